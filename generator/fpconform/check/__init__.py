@@ -1,0 +1,1 @@
+"""Runs backends and compares their answers with the tables."""

@@ -1,0 +1,63 @@
+"""`fpconform generate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fpconform.cli.options import jobs_option, select_options
+
+if TYPE_CHECKING:
+    from fpconform.vectors.selection import Selection
+
+_MOST_DRIFT_LINES = 20
+
+
+@click.command()
+@select_options
+@click.option(
+    "--emit",
+    multiple=True,
+    metavar="FORMS",
+    help="Any of npz,csv,json,hex,pytest,mlir,c.  [default: npz,pytest,mlir,c]",
+)
+@click.option(
+    "--pipeline",
+    default="apfloat",
+    metavar="NAME|PASSES",
+    help="How MLIR tests are lowered: apfloat, expand, or mlir-opt passes.  [default: apfloat]",
+)
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if DIR is out of date.")
+@jobs_option("one for each core")
+@click.option("-o", "--output", "folder", required=True, metavar="DIR", type=Path)
+def generate(
+    selection: "Selection",
+    emit: tuple[str, ...],
+    pipeline: str,
+    check: bool,
+    jobs: int | None,
+    folder: Path,
+) -> int:
+    """Write vector files and pytest, MLIR and C suites."""
+    from fpconform.render import generate as generator
+    from fpconform.report.progress import progress_bar
+    from fpconform.vectors.workers import available_cores
+
+    forms = [name for names in emit for name in names.split(",") if name.strip()]
+    request = generator.Request(selection, forms if emit else generator.DEFAULT_FORMS, pipeline)
+    workers = jobs or available_cores()
+    if check:
+        with progress_bar("Comparing") as progress:
+            problems = generator.find_drift(request, folder, workers, progress)
+        for problem in problems[:_MOST_DRIFT_LINES]:
+            click.echo(problem)
+        state = f"out of date in {len(problems):,} files" if problems else "up to date"
+        click.echo(f"{folder} is {state}")
+        return int(bool(problems))
+
+    with progress_bar("Generating") as progress:
+        done = generator.generate(request, folder, workers, progress)
+    for path in done.set_aside:
+        click.echo(f"A generated file had been edited. Your version is now {path}", err=True)
+    click.echo(f"Wrote {done.cases:,} cases as {done.files:,} files in {folder}")
+    return 0

@@ -1,0 +1,41 @@
+"""The `fpconform` command. Commands import what they need when they run, so --help is quick."""
+
+import signal
+import sys
+
+import click
+
+from fpconform.cli.generate import generate
+from fpconform.model.errors import InputError
+
+_BAD_INPUT = 2
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="fpconform")
+def fpconform() -> None:
+    """A conformance suite for 4-, 6- and 8-bit floats.
+
+    Exit status: 0 conforms; 1 wrong results, a stale baseline or drift; 2 bad usage or input;
+    3 the backend crashed, hung or answered malformed data, or nothing was checked.
+    """
+
+
+fpconform.add_command(generate)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        status = fpconform.main(prog_name="fpconform", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = _BAD_INPUT
+    except (click.ClickException, InputError) as error:
+        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
+        click.echo(f"fpconform: {' '.join(message.split())}", err=True)
+        status = _BAD_INPUT
+    except click.Abort:
+        click.echo("fpconform: interrupted", err=True)
+        status = 128 + signal.SIGINT
+    sys.exit(status)

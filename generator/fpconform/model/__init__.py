@@ -1,0 +1,1 @@
+"""Formats, profiles, operations and the exact integer arithmetic that gives every answer."""

@@ -1,0 +1,35 @@
+"""Array types shared by the whole package."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bits: TypeAlias = NDArray[Any]
+"""Raw bits in an unsigned integer type."""
+
+Mask: TypeAlias = NDArray[np.bool_]
+Rows: TypeAlias = NDArray[np.intp]
+Operands: TypeAlias = Mapping[str, Bits]
+
+
+def unsigned_type(bits: int) -> np.dtype[Any]:
+    """The smallest unsigned type that holds `bits` bits."""
+    return np.min_scalar_type((1 << bits) - 1)
+
+
+def run_starts(*columns: Bits) -> Rows:
+    """The rows at which any of the one-dimensional columns differs from the row before."""
+    changed = np.zeros(len(columns[0]), np.bool_)
+    changed[:1] = True
+    for column in columns:
+        changed[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(changed)
+
+
+def thin(values: Bits, most: int) -> Bits:
+    """At most `most` evenly spaced values, the first and the last among them."""
+    if len(values) <= most:
+        return values
+    return values[np.arange(most) * (len(values) - 1) // (most - 1)]

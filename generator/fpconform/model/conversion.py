@@ -1,0 +1,125 @@
+"""The conversion of one element, scaled or not. Every operation is built from it."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import numpy as np
+
+from fpconform.model.answers import Expected, join
+from fpconform.model.arrays import Bits
+from fpconform.model.encode import encode
+from fpconform.model.exact import (
+    FINITE,
+    NAN,
+    POINT,
+    UNKNOWN,
+    Exact,
+    decode,
+    over_power,
+    times_power,
+)
+from fpconform.model.formats import F8E8M0FNU, F32, Format
+from fpconform.model.policy import FloatScale, Outcome, Policy, Scaling
+from fpconform.model.rounding import Rounding
+
+_CHUNK = 1 << 14  # Keeps the temporaries in cache.
+
+
+class ScaleUse(Enum):
+    NONE = "none"
+    MULTIPLY = "multiply"
+    DIVIDE = "divide"
+
+
+@dataclass(frozen=True)
+class Conversion:
+    source: Format
+    target: Format
+    policy: Policy
+    rounding: Rounding = Rounding.NEAREST_EVEN
+    scale_use: ScaleUse = ScaleUse.NONE
+    scale_format: Format = F8E8M0FNU
+
+    @property
+    def is_scaled(self) -> bool:
+        return self.scale_use is not ScaleUse.NONE
+
+    @property
+    def is_stochastic(self) -> bool:
+        return self.rounding is Rounding.STOCHASTIC
+
+    def __call__(self, x: Bits, scale: Bits | None = None, seed: Bits | None = None) -> Expected:
+        """The answers for one-dimensional operands of one length."""
+        parts = []
+        for start in range(0, max(len(x), 1), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            value = self.value(x[rows], None if scale is None else scale[rows])
+            seeds = None if seed is None else seed[rows]
+            parts.append(encode(value, self.target, self.policy, self.rounding, seeds))
+        return join(parts)
+
+    def value(self, x: Bits, scale: Bits | None = None) -> Exact:
+        """What the last step rounds."""
+        value = decode(self.source, x)
+        if not self.is_scaled:
+            return value
+        assert scale is not None
+        power = self._read_scale(scale)
+        if self.scale_use is ScaleUse.MULTIPLY:
+            return self._multiply(value, power)
+        return self._divide(value, power)
+
+    def _read_scale(self, scale: Bits) -> Exact:
+        if self.scale_format == F8E8M0FNU:
+            return decode(F8E8M0FNU, scale)
+        if self.policy.float_scale is FloatScale.EXPONENT_FIELD:
+            return decode(F8E8M0FNU, exponent_field(scale))
+        power = decode(self.scale_format, scale)
+        in_e8m0 = (
+            (power.kind == FINITE)
+            & ~power.negative
+            & (power.significand == 1 << POINT)
+            & (power.exponent >= F8E8M0FNU.least_exponent)
+        )
+        return _unknown_where(power, ~in_e8m0 & (power.kind != NAN))
+
+    def _multiply(self, value: Exact, power: Exact) -> Exact:
+        if self.policy.scaling is Scaling.STEPWISE:
+            value, power = rounded(value, self.target), rounded(power, self.target)
+        product = times_power(value, power)
+        if self.policy.products_beyond_f32:
+            return product
+        # A narrow value has too few bits to fall between f32's largest value and 2^128.
+        return _unknown_where(
+            product, (product.kind == FINITE) & (product.exponent > F32.largest_exponent)
+        )
+
+    def _divide(self, value: Exact, power: Exact) -> Exact:
+        if self.policy.narrowing_nan_scale is Outcome.UNSPECIFIED:
+            power = _unknown_where(power, power.kind == NAN)
+        if self.policy.scaling is Scaling.STEPWISE:
+            quotient = rounded(over_power(value, rounded(power, self.source)), self.source)
+        else:
+            quotient = over_power(value, power)
+        if self.target.has_nan or self.policy.nan not in _READS_THE_SIGN_OF_NAN:
+            return quotient
+        # IEEE 754 leaves the sign of a quotient's NaN open, so an answer made from it is open too.
+        return _unknown_where(quotient, quotient.kind == NAN)
+
+
+_READS_THE_SIGN_OF_NAN = (Outcome.OPPOSITE_ZERO, Outcome.SATURATE)
+
+
+def exponent_field(scale: Bits) -> Bits:
+    """The E8M0 code in the exponent field of each f32."""
+    return (scale >> F32.mantissa_bits).astype(np.uint8)
+
+
+def rounded(value: Exact, wide: Format) -> Exact:
+    """`value` after IEEE 754's default rounding into a wide format."""
+    result = decode(wide, encode(value, wide, Policy(), Rounding.NEAREST_EVEN).bits)
+    return _unknown_where(result, value.kind == UNKNOWN)
+
+
+def _unknown_where(value: Exact, where: Bits) -> Exact:
+    return replace(value, kind=np.where(where, UNKNOWN, value.kind))

@@ -1,0 +1,30 @@
+"""Codes as decimal text, for people. No answer depends on this module."""
+
+import math
+
+import numpy as np
+
+from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, decode
+from fpconform.model.formats import F32, Format
+
+
+def float_value(source: Format, code: int) -> float:
+    """The code's value. A Python float holds any of them exactly."""
+    value = decode(source, np.array([code], source.dtype))
+    kind = int(value.kind[0])
+    magnitude = {INFINITE: math.inf, NAN: math.nan}.get(kind, 0.0)
+    if kind == FINITE:
+        magnitude = math.ldexp(int(value.significand[0]), int(value.exponent[0]) - POINT)
+    return -magnitude if value.negative[0] else magnitude
+
+
+def decimal(source: Format, code: int) -> str:
+    """The value with its sign, in enough digits to tell it from its neighbours."""
+    value = float_value(source, code)
+    if math.isnan(value):
+        return "NaN"
+    sign = "-" if math.copysign(1, value) < 0 else "+"
+    if math.isinf(value):
+        return f"{sign}Inf"
+    digits = str(np.float32(abs(value))) if source == F32 else repr(abs(value))
+    return sign + digits.removesuffix(".0")

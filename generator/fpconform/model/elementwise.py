@@ -1,0 +1,73 @@
+"""The operations that turn one code into one code."""
+
+from dataclasses import dataclass, replace
+
+from fpconform.model.answers import Expected
+from fpconform.model.arrays import Operands
+from fpconform.model.cases import Case, Operation
+from fpconform.model.conversion import Conversion, ScaleUse
+from fpconform.model.formats import F8E8M0FNU, F32, NARROW, WIDE, Format
+from fpconform.model.layout import Column, Layout
+from fpconform.model.lookup import look_up_all
+from fpconform.model.policy import Outcome
+from fpconform.model.rounding import DETERMINISTIC, SEED_BITS, Rounding
+
+
+@dataclass(frozen=True, kw_only=True)
+class Elementwise(Operation):
+    roundings: tuple[Rounding, ...] = DETERMINISTIC
+    clampable: bool = False  # Whether the switch `clamp_truncf` applies.
+
+    def accepts(self, source: Format, target: Format) -> bool:
+        return source != target and super().accepts(source, target)
+
+    def conversion(self, case: Case) -> Conversion:
+        conversion = super().conversion(case)
+        if self.clampable and conversion.policy.clamp_truncf:
+            policy = replace(conversion.policy, overflow=Outcome.SATURATE)
+            return replace(conversion, policy=policy)
+        return conversion
+
+    def layout(self, case: Case) -> Layout:
+        operands = {"x": Column(case.source.bits)}
+        if case.conversion.is_scaled:
+            operands["scale"] = Column(case.scale_format.bits)
+        if case.conversion.is_stochastic:
+            operands["seed"] = Column(SEED_BITS)
+        return Layout(operands, case.target)
+
+    def evaluate(self, case: Case, operands: Operands) -> Expected:
+        return look_up_all(case.conversion, operands["x"]) or case.conversion(**operands)
+
+    def element_operands(self, case: Case, operands: Operands) -> Operands:
+        return operands
+
+
+EXTF = Elementwise(name="extf", summary="narrow to wide", sources=NARROW, targets=WIDE)
+TRUNCF = Elementwise(
+    name="truncf",
+    summary="wide to narrow",
+    sources=WIDE,
+    targets=NARROW,
+    roundings=tuple(Rounding),
+    clampable=True,
+)
+CONVERT = Elementwise(
+    name="convert", summary="narrow to another narrow", sources=NARROW, targets=NARROW
+)
+SCALING_EXTF = replace(
+    EXTF,
+    name="scaling_extf",
+    summary="narrow to wide, times a scale",
+    scale_use=ScaleUse.MULTIPLY,
+    scale_formats=(F8E8M0FNU, F32),
+)
+SCALING_TRUNCF = Elementwise(
+    name="scaling_truncf",
+    summary="wide to narrow, divided by a scale",
+    sources=WIDE,
+    targets=NARROW,
+    scale_use=ScaleUse.DIVIDE,
+    scale_formats=(F8E8M0FNU, F32),
+)
+ELEMENTWISE = (EXTF, TRUNCF, CONVERT, SCALING_EXTF, SCALING_TRUNCF)

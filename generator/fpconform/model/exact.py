@@ -1,0 +1,95 @@
+"""Exact values in integers: decoding, and scaling by a power of two."""
+
+from dataclasses import dataclass
+from typing import Any, Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpconform.model.arrays import Bits, Mask
+from fpconform.model.formats import Format
+
+# The kinds of value. UNKNOWN stands for an operand that the profile gives no meaning.
+ZERO: Final = 0
+FINITE: Final = 1
+INFINITE: Final = 2
+NAN: Final = 3
+UNKNOWN: Final = 4
+
+POINT: Final = 62
+"""The position of a significand's leading one. It leaves f64 ten bits below its last place."""
+
+_PRODUCT_KIND = np.array(
+    [
+        [ZERO, ZERO, NAN, NAN, UNKNOWN],
+        [ZERO, FINITE, INFINITE, NAN, UNKNOWN],
+        [NAN, INFINITE, INFINITE, NAN, UNKNOWN],
+        [NAN, NAN, NAN, NAN, UNKNOWN],
+        [UNKNOWN] * 5,
+    ],
+    np.uint8,
+)
+_RECIPROCAL_KIND = np.array([INFINITE, FINITE, ZERO, NAN, UNKNOWN], np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Exact:
+    """Values in one-dimensional arrays. A FINITE one is `significand * 2**(exponent - POINT)`."""
+
+    kind: Bits
+    negative: Mask
+    significand: Bits
+    exponent: NDArray[Any]
+
+
+def _normalise(significand: Bits, exponent: NDArray[Any]) -> tuple[Bits, NDArray[Any]]:
+    for step in (32, 16, 8, 4, 2, 1):
+        has_room = significand >> (POINT + 1 - step) == 0
+        significand = np.where(has_room, significand << step, significand)
+        exponent = exponent - has_room * step
+    return significand, exponent
+
+
+def from_integers(whole: Bits, exponent: NDArray[Any]) -> Exact:
+    """The values `whole * 2**exponent`, for `whole` from 0 to 2**63 - 1."""
+    kind = np.where(whole == 0, ZERO, FINITE).astype(np.uint8)
+    normal = _normalise(whole.astype(np.uint64), exponent + POINT)
+    return Exact(kind, np.zeros(len(whole), np.bool_), *normal)
+
+
+def decode(source: Format, bits: Bits) -> Exact:
+    """The value of each code. A NaN keeps its sign bit and loses its payload."""
+    magnitude = (bits & source.magnitude_mask).astype(np.uint64)
+    biased_exponent = (magnitude >> source.mantissa_bits).astype(np.int64)
+    mantissa = magnitude & ((1 << source.mantissa_bits) - 1)
+    significand = mantissa << (POINT - source.mantissa_bits) | 1 << POINT
+    exponent = biased_exponent - source.bias
+    kind = np.full(len(bits), FINITE, np.uint8)
+    if source.has_zero:
+        small = np.flatnonzero(biased_exponent == 0)
+        significand[small], exponent[small] = _normalise(
+            significand[small] ^ 1 << POINT, exponent[small] + 1
+        )
+        kind[magnitude == 0] = ZERO
+    if source.has_infinity:
+        kind[magnitude == source.largest + 1] = INFINITE
+    kind[source.nans.holds(bits)] = NAN
+    return Exact(kind, bits & source.sign_mask != 0, significand, exponent)
+
+
+def times_power(value: Exact, power: Exact) -> Exact:
+    """`value * power`, where each FINITE `power` is a power of two. 0 * Inf is NaN."""
+    return Exact(
+        _PRODUCT_KIND[value.kind, power.kind],
+        value.negative ^ power.negative,
+        value.significand,
+        value.exponent + power.exponent,
+    )
+
+
+def over_power(value: Exact, power: Exact) -> Exact:
+    """`value / power`, where each FINITE `power` is a power of two. 0/0 and Inf/Inf are NaN."""
+    inverse = Exact(
+        _RECIPROCAL_KIND[power.kind], power.negative, power.significand, -power.exponent
+    )
+    return times_power(value, inverse)

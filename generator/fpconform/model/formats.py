@@ -1,0 +1,170 @@
+"""Float formats. A format says what codes mean; what overflow gives belongs to a profile."""
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fpconform.model.arrays import Bits, Mask, unsigned_type
+from fpconform.model.errors import InputError, unknown
+
+
+class Specials(Enum):
+    """Which codes are not finite numbers."""
+
+    NONE = "none"
+    IEEE = "ieee"  # The top exponent holds Inf and the NaNs.
+    NAN_ALL_ONES = "nan_all_ones"  # No Inf. The top code of each sign is NaN.
+    NAN_NEGATIVE_ZERO = "nan_negative_zero"  # No Inf. The code of -0 is the only NaN.
+
+
+class NanRange(NamedTuple):
+    """A code is NaN if `low <= (bits & mask) <= high`. No code is if `low > high`."""
+
+    mask: int
+    low: int
+    high: int
+
+    def holds(self, bits: Bits) -> Mask:
+        masked = bits & self.mask
+        result: Mask = (masked >= self.low) & (masked <= self.high)
+        return result
+
+
+@dataclass(frozen=True)
+class Format:
+    """A binary float format. A *magnitude* is a code without its sign bit."""
+
+    name: str
+    exponent_bits: int
+    mantissa_bits: int
+    bias: int
+    specials: Specials
+    signed: bool = True
+    has_zero: bool = True  # Without zero there are no subnormals: exponent 0 is a normal one.
+    aliases: tuple[str, ...] = field(default=(), compare=False)  # The first is the numpy dtype.
+
+    @property
+    def magnitude_bits(self) -> int:
+        return self.exponent_bits + self.mantissa_bits
+
+    @property
+    def bits(self) -> int:
+        return self.magnitude_bits + self.signed
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return unsigned_type(self.bits)
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.bits <= 8
+
+    @property
+    def sign_mask(self) -> int:
+        return self.signed << self.magnitude_bits
+
+    @property
+    def magnitude_mask(self) -> int:
+        return (1 << self.magnitude_bits) - 1
+
+    @property
+    def has_infinity(self) -> bool:
+        return self.specials is Specials.IEEE
+
+    @property
+    def has_nan(self) -> bool:
+        return self.specials is not Specials.NONE
+
+    @property
+    def has_negative_zero(self) -> bool:
+        return self.signed and self.specials is not Specials.NAN_NEGATIVE_ZERO
+
+    @property
+    def least_exponent(self) -> int:
+        """The exponent of the least normal value."""
+        return self.has_zero - self.bias
+
+    @property
+    def largest(self) -> int:
+        """The magnitude of the largest finite value. Inf, where there is one, comes next."""
+        reserved = {Specials.IEEE: 1 << self.mantissa_bits, Specials.NAN_ALL_ONES: 1}
+        return self.magnitude_mask - reserved.get(self.specials, 0)
+
+    @property
+    def largest_exponent(self) -> int:
+        return (self.largest >> self.mantissa_bits) - self.bias
+
+    @property
+    def nans(self) -> NanRange:
+        if self.specials is Specials.NAN_NEGATIVE_ZERO:
+            return NanRange(self.sign_mask | self.magnitude_mask, self.sign_mask, self.sign_mask)
+        if not self.has_nan:
+            return NanRange(0, 1, 0)
+        return NanRange(
+            self.magnitude_mask, self.largest + 1 + self.has_infinity, self.magnitude_mask
+        )
+
+    @property
+    def canonical_nan(self) -> int:
+        """The positive quiet NaN with no payload, or the format's only kind of NaN."""
+        if self.specials is Specials.IEEE:
+            return self.largest + 1 + (1 << (self.mantissa_bits - 1))
+        return self.nans.high
+
+    def hex(self, code: int) -> str:
+        return f"0x{code:0{(self.bits + 3) // 4}x}"
+
+
+# fmt: off
+F4E2M1FN = Format("f4E2M1FN", 2, 1, 1, Specials.NONE,
+                  aliases=("float4_e2m1fn", "float4_e2m1fn_x2", "float4e2m1", "e2m1", "e2m1fn"))
+F6E2M3FN = Format("f6E2M3FN", 2, 3, 1, Specials.NONE,
+                  aliases=("float6_e2m3fn", "float6e2m3", "e2m3", "e2m3fn"))
+F6E3M2FN = Format("f6E3M2FN", 3, 2, 3, Specials.NONE,
+                  aliases=("float6_e3m2fn", "float6e3m2", "e3m2", "e3m2fn"))
+F8E5M2 = Format("f8E5M2", 5, 2, 15, Specials.IEEE, aliases=("float8_e5m2", "e5m2"))
+F8E4M3 = Format("f8E4M3", 4, 3, 7, Specials.IEEE, aliases=("float8_e4m3",))
+F8E3M4 = Format("f8E3M4", 3, 4, 3, Specials.IEEE, aliases=("float8_e3m4", "e3m4"))
+F8E4M3FN = Format("f8E4M3FN", 4, 3, 7, Specials.NAN_ALL_ONES, aliases=("float8_e4m3fn", "e4m3fn"))
+F8E5M2FNUZ = Format("f8E5M2FNUZ", 5, 2, 16, Specials.NAN_NEGATIVE_ZERO,
+                    aliases=("float8_e5m2fnuz", "e5m2fnuz"))
+F8E4M3FNUZ = Format("f8E4M3FNUZ", 4, 3, 8, Specials.NAN_NEGATIVE_ZERO,
+                    aliases=("float8_e4m3fnuz", "e4m3fnuz"))
+F8E4M3B11FNUZ = Format("f8E4M3B11FNUZ", 4, 3, 11, Specials.NAN_NEGATIVE_ZERO,
+                       aliases=("float8_e4m3b11fnuz", "e4m3b11fnuz"))
+F8E8M0FNU = Format("f8E8M0FNU", 8, 0, 127, Specials.NAN_ALL_ONES, signed=False, has_zero=False,
+                   aliases=("float8_e8m0fnu", "float8e8m0", "e8m0", "e8m0fnu", "ue8m0"))
+F16 = Format("f16", 5, 10, 15, Specials.IEEE, aliases=("float16", "fp16", "half"))
+BF16 = Format("bf16", 8, 7, 127, Specials.IEEE, aliases=("bfloat16",))
+F32 = Format("f32", 8, 23, 127, Specials.IEEE, aliases=("float32", "fp32", "float"))
+F64 = Format("f64", 11, 52, 1023, Specials.IEEE, aliases=("float64", "fp64", "double"))
+
+NARROW = (F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M2, F8E4M3, F8E3M4, F8E4M3FN, F8E5M2FNUZ, F8E4M3FNUZ,
+          F8E4M3B11FNUZ, F8E8M0FNU)
+# fmt: on
+WIDE = (F16, BF16, F32, F64)
+FORMATS = {each.name: each for each in NARROW + WIDE}
+
+_AMBIGUOUS = {
+    "e4m3": "f8E4M3FN (OCP's E4M3: max 448, no Inf) or f8E4M3 (IEEE-like: max 240, with Inf)"
+}
+_LIBRARY_PREFIX = re.compile(r"^(torch|ml_dtypes|numpy|np|jnp|(onnx\.)?tensorproto)\.")
+
+
+def _spelling(name: object) -> str:
+    return _LIBRARY_PREFIX.sub("", str(name).strip().lower()).replace("_", "")
+
+
+def find_format(name: object) -> Format:
+    """Find a format by its MLIR, ml_dtypes, torch, ONNX or short name, in any letter case."""
+    spelling = _spelling(name)
+    if spelling in _AMBIGUOUS:
+        raise InputError(f"{name!r} is ambiguous: say {_AMBIGUOUS[spelling]}")
+    names = {alias: each for each in FORMATS.values() for alias in (each.name, *each.aliases)}
+    for alias, each in names.items():
+        if _spelling(alias) == spelling:
+            return each
+    raise unknown("format", name, names, "formats")

@@ -1,0 +1,45 @@
+"""The inputs at which a narrowing's answer can change: the target's values and their midpoints."""
+
+import numpy as np
+
+from fpconform.model.arrays import Bits
+from fpconform.model.exact import from_integers
+from fpconform.model.formats import F8E8M0FNU, Format
+from fpconform.model.rounding import locate
+
+UNIT_SCALE = F8E8M0FNU.bias
+"""The E8M0 code of 1."""
+
+
+def grid_inputs(source: Format, target: Format, halves: Bits, scales: Bits) -> Bits:
+    """Source magnitudes for points of the target's grid, as an array of (scales, halves).
+
+    `halves` counts half steps from magnitude 0, so even numbers are the target's values and odd
+    ones its midpoints, and may go past the largest value. Each point is multiplied by each E8M0
+    scale. One that the source cannot hold is truncated, at most to the source's largest value.
+    """
+    per_binade = 2 << target.mantissa_bits
+    field, offset = np.divmod(halves.astype(np.int64), per_binade)
+    subnormal = (field == 0) & target.has_zero
+    whole = offset + per_binade * ~subnormal
+    exponent = field + subnormal - target.bias - target.mantissa_bits - 1
+    exponents = exponent + (scales.astype(np.int64) - UNIT_SCALE)[:, None]
+    points = from_integers(np.tile(whole, len(scales)), exponents.ravel())
+    magnitudes = np.minimum(locate(points, source).below, source.largest)
+    return magnitudes.astype(source.dtype).reshape(exponents.shape)
+
+
+def half_steps(target: Format, binades_past: int = 0) -> Bits:
+    """Every half step from 0 to the first value past the largest, and some binades more."""
+    return np.arange(2 * (target.largest + 1 + (binades_past << target.mantissa_bits)) + 1)
+
+
+def with_neighbours(source: Format, magnitudes: Bits) -> Bits:
+    """Finite magnitudes and those one ulp either side, joined along the last axis."""
+    lower = np.maximum(magnitudes, 1) - 1
+    higher = np.minimum(magnitudes + 1, source.largest)
+    return np.concatenate([lower, magnitudes, higher], axis=-1)
+
+
+def with_signs(source: Format, magnitudes: Bits) -> Bits:
+    return np.concatenate([magnitudes, magnitudes | source.sign_mask], axis=-1)

@@ -1,0 +1,100 @@
+"""Places a value between two codes of a format, and picks one."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from fpconform.model.arrays import Bits, Mask
+from fpconform.model.errors import look_up
+from fpconform.model.exact import FINITE, POINT, Exact
+from fpconform.model.formats import F32, Format
+
+
+class Rounding(Enum):
+    NEAREST_EVEN = "nearest_even"
+    NEAREST_AWAY = "nearest_away"
+    TOWARD_ZERO = "toward_zero"
+    UPWARD = "upward"
+    DOWNWARD = "downward"
+    STOCHASTIC = "stochastic"
+
+
+DETERMINISTIC = tuple(each for each in Rounding if each is not Rounding.STOCHASTIC)
+NEAREST = (Rounding.NEAREST_EVEN, Rounding.NEAREST_AWAY)
+SEED_BITS = 32
+
+_HALF = 1 << 63
+
+
+def find_rounding(name: object) -> Rounding:
+    return look_up("rounding", name, {each.value: each for each in Rounding})
+
+
+@dataclass(frozen=True, eq=False)
+class Position:
+    """Where finite values lie on a format's grid, continued past its largest value."""
+
+    below: Bits
+    """The magnitude of the neighbour nearer zero. 0 for what is not FINITE."""
+
+    fraction: Bits
+    """The way from there to the next magnitude, in units of 2**-64. Bits too low to keep
+    leave a sticky one, so that they are never taken for an exact value or a tie."""
+
+    tiny: Mask
+    """Finite, not zero, and less than the least normal value."""
+
+
+def locate(value: Exact, target: Format) -> Position:
+    finite = value.kind == FINITE
+    # Under the least normal value the spacing stops shrinking, so the significand slides right.
+    slide = np.clip(target.least_exponent - value.exponent, 0, POINT + 1).astype(np.uint64)
+    significand = value.significand >> slide
+    significand |= significand << slide != value.significand
+    # Anything from one binade past the largest value overflows; stopping there avoids wrapping.
+    exponent = np.clip(value.exponent, target.least_exponent, target.largest_exponent + 1)
+    binade = (exponent - target.least_exponent).astype(np.uint64)
+
+    dropped = POINT - target.mantissa_bits
+    # The leading one adds itself to the exponent field, which is how subnormals get field 0.
+    below = (binade << target.mantissa_bits) + (significand >> dropped)
+    fraction = significand << (64 - dropped)
+    tiny = finite & (slide > 0)
+    if not target.has_zero:
+        below -= 1 << target.mantissa_bits
+        finite = finite & ~tiny
+    return Position(below * finite, fraction * finite, tiny)
+
+
+def truncates(rounding: Rounding, negative: Mask) -> Mask:
+    """Where a directed rounding goes toward zero."""
+    if rounding is Rounding.UPWARD:
+        return negative
+    if rounding is Rounding.DOWNWARD:
+        return ~negative
+    return np.full_like(negative, rounding is Rounding.TOWARD_ZERO)
+
+
+def rounds_away(position: Position, rounding: Rounding, negative: Mask) -> Mask:
+    """Where a deterministic rounding takes the neighbour farther from zero."""
+    away: Mask
+    match rounding:
+        case Rounding.NEAREST_EVEN:
+            away = position.fraction > _HALF - (position.below & 1)
+        case Rounding.NEAREST_AWAY:
+            away = position.fraction >= _HALF
+        case _:
+            away = (position.fraction != 0) & ~truncates(rounding, negative)
+    return away
+
+
+def seed_threshold(position: Position, target: Format) -> Bits:
+    """The least seed that rounds away from zero, or 2**32 if none does.
+
+    The seed's top bits are added to the f32 mantissa bits that the target drops, and the sum is
+    truncated.
+    """
+    used = F32.mantissa_bits - target.mantissa_bits
+    threshold: Bits = ((1 << used) - (position.fraction >> (64 - used))) << (SEED_BITS - used)
+    return threshold

@@ -1,0 +1,64 @@
+"""Step tables: the answers to every input of a narrowing, as a few hundred intervals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fpconform.model.answers import Expected, differ, join, take
+from fpconform.model.arrays import Bits, run_starts
+from fpconform.model.conversion import Conversion
+from fpconform.model.formats import F8E8M0FNU
+from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours, with_signs
+
+
+@dataclass(frozen=True, eq=False)
+class StepTable:
+    """Every input from `first` to `last`, as unsigned bits, has one answer at its `scale`.
+
+    Steps are sorted by scale and input, and cover the source's whole domain for each scale.
+    Neighbouring steps have different answers or inputs of different signs.
+    """
+
+    scale: Bits
+    first: Bits
+    last: Bits
+    answer: Expected
+
+
+def step_table(conversion: Conversion, scales: Bits | None = None) -> StepTable:
+    """Derive the steps of a deterministic narrowing, for ascending E8M0 `scales` if it has one."""
+    source = conversion.source
+    assert not source.is_narrow
+    assert not conversion.is_stochastic
+    assert conversion.scale_format == F8E8M0FNU
+    if scales is None:
+        scales = np.array([UNIT_SCALE], np.uint8)
+
+    # Sample every grid point, so that no answer can leave and come back between two samples. Into
+    # E8M0 one does just that from each power of two to the next: exact and unspecified alternate.
+    grid = grid_inputs(source, conversion.target, half_steps(conversion.target), scales)
+    infinity = source.largest + 1
+    ends = np.array([0, 1, source.largest, infinity, infinity + 1, source.magnitude_mask])
+    ends = np.tile(ends.astype(source.dtype), (len(scales), 1))
+    samples = with_signs(source, np.sort(np.hstack([with_neighbours(source, grid), ends])))
+    scale, x = np.repeat(scales, samples.shape[1]), samples.ravel()
+    distinct = run_starts(scale, x)
+    scale, x = scale[distinct], x[distinct]
+    answer = conversion(x, scale)
+
+    # A recipe that rounds twice moves some boundaries off the grid. Bisect to those.
+    while len(gaps := _unresolved(scale, x, answer)):
+        middle = x[gaps] + (x[gaps + 1] - x[gaps]) // 2
+        order = np.insert(np.arange(len(x)), gaps + 1, len(x) + np.arange(len(gaps)))
+        answer = take(join([answer, conversion(middle, scale[gaps])]), order)
+        scale, x = np.concatenate([scale, scale[gaps]])[order], np.concatenate([x, middle])[order]
+
+    starts = run_starts(scale, x & source.sign_mask, answer.bits, answer.match)
+    stops = np.append(starts[1:], len(x)) - 1
+    return StepTable(scale[starts], x[starts], x[stops], take(answer, starts))
+
+
+def _unresolved(scale: Bits, x: Bits, answer: Expected) -> Bits:
+    """The samples whose successor has another answer and is more than one input away."""
+    changes = differ(take(answer, slice(None, -1)), take(answer, slice(1, None)))
+    return np.flatnonzero(changes & (scale[1:] == scale[:-1]) & (x[1:] - x[:-1] > 1))

@@ -1,0 +1,62 @@
+"""Reads the TOML files that users write: suites and profiles."""
+
+import os
+import tomllib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from fpconform.model.errors import InputError, look_up
+
+SIZE_LIMIT = 1 << 20
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` in front of any complaint about input."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def read_toml(path: str | os.PathLike[str], size_limit: int = SIZE_LIMIT) -> dict[str, Any]:
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(size_limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}") from None
+    if len(content) > size_limit:
+        raise InputError(f"larger than the limit of {size_limit >> 20} MiB")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"not valid TOML: {error}") from None
+
+
+def known_keys(table: object, keys: Collection[str]) -> dict[str, Any]:
+    """A table's entries under the proper spelling of their keys. Any other key is an error."""
+    if not isinstance(table, Mapping):
+        raise InputError(f"expected a table of keys, not {table!r}")
+    entries: dict[str, Any] = {}
+    for written, value in table.items():
+        key = look_up("key", written, {key: key for key in keys})
+        if key in entries:
+            raise InputError(f"{key} is given twice")
+        entries[key] = value
+    if entries.pop("schema", 1) != 1:
+        raise InputError("its schema is not 1: this fpconform is too old for it")
+    return entries
+
+
+def text(entries: Mapping[str, Any], key: str, default: str | None = None) -> str:
+    value = entries.get(key, default)
+    if value is None:
+        raise InputError(f"{key} is missing")
+    if not isinstance(value, str):
+        raise InputError(f"{key} must be a string, not {value!r}")
+    return value.strip()

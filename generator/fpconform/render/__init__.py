@@ -1,0 +1,1 @@
+"""Turns tables into vector files and pytest, MLIR and C suites."""

@@ -1,0 +1,58 @@
+"""What `generate` asks of each form of output."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from fpconform.model.profiles import OCP
+from fpconform.vectors.files import WRITERS
+from fpconform.vectors.selection import Selected, Selection
+from fpconform.vectors.table import Table
+
+Files = Mapping[str, bytes]
+"""Contents by path, with forward slashes, relative to the output folder."""
+
+
+@dataclass(frozen=True)
+class Options:
+    command: str
+    """The command that makes this output again, for headers. It holds the user's own text."""
+
+    pipeline: str
+    """The value of --pipeline."""
+
+
+class Rendered(NamedTuple):
+    files: Files
+    summary: Any = None
+    """What `render_suite` needs to know of the case. It crosses processes, so keep it small."""
+
+
+class Form(ABC):
+    entry_points: tuple[str, ...] = ()
+    """The files without which it cannot run. They are removed first and written last."""
+
+    def cases(self, selection: Selection) -> list[Selected]:
+        """The selection, under this form's default profile."""
+        return selection.cases([OCP])
+
+    def validate(self, options: Options) -> None:  # noqa: B027  # Most forms have no options.
+        """Raise `InputError` for options that it cannot use, before any work is done."""
+
+    @abstractmethod
+    def render_case(self, table: Table, options: Options) -> Rendered:
+        """One case's files. Cases may share a file if they give it the same contents."""
+
+    def render_suite(self, summaries: Sequence[Any], options: Options) -> Files:
+        """The files that all cases have in common."""
+        return {}
+
+
+@dataclass(frozen=True)
+class VectorFiles(Form):
+    extension: str
+
+    def render_case(self, table: Table, options: Options) -> Rendered:
+        path = f"vectors/{table.case.id}.{self.extension}"
+        return Rendered({path: WRITERS[self.extension](table)})

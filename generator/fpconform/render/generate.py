@@ -1,0 +1,139 @@
+"""`fpconform generate`: builds each selected table once and hands it to each form."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fpconform.model.errors import InputError, look_up
+from fpconform.render.forms import Files, Form, Options, VectorFiles
+from fpconform.render.manifest import MANIFEST, file_digest, manifest_bytes
+from fpconform.render.output import drift, install, stage, staging_area
+from fpconform.render.pytest_suite import PytestSuite
+from fpconform.vectors.files import WRITERS
+from fpconform.vectors.selection import Selected, Selection
+from fpconform.vectors.table import build_table
+from fpconform.vectors.workers import Lost, run_all
+
+FORMS: dict[str, Form] = {
+    **{extension: VectorFiles(extension) for extension in WRITERS},
+    "pytest": PytestSuite(),
+}
+DEFAULT_FORMS = ("npz", "pytest", "mlir", "c")
+DEFAULT_PIPELINE = "apfloat"
+
+Progress = Callable[[int, int], None]
+"""Told how much is done, and of how much."""
+
+
+@dataclass(frozen=True)
+class Request:
+    selection: Selection
+    emit: Sequence[str] = DEFAULT_FORMS
+    pipeline: str = DEFAULT_PIPELINE
+
+    @property
+    def forms(self) -> list[str]:
+        wanted = [look_up("form", name, {key: key for key in FORMS}) for name in self.emit]
+        if not wanted:
+            raise InputError(f"--emit names no form; choose from {', '.join(FORMS)}")
+        return [name for name in FORMS if name in wanted]
+
+    @property
+    def options(self) -> Options:
+        words = ["fpconform", "generate", *self.selection.arguments()]
+        if self.forms != list(DEFAULT_FORMS):
+            words += ["--emit", ",".join(self.forms)]
+        if self.pipeline != DEFAULT_PIPELINE:
+            words.append(f"--pipeline={self.pipeline}")
+        return Options(shlex.join([*words, "-o", "DIR"]), self.pipeline)
+
+
+class Generated(NamedTuple):
+    cases: int
+    files: int
+    set_aside: list[Path]
+
+
+class _Job(NamedTuple):
+    selected: Selected
+    forms: list[str]
+    options: Options
+    staging: Path | None
+
+
+class _Done(NamedTuple):
+    entry: dict[str, Any]
+    digests: dict[str, str]
+    summaries: dict[str, Any]
+
+
+def generate(request: Request, folder: Path, workers: int, progress: Progress) -> Generated:
+    plan = _plan(request)
+    with staging_area(folder) as staging:
+        files = _render(request, plan, staging, workers, progress)
+        del files[MANIFEST]
+        entry_points = [name for form in FORMS.values() for name in form.entry_points]
+        return Generated(len(plan), len(files) + 1, install(folder, files, entry_points))
+
+
+def find_drift(request: Request, folder: Path, workers: int, progress: Progress) -> list[str]:
+    """What `generate` would change in `folder`. Writes nothing."""
+    return drift(folder, _render(request, _plan(request), None, workers, progress))
+
+
+def _plan(request: Request) -> dict[Selected, list[str]]:
+    """The forms of each case. Forms differ in their default profiles, and so in their cases."""
+    plan: dict[Selected, list[str]] = {}
+    for name in request.forms:
+        FORMS[name].validate(request.options)
+        for selected in FORMS[name].cases(request.selection):
+            plan.setdefault(selected, []).append(name)
+    return plan
+
+
+def _render(
+    request: Request,
+    plan: dict[Selected, list[str]],
+    staging: Path | None,
+    workers: int,
+    progress: Progress,
+) -> dict[str, str]:
+    """Render everything, into `staging` if there is one. Returns the files' digests."""
+    options = request.options
+    jobs = [_Job(selected, forms, options, staging) for selected, forms in plan.items()]
+    finished: dict[int, _Done] = {}
+    for number, done in run_all(_render_case, jobs, workers):
+        if isinstance(done, Lost):
+            raise InputError(f"the worker for {jobs[number].selected.case.id} {done.reason}")
+        finished[number] = done
+        progress(len(finished), len(jobs))
+    results = [finished[number] for number in range(len(jobs))]
+
+    digests = {name: digest for done in results for name, digest in done.digests.items()}
+    for name in request.forms:
+        summaries = [done.summaries[name] for done in results if name in done.summaries]
+        digests |= _keep(FORMS[name].render_suite(summaries, options), staging)
+    cases: dict[str, list[dict[str, Any]]] = {"cases": []}
+    for done in results:
+        # Every entry of "cases" is in every form but MLIR's, whose default profile is its own.
+        apart = list(done.summaries) == ["mlir"] and request.forms != ["mlir"]
+        cases.setdefault("mlir_cases" if apart else "cases", []).append(done.entry)
+    return digests | _keep({MANIFEST: manifest_bytes(options.command, cases, digests)}, staging)
+
+
+def _render_case(job: _Job) -> _Done:
+    table = build_table(*job.selected)
+    done = _Done(table.describe(), {}, {})
+    for name in job.forms:
+        files, done.summaries[name] = FORMS[name].render_case(table, job.options)
+        done.digests.update(_keep(files, job.staging))
+    return done
+
+
+def _keep(files: Files, staging: Path | None) -> dict[str, str]:
+    if staging:
+        for name, content in files.items():
+            stage(staging, name, content)
+    return {name: file_digest(name, content) for name, content in files.items()}

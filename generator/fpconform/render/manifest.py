@@ -1,0 +1,67 @@
+"""manifest.json: the cases in an output folder, and the files that `generate` wrote there."""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from fpconform.model.errors import InputError
+from fpconform.vectors.files import SCHEMA
+
+MANIFEST = "manifest.json"
+
+_GENERATOR = "fpconform"
+
+
+def file_digest(path: str, content: bytes) -> str:
+    """SHA-256 of a file; of an npz's members, since zlib's versions compress differently."""
+    if not path.endswith(".npz"):
+        return hashlib.sha256(content).hexdigest()
+    digest = hashlib.sha256()
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if not content.endswith(archive.comment or b"\0\0"):
+                return ""  # Something was appended to it.
+            for name in archive.namelist():
+                digest.update(name.encode() + b"\n" + archive.read(name))
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError):
+        return ""
+    return digest.hexdigest()
+
+
+def manifest_bytes(
+    command: str, cases: Mapping[str, Sequence[Mapping[str, Any]]], files: Mapping[str, str]
+) -> bytes:
+    header = {"schema": SCHEMA, "generator": _GENERATOR, "command": command}
+    document = {**header, **cases, "files": dict(sorted(files.items()))}
+    return json.dumps(document, indent=1).encode() + b"\n"
+
+
+def listed_files(path: Path) -> dict[str, str]:
+    """The digests of the files in a manifest, by path. Empty if there is no manifest."""
+    if not path.exists():
+        return {}
+    try:
+        document = json.loads(path.read_bytes())
+        ours = document["generator"] == _GENERATOR
+        schema, files = document["schema"], dict(document["files"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        ours = False
+    if not ours or not all(map(_stays_inside, files)):
+        raise InputError(
+            f"{path} is not a manifest that fpconform wrote; move it away or choose another folder"
+        )
+    if schema != SCHEMA:
+        raise InputError(f"{path} has schema {schema}: this fpconform is too old for it")
+    return files
+
+
+def _stays_inside(name: object) -> bool:
+    if not isinstance(name, str) or "\\" in name or "\0" in name:
+        return False
+    path = PurePosixPath(name)
+    return bool(path.parts) and not path.is_absolute() and ".." not in path.parts

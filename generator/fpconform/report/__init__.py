@@ -1,0 +1,1 @@
+"""Presents results to people and to other programs."""

@@ -1,0 +1,1 @@
+"""Suites, input enumeration, tables and vector files."""

@@ -1,0 +1,104 @@
+"""Vector files: npz, csv, json and hex. docs/files.md describes them."""
+
+import io
+import json
+import zipfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from fpconform.model.answers import Match
+from fpconform.model.arrays import Bits
+from fpconform.vectors.table import Table, little_endian
+
+SCHEMA = 1
+
+_DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
+_MATCH_WORDS = np.array([each.name.lower() for each in Match], "S")
+
+
+def npz_bytes(columns: Mapping[str, Bits]) -> bytes:
+    """Like `numpy.savez_compressed`, with nothing in it that depends on the time or the system."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, values in columns.items():
+            member = io.BytesIO()
+            np.save(member, little_endian(values), allow_pickle=False)
+            info = zipfile.ZipInfo(f"{name}.npy")
+            info.create_system, info.external_attr = 3, 0o644 << 16
+            archive.writestr(info, member.getvalue(), zipfile.ZIP_DEFLATED, compresslevel=4)
+    return buffer.getvalue()
+
+
+def field_names(name: str, per_row: int) -> list[str]:
+    """A column's headings in the forms that have one value in a field."""
+    return [name] if per_row == 1 else [f"{name}{number}" for number in range(per_row)]
+
+
+def _fields(table: Table) -> Iterator[tuple[str, str, Bits]]:
+    for name, values in table.columns.items():
+        grid = values.reshape(table.rows, -1)
+        for number, heading in enumerate(field_names(name, grid.shape[1])):
+            yield name, heading, grid[:, number]
+
+
+def _digits(values: Bits, bits: int) -> Bits:
+    """Fixed-width hex, as one row of characters for each value."""
+    shifts = np.arange((bits - 1) // 4 * 4, -1, -4).astype(values.dtype)
+    characters: Bits = _DIGITS[values[:, None] >> shifts & 0xF]
+    return characters
+
+
+def _lines(rows: int, parts: Sequence[Bits | bytes]) -> bytes:
+    """Set blocks of characters and constant strings side by side. NULs are padding."""
+    blocks = [
+        np.broadcast_to(np.frombuffer(part, np.uint8), (rows, len(part)))
+        if isinstance(part, bytes)
+        else part
+        for part in parts
+    ]
+    return np.hstack(blocks).tobytes().replace(b"\0", b"")
+
+
+def _csv(table: Table) -> bytes:
+    headings: list[str] = []
+    parts: list[Bits | bytes] = []
+    for name, heading, values in _fields(table):
+        headings.append(heading)
+        if name == "match":
+            parts += [_MATCH_WORDS[values].view(np.uint8).reshape(table.rows, -1), b","]
+        else:
+            parts += [b"0x", _digits(values, table.column_bits(name)), b","]
+    return ",".join(headings).encode() + b"\n" + _lines(table.rows, [*parts[:-1], b"\n"])
+
+
+def _hex(table: Table) -> bytes:
+    headings: list[str] = []
+    parts: list[Bits | bytes] = []
+    for name, heading, values in _fields(table):
+        headings.append(heading)
+        parts += [_digits(values, table.column_bits(name)), b" "]
+    legend = ", ".join(f"{each.value} {each.name.lower()}" for each in Match)
+    header = (
+        f"// {table.case.id}\n"
+        f"// {table.rows} vectors of {len(headings)} fields; match is {legend}\n"
+        f"// {' '.join(headings)}\n"
+    )
+    return header.encode() + _lines(table.rows, [*parts[:-1], b"\n"])
+
+
+def _json(table: Table) -> bytes:
+    parameters = {"schema": SCHEMA, **table.case.names._asdict(), "coverage": table.coverage.value}
+    members = [f'"{key}": {json.dumps(value)}'.encode() for key, value in parameters.items()]
+    for name, heading, values in _fields(table):
+        items = _lines(table.rows, [b'"0x', _digits(values, table.column_bits(name)), b'",'])
+        members.append(b'"%s": [%s]' % (heading.encode(), items[:-1]))
+    return b"{\n  " + b",\n  ".join(members) + b"\n}\n"
+
+
+WRITERS: dict[str, Callable[[Table], bytes]] = {
+    "npz": lambda table: npz_bytes(table.columns),
+    "csv": _csv,
+    "json": _json,
+    "hex": _hex,
+}

@@ -1,0 +1,76 @@
+"""Families of input magnitudes, each aimed at one kind of fault."""
+
+import numpy as np
+
+from fpconform.model.arrays import Bits
+from fpconform.model.formats import Format
+from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours
+from fpconform.model.rounding import NEAREST, Rounding
+
+UNSCALED = np.array([UNIT_SCALE], np.uint8)
+"""The scales of an operation that has none."""
+
+_BINADES_PAST_MAX = 2
+
+
+def specials(source: Format) -> Bits:
+    """Zero, both ends of the subnormals, the least and largest normal values, Inf and NaNs."""
+    least_normal = 1 << source.mantissa_bits
+    magnitudes = [0, 1, least_normal - 1, least_normal, source.largest, source.magnitude_mask]
+    if source.has_infinity:
+        infinity, quiet = source.largest + 1, source.canonical_nan
+        # A NaN with only its lowest payload bit set turns into Inf if its mantissa is truncated.
+        magnitudes += [infinity, infinity + 1, quiet - 1, quiet]
+    return np.unique(np.array(magnitudes, source.dtype))
+
+
+def range_ends(source: Format, target: Format, scales: Bits, *, subnormals: bool) -> Bits:
+    """Inputs around the target's underflow and overflow, as (scales, inputs).
+
+    With `subnormals`, all of the target's subnormals are among them.
+    """
+    binade = 2 << target.mantissa_bits
+    low = np.arange(binade + 1) if subnormals else np.array([1])
+    high = 2 * target.largest + np.array([0, 1, 2, 2 + binade, 2 + _BINADES_PAST_MAX * binade])
+    points = grid_inputs(source, target, np.concatenate([low, high]), scales)
+    return with_neighbours(source, points)
+
+
+def grid(source: Format, target: Format) -> Bits:
+    """The target's values and midpoints, continued past its largest, and one ulp either side."""
+    return with_neighbours(source, _points(source, target))
+
+
+def sticky_bits(source: Format, target: Format, rounding: Rounding) -> Bits:
+    """Each midpoint plus each single lower bit. Under other roundings, each value too."""
+    points = _points(source, target)
+    if rounding in NEAREST:
+        points = points[1::2]
+    single = _single_bits(source)
+    lower = points[:, None] & (2 * single - 1) == 0
+    sticky: Bits = (points[:, None] | single)[lower]
+    return sticky
+
+
+def exponents(source: Format) -> Bits:
+    """The first, middle and last value of every binade, and every single subnormal bit."""
+    binade = 1 << source.mantissa_bits
+    starts = np.arange(0, source.largest, binade, dtype=source.dtype)
+    offsets = np.array([0, binade // 2, binade - 1], source.dtype)
+    return np.append(starts[:, None] + offsets, _single_bits(source))
+
+
+def quarters(source: Format, target: Format) -> Bits:
+    """Inputs a quarter and three quarters of the way between the target's values."""
+    points = _points(source, target)
+    halfway: Bits = points[:-1] + (points[1:] - points[:-1]) // 2
+    return halfway
+
+
+def _points(source: Format, target: Format) -> Bits:
+    points: Bits = grid_inputs(source, target, half_steps(target, _BINADES_PAST_MAX), UNSCALED)[0]
+    return points
+
+
+def _single_bits(source: Format) -> Bits:
+    return np.array([1 << bit for bit in range(source.mantissa_bits)], source.dtype)

@@ -1,0 +1,161 @@
+"""Runs jobs in child processes that may crash or hang.
+
+The standard library's pools cannot say which job killed a worker, nor stop one job alone.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# A fresh interpreter: frameworks with threads do not survive a fork.
+_CONTEXT = multiprocessing.get_context("spawn")
+_POLL_SECONDS = 0.1
+_EXIT_SECONDS = 2.0
+
+# In a worker: the time.monotonic() since which it has been waiting for watched code, or 0.
+_watched_since: Any = None
+
+
+@dataclass(frozen=True)
+class Lost:
+    """Stands for the result of a job whose worker died or was stopped."""
+
+    reason: str
+
+
+class Watched:
+    """Marks, in a job, the code that `run_all`'s timeout applies to."""
+
+    def __enter__(self) -> None:
+        if _watched_since is not None:
+            _watched_since.value = time.monotonic()
+
+    def __exit__(self, *details: object) -> None:
+        if _watched_since is not None:
+            _watched_since.value = 0
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def run_all(
+    function: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    workers: int,
+    timeout: float | None = None,
+) -> Generator[tuple[int, Result | Lost], None, None]:
+    """Yield each job's number and result as it ends. An exception in a job is raised here."""
+    waiting = deque(enumerate(jobs))
+    busy: dict[_Worker, int] = {}
+    idle: list[_Worker] = []
+    try:
+        while waiting or busy:
+            while waiting and len(busy) < workers:
+                worker = idle.pop() if idle else _Worker(function)
+                busy[worker], job = waiting.popleft()
+                with suppress(OSError):  # If it has died, the next step finds out.
+                    worker.connection.send(job)
+            wait([worker.connection for worker in busy], _POLL_SECONDS)
+            for worker in list(busy):
+                reply = worker.reply(timeout)
+                if reply is None:
+                    continue
+                number = busy.pop(worker)
+                if isinstance(reply, Lost):
+                    yield number, reply
+                    continue
+                idle.append(worker)
+                result, error = reply
+                if error:
+                    raise error
+                yield number, result
+    finally:
+        for worker in busy:
+            worker.stop()
+        for worker in idle:
+            worker.connection.close()
+        for worker in idle:
+            worker.stop(_EXIT_SECONDS)
+
+
+class _Worker:
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.connection, theirs = _CONTEXT.Pipe()
+        self._since = _CONTEXT.RawValue("d", 0)
+        self._process = _CONTEXT.Process(target=_serve, args=(function, theirs, self._since))
+        self._process.start()
+        theirs.close()
+
+    def reply(self, timeout: float | None) -> tuple[Any, Exception | None] | Lost | None:
+        """The job's result and error, or None while it runs."""
+        alive = self._process.is_alive()
+        if self.connection.poll():
+            with suppress(EOFError, OSError):
+                reply: tuple[Any, Exception | None] = self.connection.recv()
+                return reply
+            alive = False
+        if not alive:
+            return Lost(_describe_exit(self.stop(_EXIT_SECONDS)))
+        since = self._since.value
+        if timeout and since and time.monotonic() - since > timeout:
+            self.stop()
+            return Lost(f"hung: no answer in {timeout:g} s")
+        return None
+
+    def stop(self, patience: float = 0) -> int:
+        """End it and all that it started. Returns its exit code."""
+        self._process.join(patience)
+        assert self._process.pid
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+        self._process.join()
+        self.connection.close()
+        return self._process.exitcode or 0
+
+
+def _describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"exited with status {code}"
+    names = {each.value: each.name for each in signal.Signals}
+    return f"crashed with {names.get(-code, f'signal {-code}')}"
+
+
+def _serve(function: Callable[[Any], Any], connection: Connection, since: Any) -> None:
+    global _watched_since
+    _watched_since = since
+    # Its own process group: Ctrl-C goes to the parent alone, which then ends the whole group.
+    os.setsid()
+    os.dup2(2, 1)  # What a job prints must not mix with the report.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    while True:
+        try:
+            job = connection.recv()
+        except EOFError:
+            return
+        try:
+            connection.send((function(job), None))
+        except Exception as error:
+            error.add_note(traceback.format_exc())
+            connection.send((None, error))
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os.killpg(0, signal.SIGKILL)

@@ -1,0 +1,1 @@
+"""The built-in backends. They use only the public names of fpconform, as a vendor's would."""

@@ -1,0 +1,47 @@
+"""Finds and runs the real commands that the tests use."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+LLVM_BIN = Path(os.environ.get("FPCONFORM_LLVM_BIN", "/usr/lib/llvm-22/bin"))
+
+
+def run(*command, status=0, env=None, **options):
+    """Run a command and check its exit status, unless `status` is None."""
+    environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
+    done = subprocess.run(
+        [str(word) for word in command], capture_output=True, text=True, env=environment, **options
+    )
+    assert status in (None, done.returncode), (
+        f"exit {done.returncode}\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}"
+    )
+    return done
+
+
+def fpconform(*arguments, **options):
+    return run(sys.executable, "-m", "fpconform", *arguments, **options)
+
+
+def refusal(*arguments, **options):
+    """The one line with which fpconform refuses bad input."""
+    (line,) = fpconform(*arguments, status=2, **options).stderr.splitlines()
+    return line
+
+
+def tool(name):
+    """The path of a program, or a skip."""
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def llvm_tool(name):
+    """The path of one of LLVM 22's programs, or a skip."""
+    path = LLVM_BIN / name
+    if not path.exists():
+        pytest.skip(f"{name} is not in {LLVM_BIN}: install LLVM 22 or set FPCONFORM_LLVM_BIN")
+    return path
