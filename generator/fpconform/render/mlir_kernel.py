@@ -1,0 +1,61 @@
+"""A case as operations of the arith dialect. templates/mlir/kernel.mlir.j2 prints them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fpconform.model.cases import Case
+from fpconform.model.formats import F32, Format
+from fpconform.model.rounding import Rounding
+
+_ROUNDING_ATTRIBUTES = {
+    Rounding.NEAREST_EVEN: "",
+    Rounding.NEAREST_AWAY: "to_nearest_away",
+    Rounding.TOWARD_ZERO: "toward_zero",
+    Rounding.UPWARD: "upward",
+    Rounding.DOWNWARD: "downward",
+}
+
+
+class Step(NamedTuple):
+    op: str
+    source: Format
+    target: Format
+    rounding: str = ""
+
+
+@dataclass(frozen=True)
+class Kernel:
+    source: Format
+    target: Format
+    scale: Format | None
+    steps: tuple[Step, ...]
+
+    @property
+    def operands(self) -> dict[str, Format]:
+        return {"x": self.source, **({"scale": self.scale} if self.scale else {})}
+
+
+def _op(case: Case) -> str:
+    """The operation that makes the result."""
+    stem = "extf" if case.source.bits < case.target.bits else "truncf"
+    return f"arith.scaling_{stem}" if case.conversion.is_scaled else f"arith.{stem}"
+
+
+def inexpressible(case: Case) -> str | None:
+    """Why the arith dialect cannot say this case, if it cannot."""
+    if case.rounding not in _ROUNDING_ATTRIBUTES:
+        return f"the arith dialect has no {case.rounding.value} rounding"
+    if _ROUNDING_ATTRIBUTES[case.rounding] and case.source.bits < case.target.bits:
+        return f"{_op(case)} takes no rounding mode"
+    return None
+
+
+def build_kernel(case: Case) -> Kernel:
+    """The kernel of an elementwise case that is not `inexpressible`."""
+    source, target = case.source, case.target
+    last = Step(_op(case), source, target, _ROUNDING_ATTRIBUTES[case.rounding])
+    steps: tuple[Step, ...] = (last,)
+    if source.bits == target.bits:
+        # No operation keeps the width. f32 holds every narrow value, so this rounds only once.
+        steps = (Step("arith.extf", source, F32), last._replace(source=F32))
+    return Kernel(source, target, case.scale_format if case.conversion.is_scaled else None, steps)
