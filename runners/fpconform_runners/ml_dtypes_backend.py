@@ -37,9 +37,16 @@ def backend(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any
         value = x.view(TYPES[case.src])
         if case.op in SCALINGS:
             scale = operands["scale"].view(TYPES[case.scale_format or "f8E8M0FNU"])
-            value = SCALINGS[case.op](value.astype(np.float64), scale.astype(np.float64))
+            value = scaled(case.op, value.astype(np.float64), scale.astype(np.float64))
         result: NDArray[Any] = value.astype(TYPES[case.dst])
     return result.view(f"u{result.itemsize}")
+
+
+def scaled(op: str, value: NDArray[Any], scale: NDArray[Any]) -> NDArray[Any]:
+    result = SCALINGS[op](value, scale)
+    # Into E8M0 a tiny value and zero differ, so a quotient must not underflow on the way.
+    underflowed = (result == 0) & (value != 0) & np.isfinite(scale) & (scale != 0)
+    return np.where(underflowed, np.copysign(np.finfo(np.float64).tiny, result), result)
 
 
 backend.profile = "ml_dtypes"  # type: ignore[attr-defined]

@@ -5,7 +5,9 @@ import sys
 
 import click
 
+from fpconform.cli.check import check
 from fpconform.cli.generate import generate
+from fpconform.cli.listing import list_names
 from fpconform.model.errors import InputError
 
 _BAD_INPUT = 2
@@ -21,7 +23,8 @@ def fpconform() -> None:
     """
 
 
-fpconform.add_command(generate)
+for command in (generate, check, list_names):
+    fpconform.add_command(command)
 
 
 def main() -> None:

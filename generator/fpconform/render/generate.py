@@ -7,18 +7,22 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fpconform.model.errors import InputError, look_up
+from fpconform.render.c_suite import CSuite
 from fpconform.render.forms import Files, Form, Options, VectorFiles
 from fpconform.render.manifest import MANIFEST, file_digest, manifest_bytes
+from fpconform.render.mlir_suite import MlirSuite
 from fpconform.render.output import drift, install, stage, staging_area
 from fpconform.render.pytest_suite import PytestSuite
 from fpconform.vectors.files import WRITERS
 from fpconform.vectors.selection import Selected, Selection
 from fpconform.vectors.table import build_table
-from fpconform.vectors.workers import Lost, run_all
+from fpconform.vectors.workers import Lost, Workers
 
 FORMS: dict[str, Form] = {
     **{extension: VectorFiles(extension) for extension in WRITERS},
     "pytest": PytestSuite(),
+    "mlir": MlirSuite(),
+    "c": CSuite(),
 }
 DEFAULT_FORMS = ("npz", "pytest", "mlir", "c")
 DEFAULT_PIPELINE = "apfloat"
@@ -104,11 +108,12 @@ def _render(
     options = request.options
     jobs = [_Job(selected, forms, options, staging) for selected, forms in plan.items()]
     finished: dict[int, _Done] = {}
-    for number, done in run_all(_render_case, jobs, workers):
-        if isinstance(done, Lost):
-            raise InputError(f"the worker for {jobs[number].selected.case.id} {done.reason}")
-        finished[number] = done
-        progress(len(finished), len(jobs))
+    with Workers(workers) as pool:
+        for number, done in pool.run(_render_case, jobs):
+            if isinstance(done, Lost):
+                raise InputError(f"the worker for {jobs[number].selected.case.id} {done.reason}")
+            finished[number] = done
+            progress(len(finished), len(jobs))
     results = [finished[number] for number in range(len(jobs))]
 
     digests = {name: digest for done in results for name, digest in done.digests.items()}

@@ -10,12 +10,12 @@ import sys
 import threading
 import time
 import traceback
-from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -37,7 +37,7 @@ class Lost:
 
 
 class Watched:
-    """Marks, in a job, the code that `run_all`'s timeout applies to."""
+    """Marks, in a job, the code that the workers' timeout applies to."""
 
     def __enter__(self) -> None:
         if _watched_since is not None:
@@ -52,51 +52,58 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def run_all(
-    function: Callable[[Job], Result],
-    jobs: Sequence[Job],
-    workers: int,
-    timeout: float | None = None,
-) -> Generator[tuple[int, Result | Lost], None, None]:
-    """Yield each job's number and result as it ends. An exception in a job is raised here."""
-    waiting = deque(enumerate(jobs))
-    busy: dict[_Worker, int] = {}
-    idle: list[_Worker] = []
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < workers:
-                worker = idle.pop() if idle else _Worker(function)
-                busy[worker], job = waiting.popleft()
-                with suppress(OSError):  # If it has died, the next step finds out.
-                    worker.connection.send(job)
-            wait([worker.connection for worker in busy], _POLL_SECONDS)
-            for worker in list(busy):
-                reply = worker.reply(timeout)
-                if reply is None:
-                    continue
-                number = busy.pop(worker)
-                if isinstance(reply, Lost):
-                    yield number, reply
-                    continue
-                idle.append(worker)
-                result, error = reply
-                if error:
-                    raise error
-                yield number, result
-    finally:
-        for worker in busy:
+class Workers:
+    """Up to `count` processes, started when needed and kept until the `with` block ends."""
+
+    def __init__(self, count: int, timeout: float | None = None) -> None:
+        self._count = count
+        self._timeout = timeout
+        self._busy: dict[_Worker, int] = {}
+        self._idle: list[_Worker] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        for worker in self._busy:
             worker.stop()
-        for worker in idle:
+        for worker in self._idle:
             worker.connection.close()
-        for worker in idle:
+        for worker in self._idle:
             worker.stop(_EXIT_SECONDS)
+
+    def run(
+        self, function: Callable[[Job], Result], jobs: Iterable[Job]
+    ) -> Iterator[tuple[int, Result | Lost]]:
+        """Yield each job's number and result as it ends. An exception in a job is raised here."""
+        waiting = enumerate(jobs)
+        while True:
+            for number, job in islice(waiting, self._count - len(self._busy)):
+                worker = self._idle.pop() if self._idle else _Worker()
+                self._busy[worker] = number
+                with suppress(OSError):  # If it has died, the next step finds out.
+                    worker.connection.send((function, job))
+            if not self._busy:
+                return
+            wait([worker.connection for worker in self._busy], _POLL_SECONDS)
+            for worker in list(self._busy):
+                reply = worker.reply(self._timeout)
+                if isinstance(reply, Lost):
+                    yield self._busy.pop(worker), reply
+                elif reply:
+                    number = self._busy.pop(worker)
+                    self._idle.append(worker)
+                    result, error = reply
+                    if error:
+                        raise error
+                    yield number, result
 
 
 class _Worker:
-    def __init__(self, function: Callable[[Any], Any]) -> None:
+    def __init__(self) -> None:
         self.connection, theirs = _CONTEXT.Pipe()
         self._since = _CONTEXT.RawValue("d", 0)
-        self._process = _CONTEXT.Process(target=_serve, args=(function, theirs, self._since))
+        self._process = _CONTEXT.Process(target=_serve, args=(theirs, self._since))
         self._process.start()
         theirs.close()
 
@@ -135,7 +142,7 @@ def _describe_exit(code: int) -> str:
     return f"crashed with {names.get(-code, f'signal {-code}')}"
 
 
-def _serve(function: Callable[[Any], Any], connection: Connection, since: Any) -> None:
+def _serve(connection: Connection, since: Any) -> None:
     global _watched_since
     _watched_since = since
     # Its own process group: Ctrl-C goes to the parent alone, which then ends the whole group.
@@ -144,7 +151,7 @@ def _serve(function: Callable[[Any], Any], connection: Connection, since: Any) -
     threading.Thread(target=_end_with_parent, daemon=True).start()
     while True:
         try:
-            job = connection.recv()
+            function, job = connection.recv()
         except EOFError:
             return
         try:

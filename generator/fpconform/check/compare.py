@@ -1,0 +1,67 @@
+"""Runs one table through a backend, and groups the wrong answers into intervals."""
+
+import numpy as np
+
+from fpconform.check.backends import Function
+from fpconform.check.calling import BackendError, DeclinedError, call
+from fpconform.check.failures import table_failures
+from fpconform.check.results import Result, Status
+from fpconform.model.answers import rejects, take
+from fpconform.model.arrays import Bits, Mask
+from fpconform.model.cases import Case
+from fpconform.vectors.replay import replay_calls
+from fpconform.vectors.table import Table
+
+
+def ask_support(function: Function, case: Case) -> None:
+    """Raise `DeclinedError` before any table is built for a case that the backend lacks."""
+    columns = case.layout.operands.items()
+    rows = case.layout.wave
+    call(function, case, {name: np.zeros(each.shape(rows), each.dtype) for name, each in columns})
+
+
+def run_table(function: Function, table: Table, route: str) -> Result:
+    case, nans = table.case, table.case.layout.result_format.nans
+
+    def answers(rows: Bits) -> Bits:
+        # Indexing copies the operands, and a backend may reuse its output buffer.
+        return call(function, case, {name: x[rows] for name, x in table.operands.items()}).copy()
+
+    got = answers(np.arange(table.rows))
+    calls = replay_calls(table)
+    try:
+        replayed = np.concatenate([answers(rows) for rows in calls])
+    except DeclinedError:
+        raise BackendError("declined a replay of inputs that it had answered") from None
+
+    # A result counts once. It takes its first wrong answer, from the main call or a replay.
+    rows = np.concatenate(calls)
+    right_at_first = ~rejects(table.answer, got, nans)
+    newly_wrong = rejects(take(table.answer, rows), replayed, nans) & right_at_first[rows]
+    places = np.arange(got.size).reshape(got.shape)[rows][newly_wrong]
+    places, first = np.unique(places, return_index=True)
+    got.flat[places] = replayed[newly_wrong][first]
+    moved = np.zeros(got.shape, np.bool_)
+    moved.flat[places] = True
+    return judge(table, got, route, moved)
+
+
+def judge(table: Table, got: Bits, route: str, moved: Mask | None = None) -> Result:
+    """Compare results with a table. `moved` marks those that were wrong only in a replay."""
+    case, coverage = table.case, table.coverage.value
+    if not table.checked:
+        reason = "the profile specifies none of its results"
+        return Result.unanswered(case, route, coverage, Status.UNSUPPORTED, reason)
+    wrong = rejects(table.answer, got, case.layout.result_format.nans)
+    failures, truncated = table_failures(table, got, wrong, moved)
+    return Result(
+        **case.names._asdict(),
+        route=route,
+        coverage=coverage,
+        status=Status.FAIL if failures else Status.PASS,
+        checked=table.checked,
+        wrong=int(np.count_nonzero(wrong)),
+        unspecified=table.unspecified,
+        failures=failures,
+        truncated=truncated,
+    )

@@ -1,0 +1,97 @@
+"""Tells wrong answers as intervals of inputs."""
+
+from typing import Any
+
+import numpy as np
+
+from fpconform.check.results import MOST_FAILURES, Failure
+from fpconform.model.answers import Match
+from fpconform.model.arrays import Bits, Mask, run_starts
+from fpconform.model.cases import Case
+from fpconform.model.decimals import decimal
+from fpconform.vectors.table import Table
+
+POSITION_DEPENDENT = "position-dependent: right elsewhere in a call, or in a call of another length"
+
+
+def describe(
+    case: Case,
+    inputs: tuple[int, int],
+    got: int,
+    answer: tuple[int, int, int],
+    scale: int | None = None,
+    **details: Any,
+) -> Failure:
+    """A failure from its first and last input, and the answer's bits, match and other."""
+    target, match = case.layout.result_format, Match(answer[1])
+    codes = {
+        "first": (case.source, inputs[0]),
+        "last": (case.source, inputs[1]),
+        "got": (target, got),
+        "expected": (target, answer[0]),
+    }
+    if match is Match.EITHER:
+        codes["other"] = (target, answer[2])
+    bits: dict[str, Any] = {name: kind.hex(code) for name, (kind, code) in codes.items()}
+    if scale is not None:
+        codes["scale"] = (case.conversion.scale_format, scale)
+    values = {name: decimal(*code) for name, code in codes.items()}
+    return Failure(**bits, match=match.name.lower(), decimal=values, **details)
+
+
+def table_failures(
+    table: Table, got: Bits, wrong: Mask, moved: Mask | None
+) -> tuple[tuple[Failure, ...], bool]:
+    """The first intervals, and whether there are more."""
+    if not wrong.any():
+        return (), False
+    case, layout = table.case, table.case.layout
+
+    def by_element(values: Bits) -> Bits:
+        return values.reshape(table.rows, -1)
+
+    # An interval runs down the rows of one element.
+    elements, rows = np.nonzero(by_element(wrong).T)
+    answer = table.answer
+    fields = (got, answer.bits, answer.match, answer.other, wrong if moved is None else moved)
+    results = [by_element(values)[rows, elements] for values in fields]
+    others = [by_element(values)[rows] for name, values in table.operands.items() if name != "x"]
+    gaps = rows - np.arange(len(rows))
+    starts = run_starts(elements, gaps, *results, *(each for block in others for each in block.T))
+    stops = np.append(starts[1:], len(rows))
+    kept = np.argsort(rows[starts], kind="stable")[:MOST_FAILURES]
+
+    sources = case.operation.element_operands(case, table.operands)
+    several = len(layout.result_shape(1)) > 1
+    failures = []
+    for start, stop in zip(starts[kept], stops[kept], strict=True):
+        row, element = int(rows[start]), int(elements[start])
+        first, last = by_element(sources["x"])[[row, rows[stop - 1]], element].tolist()
+        bits, expected, match, other, was_moved = (int(values[start]) for values in results)
+        failures.append(
+            describe(
+                case,
+                (first, last),
+                bits,
+                (expected, match, other),
+                int(by_element(sources["scale"])[row, element]) if "scale" in sources else None,
+                count=int(stop - start),
+                operands=_operands(table, row),
+                element=element if several else None,
+                lane=row % layout.wave if layout.wave > 1 else None,
+                cause=POSITION_DEPENDENT if moved is not None and was_moved else None,
+            )
+        )
+    return tuple(failures), len(starts) > MOST_FAILURES
+
+
+def _operands(table: Table, row: int) -> dict[str, str]:
+    """A row's operands. `x` is among them where it holds more than the failing input."""
+    layout = table.case.layout
+    return {
+        name: " ".join(
+            f"0x{value:0{(column.bits + 3) // 4}x}" for value in table.operands[name][row].flat
+        )
+        for name, column in layout.operands.items()
+        if name != "x" or layout.packed_bits or column.per_row > 1
+    }
