@@ -43,10 +43,11 @@ def backend(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any
 
 
 def scaled(op: str, value: NDArray[Any], scale: NDArray[Any]) -> NDArray[Any]:
-    result = SCALINGS[op](value, scale)
+    result: NDArray[Any] = SCALINGS[op](value, scale)
     # Into E8M0 a tiny value and zero differ, so a quotient must not underflow on the way.
     underflowed = (result == 0) & (value != 0) & np.isfinite(scale) & (scale != 0)
-    return np.where(underflowed, np.copysign(np.finfo(np.float64).tiny, result), result)
+    result[underflowed] = np.copysign(np.finfo(np.float64).tiny, result[underflowed])
+    return result
 
 
 backend.profile = "ml_dtypes"  # type: ignore[attr-defined]

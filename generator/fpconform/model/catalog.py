@@ -2,7 +2,10 @@
 
 import os
 
+from fpconform.model.amdgpu import AMDGPU
 from fpconform.model.cases import Case, Operation
+from fpconform.model.chip_profiles import CHIP_PROFILES
+from fpconform.model.chips import CHIPS, Feature
 from fpconform.model.elementwise import ELEMENTWISE, Elementwise
 from fpconform.model.errors import InputError, look_up
 from fpconform.model.formats import find_format
@@ -10,8 +13,10 @@ from fpconform.model.profile_file import read_profile
 from fpconform.model.profiles import ML_DTYPES, MLIR, OCP, OCP_SAT, Profile
 from fpconform.model.rounding import find_rounding
 
-OPERATIONS: dict[str, Operation] = {each.name: each for each in ELEMENTWISE}
-PROFILES: dict[str, Profile] = {each.name: each for each in (OCP, OCP_SAT, MLIR, ML_DTYPES)}
+OPERATIONS: dict[str, Operation] = {each.name: each for each in (*ELEMENTWISE, *AMDGPU)}
+PROFILES: dict[str, Profile] = {
+    each.name: each for each in (OCP, OCP_SAT, MLIR, ML_DTYPES, *CHIP_PROFILES)
+}
 
 
 def find_operation(name: object) -> Operation:
@@ -22,6 +27,9 @@ def find_profile(name: str | os.PathLike[str]) -> Profile:
     """A built-in profile, or the one in a TOML file."""
     if str(name).lower().endswith(".toml"):
         return read_profile(name, PROFILES)
+    chip = CHIPS.get(str(name).lower())
+    if chip and not chip.features:
+        raise InputError(chip.obstacle("any conversion", Feature.FP8_CONVERSION, ()))
     return look_up("profile", name, PROFILES, "profiles")
 
 

@@ -21,6 +21,14 @@ class Elementwise(Operation):
     def accepts(self, source: Format, target: Format) -> bool:
         return source != target and super().accepts(source, target)
 
+    def obstacle(self, case: Case) -> str | None:
+        chip, scaled = case.profile.chip, self.scale_use is not ScaleUse.NONE
+        if not chip:
+            return None
+        narrow = [each for each in (case.source, case.target) if each.is_narrow]
+        found = (chip.element_obstacle(self.name, each, scaled=scaled) for each in narrow)
+        return next(filter(None, found), None)
+
     def conversion(self, case: Case) -> Conversion:
         conversion = super().conversion(case)
         if self.clampable and conversion.policy.clamp_truncf:

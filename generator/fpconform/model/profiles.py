@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Self
 
+from fpconform.model.chips import Chip
 from fpconform.model.formats import Format
 from fpconform.model.policy import E8m0Rounding, Outcome, Policy, Scaling
 
@@ -12,6 +13,7 @@ from fpconform.model.policy import E8m0Rounding, Outcome, Policy, Scaling
 class Evidence(Enum):
     DOCUMENTED = "documented"
     OBSERVED = "observed"
+    UNCONFIRMED = "unconfirmed"  # From documents and models of hardware that it has not run on.
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,9 @@ class Profile:
     policy: Policy = field(default_factory=Policy)
     overrides: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
     """Switches that differ for one result format, by its name."""
+
+    chip: Chip | None = None
+    """The hardware that it describes, which decides the operations that it has."""
 
     def policy_for(self, target: Format) -> Policy:
         return replace(self.policy, **self.overrides.get(target.name, {}))

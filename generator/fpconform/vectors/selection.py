@@ -43,17 +43,23 @@ class Selection:
     def cases(self, default_profiles: Sequence[Profile]) -> list[Selected]:
         """The selected cases in the suites' order. There is at least one."""
         chosen: dict[str, Selected] = {}
-        obstacles = []
+        obstacles: dict[str, str] = {}
         for case, coverage in self._candidates(default_profiles):
             if obstacle := case.operation.obstacle(case):
-                obstacles.append(obstacle)
+                obstacles.setdefault(case.operation.name, obstacle)
                 continue
             earlier = chosen.get(case.id, Selected(case, coverage))
             if earlier.case != case:
                 raise InputError(f"two different cases are named {case.id}; rename a profile")
             chosen[case.id] = Selected(case, wider(coverage, earlier.coverage))
+        for name in {each.case.operation.name for each in chosen.values()}:
+            obstacles.pop(name, None)
+        asked_for = [found[0].name for found in map(match_operations, self.op) if len(found) == 1]
+        for name, obstacle in obstacles.items():
+            if name in asked_for or not chosen:
+                raise InputError(obstacle)
         if not chosen:
-            raise InputError(obstacles[0] if obstacles else self._why_empty())
+            raise InputError(self._why_empty())
         return list(chosen.values())
 
     def _candidates(self, default_profiles: Sequence[Profile]) -> Iterator[Selected]:

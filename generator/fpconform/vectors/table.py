@@ -12,11 +12,14 @@ from fpconform.model.answers import Expected, Match
 from fpconform.model.arrays import Bits, Operands
 from fpconform.model.cases import Case, Operation
 from fpconform.model.elementwise import Elementwise
+from fpconform.model.packed import Packed
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs
+from fpconform.vectors.packed_inputs import packed_inputs
 
 _ENUMERATORS: dict[type[Operation], Callable[[Case, Coverage], Operands]] = {
     Elementwise: lambda case, coverage: element_inputs(case.conversion, coverage),
+    Packed: packed_inputs,
 }
 
 

@@ -1,0 +1,97 @@
+"""AMD GPUs: their conversion features, by LLVM's names, and their FP8 family.
+
+A chip has an instruction only if it has the feature. Generations say nothing: gfx1250 is newer
+than gfx950 and lacks its scaled conversions.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+
+from fpconform.model.formats import (
+    F4E2M1FN,
+    F6E2M3FN,
+    F6E3M2FN,
+    F8E4M3FN,
+    F8E4M3FNUZ,
+    F8E5M2,
+    F8E5M2FNUZ,
+    Format,
+)
+
+
+class Feature(Enum):
+    FP8_CONVERSION = "fp8-conversion-insts"
+    FP8_SCALE = "fp8-cvt-scale-insts"
+    BF8_SCALE = "bf8-cvt-scale-insts"
+    FP4_SCALE = "fp4-cvt-scale-insts"
+    FP6_SCALE = "fp6bf6-cvt-scale-insts"
+    F16_TO_FP6_SCALE = "f16bf16-to-fp6bf6-cvt-scale-insts"
+    GFX950 = "gfx950-insts"
+    GFX1250 = "gfx1250-insts"
+
+
+# The same mnemonics, "fp8" and "bf8", mean one pair or the other.
+FNUZ_FAMILY = (F8E4M3FNUZ, F8E5M2FNUZ)
+OCP_FAMILY = (F8E4M3FN, F8E5M2)
+
+SCALE_FEATURES = {
+    F4E2M1FN: Feature.FP4_SCALE,
+    F6E2M3FN: Feature.FP6_SCALE,
+    F6E3M2FN: Feature.FP6_SCALE,
+    F8E4M3FN: Feature.FP8_SCALE,
+    F8E5M2: Feature.BF8_SCALE,
+}
+"""What converting each format with an f32 scale needs."""
+
+
+@dataclass(frozen=True)
+class Chip:
+    name: str
+    features: frozenset[Feature] = frozenset()
+    fp8_family: tuple[Format, ...] = ()
+
+    def obstacle(self, what: str, feature: Feature, formats: Iterable[Format]) -> str | None:
+        """Why it cannot do `what`, which needs `feature` and uses `formats`."""
+        if feature not in self.features:
+            return f"{self.name} lacks the feature {feature.value}, which {what} needs"
+        for each in formats:
+            if each in FNUZ_FAMILY + OCP_FAMILY and each not in self.fp8_family:
+                family = " and ".join(member.name for member in self.fp8_family)
+                return f"{self.name}'s {feature.value} convert {family}, not {each.name}"
+        return None
+
+    def element_obstacle(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
+        """Why no instruction of its converts single values of `narrow`, if none does."""
+        if not scaled and narrow in FNUZ_FAMILY + OCP_FAMILY:
+            return self.obstacle(what, Feature.FP8_CONVERSION, [narrow])
+        if narrow not in SCALE_FEATURES:
+            return f"no feature of {self.name} does {what} with {narrow.name}"
+        if Feature.GFX1250 in self.features:  # Its own scaled forms cover the same formats.
+            return None
+        return self.obstacle(what, SCALE_FEATURES[narrow], [narrow])
+
+
+_UNSCALED = frozenset({Feature.FP8_CONVERSION})
+_GFX950_SCALED = frozenset(
+    {
+        Feature.FP8_SCALE,
+        Feature.BF8_SCALE,
+        Feature.FP4_SCALE,
+        Feature.FP6_SCALE,
+        Feature.F16_TO_FP6_SCALE,
+        Feature.GFX950,
+    }
+)
+
+CHIPS = {
+    chip.name: chip
+    for chip in (
+        Chip("gfx90a"),
+        Chip("gfx942", _UNSCALED, FNUZ_FAMILY),
+        Chip("gfx950", _UNSCALED | _GFX950_SCALED, OCP_FAMILY),
+        Chip("gfx1100"),
+        Chip("gfx1200", _UNSCALED, OCP_FAMILY),
+        Chip("gfx1250", _UNSCALED | {Feature.GFX1250}, OCP_FAMILY),
+    )
+}
