@@ -185,6 +185,7 @@ def _held_in(format, number):
     return number if number.size is NAN else decode(format, encode(format, number))
 
 
+@cache
 def _scale(format, code):
     """A scale, or None if it is not one that E8M0 holds."""
     number = decode(format, code)
