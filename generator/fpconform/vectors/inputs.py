@@ -86,10 +86,14 @@ def _scaled(conversion: Conversion, coverage: Coverage, scales: Bits) -> dict[st
         wanted |= coverage is not Coverage.EDGES
         return {"x": x.ravel()[wanted], "scale": scale[wanted]}
 
-    ends = magnitudes.range_ends(source, target, scales, subnormals=coverage is Coverage.EDGES)
-    specials = np.tile(magnitudes.specials(source), (len(scales), 1))
-    x = with_signs(source, np.hstack([ends, specials]))
-    inputs, their_scales = [x.ravel()], [np.repeat(scales, x.shape[1])]
+    inputs, their_scales = [], []
+    # Every coverage holds the rows of `edges`, so that a wider one never misses what it finds.
+    for some, subnormals in ((scales, False), (scale_codes(Coverage.EDGES), True)):
+        ends = magnitudes.range_ends(source, target, some, subnormals=subnormals)
+        specials = np.tile(magnitudes.specials(source), (len(some), 1))
+        x = with_signs(source, np.hstack([ends, specials]))
+        inputs.append(x.ravel())
+        their_scales.append(np.repeat(some, x.shape[1]))
     if coverage is not Coverage.EDGES:
         own = replace(conversion, scale_format=F8E8M0FNU, rounding=_step_rounding(conversion))
         steps = step_table(own, scales)

@@ -33,6 +33,8 @@ def range_ends(source: Format, target: Format, scales: Bits, *, subnormals: bool
     low = np.arange(binade + 1) if subnormals else np.array([1])
     high = 2 * target.largest + np.array([0, 1, 2, 2 + binade, 2 + _BINADES_PAST_MAX * binade])
     points = grid_inputs(source, target, np.concatenate([low, high]), scales)
+    # A point past the source's range is cut to its largest value, whose neighbour is no edge.
+    points[points == source.largest] = 0
     return with_neighbours(source, points)
 
 
