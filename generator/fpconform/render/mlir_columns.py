@@ -47,12 +47,14 @@ def _rows_per_scale(table: Table) -> list[int]:
 
 
 def _runs(values: Bits, lags: list[int]) -> Runs:
+    wide = values.astype(np.uint64)
+
     def changes(lag: int) -> int:
-        steps = _steps(values, lag)
+        steps = _steps(wide, lag)
         return int(np.count_nonzero(steps[1:] != steps[:-1]))
 
     lag = min(lags, key=changes)
-    steps = _steps(values.astype(np.uint64), lag).view(np.int64)
+    steps = _steps(wide, lag).view(np.int64)
     starts = run_starts(steps)
     lengths = np.diff(starts, append=len(steps))
     return Runs(np.column_stack([lengths, steps[starts]]).tolist(), lag)

@@ -54,7 +54,7 @@ def find_pipeline(text: str) -> Pipeline:
         raise InputError(f"--pipeline is empty; give {', '.join(PIPELINES)} or mlir-opt passes")
     if textual := _TEXTUAL.fullmatch(text):
         return Pipeline((f"-pass-pipeline={textual[1]}",), named=False)
-    if not text.startswith("-"):
+    if not text.lstrip("'\"").startswith("-"):
         try:
             return look_up("pipeline", text, PIPELINES)
         except InputError as error:
