@@ -1,0 +1,155 @@
+"""Runs LLVM IR for an AMD GPU on the host, with the model in place of the instructions.
+
+Each intrinsic becomes a stub that records its operands on a tape, and returns what the tape holds
+for that call. The model answers a whole tape at once, and the kernel runs again, until no operand
+changes. Row i of the kernel's loop is lane i of the waves.
+"""
+
+import ctypes
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+
+import numpy as np
+from jinja2 import StrictUndefined, Template
+
+from fpconform_runners import mlir_toolchain
+from fpconform_runners.mlir_amdgpu_instructions import Bits, Instruction, find_instruction
+from fpconform_runners.mlir_toolchain import CompilerError
+
+_PREFIX = "@llvm.amdgcn.cvt."
+_DECLARATION = re.compile(rf"^declare (.+) {_PREFIX}([\w.]+)\((.*)\).*$", re.MULTILINE)
+_ATTRIBUTES = re.compile(r" (immarg|noundef|range\(.*?\))")
+_TYPE_BITS = {"i1": 32, "i16": 16, "half": 16, "bfloat": 16, "i32": 32, "float": 32}
+_MOST_RUNS = 16
+
+
+def _words(llvm_type: str) -> int:
+    count, _, element = llvm_type.strip("<>").rpartition(" x ")
+    return int(count or 1) * _TYPE_BITS[element] // 32
+
+
+@dataclass(frozen=True)
+class Stub:
+    name: str
+    result: str
+    parameters: tuple[str, ...]
+    roles: tuple[str, ...]
+
+    sites: int
+    """The calls for one row."""
+
+    @cached_property
+    def offsets(self) -> dict[int, int]:
+        """The first word of each operand in a record.
+
+        `old` is merged in by the stub, under a mask that follows the answer. It is often an
+        earlier call's result, and would cost one more run for each link of such a chain.
+        """
+        numbers = [number for number, role in enumerate(self.roles) if role != "old"]
+        sizes = [_words(self.parameters[number]) for number in numbers]
+        return {number: sum(sizes[:place]) for place, number in enumerate(numbers)}
+
+    @cached_property
+    def columns(self) -> dict[str, int | slice]:
+        """The word or words of each role in a record."""
+        spans: dict[str, tuple[int, int]] = {}
+        for number, offset in self.offsets.items():
+            role = self.roles[number]
+            start = spans[role][0] if role in spans else offset
+            spans[role] = (start, offset + _words(self.parameters[number]))
+        return {
+            role: start if stop - start == 1 else slice(start, stop)
+            for role, (start, stop) in spans.items()
+        }
+
+    @cached_property
+    def record_words(self) -> int:
+        return sum(_words(self.parameters[number]) for number in self.offsets)
+
+    @cached_property
+    def answer_words(self) -> int:
+        return _words(self.result) + ("old" in self.roles)
+
+
+class _Tape:
+    """One intrinsic's calls, as (rows, sites, words)."""
+
+    def __init__(self, library: ctypes.CDLL, stub: Stub, instruction: Instruction, rows: int):
+        self.stub, self.instruction = stub, instruction
+        self.header = (ctypes.c_uint64 * 4).in_dll(library, f"tape.{stub.name}")
+        self.records = np.zeros((rows, stub.sites, stub.record_words), np.uint32)
+        self.answers = np.zeros((2, rows, stub.sites, stub.answer_words), np.uint32)
+        self.answered: Bits | None = None
+
+    def rewind(self, choice: int) -> None:
+        capacity = len(self.records) * self.stub.sites
+        self.header[:] = [self.records.ctypes.data, self.answers[choice].ctypes.data, 0, capacity]
+
+    def answer(self) -> bool:
+        """Ask the model, unless the operands are the same as before. Whether it was asked."""
+        if self.header[2] != self.header[3]:
+            raise NotImplementedError(f"the lowering calls {self.stub.name} in a branch or loop")
+        if self.answered is not None and np.array_equal(self.answered, self.records):
+            return False
+        self.answered = self.records.copy()
+        columns = dict(self.stub.columns)
+        indices = np.zeros(self.stub.sites, np.uint32)
+        if "index" in columns:
+            indices = self.records[0, :, columns.pop("index")]
+        for index in set(indices.tolist()):
+            sites = np.flatnonzero(indices == index)
+            # Site by site, so that the lanes of a wave stay together.
+            records = self.records.swapaxes(0, 1)[sites].reshape(-1, self.stub.record_words)
+            operands = {role: records[:, column] for role, column in columns.items()}
+            for choice, words in enumerate(self.instruction.answers(operands, index)):
+                by_site = words.reshape(len(sites), len(self.records), -1)
+                self.answers[choice].swapaxes(0, 1)[sites, :, : words.shape[1]] = by_site
+            if "old" in self.stub.roles:
+                self.answers[:, :, sites, -1] = self.instruction.kept_bits(operands, index)
+        return True
+
+
+class Program:
+    """A kernel's LLVM IR, compiled for the host."""
+
+    def __init__(self, llvm_ir: str, profile: str) -> None:
+        self.instructions: dict[Stub, Instruction] = {}
+        for result, name, listed in _DECLARATION.findall(llvm_ir):
+            instruction = find_instruction(name, profile)
+            parameters = tuple(_ATTRIBUTES.sub("", listed).split(", "))
+            if sites := llvm_ir.count(f"{_PREFIX}{name}(") - 1:
+                stub = Stub(name, result, parameters, instruction.roles, sites)
+                self.instructions[stub] = instruction
+        host = _DECLARATION.sub("", llvm_ir).replace(_PREFIX, "@model.")
+        # Unused lanes would hold whatever was in a register, and differ from one run to the next.
+        host = re.sub(r"\b(undef|poison)\b", "zeroinitializer", host)
+        stubs = [_template().render(stub=stub) for stub in self.instructions]
+        self.library = mlir_toolchain.load("\n".join([host, *stubs]))
+
+    def outcomes(self, rows: int, operands: Sequence[Bits], blank: Bits) -> list[Bits]:
+        """The output, and a second one if the model leaves any instruction's result open."""
+        tapes = [_Tape(self.library, *each, rows) for each in self.instructions.items()]
+        outputs = [self._settle(rows, [*operands, blank.copy()], tapes, 0)]
+        if any(not np.array_equal(*tape.answers) for tape in tapes):
+            outputs.append(self._settle(rows, [*operands, blank.copy()], tapes, 1))
+        return outputs
+
+    def _settle(self, rows: int, arrays: list[Bits], tapes: list[_Tape], choice: int) -> Bits:
+        for _ in range(_MOST_RUNS):
+            for tape in tapes:
+                tape.rewind(choice)
+            mlir_toolchain.call(self.library, rows, arrays)
+            asked = [tape.answer() for tape in tapes]
+            if not any(asked):
+                return arrays[-1]
+        raise CompilerError(f"the instructions' operands still change after {_MOST_RUNS} runs")
+
+
+@cache
+def _template() -> Template:
+    text = files(__package__).joinpath("mlir_amdgpu_stub.ll.j2").read_text()
+    template: Template = Template(text, undefined=StrictUndefined, trim_blocks=True)
+    return template
