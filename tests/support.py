@@ -1,9 +1,11 @@
 """Finds and runs the real commands that the tests use."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -45,3 +47,18 @@ def llvm_tool(name):
     if not path.exists():
         pytest.skip(f"{name} is not in {LLVM_BIN}: install LLVM 22 or set FPCONFORM_LLVM_BIN")
     return path
+
+
+def check(backend, *arguments, status=0, **options):
+    """Run `fpconform check`. Returns its output, and its JSON report's cases."""
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder) / "report.json"
+        done = fpconform("check", backend, *arguments, "--json", report, status=status, **options)
+        document = json.loads(report.read_text())
+    assert document["schema"] == 1
+    return done.stdout, document["cases"]
+
+
+def sample(name):
+    """The name of one of the backends in backends.py."""
+    return f"{ROOT / 'tests/backends.py'}:{name}"

@@ -15,6 +15,7 @@ from fpconform.vectors.files import SCHEMA
 MANIFEST = "manifest.json"
 
 _GENERATOR = "fpconform"
+_END_RECORD_BYTES = 22  # What a zip file ends with.
 
 
 def file_digest(path: str, content: bytes) -> str:
@@ -24,7 +25,7 @@ def file_digest(path: str, content: bytes) -> str:
     digest = hashlib.sha256()
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if not content.endswith(archive.comment or b"\0\0"):
+            if not content[-_END_RECORD_BYTES:].startswith(b"PK\5\6"):
                 return ""  # Something was appended to it.
             for name in archive.namelist():
                 digest.update(name.encode() + b"\n" + archive.read(name))

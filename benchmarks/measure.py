@@ -1,0 +1,71 @@
+"""How the benchmarks time commands and report figures."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+FPCONFORM = (sys.executable, "-m", "fpconform")
+MB = 1e6
+
+_SAMPLE_SECONDS = 0.2
+
+
+class Figure(NamedTuple):
+    name: str
+    value: float
+    unit: str
+    at_most: float | None = None
+    at_least: float | None = None
+
+    @property
+    def met(self) -> bool:
+        return (self.at_least or 0) <= self.value <= (self.at_most or self.value)
+
+    def __str__(self) -> str:
+        target = f"<= {self.at_most:g}" if self.at_most else ""
+        target += f">= {self.at_least:g}" if self.at_least else ""
+        verdict = "" if self.met else "  MISSED"
+        return f"{self.name:<62}{self.value:>9.2f} {self.unit:<3} {target}{verdict}".rstrip()
+
+
+class Cost(NamedTuple):
+    seconds: float
+    memory: float
+    """The peak of the summed resident memory of the command and its children, in MB."""
+
+
+def run(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
+    start = time.perf_counter()
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    peak, found = 0, None
+    while found is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+        with suppress(psutil.TimeoutExpired):
+            found = process.wait(_SAMPLE_SECONDS)
+    if found != status:
+        raise SystemExit(f"{command} exited with {found}")
+    return Cost(time.perf_counter() - start, peak / MB)
+
+
+def best_seconds(*functions: Callable[[], object], repeats: int = 7) -> list[float]:
+    """The best time of each. They take turns, so that the machine's load is the same for all."""
+    best = [float("inf")] * len(functions)
+    for _ in range(repeats):
+        for number, function in enumerate(functions):
+            start = time.perf_counter()
+            function()
+            best[number] = min(best[number], time.perf_counter() - start)
+    return best
+
+
+def sizes(folder: Path) -> list[float]:
+    return [path.stat().st_size / MB for path in folder.rglob("*") if path.is_file()]

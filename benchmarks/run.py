@@ -1,0 +1,27 @@
+"""Runs the benchmarks named on the command line, or all. Exits with 1 if a target is missed."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import generating
+
+BENCHMARKS = {
+    each.__name__: each for each in (generating.generate, generating.start_up, generating.expected)
+}
+
+
+def main(names: list[str]) -> int:
+    if not BENCHMARKS.keys() >= set(names):
+        raise SystemExit(f"choose from {', '.join(BENCHMARKS)}")
+    missed = False
+    for name in names or BENCHMARKS:
+        with tempfile.TemporaryDirectory() as scratch:
+            for figure in BENCHMARKS[name](Path(scratch)):
+                print(figure, flush=True)
+                missed |= not figure.met
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

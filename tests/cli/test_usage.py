@@ -1,0 +1,56 @@
+import sys
+
+import pytest
+
+from support import fpconform, refusal, run
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("generate -o out --dst e4m3", ["ambiguous", "f8E4M3FN (", "f8E4M3 ("]),
+        ("generate -o out --dst f8E4M3NF", ["did you mean f8E4M3"]),
+        ("generate -o out --op trunc", ["did you mean truncf"]),
+        ("generate -o out --profile ocp_sat", ["did you mean ocp-sat"]),
+        ("generate -o out --rounding nearest", ["did you mean nearest_"]),
+        ("generate -o out --suite smoek", ["did you mean smoke"]),
+        ("generate -o out --suite none.toml", ["none.toml", "No such file"]),
+        ("generate -o out --emit npz,cvs", ["did you mean csv"]),
+        ("generate -o out --emit ,", ["no form"]),
+        ("generate -o out --op extf --src f32", ["no case matches", "narrow to wide"]),
+        ("generate", ["-o"]),
+        ("genrate", ["genrate"]),
+        ("check mldtypes", ["did you mean ml_dtypes"]),
+        ("check none.py:backend", ["none.py does not exist"]),
+        ("check none.py", ["none.py:backend"]),
+        ("check no_such_module:backend", ["No module named"]),
+        ("check ml_dtypes --route constant", ["unknown route"]),
+        ("check ml_dtypes --json .", ["is a folder"]),
+        ("list formats --op extf", ["list cases"]),
+    ],
+)
+def test_bad_input_gets_one_line(tmp_path, arguments, words):
+    line = refusal(*arguments.split(), cwd=tmp_path)
+    assert all(word in line for word in words), line
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("topic", "line"),
+    [
+        ("formats", "f8E4M3FN 4 3 7 448 no yes"),
+        ("ops", "convert narrow to another narrow"),
+        ("profiles", "ml_dtypes observed"),
+        ("suites", "smoke A small slice"),
+        ("backends", "ml_dtypes available"),
+        ("cases", "truncf-f32-f8E4M3FN-ocp-nearest_even"),
+    ],
+)
+def test_list(topic, line):
+    assert line in " ".join(fpconform("list", topic).stdout.split())
+
+
+def test_help_does_not_load_numpy():
+    imports = run(sys.executable, "-X", "importtime", "-m", "fpconform", "--help").stderr
+    assert "click" in imports
+    assert "numpy" not in imports

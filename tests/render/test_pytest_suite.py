@@ -1,0 +1,75 @@
+import sys
+
+import numpy as np
+import pytest
+
+from backends import CASE
+from support import ROOT, fpconform, run, sample
+
+ID = "truncf-f32-f8E4M3FN-ocp-nearest_even"
+
+
+def run_suite(out, *arguments, status=0):
+    # A module that hides fpconform shows that the suite does not need it.
+    (out / "fpconform.py").write_text("raise ImportError")
+    command = (sys.executable, "-m", "pytest", "pytest", "-q", *arguments)
+    done = run(*command, cwd=out, status=status)
+    return done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("suite")
+    fpconform("generate", *CASE, "--dst=e2m1", "--emit=pytest", "-o", folder)
+    return folder
+
+
+def test_ml_dtypes_passes_the_whole_default_suite_under_xdist(tmp_path):
+    fpconform("generate", "--emit=pytest", "-o", tmp_path)
+    assert "374 passed" in run_suite(tmp_path, "-n2")
+
+
+@pytest.mark.parametrize("name", ["right", "typed", "as_list", "other_nan", "scribbles"])
+def test_a_right_backend_passes(out, name):
+    assert "1 passed, 1 skipped" in run_suite(out, "--backend", sample(name))
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("one_input", "x = 0x43e80000: got 0x7f, expected 0x7e"),
+        ("one_lane", "x = 0x43e80000: got 0x7f, expected 0x7e"),
+        ("short_calls", "x = 0x43e80000: got 0x7f, expected 0x7e"),
+        ("routed", "1 failed, 1 passed"),
+        ("no_negative_zero", "x in 0x80000000..0xba800000: got 0x0, expected 0x80"),
+        ("too_short", "returned shape"),
+        ("floats", "returned float32"),
+        ("spare_bits", "spare bits"),
+    ],
+)
+def test_a_wrong_backend_fails(out, name, message):
+    assert message in run_suite(out, "--backend", sample(name), status=1)
+
+
+@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+def test_a_run_that_checks_nothing_fails(out, workers):
+    output = run_suite(out, workers, "--backend", sample("declines"), status=1)
+    assert "nothing was checked" in output
+
+
+def test_a_missing_backend_is_a_usage_error(out):
+    assert "none.py" in run_suite(out, "--backend", "none.py:backend", status=4)
+
+
+def test_one_flipped_expected_bit_fails(tmp_path):
+    fpconform("generate", *CASE, "--emit=pytest", "-o", tmp_path)
+    path = tmp_path / f"pytest/data/{ID}.npz"
+    columns = dict(np.load(path))
+    columns["expected"][1000] ^= 1
+    np.savez(path, **columns)
+    assert "1 of" in run_suite(tmp_path, status=1)
+
+
+def test_the_generated_code_is_clean(out):
+    ruff = pytest.importorskip("ruff", reason="ruff is not installed").find_ruff_bin()
+    run(ruff, "check", "--no-cache", "--config", ROOT / "pyproject.toml", out / "pytest")
