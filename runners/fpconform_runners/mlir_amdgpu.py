@@ -64,13 +64,17 @@ def _program(case: Any, shape: Shape | None, rocdl: bool) -> Program:
     if case.op.startswith("amdgpu."):
         if shape:
             raise NotImplementedError("the operation has one fixed shape")
-        module = kernels.kernel(case, rocdl=rocdl)
+        module, passes = kernels.kernel(case, rocdl=rocdl), to_llvm
     else:
         module = kernels.kernel(case, shape or MAIN_SHAPE, rocdl=rocdl)
+        passes = conversion + to_llvm
         _refuse_if_left_alone(case, conversion)
-        module = mlir_toolchain.optimize(module, conversion)
-    llvm_ir = mlir_toolchain.translate(mlir_toolchain.optimize(module, to_llvm))
-    return Program(llvm_ir, case.profile)
+    llvm_ir = mlir_toolchain.translate(mlir_toolchain.optimize(module, passes))
+    # The option changes the lowering and not the chip.
+    return _shared_program(llvm_ir, case.profile.removesuffix("-saturate"))
+
+
+_shared_program = lru_cache(maxsize=16)(Program)  # A case's -saturate twin follows it closely.
 
 
 def _refuse_if_left_alone(case: Any, conversion: tuple[str, ...]) -> None:
@@ -121,8 +125,9 @@ def _worst(case: Any, operands: dict[str, Bits], outcomes: list[Bits]) -> Bits:
     rows = np.flatnonzero(np.isin(waves, waves[differing], kind="table"))
     want, got = _expected(case, operands, rows), first[rows]
     right = (got == want.bits) | ((want.match == Match.EITHER) & (got == want.other))
-    first[rows] = np.where(right, second[rows], got)
-    return first
+    worst = first.copy()
+    worst[rows] = np.where(right, second[rows], got)
+    return worst
 
 
 def _expected(case: Any, operands: dict[str, Bits], rows: Bits | slice) -> fpconform.Expected:

@@ -6,6 +6,7 @@ changes. Row i of the kernel's loop is lane i of the waves.
 """
 
 import ctypes
+import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ _DECLARATION = re.compile(rf"^declare (.+) {_PREFIX}([\w.]+)\((.*)\).*$", re.MUL
 _ATTRIBUTES = re.compile(r" (immarg|noundef|range\(.*?\))")
 _TYPE_BITS = {"i1": 32, "i16": 16, "half": 16, "bfloat": 16, "i32": 32, "float": 32}
 _MOST_RUNS = 16
+_REMEMBERED_BYTES = 1 << 23
 
 
 def _words(llvm_type: str) -> int:
@@ -128,13 +130,22 @@ class Program:
         host = re.sub(r"\b(undef|poison)\b", "zeroinitializer", host)
         stubs = [_template().render(stub=stub) for stub in self.instructions]
         self.library = mlir_toolchain.load("\n".join([host, *stubs]))
+        self._remembered: dict[bytes, list[Bits]] = {}
+        self._room = _REMEMBERED_BYTES
 
     def outcomes(self, rows: int, operands: Sequence[Bits], blank: Bits) -> list[Bits]:
         """The output, and a second one if the model leaves any instruction's result open."""
+        # Most kernels are the same with saturate-fp8-truncf as without, and get the same calls.
+        key = hashlib.sha256(b"".join(each.tobytes() for each in operands)).digest()
+        if key in self._remembered:
+            return self._remembered[key]
         tapes = [_Tape(self.library, *each, rows) for each in self.instructions.items()]
         outputs = [self._settle(rows, [*operands, blank.copy()], tapes, 0)]
         if any(not np.array_equal(*tape.answers) for tape in tapes):
             outputs.append(self._settle(rows, [*operands, blank.copy()], tapes, 1))
+        self._room -= sum(each.nbytes for each in outputs)
+        if self._room > 0:
+            self._remembered[key] = outputs
         return outputs
 
     def _settle(self, rows: int, arrays: list[Bits], tapes: list[_Tape], choice: int) -> Bits:

@@ -106,8 +106,19 @@ def translate(module: str) -> str:
 
 
 @cache
-def load(llvm_ir: str, link_arguments: tuple[str, ...] = ()) -> ctypes.CDLL:
+def find_library(name: str) -> Path | None:
+    """One of the installation's run-time libraries. Debian may have only lib*.so.22.1."""
+    root = Path(tools()["llc"]).resolve().parent.parent
+    patterns = (f"lib*/lib{name}.so*", f"lib*/lib{name}.dylib")
+    return next((path for each in patterns for path in sorted(root.glob(each))), None)
+
+
+@cache
+def load(llvm_ir: str, libraries: tuple[Path, ...] = ()) -> ctypes.CDLL:
     """Compile for the host's baseline CPU: newer ones have bf16 instructions that flush."""
+    # Before GCC 13, libgcc cannot round to bf16.
+    found = filter(None, [*libraries, find_library("mlir_float16_utils")])
+    link_arguments = [each for path in found for each in (str(path), f"-Wl,-rpath,{path.parent}")]
     with tempfile.TemporaryDirectory(prefix="fpconform-") as folder:
         compiled, library = f"{folder}/kernel.o", f"{folder}/kernel.so"
         _run("llc", ["-O0", "-relocation-model=pic", "-filetype=obj", "-o", compiled], llvm_ir)

@@ -1,0 +1,193 @@
+"""The mlir-amdgpu backend, on the real LLVM 22."""
+
+import json
+import shlex
+from math import prod
+
+import numpy as np
+import pytest
+
+from fpconform import InputError, kernels
+from fpconform.model.amdgpu import AMDGPU
+from fpconform_runners.mlir_lanes import arrange
+from support import LLVM_BIN, fpconform, llvm_tool, refusal
+
+TOOLS = ("mlir-opt", "mlir-translate", "llc")
+
+
+@pytest.fixture
+def check(tmp_path):
+    """Run `fpconform check mlir-amdgpu`, and return the report's entries."""
+    for name in TOOLS:
+        llvm_tool(name)
+
+    def run(arguments, status, llvm=LLVM_BIN):
+        report = tmp_path / "report.json"
+        command = ["check", "mlir-amdgpu", *arguments.split(), "--json", report]
+        fpconform(*command, status=status, env={"FPCONFORM_LLVM_BIN": llvm})
+        return json.loads(report.read_text())["cases"]
+
+    return run
+
+
+@pytest.fixture
+def faulty_llvm(tmp_path):
+    """An installation whose LLVM IR goes through a sed script."""
+
+    def install(script):
+        folder = tmp_path / "bin"
+        folder.mkdir()
+        for name in ("mlir-opt", "llc"):
+            (folder / name).symlink_to(llvm_tool(name))
+        real = shlex.quote(str(llvm_tool("mlir-translate")))
+        wrapper = folder / "mlir-translate"
+        wrapper.write_text(f'#!/bin/sh\n{real} "$@" | sed -E {shlex.quote(script)}\n')
+        wrapper.chmod(0o755)
+        return folder
+
+    return install
+
+
+def statuses(entries):
+    return {entry["route"]: entry["status"] for entry in entries}
+
+
+def test_saturating_truncf_passes_in_every_shape(check):
+    entries = check("--op truncf --src f32 --dst f8E4M3FNUZ --profile gfx942-saturate", 0)
+    passed = {entry["route"] for entry in entries if entry["status"] == "pass"}
+    assert passed == {"main", "scalar", "odd", "long", "2d"}
+
+
+def test_each_operation_passes(check, tmp_path):
+    cases = [
+        ("extf", "f8E5M2FNUZ", "f16", "gfx942"),
+        ("truncf", "bf16", "f8E5M2", "gfx1200-fp16-ovfl"),
+        ("convert", "f8E5M2", "f8E4M3FN", "gfx950"),
+        ("scaling_extf", "f4E2M1FN", "bf16", "gfx950"),
+        ("scaling_truncf", "f32", "f4E2M1FN", "gfx950"),
+        ("amdgpu.ext_packed_fp8", "f8E4M3FNUZ", "f32", "gfx942", 2),
+        ("amdgpu.ext_packed_fp8.pair", "f8E5M2", "f32", "gfx1200", 1),
+        ("amdgpu.packed_trunc_2xfp8", "f32", "f8E4M3FN", "gfx1250", 1),
+        ("amdgpu.packed_stoch_round_fp8", "f32", "f8E5M2", "gfx950", 3),
+        ("amdgpu.scaled_ext_packed", "f4E2M1FN", "f16", "gfx950", 2),
+        ("amdgpu.packed_scaled_trunc", "bf16", "f8E4M3FN", "gfx950", 1),
+        ("amdgpu.scaled_ext_packed32", "f6E3M2FN", "bf16", "gfx950"),
+        ("amdgpu.packed_scaled_trunc32", "f32", "f6E2M3FN", "gfx950"),
+        ("amdgpu.packed_scaled_stoch_round32", "f16", "f6E3M2FN", "gfx950"),
+        ("amdgpu.scaled_ext_packed8", "f8E4M3FN", "f32", "gfx1250", 6),
+        ("amdgpu.scaled_ext_packed16", "f6E2M3FN", "f16", "gfx1250", 5),
+    ]
+    assert {each.name for each in AMDGPU} <= {case[0] for case in cases}
+    keys = ("op", "src", "dst", "profile", "index")
+    lines = [
+        line
+        for case in cases
+        for line in ("[[cases]]", *map("{} = {!r}".format, keys, case), "inputs = 'smoke'")
+    ]
+    suite = tmp_path / "suite.toml"
+    suite.write_text("\n".join(lines))
+    entries = check(f"--suite {suite} --route main", 0)
+    assert [(each["op"], each["status"]) for each in entries] == [(c[0], "pass") for c in cases]
+
+
+def test_finds_the_faults_with_broadcast_scales(check):
+    entries = check("--suite smoke --op scaling_extf --src f8E4M3FN --dst f32 --profile gfx950", 3)
+    assert statuses(entries) == {
+        **dict.fromkeys(["main", "scalar", "odd", "long", "2d", "splat"], "pass"),
+        "broadcast-2x1-to-2x8": "pass",
+        "broadcast-2-to-2x2": "fail",
+        "broadcast-2-to-4x2": "fail",
+        "broadcast-4-to-4x4": "fail",
+        "shape-cast": "error",
+        "rocdl": "unsupported",
+    }
+    assert "mlir-opt crashed" in reason_of(entries, "shape-cast")
+
+
+def reason_of(entries, route):
+    return next(entry["reason"] for entry in entries if entry["route"] == route)
+
+
+def test_finds_that_f64_is_rounded_twice(check):
+    (entry,) = check("--op truncf --src f64 --dst f8E4M3FNUZ --profile gfx942 --route main", 1)
+    first = entry["failures"][0]
+    assert [int(first[key], 16) for key in ("first", "got", "expected")] == [
+        0x3F40000000000001,
+        0,
+        1,
+    ]
+
+
+def test_finds_the_wrong_scale_sel_of_the_matrix_operation(check):
+    entries = check(
+        "--op amdgpu.scaled_ext_packed8 --src f4E2M1FN --dst f32 --profile gfx1250 "
+        "--suite edges --route main --route rocdl",
+        1,
+    )
+    failed = [(each["route"], each["id"][-2:]) for each in entries if each["status"] != "pass"]
+    assert len(entries) == 16
+    assert failed == [("main", f"i{index}") for index in (1, 3, 4, 6, 7)]
+
+
+def test_what_the_lowering_leaves_alone_is_unsupported(check):
+    (entry,) = check("--op extf --src f4E2M1FN --dst f32 --profile gfx950 --route main", 3)
+    assert entry["status"] == "unsupported"
+    assert "leaves this arith.extf alone" in entry["reason"]
+
+
+SATURATING = "--op truncf --src f32 --dst f8E4M3FNUZ --profile gfx942-saturate"
+PLANTED = {
+    "index": (
+        r"/call .*cvt\.f32\.fp8/s/i32 2\)/i32 1)/",
+        "--op extf --src f8E4M3FNUZ --dst f32 --profile gfx942 --route odd",
+    ),
+    "word": (r"/call .*cvt\.pk\.fp8/s/i1 true/i1 false/", f"{SATURATING} --route main"),
+    "clamp": (r"s/2\.400000e\+02/2.240000e+02/g", f"{SATURATING} --route main"),
+}
+
+
+@pytest.mark.parametrize("fault", PLANTED)
+def test_catches_a_planted_fault(check, faulty_llvm, fault):
+    script, selection = PLANTED[fault]
+    (entry,) = check(selection, 1, faulty_llvm(script))
+    assert entry["status"] == "fail"
+
+
+def test_a_reserved_selector_is_never_right_by_luck(check, faulty_llvm):
+    llvm = faulty_llvm(r"/call .*cvt\.scale\.pk8/s/i32 [0-9]+\)/i32 12)/")
+    selection = "--suite smoke --op amdgpu.scaled_ext_packed8 --src f4E2M1FN --dst f32"
+    for entry in check(f"{selection} --profile gfx1250 --route rocdl", 1, llvm):
+        assert entry["wrong"] == entry["checked"] > 0
+
+
+def test_says_how_to_get_llvm(tmp_path):
+    line = refusal("check", "mlir-amdgpu", env={"FPCONFORM_LLVM_BIN": tmp_path})
+    assert "cannot find mlir-opt" in line
+    assert "mlir-22-tools" in line
+
+
+@pytest.mark.parametrize("scale_type", [np.uint8, np.uint32])
+@pytest.mark.parametrize(
+    "shape",
+    [kernels.Shape((3,)), kernels.Shape((4, 2), (2,)), kernels.Shape((2, 4), (2, 1), True)],
+)
+@pytest.mark.parametrize(("rows", "kinds"), [(1, 1), (7, 1), (9, 2), (500, 40)])
+def test_each_row_meets_its_own_scale_beside_other_scales(shape, rows, kinds, scale_type):
+    x = np.arange(rows)
+    scale = np.random.default_rng(rows).integers(100, 100 + kinds, rows).astype(scale_type)
+    vectors, operands, places = arrange({"x": x, "scale": scale}, shape)
+    scales = operands["scale"].reshape(vectors, -1)
+    dimensions = shape.scales or shape.lanes
+    padded = (1,) * (len(shape.lanes) - len(dimensions)) + dimensions
+    by_lane = np.broadcast_to(scales.reshape(vectors, *padded), (vectors, *shape.lanes))
+    assert len(operands["x"]) == vectors * prod(shape.lanes)
+    assert np.array_equal(operands["x"][places], x)
+    assert np.array_equal(by_lane.ravel()[places], scale)
+    assert (scales != scales[:, :1]).any(axis=1).all()
+
+
+def test_kernels_refuses_bad_input():
+    with pytest.raises(InputError, match="do not broadcast"):
+        kernels.Shape((2, 4), scales=(2,))
+    with pytest.raises(InputError, match="pipeline"):
+        kernels.pipeline("gfx9")
