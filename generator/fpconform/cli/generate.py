@@ -27,6 +27,12 @@ _MOST_DRIFT_LINES = 20
     metavar="NAME|PASSES",
     help="How MLIR tests are lowered: apfloat, expand, or mlir-opt passes.  [default: apfloat]",
 )
+@click.option(
+    "--baseline",
+    multiple=True,
+    metavar="FILE",
+    help="Make the suites accept exactly these faults. `builtin`: LLVM 22's, in MLIR tests.",
+)
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if DIR is out of date.")
 @jobs_option("one for each core")
 @click.option("-o", "--output", "folder", required=True, metavar="DIR", type=Path)
@@ -34,6 +40,7 @@ def generate(
     selection: "Selection",
     emit: tuple[str, ...],
     pipeline: str,
+    baseline: tuple[str, ...],
     check: bool,
     jobs: int | None,
     folder: Path,
@@ -44,7 +51,9 @@ def generate(
     from fpconform.vectors.workers import available_cores
 
     forms = [name for names in emit for name in names.split(",") if name.strip()]
-    request = generator.Request(selection, forms if emit else generator.DEFAULT_FORMS, pipeline)
+    request = generator.Request(
+        selection, forms if emit else generator.DEFAULT_FORMS, pipeline, baseline
+    )
     workers = jobs or available_cores()
     if check:
         with progress_bar("Comparing") as progress:

@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from fpconform.model.profiles import OCP
+from fpconform.vectors.baseline import Baseline
 from fpconform.vectors.files import WRITERS
 from fpconform.vectors.selection import Selected, Selection
 from fpconform.vectors.table import Table
@@ -22,6 +24,9 @@ class Options:
     pipeline: str
     """The value of --pipeline."""
 
+    baseline: Baseline = field(default_factory=dict)
+    """The known faults. In `render_case`, only those of that case."""
+
 
 class Rendered(NamedTuple):
     files: Files
@@ -36,6 +41,10 @@ class Form(ABC):
     def cases(self, selection: Selection) -> list[Selected]:
         """The selection, under this form's default profile."""
         return selection.cases([OCP])
+
+    def baselines(self, pipeline: str) -> list[Path]:
+        """The files that `--baseline builtin` stands for."""
+        return []
 
     def validate(self, options: Options) -> None:  # noqa: B027  # Most forms have no options.
         """Raise `InputError` for options that it cannot use, before any work is done."""

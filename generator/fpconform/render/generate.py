@@ -2,7 +2,8 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from fpconform.render.manifest import MANIFEST, file_digest, manifest_bytes
 from fpconform.render.mlir_suite import MlirSuite
 from fpconform.render.output import drift, install, stage, staging_area
 from fpconform.render.pytest_suite import PytestSuite
+from fpconform.vectors.baseline import BUILT_IN, read_baselines
 from fpconform.vectors.files import WRITERS
 from fpconform.vectors.selection import Selected, Selection
 from fpconform.vectors.table import build_table
@@ -36,6 +38,7 @@ class Request:
     selection: Selection
     emit: Sequence[str] = DEFAULT_FORMS
     pipeline: str = DEFAULT_PIPELINE
+    baselines: Sequence[str] = ()
 
     @property
     def forms(self) -> list[str]:
@@ -44,14 +47,27 @@ class Request:
             raise InputError(f"--emit names no form; choose from {', '.join(FORMS)}")
         return [name for name in FORMS if name in wanted]
 
-    @property
+    @cached_property
     def options(self) -> Options:
         words = ["fpconform", "generate", *self.selection.arguments()]
         if self.forms != list(DEFAULT_FORMS):
             words += ["--emit", ",".join(self.forms)]
         if self.pipeline != DEFAULT_PIPELINE:
             words.append(f"--pipeline={self.pipeline}")
-        return Options(shlex.join([*words, "-o", "DIR"]), self.pipeline)
+        words += [f"--baseline={Path(name).name}" for name in self.baselines]
+        files: list[str | Path] = [name for name in self.baselines if name != BUILT_IN]
+        if BUILT_IN in self.baselines:
+            files += self._built_in_baselines()
+        return Options(shlex.join([*words, "-o", "DIR"]), self.pipeline, read_baselines(files))
+
+    def _built_in_baselines(self) -> list[Path]:
+        found = [each for name in self.forms for each in FORMS[name].baselines(self.pipeline)]
+        if not found:
+            raise InputError(
+                f"only MLIR tests with a named pipeline have a {BUILT_IN} baseline; "
+                "write one with `fpconform check BACKEND --write-baseline FILE`"
+            )
+        return found
 
 
 class Generated(NamedTuple):
@@ -106,7 +122,10 @@ def _render(
 ) -> dict[str, str]:
     """Render everything, into `staging` if there is one. Returns the files' digests."""
     options = request.options
-    jobs = [_Job(selected, forms, options, staging) for selected, forms in plan.items()]
+    jobs = [
+        _Job(selected, forms, _options_for(selected, options), staging)
+        for selected, forms in plan.items()
+    ]
     finished: dict[int, _Done] = {}
     with Workers(workers) as pool:
         for number, done in pool.run(_render_case, jobs):
@@ -126,6 +145,11 @@ def _render(
         apart = list(done.summaries) == ["mlir"] and request.forms != ["mlir"]
         cases.setdefault("mlir_cases" if apart else "cases", []).append(done.entry)
     return digests | _keep({MANIFEST: manifest_bytes(options.command, cases, digests)}, staging)
+
+
+def _options_for(selected: Selected, options: Options) -> Options:
+    known = {key: each for key, each in options.baseline.items() if key.case == selected.case.id}
+    return replace(options, baseline=known)
 
 
 def _render_case(job: _Job) -> _Done:
