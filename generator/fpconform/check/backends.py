@@ -26,6 +26,7 @@ class Declared:
     profiles: tuple[str, ...]
     routes: tuple[str, ...]
     baseline: str | None
+    note: str | None = None
 
 
 def registered_backends() -> dict[str, EntryPoint]:
@@ -38,7 +39,13 @@ def declared(name: str) -> Declared:
     profile = getattr(function, "profile", None) or ()
     profiles = profile if isinstance(profile, tuple | list) else [profile]
     baseline = getattr(function, "baseline", None)
-    return Declared(tuple(map(str, profiles)), tuple(routes(name)), baseline and str(baseline))
+    note = getattr(function, "note", None)
+    return Declared(
+        tuple(map(str, profiles)),
+        tuple(routes(name)),
+        baseline and str(baseline),
+        note and str(note),
+    )
 
 
 def routes(name: str) -> dict[str, Function]:
