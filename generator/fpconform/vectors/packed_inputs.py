@@ -27,7 +27,9 @@ def packed_inputs(case: Case, coverage: Coverage) -> Operands:
 
     conversion = replace(case.conversion, scale_format=F8E8M0FNU)
     inputs = element_inputs(conversion, coverage)
-    picks = _arrange(inputs.get("scale", np.zeros_like(inputs["x"])), operation.group)
+    # A narrowing has other inputs under each scale, so rotating alone leaves out some positions.
+    cross_unit_scale = coverage is Coverage.EXHAUSTIVE and not operation.widens
+    picks = _arrange(inputs, operation.group, cross_unit_scale)
     columns = {name: values[picks[:, 0]] for name, values in inputs.items()}
     columns["x"] = pack(_source_elements(case, operation, inputs["x"][picks]), case.source.bits)
     if operation.selector is Selector.DESTINATION:
@@ -40,13 +42,17 @@ def _stride(count: int) -> int:
     return count * 5 // 8 | 1
 
 
-def _arrange(scale: Bits, group: int) -> Rows:
+def _arrange(inputs: Operands, group: int, cross_unit_scale: bool) -> Rows:
     """Which input each row has at each position. The inputs of a row share a scale."""
-    starts = run_starts(scale)
+    absent = np.zeros_like(inputs["x"])
+    scale, seed = inputs.get("scale", absent), inputs.get("seed", absent)
+    # A row has one seed, which is stepped for each element. 0 stays 0, and all ones stays large
+    # for most of a row, so these two get rows of their own: inputs then round both ways.
+    starts = run_starts(scale, seed == 0, seed == np.iinfo(np.uint32).max)
     positions = np.arange(group)
     blocks = []
     for turn, (start, count) in enumerate(zip(starts, np.diff([*starts, len(scale)]), strict=True)):
-        if group <= _LARGEST_CROSSED_GROUP:
+        if group <= _LARGEST_CROSSED_GROUP or (cross_unit_scale and scale[start] == UNIT_SCALE):
             offsets = np.arange(count)[:, None] + positions * _stride(count)
         else:
             # Each input takes one position under one scale, and another under the next.
