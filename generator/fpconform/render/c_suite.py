@@ -10,6 +10,7 @@ import numpy as np
 from fpconform.model.cases import CaseNames
 from fpconform.model.formats import FORMATS, NanRange
 from fpconform.model.layout import WORD_BITS
+from fpconform.render.c_amdgpu import device_backend, needs_device_backend
 from fpconform.render.forms import Files, Form, Options, Rendered
 from fpconform.render.jinja import render
 from fpconform.vectors.replay import LANES, short_calls, spread
@@ -77,4 +78,6 @@ class CSuite(Form):
 
     def render_suite(self, summaries: Sequence[_Case], options: Options) -> Files:
         context = {"command": options.command, "cases": summaries, "formats": FORMATS.values()}
-        return {f"c/{name}": render(f"c/{name}", **context) for name in _SOURCES}
+        amdgpu = needs_device_backend(each.names for each in summaries)
+        files = {f"c/{name}": render(f"c/{name}", amdgpu=amdgpu, **context) for name in _SOURCES}
+        return {**files, **device_backend(options.command)} if amdgpu else files
