@@ -9,13 +9,14 @@ from fpconform.model.chips import CHIPS, Feature
 from fpconform.model.elementwise import ELEMENTWISE, Elementwise
 from fpconform.model.errors import InputError, look_up
 from fpconform.model.formats import find_format
+from fpconform.model.library_profiles import LIBRARY_PROFILES
 from fpconform.model.profile_file import read_profile
-from fpconform.model.profiles import ML_DTYPES, MLIR, OCP, OCP_SAT, Profile
+from fpconform.model.profiles import MLIR, OCP, OCP_SAT, Profile
 from fpconform.model.rounding import find_rounding
 
 OPERATIONS: dict[str, Operation] = {each.name: each for each in (*ELEMENTWISE, *AMDGPU)}
 PROFILES: dict[str, Profile] = {
-    each.name: each for each in (OCP, OCP_SAT, MLIR, ML_DTYPES, *CHIP_PROFILES)
+    each.name: each for each in (OCP, OCP_SAT, MLIR, *LIBRARY_PROFILES, *CHIP_PROFILES)
 }
 
 

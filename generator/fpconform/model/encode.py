@@ -8,7 +8,14 @@ from fpconform.model.answers import Expected, Match, differ
 from fpconform.model.arrays import Bits, Mask
 from fpconform.model.exact import INFINITE, NAN, UNKNOWN, ZERO, Exact
 from fpconform.model.formats import Format
-from fpconform.model.policy import E8m0Rounding, Outcome, Policy, SeedRule
+from fpconform.model.policy import (
+    E8m0Limits,
+    E8m0OverflowTest,
+    E8m0Rounding,
+    Outcome,
+    Policy,
+    SeedRule,
+)
 from fpconform.model.rounding import (
     NEAREST,
     Position,
@@ -19,6 +26,12 @@ from fpconform.model.rounding import (
     truncates,
 )
 
+_LIMITS_HOLD = {
+    E8m0Limits.ALWAYS: tuple(Rounding),
+    E8m0Limits.UPWARD: (Rounding.UPWARD,),
+    E8m0Limits.NEAREST: NEAREST,
+}
+
 
 def encode(
     value: Exact, target: Format, policy: Policy, rounding: Rounding, seed: Bits | None = None
@@ -28,6 +41,7 @@ def encode(
         value = replace(value, negative=np.zeros_like(value.negative))
     position = locate(value, target)
     if not target.has_zero:
+        value, policy = _e8m0_range(value, position, target, policy, rounding)
         value, rounding = _into_e8m0(value, position, policy.e8m0_rounding, rounding)
     if rounding is Rounding.STOCHASTIC:
         assert seed is not None
@@ -35,11 +49,29 @@ def encode(
 
     # Round before testing for overflow: 464 is a tie that rounds down to 448 (OFP8 1.0, 5.2.1).
     magnitude = position.below + rounds_away(position, rounding, value.negative)
-    if rounding not in NEAREST and _overflow_outcomes(target, policy)[0] is not Outcome.UNSPECIFIED:
+    if rounding not in NEAREST and _stops_at_largest(target, policy):
         # As in IEEE 754, rounding toward zero stops at the largest value.
         stops = truncates(rounding, value.negative)
         magnitude[stops & (magnitude > target.largest)] = target.largest
     return _finish(value, magnitude, position.tiny, target, policy)
+
+
+def _stops_at_largest(target: Format, policy: Policy) -> bool:
+    if not target.has_zero and policy.e8m0_overflow_test is not E8m0OverflowTest.IEEE:
+        return False
+    return _overflow_outcomes(target, policy)[0] is not Outcome.UNSPECIFIED
+
+
+def _e8m0_range(
+    value: Exact, position: Position, target: Format, policy: Policy, rounding: Rounding
+) -> tuple[Exact, Policy]:
+    if policy.e8m0_overflow_test is E8m0OverflowTest.UNROUNDED:
+        over = position.below + (position.fraction != 0) > target.largest
+        value = replace(value, kind=np.where(over, INFINITE, value.kind))
+    if rounding not in _LIMITS_HOLD[policy.e8m0_limits]:
+        silent = Outcome.UNSPECIFIED
+        policy = replace(policy, e8m0_zero=silent, e8m0_underflow=silent, e8m0_overflow=silent)
+    return value, policy
 
 
 def _into_e8m0(

@@ -25,6 +25,20 @@ class E8m0Rounding(Enum):
     DIRECTED_ONLY = "directed_only"
 
 
+class E8m0Limits(Enum):
+    """The roundings under which zero, underflow and overflow into E8M0 have an answer."""
+
+    ALWAYS = "always"
+    UPWARD = "upward"
+    NEAREST = "nearest"
+
+
+class E8m0OverflowTest(Enum):
+    IEEE = "ieee"  # The rounded value is over 2^127, but rounding toward zero stops there.
+    ROUNDED = "rounded"  # The rounded value is over 2^127.
+    UNROUNDED = "unrounded"  # The input is over 2^127.
+
+
 class Scaling(Enum):
     EXACT = "exact"  # Scale exactly, then round once.
     STEPWISE = "stepwise"  # Round the operands and the scaled value to the wide type.
@@ -54,6 +68,8 @@ class Policy:
     e8m0_zero: Outcome = Outcome.UNSPECIFIED
     e8m0_underflow: Outcome = Outcome.UNSPECIFIED
     e8m0_overflow: Outcome = Outcome.UNSPECIFIED  # Inf too.
+    e8m0_overflow_test: E8m0OverflowTest = E8m0OverflowTest.IEEE
+    e8m0_limits: E8m0Limits = E8m0Limits.ALWAYS
     scaling: Scaling = Scaling.EXACT
     float_scale: FloatScale = FloatScale.POWER_OF_TWO
     products_beyond_f32: bool = False  # Whether they have an answer.
@@ -84,6 +100,8 @@ CHOICES: dict[str, tuple[Enum | bool, ...]] = {
     "e8m0_zero": _TOO_SMALL,
     "e8m0_underflow": _TOO_SMALL,
     "e8m0_overflow": (Outcome.UNSPECIFIED, Outcome.NAN, Outcome.SATURATE),
+    "e8m0_overflow_test": tuple(E8m0OverflowTest),
+    "e8m0_limits": tuple(E8m0Limits),
     "scaling": tuple(Scaling),
     "float_scale": tuple(FloatScale),
     "products_beyond_f32": (False, True),

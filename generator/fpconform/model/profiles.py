@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from fpconform.model.chips import Chip
 from fpconform.model.formats import Format
-from fpconform.model.policy import E8m0Rounding, Outcome, Policy, Scaling
+from fpconform.model.policy import Outcome, Policy, Scaling
 
 
 class Evidence(Enum):
@@ -68,15 +68,4 @@ MLIR = OCP.extend(
     "MLIR 22's arith dialect for scaling; `ocp` where the dialect is silent",
     scaling=Scaling.STEPWISE,
     products_beyond_f32=True,
-)
-ML_DTYPES = OCP.extend(
-    "ml_dtypes",
-    "ml_dtypes 0.7.0",
-    Evidence.OBSERVED,
-    nan=Outcome.OPPOSITE_ZERO,
-    negative=Outcome.NAN,
-    e8m0_rounding=E8m0Rounding.TIES_UP,
-    e8m0_zero=Outcome.NAN,
-    e8m0_underflow=Outcome.ZERO,
-    e8m0_overflow=Outcome.NAN,
 )

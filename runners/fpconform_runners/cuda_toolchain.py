@@ -1,0 +1,116 @@
+"""Finds a CUDA toolkit, and builds templates into libraries that are kept between runs."""
+
+import ctypes
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from fpconform_runners.frameworks import how_to_get
+
+_HOW_TO_GET = f"{how_to_get('cuda')}, or set CUDA_HOME to a toolkit of version 12.8 or later"
+_NEEDED_HEADERS = ("cuda_fp4.h", "crt/host_defines.h")  # They are in different wheels.
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("fpconform_runners", "."),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+
+
+class CompilerError(Exception):
+    """A compiler refused its input."""
+
+
+def _candidates() -> list[Path]:
+    """The user's choice alone; or the toolkit on PATH, PyPI's wheels, then the usual places."""
+    if chosen := os.environ.get("CUDA_HOME"):
+        return [Path(chosen)]
+    on_path = shutil.which("nvcc")
+    return [
+        *([Path(on_path).resolve().parent.parent] if on_path else []),
+        *(each for folder in sys.path for each in Path(folder).glob("nvidia/cu[0-9]*")),
+        Path("/usr/local/cuda"),
+        *sorted(Path("/usr/local").glob("cuda-*"), reverse=True),
+    ]
+
+
+@cache
+def toolkit() -> Path:
+    """The folder that holds include/. Raises ImportError, since no CUDA runner loads without."""
+    for root in _candidates():
+        if all((root / "include" / name).is_file() for name in _NEEDED_HEADERS):
+            return root.absolute()
+    raise ImportError(f"cannot find CUDA's cuda_fp4.h: {_HOW_TO_GET}")
+
+
+def host_compiler() -> list[str]:
+    """The command that compiles CUDA's headers for the CPU."""
+    for name in ("c++", "g++", "clang++"):
+        if path := shutil.which(name):
+            return [path, "-O2", "-fPIC", f"-I{toolkit() / 'include'}"]
+    raise ImportError("cannot find c++, g++ or clang++ in PATH: install a C++ compiler")
+
+
+def device_compiler(capability: int) -> list[str]:
+    """The command that compiles for a GPU; 90 means compute capability 9.0."""
+    nvcc = shutil.which("nvcc", path=toolkit() / "bin")
+    if not nvcc:
+        raise ImportError(f"cannot find nvcc in {toolkit() / 'bin'}: {_HOW_TO_GET}")
+    # The FP6, FP4 and E8M0 instructions exist only in the architecture-specific targets.
+    target = f"{capability}a" if capability >= 100 else str(capability)
+    architecture = f"-gencode=arch=compute_{target},code=sm_{target}"
+    # nvcc looks in lib64/, which the wheels lack.
+    return [nvcc, architecture, "-x=cu", "-Xcompiler=-fPIC", f"-L{toolkit() / 'lib'}"]
+
+
+def render(template: str, **context: Any) -> str:
+    return _TEMPLATES.get_template(template).render(context)
+
+
+def load(compiler: Sequence[str], source: str) -> ctypes.CDLL:
+    """Build a shared library, unless the same tools have built the same source before."""
+    headers = sorted((toolkit() / "include").glob("cuda_[bf][fp]*.h*"))
+    identity = [compiler, _run([compiler[0], "--version"]), source, *map(Path.read_bytes, headers)]
+    name = f"cuda-{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}.so"
+    kept = _cache_folder()
+    if kept and (kept / name).is_file():
+        try:
+            return ctypes.CDLL(str(kept / name))
+        except OSError:
+            pass  # Damaged, or built for another system: build it again.
+    with tempfile.TemporaryDirectory(prefix="fpconform-", dir=kept) as folder:
+        source_file, library = Path(folder, "source.cpp"), Path(folder, name)
+        source_file.write_text(source, encoding="utf-8")
+        _run([*compiler, "-shared", "-o", str(library), str(source_file)])
+        # Renamed when whole, since other workers may be building it too.
+        return ctypes.CDLL(str(library.replace(kept / name) if kept else library))
+
+
+def _cache_folder() -> Path | None:
+    try:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fpconform")
+        folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):
+        return None
+    return folder.absolute() if os.access(folder, os.W_OK) else None
+
+
+def _run(command: Sequence[str]) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        found = re.search(r"(?:error|fatal)\s*: (.*)", done.stderr)
+        said = found[1] if found else f"status {done.returncode}"
+        raise CompilerError(f"{Path(command[0]).name} failed: {said}")
+    return done.stdout
