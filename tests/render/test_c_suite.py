@@ -1,20 +1,18 @@
 """The generated C suite, built and run against right and wrong backends."""
 
 import json
-import re
 import shutil
 
 import numpy as np
 import pytest
 
+from c_support import SANITIZE, STRICT, compiler, generate, make, totals
 from fpconform.model.catalog import find_case
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.replay import replay_calls
 from fpconform.vectors.table import build_table
-from support import fpconform, llvm_tool, run, tool
+from support import run, tool
 
-STRICT = "-std=c99 -Wall -Wextra -pedantic -Werror"
-SANITIZE = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 FP8 = "truncf-f32-f8E4M3FN-ocp-nearest_even"
 FP4 = "truncf-f32-f4E2M1FN-ocp-nearest_even"
 SCALED = "scaling_extf-f4E2M1FN-f32-ocp-nearest_even"
@@ -70,26 +68,6 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
 """
 
 
-def generate(folder, *selection):
-    fpconform("generate", "--emit", "c", *selection, "-o", folder)
-    return folder / "c"
-
-
-def make(suite, *arguments, **options):
-    tool("cc")
-    return run(tool("make"), "-s", "-j2", "-C", suite, "CFLAGS=-O0", *arguments, **options)
-
-
-def compiler(name):
-    return llvm_tool(name) if name.startswith("clang") else tool(name)
-
-
-def totals(output):
-    """Passed, failed, unsupported and erring cases; checked, wrong and unspecified results."""
-    (line,) = [line for line in output.splitlines() if line.startswith("Cases:")]
-    return tuple(map(int, re.findall(r"\d+", line)))
-
-
 @pytest.fixture(scope="module")
 def suite(tmp_path_factory):
     formats = ["f32", "f8E4M3FN", "f4E2M1FN"]
@@ -134,8 +112,9 @@ def test_core_is_freestanding(suite, tmp_path, name, level):
     cc = compiler(name)
     headers = run(cc, "-print-file-name=include").stdout.strip()
     flags = ["-ffreestanding", "-nostdlib", "-fno-stack-protector", "-nostdinc", "-I", headers]
-    run(cc, *STRICT.split(), level, *flags, "-c", suite / "compare.c", "-o", tmp_path / "core.o")
-    assert "fpconform_compare" in run(tool("nm"), tmp_path / "core.o").stdout
+    sources = [suite / "compare.c", suite / "sweep.c"]
+    run(cc, *STRICT.split(), level, *flags, "-r", *sources, "-o", tmp_path / "core.o")
+    assert "fpconform_sweep" in run(tool("nm"), tmp_path / "core.o").stdout
     assert run(tool("nm"), "-u", tmp_path / "core.o").stdout == ""
 
 

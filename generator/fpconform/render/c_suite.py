@@ -2,15 +2,17 @@
 
 import hashlib
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from fpconform.model.arrays import Bits
 from fpconform.model.cases import CaseNames
 from fpconform.model.formats import FORMATS, NanRange
-from fpconform.model.layout import WORD_BITS
 from fpconform.render.c_amdgpu import device_backend, needs_device_backend
+from fpconform.render.c_baseline import Entry, baseline_entries
+from fpconform.render.c_sweep import step_columns
 from fpconform.render.forms import Files, Form, Options, Rendered
 from fpconform.render.jinja import render
 from fpconform.vectors.replay import LANES, short_calls, spread
@@ -18,6 +20,7 @@ from fpconform.vectors.table import Table, little_endian
 
 _SOURCES = (
     "Makefile",
+    "baseline.c",
     "cases.c",
     "compare.c",
     "compare.h",
@@ -27,7 +30,11 @@ _SOURCES = (
     "fpconform.h",
     "harness.h",
     "main.c",
+    "progress.c",
     "report.c",
+    "steps.c",
+    "sweep.c",
+    "sweep.h",
 )
 _NAME_DIGITS = 16
 
@@ -48,6 +55,20 @@ class _Case(NamedTuple):
     out_per_row: int
     nans: NanRange
     columns: list[_Column]
+    step_columns: list[_Column]
+    known: list[Entry]
+
+
+def _store(table: Table, arrays: Mapping[str, Bits], files: dict[str, bytes]) -> list[_Column]:
+    """Add each array to `files`, named by its contents."""
+    columns = []
+    for name, values in arrays.items():
+        content = little_endian(values).tobytes()
+        file = f"{hashlib.sha256(content).hexdigest()[:_NAME_DIGITS]}.bin"
+        files[f"c/data/{file}"] = content
+        bits = table.column_bits(name) if name in table.columns else 8 * values.itemsize
+        columns.append(_Column(name, bits, len(values), values[0].size, file, zlib.crc32(content)))
+    return columns
 
 
 class CSuite(Form):
@@ -57,14 +78,7 @@ class CSuite(Form):
         waves = spread(table)
         calls = [LANES * len(waves), *short_calls(len(waves))]
         plan = {"spread": waves.astype(np.uint32), "calls": np.array(calls, np.uint32)}
-        files, columns = {}, []
-        for name, values in {**table.columns, **plan}.items():
-            content = little_endian(values).tobytes()
-            file = f"{hashlib.sha256(content).hexdigest()[:_NAME_DIGITS]}.bin"
-            files[f"c/data/{file}"] = content
-            bits = WORD_BITS if name in plan else table.column_bits(name)
-            checksum = zlib.crc32(content)
-            columns.append(_Column(name, bits, len(values), values[0].size, file, checksum))
+        files: dict[str, bytes] = {}
         layout = table.case.layout
         summary = _Case(
             table.case.names,
@@ -72,7 +86,9 @@ class CSuite(Form):
             layout.packed_bits,
             layout.output.per_row,
             layout.result_format.nans,
-            columns,
+            _store(table, {**table.columns, **plan}, files),
+            _store(table, step_columns(table.case), files),
+            baseline_entries(table, options.baseline),
         )
         return Rendered(files, summary)
 
