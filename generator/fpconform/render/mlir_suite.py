@@ -1,18 +1,26 @@
-"""The MLIR form: lit tests that execute each conversion, and tests that constant-fold it."""
+"""The MLIR form: lit tests that execute each conversion, fold it, or compile it for AMD GPUs."""
 
 from collections.abc import Sequence
-from typing import Any
+from importlib.resources import files as package_files
+from pathlib import Path
 
 from fpconform.model.answers import Match
+from fpconform.model.cases import Case
 from fpconform.model.elementwise import Elementwise
+from fpconform.model.packed import Packed
 from fpconform.model.profiles import MLIR
 from fpconform.render.forms import Files, Form, Options, Rendered
 from fpconform.render.jinja import render
+from fpconform.render.mlir_amd_arith import arith_pieces, chip_cases
+from fpconform.render.mlir_amd_files import render_files
+from fpconform.render.mlir_amd_packed import packed_pieces
 from fpconform.render.mlir_columns import pack_columns
 from fpconform.render.mlir_fold import exact_vectors
 from fpconform.render.mlir_kernel import build_kernel, inexpressible
 from fpconform.render.mlir_pipelines import EXPAND_OPTIONS, TO_LLVM, find_pipeline
+from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.selection import Selected, Selection
+from fpconform.vectors.suites import built_in_suites
 from fpconform.vectors.table import Table
 
 _SUPPORT = ("lit.cfg.py", "fpconform_llvm.py", "fpconform_format.py")
@@ -23,14 +31,31 @@ class MlirSuite(Form):
     entry_points = ("mlir/lit.cfg.py",)
 
     def cases(self, selection: Selection) -> list[Selected]:
-        selected = selection.cases([MLIR])
-        return [each for each in selected if isinstance(each.case.operation, Elementwise)]
+        selected = [
+            each
+            for each in selection.cases([MLIR])
+            if isinstance(each.case.operation, Elementwise | Packed)
+        ]
+        cases = [each.case for each in selected]
+        if not _includes_amd_lowering(selection, cases):
+            return selected
+        named = {case.id for case in cases}
+        lowered = [twin for case in cases if case.profile == MLIR for twin in chip_cases(case)]
+        # Their tests hold no vectors, so the smallest table will do.
+        return selected + [
+            Selected(each, Coverage.SMOKE) for each in lowered if each.id not in named
+        ]
+
+    def baselines(self, pipeline: str) -> list[Path]:
+        return [Path(str(package_files("fpconform_runners") / "baselines" / "mlir-lit.toml"))]
 
     def validate(self, options: Options) -> None:
         find_pipeline(options.pipeline)
 
     def render_case(self, table: Table, options: Options) -> Rendered:
         case = table.case
+        if case.profile.chip:  # The CPU does not owe a chip's answers.
+            return Rendered({}, summary=case)
         execute, fold = f"mlir/execute/{case.id}.mlir", f"mlir/fold/{case.id}.mlir"
         header = {"case": case, "command": options.command}
         reason = inexpressible(case)
@@ -57,6 +82,27 @@ class MlirSuite(Form):
             files[fold] = render("mlir/fold.mlir", **header, kernel=kernel, vectors=vectors)
         return Rendered(files)
 
-    def render_suite(self, summaries: Sequence[Any], options: Options) -> Files:
-        context = {"command": options.command, "expand_options": EXPAND_OPTIONS}
-        return {f"mlir/{name}": render(f"mlir/{name}", **context) for name in _SUPPORT}
+    def render_suite(self, summaries: Sequence[Case | None], options: Options) -> Files:
+        pieces = [
+            piece
+            for case in filter(None, summaries)
+            for piece in (packed_pieces if isinstance(case.operation, Packed) else arith_pieces)(
+                case
+            )
+        ]
+        context = {
+            "command": options.command,
+            "expand_options": EXPAND_OPTIONS,
+            "amd": bool(pieces),
+        }
+        support = {f"mlir/{name}": render(f"mlir/{name}", **context) for name in _SUPPORT}
+        return {**support, **render_files(pieces, options)}
+
+
+def _includes_amd_lowering(selection: Selection, cases: Sequence[Case]) -> bool:
+    """Whether arith cases bring their tests for AMD chips. A few hand-picked ones do not."""
+    if selection.profile:
+        return False
+    own_suite = any(name.lower() not in built_in_suites() for name in selection.suite)
+    hand_picked = own_suite or bool(selection.src or selection.dst)
+    return not hand_picked or any(isinstance(case.operation, Packed) for case in cases)
