@@ -42,6 +42,8 @@ as_list = changed(lambda bits, x: bits.tolist())
 other_nan = changed(lambda bits, x: np.where(bits & 0x7F == 0x7F, bits ^ 0x80, bits))
 
 one_input = _wrong_at(lambda place, x: x == TIE)
+another_input = _wrong_at(lambda place, x: x == TIE - 1)
+one_input_otherwise = _wrong_at(lambda place, x: (x == TIE) * 2)
 one_lane = _wrong_at(lambda place, x: (x == TIE) & (place % 32 == 19) & (len(x) % 32 == 0))
 short_calls = _wrong_at(lambda place, x: (x == TIE) & (len(x) < 8))
 no_negative_zero = changed(lambda bits, x: np.where(bits == 0x80, 0, bits))
@@ -73,6 +75,18 @@ def routed(case, x, **operands):
 
 
 routed.routes = {"constant": one_input}
+
+
+def broken_route(case, x, **operands):
+    return right(case, x)
+
+
+broken_route.routes = {"constant": raises}
+
+
+def rude(case, x, **operands):
+    right(case, x)
+    raise ValueError("<b>&]]> \x00\x1b \udc80")
 
 
 def through_f16(case, x, **operands):

@@ -7,16 +7,13 @@ import numpy as np
 from fpconform.check.backends import Function, describe_exception
 from fpconform.model.arrays import Bits, Operands
 from fpconform.model.cases import Case
+from fpconform.model.errors import BackendError
 from fpconform.model.layout import WORD_BITS, unpack
 from fpconform.vectors.workers import Watched
 
 
 class DeclinedError(Exception):
     """The backend does not support the case."""
-
-
-class BackendError(Exception):
-    """The backend raised, or answered malformed data."""
 
 
 def call(function: Function, case: Case, operands: Operands) -> Bits:

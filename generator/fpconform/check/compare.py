@@ -3,12 +3,14 @@
 import numpy as np
 
 from fpconform.check.backends import Function
-from fpconform.check.calling import BackendError, DeclinedError, call
+from fpconform.check.calling import DeclinedError, call
 from fpconform.check.failures import table_failures
-from fpconform.check.results import Result, Status
+from fpconform.check.results import NOTHING_SPECIFIED, Result, Status
 from fpconform.model.answers import rejects, take
 from fpconform.model.arrays import Bits, Mask
 from fpconform.model.cases import Case
+from fpconform.model.errors import BackendError
+from fpconform.vectors.digest import digest_runs, digest_text
 from fpconform.vectors.replay import replay_calls
 from fpconform.vectors.table import Table
 
@@ -50,9 +52,10 @@ def judge(table: Table, got: Bits, route: str, moved: Mask | None = None) -> Res
     """Compare results with a table. `moved` marks those that were wrong only in a replay."""
     case, coverage = table.case, table.coverage.value
     if not table.checked:
-        reason = "the profile specifies none of its results"
-        return Result.unanswered(case, route, coverage, Status.UNSUPPORTED, reason)
-    wrong = rejects(table.answer, got, case.layout.result_format.nans)
+        return Result.unanswered(case, route, coverage, Status.UNSUPPORTED, NOTHING_SPECIFIED)
+    nans = case.layout.result_format.nans
+    wrong = rejects(table.answer, got, nans)
+    places = np.flatnonzero(wrong)
     failures, truncated = table_failures(table, got, wrong, moved)
     return Result(
         **case.names._asdict(),
@@ -60,8 +63,9 @@ def judge(table: Table, got: Bits, route: str, moved: Mask | None = None) -> Res
         coverage=coverage,
         status=Status.FAIL if failures else Status.PASS,
         checked=table.checked,
-        wrong=int(np.count_nonzero(wrong)),
+        wrong=len(places),
         unspecified=table.unspecified,
         failures=failures,
         truncated=truncated,
+        digest=digest_text(digest_runs(places, places + 1, got[wrong], nans)),
     )

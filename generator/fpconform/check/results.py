@@ -1,14 +1,18 @@
 """What a check found. These records are also the entries of the JSON report."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 from fpconform.model.cases import Case
+from fpconform.vectors.baseline import Key
+from fpconform.vectors.digest import digest_text
 
 MOST_FAILURES = 256
 """Intervals kept for a case. A very wrong backend gives billions; its counts stay exact."""
+
+NOTHING_SPECIFIED = "the profile specifies none of its results"
 
 _LONGEST_REASON = 1000
 
@@ -67,6 +71,17 @@ class Result:
     unspecified: int = 0
     failures: tuple[Failure, ...] = ()
     truncated: bool = False
+    digest: str = digest_text(0)
+    """Of the wrong answers."""
+
+    @property
+    def key(self) -> Key:
+        return Key(self.id, self.route, self.coverage)
+
+    @property
+    def broke(self) -> bool:
+        """Whether the backend gave no usable answer, be that known or not."""
+        return self.status is Status.ERROR or (self.status is Status.KNOWN and not self.wrong)
 
     @classmethod
     def unanswered(cls, case: Case, route: str, coverage: str, status: Status, reason: str) -> Self:
@@ -79,8 +94,39 @@ class Result:
         )
 
 
-def exit_status(results: Iterable[Result]) -> Exit:
-    statuses = {result.status for result in results}
-    if Status.ERROR in statuses or statuses <= {Status.UNSUPPORTED}:
-        return Exit.BROKEN
-    return Exit.WRONG if Status.FAIL in statuses else Exit.CONFORMS
+class Shard(NamedTuple):
+    number: int = 1
+    of: int = 1
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """A case's progress when its run was interrupted."""
+
+    done: int
+    """One bit for each part that has run."""
+
+    result: Result
+    """Of those parts."""
+
+
+@dataclass(frozen=True)
+class Report:
+    backend: str
+    results: Sequence[Result]
+    note: str | None = None
+    shard: Shard = field(default_factory=Shard)
+    plan: str = ""
+    """Identifies the work of all the shards together."""
+
+    unfinished: Sequence[Unfinished] | None = None
+    """None unless the run was interrupted. Then: all that it had done, for --resume."""
+
+    @property
+    def exit_status(self) -> Exit:
+        statuses = {result.status for result in self.results}
+        empty_shard = not self.results and self.shard.of > 1
+        checked = any(result.checked for result in self.results)
+        if Status.ERROR in statuses or self.unfinished is not None or not (checked or empty_shard):
+            return Exit.BROKEN
+        return Exit.WRONG if Status.FAIL in statuses else Exit.CONFORMS

@@ -1,62 +1,127 @@
 """`fpconform check`: runs the selected cases on a backend, in worker processes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 from fpconform.check.backends import Declared, declared, routes
-from fpconform.check.calling import BackendError, DeclinedError
+from fpconform.check.calling import DeclinedError
+from fpconform.check.combine import combine, finished
 from fpconform.check.compare import ask_support, run_table
-from fpconform.check.results import Result, Status
+from fpconform.check.plan import Task, deal, tasks_for
+from fpconform.check.results import Report, Result, Shard, Status, Unfinished
+from fpconform.check.sweep import run_part
 from fpconform.model.catalog import find_profile
-from fpconform.model.errors import look_up
-from fpconform.model.profiles import OCP
+from fpconform.model.errors import BackendError, InputError, look_up
+from fpconform.model.profiles import OCP, Profile
 from fpconform.model.toml_file import located
-from fpconform.vectors.selection import Selected, Selection
+from fpconform.vectors.baseline import Key
+from fpconform.vectors.selection import Selection
 from fpconform.vectors.table import build_table
-from fpconform.vectors.workers import Lost, Watched, Workers
+from fpconform.vectors.workers import Lost, Pool, Watched
 
 
-class Unit(NamedTuple):
-    """The work that one worker does at a time."""
-
+@dataclass(frozen=True)
+class Request:
     backend: str
-    selected: Selected
-    route: str
+    selection: Selection
+    routes: Sequence[str] = ()
+    scales: tuple[int, ...] = ()
+    """The scales of a sweep. Empty: no sweep."""
 
-    def unanswered(self, status: Status, reason: str) -> Result:
-        case, coverage = self.selected
-        return Result.unanswered(case, self.route, coverage.value, status, reason)
-
-
-def check_backend(
-    backend: str,
-    selection: Selection,
-    route_names: Sequence[str],
-    workers: Workers,
-    progress: Callable[[int, int], None],
-) -> list[Result]:
-    about = ask_backend(backend, workers)
-    with located(f"the profile that {backend} declares"):
-        profiles = [find_profile(name) for name in about.profiles] or [OCP]
-    known = {route: route for route in about.routes}
-    chosen = dict.fromkeys(look_up("route", name, known) for name in route_names) or known
-    units = [Unit(backend, each, route) for each in selection.cases(profiles) for route in chosen]
-    results: dict[int, Result] = {}
-    for number, result in workers.run(run_unit, units):
-        if isinstance(result, Lost):
-            result = units[number].unanswered(Status.ERROR, result.reason)
-        results[number] = result
-        progress(len(results), len(units))
-    return [results[number] for number in sorted(results)]
+    shard: Shard = Shard()  # noqa: RUF009  # A tuple.
 
 
-def ask_backend(backend: str, workers: Workers) -> Declared:
+class Run:
+    """One shard's work, and what has come of it so far."""
+
+    def __init__(self, request: Request, about: Declared, baseline: Collection[Key]) -> None:
+        self._request, self._note = request, about.note
+        known = {route: route for route in about.routes}
+        named = list(dict.fromkeys(look_up("route", name, known) for name in request.routes))
+        tasks = [
+            task
+            for selected in request.selection.cases(declared_profiles(request.backend, about))
+            for task in tasks_for(request.backend, selected, about.routes, named, request.scales)
+        ]
+        parts, self._plan = deal(tasks, request.shard, baseline)
+        self._work = [(task, mine) for task, mine in zip(tasks, parts, strict=True) if mine]
+        self._state: dict[Key, Unfinished] = {}
+
+    def resume(self, earlier: Report) -> None:
+        ours = (self._request.backend, self._plan, self._request.shard)
+        if (earlier.backend, earlier.plan, earlier.shard) != ours:
+            raise InputError("it is from a run with another backend, selection or shard")
+        states = {each.result.key: each for each in earlier.unfinished or ()}
+        self._state = {task.key: states[task.key] for task, _ in self._work if task.key in states}
+
+    def perform(self, pool: Pool) -> Iterator[tuple[int, int]]:
+        """Do what is left. Yields the number of parts done, and of how many, as it goes."""
+        sizes = {task.key: len(parts) for task, parts in self._work}
+        total = sum(sizes.values())
+        done = sum(_settled(state, sizes[key]) for key, state in self._state.items())
+        running: dict[int, tuple[Task, int]] = {}
+
+        def jobs() -> Iterator[tuple[Task, int]]:
+            left = ((task, part) for task, parts in self._work for part in parts)
+            for number, job in enumerate(job for job in left if self._wanted(*job)):
+                running[number] = job
+                yield job
+
+        yield done, total
+        for number, result in pool.run(_run, jobs()):
+            task, part = running.pop(number)
+            if isinstance(result, Lost):
+                result = task.unanswered(Status.ERROR, result.reason)
+            state = Unfinished(1 << part, result)
+            if earlier := self._state.get(task.key):
+                state = Unfinished(earlier.done | state.done, combine(earlier.result, result))
+                done -= _settled(earlier, sizes[task.key])
+            self._state[task.key] = state
+            done += _settled(state, sizes[task.key])
+            yield done, total
+
+    def _wanted(self, task: Task, part: int) -> bool:
+        state = self._state.get(task.key)
+        return not state or not (state.done >> part & 1 or _over(state.result))
+
+    def report(self) -> Report:
+        results, complete = [], True
+        for task, parts in self._work:
+            state = self._state.get(task.key)
+            if state and _settled(state, len(parts)) == len(parts):
+                results.append(finished(state.result, whole=len(parts) == task.parts))
+                continue
+            complete = False
+            if state:
+                status = Status.FAIL if state.result.wrong else Status.ERROR
+                reason = f"interrupted after {state.done.bit_count():,} of {len(parts):,} parts"
+                results.append(finished(replace(state.result, status=status, reason=reason)))
+        unfinished = None if complete else list(self._state.values())
+        request = self._request
+        return Report(request.backend, results, self._note, request.shard, self._plan, unfinished)
+
+
+def _over(result: Result) -> bool:
+    """Whether one part's result settles its whole task."""
+    return result.status in (Status.UNSUPPORTED, Status.ERROR)
+
+
+def _settled(state: Unfinished, parts: int) -> int:
+    return parts if _over(state.result) else state.done.bit_count()
+
+
+def ask_backend(backend: str, pool: Pool) -> Declared:
     """Load a backend in a worker, since loading may crash too."""
-    ((_, about),) = workers.run(_watched_declared, [backend])
+    ((_, about),) = pool.run(_watched_declared, [backend])
     if isinstance(about, Lost):
         raise BackendError(f"backend {backend} {about.reason} while loading")
     return about
+
+
+def declared_profiles(backend: str, about: Declared) -> list[Profile]:
+    with located(f"the profile that {backend} declares"):
+        return [find_profile(name) for name in about.profiles] or [OCP]
 
 
 def _watched_declared(backend: str) -> Declared:
@@ -67,12 +132,16 @@ def _watched_declared(backend: str) -> Declared:
 _last_table = lru_cache(maxsize=1)(build_table)  # A case's routes follow each other.
 
 
-def run_unit(unit: Unit) -> Result:
-    function = routes(unit.backend)[unit.route]
+def _run(job: tuple[Task, int]) -> Result:
+    task, part = job
+    with Watched():
+        function = routes(task.backend)[task.route]
     try:
-        ask_support(function, unit.selected.case)
-        return run_table(function, _last_table(*unit.selected), unit.route)
+        if task.scales:
+            return run_part(function, task, part)
+        ask_support(function, task.case)
+        return run_table(function, _last_table(task.case, task.coverage), task.route)
     except DeclinedError as error:
-        return unit.unanswered(Status.UNSUPPORTED, str(error))
+        return task.unanswered(Status.UNSUPPORTED, str(error))
     except BackendError as error:
-        return unit.unanswered(Status.ERROR, str(error))
+        return task.unanswered(Status.ERROR, str(error))

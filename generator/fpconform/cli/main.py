@@ -8,9 +8,12 @@ import click
 from fpconform.cli.check import check
 from fpconform.cli.generate import generate
 from fpconform.cli.listing import list_names
-from fpconform.model.errors import InputError
+from fpconform.cli.reports import diff, merge
+from fpconform.cli.verify import verify
+from fpconform.model.errors import BackendError, InputError
 
 _BAD_INPUT = 2
+_BROKEN_BACKEND = 3
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -23,7 +26,7 @@ def fpconform() -> None:
     """
 
 
-for command in (generate, check, list_names):
+for command in (generate, check, verify, merge, diff, list_names):
     fpconform.add_command(command)
 
 
@@ -38,6 +41,9 @@ def main() -> None:
         message = error.format_message() if isinstance(error, click.ClickException) else str(error)
         click.echo(f"fpconform: {' '.join(message.split())}", err=True)
         status = _BAD_INPUT
+    except BackendError as error:
+        click.echo(f"fpconform: {error}", err=True)
+        status = _BROKEN_BACKEND
     except click.Abort:
         click.echo("fpconform: interrupted", err=True)
         status = 128 + signal.SIGINT

@@ -40,3 +40,12 @@ def jobs_option(default: str) -> Callable[[Callable[..., int]], Callable[..., in
         metavar="N",
         help=f"Worker processes.  [default: {default}]",
     )
+
+
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(min=0),
+    default=300,
+    metavar="SECONDS",
+    help="The longest that one call may take; 0 for no limit.  [default: 300]",
+)

@@ -1,6 +1,7 @@
 """Codes as decimal text, for people. No answer depends on this module."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,6 +19,7 @@ def float_value(source: Format, code: int) -> float:
     return -magnitude if value.negative[0] else magnitude
 
 
+@lru_cache(maxsize=4096)
 def decimal(source: Format, code: int) -> str:
     """The value with its sign, in enough digits to tell it from its neighbours."""
     value = float_value(source, code)

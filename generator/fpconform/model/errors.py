@@ -1,4 +1,4 @@
-"""The one error for bad input, and name look-ups that suggest a fix."""
+"""The errors that users see, and name look-ups that suggest a fix."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -11,6 +11,10 @@ _MOST_NAMES_LISTED = 12
 
 class InputError(ValueError):
     """A name, value or file that fpconform cannot use. The message is one line."""
+
+
+class BackendError(Exception):
+    """A backend crashed, hung, raised, or answered malformed data."""
 
 
 def unknown(kind: str, name: object, choices: Iterable[str], listing: str = "") -> InputError:

@@ -21,7 +21,7 @@ def located(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def read_toml(path: str | os.PathLike[str], size_limit: int = SIZE_LIMIT) -> dict[str, Any]:
+def read_limited(path: str | os.PathLike[str], size_limit: int) -> bytes:
     try:
         with Path(path).open("rb") as file:
             content = file.read(size_limit + 1)
@@ -29,6 +29,11 @@ def read_toml(path: str | os.PathLike[str], size_limit: int = SIZE_LIMIT) -> dic
         raise InputError(f"cannot read it: {error.strerror}") from None
     if len(content) > size_limit:
         raise InputError(f"larger than the limit of {size_limit >> 20} MiB")
+    return content
+
+
+def read_toml(path: str | os.PathLike[str], size_limit: int = SIZE_LIMIT) -> dict[str, Any]:
+    content = read_limited(path, size_limit)
     try:
         return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:

@@ -39,6 +39,15 @@ class PytestSuite(Form):
             "wave": layout.wave,
             "nan": layout.result_format.nans,
             "checked": table.checked,
+            "known": {
+                key.route: {
+                    "reason": known.reason,
+                    "wrong": known.wrong,
+                    "digest": hex(known.digest),
+                }
+                for key, known in options.baseline.items()
+                if key.coverage == table.coverage.value
+            },
         }
         data = npz_bytes({**table.columns, **replay})
         return Rendered({f"pytest/data/{table.case.id}.npz": data}, summary)

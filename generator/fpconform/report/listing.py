@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from fpconform.check.backends import registered_backends
-from fpconform.check.calling import BackendError
 from fpconform.check.run import ask_backend
 from fpconform.model.catalog import OPERATIONS, PROFILES
 from fpconform.model.decimals import decimal
-from fpconform.model.errors import InputError
+from fpconform.model.errors import BackendError, InputError
 from fpconform.model.formats import FORMATS
 from fpconform.vectors.suites import built_in_suites, find_suite
 from fpconform.vectors.workers import Workers

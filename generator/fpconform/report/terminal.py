@@ -1,10 +1,10 @@
 """Results as plain text."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from fpconform.check.backends import MAIN_ROUTE
-from fpconform.check.results import Failure, Result, Status
+from fpconform.check.results import Failure, Report, Result, Status
 
 _MOST_INTERVALS = 8
 _MOST_CASES_IN_FULL = 20
@@ -67,7 +67,8 @@ def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Itera
         yield f"  and {hidden:,} more wrong results; --json lists more"
 
 
-def report_lines(results: Sequence[Result]) -> Iterator[str]:
+def report_lines(report: Report) -> Iterator[str]:
+    results = report.results
     problems = [result for result in results if result.status in (Status.FAIL, Status.ERROR)]
     for number, result in enumerate(problems):
         yield from result_lines(result, _MOST_INTERVALS if number < _MOST_CASES_IN_FULL else 1)
@@ -89,5 +90,11 @@ def report_lines(results: Sequence[Result]) -> Iterator[str]:
         f"Results: {checked:,} checked, {sum(result.wrong for result in results):,} wrong; "
         f"{sum(result.unspecified for result in results):,} unspecified and not checked"
     )
-    if not checked:
+    if report.shard.of > 1:
+        yield f"Shard {report.shard.number}/{report.shard.of}; `fpconform merge` joins the shards."
+    if report.unfinished is not None:
+        yield "The run is incomplete. With --json, --resume continues it."
+    elif not checked:
         yield "Nothing was checked."
+    if report.note:
+        yield report.note

@@ -3,10 +3,12 @@
 The standard library's pools cannot say which job killed a worker, nor stop one job alone.
 """
 
-import multiprocessing
+import mmap
 import os
 import signal
+import subprocess
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -14,14 +16,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from multiprocessing.connection import Connection, wait
-from typing import Any, Self, TypeVar
+from multiprocessing.connection import Connection, Pipe, wait
+from typing import Any, Protocol, Self, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-# A fresh interpreter: frameworks with threads do not survive a fork.
-_CONTEXT = multiprocessing.get_context("spawn")
+_TIME_BYTES = 8
 _POLL_SECONDS = 0.1
 _EXIT_SECONDS = 2.0
 
@@ -41,15 +42,22 @@ class Watched:
 
     def __enter__(self) -> None:
         if _watched_since is not None:
-            _watched_since.value = time.monotonic()
+            _watched_since[0] = time.monotonic()
 
     def __exit__(self, *details: object) -> None:
         if _watched_since is not None:
-            _watched_since.value = 0
+            _watched_since[0] = 0
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class Pool(Protocol):
+    def run(
+        self, function: Callable[[Job], Result], jobs: Iterable[Job]
+    ) -> Iterator[tuple[int, Result | Lost]]:
+        """Yield each job's number and result as it ends. An exception in a job is raised here."""
 
 
 class Workers:
@@ -65,6 +73,9 @@ class Workers:
         return self
 
     def __exit__(self, *details: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         for worker in self._busy:
             worker.stop()
         for worker in self._idle:
@@ -75,7 +86,6 @@ class Workers:
     def run(
         self, function: Callable[[Job], Result], jobs: Iterable[Job]
     ) -> Iterator[tuple[int, Result | Lost]]:
-        """Yield each job's number and result as it ends. An exception in a job is raised here."""
         waiting = enumerate(jobs)
         while True:
             for number, job in islice(waiting, self._count - len(self._busy)):
@@ -100,16 +110,27 @@ class Workers:
 
 
 class _Worker:
+    """A new interpreter: frameworks do not survive a fork, and Dask's workers may not spawn."""
+
     def __init__(self) -> None:
-        self.connection, theirs = _CONTEXT.Pipe()
-        self._since = _CONTEXT.RawValue("d", 0)
-        self._process = _CONTEXT.Process(target=_serve, args=(theirs, self._since))
-        self._process.start()
-        theirs.close()
+        self.connection, theirs = Pipe()
+        self._lifeline, their_lifeline = Pipe()
+        with theirs, their_lifeline, tempfile.TemporaryFile() as shared:
+            shared.truncate(_TIME_BYTES)
+            self._since = _shared_time(shared.fileno())
+            descriptors = (theirs.fileno(), their_lifeline.fileno(), shared.fileno())
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", f"import {__name__} as w; w.serve{descriptors}"],
+                pass_fds=descriptors,
+                stdin=subprocess.DEVNULL,
+                stdout=2,  # What a job prints must not mix with the report.
+                # Ctrl-C then reaches the parent alone, which ends the worker's whole group.
+                start_new_session=True,
+            )
 
     def reply(self, timeout: float | None) -> tuple[Any, Exception | None] | Lost | None:
         """The job's result and error, or None while it runs."""
-        alive = self._process.is_alive()
+        alive = self._process.poll() is None
         if self.connection.poll():
             with suppress(EOFError, OSError):
                 reply: tuple[Any, Exception | None] = self.connection.recv()
@@ -117,7 +138,7 @@ class _Worker:
             alive = False
         if not alive:
             return Lost(_describe_exit(self.stop(_EXIT_SECONDS)))
-        since = self._since.value
+        since = self._since[0]
         if timeout and since and time.monotonic() - since > timeout:
             self.stop()
             return Lost(f"hung: no answer in {timeout:g} s")
@@ -125,14 +146,17 @@ class _Worker:
 
     def stop(self, patience: float = 0) -> int:
         """End it and all that it started. Returns its exit code."""
-        self._process.join(patience)
-        assert self._process.pid
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(patience)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
-        self._process.join()
         self.connection.close()
-        return self._process.exitcode or 0
+        self._lifeline.close()
+        return self._process.wait()
+
+
+def _shared_time(descriptor: int) -> Any:
+    return memoryview(mmap.mmap(descriptor, _TIME_BYTES)).cast("d")
 
 
 def _describe_exit(code: int) -> str:
@@ -142,13 +166,14 @@ def _describe_exit(code: int) -> str:
     return f"crashed with {names.get(-code, f'signal {-code}')}"
 
 
-def _serve(connection: Connection, since: Any) -> None:
+def serve(jobs: int, lifeline: int, shared: int) -> None:
+    """A worker's life. The arguments are file descriptors."""
     global _watched_since
-    _watched_since = since
-    # Its own process group: Ctrl-C goes to the parent alone, which then ends the whole group.
-    os.setsid()
-    os.dup2(2, 1)  # What a job prints must not mix with the report.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    _watched_since = _shared_time(shared)
+    for descriptor in (jobs, lifeline, shared):
+        os.set_inheritable(descriptor, False)
+    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+    connection = Connection(jobs)
     while True:
         try:
             function, job = connection.recv()
@@ -161,8 +186,6 @@ def _serve(connection: Connection, since: Any) -> None:
             connection.send((None, error))
 
 
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
+def _end_with_parent(lifeline: int) -> None:
+    os.read(lifeline, 1)  # Nothing is ever written, so this returns when the parent is gone.
     os.killpg(0, signal.SIGKILL)

@@ -1,0 +1,64 @@
+"""Holds results against a baseline, and records results in one."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from fpconform.check.results import Failure, Result, Status
+from fpconform.vectors.baseline import Baseline, Key, Known
+
+_INTERVALS = 3
+_REWRITE = "if that is intended, update it with --write-baseline"
+
+
+def apply_baseline(result: Result, baseline: Baseline) -> Result:
+    known = baseline.get(result.key)
+    if known is None or result.status is Status.UNSUPPORTED:
+        return result
+    found = _as_known(result, known.reason)
+    if found == known:
+        return replace(result, status=Status.KNOWN, reason=known.reason)
+    if result.broke:
+        return replace(result, status=Status.ERROR)
+    accepted = "an error" if known.error else f"{known.wrong:,} wrong"
+    if found:
+        reason = f"not the fault in the baseline, which has {accepted} ({known.reason})"
+    else:
+        reason = f"stale baseline: it has {accepted} ({known.reason}), and now all is right"
+    return replace(result, status=Status.FAIL, reason=f"{reason}; {_REWRITE}")
+
+
+def record(results: Iterable[Result], old: Baseline) -> dict[Key, Known]:
+    """`old`, brought up to date for the cases that ran. Its reasons are kept."""
+    baseline = dict(old)
+    for result in results:
+        if result.status is Status.UNSUPPORTED:
+            continue
+        earlier = baseline.pop(result.key, None)
+        if known := _as_known(result, earlier.reason if earlier else _reason(result)):
+            baseline[result.key] = known
+    return baseline
+
+
+def _reason(result: Result) -> str:
+    causes = dict.fromkeys(failure.cause for failure in result.failures if failure.cause)
+    return result.reason or "; ".join(causes) or "not explained yet"
+
+
+def _as_known(result: Result, reason: str) -> Known | None:
+    if result.broke:
+        return Known(reason, error=True)
+    if not result.wrong:
+        return None
+    intervals = tuple(map(_interval, result.failures[:_INTERVALS]))
+    return Known(reason, result.wrong, int(result.digest, 16), intervals)
+
+
+def _interval(failure: Failure) -> dict[str, str | int]:
+    interval: dict[str, str | int] = {
+        name: getattr(failure, name) for name in ("first", "last", "count", "got", "expected")
+    }
+    if failure.decimal["got"] == "NaN":
+        interval["got"] = "NaN"  # Which NaN a library gives can depend on the processor.
+    if failure.element is not None:
+        interval["element"] = failure.element
+    return interval | {name: bits for name, bits in failure.operands.items() if name != "x"}

@@ -1,0 +1,83 @@
+"""Cuts a check into tasks and parts, and deals the parts out to shards."""
+
+import hashlib
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from fpconform.check.backends import MAIN_ROUTE
+from fpconform.check.results import Result, Shard, Status
+from fpconform.model.cases import Case
+from fpconform.model.elementwise import Elementwise
+from fpconform.vectors.baseline import Key
+from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.selection import Selected
+from fpconform.vectors.sweeps import can_sweep, sweep_coverage
+
+_PART_BITS = 26  # Under a second for a library: little is lost when a run or a worker stops.
+
+
+@dataclass(frozen=True)
+class Task:
+    """One case on one route. A table is one part, and a sweep many."""
+
+    backend: str
+    case: Case
+    route: str
+    coverage: Coverage
+    scales: tuple[int, ...] = ()
+    """The scales that it sweeps: (0,) if the case has none, and empty if it runs a table."""
+
+    @cached_property
+    def key(self) -> Key:
+        coverage = sweep_coverage(self.case, self.scales) if self.scales else self.coverage.value
+        return Key(self.case.id, self.route, coverage)
+
+    @property
+    def parts(self) -> int:
+        return len(self.scales) << max(self.case.source.bits - _PART_BITS, 0) or 1
+
+    def part(self, number: int) -> tuple[int, range]:
+        """The scale and the inputs of one part of a sweep."""
+        place, block = divmod(number, self.parts // len(self.scales))
+        size = 1 << min(self.case.source.bits, _PART_BITS)
+        return self.scales[place], range(block * size, (block + 1) * size)
+
+    def unanswered(self, status: Status, reason: str) -> Result:
+        return Result.unanswered(self.case, self.route, self.key.coverage, status, reason)
+
+
+def tasks_for(
+    backend: str,
+    selected: Selected,
+    routes: Sequence[str],
+    named_routes: Sequence[str],
+    scales: tuple[int, ...],
+) -> Iterator[Task]:
+    """One case's tasks. `scales` is empty unless the run is a sweep."""
+    case, coverage = selected
+    if scales and can_sweep(case):
+        swept = scales if case.conversion.is_scaled else (0,)
+        for route in named_routes or [MAIN_ROUTE]:
+            yield Task(backend, case, route, coverage, swept)
+        return
+    if scales and isinstance(case.operation, Elementwise) and case.source.is_narrow:
+        coverage = Coverage.EXHAUSTIVE  # Its table is then its whole domain.
+    yield from (Task(backend, case, route, coverage) for route in named_routes or routes)
+
+
+def deal(tasks: Sequence[Task], shard: Shard, whole: Collection[Key]) -> tuple[list[range], str]:
+    """The shard's parts of each task, and a digest of the deal that all the shards have in common.
+
+    A task in `whole` is not split, so that the shard that has it can judge it against a baseline.
+    """
+    parts, digest, turn = [], hashlib.sha256(), 0
+    for task in tasks:
+        split = task.parts > 1 and shard.of > 1 and task.key not in whole
+        first = (shard.number - 1 - turn) % shard.of
+        parts.append(
+            range(first, task.parts, shard.of) if split else range(task.parts * (not first))
+        )
+        turn += task.parts if split else 1
+        digest.update(repr((task.key, task.parts, split, task.case.conversion.policy)).encode())
+    return parts, digest.hexdigest()[:16]

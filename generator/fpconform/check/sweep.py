@@ -1,0 +1,113 @@
+"""Runs a range of inputs through a backend and judges it by steps, computing no reference."""
+
+from bisect import bisect_right
+from functools import lru_cache
+
+import numpy as np
+
+from fpconform.check.backends import Function
+from fpconform.check.calling import call
+from fpconform.check.failures import describe
+from fpconform.check.plan import Task
+from fpconform.check.results import MOST_FAILURES, Result, Status
+from fpconform.model.answers import Match
+from fpconform.model.arrays import Bits, run_starts
+from fpconform.vectors.digest import digest_runs, digest_text
+from fpconform.vectors.sweeps import scale_operand, sweep_steps
+
+CHUNK = 1 << 17
+"""Rows in a call: enough to hide the call's own cost, and few enough to stay in cache."""
+
+_SCALE_PLACE = 32
+
+_steps = lru_cache(maxsize=4)(sweep_steps)
+
+
+def run_part(function: Function, task: Task, number: int) -> Result:
+    case = task.case
+    scale, inputs = task.part(number)
+    tally = _Tally(task, scale)
+    size = min(CHUNK, len(inputs))
+    offsets = np.arange(size, dtype=case.source.dtype)
+    operands = {name: np.empty(size, each.dtype) for name, each in case.layout.operands.items()}
+    for start in inputs[::size]:
+        # Filled anew for each call, since the backend may write to them.
+        np.add(offsets, start, out=operands["x"])
+        if "scale" in operands:
+            operands["scale"].fill(tally.scale_bits)
+        tally.add(start, call(function, case, operands))
+    return tally.result(len(inputs))
+
+
+class _Tally:
+    def __init__(self, task: Task, scale: int) -> None:
+        case = task.case
+        steps = _steps(case, scale)
+        self.scale_bits = scale_operand(case, scale) if case.conversion.is_scaled else 0
+        self._task, self._base, self._nans = task, scale << _SCALE_PLACE, case.target.nans
+        # Lists, since numpy's scalars are slow.
+        self._first, self._last = steps.first.tolist(), steps.last.tolist()
+        self._bits, self._match = steps.answer.bits.tolist(), steps.answer.match.tolist()
+        self._wrong = self._unspecified = self._digest = 0
+        self._runs: list[list[int]] = []  # Start, stop, got and step; one more than is reported.
+
+    def add(self, start: int, got: Bits) -> None:
+        step = bisect_right(self._first, start) - 1
+        while len(got):
+            segment = got[: self._last[step] + 1 - start]
+            if self._match[step] == Match.UNSPECIFIED:
+                self._unspecified += len(segment)
+            else:
+                self._judge(start, segment, step)
+            start, got, step = start + len(segment), got[len(segment) :], step + 1
+
+    def _judge(self, start: int, segment: Bits, step: int) -> None:
+        low, high = int(segment.min()), int(segment.max())
+        any_nan = self._match[step] == Match.ANY_NAN
+        if low == high:
+            mask, least, most = self._nans
+            if least <= low & mask <= most if any_nan else low == self._bits[step]:
+                return
+            starts = np.zeros(1, np.intp)
+        else:
+            starts = run_starts(segment)
+        stops, got = np.append(starts[1:], len(segment)) + start, segment[starts]
+        wrong = ~self._nans.holds(got) if any_nan else got != self._bits[step]
+        starts, stops, got = starts[wrong] + start, stops[wrong], got[wrong]
+        self._wrong += int((stops - starts).sum())
+        self._digest += digest_runs(starts + self._base, stops + self._base, got, self._nans)
+        for run in zip(starts, stops, got, strict=True):
+            first, stop, bits = map(int, run)
+            if self._runs and self._runs[-1][1:] == [first, bits, step]:
+                self._runs[-1][1] = stop
+            elif len(self._runs) <= MOST_FAILURES:
+                self._runs.append([first, stop, bits, step])
+            else:
+                break
+
+    def result(self, inputs: int) -> Result:
+        case = self._task.case
+        scale = self.scale_bits if case.conversion.is_scaled else None
+        failures = tuple(
+            describe(
+                case,
+                (start, stop - 1),
+                got,
+                (self._bits[step], self._match[step], 0),
+                scale,
+                count=stop - start,
+                operands={} if scale is None else {"scale": case.scale_format.hex(scale)},
+            )
+            for start, stop, got, step in self._runs
+        )
+        return Result(
+            **case.names._asdict(),
+            route=self._task.route,
+            coverage=self._task.key.coverage,
+            status=Status.FAIL if self._wrong else Status.PASS,
+            checked=inputs - self._unspecified,
+            wrong=self._wrong,
+            unspecified=self._unspecified,
+            failures=failures,
+            digest=digest_text(self._digest),
+        )

@@ -1,0 +1,55 @@
+"""What changed between two reports."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from fpconform.check.results import Failure, Report, Result, Status
+from fpconform.report.terminal import failure_lines, title
+
+_MOST_INTERVALS = 4
+
+
+def changes(before: Report, after: Report) -> list[list[str]]:
+    """Some lines for each case whose answers differ. A baseline's verdict makes no difference."""
+    old, new = ({each.key: each for each in report.results} for report in (before, after))
+    found = []
+    for key in old | new:
+        first, second = old.get(key), new.get(key)
+        if first and second and (_state(first), first.digest) == (_state(second), second.digest):
+            continue
+        heading = f"{title(second or old[key])}: {_state(first)} -> {_state(second)}"
+        lines = [f"{_kind(first, second)} {heading}"]
+        if first and second:
+            lines += [*_only_in(first, second, "-"), *_only_in(second, first, "+")]
+        found.append(lines)
+    return found
+
+
+def _state(result: Result | None) -> str:
+    if result is None:
+        return "not run"
+    if result.broke:
+        return "error"
+    if result.status is Status.UNSUPPORTED:
+        return "unsupported"
+    return f"{result.wrong:,} wrong" if result.wrong else "right"
+
+
+def _kind(first: Result | None, second: Result | None) -> str:
+    if not (first and second):
+        return "REMOVED" if first else "ADDED"
+    if _state(second) == "right" and (first.wrong or first.broke):
+        return "FIXED"
+    return "REGRESSED" if _state(first) == "right" else "CHANGED"
+
+
+def _only_in(result: Result, other: Result, sign: str) -> Iterator[str]:
+    def plain(failure: Failure) -> Failure:
+        return replace(failure, cause=None)
+
+    shared = list(map(plain, other.failures))
+    own = [failure for failure in result.failures if plain(failure) not in shared]
+    for failure in own[:_MOST_INTERVALS]:
+        yield f"  {sign} " + ": ".join(failure_lines(failure))
+    if len(own) > _MOST_INTERVALS:
+        yield f"  {sign} and {len(own) - _MOST_INTERVALS:,} more intervals"

@@ -1,0 +1,45 @@
+"""Results as JUnit XML. Unsupported and known cases are skips, never passes."""
+
+import re
+from xml.etree import ElementTree
+
+from fpconform.check.backends import MAIN_ROUTE
+from fpconform.check.results import Exit, Report, Status
+from fpconform.report.terminal import result_lines
+
+_TAGS = {
+    Status.FAIL: "failure",
+    Status.ERROR: "error",
+    Status.KNOWN: "skipped",
+    Status.UNSUPPORTED: "skipped",
+}
+_COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+_NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def junit_text(report: Report) -> str:
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", name=f"fpconform {report.backend}")
+    for result in report.results:
+        name = result.id if result.route == MAIN_ROUTE else f"{result.id}[{result.route}]"
+        case = ElementTree.SubElement(suite, "testcase", classname=result.op, name=name)
+        if result.status in _TAGS:
+            message = result.reason or (
+                f"{result.wrong:,} wrong" if result.wrong else result.status
+            )
+            outcome = ElementTree.SubElement(
+                case, _TAGS[result.status], type=result.status, message=message
+            )
+            outcome.text = "\n".join(result_lines(result))
+    if report.exit_status is Exit.BROKEN and suite.find("*/error") is None:
+        case = ElementTree.SubElement(suite, "testcase", classname="fpconform", name="run")
+        problem = "nothing was checked" if report.unfinished is None else "interrupted"
+        ElementTree.SubElement(case, "error", message=problem)
+    suite.set("tests", str(len(suite)))
+    for attribute, tag in _COUNTS.items():
+        suite.set(attribute, str(len(suite.findall(f"*/{tag}"))))
+    if report.note:
+        ElementTree.SubElement(suite, "system-out").text = report.note
+    ElementTree.indent(root)
+    text = ElementTree.tostring(root, encoding="unicode")
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + _NOT_XML.sub("\ufffd", text) + "\n"

@@ -1,0 +1,53 @@
+"""Quick backends for whole sweeps of f32 to f4E2M1FN, whose answers change 16 times in all."""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+
+CASE = ("--op", "truncf", "--src", "f32", "--dst", "f4E2M1FN", "--sweep")
+FAULT = range(0x43FFFFF0, 0x48000010)  # All give +6. It crosses calls and parts.
+
+
+def cast(x):
+    with np.errstate(all="ignore"):
+        return x.view(np.float32).astype(ml_dtypes.float4_e2m1fn).view(np.uint8)
+
+
+def quick(case, x):
+    ends = cast(x[[0, -1]])
+    return np.full(len(x), ends[0]) if ends[0] == ends[1] else cast(x)
+
+
+def faulty(case, x):
+    answer = quick(case, x)
+    start = int(x[0])
+    answer[max(FAULT.start - start, 0) : max(FAULT.stop - start, 0)] = 0x3
+    return answer
+
+
+def gated(case, x):
+    """Logs each part that it starts. From the 20th it waits, with a child, for the file `go`."""
+    folder, start = Path(os.environ["GATE"]), int(x[0])
+    if start % 2**26 == 0:
+        with (folder / "parts").open("a") as log:
+            print(start >> 26, file=log)
+        if start >> 26 >= 20 and not (folder / "go").exists():
+            child = subprocess.Popen(["sleep", "600"])
+            (folder / f"waiting-{os.getppid()}-{os.getpid()}-{child.pid}").touch()
+            while not (folder / "go").exists():
+                time.sleep(0.05)
+    return faulty(case, x)
+
+
+def crashes_late(case, x):
+    if x[0] >= 2**27:
+        os.abort()
+    return quick(case, x)
+
+
+def noisy(case, x, **operands):
+    return (x % 7).astype(np.uint8)

@@ -1,0 +1,137 @@
+import re
+import sys
+import tomllib
+from xml.etree import ElementTree
+
+import pytest
+
+from backends import CASE
+from support import check, fpconform, refusal, run, sample
+
+
+def written(folder, name, *arguments, status=1):
+    path = folder / "known.toml"
+    check(sample(name), *CASE, *arguments, "--write-baseline", path, status=status)
+    return path
+
+
+@pytest.fixture(scope="module")
+def known(tmp_path_factory):
+    return written(tmp_path_factory.mktemp("baseline"), "one_input")
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "verdict"),
+    [
+        ("one_input", 0, "known"),
+        ("right", 1, "fail"),  # Fixed, so stale.
+        ("one_input_otherwise", 1, "fail"),
+        ("another_input", 1, "fail"),
+        ("raises", 3, "error"),
+    ],
+)
+def test_only_the_recorded_fault_is_accepted(tmp_path, known, name, status, verdict):
+    output, (case,) = check(sample(name), *CASE, "--baseline", known, status=status)
+    assert case["status"] == verdict
+    assert ("stale" in output) == (name == "right")
+
+    fpconform("generate", *CASE, "--emit=pytest", "--baseline", known, "-o", tmp_path)
+    command = (sys.executable, "-m", "pytest", tmp_path / "pytest", "--backend", sample(name))
+    assert ("1 xfailed" in run(*command, status=min(status, 1)).stdout) == (status == 0)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("wrong = 1", "wrong = 2"),
+        ('digest = "0x.{16}', 'digest = "0x' + "1" * 16),
+        ("0x43e8", "0x43e9"),
+    ],
+)
+def test_an_altered_entry_fails(tmp_path, known, old, new):
+    (tmp_path / "altered").write_text(re.sub(old, new, known.read_text()))
+    check(sample("one_input"), *CASE, "--baseline", tmp_path / "altered", status=1)
+
+
+def test_an_entry_whose_case_did_not_run_is_not_stale(known):
+    check("ml_dtypes", "--suite=smoke", "--baseline", known)
+
+
+def test_rewriting_keeps_reasons_and_other_entries(tmp_path):
+    path = written(tmp_path, "one_input")
+    path.write_text(re.sub('reason = ".*"', "reason = '\"ticket\" <7> é'", path.read_text()))
+    written(tmp_path, "one_input", "--suite=edges")
+    written(tmp_path, "no_negative_zero")
+    edges, exhaustive = tomllib.loads(path.read_text())["known"]
+    assert (edges["coverage"], edges["wrong"]) == ("edges", 1)
+    assert exhaustive["reason"] == '"ticket" <7> é'
+    assert exhaustive["intervals"][0]["first"] == "0x80000000"
+    written(tmp_path, "right", status=0)
+    assert tomllib.loads(path.read_text())["known"] == [edges]
+
+
+def test_a_known_error_is_accepted_but_checks_nothing(tmp_path):
+    path = written(tmp_path, "broken_route", status=3)
+    _, cases = check(sample("broken_route"), *CASE, "--baseline", path)
+    assert [case["status"] for case in cases] == ["pass", "known"]
+    check(sample("broken_route"), *CASE, "--baseline", path, "--route=constant", status=3)
+    check(sample("routed"), *CASE, "--baseline", path, status=1)
+
+
+def test_a_sweep_in_the_baseline_stays_whole_in_one_shard(tmp_path):
+    path = tmp_path / "known.toml"
+    sweep = ("--op=scaling_truncf", "--src=f16", "--dst=e4m3fn", "--profile=ocp-sat", "--sweep")
+    check("ml_dtypes", *sweep, "--write-baseline", path, status=1)
+    for shard in ("1/2", "2/2"):
+        _, (case,) = check("ml_dtypes", *sweep, "--baseline", path, "--shard", shard)
+        assert (case["status"], case["checked"]) == ("known", 3 << 16)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: "", "not a baseline"),
+        (lambda text: text[:-30], "not valid TOML"),
+        (lambda text: text + text[text.index("[[") :], "given twice"),
+        (lambda text: text.replace("wrong = 1", "wrong = 0"), "positive"),
+        (lambda text: text.replace('digest = "0x', 'digest = "'), "16 hex digits"),
+    ],
+)
+def test_a_broken_baseline_is_refused(tmp_path, known, change, message):
+    (tmp_path / "broken").write_text(change(known.read_text()))
+    assert message in refusal("check", "ml_dtypes", "--baseline", tmp_path / "broken")
+
+
+def test_another_kind_of_file_is_not_overwritten(tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    refusal("check", "ml_dtypes", "--write-baseline", tmp_path / "notes")
+    assert (tmp_path / "notes").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "tags"),
+    [
+        ("routed", 1, [[], ["failure"], ["skipped"], ["skipped"]]),
+        ("rude", 3, [["error"], ["skipped"]]),
+        ("declines", 3, [["skipped"], ["skipped"], ["error"]]),
+    ],
+)
+def test_junit(tmp_path, name, status, tags):
+    check(sample(name), *CASE, "--dst=e4m3b11fnuz", "--junit", tmp_path / "j.xml", status=status)
+    suite = ElementTree.parse(tmp_path / "j.xml").find("testsuite")
+    assert [[each.tag for each in case] for case in suite] == tags
+    assert int(suite.get("errors")) == tags.count(["error"])
+    assert ("<b>&" in "".join(suite.itertext())) == (name == "rude")
+
+
+def test_diff(tmp_path):
+    for name in ("right", "one_input", "one_input_otherwise"):
+        fpconform("check", sample(name), *CASE, "--json", tmp_path / name, status=None)
+    assert "changed: 0" in fpconform("diff", "one_input", "one_input", cwd=tmp_path).stdout
+    assert "FIXED truncf" in fpconform("diff", "one_input", "right", cwd=tmp_path, status=1).stdout
+    assert "REGRESSED" in fpconform("diff", "right", "one_input", cwd=tmp_path, status=1).stdout
+    output = fpconform("diff", "one_input", "one_input_otherwise", cwd=tmp_path, status=1).stdout
+    assert "  - x = 0x43e80000  (+464): got 0x7f" in output
+    assert "  + x = 0x43e80000  (+464): got 0x7c" in output
+    (tmp_path / "other").write_text('{"schema": 1, "cases": []}')
+    assert "not a report" in refusal("diff", "right", "other", cwd=tmp_path)

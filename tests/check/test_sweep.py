@@ -1,0 +1,171 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from check.sweeping import CASE, FAULT
+from fpconform import Match, expected
+from support import check, fpconform, refusal
+
+NANS = 2 * (2**23 - 1)
+SCALED_F16 = ("--op", "scaling_truncf", "--src", "f16", "--dst", "e2m1", "--sweep")
+
+
+def backend(name):
+    return f"{Path(__file__).with_name('sweeping.py')}:{name}"
+
+
+def assert_the_fault(case):
+    assert (case["coverage"], case["wrong"]) == ("sweep", len(FAULT))
+    assert (case["checked"], case["unspecified"]) == (2**32 - NANS, NANS)
+    (failure,) = case["failures"]
+    assert (failure["first"], failure["last"]) == (hex(FAULT[0]), hex(FAULT[-1]))
+    assert (failure["count"], failure["got"], failure["expected"]) == (len(FAULT), "0x3", "0x7")
+
+
+def start(*arguments, **options):
+    return subprocess.Popen([sys.executable, *map(str, arguments)], **options)
+
+
+def wait_for(folder, pattern):
+    deadline = time.monotonic() + 120
+    while not (found := list(folder.glob(pattern))):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found[0]
+
+
+def assert_gone(pids):
+    processes = [psutil.Process(pid) for pid in pids if psutil.pid_exists(pid)]
+    alive = psutil.wait_procs(processes, timeout=2)[1]
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
+
+
+@pytest.fixture(scope="module")
+def whole():
+    return check(backend("faulty"), *CASE, "-j2", status=1)[1]
+
+
+def test_a_whole_f32_sweep_has_exact_counts_and_one_interval(whole):
+    assert_the_fault(*whole)
+
+
+def test_scales_and_a_backend_that_is_wrong_everywhere():
+    _, cases = check(backend("noisy"), *SCALED_F16, "--scale=0x7f", "--scale=3", status=1)
+    x = np.arange(2**16, dtype=np.uint16)
+    want = expected("scaling_truncf", "f16", "e2m1", x, scale=[[3], [127]])
+    specified = want.match != Match.UNSPECIFIED
+    for case in cases:
+        assert (case["coverage"], case["checked"]) == ("sweep:3,127", specified.sum())
+        assert case["wrong"] == (specified & (want.bits != x % 7)).sum()
+        assert case["truncated"]
+        assert len(json.dumps(case, indent=1)) < 1_000_000
+    assert [case["failures"][0]["operands"]["scale"] for case in cases] == ["0x03", "0x01800000"]
+
+
+def test_what_cannot_be_swept_runs_its_table():
+    selection = ("--suite=edges", "--src=f16", "--src=f64", "--src=e5m2", "--dst=e4m3fn")
+    _, cases = check("ml_dtypes", *selection, "--sweep")
+    assert {(case["op"], case["src"], case["coverage"]) for case in cases if case["checked"]} == {
+        ("truncf", "f16", "sweep"),
+        ("scaling_truncf", "f16", "sweep:0,127,254"),
+        ("truncf", "f64", "edges"),
+        ("scaling_truncf", "f64", "edges"),
+        ("convert", "f8E5M2", "exhaustive"),
+    }
+
+
+def test_a_crash_in_one_part_is_the_cases_error():
+    _, (case,) = check(backend("crashes_late"), *CASE, status=3)
+    assert (case["status"], case["reason"]) == ("error", "crashed with SIGABRT")
+
+
+def test_shards_merge_into_the_whole(tmp_path, whole):
+    files = [tmp_path / f"{number}.json" for number in (1, 2, 3)]
+    for number, file in enumerate(files, 1):
+        fpconform(
+            "check", backend("faulty"), *CASE, f"--shard={number}/3", "--json", file, status=1
+        )
+    fpconform("merge", *files[::-1], "--json", tmp_path / "all.json", status=1)
+    assert json.loads((tmp_path / "all.json").read_text())["cases"] == whole
+
+    assert "shard 2/3 is missing" in refusal("merge", files[0], files[2])
+    assert "overlap" in refusal("merge", *files, files[1])
+    check(backend("faulty"), *CASE[:-1], "--shard=3/3")  # An empty shard.
+    fpconform("check", backend("faulty"), *CASE[:-1], "--shard=3/3", "--json", files[2])
+    assert "different cases" in refusal("merge", *files)
+    files[2].write_text(files[0].read_text()[:-99])
+    assert "cut short" in refusal("merge", *files)
+
+
+def test_ctrl_c_stops_every_child_and_the_sweep_resumes(tmp_path, whole):
+    report = tmp_path / "report.json"
+    arguments = ("check", backend("gated"), *CASE, "--json", report, "--resume")
+    process = start("-m", "fpconform", *arguments, env={**os.environ, "GATE": str(tmp_path)})
+    pids = wait_for(tmp_path, "waiting-*").name.split("-")[2:]
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    assert_gone(map(int, pids))
+    partial = json.loads(report.read_text())
+    assert not partial["complete"]
+    assert partial["cases"][0]["checked"] == 20 << 26
+    assert "interrupted" in refusal("merge", report)
+    assert "another backend" in refusal(*arguments, "--profile=ocp-sat")
+
+    (tmp_path / "go").touch()
+    fpconform(*arguments, env={"GATE": tmp_path}, status=1)
+    assert json.loads(report.read_text())["cases"] == whole
+    assert (tmp_path / "parts").read_text().split() == [*map(str, [*range(21), *range(20, 64)])]
+
+
+def test_a_dask_cluster_survives_a_killed_worker(tmp_path, whole):
+    pytest.importorskip("distributed")
+    address, report = tmp_path / "scheduler.json", tmp_path / "report.json"
+    common = ("--host=127.0.0.1", "--no-dashboard", f"--scheduler-file={address}")
+    options = {"env": {**os.environ, "GATE": str(tmp_path)}, "stderr": subprocess.DEVNULL}
+    scheduler = (
+        "-m",
+        "distributed.cli.dask_scheduler",
+        "--port=0",
+        "--dashboard-address=127.0.0.1:0",
+    )
+    worker = ("-m", "distributed.cli.dask_worker", "--nthreads=1", "--no-nanny")
+    processes = [start(*command, *common, **options) for command in (scheduler, worker, worker)]
+    try:
+        wait_for(tmp_path, address.name)
+        time.sleep(0.2)
+        where = json.loads(address.read_text())["address"]
+        arguments = ("check", backend("gated"), *CASE, "--scheduler", where, "--json", report)
+        processes.append(start("-m", "fpconform", *arguments))
+        victim, *children = map(int, wait_for(tmp_path, "waiting-*").name.split("-")[1:])
+        assert victim in (processes[1].pid, processes[2].pid)
+        os.kill(victim, signal.SIGKILL)
+        assert_gone(children)
+        (tmp_path / "go").touch()
+        assert processes[-1].wait(120) == 1
+    finally:
+        for process in processes:
+            process.kill()
+    assert json.loads(report.read_text())["cases"] == whole
+    assert len((tmp_path / "parts").read_text().split()) > 64
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--scale=1", "goes with --sweep"),
+        ("--sweep --scale=256", "from 0 to 255"),
+        ("--shard=0/2", "from 1 to N"),
+        ("--resume", "--json"),
+        ("--sweep --shard=1/2 --write-baseline=b.toml", "merge"),
+    ],
+)
+def test_bad_options(tmp_path, arguments, message):
+    assert message in refusal("check", "ml_dtypes", *arguments.split(), cwd=tmp_path)
