@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,11 +13,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from fpconform.check.command import Command
+from fpconform.check.shared_library import SharedLibrary
 from fpconform.model.errors import InputError, look_up, unknown
 
 MAIN_ROUTE = "main"
 
 Function = Callable[..., object]
+
+_COMMAND_PREFIX = "exec:"
+_LIBRARY_NAME = re.compile(r".*\.(so(\.\d+)*|dylib)")
 
 
 @dataclass(frozen=True)
@@ -80,8 +86,17 @@ def _load(name: str) -> Function:
 
 
 def _find(name: str) -> Any:
+    if name.startswith(_COMMAND_PREFIX):
+        return Command(name.removeprefix(_COMMAND_PREFIX))
+    if _LIBRARY_NAME.fullmatch(name):
+        return SharedLibrary(Path(name))
     if name.endswith(".py"):
         raise InputError(f"name the function too, as in {name}:backend")
+    if ":" not in name and os.sep in name:
+        raise InputError(
+            f"{name} is not a .so or .dylib: build C as a shared library, "
+            f"or run a program as {_COMMAND_PREFIX}{name}"
+        )
     if ":" not in name:
         return look_up("backend", name, registered_backends(), "backends").load()
     place, _, attribute = name.rpartition(":")

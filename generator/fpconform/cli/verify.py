@@ -1,0 +1,38 @@
+"""`fpconform verify`."""
+
+from pathlib import Path
+
+import click
+
+from fpconform.cli.reporting import Outputs, report_options
+
+
+@click.command()
+@click.argument("results", nargs=-1, required=True, type=Path)
+@click.option("--case", metavar="ID", help="The case, if the file's name or header lacks its id.")
+@click.option("--profile", metavar="NAME|FILE", help="Take the answers from this profile.")
+@click.option(
+    "--suite",
+    metavar="NAME|FILE",
+    help="The suite whose inputs each file must hold.  [default: exhaustive]",
+)
+@report_options
+def verify(
+    results: tuple[Path, ...],
+    case: str | None,
+    profile: str | None,
+    suite: str | None,
+    outputs: Outputs,
+) -> int:
+    """Compare results from another machine with the model.
+
+    RESULTS are csv, hex or npz files, one for each case, with the operand columns and `result`.
+    """
+    from fpconform.check.results import Report
+    from fpconform.check.verify import verify_files
+    from fpconform.report.progress import progress_bar
+
+    known = outputs.known_faults()
+    with progress_bar("Verifying") as progress:
+        found = verify_files(results, case, profile, suite, progress)
+    return outputs.finish(Report("results files", found), known)

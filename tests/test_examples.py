@@ -1,0 +1,51 @@
+import shutil
+import sys
+from importlib.util import find_spec
+
+from support import ROOT, check, fpconform, run, tool
+
+EXAMPLES = ROOT / "examples"
+PYTHON = f"{EXAMPLES}/python/backend.py:backend"
+NARROWING = "truncf-f16-f8E5M2-ocp-nearest_even"
+SELECT = ("--src", "f16", "--op", "truncf")
+
+
+def passed(backend, *arguments, **options):
+    _, cases = check(backend, *arguments, **options)
+    assert {case["status"] for case in cases} == {"pass", "unsupported"}
+    return [(case["id"], case["route"], case["checked"]) for case in cases if case["checked"]]
+
+
+def test_python_function():
+    assert passed(PYTHON, *SELECT) == [(NARROWING, "main", 65536)]
+
+
+def test_profile():
+    found = passed(PYTHON, *SELECT, "--profile", EXAMPLES / "profile/acme-npu.toml")
+    assert found == [("truncf-f16-f8E5M2-acme-npu-nearest_even", "main", 65536)]
+
+
+def test_shell_script():
+    found = passed("exec:examples/exec/backend.sh", *SELECT, cwd=ROOT)
+    assert found == [(NARROWING, "main", 65536)]
+
+
+def test_shared_library(tmp_path):
+    fpconform("generate", "--suite", "smoke", "--op", "extf", "--emit", "c", "-o", tmp_path)
+    flags = ("-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-I", tmp_path / "c")
+    run(tool("cc"), *flags, "-o", tmp_path / "backend.so", EXAMPLES / "c/backend.c")
+    assert passed(tmp_path / "backend.so", *SELECT) == [(NARROWING, "main", 65536)]
+
+
+def test_entry_point(tmp_path):
+    source = shutil.copytree(EXAMPLES / "package", tmp_path / "package")  # pip builds in place.
+    offline = ["--no-build-isolation", "--no-index"] if find_spec("setuptools") else []
+    site = tmp_path / "site"
+    run(sys.executable, "-m", "pip", "install", "--no-deps", *offline, "--target", site, source)
+    found = passed("acme", "--op", "extf", "--dst", "f16", env={"PYTHONPATH": site})
+    case = "extf-f8E5M2-f16-ocp-sat-nearest_even"
+    assert found == [(case, "main", 256), (case, "table", 256)]
+
+
+def test_results():
+    assert "16" in fpconform("verify", *(EXAMPLES / "results").iterdir()).stdout
