@@ -61,6 +61,11 @@ def _program(case: Any, shape: Shape | None, rocdl: bool) -> Program:
         conversion, to_llvm = kernels.pipeline(case.profile)
     except InputError:
         raise NotImplementedError(f"{case.profile} is no AMD chip's profile") from None
+    if case.op == "convert" and case.profile.endswith("-saturate"):
+        raise NotImplementedError(
+            "convert is spelt with arith.truncf, which saturate-fp8-truncf clamps; "
+            "the profile clamps only truncf itself"
+        )
     if case.op.startswith("amdgpu."):
         if shape:
             raise NotImplementedError("the operation has one fixed shape")
