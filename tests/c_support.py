@@ -80,10 +80,10 @@ def generate_f16(folder, *more):
     return generate(folder, *selection, *more)
 
 
-def build_faulty(suite):
+def build_faulty(suite, flags=f"{STRICT} {SANITIZE} -O0"):
     """Returns a function that runs the harness with one of FAULTY's faults."""
     (suite / "faulty.c").write_text(FAULTY)
-    make(suite, "harness", "BACKEND=faulty.c", f"CFLAGS={STRICT} {SANITIZE}")
+    make(suite, "harness", "BACKEND=faulty.c", f"CFLAGS={flags}")
 
     def start(fault, status, *arguments):
         command = [suite / "build/harness", *arguments]

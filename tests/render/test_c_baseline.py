@@ -109,14 +109,15 @@ def test_baselines_written_by_check_work_in_the_harness(suite, tmp_path):
         ("lane", "truncf", "f4E2M1FN", FP4, []),  # Only in replays, which disagree.
         ("noise", "scaling_truncf", "f8E4M3FN", SCALED, []),
         ("noise", "scaling_truncf", "f8E4M3FN", SCALED, ["--sweep"]),
-        ("noise", "truncf", "f8E4M3FN", FP8, ["--sweep"]),
+        ("ends", "truncf", "f8E4M3FN", FP8, ["--sweep"]),
     ]
     files = [tmp_path / f"{number}.toml" for number in range(len(runs))]
     for file, (fault, op, target, _, mode) in zip(files, runs, strict=True):
         selection = ["--suite=edges", f"--op={op}", "--src=f16", f"--dst={target}", *mode]
-        command = ["check", tmp_path / "backend.so", *selection, "--write-baseline", file]
+        command = ["check", tmp_path / "backend.so", *selection, "-j1", "--write-baseline", file]
         fpconform(*command, status=None, env={"FAULT": fault})
 
-    harness = build_faulty(generate_f16(tmp_path / "out", *(f"--baseline={f}" for f in files)))
+    baselines = [f"--baseline={file}" for file in files]
+    harness = build_faulty(generate_f16(tmp_path / "out", *baselines), "-O0")
     for fault, _, _, case, mode in runs:
         assert harness(fault, 0, *mode, case).startswith(f"KNOWN {case}")

@@ -74,7 +74,7 @@ def test_example_is_right_on_every_input_at_three_scales(name, flags, tmp_path):
         'scale_format = ["f8E8M0FNU", "f32"]\n'
     )
     suite = generate(tmp_path / "out", "--suite", tmp_path / "suite.toml")
-    done = make(suite, "sweep", f"CC={compiler(name)}", f"CFLAGS={STRICT} {flags}")
+    done = make(suite, "sweep", f"CC={compiler(name)}", f"CFLAGS={STRICT} {flags} -O0")
 
     x = np.arange(1 << 16, dtype=np.uint16)
     answers = [fpconform.expected("truncf", "bf16", target, x) for target in targets]
