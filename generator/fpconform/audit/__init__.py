@@ -1,0 +1,1 @@
+"""Says what a backend does at the edges, and why."""
