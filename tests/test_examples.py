@@ -48,4 +48,4 @@ def test_entry_point(tmp_path):
 
 
 def test_results():
-    assert "16" in fpconform("verify", *(EXAMPLES / "results").iterdir()).stdout
+    assert "16 checked, 0 wrong" in fpconform("verify", *(EXAMPLES / "results").iterdir()).stdout

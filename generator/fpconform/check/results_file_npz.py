@@ -19,7 +19,8 @@ from fpconform.model.toml_file import located
 
 # zipfile inflates other methods without regard to the size that a member declares.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, TokenError)
+_BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+_BAD_HEADER = (ValueError, TypeError, SyntaxError, TokenError)
 
 
 class NpzResults:
@@ -46,7 +47,7 @@ def _refusing_damage() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except _DAMAGE as error:
+    except _BAD_ARCHIVE + _BAD_HEADER as error:
         raise InputError(f"truncated, damaged or not an npz file: {str(error)[:200]}") from None
 
 

@@ -81,7 +81,7 @@ def _named_case(path: Path, file: ResultsFile) -> str:
 
 def _coverage(suite: Suite, case: Case) -> Coverage | None:
     """The inputs that `generate` gives the case: as the suite stands, or else with options."""
-    for options in ({}, {"profiles"}, {"profiles", "roundings"}):
+    for options in ((), ("profiles",), ("profiles", "roundings")):
         found = {
             group.coverage
             for group in suite.groups
