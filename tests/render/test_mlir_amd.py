@@ -45,9 +45,9 @@ FAULTS = {
 
 def amd_tests(*baselines, **selection):
     """The text of each test by its name, without building any vectors."""
-    request = Request(Selection(**{k: tuple(v.split()) for k, v in selection.items()}), ["mlir"])
-    cases = [each.case for each in MlirSuite().cases(request.selection) if each.case.profile.chip]
-    options = Request(request.selection, ["mlir"], baselines=baselines).options
+    chosen = Selection(**{option: (value,) for option, value in selection.items()})
+    cases = [each.case for each in MlirSuite().cases(chosen) if each.case.profile.chip]
+    options = Request(chosen, ["mlir"], baselines=baselines).options
     return {
         name.removeprefix("mlir/amdgpu/").removesuffix(".mlir"): text.decode()
         for name, text in MlirSuite().render_suite(cases, options).items()
@@ -136,6 +136,14 @@ def test_a_changed_expectation_fails(smoke):
         assert old in text
         (smoke / f"amdgpu/{name}.mlir").write_text(text.replace(old, new))
     assert lit(smoke, names, status=1)[0] == dict.fromkeys(names, "FAIL")
+
+
+def test_an_operation_that_llvm_lacks_is_unsupported(smoke):
+    text = (smoke / "amdgpu/syntax/scaled_ext_packed8-matrix.mlir").read_text()
+    (smoke / "amdgpu/newer.mlir").write_text(text.replace("_matrix", "_tensor"))
+    verdicts, _, output = lit(smoke, ["newer"], status=1)
+    assert verdicts == {"newer": "UNSUPPORTED"}
+    assert "mlir-opt has no operation amdgpu.scaled_ext_packed_tensor" in output
 
 
 def test_without_llc_its_tests_are_unsupported(smoke, tmp_path):
