@@ -18,14 +18,14 @@ while read -r _ id op src dst profile rounding scale_format index rows results f
     crashes) kill -SEGV $$ ;;
     orphans) sleep 60 & exit 5 ;;
     closes) exec sleep 60 >&- ;;
-    floods-stderr) exec yes noise >&2 ;;
+    floods-stderr) yes noise >&2 ;;
     logs) echo "a log line" >&2 ;;
   esac
   echo ok
   case $profile in
-    endless-rows) exec yes 0 ;;
-    endless-blanks) exec yes '' ;;
-    endless-line) exec cat /dev/zero ;;
+    endless-rows) read -r x; exec yes 0 ;;
+    endless-blanks) read -r x; exec yes '' ;;
+    endless-line) read -r x; exec cat /dev/zero ;;
   esac
   while read -r x && [ "$x" != end ]; do
     case $profile:$x in
