@@ -29,7 +29,7 @@ _NO_SUCH_SCALE_UNDER_8_BITS = ((32, 0, 1), (32, 0, 3), (16, 0, 2), (16, 0, 3))
 
 class Refused(NamedTuple):
     op: AmdgpuOp
-    index: int
+    written_index: int
     """In place of the case's, which cannot be out of range."""
 
 
