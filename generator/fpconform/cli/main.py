@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from fpconform.cli.audit import audit
 from fpconform.cli.check import check
 from fpconform.cli.generate import generate
 from fpconform.cli.listing import list_names
@@ -26,7 +27,7 @@ def fpconform() -> None:
     """
 
 
-for command in (generate, check, verify, merge, diff, list_names):
+for command in (generate, check, verify, audit, merge, diff, list_names):
     fpconform.add_command(command)
 
 

@@ -1,0 +1,127 @@
+"""Infers the switches of one result format, by trying their values in the model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from fpconform.audit.probes import Observation
+from fpconform.audit.questions import Question
+from fpconform.model.answers import Match, differ
+from fpconform.model.conversion import ScaleUse
+from fpconform.model.formats import F32, Format
+from fpconform.model.policy import CHOICES, Policy
+from fpconform.model.rounding import Rounding
+
+# A right answer earns more the less freedom it had, so the strictest value that fits wins.
+_POINTS = {Match.EXACT: 2, Match.ANY_NAN: 1, Match.EITHER: 1, Match.UNSPECIFIED: 0}
+_POINTS_BY_MATCH = np.array([_POINTS[each] for each in Match])
+_TOLERANT = 4  # What a wrong answer costs: a value may fit, yet have some faults as exceptions.
+_STRICT = 1 << 20  # For values that only add a demand: one counter-example refutes them.
+_MOST_PASSES = 3
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Switches that act together, so that their values are tried in every combination."""
+
+    names: tuple[str, ...]
+    bears_on: Callable[[Question], bool]
+    penalty: int = _TOLERANT
+
+
+def _is_scaled(question: Question) -> bool:
+    return question.operation.scale_use is not ScaleUse.NONE
+
+
+def _into_e8m0(question: Question) -> bool:
+    return not question.target.has_zero
+
+
+def _into_element(question: Question) -> bool:
+    return question.target.is_narrow and question.target.has_zero
+
+
+_GROUPS = (
+    _Group(("scaling",), _is_scaled),
+    _Group(("clamp_truncf", "overflow"), _into_element),
+    _Group(("infinity",), _into_element),
+    _Group(("wide_overflow",), lambda each: not each.target.is_narrow),
+    _Group(("nan",), lambda each: not each.target.has_nan),
+    _Group(("e8m0_rounding",), _into_e8m0),
+    _Group(("negative",), lambda each: not each.target.signed),
+    _Group(("e8m0_limits", "e8m0_zero", "e8m0_underflow"), _into_e8m0),
+    _Group(("e8m0_overflow_test", "e8m0_overflow"), _into_e8m0),
+    _Group(("float_scale",), lambda each: each.scale_format == F32),
+    _Group(("products_beyond_f32",), lambda each: each.operation.scale_use is ScaleUse.MULTIPLY),
+    _Group(("narrowing_nan_scale",), lambda each: each.operation.scale_use is ScaleUse.DIVIDE),
+    _Group(("seed_rule",), lambda each: each.rounding is Rounding.STOCHASTIC),
+    _Group(("signed_overflow_nan",), _into_element, _STRICT),
+    _Group(("nan_bits",), lambda each: each.target.has_nan, _STRICT),
+)
+SWITCHES = (*CHOICES, "nan_bits")
+
+
+@dataclass(frozen=True)
+class Fit:
+    policy: Policy
+    values: dict[str, tuple[Any, ...]]
+    """For each switch that a probe exercised, the values that fit best. They answer alike."""
+
+
+def fit(target: Format, observations: Sequence[Observation]) -> Fit:
+    """`observations` are those whose results have the format `target`."""
+    choices: dict[str, Sequence[Any]] = {**CHOICES, "nan_bits": _nan_codes(target, observations)}
+    groups = [
+        (group, [each for each in observations if group.bears_on(each.probe.question)])
+        for group in _GROUPS
+    ]
+    policy = Policy()
+    for _ in range(_MOST_PASSES):
+        before = policy
+        for group, seen in groups:
+            combinations = product(*(choices[name] for name in group.names)) if seen else ()
+            trials = [
+                replace(policy, **dict(zip(group.names, each, strict=True)))
+                for each in combinations
+            ]
+            scores = {each: _score(each, seen, group.penalty) for each in (policy, *trials)}
+            policy = max(scores, key=scores.__getitem__)
+        if policy == before:
+            break
+
+    values = {}
+    for group, seen in groups:
+        for name in group.names:
+            alike = [
+                value
+                for value in choices[name]
+                if _answer_alike(policy, replace(policy, **{name: value}), seen)
+            ]
+            if len(alike) < len(choices[name]):
+                values[name] = tuple(alike)
+    return Fit(policy, values)
+
+
+def _nan_codes(target: Format, observations: Sequence[Observation]) -> list[int | None]:
+    """No fixed NaN, and the one that the backend gives most, if the format has several."""
+    got = np.concatenate([each.got for each in observations])
+    codes, counts = np.unique(got[target.nans.holds(got)], return_counts=True)
+    several = target.nans.low < target.nans.high or target.has_negative_zero
+    return [None, int(codes[counts.argmax()])] if several and len(codes) else [None]
+
+
+def _score(policy: Policy, observations: Sequence[Observation], penalty: int) -> int:
+    total = 0
+    for each in observations:
+        want, wrong = each.judged(policy)
+        total += int(np.where(wrong, -penalty, _POINTS_BY_MATCH[want.match]).sum())
+    return total
+
+
+def _answer_alike(first: Policy, second: Policy, observations: Sequence[Observation]) -> bool:
+    return not any(
+        differ(each.judged(first)[0], each.judged(second)[0]).any() for each in observations
+    )

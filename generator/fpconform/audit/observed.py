@@ -1,0 +1,87 @@
+"""Writes a fingerprint as a profile file."""
+
+import json
+import re
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+from fpconform.audit.deviations import deviations
+from fpconform.audit.fingerprint import Inferred, common_value, spelling
+from fpconform.audit.inference import SWITCHES
+from fpconform.audit.questions import Ask
+from fpconform.model.catalog import PROFILES
+from fpconform.model.errors import InputError
+from fpconform.model.profiles import OCP, Evidence
+from fpconform.render.jinja import render
+
+_HEADER = "# Written by `fpconform audit --write-profile`, which may replace it."
+_MOST_EXCEPTIONS = 40
+_LONGEST_STEM = 39  # With the suffix, the longest name that a profile may have.
+
+
+def profile_name(path: Path) -> str:
+    name = re.sub(r"^[^A-Za-z0-9]+|[^A-Za-z0-9_.-]", "", path.stem)[:_LONGEST_STEM] or "backend"
+    return f"{name}-observed" if name.lower() in PROFILES else name
+
+
+def require_replaceable(path: Path) -> None:
+    if path.suffix.lower() != ".toml":
+        raise InputError(f"cannot write {path}: --profile reads only files that end in .toml")
+    try:
+        ours = not path.is_file() or path.read_bytes().startswith(_HEADER.encode())
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    if not ours:
+        raise InputError(f"will not overwrite {path}: `fpconform audit` did not write it")
+
+
+def profile_text(name: str, backend: str, inferred: Inferred, ask: Ask) -> str:
+    base = PROFILES[inferred.fingerprint.nearest]
+    if any(each.probe.question.obstacle(base) for each in inferred.observations):
+        base = OCP  # The chip's profile would leave some of the backend's operations unchecked.
+
+    switches: dict[str, Any] = {}
+    overrides: dict[str, dict[str, Any]] = {}
+    unobserved, unfitted = [], []
+    for switch in SWITCHES:
+        if not (found := common_value(switch, inferred.fits)):
+            unobserved.append(switch)
+            continue
+        common, others = found
+        # Answers that no value fits may be a fault. To call them unspecified would absorb it.
+        if any(map(_is_silent, (common, *others.values()))):
+            unfitted.append(switch)
+        if common is not None and not _is_silent(common):
+            switches[switch] = common
+        for target, value in others.items():
+            kept = getattr(base.policy_for(target), switch) if _is_silent(value) else value
+            overrides.setdefault(target.name, {})[switch] = kept
+
+    source = f"The answers of {backend} to `fpconform audit`"
+    profile = base.extend(name, source, Evidence.OBSERVED, overrides, **switches)
+    exceptions = deviations(profile, inferred.observations, ask)
+    return render(
+        "audit/profile.toml",
+        header=_HEADER,
+        name=name,
+        base=base.name,
+        source=json.dumps(source.encode(errors="replace").decode(), ensure_ascii=False),
+        switches=_as_toml(switches),
+        formats={target: _as_toml(changes) for target, changes in overrides.items()},
+        unobserved=unobserved,
+        unfitted=unfitted,
+        exceptions=exceptions[:_MOST_EXCEPTIONS],
+        more=max(len(exceptions) - _MOST_EXCEPTIONS, 0),
+    ).decode()
+
+
+def _is_silent(value: Any) -> bool:
+    return spelling(value) == "unspecified"
+
+
+def _as_toml(switches: dict[str, Any]) -> dict[str, str]:
+    return {
+        name: f'"{value.value}"' if isinstance(value, Enum) else spelling(value)
+        for name, value in switches.items()
+    }

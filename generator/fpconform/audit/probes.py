@@ -1,0 +1,131 @@
+"""The inputs of a fingerprint: for every switch, some that tell its values apart."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+
+import numpy as np
+
+from fpconform.audit.questions import Ask, Question
+from fpconform.check.calling import DeclinedError
+from fpconform.model.answers import Expected, rejects
+from fpconform.model.arrays import Bits, Mask, Operands, thin
+from fpconform.model.elementwise import CONVERT, EXTF, SCALING_EXTF, SCALING_TRUNCF, TRUNCF
+from fpconform.model.errors import BackendError
+from fpconform.model.formats import BF16, F8E5M2, F8E8M0FNU, F16, F32, F64, WIDE, Format
+from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours, with_signs
+from fpconform.model.policy import Policy
+from fpconform.model.profiles import OCP
+from fpconform.model.rounding import Rounding
+
+# Some that f16 cannot hold, which tell exact scaling from stepwise; both ends; and NaN.
+_SCALES = np.array([0, 97, 120, UNIT_SCALE, 143, 150, 254, 255], np.uint8)
+# 1 and 4; then 1.5, -2, -3.25 and 7.5, which have a meaning only by their exponent field.
+_FLOAT_SCALES = np.array([1, 4, 1.5, -2, -3.25, 7.5], np.float32).view(np.uint32)
+_SEEDS = np.array([0, 0x3C000000, 0x7FFFFFFF, 0x80000000, 0xC4000000, 0xFFFFFFFF], np.uint32)
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    question: Question
+    operands: Operands
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    probe: Probe
+    got: Bits
+
+    def judged(self, policy: Policy) -> tuple[Expected, Mask]:
+        """The answers under a policy, and where they rule out what the backend gave."""
+        want = _expected(self.probe, policy)
+        return want, rejects(want, self.got, self.probe.question.target.nans)
+
+
+def expected(question: Question, policy: Policy, operands: Operands) -> Expected:
+    return question.case(replace(OCP, policy=policy)).evaluate(operands)
+
+
+@lru_cache(maxsize=1 << 14)
+def _expected(probe: Probe, policy: Policy) -> Expected:
+    return expected(probe.question, policy, probe.operands)
+
+
+def observe(ask: Ask, formats: Iterable[Format]) -> list[Observation]:
+    """The answers to every probe of these narrow formats that the backend answers."""
+    observations = []
+    for narrow in formats:
+        for probe in _probes(narrow):
+            with suppress(DeclinedError, BackendError):  # The interview keeps the errors.
+                observations.append(Observation(probe, ask(probe.question, probe.operands)))
+    return observations
+
+
+@cache
+def _probes(narrow: Format) -> Sequence[Probe]:
+    return (*_narrowings(narrow), *_widenings(narrow))
+
+
+def _narrowings(narrow: Format) -> Iterator[Probe]:
+    truncf = Question(TRUNCF, F32, narrow)
+    grid = with_neighbours(F32, _points(F32, narrow, half_steps(narrow, binades_past=2)))
+    steps = np.union1d(with_signs(F32, grid), _extremes(F32, narrow))
+    yield Probe(truncf, {"x": steps})
+    if not narrow.has_zero:
+        for rounding in (Rounding.UPWARD, Rounding.TOWARD_ZERO):
+            yield Probe(replace(truncf, rounding=rounding), {"x": steps})
+    # A rule for NaN's bits or sign must hold from every source before it is called one.
+    for source in (F16, BF16, F64):
+        yield Probe(replace(truncf, source=source), {"x": _specials(source)})
+    for source in (F8E5M2, F8E8M0FNU):
+        if source != narrow:
+            yield Probe(Question(CONVERT, source, narrow), {"x": _codes(source)})
+
+    midpoints = half_steps(narrow)[1 : 2 * narrow.largest : 2]
+    some = with_signs(F32, _points(F32, narrow, np.union1d(midpoints[:3], thin(midpoints, 8))))
+    yield _crossed(replace(truncf, rounding=Rounding.STOCHASTIC), some, "seed", _SEEDS)
+    scaled = Question(SCALING_TRUNCF, F32, narrow)
+    yield _crossed(replace(scaled, scale_format=F32), some, "scale", _FLOAT_SCALES)
+    for source in (F32, F16):
+        exact = _points(source, narrow, thin(half_steps(narrow)[::2], 8))
+        x = np.union1d(with_signs(source, exact), _extremes(source, narrow))
+        yield _crossed(replace(scaled, source=source), x, "scale", _SCALES)
+
+
+def _widenings(narrow: Format) -> Iterator[Probe]:
+    codes = _codes(narrow)
+    some = np.union1d(thin(codes, 14), codes[narrow.nans.holds(codes)][:2])
+    for target in WIDE:
+        yield Probe(Question(EXTF, narrow, target), {"x": codes})
+        scaled = Question(SCALING_EXTF, narrow, target)
+        yield _crossed(scaled, some, "scale", _SCALES)
+        yield _crossed(replace(scaled, scale_format=F32), some, "scale", _FLOAT_SCALES)
+
+
+def _codes(narrow: Format) -> Bits:
+    return np.arange(1 << narrow.bits).astype(narrow.dtype)
+
+
+def _points(source: Format, narrow: Format, halves: Bits) -> Bits:
+    points: Bits = grid_inputs(source, narrow, halves, np.array([UNIT_SCALE]))[0]
+    return points
+
+
+def _specials(wide: Format) -> Bits:
+    """Zero, Inf, and quiet and signalling NaNs, of both signs."""
+    infinity, quiet = wide.largest + 1, wide.canonical_nan
+    magnitudes = [0, infinity, infinity + 1, quiet - 1, quiet, quiet + 1, wide.magnitude_mask]
+    return with_signs(wide, np.array(magnitudes, wide.dtype))
+
+
+def _extremes(wide: Format, narrow: Format) -> Bits:
+    """The specials, subnormals, and values far over the narrow format's range."""
+    (top,) = _points(wide, narrow, np.array([2 * narrow.largest]))
+    subnormals = 1 << np.arange(0, wide.mantissa_bits, 3)
+    magnitudes = np.union1d(subnormals, np.linspace(int(top), wide.largest, 8, dtype=np.int64))
+    return np.union1d(with_signs(wide, magnitudes.astype(wide.dtype)), _specials(wide))
+
+
+def _crossed(question: Question, x: Bits, name: str, values: Bits) -> Probe:
+    return Probe(question, {"x": np.tile(x, len(values)), name: np.repeat(values, len(x))})

@@ -1,0 +1,74 @@
+"""`fpconform audit`."""
+
+import shutil
+from pathlib import Path
+
+import click
+
+from fpconform.cli.options import timeout_option
+
+_WIDTH_OF_A_FILE = (160, 24)
+_BROKEN_BACKEND = 3
+
+
+@click.command()
+@click.argument("backends", nargs=-1, metavar="[BACKEND]...")
+@click.option("--profile", multiple=True, metavar="NAME|FILE", help="Add a column for a profile.")
+@click.option("--dst", multiple=True, metavar="FORMAT", help="Only this narrow format.")
+@timeout_option
+@click.option("--json", type=Path, metavar="FILE", help="Write the audit as JSON.")
+@click.option(
+    "--write-profile", type=Path, metavar="FILE", help="Write one backend's switches as a profile."
+)
+def audit(
+    backends: tuple[str, ...],
+    profile: tuple[str, ...],
+    dst: tuple[str, ...],
+    timeout: float,
+    json: Path | None,
+    write_profile: Path | None,
+) -> int:
+    """Compare overflow, Inf, NaN and other edges, side by side.
+
+    With no BACKEND and no --profile, every available backend is audited.
+    """
+    from fpconform.audit.observed import profile_name, require_replaceable
+    from fpconform.audit.run import Request, run_audit
+    from fpconform.model.catalog import find_profile
+    from fpconform.model.formats import NARROW, find_format
+    from fpconform.report.audit_json import audit_json
+    from fpconform.report.audit_terminal import audit_lines
+    from fpconform.report.saving import require_writable, save
+
+    backends = tuple(dict.fromkeys(backends))
+    formats = tuple(dict.fromkeys(map(find_format, dst))) or NARROW
+    profiles = tuple(dict.fromkeys(map(find_profile, profile)))
+    paths = [path for path in (json, write_profile) if path]
+    conflicts = {
+        "--dst takes a narrow format here": not all(each.is_narrow for each in formats),
+        "--write-profile needs exactly one BACKEND": write_profile and len(backends) != 1,
+        "two kinds of report cannot go to one file": len(set(map(Path.resolve, paths)))
+        < len(paths),
+    }
+    for message, found in conflicts.items():
+        if found:
+            raise click.UsageError(message)
+    if write_profile:
+        require_replaceable(write_profile)
+    for path in paths:
+        require_writable(path)
+
+    name = profile_name(write_profile) if write_profile else None
+    outcome, observed = run_audit(Request(backends, profiles, formats, timeout, name))
+    if json:
+        save(json, audit_json(outcome))
+    width = shutil.get_terminal_size(_WIDTH_OF_A_FILE).columns
+    click.echo("\n".join(audit_lines(outcome, width)).encode(errors="replace"))
+    if write_profile:
+        if not observed:
+            click.echo(
+                f"fpconform: {write_profile} not written: the backend broke or declined", err=True
+            )
+            return _BROKEN_BACKEND
+        save(write_profile, observed)
+    return outcome.exit_status
