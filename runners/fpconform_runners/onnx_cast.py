@@ -72,4 +72,5 @@ def find_cast(case: Any) -> Cast:
 
 @cache
 def numpy_type(element_type: int) -> np.dtype[Any]:
-    return np.dtype(helper.tensor_dtype_to_np_dtype(element_type))
+    found: np.dtype[Any] = helper.tensor_dtype_to_np_dtype(element_type)
+    return found

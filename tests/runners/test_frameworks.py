@@ -40,8 +40,10 @@ def test_passes_with_its_baseline(backend, cases):
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_baseline_covers_the_small_suites(backend):
     pytest.importorskip(backend)
-    for suite in ("edges", "smoke"):
-        check(backend, "--suite", suite, "--op", "truncf", "--src", "f32", "--baseline", "builtin")
+    options = ("--op", "truncf", "--dst", "f8E8M0FNU", "--dst", "f8E4M3FNUZ")
+    suites = ("--suite", "edges", "--suite", "smoke")
+    _, cases = check(backend, *suites, *options, "--baseline", "builtin")
+    assert {each["coverage"] for each in cases if each["status"] == "known"} == {"edges", "smoke"}
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
