@@ -4,10 +4,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import c_sweep
 import generating
 
 BENCHMARKS = {
-    each.__name__: each for each in (generating.generate, generating.start_up, generating.expected)
+    each.__name__: each
+    for each in (generating.generate, generating.start_up, generating.expected, c_sweep.c_sweep)
 }
 
 

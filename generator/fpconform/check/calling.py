@@ -4,6 +4,7 @@ import traceback
 
 import numpy as np
 
+from fpconform.check.adapter import Adapter
 from fpconform.check.backends import Function, describe_exception
 from fpconform.model.arrays import Bits, Operands
 from fpconform.model.cases import Case
@@ -21,7 +22,9 @@ def call(function: Function, case: Case, operands: Operands) -> Bits:
     others = {name: values for name, values in operands.items() if name != "x"}
     try:
         with Watched():
-            answer = function(case.names, operands["x"], **others)
+            answer = function(
+                case if isinstance(function, Adapter) else case.names, operands["x"], **others
+            )
             if not isinstance(answer, np.ndarray | list | tuple) and hasattr(answer, "__array__"):
                 answer = np.asarray(answer)  # A lazy array may do its work only now.
     except NotImplementedError as error:
@@ -67,7 +70,7 @@ def _as_bits(answer: object, case: Case) -> Bits:
         raise BackendError(f"returned {type(answer).__name__}, not an array of {dtype}")
     if answer.dtype == dtype:
         return np.asarray(answer)
-    typed = (answer.dtype.name,) == case.layout.result_format.aliases[:1]
+    typed = answer.dtype.name == case.layout.result_format.dtype_name
     if typed and answer.dtype.isnative and not case.layout.packed_bits:
         return np.asarray(answer).view(dtype)
     raise BackendError(f"returned an array of {answer.dtype}, not of {dtype}")

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache
 
 from fpconform.model.cases import Case, CaseNames
 from fpconform.model.catalog import OPERATIONS, find_operation
 from fpconform.model.errors import InputError, look_up
-from fpconform.model.formats import FORMATS, find_format
-from fpconform.model.layout import Layout
-from fpconform.model.profiles import OCP, Profile
+from fpconform.model.formats import FORMATS, Format, find_format
+from fpconform.model.profiles import Profile
 from fpconform.model.rounding import Rounding, find_rounding
 
 
@@ -26,18 +24,17 @@ _ID = re.compile(
 )
 
 
-@cache
-def layout_of(names: CaseNames) -> Layout:
-    # A user's own profile cannot be found by name, and no layout depends on the profile.
-    return _case(names, OCP).layout
-
-
 def id_within(text: str) -> str | None:
     found = _ID.search(text)
     return found[0] if found else None
 
 
-def case_of(identifier: str, profiles: Mapping[str, Profile], instead: Profile | None) -> Case:
+def case_of(
+    identifier: str,
+    profiles: Mapping[str, Profile],
+    instead: Profile | None,
+    own_formats: Iterable[Format] = (),
+) -> Case:
     """The case with this id, under one of `profiles` or, if it is given, under `instead`."""
     found = _ID.fullmatch(identifier.strip())
     if not found:
@@ -49,7 +46,7 @@ def case_of(identifier: str, profiles: Mapping[str, Profile], instead: Profile |
         profile = instead or look_up("profile", names.profile, profiles, "profiles")
     except InputError as error:
         raise InputError(f"{error} (for your own, pass --profile FILE.toml)") from None
-    case = _case(names, profile)
+    case = _case(names, profile, {each.name.lower(): each for each in own_formats})
     if case.has_index and not index:
         raise InputError(f"{identifier} needs an index, as in {case.id}")
     if obstacle := case.operation.obstacle(case):
@@ -57,9 +54,14 @@ def case_of(identifier: str, profiles: Mapping[str, Profile], instead: Profile |
     return case
 
 
-def _case(names: CaseNames, profile: Profile) -> Case:
+def _case(names: CaseNames, profile: Profile, own_formats: Mapping[str, Format]) -> Case:
     operation = find_operation(names.op)
-    source, target = find_format(names.src), find_format(names.dst)
+    try:
+        source, target = (
+            own_formats.get(name.lower()) or find_format(name) for name in (names.src, names.dst)
+        )
+    except InputError as error:
+        raise InputError(f"{error} (for your own, pass --format FILE.toml)") from None
     scale = find_format(names.scale_format) if names.scale_format else operation.scale_formats[0]
     rounding = find_rounding(names.rounding)
     return Case(operation, source, target, profile, rounding, scale, names.index)

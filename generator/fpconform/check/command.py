@@ -6,17 +6,17 @@ import shlex
 
 import numpy as np
 
-from fpconform.check.case_names import layout_of
+from fpconform.check.adapter import Adapter
 from fpconform.check.command_pipes import Pipes
 from fpconform.check.hex_text import NUMBER, quote, read_numbers, write_lines
 from fpconform.model.arrays import Bits, Operands
-from fpconform.model.cases import CaseNames
+from fpconform.model.cases import Case
 from fpconform.model.errors import BackendError, InputError
 from fpconform.model.layout import Column
 from fpconform.vectors.files import field_names
 
 
-class Command:
+class Command(Adapter):
     """Keeps one process for all calls, and starts another after a fault."""
 
     def __init__(self, command: str) -> None:
@@ -29,7 +29,7 @@ class Command:
         self._pipes: Pipes | None = self._start(InputError)
         atexit.register(self._close)
 
-    def __call__(self, case: CaseNames, x: Bits, **others: Bits) -> Bits:
+    def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
         pipes = self._pipes = self._pipes or self._start(BackendError)
         try:
             return _exchange(pipes, case, {"x": x, **others})
@@ -56,10 +56,10 @@ class Command:
             self._pipes.close()
 
 
-def _exchange(pipes: Pipes, case: CaseNames, operands: Operands) -> Bits:
-    layout, rows = layout_of(case), len(operands["x"])
+def _exchange(pipes: Pipes, case: Case, operands: Operands) -> Bits:
+    layout, rows = case.layout, len(operands["x"])
     columns = layout.operands.items()
-    names = [name if name != "" else "-" for name in case]
+    names = [name if name != "" else "-" for name in case.names]
     fields = [field for name, column in columns for field in field_names(name, column.per_row)]
     header = ["case", *names, rows, layout.output.per_row, *fields]
     pipes.send(" ".join(map(str, header)).encode() + b"\n")

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from fpconform.check.hex_text import quote
 from fpconform.model.errors import BackendError
-from fpconform.vectors.workers import _describe_exit as describe_exit
+from fpconform.vectors.workers import describe_exit
 
 _LONGEST_LINE = 4096
 _MOST_STDERR = 64 << 10

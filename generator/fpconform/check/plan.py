@@ -79,5 +79,5 @@ def deal(tasks: Sequence[Task], shard: Shard, whole: Collection[Key]) -> tuple[l
             range(first, task.parts, shard.of) if split else range(task.parts * (not first))
         )
         turn += task.parts if split else 1
-        digest.update(repr((task.key, task.parts, split, task.case.conversion.policy)).encode())
+        digest.update(repr((task.key, task.parts, split, task.case.conversion)).encode())
     return parts, digest.hexdigest()[:16]

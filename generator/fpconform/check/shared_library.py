@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fpconform.check.case_names import layout_of
+from fpconform.check.adapter import Adapter
 from fpconform.model.arrays import Bits
-from fpconform.model.cases import CaseNames
+from fpconform.model.cases import Case, CaseNames
 from fpconform.model.errors import BackendError, InputError
 
 _SYMBOL = "fpconform_backend"
@@ -47,7 +47,7 @@ def _case_struct(case: CaseNames) -> _Case:
     return _Case(ctypes.sizeof(_Case), **fields)
 
 
-class SharedLibrary:
+class SharedLibrary(Adapter):
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise InputError(f"shared library {path} does not exist")
@@ -65,8 +65,8 @@ class SharedLibrary:
         self._function.argtypes = (ctypes.POINTER(_Case), ctypes.POINTER(_Inputs), ctypes.c_void_p)
         self._junk = cycle(_JUNK)
 
-    def __call__(self, case: CaseNames, x: Bits, **others: Bits) -> Bits:
-        layout, rows = layout_of(case), len(x)
+    def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
+        layout, rows = case.layout, len(x)
         output = layout.output
         arrays = {name: np.ascontiguousarray(each) for name, each in {"x": x, **others}.items()}
         inputs = _Inputs(
@@ -78,10 +78,10 @@ class SharedLibrary:
         )
         row_bytes = output.per_row * output.dtype.itemsize
         junk = next(self._junk)
-        first, holds_junk = self._run(case, inputs, rows * row_bytes, junk)
+        first, holds_junk = self._run(case.names, inputs, rows * row_bytes, junk)
         if holds_junk:
             # That may be the answer. A byte that also keeps the opposite junk was never written.
-            second, _ = self._run(case, inputs, rows * row_bytes, junk ^ 0xFF)
+            second, _ = self._run(case.names, inputs, rows * row_bytes, junk ^ 0xFF)
             unwritten = (first == junk) & (second == junk ^ 0xFF)
             if unwritten.any():
                 row = int(unwritten.argmax()) // row_bytes

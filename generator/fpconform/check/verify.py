@@ -17,6 +17,7 @@ from fpconform.check.results_file_text import TextResults
 from fpconform.model.cases import Case
 from fpconform.model.catalog import PROFILES, find_profile
 from fpconform.model.errors import BackendError, InputError
+from fpconform.model.formats import FORMATS, find_format
 from fpconform.model.toml_file import located
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.suites import Suite, built_in_suites, find_suite
@@ -28,18 +29,20 @@ def verify_files(
     case_id: str | None,
     profile_name: str | None,
     suite_name: str | None,
+    format_files: Sequence[str],
     progress: Callable[[int, int], None],
 ) -> list[Result]:
     profile = find_profile(profile_name) if profile_name else None
     suite = find_suite(suite_name) if suite_name else None
     own = [each for group in (suite.groups if suite else ()) for each in group.profiles]
     profiles = PROFILES | {each.name: each for each in own}
+    formats = [find_format(name) for name in format_files]
     sources: dict[str, Path] = {}
     results = []
     for path in paths:
         with located(path), _readable():
             file = _open(path)
-            case = case_of(case_id or _named_case(path, file), profiles, profile)
+            case = case_of(case_id or _named_case(path, file), profiles, profile, formats)
             if case.id in sources:
                 raise InputError(f"{case.id} is given twice; it is also in {sources[case.id]}")
             sources[case.id] = path
@@ -92,6 +95,7 @@ def _coverage(suite: Suite, case: Case) -> Coverage | None:
                 operations=(case.operation,),
                 profiles=(case.profile,) if "profiles" in options else group.profiles,
                 roundings=(case.rounding,) if "roundings" in options else group.roundings,
+                also=tuple({case.source, case.target} - set(FORMATS.values())),
             ).cases([case.profile])
         }
         if found:

@@ -16,12 +16,14 @@ from fpconform.cli.reporting import Outputs, report_options
     metavar="NAME|FILE",
     help="The suite whose inputs each file must hold.  [default: exhaustive]",
 )
+@click.option("--format", "formats", multiple=True, metavar="FILE", help="A format of your own.")
 @report_options
 def verify(
     results: tuple[Path, ...],
     case: str | None,
     profile: str | None,
     suite: str | None,
+    formats: tuple[str, ...],
     outputs: Outputs,
 ) -> int:
     """Compare results from another machine with the model.
@@ -34,5 +36,5 @@ def verify(
 
     known = outputs.known_faults()
     with progress_bar("Verifying") as progress:
-        found = verify_files(results, case, profile, suite, progress)
+        found = verify_files(results, case, profile, suite, formats, progress)
     return outputs.finish(Report("results files", found), known)

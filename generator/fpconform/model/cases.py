@@ -37,7 +37,7 @@ class Operation(ABC):
     summary: str
     sources: tuple[Format, ...]
     targets: tuple[Format, ...]
-    roundings: tuple[Rounding, ...] = (Rounding.NEAREST_EVEN,)  # The first is its own.
+    roundings: tuple[Rounding, ...] = (Rounding.NEAREST_EVEN,)
     scale_use: ScaleUse = ScaleUse.NONE
     scale_formats: tuple[Format, ...] = (F8E8M0FNU,)  # The first is its own.
 
@@ -47,6 +47,10 @@ class Operation(ABC):
 
     def accepts(self, source: Format, target: Format) -> bool:
         return source in self.sources and target in self.targets
+
+    def roundings_into(self, target: Format) -> tuple[Rounding, ...]:
+        """The first is its own."""
+        return self.roundings
 
     def indices(self, source: Format, target: Format) -> range:
         """The values of its index; empty if it has none."""
@@ -96,8 +100,8 @@ class Case:
                 f"{operation.name} does not convert {self.source.name} to {self.target.name}: "
                 f"it is for {operation.summary}"
             )
-        if self.rounding not in operation.roundings:
-            known = ", ".join(each.value for each in operation.roundings)
+        if self.rounding not in operation.roundings_into(self.target):
+            known = ", ".join(each.value for each in operation.roundings_into(self.target))
             raise InputError(f"{operation.name} has no rounding {self.rounding.value}: use {known}")
         if self.scale_format not in operation.scale_formats:
             known = " or ".join(each.name for each in operation.scale_formats)

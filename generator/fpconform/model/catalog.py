@@ -1,6 +1,7 @@
 """Every built-in operation and profile, by name."""
 
 import os
+from collections.abc import Sequence
 
 from fpconform.model.amdgpu import AMDGPU
 from fpconform.model.cases import Case, Operation
@@ -8,15 +9,23 @@ from fpconform.model.chip_profiles import CHIP_PROFILES
 from fpconform.model.chips import CHIPS, Feature
 from fpconform.model.elementwise import ELEMENTWISE, Elementwise
 from fpconform.model.errors import InputError, look_up
-from fpconform.model.formats import find_format
+from fpconform.model.formats import DRAFT, Format, find_format
 from fpconform.model.library_profiles import LIBRARY_PROFILES
+from fpconform.model.mx import MX
+from fpconform.model.nvfp4 import NVFP4
+from fpconform.model.p3109 import P3109, P3109_PROFILES
 from fpconform.model.profile_file import read_profile
 from fpconform.model.profiles import MLIR, OCP, OCP_SAT, Profile
+from fpconform.model.ptx import PTX
 from fpconform.model.rounding import find_rounding
+from fpconform.model.toml_file import is_toml
 
-OPERATIONS: dict[str, Operation] = {each.name: each for each in (*ELEMENTWISE, *AMDGPU)}
+OPERATIONS: dict[str, Operation] = {
+    each.name: each for each in (*ELEMENTWISE, *AMDGPU, *PTX, *MX, *NVFP4)
+}
 PROFILES: dict[str, Profile] = {
-    each.name: each for each in (OCP, OCP_SAT, MLIR, *LIBRARY_PROFILES, *CHIP_PROFILES)
+    each.name: each
+    for each in (OCP, OCP_SAT, MLIR, *LIBRARY_PROFILES, *CHIP_PROFILES, *P3109_PROFILES)
 }
 
 
@@ -26,12 +35,21 @@ def find_operation(name: object) -> Operation:
 
 def find_profile(name: str | os.PathLike[str]) -> Profile:
     """A built-in profile, or the one in a TOML file."""
-    if str(name).lower().endswith(".toml"):
+    if is_toml(name):
         return read_profile(name, PROFILES)
     chip = CHIPS.get(str(name).lower())
     if chip and not chip.features:
         raise InputError(chip.obstacle("any conversion", Feature.FP8_CONVERSION, ()))
     return look_up("profile", name, PROFILES, "profiles")
+
+
+def default_profiles(
+    operation: Operation, source: Format, target: Format, preferred: Sequence[Profile]
+) -> Sequence[Profile]:
+    """The profiles of a case when the user names none. A draft format's says so in its name."""
+    if source.name in DRAFT or target.name in DRAFT:
+        return [each for each in preferred if each in P3109_PROFILES] or [P3109]
+    return operation.default_profiles(preferred)
 
 
 def find_case(
@@ -46,9 +64,11 @@ def find_case(
     """The case with these names. What is left out is the operation's own."""
     operation = find_operation(op)
     source, target = find_format(src), find_format(dst)
-    mode = find_rounding(rounding) if rounding else operation.roundings[0]
+    mode = find_rounding(rounding) if rounding else operation.roundings_into(target)[0]
     scale = find_format(scale_format) if scale_format else operation.scale_formats[0]
-    profiles = [find_profile(profile)] if profile else operation.default_profiles([OCP])
+    profiles = (
+        [find_profile(profile)] if profile else default_profiles(operation, source, target, [OCP])
+    )
     cases = [Case(operation, source, target, each, mode, scale, index) for each in profiles]
     if isinstance(operation, Elementwise):
         # A profile's rules extend to every format, even one that its hardware lacks.

@@ -13,6 +13,7 @@ from fpconform.model.exact import (
     NAN,
     POINT,
     UNKNOWN,
+    ZERO,
     Exact,
     decode,
     over_power,
@@ -39,6 +40,7 @@ class Conversion:
     rounding: Rounding = Rounding.NEAREST_EVEN
     scale_use: ScaleUse = ScaleUse.NONE
     scale_format: Format = F8E8M0FNU
+    relu: bool = False  # Whether negative inputs, -0 among them, count as +0.
 
     @property
     def is_scaled(self) -> bool:
@@ -61,6 +63,10 @@ class Conversion:
     def value(self, x: Bits, scale: Bits | None = None) -> Exact:
         """What the last step rounds."""
         value = decode(self.source, x)
+        if self.relu:
+            zeroed = value.negative & (value.kind != NAN)
+            kind = np.where(zeroed, ZERO, value.kind)
+            value = replace(value, kind=kind, negative=value.negative & ~zeroed)
         if not self.is_scaled:
             return value
         assert scale is not None
@@ -81,7 +87,7 @@ class Conversion:
             & (power.significand == 1 << POINT)
             & (power.exponent >= F8E8M0FNU.least_exponent)
         )
-        return _unknown_where(power, ~in_e8m0 & (power.kind != NAN))
+        return unknown_where(power, ~in_e8m0 & (power.kind != NAN))
 
     def _multiply(self, value: Exact, power: Exact) -> Exact:
         if self.policy.scaling is Scaling.STEPWISE:
@@ -90,13 +96,13 @@ class Conversion:
         if self.policy.products_beyond_f32:
             return product
         # A narrow value has too few bits to fall between f32's largest value and 2^128.
-        return _unknown_where(
+        return unknown_where(
             product, (product.kind == FINITE) & (product.exponent > F32.largest_exponent)
         )
 
     def _divide(self, value: Exact, power: Exact) -> Exact:
         if self.policy.narrowing_nan_scale is Outcome.UNSPECIFIED:
-            power = _unknown_where(power, power.kind == NAN)
+            power = unknown_where(power, power.kind == NAN)
         if self.policy.scaling is Scaling.STEPWISE:
             quotient = rounded(over_power(value, rounded(power, self.source)), self.source)
         else:
@@ -104,7 +110,7 @@ class Conversion:
         if self.target.has_nan or self.policy.nan not in _READS_THE_SIGN_OF_NAN:
             return quotient
         # IEEE 754 leaves the sign of a quotient's NaN open, so an answer made from it is open too.
-        return _unknown_where(quotient, quotient.kind == NAN)
+        return unknown_where(quotient, quotient.kind == NAN)
 
 
 _READS_THE_SIGN_OF_NAN = (Outcome.OPPOSITE_ZERO, Outcome.SATURATE)
@@ -118,8 +124,8 @@ def exponent_field(scale: Bits) -> Bits:
 def rounded(value: Exact, wide: Format) -> Exact:
     """`value` after IEEE 754's default rounding into a wide format."""
     result = decode(wide, encode(value, wide, Policy(), Rounding.NEAREST_EVEN).bits)
-    return _unknown_where(result, value.kind == UNKNOWN)
+    return unknown_where(result, value.kind == UNKNOWN)
 
 
-def _unknown_where(value: Exact, where: Bits) -> Exact:
+def unknown_where(value: Exact, where: Bits) -> Exact:
     return replace(value, kind=np.where(where, UNKNOWN, value.kind))

@@ -19,7 +19,9 @@ class Elementwise(Operation):
     clampable: bool = False  # Whether the switch `clamp_truncf` applies.
 
     def accepts(self, source: Format, target: Format) -> bool:
-        return source != target and super().accepts(source, target)
+        # `sources` and `targets` are its defaults. Any other narrow format will do as well.
+        kinds = (self.sources[0].is_narrow, self.targets[0].is_narrow)
+        return source != target and (source.is_narrow, target.is_narrow) == kinds
 
     def obstacle(self, case: Case) -> str | None:
         chip, scaled = case.profile.chip, self.scale_use is not ScaleUse.NONE

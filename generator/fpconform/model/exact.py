@@ -1,13 +1,13 @@
-"""Exact values in integers: decoding, and scaling by a power of two."""
+"""Exact values in integers: decoding, products and quotients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fpconform.model.arrays import Bits, Mask
-from fpconform.model.formats import Format
+from fpconform.model.formats import F32, Format
 
 # The kinds of value. UNKNOWN stands for an operand that the profile gives no meaning.
 ZERO: Final = 0
@@ -18,6 +18,8 @@ UNKNOWN: Final = 4
 
 POINT: Final = 62
 """The position of a significand's leading one. It leaves f64 ten bits below its last place."""
+
+_SHORT_POINT = F32.mantissa_bits
 
 _PRODUCT_KIND = np.array(
     [
@@ -93,3 +95,25 @@ def over_power(value: Exact, power: Exact) -> Exact:
         _RECIPROCAL_KIND[power.kind], power.negative, power.significand, -power.exponent
     )
     return times_power(value, inverse)
+
+
+def times(first: Exact, second: Exact) -> Exact:
+    """The exact product of values that have no more bits than f32."""
+    whole = _short(first) * _short(second)
+    product = from_integers(whole, first.exponent + second.exponent - 2 * _SHORT_POINT)
+    signs = times_power(first, second)
+    return replace(product, kind=signs.kind, negative=signs.negative)
+
+
+def over(first: Exact, second: Exact) -> Exact:
+    """The quotient of values that have no more bits than f32, good for rounding to f32 or less."""
+    extra = POINT - _SHORT_POINT - 2
+    whole, remainder = np.divmod(_short(first) << extra, np.maximum(_short(second), 1))
+    sticky = whole << 1 | (remainder != 0)
+    quotient = from_integers(sticky, first.exponent - second.exponent - extra - 1)
+    signs = over_power(first, second)
+    return replace(quotient, kind=signs.kind, negative=signs.negative)
+
+
+def _short(value: Exact) -> Bits:
+    return value.significand >> (POINT - _SHORT_POINT)

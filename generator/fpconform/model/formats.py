@@ -9,6 +9,7 @@ import numpy as np
 
 from fpconform.model.arrays import Bits, Mask, unsigned_type
 from fpconform.model.errors import InputError, unknown
+from fpconform.model.toml_file import is_toml
 
 
 class Specials(Enum):
@@ -18,6 +19,13 @@ class Specials(Enum):
     IEEE = "ieee"  # The top exponent holds Inf and the NaNs.
     NAN_ALL_ONES = "nan_all_ones"  # No Inf. The top code of each sign is NaN.
     NAN_NEGATIVE_ZERO = "nan_negative_zero"  # No Inf. The code of -0 is the only NaN.
+    INF_NAN_ALL_ONES = "inf_nan_all_ones"  # As NAN_ALL_ONES, with Inf just under the NaN.
+    INF_NAN_NEGATIVE_ZERO = "inf_nan_negative_zero"  # As NAN_NEGATIVE_ZERO, with Inf on top.
+
+
+_WITH_INFINITY = (Specials.IEEE, Specials.INF_NAN_ALL_ONES, Specials.INF_NAN_NEGATIVE_ZERO)
+_NAN_ON_TOP = (Specials.NAN_ALL_ONES, Specials.INF_NAN_ALL_ONES)
+NAN_AS_NEGATIVE_ZERO = (Specials.NAN_NEGATIVE_ZERO, Specials.INF_NAN_NEGATIVE_ZERO)
 
 
 class NanRange(NamedTuple):
@@ -44,7 +52,7 @@ class Format:
     specials: Specials
     signed: bool = True
     has_zero: bool = True  # Without zero there are no subnormals: exponent 0 is a normal one.
-    aliases: tuple[str, ...] = field(default=(), compare=False)  # The first is the numpy dtype.
+    aliases: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def magnitude_bits(self) -> int:
@@ -57,6 +65,11 @@ class Format:
     @property
     def dtype(self) -> np.dtype[Any]:
         return unsigned_type(self.bits)
+
+    @property
+    def dtype_name(self) -> str | None:
+        """The name of its float type in numpy or ml_dtypes."""
+        return next((alias for alias in self.aliases if "float" in alias), None)
 
     @property
     def is_narrow(self) -> bool:
@@ -72,7 +85,7 @@ class Format:
 
     @property
     def has_infinity(self) -> bool:
-        return self.specials is Specials.IEEE
+        return self.specials in _WITH_INFINITY
 
     @property
     def has_nan(self) -> bool:
@@ -80,7 +93,7 @@ class Format:
 
     @property
     def has_negative_zero(self) -> bool:
-        return self.signed and self.specials is not Specials.NAN_NEGATIVE_ZERO
+        return self.signed and self.specials not in NAN_AS_NEGATIVE_ZERO
 
     @property
     def least_exponent(self) -> int:
@@ -90,8 +103,9 @@ class Format:
     @property
     def largest(self) -> int:
         """The magnitude of the largest finite value. Inf, where there is one, comes next."""
-        reserved = {Specials.IEEE: 1 << self.mantissa_bits, Specials.NAN_ALL_ONES: 1}
-        return self.magnitude_mask - reserved.get(self.specials, 0)
+        if self.specials is Specials.IEEE:
+            return self.magnitude_mask - (1 << self.mantissa_bits)
+        return self.magnitude_mask - self.has_infinity - (self.specials in _NAN_ON_TOP)
 
     @property
     def largest_exponent(self) -> int:
@@ -99,7 +113,7 @@ class Format:
 
     @property
     def nans(self) -> NanRange:
-        if self.specials is Specials.NAN_NEGATIVE_ZERO:
+        if self.specials in NAN_AS_NEGATIVE_ZERO:
             return NanRange(self.sign_mask | self.magnitude_mask, self.sign_mask, self.sign_mask)
         if not self.has_nan:
             return NanRange(0, 1, 0)
@@ -137,16 +151,48 @@ F8E4M3B11FNUZ = Format("f8E4M3B11FNUZ", 4, 3, 11, Specials.NAN_NEGATIVE_ZERO,
                        aliases=("float8_e4m3b11fnuz", "e4m3b11fnuz"))
 F8E8M0FNU = Format("f8E8M0FNU", 8, 0, 127, Specials.NAN_ALL_ONES, signed=False, has_zero=False,
                    aliases=("float8_e8m0fnu", "float8e8m0", "e8m0", "e8m0fnu", "ue8m0"))
+F8E5M3FNU = Format("f8E5M3FNU", 5, 3, 15, Specials.NAN_ALL_ONES, signed=False,
+                   aliases=("float8_e5m3fnu", "e5m3fnu", "ue5m3"))
 F16 = Format("f16", 5, 10, 15, Specials.IEEE, aliases=("float16", "fp16", "half"))
 BF16 = Format("bf16", 8, 7, 127, Specials.IEEE, aliases=("bfloat16",))
 F32 = Format("f32", 8, 23, 127, Specials.IEEE, aliases=("float32", "fp32", "float"))
 F64 = Format("f64", 11, 52, 1023, Specials.IEEE, aliases=("float64", "fp64", "double"))
 
 NARROW = (F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M2, F8E4M3, F8E3M4, F8E4M3FN, F8E5M2FNUZ, F8E4M3FNUZ,
-          F8E4M3B11FNUZ, F8E8M0FNU)
+          F8E4M3B11FNUZ, F8E8M0FNU, F8E5M3FNU)
 # fmt: on
 WIDE = (F16, BF16, F32, F64)
 FORMATS = {each.name: each for each in NARROW + WIDE}
+
+_P3109_KINDS = {
+    "se": Specials.INF_NAN_NEGATIVE_ZERO,
+    "sf": Specials.NAN_NEGATIVE_ZERO,
+    "ue": Specials.INF_NAN_ALL_ONES,
+    "uf": Specials.NAN_ALL_ONES,
+}
+
+
+def _p3109(width: int, precision: int, kind: str) -> Format:
+    signed = kind.startswith("s")
+    exponent_bits = width - precision + (not signed)
+    return Format(
+        f"binary{width}p{precision}{kind}",
+        exponent_bits,
+        precision - 1,
+        1 << (exponent_bits - 1),
+        _P3109_KINDS[kind],
+        signed,
+        aliases=(f"p3109_k{width}p{precision}{kind}",),
+    )
+
+
+DRAFT = {
+    each.name: each
+    for width in (4, 6, 8)
+    for kind in _P3109_KINDS
+    for each in (_p3109(width, p, kind) for p in range(1, width + kind.startswith("u")))
+}
+"""IEEE P3109's formats: signed or unsigned, and extended with Inf or finite."""
 
 _AMBIGUOUS = {
     "e4m3": "f8E4M3FN (OCP's E4M3: max 448, no Inf) or f8E4M3 (IEEE-like: max 240, with Inf)"
@@ -158,13 +204,25 @@ def _spelling(name: object) -> str:
     return _LIBRARY_PREFIX.sub("", str(name).strip().lower()).replace("_", "")
 
 
+_NAMES = {
+    alias: each for each in (FORMATS | DRAFT).values() for alias in (each.name, *each.aliases)
+}
+_SPELLINGS = {_spelling(alias): each for alias, each in _NAMES.items()}
+
+
+def is_built_in(name: str) -> bool:
+    return _spelling(name) in _SPELLINGS or _spelling(name) in _AMBIGUOUS
+
+
 def find_format(name: object) -> Format:
-    """Find a format by its MLIR, ml_dtypes, torch, ONNX or short name, in any letter case."""
+    """Find a format by its MLIR, ml_dtypes, torch, ONNX or short name, or read its TOML file."""
+    if is_toml(name):
+        from fpconform.model.format_file import read_format  # It builds on this module.
+
+        return read_format(str(name))
     spelling = _spelling(name)
     if spelling in _AMBIGUOUS:
         raise InputError(f"{name!r} is ambiguous: say {_AMBIGUOUS[spelling]}")
-    names = {alias: each for each in FORMATS.values() for alias in (each.name, *each.aliases)}
-    for alias, each in names.items():
-        if _spelling(alias) == spelling:
-            return each
-    raise unknown("format", name, names, "formats")
+    if spelling not in _SPELLINGS:
+        raise unknown("format", name, _NAMES, "formats")
+    return _SPELLINGS[spelling]

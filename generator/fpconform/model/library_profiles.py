@@ -26,6 +26,7 @@ TORCH = OCP.extend(
     e8m0_underflow=Outcome.ZERO,
     e8m0_overflow=Outcome.NAN,
 )
+TORCHAO = OCP.extend("torchao", "torchao 0.18's recipes for blocks", Evidence.OBSERVED)
 
 ONNX_19 = OCP_SAT.extend(
     "onnx-19",
@@ -78,6 +79,7 @@ CUDA_SAT = CUDA.extend(
 LIBRARY_PROFILES = (
     ML_DTYPES,
     TORCH,
+    TORCHAO,
     JAX,
     ONNX_19,
     ONNX_19_NOSAT,

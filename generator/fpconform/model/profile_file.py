@@ -11,7 +11,7 @@ from fpconform.model.errors import InputError, look_up
 from fpconform.model.formats import Format, find_format
 from fpconform.model.policy import CHOICES
 from fpconform.model.profiles import Evidence, Profile
-from fpconform.model.toml_file import known_keys, located, read_toml, text
+from fpconform.model.toml_file import beside, known_keys, located, read_toml, text
 
 # A name becomes part of case ids, and so of file names and generated code.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,47}")
@@ -30,17 +30,17 @@ def read_profile(path: str | os.PathLike[str], built_in: Mapping[str, Profile]) 
         kinds = {each.value: each for each in Evidence}
         evidence = look_up("evidence", text(entries, "evidence", "documented"), kinds)
         source = text(entries, "source", Path(path).name)
-        overrides = _overrides(entries.get("formats", {}))
+        overrides = _overrides(entries.get("formats", {}), Path(path).parent)
         return base.extend(name, source, evidence, overrides, **_switches(entries))
 
 
-def _overrides(tables: object) -> dict[str, dict[str, Any]]:
+def _overrides(tables: object, folder: Path) -> dict[str, dict[str, Any]]:
     if not isinstance(tables, Mapping):
         raise InputError("formats must hold one table for each format, such as [formats.f8E5M2]")
     overrides: dict[str, dict[str, Any]] = {}
     for name, table in tables.items():
         with located(f"[formats.{name}]"):
-            target = find_format(name)
+            target = find_format(beside(folder, name))
             if target.name in overrides:
                 raise InputError(f"{target.name} is given twice")
             entries = known_keys(table, [*CHOICES, "nan_bits"])

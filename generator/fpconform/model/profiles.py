@@ -13,6 +13,7 @@ from fpconform.model.policy import Outcome, Policy, Scaling
 class Evidence(Enum):
     DOCUMENTED = "documented"
     OBSERVED = "observed"
+    DRAFT = "draft"
     UNCONFIRMED = "unconfirmed"  # From documents and models of hardware that it has not run on.
 
 

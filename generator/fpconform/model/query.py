@@ -11,7 +11,7 @@ from fpconform.model.arrays import Bits
 from fpconform.model.cases import Case
 from fpconform.model.catalog import find_case
 from fpconform.model.errors import InputError
-from fpconform.model.formats import F32, FORMATS, Format
+from fpconform.model.formats import F32, Format
 from fpconform.model.layout import Column
 
 
@@ -46,6 +46,11 @@ def expected(
         name: _raw_bits(name, given[name], column, formats.get(name))
         for name, column in layout.operands.items()
     }
+    if layout.packed_bits or layout.operands["x"].per_row > 1:
+        # A column of shape (rows, 1) would broadcast every row against every other.
+        for name, array in arrays.items():
+            if layout.operands[name].per_row == 1 and array.ndim > 1 and array.shape[-1] == 1:
+                arrays[name] = array[..., 0]
     shape = _row_shape(case, arrays)
     flat = {
         name: np.broadcast_to(arrays[name], shape + column.shape(0)[1:]).reshape(column.shape(-1))
@@ -74,16 +79,14 @@ def _raw_bits(name: str, value: ArrayLike, column: Column, meaning: Format | Non
     array = _as_array(name, value)
     if not array.dtype.isnative:
         array = array.astype(array.dtype.newbyteorder("="))
-    typed = [each for each in FORMATS.values() if each.aliases[:1] == (array.dtype.name,)]
     if array.size == 0:
         return np.empty(array.shape, column.dtype)
-    if typed == [meaning] and typed[0].bits == column.bits:
+    if array.dtype.kind not in "ui":
+        typed = meaning.dtype_name if meaning and meaning.bits == column.bits else None
+        if array.dtype.name != typed:
+            wanted = "raw bits as integers" + (f" or an array of {typed}" if typed else "")
+            raise InputError(f"{name} is an array of {array.dtype.name}; pass {wanted}")
         array = array.view(column.dtype)
-    elif array.dtype.kind not in "ui":
-        wanted = "raw bits as integers"
-        if meaning and meaning.aliases and meaning.bits == column.bits:
-            wanted += f" or an array of {meaning.aliases[0]}"
-        raise InputError(f"{name} is an array of {array.dtype.name}; pass {wanted}")
     if array.dtype.kind == "i" and array.min() < 0:
         raise InputError(f"{name} holds {array.min()}: raw bits are unsigned")
     if array.dtype.itemsize * 8 > column.bits and int(array.max()) >> column.bits:

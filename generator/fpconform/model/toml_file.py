@@ -1,7 +1,9 @@
 """Reads the TOML files that users write: suites and profiles."""
 
+import io
 import os
 import tomllib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +23,15 @@ def located(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
+def is_toml(name: object) -> bool:
+    return str(name).lower().endswith(".toml")
+
+
+def beside(folder: Path, name: str) -> str:
+    """A name as one file gives it: if it is another file's, that is relative to `folder`."""
+    return str(folder / name) if is_toml(name) else name
+
+
 def read_limited(path: str | os.PathLike[str], size_limit: int) -> bytes:
     try:
         with Path(path).open("rb") as file:
@@ -35,7 +46,8 @@ def read_limited(path: str | os.PathLike[str], size_limit: int) -> bytes:
 def read_toml(path: str | os.PathLike[str], size_limit: int = SIZE_LIMIT) -> dict[str, Any]:
     content = read_limited(path, size_limit)
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
+        encoding = "utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
+        return tomllib.loads(io.TextIOWrapper(io.BytesIO(content), encoding).read())
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
@@ -53,8 +65,11 @@ def known_keys(table: object, keys: Collection[str]) -> dict[str, Any]:
         if key in entries:
             raise InputError(f"{key} is given twice")
         entries[key] = value
-    if entries.pop("schema", 1) != 1:
-        raise InputError("its schema is not 1: this fpconform is too old for it")
+    schema = entries.pop("schema", 1)
+    if type(schema) is not int or schema < 1:
+        raise InputError(f"schema must be the number 1, not {schema!r}")
+    if schema > 1:
+        raise InputError(f"its schema is {schema}: this fpconform is too old for it")
     return entries
 
 

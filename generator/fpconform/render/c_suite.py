@@ -9,7 +9,7 @@ import numpy as np
 
 from fpconform.model.arrays import Bits
 from fpconform.model.cases import CaseNames
-from fpconform.model.formats import FORMATS, NanRange
+from fpconform.model.formats import FORMATS, Format, NanRange
 from fpconform.render.c_amdgpu import device_backend, needs_device_backend
 from fpconform.render.c_baseline import Entry, baseline_entries
 from fpconform.render.c_sweep import step_columns
@@ -54,6 +54,7 @@ class _Case(NamedTuple):
     packed_bits: int
     out_per_row: int
     nans: NanRange
+    formats: tuple[Format, Format]
     columns: list[_Column]
     step_columns: list[_Column]
     known: list[Entry]
@@ -86,6 +87,7 @@ class CSuite(Form):
             layout.packed_bits,
             layout.output.per_row,
             layout.result_format.nans,
+            (table.case.source, table.case.target),
             _store(table, {**table.columns, **plan}, files),
             _store(table, step_columns(table.case), files),
             baseline_entries(table, options.baseline),
@@ -93,7 +95,13 @@ class CSuite(Form):
         return Rendered(files, summary)
 
     def render_suite(self, summaries: Sequence[_Case], options: Options) -> Files:
-        context = {"command": options.command, "cases": summaries, "formats": FORMATS.values()}
+        context = {"command": options.command, "cases": summaries, "formats": _formats(summaries)}
         amdgpu = needs_device_backend(each.names for each in summaries)
         files = {f"c/{name}": render(f"c/{name}", amdgpu=amdgpu, **context) for name in _SOURCES}
         return {**files, **device_backend(options.command)} if amdgpu else files
+
+
+def _formats(cases: Sequence[_Case]) -> list[Format]:
+    """The built-in formats, and any others that the cases use."""
+    used = (each for case in cases for each in case.formats)
+    return list(dict.fromkeys([*FORMATS.values(), *used]))

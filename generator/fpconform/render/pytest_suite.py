@@ -32,7 +32,7 @@ class PytestSuite(Form):
             "coverage": table.coverage.value,
             "operands": list(layout.operands),
             "result_bits": layout.result_format.bits,
-            "float_type": next(iter(layout.result_format.aliases), ""),
+            "float_type": layout.result_format.dtype_name,
             "packed_bits": layout.packed_bits,
             "elements": layout.elements,
             "out_per_row": layout.output.per_row,

@@ -7,7 +7,7 @@ from fpconform.check.run import ask_backend
 from fpconform.model.catalog import OPERATIONS, PROFILES
 from fpconform.model.decimals import decimal
 from fpconform.model.errors import BackendError, InputError
-from fpconform.model.formats import FORMATS
+from fpconform.model.formats import DRAFT, FORMATS
 from fpconform.vectors.suites import built_in_suites, find_suite
 from fpconform.vectors.workers import Workers
 
@@ -18,7 +18,7 @@ Rows = Iterator[Sequence[object]]
 
 def _formats() -> Rows:
     yield "format", "exponent", "mantissa", "bias", "max", "Inf", "NaN", "also called"
-    for each in FORMATS.values():
+    for each in (FORMATS | DRAFT).values():
         yield (
             each.name,
             each.exponent_bits,
@@ -26,7 +26,7 @@ def _formats() -> Rows:
             each.bias,
             decimal(each, each.largest).removeprefix("+"),
             *("yes" if has else "no" for has in (each.has_infinity, each.has_nan)),
-            ", ".join(each.aliases),
+            ", ".join(each.aliases) + " (draft)" * (each.name in DRAFT),
         )
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from fpconform.check.backends import MAIN_ROUTE
 from fpconform.check.results import Failure, Report, Result, Status
+from fpconform.model.formats import DRAFT
+from fpconform.model.p3109 import DRAFT_NOTE
 
 _MOST_INTERVALS = 8
 _MOST_CASES_IN_FULL = 20
@@ -52,7 +54,7 @@ def failure_lines(failure: Failure) -> tuple[str, str]:
     elif failure.other:
         expected += f" or {failure.other} ({values['other']})"
     verdict = f"got {failure.got} ({values['got']}), expected {expected}"
-    return ", ".join([inputs, *where]), verdict + (f": {failure.cause}" if failure.cause else "")
+    return ", ".join([inputs, *where]), f"{verdict}: {failure.cause or 'cause unknown'}"
 
 
 def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Iterator[str]:
@@ -96,5 +98,7 @@ def report_lines(report: Report) -> Iterator[str]:
         yield "The run is incomplete. With --json, --resume continues it."
     elif not checked:
         yield "Nothing was checked."
+    if any(result.src in DRAFT or result.dst in DRAFT for result in results):
+        yield DRAFT_NOTE
     if report.note:
         yield report.note

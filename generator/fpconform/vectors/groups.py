@@ -6,6 +6,7 @@ from itertools import product
 from typing import TypeVar
 
 from fpconform.model.cases import Case, Operation
+from fpconform.model.catalog import default_profiles
 from fpconform.model.formats import Format
 from fpconform.model.profiles import Profile
 from fpconform.model.rounding import Rounding
@@ -26,28 +27,26 @@ class Group:
     scale_formats: tuple[Format, ...] = ()
     indices: tuple[int, ...] = ()
     coverage: Coverage = Coverage.EXHAUSTIVE
+    also: tuple[Format, ...] = ()
+    """Further formats, for any side of an operation that takes them."""
 
-    def cases(self, default_profiles: Sequence[Profile]) -> Iterator[Case]:
+    def cases(self, preferred: Sequence[Profile]) -> Iterator[Case]:
         """The cases, those with an obstacle too."""
         for operation in self.operations:
-            profiles = self.profiles or operation.default_profiles(default_profiles)
-            roundings = _among(self.roundings or operation.roundings[:1], operation.roundings)
-            scales = _among(
-                self.scale_formats or operation.scale_formats[:1], operation.scale_formats
-            )
-            for source, target in product(
-                self.sources or operation.sources, self.targets or operation.targets
-            ):
+            sources = (self.sources or operation.sources) + self.also
+            targets = (self.targets or operation.targets) + self.also
+            for source, target in product(sources, targets):
                 if not operation.accepts(source, target):
                     continue
+                roundings, scales = operation.roundings_into(target), operation.scale_formats
                 indices = operation.indices(source, target) or [0]
-                for profile, rounding, scale, index in product(
-                    profiles,
-                    roundings,
-                    scales,
+                for choice in product(
+                    self.profiles or default_profiles(operation, source, target, preferred),
+                    _among(self.roundings or roundings[:1], roundings),
+                    _among(self.scale_formats or scales[:1], scales),
                     _among(self.indices or indices, indices),
                 ):
-                    yield Case(operation, source, target, profile, rounding, scale, index)
+                    yield Case(operation, source, target, *choice)
 
 
 def _among(wanted: Sequence[Value], possible: Sequence[Value]) -> list[Value]:

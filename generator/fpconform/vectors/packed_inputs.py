@@ -10,6 +10,7 @@ from fpconform.model.formats import F8E8M0FNU, F32
 from fpconform.model.grid import UNIT_SCALE
 from fpconform.model.layout import pack
 from fpconform.model.packed import Packed, Selector
+from fpconform.model.ptx import PAIR, PtxConvert
 from fpconform.model.scale_select import WAVE, scale_sources
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs, scale_codes
@@ -29,7 +30,7 @@ def packed_inputs(case: Case, coverage: Coverage) -> Operands:
     inputs = element_inputs(conversion, coverage)
     # A narrowing has other inputs under each scale, so rotating alone leaves out some positions.
     cross_unit_scale = coverage is Coverage.EXHAUSTIVE and not operation.widens
-    picks = _arrange(inputs, operation.group, cross_unit_scale)
+    picks = arrange(inputs, operation.group, cross_unit_scale)
     columns = {name: values[picks[:, 0]] for name, values in inputs.items()}
     columns["x"] = pack(_source_elements(case, operation, inputs["x"][picks]), case.source.bits)
     if operation.selector is Selector.DESTINATION:
@@ -37,12 +38,18 @@ def packed_inputs(case: Case, coverage: Coverage) -> Operands:
     return _with_float_scales(columns) if conversion.is_scaled else columns
 
 
+def ptx_inputs(case: Case, coverage: Coverage) -> Operands:
+    assert isinstance(case.operation, PtxConvert)
+    inputs = element_inputs(case.conversion, coverage)
+    return {"x": case.operation.words_for(case, inputs["x"][arrange(inputs, PAIR, False)])}
+
+
 def _stride(count: int) -> int:
     """An odd step through sorted inputs that changes both sign and magnitude."""
     return count * 5 // 8 | 1
 
 
-def _arrange(inputs: Operands, group: int, cross_unit_scale: bool) -> Rows:
+def arrange(inputs: Operands, group: int, cross_unit_scale: bool) -> Rows:
     """Which input each row has at each position. The inputs of a row share a scale."""
     absent = np.zeros_like(inputs["x"])
     scale, seed = inputs.get("scale", absent), inputs.get("seed", absent)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fpconform.model.cases import Case
 from fpconform.model.catalog import find_profile
 from fpconform.model.errors import InputError
-from fpconform.model.formats import find_format
+from fpconform.model.formats import FORMATS, find_format
 from fpconform.model.profiles import Profile
 from fpconform.model.rounding import find_rounding
 from fpconform.vectors.coverage import Coverage, wider
@@ -50,7 +50,9 @@ class Selection:
                 continue
             earlier = chosen.get(case.id, Selected(case, coverage))
             if earlier.case != case:
-                raise InputError(f"two different cases are named {case.id}; rename a profile")
+                raise InputError(
+                    f"two different cases are named {case.id}; rename a profile or format"
+                )
             chosen[case.id] = Selected(case, wider(coverage, earlier.coverage))
         for name in {each.case.operation.name for each in chosen.values()}:
             obstacles.pop(name, None)
@@ -65,6 +67,8 @@ class Selection:
     def _candidates(self, default_profiles: Sequence[Profile]) -> Iterator[Selected]:
         operations = {each for name in self.op for each in match_operations(name)}
         sources, targets = set(map(find_format, self.src)), set(map(find_format, self.dst))
+        # No suite can list a user's own format, and most list no draft one.
+        further = tuple(sorted((sources | targets) - set(FORMATS.values()), key=repr))
         profiles = tuple(map(find_profile, self.profile))
         roundings = tuple(map(find_rounding, self.rounding))
         for suite in [find_suite(name) for name in self.suite or [DEFAULT_SUITE]]:
@@ -76,6 +80,7 @@ class Selection:
                     ),
                     profiles=profiles or group.profiles,
                     roundings=roundings or group.roundings,
+                    also=further,
                 )
                 for case in changed.cases(default_profiles):
                     # A widening seldom rounds, so --rounding leaves it out unless --op names it.

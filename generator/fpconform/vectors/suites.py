@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 from fpconform.model.cases import Operation
 from fpconform.model.catalog import OPERATIONS, find_operation, find_profile
 from fpconform.model.errors import InputError, look_up
-from fpconform.model.formats import find_format
-from fpconform.model.profiles import OCP, Profile
+from fpconform.model.formats import DRAFT, FORMATS, Format, find_format
+from fpconform.model.profiles import OCP
 from fpconform.model.rounding import find_rounding
-from fpconform.model.toml_file import known_keys, located, read_toml, text
+from fpconform.model.toml_file import beside, is_toml, known_keys, located, read_toml, text
 from fpconform.vectors.coverage import Coverage, find_coverage
 from fpconform.vectors.groups import Group
 
@@ -39,7 +39,7 @@ def built_in_suites() -> dict[str, Path]:
 def find_suite(name: str) -> Suite:
     """A built-in suite, or the one in a file."""
     built_in = built_in_suites()
-    is_path = name.lower().endswith(".toml") or Path(name).name != name
+    is_path = is_toml(name) or Path(name).name != name
     if is_path or (name.lower() not in built_in and Path(name).is_file()):
         return _read_suite(Path(name))
     return _read_suite(look_up("suite", name, built_in))
@@ -49,6 +49,12 @@ def match_operations(pattern: str) -> tuple[Operation, ...]:
     """The operation of that name, or all that match a pattern such as `scaling_*`."""
     found = [each for name, each in OPERATIONS.items() if fnmatchcase(name, pattern.lower())]
     return tuple(found or [find_operation(pattern)])
+
+
+def _match_formats(pattern: str) -> tuple[Format, ...]:
+    formats = (FORMATS | DRAFT).values()
+    found = [each for each in formats if fnmatchcase(each.name.lower(), pattern.lower())]
+    return tuple(found or [find_format(pattern)])
 
 
 def _read_suite(path: Path) -> Suite:
@@ -72,18 +78,15 @@ def _read_group(entries: Mapping[str, Any], folder: Path) -> Group:
         if not items or any(type(item) is not kind for item in items):
             noun = "name" if kind is str else "number"
             raise InputError(f"{key} must be a {noun} or a list of {noun}s, not {entries[key]!r}")
-        return tuple(map(find, items))
-
-    def beside_the_suite(name: str) -> Profile:
-        return find_profile(folder / name if name.lower().endswith(".toml") else name)
+        return tuple(find(beside(folder, item) if kind is str else item) for item in items)
 
     if "op" not in entries:
         raise InputError('op is missing; op = "*" asks for every operation')
     group = Group(
         operations=sum(values("op", match_operations), ()),
-        sources=values("src", find_format),
-        targets=values("dst", find_format),
-        profiles=values("profile", beside_the_suite),
+        sources=sum(values("src", _match_formats), ()),
+        targets=sum(values("dst", _match_formats), ()),
+        profiles=values("profile", find_profile),
         roundings=values("rounding", find_rounding),
         scale_formats=values("scale_format", find_format),
         indices=values("index", int, int),

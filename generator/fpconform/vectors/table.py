@@ -10,16 +10,21 @@ import numpy as np
 
 from fpconform.model.answers import Expected, Match
 from fpconform.model.arrays import Bits, Operands
+from fpconform.model.blocks import Block
 from fpconform.model.cases import Case, Operation
 from fpconform.model.elementwise import Elementwise
 from fpconform.model.packed import Packed
+from fpconform.model.ptx import PtxConvert
+from fpconform.vectors.block_inputs import block_inputs
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs
-from fpconform.vectors.packed_inputs import packed_inputs
+from fpconform.vectors.packed_inputs import packed_inputs, ptx_inputs
 
 _ENUMERATORS: dict[type[Operation], Callable[[Case, Coverage], Operands]] = {
     Elementwise: lambda case, coverage: element_inputs(case.conversion, coverage),
     Packed: packed_inputs,
+    PtxConvert: ptx_inputs,
+    Block: block_inputs,
 }
 
 
@@ -84,6 +89,7 @@ def little_endian(values: Bits) -> Bits:
 
 
 def build_table(case: Case, coverage: Coverage) -> Table:
-    operands = _ENUMERATORS[type(case.operation)](case, coverage)
+    (kind,) = (each for each in _ENUMERATORS if isinstance(case.operation, each))
+    operands = _ENUMERATORS[kind](case, coverage)
     ordered = {name: operands[name] for name in case.layout.operands}
     return Table(case, coverage, ordered, case.evaluate(ordered))

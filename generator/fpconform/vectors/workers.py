@@ -137,7 +137,7 @@ class _Worker:
                 return reply
             alive = False
         if not alive:
-            return Lost(_describe_exit(self.stop(_EXIT_SECONDS)))
+            return Lost(describe_exit(self.stop(_EXIT_SECONDS)))
         since = self._since[0]
         if timeout and since and time.monotonic() - since > timeout:
             self.stop()
@@ -159,7 +159,7 @@ def _shared_time(descriptor: int) -> Any:
     return memoryview(mmap.mmap(descriptor, _TIME_BYTES)).cast("d")
 
 
-def _describe_exit(code: int) -> str:
+def describe_exit(code: int) -> str:
     if code >= 0:
         return f"exited with status {code}"
     names = {each.value: each.name for each in signal.Signals}
