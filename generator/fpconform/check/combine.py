@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from fpconform.check.diagnosis_sweep import with_causes
 from fpconform.check.results import (
     MOST_FAILURES,
     NOTHING_SPECIFIED,
@@ -96,5 +97,5 @@ def merge_shards(files: Sequence[tuple[Path, Report]]) -> Report:
         for result in report.results:
             earlier = results.get(result.key)
             results[result.key] = combine(earlier, result) if earlier else result
-    merged = [finished(results[key]) for key in sorted(results)]
+    merged = [with_causes(finished(results[key])) for key in sorted(results)]
     return Report(first.backend, merged, first.note, plan=first.plan)

@@ -5,6 +5,7 @@ import numpy as np
 from fpconform.check.backends import Function
 from fpconform.check.calling import DeclinedError, call
 from fpconform.check.failures import table_failures
+from fpconform.check.hypotheses_position import position_dependent
 from fpconform.check.results import NOTHING_SPECIFIED, Result, Status
 from fpconform.model.answers import rejects, take
 from fpconform.model.arrays import Bits, Mask
@@ -45,18 +46,25 @@ def run_table(function: Function, table: Table, route: str) -> Result:
     got.flat[places] = replayed[newly_wrong][first]
     moved = np.zeros(got.shape, np.bool_)
     moved.flat[places] = True
-    return judge(table, got, route, moved)
+    positional = position_dependent(answers, table, ~right_at_first, calls, replayed)
+    return judge(table, got, route, moved, positional)
 
 
-def judge(table: Table, got: Bits, route: str, moved: Mask | None = None) -> Result:
-    """Compare results with a table. `moved` marks those that were wrong only in a replay."""
+def judge(
+    table: Table, got: Bits, route: str, moved: Mask | None = None, positional: Mask | None = None
+) -> Result:
+    """Compare results with a table.
+
+    `moved` marks those that were wrong only in a replay, and `positional` those that are known to
+    depend on their place in a call.
+    """
     case, coverage = table.case, table.coverage.value
     if not table.checked:
         return Result.unanswered(case, route, coverage, Status.UNSUPPORTED, NOTHING_SPECIFIED)
     nans = case.layout.result_format.nans
     wrong = rejects(table.answer, got, nans)
     places = np.flatnonzero(wrong)
-    failures, truncated = table_failures(table, got, wrong, moved)
+    failures, truncated = table_failures(table, got, wrong, moved, positional)
     return Result(
         **case.names._asdict(),
         route=route,

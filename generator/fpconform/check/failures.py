@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from fpconform.check.diagnosis import diagnose
+from fpconform.check.hypotheses_position import POSITION_DEPENDENT
 from fpconform.check.results import MOST_FAILURES, Failure
 from fpconform.model.answers import Match
 from fpconform.model.arrays import Bits, Mask, run_starts
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
 from fpconform.vectors.table import Table
-
-POSITION_DEPENDENT = "position-dependent: right elsewhere in a call, or in a call of another length"
 
 
 def describe(
@@ -40,7 +40,7 @@ def describe(
 
 
 def table_failures(
-    table: Table, got: Bits, wrong: Mask, moved: Mask | None
+    table: Table, got: Bits, wrong: Mask, moved: Mask | None, positional: Mask | None
 ) -> tuple[tuple[Failure, ...], bool]:
     """The first intervals, and whether there are more."""
     if not wrong.any():
@@ -61,13 +61,17 @@ def table_failures(
     stops = np.append(starts[1:], len(rows))
     kept = np.argsort(rows[starts], kind="stable")[:MOST_FAILURES]
 
+    intervals = np.zeros(got.shape, np.int32)
+    by_element(intervals)[rows, elements] = np.repeat(np.arange(len(starts)) + 1, stops - starts)
+    causes = _causes(table, got, intervals, (kept + 1).tolist(), positional)
+
     sources = case.operation.element_operands(case, table.operands)
     several = len(layout.result_shape(1)) > 1
     failures = []
-    for start, stop in zip(starts[kept], stops[kept], strict=True):
+    for start, stop, cause in zip(starts[kept], stops[kept], causes, strict=True):
         row, element = int(rows[start]), int(elements[start])
         first, last = by_element(sources["x"])[[row, rows[stop - 1]], element].tolist()
-        bits, expected, match, other, was_moved = (int(values[start]) for values in results)
+        bits, expected, match, other, _ = (int(values[start]) for values in results)
         failures.append(
             describe(
                 case,
@@ -79,10 +83,22 @@ def table_failures(
                 operands=_operands(table, row),
                 element=element if several else None,
                 lane=row % layout.wave if layout.wave > 1 else None,
-                cause=POSITION_DEPENDENT if moved is not None and was_moved else None,
+                cause=cause,
             )
         )
     return tuple(failures), len(starts) > MOST_FAILURES
+
+
+def _causes(
+    table: Table, got: Bits, intervals: Bits, listed: list[int], positional: Mask | None
+) -> list[str | None]:
+    if positional is None or not positional.any():
+        return diagnose(table, got, intervals, listed)
+    # Each of those results is right somewhere, so the other hypotheses take it as right.
+    rest = np.where(positional, 0, intervals)
+    causes = diagnose(table, np.where(positional, table.answer.bits, got), rest, listed)
+    wholly = ~np.isin(listed, rest)
+    return [POSITION_DEPENDENT if it else each for it, each in zip(wholly, causes, strict=True)]
 
 
 def _operands(table: Table, row: int) -> dict[str, str]:

@@ -8,6 +8,7 @@ from fpconform.check.backends import Declared, declared, routes
 from fpconform.check.calling import DeclinedError
 from fpconform.check.combine import combine, finished
 from fpconform.check.compare import ask_support, run_table
+from fpconform.check.diagnosis_sweep import with_causes
 from fpconform.check.plan import Task, deal, tasks_for
 from fpconform.check.results import Report, Result, Shard, Status, Unfinished
 from fpconform.check.sweep import run_part
@@ -47,6 +48,7 @@ class Run:
         parts, self._plan = deal(tasks, request.shard, baseline)
         self._work = [(task, mine) for task, mine in zip(tasks, parts, strict=True) if mine]
         self._state: dict[Key, Unfinished] = {}
+        self._with_causes: dict[Key, Result] = {}  # A long run reports many times.
 
     def resume(self, earlier: Report) -> None:
         ours = (self._request.backend, self._plan, self._request.shard)
@@ -85,12 +87,19 @@ class Run:
         state = self._state.get(task.key)
         return not state or not (state.done >> part & 1 or _over(state.result))
 
+    def _diagnosed(self, result: Result, task: Task) -> Result:
+        if task.key not in self._with_causes:
+            self._with_causes[task.key] = with_causes(result, task.case)
+        return self._with_causes[task.key]
+
     def report(self) -> Report:
         results, complete = [], True
         for task, parts in self._work:
             state = self._state.get(task.key)
             if state and _settled(state, len(parts)) == len(parts):
-                results.append(finished(state.result, whole=len(parts) == task.parts))
+                whole = len(parts) == task.parts
+                result = finished(state.result, whole=whole)
+                results.append(self._diagnosed(result, task) if whole else result)
                 continue
             complete = False
             if state:
