@@ -30,8 +30,8 @@ def backend(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any
     require_cast("torch", case, TYPES)
     require_rounding("torch", case, ["nearest_even"])
     source, target = TYPES[case.src], TYPES[case.dst]
-    # torch refuses np.ulonglong, and warns of read-only memory though a cast only reads.
-    bits = (x if x.flags.writeable else x.copy()).view(f"u{x.itemsize}")
+    # torch warns of read-only memory, though a cast only reads.
+    bits = x if x.flags.writeable else x.copy()
     value = torch.from_numpy(bits).view(source)
     result: NDArray[Any] = value.to(target).view(BITS[target.itemsize]).numpy()
     return result

@@ -83,7 +83,7 @@ for header in sys.stdin:
         op, src, dst, profile=profile, rounding=rounding, scale_format=scale.strip("-"),
         index=int(index), **operands,
     ).bits
-    words = pack(bits, find_format(dst).bits) if op.startswith("amdgpu") else bits
+    words = pack(bits, find_format(dst).bits) if op.startswith(("amdgpu", "ptx")) else bits
     for row in words.reshape(int(rows), int(results)).tolist():
         print(*map(hex, row))
     print("end", flush=True)

@@ -42,6 +42,8 @@ def reshape(answer: Expected, shape: tuple[int, ...]) -> Expected:
 
 
 def join(parts: Sequence[Expected]) -> Expected:
+    if len(parts) == 1:
+        return parts[0]
     return Expected(
         np.concatenate([part.bits for part in parts]),
         np.concatenate([part.match for part in parts]),

@@ -1,6 +1,7 @@
 """Array types shared by the whole package."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,9 +15,11 @@ Rows: TypeAlias = NDArray[np.intp]
 Operands: TypeAlias = Mapping[str, Bits]
 
 
+@cache
 def unsigned_type(bits: int) -> np.dtype[Any]:
     """The smallest unsigned type that holds `bits` bits."""
-    return np.min_scalar_type((1 << bits) - 1)
+    # Spelt by size: min_scalar_type would give ulonglong for 64 bits, which torch refuses.
+    return np.dtype(f"u{next(size for size in (1, 2, 4, 8) if bits <= 8 * size)}")
 
 
 def run_starts(*columns: Bits) -> Rows:

@@ -125,22 +125,24 @@ def _finish(value: Exact, magnitude: Bits, tiny: Mask, target: Format, policy: P
     bits = magnitude.astype(target.dtype) | keeps_sign * target.dtype.type(target.sign_mask)
     answer = Expected(bits, np.zeros(len(bits), np.uint8), np.zeros_like(bits))
 
-    def give(where: Mask, reply: tuple[int, int, Match]) -> None:
-        rows = np.flatnonzero(where)
-        answer.bits[rows] = np.array(reply[:2], target.dtype)[negative[rows].view(np.uint8)]
-        answer.match[rows] = reply[2]
+    def give(where: Mask, outcome: Outcome | None) -> None:
+        (rows,) = where.nonzero()
+        if len(rows):
+            reply = _reply(outcome, target, policy) if outcome else _reply_to_nan(target, policy)
+            answer.bits[rows] = np.array(reply[:2], target.dtype)[negative[rows].view(np.uint8)]
+            answer.match[rows] = reply[2]
 
     # A later rule wins over an earlier one.
     overflow, infinity = _overflow_outcomes(target, policy)
-    give(magnitude > target.largest, _reply(overflow, target, policy))
-    give(value.kind == INFINITE, _reply(infinity, target, policy))
+    give(magnitude > target.largest, overflow)
+    give(value.kind == INFINITE, infinity)
     if not target.has_zero:
-        give(tiny, _reply(policy.e8m0_underflow, target, policy))
-        give(value.kind == ZERO, _reply(policy.e8m0_zero, target, policy))
+        give(tiny, policy.e8m0_underflow)
+        give(value.kind == ZERO, policy.e8m0_zero)
     if not target.signed and policy.negative is not Outcome.MAGNITUDE:
-        give(negative, _reply(policy.negative, target, policy))
-    give(value.kind == NAN, _reply_to_nan(target, policy))
-    give(value.kind == UNKNOWN, _reply(Outcome.UNSPECIFIED, target, policy))
+        give(negative, policy.negative)
+    give(value.kind == NAN, None)
+    give(value.kind == UNKNOWN, Outcome.UNSPECIFIED)
     return answer
 
 

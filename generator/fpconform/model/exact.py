@@ -68,10 +68,11 @@ def decode(source: Format, bits: Bits) -> Exact:
     exponent = biased_exponent - source.bias
     kind = np.full(len(bits), FINITE, np.uint8)
     if source.has_zero:
-        small = np.flatnonzero(biased_exponent == 0)
-        significand[small], exponent[small] = _normalise(
-            significand[small] ^ 1 << POINT, exponent[small] + 1
-        )
+        (small,) = ((biased_exponent == 0) & (mantissa != 0)).nonzero()
+        if len(small):
+            significand[small], exponent[small] = _normalise(
+                significand[small] ^ 1 << POINT, exponent[small] + 1
+            )
         kind[magnitude == 0] = ZERO
     if source.has_infinity:
         kind[magnitude == source.largest + 1] = INFINITE

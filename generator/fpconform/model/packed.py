@@ -53,7 +53,10 @@ class Packed(Operation):
         return self.features.get(case.source) or self.features[case.target]
 
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
-        return [profile for profile in preferred if profile.chip] or BASE_CHIP_PROFILES
+        # saturate-fp8-truncf does not touch these operations, so beside its chip it adds nothing.
+        chips = [profile for profile in preferred if profile.chip]
+        unclamped = [profile for profile in chips if not profile.policy.clamp_truncf]
+        return unclamped or chips or BASE_CHIP_PROFILES
 
     def obstacle(self, case: Case) -> str | None:
         feature, chip = self.feature(case), case.profile.chip

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,9 @@ from fpconform.model.catalog import find_case
 from fpconform.model.errors import InputError
 from fpconform.model.formats import F32, Format
 from fpconform.model.layout import Column
+from fpconform.model.toml_file import is_toml
+
+_remembered_case = lru_cache(maxsize=256)(find_case)
 
 
 def expected(
@@ -34,7 +38,12 @@ def expected(
     other. `profile` is a name or a TOML file, and defaults to `ocp`. `rounding` defaults to the
     operation's own. Bad input raises `InputError`, a `ValueError`.
     """
-    case = find_case(op, src, dst, profile, rounding, scale_format, index)
+    names = (op, src, dst, profile, rounding, scale_format)
+    if not isinstance(index, int | np.integer):
+        raise InputError(f"index must be a whole number, not {index!r}")
+    # A file may change between calls, so only built-in names are remembered.
+    remember = all(isinstance(name, str | None) and not is_toml(name) for name in names)
+    case = (_remembered_case if remember else find_case)(*names, int(index))
     layout = case.layout
     given = {"x": x} | {name: value for name, value in operands.items() if value is not None}
     if given.keys() != layout.operands.keys():
