@@ -4,12 +4,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-import c_sweep
+import auditing
 import generating
+import sweeping
 
 BENCHMARKS = {
     each.__name__: each
-    for each in (generating.generate, generating.start_up, generating.expected, c_sweep.c_sweep)
+    for each in (
+        generating.generate,
+        generating.start_up,
+        generating.expected,
+        sweeping.sweep_c,
+        sweeping.sweep_python,
+        sweeping.sweep_scaling,
+        auditing.audit,
+    )
 }
 
 

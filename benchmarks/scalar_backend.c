@@ -1,11 +1,24 @@
-/* A plain scalar backend for the sweep benchmark: f32 to f8E5M2, nearest-even. */
-#include <stddef.h>
+/* A plain scalar backend, f32 to f8E5M2, for the sweep benchmarks. At exit it prints the seconds
+ * that it spent converting, and the seconds since it was loaded. */
 #include <stdint.h>
+#include <stdio.h>
+#include <time.h>
 
-typedef struct {
-  size_t struct_size, count, x_per_row, out_per_row;
-  const void *x;
-} inputs;
+#include "fpconform.h"
+
+static double loaded, converting;
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec + time.tv_nsec / 1e9;
+}
+
+__attribute__((constructor)) static void start(void) { loaded = now(); }
+
+__attribute__((destructor)) static void report(void) {
+  fprintf(stderr, "%f %f\n", converting, now() - loaded);
+}
 
 static uint8_t convert(uint32_t bits) {
   uint32_t sign = bits >> 24 & 0x80, magnitude = bits & 0x7fffffff, shift = 21;
@@ -21,9 +34,12 @@ static uint8_t convert(uint32_t bits) {
   return (uint8_t)(sign | (magnitude + (1u << (shift - 1)) - 1 + (magnitude >> shift & 1)) >> shift);
 }
 
-int fpconform_backend(const void *c, const inputs *in, void *out) {
+int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void *out) {
+  const uint32_t *x = in->x;
+  const size_t count = in->count;
+  const double called = now();
   (void)c;
-  for (size_t row = 0; row < in->count; row++)
-    ((uint8_t *)out)[row] = convert(((const uint32_t *)in->x)[row]);
+  for (size_t row = 0; row < count; row++) ((uint8_t *)out)[row] = convert(x[row]);
+  converting += now() - called;
   return 0;
 }
