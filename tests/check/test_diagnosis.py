@@ -86,6 +86,23 @@ def test_a_stray_failure_does_not_take_the_cause_of_the_others():
     assert set(found.values()) == set(fault.causes)
 
 
+def test_half_of_a_fault_is_not_taken_for_a_narrower_one():
+    """Rounding twice spoils inputs on both sides of a tie, and ignored sticky bits on one."""
+    fault = FAULTS["through_f32"]
+    table = default_table(fault.case_id)
+    x = table.operands["x"]
+    got = fault.backend()(table.case.names, x)
+    spared = np.flatnonzero((got != table.answer.bits) & (x & 0xFF == 0xFF))[0]
+    got[spared] = table.answer.bits[spared]
+    assert not named(causes_of(judge(table, got, "main")))
+
+
+def test_a_backend_that_writes_nothing_is_not_said_to_flush():
+    table = build_table(find_case("extf", "f8E3M4", "f32"), Coverage.EDGES)
+    result = judge(table, np.zeros_like(table.answer.bits), "main")
+    assert set(causes_of(result)) == {"the same answer for every input"}
+
+
 @pytest.mark.parametrize("target", ["f4E2M1FN", "f8E4M3FN"])
 def test_one_flipped_bit_has_no_cause(target):
     table = default_table(f"truncf-f32-{target}-ocp-nearest_even")
@@ -114,8 +131,9 @@ def test_answers_that_change_from_call_to_call_have_no_cause(share):
 
 def test_random_answers_have_no_cause_in_any_operation_or_format():
     random, met = np.random.default_rng(2), set()
-    for case, coverage in Selection(suite=("smoke",)).cases([OCP]):
-        features = {case.operation.name, ("from", case.source), ("to", case.target)}
+    for case, coverage in Selection(suite=("smoke", "edges", "p3109")).cases([OCP]):
+        kinds = [(each.specials, each.signed, each.bits) for each in (case.source, case.target)]
+        features = {case.operation.name, *enumerate(kinds)}
         if features <= met:
             continue
         met |= features

@@ -36,6 +36,12 @@ def writes_the_high_nibble_first(bug, x, scale, old):
     return old & 0xFF00FFFF | (first << 4 | second if bug else second << 4 | first) << 16
 
 
+@fault("Packing", case("ptx.cvt", "f32", "f8E4M3FN", "cuda-sat"), "swapped elements")
+def first_operand_goes_to_the_low_byte(bug, x):
+    a, b = cast(np.clip(f32(x), -448, 448), E4M3).astype(np.uint32).T
+    return b << 8 | a if bug else a << 8 | b
+
+
 @fault("Packing", TO_FP8, "clobbered old bits")
 def old_word_is_overwritten(bug, x, old):
     first, second = cast(f32(x), E4M3).astype(np.uint32).T

@@ -115,6 +115,20 @@ def through_f32(bug, x):
     return cast(values.astype(np.float32) if bug else to_odd(values), E4M3)
 
 
+@fault(
+    "Double rounding",
+    case("truncf", "f64", "f8E4M3FNUZ", "onnx-19"),
+    "double rounding through f32",
+    "overflow policy: Inf saturates",
+)
+def through_f32_and_a_clamp(bug, x):
+    values = x.view(np.float64)
+    clamped = np.clip(values, -240, 240)
+    if bug:
+        return cast(clamped.astype(np.float32), E4M3UZ)
+    return cast(to_odd(np.where(np.isinf(values), values, clamped)), E4M3UZ)
+
+
 @fault("Overflow", TO_E4M3, "overflow policy: saturates")
 def clamps_unasked(bug, x):
     return cast(np.clip(f32(x), -448, 448) if bug else f32(x), E4M3)

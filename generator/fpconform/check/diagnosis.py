@@ -2,18 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from fpconform.check.hypotheses import Evidence, Hypothesis
-from fpconform.check.hypotheses_codes import CODES, other_formats
+from fpconform.check.hypotheses_codes import CODES, ONE_ANSWER, other_formats
 from fpconform.check.hypotheses_packing import packing
 from fpconform.check.hypotheses_rounding import ROUNDING
 from fpconform.model.answers import Match, rejects, take
 from fpconform.model.arrays import Bits, Mask, Rows, thin
 from fpconform.model.elementwise import Elementwise
 from fpconform.model.packed import Packed
+from fpconform.model.ptx import PtxConvert
 from fpconform.vectors.table import Table
+
+_DIAGNOSED = (Elementwise, Packed, PtxConvert)
+"""The kinds of operation whose results are each one conversion."""
 
 _SCREENED_RESULTS = 1 << 9
 _TESTED_RESULTS = 1 << 16
@@ -40,7 +45,7 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
     """
     case = table.case
     unknown: list[str | None] = [None] * len(listed)
-    if not isinstance(case.operation, Elementwise | Packed) or not intervals.any():
+    if not isinstance(case.operation, _DIAGNOSED) or not intervals.any():
         return unknown
     by_wave = intervals.reshape(table.rows // case.layout.wave, -1)
     failing = np.flatnonzero(by_wave.any(axis=1))
@@ -56,23 +61,32 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
 
     # Most hypotheses fall on a few wrong results, which keeps a very wrong backend cheap.
     seen, _ = sample(_SCREENED_RESULTS, failing, shown)
-    hypotheses = (*packing(case), *CODES, *ROUNDING, *other_formats(case))
+    hypotheses = (*packing(case), *CODES, *ROUNDING, *other_formats(case), ONE_ANSWER)
     hopeful = [trial for trial in _try(hypotheses, seen) if _is_hopeful(trial, seen)]
     if not hopeful or 2 * np.any([each.confirmed for each in hopeful], 0).sum() < seen.wrong.sum():
         return unknown
 
     seen, numbers = sample(_TESTED_RESULTS, np.arange(len(by_wave)), shown)
-    causes = _select(_try((trial.hypothesis for trial in hopeful), seen), seen)
-    unexplained = seen.wrong.copy()
-    for explained in causes.values():
-        unexplained &= ~explained
-    named = seen.wrong & ~np.isin(numbers, numbers[unexplained])
+    trials = _try((trial.hypothesis for trial in hopeful), seen)
+    causes = _select(trials, seen)
+    rivals = [each for each in trials if (each.confirmed & _unexplained(causes, seen)).sum() > 1]
+    # Part of what a refuted hypothesis explains may fit a narrower one, and yet not be its doing.
+    causes = {
+        cause: explained
+        for cause, explained in causes.items()
+        if not any(rival.confirmed[explained].all() for rival in rivals)
+    }
+    named = seen.wrong & ~np.isin(numbers, numbers[_unexplained(causes, seen)])
     if named.sum() < _LEAST_SHARE * seen.wrong.sum():
         return unknown
     found = {
         cause: set(np.unique(numbers[mask & named]).tolist()) for cause, mask in causes.items()
     }
     return ["; ".join(each for each in found if number in found[each]) or None for number in listed]
+
+
+def _unexplained(causes: dict[str, Mask], seen: Evidence) -> Mask:
+    return reduce(lambda left, explained: left & ~explained, causes.values(), seen.wrong)
 
 
 def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:

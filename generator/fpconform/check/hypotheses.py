@@ -105,4 +105,4 @@ class Hypothesis:
     """Follows the cause in that case."""
 
     moves_elements: bool = False
-    """Whether it concerns where elements lie, and not how each is converted."""
+    """Whether it reaches beyond the conversion of each element, to kept elements too."""

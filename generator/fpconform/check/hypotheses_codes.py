@@ -129,6 +129,12 @@ def _scale_inverted(seen: Evidence) -> Expected | None:
     return seen.convert(replace(conversion, scale_use=opposite[conversion.scale_use]))
 
 
+def _one_answer(seen: Evidence) -> Expected:
+    return seen.but(np.ones_like(seen.wrong), int(seen.got[0]))
+
+
+ONE_ANSWER = Hypothesis("the same answer for every input", "", _one_answer, moves_elements=True)
+
 _BOTH = (False, True)
 _MISREADINGS = {
     0: {"zero": 0.0, "2^-126": 2.0**-126, "one": 1.0},

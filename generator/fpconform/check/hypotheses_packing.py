@@ -13,6 +13,7 @@ from fpconform.model.arrays import Rows
 from fpconform.model.cases import Case
 from fpconform.model.layout import unpack
 from fpconform.model.packed import Packed, Selector
+from fpconform.model.ptx import PtxConvert
 from fpconform.model.scale_select import WAVE, scale_sources
 
 _BYTES = 4
@@ -50,9 +51,14 @@ def _other_scales(case: Case) -> Iterator[Hypothesis]:
 
 def packing(case: Case) -> Iterator[Hypothesis]:
     operation = case.operation
+    moved = partial(Hypothesis, moves_elements=True)
+    if isinstance(operation, PtxConvert) or (
+        isinstance(operation, Packed) and operation.group % 2 == 0
+    ):
+        nibbles = min(case.source.bits, case.target.bits) == 4
+        yield moved("swapped nibbles" if nibbles else "swapped elements", "", _pairs_swapped)
     if not isinstance(operation, Packed):
         return
-    moved = partial(Hypothesis, moves_elements=True)
     picks_scale = operation.selector is Selector.SCALE
     kind = "wrong scale byte or lane, from another index:" if picks_scale else "another index:"
     for index in operation.indices(case.source, case.target):
@@ -60,9 +66,6 @@ def packing(case: Case) -> Iterator[Hypothesis]:
             yield moved(kind, str(index), partial(_at_index, index))
     if picks_scale:
         yield from _other_scales(case)
-    if operation.group % 2 == 0:
-        nibbles = min(case.source.bits, case.target.bits) == 4
-        yield moved("swapped nibbles" if nibbles else "swapped elements", "", _pairs_swapped)
     if operation.selector is Selector.DESTINATION:
         yield moved("clobbered old bits", "", _old_zeroed)
         yield moved("clobbered old bits", "", _result_repeated)

@@ -68,6 +68,12 @@ def _through(wide: Format, before_scaling: bool, seen: Evidence) -> Expected | N
     return seen.convert(replace(conversion, source=wide), x=x)
 
 
+def _through_in_range(wide: Format, seen: Evidence) -> Expected | None:
+    """For a backend that has a fault in overflow too, which the other form would run into."""
+    predicted = _through(wide, False, seen)
+    return predicted and seen.but(seen.position.below < seen.case.target.largest, predicted)
+
+
 def _sticky_bits_ignored(seen: Evidence) -> Expected | None:
     """The bits are those that are set in the inputs that were taken for ties."""
     if seen.conversion.rounding is not Rounding.NEAREST_EVEN:
@@ -139,10 +145,10 @@ _OUTCOMES = {"saturates": Outcome.SATURATE, "gives NaN": Outcome.NAN, "gives Inf
 
 ROUNDING = (
     *(
-        Hypothesis("overflow policy: Inf", name, partial(_overflow, outcome, (INFINITE,)))
+        Hypothesis("overflow policy: Inf", name, partial(_overflow, outcome, (INFINITE,)), 1)
         for name, outcome in _OUTCOMES.items()
     ),
-    Hypothesis("overflow policy: Inf", "gives zero", _infinity_gives_zero),
+    Hypothesis("overflow policy: Inf", "gives zero", _infinity_gives_zero, 1),
     *(
         Hypothesis(
             "overflow policy:",
@@ -167,9 +173,12 @@ ROUNDING = (
         for name, rule in _TIE_RULES.items()
     ),
     *(
-        Hypothesis("double rounding through", wide.name, partial(_through, wide, early))
+        Hypothesis("double rounding through", wide.name, predict)
         for wide in (F32, F16, BF16)
-        for early in _BOTH
+        for predict in (
+            *(partial(_through, wide, early) for early in _BOTH),
+            partial(_through_in_range, wide),
+        )
     ),
     *(
         Hypothesis("rounds", name, partial(_directed, direction, stops))
