@@ -79,7 +79,9 @@ def _threshold(question: Question, leaves: Callable[[Bits], Mask]) -> int | None
     source, target = question.source, question.target
     halves = half_steps(target, binades_past=2)[2 * target.largest :]
     (grid,) = grid_inputs(source, target, halves, np.array([UNIT_SCALE]))
-    binades = np.arange(source.largest, int(grid[0]), -1 << source.mantissa_bits).astype(source.dtype)
+    binades = np.arange(source.largest, int(grid[0]), -1 << source.mantissa_bits).astype(
+        source.dtype
+    )
     x = np.union1d(grid, binades)
     x, left = refine(x, leaves(x), leaves, _before_the_first)
     return int(x[left][0]) if left.any() else None

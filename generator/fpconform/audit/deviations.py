@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from fpconform.model.profiles import Profile
 
 _RIGHT = -1
 _ANY_NAN = -2
+_MOST_PER_PROBE = 32
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def deviations(
         question = each.probe.question
         policy = profile.policy_for(question.target)
         if each.judged(policy)[1].any():
-            found += _paired(question, list(_runs(each, policy, ask)))
+            found += islice(_paired(question, list(_runs(each, policy, ask))), _MOST_PER_PROBE)
     return tuple(found)
 
 

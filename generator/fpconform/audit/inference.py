@@ -1,6 +1,6 @@
 """Infers the switches of one result format, by trying their values in the model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -8,12 +8,9 @@ from typing import Any
 import numpy as np
 
 from fpconform.audit.probes import Observation
-from fpconform.audit.questions import Question
 from fpconform.model.answers import Match, differ
-from fpconform.model.conversion import ScaleUse
-from fpconform.model.formats import F32, Format
+from fpconform.model.formats import Format
 from fpconform.model.policy import CHOICES, Policy
-from fpconform.model.rounding import Rounding
 
 # A right answer earns more the less freedom it had, so the strictest value that fits wins.
 _POINTS = {Match.EXACT: 2, Match.ANY_NAN: 1, Match.EITHER: 1, Match.UNSPECIFIED: 0}
@@ -22,45 +19,23 @@ _TOLERANT = 4  # What a wrong answer costs: a value may fit, yet have some fault
 _STRICT = 1 << 20  # For values that only add a demand: one counter-example refutes them.
 _MOST_PASSES = 3
 
-
-@dataclass(frozen=True)
-class _Group:
-    """Switches that act together, so that their values are tried in every combination."""
-
-    names: tuple[str, ...]
-    bears_on: Callable[[Question], bool]
-    penalty: int = _TOLERANT
-
-
-def _is_scaled(question: Question) -> bool:
-    return question.operation.scale_use is not ScaleUse.NONE
-
-
-def _into_e8m0(question: Question) -> bool:
-    return not question.target.has_zero
-
-
-def _into_element(question: Question) -> bool:
-    return question.target.is_narrow and question.target.has_zero
-
-
-_GROUPS = (
-    _Group(("scaling",), _is_scaled),
-    _Group(("clamp_truncf", "overflow"), _into_element),
-    _Group(("infinity",), _into_element),
-    _Group(("wide_overflow",), lambda each: not each.target.is_narrow),
-    _Group(("nan",), lambda each: not each.target.has_nan),
-    _Group(("e8m0_rounding",), _into_e8m0),
-    _Group(("negative",), lambda each: not each.target.signed),
-    _Group(("e8m0_limits", "e8m0_zero", "e8m0_underflow"), _into_e8m0),
-    _Group(("e8m0_overflow_test", "e8m0_overflow"), _into_e8m0),
-    _Group(("float_scale",), lambda each: each.scale_format == F32),
-    _Group(("products_beyond_f32",), lambda each: each.operation.scale_use is ScaleUse.MULTIPLY),
-    _Group(("narrowing_nan_scale",), lambda each: each.operation.scale_use is ScaleUse.DIVIDE),
-    _Group(("seed_rule",), lambda each: each.rounding is Rounding.STOCHASTIC),
-    _Group(("signed_overflow_nan",), _into_element, _STRICT),
-    _Group(("nan_bits",), lambda each: each.target.has_nan, _STRICT),
-)
+# In this order. Switches that act together have their values tried in every combination.
+_GROUPS = {
+    ("scaling",): _TOLERANT,
+    ("clamp_truncf", "overflow"): _TOLERANT,
+    ("infinity",): _TOLERANT,
+    ("products_beyond_f32", "wide_overflow"): _TOLERANT,
+    ("nan",): _TOLERANT,
+    ("e8m0_rounding",): _TOLERANT,
+    ("negative",): _TOLERANT,
+    ("e8m0_limits", "e8m0_zero", "e8m0_underflow"): _TOLERANT,
+    ("e8m0_overflow_test", "e8m0_overflow"): _TOLERANT,
+    ("float_scale",): _TOLERANT,
+    ("narrowing_nan_scale",): _TOLERANT,
+    ("seed_rule",): _TOLERANT,
+    ("signed_overflow_nan",): _STRICT,
+    ("nan_bits",): _STRICT,
+}
 SWITCHES = (*CHOICES, "nan_bits")
 
 
@@ -75,26 +50,25 @@ def fit(target: Format, observations: Sequence[Observation]) -> Fit:
     """`observations` are those whose results have the format `target`."""
     choices: dict[str, Sequence[Any]] = {**CHOICES, "nan_bits": _nan_codes(target, observations)}
     groups = [
-        (group, [each for each in observations if group.bears_on(each.probe.question)])
+        (group, [each for each in observations if set(group) & set(each.probe.switches)])
         for group in _GROUPS
     ]
     policy = Policy()
     for _ in range(_MOST_PASSES):
         before = policy
         for group, seen in groups:
-            combinations = product(*(choices[name] for name in group.names)) if seen else ()
+            combinations = product(*(choices[name] for name in group)) if seen else ()
             trials = [
-                replace(policy, **dict(zip(group.names, each, strict=True)))
-                for each in combinations
+                replace(policy, **dict(zip(group, each, strict=True))) for each in combinations
             ]
-            scores = {each: _score(each, seen, group.penalty) for each in (policy, *trials)}
+            scores = {each: _score(each, seen, _GROUPS[group]) for each in (policy, *trials)}
             policy = max(scores, key=scores.__getitem__)
         if policy == before:
             break
 
     values = {}
     for group, seen in groups:
-        for name in group.names:
+        for name in group:
             alike = [
                 value
                 for value in choices[name]

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 
 from fpconform.audit.questions import Ask, Question
+from fpconform.audit.scopes import switches_of
 from fpconform.check.calling import DeclinedError
 from fpconform.model.answers import Expected, rejects
 from fpconform.model.arrays import Bits, Mask, Operands, thin
@@ -26,10 +27,18 @@ _FLOAT_SCALES = np.array([1, 4, 1.5, -2, -3.25, 7.5], np.float32).view(np.uint32
 _SEEDS = np.array([0, 0x3C000000, 0x7FFFFFFF, 0x80000000, 0xC4000000, 0xFFFFFFFF], np.uint32)
 
 
-@dataclass(frozen=True, eq=False)
 class Probe:
-    question: Question
-    operands: Operands
+    def __init__(self, question: Question, operands: Operands) -> None:
+        self.question, self.operands = question, operands
+        self.switches = switches_of(question)
+        self._answers: dict[tuple[object, ...], Expected] = {}
+
+    def expected(self, policy: Policy) -> Expected:
+        """Most policies differ only in switches that cannot matter here, and share answers."""
+        key = tuple(getattr(policy, name) for name in self.switches)
+        if key not in self._answers:
+            self._answers[key] = expected(self.question, policy, self.operands)
+        return self._answers[key]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +48,7 @@ class Observation:
 
     def judged(self, policy: Policy) -> tuple[Expected, Mask]:
         """The answers under a policy, and where they rule out what the backend gave."""
-        want = _expected(self.probe, policy)
+        want = self.probe.expected(policy)
         return want, rejects(want, self.got, self.probe.question.target.nans)
 
 
@@ -47,23 +56,18 @@ def expected(question: Question, policy: Policy, operands: Operands) -> Expected
     return question.case(replace(OCP, policy=policy)).evaluate(operands)
 
 
-@lru_cache(maxsize=1 << 14)
-def _expected(probe: Probe, policy: Policy) -> Expected:
-    return expected(probe.question, policy, probe.operands)
-
-
 def observe(ask: Ask, formats: Iterable[Format]) -> list[Observation]:
     """The answers to every probe of these narrow formats that the backend answers."""
     observations = []
     for narrow in formats:
-        for probe in _probes(narrow):
+        for probe in probes(narrow):
             with suppress(DeclinedError, BackendError):  # The interview keeps the errors.
                 observations.append(Observation(probe, ask(probe.question, probe.operands)))
     return observations
 
 
 @cache
-def _probes(narrow: Format) -> Sequence[Probe]:
+def probes(narrow: Format) -> Sequence[Probe]:
     return (*_narrowings(narrow), *_widenings(narrow))
 
 

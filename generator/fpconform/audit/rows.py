@@ -21,6 +21,7 @@ _BY_FORMAT = {
     **dict.fromkeys(("f8E5M2", "f8E4M3FN"), _OFP8),
     **dict.fromkeys(("f4E2M1FN", "f6E2M3FN", "f6E3M2FN", "f8E8M0FNU"), _MX),
 }
+# By profile, operation and narrow format. Elsewhere the source is the profile's own.
 _CLAUSES = {
     "ocp": {"truncf": _BY_FORMAT, "scaling_extf": dict.fromkeys(_BY_FORMAT, _MX)},
     "mlir": {"truncf": _BY_FORMAT},
@@ -60,6 +61,7 @@ def _narrowings(narrow: Format) -> Iterator[Topic]:
     inputs = [("+Inf", math.inf), ("-Inf", -math.inf), ("NaN in", math.nan)]
     inputs += [("-NaN in", -math.nan)] if not narrow.has_nan else []
     inputs += [("-0", -0.0)]
+    inputs += [("negative", -2.0)] if not narrow.signed else []
     inputs += _with_zero(narrow) if narrow.has_zero else _E8M0_INPUTS
     yield from (_of_value(name, question, value) for name, value in inputs)
     if not narrow.has_zero:
@@ -76,7 +78,6 @@ def _narrowings(narrow: Format) -> Iterator[Topic]:
 
 _E8M0_INPUTS = [
     ("zero", 0.0),
-    ("negative", -2.0),
     ("rounding down", 1.25),
     ("rounding up", 1.75),
     ("tie, odd below", 1.5),
@@ -94,7 +95,7 @@ def _with_zero(narrow: Format) -> list[tuple[str, float]]:
         ("tie, even below", (even + odd) / 2),
         ("tie, odd below", (odd + next_even) / 2),
         ("subnormal out", least),
-        ("underflow", -least / 2),
+        ("underflow", (-least if narrow.signed else least) / 2),
     ]
 
 

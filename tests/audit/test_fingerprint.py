@@ -1,0 +1,121 @@
+"""Fingerprints of backends that answer by a known policy."""
+
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+
+from audit.subjects import with_freedom_used
+from fpconform.audit.fingerprint import infer
+from fpconform.audit.inference import SWITCHES
+from fpconform.audit.observed import profile_text
+from fpconform.audit.probes import expected, observe, probes
+from fpconform.check.calling import DeclinedError
+from fpconform.model.answers import differ
+from fpconform.model.catalog import PROFILES, find_profile
+from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E8M0FNU
+from fpconform.model.policy import CHOICES, Outcome, Policy
+
+# One of each kind: without NaN, with Inf, with two NaNs, with one, and without zero.
+FORMATS = (F4E2M1FN, F8E5M2, F8E4M3FN, F8E4M3FNUZ, F8E8M0FNU)
+PROBES = [probe for narrow in FORMATS for probe in probes(narrow)]
+
+
+def answering_by(profile, operations=None):
+    def ask(question, operands):
+        if operations and question.operation.name not in operations:
+            raise DeclinedError
+        return with_freedom_used(question.case(profile).evaluate(operands), question.target)
+
+    return ask
+
+
+def answer_alike(first, second):
+    return not any(
+        differ(
+            *(probe.expected(each.policy_for(probe.question.target)) for each in (first, second))
+        ).any()
+        for probe in PROBES
+    )
+
+
+@pytest.mark.parametrize("name", PROFILES)
+def test_a_built_in_profile_is_recovered_from_its_answers(name, tmp_path):
+    profile, ask = PROFILES[name], answering_by(PROFILES[name])
+    inferred = infer(observe(ask, FORMATS), ask)
+
+    fingerprint = inferred.fingerprint
+    assert name in (fingerprint.nearest, *fingerprint.equivalents)
+    assert answer_alike(profile, PROFILES[fingerprint.nearest])
+    assert fingerprint.summary == fingerprint.nearest
+    for target, fit in inferred.fits.items():
+        true = profile.policy_for(target)
+        if target == BF16 and true.wide_overflow is Outcome.UNSPECIFIED:
+            # Only products beyond f32's range overflow bf16, so either switch leaves them open.
+            true = replace(true, products_beyond_f32=False)
+        for switch, values in fit.values.items():
+            assert getattr(true, switch) in values, (target.name, switch)
+    for probe in PROBES:  # So what was not observed changes no answer.
+        target = probe.question.target
+        fitted, true = inferred.fits[target].policy, profile.policy_for(target)
+        assert not differ(probe.expected(fitted), probe.expected(true)).any(), probe.question
+
+    if not profile.chip:
+        path = tmp_path / "seen.toml"
+        path.write_text(profile_text("seen", "backend", inferred, ask))
+        assert answer_alike(profile, find_profile(path))
+
+
+def test_every_switch_can_be_observed():
+    ask = answering_by(PROFILES["ml_dtypes"])
+    switches = infer(observe(ask, FORMATS), ask).fingerprint.switches
+    assert [each.name for each in switches if each.value] == list(SWITCHES)
+    assert set(SWITCHES) == {each.name for each in fields(Policy)}
+
+
+def test_a_switch_changes_no_answer_outside_its_scope():
+    base = PROFILES["ml_dtypes"].policy
+    tried = 0
+    for probe in PROBES:
+        policy = base
+        for switch in CHOICES.keys() - probe.switches:
+            other = next(each for each in CHOICES[switch][::-1] if each != getattr(base, switch))
+            policy, tried = replace(policy, **{switch: other}), tried + 1
+        changed = expected(probe.question, policy, probe.operands)
+        assert not differ(changed, expected(probe.question, base, probe.operands)).any()
+    assert tried > len(PROBES)
+
+
+def test_what_no_probe_exercised_is_not_guessed():
+    ask = answering_by(PROFILES["gfx1200"], ["extf"])
+    switches = infer(observe(ask, [F8E5M2]), ask).fingerprint.switches
+    assert {each.name: each.formats for each in switches if each.value} == {
+        "nan_bits": {"f32": "0xffc00000"}
+    }
+
+
+def test_a_policy_of_no_built_in_profile_is_recovered_format_by_format():
+    overrides = {"f8E5M2": {"overflow": Outcome.NAN}}
+    switches = dict.fromkeys(("overflow", "nan", "wide_overflow"), Outcome.SATURATE)
+    switches["products_beyond_f32"] = True
+    ask = answering_by(PROFILES["ocp"].extend("own", "", None, overrides, **switches))
+    found = {each.name: each for each in infer(observe(ask, FORMATS[:4]), ask).fingerprint.switches}
+    assert (found["overflow"].value, found["overflow"].formats) == ("saturate", {"f8E5M2": "nan"})
+    assert (found["infinity"].value, found["nan"].value) == ("ieee", "saturate")
+    assert (found["wide_overflow"].value, found["wide_overflow"].formats) == ("saturate", {})
+    assert (found["products_beyond_f32"].value, found["products_beyond_f32"].formats) == (
+        "true",
+        {},
+    )
+
+
+def test_bisection_gives_up_on_random_answers():
+    random = np.random.default_rng(0)
+
+    def ask(question, operands):
+        if str(question) != "truncf f32 -> f4E2M1FN":
+            raise DeclinedError
+        return random.integers(0, 16, len(operands["x"]), np.uint8)
+
+    fingerprint = infer(observe(ask, [F4E2M1FN]), ask).fingerprint
+    assert fingerprint.summary.endswith("; and 29 more")
