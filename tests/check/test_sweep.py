@@ -12,7 +12,7 @@ import pytest
 
 from check.sweeping import CASE, FAULT
 from fpconform import Match, expected
-from support import check, fpconform, refusal
+from support import check, fpconform, refusal, sample
 
 NANS = 2 * (2**23 - 1)
 SCALED_F16 = ("--op", "scaling_truncf", "--src", "f16", "--dst", "e2m1", "--sweep")
@@ -103,6 +103,13 @@ def test_shards_merge_into_the_whole(tmp_path, whole):
     assert "different cases" in refusal("merge", *files)
     files[2].write_text(files[0].read_text()[:-99])
     assert "cut short" in refusal("merge", *files)
+
+
+def test_a_shard_is_empty_only_if_another_has_work():
+    selection = ("--op=truncf", "--src=f32", "--dst=e5m2", "--dst=e4m3fn", "--shard=1/2")
+    _, (case,) = check(sample("right"), *selection)
+    assert case["status"] == "unsupported"
+    check(sample("declines"), *selection, status=3)
 
 
 def test_ctrl_c_stops_every_child_and_the_sweep_resumes(tmp_path, whole):
