@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fpconform.check.diagnosis_sweep import with_causes
+from fpconform.check.pictures import overlay
 from fpconform.check.results import (
     MOST_FAILURES,
     NOTHING_SPECIFIED,
@@ -49,6 +50,7 @@ def combine(first: Result, second: Result) -> Result:
         unspecified=first.unspecified + second.unspecified,
         failures=tuple(failures[:_FAILURES_IN_HAND]),
         digest=digest_text(int(first.digest, 16) + int(second.digest, 16)),
+        picture=overlay(first.picture, second.picture),
     )
 
 
@@ -65,6 +67,8 @@ def _continues(earlier: Failure, later: Failure) -> bool:
 
 def finished(result: Result, *, whole: bool = True) -> Result:
     """A result as it is reported. Unless it is `whole`, other shards have more of it."""
+    if whole and not result.wrong:
+        result = replace(result, picture=None)
     if whole and result.status is Status.PASS and not result.checked:
         return replace(result, status=Status.UNSUPPORTED, reason=NOTHING_SPECIFIED)
     failures = result.failures[:MOST_FAILURES]

@@ -6,6 +6,7 @@ from fpconform.check.backends import Function
 from fpconform.check.calling import DeclinedError, call
 from fpconform.check.failures import table_failures
 from fpconform.check.hypotheses_position import position_dependent
+from fpconform.check.pictures_marking import table_picture
 from fpconform.check.results import NOTHING_SPECIFIED, Result, Status
 from fpconform.model.answers import rejects, take
 from fpconform.model.arrays import Bits, Mask
@@ -76,4 +77,5 @@ def judge(
         failures=failures,
         truncated=truncated,
         digest=digest_text(digest_runs(places, places + 1, got[wrong], nans)),
+        picture=table_picture(table, got, wrong),
     )

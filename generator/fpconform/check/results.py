@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import NamedTuple, Self
 
+from fpconform.check.pictures import Picture
 from fpconform.model.cases import Case
 from fpconform.vectors.baseline import Key
 from fpconform.vectors.digest import digest_text
@@ -74,6 +75,8 @@ class Result:
     digest: str = digest_text(0)
     """Of the wrong answers."""
 
+    picture: Picture | None = None
+
     @property
     def key(self) -> Key:
         return Key(self.id, self.route, self.coverage)
@@ -122,11 +125,13 @@ class Report:
     unfinished: Sequence[Unfinished] | None = None
     """None unless the run was interrupted. Then: all that it had done, for --resume."""
 
+    empty: bool = False
+    """Whether it is a shard that had nothing to check, where other shards do."""
+
     @property
     def exit_status(self) -> Exit:
         statuses = {result.status for result in self.results}
-        empty_shard = not self.results and self.shard.of > 1
         checked = any(result.checked for result in self.results)
-        if Status.ERROR in statuses or self.unfinished is not None or not (checked or empty_shard):
+        if Status.ERROR in statuses or self.unfinished is not None or not (checked or self.empty):
             return Exit.BROKEN
         return Exit.WRONG if Status.FAIL in statuses else Exit.CONFORMS

@@ -8,6 +8,7 @@ import numpy as np
 from fpconform.check.backends import Function
 from fpconform.check.calling import call
 from fpconform.check.failures import describe
+from fpconform.check.pictures_marking import SweepPicture
 from fpconform.check.plan import Task
 from fpconform.check.results import MOST_FAILURES, Result, Status
 from fpconform.model.answers import Match
@@ -36,7 +37,7 @@ def run_part(function: Function, task: Task, number: int) -> Result:
         if "scale" in operands:
             operands["scale"].fill(tally.scale_bits)
         tally.add(start, call(function, case, operands))
-    return tally.result(len(inputs))
+    return tally.result(inputs)
 
 
 class _Tally:
@@ -48,6 +49,7 @@ class _Tally:
         # Lists, since numpy's scalars are slow.
         self._first, self._last = steps.first.tolist(), steps.last.tolist()
         self._bits, self._match = steps.answer.bits.tolist(), steps.answer.match.tolist()
+        self._picture = SweepPicture(case, steps, scale, self.scale_bits)
         self._wrong = self._unspecified = self._digest = 0
         self._runs: list[list[int]] = []  # Start, stop, got and step; one more than is reported.
 
@@ -76,6 +78,7 @@ class _Tally:
         starts, stops, got = starts[wrong] + start, stops[wrong], got[wrong]
         self._wrong += int((stops - starts).sum())
         self._digest += digest_runs(starts + self._base, stops + self._base, got, self._nans)
+        self._picture.add(step, starts, stops, got)
         for run in zip(starts, stops, got, strict=True):
             first, stop, bits = map(int, run)
             if self._runs and self._runs[-1][1:] == [first, bits, step]:
@@ -85,7 +88,7 @@ class _Tally:
             else:
                 break
 
-    def result(self, inputs: int) -> Result:
+    def result(self, inputs: range) -> Result:
         case = self._task.case
         scale = self.scale_bits if case.conversion.is_scaled else None
         failures = tuple(
@@ -105,9 +108,10 @@ class _Tally:
             route=self._task.route,
             coverage=self._task.key.coverage,
             status=Status.FAIL if self._wrong else Status.PASS,
-            checked=inputs - self._unspecified,
+            checked=len(inputs) - self._unspecified,
             wrong=self._wrong,
             unspecified=self._unspecified,
             failures=failures,
             digest=digest_text(self._digest),
+            picture=self._picture.picture(inputs),
         )

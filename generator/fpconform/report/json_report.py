@@ -6,12 +6,13 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
+from fpconform.check.pictures import Picture
 from fpconform.check.results import Failure, Report, Result, Shard, Status, Unfinished
 from fpconform.model.errors import InputError
 from fpconform.model.toml_file import located, read_limited
 from fpconform.vectors.files import SCHEMA
 
-Record = TypeVar("Record", Result, Failure)
+Record = TypeVar("Record", Result, Failure, Picture)
 
 _SIZE_LIMIT = 512 << 20
 _HEX = re.compile("0x[0-9a-f]{1,16}")
@@ -74,7 +75,11 @@ def _result(entry: dict[str, Any]) -> Result:
     for failure in failures:
         if not failure.decimal.keys() >= {"first", "last", "got", "expected"}:
             raise KeyError("decimal")
-    return _record(Result, entry | {"status": Status(entry["status"]), "failures": failures})
+    picture = _record(Picture, entry["picture"]) if entry.get("picture") else None
+    if picture:
+        picture.validate()
+    parts = {"status": Status(entry["status"]), "failures": failures, "picture": picture}
+    return _record(Result, entry | parts)
 
 
 def _record(kind: type[Record], entry: dict[str, Any]) -> Record:
