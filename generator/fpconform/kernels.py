@@ -5,8 +5,11 @@ They come from the same templates as the generated lit tests.
 
 from typing import Any, NamedTuple
 
-from fpconform.model.catalog import PROFILES, find_case
+from fpconform.model.catalog import PROFILES, find_case, find_operation
+from fpconform.model.elementwise import Elementwise
 from fpconform.model.errors import look_up
+from fpconform.model.formats import FORMATS
+from fpconform.model.packed import Packed
 from fpconform.render import mlir_pipelines
 from fpconform.render.mlir_kernel_loop import Shape, loop_module
 
@@ -33,6 +36,11 @@ def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str
     `shape` is for the arith operations. `rocdl` asks for rocdl.cvt.scale in place of
     amdgpu.scaled_ext_packed_matrix. What MLIR cannot say raises `NotImplementedError`.
     """
+    for name in (case.src, case.dst):
+        if name not in FORMATS:  # A user's format cannot be found again by its name.
+            raise NotImplementedError(f"MLIR has no type for {name}")
+    if not isinstance(find_operation(case.op), Elementwise | Packed):
+        raise NotImplementedError(f"MLIR has no {case.op}")
     # The text is the same under every profile, but only a chip's has the amdgpu operations.
     profile = case.profile if case.profile in PROFILES else None
     found = find_case(

@@ -24,6 +24,7 @@ _HOW_TO_GET = (
 )
 _DIAGNOSTIC = re.compile(r"(?:error|LLVM ERROR): (.*)|(Assertion .*)")
 _UNKNOWN_OP = re.compile(r"custom op '([\w.]+)' is unknown")
+_NARROW_TYPE = re.compile(r"f\d+E\d+M\d+[A-Z0-9]*")
 _LONGEST_REASON = 160
 _CACHED_TEXTS = 4096
 
@@ -75,7 +76,7 @@ def _run(tool: str, arguments: Sequence[str], source: str = "") -> str:
     # Symbolising the stack trace of a crash takes seconds.
     environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
     done = subprocess.run(
-        [tools()[tool], *arguments],
+        [tools().get(tool, tool), *arguments],
         input=source,
         capture_output=True,
         text=True,
@@ -86,11 +87,32 @@ def _run(tool: str, arguments: Sequence[str], source: str = "") -> str:
         return done.stdout
     if unknown := _UNKNOWN_OP.search(done.stderr):
         raise NotImplementedError(f"this mlir-opt has no {unknown[1]}")
+    if done.returncode > 0 and (name := _unknown_type(tool, source)):
+        raise NotImplementedError(f"this mlir-opt has no type {name}")
     found = _DIAGNOSTIC.search(done.stderr)
     said = f": {(found[1] or found[2])[:_LONGEST_REASON]}" if found else ""
     if done.returncode < 0:
         raise CompilerError(f"{tool} crashed ({signal.strsignal(-done.returncode)}){said}")
     raise CompilerError(f"{tool} failed{said or f' with status {done.returncode}'}")
+
+
+def _unknown_type(tool: str, source: str) -> str | None:
+    names = sorted(set(_NARROW_TYPE.findall(source))) if tool == "mlir-opt" else []
+    return next((name for name in names if not _has_type(name)), None)
+
+
+@cache
+def _has_type(name: str) -> bool:
+    probe = f"func.func private @probe({name})".encode()
+    return not subprocess.run([tools()["mlir-opt"]], input=probe, capture_output=True).returncode
+
+
+@cache
+def pass_options(name: str) -> list[str]:
+    """The options that `mlir-opt --help` lists under a pass. Empty, if it has no such pass."""
+    pattern = rf"^( +)--{name} .*\n((?:\1 .*\n| +=.*\n)*)"
+    listing = re.search(pattern, _run("mlir-opt", ["--help"]), re.MULTILINE)
+    return re.findall(r"^ +--([\w-]+)", listing[2], re.MULTILINE) if listing else []
 
 
 @lru_cache(_CACHED_TEXTS)
@@ -113,15 +135,31 @@ def find_library(name: str) -> Path | None:
     return next((path for each in patterns for path in sorted(root.glob(each))), None)
 
 
+def _vectorize(llvm_ir: str) -> str:
+    """Through `opt`, if the installation has it. Without a target it would vectorise nothing."""
+    llc = Path(tools()["llc"])
+    opt = shutil.which(llc.with_name(llc.name.replace("llc", "opt")))
+    return _run(opt, ["-O2", "-S", f"-mtriple={_host()}"], llvm_ir) if opt else llvm_ir
+
+
 @cache
-def load(llvm_ir: str, libraries: tuple[Path, ...] = ()) -> ctypes.CDLL:
-    """Compile for the host's baseline CPU: newer ones have bf16 instructions that flush."""
+def _host() -> str:
+    return _run("llc", ["--version"]).partition("Default target:")[2].split()[0]
+
+
+@cache
+def load(llvm_ir: str, libraries: tuple[Path, ...] = (), *, fast: bool = False) -> ctypes.CDLL:
+    """Compile for the host's baseline CPU: newer ones have bf16 instructions that flush.
+
+    `fast` takes longer to compile, for code that is quick enough to sweep.
+    """
+    level, llvm_ir = ("-O2", _vectorize(llvm_ir)) if fast else ("-O0", llvm_ir)
     # Before GCC 13, libgcc cannot round to bf16.
     found = filter(None, [*libraries, find_library("mlir_float16_utils")])
     link_arguments = [each for path in found for each in (str(path), f"-Wl,-rpath,{path.parent}")]
     with tempfile.TemporaryDirectory(prefix="fpconform-") as folder:
         compiled, library = f"{folder}/kernel.o", f"{folder}/kernel.so"
-        _run("llc", ["-O0", "-relocation-model=pic", "-filetype=obj", "-o", compiled], llvm_ir)
+        _run("llc", [level, "-relocation-model=pic", "-filetype=obj", "-o", compiled], llvm_ir)
         _run("cc", ["-shared", "-o", library, compiled, *link_arguments])
         return ctypes.CDLL(library)
 

@@ -8,6 +8,8 @@ from fpconform.model.answers import Match
 from fpconform.model.arrays import Bits, Mask
 from fpconform.model.exact import FINITE, NAN, decode
 from fpconform.model.formats import Format, Specials
+from fpconform.vectors.baseline import Known
+from fpconform.vectors.digest import MODULUS, digest_runs
 from fpconform.vectors.table import Table
 
 
@@ -18,8 +20,11 @@ class Folded(NamedTuple):
     printed: int
     """`expected` as MLIR prints an integer: signed."""
 
+    right: str = ""
+    """The right answer, where `expected` is a known fault."""
 
-def exact_vectors(table: Table) -> list[Folded]:
+
+def exact_vectors(table: Table, known: Known | None = None) -> list[Folded]:
     """The rows whose answer has the value of their input."""
     source, target = table.case.source, table.case.target
     x, answer = table.operands["x"], table.answer
@@ -30,11 +35,33 @@ def exact_vectors(table: Table) -> list[Folded]:
     exact = (before.kind == after.kind) & same_value
     exact &= answer.match != Match.UNSPECIFIED.value
     top_bit = 1 << (target.bits - 1)
-    columns = (column[exact].tolist() for column in (x, answer.bits, answer.match))
-    return [
-        Folded(code, bits, match == Match.ANY_NAN, (bits ^ top_bit) - top_bit)
-        for code, bits, match in zip(*columns, strict=True)
-    ]
+    wrong = _wrong_answers(table, known) if known else {}
+    vectors = []
+    for row in np.flatnonzero(exact).tolist():
+        bits, any_nan, right = int(answer.bits[row]), answer.match[row] == Match.ANY_NAN.value, ""
+        if row in wrong:
+            right = "NaN" if any_nan else target.hex(bits)
+            bits, any_nan = wrong[row], target.nans.holds(np.array(wrong[row], target.dtype))
+        vectors.append(Folded(int(x[row]), bits, bool(any_nan), (bits ^ top_bit) - top_bit, right))
+    return vectors
+
+
+def _wrong_answers(table: Table, known: Known) -> dict[int, int]:
+    """By row. Empty unless the entry's intervals add up to its count and digest."""
+    x, target = table.operands["x"], table.case.target
+    wrong: dict[int, int] = {}
+    try:
+        for interval in known.intervals:
+            first, last = (int(str(interval[end]), 16) for end in ("first", "last"))
+            got = (
+                target.canonical_nan if interval["got"] == "NaN" else int(str(interval["got"]), 16)
+            )
+            wrong |= dict.fromkeys(np.flatnonzero((x >= first) & (x <= last)).tolist(), got)
+        rows, answers = np.array(list(wrong), np.intp), np.array(list(wrong.values()), target.dtype)
+    except (KeyError, OverflowError, ValueError):  # Edited by hand.
+        return {}
+    digest = digest_runs(rows, rows + 1, answers, target.nans) % MODULUS
+    return wrong if (len(wrong), digest) == (known.wrong, known.digest) else {}
 
 
 def _keeps_its_nan(source: Format, target: Format, x: Bits) -> Mask:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fpconform.model.cases import Case
-from fpconform.model.formats import F32, Format
+from fpconform.model.formats import F32, FORMATS, Format
 from fpconform.model.rounding import Rounding
 
 _ROUNDING_ATTRIBUTES = {
@@ -43,6 +43,10 @@ def _op(case: Case) -> str:
 
 def inexpressible(case: Case) -> str | None:
     """Why the arith dialect cannot say this case, if it cannot."""
+    # Not left to a probe: a user's format may have the name of some other type of MLIR's.
+    for each in (case.source, case.target):
+        if each.name not in FORMATS:
+            return f"MLIR has no type for {each.name}"
     if case.rounding not in _ROUNDING_ATTRIBUTES:
         return f"the arith dialect has no {case.rounding.value} rounding"
     if _ROUNDING_ATTRIBUTES[case.rounding] and case.source.bits < case.target.bits:

@@ -7,7 +7,6 @@ from fpconform.model.cases import Case
 from fpconform.model.elementwise import Elementwise
 from fpconform.model.errors import InputError
 from fpconform.model.layout import Column
-from fpconform.model.packed import Packed
 from fpconform.render.jinja import render
 from fpconform.render.mlir_amdgpu_ops import AmdgpuOp, direct_op, matrix_op, reads_other_lanes
 from fpconform.render.mlir_kernel import build_kernel, inexpressible
@@ -62,8 +61,6 @@ def loop_module(case: Case, shape: Shape, *, rocdl: bool) -> str:
         raise NotImplementedError("only the wave operations have a second spelling in ROCDL")
     if isinstance(case.operation, Elementwise):
         return _arith_module(case, shape)
-    if not isinstance(case.operation, Packed):
-        raise NotImplementedError(f"MLIR has no {case.operation.name}")
     if shape != Shape():
         raise NotImplementedError("the operation has one fixed shape")
     columns = {**case.layout.operands, "out": case.layout.output}

@@ -1,12 +1,15 @@
 """The MLIR form: lit tests that execute each conversion, fold it, or compile it for AMD GPUs."""
 
+import shlex
 from collections.abc import Sequence
 from importlib.resources import files as package_files
+from itertools import pairwise
 from pathlib import Path
 
 from fpconform.model.answers import Match
 from fpconform.model.cases import Case
 from fpconform.model.elementwise import Elementwise
+from fpconform.model.errors import InputError
 from fpconform.model.packed import Packed
 from fpconform.model.profiles import MLIR
 from fpconform.render.forms import Files, Form, Options, Rendered
@@ -17,7 +20,8 @@ from fpconform.render.mlir_amd_packed import packed_pieces
 from fpconform.render.mlir_columns import pack_columns
 from fpconform.render.mlir_fold import exact_vectors
 from fpconform.render.mlir_kernel import build_kernel, inexpressible
-from fpconform.render.mlir_pipelines import EXPAND_OPTIONS, TO_LLVM, find_pipeline
+from fpconform.render.mlir_pipelines import EXPAND_OPTIONS, PIPELINES, TO_LLVM, find_pipeline
+from fpconform.vectors.baseline import Key
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.selection import Selected, Selection
 from fpconform.vectors.suites import built_in_suites
@@ -47,7 +51,10 @@ class MlirSuite(Form):
         ]
 
     def baselines(self, pipeline: str) -> list[Path]:
-        return [Path(str(package_files("fpconform_runners") / "baselines" / "mlir-lit.toml"))]
+        chosen = find_pipeline(pipeline)
+        names = ["lit", *(name for name, each in PIPELINES.items() if each == chosen)]
+        folder = Path(str(package_files("fpconform_runners") / "baselines"))
+        return [folder / f"mlir-{name}.toml" for name in names]
 
     def validate(self, options: Options) -> None:
         find_pipeline(options.pipeline)
@@ -65,11 +72,16 @@ class MlirSuite(Form):
             return Rendered({execute: render("mlir/unsupported.mlir", **header, reason=reason)})
 
         kernel = build_kernel(case)
+        known, known_folded = (
+            options.baseline.get(Key(case.id, route, table.coverage.value))
+            for route in ("main", "fold")
+        )
         files = {
             execute: render(
                 "mlir/execute.mlir",
                 **header,
                 kernel=kernel,
+                known=known,
                 table=table,
                 columns=pack_columns(table),
                 pipeline=find_pipeline(options.pipeline),
@@ -78,11 +90,26 @@ class MlirSuite(Form):
                 Match=Match,
             )
         }
-        if not kernel.scale and (vectors := exact_vectors(table)):
-            files[fold] = render("mlir/fold.mlir", **header, kernel=kernel, vectors=vectors)
+        if not kernel.scale and (vectors := exact_vectors(table, known_folded)):
+            # An entry may be all about values that no folding test has.
+            applies = known_folded and (known_folded.error or any(each.right for each in vectors))
+            files[fold] = render(
+                "mlir/fold.mlir",
+                **header,
+                kernel=kernel,
+                known=known_folded if applies else None,
+                vectors=vectors,
+            )
         return Rendered(files)
 
     def render_suite(self, summaries: Sequence[Case | None], options: Options) -> Files:
+        if not summaries:
+            if ("--emit", "mlir") in pairwise(shlex.split(options.command)):  # The only form.
+                raise InputError(
+                    "the selection has no MLIR test, as MLIR has no mx.*, nvfp4.* or ptx.* "
+                    "operation; choose another --op or --emit"
+                )
+            return {}
         pieces = [
             piece
             for case in filter(None, summaries)
