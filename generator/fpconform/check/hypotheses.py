@@ -14,7 +14,7 @@ from fpconform.model.conversion import Conversion
 from fpconform.model.encode import encode
 from fpconform.model.exact import Exact
 from fpconform.model.packed import Packed
-from fpconform.model.rounding import Position, locate
+from fpconform.model.rounding import Position, Rounding, locate
 
 
 class Evidence:
@@ -35,6 +35,11 @@ class Evidence:
     @cached_property
     def position(self) -> Position:
         return locate(self.value, self.conversion.target)
+
+    @cached_property
+    def above_and_below(self) -> tuple[Expected, Expected]:
+        above = self.encode(self.value, rounding=Rounding.UPWARD)
+        return above, self.encode(self.value, rounding=Rounding.DOWNWARD)
 
     @cached_property
     def kept(self) -> Mask:

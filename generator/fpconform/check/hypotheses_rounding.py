@@ -34,10 +34,7 @@ _TIE_RULES: dict[str, _Direction] = {
 
 
 def _neighbour(seen: Evidence, away: Mask) -> Expected:
-    upward, downward = (
-        seen.encode(seen.value, rounding=each) for each in (Rounding.UPWARD, Rounding.DOWNWARD)
-    )
-    return choose(away ^ seen.value.negative, upward, downward)
+    return choose(away ^ seen.value.negative, *seen.above_and_below)
 
 
 def _directed(direction: _Direction, stops_at_largest: bool, seen: Evidence) -> Expected:
