@@ -7,7 +7,7 @@ from fpconform.model.answers import Expected, reshape
 from fpconform.model.arrays import Bits, Operands
 from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion
-from fpconform.model.formats import BF16, F8E4M3FN, F8E5M2, F8E8M0FNU, F16, F32, Format
+from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E5M2, F8E8M0FNU, F16, F32, Format
 from fpconform.model.layout import Layout, pack, unpack, words
 from fpconform.model.library_profiles import CUDA, CUDA_SAT
 from fpconform.model.mx import MX_FORMATS
@@ -19,13 +19,13 @@ PAIR = 2
 
 _WITH_RELU = (
     *((F32, narrow) for narrow in MX_FORMATS),
-    *((F16, narrow) for narrow in (F8E5M2, F8E4M3FN)),
+    *((F16, narrow) for narrow in (F4E2M1FN, F8E5M2, F8E4M3FN)),
     *((narrow, F16) for narrow in MX_FORMATS),
 )
 _WITHOUT_RELU = ((F32, F8E8M0FNU), (BF16, F8E8M0FNU), (F8E8M0FNU, BF16))
 
 
-def _width(each: Format) -> int:
+def element_width(each: Format) -> int:
     return 8 if each.bits == 6 else each.bits  # An FP6 code takes a byte, its top two bits zero.
 
 
@@ -59,7 +59,10 @@ class PtxConvert(Operation):
 
     def layout(self, case: Case) -> Layout:
         return Layout(
-            {"x": words(_width(case.source), PAIR)}, case.target, PAIR, _width(case.target)
+            {"x": words(element_width(case.source), PAIR)},
+            case.target,
+            PAIR,
+            element_width(case.target),
         )
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
@@ -67,12 +70,12 @@ class PtxConvert(Operation):
         return reshape(case.conversion(x.ravel()), x.shape)
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
-        elements = unpack(operands["x"], _width(case.source), PAIR)
+        elements = unpack(operands["x"], element_width(case.source), PAIR)
         return {"x": _in_operand_order(case, elements) & (1 << case.source.bits) - 1}
 
     def words_for(self, case: Case, elements: Bits) -> Bits:
         """The `x` whose results are made from `elements`."""
-        return pack(_in_operand_order(case, elements), _width(case.source))
+        return pack(_in_operand_order(case, elements), element_width(case.source))
 
 
 def _in_operand_order(case: Case, elements: Bits) -> Bits:
@@ -82,7 +85,7 @@ def _in_operand_order(case: Case, elements: Bits) -> Bits:
 
 CVT = PtxConvert(
     name="ptx.cvt",
-    summary="a pair of f32 or f16 to FP8, f32 to FP6 or FP4, and those to f16; "
+    summary="a pair of f32 or f16 to FP8 or FP4, f32 to FP6, and those to f16; "
     "f32 or bf16 to ue8m0, and that to bf16",
     sources=(F16, BF16, F32, *MX_FORMATS, F8E8M0FNU),
     targets=(*MX_FORMATS, F8E8M0FNU, F16, BF16),

@@ -12,6 +12,7 @@ from fpconform.model.cases import CaseNames
 from fpconform.model.formats import FORMATS, Format, NanRange
 from fpconform.render.c_amdgpu import device_backend, needs_device_backend
 from fpconform.render.c_baseline import Entry, baseline_entries
+from fpconform.render.c_cuda import cuda_backend, needs_cuda_backend
 from fpconform.render.c_sweep import step_columns
 from fpconform.render.forms import Files, Form, Options, Rendered
 from fpconform.render.jinja import render
@@ -97,8 +98,13 @@ class CSuite(Form):
     def render_suite(self, summaries: Sequence[_Case], options: Options) -> Files:
         context = {"command": options.command, "cases": summaries, "formats": _formats(summaries)}
         amdgpu = needs_device_backend(each.names for each in summaries)
-        files = {f"c/{name}": render(f"c/{name}", amdgpu=amdgpu, **context) for name in _SOURCES}
-        return {**files, **device_backend(options.command)} if amdgpu else files
+        cuda = needs_cuda_backend(each.names for each in summaries)
+        devices = {"amdgpu": amdgpu, "cuda": cuda}
+        return {
+            **{f"c/{name}": render(f"c/{name}", **devices, **context) for name in _SOURCES},
+            **(device_backend(options.command) if amdgpu else {}),
+            **(cuda_backend(options.command) if cuda else {}),
+        }
 
 
 def _formats(cases: Sequence[_Case]) -> list[Format]:
