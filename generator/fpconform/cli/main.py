@@ -10,6 +10,7 @@ from fpconform.cli.check import check
 from fpconform.cli.generate import generate
 from fpconform.cli.listing import list_names
 from fpconform.cli.reports import diff, merge
+from fpconform.cli.reproduce import reproduce
 from fpconform.cli.verify import verify
 from fpconform.model.errors import BackendError, InputError
 
@@ -27,7 +28,7 @@ def fpconform() -> None:
     """
 
 
-for command in (generate, check, verify, audit, merge, diff, list_names):
+for command in (generate, check, verify, audit, reproduce, merge, diff, list_names):
     fpconform.add_command(command)
 
 

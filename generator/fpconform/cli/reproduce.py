@@ -1,0 +1,38 @@
+"""`fpconform reproduce`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("report", type=click.Path(path_type=Path))
+@click.option("--case", metavar="ID", help="The case.  [default: the first with a failure]")
+@click.option("--route", metavar="NAME", help="The route.  [default: the first with a failure]")
+@click.option(
+    "--failure",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="N",
+    help="Which of the case's failures, counting from 1.  [default: 1]",
+)
+@click.option(
+    "--as",
+    "language",
+    type=click.Choice(["python", "mlir", "c"]),
+    help="The program's language.  [default: the backend's]",
+)
+def reproduce(
+    report: Path, case: str | None, route: str | None, failure: int, language: str | None
+) -> int:
+    """Print a standalone program that shows one failure.
+
+    REPORT is a file from `fpconform check --json`.
+    """
+    from fpconform.report.json_report import read_report
+    from fpconform.report.reproducer import find_failure, reproducer
+
+    found = read_report(report)
+    text = reproducer(found, *find_failure(found, case, route, failure), language)
+    click.echo(text.encode(), nl=False)
+    return 0
