@@ -120,4 +120,5 @@ def _inputs(source: Format, run: _Run, both_signs: bool) -> str:
     if run.first == run.last:
         return f"{name} = {first.removeprefix('+') if both_signs else first}"
     ends = run.first & source.magnitude_mask, run.last & source.magnitude_mask
-    return f"{'-x' if run.first & source.sign_mask else name} in {interval(source, *ends)}"
+    span = interval(source, *ends, closed=source.is_narrow or not run.exact)
+    return f"{'-x' if run.first & source.sign_mask else name} in {span}"

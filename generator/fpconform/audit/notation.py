@@ -27,8 +27,10 @@ def lower_bound(source: Format, first: int) -> tuple[bool, str]:
     return closed, _magnitude(source, first - (not closed))
 
 
-def interval(source: Format, first: int, last: int) -> str:
-    """The magnitudes from `first` to `last`, with whichever ends are the rounder numbers."""
+def interval(source: Format, first: int, last: int, *, closed: bool) -> str:
+    """The magnitudes from `first` to `last`. Unless `closed`, an end is open if that is rounder."""
+    if closed:
+        return f"[{_magnitude(source, first)}, {_magnitude(source, last)}]"
     starts_closed, low = lower_bound(source, first)
     ends_closed = last > source.largest or _roundness(last) >= _roundness(last + 1)
     high = _magnitude(source, last + (not ends_closed))

@@ -56,13 +56,19 @@ class Interview:
     def __init__(self, backend: str, pool: Pool) -> None:
         self._backend, self._pool = backend, pool
         self._losses: list[str] = []
+        self._declined: dict[str, str] = {}  # A compiler may take long to say so.
         self.errors: list[str] = []
 
     def ask(self, profile: Profile, question: Question, operands: Operands) -> Bits:
-        if obstacle := question.obstacle(profile):
-            raise DeclinedError(obstacle)
+        case = question.case(profile)
+        reason = self._declined.get(case.id, question.obstacle(profile))
+        if reason is not None:
+            raise DeclinedError(reason)
         try:
-            return self._call(question.case(profile), operands)
+            return self._call(case, operands)
+        except DeclinedError as error:
+            self._declined[case.id] = str(error)
+            raise
         except BackendError as error:
             self.errors.append(f"{question}: {error}")
             raise

@@ -1,6 +1,6 @@
 """`fpconform audit`: interviews backends side by side, each in a worker of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from multiprocessing.pool import ThreadPool
@@ -43,14 +43,18 @@ class _Part:
     profile_text: str | None = None
 
 
-def run_audit(request: Request) -> tuple[Audit, str | None]:
+def run_audit(request: Request, progress: Callable[[int, int], None]) -> tuple[Audit, str | None]:
     """The audit, and the text of the profile, if one was asked for and the backend gave one."""
     rows = {narrow: topics(narrow) for narrow in request.formats}
     every = [topic for each in rows.values() for topic in each]
     backends = request.backends or ([] if request.profiles else list(registered_backends()))
     # The threads mostly wait for workers. They are daemons, so that Ctrl-C need not wait too.
+    parts: list[_Part] = []
     with ThreadPool(_MOST_AT_ONCE) as threads:
-        parts = list(threads.imap(partial(_backend_part, request, every), backends))
+        progress(0, len(backends))
+        for part in threads.imap(partial(_backend_part, request, every), backends):
+            parts.append(part)
+            progress(len(parts), len(backends))
     columns = [column for part in parts for column in part.columns]
     columns += [
         (_column(each.name, None, each), [fill(topic, each, None) for topic in every])

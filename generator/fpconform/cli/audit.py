@@ -17,6 +17,7 @@ _BROKEN_BACKEND = 3
 @click.option("--dst", multiple=True, metavar="FORMAT", help="Only this narrow format.")
 @timeout_option
 @click.option("--json", type=Path, metavar="FILE", help="Write the audit as JSON.")
+@click.option("--html", type=Path, metavar="FILE", help="Write the audit as one HTML page.")
 @click.option(
     "--write-profile", type=Path, metavar="FILE", help="Write one backend's switches as a profile."
 )
@@ -26,6 +27,7 @@ def audit(
     dst: tuple[str, ...],
     timeout: float,
     json: Path | None,
+    html: Path | None,
     write_profile: Path | None,
 ) -> int:
     """Compare overflow, Inf, NaN and other edges, side by side.
@@ -38,12 +40,14 @@ def audit(
     from fpconform.model.formats import NARROW, find_format
     from fpconform.report.audit_json import audit_json
     from fpconform.report.audit_terminal import audit_lines
+    from fpconform.report.html_audit import audit_html
+    from fpconform.report.progress import progress_bar
     from fpconform.report.saving import require_writable, save
 
     backends = tuple(dict.fromkeys(backends))
     formats = tuple(dict.fromkeys(map(find_format, dst))) or NARROW
     profiles = tuple(dict.fromkeys(map(find_profile, profile)))
-    paths = [path for path in (json, write_profile) if path]
+    paths = [path for path in (json, html, write_profile) if path]
     conflicts = {
         "--dst takes a narrow format here": not all(each.is_narrow for each in formats),
         "--write-profile needs exactly one BACKEND": write_profile and len(backends) != 1,
@@ -59,9 +63,12 @@ def audit(
         require_writable(path)
 
     name = profile_name(write_profile) if write_profile else None
-    outcome, observed = run_audit(Request(backends, profiles, formats, timeout, name))
+    with progress_bar("Auditing") as progress:
+        outcome, observed = run_audit(Request(backends, profiles, formats, timeout, name), progress)
     if json:
         save(json, audit_json(outcome))
+    if html:
+        save(html, audit_html(outcome))
     width = shutil.get_terminal_size(_WIDTH_OF_A_FILE).columns
     click.echo("\n".join(audit_lines(outcome, width)).encode(errors="replace"))
     if write_profile:
