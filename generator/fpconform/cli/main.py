@@ -7,6 +7,7 @@ import click
 
 from fpconform.cli.audit import audit
 from fpconform.cli.check import check
+from fpconform.cli.explain import explain
 from fpconform.cli.generate import generate
 from fpconform.cli.listing import list_names
 from fpconform.cli.reports import diff, merge
@@ -28,7 +29,7 @@ def fpconform() -> None:
     """
 
 
-for command in (generate, check, verify, audit, reproduce, merge, diff, list_names):
+for command in (generate, check, verify, audit, explain, reproduce, merge, diff, list_names):
     fpconform.add_command(command)
 
 

@@ -1,0 +1,37 @@
+"""`fpconform explain`."""
+
+import click
+
+
+# A negative VALUE looks like an option.
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("op")
+@click.argument("src")
+@click.argument("dst")
+@click.argument("value")
+@click.option("--scale", metavar="CODE|2^K", help="The E8M0 scale.  [default: 127, which is 1]")
+@click.option("--profile", metavar="NAME|FILE", help="Take the answer from this profile.")
+@click.option("--rounding", metavar="MODE", help="Use this rounding instead of the operation's.")
+@click.option("--seed", metavar="N", help="The seed of stochastic rounding.  [default: 0]")
+def explain(
+    op: str,
+    src: str,
+    dst: str,
+    value: str,
+    scale: str | None,
+    profile: str | None,
+    rounding: str | None,
+    seed: str | None,
+) -> int:
+    """Show one conversion step by step.
+
+    VALUE is a decimal (-0.3, inf, nan), a hex float (0x1.dp8) or raw bits (0x43e80000, 0b0110).
+    For mx.scale.* it is the block's maximum.
+    """
+    from fpconform.audit.explain import explain
+    from fpconform.model.catalog import find_case
+    from fpconform.report.explanation import explanation_lines
+
+    explanation = explain(find_case(op, src, dst, profile, rounding), value, scale, seed)
+    click.echo("\n".join(explanation_lines(explanation)).encode(errors="replace"))
+    return 0
