@@ -32,12 +32,15 @@ class Picture:
     least_exponent: int
     """Of that format's normal numbers."""
 
+    narrows: bool = True
+    """Whether the codes are those of results, and not of inputs."""
+
     checked: str = ""
     wrong: str = ""
     """Scaled operations: by scale, the codes that have a checked result, and a wrong one."""
 
-    expected: str = ""
-    got: str = ""
+    line_expected: str = ""
+    line_got: str = ""
     """Narrowings: by column of the number line, the right results, and the wrong ones given."""
 
     scale: str = ""
@@ -55,7 +58,7 @@ class Picture:
         Axis.around(self.numbers)
         shift_for(self.scale)
         heights = (SCALES, SCALES, 2 * COLUMNS, 2 * COLUMNS)
-        grids = (self.checked, self.wrong, self.expected, self.got)
+        grids = (self.checked, self.wrong, self.line_expected, self.line_got)
         for text, rows in zip(grids, heights, strict=True):
             if unpacked(text, rows)[:, len(self.numbers) :].any():
                 raise ValueError("a picture has a code that its format lacks")
@@ -128,9 +131,9 @@ def overlay(first: Picture | None, second: Picture | None) -> Picture | None:
     """The picture of two parts of one sweep, in either order."""
     if not (first and second):
         return first or second
-    line = min(first, second, key=lambda each: (not each.got, preference(each.scale)))
+    line = min(first, second, key=lambda each: (not each.line_got, preference(each.scale)))
     if first.scale == second.scale:
-        line = replace(line, got=_either(first.got, second.got, 2 * COLUMNS))
+        line = replace(line, line_got=_either(first.line_got, second.line_got, 2 * COLUMNS))
     return replace(
         line,
         checked=_either(first.checked, second.checked, SCALES),

@@ -43,7 +43,9 @@ def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
         converted[case.operation.written(case)] = True
         shown &= converted
     picture = replace(
-        _empty(case.target if narrows else case.source), kept=int(np.count_nonzero(wrong & ~shown))
+        _empty(case.target if narrows else case.source),
+        narrows=narrows,
+        kept=int(np.count_nonzero(wrong & ~shown)),
     )
     wrong = wrong & shown
     if not wrong.any():
@@ -70,7 +72,7 @@ def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
     expected[line.columns(x[shown]), answer.bits[shown]] = True
     expected[line.columns(x[either]), answer.other[either]] = True
     given[line.columns(x[shown & wrong]), got[shown & wrong]] = True
-    return replace(picture, expected=packed(expected), got=packed(given))
+    return replace(picture, line_expected=packed(expected), line_got=packed(given))
 
 
 class SweepPicture:
@@ -108,7 +110,9 @@ class SweepPicture:
             return picture
         expected = blank(2 * COLUMNS)
         self._line.mark(expected, first, last, bits)
-        return replace(picture, expected=packed(expected), got=packed(self._got), scale=self._scale)
+        return replace(
+            picture, line_expected=packed(expected), line_got=packed(self._got), scale=self._scale
+        )
 
 
 @lru_cache(maxsize=64)

@@ -16,6 +16,7 @@ _FILES = {
     "write-baseline": "Record the faults found. Other entries and all reasons are kept.",
     "json": "Write the report as JSON.",
     "junit": "Write the report as JUnit XML.",
+    "html": "Write the report as one HTML page, with pictures.",
 }
 
 
@@ -25,12 +26,13 @@ class Outputs:
     write_baseline: Path | None
     json: Path | None
     junit: Path | None
+    html: Path | None
 
     def validate(self) -> None:
         """Refuse bad files now, so that a long run's report is not lost at its end."""
         from fpconform.report.saving import require_writable
 
-        paths = [path for path in (self.write_baseline, self.json, self.junit) if path]
+        paths = [path for path in (self.write_baseline, self.json, self.junit, self.html) if path]
         if len({path.resolve() for path in paths}) < len(paths):
             raise click.UsageError("two kinds of report cannot go to one file")
         for path in paths:
@@ -57,6 +59,7 @@ class Outputs:
     def finish(self, report: "Report", known: "Baseline | None" = None) -> int:
         """Save and print the report. Returns the exit status."""
         from fpconform.check.accept import apply_baseline, record
+        from fpconform.report.html_check import check_html
         from fpconform.report.json_report import json_text
         from fpconform.report.junit import junit_text
         from fpconform.report.saving import save
@@ -70,7 +73,8 @@ class Outputs:
                 save(self.write_baseline, baseline_text(faults))
             results = [apply_baseline(result, known) for result in report.results]
             report = replace(report, results=results)
-        for path, text in ((self.json, json_text), (self.junit, junit_text)):
+        forms = ((self.json, json_text), (self.junit, junit_text), (self.html, check_html))
+        for path, text in forms:
             if path:
                 save(path, text(report))
         click.echo("\n".join(report_lines(report)).encode(errors="replace"))
