@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from fpconform_runners import cuda_toolchain
-from fpconform_runners.cuda_instructions import convert, find_instruction
+from fpconform_runners.cuda_instructions import answer
 from fpconform_runners.frameworks import baseline_path
 
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76  # enum CUdevice_attribute
@@ -34,7 +34,7 @@ cuda_toolchain.device_compiler(CAPABILITY)  # Raises ImportError without nvcc.
 
 
 def backend(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:
-    return convert(find_instruction(case, CAPABILITY), CAPABILITY, x)
+    return answer(case, CAPABILITY, x)
 
 
 backend.profile = ["cuda", "cuda-sat"]  # type: ignore[attr-defined]

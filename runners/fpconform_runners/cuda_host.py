@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fpconform.cuda_kernels import instructions
 from fpconform_runners import cuda_toolchain
 from fpconform_runners.frameworks import baseline_path, require_cast, require_rounding
 
@@ -27,6 +28,7 @@ class Wide(NamedTuple):
     type: str
     name: str
     size: int
+    pair_name: str
 
 
 _FP8 = ("nearest_even",)
@@ -40,17 +42,20 @@ NARROW = {
     "f8E8M0FNU": Narrow("__nv_fp8_e8m0", "e8m0", "saturation, rounding", ("toward_zero", "upward")),
 }
 WIDE = {
-    "f16": Wide("__half", "halfraw", 2),
-    "bf16": Wide("__nv_bfloat16", "bfloat16raw", 2),
-    "f32": Wide("float", "float", 4),
-    "f64": Wide("double", "double", 8),
+    "f16": Wide("__half", "halfraw", 2, "halfraw2"),
+    "bf16": Wide("__nv_bfloat16", "bfloat16raw", 2, "bfloat162raw"),
+    "f32": Wide("float", "float", 4, "float2"),
+    "f64": Wide("double", "double", 8, "double2"),
 }
 _FORMATS = {*NARROW, *WIDE}
 _NARROWINGS = [(src, dst) for src in WIDE for dst in NARROW if (src, dst) != ("f16", "f8E8M0FNU")]
+_PAIRS = sorted({(each.src, each.dst) for each in instructions()})
 _ROUND_MODES = {"nearest_even": 0, "toward_zero": 1, "upward": 2}  # enum cudaRoundMode
 
 
 def backend(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:
+    if case.op == "ptx.cvt":
+        return _convert_pairs(case, x)
     require_cast("CUDA", case, _FORMATS)
     narrows = case.dst in NARROW
     if narrows and (case.src, case.dst) not in _NARROWINGS:
@@ -67,9 +72,22 @@ def backend(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any
     return result
 
 
+def _convert_pairs(case: Any, x: NDArray[Any]) -> NDArray[Any]:
+    x = np.ascontiguousarray(x)
+    result = np.empty(len(x), np.uint32)
+    getattr(_library(), f"pair_{case.src}_to_{case.dst}")(
+        ctypes.c_size_t(len(x)),
+        ctypes.c_void_p(x.ctypes.data),
+        ctypes.c_void_p(result.ctypes.data),
+        case.dst != "f8E8M0FNU" or case.profile.endswith("-sat"),  # Elsewhere PTX has no choice.
+        _ROUND_MODES[case.rounding],
+    )
+    return result
+
+
 @cache
 def _library() -> ctypes.CDLL:
-    context = {"narrow": NARROW, "wide": WIDE, "narrowings": _NARROWINGS}
+    context = {"narrow": NARROW, "wide": WIDE, "narrowings": _NARROWINGS, "pairs": _PAIRS}
     return cuda_toolchain.load(COMPILER, cuda_toolchain.render("cuda_host.cpp.j2", **context))
 
 

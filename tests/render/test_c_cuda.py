@@ -140,6 +140,12 @@ def test_each_case_reaches_its_kernel_or_is_declined(suite, mocked, capability, 
     assert statuses == ["pass"] * passes + ["unsupported"] * (46 - passes)
 
 
+def test_the_cuda_runner_reaches_the_same_kernels(suite, mocked):
+    environment = {"MOCK_LIBRARY": suite / "mock.so", "PYTHONPATH": ROOT / "tests"}
+    _, cases = check(f"{MOCK / 'launches.py'}:runner", *EVERY_CASE, env=environment)
+    assert [each["status"] for each in cases] == ["pass"] * 46
+
+
 def test_only_a_kernel_that_writes_its_results_passes(mocked):
     done = mocked("*-cuda-sat-*", 3)
     assert totals(done.stdout)[:4] == (1, 3, 19, 8)
@@ -180,7 +186,7 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
     if (element_backend(&cast, &pair, codes)) return 2;
     for (int i = 0; i < 2; i++)
       if ((x[i] & 0x7fffffff) > 0x7f800000) codes[i] = fp4 ? 0x7 : 0x1f;
-    ((uint32_t *)out)[row] = (uint32_t)(codes[0] << (fp4 ? 4 : 8) | codes[1]) ^ atoi(getenv("FLIP"));
+    ((uint32_t *)out)[row] = (codes[0] << (fp4 ? 4 : 8) | codes[1]) ^ atoi(getenv("FLIP"));
   }
   return 0;
 }

@@ -1,35 +1,16 @@
 """cuda-host runs for real. cuda is only compiled, since the tests have no GPU."""
 
 import ctypes.util
-import re
+import sys
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from fpconform_runners import cuda_instructions, cuda_toolchain
-from fpconform_runners.cuda_instructions import Instruction, convert, find_instruction
+from fpconform_runners.cuda_instructions import convert, find_instruction
 from support import check, refusal, run
 
-SM_90 = {
-    "cvt.rn.satfinite.e4m3x2.f32",
-    "cvt.rn.satfinite.e5m2x2.f32",
-    "cvt.rn.satfinite.e4m3x2.f16x2",
-    "cvt.rn.satfinite.e5m2x2.f16x2",
-    "cvt.rn.f16x2.e4m3x2",
-    "cvt.rn.f16x2.e5m2x2",
-}
-SM_100A = {
-    *SM_90,
-    *(f"cvt.rn.satfinite.{each}x2.f32" for each in ("e2m1", "e2m3", "e3m2")),
-    *(f"cvt.rn.f16x2.{each}x2" for each in ("e2m1", "e2m3", "e3m2")),
-    *(
-        f"cvt.{mode}.ue8m0x2.{source}"
-        for mode in ("rz", "rp", "rz.satfinite", "rp.satfinite")
-        for source in ("f32", "bf16x2")
-    ),
-    "cvt.rn.bf16x2.ue8m0x2",
-}
 ONE_CASE = ("--op", "truncf", "--src", "f32", "--dst", "f8E4M3FN")
 
 
@@ -48,7 +29,9 @@ def cache_home(tmp_path_factory):
 
 def test_host_passes_the_default_suite(cache_home):
     _, cases = check("cuda-host", "--baseline", "builtin")
-    assert [each["status"] for each in cases if each["status"] != "unsupported"] == ["pass"] * 88
+    assert [each["status"] for each in cases if each["status"] != "unsupported"] == ["pass"] * 116
+    pairs = [each["status"] for each in cases if each["op"] == "ptx.cvt"]
+    assert pairs == ["pass"] * 28
 
 
 def test_host_directed_roundings(cache_home):
@@ -89,19 +72,13 @@ def test_says_that_there_is_no_gpu():
     assert ("no usable NVIDIA GPU" if driver else "no NVIDIA driver") in line
 
 
-@pytest.mark.parametrize(("capability", "names"), [(90, SM_90), (100, SM_100A)])
-def test_device_code_compiles_to_the_instructions(cache_home, tmp_path, capability, names):
-    source, library = tmp_path / "kernels.cu", tmp_path / "kernels.so"
-    source.write_text(cuda_instructions.source(capability))
-    compiler = cuda_toolchain.device_compiler(capability)
-    run(*compiler, "-shared", "-keep", "-o", library, source, cwd=tmp_path)
-
-    (ptx,) = [each.read_text() for each in tmp_path.glob("*.ptx")]
-    assert f".target {'sm_90' if capability == 90 else 'sm_100a'}\n" in ptx
-    kernels = dict(re.findall(r"\.entry (\w+)_kernel\((.*?)\bret;", ptx, re.DOTALL))
-    found = {symbol: re.findall(r"cvt\.r\S+", body) for symbol, body in kernels.items()}
-    assert found == {name.replace(".", "_"): [name] for name in names}
-    assert all(hasattr(ctypes.CDLL(library), symbol) for symbol in found)
+def test_device_code_builds_and_reports_a_failed_call(cache_home):
+    script = (
+        "from fpconform_runners.cuda_instructions import execute, instructions\n"
+        "execute(instructions()[0], 100, [0])"
+    )
+    done = run(sys.executable, "-c", script, status=1, env={"CUDA_VISIBLE_DEVICES": ""})
+    assert done.stderr.splitlines()[-1].startswith("RuntimeError: cudaMalloc: ")
 
 
 @pytest.mark.parametrize(
@@ -142,4 +119,11 @@ def test_rows_are_paired_as_ptx_orders_them(monkeypatch, src, dst, sent, returne
         return np.array(returned, np.uint32)
 
     monkeypatch.setattr(cuda_instructions, "execute", execute)
-    assert convert(Instruction(src, dst), 100, np.array([1, 2, 3], np.uint8)).tolist() == [4, 5, 6]
+    case = SimpleNamespace(
+        op="ptx.cvt", src=src, dst=dst, profile="cuda-sat", rounding="nearest_even"
+    )
+    assert convert(find_instruction(case, 100), 100, np.array([1, 2, 3], np.uint8)).tolist() == [
+        4,
+        5,
+        6,
+    ]

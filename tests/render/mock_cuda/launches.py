@@ -1,4 +1,4 @@
-"""A Python backend that calls $MOCK_LIBRARY's `fpconform_backend`, with naive_ptx as the GPU."""
+"""Python backends that launch $MOCK_LIBRARY's kernels, with naive_ptx as the GPU."""
 
 import ctypes
 import os
@@ -6,6 +6,7 @@ import os
 import numpy as np
 
 import naive_ptx
+from fpconform_runners import cuda_instructions
 
 WORDS = ctypes.POINTER(ctypes.c_uint32)
 
@@ -17,15 +18,17 @@ def kernel(name, rows, x, out):
     np.ctypeslib.as_array(out, (rows,))[:] = naive_ptx.right(case, operands)
 
 
-def install(library):
-    ctypes.c_void_p.in_dll(library, "mock_kernel").value = ctypes.cast(
-        kernel, ctypes.c_void_p
-    ).value
+library = ctypes.CDLL(os.environ["MOCK_LIBRARY"])
+ctypes.c_void_p.in_dll(library, "mock_kernel").value = ctypes.cast(kernel, ctypes.c_void_p).value
+cuda_instructions.library = lambda capability: library
+
+
+def runner(case, x):
+    return cuda_instructions.answer(case, 100, x)
 
 
 def backend(case, x):
-    library = ctypes.CDLL(os.environ["MOCK_LIBRARY"])
-    install(library)
+    """The C suite's."""
     out = np.zeros(len(x), np.uint32)
     x = np.ascontiguousarray(x)
     names = [ctypes.create_string_buffer(each.encode()) for each in case[:-1]]

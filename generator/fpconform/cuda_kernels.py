@@ -1,0 +1,8 @@
+"""PTX's `cvt` instructions and their CUDA kernels, for backends that run them on a GPU.
+
+They come from the same template as the generated C suite's. See docs/ptx.md.
+"""
+
+from fpconform.render.c_cuda import Instruction, instructions, kernels_source
+
+__all__ = ["Instruction", "instructions", "kernels_source"]
