@@ -62,6 +62,7 @@ FORMATS = {
         Format("f8E4M3FNUZ", 4, 3, 8, nan="negative_zero"),
         Format("f8E4M3B11FNUZ", 4, 3, 11, nan="negative_zero"),
         Format("f8E8M0FNU", 8, 0, 127, nan="all_ones", signed=False, zero=False),
+        Format("f8E5M3FNU", 5, 3, 15, nan="all_ones", signed=False),
         Format("f16", 5, 10, 15, inf=True, nan="ieee"),
         Format("bf16", 8, 7, 127, inf=True, nan="ieee"),
         Format("f32", 8, 23, 127, inf=True, nan="ieee"),
@@ -128,7 +129,8 @@ def encode(format, number, profile="ocp", rounding="nearest_even"):
     if size is NAN:
         if format.nan:
             return NAN
-        return _signed(format, not negative, 0) if profile == "ml_dtypes" else UNSPECIFIED
+        flipped = format.signed and not negative
+        return _signed(format, flipped, 0) if profile == "ml_dtypes" else UNSPECIFIED
     if not format.zero:
         if profile != "ml_dtypes":
             exact = not negative and size is not INF and locate(format, size)[1] == "on"
@@ -137,7 +139,7 @@ def encode(format, number, profile="ocp", rounding="nearest_even"):
             return NAN
         rounding = "nearest_away" if rounding == "nearest_even" else rounding
     if negative and not format.signed:
-        return UNSPECIFIED
+        return NAN if profile == "ml_dtypes" and format.nan else UNSPECIFIED
     if size is INF:
         return _overflow(format, negative, profile)
 
@@ -164,7 +166,7 @@ def encode(format, number, profile="ocp", rounding="nearest_even"):
     return finish(min(below, format.top))  # IEEE 754: overflow toward zero stops at the maximum.
 
 
-def _multiply(left, right):
+def multiply(left, right):
     negative, sizes = left.negative != right.negative, (left.size, right.size)
     if left.size is NAN or right.size is NAN:
         return Number(negative, NAN)
@@ -173,14 +175,14 @@ def _multiply(left, right):
     return Number(negative, left.size * right.size)
 
 
-def _reciprocal(number):
+def reciprocal(number):
     negative, size = number
     if size is NAN:
         return number
     return Number(negative, Fraction(0) if size is INF else INF if size == 0 else 1 / size)
 
 
-def _held_in(format, number):
+def held_in(format, number):
     """A number after it has passed through a wide type."""
     return number if number.size is NAN else decode(format, encode(format, number))
 
@@ -202,18 +204,18 @@ def answer(op, src, dst, x, profile="ocp", rounding="nearest_even", scale=None, 
         return UNSPECIFIED
     if op == "scaling_extf":
         if profile == "mlir":
-            product = _multiply(_held_in(dst, number), _held_in(dst, factor))
+            product = multiply(held_in(dst, number), held_in(dst, factor))
             return encode(dst, product, profile, rounding)
-        product = _multiply(number, factor)
+        product = multiply(number, factor)
         if isinstance(product.size, Fraction) and product.size > value(F32, F32.top):
             return UNSPECIFIED
         return encode(dst, product, profile, rounding)
 
     assert op == "scaling_truncf", op
     if profile == "mlir":
-        quotient = _held_in(src, _multiply(number, _reciprocal(_held_in(src, factor))))
+        quotient = held_in(src, multiply(number, reciprocal(held_in(src, factor))))
     else:
-        quotient = _multiply(number, _reciprocal(factor))
+        quotient = multiply(number, reciprocal(factor))
     if quotient.size is NAN and not dst.nan:
         return UNSPECIFIED
     return encode(dst, quotient, profile, rounding)

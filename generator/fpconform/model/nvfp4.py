@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from fpconform.model.answers import Expected
+from fpconform.model.answers import Expected, Match
 from fpconform.model.arrays import Bits
 from fpconform.model.blocks import Block
 from fpconform.model.cases import Case
 from fpconform.model.conversion import rounded, unknown_where
 from fpconform.model.encode import encode
-from fpconform.model.exact import FINITE, NAN, Exact, decode, from_integers, over, times
+from fpconform.model.exact import FINITE, Exact, decode, from_integers, over, times
 from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F16, F32
 from fpconform.model.library_profiles import TORCHAO
 from fpconform.model.policy import Outcome, Policy
@@ -40,7 +40,7 @@ def _read_scale(scale: Bits) -> Exact:
 
 def _read_tensor_scale(tensor_scale: Bits) -> Exact:
     value = decode(F32, tensor_scale)
-    return unknown_where(value, value.negative | ~np.isin(value.kind, (FINITE, NAN)))
+    return unknown_where(value, value.negative | (value.kind != FINITE))
 
 
 def _tensor_scale(case: Case, x: Bits) -> Expected:
@@ -48,15 +48,15 @@ def _tensor_scale(case: Case, x: Bits) -> Expected:
     return encode(quotient, F32, Policy(), Rounding.NEAREST_EVEN)
 
 
-def _scale(case: Case, x: Bits, tensor_scale: Bits) -> Expected:
+def choose_scale(case: Case, x: Bits, tensor_scale: Bits) -> Expected:
     per_element = rounded(over(decode(case.source, x), _whole(LARGEST_ELEMENT, x)), F32)
     scale = rounded(over(per_element, _read_tensor_scale(tensor_scale)), F32)
     answer = encode(scale, F8E4M3FN, _CLAMPING, Rounding.NEAREST_EVEN)
-    answer.bits[(answer.bits < LEAST_SCALE_CODE) & (scale.kind < NAN)] = LEAST_SCALE_CODE
+    answer.bits[(answer.bits < LEAST_SCALE_CODE) & (answer.match == Match.EXACT)] = LEAST_SCALE_CODE
     return answer
 
 
-def _quantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
+def quantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
     inverse = rounded(over(_whole(1, x), _read_tensor_scale(tensor_scale)), F32)
     factor = rounded(over(inverse, _read_scale(scale)), F32)
     element = rounded(times(decode(case.source, x), factor), F32)
@@ -95,13 +95,13 @@ QUANTIZE = replace(
     summary="a block of 16, its scale and tensor scale to E2M1, by torchao's recipe",
     sources=_WIDE,
     targets=(F4E2M1FN,),
-    recipe=_quantize,
+    recipe=quantize,
 )
 SCALE = replace(
     QUANTIZE,
     name="nvfp4.scale",
     summary="a block of 16 and its tensor scale to its E4M3 scale, by torchao's recipe",
-    recipe=_scale,
+    recipe=choose_scale,
     reduces_to=F8E4M3FN,
     has_scale=False,
 )
