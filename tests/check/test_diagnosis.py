@@ -19,6 +19,7 @@ from zoo import FAULTS
 KINDS = (
     "Subnormals", "Deep underflow", "Ties", "Sticky bits", "Double rounding", "Overflow",
     "Special codes", "Scale 0 and 255", "Float scales", "Packing", "Index", "Position", "Constants",
+    "Block scale",
 )  # fmt: skip
 
 

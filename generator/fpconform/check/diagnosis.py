@@ -7,18 +7,15 @@ from functools import reduce
 import numpy as np
 
 from fpconform.check.hypotheses import Evidence, Hypothesis
+from fpconform.check.hypotheses_blocks import blocks
 from fpconform.check.hypotheses_codes import CODES, ONE_ANSWER, other_formats
 from fpconform.check.hypotheses_packing import packing
 from fpconform.check.hypotheses_rounding import ROUNDING
 from fpconform.model.answers import Match, rejects, take
 from fpconform.model.arrays import Bits, Mask, Rows, thin
-from fpconform.model.elementwise import Elementwise
-from fpconform.model.packed import Packed
-from fpconform.model.ptx import PtxConvert
+from fpconform.model.blocks import Block
+from fpconform.model.cases import Case
 from fpconform.vectors.table import Table
-
-_DIAGNOSED = (Elementwise, Packed, PtxConvert)
-"""The kinds of operation whose results are each one conversion."""
 
 _SCREENED_RESULTS = 1 << 9
 _TESTED_RESULTS = 1 << 16
@@ -45,7 +42,7 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
     """
     case = table.case
     unknown: list[str | None] = [None] * len(listed)
-    if not isinstance(case.operation, _DIAGNOSED) or not intervals.any():
+    if not intervals.any():
         return unknown
     by_wave = intervals.reshape(table.rows // case.layout.wave, -1)
     failing = np.flatnonzero(by_wave.any(axis=1))
@@ -61,8 +58,7 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
 
     # Most hypotheses fall on a few wrong results, which keeps a very wrong backend cheap.
     seen, _ = sample(_SCREENED_RESULTS, failing, shown)
-    hypotheses = (*packing(case), *CODES, *ROUNDING, *other_formats(case), ONE_ANSWER)
-    hopeful = [trial for trial in _try(hypotheses, seen) if _is_hopeful(trial, seen)]
+    hopeful = [trial for trial in _try(_hypotheses(case), seen) if _is_hopeful(trial, seen)]
     if not hopeful or 2 * np.any([each.confirmed for each in hopeful], 0).sum() < seen.wrong.sum():
         return unknown
 
@@ -83,6 +79,13 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
         cause: set(np.unique(numbers[mask & named]).tolist()) for cause, mask in causes.items()
     }
     return ["; ".join(each for each in found if number in found[each]) or None for number in listed]
+
+
+def _hypotheses(case: Case) -> Iterable[Hypothesis]:
+    # A recipe's results are not each one conversion, which the other hypotheses assume.
+    if isinstance(case.operation, Block) and not case.conversion.is_scaled:
+        return blocks(case)
+    return (*packing(case), *CODES, *ROUNDING, *other_formats(case), ONE_ANSWER)
 
 
 def _unexplained(causes: dict[str, Mask], seen: Evidence) -> Mask:

@@ -51,11 +51,19 @@ def _even(maximum: Exact, element: Format) -> Bits:
     return _floor(maximum, element) + (maximum.significand >= rounds_up_from)
 
 
-def _rceil(maximum: Exact, element: Format) -> Bits:
+def _by_quotient(maximum: Exact, element: Format, *, upward: bool) -> Bits:
     largest = decode(element, np.full(len(maximum.kind), element.largest, element.dtype))
     quotient = rounded(over(maximum, largest), F32)
-    exponent = quotient.exponent + (quotient.significand > _ONE)
+    exponent = quotient.exponent + (quotient.significand > _ONE) * upward
     return np.where(quotient.kind == ZERO, F8E8M0FNU.least_exponent, exponent)
+
+
+def _rceil(maximum: Exact, element: Format) -> Bits:
+    return _by_quotient(maximum, element, upward=True)
+
+
+def _floor_of_quotient(maximum: Exact, element: Format) -> Bits:
+    return _by_quotient(maximum, element, upward=False)
 
 
 @dataclass(frozen=True)
@@ -111,6 +119,13 @@ SCALE_RULES = tuple(
         ("even", _even, "by its maximum rounded to the element's precision"),
     )
 )
+MISTAKEN_RULE = replace(
+    SCALE_RULES[0],
+    name="floor of the maximum over the largest element",
+    recipe=_ScaleRecipe(_floor_of_quotient),
+)
+"""A common misreading of `floor`. It is no operation: diagnosis and the audit look for it."""
+
 QUANTIZE = _Elements(
     name="mx.quantize",
     summary="a block of 32 and its scale to clamped MX elements",
