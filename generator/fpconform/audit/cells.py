@@ -1,6 +1,7 @@
 """Fills one cell of the matrix: an answer, and what a profile says of it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +11,15 @@ from fpconform.audit.notation import lower_bound, shown
 from fpconform.audit.questions import Ask, Question
 from fpconform.audit.rows import Topic
 from fpconform.check.calling import DeclinedError
+from fpconform.check.hypotheses_blocks import RULES
 from fpconform.model.answers import Match, rejects
 from fpconform.model.arrays import Bits, Mask, Operands, Rows
 from fpconform.model.errors import BackendError
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps
+from fpconform.model.mx import SCALE_RULES
 from fpconform.model.profiles import Profile
+from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.table import build_table
 
 
 def fill(topic: Topic, profile: Profile, ask: Ask | None) -> Cell:
@@ -23,6 +28,8 @@ def fill(topic: Topic, profile: Profile, ask: Ask | None) -> Cell:
     if obstacle := question.obstacle(profile):
         return Cell(Verdict.UNSUPPORTED, reason=obstacle)
     try:
+        if question.operation in SCALE_RULES and topic.operands is None:
+            return _rule_cell(question, profile, ask, source)
         if topic.operands is None:
             return _threshold_cell(question, profile, ask, source)
         return _answer_cell(question, topic.operands, profile, ask, source)
@@ -35,18 +42,42 @@ def fill(topic: Topic, profile: Profile, ask: Ask | None) -> Cell:
 def _answer_cell(
     question: Question, operands: Operands, profile: Profile, ask: Ask | None, source: str
 ) -> Cell:
-    target, want = question.target, question.case(profile).evaluate(operands)
-    match, wanted = Match(want.match[0]), int(want.bits[0])
+    case = question.case(profile)
+    target, want = case.layout.result_format, case.evaluate(operands)
+    match, wanted = Match(want.match.flat[0]), int(want.bits.flat[0])
     verdict = Verdict.OPEN if match is Match.UNSPECIFIED else Verdict.REQUIRED
     if not ask:
         answer = "" if verdict is Verdict.OPEN else shown(target, wanted)
         bits = target.hex(wanted) if match is Match.EXACT else None
         return Cell(verdict, answer, bits, source=source)
-    got, required = ask(question, operands), None
-    if rejects(want, got, target.nans)[0]:
+    answers, required = ask(question, operands), None
+    wrong = rejects(want, answers, target.nans)
+    got = int(answers.flat[wrong.argmax()])  # A row's results should all be the same.
+    if wrong.any():
         verdict, required = Verdict.FORBIDDEN, shown(target, wanted)
         required += f" ({target.hex(wanted)})" if match is Match.EXACT else ""
-    return Cell(verdict, shown(target, int(got[0])), target.hex(int(got[0])), required, source)
+    return Cell(verdict, shown(target, got), target.hex(got), required, source)
+
+
+def _rule_cell(question: Question, profile: Profile, ask: Ask | None, source: str) -> Cell:
+    """The rule that the backend's scales really follow, whichever it was asked for."""
+    case = question.case(profile)
+    (asked,) = (name for name, rule in RULES.items() if rule == case.operation)
+    if not ask:
+        return Cell(Verdict.REQUIRED, asked, source=source)
+    table = build_table(case, Coverage.EXHAUSTIVE)
+    got, nans = ask(question, table.operands), case.layout.result_format.nans
+    missed = {
+        name: int(rejects(replace(case, operation=rule).evaluate(table.operands), got, nans).sum())
+        for name, rule in RULES.items()
+    }
+    nearest = min(missed, key=lambda name: (missed[name], name != asked))
+    answer = f"{nearest}, {missed[nearest]} off" if missed[nearest] else nearest
+    if 2 * missed[nearest] > table.checked:
+        answer = "unknown"
+    if missed[asked]:
+        return Cell(Verdict.FORBIDDEN, answer, required=asked, source=source)
+    return Cell(Verdict.REQUIRED, answer, source=source)
 
 
 def _threshold_cell(question: Question, profile: Profile, ask: Ask | None, source: str) -> Cell:

@@ -41,7 +41,7 @@ class Question:
         words = [f"{self.operation.name} {self.source.name} -> {self.target.name}"]
         if self.rounding is not Rounding.NEAREST_EVEN:
             words.append(self.rounding.value)
-        if self.scale_format != F8E8M0FNU:
+        if self.scale_format != self.operation.scale_formats[0]:
             words.append(f"{self.scale_format.name} scale")
         return ", ".join(words)
 

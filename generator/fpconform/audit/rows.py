@@ -27,20 +27,31 @@ _CLAUSES = {
     "mlir": {"truncf": _BY_FORMAT},
 }
 _CLAUSES["ocp-sat"] = _CLAUSES["ocp"]
+# These are the same under every profile.
+_RECIPES = {
+    **dict.fromkeys(("mx.scale.floor", "mx.quantize", "mx.dequantize"), _MX),
+    **dict.fromkeys(
+        ("mx.scale.ceil", "mx.scale.rceil", "mx.scale.even", "nvfp4.scale"), "torchao 0.18's recipe"
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Topic:
-    """One row: the answer to one input or, with no operands, the overflow threshold."""
+    """One row: the answer to one input or, with no operands, a threshold or a scale rule."""
 
     name: str
     question: Question
     operands: Operands | None = None
     input: str = ""
+    optional: bool = False
+    """Whether it is left out if every column lacks its operation."""
 
     def source(self, profile: Profile) -> str:
         question = self.question
         narrow = question.target if question.target.is_narrow else question.source
+        if recipe := _RECIPES.get(question.operation.name):
+            return recipe
         clauses = _CLAUSES.get(profile.name, {}).get(question.operation.name, {})
         return clauses.get(narrow.name, profile.source)
 

@@ -1,10 +1,11 @@
 """`fpconform audit`: interviews backends side by side, each in a worker of its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from multiprocessing.pool import ThreadPool
 
+from fpconform.audit.block_rows import block_topics
 from fpconform.audit.cells import fill
 from fpconform.audit.fingerprint import infer
 from fpconform.audit.matrix import Audit, Cell, Column, FormatTable, Row, Verdict
@@ -45,7 +46,7 @@ class _Part:
 
 def run_audit(request: Request, progress: Callable[[int, int], None]) -> tuple[Audit, str | None]:
     """The audit, and the text of the profile, if one was asked for and the backend gave one."""
-    rows = {narrow: topics(narrow) for narrow in request.formats}
+    rows = {narrow: topics(narrow) + block_topics(narrow) for narrow in request.formats}
     every = [topic for each in rows.values() for topic in each]
     backends = request.backends or ([] if request.profiles else list(registered_backends()))
     # The threads mostly wait for workers. They are daemons, so that Ctrl-C need not wait too.
@@ -61,13 +62,15 @@ def run_audit(request: Request, progress: Callable[[int, int], None]) -> tuple[A
         for each in request.profiles
     ]
 
-    def row(topic: Topic) -> Row:
-        cells = tuple(cells[every.index(topic)] for _, cells in columns)
-        return Row(topic.name, topic.input, str(topic.question), cells)
+    def shown_rows(some: Sequence[Topic]) -> Iterator[Row]:
+        for topic in some:
+            cells = tuple(cells[every.index(topic)] for _, cells in columns)
+            if not topic.optional or any(cell.verdict is not Verdict.UNSUPPORTED for cell in cells):
+                yield Row(topic.name, topic.input, str(topic.question), cells)
 
     audit = Audit(
         tuple(column for column, _ in columns),
-        tuple(FormatTable(narrow.name, tuple(map(row, each))) for narrow, each in rows.items()),
+        tuple(FormatTable(narrow.name, tuple(shown_rows(each))) for narrow, each in rows.items()),
         {name: reason for part in parts for name, reason in part.unavailable.items()},
     )
     return audit, parts[0].profile_text if parts else None

@@ -1,7 +1,7 @@
 """`fpconform.expected`: the model's answers for a caller's own inputs."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -43,7 +43,8 @@ def expected(
         raise InputError(f"index must be a whole number, not {index!r}")
     # A file may change between calls, so only built-in names are remembered.
     remember = all(isinstance(name, str | None) and not is_toml(name) for name in names)
-    case = (_remembered_case if remember else find_case)(*names, int(index))
+    find: Callable[..., Case] = _remembered_case if remember else find_case
+    case = find(*names, int(index))
     layout = case.layout
     given = {"x": x} | {name: value for name, value in operands.items() if value is not None}
     if given.keys() != layout.operands.keys():
