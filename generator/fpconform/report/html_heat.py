@@ -42,8 +42,8 @@ def heat_map(picture: Picture) -> HeatMap | None:
         [(code, short(values[code])) for code in labelled],
         _cells(checked),
         _cells(wrong),
-        runs(wrong.any(axis=0)),
-        runs(wrong.any(axis=1)),
+        runs(wrong.max(axis=0)),
+        runs(wrong.max(axis=1)),
         [(scale, code) for code, scale in np.argwhere(wrong).tolist()] if few else [],
     )
 

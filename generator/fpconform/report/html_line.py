@@ -142,7 +142,7 @@ class _Plot:
         def across(value: float) -> float:
             return self._across(self._axis.place(value))
 
-        zones = {"overflow": (across(self._largest), _RIGHT + _LANE)}
+        zones: dict[str, Span] = {"overflow": (across(self._largest), _RIGHT + _LANE)}
         if self._least < self._normal:
             zones["subnormal"] = (across(self._least), across(self._normal))
         ticks = [self._largest, self._least, self._normal, 1]
