@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from fpconform.check.backends import MAIN_ROUTE, registered_backends
-from fpconform.model.cases import Case
+from fpconform.model.blocks import Block
+from fpconform.model.cases import Case, Operation
 from fpconform.model.elementwise import Elementwise
 from fpconform.model.errors import InputError
-from fpconform.model.formats import FORMATS
+from fpconform.model.formats import is_built_in
 
 _LIBRARY_NAME = re.compile(r".*\.(so(\.\d+)*|dylib)", re.DOTALL)
 _SHELL_BITS = 32  # Its arithmetic is signed, so an f64 does not fit.
@@ -26,6 +27,9 @@ class Backend:
     place: str = ""
     attribute: str = ""
     words: tuple[str, ...] = ()
+    operations: tuple[type[Operation], ...] = (Elementwise,)
+    """The kinds that its template can spell."""
+
     pipeline: str = ""
     lanes: int = 0
     note: str = ""
@@ -36,6 +40,8 @@ _FOLD = Backend("fold", ("mlir",))
 _DIRECT = {
     ("ml_dtypes", MAIN_ROUTE): Backend("ml_dtypes", ("python",)),
     ("torch", MAIN_ROUTE): Backend("torch", ("python",)),
+    ("torchao", MAIN_ROUTE): Backend("torchao", ("python",), operations=(Block,)),
+    ("gfloat", MAIN_ROUTE): Backend("gfloat", ("python",), operations=(Elementwise, Block)),
     ("jax", MAIN_ROUTE): Backend("jax", ("python",)),
     ("jax", "constant"): Backend("jax", ("python",)),
     ("onnx", MAIN_ROUTE): Backend("onnx", ("python",)),
@@ -79,9 +85,14 @@ def _words(command: str) -> tuple[str, ...]:
 
 
 def _registered(name: str, route: str, case: Case, one_row: bool) -> Backend:
-    plain = {case.source.name, case.target.name} <= FORMATS.keys()
-    direct = _DIRECT.get((name, route)) if isinstance(case.operation, Elementwise) else None
-    if direct and plain and (one_row or "mlir" not in direct.languages):
+    plain = is_built_in(case.source.name) and is_built_in(case.target.name)
+    direct = _DIRECT.get((name, route))
+    if (
+        direct
+        and plain
+        and isinstance(case.operation, direct.operations)
+        and (one_row or "mlir" not in direct.languages)
+    ):
         return direct
     found = {key.lower(): each for key, each in registered_backends().items()}.get(name)
     if not found:
