@@ -74,6 +74,8 @@ def report_lines(report: Report) -> Iterator[str]:
     problems = [result for result in results if result.status in (Status.FAIL, Status.ERROR)]
     for number, result in enumerate(problems):
         yield from result_lines(result, _MOST_INTERVALS if number < _MOST_CASES_IN_FULL else 1)
+    if any(result.failures for result in problems):
+        yield "Next: `fpconform explain` for one input, or --json and `fpconform reproduce`."
     if problems:
         yield ""
     reasons = Counter(
