@@ -26,11 +26,7 @@ _FLAGS = (
     "--mlir-disable-threading",  # -j decides how many cores are used.
 )
 _MODULE = Template(Path(__file__).with_suffix(".mlir.j2").read_text(), trim_blocks=True)
-_LIMITS = {
-    r"error: failed to legalize operation '([^']+)'": "IREE cannot lower {} for these types",
-    r"error: ('[\w.]+' op .*)": "IREE makes invalid IR: {}",
-    r"error: expected non-function type\n.* to (f\w+)": "IREE has no type {}",
-}
+_NOT_LOWERED = re.compile(r"error: failed to legalize operation '([^']+)'")
 _LONGEST_REASON = 160
 
 
@@ -65,9 +61,8 @@ def _compile(module: str) -> bytes:
     said = f": {found[1][:_LONGEST_REASON]}" if found else ""
     if done.returncode < 0:
         raise RuntimeError(f"iree-compile crashed ({signal.strsignal(-done.returncode)}){said}")
-    for pattern, reason in _LIMITS.items():
-        if limit := re.search(pattern, errors):
-            raise NotImplementedError(reason.format(limit[1]))
+    if left := _NOT_LOWERED.search(errors):
+        raise NotImplementedError(f"IREE cannot lower {left[1]} for these types")
     raise RuntimeError(f"iree-compile failed{said}")
 
 

@@ -140,6 +140,7 @@ def test_faults_of_llvm_22_are_shown(tmp_path, pipeline, selection, faults):
     [
         ("expand", WIDEN_FP8, "the pipeline does not lower arith.extf"),
         ("apfloat", "--op extf --src f8E5M2 --dst f64", "the pipeline makes invalid IR"),
+        ("apfloat", "--op extf --src binary8p4se --dst f32", "MLIR has no type for binary8p4se"),
         ("-no-such-pass", WIDEN_FP4, "mlir-opt has no -no-such-pass"),
         ("builtin.module(no-such-pass)", WIDEN_FP4, "mlir-opt has no pass no-such-pass"),
         ("-arith-expand=include-f3=true", WIDEN_FP4, "the pass has no option include-f3"),
@@ -156,6 +157,24 @@ def test_unsupported_has_a_reason_and_is_no_pass(tmp_path, pipeline, selection, 
     assert ("UNSUPPORTED", "execute") in verdicts(output)
     assert f"     1  {reason}" in output
     assert "error: nothing was checked" in output
+
+
+def test_formats_that_llvm_lacks_are_unsupported(tmp_path):
+    own = tmp_path / "tf32.toml"  # MLIR has a type of this name, and it is another.
+    own.write_text('exponent_bits = 3\nmantissa_bits = 2\nbias = 3\nspecials = "none"\n')
+    suite = generate(tmp_path / "out", f"--op extf --src f8E5M3FNU --src {own} --dst f32")
+    output = lit(suite, status=1)
+    assert {verdict for verdict, _ in verdicts(output)} == {"UNSUPPORTED"}
+    assert "     2  mlir-opt has no type f8E5M3FNU" in output
+    assert "     1  MLIR has no type for tf32" in output
+
+
+def test_operations_that_mlir_lacks_leave_no_suite(tmp_path):
+    selection = ["--suite=smoke", "--op=mx.quantize", "-o", str(tmp_path)]
+    assert "has no MLIR test" in refusal("generate", *selection, "--emit=mlir")
+    assert command.main([*selection, "--emit=mlir,npz", "-j1"], standalone_mode=False) == 0
+    assert list(tmp_path.glob("vectors/*.npz"))
+    assert not (tmp_path / "mlir").exists()
 
 
 @pytest.mark.parametrize("program", [None, "lit-22"])

@@ -104,7 +104,7 @@ class MlirSuite(Form):
 
     def render_suite(self, summaries: Sequence[Case | None], options: Options) -> Files:
         if not summaries:
-            if ("--emit", "mlir") in pairwise(shlex.split(options.command)):  # The only form.
+            if ("--emit", "mlir") in pairwise(shlex.split(options.command)):  # It is the only form.
                 raise InputError(
                     "the selection has no MLIR test, as MLIR has no mx.*, nvfp4.* or ptx.* "
                     "operation; choose another --op or --emit"

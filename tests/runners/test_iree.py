@@ -1,0 +1,51 @@
+"""The iree backend, on the real compiler and runtime."""
+
+import numpy as np
+import pytest
+
+from fpconform.model.catalog import find_case
+from fpconform.vectors.baseline import Key, baseline_text, read_baselines
+from fpconform_runners.frameworks import baseline_path
+from support import check
+
+pytest.importorskip("iree.compiler")
+
+WIDEN = ["--suite", "smoke", "--op", "extf", "--src", "f8E4M3FN", "--dst", "f32"]
+
+
+def faults(case):
+    return [
+        (each["first"], each["last"], each["got"], each["expected"]) for each in case["failures"]
+    ]
+
+
+def test_finds_its_faults_and_passes_with_its_baseline():
+    formats = [
+        word for name in ("f32", "f8E4M3FN", "f4E2M1FN") for word in ("--src", name, "--dst", name)
+    ]
+    options = ("--suite", "smoke", "--op", "extf", "--op", "truncf", "--baseline", "builtin")
+    _, cases = check("iree", *formats, *options)
+    found = {(each["src"], each["dst"]): each for each in cases}
+    assert found["f4E2M1FN", "f32"]["status"] == "pass"
+    assert faults(found["f8E4M3FN", "f32"]) == [("0xff", "0xff", "0xc3f00000", "0x7fc00000")]
+    assert ("0x3c700000", "0x3c7fffff", "0x00", "0x08") in faults(found["f32", "f8E4M3FN"])
+    assert ("0x3f400000", "0x3f7fffff", "0x0", "0x2") in faults(found["f32", "f4E2M1FN"])
+
+
+def test_fails_without_its_entry(tmp_path):
+    known = read_baselines([baseline_path("iree")])
+    del known[Key("extf-f8E4M3FN-f32-mlir-nearest_even", "main", "smoke")]
+    (tmp_path / "known.toml").write_text(baseline_text(known))
+    _, (case,) = check("iree", *WIDEN, "--baseline", tmp_path / "known.toml", status=1)
+    assert (case["status"], case["wrong"]) == ("fail", 1)
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [("f6E2M3FN", "IREE cannot lower arith.extf"), ("binary8p4se", "MLIR has no type")],
+)
+def test_declines_with_the_reason(source, reason):
+    from fpconform_runners.iree_backend import backend
+
+    with pytest.raises(NotImplementedError, match=reason):
+        backend(find_case("extf", source, "f32").names, np.zeros(1, np.uint8))
