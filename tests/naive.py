@@ -139,7 +139,9 @@ def encode(format, number, profile="ocp", rounding="nearest_even"):
             return NAN
         rounding = "nearest_away" if rounding == "nearest_even" else rounding
     if negative and not format.signed:
-        return NAN if profile == "ml_dtypes" and format.nan else UNSPECIFIED
+        if profile != "ml_dtypes":
+            return UNSPECIFIED
+        return 0 if size == 0 else NAN if format.nan else UNSPECIFIED
     if size is INF:
         return _overflow(format, negative, profile)
 

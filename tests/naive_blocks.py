@@ -16,6 +16,11 @@ def largest(format):
     return naive.value(format, format.top)
 
 
+@cache
+def top_exponent(format):
+    return split(largest(format))[1]
+
+
 def split(size):
     """m and f, where size = m * 2**f and 1 <= m < 2."""
     f = size.numerator.bit_length() - size.denominator.bit_length()
@@ -24,7 +29,12 @@ def split(size):
 
 
 def in_f32(size):
-    return naive.held_in(F32, Number(False, size)).size
+    """A size rounded to f32. `round` takes a tie to the even number."""
+    if size is NAN or size is INF or size == 0:
+        return size
+    ulp = Fraction(2) ** (max(split(size)[1], -126) - 23)
+    rounded = round(size / ulp) * ulp
+    return INF if rounded >= 2**128 else rounded
 
 
 def amax(src, block):
@@ -39,7 +49,6 @@ def _amax(src, block):
     return INF if any(size is INF for size in sizes) else max(sizes)
 
 
-@cache
 def scale_exponent(rule, element, size):
     """The exponent that a rule gives a positive maximum, before it is clamped."""
     if rule == "rceil":
@@ -49,12 +58,11 @@ def scale_exponent(rule, element, size):
         m, f = split(quotient)
         return f + (m > 1)
     m, f = split(size)
-    up = {
-        "floor": False,
-        "ceil": m > 1,
-        "even": m >= 2 - Fraction(1, 2 ** (element.mantissa_bits + 1)),
-    }[rule]
-    return f - split(largest(element))[1] + up
+    if rule == "ceil":
+        f += m > 1
+    if rule == "even":
+        f += m >= 2 - Fraction(1, 2 ** (element.mantissa_bits + 1))
+    return f - top_exponent(element)
 
 
 def mx_scale(rule, src, element, block):
@@ -90,7 +98,8 @@ def _usable(tensor_scale):
 
 
 def _times(left, right):
-    return naive.held_in(F32, naive.multiply(left, right))
+    negative, size = naive.multiply(left, right)
+    return Number(negative, in_f32(size))
 
 
 def _over(left, right):

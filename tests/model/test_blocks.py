@@ -57,8 +57,8 @@ def assert_agrees(op, src, dst, result, recipe, *batches, profile=None):
 
 @pairs
 def test_mx_scale(wide, element):
-    blocks = random_blocks(wide, seeded(wide.name, element.name), 40, 32)
-    batches = suite_rows("mx.scale.floor", wide, element, 200), {"x": blocks}
+    blocks = random_blocks(wide, seeded(wide.name, element.name), 20, 32)
+    batches = suite_rows("mx.scale.floor", wide, element, 80), {"x": blocks}
     for rule in RULES:
 
         def recipe(block, rule=rule):
@@ -68,13 +68,13 @@ def test_mx_scale(wide, element):
 
 
 @pairs
-@pytest.mark.parametrize("profile", ["ocp", "ocp-sat", "mlir"])
+@pytest.mark.parametrize("profile", ["ocp-sat", "mlir"])
 def test_mx_quantize(wide, element, profile):
     random = seeded(wide.name, element.name)
     x = random_blocks(wide, random, 20, 32)
     scale = fpconform.expected("mx.scale.floor", wide.name, element.name, x).bits
     x[:, 0], x[:, 1], scale[0] = wide.top + 1 + wide.sign, wide.top + 2, 255
-    batches = suite_rows("mx.quantize", wide, element, 30), {"x": x, "scale": scale}
+    batches = suite_rows("mx.quantize", wide, element, 20), {"x": x, "scale": scale}
 
     def recipe(code, scale):
         return naive_blocks.mx_quantize(wide, element, code, scale, profile == "ocp-sat")

@@ -106,6 +106,7 @@ ALIASES = {
     "f8E4M3FNUZ": "float8_e4m3fnuz FLOAT8E4M3FNUZ e4m3fnuz",
     "f8E4M3B11FNUZ": "float8_e4m3b11fnuz e4m3b11fnuz",
     "f8E8M0FNU": "float8_e8m0fnu FLOAT8E8M0 e8m0 ue8m0",
+    "f8E5M3FNU": "float8_e5m3fnu e5m3fnu ue5m3",
     "f16": "float16 torch.half FLOAT16",
     "bf16": "bfloat16 torch.bfloat16",
     "f32": "float32 FLOAT",

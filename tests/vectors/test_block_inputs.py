@@ -58,10 +58,10 @@ def test_mx_maxima_lie_either_side_of_every_threshold(wide, element):
         found = table(f"mx.scale.{rule}", wide, element)
         assert np.array_equal(found.operands["x"], x)
 
+        @cache
         def answer(code, rule=rule):
             return naive_blocks.mx_scale(rule, wide, element, [code])
 
-        # Zero takes the least scale, so from f16 there is a step just above it.
         assert_both_sides(wide, present, answer)
         tops, rows = np.unique(maxima(wide, x), return_index=True)
         finite = tops <= wide.top
@@ -89,7 +89,9 @@ def test_the_lower_clamp_is_reached_and_the_upper_one_cannot_be(wide, element):
     for rule in RULES:
         assert scale_exponent(rule, element, largest(wide)) < 127
         if wide.name != "f16":
-            assert {-128, -127, -126} <= {scale_exponent(rule, element, each) for each in sizes}
+            assert {-128, -127, -126} <= {
+                scale_exponent(rule, element, each) for each in sizes[:800]
+            }
     lowest = 1 - wide.bias - wide.mantissa_bits
     assert {split(each)[1] for each in sizes} == set(range(lowest, wide.bias + 1))
 

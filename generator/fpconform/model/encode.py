@@ -140,10 +140,18 @@ def _finish(value: Exact, magnitude: Bits, tiny: Mask, target: Format, policy: P
         give(tiny, policy.e8m0_underflow)
         give(value.kind == ZERO, policy.e8m0_zero)
     if not target.signed and policy.negative is not Outcome.MAGNITUDE:
-        give(negative, policy.negative)
+        give(*_negatives(value, target, policy.negative))
     give(value.kind == NAN, None)
     give(value.kind == UNKNOWN, Outcome.UNSPECIFIED)
     return answer
+
+
+def _negatives(value: Exact, target: Format, outcome: Outcome) -> tuple[Mask, Outcome]:
+    """The inputs that an unsigned format lacks for their sign, and what they give."""
+    if outcome is not Outcome.NAN or not target.has_zero:
+        return value.negative, outcome
+    # -0 is zero here. The largest value, which elsewhere stands in for NaN, would be absurd.
+    return value.negative & (value.kind != ZERO), outcome if target.has_nan else Outcome.UNSPECIFIED
 
 
 def _reply_to_nan(target: Format, policy: Policy) -> tuple[int, int, Match]:

@@ -36,7 +36,7 @@ def scale(case: Case, coverage: Coverage) -> Operands:
     def rows(tensor_scale: Bits) -> Operands:
         last = _last_maxima(case, _QUANTISER_SCALES, tensor_scale)
         # Under the least scale lie E4M3's subnormals, which a quantiser without the clamp makes.
-        clamped = last[:1] - np.minimum(last[:1], 1 << case.source.mantissa_bits)
+        clamped = last[:1] - np.minimum(last[:1] // 2, 1 << case.source.mantissa_bits)  # Half.
         maxima = with_neighbours(case.source, np.append(last, clamped))
         return {"x": blocks(case.source, BLOCK_SIZE, maxima, coverage)}
 

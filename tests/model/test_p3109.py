@@ -1,0 +1,79 @@
+"""The P3109 formats and saturation modes, against a naive reading of the draft."""
+
+import numpy as np
+import pytest
+
+import fpconform
+import naive
+from fpconform.model.formats import DRAFT
+from model import probes
+from model.probes import every_code, in_naive_terms, named
+from naive import F32, INF, NAN, ROUNDINGS, UNSPECIFIED, WIDE
+from support import fpconform as command
+
+MODES = ("p3109-draft", "p3109-draft-satfinite", "p3109-draft-satpropagate")
+FORMATS = [
+    naive.Format(
+        f"binary{width}p{precision}{'s' if signed else 'u'}{'e' if extended else 'f'}",
+        exponent_bits=width - signed - (precision - 1),
+        mantissa_bits=precision - 1,
+        bias=2 ** (width - precision - signed),
+        inf=extended,
+        nan="negative_zero" if signed else "all_ones",
+        signed=signed,
+    )
+    for width in (4, 6, 8)
+    for signed in (True, False)
+    for precision in range(1, width + 1 - signed)
+    for extended in (True, False)
+]
+
+
+def project(format, number, mode, rounding):
+    negative, size = number
+    if size is NAN:
+        return NAN
+    if negative and not format.signed:
+        return UNSPECIFIED if mode == "p3109-draft" else 0
+    if mode == "p3109-draft":
+        unbounded = naive.encode(format, number, "ocp", rounding)
+        if format.inf:
+            return unbounded
+        # Without Inf, SatNone is open wherever the rounded value is out of range.
+        past = size is INF or size >= naive.value(format, format.top + 1)
+        return UNSPECIFIED if past or unbounded is NAN else unbounded
+    keeps_infinity = mode.endswith("propagate") and size is INF and format.inf
+    return naive.encode(format, number, "ocp" if keeps_infinity else "ocp-sat", rounding)
+
+
+def test_the_family_is_complete():
+    assert sorted(DRAFT) == sorted(format.name for format in FORMATS)
+    assert len(DRAFT) == 66
+
+
+@pytest.mark.parametrize("format", FORMATS, ids=named)
+def test_every_code_and_boundary(format):
+    for wide in (WIDE[0], WIDE[3]):
+        probes.assert_equals_naive(
+            "extf", format, wide, every_code(format), "p3109-draft", "nearest_even"
+        )
+    x = np.array(sorted(probes.around(F32, probes.grid(format)) | probes.specials(F32)), np.uint32)
+    numbers = [naive.decode(F32, code) for code in x.tolist()]
+    for mode in MODES:
+        for rounding in ROUNDINGS if format.width == 4 else ROUNDINGS[:1]:
+            want = fpconform.expected(
+                "truncf", "f32", format.name, x, profile=mode, rounding=rounding
+            )
+            theirs = [project(format, number, mode, rounding) for number in numbers]
+            assert in_naive_terms(format, want) == theirs, (mode, rounding)
+
+
+def test_only_its_own_suite_has_the_formats_and_every_id_says_draft():
+    def ids(*selection):
+        lines = command("list", "cases", *selection).stdout.splitlines()
+        return [line for line in lines if "-nearest_even" in line]
+
+    assert not [each for each in ids("--suite=exhaustive", "--suite=smoke") if "binary" in each]
+    drafts = ids("--suite=p3109")
+    assert len(drafts) == 66 * 4 * (1 + len(MODES))
+    assert all("-p3109-draft" in each for each in drafts + ids("--dst=binary8p4se"))
