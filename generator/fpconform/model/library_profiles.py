@@ -27,6 +27,22 @@ TORCH = OCP.extend(
     e8m0_overflow=Outcome.NAN,
 )
 TORCHAO = OCP.extend("torchao", "torchao 0.18's recipes for blocks", Evidence.OBSERVED)
+GFLOAT = OCP.extend(
+    "gfloat",
+    "gfloat 0.5.2, with sat=False",
+    Evidence.OBSERVED,
+    e8m0_rounding=E8m0Rounding.TIES_TO_EVEN,
+    e8m0_zero=Outcome.ZERO,
+    e8m0_underflow=Outcome.ZERO,
+    e8m0_overflow=Outcome.NAN,
+)
+GFLOAT_SAT = GFLOAT.extend(
+    "gfloat-sat",
+    "gfloat 0.5.2, with sat=True",
+    overflow=Outcome.SATURATE,
+    infinity=Outcome.SATURATE,
+    e8m0_overflow=Outcome.SATURATE,
+)
 
 ONNX_19 = OCP_SAT.extend(
     "onnx-19",
@@ -80,6 +96,8 @@ LIBRARY_PROFILES = (
     ML_DTYPES,
     TORCH,
     TORCHAO,
+    GFLOAT,
+    GFLOAT_SAT,
     JAX,
     ONNX_19,
     ONNX_19_NOSAT,
