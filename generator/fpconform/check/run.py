@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import takewhile
 
 from fpconform.check.backends import Declared, declared, routes
 from fpconform.check.calling import DeclinedError
@@ -48,6 +49,7 @@ class Run:
         parts, self._plan = deal(tasks, request.shard, baseline)
         self._work = [(task, mine) for task, mine in zip(tasks, parts, strict=True) if mine]
         self._state: dict[Key, Unfinished] = {}
+        self._tasks, self._supports_any = tasks, False
         self._with_causes: dict[Key, Result] = {}  # A long run reports many times.
 
     def resume(self, earlier: Report) -> None:
@@ -82,6 +84,13 @@ class Run:
             self._state[task.key] = state
             done += _settled(state, sizes[task.key])
             yield done, total
+        if self._request.shard.of > 1 and not any(s.result.checked for s in self._state.values()):
+            # The backend's cases may all have gone to other shards, which leaves this one empty.
+            for _, supported in pool.run(_supports, takewhile(self._undecided, self._tasks)):
+                self._supports_any |= supported is True
+
+    def _undecided(self, task: Task) -> bool:
+        return bool(self._work) and not self._supports_any
 
     def _wanted(self, task: Task, part: int) -> bool:
         state = self._state.get(task.key)
@@ -108,7 +117,10 @@ class Run:
                 results.append(finished(replace(state.result, status=status, reason=reason)))
         unfinished = None if complete else list(self._state.values())
         request = self._request
-        return Report(request.backend, results, self._note, request.shard, self._plan, unfinished)
+        empty = self._supports_any or not self._work
+        return Report(
+            request.backend, results, self._note, request.shard, self._plan, unfinished, empty
+        )
 
 
 def _over(result: Result) -> bool:
@@ -139,6 +151,14 @@ def _watched_declared(backend: str) -> Declared:
 
 
 _last_table = lru_cache(maxsize=1)(build_table)  # A case's routes follow each other.
+
+
+def _supports(task: Task) -> bool:
+    try:
+        ask_support(routes(task.backend)[task.route], task.case)
+    except (DeclinedError, BackendError):
+        return False
+    return True
 
 
 def _run(job: tuple[Task, int]) -> Result:
