@@ -18,6 +18,7 @@ TYPES: dict[str, Any] = {
     "f8E4M3FNUZ": ml_dtypes.float8_e4m3fnuz,
     "f8E4M3B11FNUZ": ml_dtypes.float8_e4m3b11fnuz,
     "f8E8M0FNU": ml_dtypes.float8_e8m0fnu,
+    "f8E5M3FNU": ml_dtypes.float8_e5m3fnu,
     "f16": np.float16,
     "bf16": ml_dtypes.bfloat16,
     "f32": np.float32,

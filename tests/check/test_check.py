@@ -7,7 +7,7 @@ from support import ROOT, check, refusal, sample
 def test_ml_dtypes_passes_the_whole_default_suite():
     _, cases = check("ml_dtypes")
     generic = [case for case in cases if "." not in case["op"]]
-    assert len(generic) == 374
+    assert len(generic) == 420
     assert {(case["status"], case["profile"]) for case in generic} == {("pass", "ml_dtypes")}
     assert {case["status"] for case in cases if case not in generic} == {"unsupported"}
 

@@ -26,7 +26,7 @@ def out(tmp_path_factory):
 
 def test_ml_dtypes_passes_the_whole_default_suite_under_xdist(tmp_path):
     fpconform("generate", "--emit=pytest", "-o", tmp_path)
-    assert "374 passed" in run_suite(tmp_path, "-n2")
+    assert "420 passed" in run_suite(tmp_path, "-n2")
 
 
 @pytest.mark.parametrize("name", ["right", "typed", "as_list", "other_nan", "scribbles"])

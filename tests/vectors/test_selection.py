@@ -31,7 +31,7 @@ def test_ids_hold_all_that_changes_an_answer():
 def test_rounding_applies_to_narrowings_unless_a_widening_is_named():
     operations = {name.split("-")[0] for name in select(rounding="downward")}
     assert operations == {"truncf", "convert", "scaling_truncf"}
-    assert len(select(op="extf", rounding="downward")) == 44
+    assert len(select(op="extf", rounding="downward")) == 48
 
 
 def test_a_case_in_two_suites_gets_the_wider_inputs():

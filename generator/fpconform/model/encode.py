@@ -125,10 +125,10 @@ def _finish(value: Exact, magnitude: Bits, tiny: Mask, target: Format, policy: P
     bits = magnitude.astype(target.dtype) | keeps_sign * target.dtype.type(target.sign_mask)
     answer = Expected(bits, np.zeros(len(bits), np.uint8), np.zeros_like(bits))
 
-    def give(where: Mask, outcome: Outcome | None) -> None:
+    def give(where: Mask, outcome: Outcome) -> None:
         (rows,) = where.nonzero()
         if len(rows):
-            reply = _reply(outcome, target, policy) if outcome else _reply_to_nan(target, policy)
+            reply = _reply(outcome, target, policy)
             answer.bits[rows] = np.array(reply[:2], target.dtype)[negative[rows].view(np.uint8)]
             answer.match[rows] = reply[2]
 
@@ -141,7 +141,10 @@ def _finish(value: Exact, magnitude: Bits, tiny: Mask, target: Format, policy: P
         give(value.kind == ZERO, policy.e8m0_zero)
     if not target.signed and policy.negative is not Outcome.MAGNITUDE:
         give(*_negatives(value, target, policy.negative))
-    give(value.kind == NAN, None)
+    is_nan = value.kind == NAN
+    give(is_nan, Outcome.NAN if target.has_nan else policy.nan)
+    if policy.nan_bits is not None:
+        answer.bits[is_nan], answer.match[is_nan] = policy.nan_bits, Match.EXACT
     give(value.kind == UNKNOWN, Outcome.UNSPECIFIED)
     return answer
 
@@ -152,14 +155,6 @@ def _negatives(value: Exact, target: Format, outcome: Outcome) -> tuple[Mask, Ou
         return value.negative, outcome
     # -0 is zero here. The largest value, which elsewhere stands in for NaN, would be absurd.
     return value.negative & (value.kind != ZERO), outcome if target.has_nan else Outcome.UNSPECIFIED
-
-
-def _reply_to_nan(target: Format, policy: Policy) -> tuple[int, int, Match]:
-    if not target.has_nan:
-        return _reply(policy.nan, target, policy)
-    if policy.nan_bits is not None:
-        return policy.nan_bits, policy.nan_bits, Match.EXACT
-    return _reply(Outcome.NAN, target, policy)
 
 
 def _reply(outcome: Outcome, target: Format, policy: Policy) -> tuple[int, int, Match]:
