@@ -1,6 +1,7 @@
 """Calls a backend, and refuses an answer that is not well formed."""
 
 import traceback
+from pathlib import Path
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def call(function: Function, case: Case, operands: Operands) -> Bits:
         raise
     except (Exception, SystemExit) as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{frame.filename}, line {frame.lineno}"
+        place = f"{Path(frame.filename).name}, line {frame.lineno}"
         raise BackendError(f"raised {describe_exception(error)} ({place})") from None
     return read_answer(answer, case, len(operands["x"]))
 
