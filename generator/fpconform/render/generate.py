@@ -47,27 +47,33 @@ class Request:
             raise InputError(f"--emit names no form; choose from {', '.join(FORMS)}")
         return [name for name in FORMS if name in wanted]
 
-    @cached_property
-    def options(self) -> Options:
+    @property
+    def command(self) -> str:
         words = ["fpconform", "generate", *self.selection.arguments()]
         if self.forms != list(DEFAULT_FORMS):
             words += ["--emit", ",".join(self.forms)]
         if self.pipeline != DEFAULT_PIPELINE:
             words.append(f"--pipeline={self.pipeline}")
         words += [f"--baseline={Path(name).name}" for name in self.baselines]
-        files: list[str | Path] = [name for name in self.baselines if name != BUILT_IN]
-        if BUILT_IN in self.baselines:
-            files += self._built_in_baselines()
-        return Options(shlex.join([*words, "-o", "DIR"]), self.pipeline, read_baselines(files))
+        return shlex.join([*words, "-o", "DIR"])
 
-    def _built_in_baselines(self) -> list[Path]:
-        found = [each for name in self.forms for each in FORMS[name].baselines(self.pipeline)]
-        if not found:
+    @cached_property
+    def options(self) -> dict[str, Options]:
+        """For each form. One form's built-in baseline is none of another's business."""
+        named = [name for name in self.baselines if name != BUILT_IN]
+        built_in = {
+            form: FORMS[form].baselines(self.pipeline) if BUILT_IN in self.baselines else []
+            for form in self.forms
+        }
+        if BUILT_IN in self.baselines and not any(built_in.values()):
             raise InputError(
-                f"only MLIR tests with a named pipeline have a {BUILT_IN} baseline; "
+                f"only MLIR tests have a {BUILT_IN} baseline; "
                 "write one with `fpconform check BACKEND --write-baseline FILE`"
             )
-        return found
+        return {
+            form: Options(self.command, self.pipeline, read_baselines([*named, *files]))
+            for form, files in built_in.items()
+        }
 
 
 class Generated(NamedTuple):
@@ -78,8 +84,7 @@ class Generated(NamedTuple):
 
 class _Job(NamedTuple):
     selected: Selected
-    forms: list[str]
-    options: Options
+    forms: dict[str, Options]
     staging: Path | None
 
 
@@ -107,9 +112,14 @@ def _plan(request: Request) -> dict[Selected, list[str]]:
     """The forms of each case. Forms differ in their default profiles, and so in their cases."""
     plan: dict[Selected, list[str]] = {}
     for name in request.forms:
-        FORMS[name].validate(request.options)
+        FORMS[name].validate(request.options[name])
         for selected in FORMS[name].cases(request.selection):
             plan.setdefault(selected, []).append(name)
+    if not plan:
+        raise InputError(
+            "the selection has no MLIR test, as MLIR has no mx.*, nvfp4.* or ptx.* operation; "
+            "choose another --op or --emit"
+        )
     return plan
 
 
@@ -123,7 +133,7 @@ def _render(
     """Render everything, into `staging` if there is one. Returns the files' digests."""
     options = request.options
     jobs = [
-        _Job(selected, forms, _options_for(selected, options), staging)
+        _Job(selected, {name: _options_for(selected, options[name]) for name in forms}, staging)
         for selected, forms in plan.items()
     ]
     finished: dict[int, _Done] = {}
@@ -138,13 +148,13 @@ def _render(
     digests = {name: digest for done in results for name, digest in done.digests.items()}
     for name in request.forms:
         summaries = [done.summaries[name] for done in results if name in done.summaries]
-        digests |= _keep(FORMS[name].render_suite(summaries, options), staging)
+        digests |= _keep(FORMS[name].render_suite(summaries, options[name]), staging)
     cases: dict[str, list[dict[str, Any]]] = {"cases": []}
     for done in results:
         # Every entry of "cases" is in every form but MLIR's, whose default profile is its own.
         apart = list(done.summaries) == ["mlir"] and request.forms != ["mlir"]
         cases.setdefault("mlir_cases" if apart else "cases", []).append(done.entry)
-    return digests | _keep({MANIFEST: manifest_bytes(options.command, cases, digests)}, staging)
+    return digests | _keep({MANIFEST: manifest_bytes(request.command, cases, digests)}, staging)
 
 
 def _options_for(selected: Selected, options: Options) -> Options:
@@ -155,8 +165,8 @@ def _options_for(selected: Selected, options: Options) -> Options:
 def _render_case(job: _Job) -> _Done:
     table = build_table(*job.selected)
     done = _Done(table.describe(), {}, {})
-    for name in job.forms:
-        files, done.summaries[name] = FORMS[name].render_case(table, job.options)
+    for name, options in job.forms.items():
+        files, done.summaries[name] = FORMS[name].render_case(table, options)
         done.digests.update(_keep(files, job.staging))
     return done
 

@@ -1,15 +1,12 @@
 """The MLIR form: lit tests that execute each conversion, fold it, or compile it for AMD GPUs."""
 
-import shlex
 from collections.abc import Sequence
 from importlib.resources import files as package_files
-from itertools import pairwise
 from pathlib import Path
 
 from fpconform.model.answers import Match
 from fpconform.model.cases import Case
 from fpconform.model.elementwise import Elementwise
-from fpconform.model.errors import InputError
 from fpconform.model.packed import Packed
 from fpconform.model.profiles import MLIR
 from fpconform.render.forms import Files, Form, Options, Rendered
@@ -104,11 +101,6 @@ class MlirSuite(Form):
 
     def render_suite(self, summaries: Sequence[Case | None], options: Options) -> Files:
         if not summaries:
-            if ("--emit", "mlir") in pairwise(shlex.split(options.command)):  # It is the only form.
-                raise InputError(
-                    "the selection has no MLIR test, as MLIR has no mx.*, nvfp4.* or ptx.* "
-                    "operation; choose another --op or --emit"
-                )
             return {}
         pieces = [
             piece
