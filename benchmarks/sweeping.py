@@ -40,7 +40,7 @@ def sweep_c(scratch: Path) -> Iterator[Figure]:
     run(["cc", *flags, "-c", HERE / "scalar_backend.c", "-o", backend])
     run(["cc", "-shared", backend, "-o", library])
     run(["make", "-C", suite, "harness", f"BACKEND={backend}"])
-    harness = [suite / "build/harness", "--sweep"]
+    harness: list[str | Path] = [suite / "build/harness", "--sweep"]
     yield from _over_own_time("sweep, scalar C in the harness", harness, 1.25, suite)
     yield from _over_own_time("sweep, scalar C as a shared library", _check(library), 1.25, suite)
 

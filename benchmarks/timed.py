@@ -39,4 +39,5 @@ def __getattr__(name: str) -> Timed:
 
 def wrong_everywhere(case: Any, x: NDArray[Any]) -> NDArray[Any]:
     """Another answer for each input than for the one before: the most intervals there can be."""
-    return x.astype("u1") & 0x3F
+    answers: NDArray[Any] = x.astype("u1") & 0x3F
+    return answers
