@@ -12,8 +12,10 @@ import fpconform
 from fpconform import InputError, Match, kernels
 from fpconform.kernels import Shape
 from fpconform_runners import mlir_toolchain
-from fpconform_runners.mlir_amdgpu_instructions import Bits, pack, unpack, width
+from fpconform_runners.frameworks import baseline_path
+from fpconform_runners.mlir_amdgpu_instructions import Bits, pack, unpack
 from fpconform_runners.mlir_amdgpu_replay import Program
+from fpconform_runners.mlir_cpu import limits_declined, storage
 from fpconform_runners.mlir_lanes import arrange
 
 mlir_toolchain.tools()  # Raises ImportError without LLVM.
@@ -84,7 +86,8 @@ _shared_program = lru_cache(maxsize=16)(Program)  # A case's -saturate twin foll
 
 def _refuse_if_left_alone(case: Any, conversion: tuple[str, ...]) -> None:
     """Asked of the main shape, so that to skip one shape only is an error and not unsupported."""
-    converted = mlir_toolchain.optimize(kernels.kernel(case, MAIN_SHAPE), conversion)
+    with limits_declined():
+        converted = mlir_toolchain.optimize(kernels.kernel(case, MAIN_SHAPE), conversion)
     left = _LEFT_ALONE.search(converted)
     if left or "amdgpu." not in converted:
         what = left[1] if left else "operation"
@@ -93,7 +96,7 @@ def _refuse_if_left_alone(case: Any, conversion: tuple[str, ...]) -> None:
 
 def _run_lanes(program: Program, case: Any, operands: dict[str, Bits], shape: Shape) -> Bits:
     vectors, arranged, places = arrange(operands, shape)
-    blank = np.zeros(vectors * prod(shape.lanes), f"u{-(-width(case.dst) // 8)}")
+    blank = np.zeros(vectors * prod(shape.lanes), storage(case.dst))
     outcomes = program.outcomes(vectors, list(arranged.values()), blank)
     return _worst(case, operands, [each[places] for each in outcomes])
 
@@ -145,6 +148,7 @@ backend: Any = Route()
 backend.profile = [chip + variant for chip in CHIPS for variant in ("", "-saturate")]
 backend.routes = {name: Route(shape) for name, shape in SHAPES.items()}
 backend.routes["rocdl"] = Route(rocdl=True)
+backend.baseline = baseline_path("mlir-amdgpu")
 backend.note = (
     "This checks the compiler, not the silicon: MLIR's lowering ran on the CPU, "
     "with fpconform's model in place of each AMD instruction."

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 import fpconform
 from fpconform import InputError, Match
+from fpconform_runners.mlir_cpu import width
 
 Bits = NDArray[Any]
 
@@ -107,11 +107,6 @@ def find_instruction(name: str, profile: str) -> Instruction:
             target, source = (formats.get(each, each) for each in name.split(".")[-2:])
             return Instruction(f"amdgpu.{op}", source, target, profile, tuple(roles.split()))
     raise NotImplementedError(f"the lowering uses llvm.amdgcn.cvt.{name}, which has no model here")
-
-
-@cache
-def width(format_name: str) -> int:
-    return int(re.findall(r"\d+", format_name)[0])
 
 
 def pack(elements: Bits, format_name: str) -> Bits:

@@ -2,8 +2,10 @@
 
 import ctypes
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,18 @@ _LIMITS = {
 }
 
 
+@contextmanager
+def limits_declined() -> Iterator[None]:
+    try:
+        yield
+    except mlir_toolchain.CompilerError as error:
+        for pattern, reason in _LIMITS.items():
+            if found := re.match(pattern, str(error)):
+                raise NotImplementedError(reason.format(found[1])) from None
+        raise
+
+
+@cache
 def width(name: str) -> int:
     """The bits of one of MLIR's float types."""
     return int(re.findall(r"\d+", name)[0])
@@ -66,13 +80,8 @@ class Lowering:
 @lru_cache(maxsize=16)
 def _compile(lowering: Lowering, case: Any) -> ctypes.CDLL:
     conversion, to_llvm = lowering.pipeline
-    try:
+    with limits_declined():
         lowered = mlir_toolchain.optimize(arith_kernel(case, lowering.shape), conversion + to_llvm)
-    except mlir_toolchain.CompilerError as error:
-        for pattern, reason in _LIMITS.items():
-            if found := re.match(pattern, str(error)):
-                raise NotImplementedError(reason.format(found[1])) from None
-        raise
     if left := _LEFT_BEHIND.findall(lowered):
         raise NotImplementedError(f"the pipeline does not lower {min(left)}")
     llvm_ir = mlir_toolchain.translate(lowered)

@@ -57,6 +57,11 @@ def test_an_entry_whose_case_did_not_run_is_not_stale(known):
     check("ml_dtypes", "--suite=smoke", "--baseline", known)
 
 
+def test_an_entry_for_other_inputs_is_pointed_out(known):
+    output, _ = check(sample("one_input"), *CASE, "--suite=edges", "--baseline", known, status=1)
+    assert "has this case for exhaustive, but not for edges" in output
+
+
 def test_rewriting_keeps_reasons_and_other_entries(tmp_path):
     path = written(tmp_path, "one_input")
     path.write_text(re.sub('reason = ".*"', "reason = '\"ticket\" <7> é'", path.read_text()))

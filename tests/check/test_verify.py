@@ -25,7 +25,7 @@ X, RESULT = np.array([[int(cell, 16) for cell in line.split(",")] for line in CL
 
 
 def verify(path, case=None, profile=None, suite=None):
-    (result,) = verify_files([path], case, profile, suite, lambda done, total: None)
+    (result,) = verify_files([path], case, profile, suite, (), lambda done, total: None)
     return result
 
 

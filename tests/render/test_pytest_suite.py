@@ -42,6 +42,7 @@ def test_a_right_backend_passes(out, name):
         ("short_calls", "x = 0x43e80000: got 0x7f, expected 0x7e"),
         ("routed", "1 failed, 1 passed"),
         ("no_negative_zero", "x in 0x80000000..0xba800000: got 0x0, expected 0x80"),
+        ("saturating", "generate with --profile ocp-sat"),
         ("too_short", "returned shape"),
         ("floats", "returned float32"),
         ("spare_bits", "spare bits"),

@@ -191,3 +191,13 @@ def test_kernels_refuses_bad_input():
         kernels.Shape((2, 4), scales=(2,))
     with pytest.raises(InputError, match="pipeline"):
         kernels.pipeline("gfx9")
+
+
+def test_its_baseline_accepts_each_kind_of_fault(check):
+    routes = ["main", "shape-cast", "broadcast-2-to-2x2"]
+    cases = check(
+        "--op scaling_extf --op amdgpu.scaled_ext_packed8 --src e2m1 --dst f32 --suite smoke "
+        "--baseline builtin --route " + " --route ".join(routes),
+        status=0,
+    )
+    assert {case["route"] for case in cases if case["status"] == "known"} == set(routes)

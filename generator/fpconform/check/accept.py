@@ -12,8 +12,10 @@ _REWRITE = "if that is intended, update it with --write-baseline"
 
 def apply_baseline(result: Result, baseline: Baseline) -> Result:
     known = baseline.get(result.key)
-    if known is None or result.status is Status.UNSUPPORTED:
+    if result.status is Status.UNSUPPORTED:
         return result
+    if known is None:
+        return _with_other_coverages(result, baseline) if result.status is Status.FAIL else result
     found = _as_known(result, known.reason)
     if found == known:
         return replace(result, status=Status.KNOWN, reason=known.reason)
@@ -25,6 +27,14 @@ def apply_baseline(result: Result, baseline: Baseline) -> Result:
     else:
         reason = f"stale baseline: it has {accepted} ({known.reason}), and now all is right"
     return replace(result, status=Status.FAIL, reason=f"{reason}; {_REWRITE}")
+
+
+def _with_other_coverages(result: Result, baseline: Baseline) -> Result:
+    others = [key.coverage for key in baseline if key[:2] == (result.id, result.route)]
+    if not others:
+        return result
+    reason = f"the baseline has this case for {', '.join(others)}, but not for {result.coverage}"
+    return replace(result, reason=reason)
 
 
 def record(results: Iterable[Result], old: Baseline) -> dict[Key, Known]:

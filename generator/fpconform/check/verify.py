@@ -49,7 +49,7 @@ def verify_files(
             coverage = _coverage(suite, case) if suite else Coverage.EXHAUSTIVE
             if not coverage:
                 raise InputError(f"the suite {suite_name} has no case {case.id}")
-            results.append(_verify(case, coverage, file.read(result_columns(case.layout))))
+            results.append(_verify(case, coverage, _read(file, case)))
         progress(len(results), len(paths))
     return results
 
@@ -68,6 +68,16 @@ def _open(path: Path) -> ResultsFile:
     if not path.is_file():
         raise InputError("not a file; name csv, hex or npz files")
     return NpzResults(path) if path.suffix.lower() == ".npz" else TextResults(path)
+
+
+def _read(file: ResultsFile, case: Case) -> Records:
+    try:
+        return file.read(result_columns(case.layout))
+    except InputError as error:
+        if case.layout.packed_bits and RESULT in str(error):
+            hint = "a packed result is 32-bit words, not one value for each element"
+            raise InputError(f"{error} ({hint})") from None
+        raise
 
 
 def _named_case(path: Path, file: ResultsFile) -> str:

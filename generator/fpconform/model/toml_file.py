@@ -65,12 +65,15 @@ def known_keys(table: object, keys: Collection[str]) -> dict[str, Any]:
         if key in entries:
             raise InputError(f"{key} is given twice")
         entries[key] = value
-    schema = entries.pop("schema", 1)
+    require_schema(entries.pop("schema", 1))
+    return entries
+
+
+def require_schema(schema: object) -> None:
     if type(schema) is not int or schema < 1:
         raise InputError(f"schema must be the number 1, not {schema!r}")
     if schema > 1:
         raise InputError(f"its schema is {schema}: this fpconform is too old for it")
-    return entries
 
 
 def text(entries: Mapping[str, Any], key: str, default: str | None = None) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from fpconform.model.errors import InputError
+from fpconform.model.toml_file import located, require_schema
 from fpconform.vectors.files import SCHEMA
 
 MANIFEST = "manifest.json"
@@ -56,8 +57,8 @@ def listed_files(path: Path) -> dict[str, str]:
         raise InputError(
             f"{path} is not a manifest that fpconform wrote; move it away or choose another folder"
         )
-    if schema != SCHEMA:
-        raise InputError(f"{path} has schema {schema}: this fpconform is too old for it")
+    with located(path):
+        require_schema(schema)
     return files
 
 

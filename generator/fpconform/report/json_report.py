@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_origin
 from fpconform.check.pictures import Picture
 from fpconform.check.results import Failure, Report, Result, Shard, Status, Unfinished
 from fpconform.model.errors import InputError
-from fpconform.model.toml_file import located, read_limited
+from fpconform.model.toml_file import located, read_limited, require_schema
 from fpconform.vectors.files import SCHEMA
 
 Record = TypeVar("Record", Result, Failure, Picture)
@@ -51,9 +51,10 @@ def read_report(path: Path) -> Report:
             raise InputError(f"not a report from `fpconform check`: {error}") from None
 
 
-def _report(document: dict[str, Any]) -> Report:
-    if document["schema"] != SCHEMA:
-        raise InputError(f"its schema is {document['schema']!r}: this fpconform is too old for it")
+def _report(document: Any) -> Report:
+    if not isinstance(document, dict):
+        raise TypeError("it is not a JSON object")
+    require_schema(document["schema"])
     shard = Shard(*map(int, document["shard"]))
     if not 1 <= shard.number <= shard.of:
         raise ValueError(f"there is no shard {shard.number}/{shard.of}")
