@@ -11,7 +11,7 @@ demo: $(VENV)/installed
 	$(BIN)/pytest -q -n auto out/pytest
 
 test: $(VENV)/installed-test$(EXTRAS)
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist worksteal
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist loadfile
 
 lint: $(VENV)/installed-test$(EXTRAS)
 	$(BIN)/ruff check .

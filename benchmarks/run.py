@@ -1,5 +1,6 @@
 """Runs the benchmarks named on the command line, or all. Exits with 1 if a target is missed."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -25,6 +26,7 @@ BENCHMARKS = {
 def main(names: list[str]) -> int:
     if not BENCHMARKS.keys() >= set(names):
         raise SystemExit(f"choose from {', '.join(BENCHMARKS)}")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     missed = False
     for name in names or BENCHMARKS:
         with tempfile.TemporaryDirectory() as scratch:

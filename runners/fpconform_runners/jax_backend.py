@@ -19,7 +19,8 @@ jax.config.update("jax_cpu_enable_async_dispatch", False)
 jax.config.update("jax_enable_x64", True)  # Otherwise f64 silently means f32.
 
 # JAX's types are those of ml_dtypes. Here they only label bits: XLA converts them.
-TYPES = {name: each for name, each in ml_dtypes_backend.TYPES.items() if not name.startswith("f6")}
+_LACKING = ("f6E2M3FN", "f6E3M2FN", "f8E5M3FNU")
+TYPES = {name: each for name, each in ml_dtypes_backend.TYPES.items() if name not in _LACKING}
 _SHORTEST = 63
 
 

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,11 @@ def assert_the_fault(case):
 
 
 def start(*arguments, **options):
-    return subprocess.Popen([sys.executable, *map(str, arguments)], **options)
+    # A shell's background job ignores SIGINT, and its children would too.
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(
+        [sys.executable, *map(str, arguments)], preexec_fn=interruptible, **options
+    )
 
 
 def wait_for(folder, pattern):
@@ -120,9 +125,9 @@ def test_ctrl_c_stops_every_child_and_the_sweep_resumes(tmp_path, whole):
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130
     assert_gone(map(int, pids))
-    partial = json.loads(report.read_text())
-    assert not partial["complete"]
-    assert partial["cases"][0]["checked"] == 20 << 26
+    so_far = json.loads(report.read_text())
+    assert not so_far["complete"]
+    assert so_far["cases"][0]["checked"] == 20 << 26
     assert "interrupted" in refusal("merge", report)
     assert "another backend" in refusal(*arguments, "--profile=ocp-sat")
 

@@ -85,7 +85,13 @@ def random_table(name, layout, matches=tuple(Match)):
     bits[match == Match.ANY_NAN] = target.canonical_nan
     bits[match == Match.UNSPECIFIED] = 0
     other[match != Match.EITHER] = 0
-    case = SimpleNamespace(names=CaseNames(name, *[""] * 6, 0), layout=layout, operation=None)
+    case = SimpleNamespace(
+        names=CaseNames(name, *[""] * 6, 0),
+        layout=layout,
+        operation=None,
+        source=layout.result_format,
+        target=layout.result_format,
+    )
     return Table(case, Coverage.SMOKE, operands, Expected(bits, match, other))
 
 

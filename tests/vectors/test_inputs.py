@@ -40,7 +40,7 @@ def rows(columns):
 
 def test_every_code_of_sources_up_to_16_bits():
     cases = [case for case in UNSCALED if case[1].width <= 16]
-    assert len(cases) == 44 + 110 + 22
+    assert len(cases) == 48 + 132 + 24
     for op, src, dst in cases:
         assert np.array_equal(operands(op, src, dst)["x"], probes.every_code(src)), (src, dst)
 
