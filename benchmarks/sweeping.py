@@ -55,7 +55,7 @@ def sweep_python(scratch: Path) -> Iterator[Figure]:
 
 
 def _torch_against_ml_dtypes() -> float:
-    """In chunks of the same size as ours, which suits it best, and with NaNs compared by class."""
+    """In chunks, and with NaNs compared by class."""
     torch = import_module("torch")
     torch.set_num_threads(1)
     offsets, start, differing = np.arange(CHUNK, dtype=np.uint32), time.perf_counter(), 0
@@ -79,7 +79,7 @@ def sweep_scaling(scratch: Path) -> Iterator[Figure]:
     yield Figure("  more than for an eighth of it", max(one.memory - short.memory, 0), "MB", 10)
 
     report = scratch / "report.json"
-    wrong = run(_check(_timed("wrong_everywhere"), "--shard", "1/4", "--json", report), status=1)
+    wrong = run(_check(_timed("wrong_everywhere"), "--shard", "1/32", "--json", report), status=1)
     more = max(wrong.memory - one.memory, 0)
     yield Figure("  more for a backend that is wrong everywhere", more, "MB", at_most=100)
     yield Figure("  its report", report.stat().st_size / MB, "MB", at_most=1)

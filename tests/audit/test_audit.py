@@ -156,7 +156,7 @@ def test_what_libraries_do(tmp_path):
     e8m0_rows = ("rounding down", "rounding up", "tie, odd below", "tie, even below")
     # Its formats; E4M3FN overflow; NaN and -NaN into FP4; zero and -2 into E8M0.
     table = {
-        "ml_dtypes": (eleven, "NaN", ["-0", "+0"], ["NaN", "NaN"]),
+        "ml_dtypes": (eleven | {"f8E5M3FNU"}, "NaN", ["-0", "+0"], ["NaN", "NaN"]),
         "jax": (eleven - {"f6E2M3FN", "f6E3M2FN"}, "NaN", ["-0", "-0"], ["NaN", "NaN"]),
         "torch": (five, "448", ["", ""], ["2^-127", "2"]),
         saturating: (five, "448", ["", ""], ["2^-127", "2^-127"]),

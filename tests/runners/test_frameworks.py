@@ -29,7 +29,7 @@ def failures(backend, case_id, route="main"):
 
 
 @pytest.mark.parametrize(
-    ("backend", "cases"), [("torch", 60), ("jax", 252), ("onnx", 244), ("onnxruntime", 208)]
+    ("backend", "cases"), [("torch", 60), ("jax", 288), ("onnx", 244), ("onnxruntime", 208)]
 )
 def test_passes_with_its_baseline(backend, cases):
     ran = [each for each in report(backend).values() if each["status"] != "unsupported"]

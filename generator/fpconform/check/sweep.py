@@ -16,9 +16,10 @@ from fpconform.model.arrays import Bits, run_starts
 from fpconform.vectors.digest import digest_runs, digest_text
 from fpconform.vectors.sweeps import scale_operand, sweep_steps
 
-CHUNK = 1 << 17
+CHUNK = 1 << 19
 """Rows in a call: enough to hide the call's own cost, and few enough to stay in cache."""
 
+_BLOCK = 1 << 14  # Inputs are made from this many offsets, which stay in the nearest cache.
 _SCALE_PLACE = 32
 
 _steps = lru_cache(maxsize=4)(sweep_steps)
@@ -29,15 +30,21 @@ def run_part(function: Function, task: Task, number: int) -> Result:
     scale, inputs = task.part(number)
     tally = _Tally(task, scale)
     size = min(CHUNK, len(inputs))
-    offsets = np.arange(size, dtype=case.source.dtype)
+    offsets = np.arange(_BLOCK, dtype=case.source.dtype)
+    blocks = np.arange(0, size, _BLOCK).astype(case.source.dtype)[:, None]
     operands = {name: np.empty(size, each.dtype) for name, each in case.layout.operands.items()}
     for start in inputs[::size]:
         # Filled anew for each call, since the backend may write to them.
-        np.add(offsets, start, out=operands["x"])
+        np.add(offsets, blocks + start, out=operands["x"].reshape(-1, _BLOCK))
         if "scale" in operands:
             operands["scale"].fill(tally.scale_bits)
-        tally.add(start, call(function, case, operands))
+        tally.add(start, np.ascontiguousarray(call(function, case, operands)))
     return tally.result(inputs)
+
+
+@lru_cache(maxsize=2)
+def _repeated(code: int) -> bytes:
+    return bytes([code]) * CHUNK
 
 
 class _Tally:
@@ -64,9 +71,8 @@ class _Tally:
             start, got, step = start + len(segment), got[len(segment) :], step + 1
 
     def _judge(self, start: int, segment: Bits, step: int) -> None:
-        low, high = int(segment.min()), int(segment.max())
-        any_nan = self._match[step] == Match.ANY_NAN
-        if low == high:
+        low, any_nan = int(segment[0]), self._match[step] == Match.ANY_NAN
+        if _repeated(low).startswith(segment.data):  # A memcmp: results are single bytes.
             mask, least, most = self._nans
             if least <= low & mask <= most if any_nan else low == self._bits[step]:
                 return

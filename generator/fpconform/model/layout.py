@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class Layout:
     wave: int = 1
     """Rows that depend on each other. A call holds whole waves."""
 
-    @property
+    @cached_property
     def output(self) -> Column:
         """What a backend returns."""
         if self.packed_bits:
