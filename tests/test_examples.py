@@ -1,6 +1,5 @@
 import shutil
 import sys
-from importlib.util import find_spec
 
 from support import ROOT, check, fpconform, run, tool
 
@@ -39,9 +38,8 @@ def test_shared_library(tmp_path):
 
 def test_entry_point(tmp_path):
     source = shutil.copytree(EXAMPLES / "package", tmp_path / "package")  # pip builds in place.
-    offline = ["--no-build-isolation", "--no-index"] if find_spec("setuptools") else []
     site = tmp_path / "site"
-    run(sys.executable, "-m", "pip", "install", "--no-deps", *offline, "--target", site, source)
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, source)
     found = passed("acme", "--op", "extf", "--dst", "f16", env={"PYTHONPATH": site})
     case = "extf-f8E5M2-f16-ocp-sat-nearest_even"
     assert found == [(case, "main", 256), (case, "table", 256)]
