@@ -1,14 +1,17 @@
 """Generates and builds C suites, and a backend with faults for 16-bit sources."""
 
 import re
+import tempfile
+from functools import cache
 
 import numpy as np
+import pytest
 
 from fpconform import Match, expected
 from support import fpconform, llvm_tool, run, tool
 
 STRICT = "-std=c99 -Wall -Wextra -pedantic -Werror"
-SANITIZE = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+_SANITIZE = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 FP8 = "truncf-f16-f8E4M3FN-ocp-nearest_even"
 FP4 = "truncf-f16-f4E2M1FN-ocp-nearest_even"
 SCALED = "scaling_truncf-f16-f8E4M3FN-ocp-nearest_even"
@@ -67,6 +70,20 @@ def compiler(name):
     return llvm_tool(name) if name.startswith("clang") else tool(name)
 
 
+@cache
+def _links(program, flags):
+    with tempfile.TemporaryDirectory() as folder:
+        command = [program, *flags.split(), "-xc", "-", "-o", f"{folder}/probe"]
+        return not run(*command, input="int main(void) { return 0; }", status=None).returncode
+
+
+def sanitizers(name="cc"):
+    """The flags that turn a compiler's sanitizers on, or a skip if it lacks their libraries."""
+    if not _links(compiler(name), _SANITIZE):
+        pytest.skip(f"{name} has no sanitizer libraries")
+    return _SANITIZE
+
+
 def totals(output):
     """Passed, failed, unsupported and erring cases; checked, wrong and unspecified results."""
     (line,) = [line for line in output.splitlines() if line.startswith("Cases:")]
@@ -80,8 +97,9 @@ def generate_f16(folder, *more):
     return generate(folder, *selection, *more)
 
 
-def build_faulty(suite, flags=f"{STRICT} {SANITIZE} -O0"):
+def build_faulty(suite, flags=None):
     """Returns a function that runs the harness with one of FAULTY's faults."""
+    flags = flags or f"{STRICT} {sanitizers()} -O0"
     (suite / "faulty.c").write_text(FAULTY)
     make(suite, "harness", "BACKEND=faulty.c", f"CFLAGS={flags}")
 

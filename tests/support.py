@@ -49,6 +49,12 @@ def llvm_tool(name):
     return path
 
 
+def llvm_library(name):
+    """The path of one of MLIR's run-time libraries, or a skip. It may be only lib*.so.22.1."""
+    found = sorted(LLVM_BIN.parent.glob(f"lib/lib{name}.so*"))
+    return next((path for path in found if path.is_file()), None) or pytest.skip(f"no lib{name}")
+
+
 def check(backend, *arguments, status=0, **options):
     """Run `fpconform check`. Returns its output, and its JSON report's cases."""
     with tempfile.TemporaryDirectory() as folder:

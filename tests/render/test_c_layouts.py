@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from c_support import sanitizers
 from fpconform.model.answers import Expected, Match, rejects
 from fpconform.model.cases import CaseNames
 from fpconform.model.formats import BF16, F4E2M1FN, F6E2M3FN, F8E4M3FNUZ, F8E5M2, F32, F64
@@ -127,7 +128,7 @@ def build_harness(folder, tables):
         for name, content in files.items():
             (folder / name).write_bytes(content)
     (folder / "c/lookup.c").write_text(LOOKUP)
-    flags = "CFLAGS=-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+    flags = f"CFLAGS={sanitizers('gcc')}"
     make = [tool("make"), "-j2", "-C", folder / "c"]
     run(*make, "harness", "BACKEND=lookup.c", f"CC={tool('gcc')}", flags)
 

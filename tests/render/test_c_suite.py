@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from c_support import SANITIZE, STRICT, compiler, generate, make, totals
+from c_support import STRICT, compiler, generate, make, sanitizers, totals
 from fpconform.model.catalog import find_case
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.replay import replay_calls
@@ -99,7 +99,7 @@ def test_example_is_clean_and_right_on_every_operation_and_format(name, profile,
     operations = [f"--op={op}" for op in GENERIC]
     suite = generate(tmp_path, "--suite=edges", f"--profile={profile}", *operations)
     cases = json.loads((tmp_path / "manifest.json").read_text())["cases"]
-    done = make(suite, "check", f"CC={compiler(name)}", f"CFLAGS={STRICT} {SANITIZE}")
+    done = make(suite, "check", f"CC={compiler(name)}", f"CFLAGS={STRICT} {sanitizers(name)}")
     passed = sum(case["checked"] > 0 for case in cases)
     checked, unspecified = (sum(case[key] for case in cases) for key in ("checked", "unspecified"))
     assert totals(done.stdout) == (passed, 0, len(cases) - passed, 0, checked, 0, unspecified)

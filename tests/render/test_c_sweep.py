@@ -14,7 +14,6 @@ import fpconform
 from c_support import (
     FP4,
     FP8,
-    SANITIZE,
     SCALED,
     STRICT,
     build_faulty,
@@ -23,6 +22,7 @@ from c_support import (
     generate_f16,
     make,
     noisy_answers,
+    sanitizers,
     totals,
 )
 from support import run
@@ -63,10 +63,9 @@ def sweep(suite):
     return lambda fault, status, *arguments: start(fault, status, "--sweep", *arguments)
 
 
-@pytest.mark.parametrize(
-    ("name", "flags"), [("gcc", "-ffreestanding -DFPCONFORM_SWEEP_ROWS=64"), ("clang", SANITIZE)]
-)
-def test_example_is_right_on_every_input_at_three_scales(name, flags, tmp_path):
+@pytest.mark.parametrize("name", ["gcc", "clang"])
+def test_example_is_right_on_every_input_at_three_scales(name, tmp_path):
+    flags = sanitizers(name) if name == "clang" else "-ffreestanding -DFPCONFORM_SWEEP_ROWS=64"
     targets = ["f4E2M1FN", "f6E3M2FN", "f8E5M2", "f8E4M3FNUZ", "f8E8M0FNU"]
     (tmp_path / "suite.toml").write_text(
         f'[[cases]]\nop = "truncf"\nsrc = "bf16"\ndst = {targets}\ninputs = "smoke"\n'

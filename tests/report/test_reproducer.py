@@ -18,7 +18,7 @@ from fpconform.model.errors import InputError
 from fpconform.report.reproducer import reproducer
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.table import build_table
-from support import LLVM_BIN, ROOT, fpconform, llvm_tool, refusal, run, tool
+from support import LLVM_BIN, ROOT, fpconform, llvm_library, llvm_tool, refusal, run, tool
 from zoo import FAULTS
 
 FP4 = ("truncf", "f32", "f4E2M1FN", "mlir")
@@ -66,7 +66,7 @@ def shell(text, folder, command, name, **environment):
 def run_lines(text, folder):
     lines = "".join(re.findall(r"// RUN:(.*\n)", text)).replace("%s", "test.mlir")
     llvm_tool("FileCheck")
-    command = re.sub(r"%(mlir_\w+)", rf"{LLVM_BIN.parent}/lib/lib\1.so", lines)
+    command = re.sub(r"%(mlir_\w+)", lambda found: str(llvm_library(found[1])), lines)
     path = os.pathsep.join([str(LLVM_BIN), os.path.dirname(sys.executable), os.environ["PATH"]])  # noqa: PTH120
     return shell(text, folder, command, "test.mlir", PATH=path)
 
