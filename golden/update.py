@@ -50,7 +50,7 @@ def contents() -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    for stale in HERE.rglob("*.csv"):
+    for stale in [*HERE.glob("codes/*.csv"), *HERE.glob("steps/*.csv")]:
         stale.unlink()
     for name, text in contents().items():
         (HERE / name).parent.mkdir(exist_ok=True)
