@@ -11,10 +11,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from fpconform.model.arrays import Bits
+from fpconform.catalog.selection import Selected, Selection
+from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
-from fpconform.model.profiles import MLIR, OCP
-from fpconform.vectors.selection import Selected, Selection
+from fpconform.model.profiles.profile import MLIR, OCP
 from fpconform.vectors.table import build_table, little_endian
 
 FOLDER = Path(__file__).parent / "release"

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from fpconform.model.answers import Match
-from fpconform.model.catalog import find_case
+from fpconform.catalog.registry import find_case
+from fpconform.catalog.selection import Selection
+from fpconform.harness.answers import Match
 from fpconform.model.decimals import decimal
 from fpconform.model.formats import NARROW, WIDE, Format
-from fpconform.model.profiles import MLIR, OCP
+from fpconform.model.profiles.profile import MLIR, OCP
 from fpconform.model.steps import step_table
-from fpconform.vectors.selection import Selection
 from fpconform.vectors.table import build_table
 
 HERE = Path(__file__).parent

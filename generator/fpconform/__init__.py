@@ -7,20 +7,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fpconform.model.answers import Expected, Match
-    from fpconform.model.errors import InputError
-    from fpconform.model.query import expected
+    from fpconform.catalog.query import expected
+    from fpconform.harness.answers import Expected, Match
+    from fpconform.harness.errors import InputError
 
 __all__ = ["Expected", "InputError", "Match", "expected"]
 
-_HOMES = {"Expected": "answers", "InputError": "errors", "Match": "answers", "expected": "query"}
+_HOMES = {
+    "Expected": "harness.answers",
+    "InputError": "harness.errors",
+    "Match": "harness.answers",
+    "expected": "catalog.query",
+}
 
 
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that `fpconform --help` does not wait for numpy.
     if name not in _HOMES:
         raise AttributeError(f"module 'fpconform' has no attribute {name!r}")
-    return getattr(import_module(f"fpconform.model.{_HOMES[name]}"), name)
+    return getattr(import_module(f"fpconform.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

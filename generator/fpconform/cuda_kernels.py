@@ -3,6 +3,6 @@
 They come from the same template as the generated C suite's. See docs/ptx.md.
 """
 
-from fpconform.render.c_cuda import Instruction, instructions, kernels_source
+from fpconform.families.ptx.device import Instruction, instructions, kernels_source
 
 __all__ = ["Instruction", "instructions", "kernels_source"]

@@ -5,13 +5,13 @@ They come from the same templates as the generated lit tests.
 
 from typing import Any, NamedTuple
 
-from fpconform.model.catalog import PROFILES, find_case, find_operation
+from fpconform.catalog.registry import PROFILES, find_case, find_operation
+from fpconform.families.amd.packed import Packed
+from fpconform.harness.errors import look_up
+from fpconform.mlir import pipelines as mlir_pipelines
+from fpconform.mlir.loop import Shape, loop_module
 from fpconform.model.elementwise import Elementwise
-from fpconform.model.errors import look_up
 from fpconform.model.formats import FORMATS
-from fpconform.model.packed import Packed
-from fpconform.render import mlir_pipelines
-from fpconform.render.mlir_kernel_loop import Shape, loop_module
 
 __all__ = ["Pipeline", "Shape", "kernel", "pipeline"]
 

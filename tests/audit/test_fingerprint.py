@@ -10,9 +10,9 @@ from fpconform.audit.fingerprint import infer
 from fpconform.audit.inference import SWITCHES
 from fpconform.audit.observed import profile_text
 from fpconform.audit.probes import expected, observe, probes
-from fpconform.check.calling import DeclinedError
-from fpconform.model.answers import differ
-from fpconform.model.catalog import PROFILES, find_profile
+from fpconform.catalog.registry import PROFILES, find_profile
+from fpconform.harness.answers import differ
+from fpconform.harness.calling import DeclinedError
 from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E8M0FNU
 from fpconform.model.policy import CHOICES, Outcome, Policy
 

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from backends import CASE
 from support import check, fpconform, refusal, run, sample
+from support.backends import CASE
 
 
 def written(folder, name, *arguments, status=1):

@@ -1,7 +1,7 @@
 import pytest
 
-from backends import CASE
 from support import ROOT, check, refusal, sample
+from support.backends import CASE
 
 
 def test_ml_dtypes_passes_the_whole_default_suite():
@@ -23,7 +23,9 @@ def test_a_right_backend_passes(name):
 
 
 def test_a_backend_can_be_a_module_and_a_profile_replaces_its_own():
-    _, (case,) = check("backends:saturating", *CASE, "--profile=ocp", cwd=ROOT / "tests", status=1)
+    _, (case,) = check(
+        "support.backends:saturating", *CASE, "--profile=ocp", cwd=ROOT / "tests", status=1
+    )
     assert case["failures"][0]["first"] == "0x43e80001"
 
 

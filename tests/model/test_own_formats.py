@@ -10,9 +10,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import naive
-from c_support import STRICT, make, totals
 from fpconform import InputError, expected
-from fpconform.model.catalog import find_case
+from fpconform.catalog.registry import find_case
 from fpconform.model.steps import step_table
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.table import build_table
@@ -20,6 +19,7 @@ from model import probes
 from model.probes import assert_equals_naive, every_code, in_naive_terms
 from naive import E8M0, NARROW, PROFILES, ROUNDINGS, WIDE
 from support import ROOT, check, fpconform, refusal, run, tool
+from support.c import STRICT, make, totals
 
 EXAMPLE = ROOT / "examples/own_format.toml"
 F64 = naive.FORMATS["f64"]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fpconform.model.catalog import find_case
+from fpconform.catalog.registry import find_case
 from fpconform.model.steps import step_table
 from model import probes
 from model.probes import named

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from fpconform.catalog.selection import Selection
 from fpconform.render import generate
-from fpconform.vectors.selection import Selection
 from support import fpconform, refusal
 
 ONE_CASE = ("--op", "extf", "--src", "e2m1", "--dst", "f32")

@@ -3,8 +3,8 @@ import sys
 import numpy as np
 import pytest
 
-from backends import CASE
 from support import ROOT, fpconform, run, sample
+from support.backends import CASE
 
 ID = "truncf-f32-f8E4M3FN-ocp-nearest_even"
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from fpconform.check.case_names import case_of
+from fpconform.catalog.case_ids import case_of
+from fpconform.catalog.registry import PROFILES
 from fpconform.check.compare import judge
+from fpconform.check.json_report import json_text, read_report
 from fpconform.check.results import Report, Shard, Status
-from fpconform.model.catalog import PROFILES
-from fpconform.model.p3109 import DRAFT_NOTE
-from fpconform.report.html_check import check_html
-from fpconform.report.json_report import json_text, read_report
+from fpconform.model.profiles.p3109 import DRAFT_NOTE
+from fpconform.report.html.check import check_html
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.table import build_table
 from report.planted import CELLS, MARKUP, scrambled

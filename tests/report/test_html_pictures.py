@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fpconform.check.case_names import case_of
+from fpconform.catalog.case_ids import case_of
+from fpconform.catalog.registry import PROFILES
 from fpconform.check.combine import combine
 from fpconform.check.compare import judge
-from fpconform.check.pictures import (
+from fpconform.check.pictures.picture import (
     COLUMNS,
     FIRST_BIN,
     HUGE,
@@ -23,7 +24,6 @@ from fpconform.check.pictures import (
 )
 from fpconform.check.plan import Task
 from fpconform.check.sweep import run_part
-from fpconform.model.catalog import PROFILES
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.table import build_table
 from fpconform_runners.ml_dtypes_backend import TYPES

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from fpconform.vectors.baseline import baseline_text, read_baselines
+from fpconform.baseline import baseline_text, read_baselines
 from fpconform_runners.frameworks import baseline_path
 from support import check, run
 

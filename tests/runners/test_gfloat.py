@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from fpconform import Match
-from fpconform.model.catalog import find_case
+from fpconform.baseline import read_baselines
+from fpconform.catalog.registry import find_case
 from fpconform.model.formats import DRAFT
-from fpconform.vectors.baseline import read_baselines
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.table import build_table
 from fpconform_runners.frameworks import baseline_path

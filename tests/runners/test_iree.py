@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from fpconform.model.catalog import find_case
-from fpconform.vectors.baseline import Key, baseline_text, read_baselines
+from fpconform.baseline import Key, baseline_text, read_baselines
+from fpconform.catalog.registry import find_case
 from fpconform_runners.frameworks import baseline_path
 from support import check
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fpconform import InputError, kernels
-from fpconform.model.amdgpu import AMDGPU
+from fpconform.families.amd.operations import AMDGPU
 from fpconform_runners.mlir_lanes import arrange
 from support import LLVM_BIN, fpconform, llvm_tool, refusal
 

@@ -8,7 +8,7 @@ import pytest
 
 import fpconform
 import naive
-from fpconform.model.catalog import find_case
+from fpconform.catalog.registry import find_case
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.table import build_table
 from model import probes

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fpconform.model.arrays import Bits, Rows
+from fpconform.harness.arrays import Bits, Rows
 
 _CUTS = 16  # Of each gap, in one call.
 _MOST_GAPS = 64

@@ -10,14 +10,14 @@ from fpconform.audit.matrix import Cell, Verdict
 from fpconform.audit.notation import lower_bound, shown
 from fpconform.audit.questions import Ask, Question
 from fpconform.audit.rows import Topic
-from fpconform.check.calling import DeclinedError
-from fpconform.check.hypotheses_blocks import RULES
-from fpconform.model.answers import Match, rejects
-from fpconform.model.arrays import Bits, Mask, Operands, Rows
-from fpconform.model.errors import BackendError
+from fpconform.families.blocks.faults import RULES
+from fpconform.families.blocks.mx import SCALE_RULES
+from fpconform.harness.answers import Match, rejects
+from fpconform.harness.arrays import Bits, Mask, Operands, Rows
+from fpconform.harness.calling import DeclinedError
+from fpconform.harness.errors import BackendError
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps
-from fpconform.model.mx import SCALE_RULES
-from fpconform.model.profiles import Profile
+from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.table import build_table
 

@@ -12,13 +12,13 @@ from fpconform.audit.matrix import Deviation
 from fpconform.audit.notation import interval, shown
 from fpconform.audit.probes import Observation, expected
 from fpconform.audit.questions import Ask, Question
-from fpconform.check.calling import DeclinedError
-from fpconform.model.answers import rejects
-from fpconform.model.arrays import Bits, Mask, Rows, run_starts
-from fpconform.model.errors import BackendError
+from fpconform.harness.answers import rejects
+from fpconform.harness.arrays import Bits, Mask, Rows, run_starts
+from fpconform.harness.calling import DeclinedError
+from fpconform.harness.errors import BackendError
 from fpconform.model.formats import Format
 from fpconform.model.policy import Policy
-from fpconform.model.profiles import Profile
+from fpconform.model.profiles.profile import Profile
 
 _RIGHT = -1
 _ANY_NAN = -2

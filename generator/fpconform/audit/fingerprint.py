@@ -11,10 +11,10 @@ from fpconform.audit.inference import SWITCHES, Fit, fit
 from fpconform.audit.matrix import Deviation, Fingerprint, Switch
 from fpconform.audit.probes import Observation
 from fpconform.audit.questions import Ask
-from fpconform.model.answers import Match
-from fpconform.model.catalog import PROFILES
+from fpconform.catalog.registry import PROFILES
+from fpconform.harness.answers import Match
 from fpconform.model.formats import Format
-from fpconform.model.profiles import Profile
+from fpconform.model.profiles.profile import Profile
 
 _MOST_IN_SUMMARY = 3
 

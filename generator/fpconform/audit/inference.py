@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fpconform.audit.probes import Observation
-from fpconform.model.answers import Match, differ
+from fpconform.harness.answers import Match, differ
 from fpconform.model.formats import Format
 from fpconform.model.policy import CHOICES, Policy
 

@@ -10,10 +10,10 @@ from fpconform.audit.deviations import deviations
 from fpconform.audit.fingerprint import Inferred, common_value, spelling
 from fpconform.audit.inference import SWITCHES
 from fpconform.audit.questions import Ask
-from fpconform.model.catalog import PROFILES
-from fpconform.model.errors import InputError
-from fpconform.model.profiles import OCP, Evidence
-from fpconform.render.jinja import render
+from fpconform.base.templates import render
+from fpconform.catalog.registry import PROFILES
+from fpconform.harness.errors import InputError
+from fpconform.model.profiles.profile import OCP, Evidence
 
 _HEADER = "# Written by `fpconform audit --write-profile`, which may replace it."
 _MOST_EXCEPTIONS = 40

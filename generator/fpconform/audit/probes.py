@@ -9,15 +9,15 @@ import numpy as np
 
 from fpconform.audit.questions import Ask, Question
 from fpconform.audit.scopes import switches_of
-from fpconform.check.calling import DeclinedError
-from fpconform.model.answers import Expected, rejects
-from fpconform.model.arrays import Bits, Mask, Operands, thin
+from fpconform.harness.answers import Expected, rejects
+from fpconform.harness.arrays import Bits, Mask, Operands, thin
+from fpconform.harness.calling import DeclinedError
+from fpconform.harness.errors import BackendError
 from fpconform.model.elementwise import CONVERT, EXTF, SCALING_EXTF, SCALING_TRUNCF, TRUNCF
-from fpconform.model.errors import BackendError
 from fpconform.model.formats import BF16, F8E5M2, F8E8M0FNU, F16, F32, F64, WIDE, Format
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours, with_signs
 from fpconform.model.policy import Policy
-from fpconform.model.profiles import OCP
+from fpconform.model.profiles.profile import OCP
 from fpconform.model.rounding import Rounding
 
 # Some that f16 cannot hold, which tell exact scaling from stepwise; both ends; and NaN.

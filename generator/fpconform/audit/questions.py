@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fpconform.check.backends import MAIN_ROUTE, routes
-from fpconform.check.calling import DeclinedError, call
-from fpconform.model.arrays import Bits, Operands
+from fpconform.backends.finding import MAIN_ROUTE, routes
+from fpconform.base.workers import Lost, Pool, Watched
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.calling import DeclinedError, call
+from fpconform.harness.errors import BackendError
 from fpconform.model.cases import Case, Operation
-from fpconform.model.errors import BackendError
 from fpconform.model.formats import F8E8M0FNU, Format
-from fpconform.model.profiles import Profile
+from fpconform.model.profiles.profile import Profile
 from fpconform.model.rounding import Rounding
-from fpconform.vectors.workers import Lost, Pool, Watched
 
 _CALL_ROWS = 1024  # Calls are padded to a multiple, since a JIT compiles anew for each length.
 _MOST_LOSSES = 3  # Each costs a new worker, or the whole timeout.

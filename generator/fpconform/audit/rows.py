@@ -8,11 +8,11 @@ import numpy as np
 
 from fpconform.audit.notation import shown
 from fpconform.audit.questions import Question
-from fpconform.model.arrays import Operands
+from fpconform.harness.arrays import Operands
 from fpconform.model.decimals import float_value
 from fpconform.model.elementwise import EXTF, SCALING_EXTF, SCALING_TRUNCF, TRUNCF
 from fpconform.model.formats import F8E8M0FNU, F32, Format
-from fpconform.model.profiles import Profile
+from fpconform.model.profiles.profile import Profile
 from fpconform.model.rounding import Rounding
 
 _OFP8 = "OCP OFP8 1.0, 5.2.1"

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from multiprocessing.pool import ThreadPool
 
-from fpconform.audit.block_rows import block_topics
 from fpconform.audit.cells import fill
 from fpconform.audit.fingerprint import infer
 from fpconform.audit.matrix import Audit, Cell, Column, FormatTable, Row, Verdict
@@ -13,12 +12,13 @@ from fpconform.audit.observed import profile_text
 from fpconform.audit.probes import observe
 from fpconform.audit.questions import Interview
 from fpconform.audit.rows import Topic, topics
-from fpconform.check.backends import registered_backends
+from fpconform.backends.finding import registered_backends
+from fpconform.base.workers import Workers
 from fpconform.check.run import ask_backend, declared_profiles
-from fpconform.model.errors import BackendError, InputError
+from fpconform.families.blocks.audit import block_topics
+from fpconform.harness.errors import BackendError, InputError
 from fpconform.model.formats import Format
-from fpconform.model.profiles import OCP, Profile
-from fpconform.vectors.workers import Workers
+from fpconform.model.profiles.profile import OCP, Profile
 
 _MOST_AT_ONCE = 8
 

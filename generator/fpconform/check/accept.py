@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from fpconform.baseline import Baseline, Key, Known
 from fpconform.check.results import Failure, Result, Status
-from fpconform.vectors.baseline import Baseline, Key, Known
 
 _INTERVALS = 3
 _REWRITE = "if that is intended, update it with --write-baseline"

@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, Self
 
-from fpconform.model.errors import InputError
-from fpconform.vectors.workers import Job, Lost, Result, Workers
+from fpconform.base.workers import Job, Lost, Result, Workers
+from fpconform.harness.errors import InputError
 
 _CONNECT_SECONDS = 10
 _JOBS_PER_THREAD = 2

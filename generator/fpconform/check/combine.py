@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fpconform.check.diagnosis_sweep import with_causes
-from fpconform.check.pictures import overlay
+from fpconform.baseline import Key
+from fpconform.check.pictures.picture import overlay
 from fpconform.check.results import (
     MOST_FAILURES,
     NOTHING_SPECIFIED,
@@ -15,9 +15,9 @@ from fpconform.check.results import (
     Result,
     Status,
 )
-from fpconform.model.errors import InputError
-from fpconform.vectors.baseline import Key
-from fpconform.vectors.digest import digest_text
+from fpconform.check.sweep_causes import with_causes
+from fpconform.harness.digest import digest_text
+from fpconform.harness.errors import InputError
 
 # Parts arrive out of order, and intervals shrink in number when a late part joins two of them.
 _FAILURES_IN_HAND = 2 * MOST_FAILURES

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from fpconform.check.backends import Function
-from fpconform.check.calling import DeclinedError, call
+from fpconform.backends.finding import Function
 from fpconform.check.failures import table_failures
-from fpconform.check.hypotheses_position import position_dependent
-from fpconform.check.pictures_marking import table_picture
+from fpconform.check.pictures.marking import table_picture
 from fpconform.check.results import NOTHING_SPECIFIED, Result, Status
-from fpconform.model.answers import rejects, take
-from fpconform.model.arrays import Bits, Mask
+from fpconform.diagnosis.position import position_dependent
+from fpconform.harness.answers import rejects, take
+from fpconform.harness.arrays import Bits, Mask
+from fpconform.harness.calling import DeclinedError, call
+from fpconform.harness.digest import digest_runs, digest_text
+from fpconform.harness.errors import BackendError
+from fpconform.harness.replay import replay_calls
 from fpconform.model.cases import Case
-from fpconform.model.errors import BackendError
-from fpconform.vectors.digest import digest_runs, digest_text
-from fpconform.vectors.replay import replay_calls
 from fpconform.vectors.table import Table
 
 

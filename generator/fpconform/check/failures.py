@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from fpconform.check.diagnosis import diagnose
-from fpconform.check.hypotheses_position import POSITION_DEPENDENT
 from fpconform.check.results import MOST_FAILURES, Failure
-from fpconform.model.answers import Match
-from fpconform.model.arrays import Bits, Mask, run_starts
+from fpconform.diagnosis.causes import diagnose
+from fpconform.diagnosis.position import POSITION_DEPENDENT
+from fpconform.harness.answers import Match
+from fpconform.harness.arrays import Bits, Mask, run_starts
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
 from fpconform.vectors.table import Table

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from fpconform.check.backends import MAIN_ROUTE
+from fpconform.backends.finding import MAIN_ROUTE
+from fpconform.baseline import Key
+from fpconform.catalog.selection import Selected
 from fpconform.check.results import Result, Shard, Status
 from fpconform.model.cases import Case
 from fpconform.model.elementwise import Elementwise
-from fpconform.vectors.baseline import Key
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.selection import Selected
 from fpconform.vectors.sweeps import can_sweep, sweep_coverage
 
 _PART_BITS = 26  # Under a second for a library: little is lost when a run or a worker stops.

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import NamedTuple, Self
 
-from fpconform.check.pictures import Picture
+from fpconform.baseline import Key
+from fpconform.check.pictures.picture import Picture
+from fpconform.harness.digest import digest_text
 from fpconform.model.cases import Case
-from fpconform.vectors.baseline import Key
-from fpconform.vectors.digest import digest_text
 
 MOST_FAILURES = 256
 """Intervals kept for a case. A very wrong backend gives billions; its counts stay exact."""

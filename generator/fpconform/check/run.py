@@ -5,22 +5,22 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import takewhile
 
-from fpconform.check.backends import Declared, declared, routes
-from fpconform.check.calling import DeclinedError
+from fpconform.backends.finding import Declared, declared, routes
+from fpconform.base.toml_file import located
+from fpconform.base.workers import Lost, Pool, Watched
+from fpconform.baseline import Key
+from fpconform.catalog.registry import find_profile
+from fpconform.catalog.selection import Selection
 from fpconform.check.combine import combine, finished
 from fpconform.check.compare import ask_support, run_table
-from fpconform.check.diagnosis_sweep import with_causes
 from fpconform.check.plan import Task, deal, tasks_for
 from fpconform.check.results import Report, Result, Shard, Status, Unfinished
 from fpconform.check.sweep import run_part
-from fpconform.model.catalog import find_profile
-from fpconform.model.errors import BackendError, InputError, look_up
-from fpconform.model.profiles import OCP, Profile
-from fpconform.model.toml_file import located
-from fpconform.vectors.baseline import Key
-from fpconform.vectors.selection import Selection
+from fpconform.check.sweep_causes import with_causes
+from fpconform.harness.calling import DeclinedError
+from fpconform.harness.errors import BackendError, InputError, look_up
+from fpconform.model.profiles.profile import OCP, Profile
 from fpconform.vectors.table import build_table
-from fpconform.vectors.workers import Lost, Pool, Watched
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from fpconform.check.backends import Function
-from fpconform.check.calling import call
+from fpconform.backends.finding import Function
 from fpconform.check.failures import describe
-from fpconform.check.pictures_marking import SweepPicture
+from fpconform.check.pictures.marking import SweepPicture
 from fpconform.check.plan import Task
 from fpconform.check.results import MOST_FAILURES, Result, Status
-from fpconform.model.answers import Match
-from fpconform.model.arrays import Bits, run_starts
-from fpconform.vectors.digest import digest_runs, digest_text
+from fpconform.harness.answers import Match
+from fpconform.harness.arrays import Bits, run_starts
+from fpconform.harness.calling import call
+from fpconform.harness.digest import digest_runs, digest_text
 from fpconform.vectors.sweeps import scale_operand, sweep_steps
 
 CHUNK = 1 << 19

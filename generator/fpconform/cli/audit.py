@@ -34,15 +34,15 @@ def audit(
 
     With no BACKEND and no --profile, every available backend is audited.
     """
+    from fpconform.audit.json_report import audit_json
     from fpconform.audit.observed import profile_name, require_replaceable
     from fpconform.audit.run import Request, run_audit
-    from fpconform.model.catalog import find_profile
+    from fpconform.audit.terminal import audit_lines
+    from fpconform.base.progress import progress_bar
+    from fpconform.base.saving import require_writable, save
+    from fpconform.catalog.registry import find_profile
     from fpconform.model.formats import NARROW, find_format
-    from fpconform.report.audit_json import audit_json
-    from fpconform.report.audit_terminal import audit_lines
-    from fpconform.report.html_audit import audit_html
-    from fpconform.report.progress import progress_bar
-    from fpconform.report.saving import require_writable, save
+    from fpconform.report.html.audit import audit_html
 
     backends = tuple(dict.fromkeys(backends))
     formats = tuple(dict.fromkeys(map(find_format, dst))) or NARROW

@@ -11,9 +11,9 @@ from fpconform.cli.options import jobs_option, select_options, timeout_option
 from fpconform.cli.reporting import Outputs, report_options
 
 if TYPE_CHECKING:
+    from fpconform.base.workers import Pool
+    from fpconform.catalog.selection import Selection
     from fpconform.check.run import Run
-    from fpconform.vectors.selection import Selection
-    from fpconform.vectors.workers import Pool
 
 _CHECKPOINT_SECONDS = 5
 _CHECKPOINT_SHARE = 100  # Saving takes at most one part in this many of the run's time.
@@ -61,13 +61,13 @@ def check(
     BACKEND is a name from `fpconform list backends`, FILE.py:FUNCTION, MODULE:FUNCTION, a shared
     library, or exec:COMMAND.
     """
+    from fpconform.base.toml_file import located
+    from fpconform.base.workers import Workers
     from fpconform.check.cluster import Cluster
+    from fpconform.check.json_report import read_report
     from fpconform.check.results import Shard
     from fpconform.check.run import Request, Run, ask_backend
-    from fpconform.model.toml_file import located
-    from fpconform.report.json_report import read_report
     from fpconform.vectors.sweeps import read_scales
-    from fpconform.vectors.workers import Workers
 
     conflicts = {
         "--scale goes with --sweep": scale and not sweep,
@@ -99,9 +99,9 @@ def check(
 
 
 def _perform(run: "Run", pool: "Pool", checkpoint: Path | None) -> None:
-    from fpconform.report.json_report import json_text
-    from fpconform.report.progress import progress_bar
-    from fpconform.report.saving import save
+    from fpconform.base.progress import progress_bar
+    from fpconform.base.saving import save
+    from fpconform.check.json_report import json_text
 
     due = time.monotonic() + _CHECKPOINT_SECONDS
     with progress_bar("Checking") as progress:

@@ -28,9 +28,9 @@ def explain(
     VALUE is a decimal (-0.3, inf, nan), a hex float (0x1.dp8) or raw bits (0x43e80000, 0b0110).
     For mx.scale.* it is the block's maximum.
     """
-    from fpconform.audit.explain import explain
-    from fpconform.model.catalog import find_case
-    from fpconform.report.explanation import explanation_lines
+    from fpconform.catalog.registry import find_case
+    from fpconform.explain.explanation import explain
+    from fpconform.explain.terminal import explanation_lines
 
     explanation = explain(find_case(op, src, dst, profile, rounding), value, scale, seed)
     click.echo("\n".join(explanation_lines(explanation)).encode(errors="replace"))

@@ -8,7 +8,7 @@ import click
 from fpconform.cli.options import jobs_option, select_options
 
 if TYPE_CHECKING:
-    from fpconform.vectors.selection import Selection
+    from fpconform.catalog.selection import Selection
 
 _MOST_DRIFT_LINES = 20
 
@@ -46,9 +46,9 @@ def generate(
     folder: Path,
 ) -> int:
     """Write vector files and pytest, MLIR and C suites."""
+    from fpconform.base.progress import progress_bar
+    from fpconform.base.workers import available_cores
     from fpconform.render import generate as generator
-    from fpconform.report.progress import progress_bar
-    from fpconform.vectors.workers import available_cores
 
     forms = [name for names in emit for name in names.split(",") if name.strip()]
     request = generator.Request(

@@ -7,7 +7,7 @@ import click
 from fpconform.cli.options import select_options
 
 if TYPE_CHECKING:
-    from fpconform.vectors.selection import Selection
+    from fpconform.catalog.selection import Selection
 
 
 @click.command("list")
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 @select_options
 def list_names(topic: str, selection: "Selection") -> int:
     """List what there is. The options choose among cases."""
-    from fpconform.model.profiles import OCP
-    from fpconform.report.listing import TOPICS, aligned
+    from fpconform.api.listing import TOPICS, aligned
+    from fpconform.model.profiles.profile import OCP
 
     if topic == "cases":
         click.echo("\n".join(each.case.id for each in selection.cases([OCP])))

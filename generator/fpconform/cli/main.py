@@ -13,7 +13,7 @@ from fpconform.cli.listing import list_names
 from fpconform.cli.reports import diff, merge
 from fpconform.cli.reproduce import reproduce
 from fpconform.cli.verify import verify
-from fpconform.model.errors import BackendError, InputError
+from fpconform.harness.errors import BackendError, InputError
 
 _BAD_INPUT = 2
 _BROKEN_BACKEND = 3

@@ -21,7 +21,7 @@ def select_options(command: Callable[..., int]) -> Callable[..., int]:
 
     @wraps(command)
     def with_selection(**arguments: Any) -> int:
-        from fpconform.vectors.selection import Selection
+        from fpconform.catalog.selection import Selection
 
         selection = Selection(**{name: arguments.pop(name) for name in _SELECT})
         return command(selection=selection, **arguments)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
+    from fpconform.baseline import Baseline
     from fpconform.check.results import Report
-    from fpconform.vectors.baseline import Baseline
 
 _FILES = {
     "write-baseline": "Record the faults found. Other entries and all reasons are kept.",
@@ -30,7 +30,7 @@ class Outputs:
 
     def validate(self) -> None:
         """Refuse bad files now, so that a long run's report is not lost at its end."""
-        from fpconform.report.saving import require_writable
+        from fpconform.base.saving import require_writable
 
         paths = [path for path in (self.write_baseline, self.json, self.junit, self.html) if path]
         if len({path.resolve() for path in paths}) < len(paths):
@@ -42,7 +42,7 @@ class Outputs:
 
     def known_faults(self, built_in: tuple[str, ...] | None = None) -> "Baseline":
         """`built_in` holds the backend's own baseline file, and is None if there is no backend."""
-        from fpconform.vectors.baseline import BUILT_IN, read_baselines
+        from fpconform.baseline import BUILT_IN, read_baselines
 
         if BUILT_IN not in self.baseline:
             return read_baselines(self.baseline)
@@ -51,20 +51,20 @@ class Outputs:
         return read_baselines([*(name for name in self.baseline if name != BUILT_IN), *built_in])
 
     def _earlier_faults(self) -> "Baseline":
-        from fpconform.vectors.baseline import read_baselines
+        from fpconform.baseline import read_baselines
 
         path = self.write_baseline
         return read_baselines([path] if path and path.is_file() and path.stat().st_size else [])
 
     def finish(self, report: "Report", known: "Baseline | None" = None) -> int:
         """Save and print the report. Returns the exit status."""
+        from fpconform.base.saving import save
+        from fpconform.baseline import baseline_text
         from fpconform.check.accept import apply_baseline, record
-        from fpconform.report.html_check import check_html
-        from fpconform.report.json_report import json_text
+        from fpconform.check.json_report import json_text
+        from fpconform.check.terminal import report_lines
+        from fpconform.report.html.check import check_html
         from fpconform.report.junit import junit_text
-        from fpconform.report.saving import save
-        from fpconform.report.terminal import report_lines
-        from fpconform.vectors.baseline import baseline_text
 
         if report.unfinished is None:
             known = self.known_faults() if known is None else known

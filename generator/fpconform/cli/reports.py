@@ -13,7 +13,7 @@ from fpconform.cli.reporting import Outputs, report_options
 def merge(reports: tuple[Path, ...], outputs: Outputs) -> int:
     """Join the --json reports of all the shards of one run."""
     from fpconform.check.combine import merge_shards
-    from fpconform.report.json_report import read_report
+    from fpconform.check.json_report import read_report
 
     return outputs.finish(merge_shards([(path, read_report(path)) for path in reports]))
 
@@ -23,8 +23,8 @@ def merge(reports: tuple[Path, ...], outputs: Outputs) -> int:
 @click.argument("after", type=Path)
 def diff(before: Path, after: Path) -> int:
     """Say what changed between two --json reports. Exits with 1 if anything did."""
+    from fpconform.check.json_report import read_report
     from fpconform.report.difference import changes
-    from fpconform.report.json_report import read_report
 
     found = changes(read_report(before), read_report(after))
     for lines in found:

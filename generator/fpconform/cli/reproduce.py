@@ -29,8 +29,8 @@ def reproduce(
 
     REPORT is a file from `fpconform check --json`.
     """
-    from fpconform.report.json_report import read_report
-    from fpconform.report.reproducer import find_failure, reproducer
+    from fpconform.check.json_report import read_report
+    from fpconform.reproduce.program import find_failure, reproducer
 
     found = read_report(report)
     text = reproducer(found, *find_failure(found, case, route, failure), language)

@@ -30,9 +30,9 @@ def verify(
 
     RESULTS are csv, hex or npz files, one for each case, with the operand columns and `result`.
     """
+    from fpconform.base.progress import progress_bar
     from fpconform.check.results import Report
-    from fpconform.check.verify import verify_files
-    from fpconform.report.progress import progress_bar
+    from fpconform.verify.run import verify_files
 
     known = outputs.known_faults()
     with progress_bar("Verifying") as progress:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from fpconform.model.answers import Expected
-from fpconform.model.arrays import Operands
+from fpconform.harness.answers import Expected
+from fpconform.harness.arrays import Operands
+from fpconform.harness.errors import InputError
 from fpconform.model.conversion import Conversion, ScaleUse
-from fpconform.model.errors import InputError
 from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.layout import Layout
-from fpconform.model.profiles import Profile
+from fpconform.model.profiles.profile import Profile
 from fpconform.model.rounding import Rounding
 
 

@@ -5,8 +5,8 @@ from enum import Enum
 
 import numpy as np
 
-from fpconform.model.answers import Expected, join
-from fpconform.model.arrays import Bits
+from fpconform.harness.answers import Expected, join
+from fpconform.harness.arrays import Bits
 from fpconform.model.encode import encode
 from fpconform.model.exact import (
     FINITE,

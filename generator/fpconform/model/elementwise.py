@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-from fpconform.model.answers import Expected
-from fpconform.model.arrays import Operands
+from fpconform.harness.answers import Expected
+from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion, ScaleUse
 from fpconform.model.formats import F8E8M0FNU, F32, NARROW, WIDE, Format
 from fpconform.model.layout import Column, Layout
-from fpconform.model.lookup import look_up_all
 from fpconform.model.policy import Outcome
 from fpconform.model.rounding import DETERMINISTIC, SEED_BITS, Rounding
+from fpconform.model.tabulated import look_up_all
 
 
 @dataclass(frozen=True, kw_only=True)

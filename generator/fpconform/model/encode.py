@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fpconform.model.answers import Expected, Match, differ
-from fpconform.model.arrays import Bits, Mask
+from fpconform.harness.answers import Expected, Match, differ
+from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.exact import INFINITE, NAN, UNKNOWN, ZERO, Exact
 from fpconform.model.formats import Format
 from fpconform.model.policy import (

@@ -6,7 +6,7 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from fpconform.model.arrays import Bits, Mask
+from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.formats import F32, Format
 
 # The kinds of value. UNKNOWN stands for an operand that the profile gives no meaning.

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fpconform.model.errors import InputError, look_up
+from fpconform.base.toml_file import known_keys, located, read_toml, text
+from fpconform.harness.errors import InputError, look_up
 from fpconform.model.formats import NAN_AS_NEGATIVE_ZERO, Format, Specials, is_built_in
-from fpconform.model.toml_file import known_keys, located, read_toml, text
 
 # A name becomes part of case ids, where a hyphen would end it.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,31}")

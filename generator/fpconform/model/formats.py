@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fpconform.model.arrays import Bits, Mask, unsigned_type
-from fpconform.model.errors import InputError, unknown
-from fpconform.model.toml_file import is_toml
+from fpconform.base.toml_file import is_toml
+from fpconform.harness.arrays import Bits, Mask, unsigned_type
+from fpconform.harness.errors import InputError, unknown
 
 
 class Specials(Enum):

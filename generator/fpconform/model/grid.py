@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fpconform.model.arrays import Bits
+from fpconform.harness.arrays import Bits
 from fpconform.model.exact import from_integers
 from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.rounding import locate

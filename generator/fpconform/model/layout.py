@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fpconform.model.arrays import Bits, unsigned_type
+from fpconform.harness.arrays import Bits, unsigned_type
 from fpconform.model.formats import Format
 
 WORD_BITS = 32

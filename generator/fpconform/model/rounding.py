@@ -5,8 +5,8 @@ from enum import Enum
 
 import numpy as np
 
-from fpconform.model.arrays import Bits, Mask
-from fpconform.model.errors import look_up
+from fpconform.harness.arrays import Bits, Mask
+from fpconform.harness.errors import look_up
 from fpconform.model.exact import FINITE, POINT, Exact
 from fpconform.model.formats import F32, Format
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fpconform.model.answers import Expected, differ, join, take
-from fpconform.model.arrays import Bits, run_starts
+from fpconform.harness.answers import Expected, differ, join, take
+from fpconform.harness.arrays import Bits, run_starts
 from fpconform.model.conversion import Conversion
 from fpconform.model.formats import F8E8M0FNU
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours, with_signs

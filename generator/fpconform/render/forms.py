@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fpconform.model.profiles import OCP
-from fpconform.vectors.baseline import Baseline
+from fpconform.baseline import Baseline
+from fpconform.catalog.selection import Selected, Selection
+from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.files import WRITERS
-from fpconform.vectors.selection import Selected, Selection
 from fpconform.vectors.table import Table
 
 Files = Mapping[str, bytes]

@@ -7,18 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fpconform.model.errors import InputError, look_up
-from fpconform.render.c_suite import CSuite
+from fpconform.base.workers import Lost, Workers
+from fpconform.baseline import BUILT_IN, read_baselines
+from fpconform.catalog.selection import Selected, Selection
+from fpconform.harness.errors import InputError, look_up
+from fpconform.render.c.suite import CSuite
 from fpconform.render.forms import Files, Form, Options, VectorFiles
+from fpconform.render.lit.suite import MlirSuite
 from fpconform.render.manifest import MANIFEST, file_digest, manifest_bytes
-from fpconform.render.mlir_suite import MlirSuite
 from fpconform.render.output import drift, install, stage, staging_area
 from fpconform.render.pytest_suite import PytestSuite
-from fpconform.vectors.baseline import BUILT_IN, read_baselines
 from fpconform.vectors.files import WRITERS
-from fpconform.vectors.selection import Selected, Selection
 from fpconform.vectors.table import build_table
-from fpconform.vectors.workers import Lost, Workers
 
 FORMS: dict[str, Form] = {
     **{extension: VectorFiles(extension) for extension in WRITERS},

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from fpconform.model.errors import InputError
-from fpconform.model.toml_file import located, require_schema
+from fpconform.base.toml_file import located, require_schema
+from fpconform.harness.errors import InputError
 from fpconform.vectors.files import SCHEMA
 
 MANIFEST = "manifest.json"

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from fpconform.model.errors import InputError
+from fpconform.harness.errors import InputError
 from fpconform.render.manifest import MANIFEST, file_digest, listed_files, manifest_bytes
 
 _STAGING = ".fpconform-staging"

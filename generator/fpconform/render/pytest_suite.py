@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from fpconform.base.templates import render
+from fpconform.harness.replay import LANES, short_calls, spread
 from fpconform.render.forms import Files, Form, Options, Rendered
-from fpconform.render.jinja import render
 from fpconform.vectors.files import SCHEMA, npz_bytes
-from fpconform.vectors.replay import LANES, short_calls, spread
 from fpconform.vectors.table import Table
 
 _SOURCES = ("conftest.py", "fpconform_harness.py", "pytest.ini", "test_conformance.py")

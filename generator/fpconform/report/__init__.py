@@ -1,1 +1,1 @@
-"""Presents results to people and to other programs."""
+"""Reports for people and for other programs: HTML, JUnit, and the difference of two."""

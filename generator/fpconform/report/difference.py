@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fpconform.check.results import Failure, Report, Result, Status
-from fpconform.report.terminal import failure_lines, title
+from fpconform.check.terminal import failure_lines, title
 
 _MOST_INTERVALS = 4
 

@@ -1,1 +1,1 @@
-"""Suites, input enumeration, tables and vector files."""
+"""Chooses inputs, and writes tables as vector files."""

@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from fpconform.model.errors import look_up
+from fpconform.harness.errors import look_up
 
 
 class Coverage(Enum):

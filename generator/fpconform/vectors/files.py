@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from fpconform.model.answers import Match
-from fpconform.model.arrays import Bits
+from fpconform.harness.answers import Match
+from fpconform.harness.arrays import Bits
 from fpconform.vectors.table import Table, little_endian
 
 SCHEMA = 1

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import product
 from typing import TypeVar
 
+from fpconform.catalog.registry import default_profiles
 from fpconform.model.cases import Case, Operation
-from fpconform.model.catalog import default_profiles
 from fpconform.model.formats import Format
-from fpconform.model.profiles import Profile
+from fpconform.model.profiles.profile import Profile
 from fpconform.model.rounding import Rounding
 from fpconform.vectors.coverage import Coverage
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fpconform.model.arrays import Bits, Operands, run_starts, thin
+from fpconform.harness.arrays import Bits, Operands, run_starts, thin
 from fpconform.model.conversion import Conversion
 from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.grid import UNIT_SCALE, with_signs

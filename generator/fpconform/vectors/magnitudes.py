@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fpconform.model.arrays import Bits
+from fpconform.harness.arrays import Bits
 from fpconform.model.formats import Format
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours
 from fpconform.model.rounding import NEAREST, Rounding

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from fpconform.catalog.query import expected
+from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
 from fpconform.model.elementwise import Elementwise
-from fpconform.model.errors import InputError
 from fpconform.model.formats import F8E8M0FNU
 from fpconform.model.grid import UNIT_SCALE
-from fpconform.model.query import expected
 from fpconform.model.steps import StepTable, step_table
 
 DEFAULT_SCALES = (0, UNIT_SCALE, 254)

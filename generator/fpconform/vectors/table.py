@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from fpconform.model.answers import Expected, Match
-from fpconform.model.arrays import Bits, Operands
-from fpconform.model.blocks import Block
+from fpconform.families.amd.inputs import packed_inputs, ptx_inputs
+from fpconform.families.amd.packed import Packed
+from fpconform.families.blocks.block import Block
+from fpconform.families.blocks.inputs.choice import block_inputs
+from fpconform.families.ptx.operations import PtxConvert
+from fpconform.harness.answers import Expected, Match
+from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.cases import Case, Operation
 from fpconform.model.elementwise import Elementwise
-from fpconform.model.packed import Packed
-from fpconform.model.ptx import PtxConvert
-from fpconform.vectors.block_inputs import block_inputs
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs
-from fpconform.vectors.packed_inputs import packed_inputs, ptx_inputs
 
 _ENUMERATORS: dict[type[Operation], Callable[[Case, Coverage], Operands]] = {
     Elementwise: lambda case, coverage: element_inputs(case.conversion, coverage),

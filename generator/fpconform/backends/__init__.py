@@ -1,0 +1,1 @@
+"""Finds and calls a backend: a Python function, a shared library or a program."""

@@ -1,0 +1,108 @@
+"""`exec:COMMAND`: a backend that speaks the line protocol of docs/backends.md."""
+
+import atexit
+import re
+import shlex
+
+import numpy as np
+
+from fpconform.backends.adapter import Adapter
+from fpconform.backends.pipes import Pipes
+from fpconform.base.hex_text import NUMBER, quote, read_numbers, write_lines
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.errors import BackendError, InputError
+from fpconform.model.cases import Case
+from fpconform.model.layout import Column
+from fpconform.vectors.files import field_names
+
+
+class Command(Adapter):
+    """Keeps one process for all calls, and starts another after a fault."""
+
+    def __init__(self, command: str) -> None:
+        try:
+            self._words = shlex.split(command)
+        except ValueError as error:
+            raise InputError(f"cannot split the command {command!r}: {error}") from None
+        if not self._words:
+            raise InputError("exec: needs a command, as in exec:./backend.sh")
+        self._pipes: Pipes | None = self._start(InputError)
+        atexit.register(self._close)
+
+    def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
+        pipes = self._pipes = self._pipes or self._start(BackendError)
+        try:
+            return _exchange(pipes, case, {"x": x, **others})
+        except BackendError as error:
+            # Nothing that it has yet to say may be taken for the next case's answer.
+            pipes.close(at_once=True)
+            self._pipes = None
+            last_words = [quote(bytes(line)) for line in pipes.log.strip().splitlines()[-1:]]
+            raise BackendError("; stderr: ".join([str(error), *last_words])) from None
+        finally:
+            pipes.log.clear()
+
+    def _start(self, failure: type[Exception]) -> Pipes:
+        try:
+            return Pipes(self._words)
+        except OSError as error:
+            raise failure(
+                f"cannot run {self._words[0]}: {error.strerror}; a script needs a path such as "
+                "./backend.sh, permission to execute and a #! line"
+            ) from None
+
+    def _close(self) -> None:
+        if self._pipes:
+            self._pipes.close()
+
+
+def _exchange(pipes: Pipes, case: Case, operands: Operands) -> Bits:
+    layout, rows = case.layout, len(operands["x"])
+    columns = layout.operands.items()
+    names = [name if name != "" else "-" for name in case.names]
+    fields = [field for name, column in columns for field in field_names(name, column.per_row)]
+    header = ["case", *names, rows, layout.output.per_row, *fields]
+    pipes.send(" ".join(map(str, header)).encode() + b"\n")
+    _expect_ok(pipes.receive())
+    pipes.send(write_lines((operands[name], column.bits) for name, column in columns) + b"end\n")
+    return _read_results(pipes, layout.output, rows)
+
+
+def _expect_ok(lines: bytes) -> None:
+    line, _, more = lines.partition(b"\n")
+    word, _, reason = line.strip().partition(b" ")
+    if word != b"unsupported" and line.strip() != b"ok":
+        raise BackendError(f"answered {quote(line)} to a `case` line, not `ok` or `unsupported`")
+    if more:
+        raise BackendError(f"printed {quote(more)} after `{word.decode()}`, unasked")
+    if word == b"unsupported":
+        raise NotImplementedError(reason.decode(errors="replace"))
+
+
+def _read_results(pipes: Pipes, output: Column, rows: int) -> Bits:
+    row = rf"[ \t]*+{NUMBER}(?:[ \t]++{NUMBER}){{{output.per_row - 1}}}[ \t\r]*+\n"
+    well_formed = re.compile(f"(?:{row})*+".encode())
+    results = np.empty((rows, output.per_row), output.dtype)
+    done, rest = 0, b""
+    while not rest:
+        lines = pipes.receive()
+        found = well_formed.match(lines)
+        assert found
+        values, rest = read_numbers(found[0]).reshape(-1, output.per_row), lines[found.end() :]
+        if done + len(values) > rows:
+            raise BackendError(f"printed more lines of results than the call's {rows} rows")
+        if (largest := int(values.max(initial=0))) >> output.bits:
+            raise BackendError(f"printed {largest:#x}, wider than {output.bits} bits; use hex")
+        results[done : done + len(values)] = values
+        done += len(values)
+
+    line, _, more = rest.partition(b"\n")
+    if line.strip() != b"end":
+        numbers = f"{output.per_row} hex numbers" if output.per_row > 1 else "a hex number"
+        wanted = f"{numbers} for row {done} of {rows}" if done < rows else "`end`"
+        raise BackendError(f"printed {quote(line)} in place of {wanted}")
+    if done < rows:
+        raise BackendError(f"printed `end` after {done} lines of results for {rows} rows")
+    if more:
+        raise BackendError(f"printed {quote(more)} after `end`, unasked")
+    return results.reshape(output.shape(rows))

@@ -1,0 +1,85 @@
+"""Reads the TOML files that users write: suites and profiles."""
+
+import io
+import os
+import tomllib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from fpconform.harness.errors import InputError, look_up
+
+SIZE_LIMIT = 1 << 20
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` in front of any complaint about input."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def is_toml(name: object) -> bool:
+    return str(name).lower().endswith(".toml")
+
+
+def beside(folder: Path, name: str) -> str:
+    """A name as one file gives it: if it is another file's, that is relative to `folder`."""
+    return str(folder / name) if is_toml(name) else name
+
+
+def read_limited(path: str | os.PathLike[str], size_limit: int) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(size_limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}") from None
+    if len(content) > size_limit:
+        raise InputError(f"larger than the limit of {size_limit >> 20} MiB")
+    return content
+
+
+def read_toml(path: str | os.PathLike[str], size_limit: int = SIZE_LIMIT) -> dict[str, Any]:
+    content = read_limited(path, size_limit)
+    try:
+        encoding = "utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
+        return tomllib.loads(io.TextIOWrapper(io.BytesIO(content), encoding).read())
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"not valid TOML: {error}") from None
+
+
+def known_keys(table: object, keys: Collection[str]) -> dict[str, Any]:
+    """A table's entries under the proper spelling of their keys. Any other key is an error."""
+    if not isinstance(table, Mapping):
+        raise InputError(f"expected a table of keys, not {table!r}")
+    entries: dict[str, Any] = {}
+    for written, value in table.items():
+        key = look_up("key", written, {key: key for key in keys})
+        if key in entries:
+            raise InputError(f"{key} is given twice")
+        entries[key] = value
+    require_schema(entries.pop("schema", 1))
+    return entries
+
+
+def require_schema(schema: object) -> None:
+    if type(schema) is not int or schema < 1:
+        raise InputError(f"schema must be the number 1, not {schema!r}")
+    if schema > 1:
+        raise InputError(f"its schema is {schema}: this fpconform is too old for it")
+
+
+def text(entries: Mapping[str, Any], key: str, default: str | None = None) -> str:
+    value = entries.get(key, default)
+    if value is None:
+        raise InputError(f"{key} is missing")
+    if not isinstance(value, str):
+        raise InputError(f"{key} must be a string, not {value!r}")
+    return value.strip()

@@ -1,0 +1,1 @@
+"""From names to cases: the families, suites and selections."""

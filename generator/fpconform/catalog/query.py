@@ -1,0 +1,122 @@
+"""`fpconform.expected`: the model's answers for a caller's own inputs."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fpconform.base.toml_file import is_toml
+from fpconform.catalog.registry import find_case
+from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.arrays import Bits
+from fpconform.harness.errors import InputError
+from fpconform.model.cases import Case
+from fpconform.model.formats import F32, Format
+from fpconform.model.layout import Column
+
+_remembered_case = lru_cache(maxsize=256)(find_case)
+
+
+def expected(
+    op: str,
+    src: str,
+    dst: str,
+    x: ArrayLike,
+    *,
+    profile: str | os.PathLike[str] | None = None,
+    rounding: str | None = None,
+    scale_format: str | None = None,
+    index: int = 0,
+    **operands: ArrayLike | None,
+) -> Expected:
+    """The right answers to one operation.
+
+    `x` and the other operands (`scale`, `seed`, `old`, `tensor_scale`) are raw bits as integers,
+    or numpy or ml_dtypes float arrays of the operand's own format. They broadcast against each
+    other. `profile` is a name or a TOML file, and defaults to `ocp`. `rounding` defaults to the
+    operation's own. Bad input raises `InputError`, a `ValueError`.
+    """
+    names = (op, src, dst, profile, rounding, scale_format)
+    if not isinstance(index, int | np.integer):
+        raise InputError(f"index must be a whole number, not {index!r}")
+    # A file may change between calls, so only built-in names are remembered.
+    remember = all(isinstance(name, str | None) and not is_toml(name) for name in names)
+    find: Callable[..., Case] = _remembered_case if remember else find_case
+    case = find(*names, int(index))
+    layout = case.layout
+    given = {"x": x} | {name: value for name, value in operands.items() if value is not None}
+    if given.keys() != layout.operands.keys():
+        raise InputError(
+            f"{case.id} takes the operands {', '.join(layout.operands)}, but got {', '.join(given)}"
+        )
+    formats = {"x": case.source, "scale": case.scale_format, "tensor_scale": F32}
+    arrays = {
+        name: _raw_bits(name, given[name], column, formats.get(name))
+        for name, column in layout.operands.items()
+    }
+    if layout.packed_bits or layout.operands["x"].per_row > 1:
+        # A column of shape (rows, 1) would broadcast every row against every other.
+        for name, array in arrays.items():
+            if layout.operands[name].per_row == 1 and array.ndim > 1 and array.shape[-1] == 1:
+                arrays[name] = array[..., 0]
+    shape = _row_shape(case, arrays)
+    flat = {
+        name: np.broadcast_to(arrays[name], shape + column.shape(0)[1:]).reshape(column.shape(-1))
+        for name, column in layout.operands.items()
+    }
+    if len(flat["x"]) % layout.wave:
+        raise InputError(f"{op} takes whole waves of {layout.wave} rows, not {len(flat['x'])}")
+    return reshape(case.evaluate(flat), shape + layout.result_shape(0)[1:])
+
+
+def _row_shape(case: Case, arrays: Mapping[str, Bits]) -> tuple[int, ...]:
+    shapes = []
+    for name, column in case.layout.operands.items():
+        shape = arrays[name].shape
+        if column.per_row > 1 and shape[-1:] != (column.per_row,):
+            raise InputError(f"{name} must have shape (rows, {column.per_row}), not {shape}")
+        shapes.append(shape[:-1] if column.per_row > 1 else shape)
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        found = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+        raise InputError(f"the operands' shapes do not match: {found}") from None
+
+
+def _raw_bits(name: str, value: ArrayLike, column: Column, meaning: Format | None) -> Bits:
+    array = _as_array(name, value)
+    if not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder("="))
+    if array.size == 0:
+        return np.empty(array.shape, column.dtype)
+    if array.dtype.kind not in "ui":
+        typed = meaning.dtype_name if meaning and meaning.bits == column.bits else None
+        if array.dtype.name != typed:
+            wanted = "raw bits as integers" + (f" or an array of {typed}" if typed else "")
+            raise InputError(f"{name} is an array of {array.dtype.name}; pass {wanted}")
+        array = array.view(column.dtype)
+    if array.dtype.kind == "i" and array.min() < 0:
+        raise InputError(f"{name} holds {array.min()}: raw bits are unsigned")
+    if array.dtype.itemsize * 8 > column.bits and int(array.max()) >> column.bits:
+        owner = meaning.name if meaning and meaning.bits == column.bits else name
+        raise InputError(
+            f"{name} holds {int(array.max()):#x}, too wide for the {column.bits} bits of {owner}"
+        )
+    return array.astype(column.dtype, copy=False)
+
+
+def _as_array(name: str, value: ArrayLike) -> Bits:
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "fO" and not isinstance(value, np.ndarray | np.generic):
+            # numpy reads a list that mixes small integers with those from 2^63 as floats.
+            items = np.asarray(value, dtype=object)
+            if all(isinstance(item, int) for item in items.flat):
+                return items.astype(np.uint64)
+    except OverflowError:
+        raise InputError(f"{name} holds a number that is negative or over 64 bits wide") from None
+    except ValueError as error:
+        raise InputError(f"{name} is not an array: {error}") from None
+    return array

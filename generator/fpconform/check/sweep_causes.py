@@ -1,0 +1,77 @@
+"""Diagnoses a finished sweep from its listed intervals, which do not depend on how it was run."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fpconform.catalog.case_ids import case_of
+from fpconform.catalog.registry import PROFILES
+from fpconform.check.results import Failure, Result
+from fpconform.diagnosis.causes import diagnose
+from fpconform.harness.arrays import Bits, thin
+from fpconform.harness.errors import InputError
+from fpconform.model.cases import Case
+from fpconform.model.conversion import ScaleUse
+from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.inputs import element_inputs
+from fpconform.vectors.sweeps import read_scales, scale_operand, sweep_steps
+from fpconform.vectors.table import Table
+
+_SCALE_PLACE = 32
+_POINTS_PER_INTERVAL = 6
+_SCALES_PROBED = 4
+
+
+def with_causes(result: Result, case: Case | None = None) -> Result:
+    """`result` must be whole, since an input in no interval counts as right."""
+    if not result.failures or not result.coverage.startswith("sweep"):
+        return result
+    try:
+        case = case or case_of(result.id, PROFILES, None)
+    except InputError:
+        return result  # A report does not hold a user's own profile or format.
+
+    # A place is an input with its scale's bits above it. Failures are sorted by place.
+    first = np.array([_place(each, each.first) for each in result.failures], np.uint64)
+    last = np.array([_place(each, each.last) for each in result.failures], np.uint64)
+    points = np.arange(_POINTS_PER_INTERVAL, dtype=np.uint64)
+    inside = first[:, None] + (last - first)[:, None] * points // (_POINTS_PER_INTERVAL - 1)
+    before = first[first.astype(case.source.dtype) != 0] - 1
+    after = last[~last.astype(case.source.dtype) != 0] + 1
+    places = np.unique(np.concatenate([inside.ravel(), before, after, *_probes(case, result)]))
+    if result.truncated:
+        places = places[places <= last[-1]]
+
+    operands = {"x": places.astype(case.source.dtype)}
+    if case.conversion.is_scaled:
+        operands["scale"] = (places >> _SCALE_PLACE).astype(case.scale_format.dtype)
+    table = Table(case, Coverage.EXHAUSTIVE, operands, case.evaluate(operands))
+    numbers = np.searchsorted(first, places, side="right")
+    numbers[places > last[numbers - 1]] = 0
+    answers = np.array([int(each.got, 16) for each in result.failures], case.target.dtype)
+    got = np.where(numbers != 0, answers[numbers - 1], table.answer.bits)
+    causes = diagnose(table, got, numbers, range(1, len(first) + 1))
+    failures = zip(result.failures, causes, strict=True)
+    return replace(result, failures=tuple(replace(each, cause=cause) for each, cause in failures))
+
+
+def _place(failure: Failure, x: str) -> int:
+    return int(failure.operands.get("scale", "0"), 16) << _SCALE_PLACE | int(x, 16)
+
+
+def _probes(case: Case, result: Result) -> list[Bits]:
+    """The places that are likeliest to refute a wrong hypothesis."""
+    unscaled = replace(case.conversion, scale_use=ScaleUse.NONE)
+    x = element_inputs(unscaled, Coverage.EXHAUSTIVE)["x"].astype(np.uint64)
+    if not case.conversion.is_scaled:
+        return [x]
+    swept = {
+        scale_operand(case, each): each for each in read_scales(result.coverage.split(":")[1:])
+    }
+    failing = sorted({int(each.operands["scale"], 16) for each in result.failures} & set(swept))
+    chosen = [thin(np.array(scales), _SCALES_PROBED).tolist() for scales in (failing, list(swept))]
+    places = []
+    for bits in {*chosen[0], *chosen[1]}:
+        steps = sweep_steps(case, swept[bits])
+        places.append(np.concatenate([x, steps.first, steps.last]) | bits << _SCALE_PLACE)
+    return places

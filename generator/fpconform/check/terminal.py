@@ -1,0 +1,106 @@
+"""Results as plain text."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from fpconform.backends.finding import MAIN_ROUTE
+from fpconform.check.results import Failure, Report, Result, Status
+from fpconform.model.formats import DRAFT
+from fpconform.model.profiles.p3109 import DRAFT_NOTE
+
+_MOST_INTERVALS = 8
+_MOST_CASES_IN_FULL = 20
+_MOST_REASONS = 5
+_COUNTED_AS = {
+    Status.PASS: "passed",
+    Status.FAIL: "failed",
+    Status.KNOWN: "known",
+    Status.UNSUPPORTED: "unsupported",
+    Status.ERROR: "errors",
+}
+
+
+def title(result: Result) -> str:
+    details = [result.profile]
+    if result.rounding != "nearest_even":
+        details.append(result.rounding)
+    if result.scale_format:
+        details.append(f"{result.scale_format} scale")
+    if result.id.endswith(f"-i{result.index}"):
+        details.append(f"index {result.index}")
+    if result.route != MAIN_ROUTE:
+        details.append(f"route {result.route}")
+    return f"{result.op} {result.src} -> {result.dst} ({', '.join(details)})"
+
+
+def failure_lines(failure: Failure) -> tuple[str, str]:
+    values = failure.decimal
+    inputs = f"x = {failure.first}  ({values['first']})"
+    if failure.count > 1:
+        inputs = f"x in {failure.first}..{failure.last}  ({values['first']} .. {values['last']})"
+    where = [
+        f"{'whole x' if name == 'x' else name} {bits}"
+        + (f" ({values[name]})" if name in values else "")
+        for name, bits in failure.operands.items()
+    ]
+    where += [
+        f"{name} {number}"
+        for name, number in (("element", failure.element), ("lane", failure.lane))
+        if number is not None
+    ]
+    expected = f"{failure.expected} ({values['expected']})"
+    if failure.match == "any_nan":
+        expected = "NaN"
+    elif failure.other:
+        expected += f" or {failure.other} ({values['other']})"
+    verdict = f"got {failure.got} ({values['got']}), expected {expected}"
+    return ", ".join([inputs, *where]), f"{verdict}: {failure.cause or 'cause unknown'}"
+
+
+def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Iterator[str]:
+    headline = f"{result.status.upper()} {title(result)}"
+    yield f"{headline}   {result.wrong:,} wrong" if result.wrong else headline
+    if result.reason:
+        yield f"  {result.reason}"
+    for failure in result.failures[:most_intervals]:
+        yield from (f"  {line}" for line in failure_lines(failure))
+    hidden = result.wrong - sum(failure.count for failure in result.failures[:most_intervals])
+    if hidden and most_intervals:
+        yield f"  and {hidden:,} more wrong results; --json lists more"
+
+
+def report_lines(report: Report) -> Iterator[str]:
+    results = report.results
+    problems = [result for result in results if result.status in (Status.FAIL, Status.ERROR)]
+    for number, result in enumerate(problems):
+        yield from result_lines(result, _MOST_INTERVALS if number < _MOST_CASES_IN_FULL else 1)
+    if any(result.failures for result in problems):
+        yield "Next: `fpconform explain` for one input, or --json and `fpconform reproduce`."
+    if problems:
+        yield ""
+    reasons = Counter(
+        result.reason for result in results if result.status is Status.UNSUPPORTED and result.reason
+    )
+    for reason, count in reasons.most_common(_MOST_REASONS):
+        yield f"{count:,} unsupported: {reason}"
+    statuses = Counter(result.status for result in results)
+    yield "Cases: " + ", ".join(
+        f"{statuses[status]:,} {word}"
+        for status, word in _COUNTED_AS.items()
+        if statuses[status] or status in (Status.PASS, Status.FAIL)
+    )
+    checked = sum(result.checked for result in results)
+    yield (
+        f"Results: {checked:,} checked, {sum(result.wrong for result in results):,} wrong; "
+        f"{sum(result.unspecified for result in results):,} unspecified and not checked"
+    )
+    if report.shard.of > 1:
+        yield f"Shard {report.shard.number}/{report.shard.of}; `fpconform merge` joins the shards."
+    if report.unfinished is not None:
+        yield "The run is incomplete. With --json, --resume continues it."
+    elif not checked:
+        yield "Nothing was checked."
+    if any(result.src in DRAFT or result.dst in DRAFT for result in results):
+        yield DRAFT_NOTE
+    if report.note:
+        yield report.note

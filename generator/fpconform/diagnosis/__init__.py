@@ -1,0 +1,1 @@
+"""Names the cause of wrong answers. No verdict depends on it."""

@@ -1,0 +1,167 @@
+"""Faults in what codes and scales are taken to mean."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
+from fpconform.harness.answers import Expected, Match
+from fpconform.harness.arrays import Bits
+from fpconform.model.cases import Case
+from fpconform.model.conversion import ScaleUse, exponent_field, rounded
+from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, ZERO, Exact, decode
+from fpconform.model.formats import F8E8M0FNU, F32, F64, NARROW, Format
+from fpconform.model.policy import FloatScale
+
+_F32_EXPONENT = F32.largest + 1
+
+
+def _inputs_flushed(keeps_sign: bool, seen: Evidence) -> Expected | None:
+    source = seen.conversion.source
+    if not source.has_zero:
+        return None
+    magnitude = seen.x & source.magnitude_mask
+    subnormal = (magnitude != 0) & (magnitude >> source.mantissa_bits == 0)
+    zero = seen.x & source.sign_mask * (keeps_sign and source.has_negative_zero)
+    return seen.but(subnormal, seen.convert(x=zero))
+
+
+def _normal_formula(zero_too: bool, seen: Evidence) -> Expected | None:
+    source = seen.conversion.source
+    if not source.is_narrow:
+        return None
+    misread = replace(seen.conversion, source=replace(source, has_zero=False))
+    return seen.but((seen.x & source.magnitude_mask != 0) | zero_too, seen.convert(misread))
+
+
+def _sign_lost(on_zero_only: bool, seen: Evidence) -> Expected:
+    target, bits = seen.conversion.target, seen.right.bits
+    magnitude = bits & target.magnitude_mask
+    number = (seen.right.match == Match.EXACT) & ~target.nans.holds(bits)
+    return seen.but(number & (magnitude == 0) if on_zero_only else number, magnitude)
+
+
+def _nan_lost(negative_only: bool, seen: Evidence) -> Expected:
+    """Any number will do: what a NaN turns into depends on the code that mishandles it."""
+    value = decode(seen.conversion.source, seen.x)
+    lost = (value.kind == NAN) & (value.negative | (not negative_only))
+    return seen.but(lost, np.where(seen.conversion.target.nans.holds(seen.got), 0, seen.got))
+
+
+def _read_as(other: Format, seen: Evidence) -> Expected:
+    return seen.convert(replace(seen.conversion, source=other))
+
+
+def _written_as(other: Format, seen: Evidence) -> Expected:
+    answer = seen.encode(seen.value, target=other)
+    any_nan = answer.match == Match.ANY_NAN  # Any of the other format's.
+    bits = np.where(any_nan & other.nans.holds(seen.got), seen.got, answer.bits)
+    return Expected(bits, np.where(any_nan, np.uint8(Match.EXACT), answer.match), answer.other)
+
+
+def other_formats(case: Case) -> Iterator[Hypothesis]:
+    sides = (("read", case.source, _read_as), ("written", case.target, _written_as))
+    for verb, own, predict in sides:
+        if not own.is_narrow:
+            continue
+        family = "FP8 family" if own.bits == 8 else "format"
+        for other in NARROW:
+            if other != own and (other.bits, other.signed) == (own.bits, own.signed):
+                yield Hypothesis(f"wrong {family}: {verb} as", other.name, partial(predict, other))
+        for bias in (own.bias - 1, own.bias + 1):
+            shifted = partial(predict, replace(own, bias=bias))
+            yield Hypothesis(f"wrong bias: {verb} with", str(bias), shifted)
+
+
+def _floats(value: Exact) -> Bits:
+    """f64 holds a narrow value times an f32 exactly, and a quotient closely enough for a guess."""
+    size = np.ldexp(value.significand.astype(np.float64), (value.exponent - POINT).astype(np.int32))
+    size = np.select(
+        [value.kind == kind for kind in (FINITE, ZERO, INFINITE)], [size, 0, np.inf], np.nan
+    )
+    return np.where(value.negative, -size, size)
+
+
+def _scaled_by(seen: Evidence, scale: Bits | float) -> Exact:
+    divides = seen.conversion.scale_use is ScaleUse.DIVIDE
+    with np.errstate(all="ignore"):
+        x = _floats(decode(seen.conversion.source, seen.x))
+        return decode(F64, (x / scale if divides else x * scale).view(np.uint64))
+
+
+def _scale_misread(code: int, meaning: float, seen: Evidence) -> Expected | None:
+    conversion, scale = seen.conversion, seen.operands.get("scale")
+    if scale is None:
+        if conversion.source != F8E8M0FNU:
+            return None
+        value = decode(F64, np.full(len(seen.x), meaning).view(np.uint64))
+        return seen.but(seen.x == code, seen.encode(value))
+    if conversion.scale_format not in (F8E8M0FNU, F32):
+        return None
+    codes = exponent_field(scale) if conversion.scale_format == F32 else scale
+    return seen.but(codes == code, seen.encode(_scaled_by(seen, meaning)))
+
+
+def _scale_mantissa_used(mask: int, in_f32: bool, seen: Evidence) -> Expected | None:
+    if "scale" not in seen.operands or seen.conversion.scale_format != F32:
+        return None
+    value = _scaled_by(seen, _floats(decode(F32, seen.operands["scale"] & mask)))
+    return seen.encode(rounded(value, F32) if in_f32 else value)
+
+
+def _scale_mantissa_ignored(seen: Evidence) -> Expected | None:
+    if seen.conversion.policy.float_scale is FloatScale.EXPONENT_FIELD:
+        return None
+    return _scale_mantissa_used(_F32_EXPONENT, False, seen)
+
+
+def _scale_ignored(seen: Evidence) -> Expected | None:
+    return seen.encode(_scaled_by(seen, 1.0)) if "scale" in seen.operands else None
+
+
+def _scale_inverted(seen: Evidence) -> Expected | None:
+    opposite = {ScaleUse.MULTIPLY: ScaleUse.DIVIDE, ScaleUse.DIVIDE: ScaleUse.MULTIPLY}
+    conversion = seen.conversion
+    if not conversion.is_scaled:
+        return None
+    return seen.convert(replace(conversion, scale_use=opposite[conversion.scale_use]))
+
+
+def _one_answer(seen: Evidence) -> Expected:
+    return seen.but(np.ones_like(seen.wrong), int(seen.got[0]))
+
+
+ONE_ANSWER = Hypothesis("the same answer for every input", "", _one_answer, moves_elements=True)
+
+_BOTH = (False, True)
+_MISREADINGS = {
+    0: {"zero": 0.0, "2^-126": 2.0**-126, "one": 1.0},
+    255: {"Inf": np.inf, "2^128": 2.0**128, "zero": 0.0},
+}
+
+CODES = (
+    *(
+        Hypothesis(f"scale {code} misread as", name, partial(_scale_misread, code, meaning), 1)
+        for code, meanings in _MISREADINGS.items()
+        for name, meaning in meanings.items()
+    ),
+    Hypothesis("scale's mantissa ignored", "", _scale_mantissa_ignored),
+    *(
+        Hypothesis("scale's mantissa used", "", partial(_scale_mantissa_used, mask, in_f32))
+        for mask in (F32.magnitude_mask, F32.magnitude_mask | F32.sign_mask)
+        for in_f32 in _BOTH
+    ),
+    Hypothesis("scale ignored", "", _scale_ignored),
+    Hypothesis("scale inverted", "", _scale_inverted),
+    Hypothesis("sign lost", "", partial(_sign_lost, True), least_results=1),
+    Hypothesis("sign lost", "", partial(_sign_lost, False), band_answers=1),
+    Hypothesis("NaN lost", "", partial(_nan_lost, False), least_results=1, band_answers=1),
+    Hypothesis("NaN lost", "", partial(_nan_lost, True), least_results=1),
+    *(Hypothesis("flushed subnormal inputs", "", partial(_inputs_flushed, each)) for each in _BOTH),
+    *(
+        Hypothesis("normal formula applied to subnormal codes", "", partial(_normal_formula, each))
+        for each in _BOTH
+    ),
+)

@@ -1,0 +1,113 @@
+"""What a hypothesis about a fault is, and the evidence that it is tested on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fpconform.families.amd.packed import Packed
+from fpconform.harness.answers import Expected, Match, differ, reshape
+from fpconform.harness.arrays import Bits, Mask, Operands, run_starts
+from fpconform.model.cases import Case
+from fpconform.model.conversion import Conversion
+from fpconform.model.encode import encode
+from fpconform.model.exact import Exact
+from fpconform.model.rounding import Position, Rounding, locate
+
+
+class Evidence:
+    """Some rows of a case, and a backend's results for them. Results are one-dimensional."""
+
+    def __init__(self, case: Case, rows: Operands, right: Expected, got: Bits, wrong: Mask) -> None:
+        self.case, self.rows, self.conversion = case, rows, case.conversion
+        self.right, self.got, self.wrong = reshape(right, (-1,)), got.ravel(), wrong.ravel()
+        elements = case.operation.element_operands(case, rows)
+        self.operands = {name: values.ravel() for name, values in elements.items()}
+        self.x = self.operands["x"]
+
+    @cached_property
+    def value(self) -> Exact:
+        """What the last step rounds."""
+        return self.conversion.value(self.x, self.operands.get("scale"))
+
+    @cached_property
+    def position(self) -> Position:
+        return locate(self.value, self.conversion.target)
+
+    @cached_property
+    def above_and_below(self) -> tuple[Expected, Expected]:
+        above = self.encode(self.value, rounding=Rounding.UPWARD)
+        return above, self.encode(self.value, rounding=Rounding.DOWNWARD)
+
+    @cached_property
+    def kept(self) -> Mask:
+        """The results that are copied from the old destination."""
+        kept = np.zeros((len(self.rows["x"]), self.case.layout.elements), np.bool_)
+        if isinstance(self.case.operation, Packed) and "old" in self.rows:
+            kept[:] = True
+            kept[:, self.case.operation.written(self.case)] = False
+        return kept.ravel()
+
+    @cached_property
+    def converted(self) -> Mask:
+        """The results that the plain conversion accounts for."""
+        return ~self.kept & ~differ(self.encode(self.value), self.right)
+
+    @cached_property
+    def rank(self) -> Bits:
+        """Orders the results by the magnitude of their `value`, with Inf and then NaN last."""
+        keys = (self.value.significand, self.value.exponent, self.value.kind)
+        order = np.lexsort(keys)
+        steps, rank = np.zeros_like(order), np.empty_like(order)
+        steps[run_starts(*(key[order] for key in keys))] = 1
+        rank[order] = np.cumsum(steps)
+        return rank
+
+    def convert(self, conversion: Conversion | None = None, **operands: Bits) -> Expected:
+        """The answers under another conversion, or for other operands."""
+        return (conversion or self.conversion)(**(self.operands | operands))
+
+    def encode(self, value: Exact, **changes: Any) -> Expected:
+        """The last step alone, with some fields of the conversion changed."""
+        last = replace(self.conversion, **changes)
+        return encode(value, last.target, last.policy, last.rounding, self.operands.get("seed"))
+
+    def but(self, where: Mask, answers: Expected | Bits | int) -> Expected:
+        """The right answers, but for some."""
+        if not isinstance(answers, Expected):
+            bits = np.broadcast_to(answers, where.shape).astype(self.got.dtype)
+            exact = np.full(len(bits), Match.EXACT, np.uint8)
+            answers = Expected(bits, exact, np.zeros_like(bits))
+        return choose(where, answers, self.right)
+
+
+def choose(where: Mask, chosen: Expected, otherwise: Expected) -> Expected:
+    return Expected(
+        np.where(where, chosen.bits, otherwise.bits),
+        np.where(where, chosen.match, otherwise.match),
+        np.where(where, chosen.other, otherwise.other),
+    )
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    kind: str
+    detail: str
+    """The cause is `kind`, then this. Details that the evidence cannot tell apart are all named."""
+
+    predict: Callable[[Evidence], Expected | None]
+    """What a backend with this fault would answer. None if the case cannot have the fault."""
+
+    least_results: int = 2
+    """The wrong results that it must explain. 1 is for faults that concern one special code."""
+
+    band_answers: int = 0
+    """Unless 0, it may hold in just one band of magnitudes, which has this many right answers."""
+
+    band_note: str = ""
+    """Follows the cause in that case."""
+
+    moves_elements: bool = False
+    """Whether it reaches beyond the conversion of each element, to kept elements too."""

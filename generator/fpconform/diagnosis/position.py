@@ -1,0 +1,52 @@
+"""The one hypothesis that the model cannot test, since it takes more calls to the backend."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from fpconform.harness.answers import rejects, take
+from fpconform.harness.arrays import Bits, Mask, Rows
+from fpconform.harness.calling import DeclinedError
+from fpconform.harness.errors import BackendError
+from fpconform.harness.replay import LANES
+from fpconform.vectors.table import Table
+
+POSITION_DEPENDENT = "position-dependent: right elsewhere in a call, or in a call of another length"
+
+_MOST_ROWS_RETRIED = 1024
+
+
+def position_dependent(
+    answers: Callable[[Rows], Bits],
+    table: Table,
+    wrong_at_first: Mask,
+    calls: Sequence[Rows],
+    replayed: Bits,
+) -> Mask:
+    """The results that are right in one place and wrong in another."""
+    layout = table.case.layout
+
+    def wrong(rows: Rows, got: Bits) -> Mask:
+        return rejects(take(table.answer, rows), got, layout.result_format.nans)
+
+    found = np.zeros_like(wrong_at_first)
+    rows = np.concatenate(calls)
+    wrong_in_replay = wrong(rows, replayed)
+    changed = wrong_in_replay != wrong_at_first[rows]
+    # Noise is right here and there too, but seldom, or not in the same places twice.
+    if not changed.any() or 3 * np.count_nonzero(wrong_at_first) > 2 * table.checked:
+        return found
+    try:
+        again = np.concatenate([answers(each) for each in calls])
+        if (wrong(rows, again) != wrong_in_replay).any():
+            return found
+        np.logical_or.at(found, rows, changed)
+        # Few of the first call's failures are among the replayed rows.
+        waves = np.flatnonzero(wrong_at_first.reshape(table.rows // layout.wave, -1).any(axis=1))
+        if len(waves):
+            waves = np.repeat(waves[: _MOST_ROWS_RETRIED // layout.wave], LANES)
+            rows = (waves[:, None] * layout.wave + np.arange(layout.wave)).ravel()
+            np.logical_or.at(found, rows, wrong(rows, answers(rows)) != wrong_at_first[rows])
+    except (DeclinedError, BackendError):
+        pass  # The verdict rests on the earlier calls, and stands.
+    return found

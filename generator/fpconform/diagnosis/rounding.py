@@ -1,0 +1,189 @@
+"""Faults in rounding, and at the two ends of the target's range."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, choose
+from fpconform.harness.answers import Expected
+from fpconform.harness.arrays import Mask
+from fpconform.model.conversion import rounded
+from fpconform.model.encode import encode
+from fpconform.model.exact import FINITE, INFINITE, POINT, decode
+from fpconform.model.formats import BF16, F16, F32, Format
+from fpconform.model.policy import Outcome, Policy
+from fpconform.model.rounding import NEAREST, SEED_BITS, Rounding
+
+_HALF = 1 << 63
+
+_Direction = Callable[[Evidence], Mask]
+# Where each goes away from zero.
+_DIRECTIONS: dict[str, _Direction] = {
+    "toward zero": lambda seen: np.zeros_like(seen.wrong),
+    "away from zero": lambda seen: np.ones_like(seen.wrong),
+    "upward": lambda seen: ~seen.value.negative,
+    "downward": lambda seen: seen.value.negative,
+}
+_TIE_RULES: dict[str, _Direction] = {
+    **_DIRECTIONS,
+    "to even": lambda seen: seen.position.below & 1 == 1,
+    "to odd": lambda seen: seen.position.below & 1 == 0,
+}
+
+
+def _neighbour(seen: Evidence, away: Mask) -> Expected:
+    return choose(away ^ seen.value.negative, *seen.above_and_below)
+
+
+def _directed(direction: _Direction, stops_at_largest: bool, seen: Evidence) -> Expected:
+    in_range = seen.position.below <= seen.conversion.target.largest
+    return seen.but(in_range | stops_at_largest, _neighbour(seen, direction(seen)))
+
+
+def _ties(direction: _Direction, seen: Evidence) -> Expected | None:
+    if seen.conversion.rounding not in NEAREST:
+        return None
+    ties = (seen.position.fraction == _HALF) & (seen.position.below <= seen.case.target.largest)
+    return seen.but(ties, _neighbour(seen, direction(seen)))
+
+
+def _nearest(rounding: Rounding, seen: Evidence) -> Expected | None:
+    if seen.conversion.rounding in NEAREST:
+        return None
+    return seen.encode(seen.value, rounding=rounding)
+
+
+def _through(wide: Format, before_scaling: bool, seen: Evidence) -> Expected | None:
+    conversion = seen.conversion
+    if not before_scaling:
+        return None if wide == conversion.target else seen.encode(rounded(seen.value, wide))
+    if not conversion.is_scaled or conversion.source.is_narrow:
+        return None
+    x = encode(decode(conversion.source, seen.x), wide, Policy(), Rounding.NEAREST_EVEN).bits
+    return seen.convert(replace(conversion, source=wide), x=x)
+
+
+def _through_in_range(wide: Format, seen: Evidence) -> Expected | None:
+    """For a backend that has a fault in overflow too, which the other form would run into."""
+    predicted = _through(wide, False, seen)
+    return predicted and seen.but(seen.position.below < seen.case.target.largest, predicted)
+
+
+def _sticky_bits_ignored(seen: Evidence) -> Expected | None:
+    """The bits are those that are set in the inputs that were taken for ties."""
+    if seen.conversion.rounding is not Rounding.NEAREST_EVEN:
+        return None
+    value, target = seen.value, seen.conversion.target
+    slide = np.maximum(target.least_exponent - value.exponent, 0)
+    half_bit = np.minimum(POINT - target.mantissa_bits - 1 + slide, POINT).astype(np.uint64)
+    sticky = value.significand & ((1 << half_bit) - 1)
+    as_tie = seen.encode(replace(value, significand=value.significand ^ sticky))
+    ignored = np.bitwise_or.reduce(sticky[seen.wrong & (seen.got == as_tie.bits)])
+    return seen.but(sticky & ~ignored == 0, as_tie)
+
+
+def _low_seed_bits(seen: Evidence) -> Expected | None:
+    if not seen.conversion.is_stochastic:
+        return None
+    used = F32.mantissa_bits - seen.conversion.target.mantissa_bits
+    return seen.convert(seed=seen.operands["seed"] << (SEED_BITS - used))
+
+
+def _overflow(outcome: Outcome, kinds: tuple[int, ...], seen: Evidence) -> Expected | None:
+    conversion = seen.conversion
+    if outcome is Outcome.IEEE and not conversion.target.has_infinity:
+        return None
+    policy = replace(conversion.policy, overflow=outcome, infinity=outcome)
+    policy = replace(policy, wide_overflow=outcome, e8m0_overflow=outcome)
+    return seen.but(np.isin(seen.value.kind, kinds), seen.encode(seen.value, policy=policy))
+
+
+def _infinity_gives_zero(seen: Evidence) -> Expected:
+    target = seen.conversion.target
+    signs = seen.value.negative * np.uint64(target.sign_mask * target.has_negative_zero)
+    return seen.but(seen.value.kind == INFINITE, signs)
+
+
+def _overflow_before_rounding(seen: Evidence) -> Expected:
+    target, position = seen.conversion.target, seen.position
+    over = position.below + (position.fraction != 0) > target.largest
+    far_over = np.full_like(seen.value.exponent, target.largest_exponent + 2)
+    return seen.but(over, seen.encode(replace(seen.value, exponent=far_over)))
+
+
+def _outputs_flushed(before_rounding: bool, keeps_sign: bool, seen: Evidence) -> Expected | None:
+    target, bits = seen.conversion.target, seen.right.bits
+    if not target.has_zero:
+        return None
+    small = (bits & target.magnitude_mask) >> target.mantissa_bits == 0
+    flushed = seen.position.tiny & (small | before_rounding)
+    return seen.but(flushed, bits & target.sign_mask * (keeps_sign and target.has_negative_zero))
+
+
+def _carry_lost(seen: Evidence) -> Expected | None:
+    target, bits = seen.conversion.target, seen.right.bits
+    if not target.has_zero:
+        return None
+    carries = seen.position.tiny & (bits & target.magnitude_mask == 1 << target.mantissa_bits)
+    return seen.but(carries, bits & target.sign_mask * target.has_negative_zero)
+
+
+def _negative_zero_as_nan(seen: Evidence) -> Expected | None:
+    target = seen.conversion.target
+    if not target.signed or target.has_negative_zero:
+        return None
+    return seen.but(seen.value.negative & (seen.right.bits == 0), target.sign_mask)
+
+
+_BOTH = (False, True)
+_OUTCOMES = {"saturates": Outcome.SATURATE, "gives NaN": Outcome.NAN, "gives Inf": Outcome.IEEE}
+
+ROUNDING = (
+    *(
+        Hypothesis("overflow policy: Inf", name, partial(_overflow, outcome, (INFINITE,)), 1)
+        for name, outcome in _OUTCOMES.items()
+    ),
+    Hypothesis("overflow policy: Inf", "gives zero", _infinity_gives_zero, 1),
+    *(
+        Hypothesis(
+            "overflow policy:",
+            name,
+            partial(_overflow, outcome, kinds),
+            band_answers=1,
+            band_note=", in one band only",
+        )
+        for name, outcome in _OUTCOMES.items()
+        for kinds in ((FINITE,), (FINITE, INFINITE))
+    ),
+    Hypothesis("overflow tested before rounding", "", _overflow_before_rounding),
+    Hypothesis("underflow keeps its sign and gives NaN", "", _negative_zero_as_nan, 1, 1),
+    *(
+        Hypothesis("flushed subnormal outputs", "", partial(_outputs_flushed, early, signed))
+        for early in _BOTH
+        for signed in _BOTH
+    ),
+    Hypothesis("rounding up to the least normal value gives zero", "", _carry_lost),
+    *(
+        Hypothesis("ties round", name, partial(_ties, rule), band_answers=3)
+        for name, rule in _TIE_RULES.items()
+    ),
+    *(
+        Hypothesis("double rounding through", wide.name, predict)
+        for wide in (F32, F16, BF16)
+        for predict in (
+            *(partial(_through, wide, early) for early in _BOTH),
+            partial(_through_in_range, wide),
+        )
+    ),
+    *(
+        Hypothesis("rounds", name, partial(_directed, direction, stops))
+        for name, direction in _DIRECTIONS.items()
+        for stops in _BOTH
+    ),
+    Hypothesis("rounds", "to nearest even", partial(_nearest, Rounding.NEAREST_EVEN)),
+    Hypothesis("rounds", "to nearest, ties away", partial(_nearest, Rounding.NEAREST_AWAY)),
+    Hypothesis("sticky bits ignored", "", _sticky_bits_ignored),
+    Hypothesis("low seed bits used in place of the top ones", "", _low_seed_bits),
+)

@@ -1,0 +1,1 @@
+"""`fpconform explain`: one conversion, step by step."""

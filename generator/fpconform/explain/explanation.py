@@ -1,0 +1,152 @@
+"""One conversion step by step. Every answer here is the model's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fpconform.catalog.registry import PROFILES
+from fpconform.explain.reading import Number, read_scale, read_seed, read_value, value_of
+from fpconform.explain.rounding import Decision, Step, decide, scaling_steps
+from fpconform.families.blocks.block import Block
+from fpconform.families.blocks.mx import DEQUANTIZE, QUANTIZE, SCALE_RULES
+from fpconform.harness.answers import Expected, Match
+from fpconform.harness.arrays import Operands
+from fpconform.harness.errors import InputError
+from fpconform.model.cases import Case
+from fpconform.model.formats import F8E8M0FNU, F32
+from fpconform.model.grid import UNIT_SCALE
+from fpconform.model.policy import CHOICES
+
+
+class Answer(NamedTuple):
+    bits: int
+    match: Match
+    other: int
+
+    @classmethod
+    def of(cls, answer: Expected) -> "Answer":
+        return cls(int(answer.bits[0]), Match(answer.match[0]), int(answer.other[0]))
+
+
+class Clause(NamedTuple):
+    switch: str
+    value: Any
+    from_operation: bool
+    """Whether the operation sets it, and not the profile."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    case: Case
+    x: int
+    rounded_from: str | None
+    """The user's text, if the source cannot hold it."""
+
+    scale: int | None
+    """An E8M0 code, whatever the scale's format."""
+
+    seed: int | None
+    steps: tuple[Step, ...]
+    decision: Decision | None
+    clauses: tuple[Clause, ...]
+    answer: Answer
+    others: dict[Answer, list[str]]
+    """The other built-in profiles that have the operation, by their answer."""
+
+    @property
+    def value(self) -> Number:
+        """What is rounded into the target."""
+        return self.steps[-1].value if self.steps else value_of(self.case.source, self.x)
+
+
+def explain(
+    case: Case, value: str, scale: str | None = None, seed: str | None = None
+) -> Explanation:
+    operation, conversion = case.operation, case.conversion
+    if isinstance(operation, Block) and operation not in (*SCALE_RULES, QUANTIZE, DEQUANTIZE):
+        raise InputError(
+            f"{operation.name} cannot be explained from one value, since its result depends on "
+            "scales that are not E8M0; fpconform.expected() answers for a whole block"
+        )
+    if scale is not None and not conversion.is_scaled:
+        raise InputError(f"{operation.name} takes no scale, so no --scale")
+    if seed is not None and not conversion.is_stochastic:
+        raise InputError("--seed goes with stochastic rounding")
+    x, was_rounded = read_value(value, case.source)
+    operands = {"x": np.array([x], case.source.dtype)}
+    code = seed_bits = None
+    if conversion.is_scaled:
+        code = UNIT_SCALE if scale is None else read_scale(scale)
+        bits = code if case.scale_format == F8E8M0FNU else code << F32.mantissa_bits
+        operands["scale"] = np.array([bits], case.scale_format.dtype)
+    if conversion.is_stochastic:
+        seed_bits = 0 if seed is None else read_seed(seed)
+        operands["seed"] = np.array([seed_bits], np.uint32)
+
+    converts = operation not in SCALE_RULES
+    return Explanation(
+        case,
+        x,
+        value if was_rounded else None,
+        code,
+        seed_bits,
+        tuple(scaling_steps(conversion, operands)),
+        decide(conversion, operands) if converts else None,
+        tuple(_clauses(case, operands)) if converts else (),
+        _answer(case, operands),
+        _others(case, operands),
+    )
+
+
+def _answer(case: Case, operands: Operands) -> Answer:
+    if case.operation in SCALE_RULES:
+        block = np.repeat(operands["x"][:, None], case.layout.operands["x"].per_row, axis=1)
+        return Answer.of(case.evaluate({"x": block}))
+    return Answer.of(case.conversion(**operands))
+
+
+def _others(case: Case, operands: Operands) -> dict[Answer, list[str]]:
+    groups: dict[Answer, list[str]] = {}
+    for profile in PROFILES.values():
+        other = replace(case, profile=profile)
+        if profile != case.profile and not case.operation.obstacle(other):
+            groups.setdefault(_answer(other, operands), []).append(profile.name)
+    return groups
+
+
+def _clauses(case: Case, operands: Operands) -> Iterator[Clause]:
+    """The switches that decide the answer: those whose other settings would change it."""
+    conversion, answer = case.conversion, _answer(case, operands)
+    policy = conversion.policy
+
+    def matters(*changes: tuple[str, Any]) -> bool:
+        changed = replace(conversion, policy=replace(policy, **dict(changes)))
+        return Answer.of(changed(**operands)) != answer
+
+    changes: list[tuple[str, Any]] = [
+        (switch, each)
+        for switch, choices in {**CHOICES, "nan_bits": (None,)}.items()
+        for each in choices
+        if each != getattr(policy, switch)
+    ]
+    deciding = {change[0] for change in changes if matters(change)}
+    if not deciding and answer.match is Match.UNSPECIFIED:  # Two switches may each leave it open.
+        pairs = (pair for pair in combinations(changes, 2) if matters(*pair))
+        deciding = {switch for switch, _ in next(pairs, ())}
+    declared = case.profile.policy_for(case.target)
+    for switch, value in vars(policy).items():
+        if switch in deciding:
+            # Changing the profile does not move a switch that the operation fixes.
+            moved = case.profile.extend("", "", **{switch: _another(switch, value)})
+            fixed = getattr(replace(case, profile=moved).conversion.policy, switch) == value
+            if fixed and switch == "overflow" and declared.clamp_truncf:
+                yield Clause("clamp_truncf", True, False)
+            else:
+                yield Clause(switch, value, fixed)
+
+
+def _another(switch: str, value: object) -> Any:
+    return next(each for each in CHOICES.get(switch, (None,)) if each != value)

@@ -1,0 +1,71 @@
+"""Faults in where a packed operation finds its operands and puts its results."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
+from fpconform.families.amd.packed import Packed, Selector
+from fpconform.families.amd.scale_select import WAVE, scale_sources
+from fpconform.families.ptx.operations import PtxConvert
+from fpconform.harness.answers import Expected, reshape, take
+from fpconform.harness.arrays import Rows
+from fpconform.model.cases import Case
+from fpconform.model.layout import unpack
+
+_BYTES = 4
+
+
+def _at_index(index: int, seen: Evidence) -> Expected:
+    return reshape(replace(seen.case, index=index).evaluate(seen.rows), (-1,))
+
+
+def _pairs_swapped(seen: Evidence) -> Expected:
+    return seen.but(~seen.kept, take(seen.right, np.arange(len(seen.x)) ^ 1))
+
+
+def _old_zeroed(seen: Evidence) -> Expected:
+    return seen.but(seen.kept, 0)
+
+
+def _result_repeated(seen: Evidence) -> Expected:
+    return seen.but(seen.kept, seen.convert())
+
+
+def _scale_from(lanes: Rows, positions: Rows, seen: Evidence) -> Expected:
+    scales = unpack(seen.rows["scale"], 8, _BYTES).reshape(-1, WAVE, _BYTES)[:, lanes, positions]
+    return seen.convert(scale=np.repeat(scales.ravel(), seen.case.layout.elements))
+
+
+def _other_scales(case: Case) -> Iterator[Hypothesis]:
+    lanes, positions = scale_sources(case.source)[case.index].lanes_and_bytes()
+    for pair in product(range(_BYTES), repeat=2):
+        predict = partial(_scale_from, lanes, np.repeat(pair, WAVE // 2))
+        yield Hypothesis("wrong scale byte", "", predict)
+    for others in (np.arange(WAVE), lanes ^ 1, lanes ^ WAVE // 2, np.full(WAVE, lanes[0])):
+        yield Hypothesis("wrong scale lane", "", partial(_scale_from, others, positions))
+
+
+def packing(case: Case) -> Iterator[Hypothesis]:
+    operation = case.operation
+    moved = partial(Hypothesis, moves_elements=True)
+    if isinstance(operation, PtxConvert) or (
+        isinstance(operation, Packed) and operation.group % 2 == 0
+    ):
+        nibbles = min(case.source.bits, case.target.bits) == 4
+        yield moved("swapped nibbles" if nibbles else "swapped elements", "", _pairs_swapped)
+    if not isinstance(operation, Packed):
+        return
+    picks_scale = operation.selector is Selector.SCALE
+    kind = "wrong scale byte or lane, from another index:" if picks_scale else "another index:"
+    for index in operation.indices(case.source, case.target):
+        if index != case.index:
+            yield moved(kind, str(index), partial(_at_index, index))
+    if picks_scale:
+        yield from _other_scales(case)
+    if operation.selector is Selector.DESTINATION:
+        yield moved("clobbered old bits", "", _old_zeroed)
+        yield moved("clobbered old bits", "", _result_repeated)

@@ -1,0 +1,126 @@
+"""Lays one element's inputs out in register words, so that reading the wrong place shows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fpconform.families.amd.packed import Packed, Selector
+from fpconform.families.amd.scale_select import WAVE, scale_sources
+from fpconform.families.ptx.operations import PAIR, PtxConvert
+from fpconform.harness.arrays import Bits, Operands, Rows, run_starts, thin
+from fpconform.model.cases import Case
+from fpconform.model.formats import F8E8M0FNU, F32
+from fpconform.model.grid import UNIT_SCALE
+from fpconform.model.layout import pack
+from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.inputs import element_inputs, scale_codes
+
+_LARGEST_CROSSED_GROUP = 2  # Up to here each input takes each position under each scale.
+_IGNORED_SCALE_BITS = np.array([0x400000, 0x7FFFFF, 0x80000000, 0x1, 0x80400000], np.uint32)
+_ROWS_WITH_IGNORED_BITS = 16  # One row in this many is repeated with them set.
+
+
+def packed_inputs(case: Case, coverage: Coverage) -> Operands:
+    operation = case.operation
+    assert isinstance(operation, Packed)
+    if operation.selector is Selector.SCALE:
+        return _waves(case, operation, coverage)
+
+    conversion = replace(case.conversion, scale_format=F8E8M0FNU)
+    inputs = element_inputs(conversion, coverage)
+    # A narrowing has other inputs under each scale, so rotating alone leaves out some positions.
+    cross_unit_scale = coverage is Coverage.EXHAUSTIVE and not operation.widens
+    picks = arrange(inputs, operation.group, cross_unit_scale)
+    columns = {name: values[picks[:, 0]] for name, values in inputs.items()}
+    columns["x"] = pack(_source_elements(case, operation, inputs["x"][picks]), case.source.bits)
+    if operation.selector is Selector.DESTINATION:
+        columns["old"] = _old_words(case, conversion(**inputs).bits[picks])
+    return _with_float_scales(columns) if conversion.is_scaled else columns
+
+
+def ptx_inputs(case: Case, coverage: Coverage) -> Operands:
+    assert isinstance(case.operation, PtxConvert)
+    inputs = element_inputs(case.conversion, coverage)
+    return {"x": case.operation.words_for(case, inputs["x"][arrange(inputs, PAIR, False)])}
+
+
+def _stride(count: int) -> int:
+    """An odd step through sorted inputs that changes both sign and magnitude."""
+    return count * 5 // 8 | 1
+
+
+def arrange(inputs: Operands, group: int, cross_unit_scale: bool) -> Rows:
+    """Which input each row has at each position. The inputs of a row share a scale."""
+    absent = np.zeros_like(inputs["x"])
+    scale, seed = inputs.get("scale", absent), inputs.get("seed", absent)
+    # A row has one seed, which is stepped for each element. 0 stays 0, and all ones stays large
+    # for most of a row, so these two get rows of their own: inputs then round both ways.
+    starts = run_starts(scale, seed == 0, seed == np.iinfo(np.uint32).max)
+    positions = np.arange(group)
+    blocks = []
+    for turn, (start, count) in enumerate(zip(starts, np.diff([*starts, len(scale)]), strict=True)):
+        if group <= _LARGEST_CROSSED_GROUP or (cross_unit_scale and scale[start] == UNIT_SCALE):
+            offsets = np.arange(count)[:, None] + positions * _stride(count)
+        else:
+            # Each input takes one position under one scale, and another under the next.
+            rows = -(-count // group)
+            offsets = np.arange(rows)[:, None] + (positions + turn) * _stride(group) % group * rows
+        blocks.append(start + offsets % count)
+    return np.concatenate(blocks)
+
+
+def _source_elements(case: Case, operation: Packed, converted: Bits) -> Bits:
+    """The elements of `x`. Those that the index does not select differ from those that it does."""
+    if operation.selector is not Selector.SOURCE:
+        return converted[:, np.argsort(operation.source_order(case))]
+    codes = 1 << case.source.bits
+    groups, positions = np.divmod(np.arange(operation.source_elements(case)), operation.group)
+    distances = (groups - case.index) * operation.group * _stride(codes)
+    elements: Bits = (converted[:, positions] + distances) % codes
+    return elements
+
+
+def _old_words(case: Case, results: Bits) -> Bits:
+    """Words whose every element differs from the result that would overwrite it."""
+    codes, elements = 1 << case.target.bits, case.layout.elements
+    groups = elements // results.shape[1]
+    # The elements to be replaced start as the results' complement, so that merging into them shows.
+    flips = codes - 1 - (np.arange(groups) - case.index) % groups * _stride(codes) % (codes - 1)
+    return pack(np.tile(results, groups) ^ np.repeat(flips, results.shape[1]), case.target.bits)
+
+
+def _with_float_scales(columns: dict[str, Bits]) -> Operands:
+    """Every row with its scale as an f32's exponent, and some again with mantissa and sign bits."""
+    count = len(columns["x"])
+    again = thin(np.arange(count), max(count // _ROWS_WITH_IGNORED_BITS, 2 * WAVE))
+    columns = {name: np.concatenate([values, values[again]]) for name, values in columns.items()}
+    scale = columns["scale"].astype(np.uint32) << F32.mantissa_bits
+    scale[count:] |= np.resize(_IGNORED_SCALE_BITS, len(again))
+    return columns | {"scale": scale}
+
+
+def _waves(case: Case, operation: Packed, coverage: Coverage) -> Operands:
+    """Each lane keeps its set of codes, rotating them, while the scales pass by."""
+    scales = scale_codes(coverage)
+    if coverage is Coverage.EDGES:
+        scales = scales[scales != UNIT_SCALE]
+    sets = (1 << case.source.bits) // operation.group
+    lanes_per_set = WAVE // sets
+    turn = np.arange(-(-len(scales) // lanes_per_set))[:, None]
+    rank, code_set = np.divmod(np.arange(WAVE), sets)
+    positions = (np.arange(operation.group) + turn[:, None]) % operation.group
+    codes = code_set[:, None] + sets * positions
+    wanted = scales[((turn + code_set) * lanes_per_set + rank) % len(scales)]
+
+    # The bytes that no lane should read differ from each other and from all that some lane should.
+    every_scale = np.arange(1 << F8E8M0FNU.bits)
+    rotated = (every_scale + wanted[:, :1]) % len(every_scale)
+    unread = [row[~np.isin(row, read)] for row, read in zip(rotated, wanted, strict=True)]
+    registers = np.array([row[: WAVE * 4] for row in unread]).reshape(-1, WAVE, 4)
+    lanes, places = scale_sources(case.source)[case.index].lanes_and_bytes()
+    for lane in range(WAVE):  # Two lanes may share a byte; then the later one decides.
+        registers[:, lanes[lane], places[lane]] = wanted[:, lane]
+    return {
+        "x": pack(codes.reshape(-1, operation.group), case.source.bits),
+        "scale": pack(registers.reshape(-1, 4), F8E8M0FNU.bits),
+    }

@@ -1,0 +1,1 @@
+"""The lit tests of the lowering for AMD GPUs."""

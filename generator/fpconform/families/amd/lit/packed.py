@@ -1,0 +1,141 @@
+"""The tests of an amdgpu.* case: its syntax, its lowering, and what must be refused."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from fpconform.families.amd.chips import CHIPS, OCP_FAMILY
+from fpconform.families.amd.lit.files import Piece, function_name
+from fpconform.families.amd.lit.selectors import chip_name, instruction
+from fpconform.families.amd.mlir_ops import (
+    AmdgpuOp,
+    MatrixAttributes,
+    direct_op,
+    matrix_op,
+    reads_other_lanes,
+)
+from fpconform.families.amd.packed import Packed
+from fpconform.model.cases import Case
+from fpconform.model.formats import Format
+
+_DRAFT_INDICES = range(8)
+_INDEX_BEYOND_ANY_WORD = 8
+
+# Blocks, lanes and bytes that no scale_sel can give.
+_NO_SUCH_SCALE = ((8, 0, 0), (32, 8, 0), (32, 32, 0), (32, 0, 4))
+_NO_SUCH_SCALE_UNDER_8_BITS = ((32, 0, 1), (32, 0, 3), (16, 0, 2), (16, 0, 3))
+
+
+class Refused(NamedTuple):
+    op: AmdgpuOp
+    written_index: int
+    """In place of the case's, which cannot be out of range."""
+
+
+def packed_pieces(case: Case) -> Iterator[Piece]:
+    op, matrix = direct_op(case), matrix_op(case)
+    yield from _syntax(op, matrix)
+    yield from _lowering(op, matrix)
+    yield from _missing_feature(op, matrix)
+    if matrix:
+        yield from _bad_attributes(matrix)
+    elif not _is_rocdl(op):
+        yield from _wrong_family(op)
+        yield from _bad_indices(op)
+
+
+def printed_form(function: str, name: str) -> str:
+    """A FileCheck pattern for the operation `name` of `function`, printed on one line."""
+    found = re.search(rf"{re.escape(name)} .*(\n {{4}}.*)*", function)
+    assert found
+    return re.sub(r"%\w+", "%{{[a-z0-9]+}}", " ".join(found[0].split()))
+
+
+def _is_rocdl(op: AmdgpuOp) -> bool:
+    return op.spelling.startswith("rocdl.")
+
+
+def _stem(case: Case) -> str:
+    return case.operation.name.removeprefix("amdgpu.")
+
+
+def _narrow(case: Case) -> Format:
+    return case.source if case.operation.widens else case.target
+
+
+def _indexed_name(case: Case) -> str:
+    return function_name(case, *([f"index{case.index}"] if case.has_index else []))
+
+
+def _syntax(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
+    case = op.case
+    path, name = f"syntax/{_stem(case)}", _indexed_name(case)
+    settings = {"printed_form": printed_form}
+    if not reads_other_lanes(case):
+        # LLVM 20 has these operations for the FNUZ formats alone.
+        family = "-ocp" if "fp8" in _stem(case) and _narrow(case) in OCP_FAMILY else ""
+        yield Piece(path + family, "syntax", settings, name, op)
+        return
+    yield Piece(f"{path}-rocdl", "syntax", settings, name, op)
+    if matrix:
+        yield Piece(f"{path}-matrix", "syntax", settings, name, matrix)
+    if case.index in _DRAFT_INDICES:
+        yield Piece(f"{path}-draft", "draft_syntax", {}, name, case)
+
+
+def _lowering(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
+    case = op.case
+    chip, name, wanted = chip_name(case), _indexed_name(case), instruction(case)
+    for stage in ["assembly"] if _is_rocdl(op) else ["rocdl", "assembly"]:
+        settings = {"chip": chip, "stages": [stage]}
+        yield Piece(f"{stage}/{_stem(case)}-{chip}", "lowering", settings, name, (op, wanted))
+    if matrix and matrix.matrix:
+        path = "matrix/{}bit-block{}-lane{}-byte{}".format(case.source.bits, *matrix.matrix)
+        settings = {"chip": chip, "stages": ["rocdl", "assembly"]}
+        yield Piece(path, "lowering", settings, function_name(case), (matrix, wanted))
+
+
+def _missing_feature(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
+    case = op.case
+    assert isinstance(case.operation, Packed)
+    needed = set(case.operation.features.values())
+    chips = [chip.name for chip in CHIPS.values() if not needed & chip.features]
+    settings = {"chips": chips, "why": "These chips lack the instruction."}
+    path, name = f"refusals/{_stem(case)}-chips", function_name(case)
+    if _is_rocdl(op):  # llc stops at its first error, so one function is all that it can show.
+        yield Piece(f"{path}-llc", "llc_refusal", settings, "convert", op)
+    if refused := matrix if _is_rocdl(op) else op:
+        yield Piece(path, "refusal", settings, name, Refused(refused, case.index))
+
+
+def _wrong_family(op: AmdgpuOp) -> Iterator[Piece]:
+    case, narrow = op.case, _narrow(op.case)
+    assert isinstance(case.operation, Packed)
+    for chip in CHIPS.values():
+        if case.operation.feature(case) in chip.features and chip.obstacle(
+            op.name, case.operation.feature(case), [narrow]
+        ):
+            family = " and ".join(each.name for each in chip.fp8_family)
+            settings = {"chips": [chip.name], "why": f"The FP8 of {chip.name} is {family}."}
+            path = f"refusals/{_stem(case)}-family-{chip.name}"
+            yield Piece(path, "refusal", settings, function_name(case), Refused(op, case.index))
+
+
+def _bad_indices(op: AmdgpuOp) -> Iterator[Piece]:
+    case = op.case
+    indices = case.operation.indices(case.source, case.target)
+    for index in (indices.stop, _INDEX_BEYOND_ANY_WORD):
+        path = f"refusals/{_stem(case)}-{_narrow(case).bits}bit-index{index}-{chip_name(case)}"
+        why = f"A word has only the indices 0 to {indices[-1]}."
+        settings = {"chips": [chip_name(case)], "why": why}
+        yield Piece(path, "refusal", settings, function_name(case), Refused(op, index))
+
+
+def _bad_attributes(matrix: AmdgpuOp) -> Iterator[Piece]:
+    case = matrix.case
+    settings = {"chips": [chip_name(case)], "why": "No scale_sel reads these scales."}
+    for values in _NO_SUCH_SCALE + (_NO_SUCH_SCALE_UNDER_8_BITS if case.source.bits < 8 else ()):
+        name = "{}_block{}_lane{}_byte{}".format(case.source.name, *values)
+        refused = Refused(replace(matrix, matrix=MatrixAttributes(*values)), case.index)
+        yield Piece(f"refusals/{_stem(case)}-attributes", "refusal", settings, name, refused)

@@ -1,0 +1,62 @@
+"""Operations on blocks of elements that share a scale."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.model.cases import Case, Operation
+from fpconform.model.formats import F32, Format
+from fpconform.model.layout import Column, Layout
+from fpconform.model.profiles.profile import Profile
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block(Operation):
+    size: int
+    recipe: Callable[..., Expected]
+    """From the case and one-dimensional operands, by name, to the answers."""
+
+    reduces_to: Format | None = None
+    """If set, a block has one result of this format, and the recipe's `x` is its maximum."""
+
+    has_scale: bool = False
+    has_tensor_scale: bool = False
+    own_profile: Profile | None = None
+    """For a recipe that is one library's and no standard's."""
+
+    def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
+        return [self.own_profile] if self.own_profile else preferred
+
+    def obstacle(self, case: Case) -> str | None:
+        chip = case.profile.chip
+        return f"no feature of {chip.name} does {self.name}" if chip else None
+
+    def layout(self, case: Case) -> Layout:
+        operands = {"x": Column(case.source.bits, self.size)}
+        if self.has_scale:
+            operands["scale"] = Column(case.scale_format.bits)
+        if self.has_tensor_scale:
+            operands["tensor_scale"] = Column(F32.bits)
+        return Layout(operands, self.reduces_to or case.target, 1 if self.reduces_to else self.size)
+
+    def evaluate(self, case: Case, operands: Operands) -> Expected:
+        inputs = self.element_operands(case, operands)
+        answer = self.recipe(case, **{name: values.ravel() for name, values in inputs.items()})
+        return reshape(answer, inputs["x"].shape)
+
+    def element_operands(self, case: Case, operands: Operands) -> Operands:
+        if self.reduces_to:
+            return {**operands, "x": _largest_magnitude(case.source, operands["x"])}
+        return {
+            name: values if name == "x" else np.repeat(values[:, None], self.size, axis=1)
+            for name, values in operands.items()
+        }
+
+
+def _largest_magnitude(source: Format, blocks: Bits) -> Bits:
+    # Magnitudes sort as their values do, with NaN above Inf.
+    largest: Bits = (blocks & source.magnitude_mask).max(axis=1)
+    return largest

@@ -1,0 +1,1 @@
+"""Chooses the inputs of each block operation."""

@@ -1,0 +1,25 @@
+"""Chooses the inputs of each block operation. docs/blocks.md lists them."""
+
+from collections.abc import Callable
+
+from fpconform.families.blocks import mx, nvfp4
+from fpconform.families.blocks.inputs import mx as mx_inputs
+from fpconform.families.blocks.inputs import nvfp4 as nvfp4_inputs
+from fpconform.harness.arrays import Operands
+from fpconform.model.cases import Case
+from fpconform.vectors.coverage import Coverage
+
+_ENUMERATORS: dict[str, Callable[[Case, Coverage], Operands]] = {
+    **{rule.name: mx_inputs.scale for rule in mx.SCALE_RULES},
+    mx.QUANTIZE.name: mx_inputs.elements,
+    mx.DEQUANTIZE.name: mx_inputs.elements,
+    nvfp4.TENSOR_SCALE.name: nvfp4_inputs.tensor_scale,
+    nvfp4.SCALE.name: nvfp4_inputs.scale,
+    nvfp4.QUANTIZE.name: nvfp4_inputs.quantize,
+    nvfp4.DEQUANTIZE.name: nvfp4_inputs.dequantize,
+    nvfp4.DEQUANTIZE_TWO_LEVEL.name: nvfp4_inputs.dequantize,
+}
+
+
+def block_inputs(case: Case, coverage: Coverage) -> Operands:
+    return _ENUMERATORS[case.operation.name](case, coverage)

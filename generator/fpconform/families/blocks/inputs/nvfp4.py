@@ -1,0 +1,109 @@
+"""Chooses NVFP4 blocks. The recipe rounds at every step, so its thresholds are found by search."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fpconform.families.blocks import nvfp4
+from fpconform.families.blocks.inputs.maxima import blocks
+from fpconform.families.blocks.nvfp4 import BLOCK_SIZE, LEAST_SCALE_CODE
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.model.cases import Case
+from fpconform.model.formats import F4E2M1FN, F8E4M3FN, Format
+from fpconform.model.grid import with_neighbours, with_signs
+from fpconform.vectors import magnitudes
+from fpconform.vectors.coverage import Coverage
+
+# f32 bits. First 1, as if there were no tensor scale; then a power of two, those of tensors whose
+# maxima are 1 and 100, and 3. The last three make every step of the recipe round.
+_TENSOR_SCALES = np.array([0x3F800000, 0x3A800000, 0x39C30C31, 0x3D186186, 0x40400000], np.uint32)
+_TENSOR_SCALE_COUNTS = {Coverage.EDGES: 1, Coverage.SMOKE: 3, Coverage.EXHAUSTIVE: 5}
+_EDGE_SCALES = (0x00, 0x01, LEAST_SCALE_CODE, 0x7E, 0x7F)
+_SCALES = {
+    Coverage.EDGES: np.array(_EDGE_SCALES, np.uint8),
+    Coverage.SMOKE: np.array(sorted([*_EDGE_SCALES, 0x3B]), np.uint8),
+    Coverage.EXHAUSTIVE: np.arange(1 << F8E4M3FN.bits, dtype=np.uint8),
+}
+_QUANTISER_SCALES = np.arange(LEAST_SCALE_CODE, F8E4M3FN.largest + 1)
+
+
+def tensor_scale(case: Case, coverage: Coverage) -> Operands:
+    maxima = with_neighbours(case.source, magnitudes.exponents(case.source))
+    return {"x": blocks(case.source, BLOCK_SIZE, maxima, coverage)}
+
+
+def scale(case: Case, coverage: Coverage) -> Operands:
+    def rows(tensor_scale: Bits) -> Operands:
+        last = _last_maxima(case, _QUANTISER_SCALES, tensor_scale)
+        # Under the least scale lie E4M3's subnormals, which a quantiser without the clamp makes.
+        clamped = last[:1] - np.minimum(last[:1] // 2, 1 << case.source.mantissa_bits)  # Half.
+        maxima = with_neighbours(case.source, np.append(last, clamped))
+        return {"x": blocks(case.source, BLOCK_SIZE, maxima, coverage)}
+
+    return _for_each_tensor_scale(case, coverage, rows)
+
+
+def quantize(case: Case, coverage: Coverage) -> Operands:
+    """Each block gets the scale that the recipe would choose, since few quantisers take one."""
+    source = case.source
+    wanted = np.intersect1d(_SCALES[coverage], _QUANTISER_SCALES)
+    small = magnitudes.specials(source)[:4]  # Zero, subnormals and the least normal value.
+
+    def rows(tensor_scale: Bits) -> Operands:
+        not_finite = np.array([source.largest + 1, source.canonical_nan], source.dtype)
+        maxima = np.unique(np.append(_last_maxima(case, wanted, tensor_scale), not_finite))
+        scales = nvfp4.choose_scale(case, maxima, tensor_scale.repeat(len(maxima))).bits
+        codes = np.tile(np.arange(F4E2M1FN.largest), len(maxima))
+        operands = scales.repeat(F4E2M1FN.largest), tensor_scale.repeat(len(codes))
+        last = _last_giving(source, codes, lambda x: nvfp4.quantize(case, x, *operands).bits)
+        last = last.reshape(len(maxima), -1)
+        values = np.hstack([last, last + 1, np.tile(small, (len(maxima), 1))])
+        x = _led_by(source, maxima, with_signs(source, np.minimum(values, maxima[:, None])), scales)
+        return {"x": x.reshape(-1, BLOCK_SIZE), "scale": scales.repeat(x.shape[1])}
+
+    return _for_each_tensor_scale(case, coverage, rows)
+
+
+def dequantize(case: Case, coverage: Coverage) -> Operands:
+    scales = _SCALES[coverage]
+    codes = (np.arange(BLOCK_SIZE) + scales[:, None]) % (1 << F4E2M1FN.bits)
+    rows = {"x": codes.astype(np.uint8), "scale": scales}
+    return _for_each_tensor_scale(case, coverage, lambda tensor_scale: rows)
+
+
+def _for_each_tensor_scale(
+    case: Case, coverage: Coverage, rows: Callable[[Bits], Operands]
+) -> Operands:
+    if "tensor_scale" not in case.layout.operands:
+        return rows(_TENSOR_SCALES[:1])
+    parts = []
+    for tensor_scale in _TENSOR_SCALES[: _TENSOR_SCALE_COUNTS[coverage], None]:
+        part = rows(tensor_scale)
+        parts.append({**part, "tensor_scale": tensor_scale.repeat(len(part["x"]))})
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _last_maxima(case: Case, scales: Bits, tensor_scale: Bits) -> Bits:
+    """The largest maximum that gets each scale."""
+    each = tensor_scale.repeat(len(scales))
+    return _last_giving(case.source, scales, lambda x: nvfp4.choose_scale(case, x, each).bits)
+
+
+def _last_giving(source: Format, codes: Bits, answer: Callable[[Bits], Bits]) -> Bits:
+    """For each code, the largest finite magnitude whose answer is no higher. Answers must rise."""
+    last = np.zeros(len(codes), source.dtype)
+    for bit in reversed(range(source.magnitude_bits)):
+        trial = np.minimum(last | 1 << bit, source.largest)
+        last = np.where(answer(trial) <= codes, trial, last)
+    return last
+
+
+def _led_by(source: Format, maxima: Bits, values: Bits, turns: Bits) -> Bits:
+    """Each maximum's values, in blocks that all hold it and rotate: (maxima, blocks, size)."""
+    others = BLOCK_SIZE - 1
+    count = -(-values.shape[1] // others)
+    rest = values[:, np.arange(count * others) % values.shape[1]].reshape(-1, count, others)
+    signs = (np.arange(count) % 2 * source.sign_mask).astype(source.dtype)
+    unrotated = np.concatenate([(maxima[:, None] | signs)[..., None], rest], axis=2)
+    places = (np.arange(BLOCK_SIZE) + turns[:, None, None]) % BLOCK_SIZE
+    return np.take_along_axis(unrotated, places, axis=2)

@@ -1,0 +1,147 @@
+"""OCP MX blocks: 32 elements and an E8M0 scale. See docs/blocks.md."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fpconform.families.blocks.block import Block
+from fpconform.harness.answers import Expected
+from fpconform.harness.arrays import Bits
+from fpconform.model.cases import Case
+from fpconform.model.conversion import Conversion, ScaleUse, rounded
+from fpconform.model.encode import encode
+from fpconform.model.exact import FINITE, INFINITE, POINT, UNKNOWN, ZERO, Exact, decode, over
+from fpconform.model.formats import (
+    BF16,
+    F4E2M1FN,
+    F6E2M3FN,
+    F6E3M2FN,
+    F8E4M3FN,
+    F8E5M2,
+    F8E8M0FNU,
+    F16,
+    F32,
+    Format,
+)
+from fpconform.model.policy import Outcome, Policy, Scaling
+from fpconform.model.rounding import Rounding
+
+BLOCK_SIZE = 32
+MX_FORMATS = (F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M2, F8E4M3FN)
+
+_WIDE = (F16, BF16, F32)
+_ONE = 1 << POINT
+
+# A rule takes a block's maximum, m * 2^f with 1 <= m < 2, to the scale's exponent.
+
+
+def _floor(maximum: Exact, element: Format) -> Bits:
+    exponent: Bits = maximum.exponent - element.largest_exponent
+    return exponent
+
+
+def _ceil(maximum: Exact, element: Format) -> Bits:
+    exponent: Bits = _floor(maximum, element) + (maximum.significand > _ONE)
+    return exponent
+
+
+def _even(maximum: Exact, element: Format) -> Bits:
+    rounds_up_from = 2 * _ONE - (_ONE >> (element.mantissa_bits + 1))
+    return _floor(maximum, element) + (maximum.significand >= rounds_up_from)
+
+
+def _by_quotient(maximum: Exact, element: Format, *, upward: bool) -> Bits:
+    largest = decode(element, np.full(len(maximum.kind), element.largest, element.dtype))
+    quotient = rounded(over(maximum, largest), F32)
+    exponent = quotient.exponent + (quotient.significand > _ONE) * upward
+    return np.where(quotient.kind == ZERO, F8E8M0FNU.least_exponent, exponent)
+
+
+def _rceil(maximum: Exact, element: Format) -> Bits:
+    return _by_quotient(maximum, element, upward=True)
+
+
+def _floor_of_quotient(maximum: Exact, element: Format) -> Bits:
+    return _by_quotient(maximum, element, upward=False)
+
+
+@dataclass(frozen=True)
+class _ScaleRecipe:
+    rule: Callable[[Exact, Format], Bits]
+
+    def __call__(self, case: Case, x: Bits) -> Expected:
+        maximum = decode(case.source, x)
+        least = F8E8M0FNU.least_exponent
+        exponent = np.clip(self.rule(maximum, case.target), least, F8E8M0FNU.largest_exponent)
+        exponent[maximum.kind == ZERO] = least
+        kind = np.where(maximum.kind == ZERO, FINITE, maximum.kind)
+        kind[kind == INFINITE] = UNKNOWN  # MX 1.0 leaves a block with Inf open.
+        power = Exact(kind, maximum.negative, np.full(len(x), _ONE, np.uint64), exponent)
+        return encode(power, F8E8M0FNU, Policy(), Rounding.NEAREST_EVEN)
+
+
+def _convert(case: Case, x: Bits, scale: Bits) -> Expected:
+    return case.conversion(x, scale)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Elements(Block):
+    def conversion(self, case: Case) -> Conversion:
+        conversion = super().conversion(case)
+        policy = conversion.policy
+        leaves_infinity_open = case.target.has_nan and policy.infinity is not Outcome.SATURATE
+        # MX clamps under any profile: its own scale rule leaves maxima above the largest element.
+        policy = replace(
+            policy,
+            overflow=Outcome.SATURATE,
+            infinity=Outcome.UNSPECIFIED if leaves_infinity_open else policy.infinity,
+            scaling=Scaling.EXACT,
+            narrowing_nan_scale=Outcome.UNSPECIFIED,
+        )
+        return replace(conversion, policy=policy)
+
+
+SCALE_RULES = tuple(
+    Block(
+        name=f"mx.scale.{name}",
+        summary=f"a block of 32 to its E8M0 scale, {how}",
+        sources=_WIDE,
+        targets=MX_FORMATS,
+        size=BLOCK_SIZE,
+        recipe=_ScaleRecipe(rule),
+        reduces_to=F8E8M0FNU,
+    )
+    for name, rule, how in (
+        ("floor", _floor, "by its maximum's exponent, as MX 1.0 recommends"),
+        ("ceil", _ceil, "by its maximum rounded up to a power of two"),
+        ("rceil", _rceil, "by its maximum over the largest element, rounded up"),
+        ("even", _even, "by its maximum rounded to the element's precision"),
+    )
+)
+MISTAKEN_RULE = replace(
+    SCALE_RULES[0],
+    name="floor of the maximum over the largest element",
+    recipe=_ScaleRecipe(_floor_of_quotient),
+)
+"""A common misreading of `floor`. It is no operation: diagnosis and the audit look for it."""
+
+QUANTIZE = _Elements(
+    name="mx.quantize",
+    summary="a block of 32 and its scale to clamped MX elements",
+    sources=_WIDE,
+    targets=MX_FORMATS,
+    scale_use=ScaleUse.DIVIDE,
+    size=BLOCK_SIZE,
+    recipe=_convert,
+    has_scale=True,
+)
+DEQUANTIZE = replace(
+    QUANTIZE,
+    name="mx.dequantize",
+    summary="32 MX elements and their scale to f16, bf16 or f32",
+    sources=MX_FORMATS,
+    targets=_WIDE,
+    scale_use=ScaleUse.MULTIPLY,
+)
+MX = (*SCALE_RULES, QUANTIZE, DEQUANTIZE)

@@ -1,0 +1,101 @@
+"""PTX's `cvt` on pairs of narrow values. See docs/ptx.md."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from fpconform.families.blocks.mx import MX_FORMATS
+from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.model.cases import Case, Operation
+from fpconform.model.conversion import Conversion
+from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E5M2, F8E8M0FNU, F16, F32, Format
+from fpconform.model.layout import Layout, pack, unpack, words
+from fpconform.model.policy import Outcome
+from fpconform.model.profiles.libraries import CUDA, CUDA_SAT
+from fpconform.model.profiles.profile import Profile
+from fpconform.model.rounding import Rounding
+
+PAIR = 2
+
+_WITH_RELU = (
+    *((F32, narrow) for narrow in MX_FORMATS),
+    *((F16, narrow) for narrow in (F4E2M1FN, F8E5M2, F8E4M3FN)),
+    *((narrow, F16) for narrow in MX_FORMATS),
+)
+_WITHOUT_RELU = ((F32, F8E8M0FNU), (BF16, F8E8M0FNU), (F8E8M0FNU, BF16))
+
+
+def element_width(each: Format) -> int:
+    return 8 if each.bits == 6 else each.bits  # An FP6 code takes a byte, its top two bits zero.
+
+
+@dataclass(frozen=True, kw_only=True)
+class PtxConvert(Operation):
+    forms: tuple[tuple[Format, Format], ...]
+    relu: bool = False
+
+    def accepts(self, source: Format, target: Format) -> bool:
+        return (source, target) in self.forms
+
+    def roundings_into(self, target: Format) -> tuple[Rounding, ...]:
+        return (Rounding.TOWARD_ZERO, Rounding.UPWARD) if target == F8E8M0FNU else self.roundings
+
+    def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
+        return [each for each in preferred if each in (CUDA, CUDA_SAT)] or [CUDA_SAT]
+
+    def obstacle(self, case: Case) -> str | None:
+        if case.profile.chip:
+            return f"no feature of {case.profile.chip.name} does {self.name}"
+        policy = case.conversion.policy
+        if case.target in MX_FORMATS and {policy.overflow, policy.infinity} != {Outcome.SATURATE}:
+            return (
+                f"{self.name} into {case.target.name} is always .satfinite, so it needs a "
+                f"saturating profile such as {CUDA_SAT.name}, not {case.profile.name}"
+            )
+        return None
+
+    def conversion(self, case: Case) -> Conversion:
+        return replace(super().conversion(case), relu=self.relu)
+
+    def layout(self, case: Case) -> Layout:
+        return Layout(
+            {"x": words(element_width(case.source), PAIR)},
+            case.target,
+            PAIR,
+            element_width(case.target),
+        )
+
+    def evaluate(self, case: Case, operands: Operands) -> Expected:
+        x = self.element_operands(case, operands)["x"]
+        return reshape(case.conversion(x.ravel()), x.shape)
+
+    def element_operands(self, case: Case, operands: Operands) -> Operands:
+        elements = unpack(operands["x"], element_width(case.source), PAIR)
+        return {"x": _in_operand_order(case, elements) & (1 << case.source.bits) - 1}
+
+    def words_for(self, case: Case, elements: Bits) -> Bits:
+        """The `x` whose results are made from `elements`."""
+        return pack(_in_operand_order(case, elements), element_width(case.source))
+
+
+def _in_operand_order(case: Case, elements: Bits) -> Bits:
+    # f32 values are two operands, a and b, and the first goes to the result's high half.
+    return elements[:, ::-1] if case.source == F32 else elements
+
+
+CVT = PtxConvert(
+    name="ptx.cvt",
+    summary="a pair of f32 or f16 to FP8 or FP4, f32 to FP6, and those to f16; "
+    "f32 or bf16 to ue8m0, and that to bf16",
+    sources=(F16, BF16, F32, *MX_FORMATS, F8E8M0FNU),
+    targets=(*MX_FORMATS, F8E8M0FNU, F16, BF16),
+    forms=_WITH_RELU + _WITHOUT_RELU,
+)
+CVT_RELU = replace(
+    CVT,
+    name="ptx.cvt.relu",
+    summary="the forms of ptx.cvt without ue8m0, with negative inputs as +0",
+    forms=_WITH_RELU,
+    relu=True,
+)
+PTX = (CVT, CVT_RELU)

@@ -1,0 +1,93 @@
+"""A case as a loop over arrays in memory, which a runner compiles and calls."""
+
+from dataclasses import dataclass
+from math import prod
+
+from fpconform.base.templates import render
+from fpconform.families.amd.mlir_ops import AmdgpuOp, direct_op, matrix_op, reads_other_lanes
+from fpconform.harness.errors import InputError
+from fpconform.mlir.arith import build_kernel, inexpressible
+from fpconform.model.cases import Case
+from fpconform.model.elementwise import Elementwise
+from fpconform.model.layout import Column
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The vector that an arith operation converts at a time."""
+
+    lanes: tuple[int, ...] = ()
+    """Its dimensions. A scalar has none."""
+
+    scales: tuple[int, ...] | None = None
+    """The dimensions from which vector.broadcast makes the scale. None: each lane has its own."""
+
+    flattened: bool = False
+    """Whether vector.shape_cast then makes the scale, and so the operation, one-dimensional."""
+
+    def __post_init__(self) -> None:
+        if any(size < 1 for size in self.lanes):
+            raise InputError(f"a vector cannot have the dimensions {self.lanes}")
+        scales = self.scales or ()
+        pairs = zip(reversed(scales), reversed(self.lanes), strict=False)
+        fits = len(scales) <= len(self.lanes) and all(own in (1, size) for own, size in pairs)
+        if self.scales is not None and not (self.lanes and fits):
+            raise InputError(f"scales of shape {scales} do not broadcast to {self.lanes}")
+
+
+@dataclass(frozen=True)
+class Array:
+    """One argument of the loop, and the part of it that one iteration reads or writes."""
+
+    bits: int
+    stored_bits: int
+    dimensions: tuple[int, ...]
+
+    @classmethod
+    def of(cls, column: Column, dimensions: tuple[int, ...]) -> "Array":
+        return cls(column.bits, 8 * column.dtype.itemsize, dimensions)
+
+    @property
+    def flat(self) -> tuple[int, ...]:
+        return (prod(self.dimensions),) if self.dimensions else ()
+
+    @property
+    def count(self) -> int:
+        return prod(self.dimensions)
+
+
+def loop_module(case: Case, shape: Shape, *, rocdl: bool) -> str:
+    if rocdl and not reads_other_lanes(case):
+        raise NotImplementedError("only the wave operations have a second spelling in ROCDL")
+    if isinstance(case.operation, Elementwise):
+        return _arith_module(case, shape)
+    if shape != Shape():
+        raise NotImplementedError("the operation has one fixed shape")
+    columns = {**case.layout.operands, "out": case.layout.output}
+    arrays = {name: Array.of(column, column.shape(0)[1:]) for name, column in columns.items()}
+    return render("mlir/kernel_loop.mlir", op=_amdgpu_op(case, rocdl), arrays=arrays).decode()
+
+
+def _amdgpu_op(case: Case, rocdl: bool) -> AmdgpuOp:
+    if rocdl or not reads_other_lanes(case):
+        return direct_op(case)
+    if op := matrix_op(case):
+        return op
+    raise NotImplementedError(
+        f"no attributes of scaled_ext_packed_matrix mean scale_sel {case.index}"
+    )
+
+
+def _arith_module(case: Case, shape: Shape) -> str:
+    if reason := inexpressible(case):
+        raise NotImplementedError(reason)
+    layout = case.layout
+    lanes = (prod(shape.lanes),) if shape.flattened else shape.lanes
+    columns = {**layout.operands, "out": layout.output}
+    arrays = {name: Array.of(column, lanes) for name, column in columns.items()}
+    if shape.scales is not None:
+        if "scale" not in arrays:
+            raise NotImplementedError("the operation has no scale to broadcast")
+        arrays["scale"] = Array.of(columns["scale"], shape.scales)
+    context = {"op": None, "kernel": build_kernel(case), "shape": shape, "arrays": arrays}
+    return render("mlir/kernel_loop.mlir", **context).decode()

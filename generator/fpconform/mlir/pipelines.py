@@ -1,0 +1,65 @@
+"""The passes that lower a conversion: the named pipelines, and the user's own."""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+from fpconform.harness.errors import InputError, look_up
+
+EXPAND_OPTIONS = "%arith_expand_options"
+"""In a named pipeline, it stands for every `include-*` option that the tool's arith-expand has."""
+
+TO_LLVM = ("-convert-scf-to-cf", "-convert-to-llvm", "-reconcile-unrealized-casts")
+"""What follows any pipeline. It runs apart, since -pass-pipeline allows no other pass."""
+
+# One textual pipeline. Its spaces need no quotes.
+_TEXTUAL = re.compile(r"""(?:--?pass-pipeline=)?([\w.]+\([^'"]*\))""")
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    arguments: tuple[str, ...]
+    """For mlir-opt."""
+
+    named: bool = True
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """The run-time libraries that the lowered code calls."""
+        uses_apfloat = any("apfloat" in argument for argument in self.arguments)
+        return ("mlir_c_runner_utils", *(["mlir_apfloat_wrappers"] if uses_apfloat else []))
+
+    @property
+    def run_line(self) -> str:
+        """The arguments as lit's shell must see them. The user's text is never substituted."""
+        text = shlex.join(self.arguments)
+        if self.named:
+            return text.replace(EXPAND_OPTIONS, f'"{EXPAND_OPTIONS}"')
+        # lit replaces %(line) even after a second percent sign, so empty quotes break it up.
+        return text.replace("%", "%%").replace("%(", "%''(")
+
+
+PIPELINES = {
+    "apfloat": Pipeline(("-arith-expand", "-convert-arith-to-apfloat")),
+    "expand": Pipeline((f"-arith-expand={EXPAND_OPTIONS}",)),
+}
+
+
+def find_pipeline(text: str) -> Pipeline:
+    """A named pipeline, mlir-opt's arguments as a shell would split them, or a textual pipeline."""
+    if not text.isprintable():
+        raise InputError(f"--pipeline {text!r} has a control character; write it on one line")
+    text = text.strip()
+    if not text:
+        raise InputError(f"--pipeline is empty; give {', '.join(PIPELINES)} or mlir-opt passes")
+    if textual := _TEXTUAL.fullmatch(text):
+        return Pipeline((f"-pass-pipeline={textual[1]}",), named=False)
+    if not text.lstrip("'\"").startswith("-"):
+        try:
+            return look_up("pipeline", text, PIPELINES)
+        except InputError as error:
+            raise InputError(f"{error} (passes start with a dash: --pipeline=-PASS)") from None
+    try:
+        return Pipeline(tuple(shlex.split(text)), named=False)
+    except ValueError as error:
+        raise InputError(f"cannot split --pipeline {text!r}: {str(error).lower()}") from None

@@ -1,0 +1,1 @@
+"""Profiles: which answers are right where standards and libraries disagree."""

@@ -1,0 +1,72 @@
+"""Profiles: named sets of switches, each with its source."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import Any, Self
+
+from fpconform.families.amd.chips import Chip
+from fpconform.model.formats import Format
+from fpconform.model.policy import Outcome, Policy, Scaling
+
+
+class Evidence(Enum):
+    DOCUMENTED = "documented"
+    OBSERVED = "observed"
+    DRAFT = "draft"
+    UNCONFIRMED = "unconfirmed"  # From documents and models of hardware that it has not run on.
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    source: str
+    evidence: Evidence = Evidence.DOCUMENTED
+    policy: Policy = field(default_factory=Policy)
+    overrides: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
+    """Switches that differ for one result format, by its name."""
+
+    chip: Chip | None = None
+    """The hardware that it describes, which decides the operations that it has."""
+
+    def policy_for(self, target: Format) -> Policy:
+        return replace(self.policy, **self.overrides.get(target.name, {}))
+
+    def extend(
+        self,
+        name: str,
+        source: str,
+        evidence: Evidence | None = None,
+        overrides: Mapping[str, Mapping[str, Any]] | None = None,
+        **switches: Any,
+    ) -> Self:
+        """A changed copy. A switch set here also replaces the inherited overrides of it."""
+        merged = {
+            target: {switch: value for switch, value in changes.items() if switch not in switches}
+            for target, changes in self.overrides.items()
+        }
+        for target, changes in (overrides or {}).items():
+            merged[target] = {**merged.get(target, {}), **changes}
+        return replace(
+            self,
+            name=name,
+            source=source,
+            evidence=evidence or self.evidence,
+            policy=replace(self.policy, **switches),
+            overrides=merged,
+        )
+
+
+OCP = Profile("ocp", "OCP OFP8 1.0, not saturating, and MX 1.0; other formats in the IEEE way")
+OCP_SAT = OCP.extend(
+    "ocp-sat",
+    "OCP OFP8 1.0, saturating, and MX 1.0",
+    overflow=Outcome.SATURATE,
+    infinity=Outcome.SATURATE,
+)
+MLIR = OCP.extend(
+    "mlir",
+    "MLIR 22's arith dialect for scaling; `ocp` where the dialect is silent",
+    scaling=Scaling.STEPWISE,
+    products_beyond_f32=True,
+)

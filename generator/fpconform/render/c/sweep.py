@@ -1,0 +1,27 @@
+"""The step tables of the C form, as the columns that sweep.h describes."""
+
+import numpy as np
+
+from fpconform.harness.answers import Match, join
+from fpconform.harness.arrays import Bits
+from fpconform.model.cases import Case
+from fpconform.vectors.sweeps import DEFAULT_SCALES, can_sweep, scale_operand, sweep_steps
+
+
+def step_columns(case: Case) -> dict[str, Bits]:
+    """None at all for a case that cannot be swept."""
+    if not can_sweep(case):
+        return {}
+    scales = DEFAULT_SCALES if case.conversion.is_scaled else (0,)
+    tables = [sweep_steps(case, scale) for scale in scales]
+    lengths = [len(each.last) for each in tables]
+    answer = join([each.answer for each in tables])
+    assert answer.bits.itemsize == 1, "sweep.c compares bytes"
+    assert Match.EITHER.value not in answer.match
+
+    columns = {"x": np.concatenate([each.last for each in tables])}
+    if case.conversion.is_scaled:
+        operands = [scale_operand(case, scale) for scale in scales]
+        columns["scale"] = np.repeat(np.array(operands, case.scale_format.dtype), lengths)
+    codes = np.repeat(np.array(scales, np.uint8), lengths)
+    return {**columns, "expected": answer.bits, "match": answer.match, "scale_code": codes}

@@ -1,0 +1,1 @@
+"""The MLIR suite, for lit."""

@@ -1,0 +1,66 @@
+"""Packs a table's columns into globals that are small enough to check in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fpconform.harness.arrays import Bits, run_starts
+from fpconform.vectors.table import Table
+
+_MOST_ROWS_LISTED = 256  # Up to here a reader can look a vector up, which beats a few saved bytes.
+_SHORT_LAGS = range(1, 65)
+
+
+@dataclass(frozen=True)
+class Listed:
+    values: list[int]
+    bits: int
+    lag: int = 0
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Each value is the one `lag` rows earlier, or 0 if there is none, plus its run's step."""
+
+    runs: list[list[int]]
+    """[length, step], with steps as signed 64-bit numbers."""
+
+    lag: int
+
+
+def pack_columns(table: Table) -> dict[str, Listed | Runs]:
+    if table.rows <= _MOST_ROWS_LISTED:
+        return {
+            name: Listed(values.tolist(), table.column_bits(name))
+            for name, values in table.columns.items()
+        }
+    lags = [*_SHORT_LAGS, *_rows_per_scale(table)]
+    return {name: _runs(values, lags) for name, values in table.columns.items()}
+
+
+def _rows_per_scale(table: Table) -> list[int]:
+    """The commonest number: most scales repeat the pattern of the scale before them."""
+    if "scale" not in table.operands:
+        return []
+    _, rows = np.unique(table.operands["scale"], return_counts=True)
+    return [int(np.bincount(rows).argmax())]
+
+
+def _runs(values: Bits, lags: list[int]) -> Runs:
+    wide = values.astype(np.uint64)
+
+    def changes(lag: int) -> int:
+        steps = _steps(wide, lag)
+        return int(np.count_nonzero(steps[1:] != steps[:-1]))
+
+    lag = min(lags, key=changes)
+    steps = _steps(wide, lag).view(np.int64)
+    starts = run_starts(steps)
+    lengths = np.diff(starts, append=len(steps))
+    return Runs(np.column_stack([lengths, steps[starts]]).tolist(), lag)
+
+
+def _steps(values: Bits, lag: int) -> Bits:
+    steps = values.copy()
+    steps[lag:] -= values[:-lag]
+    return steps

@@ -1,0 +1,62 @@
+"""An audit as one HTML page."""
+
+from fpconform.audit.matrix import Audit, FormatTable, Verdict
+from fpconform.model.formats import DRAFT
+from fpconform.model.profiles.p3109 import DRAFT_NOTE
+from fpconform.report.html.page import render
+
+
+def audit_html(audit: Audit) -> str:
+    forbidden = [
+        (table.format, row, column, cell)
+        for table in audit.tables
+        for row in table.rows
+        for column, cell in zip(audit.columns, row.cells, strict=True)
+        if cell.verdict is Verdict.FORBIDDEN
+    ]
+    # The formats with the most to compare come first.
+    tables = sorted(audit.tables, key=lambda table: -len(_answering(table)))
+    return render(
+        "audit",
+        audit=audit,
+        verdict=_verdict(audit),
+        counts={each.value: audit.count(each) for each in Verdict},
+        draft=DRAFT_NOTE * any(table.format in DRAFT for table in audit.tables),
+        forbidden=forbidden,
+        tables=[(table, _answering(table), _clauses(audit, table)) for table in tables],
+    )
+
+
+def _verdict(audit: Audit) -> tuple[str, str]:
+    if any(column.error for column in audit.columns):
+        return Verdict.ERROR, "A backend broke"
+    if not audit.checked:
+        return Verdict.UNSUPPORTED, "Nothing was checked"
+    if audit.count(Verdict.FORBIDDEN):
+        return Verdict.FORBIDDEN, "Some answers are forbidden"
+    if not any(column.backend for column in audit.columns):
+        return Verdict.OPEN, "Profiles only: no backend was run"
+    return Verdict.REQUIRED, "No answer in the matrix is forbidden"
+
+
+def _answering(table: FormatTable) -> list[int]:
+    """The columns that support any of the table's rows."""
+    return sorted(
+        {
+            number
+            for row in table.rows
+            for number, cell in enumerate(row.cells)
+            if cell.verdict is not Verdict.UNSUPPORTED
+        }
+    )
+
+
+def _clauses(audit: Audit, table: FormatTable) -> list[str]:
+    """The sources that its cells cite, besides their columns' own."""
+    cited = (
+        cell.source
+        for row in table.rows
+        for column, cell in zip(audit.columns, row.cells, strict=True)
+        if cell.source not in ("", column.source)
+    )
+    return list(dict.fromkeys(cited))

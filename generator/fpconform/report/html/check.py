@@ -1,0 +1,152 @@
+"""The report of `check`, `verify` or `merge` as one HTML page."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from fpconform.check.pictures.picture import shift_for
+from fpconform.check.results import Exit, Report, Result, Status
+from fpconform.check.terminal import title
+from fpconform.harness.errors import InputError
+from fpconform.model.formats import DRAFT, FORMATS
+from fpconform.model.profiles.p3109 import DRAFT_NOTE
+from fpconform.report.html import line as html_line
+from fpconform.report.html.heat import heat_map, ranges
+from fpconform.report.html.page import render
+from fpconform.reproduce.program import reproducer
+
+_DETAIL_BUDGET = 2_500_000  # Characters, for all the cases that are shown in full.
+_MOST_IN_BRIEF = 1000
+_MOST_REASONS = 10
+_LONGEST_PROGRAM = 20_000
+_WORST_FIRST = (Status.ERROR, Status.FAIL, Status.KNOWN, Status.PASS, Status.UNSUPPORTED)
+_PROBLEMS = _WORST_FIRST[:3]
+_FORMAT_ORDER = {name: number for number, name in enumerate(FORMATS | DRAFT)}
+
+
+@dataclass
+class _Cell:
+    """The cases of one operation, source and target."""
+
+    statuses: Counter[Status] = field(default_factory=Counter)
+    wrong: int = 0
+    unspecified: int = 0
+    link: int | None = None
+
+
+@dataclass(frozen=True)
+class _Matrix:
+    sources: list[str]
+    targets: list[str]
+    cells: dict[tuple[str, str], _Cell]
+
+
+def check_html(report: Report) -> str:
+    results = report.results
+    problems = _by_urgency(results)
+    full, spent = {}, 0
+    for number in problems:
+        if spent > _DETAIL_BUDGET:
+            break
+        full[number] = _case_html(report, number)
+        spent += len(full[number])
+    brief = problems[len(full) :][:_MOST_IN_BRIEF]
+    answered = {each.op for each in results if each.status is not Status.UNSUPPORTED}
+    unsupported = [each for each in results if each.status is Status.UNSUPPORTED]
+    reasons = Counter(each.reason or "no reason given" for each in unsupported)
+    return render(
+        "check",
+        report=report,
+        verdict=_verdict(report),
+        order=_WORST_FIRST,
+        statuses=Counter(each.status for each in results),
+        profiles=list(dict.fromkeys(each.profile for each in results)),
+        draft=DRAFT_NOTE * any(each.src in DRAFT or each.dst in DRAFT for each in results),
+        matrices=_matrices(results, answered, [*full, *brief]),
+        lacking=[op for op in dict.fromkeys(each.op for each in results) if op not in answered],
+        reasons=reasons.most_common(_MOST_REASONS),
+        other_reasons=sum(count for _, count in reasons.most_common()[_MOST_REASONS:]),
+        full=[full[number] for number in sorted(full)],
+        brief=[(number, results[number], title(results[number])) for number in sorted(brief)],
+        omitted=len(problems) - len(full) - len(brief),
+    )
+
+
+def _verdict(report: Report) -> tuple[Status, str]:
+    statuses = {each.status for each in report.results}
+    if report.unfinished is not None:
+        return Status.ERROR, "The run is incomplete"
+    if Status.ERROR in statuses:
+        return Status.ERROR, "The backend broke"
+    if report.exit_status is Exit.WRONG:
+        wrong = any(each.wrong for each in report.results if each.status is Status.FAIL)
+        return Status.FAIL, "Wrong results" if wrong else "The baseline is stale"
+    if not any(each.checked for each in report.results):
+        return Status.UNSUPPORTED, "Nothing was checked"
+    if Status.KNOWN in statuses:
+        return Status.KNOWN, "Known faults, and no new one"
+    return Status.PASS, "Every checked result is right"
+
+
+def _by_urgency(results: Sequence[Result]) -> list[int]:
+    """The numbers of the cases with a problem. Each cell's first comes before any cell's second."""
+    turns: Counter[object] = Counter()
+    ranked = []
+    for number, result in enumerate(results):
+        if result.status in _PROBLEMS:
+            cell = (result.op, result.src, result.dst, result.status)
+            turns[cell] += 1
+            ranked.append((result.status is Status.KNOWN, turns[cell], number))
+    return [number for *_, number in sorted(ranked)]
+
+
+def _matrices(
+    results: Sequence[Result], operations: set[str], shown: list[int]
+) -> dict[str, _Matrix]:
+    found: dict[str, dict[tuple[str, str], _Cell]] = {}
+    for result in results:
+        if result.op in operations:
+            cell = found.setdefault(result.op, {}).setdefault((result.src, result.dst), _Cell())
+            cell.statuses[result.status] += 1
+            cell.wrong += result.wrong
+            cell.unspecified += result.unspecified
+    for number in reversed(shown):
+        result = results[number]
+        found[result.op][result.src, result.dst].link = number
+
+    def ordered(names: set[str]) -> list[str]:
+        return sorted(names, key=lambda name: (_FORMAT_ORDER.get(name, len(_FORMAT_ORDER)), name))
+
+    return {
+        op: _Matrix(ordered({src for src, _ in cells}), ordered({dst for _, dst in cells}), cells)
+        for op, cells in found.items()
+    }
+
+
+def _case_html(report: Report, number: int) -> str:
+    result = report.results[number]
+    causes: Counter[str] = Counter()
+    for failure in result.failures:
+        causes[failure.cause or "cause unknown"] += failure.count
+    picture = result.picture
+    return render(
+        "case",
+        anchor=number,
+        result=result,
+        title=title(result),
+        causes=causes.most_common(),
+        heat=heat_map(picture) if picture else None,
+        ranges=ranges,
+        panels=html_line.number_line(picture) if picture else [],
+        plot=(html_line.WIDTH, html_line.HEIGHT),
+        shift=shift_for(picture.scale) if picture else 0,
+        program=_program(report, result),
+    )
+
+
+def _program(report: Report, result: Result) -> str | None:
+    try:
+        text = reproducer(report, result, result.failures[0]) if result.failures else ""
+    except InputError:
+        return None  # `fpconform reproduce` says why.
+    return text if len(text) <= _LONGEST_PROGRAM else None

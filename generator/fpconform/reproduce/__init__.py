@@ -1,0 +1,1 @@
+"""`fpconform reproduce`: a failure as a standalone program."""

@@ -1,0 +1,1 @@
+"""`fpconform verify`: judges results that were computed somewhere else."""

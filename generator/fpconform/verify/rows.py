@@ -1,0 +1,65 @@
+"""Pairs the rows of a results file with those of a table, one to one."""
+
+import numpy as np
+
+from fpconform.base.hex_text import hex_width
+from fpconform.harness.arrays import Bits, Operands, Rows
+from fpconform.harness.errors import InputError
+from fpconform.vectors.table import Table
+from fpconform.verify.records import Records
+
+_MOST_WORDS_SHOWN = 8
+
+
+def table_order(table: Table, records: Records) -> Rows:
+    """For each row of the table, its row in the file. Equal rows pair up in their order."""
+    both = [
+        np.concatenate([values, records.columns[name]]) for name, values in table.operands.items()
+    ]
+    distinct, kinds = np.unique(_row_keys(both), return_inverse=True)
+    ours, theirs = kinds[: table.rows], kinds[table.rows :]
+    wanted = np.bincount(ours, minlength=len(distinct))
+    given = np.bincount(theirs, minlength=len(distinct))
+    inputs = f"the {table.rows:,} {table.coverage.value} inputs of {table.case.id}"
+
+    surplus = _occurrence(theirs) >= wanted[theirs]
+    if surplus.any():
+        row = int(surplus.argmax())
+        subject = f"{records.place(row)}: {_describe(table, records.columns, row)}"
+        if wanted[theirs[row]]:
+            earlier = records.place(int((theirs == theirs[row]).argmax()))
+            raise InputError(f"{subject} is a duplicate of {earlier}")
+        count = np.count_nonzero(wanted[theirs] == 0)
+        raise InputError(f"{subject} is not among {inputs} ({count:,} such in all)")
+    missing = _occurrence(ours) >= given[ours]
+    if missing.any():
+        first = _describe(table, table.operands, int(missing.argmax()))
+        raise InputError(f"missing {np.count_nonzero(missing):,} of {inputs}, first {first}")
+
+    order = np.empty(table.rows, np.intp)
+    order[np.argsort(ours, kind="stable")] = np.argsort(theirs, kind="stable")
+    return order
+
+
+def _row_keys(columns: list[Bits]) -> Bits:
+    """Each row's bytes as one item."""
+    blocks = [np.ascontiguousarray(each).reshape(len(each), -1).view(np.uint8) for each in columns]
+    grid = np.hstack(blocks)
+    return grid.view(f"V{grid.shape[1]}").ravel()
+
+
+def _occurrence(kinds: Rows) -> Rows:
+    """How many equal items come before each."""
+    order = np.argsort(kinds, kind="stable")
+    counts = np.empty_like(order)
+    counts[order] = np.arange(len(kinds)) - np.searchsorted(kinds[order], kinds[order])
+    return counts
+
+
+def _describe(table: Table, operands: Operands, row: int) -> str:
+    parts = []
+    for name, column in table.case.layout.operands.items():
+        values = np.ravel(operands[name][row]).tolist()
+        words = [f"0x{value:0{hex_width(column.bits)}x}" for value in values[:_MOST_WORDS_SHOWN]]
+        parts.append(f"{name} = {' '.join(words)}{' ...' * (len(values) > len(words))}")
+    return ", ".join(parts)

@@ -1,0 +1,137 @@
+"""`fpconform verify`: judges results that were computed somewhere else."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from fpconform.backends.finding import MAIN_ROUTE
+from fpconform.base.toml_file import located
+from fpconform.catalog.case_ids import case_of, id_within
+from fpconform.catalog.registry import PROFILES, find_profile
+from fpconform.catalog.suites import Suite, built_in_suites, find_suite
+from fpconform.check.compare import judge
+from fpconform.check.results import Result, Status
+from fpconform.harness.calling import read_answer
+from fpconform.harness.errors import BackendError, InputError
+from fpconform.model.cases import Case
+from fpconform.model.formats import FORMATS, find_format
+from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.table import build_table
+from fpconform.verify.npz import NpzResults
+from fpconform.verify.records import RESULT, SIZE_LIMIT, Records, ResultsFile, result_columns
+from fpconform.verify.rows import table_order
+from fpconform.verify.text import TextResults
+
+
+def verify_files(
+    paths: Sequence[Path],
+    case_id: str | None,
+    profile_name: str | None,
+    suite_name: str | None,
+    format_files: Sequence[str],
+    progress: Callable[[int, int], None],
+) -> list[Result]:
+    profile = find_profile(profile_name) if profile_name else None
+    suite = find_suite(suite_name) if suite_name else None
+    own = [each for group in (suite.groups if suite else ()) for each in group.profiles]
+    profiles = PROFILES | {each.name: each for each in own}
+    formats = [find_format(name) for name in format_files]
+    sources: dict[str, Path] = {}
+    results = []
+    for path in paths:
+        with located(path), _readable():
+            file = _open(path)
+            case = case_of(case_id or _named_case(path, file), profiles, profile, formats)
+            if case.id in sources:
+                raise InputError(f"{case.id} is given twice; it is also in {sources[case.id]}")
+            sources[case.id] = path
+            coverage = _coverage(suite, case) if suite else Coverage.EXHAUSTIVE
+            if not coverage:
+                raise InputError(f"the suite {suite_name} has no case {case.id}")
+            results.append(_verify(case, coverage, _read(file, case)))
+        progress(len(results), len(paths))
+    return results
+
+
+@contextmanager
+def _readable() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}") from None
+
+
+def _open(path: Path) -> ResultsFile:
+    if path.stat().st_size > SIZE_LIMIT:
+        raise InputError(f"larger than the limit of {SIZE_LIMIT >> 20} MiB")
+    if not path.is_file():
+        raise InputError("not a file; name csv, hex or npz files")
+    return NpzResults(path) if path.suffix.lower() == ".npz" else TextResults(path)
+
+
+def _read(file: ResultsFile, case: Case) -> Records:
+    try:
+        return file.read(result_columns(case.layout))
+    except InputError as error:
+        if case.layout.packed_bits and RESULT in str(error):
+            hint = "a packed result is 32-bit words, not one value for each element"
+            raise InputError(f"{error} ({hint})") from None
+        raise
+
+
+def _named_case(path: Path, file: ResultsFile) -> str:
+    texts = {"the file's name": path.name} | {f"line {line}": text for line, text in file.titles}
+    named = [(place, found) for place, text in texts.items() if (found := id_within(text))]
+    if not named:
+        raise InputError("cannot tell its case; name the file after the case's id, or pass --case")
+    first_place, first = named[0]
+    for place, other in named:
+        if other.lower() != first.lower():
+            raise InputError(f"{first_place} says {first}, but {place} says {other}; pass --case")
+    return first
+
+
+def _coverage(suite: Suite, case: Case) -> Coverage | None:
+    """The inputs that `generate` gives the case: as the suite stands, or else with options."""
+    for options in ((), ("profiles",), ("profiles", "roundings")):
+        found = {
+            group.coverage
+            for group in suite.groups
+            if case.operation in group.operations
+            and case
+            in replace(
+                group,
+                operations=(case.operation,),
+                profiles=(case.profile,) if "profiles" in options else group.profiles,
+                roundings=(case.rounding,) if "roundings" in options else group.roundings,
+                also=tuple({case.source, case.target} - set(FORMATS.values())),
+            ).cases([case.profile])
+        }
+        if found:
+            return max(found, key=list(Coverage).index)
+    return None
+
+
+def _verify(case: Case, coverage: Coverage, records: Records) -> Result:
+    table = build_table(case, coverage)
+    try:
+        order = table_order(table, records)
+    except InputError as error:
+        raise InputError(f"{error}{_suite_hint(case, records)}") from None
+    try:
+        got = read_answer(records.columns[RESULT][order], case, table.rows)
+    except BackendError as error:
+        return Result.unanswered(case, MAIN_ROUTE, coverage.value, Status.ERROR, str(error))
+    return judge(table, got, MAIN_ROUTE)
+
+
+def _suite_hint(case: Case, records: Records) -> str:
+    for name in built_in_suites():
+        if coverage := _coverage(find_suite(name), case):
+            try:
+                table_order(build_table(case, coverage), records)
+            except InputError:
+                continue
+            return f"; its rows are exactly those of the {name} suite: pass --suite {name}"
+    return ""

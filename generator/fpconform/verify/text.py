@@ -1,0 +1,161 @@
+"""Reads csv and hex results, as programs write them and as people save them."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from string import digits
+
+import numpy as np
+
+from fpconform.base.hex_text import quote
+from fpconform.harness.errors import InputError
+from fpconform.model.layout import Column
+from fpconform.vectors.files import field_names
+from fpconform.verify.cells import HexColumn
+from fpconform.verify.records import MOST_ROWS, OPERANDS, RESULT, Records, Title
+
+_LONGEST_LINE = 1 << 14
+_MOST_TITLE_LINES = 100
+_BATCH_ROWS = 2048
+_DELIMITERS = (",", ";", "\t", "|", None)  # None: spaces.
+_COMMENTS = ("//", "#")
+_HEADING = re.compile(rf"({'|'.join([*OPERANDS, RESULT])})\d*")
+
+
+class TextResults:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._is_hex = path.suffix.lower() == ".hex"
+        self._delimiter: str | None = None
+        self._headings: list[str] = []
+        self._header_line = 0
+        self._ends_mid_line = False
+        self.titles: list[Title] = []
+        self._find_header()
+
+    def read(self, columns: dict[str, Column]) -> Records:
+        fields = {name: field_names(name, column.per_row) for name, column in columns.items()}
+        places = self._places([field for names in fields.values() for field in names])
+        readers = {
+            field: HexColumn(field, columns[name], known_hex=self._is_hex)
+            for name in fields
+            for field in fields[name]
+        }
+        rows, lines = self._rows(), [np.empty(0, np.intp)]
+        while batch := list(islice(rows, _BATCH_ROWS)):
+            numbers = [number for number, _ in batch]
+            for field, place in places.items():
+                readers[field].add([cells[place].strip() for _, cells in batch], numbers)
+            lines.append(np.array(numbers))
+        for field, place in places.items():
+            if self._ends_mid_line and place == len(self._headings) - 1:
+                readers[field].refuse_cut_end()
+        arrays = {
+            name: np.stack([readers[field].values() for field in fields[name]], axis=1)
+            for name in fields
+        }
+        shaped = {
+            name: each.reshape(columns[name].shape(len(each))) for name, each in arrays.items()
+        }
+        return Records(shaped, np.concatenate(lines))
+
+    def _lines(self) -> Iterator[tuple[int, str]]:
+        with self._path.open("rb") as start:
+            wide = start.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        # Everything that counts is ASCII, so a title may be in any code page.
+        with self._path.open(encoding="utf-16" if wide else "utf-8-sig", errors="replace") as file:
+            for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
+                if "\0" in line:
+                    raise InputError(f"line {number} is not text; save it as csv, in UTF-8")
+                if len(line) == _LONGEST_LINE:
+                    raise InputError(
+                        f"line {number} is over the limit of {_LONGEST_LINE:,} characters"
+                    )
+                if number > MOST_ROWS:
+                    raise InputError(f"it has more than the limit of {MOST_ROWS:,} lines")
+                self._ends_mid_line = not line.endswith("\n")
+                yield number, line
+
+    def _find_header(self) -> None:
+        for number, line in islice(self._lines(), _MOST_TITLE_LINES):
+            self.titles.append(Title(number, line))
+            if header := _as_header(line):
+                self._header_line = number
+                delimiter, self._headings = header
+                self._delimiter = None if self._is_hex and delimiter == "\t" else delimiter
+                if all(map(_is_known, self._headings)):
+                    return
+            # A line with other words in it may be a title, until a row that fits it follows.
+            elif self._headings and self._fits(self._cells(line)):
+                return
+
+    def _places(self, fields: list[str]) -> dict[str, int]:
+        """Where in a line each field is."""
+        needed = f"this case needs {', '.join(fields)}"
+        if not self._headings and not self._is_hex:
+            raise InputError(f"no header in the first {_MOST_TITLE_LINES} lines; {needed}")
+        self._headings = self._headings or fields
+        places: dict[str, int] = {}
+        header = f"line {self._header_line}"
+        for place, heading in enumerate(self._headings):
+            field = heading if heading in fields else heading.removesuffix("0")
+            if field in places:
+                raise InputError(f"{header}: column {field} is given twice")
+            if field in fields:
+                places[field] = place
+            elif _HEADING.fullmatch(heading):
+                raise InputError(f"{header}: column {heading} does not belong; {needed}")
+        if missing := [field for field in fields if field not in places]:
+            raise InputError(f"{header}: no column {missing[0]}; {needed}")
+        return places
+
+    def _cells(self, line: str) -> list[str]:
+        """Empty for a comment or a blank row."""
+        if line.lstrip().startswith(_COMMENTS):
+            return []
+        cells = _split(line.partition("//")[0] if self._is_hex else line, self._delimiter)
+        return cells if any(map(str.strip, cells)) else []
+
+    def _fits(self, cells: list[str]) -> bool:
+        # Ignored columns count too: a lost cell shifts the others.
+        width = len(self._headings)
+        return len(cells) >= width and not any(map(str.strip, cells[width:]))
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        for number, line in islice(self._lines(), self._header_line, None):
+            if not (cells := self._cells(line)):
+                continue
+            if not self._fits(cells):
+                cut = self._ends_mid_line and len(cells) < len(self._headings)
+                raise InputError(
+                    f"line {number}: expected {len(self._headings)} fields "
+                    f"({quote(' '.join(self._headings))}), found {len(cells)}"
+                    + "; the file is truncated"
+                    * cut
+                )
+            yield number, cells
+
+
+def _as_header(line: str) -> tuple[str | None, list[str]] | None:
+    """The delimiter and the headings, if the line names `x` and the results or the answers."""
+    for delimiter in _DELIMITERS:
+        headings = [cell.strip() for cell in _split(line.lower().lstrip("/# "), delimiter)]
+        names = {heading.rstrip(digits) for heading in headings}
+        if "x" in names and (len(headings) > 1 if delimiter else names & {RESULT, "expected"}):
+            while not headings[-1]:
+                headings.pop()
+            return delimiter, headings
+    return None
+
+
+def _split(line: str, delimiter: str | None) -> list[str]:
+    if delimiter and '"' in line:
+        return next(csv.reader([line.rstrip("\n")], delimiter=delimiter, skipinitialspace=True))
+    return line.split(delimiter)
+
+
+def _is_known(heading: str) -> bool:
+    return heading.rstrip(digits) in (*OPERANDS, RESULT, "expected", "match", "other")

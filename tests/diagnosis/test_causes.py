@@ -1,0 +1,205 @@
+"""The zoo's faults are caught and named, and noise is not named."""
+
+import json
+from functools import cache
+
+import numpy as np
+import pytest
+
+from fpconform.catalog.registry import find_case
+from fpconform.catalog.selection import Selection
+from fpconform.check.compare import judge, run_table
+from fpconform.check.results import Status
+from fpconform.model.profiles.profile import OCP
+from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.table import build_table
+from support import ROOT, check, fpconform
+from zoo import FAULTS
+
+KINDS = (
+    "Subnormals", "Deep underflow", "Ties", "Sticky bits", "Double rounding", "Overflow",
+    "Special codes", "Scale 0 and 255", "Float scales", "Packing", "Index", "Position", "Constants",
+    "Block scale",
+)  # fmt: skip
+
+
+@cache
+def default_table(case_id):
+    op, src, dst, rest = case_id.split("-", 3)
+    profile = rest.split("-nearest_even")[0].split("-stochastic")[0]
+    cases = Selection(op=(op,), src=(src,), dst=(dst,), profile=(profile,)).cases([OCP])
+    (selected,) = (each for each in cases if each.case.id == case_id)
+    return build_table(*selected)
+
+
+@cache
+def outcome(name, bug=True):
+    fault = FAULTS[name]
+    return run_table(fault.backend(bug), default_table(fault.case_id), "main")
+
+
+def named(causes):
+    return {part for cause in causes if cause for part in cause.split("; ")}
+
+
+def causes_of(result):
+    return [failure.cause for failure in result.failures]
+
+
+def test_the_zoo_has_two_of_each_kind():
+    kinds = [fault.kind for fault in FAULTS.values()]
+    assert [kind for kind in {*KINDS, *kinds} if kinds.count(kind) < 2] == []
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_is_caught_and_never_misnamed(name):
+    assert outcome(name, bug=False).status is Status.PASS
+    assert outcome(name).status is Status.FAIL
+    assert named(causes_of(outcome(name))) <= set(FAULTS[name].causes)
+
+
+def test_nine_in_ten_faults_have_every_listed_interval_named():
+    missed = [name for name in FAULTS if not all(causes_of(outcome(name)) or [None])]
+    print(f"{len(FAULTS) - len(missed)} of {len(FAULTS)} named; not {missed}")
+    assert 10 * len(missed) <= len(FAULTS), missed
+
+
+def test_two_faults_in_one_case_each_name_their_own_intervals():
+    found = {each.first: each.cause for each in outcome("two_faults_as_in_mlir").failures}
+    ties = [
+        f"0x{sign | x:x}" for sign in (0, 1 << 31) for x in (0x3FA00000, 0x40200000, 0x40A00000)
+    ]
+    assert found == {
+        **dict.fromkeys(ties, "ties round away from zero"),
+        **dict.fromkeys(("0x80000000", "0xbe800001"), "sign lost"),
+    }
+
+
+def test_a_stray_failure_does_not_take_the_cause_of_the_others():
+    fault = FAULTS["through_f16"]
+
+    def backend(case, x):
+        return fault.backend()(case, x) ^ (x == 0x3F800000)
+
+    result = run_table(backend, default_table(fault.case_id), "main")
+    found = {each.first: each.cause for each in result.failures}
+    assert found.pop("0x3f800000") is None
+    assert set(found.values()) == set(fault.causes)
+
+
+def test_half_of_a_fault_is_not_taken_for_a_narrower_one():
+    """Rounding twice spoils inputs on both sides of a tie, and ignored sticky bits on one."""
+    fault = FAULTS["through_f32"]
+    table = default_table(fault.case_id)
+    x = table.operands["x"]
+    got = fault.backend()(table.case.names, x)
+    spared = np.flatnonzero((got != table.answer.bits) & (x & 0xFF == 0xFF))[0]
+    got[spared] = table.answer.bits[spared]
+    assert not named(causes_of(judge(table, got, "main")))
+
+
+def test_a_backend_that_writes_nothing_is_not_said_to_flush():
+    table = build_table(find_case("extf", "f8E3M4", "f32"), Coverage.EDGES)
+    result = judge(table, np.zeros_like(table.answer.bits), "main")
+    assert set(causes_of(result)) == {"the same answer for every input"}
+
+
+@pytest.mark.parametrize("target", ["f4E2M1FN", "f8E4M3FN"])
+def test_one_flipped_bit_has_no_cause(target):
+    table = default_table(f"truncf-f32-{target}-ocp-nearest_even")
+    right, x = table.answer.bits, table.operands["x"]
+    # Each of these is an input at which some hypothesis predicts that very answer.
+    for bits in (0x3E800000, 0x3FA00000, 0x3FA00001, 0x3F880000, 0x3F880001, 0x43E80000, 1 << 31):
+        for bit in (0, 1, table.case.target.bits - 1):
+            got = right ^ (x == bits).astype(np.uint8) << bit
+            assert not named(causes_of(judge(table, got, "main"))), (hex(bits), bit)
+    for bit in range(table.case.target.bits):
+        assert not named(causes_of(judge(table, right ^ 1 << bit, "main"))), bit
+
+
+@pytest.mark.parametrize("share", [0.02, 1])
+def test_answers_that_change_from_call_to_call_have_no_cause(share):
+    fault, random = FAULTS["thresholds_are_inclusive"], np.random.default_rng(1)
+
+    def backend(case, x):
+        noise = random.integers(16, size=len(x), dtype=np.uint8)
+        return np.where(random.random(len(x)) < share, noise, fault.backend(bug=False)(case, x))
+
+    result = run_table(backend, default_table(fault.case_id), "main")
+    assert result.wrong
+    assert not named(causes_of(result))
+
+
+def test_random_answers_have_no_cause_in_any_operation_or_format(monkeypatch):
+    monkeypatch.setattr("fpconform.check.failures.MOST_FAILURES", 32)  # Describing them is slow.
+    random, met = np.random.default_rng(2), set()
+    for case, coverage in Selection(suite=("smoke", "edges", "p3109")).cases([OCP]):
+        kinds = [(each.specials, each.signed, each.bits) for each in (case.source, case.target)]
+        features = {case.operation.name, *enumerate(kinds)}
+        if features <= met:
+            continue
+        met |= features
+        table, result_format = build_table(case, coverage), case.layout.result_format
+        got = random.integers(
+            1 << result_format.bits, size=table.answer.bits.shape, dtype=np.uint64
+        )
+        result = judge(table, got.astype(result_format.dtype), "main")
+        assert not named(causes_of(result)), case.id
+
+
+def test_causes_that_the_inputs_cannot_tell_apart_are_all_named():
+    table = build_table(find_case("truncf", "f32", "f8E8M0FNU", "ml_dtypes"), Coverage.EXHAUSTIVE)
+    x = table.operands["x"]
+    normal = (x >= 0x00800000) & (x < 0x7F800000)
+    got = np.where(normal, (x >> 23).astype(np.uint8), table.answer.bits)
+    got[(x > 0) & (x < 0x00800000)] = 0
+    assert set(causes_of(judge(table, got, "main"))) == {"rounds toward zero or downward"}
+
+
+BACKENDS = """
+from zoo import FAULTS
+
+def routed(case, x):
+    return FAULTS["folder_skips_rounding"].backend(bug=False)(case, x)
+
+routed.routes = {
+    "constant": FAULTS["folder_skips_rounding"].backend(),
+    "other": FAULTS["shift_count_wraps"].backend(),
+}
+
+def flushes(case, x, scale):
+    flushed = (x * (x & 0x7F80 != 0) | x & 0x8000).astype("uint32") << 16
+    code = scale >> 23 if case.scale_format else scale
+    return FAULTS["scale_goes_to_ldexp"].function(False, flushed, code)
+"""
+ENVIRONMENT = {"PYTHONPATH": ROOT / "tests"}
+
+
+@pytest.fixture
+def backends(tmp_path):
+    (tmp_path / "mine.py").write_text(BACKENDS)
+    return tmp_path / "mine.py"
+
+
+def test_the_check_command_names_causes_by_route(backends):
+    selection = ("--op=truncf", "--src=f32", "--dst=f8E4M3FN")
+    output, cases = check(f"{backends}:routed", *selection, status=1, env=ENVIRONMENT)
+    found = {case["route"]: {each["cause"] for each in case["failures"]} for case in cases}
+    assert found == {"main": set(), "constant": {"rounds toward zero"}, "other": {None}}
+    assert "got 0x00 (+0), expected 0x01 (+0.001953125): rounds toward zero\n" in output
+    assert "expected 0x00 (+0): cause unknown\n" in output
+
+
+def test_a_sweep_has_the_same_causes_however_it_is_run(backends, tmp_path):
+    selection = ("--op=scaling_truncf", "--src=bf16", "--dst=f8E5M2", "--sweep", "--scale=0,3,127")
+    arguments, options = (f"{backends}:flushes", *selection), {"status": 1, "env": ENVIRONMENT}
+    _, whole = check(*arguments, "-j2", **options)
+    assert len(whole) == 2  # With E8M0 scales, and with f32 ones.
+    for case in whole:
+        assert {each["cause"] for each in case["failures"]} == {"flushed subnormal inputs"}
+
+    files = [tmp_path / f"{number}.json" for number in (1, 2)]
+    for number, file in enumerate(files, 1):
+        fpconform("check", *arguments, "-j1", f"--shard={number}/2", "--json", file, **options)
+    fpconform("merge", *files, "--json", tmp_path / "all.json", status=1)
+    assert json.loads((tmp_path / "all.json").read_text())["cases"] == whole

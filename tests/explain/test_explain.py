@@ -1,0 +1,236 @@
+"""The narrative of `fpconform explain`, held against the naive model."""
+
+import random
+import struct
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import naive
+from fpconform.catalog.registry import OPERATIONS, PROFILES, find_case
+from fpconform.explain import terminal as wording
+from fpconform.explain.explanation import explain
+from fpconform.explain.reading import exact_text, read_value
+from fpconform.explain.rounding import Choice
+from fpconform.harness.answers import Match
+from fpconform.harness.errors import InputError
+from fpconform.model.formats import DRAFT, F32, F64, FORMATS
+from fpconform.model.policy import Policy
+from support import fpconform, refusal
+
+
+def lines(op, src, dst, value, *, profile=None, rounding=None, **options):
+    """The text by label."""
+    found = explain(find_case(op, src, dst, profile, rounding), value, **options)
+    texts, label = {}, None
+    for line in list(wording.explanation_lines(found))[1:]:
+        label = line[:14].strip() or label
+        texts[label] = f"{texts.get(label, '')} {line[14:].strip()}".strip()
+    return texts
+
+
+def draws(count):
+    rng = random.Random(5)
+    for _ in range(count):
+        op = rng.choice(["truncf", "truncf", "scaling_truncf", "scaling_extf", "convert"])
+        src = rng.choice(naive.WIDE if op.endswith("truncf") else naive.NARROW)
+        targets = naive.WIDE if op == "scaling_extf" else naive.NARROW
+        dst = rng.choice([each for each in targets if each is not src])
+        scale = rng.randrange(107, 148) if op.startswith("scaling") else None
+        x = rng.getrandbits(src.width)
+        if op.endswith("truncf"):  # On, between or just beside the target's values.
+            code = rng.randrange(dst.top + 1)
+            low, high = naive.value(dst, code), naive.value(dst, code + 1)
+            size = low + (high - low) * rng.choice([0, 1, 2, 2, 3]) / 4
+            size *= Fraction(2) ** ((scale or 127) - 127)
+            x = naive.encode(src, naive.Number(False, size))
+            x = max(x + rng.choice([-1, 0, 0, 1]), 0) | src.sign * rng.getrandbits(1)
+        yield op, src, dst, x, rng.choice(naive.PROFILES), rng.choice(naive.ROUNDINGS), scale
+
+
+def test_the_neighbours_and_the_decision_are_the_naive_models(monkeypatch):
+    # Each takes dozens of further conversions, and has tests of its own.
+    monkeypatch.setattr("fpconform.explain.explanation._clauses", lambda *_: ())
+    monkeypatch.setattr("fpconform.explain.explanation._others", lambda *_: {})
+    places = set()
+    for op, src, dst, x, profile, rounding, scale in draws(400):
+        case = find_case(op, src.name, dst.name, profile, rounding)
+        found = explain(case, hex(x), None if scale is None else str(scale))
+        text = " ".join(" ".join(wording.explanation_lines(found)).split())
+        want = naive.answer(op, src, dst, x, profile, rounding, scale)
+        names = {Match.ANY_NAN: naive.NAN, Match.UNSPECIFIED: naive.UNSPECIFIED}
+        assert names.get(found.answer.match, found.answer.bits) == want, text
+        if not (decision := found.decision):
+            continue
+        size = naive.decode(src, x).size
+        if scale is not None:
+            factor = Fraction(2) ** (scale - 127)
+            size = size * factor if op == "scaling_extf" else size / factor
+        if profile == "mlir" and scale is not None:
+            size = found.value.size
+        assert found.value.size == size, text
+        below, place = naive._locate(dst, *size.as_integer_ratio())
+        half = Fraction(1, 2)
+        told = {0: "on", half: "tie"}.get(decision.way, "low" if decision.way < half else "high")
+        assert (decision.inner, told) == (below, place), text
+        assert ("a tie" in text) == (place == "tie"), text
+        assert f"{exact_text(naive.value(dst, below))})" in text
+        places.add((place, decision.choice))
+        chosen = below + (decision.choice is Choice.OUTER)
+        if decision.choice is Choice.OPEN:
+            assert want is naive.UNSPECIFIED, text
+        elif chosen > dst.top:
+            assert ": overflow" in text
+            assert want in (naive.NAN, naive.UNSPECIFIED) or want % dst.sign >= dst.top, text
+        else:
+            assert want % dst.sign == chosen, text
+            assert place == "on" or f" {case.target.hex(want)} (" in text.split(" takes")[1][:40]
+    choices = (Choice.INNER, Choice.OUTER)
+    assert places >= {(place, each) for place in ("low", "tie", "high") for each in choices}
+
+
+def test_the_command_shows_a_tie():
+    text = fpconform("explain", "truncf", "f32", "e4m3fn", "-0x1.dp8").stdout
+    assert "0xc3e80000: sign 1, exponent 10000111, mantissa 1101000" in text
+    assert "0xfe (-448) and -480 (past the largest)" in text
+    assert "takes the even code, 0xfe (-448)" in text
+
+
+@pytest.mark.parametrize(("value", "bits"), [("-inf", "0xff800000"), ("-0", "0x80000000")])
+def test_a_negative_value_is_no_option(value, bits):
+    text = fpconform("explain", "truncf", "f32", "e5m2", value, "--profile", "ocp-sat").stdout
+    assert f"input       {bits}:" in text
+
+
+def test_decimals_are_read_as_python_reads_them_into_f64():
+    rng = random.Random(1)
+    for _ in range(300):
+        text = (
+            f"{rng.choice('+-')}{rng.getrandbits(70)}.{rng.getrandbits(9)}e{rng.randint(-350, 280)}"
+        )
+        (bits,) = struct.unpack("Q", struct.pack("d", float(text)))
+        assert read_value(text, F64) == (bits, Fraction(text) != Fraction(float(text)))
+
+
+def test_a_decimal_is_rounded_once():
+    # Through an f64 this would be the tie 1 + 2^-24, and round down.
+    assert read_value("1.000000059604644775390625000001", F32) == (0x3F800001, True)
+    assert read_value("1.000000059604644775390625", F32) == (0x3F800000, True)
+    assert "cannot hold -0.3" in lines("truncf", "f32", "e2m1", "-0.3")["note"]
+    assert "note" not in lines("truncf", "f32", "e2m1", "-0.375")
+
+
+def test_exact_text_loses_nothing():
+    rng = random.Random(2)
+    for _ in range(200):
+        size = (rng.getrandbits(rng.randint(1, 53)) + 1) * Fraction(2) ** rng.randint(-200, 200)
+        whole, _, power = exact_text(size).partition("2^")
+        assert Fraction(whole.strip(" *") or 1) * Fraction(2) ** int(power or 0) == size
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        ("truncf f16 e2m1 0x10000", {}, "more than f16's 16 bits"),
+        ("truncf f16 e2m1 65520", {}, "runs from -65504 to 65504"),
+        ("truncf f64 e2m1 1e999999999999", {}, "far beyond"),
+        ("truncf f64 e2m1 0x1p-999999999", {}, "far beyond"),
+        ("truncf f32 e2m1 -0x10", {}, "not a value"),
+        ("truncf f32 e2m1 .", {}, "not a value"),
+        ("truncf f32 e2m1 " + "1" * 5000, {}, "characters"),
+        ("extf e2m1 f32 nan", {}, "has no NaN"),
+        ("extf e4m3fn f32 inf", {}, "has no Inf"),
+        ("extf e8m0 f32 0", {}, r"runs from 2\^-127 to 2\^127"),
+        ("extf e8m0 f32 -1", {}, "out of range"),
+        ("extf e2m1 f32 1", {"scale": "127"}, "takes no scale"),
+        ("extf e2m1 f32 1", {"seed": "1"}, "stochastic"),
+        *(
+            ("scaling_extf e2m1 f32 1", {"scale": scale}, "neither an E8M0 code")
+            for scale in ("256", "2^128", "2^-128", "0.5", "-1", "")
+        ),
+        ("nvfp4.quantize f32 e2m1 1", {}, "cannot be explained from one value"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_input_gets_a_reason(arguments, options, message):
+    with pytest.raises(InputError, match=message):
+        lines(*arguments.split(), **options)
+
+
+def test_a_refusal_is_one_line():
+    assert "needs a profile" in refusal("explain", "amdgpu.ext_packed_fp8", "e5m2", "f32", "1")
+
+
+def test_the_clause_and_the_other_profiles():
+    texts = lines("truncf", "f32", "e4m3fnuz", "-inf", profile="onnx-19")
+    assert texts["clause"].startswith("infinity = nan")
+    assert "opsets 19 to 23" in texts["source"]
+    assert "onnx-24," in texts["others"].split("0xff (-240):")[1]
+    clamped = lines("truncf", "f32", "e4m3fn", "1000", profile="gfx950-saturate")
+    assert clamped["clause"].startswith("clamp_truncf = true")
+    assert "set by mx.quantize" in lines("mx.quantize", "f32", "e4m3fn", "500")["clause"]
+    assert "e8m0_overflow = unspecified" in lines("truncf", "f32", "e8m0", "3e38")["clause"]
+    assert wording._SUBJECTS.keys() == vars(Policy()).keys()
+
+
+def test_each_step_of_mlirs_recipe():
+    texts = lines("scaling_truncf", "f16", "e2m1", "0x1p-24", profile="mlir", scale="2^-25")
+    assert texts["scaled"] == "scale in f16: 0 x over that: Inf rounded to f16: Inf"
+    assert (texts["result"], texts["others"][:8]) == ("0x7 (6)", "0x4 (2):")
+    assert texts["clause"].count("scaling = stepwise") == 1
+
+
+def test_a_seed_either_side_of_the_threshold():
+    arguments = ("amdgpu.packed_stoch_round_fp8", "f32", "e4m3fn", "1.03125")
+    for seed, result in (("0xbfffffff", "0x38 (1)"), ("0xc0000000", "0x39 (1.125)")):
+        texts = lines(*arguments, profile="gfx950", seed=seed)
+        assert texts["rounding"].startswith("seeds from 0xc0000000")
+        assert texts["rounding"].endswith(result)
+        assert texts["result"] == result
+    either = lines("truncf", *arguments[1:], rounding="stochastic")
+    assert either["result"] == "0x38 (1) or 0x39 (1.125)"
+
+
+def test_a_blocks_maximum():
+    assert lines("mx.scale.floor", "f32", "e2m1", "-7")["result"] == "0x7f (1)"
+    assert lines("mx.scale.ceil", "f32", "e2m1", "7")["scaled"].endswith("/ 2^1 = 3.5")
+
+
+def test_a_users_format(tmp_path):
+    path = tmp_path / "tiny.toml"
+    path.write_text('exponent_bits = 2\nmantissa_bits = 2\nbias = 1\nspecials = "none"\n')
+    assert lines("truncf", "f32", str(path), "1.3")["neighbours"] == "0x05 (1.25) and 0x06 (1.5)"
+
+
+@pytest.mark.parametrize("name", [*FORMATS, *list(DRAFT)[::17]])
+def test_every_format_as_source_and_target(name):
+    each = (FORMATS | DRAFT)[name]
+    op, other = ("extf", "f32") if each.is_narrow else ("truncf", "e5m2")
+    for code in (0, each.largest, (1 << each.bits) - 1):
+        assert lines(op, name, other, hex(code))["input"].startswith(each.hex(code))
+    for value in ("-1e30", "1e-44") if each.is_narrow else ():
+        assert lines("truncf", "f32", name, value)["rounding"]
+
+
+@pytest.mark.parametrize("name", [each for each in OPERATIONS if each.startswith(("amd", "ptx"))])
+def test_one_element_is_what_the_whole_operation_gives(name):
+    operation, rng = OPERATIONS[name], np.random.default_rng(3)
+    src, dst = ("f32", "f8E5M2") if name.startswith("ptx") else (None, None)
+    src, dst = src or operation.sources[-1].name, dst or operation.targets[-1].name
+    profile = "cuda-sat" if name.startswith("ptx") else "gfx950"
+    profile = "gfx1250" if name.endswith(("packed8", "packed16")) else profile
+    case = find_case(name, src, dst, profile)
+    rows = case.layout.wave
+    operands = {
+        key: rng.integers(0x3C000000, 0x44000000, each.shape(rows), each.dtype)
+        for key, each in case.layout.operands.items()
+    }
+    element = {
+        key: int(each.flat[0]) for key, each in operation.element_operands(case, operands).items()
+    }
+    if "scale" in element and case.scale_format == F32:
+        element["scale"] >>= 23
+    found = explain(case, hex(element.pop("x")), **{key: str(n) for key, n in element.items()})
+    assert found.answer.bits == case.evaluate(operands).bits.flat[0]
+    assert all(name in PROFILES for names in found.others.values() for name in names)

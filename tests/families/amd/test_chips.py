@@ -1,0 +1,129 @@
+"""The feature table against clang's, and what is said when a chip lacks something."""
+
+import re
+
+import pytest
+
+import fpconform as library
+from fpconform.catalog.registry import find_case
+from fpconform.families.amd.chips import CHIPS, Feature
+from fpconform.families.amd.operations import AMDGPU
+from naive.amd import CHIPS as CHIPS_WITH_PROFILES
+from naive.amd import instructions
+from support import llvm_tool, refusal, run
+
+AMD_NAMES = {
+    "f4E2M1FN": "fp4",
+    "f6E2M3FN": "fp6",
+    "f6E3M2FN": "bf6",
+    "f8E4M3FN": "fp8",
+    "f8E5M2": "bf8",
+    "f8E4M3FNUZ": "fp8",
+    "f8E5M2FNUZ": "bf8",
+}
+# Each operation's builtin. An argument `_` is a zero of whatever type the builtin takes there.
+CALLS = {
+    "amdgpu.ext_packed_fp8": "f32_{src}(_, 0)",
+    "amdgpu.ext_packed_fp8.pair": "pk_f32_{src}(_, 0)",
+    "amdgpu.packed_trunc_2xfp8": "pk_{dst}_f32(_, _, _, 0)",
+    "amdgpu.packed_stoch_round_fp8": "sr_{dst}_f32(_, _, _, 0)",
+    "amdgpu.scaled_ext_packed": "scalef32_pk_{dst}_{src}(_, _, 0)",
+    "amdgpu.packed_scaled_trunc": "scalef32_pk_{dst}_{src}(_, _, _, 0)",
+    "amdgpu.packed_scaled_trunc f32": "scalef32_pk_{dst}_f32(_, _, _, _, 0)",
+    "amdgpu.scaled_ext_packed32": "scalef32_pk32_{dst}_{src}(_, _)",
+    "amdgpu.packed_scaled_trunc32": "scalef32_pk32_{dst}_{src}(_, _)",
+    "amdgpu.packed_scaled_trunc32 f32": "scalef32_2xpk16_{dst}_f32(_, _, _)",
+    "amdgpu.packed_scaled_stoch_round32": "scalef32_sr_pk32_{dst}_{src}(_, _, _)",
+    "amdgpu.scaled_ext_packed8": "scale_pk8_{dst}_{src}(_, _, 0)",
+    "amdgpu.scaled_ext_packed16": "scale_pk16_{dst}_{src}(_, _, 0)",
+}
+CONVERSIONS = [
+    (operation.name, source.name, target.name)
+    for operation in AMDGPU
+    for source in operation.sources
+    for target in operation.targets
+]
+
+
+def call(op, src, dst):
+    pattern = CALLS.get(f"{op} {src}", CALLS[op])
+    return pattern.format(src=AMD_NAMES.get(src, src), dst=AMD_NAMES.get(dst, dst))
+
+
+def features_that_clang_misses(chip, calls):
+    """For each call that does not compile, the feature that clang asks for."""
+    source = "struct { template <class T> operator T() const { return T{}; } } _;\n"
+    source += "void f() {\n" + "".join(f"__builtin_amdgcn_cvt_{each};\n" for each in calls) + "}"
+    target = ["--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib", "-ferror-limit=0"]
+    command = [llvm_tool("clang"), *target, "-w", "-x", "c++", "-S", "-emit-llvm", "-o", "-", "-"]
+    errors = re.findall(r":(\d+):\d+: error: (.*)", run(*command, input=source, status=None).stderr)
+    assert all("needs target feature" in text for _, text in errors), errors
+    return {calls[int(line) - 3]: text.split()[-1] for line, text in errors}
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_a_builtin_compiles_exactly_where_the_table_has_its_feature(chip):
+    wanted = {}
+    for op, src, dst in CONVERSIONS:
+        owner = next(c for c in CHIPS_WITH_PROFILES if (op, src, dst, 0) in instructions(c))
+        case = find_case(op, src, dst, owner, None, None, 0)
+        wanted[call(op, src, dst)] = case.operation.feature(case)
+    assert set(wanted.values()) == set(Feature)
+    missing = {
+        text: need.value for text, need in wanted.items() if need not in CHIPS[chip].features
+    }
+    assert features_that_clang_misses(chip, list(wanted)) == missing
+
+
+@pytest.mark.parametrize("chip", CHIPS_WITH_PROFILES)
+def test_a_chip_has_its_own_instructions_and_refuses_the_rest(chip):
+    for op, src, dst in CONVERSIONS:
+        if (op, src, dst, 0) in instructions(chip):
+            assert find_case(op, src, dst, chip, None, None, 0).names.profile == chip
+        else:
+            with pytest.raises(
+                library.InputError, match=f"^{chip}( lacks the feature|'s) .*-insts"
+            ):
+                library.expected(op, src, dst, 0, profile=chip)
+
+
+@pytest.mark.parametrize(
+    ("selection", "words"),
+    [
+        (
+            "--op amdgpu.scaled_ext_packed --src f4E2M1FN --profile gfx1250",
+            "gfx1250 lacks the feature fp4-cvt-scale-insts",
+        ),
+        (
+            "--op amdgpu.scaled_ext_packed8 --profile gfx950-saturate",
+            "gfx950 lacks the feature gfx1250-insts",
+        ),
+        (
+            "--op scaling_truncf --dst f8E5M2 --profile gfx1200",
+            "gfx1200 lacks the feature bf8-cvt-scale-insts",
+        ),
+        (
+            "--op amdgpu.packed_trunc_2xfp8 --dst f8E4M3FN --profile gfx942",
+            "convert f8E4M3FNUZ and f8E5M2FNUZ, not f8E4M3FN",
+        ),
+        (
+            "--op extf --src f8E5M2FNUZ --profile gfx950",
+            "convert f8E4M3FN and f8E5M2, not f8E5M2FNUZ",
+        ),
+        (
+            "--op amdgpu.scaled_ext_packed16 --profile ocp",
+            "a chip with the feature gfx1250-insts (gfx1250), not ocp",
+        ),
+    ],
+)
+def test_a_refusal_names_the_missing_feature_or_the_fp8_family(selection, words, tmp_path):
+    assert words in refusal("generate", *selection.split(), "-o", tmp_path)
+
+
+@pytest.mark.parametrize("chip", CHIPS_WITH_PROFILES)
+def test_the_index_after_the_last_is_refused(chip):
+    known = instructions(chip)
+    for op, src, dst, index in known:
+        if (op, src, dst, index + 1) not in known:
+            with pytest.raises(library.InputError, match=f"index {index + 1} is out of range"):
+                library.expected(op, src, dst, 0, profile=chip, index=index + 1)

@@ -1,0 +1,252 @@
+"""The device backend without a GPU: its kernels' assembly, and runs on a mock HIP runtime."""
+
+import ctypes
+import os
+import re
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+import pytest
+
+from fpconform.catalog.registry import find_case
+from naive import amd as lanes
+from support import ROOT, fpconform, llvm_tool, run, tool
+
+MOCK = ROOT / "tests/families/amd/mock_hip"
+STRICT = "-O2 -Wall -Wextra -Werror"
+OCP = {"fp4": "f4E2M1FN", "fp6": "f6E2M3FN", "bf6": "f6E3M2FN", "fp8": "f8E4M3FN", "bf8": "f8E5M2"}
+AMD_NAMES = {name: amd for amd, name in OCP.items()} | {"f8E4M3FNUZ": "fp8", "f8E5M2FNUZ": "bf8"}
+# Each operation's instruction, and the arguments of the builtin of that name.
+BUILTINS = {
+    "ext_packed_fp8": "f32_{src} x index",
+    "ext_packed_fp8.pair": "pk_f32_{src} x index",
+    "packed_trunc_2xfp8": "pk_{dst}_f32 x x old index",
+    "packed_stoch_round_fp8": "sr_{dst}_f32 x seed old index",
+    "scaled_ext_packed": "scalef32_pk_{dst}_{src} x scale index",
+    "packed_scaled_trunc": "scalef32_pk_{dst}_{src} old x scale index",
+    "packed_scaled_trunc f32": "scalef32_pk_{dst}_f32 old x x scale index",
+    "scaled_ext_packed32": "scalef32_pk32_{dst}_{src} x scale",
+    "packed_scaled_trunc32": "scalef32_pk32_{dst}_{src} x scale",
+    "packed_scaled_trunc32 f32": "scalef32_2xpk16_{dst}_f32 x x scale",
+    "packed_scaled_stoch_round32": "scalef32_sr_pk32_{dst}_{src} x seed scale",
+    "scaled_ext_packed8": "scale_pk8_{dst}_{src} x scale index",
+    "scaled_ext_packed16": "scale_pk16_{dst}_{src} x scale index",
+}
+
+
+def builtin(op, src, dst):
+    op = op.removeprefix("amdgpu.")
+    pattern = BUILTINS.get(f"{op} {src}", BUILTINS[op])
+    return pattern.format(src=AMD_NAMES.get(src, src), dst=AMD_NAMES.get(dst, dst)).split()
+
+
+@pytest.fixture(scope="module")
+def suite(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("amdgpu")
+    selection = ["--op", "amdgpu.ext_packed_fp8", "--op", "amdgpu.scaled_ext_packed16"]
+    fpconform("generate", "--suite", "edges", *selection, "--emit", "c", "-o", folder)
+    return folder / "c"
+
+
+def make(suite, *arguments, **options):
+    # Assembly stands in for the code object, so that no linker for the GPU is needed.
+    flags = [f"HIP_CLANG={llvm_tool('clang')}", f"HIP_FLAGS={STRICT} -S"]
+    return run(tool("make"), "-s", "-C", suite, *flags, *arguments, **options)
+
+
+@cache
+def assembly(suite, chip):
+    make(suite, "amdgpu-kernels", f"CHIP={chip}", f"BUILD={chip}")
+    return suite / chip / "objects/amdgpu_kernels.hsaco"
+
+
+def test_it_is_written_only_with_amd_cases(tmp_path):
+    fpconform("generate", "--suite", "smoke", "--op", "extf", "--emit", "c", "-o", tmp_path)
+    assert list(tmp_path.glob("c/amdgpu*")) == []
+    assert "amdgpu" not in (tmp_path / "c/Makefile").read_text()
+
+
+@pytest.mark.parametrize("chip", [*lanes.CHIPS, "gfx1201", "gfx90a"])
+def test_each_kernel_is_its_instruction_after_the_mode_is_set(suite, chip):
+    text = assembly(suite, chip).read_text()
+    bodies = dict(re.findall(r"^(\w+_i\d+):.*?\n(.*?)\.end_amdhsa_kernel", text, re.M | re.S))
+    selectors = defaultdict(list)
+    for op, src, dst, index in [] if chip == "gfx90a" else lanes.instructions(chip):
+        body = bodies.pop(f"{op[7:].replace('.', '_')}_{src}_{dst}_i{index}")
+        ((mnemonic, operands),) = re.findall(r"v_cvt_(\w+?)(?:_e32|_e64|_sdwa)? (.*)", body)
+        assert mnemonic == builtin(op, src, dst)[0]
+        assert re.search(r"s_setreg_b32 hwreg\(HW_REG_(WAVE_)?MODE, 23, 1\).*v_cvt", body, re.S)
+        assert ".amdhsa_float_denorm_mode_32 3" in body
+        assert ".amdhsa_float_denorm_mode_16_64 3" in body
+        selector = re.findall(r"\w+_sel:\S+", operands)
+        selectors[op, src, dst].append(tuple(selector))
+        if mnemonic.startswith("scale_pk"):
+            assert selector == ([f"scale_sel:{index}"] if index else [])
+            assert ".amdhsa_wavefront_size32 1" in body
+    assert bodies == {}
+    assert all(len(set(each)) == len(each) for each in selectors.values())
+
+
+@pytest.fixture(scope="module")
+def rocm(suite):
+    """A ROCm installation that holds the mock."""
+    folder = suite.parent / "rocm"
+    (folder / "lib").mkdir(parents=True)
+    (folder / "include").symlink_to(MOCK)
+    names = {builtin(*each[:3])[0] for chip in lanes.CHIPS for each in lanes.instructions(chip)}
+    macro = '#define __builtin_amdgcn_cvt_{0}(...) convert("{0}", __VA_ARGS__)\n'
+    (folder / "builtins.h").write_text("".join(map(macro.format, sorted(names))))
+    options = [f"-D__{chip}__" for chip in lanes.CHIPS] + ["-w", "-shared", "-fPIC"]
+    files = [f"-I{folder}", f"-I{suite}", MOCK / "runtime.cpp", "-o", folder / "lib/libamdhip64.so"]
+    run(llvm_tool("clang"), *options, *files)
+    return folder
+
+
+class Case(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", ctypes.c_size_t),
+        *((name, ctypes.c_char_p) for name in ("id", "op", "src", "dst", "profile", "rounding")),
+        ("scale_format", ctypes.c_char_p),
+        ("index", ctypes.c_int),
+    )
+
+
+class Inputs(ctypes.Structure):
+    _fields_ = (
+        *((name, ctypes.c_size_t) for name in ("struct_size", "count", "x_per_row", "out_per_row")),
+        *((name, ctypes.c_void_p) for name in ("x", "scale", "seed", "old", "tensor_scale")),
+    )
+
+
+POINTER = ctypes.c_void_p
+CONVERT = ctypes.CFUNCTYPE(
+    None,
+    ctypes.c_char_p,
+    ctypes.POINTER(POINTER),
+    ctypes.POINTER(ctypes.c_size_t),
+    ctypes.c_size_t,
+    POINTER,
+)
+
+
+class Device:
+    """The real host code and kernels in this process. It records what reaches each builtin."""
+
+    def __init__(self, suite, rocm, chip):
+        library, path = suite / f"{chip}.so", f'"{assembly(suite, chip)}"'
+        options = [*STRICT.split(), "-std=c99", "-pedantic", "-shared", "-fPIC", f"-I{MOCK}"]
+        files = [suite / "amdgpu_backend.c", rocm / "lib/libamdhip64.so", "-o", library]
+        run(tool("cc"), *options, f"-DFPCONFORM_AMDGPU_KERNELS={path}", *files)
+        self.library = ctypes.CDLL(os.fspath(library))
+        self.callback = CONVERT(self.convert)
+        POINTER.in_dll(self.library, "mock_convert").value = ctypes.cast(
+            self.callback, POINTER
+        ).value
+
+    def convert(self, name, arguments, sizes, count, result):
+        row, mode = (ctypes.c_uint.in_dll(self.library, f"mock_{each}") for each in ("row", "mode"))
+        values = [ctypes.string_at(arguments[each], sizes[each]) for each in range(count)]
+        self.calls[row.value] = name.decode(), mode.value, values
+        ctypes.memmove(result, self.results[row.value].ctypes.data, self.results[0].nbytes)
+
+    def __call__(self, names, operands, results):
+        self.calls, self.results = {}, results
+        out = np.zeros_like(results)
+        case = Case(ctypes.sizeof(Case), *(each.encode() for each in names[:-1]), names.index)
+        sizes = ctypes.sizeof(Inputs), len(out), operands["x"].shape[1], out.shape[1]
+        inputs = Inputs(*sizes, **{name: each.ctypes.data for name, each in operands.items()})
+        arguments = ctypes.byref(case), ctypes.byref(inputs), POINTER(out.ctypes.data)
+        return self.library.fpconform_backend(*arguments), out
+
+
+@pytest.mark.parametrize("chip", lanes.CHIPS)
+def test_every_operand_reaches_its_builtin_and_every_result_comes_back(
+    suite, rocm, chip, monkeypatch
+):
+    monkeypatch.setenv("MOCK_GPU", chip)
+    device, random = Device(suite, rocm, chip), np.random.default_rng(0)
+    for number, (op, src, dst, index) in enumerate(lanes.instructions(chip)):
+        variant = ("", "-fp16-ovfl", "-saturate")[number % 3]
+        case = find_case(op, src, dst, chip + variant, None, None, index)
+        rows = 96 if case.layout.wave > 1 else 67
+        operands = {
+            name: random.integers(0, 2**32, (rows, column.per_row), np.uint32)
+            for name, column in {**case.layout.operands, "out": case.layout.output}.items()
+        }
+        results = operands.pop("out")
+        status, out = device(case.names, operands, results)
+        assert (status, out.tolist(), len(device.calls)) == (0, results.tolist(), rows)
+
+        name, *parameters = builtin(op, src, dst)
+        for row, (called, mode, values) in device.calls.items():
+            assert (called, mode) == (name, (variant == "-fp16-ovfl") << 23)
+            given = defaultdict(bytes)
+            for parameter, value in zip(parameters, values, strict=True):
+                given[parameter] += value
+            assert int.from_bytes(given.pop("index", b""), "little") == index
+            # A vector of 3 or 6 words has padding.
+            given["x"] = given["x"][: operands["x"][0].nbytes]
+            assert given == {each: column[row].tobytes() for each, column in operands.items()}
+
+        for change in (
+            {"profile": "gfx942" if chip == "gfx950" else "gfx950"},
+            {"profile": f"{chip}-other"},
+            {"rounding": "upward"},
+            {"scale_format": "f32"},
+            {"op": "extf"},
+            {"index": 12},
+        ):
+            assert device(case.names._replace(**change), operands, results)[0] == 1
+        if case.layout.wave > 1:
+            assert device(case.names, operands, results[:33])[0] == 2
+
+
+BF8 = "amdgpu.ext_packed_fp8-f8E5M2-*"
+
+
+@pytest.fixture(scope="module")
+def checked(suite, rocm):
+    """The documented command, for gfx1250. It leaves the harness built."""
+    arguments = ["CHIP=gfx1250", f"ROCM_PATH={rocm}", f"CASES={BF8}", f"CFLAGS={STRICT}"]
+    return make(suite, "check-amdgpu", *arguments, env={"MOCK_GPU": "gfx1250"})
+
+
+def harness(suite, pattern, status, **environment):
+    environment = {"MOCK_GPU": "gfx1250"} | environment
+    return run(suite / "build/harness", pattern, status=status, env=environment, cwd=suite)
+
+
+def test_make_runs_the_cases_of_the_chip_that_is_present(checked):
+    assert "Cases: 4 passed, 0 failed, 8 unsupported, 0 errors." in checked.stdout
+    assert checked.stderr == "GPU: Mock (gfx1250)\n"
+
+
+def test_make_asks_for_the_chip(suite):
+    assert "CHIP=gfx950" in make(suite, "check-amdgpu", status=2).stderr
+
+
+@pytest.mark.usefixtures("checked")
+def test_the_failure_of_any_hip_call_is_an_error_and_leaks_nothing(suite):
+    calls = (
+        "GetDeviceProperties ModuleLoad ModuleGetFunction Malloc Memcpy Malloc Memcpy "
+        "ModuleLaunchKernel DeviceSynchronize Memcpy Free Free"
+    )
+    for number, name in enumerate(calls.split(), 1):
+        done = harness(suite, f"{BF8}gfx1250*-i0", 3, MOCK_FAIL=number)
+        assert re.search(rf"^hip{name}\(.*: mock error$", done.stderr, re.M)
+        assert "leaked" not in done.stderr
+
+
+@pytest.mark.usefixtures("checked")
+@pytest.mark.parametrize(
+    ("pattern", "environment", "message"),
+    [
+        (BF8, {"MOCK_GPU": "gfx1100"}, "Nothing was checked."),
+        (BF8, {"MOCK_GPU": "gfx1201"}, "was it built with CHIP=gfx1201?"),
+        ("*packed16-*-i0", {"MOCK_WAVE": 64}, "needs whole waves of 32 lanes"),
+    ],
+)
+def test_an_unsuitable_gpu_never_passes(suite, pattern, environment, message):
+    done = harness(suite, pattern, 3, **environment)
+    assert message in done.stdout + done.stderr

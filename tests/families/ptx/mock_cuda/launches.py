@@ -1,0 +1,42 @@
+"""Python backends that launch $MOCK_LIBRARY's kernels, with naive_ptx as the GPU."""
+
+import ctypes
+import os
+
+import numpy as np
+
+from fpconform_runners import cuda_instructions
+from naive import ptx as naive_ptx
+
+WORDS = ctypes.POINTER(ctypes.c_uint32)
+
+
+@ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t, WORDS, WORDS)
+def kernel(name, rows, x, out):
+    case = naive_ptx.case_of(name.decode().replace("_", "."))
+    operands = np.ctypeslib.as_array(x, (rows, 2) if case.src == "f32" else (rows,))
+    np.ctypeslib.as_array(out, (rows,))[:] = naive_ptx.right(case, operands)
+
+
+library = ctypes.CDLL(os.environ["MOCK_LIBRARY"])
+ctypes.c_void_p.in_dll(library, "mock_kernel").value = ctypes.cast(kernel, ctypes.c_void_p).value
+cuda_instructions.library = lambda capability: library
+
+
+def runner(case, x):
+    return cuda_instructions.answer(case, 100, x)
+
+
+def backend(case, x):
+    """The C suite's."""
+    out = np.zeros(len(x), np.uint32)
+    x = np.ascontiguousarray(x)
+    names = [ctypes.create_string_buffer(each.encode()) for each in case[:-1]]
+    # Every field of both structs takes one word.
+    c = (ctypes.c_size_t * 9)(72, *map(ctypes.addressof, names), case.index)
+    inputs = (ctypes.c_size_t * 9)(72, len(x), x[0].size, 1, x.ctypes.data)
+    status = library.fpconform_backend(c, inputs, out.ctypes.data_as(WORDS))
+    if status == 1:
+        raise NotImplementedError
+    assert status == 0
+    return out

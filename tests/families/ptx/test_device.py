@@ -1,0 +1,205 @@
+"""The device backend without a GPU: ptxas, its kernels' PTX, and runs on a mock CUDA runtime."""
+
+import re
+from functools import cache
+from itertools import product
+
+import pytest
+
+from fpconform.families.ptx.device import instructions
+from fpconform_runners import cuda_toolchain
+from naive.ptx import SM_89, SM_100A, TYPES, case_of
+from support import ROOT, check, run, tool
+from support.c import STRICT, generate, make, totals
+
+MOCK = ROOT / "tests/families/ptx/mock_cuda"
+STRICT_NVCC = "-O0 -Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror"
+EVERY_CASE = ("--suite=edges", "--op=ptx.*", "--profile=cuda", "--profile=cuda-sat")
+WIDEN = "ptx.cvt-f8E5M2-f16-cuda-sat-*"
+
+
+@pytest.fixture(scope="module")
+def nvcc():
+    try:
+        return cuda_toolchain.device_compiler(90)[0]
+    except ImportError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="module")
+def suite(tmp_path_factory):
+    return generate(tmp_path_factory.mktemp("cuda"), *EVERY_CASE)
+
+
+@cache
+def built(suite, nvcc, architecture):
+    """The documented command, with no GPU to find. Returns its folder and its output."""
+    flags = f"NVCC_FLAGS={STRICT_NVCC} -keep -keep-dir={architecture}"
+    options = [f"ARCH={architecture}", f"BUILD={architecture}", f"NVCC={nvcc}", flags]
+    target = "check-cuda" if architecture == "sm_100a" else "cuda-kernels"
+    hidden = {"CUDA_VISIBLE_DEVICES": ""}
+    done = make(suite, target, *options, f"CFLAGS={STRICT}", status=None, env=hidden)
+    assert (suite / architecture / "objects/cuda_kernels.so").exists(), done.stderr
+    return suite / architecture, done
+
+
+def test_it_is_written_only_with_ptx_cases(tmp_path):
+    folder = generate(tmp_path, "--suite=smoke", "--op=extf")
+    assert list(folder.glob("cuda*")) == []
+    assert "cuda" not in (folder / "Makefile").read_text()
+
+
+def test_make_asks_for_the_architecture(suite):
+    assert "ARCH=sm_90" in make(suite, "check-cuda", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("architecture", "capability", "names"),
+    [("sm_86", 86, []), ("sm_89", 89, SM_89), ("sm_90", 90, SM_89), ("sm_100a", 100, SM_100A)],
+)
+def test_the_model_has_the_forms_that_ptxas_takes(nvcc, tmp_path, architecture, capability, names):
+    assert {each.name for each in instructions() if each.capability <= capability} == set(names)
+    if "release 13.0" not in run(nvcc, "--version").stdout:
+        pytest.skip("other versions of ptxas have other forms")
+    modifiers = product(("rn", "rz", "rp", "rm", "rna"), ("", ".satfinite"), ("", ".relu"))
+    lines = {
+        f"cvt.{''.join(chosen)}.{target}.{source}": f"r{2 * TYPES[target][1]}, "
+        + ("r32, r32" if source == "f32" else f"r{2 * TYPES[source][1]}")
+        for chosen, target, source in product(modifiers, TYPES, TYPES)
+        if target != "f32" and min(TYPES[target][1], TYPES[source][1]) <= 8
+    }
+    head = f".version 9.0 .target {architecture} .address_size 64 .entry k() {{"
+    head += " .reg .b8 r8; .reg .b16 r16; .reg .b32 r32;\n"
+    ptxas = [cuda_toolchain.toolkit() / "bin/ptxas", "-arch", architecture, "all.ptx"]
+    while True:
+        body = "".join(f"{name} {operands};\n" for name, operands in lines.items())
+        (tmp_path / "all.ptx").write_text(f"{head}{body}ret; }}\n")
+        done = run(*ptxas, cwd=tmp_path, status=None)
+        if not done.returncode:
+            break
+        refused = {int(number) for number in re.findall(r"line (\d+); error", done.stderr)}
+        assert refused, done.stderr
+        lines = dict(each for number, each in enumerate(lines.items(), 2) if number not in refused)
+    assert set(lines) == set(names)
+
+
+@pytest.mark.parametrize(("architecture", "names"), [("sm_90", SM_89), ("sm_100a", SM_100A)])
+def test_each_kernel_is_its_instruction(suite, nvcc, architecture, names):
+    (path,) = built(suite, nvcc, architecture)[0].glob("*.ptx")
+    ptx = path.read_text()
+    assert f".target {architecture}\n" in ptx
+    bodies = dict(re.findall(r"\.entry (\w+)\((.*?)^}", ptx, re.M | re.S))
+    assert len(bodies) == len(SM_100A)
+    for name in SM_100A:
+        body = bodies[name.replace(".", "_")]
+        found = re.findall(r"(cvt\.r\S+) d, (.*?);", body)
+        if name not in names:
+            assert (found, "trap;" in body) == ([], True)
+            continue
+        loads = re.findall(r"ld\.global\.\w+\s+(%\w+), \[%\w+(\+4)?\]", body)
+        in_memory_order = [register for register, _ in sorted(loads, key=lambda load: load[1])]
+        if case_of(name).src == "f32":
+            assert found == [(name, ", ".join(in_memory_order))]
+        else:
+            assert found == [(name, "a")]
+            assert f".u32 a, {in_memory_order[0]};" in body
+        (result,) = re.findall(r"cvt\.u32\.u\d+ (%\w+), d;", body)
+        assert re.search(rf"st\.global\.\w+\s+\[%\w+\], {result};", body)
+
+
+def test_without_a_gpu_every_case_is_an_error(suite, nvcc):
+    _, done = built(suite, nvcc, "sm_100a")
+    assert done.returncode == 2
+    assert "no usable NVIDIA GPU: cudaGetDeviceProperties: " in done.stderr
+    assert totals(done.stdout)[:4] == (0, 0, 0, 46)
+
+
+@pytest.fixture(scope="module")
+def mocked(suite, nvcc):
+    """The harness and a shared library, with nvcc's real object file and the mock runtime."""
+    folder, _ = built(suite, nvcc, "sm_100a")
+    files = [suite / "cuda_backend.c", folder / "cuda_kernels.o", MOCK / "runtime.cpp"]
+    headers = f"-I{cuda_toolchain.toolkit() / 'include'}"
+    run(tool("cc"), "-shared", "-fPIC", headers, *files, "-lstdc++", "-o", suite / "mock.so")
+    objects = folder.glob("objects/*.o")
+    run(tool("cc"), *objects, suite / "mock.so", "-lm", "-o", suite / "mocked")
+
+    def start(pattern, status, **environment):
+        environment = {"MOCK_GPU": 90} | environment
+        return run(suite / "mocked", pattern, status=status, env=environment, cwd=suite)
+
+    return start
+
+
+@pytest.mark.parametrize(("capability", "passes"), [(89, 16), (100, 46)])
+def test_each_case_reaches_its_kernel_or_is_declined(suite, mocked, capability, passes):
+    environment = {"MOCK_GPU": capability, "MOCK_LIBRARY": suite / "mock.so"}
+    environment["PYTHONPATH"] = ROOT / "tests"
+    _, cases = check(f"{MOCK / 'launches.py'}:backend", *EVERY_CASE, env=environment)
+    statuses = sorted(each["status"] for each in cases)
+    assert statuses == ["pass"] * passes + ["unsupported"] * (46 - passes)
+
+
+def test_the_cuda_runner_reaches_the_same_kernels(suite, mocked):
+    environment = {"MOCK_LIBRARY": suite / "mock.so", "PYTHONPATH": ROOT / "tests"}
+    _, cases = check(f"{MOCK / 'launches.py'}:runner", *EVERY_CASE, env=environment)
+    assert [each["status"] for each in cases] == ["pass"] * 46
+
+
+def test_only_a_kernel_that_writes_its_results_passes(mocked):
+    done = mocked("*-cuda-sat-*", 3)
+    assert totals(done.stdout)[:4] == (1, 3, 19, 8)
+    assert done.stderr == "GPU: Mock (sm_90)\n"
+
+
+def test_an_old_gpu_never_passes(mocked):
+    assert "Nothing was checked." in mocked("*", 3, MOCK_GPU=86).stdout
+
+
+def test_the_failure_of_any_cuda_call_is_an_error_and_leaks_nothing(mocked):
+    calls = (
+        "GetDeviceProperties Malloc Malloc Memcpy Memcpy LaunchKernel DeviceSynchronize "
+        "Memcpy Free Free"
+    )
+    for number, name in enumerate(calls.split(), 1):
+        done = mocked(WIDEN, 3, MOCK_FAIL=number)
+        assert f"cuda{name}: mock error" in done.stderr
+        assert "leaked" not in done.stderr
+
+
+# ptx.cvt from f32 to FP4 and FP6, with the bits of $FLIP flipped.
+PAIRS = r"""
+#define fpconform_backend element_backend
+#include "example_backend.c"
+#undef fpconform_backend
+#include <stdlib.h>
+
+int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void *out) {
+  fpconform_case cast = *c;
+  cast.op = "truncf";
+  cast.profile = "ocp-sat";
+  const int fp4 = is(c->dst, "f4E2M1FN");
+  for (size_t row = 0; row < in->count; row++) {
+    const uint32_t *x = (const uint32_t *)in->x + 2 * row;
+    fpconform_inputs pair = {sizeof pair, 2, 1, 1, x, NULL, NULL, NULL, NULL};
+    uint8_t codes[2];
+    if (element_backend(&cast, &pair, codes)) return 2;
+    for (int i = 0; i < 2; i++)
+      if ((x[i] & 0x7fffffff) > 0x7f800000) codes[i] = fp4 ? 0x7 : 0x1f;
+    ((uint32_t *)out)[row] = (codes[0] << (fp4 ? 4 : 8) | codes[1]) ^ atoi(getenv("FLIP"));
+  }
+  return 0;
+}
+"""
+
+
+def test_the_harness_reads_partly_used_words(suite, nvcc):
+    (suite / "pairs.c").write_text(PAIRS)
+    objects = built(suite, nvcc, "sm_100a")[0].glob("objects/*.o")
+    run(tool("cc"), suite / "pairs.c", *objects, "-lm", "-o", suite / "pairs")
+    for dst, used in (("f4E2M1FN", 0xFF), ("f6E2M3FN", 0x3F3F)):
+        for flip in (0, *(1 << bit for bit in range(17)), 1 << 30):
+            status = 1 if flip & used else 3 if flip else 0
+            pattern = f"ptx.cvt-f32-{dst}-*"
+            done = run(suite / "pairs", pattern, status=status, env={"FLIP": flip}, cwd=suite)
+            assert ("spare bits" in done.stdout) == (status == 3)

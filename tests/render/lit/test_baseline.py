@@ -1,0 +1,118 @@
+"""Baselines in the generated MLIR tests, run by lit on real LLVM."""
+
+import re
+import sys
+from dataclasses import replace
+
+import pytest
+
+from fpconform.baseline import Key, Known, baseline_text, read_baselines
+from fpconform.cli.generate import generate as command
+from fpconform_runners.frameworks import baseline_path
+from support import LLVM_BIN, check, fpconform, llvm_tool, run
+
+ENVIRONMENT = {"FPCONFORM_LLVM_BIN": LLVM_BIN}
+WIDEN = ["--op", "extf", "--src", "f8E8M0FNU", "--dst", "f32"]
+CASE = "extf-f8E8M0FNU-f32-mlir-nearest_even"
+KEYS = [Key(CASE, route, "exhaustive") for route in ("main", "fold")]
+
+
+def lit(folder, selection, baseline, *options, status=0):
+    """Generate the suite and run it. Returns lit's output, and each test's verdict."""
+    llvm_tool("mlir-opt")
+    if isinstance(baseline, dict):
+        (folder / "known.toml").write_text(baseline_text(baseline))
+        baseline = folder / "known.toml"
+    words = [*selection, *options, "--emit=mlir", f"--baseline={baseline}", "-j1"]
+    assert command.main([*words, "-o", str(folder / "out")], standalone_mode=False) == 0
+    program = [sys.executable, "-c", "import lit.main; lit.main.main()"]
+    done = run(*program, "-v", "-j2", folder / "out/mlir", status=status, env=ENVIRONMENT)
+    found = re.findall(r"^([A-Z]+): fpconform :: (\w+/\w+)", done.stdout, re.MULTILINE)
+    return done.stdout + done.stderr, {test: verdict for verdict, test in found}
+
+
+def built_in():
+    known = read_baselines([baseline_path("mlir-apfloat")])
+    return {key: known[key] for key in KEYS}
+
+
+def test_a_baseline_from_check_makes_lit_green(tmp_path):
+    """expand cannot run the conversion, and its folding test fails all the same."""
+    llvm_tool("mlir-opt")
+    selection = [*WIDEN, "--op", "convert", "--dst", "f8E5M2"]
+    path = tmp_path / "written.toml"
+    options = ("--write-baseline", path)
+    fpconform("check", "mlir-expand", *selection, *options, status=1, env=ENVIRONMENT)
+    _, verdicts = lit(tmp_path, selection, path, "--pipeline=expand")
+    assert verdicts == {
+        "execute/extf": "XFAIL",
+        "execute/convert": "UNSUPPORTED",
+        "fold/extf": "XFAIL",
+        "fold/convert": "XFAIL",
+    }
+
+
+@pytest.mark.parametrize("pipeline", ["apfloat", "expand"])
+def test_the_built_in_baseline_makes_lit_green(tmp_path, pipeline):
+    selection = ["--suite=smoke", "--op=*truncf", "--src=f32", "--dst=f4E2M1FN"]
+    _, verdicts = lit(tmp_path, selection, "builtin", f"--pipeline={pipeline}")
+    assert verdicts == {
+        "execute/truncf": "XFAIL",
+        "execute/scaling_truncf": "XFAIL",
+        "fold/truncf": "PASS",
+    }
+
+
+def test_a_wrong_nan_has_the_digest_that_check_gives_it(tmp_path):
+    """Ignoring the rounding mode makes large values NaN, where they should be the maximum."""
+    llvm_tool("mlir-opt")
+    selection = ["--op=truncf", "--src=f32", "--dst=f8E4M3FN", "--rounding=toward_zero"]
+    selection.append("--suite=smoke")
+    path = tmp_path / "written.toml"
+    options = ("--write-baseline", path)
+    _, cases = check("mlir-apfloat", *selection, *options, status=1, env=ENVIRONMENT)
+    assert {"0x7f", "0xff"} <= {each["got"] for each in cases[0]["failures"]}
+    _, verdicts = lit(tmp_path, selection, path)
+    assert verdicts["execute/truncf"] == "XFAIL"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda known: None,
+        lambda known: replace(known, digest=known.digest ^ 1),
+        lambda known: replace(known, wrong=known.wrong + 1),
+        lambda known: Known(known.reason, error=True),
+    ],
+    ids=["removed", "digest", "count", "error"],
+)
+def test_an_entry_removed_or_altered_fails(tmp_path, change):
+    known = {key: change(each) for key, each in built_in().items() if change(each)}
+    _, verdicts = lit(tmp_path, WIDEN, known, status=1)
+    assert verdicts == {"execute/extf": "FAIL", "fold/extf": "FAIL"}
+
+
+def test_a_fixed_fault_fails(tmp_path):
+    """Entries that say that E4M3FN widens wrongly, as it does not."""
+    case = CASE.replace("f8E8M0FNU", "f8E4M3FN")
+    known = {key._replace(case=case): each for key, each in built_in().items()}
+    selection = [word.replace("f8E8M0FNU", "f8E4M3FN") for word in WIDEN]
+    output, verdicts = lit(tmp_path, selection, known, status=1)
+    assert verdicts["execute/extf"] == "FAIL"
+    assert "not the known fault" in output
+    assert "wrong 0" in output
+
+
+def test_a_known_error_holds_but_checks_nothing(tmp_path):
+    failing = "--pipeline=-transform-interpreter"  # There is no script for it to run.
+    known = {**built_in(), KEYS[0]: Known("it stops", error=True)}
+    output, verdicts = lit(tmp_path, WIDEN, known, failing, status=1)
+    assert verdicts == {"execute/extf": "XFAIL", "fold/extf": "XFAIL"}
+    assert "nothing was checked with the pipeline" in output
+
+
+def test_a_reason_stays_text(tmp_path):
+    reason = "a\n// RUN: false\n// XFAIL: *\r// CHECK: no {{x}} %s END.\n// Cannot run: é \\"
+    known = {key: replace(each, reason=reason) for key, each in built_in().items()}
+    _, verdicts = lit(tmp_path, WIDEN, known)
+    assert verdicts == {"execute/extf": "XFAIL", "fold/extf": "XFAIL"}

@@ -1,0 +1,70 @@
+"""Finds and runs the real commands that the tests use."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+LLVM_BIN = Path(os.environ.get("FPCONFORM_LLVM_BIN", "/usr/lib/llvm-22/bin"))
+
+
+def run(*command, status=0, env=None, **options):
+    """Run a command and check its exit status, unless `status` is None."""
+    environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
+    done = subprocess.run(
+        [str(word) for word in command], capture_output=True, text=True, env=environment, **options
+    )
+    assert status in (None, done.returncode), (
+        f"exit {done.returncode}\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}"
+    )
+    return done
+
+
+def fpconform(*arguments, **options):
+    return run(sys.executable, "-m", "fpconform", *arguments, **options)
+
+
+def refusal(*arguments, **options):
+    """The one line with which fpconform refuses bad input."""
+    (line,) = fpconform(*arguments, status=2, **options).stderr.splitlines()
+    return line
+
+
+def tool(name):
+    """The path of a program, or a skip."""
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def llvm_tool(name):
+    """The path of one of LLVM 22's programs, or a skip."""
+    path = LLVM_BIN / name
+    if not path.exists():
+        pytest.skip(f"{name} is not in {LLVM_BIN}: install LLVM 22 or set FPCONFORM_LLVM_BIN")
+    return path
+
+
+def llvm_library(name):
+    """The path of one of MLIR's run-time libraries, or a skip. It may be only lib*.so.22.1."""
+    found = sorted(LLVM_BIN.parent.glob(f"lib/lib{name}.so*"))
+    return next((path for path in found if path.is_file()), None) or pytest.skip(f"no lib{name}")
+
+
+def check(backend, *arguments, status=0, **options):
+    """Run `fpconform check`. Returns its output, and its JSON report's cases."""
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder) / "report.json"
+        done = fpconform("check", backend, *arguments, "--json", report, status=status, **options)
+        document = json.loads(report.read_text())
+    assert document["schema"] == 1
+    return done.stdout, document["cases"]
+
+
+def sample(name):
+    """The name of one of the backends in backends.py."""
+    return f"{ROOT / 'tests/support/backends.py'}:{name}"
