@@ -11,11 +11,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from fpconform.catalog.registry import build_table
 from fpconform.catalog.selection import Selected, Selection
-from fpconform.harness.arrays import Bits
+from fpconform.harness.arrays import Bits, little_endian
 from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import MLIR, OCP
-from fpconform.vectors.table import build_table, little_endian
 
 FOLDER = Path(__file__).parent / "release"
 _DIGITS = 16

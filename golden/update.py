@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.catalog.selection import Selection
 from fpconform.harness.answers import Match
 from fpconform.model.decimals import decimal
 from fpconform.model.formats import NARROW, WIDE, Format
 from fpconform.model.profiles.profile import MLIR, OCP
 from fpconform.model.steps import step_table
-from fpconform.vectors.table import build_table
 
 HERE = Path(__file__).parent
 STEP_PROFILES = ("ocp", "ocp-sat")

@@ -7,17 +7,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from fpconform.api.checking import check_backend
+    from fpconform.api.tables import tables
     from fpconform.catalog.query import expected
     from fpconform.harness.answers import Expected, Match
     from fpconform.harness.errors import InputError
 
-__all__ = ["Expected", "InputError", "Match", "expected"]
+__all__ = ["Expected", "InputError", "Match", "check_backend", "expected", "tables"]
 
 _HOMES = {
     "Expected": "harness.answers",
     "InputError": "harness.errors",
     "Match": "harness.answers",
+    "check_backend": "api.checking",
     "expected": "catalog.query",
+    "tables": "api.tables",
 }
 
 

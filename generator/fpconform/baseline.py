@@ -4,12 +4,11 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from fpconform.base.toml_file import known_keys, located, read_toml, text
-from fpconform.harness.errors import InputError
-from fpconform.vectors.files import SCHEMA
+from fpconform.base.toml_file import SCHEMA, known_keys, read_toml, text
+from fpconform.harness.errors import InputError, located
+from fpconform.harness.known import Known
 
 BUILT_IN = "builtin"
 """The value of --baseline that asks for a backend's own."""
@@ -23,19 +22,6 @@ class Key(NamedTuple):
     case: str
     route: str
     coverage: str
-
-
-@dataclass(frozen=True)
-class Known:
-    """Exactly these wrong answers; or, with `error`, no answers at all."""
-
-    reason: str
-    wrong: int = 0
-    digest: int = 0
-    intervals: tuple[Mapping[str, str | int], ...] = ()
-    """The first few: `first`, `last`, `count`, `got`, `expected`, and any other operands."""
-
-    error: bool = False
 
 
 Baseline = Mapping[Key, Known]

@@ -1,29 +1,33 @@
-"""MLIR kernels and pass pipelines, for backends that run a compiler.
+"""MLIR kernels, pass pipelines and the LLVM to run them, for backends that run a compiler.
 
 They come from the same templates as the generated lit tests.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from fpconform.catalog.registry import PROFILES, find_case, find_operation
-from fpconform.families.amd.packed import Packed
+from fpconform.families.amd.kernels import SHAPES, Intrinsic, chip_passes, intrinsics, packed_module
+from fpconform.families.amd.mlir_ops import reads_other_lanes
+from fpconform.families.amd.operations import AMDGPU
+from fpconform.families.amd.profiles import CHIP_PROFILES
 from fpconform.harness.errors import look_up
-from fpconform.mlir import pipelines as mlir_pipelines
-from fpconform.mlir.loop import Shape, loop_module
-from fpconform.model.elementwise import Elementwise
+from fpconform.mlir.llvm import Llvm, MissingToolError, pipeline_limit
+from fpconform.mlir.loop import Shape, arith_module
+from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, TO_LLVM, Pipeline
 from fpconform.model.formats import FORMATS
 
-__all__ = ["Pipeline", "Shape", "kernel", "pipeline"]
-
-
-class Pipeline(NamedTuple):
-    """Arguments for mlir-opt."""
-
-    conversion: tuple[str, ...]
-    """The passes that rewrite arith's conversions."""
-
-    to_llvm: tuple[str, ...]
-    """Those that then leave only what mlir-translate takes."""
+__all__ = [
+    "SHAPES",
+    "Intrinsic",
+    "Llvm",
+    "MissingToolError",
+    "Pipeline",
+    "Shape",
+    "intrinsics",
+    "kernel",
+    "pipeline",
+    "pipeline_limit",
+]
 
 
 def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str:
@@ -39,14 +43,21 @@ def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str
     for name in (case.src, case.dst):
         if name not in FORMATS:  # A user's format cannot be found again by its name.
             raise NotImplementedError(f"MLIR has no type for {name}")
-    if not isinstance(find_operation(case.op), Elementwise | Packed):
+    operation, shape = find_operation(case.op), shape or Shape()
+    if not (operation.is_elementwise or operation in AMDGPU):
         raise NotImplementedError(f"MLIR has no {case.op}")
     # The text is the same under every profile, but only a chip's has the amdgpu operations.
     profile = case.profile if case.profile in PROFILES else None
     found = find_case(
         case.op, case.src, case.dst, profile, case.rounding, case.scale_format, case.index
     )
-    return loop_module(found, shape or Shape(), rocdl=rocdl)
+    if rocdl and not reads_other_lanes(found):
+        raise NotImplementedError("only the wave operations have a second spelling in ROCDL")
+    if operation.is_elementwise:
+        return arith_module(found, shape)
+    if shape != Shape():
+        raise NotImplementedError("the operation has one fixed shape")
+    return packed_module(found, rocdl=rocdl)
 
 
 def pipeline(name: str, *, expand_options: str = "include-f8e8m0=true") -> Pipeline:
@@ -54,28 +65,16 @@ def pipeline(name: str, *, expand_options: str = "include-f8e8m0=true") -> Pipel
 
     `expand_options` goes to arith-expand in `expand`, and after the AMD lowering.
     """
+    named = {
+        key: Pipeline(each.arguments, ("-convert-vector-to-llvm", *TO_LLVM))
+        for key, each in PIPELINES.items()
+    }
     chips = {
-        each.name: _amdgpu(each.chip.name, each.policy.clamp_truncf)
-        for each in PROFILES.values()
+        each.name: chip_passes(each.chip.name, saturate=each.policy.clamp_truncf)
+        for each in CHIP_PROFILES
         if each.chip
     }
-    named = {
-        key: Pipeline(each.arguments, ("-convert-vector-to-llvm", *mlir_pipelines.TO_LLVM))
-        for key, each in mlir_pipelines.PIPELINES.items()
-    }
     return Pipeline._make(
-        tuple(each.replace(mlir_pipelines.EXPAND_OPTIONS, expand_options) for each in passes)
+        tuple(each.replace(EXPAND_OPTIONS, expand_options) for each in passes)
         for passes in look_up("pipeline", name, named | chips)
-    )
-
-
-def _amdgpu(chip: str, saturate: bool) -> Pipeline:
-    return Pipeline(
-        (f"-convert-arith-to-amdgpu=chipset={chip} saturate-fp8-truncf={str(saturate).lower()}",),
-        (
-            f"-arith-expand={mlir_pipelines.EXPAND_OPTIONS}",  # E8M0 scales have no instruction.
-            "-convert-vector-to-llvm",
-            f"-convert-amdgpu-to-rocdl=chipset={chip}",
-            *mlir_pipelines.TO_LLVM,
-        ),
     )

@@ -37,3 +37,9 @@ def require_cast(library: str, case: Any, formats: Container[str]) -> None:
 def require_rounding(library: str, case: Any, roundings: Container[str]) -> None:
     if case.rounding not in roundings:
         raise NotImplementedError(f"{library} does not round {case.rounding} into {case.dst}")
+
+
+# The `fpconform.baselines` entry points, which `generate --baseline builtin` reads.
+MLIR_LIT, MLIR_APFLOAT, MLIR_EXPAND = map(
+    baseline_path, ("mlir-lit", "mlir-apfloat", "mlir-expand")
+)

@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 import fpconform
-from fpconform.model.formats import find_format
+from fpconform.model.format_file import find_format
 
 
 def with_freedom_used(want, target, seed=0):

@@ -7,14 +7,13 @@ import pytest
 
 from audit.subjects import with_freedom_used
 from fpconform.audit.fingerprint import infer
-from fpconform.audit.inference import SWITCHES
 from fpconform.audit.observed import profile_text
 from fpconform.audit.probes import expected, observe, probes
 from fpconform.catalog.registry import PROFILES, find_profile
 from fpconform.harness.answers import differ
-from fpconform.harness.calling import DeclinedError
+from fpconform.harness.errors import DeclinedError
 from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E8M0FNU
-from fpconform.model.policy import CHOICES, Outcome, Policy
+from fpconform.model.policy import SWITCHES, Outcome, Policy
 
 # One of each kind: without NaN, with Inf, with two NaNs, with one, and without zero.
 FORMATS = (F4E2M1FN, F8E5M2, F8E4M3FN, F8E4M3FNUZ, F8E8M0FNU)
@@ -33,7 +32,7 @@ def answering_by(profile, operations=None):
 def answer_alike(first, second):
     return not any(
         differ(
-            *(probe.expected(each.policy_for(probe.question.target)) for each in (first, second))
+            *(probe.expected(each.policy_for(probe.case.target)) for each in (first, second))
         ).any()
         for probe in PROBES
     )
@@ -56,9 +55,9 @@ def test_a_built_in_profile_is_recovered_from_its_answers(name, tmp_path):
         for switch, values in fit.values.items():
             assert getattr(true, switch) in values, (target.name, switch)
     for probe in PROBES:  # So what was not observed changes no answer.
-        target = probe.question.target
+        target = probe.case.target
         fitted, true = inferred.fits[target].policy, profile.policy_for(target)
-        assert not differ(probe.expected(fitted), probe.expected(true)).any(), probe.question
+        assert not differ(probe.expected(fitted), probe.expected(true)).any(), probe.case
 
     if not profile.chip:
         path = tmp_path / "seen.toml"
@@ -78,11 +77,12 @@ def test_a_switch_changes_no_answer_outside_its_scope():
     tried = 0
     for probe in PROBES:
         policy = base
-        for switch in CHOICES.keys() - probe.switches:
-            other = next(each for each in CHOICES[switch][::-1] if each != getattr(base, switch))
+        for switch in SWITCHES.keys() - probe.switches:
+            choices = reversed(SWITCHES[switch].choices)
+            other = next((each for each in choices if each != getattr(base, switch)), None)
             policy, tried = replace(policy, **{switch: other}), tried + 1
-        changed = expected(probe.question, policy, probe.operands)
-        assert not differ(changed, expected(probe.question, base, probe.operands)).any()
+        changed = expected(probe.case, policy, probe.operands)
+        assert not differ(changed, expected(probe.case, base, probe.operands)).any()
     assert tried > len(PROBES)
 
 

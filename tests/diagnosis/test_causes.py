@@ -6,13 +6,12 @@ from functools import cache
 import numpy as np
 import pytest
 
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.catalog.selection import Selection
 from fpconform.check.compare import judge, run_table
 from fpconform.check.results import Status
 from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from support import ROOT, check, fpconform
 from zoo import FAULTS
 

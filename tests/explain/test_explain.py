@@ -11,11 +11,12 @@ import naive
 from fpconform.catalog.registry import OPERATIONS, PROFILES, find_case
 from fpconform.explain import terminal as wording
 from fpconform.explain.explanation import explain
-from fpconform.explain.reading import exact_text, read_value
+from fpconform.explain.reading import read_value
 from fpconform.explain.rounding import Choice
 from fpconform.harness.answers import Match
 from fpconform.harness.errors import InputError
 from fpconform.model.formats import DRAFT, F32, F64, FORMATS
+from fpconform.model.numbers import exact_text
 from fpconform.model.policy import Policy
 from support import fpconform, refusal
 

@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 from jinja2 import Environment, PackageLoader
 
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.harness.answers import Match
 from fpconform.mlir.arith import build_kernel
 from fpconform.render.forms import Options
 from fpconform.render.lit.suite import MlirSuite
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from support import llvm_tool, run
 
 

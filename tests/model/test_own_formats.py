@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 
 import naive
 from fpconform import InputError, expected
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.model.steps import step_table
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from model import probes
 from model.probes import assert_equals_naive, every_code, in_naive_terms
 from naive import E8M0, NARROW, PROFILES, ROUNDINGS, WIDE

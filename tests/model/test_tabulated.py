@@ -7,7 +7,7 @@ import pytest
 
 from fpconform import expected
 from fpconform.catalog.registry import find_case
-from fpconform.model.tabulated import look_up_all
+from fpconform.model.tabulated import tabulated_answers
 from model import probes
 from model.probes import named
 from naive import F32, NARROW, PROFILES, ROUNDINGS, WIDE
@@ -51,4 +51,4 @@ def test_scales_and_seeds_are_not_dropped(op, operands):
 @pytest.mark.parametrize(("src", "dst"), list(product(WIDE, NARROW)), ids=named)
 def test_calls_of_this_size_do_use_the_table(src, dst):
     conversion = find_case("truncf", src.name, dst.name).conversion
-    assert look_up_all(conversion, np.zeros(LARGE, probes.unsigned(src))) is not None
+    assert tabulated_answers(conversion, np.zeros(LARGE, probes.unsigned(src))) is not None

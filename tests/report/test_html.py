@@ -6,14 +6,13 @@ from pathlib import Path
 import pytest
 
 from fpconform.catalog.case_ids import case_of
-from fpconform.catalog.registry import PROFILES
+from fpconform.catalog.registry import PROFILES, build_table
 from fpconform.check.compare import judge
 from fpconform.check.json_report import json_text, read_report
 from fpconform.check.results import Report, Shard, Status
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.report.html.check import check_html
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from report.planted import CELLS, MARKUP, scrambled
 from support import fpconform, refusal, sample, tool
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fpconform.catalog.case_ids import case_of
-from fpconform.catalog.registry import PROFILES
+from fpconform.catalog.registry import PROFILES, build_table
 from fpconform.check.combine import combine
 from fpconform.check.compare import judge
 from fpconform.check.pictures.picture import (
@@ -25,7 +25,6 @@ from fpconform.check.pictures.picture import (
 from fpconform.check.plan import Task
 from fpconform.check.sweep import run_part
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from fpconform_runners.ml_dtypes_backend import TYPES
 from report.planted import in_places, scrambled
 from support import check, fpconform, refusal

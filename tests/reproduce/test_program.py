@@ -11,13 +11,12 @@ import numpy as np
 import pytest
 
 from fpconform.backends.finding import routes
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.check.compare import run_table
 from fpconform.check.results import Report
 from fpconform.harness.errors import InputError
 from fpconform.reproduce.program import reproducer
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from support import LLVM_BIN, ROOT, fpconform, llvm_library, llvm_tool, refusal, run, tool
 from zoo import FAULTS
 

@@ -7,10 +7,9 @@ import pytest
 
 from fpconform import Match
 from fpconform.baseline import read_baselines
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.model.formats import DRAFT
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from fpconform_runners.frameworks import baseline_path
 from support import check
 

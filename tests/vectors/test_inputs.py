@@ -8,9 +8,8 @@ import pytest
 
 import fpconform
 import naive
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from model import probes
 from model.probes import around, both_signs, named, specials
 from naive import E8M0, F32, FORMATS, NARROW, WIDE

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from fpconform.catalog.registry import build_table
 from fpconform.catalog.selection import Selection
 from fpconform.harness.errors import InputError
-from fpconform.model.layout import pack
+from fpconform.harness.words import pack
 from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.files import field_names
-from fpconform.vectors.table import build_table
 from fpconform.verify.records import MOST_ROWS, SIZE_LIMIT, Records
 from fpconform.verify.rows import table_order
 from fpconform.verify.run import verify_files

@@ -2,21 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from fpconform.backends.finding import registered_backends
+from fpconform.backends.finding import ask_backend, registered_backends
 from fpconform.base.workers import Workers
 from fpconform.catalog.registry import OPERATIONS, PROFILES
 from fpconform.catalog.suites import built_in_suites, find_suite
-from fpconform.check.run import ask_backend
-from fpconform.harness.errors import BackendError, InputError
+from fpconform.harness.errors import BackendError, InputError, UnavailableError
 from fpconform.model.decimals import decimal
 from fpconform.model.formats import DRAFT, FORMATS
 
 _LOAD_SECONDS = 120
 
-Rows = Iterator[Sequence[object]]
+Lines = Iterator[Sequence[object]]
 
 
-def _formats() -> Rows:
+def _formats() -> Lines:
     yield "format", "exponent", "mantissa", "bias", "max", "Inf", "NaN", "also called"
     for each in (FORMATS | DRAFT).values():
         yield (
@@ -26,46 +25,42 @@ def _formats() -> Rows:
             each.bias,
             decimal(each, each.largest).removeprefix("+"),
             *("yes" if has else "no" for has in (each.has_infinity, each.has_nan)),
-            ", ".join(each.aliases) + " (draft)" * (each.name in DRAFT),
+            ", ".join(each.aliases) + (" (draft)" if each.name in DRAFT else ""),
         )
 
 
-def _operations() -> Rows:
+def _operations() -> Lines:
     yield "operation", "what it converts"
     yield from ((each.name, each.summary) for each in OPERATIONS.values())
 
 
-def _profiles() -> Rows:
+def _profiles() -> Lines:
     yield "profile", "evidence", "source"
     yield from ((each.name, each.evidence.value, each.source) for each in PROFILES.values())
 
 
-def _suites() -> Rows:
+def _suites() -> Lines:
     yield "suite", "inputs"
     yield from ((name, find_suite(name).description) for name in built_in_suites())
 
 
-def _backends() -> Rows:
+def _backends() -> Lines:
     yield "backend", "state"
     with Workers(1, _LOAD_SECONDS) as workers:
         for name in registered_backends():
             try:
                 about = ask_backend(name, workers)
                 yield name, f"available; profile {', '.join(about.profiles) or 'ocp'}"
+            except UnavailableError as error:
+                yield name, f"missing: {error.reason}"
             except (InputError, BackendError) as error:
-                yield name, "missing: " + str(error).removeprefix(f"cannot load backend {name}: ")
+                yield name, f"missing: {error}"
 
 
-TOPICS: dict[str, Callable[[], Rows]] = {
+TOPICS: dict[str, Callable[[], Lines]] = {
     "formats": _formats,
     "ops": _operations,
     "profiles": _profiles,
     "suites": _suites,
     "backends": _backends,
 }
-
-
-def aligned(rows: Rows) -> str:
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

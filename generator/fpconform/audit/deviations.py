@@ -8,14 +8,14 @@ from itertools import islice
 import numpy as np
 
 from fpconform.audit.bisection import refine
+from fpconform.audit.calling import Caller
 from fpconform.audit.matrix import Deviation
-from fpconform.audit.notation import interval, shown
+from fpconform.audit.notation import conversion_name, interval, shown
 from fpconform.audit.probes import Observation, expected
-from fpconform.audit.questions import Ask, Question
 from fpconform.harness.answers import rejects
 from fpconform.harness.arrays import Bits, Mask, Rows, run_starts
-from fpconform.harness.calling import DeclinedError
-from fpconform.harness.errors import BackendError
+from fpconform.harness.errors import BackendError, DeclinedError
+from fpconform.model.cases import Case
 from fpconform.model.formats import Format
 from fpconform.model.policy import Policy
 from fpconform.model.profiles.profile import Profile
@@ -35,26 +35,26 @@ class _Run:
 
 
 def deviations(
-    profile: Profile, observations: Sequence[Observation], ask: Ask
+    profile: Profile, observations: Sequence[Observation], call: Caller
 ) -> tuple[Deviation, ...]:
     found: list[Deviation] = []
     for each in observations:
-        question = each.probe.question
-        policy = profile.policy_for(question.target)
+        case = each.probe.case
+        policy = profile.policy_for(case.target)
         if each.judged(policy)[1].any():
-            found += islice(_paired(question, list(_runs(each, policy, ask))), _MOST_PER_PROBE)
+            found += islice(_paired(case, list(_runs(each, policy, call))), _MOST_PER_PROBE)
     return tuple(found)
 
 
-def _runs(observation: Observation, policy: Policy, ask: Ask) -> Iterator[_Run]:
-    question, others = observation.probe.question, dict(observation.probe.operands)
-    source, target, x = question.source, question.target, others.pop("x")
+def _runs(observation: Observation, policy: Policy, call: Caller) -> Iterator[_Run]:
+    case, others = observation.probe.case, dict(observation.probe.operands)
+    source, target, x = case.source, case.target, others.pop("x")
     # A row of labels holds what makes two answers the same exception, then the answer itself.
     labels = _labels(target, observation.got, observation.judged(policy)[1])
 
     def label(inputs: Bits) -> Bits:
-        got = ask(question, {"x": inputs})
-        wrong = rejects(expected(question, policy, {"x": inputs}), got, target.nans)
+        got = call(case, {"x": inputs})
+        wrong = rejects(expected(case, policy, {"x": inputs}), got, target.nans)
         return _labels(target, got, wrong)
 
     def changes(inputs: Bits, labels: Bits) -> Rows:
@@ -84,9 +84,9 @@ def _labels(target: Format, got: Bits, wrong: Mask) -> Bits:
     return np.column_stack([np.where(wrong, kind, _RIGHT), bits])
 
 
-def _paired(question: Question, runs: Sequence[_Run]) -> Iterator[Deviation]:
+def _paired(case: Case, runs: Sequence[_Run]) -> Iterator[Deviation]:
     """One deviation for a run and its mirror image among the negatives, where there is one."""
-    source, target = question.source, question.target
+    source, target = case.source, case.target
 
     def key(run: _Run) -> _Run:
         is_nan = target.nans.holds(np.array(run.got, target.dtype))
@@ -102,7 +102,7 @@ def _paired(question: Question, runs: Sequence[_Run]) -> Iterator[Deviation]:
         )
         exact = run.exact and (not twin or twin.exact)
         yield Deviation(
-            str(question),
+            conversion_name(case),
             source.hex(run.first),
             source.hex(run.last),
             target.hex(run.got),

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from enum import Enum
+from dataclasses import dataclass, replace
 from typing import Any
 
+from fpconform.audit.calling import Caller
 from fpconform.audit.deviations import deviations
-from fpconform.audit.inference import SWITCHES, Fit, fit
-from fpconform.audit.matrix import Deviation, Fingerprint, Switch
+from fpconform.audit.inference import Fit, fit
+from fpconform.audit.matrix import Deviation, Fingerprint, InferredSwitch
 from fpconform.audit.probes import Observation
-from fpconform.audit.questions import Ask
 from fpconform.catalog.registry import PROFILES
 from fpconform.harness.answers import Match
 from fpconform.model.formats import Format
+from fpconform.model.policy import SWITCHES, spelling
 from fpconform.model.profiles.profile import Profile
 
 _MOST_IN_SUMMARY = 3
@@ -28,11 +28,11 @@ class Inferred:
     fingerprint: Fingerprint
 
 
-def infer(observations: Sequence[Observation], ask: Ask, declared: str = "") -> Inferred:
+def infer(observations: Sequence[Observation], call: Caller, declared: str = "") -> Inferred:
     """`declared` only chooses the name among profiles that the answers cannot tell apart."""
     by_target: dict[Format, list[Observation]] = {}
     for each in observations:
-        by_target.setdefault(each.probe.question.target, []).append(each)
+        by_target.setdefault(each.probe.case.target, []).append(each)
     fits = {target: fit(target, seen) for target, seen in by_target.items()}
 
     distances = {name: _distance(each, by_target, fits) for name, each in PROFILES.items()}
@@ -40,7 +40,7 @@ def infer(observations: Sequence[Observation], ask: Ask, declared: str = "") -> 
     nearest, *equivalents = sorted(
         (name for name in PROFILES if distances[name] == least), key=lambda name: name != declared
     )
-    exceptions = deviations(PROFILES[nearest], observations, ask)
+    exceptions = deviations(PROFILES[nearest], observations, call)
     switches = tuple(_switch(name, fits) for name in SWITCHES)
     summary = _summary(nearest, exceptions)
     return Inferred(
@@ -63,7 +63,9 @@ def _distance(
             want, wrong = each.judged(policy)
             pinned = (want.match == Match.EXACT) | (want.match == Match.ANY_NAN)
             conflicts += int((wrong & ~each.judged(fits[target].policy)[1]).sum())
-            lacks = lacks or bool(profile.chip and each.probe.question.obstacle(profile))
+            lacks = lacks or bool(
+                profile.chip and replace(each.probe.case, profile=profile).obstacle
+            )
             agreed += int((pinned & ~wrong).sum())
     return conflicts, lacks, -agreed
 
@@ -74,24 +76,16 @@ def common_value(name: str, fits: Mapping[Format, Fit]) -> tuple[Any, dict[Forma
     if not seen:
         return None
     counts = Counter(value for values in seen.values() for value in values)
-    common = None if name == "nan_bits" else counts.most_common(1)[0][0]
+    common = None if SWITCHES[name].takes_code else counts.most_common(1)[0][0]
     return common, {target: values[0] for target, values in seen.items() if common not in values}
 
 
-def spelling(value: Any) -> str:
-    if isinstance(value, Enum):
-        return str(value.value)
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "any" if value is None else hex(value)
-
-
-def _switch(name: str, fits: Mapping[Format, Fit]) -> Switch:
+def _switch(name: str, fits: Mapping[Format, Fit]) -> InferredSwitch:
     if not (found := common_value(name, fits)):
-        return Switch(name, None, {})
+        return InferredSwitch(name, None, {})
     common, others = found
     formats = {target.name: spelling(value) for target, value in others.items()}
-    return Switch(name, spelling(common), formats)
+    return InferredSwitch(name, spelling(common), formats)
 
 
 def _summary(nearest: str, exceptions: Sequence[Deviation]) -> str:

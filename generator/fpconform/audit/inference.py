@@ -10,7 +10,7 @@ import numpy as np
 from fpconform.audit.probes import Observation
 from fpconform.harness.answers import Match, differ
 from fpconform.model.formats import Format
-from fpconform.model.policy import CHOICES, Policy
+from fpconform.model.policy import SWITCHES, Policy
 
 # A right answer earns more the less freedom it had, so the strictest value that fits wins.
 _POINTS = {Match.EXACT: 2, Match.ANY_NAN: 1, Match.EITHER: 1, Match.UNSPECIFIED: 0}
@@ -19,24 +19,15 @@ _TOLERANT = 4  # What a wrong answer costs: a value may fit, yet have some fault
 _STRICT = 1 << 20  # For values that only add a demand: one counter-example refutes them.
 _MOST_PASSES = 3
 
-# In this order. Switches that act together have their values tried in every combination.
-_GROUPS = {
-    ("scaling",): _TOLERANT,
-    ("clamp_truncf", "overflow"): _TOLERANT,
-    ("infinity",): _TOLERANT,
-    ("products_beyond_f32", "wide_overflow"): _TOLERANT,
-    ("nan",): _TOLERANT,
-    ("e8m0_rounding",): _TOLERANT,
-    ("negative",): _TOLERANT,
-    ("e8m0_limits", "e8m0_zero", "e8m0_underflow"): _TOLERANT,
-    ("e8m0_overflow_test", "e8m0_overflow"): _TOLERANT,
-    ("float_scale",): _TOLERANT,
-    ("narrowing_nan_scale",): _TOLERANT,
-    ("seed_rule",): _TOLERANT,
-    ("signed_overflow_nan",): _STRICT,
-    ("nan_bits",): _STRICT,
-}
-SWITCHES = (*CHOICES, "nan_bits")
+
+def _groups() -> list[list[str]]:
+    """Switches that act together have their values tried in every combination."""
+    groups: list[list[str]] = []
+    for name, switch in SWITCHES.items():
+        if not switch.with_previous:
+            groups.append([])
+        groups[-1].append(name)
+    return groups
 
 
 @dataclass(frozen=True)
@@ -48,10 +39,13 @@ class Fit:
 
 def fit(target: Format, observations: Sequence[Observation]) -> Fit:
     """`observations` are those whose results have the format `target`."""
-    choices: dict[str, Sequence[Any]] = {**CHOICES, "nan_bits": _nan_codes(target, observations)}
+    choices: dict[str, Sequence[Any]] = {
+        name: _nan_codes(target, observations) if switch.takes_code else switch.choices
+        for name, switch in SWITCHES.items()
+    }
     groups = [
         (group, [each for each in observations if set(group) & set(each.probe.switches)])
-        for group in _GROUPS
+        for group in _groups()
     ]
     policy = Policy()
     for _ in range(_MOST_PASSES):
@@ -61,7 +55,8 @@ def fit(target: Format, observations: Sequence[Observation]) -> Fit:
             trials = [
                 replace(policy, **dict(zip(group, each, strict=True))) for each in combinations
             ]
-            scores = {each: _score(each, seen, _GROUPS[group]) for each in (policy, *trials)}
+            penalty = _STRICT if SWITCHES[group[0]].strict else _TOLERANT
+            scores = {each: _score(each, seen, penalty) for each in (policy, *trials)}
             policy = max(scores, key=scores.__getitem__)
         if policy == before:
             break

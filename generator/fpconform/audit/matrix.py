@@ -51,7 +51,7 @@ class FormatTable:
 
 
 @dataclass(frozen=True)
-class Switch:
+class InferredSwitch:
     """What a backend's answers show of one switch."""
 
     name: str
@@ -94,11 +94,11 @@ class Fingerprint:
     """One line: the nearest profile and its first exceptions."""
 
     exceptions: tuple[Deviation, ...]
-    switches: tuple[Switch, ...]
+    switches: tuple[InferredSwitch, ...]
 
 
 @dataclass(frozen=True)
-class Column:
+class AuditColumn:
     title: str
     backend: str | None
     """None for a column that only shows a profile."""
@@ -117,7 +117,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Audit:
-    columns: tuple[Column, ...]
+    columns: tuple[AuditColumn, ...]
     tables: tuple[FormatTable, ...]
     unavailable: dict[str, str]
     """The registered backends that could not be loaded, each with the reason."""

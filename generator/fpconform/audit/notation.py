@@ -2,8 +2,10 @@
 
 import math
 
+from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal, float_value
 from fpconform.model.formats import Format
+from fpconform.model.rounding import Rounding
 
 _LONGEST_DECIMAL = 8
 
@@ -34,7 +36,8 @@ def interval(source: Format, first: int, last: int, *, closed: bool) -> str:
     starts_closed, low = lower_bound(source, first)
     ends_closed = last > source.largest or _roundness(last) >= _roundness(last + 1)
     high = _magnitude(source, last + (not ends_closed))
-    return f"{'(['[starts_closed]}{low}, {high}{')]'[ends_closed]}"
+    opening, closing = "[" if starts_closed else "(", "]" if ends_closed else ")"
+    return f"{opening}{low}, {high}{closing}"
 
 
 def _magnitude(source: Format, magnitude: int) -> str:
@@ -43,3 +46,14 @@ def _magnitude(source: Format, magnitude: int) -> str:
 
 def _roundness(magnitude: int) -> float:
     return magnitude & -magnitude or math.inf
+
+
+def conversion_name(case: Case) -> str:
+    """A case without its profile, such as "truncf f32 -> f8E8M0FNU, upward"."""
+    names = case.names
+    words = [f"{names.op} {names.src} -> {names.dst}"]
+    if case.rounding is not Rounding.NEAREST_EVEN:
+        words.append(names.rounding)
+    if names.scale_format:
+        words.append(f"{names.scale_format} scale")
+    return ", ".join(words)

@@ -2,18 +2,19 @@
 
 import json
 import re
+from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from typing import Any
 
+from fpconform.audit.calling import Caller
 from fpconform.audit.deviations import deviations
-from fpconform.audit.fingerprint import Inferred, common_value, spelling
-from fpconform.audit.inference import SWITCHES
-from fpconform.audit.questions import Ask
+from fpconform.audit.fingerprint import Inferred, common_value
 from fpconform.base.templates import render
 from fpconform.catalog.registry import PROFILES
 from fpconform.harness.errors import InputError
-from fpconform.model.profiles.profile import OCP, Evidence
+from fpconform.model.policy import SWITCHES, spelling
+from fpconform.model.profiles.profile import OCP, Provenance
 
 _HEADER = "# Written by `fpconform audit --write-profile`, which may replace it."
 _MOST_EXCEPTIONS = 40
@@ -36,9 +37,9 @@ def require_replaceable(path: Path) -> None:
         raise InputError(f"will not overwrite {path}: `fpconform audit` did not write it")
 
 
-def profile_text(name: str, backend: str, inferred: Inferred, ask: Ask) -> str:
+def profile_text(name: str, backend: str, inferred: Inferred, call: Caller) -> str:
     base = PROFILES[inferred.fingerprint.nearest]
-    if any(each.probe.question.obstacle(base) for each in inferred.observations):
+    if any(replace(each.probe.case, profile=base).obstacle for each in inferred.observations):
         base = OCP  # The chip's profile would leave some of the backend's operations unchecked.
 
     switches: dict[str, Any] = {}
@@ -59,8 +60,8 @@ def profile_text(name: str, backend: str, inferred: Inferred, ask: Ask) -> str:
             overrides.setdefault(target.name, {})[switch] = kept
 
     source = f"The answers of {backend} to `fpconform audit`"
-    profile = base.extend(name, source, Evidence.OBSERVED, overrides, **switches)
-    exceptions = deviations(profile, inferred.observations, ask)
+    profile = base.extend(name, source, Provenance.OBSERVED, overrides, **switches)
+    exceptions = deviations(profile, inferred.observations, call)
     return render(
         "audit/profile.toml",
         header=_HEADER,

@@ -7,16 +7,15 @@ from functools import cache
 
 import numpy as np
 
-from fpconform.audit.questions import Ask, Question
-from fpconform.audit.scopes import switches_of
+from fpconform.audit.calling import Caller
 from fpconform.harness.answers import Expected, rejects
 from fpconform.harness.arrays import Bits, Mask, Operands, thin
-from fpconform.harness.calling import DeclinedError
-from fpconform.harness.errors import BackendError
+from fpconform.harness.errors import BackendError, DeclinedError
+from fpconform.model.cases import Case, plain_case
 from fpconform.model.elementwise import CONVERT, EXTF, SCALING_EXTF, SCALING_TRUNCF, TRUNCF
 from fpconform.model.formats import BF16, F8E5M2, F8E8M0FNU, F16, F32, F64, WIDE, Format
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours, with_signs
-from fpconform.model.policy import Policy
+from fpconform.model.policy import SWITCHES, Policy
 from fpconform.model.profiles.profile import OCP
 from fpconform.model.rounding import Rounding
 
@@ -28,16 +27,18 @@ _SEEDS = np.array([0, 0x3C000000, 0x7FFFFFFF, 0x80000000, 0xC4000000, 0xFFFFFFFF
 
 
 class Probe:
-    def __init__(self, question: Question, operands: Operands) -> None:
-        self.question, self.operands = question, operands
-        self.switches = switches_of(question)
+    def __init__(self, case: Case, operands: Operands) -> None:
+        self.case, self.operands = case, operands
+        self.switches = tuple(
+            name for name, each in SWITCHES.items() if each.applies(case.conversion)
+        )
         self._answers: dict[tuple[object, ...], Expected] = {}
 
     def expected(self, policy: Policy) -> Expected:
         """Most policies differ only in switches that cannot matter here, and share answers."""
         key = tuple(getattr(policy, name) for name in self.switches)
         if key not in self._answers:
-            self._answers[key] = expected(self.question, policy, self.operands)
+            self._answers[key] = expected(self.case, policy, self.operands)
         return self._answers[key]
 
 
@@ -49,20 +50,20 @@ class Observation:
     def judged(self, policy: Policy) -> tuple[Expected, Mask]:
         """The answers under a policy, and where they rule out what the backend gave."""
         want = self.probe.expected(policy)
-        return want, rejects(want, self.got, self.probe.question.target.nans)
+        return want, rejects(want, self.got, self.probe.case.target.nans)
 
 
-def expected(question: Question, policy: Policy, operands: Operands) -> Expected:
-    return question.case(replace(OCP, policy=policy)).evaluate(operands)
+def expected(case: Case, policy: Policy, operands: Operands) -> Expected:
+    return replace(case, profile=replace(OCP, policy=policy)).evaluate(operands)
 
 
-def observe(ask: Ask, formats: Iterable[Format]) -> list[Observation]:
+def observe(call: Caller, formats: Iterable[Format]) -> list[Observation]:
     """The answers to every probe of these narrow formats that the backend answers."""
     observations = []
     for narrow in formats:
         for probe in probes(narrow):
-            with suppress(DeclinedError, BackendError):  # The interview keeps the errors.
-                observations.append(Observation(probe, ask(probe.question, probe.operands)))
+            with suppress(DeclinedError, BackendError):  # `call` keeps the errors.
+                observations.append(Observation(probe, call(probe.case, probe.operands)))
     return observations
 
 
@@ -72,7 +73,7 @@ def probes(narrow: Format) -> Sequence[Probe]:
 
 
 def _narrowings(narrow: Format) -> Iterator[Probe]:
-    truncf = Question(TRUNCF, F32, narrow)
+    truncf = plain_case(TRUNCF, F32, narrow)
     grid = with_neighbours(F32, _points(F32, narrow, half_steps(narrow, binades_past=2)))
     steps = np.union1d(with_signs(F32, grid), _extremes(F32, narrow))
     yield Probe(truncf, {"x": steps})
@@ -84,12 +85,12 @@ def _narrowings(narrow: Format) -> Iterator[Probe]:
         yield Probe(replace(truncf, source=source), {"x": _specials(source)})
     for source in (F8E5M2, F8E8M0FNU):
         if source != narrow:
-            yield Probe(Question(CONVERT, source, narrow), {"x": _codes(source)})
+            yield Probe(plain_case(CONVERT, source, narrow), {"x": _codes(source)})
 
     midpoints = half_steps(narrow)[1 : 2 * narrow.largest : 2]
     some = with_signs(F32, _points(F32, narrow, np.union1d(midpoints[:3], thin(midpoints, 8))))
     yield _crossed(replace(truncf, rounding=Rounding.STOCHASTIC), some, "seed", _SEEDS)
-    scaled = Question(SCALING_TRUNCF, F32, narrow)
+    scaled = plain_case(SCALING_TRUNCF, F32, narrow)
     yield _crossed(replace(scaled, scale_format=F32), some, "scale", _FLOAT_SCALES)
     for source in (F32, F16):
         exact = _points(source, narrow, thin(half_steps(narrow)[::2], 8))
@@ -101,8 +102,8 @@ def _widenings(narrow: Format) -> Iterator[Probe]:
     codes = _codes(narrow)
     some = np.union1d(thin(codes, 14), codes[narrow.nans.holds(codes)][:2])
     for target in WIDE:
-        yield Probe(Question(EXTF, narrow, target), {"x": codes})
-        scaled = Question(SCALING_EXTF, narrow, target)
+        yield Probe(plain_case(EXTF, narrow, target), {"x": codes})
+        scaled = plain_case(SCALING_EXTF, narrow, target)
         yield _crossed(scaled, some, "scale", _SCALES)
         yield _crossed(replace(scaled, scale_format=F32), some, "scale", _FLOAT_SCALES)
 
@@ -131,5 +132,5 @@ def _extremes(wide: Format, narrow: Format) -> Bits:
     return np.union1d(with_signs(wide, magnitudes.astype(wide.dtype)), _specials(wide))
 
 
-def _crossed(question: Question, x: Bits, name: str, values: Bits) -> Probe:
-    return Probe(question, {"x": np.tile(x, len(values)), name: np.repeat(values, len(x))})
+def _crossed(case: Case, x: Bits, name: str, values: Bits) -> Probe:
+    return Probe(case, {"x": np.tile(x, len(values)), name: np.repeat(values, len(x))})

@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from fpconform.api.listing import aligned
-from fpconform.audit.matrix import Audit, Cell, Column, Fingerprint, FormatTable, Verdict
+from fpconform.audit.matrix import Audit, AuditColumn, Cell, Fingerprint, FormatTable, Verdict
+from fpconform.base.columns import aligned
 
 _MARKS = {Verdict.REQUIRED: "{}", Verdict.FORBIDDEN: "!{}!", Verdict.OPEN: "({})"}
 _WITHOUT_ANSWER = {Verdict.OPEN: "(open)", Verdict.UNSUPPORTED: "-", Verdict.ERROR: "ERROR"}
@@ -36,7 +36,7 @@ def _text(cell: Cell) -> str:
     )
 
 
-def _table_lines(columns: Sequence[Column], table: FormatTable, width: int) -> Iterator[str]:
+def _table_lines(columns: Sequence[AuditColumn], table: FormatTable, width: int) -> Iterator[str]:
     labels = [
         [table.format, "", *(row.name for row in table.rows)],
         ["input", "", *(row.input for row in table.rows)],
@@ -80,7 +80,7 @@ def _wrapped(lead: str, items: Sequence[str], width: int) -> list[str]:
     return [line.replace("\0", " ") for line in lines]
 
 
-def _column_lines(audit: Audit, number: int, column: Column, width: int) -> Iterator[str]:
+def _column_lines(audit: Audit, number: int, column: AuditColumn, width: int) -> Iterator[str]:
     yield column.title
     if column.profiles:
         yield f"  profile: {', '.join(column.profiles)} ({column.evidence}): {column.source}"

@@ -6,7 +6,7 @@ import shlex
 
 import numpy as np
 
-from fpconform.backends.adapter import Adapter
+from fpconform.backends.calling import Adapter
 from fpconform.backends.pipes import Pipes
 from fpconform.base.hex_text import NUMBER, quote, read_numbers, write_lines
 from fpconform.harness.arrays import Bits, Operands

@@ -7,10 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from fpconform.backends.adapter import Adapter
-from fpconform.harness.arrays import Bits
+from fpconform.backends.calling import Adapter
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.calling import CaseNames
 from fpconform.harness.errors import BackendError, InputError
-from fpconform.model.cases import Case, CaseNames
+from fpconform.model.cases import Case
+from fpconform.model.layout import Layout
+
+FIELD_OPERANDS = ("x", "scale", "seed", "old", "tensor_scale")
+"""The operands that have a field of their own in fpconform_inputs. Any is also found by name."""
 
 _SYMBOL = "fpconform_backend"
 _UNSUPPORTED = 1
@@ -28,23 +33,41 @@ class _Case(ctypes.Structure):
             for name in ("id", "op", "src", "dst", "profile", "rounding", "scale_format")
         ),
         ("index", ctypes.c_int),
+        ("saturates", ctypes.c_int),
     )
 
 
 class _Inputs(ctypes.Structure):
     _fields_ = (
         *((name, ctypes.c_size_t) for name in ("struct_size", "count", "x_per_row", "out_per_row")),
-        *((name, ctypes.c_void_p) for name in ("x", "scale", "seed", "old", "tensor_scale")),
+        *((name, ctypes.c_void_p) for name in FIELD_OPERANDS),
+        ("operand_count", ctypes.c_size_t),
+        ("operand_names", ctypes.POINTER(ctypes.c_char_p)),
+        ("operands", ctypes.POINTER(ctypes.c_void_p)),
     )
 
 
 @cache
-def _case_struct(case: CaseNames) -> _Case:
+def _case_struct(names: CaseNames, saturates: bool) -> _Case:
     fields = {
         name: value.encode() if isinstance(value, str) else value
-        for name, value in case._asdict().items()
+        for name, value in names._asdict().items()
     }
-    return _Case(ctypes.sizeof(_Case), **fields)
+    return _Case(ctypes.sizeof(_Case), **fields, saturates=saturates)
+
+
+def _inputs_struct(layout: Layout, arrays: Operands) -> _Inputs:
+    count = len(arrays)
+    return _Inputs(
+        ctypes.sizeof(_Inputs),
+        len(arrays["x"]),
+        layout.operands["x"].per_row,
+        layout.output.per_row,
+        **{name: arrays[name].ctypes.data for name in FIELD_OPERANDS if name in arrays},
+        operand_count=count,
+        operand_names=(ctypes.c_char_p * count)(*(name.encode() for name in arrays)),
+        operands=(ctypes.c_void_p * count)(*(each.ctypes.data for each in arrays.values())),
+    )
 
 
 class SharedLibrary(Adapter):
@@ -69,31 +92,26 @@ class SharedLibrary(Adapter):
         layout, rows = case.layout, len(x)
         output = layout.output
         arrays = {name: np.ascontiguousarray(each) for name, each in {"x": x, **others}.items()}
-        inputs = _Inputs(
-            ctypes.sizeof(_Inputs),
-            rows,
-            layout.operands["x"].per_row,
-            output.per_row,
-            **{name: each.ctypes.data for name, each in arrays.items()},
-        )
+        inputs = _inputs_struct(layout, arrays)
+        names = _case_struct(case.names, case.for_backend.saturates)
         row_bytes = output.per_row * output.dtype.itemsize
         junk = next(self._junk)
-        first, holds_junk = self._run(case.names, inputs, rows * row_bytes, junk)
+        first, holds_junk = self._run(names, inputs, rows * row_bytes, junk)
         if holds_junk:
             # That may be the answer. A byte that also keeps the opposite junk was never written.
-            second, _ = self._run(case.names, inputs, rows * row_bytes, junk ^ 0xFF)
+            second, _ = self._run(names, inputs, rows * row_bytes, junk ^ 0xFF)
             unwritten = (first == junk) & (second == junk ^ 0xFF)
             if unwritten.any():
                 row = int(unwritten.argmax()) // row_bytes
                 raise BackendError(f"left output unwritten, first at row {row} of a call of {rows}")
         return first.view(output.dtype).reshape(output.shape(rows))
 
-    def _run(self, case: CaseNames, inputs: _Inputs, size: int, junk: int) -> tuple[Bits, bool]:
+    def _run(self, case: _Case, inputs: _Inputs, size: int, junk: int) -> tuple[Bits, bool]:
         """The output's bytes, and whether any of them equals the junk that it was filled with."""
         start, stop = _GUARD_BYTES, _GUARD_BYTES + size
         buffer = bytearray([junk]) * (stop + _GUARD_BYTES)
         out = ctypes.byref(ctypes.c_char.from_buffer(buffer), start)
-        status = self._function(_case_struct(case), inputs, out)
+        status = self._function(case, inputs, out)
         guard = bytes([junk]) * _GUARD_BYTES
         if not buffer.startswith(guard) or not buffer.endswith(guard):
             side = "past the end" if buffer.startswith(guard) else "before the start"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fpconform.harness.arrays import Bits
+from fpconform.harness.arrays import Bits, hex_width
 
 NUMBER = "(?:0[xX])?+[0-9a-fA-F]{1,16}+"
 """A regular expression for what `read_numbers` takes."""
@@ -22,25 +22,25 @@ def read_numbers(text: bytes) -> Bits:
     return np.frombuffer(binascii.unhexlify(padded.tobytes()), ">u8").astype(np.uint64)
 
 
+def hex_digits(values: Bits, bits: int) -> Bits:
+    """Fixed-width hex, as one row of characters for each value."""
+    digits = binascii.hexlify(values.astype(values.dtype.newbyteorder(">")).tobytes())
+    return np.frombuffer(digits, np.uint8).reshape(values.size, -1)[:, -hex_width(bits) :]
+
+
 def write_lines(columns: Iterable[tuple[Bits, int]]) -> bytes:
     """A line for each row of the columns, given with their bits: fixed-width fields and spaces."""
     blocks = []
     for values, bits in columns:
-        digits = binascii.hexlify(values.astype(values.dtype.newbyteorder(">")).tobytes())
-        fields = np.frombuffer(digits, np.uint8).reshape(values.size, -1)[:, -hex_width(bits) :]
-        spaced = np.pad(fields, ((0, 0), (0, 1)), constant_values=ord(" "))
+        spaced = np.pad(hex_digits(values, bits), ((0, 0), (0, 1)), constant_values=ord(" "))
         blocks.append(spaced.reshape(len(values), -1))
     lines = np.hstack(blocks)
     lines[:, -1] = ord("\n")
     return lines.tobytes()
 
 
-def hex_width(bits: int) -> int:
-    return (bits + 3) // 4
-
-
 def quote(text: str | bytes) -> str:
     """Someone else's text, short and printable."""
     start = text[:_LONGEST_QUOTE]
     shown = start.decode(errors="replace") if isinstance(start, bytes) else start
-    return repr(shown) + "..." * (len(text) > _LONGEST_QUOTE)
+    return f"{shown!r}..." if len(text) > _LONGEST_QUOTE else repr(shown)

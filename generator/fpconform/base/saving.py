@@ -6,8 +6,16 @@ from pathlib import Path
 from fpconform.harness.errors import InputError
 
 
-def require_writable(path: Path) -> None:
-    """Refuse a path before the run, so that a long run's report is not lost at its end."""
+def require_report_files(*wanted: Path | None) -> None:
+    """Refuse bad paths before the run, so that a long run's report is not lost at its end."""
+    paths = [path for path in wanted if path]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("two kinds of report cannot go to one file")
+    for path in paths:
+        _require_writable(path)
+
+
+def _require_writable(path: Path) -> None:
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
     try:

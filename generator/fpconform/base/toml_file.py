@@ -1,26 +1,19 @@
-"""Reads the TOML files that users write: suites and profiles."""
+"""Reads the TOML files that users write: suites, profiles, formats and baselines."""
 
 import io
 import os
 import tomllib
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from fpconform.harness.errors import InputError, look_up
 
+SCHEMA = 1
+"""The version of every file format."""
+
 SIZE_LIMIT = 1 << 20
-
-
-@contextmanager
-def located(place: object) -> Iterator[None]:
-    """Put `place` in front of any complaint about input."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 def is_toml(name: object) -> bool:
@@ -72,7 +65,7 @@ def known_keys(table: object, keys: Collection[str]) -> dict[str, Any]:
 def require_schema(schema: object) -> None:
     if type(schema) is not int or schema < 1:
         raise InputError(f"schema must be the number 1, not {schema!r}")
-    if schema > 1:
+    if schema > SCHEMA:
         raise InputError(f"its schema is {schema}: this fpconform is too old for it")
 
 

@@ -60,6 +60,21 @@ class Pool(Protocol):
         """Yield each job's number and result as it ends. An exception in a job is raised here."""
 
 
+class InProcess:
+    """A pool that is this process. Nothing is timed, and a crash is the caller's."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        pass
+
+    def run(
+        self, function: Callable[[Job], Result], jobs: Iterable[Job]
+    ) -> Iterator[tuple[int, Result | Lost]]:
+        return enumerate(map(function, jobs))
+
+
 class Workers:
     """Up to `count` processes, started when needed and kept until the `with` block ends."""
 

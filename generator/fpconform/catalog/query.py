@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from fpconform.base.toml_file import is_toml
 from fpconform.catalog.registry import find_case
-from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.answers import Expected, reshape, with_layout
 from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import InputError
+from fpconform.harness.tensors import typed_array
 from fpconform.model.cases import Case
-from fpconform.model.formats import F32, Format
+from fpconform.model.formats import Format
 from fpconform.model.layout import Column
 
 _remembered_case = lru_cache(maxsize=256)(find_case)
@@ -34,7 +35,7 @@ def expected(
     """The right answers to one operation.
 
     `x` and the other operands (`scale`, `seed`, `old`, `tensor_scale`) are raw bits as integers,
-    or numpy or ml_dtypes float arrays of the operand's own format. They broadcast against each
+    or numpy, ml_dtypes or torch floats of the operand's own format. They broadcast against each
     other. `profile` is a name or a TOML file, and defaults to `ocp`. `rounding` defaults to the
     operation's own. Bad input raises `InputError`, a `ValueError`.
     """
@@ -51,9 +52,9 @@ def expected(
         raise InputError(
             f"{case.id} takes the operands {', '.join(layout.operands)}, but got {', '.join(given)}"
         )
-    formats = {"x": case.source, "scale": case.scale_format, "tensor_scale": F32}
+    formats = {"x": case.source, "scale": case.scale_format}
     arrays = {
-        name: _raw_bits(name, given[name], column, formats.get(name))
+        name: _raw_bits(name, given[name], column, formats.get(name, column.format))
         for name, column in layout.operands.items()
     }
     if layout.packed_bits or layout.operands["x"].per_row > 1:
@@ -68,7 +69,8 @@ def expected(
     }
     if len(flat["x"]) % layout.wave:
         raise InputError(f"{op} takes whole waves of {layout.wave} rows, not {len(flat['x'])}")
-    return reshape(case.evaluate(flat), shape + layout.result_shape(0)[1:])
+    answer = reshape(case.evaluate(flat), shape + layout.results.row_shape)
+    return with_layout(answer, layout.results)
 
 
 def _row_shape(case: Case, arrays: Mapping[str, Bits]) -> tuple[int, ...]:
@@ -86,17 +88,19 @@ def _row_shape(case: Case, arrays: Mapping[str, Bits]) -> tuple[int, ...]:
 
 
 def _raw_bits(name: str, value: ArrayLike, column: Column, meaning: Format | None) -> Bits:
-    array = _as_array(name, value)
-    if not array.dtype.isnative:
-        array = array.astype(array.dtype.newbyteorder("="))
-    if array.size == 0:
-        return np.empty(array.shape, column.dtype)
-    if array.dtype.kind not in "ui":
-        typed = meaning.dtype_name if meaning and meaning.bits == column.bits else None
-        if array.dtype.name != typed:
-            wanted = "raw bits as integers" + (f" or an array of {typed}" if typed else "")
-            raise InputError(f"{name} is an array of {array.dtype.name}; pass {wanted}")
-        array = array.view(column.dtype)
+    is_array = hasattr(value, "__array__")
+    typed = typed_array(value if is_array else _as_array(name, value))
+    if typed.array.size == 0:
+        return np.empty(typed.array.shape, column.dtype)
+    float_type = meaning.dtype_name if meaning and meaning.bits == column.bits else None
+    is_integer = typed.type_name.startswith(("int", "uint"))
+    # A negative number in a list is a mistake. In an array of the right size it is a signed view.
+    array = typed.as_bits(column.dtype, float_type) if is_array or not is_integer else None
+    if array is None and is_integer:
+        array = typed.array
+    if array is None:
+        wanted = "raw bits as integers" + (f" or an array of {float_type}" if float_type else "")
+        raise InputError(f"{name} is an array of {typed.type_name}; pass {wanted}")
     if array.dtype.kind == "i" and array.min() < 0:
         raise InputError(f"{name} holds {array.min()}: raw bits are unsigned")
     if array.dtype.itemsize * 8 > column.bits and int(array.max()) >> column.bits:
@@ -110,7 +114,7 @@ def _raw_bits(name: str, value: ArrayLike, column: Column, meaning: Format | Non
 def _as_array(name: str, value: ArrayLike) -> Bits:
     try:
         array = np.asarray(value)
-        if array.dtype.kind in "fO" and not isinstance(value, np.ndarray | np.generic):
+        if array.dtype.kind in "fO":
             # numpy reads a list that mixes small integers with those from 2^63 as floats.
             items = np.asarray(value, dtype=object)
             if all(isinstance(item, int) for item in items.flat):

@@ -1,32 +1,66 @@
-"""Every built-in operation and profile, by name."""
+"""Every family, and its operations and profiles by name."""
 
 import os
-from collections.abc import Sequence
+from itertools import islice
 
 from fpconform.base.toml_file import is_toml
-from fpconform.families.amd.chips import CHIPS, Feature
-from fpconform.families.amd.operations import AMDGPU
-from fpconform.families.amd.profiles import CHIP_PROFILES
-from fpconform.families.blocks.mx import MX
-from fpconform.families.blocks.nvfp4 import NVFP4
-from fpconform.families.ptx.operations import PTX
+from fpconform.families import Family
+from fpconform.families.amd import AMD
+from fpconform.families.blocks import BLOCKS
+from fpconform.families.ptx import PTX
 from fpconform.harness.errors import InputError, look_up
 from fpconform.model.cases import Case, Operation
-from fpconform.model.elementwise import ELEMENTWISE, Elementwise
-from fpconform.model.formats import DRAFT, Format, find_format
+from fpconform.model.elementwise import ELEMENTWISE
+from fpconform.model.format_file import find_format
 from fpconform.model.profiles.file import read_profile
 from fpconform.model.profiles.libraries import LIBRARY_PROFILES
-from fpconform.model.profiles.p3109 import P3109, P3109_PROFILES
+from fpconform.model.profiles.p3109 import P3109_PROFILES
 from fpconform.model.profiles.profile import MLIR, OCP, OCP_SAT, Profile
 from fpconform.model.rounding import find_rounding
+from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.groups import Group, default_profiles
+from fpconform.vectors.inputs import element_inputs
+from fpconform.vectors.table import Table
 
-OPERATIONS: dict[str, Operation] = {
-    each.name: each for each in (*ELEMENTWISE, *AMDGPU, *PTX, *MX, *NVFP4)
-}
-PROFILES: dict[str, Profile] = {
-    each.name: each
-    for each in (OCP, OCP_SAT, MLIR, *LIBRARY_PROFILES, *CHIP_PROFILES, *P3109_PROFILES)
-}
+FAMILIES: list[Family] = []
+OPERATIONS: dict[str, Operation] = {}
+PROFILES: dict[str, Profile] = {}
+
+
+def register(family: Family) -> None:
+    FAMILIES.append(family)
+    OPERATIONS.update({each.name: each for each in family.operations})
+    PROFILES.update({each.name: each for each in family.profiles})
+
+
+_GENERIC = Family(
+    operations=ELEMENTWISE,
+    profiles=(OCP, OCP_SAT, MLIR, *LIBRARY_PROFILES, *P3109_PROFILES),
+    inputs=lambda case, coverage: element_inputs(case.conversion, coverage),
+)
+for _family in (_GENERIC, AMD, PTX, BLOCKS):
+    register(_family)
+
+
+def family_of(case: Case) -> Family:
+    return next(each for each in FAMILIES if case.operation in each.operations)
+
+
+def build_table(case: Case, coverage: Coverage) -> Table:
+    operands = family_of(case).inputs(case, coverage)
+    ordered = {name: operands[name] for name in case.layout.operands}
+    return Table(case, coverage, ordered, case.evaluate(ordered))
+
+
+def operand_names() -> list[str]:
+    """The names of the operands that any operation has."""
+    groups = (
+        Group((each,), roundings=(rounding,))
+        for each in OPERATIONS.values()
+        for rounding in each.roundings
+    )
+    cases = (case for group in groups for case in islice(group.cases([OCP]), 1))
+    return list(dict.fromkeys(name for case in cases for name in case.layout.operands))
 
 
 def find_operation(name: object) -> Operation:
@@ -37,19 +71,10 @@ def find_profile(name: str | os.PathLike[str]) -> Profile:
     """A built-in profile, or the one in a TOML file."""
     if is_toml(name):
         return read_profile(name, PROFILES)
-    chip = CHIPS.get(str(name).lower())
-    if chip and not chip.features:
-        raise InputError(chip.obstacle("any conversion", Feature.FP8_CONVERSION, ()))
+    for family in FAMILIES:
+        if reason := family.absent_profiles.get(str(name).lower()):
+            raise InputError(reason)
     return look_up("profile", name, PROFILES, "profiles")
-
-
-def default_profiles(
-    operation: Operation, source: Format, target: Format, preferred: Sequence[Profile]
-) -> Sequence[Profile]:
-    """The profiles of a case when the user names none. A draft format's says so in its name."""
-    if source.name in DRAFT or target.name in DRAFT:
-        return [each for each in preferred if each in P3109_PROFILES] or [P3109]
-    return operation.default_profiles(preferred)
 
 
 def find_case(
@@ -61,7 +86,7 @@ def find_case(
     scale_format: str | None = None,
     index: int = 0,
 ) -> Case:
-    """The case with these names. What is left out is the operation's own."""
+    """The case with these names. What is left out takes the operation's default."""
     operation = find_operation(op)
     source, target = find_format(src), find_format(dst)
     mode = find_rounding(rounding) if rounding else operation.roundings_into(target)[0]
@@ -70,12 +95,12 @@ def find_case(
         [find_profile(profile)] if profile else default_profiles(operation, source, target, [OCP])
     )
     cases = [Case(operation, source, target, each, mode, scale, index) for each in profiles]
-    if isinstance(operation, Elementwise):
+    if operation.is_elementwise:
         # A profile's rules extend to every format, even one that its hardware lacks.
         return cases[0]
-    usable = [case for case in cases if not operation.obstacle(case)]
+    usable = [case for case in cases if not case.obstacle]
     if not usable:
-        raise InputError(operation.obstacle(cases[0]))
+        raise InputError(cases[0].obstacle)
     if len(usable) > 1:
         names = ", ".join(case.profile.name for case in usable)
         raise InputError(f"{operation.name} needs a profile: choose from {names}")

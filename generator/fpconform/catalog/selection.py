@@ -8,16 +8,52 @@ from typing import NamedTuple
 from fpconform.catalog.registry import find_profile
 from fpconform.catalog.suites import DEFAULT_SUITE, find_suite, match_operations
 from fpconform.harness.errors import InputError
-from fpconform.model.cases import Case
-from fpconform.model.formats import FORMATS, find_format
+from fpconform.model.cases import Case, Operation
+from fpconform.model.format_file import find_format
+from fpconform.model.formats import FORMATS, Format
 from fpconform.model.profiles.profile import Profile
-from fpconform.model.rounding import find_rounding
+from fpconform.model.rounding import Rounding, find_rounding
 from fpconform.vectors.coverage import Coverage, wider
+from fpconform.vectors.groups import Group
 
 
 class Selected(NamedTuple):
     case: Case
     coverage: Coverage
+
+
+@dataclass(frozen=True)
+class _Choices:
+    """The options, looked up. An empty one leaves the choice to the suite."""
+
+    operations: set[Operation]
+    sources: set[Format]
+    targets: set[Format]
+    profiles: tuple[Profile, ...]
+    roundings: tuple[Rounding, ...]
+
+    def applied_to(self, group: Group) -> Group:
+        operations = group.operations
+        if self.operations:
+            operations = tuple(each for each in operations if each in self.operations)
+        # No suite can list a user's own format, and most list no draft one.
+        unlisted = (self.sources | self.targets) - set(FORMATS.values())
+        return replace(
+            group,
+            operations=operations,
+            profiles=self.profiles or group.profiles,
+            roundings=self.roundings or group.roundings,
+            also=tuple(sorted(unlisted, key=repr)),
+        )
+
+    def admit(self, case: Case, group: Group) -> bool:
+        if self.sources and case.source not in self.sources:
+            return False
+        if self.targets and case.target not in self.targets:
+            return False
+        # A widening seldom rounds, so --rounding leaves it out unless --op names it.
+        is_default = case.rounding in (case.operation.roundings[0], *group.roundings)
+        return is_default or bool(self.operations) or not case.operation.widens
 
 
 @dataclass(frozen=True)
@@ -45,7 +81,7 @@ class Selection:
         chosen: dict[str, Selected] = {}
         obstacles: dict[str, str] = {}
         for case, coverage in self._candidates(default_profiles):
-            if obstacle := case.operation.obstacle(case):
+            if obstacle := case.obstacle:
                 obstacles.setdefault(case.operation.name, obstacle)
                 continue
             earlier = chosen.get(case.id, Selected(case, coverage))
@@ -65,31 +101,17 @@ class Selection:
         return list(chosen.values())
 
     def _candidates(self, default_profiles: Sequence[Profile]) -> Iterator[Selected]:
-        operations = {each for name in self.op for each in match_operations(name)}
-        sources, targets = set(map(find_format, self.src)), set(map(find_format, self.dst))
-        # No suite can list a user's own format, and most list no draft one.
-        further = tuple(sorted((sources | targets) - set(FORMATS.values()), key=repr))
-        profiles = tuple(map(find_profile, self.profile))
-        roundings = tuple(map(find_rounding, self.rounding))
+        choices = _Choices(
+            {each for name in self.op for each in match_operations(name)},
+            set(map(find_format, self.src)),
+            set(map(find_format, self.dst)),
+            tuple(map(find_profile, self.profile)),
+            tuple(map(find_rounding, self.rounding)),
+        )
         for suite in [find_suite(name) for name in self.suite or [DEFAULT_SUITE]]:
             for group in suite.groups:
-                changed = replace(
-                    group,
-                    operations=tuple(
-                        each for each in group.operations if each in (operations or [each])
-                    ),
-                    profiles=profiles or group.profiles,
-                    roundings=roundings or group.roundings,
-                    also=further,
-                )
-                for case in changed.cases(default_profiles):
-                    # A widening seldom rounds, so --rounding leaves it out unless --op names it.
-                    own = case.rounding in (case.operation.roundings[0], *group.roundings)
-                    if (
-                        case.source in (sources or [case.source])
-                        and case.target in (targets or [case.target])
-                        and (own or operations or not case.operation.widens)
-                    ):
+                for case in choices.applied_to(group).cases(default_profiles):
+                    if choices.admit(case, group):
                         yield Selected(case, group.coverage)
 
     def _why_empty(self) -> str:

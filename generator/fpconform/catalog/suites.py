@@ -7,11 +7,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fpconform.base.toml_file import beside, is_toml, known_keys, located, read_toml, text
+from fpconform.base.toml_file import beside, is_toml, known_keys, read_toml, text
 from fpconform.catalog.registry import OPERATIONS, find_operation, find_profile
-from fpconform.harness.errors import InputError, look_up
+from fpconform.harness.errors import InputError, located, look_up
 from fpconform.model.cases import Operation
-from fpconform.model.formats import DRAFT, FORMATS, Format, find_format
+from fpconform.model.format_file import find_format
+from fpconform.model.formats import DRAFT, FORMATS, Format
 from fpconform.model.profiles.profile import OCP
 from fpconform.model.rounding import find_rounding
 from fpconform.vectors.coverage import Coverage, find_coverage

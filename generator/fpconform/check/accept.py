@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from fpconform.baseline import Baseline, Key, Known
+from fpconform.baseline import Baseline, Key
 from fpconform.check.results import Failure, Result, Status
+from fpconform.harness.known import Known
 
 _INTERVALS = 3
 _REWRITE = "if that is intended, update it with --write-baseline"
@@ -16,17 +17,13 @@ def apply_baseline(result: Result, baseline: Baseline) -> Result:
         return result
     if known is None:
         return _with_other_coverages(result, baseline) if result.status is Status.FAIL else result
-    found = _as_known(result, known.reason)
-    if found == known:
-        return replace(result, status=Status.KNOWN, reason=known.reason)
     if result.broke:
+        if known.error:
+            return replace(result, status=Status.KNOWN, reason=known.reason)
         return replace(result, status=Status.ERROR)
-    accepted = "an error" if known.error else f"{known.wrong:,} wrong"
-    if found:
-        reason = f"not the fault in the baseline, which has {accepted} ({known.reason})"
-    else:
-        reason = f"stale baseline: it has {accepted} ({known.reason}), and now all is right"
-    return replace(result, status=Status.FAIL, reason=f"{reason}; {_REWRITE}")
+    if objection := known.objection(result.wrong, int(result.digest, 16)):
+        return replace(result, status=Status.FAIL, reason=f"{objection}; {_REWRITE}")
+    return replace(result, status=Status.KNOWN, reason=known.reason)
 
 
 def _with_other_coverages(result: Result, baseline: Baseline) -> Result:

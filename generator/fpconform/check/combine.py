@@ -13,6 +13,7 @@ from fpconform.check.results import (
     Failure,
     Report,
     Result,
+    Shard,
     Status,
 )
 from fpconform.check.sweep_causes import with_causes
@@ -101,5 +102,10 @@ def merge_shards(files: Sequence[tuple[Path, Report]]) -> Report:
         for result in report.results:
             earlier = results.get(result.key)
             results[result.key] = combine(earlier, result) if earlier else result
-    merged = [with_causes(finished(results[key])) for key in sorted(results)]
-    return Report(first.backend, merged, first.note, plan=first.plan)
+    merged = [_diagnosed(finished(results[key]), first) for key in sorted(results)]
+    return replace(first, results=merged, shard=Shard())
+
+
+def _diagnosed(result: Result, report: Report) -> Result:
+    case = report.case_of(result) if result.failures else None
+    return with_causes(result, case) if case else result

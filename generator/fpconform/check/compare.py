@@ -1,27 +1,16 @@
 """Runs one table through a backend, and groups the wrong answers into intervals."""
 
-import numpy as np
-
-from fpconform.backends.finding import Function
+from fpconform.backends.calling import call
 from fpconform.check.failures import table_failures
 from fpconform.check.pictures.marking import table_picture
 from fpconform.check.results import NOTHING_SPECIFIED, Result, Status
 from fpconform.diagnosis.position import position_dependent
-from fpconform.harness.answers import rejects, take
+from fpconform.harness.answers import rejects
 from fpconform.harness.arrays import Bits, Mask
-from fpconform.harness.calling import DeclinedError, call
-from fpconform.harness.digest import digest_runs, digest_text
-from fpconform.harness.errors import BackendError
-from fpconform.harness.replay import replay_calls
-from fpconform.model.cases import Case
+from fpconform.harness.calling import Function
+from fpconform.harness.digest import digest_table, digest_text
+from fpconform.harness.replay import answer_table
 from fpconform.vectors.table import Table
-
-
-def ask_support(function: Function, case: Case) -> None:
-    """Raise `DeclinedError` before any table is built for a case that the backend lacks."""
-    columns = case.layout.operands.items()
-    rows = case.layout.wave
-    call(function, case, {name: np.zeros(each.shape(rows), each.dtype) for name, each in columns})
 
 
 def run_table(function: Function, table: Table, route: str) -> Result:
@@ -31,24 +20,9 @@ def run_table(function: Function, table: Table, route: str) -> Result:
         # Indexing copies the operands, and a backend may reuse its output buffer.
         return call(function, case, {name: x[rows] for name, x in table.operands.items()}).copy()
 
-    got = answers(np.arange(table.rows))
-    calls = replay_calls(table)
-    try:
-        replayed = np.concatenate([answers(rows) for rows in calls])
-    except DeclinedError:
-        raise BackendError("declined a replay of inputs that it had answered") from None
-
-    # A result counts once. It takes its first wrong answer, from the main call or a replay.
-    rows = np.concatenate(calls)
-    right_at_first = ~rejects(table.answer, got, nans)
-    newly_wrong = rejects(take(table.answer, rows), replayed, nans) & right_at_first[rows]
-    places = np.arange(got.size).reshape(got.shape)[rows][newly_wrong]
-    places, first = np.unique(places, return_index=True)
-    got.flat[places] = replayed[newly_wrong][first]
-    moved = np.zeros(got.shape, np.bool_)
-    moved.flat[places] = True
-    positional = position_dependent(answers, table, ~right_at_first, calls, replayed)
-    return judge(table, got, route, moved, positional)
+    answered = answer_table(answers, table.answer, table.replay, nans)
+    moved = answered.wrong & ~answered.wrong_at_first
+    return judge(table, answered.got, route, moved, position_dependent(answers, table, answered))
 
 
 def judge(
@@ -64,7 +38,6 @@ def judge(
         return Result.unanswered(case, route, coverage, Status.UNSUPPORTED, NOTHING_SPECIFIED)
     nans = case.layout.result_format.nans
     wrong = rejects(table.answer, got, nans)
-    places = np.flatnonzero(wrong)
     failures, truncated = table_failures(table, got, wrong, moved, positional)
     return Result(
         **case.names._asdict(),
@@ -72,10 +45,10 @@ def judge(
         coverage=coverage,
         status=Status.FAIL if failures else Status.PASS,
         checked=table.checked,
-        wrong=len(places),
+        wrong=int(wrong.sum()),
         unspecified=table.unspecified,
         failures=failures,
         truncated=truncated,
-        digest=digest_text(digest_runs(places, places + 1, got[wrong], nans)),
+        digest=digest_text(digest_table(got, wrong, nans)),
         picture=table_picture(table, got, wrong),
     )

@@ -1,14 +1,15 @@
-"""Tells wrong answers as intervals of inputs."""
+"""Describes wrong answers as intervals of inputs."""
 
 from typing import Any
 
 import numpy as np
 
+from fpconform.catalog.registry import family_of
 from fpconform.check.results import MOST_FAILURES, Failure
 from fpconform.diagnosis.causes import diagnose
 from fpconform.diagnosis.position import POSITION_DEPENDENT
 from fpconform.harness.answers import Match
-from fpconform.harness.arrays import Bits, Mask, run_starts
+from fpconform.harness.arrays import Bits, Mask, hex_code, run_starts
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
 from fpconform.vectors.table import Table
@@ -66,7 +67,7 @@ def table_failures(
     causes = _causes(table, got, intervals, (kept + 1).tolist(), positional)
 
     sources = case.operation.element_operands(case, table.operands)
-    several = len(layout.result_shape(1)) > 1
+    several = bool(layout.results.row_shape)
     failures = []
     for start, stop, cause in zip(starts[kept], stops[kept], causes, strict=True):
         row, element = int(rows[start]), int(elements[start])
@@ -92,11 +93,12 @@ def table_failures(
 def _causes(
     table: Table, got: Bits, intervals: Bits, listed: list[int], positional: Mask | None
 ) -> list[str | None]:
+    hypotheses = family_of(table.case).faults(table.case)
     if positional is None or not positional.any():
-        return diagnose(table, got, intervals, listed)
+        return diagnose(hypotheses, table, got, intervals, listed)
     # Each of those results is right somewhere, so the other hypotheses take it as right.
     rest = np.where(positional, 0, intervals)
-    causes = diagnose(table, np.where(positional, table.answer.bits, got), rest, listed)
+    causes = diagnose(hypotheses, table, np.where(positional, table.answer.bits, got), rest, listed)
     wholly = ~np.isin(listed, rest)
     return [POSITION_DEPENDENT if it else each for it, each in zip(wholly, causes, strict=True)]
 
@@ -105,9 +107,7 @@ def _operands(table: Table, row: int) -> dict[str, str]:
     """A row's operands. `x` is among them where it holds more than the failing input."""
     layout = table.case.layout
     return {
-        name: " ".join(
-            f"0x{value:0{(column.bits + 3) // 4}x}" for value in table.operands[name][row].flat
-        )
+        name: " ".join(hex_code(value, column.bits) for value in table.operands[name][row].flat)
         for name, column in layout.operands.items()
         if name != "x" or layout.packed_bits or column.per_row > 1
     }

@@ -2,21 +2,45 @@
 
 import json
 import re
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from typing import Any
 
-from fpconform.base.toml_file import located, read_limited, require_schema
-from fpconform.check.pictures.picture import Picture
-from fpconform.check.results import Failure, Report, Result, Shard, Status, Unfinished
-from fpconform.harness.errors import InputError
-from fpconform.vectors.files import SCHEMA
+import msgspec
 
-Record = TypeVar("Record", Result, Failure, Picture)
+from fpconform.base.toml_file import SCHEMA, read_limited, require_schema
+from fpconform.catalog.definitions import Definitions
+from fpconform.check.results import Report, Result, Shard, Unfinished
+from fpconform.harness.errors import InputError, located
 
 _SIZE_LIMIT = 512 << 20
 _HEX = re.compile("0x[0-9a-f]{1,16}")
-_HEX_FIELDS = ("first", "last", "got", "expected", "digest")
+
+
+@dataclass
+class _Resumable:
+    done: str
+    result: Result
+
+
+@dataclass
+class _Document:
+    """The file's members. Those that a later release adds are ignored."""
+
+    backend: str
+    note: str | None
+    shard: Shard
+    plan: str
+    complete: bool
+    cases: list[Result]
+    resume: list[_Resumable] = field(default_factory=list)
+    definitions: dict[str, dict[str, Any]] | None = None
+
+
+def case_entries(report: Report) -> list[dict[str, Any]]:
+    """`cases`, as a reader of the file gets it."""
+    entries: list[dict[str, Any]] = json.loads(json.dumps(list(map(asdict, report.results))))
+    return entries
 
 
 def json_text(report: Report) -> str:
@@ -27,6 +51,7 @@ def json_text(report: Report) -> str:
         "shard": report.shard,
         "plan": report.plan,
         "complete": report.unfinished is None,
+        "definitions": report.definitions and report.definitions.tables(),
         "cases": [asdict(result) for result in report.results],
     }
     if report.unfinished is not None:
@@ -47,51 +72,44 @@ def read_report(path: Path) -> Report:
             raise InputError(f"not JSON, or cut short, at line {error.lineno}") from None
         except KeyError as error:
             raise InputError(f"not a report from `fpconform check`: it lacks {error}") from None
-        except (TypeError, ValueError, AttributeError, RecursionError) as error:
+        except (msgspec.ValidationError, ValueError, RecursionError) as error:
             raise InputError(f"not a report from `fpconform check`: {error}") from None
 
 
-def _report(document: Any) -> Report:
-    if not isinstance(document, dict):
-        raise TypeError("it is not a JSON object")
-    require_schema(document["schema"])
-    shard = Shard(*map(int, document["shard"]))
+def _report(members: Any) -> Report:
+    if not isinstance(members, dict):
+        raise ValueError("it is not a JSON object")
+    require_schema(members["schema"])
+    document = msgspec.convert(members, _Document)
+    shard, results = document.shard, document.cases
     if not 1 <= shard.number <= shard.of:
         raise ValueError(f"there is no shard {shard.number}/{shard.of}")
-    unfinished = None
-    if not document["complete"]:
-        unfinished = [
-            Unfinished(int(each["done"], 16), _result(each["result"]))
-            for each in document["resume"]
-        ]
-    results = [_result(entry) for entry in document["cases"]]
     if len({result.key for result in results}) < len(results):
         raise ValueError("it lists a case twice")
-    backend, plan = str(document["backend"]), str(document["plan"])
-    return Report(backend, results, document["note"], shard, plan, unfinished)
+    unfinished = [Unfinished(int(each.done, 16), each.result) for each in document.resume]
+    for result in [*results, *(each.result for each in unfinished)]:
+        _validate(result)
+    tables = document.definitions
+    return Report(
+        document.backend,
+        results,
+        document.note,
+        shard,
+        document.plan,
+        None if document.complete else unfinished,
+        definitions=None if tables is None else Definitions.from_tables(tables),
+    )
 
 
-def _result(entry: dict[str, Any]) -> Result:
-    failures = tuple(_record(Failure, each) for each in entry["failures"])
-    for failure in failures:
-        if not failure.decimal.keys() >= {"first", "last", "got", "expected"}:
-            raise KeyError("decimal")
-    picture = _record(Picture, entry["picture"]) if entry.get("picture") else None
-    if picture:
-        picture.validate()
-    parts = {"status": Status(entry["status"]), "failures": failures, "picture": picture}
-    return _record(Result, entry | parts)
-
-
-def _record(kind: type[Record], entry: dict[str, Any]) -> Record:
-    """Keys that a later release adds are ignored."""
-    for each in fields(kind):
-        value, annotation = entry[each.name], each.type
-        wanted: Any = (
-            get_origin(annotation) if get_origin(annotation) in (dict, tuple) else annotation
-        )
-        if not isinstance(value, wanted) or (
-            each.name in _HEX_FIELDS and not _HEX.fullmatch(value)
-        ):
-            raise ValueError(f"{each.name} cannot be {value!r}")
-    return kind(**{each.name: entry[each.name] for each in fields(kind)})
+def _validate(result: Result) -> None:
+    numbers = [("digest", result.digest)]
+    for failure in result.failures:
+        for name in ("first", "last", "got", "expected"):
+            numbers.append((name, getattr(failure, name)))
+            if name not in failure.decimal:
+                raise KeyError("decimal")
+    for name, text in numbers:
+        if not _HEX.fullmatch(text):
+            raise ValueError(f"{name} cannot be {text!r}")
+    if result.picture:
+        result.picture.validate()

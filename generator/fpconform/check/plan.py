@@ -1,16 +1,19 @@
 """Cuts a check into tasks and parts, and deals the parts out to shards."""
 
 import hashlib
+import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from fpconform.backends.finding import MAIN_ROUTE
+from fpconform.backends.finding import Backend
 from fpconform.baseline import Key
 from fpconform.catalog.selection import Selected
 from fpconform.check.results import Result, Shard, Status
+from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
-from fpconform.model.elementwise import Elementwise
+from fpconform.model.format_file import format_table
+from fpconform.model.policy import Policy
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.sweeps import can_sweep, sweep_coverage
 
@@ -21,7 +24,7 @@ _PART_BITS = 26  # Under a second for a library: little is lost when a run or a 
 class Task:
     """One case on one route. A table is one part, and a sweep many."""
 
-    backend: str
+    backend: Backend
     case: Case
     route: str
     coverage: Coverage
@@ -35,7 +38,10 @@ class Task:
 
     @property
     def parts(self) -> int:
-        return len(self.scales) << max(self.case.source.bits - _PART_BITS, 0) or 1
+        if not self.scales:
+            return 1
+        parts_per_scale = 1 << max(self.case.source.bits - _PART_BITS, 0)
+        return len(self.scales) * parts_per_scale
 
     def part(self, number: int) -> tuple[int, range]:
         """The scale and the inputs of one part of a sweep."""
@@ -48,7 +54,7 @@ class Task:
 
 
 def tasks_for(
-    backend: str,
+    backend: Backend,
     selected: Selected,
     routes: Sequence[str],
     named_routes: Sequence[str],
@@ -61,7 +67,7 @@ def tasks_for(
         for route in named_routes or [MAIN_ROUTE]:
             yield Task(backend, case, route, coverage, swept)
         return
-    if scales and isinstance(case.operation, Elementwise) and case.source.is_narrow:
+    if scales and case.operation.is_elementwise and case.source.is_narrow:
         coverage = Coverage.EXHAUSTIVE  # Its table is then its whole domain.
     yield from (Task(backend, case, route, coverage) for route in named_routes or routes)
 
@@ -75,9 +81,17 @@ def deal(tasks: Sequence[Task], shard: Shard, whole: Collection[Key]) -> tuple[l
     for task in tasks:
         split = task.parts > 1 and shard.of > 1 and task.key not in whole
         first = (shard.number - 1 - turn) % shard.of
-        parts.append(
-            range(first, task.parts, shard.of) if split else range(task.parts * (not first))
-        )
-        turn += task.parts if split else 1
-        digest.update(repr((task.key, task.parts, split, task.case.conversion)).encode())
+        if split:
+            parts.append(range(first, task.parts, shard.of))
+            turn += task.parts
+        else:
+            parts.append(range(task.parts if first == 0 else 0))
+            turn += 1
+        digest.update(json.dumps([task.key, task.parts, split, _answers(task.case)]).encode())
     return parts, digest.hexdigest()[:16]
+
+
+def _answers(case: Case) -> list[object]:
+    """What decides a case's answers. A switch that a later release adds leaves it as it is."""
+    settings = case.conversion.policy.settings().items() - Policy().settings().items()
+    return [format_table(case.source), format_table(case.target), sorted(settings)]

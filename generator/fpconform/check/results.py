@@ -6,8 +6,11 @@ from enum import IntEnum, StrEnum
 from typing import NamedTuple, Self
 
 from fpconform.baseline import Key
+from fpconform.catalog.definitions import Definitions
 from fpconform.check.pictures.picture import Picture
+from fpconform.harness.calling import CaseNames
 from fpconform.harness.digest import digest_text
+from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
 
 MOST_FAILURES = 256
@@ -73,9 +76,13 @@ class Result:
     failures: tuple[Failure, ...] = ()
     truncated: bool = False
     digest: str = digest_text(0)
-    """Of the wrong answers."""
+    """The digest of the wrong answers."""
 
     picture: Picture | None = None
+
+    @property
+    def names(self) -> CaseNames:
+        return CaseNames(*(getattr(self, name) for name in CaseNames._fields))
 
     @property
     def key(self) -> Key:
@@ -110,7 +117,7 @@ class Unfinished:
     """One bit for each part that has run."""
 
     result: Result
-    """Of those parts."""
+    """The result of those parts."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +134,16 @@ class Report:
 
     empty: bool = False
     """Whether it is a shard that had nothing to check, where other shards do."""
+
+    definitions: Definitions | None = None
+    """The user's own formats and profiles. None in a report of the first release."""
+
+    def case_of(self, result: Result) -> Case | None:
+        """None if the report only names the case's format or profile."""
+        try:
+            return (self.definitions or Definitions()).case(result.names)
+        except InputError:
+            return None
 
     @property
     def exit_status(self) -> Exit:

@@ -5,27 +5,26 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import takewhile
 
-from fpconform.backends.finding import Declared, declared, routes
-from fpconform.base.toml_file import located
-from fpconform.base.workers import Lost, Pool, Watched
+from fpconform.backends.calling import ask_support
+from fpconform.backends.finding import Backend, Declared, backend_name, routes
+from fpconform.base.workers import Lost, Pool
 from fpconform.baseline import Key
-from fpconform.catalog.registry import find_profile
+from fpconform.catalog.definitions import Definitions
+from fpconform.catalog.registry import build_table, find_profile
 from fpconform.catalog.selection import Selection
 from fpconform.check.combine import combine, finished
-from fpconform.check.compare import ask_support, run_table
+from fpconform.check.compare import run_table
 from fpconform.check.plan import Task, deal, tasks_for
 from fpconform.check.results import Report, Result, Shard, Status, Unfinished
 from fpconform.check.sweep import run_part
 from fpconform.check.sweep_causes import with_causes
-from fpconform.harness.calling import DeclinedError
-from fpconform.harness.errors import BackendError, InputError, look_up
+from fpconform.harness.errors import BackendError, DeclinedError, InputError, located, look_up
 from fpconform.model.profiles.profile import OCP, Profile
-from fpconform.vectors.table import build_table
 
 
 @dataclass(frozen=True)
-class Request:
-    backend: str
+class Check:
+    backend: Backend
     selection: Selection
     routes: Sequence[str] = ()
     scales: tuple[int, ...] = ()
@@ -37,13 +36,13 @@ class Request:
 class Run:
     """One shard's work, and what has come of it so far."""
 
-    def __init__(self, request: Request, about: Declared, baseline: Collection[Key]) -> None:
-        self._request, self._note = request, about.note
+    def __init__(self, request: Check, about: Declared, baseline: Collection[Key]) -> None:
+        self._request, self._name, self._note = request, backend_name(request.backend), about.note
         known = {route: route for route in about.routes}
         named = list(dict.fromkeys(look_up("route", name, known) for name in request.routes))
         tasks = [
             task
-            for selected in request.selection.cases(declared_profiles(request.backend, about))
+            for selected in request.selection.cases(declared_profiles(self._name, about))
             for task in tasks_for(request.backend, selected, about.routes, named, request.scales)
         ]
         parts, self._plan = deal(tasks, request.shard, baseline)
@@ -53,11 +52,19 @@ class Run:
         self._with_causes: dict[Key, Result] = {}  # A long run reports many times.
 
     def resume(self, earlier: Report) -> None:
-        ours = (self._request.backend, self._plan, self._request.shard)
-        if (earlier.backend, earlier.plan, earlier.shard) != ours:
-            raise InputError("it is from a run with another backend, selection or shard")
         states = {each.result.key: each for each in earlier.unfinished or ()}
+        same_run = (earlier.backend, earlier.shard) == (self._name, self._request.shard)
+        # The first release computed `plan` in another way, so there the parts must fit.
+        same_plan = earlier.plan == self._plan if earlier.definitions else self._fits(earlier)
+        if not (same_run and same_plan):
+            raise InputError("it is from a run with another backend, selection or shard")
         self._state = {task.key: states[task.key] for task, _ in self._work if task.key in states}
+
+    def _fits(self, earlier: Report) -> bool:
+        ours = {task.key: sum(1 << part for part in parts) for task, parts in self._work}
+        return all(result.key in ours for result in earlier.results) and not any(
+            each.done & ~ours.get(each.result.key, 0) for each in earlier.unfinished or ()
+        )
 
     def perform(self, pool: Pool) -> Iterator[tuple[int, int]]:
         """Do what is left. Yields the number of parts done, and of how many, as it goes."""
@@ -116,10 +123,15 @@ class Run:
                 reason = f"interrupted after {state.done.bit_count():,} of {len(parts):,} parts"
                 results.append(finished(replace(state.result, status=status, reason=reason)))
         unfinished = None if complete else list(self._state.values())
-        request = self._request
-        empty = self._supports_any or not self._work
         return Report(
-            request.backend, results, self._note, request.shard, self._plan, unfinished, empty
+            self._name,
+            results,
+            self._note,
+            self._request.shard,
+            self._plan,
+            unfinished,
+            empty=self._supports_any or not self._work,
+            definitions=Definitions.used_by([task.case for task in self._tasks]),
         )
 
 
@@ -132,22 +144,9 @@ def _settled(state: Unfinished, parts: int) -> int:
     return parts if _over(state.result) else state.done.bit_count()
 
 
-def ask_backend(backend: str, pool: Pool) -> Declared:
-    """Load a backend in a worker, since loading may crash too."""
-    ((_, about),) = pool.run(_watched_declared, [backend])
-    if isinstance(about, Lost):
-        raise BackendError(f"backend {backend} {about.reason} while loading")
-    return about
-
-
 def declared_profiles(backend: str, about: Declared) -> list[Profile]:
     with located(f"the profile that {backend} declares"):
         return [find_profile(name) for name in about.profiles] or [OCP]
-
-
-def _watched_declared(backend: str) -> Declared:
-    with Watched():
-        return declared(backend)
 
 
 _last_table = lru_cache(maxsize=1)(build_table)  # A case's routes follow each other.
@@ -163,8 +162,7 @@ def _supports(task: Task) -> bool:
 
 def _run(job: tuple[Task, int]) -> Result:
     task, part = job
-    with Watched():
-        function = routes(task.backend)[task.route]
+    function = routes(task.backend)[task.route]
     try:
         if task.scales:
             return run_part(function, task, part)

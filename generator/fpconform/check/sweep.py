@@ -5,14 +5,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from fpconform.backends.finding import Function
+from fpconform.backends.calling import call
 from fpconform.check.failures import describe
 from fpconform.check.pictures.marking import SweepPicture
 from fpconform.check.plan import Task
 from fpconform.check.results import MOST_FAILURES, Result, Status
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, run_starts
-from fpconform.harness.calling import call
+from fpconform.harness.calling import Function
 from fpconform.harness.digest import digest_runs, digest_text
 from fpconform.vectors.sweeps import scale_operand, sweep_steps
 

@@ -4,17 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from fpconform.catalog.case_ids import case_of
-from fpconform.catalog.registry import PROFILES
+from fpconform.catalog.registry import family_of
 from fpconform.check.results import Failure, Result
 from fpconform.diagnosis.causes import diagnose
 from fpconform.harness.arrays import Bits, thin
-from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
-from fpconform.model.conversion import ScaleUse
+from fpconform.model.policy import ScaleUse
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs
-from fpconform.vectors.sweeps import read_scales, scale_operand, sweep_steps
+from fpconform.vectors.sweeps import scale_operand, sweep_steps, swept_scales
 from fpconform.vectors.table import Table
 
 _SCALE_PLACE = 32
@@ -22,14 +20,10 @@ _POINTS_PER_INTERVAL = 6
 _SCALES_PROBED = 4
 
 
-def with_causes(result: Result, case: Case | None = None) -> Result:
+def with_causes(result: Result, case: Case) -> Result:
     """`result` must be whole, since an input in no interval counts as right."""
-    if not result.failures or not result.coverage.startswith("sweep"):
+    if not result.failures or not swept_scales(result.coverage):
         return result
-    try:
-        case = case or case_of(result.id, PROFILES, None)
-    except InputError:
-        return result  # A report does not hold a user's own profile or format.
 
     # A place is an input with its scale's bits above it. Failures are sorted by place.
     first = np.array([_place(each, each.first) for each in result.failures], np.uint64)
@@ -50,7 +44,7 @@ def with_causes(result: Result, case: Case | None = None) -> Result:
     numbers[places > last[numbers - 1]] = 0
     answers = np.array([int(each.got, 16) for each in result.failures], case.target.dtype)
     got = np.where(numbers != 0, answers[numbers - 1], table.answer.bits)
-    causes = diagnose(table, got, numbers, range(1, len(first) + 1))
+    causes = diagnose(family_of(case).faults(case), table, got, numbers, range(1, len(first) + 1))
     failures = zip(result.failures, causes, strict=True)
     return replace(result, failures=tuple(replace(each, cause=cause) for each, cause in failures))
 
@@ -65,9 +59,7 @@ def _probes(case: Case, result: Result) -> list[Bits]:
     x = element_inputs(unscaled, Coverage.EXHAUSTIVE)["x"].astype(np.uint64)
     if not case.conversion.is_scaled:
         return [x]
-    swept = {
-        scale_operand(case, each): each for each in read_scales(result.coverage.split(":")[1:])
-    }
+    swept = {scale_operand(case, each): each for each in swept_scales(result.coverage)}
     failing = sorted({int(each.operands["scale"], 16) for each in result.failures} & set(swept))
     chosen = [thin(np.array(scales), _SCALES_PROBED).tolist() for scales in (failing, list(swept))]
     places = []

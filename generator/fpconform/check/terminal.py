@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from fpconform.backends.finding import MAIN_ROUTE
 from fpconform.check.results import Failure, Report, Result, Status
+from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.formats import DRAFT
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 
@@ -33,6 +33,13 @@ def title(result: Result) -> str:
     return f"{result.op} {result.src} -> {result.dst} ({', '.join(details)})"
 
 
+def expected_text(failure: Failure) -> str:
+    if failure.match == "any_nan":
+        return "NaN"
+    text = f"{failure.expected} ({failure.decimal['expected']})"
+    return f"{text} or {failure.other} ({failure.decimal['other']})" if failure.other else text
+
+
 def failure_lines(failure: Failure) -> tuple[str, str]:
     values = failure.decimal
     inputs = f"x = {failure.first}  ({values['first']})"
@@ -48,12 +55,7 @@ def failure_lines(failure: Failure) -> tuple[str, str]:
         for name, number in (("element", failure.element), ("lane", failure.lane))
         if number is not None
     ]
-    expected = f"{failure.expected} ({values['expected']})"
-    if failure.match == "any_nan":
-        expected = "NaN"
-    elif failure.other:
-        expected += f" or {failure.other} ({values['other']})"
-    verdict = f"got {failure.got} ({values['got']}), expected {expected}"
+    verdict = f"got {failure.got} ({values['got']}), expected {expected_text(failure)}"
     return ", ".join([inputs, *where]), f"{verdict}: {failure.cause or 'cause unknown'}"
 
 

@@ -5,13 +5,24 @@ from pathlib import Path
 
 import click
 
+from fpconform.api.arguments import refuse_conflicts
+from fpconform.audit.observed import profile_name, require_replaceable
+from fpconform.audit.run import AuditRequest, run_audit
+from fpconform.audit.terminal import audit_lines
+from fpconform.base.progress import progress_bar
+from fpconform.base.saving import require_report_files, save
+from fpconform.catalog.registry import find_profile
 from fpconform.cli.options import timeout_option
+from fpconform.cli.printing import show
+from fpconform.model.format_file import find_format
+from fpconform.model.formats import NARROW
+from fpconform.report.html.audit import audit_html
 
 _WIDTH_OF_A_FILE = (160, 24)
 _BROKEN_BACKEND = 3
 
 
-@click.command()
+@click.command("audit")
 @click.argument("backends", nargs=-1, metavar="[BACKEND]...")
 @click.option("--profile", multiple=True, metavar="NAME|FILE", help="Add a column for a profile.")
 @click.option("--dst", multiple=True, metavar="FORMAT", help="Only this narrow format.")
@@ -21,7 +32,7 @@ _BROKEN_BACKEND = 3
 @click.option(
     "--write-profile", type=Path, metavar="FILE", help="Write one backend's switches as a profile."
 )
-def audit(
+def command(
     backends: tuple[str, ...],
     profile: tuple[str, ...],
     dst: tuple[str, ...],
@@ -35,42 +46,31 @@ def audit(
     With no BACKEND and no --profile, every available backend is audited.
     """
     from fpconform.audit.json_report import audit_json
-    from fpconform.audit.observed import profile_name, require_replaceable
-    from fpconform.audit.run import Request, run_audit
-    from fpconform.audit.terminal import audit_lines
-    from fpconform.base.progress import progress_bar
-    from fpconform.base.saving import require_writable, save
-    from fpconform.catalog.registry import find_profile
-    from fpconform.model.formats import NARROW, find_format
-    from fpconform.report.html.audit import audit_html
 
     backends = tuple(dict.fromkeys(backends))
     formats = tuple(dict.fromkeys(map(find_format, dst))) or NARROW
     profiles = tuple(dict.fromkeys(map(find_profile, profile)))
-    paths = [path for path in (json, html, write_profile) if path]
-    conflicts = {
-        "--dst takes a narrow format here": not all(each.is_narrow for each in formats),
-        "--write-profile needs exactly one BACKEND": write_profile and len(backends) != 1,
-        "two kinds of report cannot go to one file": len(set(map(Path.resolve, paths)))
-        < len(paths),
-    }
-    for message, found in conflicts.items():
-        if found:
-            raise click.UsageError(message)
+    refuse_conflicts(
+        {
+            "--dst takes a narrow format here": not all(each.is_narrow for each in formats),
+            "--write-profile needs exactly one BACKEND": write_profile and len(backends) != 1,
+        }
+    )
     if write_profile:
         require_replaceable(write_profile)
-    for path in paths:
-        require_writable(path)
+    require_report_files(json, html, write_profile)
 
     name = profile_name(write_profile) if write_profile else None
     with progress_bar("Auditing") as progress:
-        outcome, observed = run_audit(Request(backends, profiles, formats, timeout, name), progress)
+        outcome, observed = run_audit(
+            AuditRequest(backends, profiles, formats, timeout, name), progress
+        )
     if json:
         save(json, audit_json(outcome))
     if html:
         save(html, audit_html(outcome))
     width = shutil.get_terminal_size(_WIDTH_OF_A_FILE).columns
-    click.echo("\n".join(audit_lines(outcome, width)).encode(errors="replace"))
+    show("\n".join(audit_lines(outcome, width)))
     if write_profile:
         if not observed:
             click.echo(

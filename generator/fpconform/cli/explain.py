@@ -2,9 +2,14 @@
 
 import click
 
+from fpconform.catalog.registry import find_case
+from fpconform.cli.printing import show
+from fpconform.explain.explanation import explain
+from fpconform.explain.terminal import explanation_lines
+
 
 # A negative VALUE looks like an option.
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command("explain", context_settings={"ignore_unknown_options": True})
 @click.argument("op")
 @click.argument("src")
 @click.argument("dst")
@@ -13,7 +18,7 @@ import click
 @click.option("--profile", metavar="NAME|FILE", help="Take the answer from this profile.")
 @click.option("--rounding", metavar="MODE", help="Use this rounding instead of the operation's.")
 @click.option("--seed", metavar="N", help="The seed of stochastic rounding.  [default: 0]")
-def explain(
+def command(
     op: str,
     src: str,
     dst: str,
@@ -28,10 +33,6 @@ def explain(
     VALUE is a decimal (-0.3, inf, nan), a hex float (0x1.dp8) or raw bits (0x43e80000, 0b0110).
     For mx.scale.* it is the block's maximum.
     """
-    from fpconform.catalog.registry import find_case
-    from fpconform.explain.explanation import explain
-    from fpconform.explain.terminal import explanation_lines
-
     explanation = explain(find_case(op, src, dst, profile, rounding), value, scale, seed)
-    click.echo("\n".join(explanation_lines(explanation)).encode(errors="replace"))
+    show("\n".join(explanation_lines(explanation)))
     return 0

@@ -1,19 +1,17 @@
 """`fpconform generate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from fpconform.catalog.selection import Selection
 from fpconform.cli.options import jobs_option, select_options
-
-if TYPE_CHECKING:
-    from fpconform.catalog.selection import Selection
+from fpconform.render.generate import DEFAULT_FORMS, Generation, find_drift, generate
 
 _MOST_DRIFT_LINES = 20
 
 
-@click.command()
+@click.command("generate")
 @select_options
 @click.option(
     "--emit",
@@ -36,28 +34,25 @@ _MOST_DRIFT_LINES = 20
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if DIR is out of date.")
 @jobs_option("one for each core")
 @click.option("-o", "--output", "folder", required=True, metavar="DIR", type=Path)
-def generate(
-    selection: "Selection",
+def command(
     emit: tuple[str, ...],
     pipeline: str,
     baseline: tuple[str, ...],
     check: bool,
     jobs: int | None,
     folder: Path,
+    **select: tuple[str, ...],
 ) -> int:
     """Write vector files and pytest, MLIR and C suites."""
     from fpconform.base.progress import progress_bar
     from fpconform.base.workers import available_cores
-    from fpconform.render import generate as generator
 
     forms = [name for names in emit for name in names.split(",") if name.strip()]
-    request = generator.Request(
-        selection, forms if emit else generator.DEFAULT_FORMS, pipeline, baseline
-    )
+    request = Generation(Selection(**select), forms if emit else DEFAULT_FORMS, pipeline, baseline)
     workers = jobs or available_cores()
     if check:
         with progress_bar("Comparing") as progress:
-            problems = generator.find_drift(request, folder, workers, progress)
+            problems = find_drift(request, folder, workers, progress)
         for problem in problems[:_MOST_DRIFT_LINES]:
             click.echo(problem)
         state = f"out of date in {len(problems):,} files" if problems else "up to date"
@@ -65,7 +60,7 @@ def generate(
         return int(bool(problems))
 
     with progress_bar("Generating") as progress:
-        done = generator.generate(request, folder, workers, progress)
+        done = generate(request, folder, workers, progress)
     for path in done.set_aside:
         click.echo(f"A generated file had been edited. Your version is now {path}", err=True)
     click.echo(f"Wrote {done.cases:,} cases as {done.files:,} files in {folder}")

@@ -1,25 +1,48 @@
-"""The `fpconform` command. Commands import what they need when they run, so --help is quick."""
+"""The `fpconform` command. A subcommand is imported when it runs, so that --help is quick."""
 
 import signal
 import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
 
 import click
 
-from fpconform.cli.audit import audit
-from fpconform.cli.check import check
-from fpconform.cli.explain import explain
-from fpconform.cli.generate import generate
-from fpconform.cli.listing import list_names
-from fpconform.cli.reports import diff, merge
-from fpconform.cli.reproduce import reproduce
-from fpconform.cli.verify import verify
-from fpconform.harness.errors import BackendError, InputError
+from fpconform.harness.errors import BackendError, InputError, unknown
 
 _BAD_INPUT = 2
-_BROKEN_BACKEND = 3
+_BROKEN = 3
+
+# Each is `command` in a module of this package. A test holds the summaries to their docstrings.
+COMMANDS = {
+    "generate": "Write vector files and pytest, MLIR and C suites.",
+    "check": "Compare a backend with the model.",
+    "verify": "Compare results from another machine with the model.",
+    "audit": "Compare overflow, Inf, NaN and other edges, side by side.",
+    "explain": "Show one conversion step by step.",
+    "reproduce": "Print a standalone program that shows one failure.",
+    "merge": "Join the --json reports of all the shards of one run.",
+    "diff": "Say what changed between two --json reports.",
+    "list": "List what there is.",
+}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            raise click.UsageError(str(unknown("command", cmd_name, COMMANDS)))
+        command: click.Command = import_module(f"fpconform.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="fpconform")
 def fpconform() -> None:
     """A conformance suite for 4-, 6- and 8-bit floats.
@@ -29,25 +52,31 @@ def fpconform() -> None:
     """
 
 
-for command in (generate, check, verify, audit, explain, reproduce, merge, diff, list_names):
-    fpconform.add_command(command)
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run one command line. Returns its exit status."""
+    try:
+        return int(fpconform.main(arguments, prog_name="fpconform", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return _BAD_INPUT
+    except click.ClickException as error:
+        return _complain(error.format_message(), _BAD_INPUT)
+    except InputError as error:
+        return _complain(str(error), _BAD_INPUT)
+    except BackendError as error:
+        return _complain(str(error), _BROKEN)
+    except click.Abort:
+        return _complain("interrupted", 128 + signal.SIGINT)
+    except Exception:  # Python would exit with 1, which means wrong results.
+        traceback.print_exc()
+        return _complain("internal error: nothing is known of the backend", _BROKEN)
+
+
+def _complain(message: str, status: int) -> int:
+    click.echo(f"fpconform: {' '.join(message.split())}", err=True)
+    return status
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        status = fpconform.main(prog_name="fpconform", standalone_mode=False)
-    except click.exceptions.NoArgsIsHelpError as error:
-        error.show()
-        status = _BAD_INPUT
-    except (click.ClickException, InputError) as error:
-        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
-        click.echo(f"fpconform: {' '.join(message.split())}", err=True)
-        status = _BAD_INPUT
-    except BackendError as error:
-        click.echo(f"fpconform: {error}", err=True)
-        status = _BROKEN_BACKEND
-    except click.Abort:
-        click.echo("fpconform: interrupted", err=True)
-        status = 128 + signal.SIGINT
-    sys.exit(status)
+    sys.exit(run())

@@ -1,38 +1,53 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from functools import wraps
-from typing import Any
+from pathlib import Path
 
 import click
 
-_SELECT = {
-    "suite": ("NAME|FILE", "A built-in suite or a TOML file.  [default: exhaustive]"),
-    "op": ("NAME", "Only this operation, or those matching a pattern."),
-    "src": ("FORMAT", "Only this source format."),
-    "dst": ("FORMAT", "Only this result format."),
-    "profile": ("NAME|FILE", "Take the answers from this profile."),
-    "rounding": ("MODE", "Use this rounding instead of each operation's own."),
-}
+Decorator = Callable[[Callable[..., int]], Callable[..., int]]
 
 
-def select_options(command: Callable[..., int]) -> Callable[..., int]:
-    """Add the repeatable options that choose cases. The command gets them as `selection`."""
+def _together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., int]) -> Callable[..., int]:
+        for option in reversed(options):
+            command = option(command)
+        return command
 
-    @wraps(command)
-    def with_selection(**arguments: Any) -> int:
-        from fpconform.catalog.selection import Selection
-
-        selection = Selection(**{name: arguments.pop(name) for name in _SELECT})
-        return command(selection=selection, **arguments)
-
-    decorated: Callable[..., int] = with_selection
-    for name, (metavar, text) in reversed(_SELECT.items()):
-        decorated = click.option(f"--{name}", multiple=True, metavar=metavar, help=text)(decorated)
-    return decorated
+    return decorate
 
 
-def jobs_option(default: str) -> Callable[[Callable[..., int]], Callable[..., int]]:
+def repeatable(name: str, metavar: str, text: str) -> Decorator:
+    return click.option(name, multiple=True, metavar=metavar, help=text)
+
+
+def file_option(name: str, text: str) -> Decorator:
+    return click.option(name, type=Path, metavar="FILE", help=text)
+
+
+select_options = _together(
+    repeatable("--suite", "NAME|FILE", "A built-in suite or a TOML file.  [default: exhaustive]"),
+    repeatable("--op", "NAME", "Only this operation, or those matching a pattern."),
+    repeatable("--src", "FORMAT", "Only this source format."),
+    repeatable("--dst", "FORMAT", "Only this result format."),
+    repeatable("--profile", "NAME|FILE", "Take the answers from this profile."),
+    repeatable("--rounding", "MODE", "Use this rounding instead of each operation's own."),
+)
+"""The fields of a `Selection`."""
+
+report_options = _together(
+    repeatable("--baseline", "FILE", "Accept exactly these faults. `builtin`: the backend's own."),
+    file_option(
+        "--write-baseline", "Record the faults found. Other entries and all reasons are kept."
+    ),
+    file_option("--json", "Write the report as JSON."),
+    file_option("--junit", "Write the report as JUnit XML."),
+    file_option("--html", "Write the report as one HTML page, with pictures."),
+)
+"""The fields of `Outputs`."""
+
+
+def jobs_option(default: str) -> Decorator:
     return click.option(
         "-j",
         "--jobs",

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import click
 
+from fpconform.check.json_report import read_report
+from fpconform.reproduce.program import find_failure, reproducer
 
-@click.command()
+
+@click.command("reproduce")
 @click.argument("report", type=click.Path(path_type=Path))
 @click.option("--case", metavar="ID", help="The case.  [default: the first with a failure]")
 @click.option("--route", metavar="NAME", help="The route.  [default: the first with a failure]")
@@ -22,16 +25,13 @@ import click
     type=click.Choice(["python", "mlir", "c"]),
     help="The program's language.  [default: the backend's]",
 )
-def reproduce(
+def command(
     report: Path, case: str | None, route: str | None, failure: int, language: str | None
 ) -> int:
     """Print a standalone program that shows one failure.
 
     REPORT is a file from `fpconform check --json`.
     """
-    from fpconform.check.json_report import read_report
-    from fpconform.reproduce.program import find_failure, reproducer
-
     found = read_report(report)
     text = reproducer(found, *find_failure(found, case, route, failure), language)
     click.echo(text.encode(), nl=False)

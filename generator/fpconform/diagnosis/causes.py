@@ -6,23 +6,21 @@ from functools import reduce
 
 import numpy as np
 
-from fpconform.diagnosis.codes import CODES, ONE_ANSWER, other_formats
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
-from fpconform.diagnosis.rounding import ROUNDING
-from fpconform.families.amd.faults import packing
-from fpconform.families.blocks.block import Block
-from fpconform.families.blocks.faults import blocks
 from fpconform.harness.answers import Match, rejects, take
 from fpconform.harness.arrays import Bits, Mask, Rows, thin
-from fpconform.model.cases import Case
+from fpconform.harness.replay import rows_of_waves
 from fpconform.vectors.table import Table
 
 _SCREENED_RESULTS = 1 << 9
 _TESTED_RESULTS = 1 << 16
 _FEWEST_WAVES = 4
 _MOST_CAUSES = 4
-_LEAST_SHARE = 0.75
-"""Of the wrong results. Among many that nothing explains, a few fit something by chance."""
+
+# Shares of the wrong results. Among many that nothing explains, a few fit something by chance.
+_LEAST_NAMED_SHARE = 0.75  # What the causes together must explain.
+_LEAST_SCREENED_SHARE = 0.5  # The same in the first, small sample, which may be unlucky.
+_SHARE_DESPITE_REFUTATIONS = 0.125  # A hypothesis that explains this much may hold in one band.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,58 +32,65 @@ class _Trial:
     refuted: Mask
 
 
-def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) -> list[str | None]:
+def diagnose(
+    hypotheses: Iterable[Hypothesis],
+    table: Table,
+    got: Bits,
+    intervals: Bits,
+    listed: Sequence[int],
+) -> list[str | None]:
     """The cause of each listed interval.
 
     `intervals` has the results' shape. It numbers the interval of each wrong result from 1, and is
     0 for the other results.
     """
-    case = table.case
     unknown: list[str | None] = [None] * len(listed)
     if not intervals.any():
         return unknown
-    by_wave = intervals.reshape(table.rows // case.layout.wave, -1)
+    by_wave = intervals.reshape(table.rows // table.case.layout.wave, -1)
     failing = np.flatnonzero(by_wave.any(axis=1))
     shown = np.flatnonzero(np.isin(by_wave, listed).any(axis=1))
 
-    def sample(results: int, *families: Rows) -> tuple[Evidence, Bits]:
+    def sample(results: int, *kinds: Rows) -> tuple[Evidence, Bits]:
         most = max(results // by_wave.shape[1], _FEWEST_WAVES)
-        waves = np.unique(np.concatenate([thin(family, most) for family in families]))
-        rows = (waves[:, None] * case.layout.wave + np.arange(case.layout.wave)).ravel()
+        waves = np.unique(np.concatenate([thin(kind, most) for kind in kinds]))
+        rows = rows_of_waves(waves, table.case.layout.wave)
         operands = {name: values[rows] for name, values in table.operands.items()}
-        seen = Evidence(case, operands, take(table.answer, rows), got[rows], intervals[rows] != 0)
-        return seen, intervals[rows].ravel()
+        right, wrong = take(table.answer, rows), intervals[rows] != 0
+        return Evidence(table.case, operands, right, got[rows], wrong), intervals[rows].ravel()
 
-    # Most hypotheses fall on a few wrong results, which keeps a very wrong backend cheap.
-    seen, _ = sample(_SCREENED_RESULTS, failing, shown)
-    hopeful = [trial for trial in _try(_hypotheses(case), seen) if _is_hopeful(trial, seen)]
-    if not hopeful or 2 * np.any([each.confirmed for each in hopeful], 0).sum() < seen.wrong.sum():
+    hopeful = _screen(hypotheses, sample(_SCREENED_RESULTS, failing, shown)[0])
+    if not hopeful:
         return unknown
-
     seen, numbers = sample(_TESTED_RESULTS, np.arange(len(by_wave)), shown)
-    trials = _try((trial.hypothesis for trial in hopeful), seen)
+    causes = _unrivalled_causes(_try(hopeful, seen), seen)
+    # An interval gets a name only if every one of its results is explained.
+    named = seen.wrong & ~np.isin(numbers, numbers[_unexplained(causes, seen)])
+    if named.sum() < _LEAST_NAMED_SHARE * seen.wrong.sum():
+        return unknown
+    found = {cause: set(numbers[mask & named].tolist()) for cause, mask in causes.items()}
+    return ["; ".join(each for each in found if number in found[each]) or None for number in listed]
+
+
+def _screen(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[Hypothesis]:
+    """Most hypotheses fall on a few wrong results, which keeps a very wrong backend cheap."""
+    hopeful = [trial for trial in _try(hypotheses, seen) if _is_hopeful(trial, seen)]
+    explained = np.any([trial.confirmed for trial in hopeful], axis=0).sum()
+    if explained < _LEAST_SCREENED_SHARE * seen.wrong.sum():
+        return []
+    return [trial.hypothesis for trial in hopeful]
+
+
+def _unrivalled_causes(trials: Sequence[_Trial], seen: Evidence) -> dict[str, Mask]:
+    """Part of what a refuted hypothesis explains may fit a narrower one, and not be its doing."""
     causes = _select(trials, seen)
-    rivals = [each for each in trials if (each.confirmed & _unexplained(causes, seen)).sum() > 1]
-    # Part of what a refuted hypothesis explains may fit a narrower one, and yet not be its doing.
-    causes = {
+    left = _unexplained(causes, seen)
+    rivals = [each for each in trials if (each.confirmed & left).sum() > 1]
+    return {
         cause: explained
         for cause, explained in causes.items()
         if not any(rival.confirmed[explained].all() for rival in rivals)
     }
-    named = seen.wrong & ~np.isin(numbers, numbers[_unexplained(causes, seen)])
-    if named.sum() < _LEAST_SHARE * seen.wrong.sum():
-        return unknown
-    found = {
-        cause: set(np.unique(numbers[mask & named]).tolist()) for cause, mask in causes.items()
-    }
-    return ["; ".join(each for each in found if number in found[each]) or None for number in listed]
-
-
-def _hypotheses(case: Case) -> Iterable[Hypothesis]:
-    # A recipe's results are not each one conversion, which the other hypotheses assume.
-    if isinstance(case.operation, Block) and not case.conversion.is_scaled:
-        return blocks(case)
-    return (*packing(case), *CODES, *ROUNDING, *other_formats(case), ONE_ANSWER)
 
 
 def _unexplained(causes: dict[str, Mask], seen: Evidence) -> Mask:
@@ -111,7 +116,8 @@ def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:
 
 def _is_hopeful(trial: _Trial, seen: Evidence) -> bool:
     confirmed = int(trial.confirmed.sum())
-    return confirmed > 0 and confirmed >= min(trial.refuted.sum(), seen.wrong.sum() / 8)
+    enough = min(trial.refuted.sum(), _SHARE_DESPITE_REFUTATIONS * seen.wrong.sum())
+    return confirmed > 0 and confirmed >= enough
 
 
 def _select(trials: Sequence[_Trial], seen: Evidence) -> dict[str, Mask]:

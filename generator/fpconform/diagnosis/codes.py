@@ -10,10 +10,10 @@ from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
-from fpconform.model.conversion import ScaleUse, exponent_field, rounded
+from fpconform.model.conversion import exponent_field, rounded
 from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, ZERO, Exact, decode
 from fpconform.model.formats import F8E8M0FNU, F32, F64, NARROW, Format
-from fpconform.model.policy import FloatScale
+from fpconform.model.policy import FloatScale, ScaleUse
 
 _F32_EXPONENT = F32.largest + 1
 
@@ -24,8 +24,8 @@ def _inputs_flushed(keeps_sign: bool, seen: Evidence) -> Expected | None:
         return None
     magnitude = seen.x & source.magnitude_mask
     subnormal = (magnitude != 0) & (magnitude >> source.mantissa_bits == 0)
-    zero = seen.x & source.sign_mask * (keeps_sign and source.has_negative_zero)
-    return seen.but(subnormal, seen.convert(x=zero))
+    zero = seen.x & (source.negative_zero if keeps_sign else 0)
+    return seen.right_except(subnormal, seen.convert(x=zero))
 
 
 def _normal_formula(zero_too: bool, seen: Evidence) -> Expected | None:
@@ -33,21 +33,25 @@ def _normal_formula(zero_too: bool, seen: Evidence) -> Expected | None:
     if not source.is_narrow:
         return None
     misread = replace(seen.conversion, source=replace(source, has_zero=False))
-    return seen.but((seen.x & source.magnitude_mask != 0) | zero_too, seen.convert(misread))
+    return seen.right_except(
+        (seen.x & source.magnitude_mask != 0) | zero_too, seen.convert(misread)
+    )
 
 
 def _sign_lost(on_zero_only: bool, seen: Evidence) -> Expected:
     target, bits = seen.conversion.target, seen.right.bits
     magnitude = bits & target.magnitude_mask
     number = (seen.right.match == Match.EXACT) & ~target.nans.holds(bits)
-    return seen.but(number & (magnitude == 0) if on_zero_only else number, magnitude)
+    return seen.right_except(number & (magnitude == 0) if on_zero_only else number, magnitude)
 
 
 def _nan_lost(negative_only: bool, seen: Evidence) -> Expected:
     """Any number will do: what a NaN turns into depends on the code that mishandles it."""
     value = decode(seen.conversion.source, seen.x)
     lost = (value.kind == NAN) & (value.negative | (not negative_only))
-    return seen.but(lost, np.where(seen.conversion.target.nans.holds(seen.got), 0, seen.got))
+    return seen.right_except(
+        lost, np.where(seen.conversion.target.nans.holds(seen.got), 0, seen.got)
+    )
 
 
 def _read_as(other: Format, seen: Evidence) -> Expected:
@@ -97,11 +101,11 @@ def _scale_misread(code: int, meaning: float, seen: Evidence) -> Expected | None
         if conversion.source != F8E8M0FNU:
             return None
         value = decode(F64, np.full(len(seen.x), meaning).view(np.uint64))
-        return seen.but(seen.x == code, seen.encode(value))
+        return seen.right_except(seen.x == code, seen.encode(value))
     if conversion.scale_format not in (F8E8M0FNU, F32):
         return None
     codes = exponent_field(scale) if conversion.scale_format == F32 else scale
-    return seen.but(codes == code, seen.encode(_scaled_by(seen, meaning)))
+    return seen.right_except(codes == code, seen.encode(_scaled_by(seen, meaning)))
 
 
 def _scale_mantissa_used(mask: int, in_f32: bool, seen: Evidence) -> Expected | None:
@@ -130,7 +134,7 @@ def _scale_inverted(seen: Evidence) -> Expected | None:
 
 
 def _one_answer(seen: Evidence) -> Expected:
-    return seen.but(np.ones_like(seen.wrong), int(seen.got[0]))
+    return seen.right_except(np.ones_like(seen.wrong), int(seen.got[0]))
 
 
 ONE_ANSWER = Hypothesis("the same answer for every input", "", _one_answer, moves_elements=True)
@@ -143,7 +147,12 @@ _MISREADINGS = {
 
 CODES = (
     *(
-        Hypothesis(f"scale {code} misread as", name, partial(_scale_misread, code, meaning), 1)
+        Hypothesis(
+            f"scale {code} misread as",
+            name,
+            partial(_scale_misread, code, meaning),
+            least_results=1,
+        )
         for code, meanings in _MISREADINGS.items()
         for name, meaning in meanings.items()
     ),

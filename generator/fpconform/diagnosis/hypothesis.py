@@ -1,13 +1,12 @@
 """What a hypothesis about a fault is, and the evidence that it is tested on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fpconform.families.amd.packed import Packed
 from fpconform.harness.answers import Expected, Match, differ, reshape
 from fpconform.harness.arrays import Bits, Mask, Operands, run_starts
 from fpconform.model.cases import Case
@@ -44,11 +43,7 @@ class Evidence:
     @cached_property
     def kept(self) -> Mask:
         """The results that are copied from the old destination."""
-        kept = np.zeros((len(self.rows["x"]), self.case.layout.elements), np.bool_)
-        if isinstance(self.case.operation, Packed) and "old" in self.rows:
-            kept[:] = True
-            kept[:, self.case.operation.written(self.case)] = False
-        return kept.ravel()
+        return np.tile(self.case.layout.kept_mask, len(self.rows["x"]))
 
     @cached_property
     def converted(self) -> Mask:
@@ -74,8 +69,8 @@ class Evidence:
         last = replace(self.conversion, **changes)
         return encode(value, last.target, last.policy, last.rounding, self.operands.get("seed"))
 
-    def but(self, where: Mask, answers: Expected | Bits | int) -> Expected:
-        """The right answers, but for some."""
+    def right_except(self, where: Mask, answers: Expected | Bits | int) -> Expected:
+        """The right answers, with `answers` in their place where the mask is set."""
         if not isinstance(answers, Expected):
             bits = np.broadcast_to(answers, where.shape).astype(self.got.dtype)
             exact = np.full(len(bits), Match.EXACT, np.uint8)
@@ -100,14 +95,17 @@ class Hypothesis:
     predict: Callable[[Evidence], Expected | None]
     """What a backend with this fault would answer. None if the case cannot have the fault."""
 
+    _: KW_ONLY
+
     least_results: int = 2
     """The wrong results that it must explain. 1 is for faults that concern one special code."""
 
     band_answers: int = 0
-    """Unless 0, it may hold in just one band of magnitudes, which has this many right answers."""
+    """Unless 0, the fault may be confined to one band of magnitudes. To count, that band must span
+    this many different right answers."""
 
     band_note: str = ""
-    """Follows the cause in that case."""
+    """The text that follows the cause when it is confined to a band."""
 
     moves_elements: bool = False
     """Whether it reaches beyond the conversion of each element, to kept elements too."""

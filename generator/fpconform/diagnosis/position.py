@@ -1,14 +1,13 @@
 """The one hypothesis that the model cannot test, since it takes more calls to the backend."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from fpconform.harness.answers import rejects, take
 from fpconform.harness.arrays import Bits, Mask, Rows
-from fpconform.harness.calling import DeclinedError
-from fpconform.harness.errors import BackendError
-from fpconform.harness.replay import LANES
+from fpconform.harness.errors import BackendError, DeclinedError
+from fpconform.harness.replay import LANES, Answered, rows_of_waves
 from fpconform.vectors.table import Table
 
 POSITION_DEPENDENT = "position-dependent: right elsewhere in a call, or in a call of another length"
@@ -16,14 +15,9 @@ POSITION_DEPENDENT = "position-dependent: right elsewhere in a call, or in a cal
 _MOST_ROWS_RETRIED = 1024
 
 
-def position_dependent(
-    answers: Callable[[Rows], Bits],
-    table: Table,
-    wrong_at_first: Mask,
-    calls: Sequence[Rows],
-    replayed: Bits,
-) -> Mask:
+def position_dependent(answers: Callable[[Rows], Bits], table: Table, answered: Answered) -> Mask:
     """The results that are right in one place and wrong in another."""
+    calls, wrong_at_first = table.replay.calls(), answered.wrong_at_first
     layout = table.case.layout
 
     def wrong(rows: Rows, got: Bits) -> Mask:
@@ -31,7 +25,7 @@ def position_dependent(
 
     found = np.zeros_like(wrong_at_first)
     rows = np.concatenate(calls)
-    wrong_in_replay = wrong(rows, replayed)
+    wrong_in_replay = wrong(rows, answered.replayed)
     changed = wrong_in_replay != wrong_at_first[rows]
     # Noise is right here and there too, but seldom, or not in the same places twice.
     if not changed.any() or 3 * np.count_nonzero(wrong_at_first) > 2 * table.checked:
@@ -45,7 +39,7 @@ def position_dependent(
         waves = np.flatnonzero(wrong_at_first.reshape(table.rows // layout.wave, -1).any(axis=1))
         if len(waves):
             waves = np.repeat(waves[: _MOST_ROWS_RETRIED // layout.wave], LANES)
-            rows = (waves[:, None] * layout.wave + np.arange(layout.wave)).ravel()
+            rows = rows_of_waves(waves, layout.wave)
             np.logical_or.at(found, rows, wrong(rows, answers(rows)) != wrong_at_first[rows])
     except (DeclinedError, BackendError):
         pass  # The verdict rests on the earlier calls, and stands.

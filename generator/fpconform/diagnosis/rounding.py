@@ -39,14 +39,14 @@ def _neighbour(seen: Evidence, away: Mask) -> Expected:
 
 def _directed(direction: _Direction, stops_at_largest: bool, seen: Evidence) -> Expected:
     in_range = seen.position.below <= seen.conversion.target.largest
-    return seen.but(in_range | stops_at_largest, _neighbour(seen, direction(seen)))
+    return seen.right_except(in_range | stops_at_largest, _neighbour(seen, direction(seen)))
 
 
 def _ties(direction: _Direction, seen: Evidence) -> Expected | None:
     if seen.conversion.rounding not in NEAREST:
         return None
     ties = (seen.position.fraction == _HALF) & (seen.position.below <= seen.case.target.largest)
-    return seen.but(ties, _neighbour(seen, direction(seen)))
+    return seen.right_except(ties, _neighbour(seen, direction(seen)))
 
 
 def _nearest(rounding: Rounding, seen: Evidence) -> Expected | None:
@@ -68,7 +68,9 @@ def _through(wide: Format, before_scaling: bool, seen: Evidence) -> Expected | N
 def _through_in_range(wide: Format, seen: Evidence) -> Expected | None:
     """For a backend that has a fault in overflow too, which the other form would run into."""
     predicted = _through(wide, False, seen)
-    return predicted and seen.but(seen.position.below < seen.case.target.largest, predicted)
+    return predicted and seen.right_except(
+        seen.position.below < seen.case.target.largest, predicted
+    )
 
 
 def _sticky_bits_ignored(seen: Evidence) -> Expected | None:
@@ -81,7 +83,7 @@ def _sticky_bits_ignored(seen: Evidence) -> Expected | None:
     sticky = value.significand & ((1 << half_bit) - 1)
     as_tie = seen.encode(replace(value, significand=value.significand ^ sticky))
     ignored = np.bitwise_or.reduce(sticky[seen.wrong & (seen.got == as_tie.bits)])
-    return seen.but(sticky & ~ignored == 0, as_tie)
+    return seen.right_except(sticky & ~ignored == 0, as_tie)
 
 
 def _low_seed_bits(seen: Evidence) -> Expected | None:
@@ -97,20 +99,22 @@ def _overflow(outcome: Outcome, kinds: tuple[int, ...], seen: Evidence) -> Expec
         return None
     policy = replace(conversion.policy, overflow=outcome, infinity=outcome)
     policy = replace(policy, wide_overflow=outcome, e8m0_overflow=outcome)
-    return seen.but(np.isin(seen.value.kind, kinds), seen.encode(seen.value, policy=policy))
+    return seen.right_except(
+        np.isin(seen.value.kind, kinds), seen.encode(seen.value, policy=policy)
+    )
 
 
 def _infinity_gives_zero(seen: Evidence) -> Expected:
     target = seen.conversion.target
-    signs = seen.value.negative * np.uint64(target.sign_mask * target.has_negative_zero)
-    return seen.but(seen.value.kind == INFINITE, signs)
+    signs = seen.value.negative * np.uint64(target.negative_zero)
+    return seen.right_except(seen.value.kind == INFINITE, signs)
 
 
 def _overflow_before_rounding(seen: Evidence) -> Expected:
     target, position = seen.conversion.target, seen.position
     over = position.below + (position.fraction != 0) > target.largest
     far_over = np.full_like(seen.value.exponent, target.largest_exponent + 2)
-    return seen.but(over, seen.encode(replace(seen.value, exponent=far_over)))
+    return seen.right_except(over, seen.encode(replace(seen.value, exponent=far_over)))
 
 
 def _outputs_flushed(before_rounding: bool, keeps_sign: bool, seen: Evidence) -> Expected | None:
@@ -119,7 +123,7 @@ def _outputs_flushed(before_rounding: bool, keeps_sign: bool, seen: Evidence) ->
         return None
     small = (bits & target.magnitude_mask) >> target.mantissa_bits == 0
     flushed = seen.position.tiny & (small | before_rounding)
-    return seen.but(flushed, bits & target.sign_mask * (keeps_sign and target.has_negative_zero))
+    return seen.right_except(flushed, bits & (target.negative_zero if keeps_sign else 0))
 
 
 def _carry_lost(seen: Evidence) -> Expected | None:
@@ -127,14 +131,14 @@ def _carry_lost(seen: Evidence) -> Expected | None:
     if not target.has_zero:
         return None
     carries = seen.position.tiny & (bits & target.magnitude_mask == 1 << target.mantissa_bits)
-    return seen.but(carries, bits & target.sign_mask * target.has_negative_zero)
+    return seen.right_except(carries, bits & target.negative_zero)
 
 
 def _negative_zero_as_nan(seen: Evidence) -> Expected | None:
     target = seen.conversion.target
     if not target.signed or target.has_negative_zero:
         return None
-    return seen.but(seen.value.negative & (seen.right.bits == 0), target.sign_mask)
+    return seen.right_except(seen.value.negative & (seen.right.bits == 0), target.sign_mask)
 
 
 _BOTH = (False, True)
@@ -142,10 +146,12 @@ _OUTCOMES = {"saturates": Outcome.SATURATE, "gives NaN": Outcome.NAN, "gives Inf
 
 ROUNDING = (
     *(
-        Hypothesis("overflow policy: Inf", name, partial(_overflow, outcome, (INFINITE,)), 1)
+        Hypothesis(
+            "overflow policy: Inf", name, partial(_overflow, outcome, (INFINITE,)), least_results=1
+        )
         for name, outcome in _OUTCOMES.items()
     ),
-    Hypothesis("overflow policy: Inf", "gives zero", _infinity_gives_zero, 1),
+    Hypothesis("overflow policy: Inf", "gives zero", _infinity_gives_zero, least_results=1),
     *(
         Hypothesis(
             "overflow policy:",
@@ -158,7 +164,13 @@ ROUNDING = (
         for kinds in ((FINITE,), (FINITE, INFINITE))
     ),
     Hypothesis("overflow tested before rounding", "", _overflow_before_rounding),
-    Hypothesis("underflow keeps its sign and gives NaN", "", _negative_zero_as_nan, 1, 1),
+    Hypothesis(
+        "underflow keeps its sign and gives NaN",
+        "",
+        _negative_zero_as_nan,
+        least_results=1,
+        band_answers=1,
+    ),
     *(
         Hypothesis("flushed subnormal outputs", "", partial(_outputs_flushed, early, signed))
         for early in _BOTH

@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fpconform.catalog.registry import PROFILES
-from fpconform.explain.reading import Number, read_scale, read_seed, read_value, value_of
-from fpconform.explain.rounding import Decision, Step, decide, scaling_steps
-from fpconform.families.blocks.block import Block
-from fpconform.families.blocks.mx import DEQUANTIZE, QUANTIZE, SCALE_RULES
+from fpconform.catalog.registry import PROFILES, family_of
+from fpconform.explain.reading import read_scale, read_seed, read_value
+from fpconform.explain.rounding import Decision, ScalingStep, decide, scaling_steps
 from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Operands
 from fpconform.harness.errors import InputError
-from fpconform.model.cases import Case
+from fpconform.model.cases import Case, one_row
 from fpconform.model.formats import F8E8M0FNU, F32
 from fpconform.model.grid import UNIT_SCALE
-from fpconform.model.policy import CHOICES
+from fpconform.model.numbers import Number, value_of
+from fpconform.model.policy import SWITCHES
 
 
 class Answer(NamedTuple):
@@ -49,9 +48,12 @@ class Explanation:
     """An E8M0 code, whatever the scale's format."""
 
     seed: int | None
-    steps: tuple[Step, ...]
+    steps: tuple[ScalingStep, ...]
     decision: Decision | None
     clauses: tuple[Clause, ...]
+    recipe: tuple[tuple[str, str], ...]
+    """The family's own labelled lines, for an operation that does not convert elements."""
+
     answer: Answer
     others: dict[Answer, list[str]]
     """The other built-in profiles that have the operation, by their answer."""
@@ -66,16 +68,12 @@ def explain(
     case: Case, value: str, scale: str | None = None, seed: str | None = None
 ) -> Explanation:
     operation, conversion = case.operation, case.conversion
-    if isinstance(operation, Block) and operation not in (*SCALE_RULES, QUANTIZE, DEQUANTIZE):
-        raise InputError(
-            f"{operation.name} cannot be explained from one value, since its result depends on "
-            "scales that are not E8M0; fpconform.expected() answers for a whole block"
-        )
+    x, was_rounded = read_value(value, case.source)
+    recipe = () if operation.converts_elements else _recipe_lines(case, x)
     if scale is not None and not conversion.is_scaled:
         raise InputError(f"{operation.name} takes no scale, so no --scale")
     if seed is not None and not conversion.is_stochastic:
         raise InputError("--seed goes with stochastic rounding")
-    x, was_rounded = read_value(value, case.source)
     operands = {"x": np.array([x], case.source.dtype)}
     code = seed_bits = None
     if conversion.is_scaled:
@@ -86,7 +84,7 @@ def explain(
         seed_bits = 0 if seed is None else read_seed(seed)
         operands["seed"] = np.array([seed_bits], np.uint32)
 
-    converts = operation not in SCALE_RULES
+    converts = operation.converts_elements
     return Explanation(
         case,
         x,
@@ -96,15 +94,21 @@ def explain(
         tuple(scaling_steps(conversion, operands)),
         decide(conversion, operands) if converts else None,
         tuple(_clauses(case, operands)) if converts else (),
+        recipe,
         _answer(case, operands),
         _others(case, operands),
     )
 
 
+def _recipe_lines(case: Case, x: int) -> tuple[tuple[str, str], ...]:
+    if explain_recipe := family_of(case).explain:
+        return tuple(explain_recipe(case, x))
+    raise InputError(f"{case.operation.name} cannot be explained from one value")
+
+
 def _answer(case: Case, operands: Operands) -> Answer:
-    if case.operation in SCALE_RULES:
-        block = np.repeat(operands["x"][:, None], case.layout.operands["x"].per_row, axis=1)
-        return Answer.of(case.evaluate({"x": block}))
+    if not case.operation.converts_elements:
+        return Answer.of(case.evaluate(one_row(case, x=int(operands["x"][0]))))
     return Answer.of(case.conversion(**operands))
 
 
@@ -112,7 +116,7 @@ def _others(case: Case, operands: Operands) -> dict[Answer, list[str]]:
     groups: dict[Answer, list[str]] = {}
     for profile in PROFILES.values():
         other = replace(case, profile=profile)
-        if profile != case.profile and not case.operation.obstacle(other):
+        if profile != case.profile and not other.obstacle:
             groups.setdefault(_answer(other, operands), []).append(profile.name)
     return groups
 
@@ -128,8 +132,8 @@ def _clauses(case: Case, operands: Operands) -> Iterator[Clause]:
 
     changes: list[tuple[str, Any]] = [
         (switch, each)
-        for switch, choices in {**CHOICES, "nan_bits": (None,)}.items()
-        for each in choices
+        for switch, declared in SWITCHES.items()
+        for each in declared.choices
         if each != getattr(policy, switch)
     ]
     deciding = {change[0] for change in changes if matters(change)}
@@ -149,4 +153,4 @@ def _clauses(case: Case, operands: Operands) -> Iterator[Clause]:
 
 
 def _another(switch: str, value: object) -> Any:
-    return next(each for each in CHOICES.get(switch, (None,)) if each != value)
+    return next(each for each in SWITCHES[switch].choices if each != value)

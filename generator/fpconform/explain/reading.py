@@ -1,22 +1,20 @@
-"""Numbers as the user writes and reads them. None of them passes through a float."""
+"""Numbers as the user writes them. None of them passes through a float."""
 
 import re
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
 from fpconform.harness.errors import InputError
 from fpconform.model.encode import encode
-from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, UNKNOWN, ZERO, Exact, decode
+from fpconform.model.exact import INFINITE, NAN, POINT, Exact
 from fpconform.model.formats import F8E8M0FNU, Format
+from fpconform.model.numbers import Number, exact_text, grid_value, value_of
 from fpconform.model.policy import E8m0Rounding, Outcome, Policy
 from fpconform.model.rounding import SEED_BITS, Rounding
 
 _LONGEST_TEXT = 2000  # An f64 has at most 1,074 decimal places.
 _LARGEST_EXPONENT = 5000
-_MOST_DIGITS_SHOWN = 40
-_MOST_WHOLE_DIGITS_SHOWN = 17
 _BITS = re.compile(r"0x[0-9a-f]+|0b[01]+")
 _INTEGER = re.compile(rf"{_BITS.pattern}|0|[1-9][0-9]*")
 _DECIMAL = re.compile(r"(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:e([-+]?[0-9]+))?")
@@ -28,53 +26,6 @@ _READING = Policy(
     wide_overflow=Outcome.UNSPECIFIED,
     e8m0_rounding=E8m0Rounding.TIES_UP,
 )
-
-
-class Number(NamedTuple):
-    """One of `Exact`'s values. `size` is 0 unless it is FINITE."""
-
-    kind: int
-    negative: bool
-    size: Fraction = Fraction(0)
-
-    @classmethod
-    def finite(cls, negative: bool, size: Fraction) -> "Number":
-        return cls(FINITE if size else ZERO, negative, size)
-
-    @classmethod
-    def of(cls, value: Exact) -> "Number":
-        kind, negative = int(value.kind[0]), bool(value.negative[0])
-        if kind != FINITE:
-            return cls(kind, negative)
-        power = Fraction(2) ** (int(value.exponent[0]) - POINT)
-        return cls(kind, negative, int(value.significand[0]) * power)
-
-    def __str__(self) -> str:
-        if self.kind in (NAN, UNKNOWN):
-            return "NaN" if self.kind == NAN else "unspecified"
-        return "-" * self.negative + ("Inf" if self.kind == INFINITE else exact_text(self.size))
-
-
-def exact_text(size: Fraction) -> str:
-    """A binary fraction in full: in decimal, or if that is long as an odd number times 2^k."""
-    places = size.denominator.bit_length() - 1
-    digits = str(size.numerator * 5**places).zfill(places + 1)
-    if len(digits) <= (_MOST_DIGITS_SHOWN if places else _MOST_WHOLE_DIGITS_SHOWN):
-        return f"{digits[:-places]}.{digits[-places:]}" if places else digits
-    zeros = (size.numerator & -size.numerator).bit_length() - 1
-    return f"{size.numerator >> zeros} * 2^{zeros - places}".removeprefix("1 * ")
-
-
-def value_of(source: Format, code: int) -> Number:
-    return Number.of(decode(source, np.array([code], source.dtype)))
-
-
-def grid_value(target: Format, magnitude: int) -> Fraction:
-    """The value of a magnitude, as if the format went on past its largest."""
-    field, mantissa = divmod(magnitude, 1 << target.mantissa_bits)
-    subnormal = target.has_zero and not field
-    whole = mantissa + ((not subnormal) << target.mantissa_bits)
-    return whole * Fraction(2) ** (field + subnormal - target.bias - target.mantissa_bits)
 
 
 def read_value(text: str, source: Format) -> tuple[int, bool]:

@@ -6,16 +6,16 @@ from enum import Enum
 from fractions import Fraction
 from typing import NamedTuple
 
-from fpconform.explain.reading import Number, grid_value
 from fpconform.harness.arrays import Bits, Operands
-from fpconform.model.conversion import Conversion, ScaleUse, exponent_field, rounded
+from fpconform.model.conversion import Conversion, exponent_field, rounded
 from fpconform.model.exact import FINITE, decode, over_power
 from fpconform.model.formats import F8E8M0FNU
-from fpconform.model.policy import E8m0Rounding, Outcome, Scaling, SeedRule
+from fpconform.model.numbers import Number, grid_value
+from fpconform.model.policy import E8m0Rounding, Outcome, ScaleUse, Scaling, SeedRule
 from fpconform.model.rounding import NEAREST, Rounding, locate, rounds_away, seed_threshold
 
 
-class Step(NamedTuple):
+class ScalingStep(NamedTuple):
     what: str
     value: Number
 
@@ -42,12 +42,12 @@ class Decision:
     """The least seed that takes the outer one."""
 
 
-def scaling_steps(conversion: Conversion, operands: Operands) -> Iterator[Step]:
+def scaling_steps(conversion: Conversion, operands: Operands) -> Iterator[ScalingStep]:
     """The last one gives the value that is rounded into the target."""
     x, scale = operands["x"], operands.get("scale")
     last = Number.of(conversion.value(x, scale))
     if conversion.relu:
-        yield Step("relu(x)", last)
+        yield ScalingStep("relu(x)", last)
     if scale is None:
         return
     value = decode(conversion.source, x)
@@ -56,17 +56,17 @@ def scaling_steps(conversion: Conversion, operands: Operands) -> Iterator[Step]:
     )
     multiplies = conversion.scale_use is ScaleUse.MULTIPLY
     if conversion.policy.scaling is Scaling.EXACT:
-        yield Step(f"x {'*' if multiplies else '/'} scale, exactly", last)
+        yield ScalingStep(f"x {'*' if multiplies else '/'} scale, exactly", last)
         return
     wide = conversion.target if multiplies else conversion.source
     if multiplies:
-        yield Step(f"x in {wide.name}", Number.of(rounded(value, wide)))
-    yield Step(f"scale in {wide.name}", Number.of(rounded(power, wide)))
+        yield ScalingStep(f"x in {wide.name}", Number.of(rounded(value, wide)))
+    yield ScalingStep(f"scale in {wide.name}", Number.of(rounded(power, wide)))
     if multiplies:
-        yield Step("their product", last)
+        yield ScalingStep("their product", last)
         return
-    yield Step("x over that", Number.of(over_power(value, rounded(power, wide))))
-    yield Step(f"rounded to {wide.name}", last)
+    yield ScalingStep("x over that", Number.of(over_power(value, rounded(power, wide))))
+    yield ScalingStep(f"rounded to {wide.name}", last)
 
 
 def decide(conversion: Conversion, operands: Operands) -> Decision | None:

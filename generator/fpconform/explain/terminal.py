@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from fpconform.explain.explanation import Answer, Clause, Explanation
-from fpconform.explain.reading import Number, exact_text, grid_value, value_of
 from fpconform.explain.rounding import Choice, Decision
-from fpconform.families.blocks.mx import SCALE_RULES
 from fpconform.harness.answers import Match
 from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO
 from fpconform.model.formats import DRAFT, F8E8M0FNU, F32, Format
+from fpconform.model.numbers import Number, exact_text, grid_value, value_of
+from fpconform.model.policy import SWITCHES, spelling
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.model.rounding import NEAREST, Rounding
 
@@ -18,37 +18,16 @@ Line = tuple[str, str]
 
 _WIDTH = 100
 _LABEL_WIDTH = 12
-_SUBJECTS = {
-    "overflow": "a finite value past the largest",
-    "infinity": "an infinite value",
-    "wide_overflow": "overflow into a wide format",
-    "nan": "NaN into a format without one",
-    "negative": "a negative value into an unsigned format",
-    "e8m0_rounding": "rounding into E8M0",
-    "e8m0_zero": "zero into E8M0",
-    "e8m0_underflow": "a value under 2^-127 into E8M0",
-    "e8m0_overflow": "a value over 2^127 into E8M0",
-    "e8m0_overflow_test": "what counts as over 2^127",
-    "e8m0_limits": "the roundings under which E8M0's limits have an answer",
-    "scaling": "whether scaling rounds on the way",
-    "float_scale": "how an f32 scale is read",
-    "products_beyond_f32": "whether a product too large for f32 has an answer",
-    "narrowing_nan_scale": "narrowing with a NaN scale",
-    "seed_rule": "how the seed picks a neighbour",
-    "clamp_truncf": "whether truncf clamps finite values first",
-    "signed_overflow_nan": "whether the NaN of an overflow has the input's sign",
-    "nan_bits": "the one code that NaN gives",
-}
 
 
 def explanation_lines(explanation: Explanation) -> Iterator[str]:
     case = explanation.case
     names = case.names
     yield f"{names.op} {names.src} -> {names.dst} ({names.profile}, {names.rounding})"
-    middle = _block_scale if case.operation in SCALE_RULES else _conversion
+    middle = explanation.recipe or _conversion(explanation)
     previous = None
-    for part in (_input, middle, _answers):
-        for label, text in part(explanation):
+    for part in (_input(explanation), middle, _answers(explanation)):
+        for label, text in part:
             start = f"  {label if label != previous else ''}".ljust(_LABEL_WIDTH + 2)
             yield from textwrap.wrap(
                 text,
@@ -180,27 +159,14 @@ def _without_neighbours(value: Number, target: Format) -> str:
 
 def _clause(explanation: Explanation, clause: Clause) -> str:
     case = explanation.case
-    setting = str(getattr(clause.value, "value", clause.value)).lower()
-    if clause.switch == "nan_bits":
-        setting = case.target.hex(clause.value)
-    owner = f"; set by {case.operation.name}, not by the profile" * clause.from_operation
-    return f"{clause.switch} = {setting}: {_SUBJECTS.get(clause.switch, 'a switch')}{owner}"
-
-
-def _block_scale(explanation: Explanation) -> Iterator[Line]:
-    case, maximum, answer = explanation.case, explanation.value, explanation.answer
-    target = case.target
-    largest = grid_value(target, target.largest)
-    yield "rule", case.operation.summary
-    yield "element", f"largest {exact_text(largest)}, of exponent {target.largest_exponent}"
-    if maximum.kind == FINITE and answer.match is Match.EXACT:
-        scaled = maximum.size / value_of(F8E8M0FNU, answer.bits).size
-        clamped = ", which mx.quantize clamps" * (scaled > largest)
-        power = answer.bits - F8E8M0FNU.bias
-        yield "scaled", f"the maximum / 2^{power} = {exact_text(scaled)}{clamped}"
-    special = {ZERO: "takes the least scale", INFINITE: "is left open by MX 1.0", NAN: "gives NaN"}
-    if maximum.kind in special:
-        yield "clause", f"a maximum of {maximum._replace(negative=False)} {special[maximum.kind]}"
+    switch = SWITCHES[clause.switch]
+    value = case.target.hex(clause.value) if switch.takes_code else spelling(clause.value)
+    text = f"{clause.switch} = {value}: {switch.subject}"
+    return (
+        f"{text}; set by {case.operation.name}, not by the profile"
+        if clause.from_operation
+        else text
+    )
 
 
 def _answers(explanation: Explanation) -> Iterator[Line]:

@@ -1,1 +1,85 @@
-"""Families."""
+"""What a family gives the rest of fpconform. Each folder here is one, behind one `Family`."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from fpconform.base.templates import Files
+from fpconform.baseline import Baseline
+from fpconform.diagnosis.elements import conversion_faults
+from fpconform.diagnosis.hypothesis import Hypothesis
+from fpconform.harness.arrays import Operands
+from fpconform.model.cases import Case, Operation
+from fpconform.model.formats import Format
+from fpconform.model.profiles.profile import Profile
+from fpconform.vectors.coverage import Coverage
+
+
+@dataclass(frozen=True, kw_only=True)
+class LitTests:
+    """Tests of a compiler's lowering for the family's hardware. They hold no vectors."""
+
+    covers: Callable[[Case], bool]
+    """Whether a case gets these tests, in place of one that runs on the CPU."""
+
+    companions: Callable[[Case], Iterable[Case]]
+    """The covered cases that a generic case brings along when no profile is named."""
+
+    files: Callable[[Sequence[Case], str, Baseline], Files]
+    """From the covered cases, the command and the known faults."""
+
+    config: str
+    """The template that ends lit.cfg.py."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeviceBackend:
+    """A backend for the C suite that runs the family's operations on its hardware."""
+
+    sources: Callable[[str], Files]
+    """From the command. They hold every instruction, whichever cases are selected."""
+
+    usage: str
+    """Its line in the Makefile's header."""
+
+    rules: str
+    """The template that ends the Makefile."""
+
+
+@dataclass(frozen=True, eq=False)
+class Edge:
+    """One row of an audit: the answer to `operands`, which of `rules` holds, or a threshold."""
+
+    name: str
+
+    case: Case
+    """Each column replaces its profile."""
+
+    operands: Operands | None = None
+
+    rules: Mapping[str, Operation] = field(default_factory=dict)
+    """The operations that a backend may be found to follow, by name. One is the case's."""
+
+    source: str = ""
+    """What decides the answer, if it is the same under every profile."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    operations: tuple[Operation, ...]
+    inputs: Callable[[Case, Coverage], Operands]
+    profiles: tuple[Profile, ...] = ()
+
+    absent_profiles: Mapping[str, str] = field(default_factory=dict)
+    """Names that users may take for profiles, each with the reason that it is none."""
+
+    faults: Callable[[Case], Iterable[Hypothesis]] = conversion_faults
+    """The likely causes of wrong answers."""
+
+    edges: Callable[[Format], Iterable[Edge]] = lambda narrow: ()
+    """Its rows in the audit of a narrow format."""
+
+    explain: Callable[[Case, int], Iterable[tuple[str, str]]] | None = None
+    """Labelled lines for an input of an operation that does not convert elements."""
+
+    lit: LitTests | None = None
+    device: DeviceBackend | None = None

@@ -1,13 +1,14 @@
 """What the model says of a result, and what counts as agreeing with it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 
-from fpconform.harness.arrays import Bits, Mask
-from fpconform.model.formats import NanRange
+from .arrays import Bits, Mask
+from .errors import BackendError, InputError
+from .returned import NanRange, ResultLayout
 
 
 class Match(IntEnum):
@@ -32,13 +33,50 @@ class Expected:
     other: Bits
     """For EITHER, the second allowed answer; if that is a NaN, any NaN is allowed. Otherwise 0."""
 
+    layout: InitVar[ResultLayout | None] = None
+    """Private: what `accepts` needs to know of the case."""
+
+    def __post_init__(self, layout: ResultLayout | None) -> None:
+        if layout:
+            object.__setattr__(self, "layout", layout)
+
+    def accepts(self, got: object) -> Mask:
+        """A bool for each result: whether it is right. True where the result is unspecified.
+
+        `got` is what a backend may return or, for a packed operation, also one code for each
+        element. Any other type or shape, or a spare bit that is set, raises `InputError`.
+        """
+        layout: ResultLayout | None = vars(self).get("layout")
+        if not layout:
+            raise InputError("only an Expected from `expected` or `tables` knows its format's NaNs")
+        shape = self.bits.shape
+        rows = shape[: len(shape) - len(layout.row_shape)]
+        if layout.packed_bits and layout.per_row != layout.elements and _shape(got) == shape:
+            layout = replace(layout, packed_bits=0)
+        try:
+            codes = layout.read(got, *rows)
+        except BackendError as error:
+            raise InputError(f"the backend {error}") from None
+        wrong = rejects(reshape(self, (-1,)), codes.ravel(), layout.nans)
+        return ~wrong.reshape(shape)
+
+
+def _shape(got: object) -> tuple[int, ...]:
+    return tuple(got.shape) if hasattr(got, "shape") else np.array(got, dtype=object).shape
+
+
+def with_layout(answer: Expected, layout: ResultLayout) -> Expected:
+    return Expected(answer.bits, answer.match, answer.other, layout)
+
 
 def take(answer: Expected, rows: Bits | slice) -> Expected:
     return Expected(answer.bits[rows], answer.match[rows], answer.other[rows])
 
 
 def reshape(answer: Expected, shape: tuple[int, ...]) -> Expected:
-    return Expected(*(part.reshape(shape) for part in (answer.bits, answer.match, answer.other)))
+    return Expected(
+        answer.bits.reshape(shape), answer.match.reshape(shape), answer.other.reshape(shape)
+    )
 
 
 def join(parts: Sequence[Expected]) -> Expected:

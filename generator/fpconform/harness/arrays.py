@@ -1,4 +1,4 @@
-"""Array types shared by the whole package."""
+"""Arrays of raw bits."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -36,3 +36,16 @@ def thin(values: Bits, most: int) -> Bits:
     if len(values) <= most:
         return values
     return values[np.arange(most) * (len(values) - 1) // (most - 1)]
+
+
+def little_endian(values: Bits) -> Bits:
+    return np.ascontiguousarray(values, values.dtype.newbyteorder("<"))
+
+
+def hex_width(bits: int) -> int:
+    return (bits + 3) // 4
+
+
+def hex_code(code: int, bits: int) -> str:
+    """`0x` and as many digits as the widest code of `bits` bits has."""
+    return f"0x{code:0{hex_width(bits)}x}"

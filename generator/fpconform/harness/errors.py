@@ -1,6 +1,7 @@
 """The errors that users see, and name look-ups that suggest a fix."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import TypeVar
 
@@ -15,6 +16,35 @@ class InputError(ValueError):
 
 class BackendError(Exception):
     """A backend crashed, hung, raised, or answered malformed data."""
+
+
+class DeclinedError(Exception):
+    """The backend does not support the case."""
+
+
+class UnavailableError(InputError):
+    """A backend that cannot be loaded."""
+
+    def __init__(self, backend: str, reason: str) -> None:
+        super().__init__(backend, reason)
+        self.backend, self.reason = backend, reason
+
+    def __str__(self) -> str:
+        return f"cannot load backend {self.backend}: {self.reason}"
+
+
+def describe_exception(error: BaseException) -> str:
+    text = " ".join(str(error).split())
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` in front of any complaint about input."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def unknown(kind: str, name: object, choices: Iterable[str], listing: str = "") -> InputError:

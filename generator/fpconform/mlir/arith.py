@@ -16,7 +16,7 @@ _ROUNDING_ATTRIBUTES = {
 }
 
 
-class Step(NamedTuple):
+class ArithOp(NamedTuple):
     op: str
     source: Format
     target: Format
@@ -28,7 +28,7 @@ class Kernel:
     source: Format
     target: Format
     scale: Format | None
-    steps: tuple[Step, ...]
+    steps: tuple[ArithOp, ...]
 
     @property
     def operands(self) -> dict[str, Format]:
@@ -57,9 +57,9 @@ def inexpressible(case: Case) -> str | None:
 def build_kernel(case: Case) -> Kernel:
     """The kernel of an elementwise case that is not `inexpressible`."""
     source, target = case.source, case.target
-    last = Step(_op(case), source, target, _ROUNDING_ATTRIBUTES[case.rounding])
-    steps: tuple[Step, ...] = (last,)
+    last = ArithOp(_op(case), source, target, _ROUNDING_ATTRIBUTES[case.rounding])
+    steps: tuple[ArithOp, ...] = (last,)
     if source.bits == target.bits:
         # No operation keeps the width. f32 holds every narrow value, so this rounds only once.
-        steps = (Step("arith.extf", source, F32), last._replace(source=F32))
+        steps = (ArithOp("arith.extf", source, F32), last._replace(source=F32))
     return Kernel(source, target, case.scale_format if case.conversion.is_scaled else None, steps)

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from math import prod
 
 from fpconform.base.templates import render
-from fpconform.families.amd.mlir_ops import AmdgpuOp, direct_op, matrix_op, reads_other_lanes
 from fpconform.harness.errors import InputError
 from fpconform.mlir.arith import build_kernel, inexpressible
 from fpconform.model.cases import Case
-from fpconform.model.elementwise import Elementwise
-from fpconform.model.layout import Column
+from fpconform.model.layout import Column, Layout
 
 
 @dataclass(frozen=True)
@@ -56,29 +54,14 @@ class Array:
         return prod(self.dimensions)
 
 
-def loop_module(case: Case, shape: Shape, *, rocdl: bool) -> str:
-    if rocdl and not reads_other_lanes(case):
-        raise NotImplementedError("only the wave operations have a second spelling in ROCDL")
-    if isinstance(case.operation, Elementwise):
-        return _arith_module(case, shape)
-    if shape != Shape():
-        raise NotImplementedError("the operation has one fixed shape")
-    columns = {**case.layout.operands, "out": case.layout.output}
+def loop_over_rows(convert: str, layout: Layout) -> str:
+    """A module around a `@convert` that takes and gives one row of each column."""
+    columns = {**layout.operands, "out": layout.output}
     arrays = {name: Array.of(column, column.shape(0)[1:]) for name, column in columns.items()}
-    return render("mlir/kernel_loop.mlir", op=_amdgpu_op(case, rocdl), arrays=arrays).decode()
+    return render("mlir/kernel_loop.mlir", convert=convert.rstrip(), arrays=arrays).decode()
 
 
-def _amdgpu_op(case: Case, rocdl: bool) -> AmdgpuOp:
-    if rocdl or not reads_other_lanes(case):
-        return direct_op(case)
-    if op := matrix_op(case):
-        return op
-    raise NotImplementedError(
-        f"no attributes of scaled_ext_packed_matrix mean scale_sel {case.index}"
-    )
-
-
-def _arith_module(case: Case, shape: Shape) -> str:
+def arith_module(case: Case, shape: Shape) -> str:
     if reason := inexpressible(case):
         raise NotImplementedError(reason)
     layout = case.layout
@@ -89,5 +72,5 @@ def _arith_module(case: Case, shape: Shape) -> str:
         if "scale" not in arrays:
             raise NotImplementedError("the operation has no scale to broadcast")
         arrays["scale"] = Array.of(columns["scale"], shape.scales)
-    context = {"op": None, "kernel": build_kernel(case), "shape": shape, "arrays": arrays}
+    context = {"convert": None, "kernel": build_kernel(case), "shape": shape, "arrays": arrays}
     return render("mlir/kernel_loop.mlir", **context).decode()

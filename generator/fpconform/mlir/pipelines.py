@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fpconform.harness.errors import InputError, look_up
 
@@ -16,8 +17,20 @@ TO_LLVM = ("-convert-scf-to-cf", "-convert-to-llvm", "-reconcile-unrealized-cast
 _TEXTUAL = re.compile(r"""(?:--?pass-pipeline=)?([\w.]+\([^'"]*\))""")
 
 
+class Pipeline(NamedTuple):
+    """Arguments for mlir-opt."""
+
+    conversion: tuple[str, ...]
+    """The passes that rewrite arith's conversions."""
+
+    to_llvm: tuple[str, ...]
+    """Those that then leave only what mlir-translate takes."""
+
+
 @dataclass(frozen=True)
-class Pipeline:
+class LitPipeline:
+    """What a lit test lowers its conversion with."""
+
     arguments: tuple[str, ...]
     """For mlir-opt."""
 
@@ -40,12 +53,12 @@ class Pipeline:
 
 
 PIPELINES = {
-    "apfloat": Pipeline(("-arith-expand", "-convert-arith-to-apfloat")),
-    "expand": Pipeline((f"-arith-expand={EXPAND_OPTIONS}",)),
+    "apfloat": LitPipeline(("-arith-expand", "-convert-arith-to-apfloat")),
+    "expand": LitPipeline((f"-arith-expand={EXPAND_OPTIONS}",)),
 }
 
 
-def find_pipeline(text: str) -> Pipeline:
+def find_pipeline(text: str) -> LitPipeline:
     """A named pipeline, mlir-opt's arguments as a shell would split them, or a textual pipeline."""
     if not text.isprintable():
         raise InputError(f"--pipeline {text!r} has a control character; write it on one line")
@@ -53,13 +66,13 @@ def find_pipeline(text: str) -> Pipeline:
     if not text:
         raise InputError(f"--pipeline is empty; give {', '.join(PIPELINES)} or mlir-opt passes")
     if textual := _TEXTUAL.fullmatch(text):
-        return Pipeline((f"-pass-pipeline={textual[1]}",), named=False)
+        return LitPipeline((f"-pass-pipeline={textual[1]}",), named=False)
     if not text.lstrip("'\"").startswith("-"):
         try:
             return look_up("pipeline", text, PIPELINES)
         except InputError as error:
             raise InputError(f"{error} (passes start with a dash: --pipeline=-PASS)") from None
     try:
-        return Pipeline(tuple(shlex.split(text)), named=False)
+        return LitPipeline(tuple(shlex.split(text)), named=False)
     except ValueError as error:
         raise InputError(f"cannot split --pipeline {text!r}: {str(error).lower()}") from None

@@ -4,29 +4,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar
+
+import numpy as np
 
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Operands
+from fpconform.harness.calling import BackendCase, CaseNames
 from fpconform.harness.errors import InputError
-from fpconform.model.conversion import Conversion, ScaleUse
+from fpconform.model.conversion import Conversion
+from fpconform.model.encode import saturates
 from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.layout import Layout
-from fpconform.model.profiles.profile import Profile
+from fpconform.model.policy import ScaleUse
+from fpconform.model.profiles.profile import OCP, Profile
 from fpconform.model.rounding import Rounding
-
-
-class CaseNames(NamedTuple):
-    """A case as backends and files see it. Absent strings are empty; an absent index is 0."""
-
-    id: str
-    op: str
-    src: str
-    dst: str
-    profile: str
-    rounding: str
-    scale_format: str
-    index: int  # type: ignore[assignment]  # Hides tuple.index, which nothing needs.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +31,16 @@ class Operation(ABC):
     targets: tuple[Format, ...]
     roundings: tuple[Rounding, ...] = (Rounding.NEAREST_EVEN,)
     scale_use: ScaleUse = ScaleUse.NONE
-    scale_formats: tuple[Format, ...] = (F8E8M0FNU,)  # The first is its own.
+    scale_formats: tuple[Format, ...] = (F8E8M0FNU,)
+    """The formats that its scale may have. The first is the default."""
+
+    is_elementwise: ClassVar[bool] = False
+    """Whether a row is one code in and one code out. MLIR's arith dialect and sweeps need that."""
+
+    @property
+    def converts_elements(self) -> bool:
+        """Whether each result is `conversion` of one element, and not of some other recipe."""
+        return True
 
     @property
     def widens(self) -> bool:
@@ -49,7 +50,7 @@ class Operation(ABC):
         return source in self.sources and target in self.targets
 
     def roundings_into(self, target: Format) -> tuple[Rounding, ...]:
-        """The first is its own."""
+        """The roundings that it supports. The first is the default."""
         return self.roundings
 
     def indices(self, source: Format, target: Format) -> range:
@@ -62,7 +63,8 @@ class Operation(ABC):
 
     def obstacle(self, case: "Case") -> str | None:
         """Why the case's profile does not have this operation, if it does not."""
-        return None
+        chip = case.profile.chip
+        return f"no feature of {chip.name} does {self.name}" if chip else None
 
     def conversion(self, case: "Case") -> Conversion:
         """What happens to one element."""
@@ -130,6 +132,14 @@ class Case:
         identifier = "-".join(filter(None, parts)) + (f"-i{self.index}" if self.has_index else "")
         return CaseNames(identifier, *parts, self.index)
 
+    @cached_property
+    def for_backend(self) -> BackendCase:
+        policy, chip = self.conversion.policy, self.profile.chip
+        settings = {**policy.settings(), **self.profile.settings}
+        if chip:
+            settings["chip"] = chip.name
+        return BackendCase.of(self.names, saturates(self.target, policy), settings)
+
     @property
     def id(self) -> str:
         return self.names.id
@@ -142,5 +152,22 @@ class Case:
     def conversion(self) -> Conversion:
         return self.operation.conversion(self)
 
+    @property
+    def obstacle(self) -> str | None:
+        """Why its profile lacks its operation, if it does."""
+        return self.operation.obstacle(self)
+
     def evaluate(self, operands: Operands) -> Expected:
         return self.operation.evaluate(self, operands)
+
+
+def plain_case(operation: Operation, source: Format, target: Format) -> Case:
+    """The case under `ocp`, with the operation's default rounding and scale format."""
+    rounding = operation.roundings_into(target)[0]
+    return Case(operation, source, target, OCP, rounding, operation.scale_formats[0])
+
+
+def one_row(case: Case, **values: int) -> Operands:
+    """One row of operands, each of which has its given value in every place."""
+    columns = case.layout.operands.items()
+    return {name: np.full(each.shape(1), values[name], each.dtype) for name, each in columns}

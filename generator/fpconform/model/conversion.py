@@ -1,7 +1,6 @@
 """The conversion of one element, scaled or not. Every operation is built from it."""
 
 from dataclasses import dataclass, replace
-from enum import Enum
 
 import numpy as np
 
@@ -20,16 +19,10 @@ from fpconform.model.exact import (
     times_power,
 )
 from fpconform.model.formats import F8E8M0FNU, F32, Format
-from fpconform.model.policy import FloatScale, Outcome, Policy, Scaling
+from fpconform.model.policy import FloatScale, Outcome, Policy, ScaleUse, Scaling
 from fpconform.model.rounding import Rounding
 
 _CHUNK = 1 << 14  # Keeps the temporaries in cache.
-
-
-class ScaleUse(Enum):
-    NONE = "none"
-    MULTIPLY = "multiply"
-    DIVIDE = "divide"
 
 
 @dataclass(frozen=True)

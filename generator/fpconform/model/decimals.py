@@ -30,3 +30,7 @@ def decimal(source: Format, code: int) -> str:
         return f"{sign}Inf"
     digits = str(np.float32(abs(value))) if source == F32 else repr(abs(value))
     return sign + digits.removesuffix(".0")
+
+
+def f32_bits(value: float) -> int:
+    return int(np.float32(value).view(np.uint32))

@@ -1,20 +1,22 @@
 """The operations that turn one code into one code."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case, Operation
-from fpconform.model.conversion import Conversion, ScaleUse
+from fpconform.model.conversion import Conversion
 from fpconform.model.formats import F8E8M0FNU, F32, NARROW, WIDE, Format
 from fpconform.model.layout import Column, Layout
-from fpconform.model.policy import Outcome
+from fpconform.model.policy import Outcome, ScaleUse
 from fpconform.model.rounding import DETERMINISTIC, SEED_BITS, Rounding
-from fpconform.model.tabulated import look_up_all
+from fpconform.model.tabulated import tabulated_answers
 
 
 @dataclass(frozen=True, kw_only=True)
 class Elementwise(Operation):
+    is_elementwise: ClassVar[bool] = True
     roundings: tuple[Rounding, ...] = DETERMINISTIC
     clampable: bool = False  # Whether the switch `clamp_truncf` applies.
 
@@ -47,7 +49,7 @@ class Elementwise(Operation):
         return Layout(operands, case.target)
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
-        return look_up_all(case.conversion, operands["x"]) or case.conversion(**operands)
+        return tabulated_answers(case.conversion, operands["x"]) or case.conversion(**operands)
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
         return operands

@@ -110,6 +110,14 @@ def _stochastic(
     return near
 
 
+def saturates(target: Format, policy: Policy) -> bool:
+    """Whether finite overflow gives the largest value."""
+    overflow, _ = _overflow_outcomes(target, policy)
+    if overflow in (Outcome.IEEE, Outcome.NAN):
+        return not target.has_nan
+    return overflow is Outcome.SATURATE
+
+
 def _overflow_outcomes(target: Format, policy: Policy) -> tuple[Outcome, Outcome]:
     """What finite overflow gives, and what Inf gives."""
     if not target.is_narrow:
@@ -168,7 +176,7 @@ def _reply(outcome: Outcome, target: Format, policy: Policy) -> tuple[int, int, 
         outcome = Outcome.NAN
     if outcome is Outcome.NAN and not target.has_nan:
         outcome = Outcome.SATURATE
-    negative_zero = sign * target.has_negative_zero
+    negative_zero = target.negative_zero
     return {
         Outcome.UNSPECIFIED: (0, 0, Match.UNSPECIFIED),
         Outcome.NAN: (nan, nan, Match.ANY_NAN),

@@ -1,14 +1,19 @@
 """A user's own format, declared in a TOML file."""
 
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fpconform.base.toml_file import known_keys, located, read_toml, text
-from fpconform.harness.errors import InputError, look_up
-from fpconform.model.formats import NAN_AS_NEGATIVE_ZERO, Format, Specials, is_built_in
+from fpconform.base.toml_file import is_toml, known_keys, read_toml, text
+from fpconform.harness.errors import InputError, located, look_up
+from fpconform.model.formats import (
+    NAN_AS_NEGATIVE_ZERO,
+    Format,
+    Specials,
+    built_in_format,
+    is_built_in,
+)
 
 # A name becomes part of case ids, where a hyphen would end it.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,31}")
@@ -17,25 +22,36 @@ _KEYS = ("schema", "name", "exponent_bits", "mantissa_bits", "bias", "signed", "
 _RANGES = {"exponent_bits": range(1, 9), "mantissa_bits": range(8), "bias": range(-256, 513)}
 
 
-def read_format(path: str | os.PathLike[str]) -> Format:
-    with located(path):
-        entries = known_keys(read_toml(path), _KEYS)
-        name = text(entries, "name", Path(path).stem)
-        if not _NAME.fullmatch(name):
-            raise InputError(
-                f"name {name!r} must be a letter, then up to 31 letters, digits or '_'"
-            )
-        if is_built_in(name):
-            raise InputError(f"name {name!r} belongs to a built-in format; set another `name`")
-        signed = entries.get("signed", True)
-        if not isinstance(signed, bool):
-            raise InputError(f"signed must be true or false, not {signed!r}")
-        kinds = {each.value: each for each in Specials}
-        specials = look_up("kind of specials", text(entries, "specials"), kinds)
-        exponent_bits, mantissa_bits, bias = (_number(entries, key) for key in _RANGES)
-        declared = Format(name, exponent_bits, mantissa_bits, bias, specials, signed)
-        _refuse_impossible(declared)
-        return declared
+def find_format(name: object) -> Format:
+    """A built-in format, or the one in a TOML file."""
+    if not is_toml(name):
+        return built_in_format(name)
+    with located(name):
+        return format_from_table(read_toml(str(name)), Path(str(name)).stem)
+
+
+def format_from_table(table: object, default_name: str) -> Format:
+    entries = known_keys(table, _KEYS)
+    name = text(entries, "name", default_name)
+    if not _NAME.fullmatch(name):
+        raise InputError(f"name {name!r} must be a letter, then up to 31 letters, digits or '_'")
+    if is_built_in(name):
+        raise InputError(f"name {name!r} belongs to a built-in format; set another `name`")
+    signed = entries.get("signed", True)
+    if not isinstance(signed, bool):
+        raise InputError(f"signed must be true or false, not {signed!r}")
+    kinds = {each.value: each for each in Specials}
+    specials = look_up("kind of specials", text(entries, "specials"), kinds)
+    exponent_bits, mantissa_bits, bias = (_number(entries, key) for key in _RANGES)
+    declared = Format(name, exponent_bits, mantissa_bits, bias, specials, signed)
+    _refuse_impossible(declared)
+    return declared
+
+
+def format_table(declared: Format) -> dict[str, Any]:
+    """What `format_from_table` reads."""
+    numbers = {key: getattr(declared, key) for key in _RANGES}
+    return {**numbers, "signed": declared.signed, "specials": declared.specials.value}
 
 
 def _number(entries: Mapping[str, Any], key: str) -> int:

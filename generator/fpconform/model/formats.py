@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from fpconform.base.toml_file import is_toml
-from fpconform.harness.arrays import Bits, Mask, unsigned_type
+from fpconform.harness.arrays import hex_code, unsigned_type
 from fpconform.harness.errors import InputError, unknown
+from fpconform.harness.returned import NanRange
 
 
 class Specials(Enum):
@@ -26,19 +26,6 @@ class Specials(Enum):
 _WITH_INFINITY = (Specials.IEEE, Specials.INF_NAN_ALL_ONES, Specials.INF_NAN_NEGATIVE_ZERO)
 _NAN_ON_TOP = (Specials.NAN_ALL_ONES, Specials.INF_NAN_ALL_ONES)
 NAN_AS_NEGATIVE_ZERO = (Specials.NAN_NEGATIVE_ZERO, Specials.INF_NAN_NEGATIVE_ZERO)
-
-
-class NanRange(NamedTuple):
-    """A code is NaN if `low <= (bits & mask) <= high`. No code is if `low > high`."""
-
-    mask: int
-    low: int
-    high: int
-
-    def holds(self, bits: Bits) -> Mask:
-        masked = bits & self.mask
-        result: Mask = (masked >= self.low) & (masked <= self.high)
-        return result
 
 
 @dataclass(frozen=True)
@@ -96,6 +83,11 @@ class Format:
         return self.signed and self.specials not in NAN_AS_NEGATIVE_ZERO
 
     @property
+    def negative_zero(self) -> int:
+        """The code that a negative zero becomes: +0's, where there is no -0."""
+        return self.sign_mask if self.has_negative_zero else 0
+
+    @property
     def least_exponent(self) -> int:
         """The exponent of the least normal value."""
         return self.has_zero - self.bias
@@ -129,7 +121,7 @@ class Format:
         return self.nans.high
 
     def hex(self, code: int) -> str:
-        return f"0x{code:0{(self.bits + 3) // 4}x}"
+        return hex_code(code, self.bits)
 
 
 # fmt: off
@@ -161,6 +153,7 @@ F64 = Format("f64", 11, 52, 1023, Specials.IEEE, aliases=("float64", "fp64", "do
 NARROW = (F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M2, F8E4M3, F8E3M4, F8E4M3FN, F8E5M2FNUZ, F8E4M3FNUZ,
           F8E4M3B11FNUZ, F8E8M0FNU, F8E5M3FNU)
 # fmt: on
+MX_FORMATS = (F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M2, F8E4M3FN)
 WIDE = (F16, BF16, F32, F64)
 FORMATS = {each.name: each for each in NARROW + WIDE}
 
@@ -214,12 +207,8 @@ def is_built_in(name: str) -> bool:
     return _spelling(name) in _SPELLINGS or _spelling(name) in _AMBIGUOUS
 
 
-def find_format(name: object) -> Format:
-    """Find a format by its MLIR, ml_dtypes, torch, ONNX or short name, or read its TOML file."""
-    if is_toml(name):
-        from fpconform.model.format_file import read_format  # It builds on this module.
-
-        return read_format(str(name))
+def built_in_format(name: object) -> Format:
+    """Find a format by its MLIR, ml_dtypes, torch, ONNX or short name."""
     spelling = _spelling(name)
     if spelling in _AMBIGUOUS:
         raise InputError(f"{name!r} is ambiguous: say {_AMBIGUOUS[spelling]}")

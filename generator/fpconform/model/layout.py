@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from fpconform.harness.arrays import Bits, unsigned_type
+from fpconform.harness.arrays import Mask, unsigned_type
+from fpconform.harness.returned import ResultLayout
+from fpconform.harness.words import WORD_BITS, word_count
 from fpconform.model.formats import Format
-
-WORD_BITS = 32
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,9 @@ class Column:
 
     bits: int
     per_row: int = 1
+
+    format: Format | None = None
+    """What the values of a family's own operand are. The case says that for `x` and `scale`."""
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -31,7 +34,7 @@ class Column:
 @dataclass(frozen=True)
 class Layout:
     operands: Mapping[str, Column]
-    """In the order x, scale, seed, old, tensor_scale."""
+    """By name, with `x` first. Files and calls have them in this order."""
 
     result_format: Format
 
@@ -44,42 +47,27 @@ class Layout:
     wave: int = 1
     """Rows that depend on each other. A call holds whole waves."""
 
+    kept: tuple[int, ...] = ()
+    """The elements of a row that are not converted, but keep what the destination held."""
+
+    @cached_property
+    def results(self) -> ResultLayout:
+        kind = self.result_format
+        return ResultLayout(kind.bits, kind.nans, kind.dtype_name, self.elements, self.packed_bits)
+
     @cached_property
     def output(self) -> Column:
         """What a backend returns."""
-        if self.packed_bits:
-            return words(self.packed_bits, self.elements)
-        return Column(self.result_format.bits, self.elements)
+        return Column(self.results.stored_bits, self.results.per_row)
+
+    @property
+    def kept_mask(self) -> Mask:
+        return np.isin(np.arange(self.elements), self.kept)
 
     def result_shape(self, rows: int) -> tuple[int, ...]:
-        return (rows, self.elements) if self.packed_bits or self.elements > 1 else (rows,)
+        return (rows, *self.results.row_shape)
 
 
 def words(width: int, elements: int) -> Column:
     """The column of words that holds `elements` values of `width` bits."""
-    return Column(WORD_BITS, -(-width * elements // WORD_BITS))
-
-
-def unpack(packed: Bits, width: int, elements: int) -> Bits:
-    """Words to (rows, elements). Element i is bits [width*i, width*i + width) of its row."""
-    rows = packed if packed.ndim == 2 else packed[:, None]
-    word, offset = np.divmod(np.arange(elements) * width, WORD_BITS)
-    values = rows[:, word] >> offset.astype(np.uint32)
-    for element in np.flatnonzero(offset + width > WORD_BITS):
-        values[:, element] |= rows[:, word[element] + 1] << int(WORD_BITS - offset[element])
-    result: Bits = (values & ((1 << width) - 1)).astype(unsigned_type(width), order="C")
-    return result
-
-
-def pack(values: Bits, width: int) -> Bits:
-    """(rows, elements) to words, with spare bits zero."""
-    rows, elements = values.shape
-    column = words(width, elements)
-    packed = np.zeros((rows, column.per_row), np.uint32)
-    for element in range(elements):
-        word, offset = divmod(element * width, WORD_BITS)
-        value = values[:, element].astype(np.uint32)
-        packed[:, word] |= value << offset
-        if offset + width > WORD_BITS:
-            packed[:, word + 1] |= value >> (WORD_BITS - offset)
-    return packed.reshape(column.shape(rows))
+    return Column(WORD_BITS, word_count(width, elements))

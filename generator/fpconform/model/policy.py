@@ -1,7 +1,16 @@
-"""The switches on which standards and libraries disagree. docs/profiles.md describes each."""
+"""The switches on which standards and libraries disagree.
 
-from dataclasses import dataclass
+Each is declared once, as a field of `Policy`. Profile files, `audit`, `explain` and the `settings`
+that backends get all follow from that declaration.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from enum import Enum
+from typing import Any, Protocol
+
+from fpconform.model.formats import F32, Format
+from fpconform.model.rounding import Rounding
 
 
 class Outcome(Enum):
@@ -55,59 +64,181 @@ class SeedRule(Enum):
     TOP_BITS_IF_NORMAL = "top_bits_if_normal"  # Either neighbour under the least normal value.
 
 
-@dataclass(frozen=True)
-class Policy:
-    """A value for every switch. The defaults are those of the `ocp` profile."""
+class ScaleUse(Enum):
+    NONE = "none"
+    MULTIPLY = "multiply"
+    DIVIDE = "divide"
 
-    overflow: Outcome = Outcome.IEEE
-    infinity: Outcome = Outcome.IEEE
-    wide_overflow: Outcome = Outcome.IEEE
-    nan: Outcome = Outcome.UNSPECIFIED  # Into a format without NaN.
-    negative: Outcome = Outcome.UNSPECIFIED  # Into an unsigned format; -0 counts.
-    e8m0_rounding: E8m0Rounding = E8m0Rounding.UNSPECIFIED
-    e8m0_zero: Outcome = Outcome.UNSPECIFIED
-    e8m0_underflow: Outcome = Outcome.UNSPECIFIED
-    e8m0_overflow: Outcome = Outcome.UNSPECIFIED  # Inf too.
-    e8m0_overflow_test: E8m0OverflowTest = E8m0OverflowTest.IEEE
-    e8m0_limits: E8m0Limits = E8m0Limits.ALWAYS
-    scaling: Scaling = Scaling.EXACT
-    float_scale: FloatScale = FloatScale.POWER_OF_TWO
-    products_beyond_f32: bool = False  # Whether they have an answer.
-    narrowing_nan_scale: Outcome = Outcome.NAN
-    seed_rule: SeedRule = SeedRule.EITHER
-    clamp_truncf: bool = False  # Finite overflow saturates in `truncf`, and in nothing else.
-    signed_overflow_nan: bool = False  # A NaN made by overflow or Inf has the input's sign.
-    nan_bits: int | None = None  # The one code that a NaN input must give.
+
+class Converting(Protocol):
+    """What decides whether a switch can change a conversion's answers."""
+
+    @property
+    def source(self) -> Format: ...
+    @property
+    def target(self) -> Format: ...
+    @property
+    def rounding(self) -> Rounding: ...
+    @property
+    def scale_use(self) -> ScaleUse: ...
+    @property
+    def scale_format(self) -> Format: ...
+
+
+@dataclass(frozen=True)
+class Switch:
+    subject: str
+    """What it decides, for `explain`."""
+
+    applies: Callable[[Converting], bool]
+
+    choices: tuple[Any, ...]
+    """Its values, the default first."""
+
+    takes_code: bool = False
+    """Whether it also takes any NaN code, and so is set for one format at a time."""
+
+    with_previous: bool = False
+    """Whether it acts together with the switch before it, so that `audit` tries them together."""
+
+    strict: bool = False
+    """Whether its other values only add a demand, which one counter-example refutes."""
+
+
+def _switch(
+    subject: str, applies: Callable[[Converting], bool], *choices: Any, **traits: bool
+) -> Any:
+    return field(default=choices[0], metadata={Switch: Switch(subject, applies, choices, **traits)})
+
+
+def _into_element(conversion: Converting) -> bool:
+    return conversion.target.is_narrow and conversion.target.has_zero
+
+
+def _into_e8m0(conversion: Converting) -> bool:
+    return not conversion.target.has_zero
+
+
+def _is_truncf(conversion: Converting) -> bool:
+    unscaled = conversion.scale_use is ScaleUse.NONE
+    return unscaled and not conversion.source.is_narrow and _into_element(conversion)
 
 
 _OUT_OF_RANGE = (Outcome.IEEE, Outcome.SATURATE, Outcome.NAN, Outcome.UNSPECIFIED)
 _TOO_SMALL = (Outcome.UNSPECIFIED, Outcome.ZERO, Outcome.NAN)
 
-CHOICES: dict[str, tuple[Enum | bool, ...]] = {
-    "overflow": _OUT_OF_RANGE,
-    "infinity": _OUT_OF_RANGE,
-    "wide_overflow": (Outcome.IEEE, Outcome.SATURATE, Outcome.UNSPECIFIED),
-    "nan": (
+
+@dataclass(frozen=True)
+class Policy:
+    """A value for every switch. The defaults are `ocp`'s. `audit` infers them in this order."""
+
+    scaling: Scaling = _switch(
+        "whether scaling rounds on the way",
+        lambda each: each.scale_use is not ScaleUse.NONE,
+        *Scaling,
+    )
+    clamp_truncf: bool = _switch(
+        "whether truncf clamps finite values first", _is_truncf, False, True
+    )
+    overflow: Outcome = _switch(
+        "a finite value past the largest", _into_element, *_OUT_OF_RANGE, with_previous=True
+    )
+    infinity: Outcome = _switch("an infinite value", _into_element, *_OUT_OF_RANGE)
+    products_beyond_f32: bool = _switch(
+        "whether a product too large for f32 has an answer",
+        lambda each: each.scale_use is ScaleUse.MULTIPLY,
+        False,
+        True,
+    )
+    wide_overflow: Outcome = _switch(
+        "overflow into a wide format",
+        lambda each: not each.target.is_narrow,
+        Outcome.IEEE,
+        Outcome.SATURATE,
+        Outcome.UNSPECIFIED,
+        with_previous=True,
+    )
+    nan: Outcome = _switch(
+        "NaN into a format without one",
+        lambda each: not each.target.has_nan,
         Outcome.UNSPECIFIED,
         Outcome.SATURATE,
         Outcome.POSITIVE_MAX,
         Outcome.ZERO,
         Outcome.NEGATIVE_ZERO,
         Outcome.OPPOSITE_ZERO,
-    ),
-    "negative": (Outcome.UNSPECIFIED, Outcome.NAN, Outcome.ZERO, Outcome.MAGNITUDE),
-    "e8m0_rounding": tuple(E8m0Rounding),
-    "e8m0_zero": _TOO_SMALL,
-    "e8m0_underflow": _TOO_SMALL,
-    "e8m0_overflow": (Outcome.UNSPECIFIED, Outcome.NAN, Outcome.SATURATE),
-    "e8m0_overflow_test": tuple(E8m0OverflowTest),
-    "e8m0_limits": tuple(E8m0Limits),
-    "scaling": tuple(Scaling),
-    "float_scale": tuple(FloatScale),
-    "products_beyond_f32": (False, True),
-    "narrowing_nan_scale": (Outcome.NAN, Outcome.UNSPECIFIED),
-    "seed_rule": tuple(SeedRule),
-    "clamp_truncf": (False, True),
-    "signed_overflow_nan": (False, True),
-}
-"""The values that each switch can take. `nan_bits` takes a code, for one format at a time."""
+    )
+    e8m0_rounding: E8m0Rounding = _switch("rounding into E8M0", _into_e8m0, *E8m0Rounding)
+    negative: Outcome = _switch(
+        "a negative value into an unsigned format",
+        lambda each: not each.target.signed,
+        Outcome.UNSPECIFIED,
+        Outcome.NAN,
+        Outcome.ZERO,
+        Outcome.MAGNITUDE,
+    )
+    e8m0_limits: E8m0Limits = _switch(
+        "the roundings under which E8M0's limits have an answer", _into_e8m0, *E8m0Limits
+    )
+    e8m0_zero: Outcome = _switch("zero into E8M0", _into_e8m0, *_TOO_SMALL, with_previous=True)
+    e8m0_underflow: Outcome = _switch(
+        "a value under 2^-127 into E8M0", _into_e8m0, *_TOO_SMALL, with_previous=True
+    )
+    e8m0_overflow_test: E8m0OverflowTest = _switch(
+        "what counts as over 2^127", _into_e8m0, *E8m0OverflowTest
+    )
+    e8m0_overflow: Outcome = _switch(
+        "a value over 2^127 into E8M0",
+        _into_e8m0,
+        Outcome.UNSPECIFIED,
+        Outcome.NAN,
+        Outcome.SATURATE,
+        with_previous=True,
+    )
+    float_scale: FloatScale = _switch(
+        "how an f32 scale is read", lambda each: each.scale_format == F32, *FloatScale
+    )
+    narrowing_nan_scale: Outcome = _switch(
+        "narrowing with a NaN scale",
+        lambda each: each.scale_use is ScaleUse.DIVIDE,
+        Outcome.NAN,
+        Outcome.UNSPECIFIED,
+    )
+    seed_rule: SeedRule = _switch(
+        "how the seed picks a neighbour",
+        lambda each: each.rounding is Rounding.STOCHASTIC,
+        *SeedRule,
+    )
+    signed_overflow_nan: bool = _switch(
+        "whether the NaN of an overflow has the input's sign",
+        lambda each: _into_element(each) and each.target.has_nan,
+        False,
+        True,
+        strict=True,
+    )
+    nan_bits: int | None = _switch(
+        "the one code that NaN gives",
+        lambda each: each.target.has_nan,
+        None,
+        takes_code=True,
+        strict=True,
+    )
+
+    def settings(self) -> dict[str, str | int | None]:
+        return {name: setting(value) for name, value in vars(self).items()}
+
+
+SWITCHES: dict[str, Switch] = {each.name: each.metadata[Switch] for each in fields(Policy)}
+
+
+def setting(value: Any) -> str | int | None:
+    """A switch's value as a profile file holds it."""
+    plain: str | int | None = value.value if isinstance(value, Enum) else value
+    return plain
+
+
+def spelling(value: Any) -> str:
+    """A switch's value as text."""
+    if value is None:
+        return "any"
+    return hex(value) if type(value) is int else str(setting(value)).lower()

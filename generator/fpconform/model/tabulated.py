@@ -14,21 +14,21 @@ _KEPT_MANTISSA_BITS = 7
 _CHUNK = 1 << 16
 
 
-def look_up_all(conversion: Conversion, x: Bits) -> Expected | None:
+def tabulated_answers(conversion: Conversion, x: Bits) -> Expected | None:
     """The same as `conversion(x)`, or None where a table would be wrong or slower."""
     if len(x) < _WORTHWHILE or conversion.is_scaled or conversion.is_stochastic:
         return None
     if conversion.source.bits <= 16:
         return take(conversion(np.arange(1 << conversion.source.bits, dtype=x.dtype)), x)
     tables = _tables(conversion)
-    return None if tables is None else _look_up_wide(x, _shift(conversion), *tables)
+    return None if tables is None else _from_tables(x, _shift(conversion), *tables)
 
 
 def _shift(conversion: Conversion) -> int:
     return conversion.source.mantissa_bits - _KEPT_MANTISSA_BITS
 
 
-def _look_up_wide(x: Bits, shift: int, at_start: Bits, after_start: Bits) -> Expected:
+def _from_tables(x: Bits, shift: int, at_start: Bits, after_start: Bits) -> Expected:
     # Pages of zeros cost nothing until they are written, and most matches are EXACT.
     bits, match = np.empty(len(x), np.uint8), np.zeros(len(x), np.uint8)
     work, index = np.empty(_CHUNK, x.dtype), np.empty(_CHUNK, np.intp)

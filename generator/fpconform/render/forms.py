@@ -1,19 +1,17 @@
 """What `generate` asks of each form of output."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fpconform.base.templates import Files
 from fpconform.baseline import Baseline
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.files import WRITERS
 from fpconform.vectors.table import Table
-
-Files = Mapping[str, bytes]
-"""Contents by path, with forward slashes, relative to the output folder."""
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,26 @@
 """`fpconform generate`: builds each selected table once and hands it to each form."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fpconform.base.progress import Progress
+from fpconform.base.templates import Files
 from fpconform.base.workers import Lost, Workers
 from fpconform.baseline import BUILT_IN, read_baselines
+from fpconform.catalog.registry import build_table
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness.errors import InputError, look_up
 from fpconform.render.c.suite import CSuite
-from fpconform.render.forms import Files, Form, Options, VectorFiles
+from fpconform.render.forms import Form, Options, VectorFiles
 from fpconform.render.lit.suite import MlirSuite
 from fpconform.render.manifest import MANIFEST, file_digest, manifest_bytes
 from fpconform.render.output import drift, install, stage, staging_area
 from fpconform.render.pytest_suite import PytestSuite
 from fpconform.vectors.files import WRITERS
-from fpconform.vectors.table import build_table
 
 FORMS: dict[str, Form] = {
     **{extension: VectorFiles(extension) for extension in WRITERS},
@@ -29,12 +31,9 @@ FORMS: dict[str, Form] = {
 DEFAULT_FORMS = ("npz", "pytest", "mlir", "c")
 DEFAULT_PIPELINE = "apfloat"
 
-Progress = Callable[[int, int], None]
-"""Told how much is done, and of how much."""
-
 
 @dataclass(frozen=True)
-class Request:
+class Generation:
     selection: Selection
     emit: Sequence[str] = DEFAULT_FORMS
     pipeline: str = DEFAULT_PIPELINE
@@ -94,7 +93,7 @@ class _Done(NamedTuple):
     summaries: dict[str, Any]
 
 
-def generate(request: Request, folder: Path, workers: int, progress: Progress) -> Generated:
+def generate(request: Generation, folder: Path, workers: int, progress: Progress) -> Generated:
     plan = _plan(request)
     with staging_area(folder) as staging:
         files = _render(request, plan, staging, workers, progress)
@@ -103,12 +102,12 @@ def generate(request: Request, folder: Path, workers: int, progress: Progress) -
         return Generated(len(plan), len(files) + 1, install(folder, files, entry_points))
 
 
-def find_drift(request: Request, folder: Path, workers: int, progress: Progress) -> list[str]:
+def find_drift(request: Generation, folder: Path, workers: int, progress: Progress) -> list[str]:
     """What `generate` would change in `folder`. Writes nothing."""
     return drift(folder, _render(request, _plan(request), None, workers, progress))
 
 
-def _plan(request: Request) -> dict[Selected, list[str]]:
+def _plan(request: Generation) -> dict[Selected, list[str]]:
     """The forms of each case. Forms differ in their default profiles, and so in their cases."""
     plan: dict[Selected, list[str]] = {}
     for name in request.forms:
@@ -117,14 +116,14 @@ def _plan(request: Request) -> dict[Selected, list[str]]:
             plan.setdefault(selected, []).append(name)
     if not plan:
         raise InputError(
-            "the selection has no MLIR test, as MLIR has no mx.*, nvfp4.* or ptx.* operation; "
+            "the selection has no MLIR test, as MLIR has none of its operations; "
             "choose another --op or --emit"
         )
     return plan
 
 
 def _render(
-    request: Request,
+    request: Generation,
     plan: dict[Selected, list[str]],
     staging: Path | None,
     workers: int,

@@ -9,9 +9,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from fpconform.base.toml_file import located, require_schema
-from fpconform.harness.errors import InputError
-from fpconform.vectors.files import SCHEMA
+from fpconform.base.toml_file import SCHEMA, require_schema
+from fpconform.harness.errors import InputError, located
 
 MANIFEST = "manifest.json"
 

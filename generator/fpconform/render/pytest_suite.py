@@ -1,72 +1,66 @@
-"""The pytest form: a test module, its harness and a data file for each case."""
+"""The pytest form: a test module, a copy of the harness and a data file for each case."""
 
 import json
 from collections.abc import Sequence
-from importlib import resources
+from dataclasses import asdict, replace
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from fpconform.base.templates import render
-from fpconform.harness.replay import LANES, short_calls, spread
-from fpconform.render.forms import Files, Form, Options, Rendered
-from fpconform.vectors.files import SCHEMA, npz_bytes
+from fpconform import harness
+from fpconform.backends.finding import registered_backends
+from fpconform.base.templates import Files, render
+from fpconform.base.toml_file import SCHEMA
+from fpconform.render.forms import Form, Options, Rendered
+from fpconform.vectors.files import npz_bytes
 from fpconform.vectors.table import Table
 
-_SOURCES = ("conftest.py", "fpconform_harness.py", "pytest.ini", "test_conformance.py")
+_TEMPLATES = ("conftest.py", "pytest.ini", "test_conformance.py")
 
 
 class PytestSuite(Form):
     entry_points = ("pytest/cases.json",)
 
     def render_case(self, table: Table, options: Options) -> Rendered:
-        layout = table.case.layout
-        waves = spread(table)
-        calls = [LANES * len(waves), *short_calls(len(waves))]
-        replay = {
-            "replay_waves": waves.astype(np.uint32),
-            "replay_calls": np.array(calls, np.uint32),
-        }
+        """harness/stored.py reads what this writes."""
+        case, layout = table.case.for_backend, table.case.layout
         summary = {
-            **table.case.names._asdict(),
+            **case._asdict(),
+            "saturates": case.saturates,
+            "settings": case.settings,
             "coverage": table.coverage.value,
             "operands": list(layout.operands),
-            "result_bits": layout.result_format.bits,
-            "float_type": layout.result_format.dtype_name,
-            "packed_bits": layout.packed_bits,
-            "elements": layout.elements,
-            "out_per_row": layout.output.per_row,
+            "results": asdict(layout.results),
             "wave": layout.wave,
-            "nan": layout.result_format.nans,
             "checked": table.checked,
             "known": {
-                key.route: {
-                    "reason": known.reason,
-                    "wrong": known.wrong,
-                    "digest": hex(known.digest),
-                }
+                key.route: asdict(replace(known, intervals=()))
                 for key, known in options.baseline.items()
                 if key.coverage == table.coverage.value
             },
         }
+        replay = {"replay_waves": table.replay.spread, "replay_calls": table.replay.lengths}
         data = npz_bytes({**table.columns, **replay})
-        return Rendered({f"pytest/data/{table.case.id}.npz": data}, summary)
+        return Rendered({f"pytest/data/{case.id}.npz": data}, summary)
 
     def render_suite(self, summaries: Sequence[Any], options: Options) -> Files:
-        files = {
-            f"pytest/{name}": render(f"pytest/{name}", command=options.command) for name in _SOURCES
-        }
-        files["pytest/ml_dtypes_backend.py"] = render(
-            "pytest/ml_dtypes_backend.py", command=options.command, source=_default_backend()
-        )
+        command = options.command
+        files = {f"pytest/{name}": render(f"pytest/{name}", command=command) for name in _TEMPLATES}
+        for name, path in _copied_modules().items():
+            source = path.read_text(encoding="utf-8")
+            files[f"pytest/{name}"] = render("copy.py", command=command, source=source)
         cases = ",\n".join(map(json.dumps, summaries))
-        return files | {
-            "pytest/cases.json": f'{{"schema": {SCHEMA}, "cases": [\n{cases}\n]}}\n'.encode()
-        }
+        files["pytest/cases.json"] = f'{{"schema": {SCHEMA}, "cases": [\n{cases}\n]}}\n'.encode()
+        return files
 
 
-def _default_backend() -> str:
-    """The source of the `ml_dtypes` runner, which imports nothing of fpconform."""
-    return (resources.files("fpconform_runners") / "ml_dtypes_backend.py").read_text(
-        encoding="utf-8"
-    )
+def _copied_modules() -> dict[str, Path]:
+    """The harness and the default backend, neither of which imports fpconform."""
+    modules = sorted(Path(harness.__file__).parent.glob("*.py"))
+    default = find_spec(registered_backends()["ml_dtypes"].module)
+    assert default
+    assert default.origin
+    return {
+        **{f"fpconform_harness/{path.name}": path for path in modules},
+        "ml_dtypes_backend.py": Path(default.origin),
+    }

@@ -3,9 +3,9 @@
 import re
 from xml.etree import ElementTree
 
-from fpconform.backends.finding import MAIN_ROUTE
 from fpconform.check.results import Exit, Report, Status
 from fpconform.check.terminal import result_lines
+from fpconform.harness.loading import MAIN_ROUTE
 
 _TAGS = {
     Status.FAIL: "failure",

@@ -5,11 +5,10 @@ import shlex
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from fpconform.backends.finding import MAIN_ROUTE, registered_backends
-from fpconform.families.blocks.block import Block
+from fpconform.backends.finding import registered_backends
 from fpconform.harness.errors import InputError
-from fpconform.model.cases import Case, Operation
-from fpconform.model.elementwise import Elementwise
+from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.model.cases import Case
 from fpconform.model.formats import is_built_in
 
 _LIBRARY_NAME = re.compile(r".*\.(so(\.\d+)*|dylib)", re.DOTALL)
@@ -27,7 +26,7 @@ class Backend:
     place: str = ""
     attribute: str = ""
     words: tuple[str, ...] = ()
-    operations: tuple[type[Operation], ...] = (Elementwise,)
+    elementwise: tuple[bool, ...] = (True,)
     """The kinds that its template can spell."""
 
     pipeline: str = ""
@@ -40,8 +39,8 @@ _FOLD = Backend("fold", ("mlir",))
 _DIRECT = {
     ("ml_dtypes", MAIN_ROUTE): Backend("ml_dtypes", ("python",)),
     ("torch", MAIN_ROUTE): Backend("torch", ("python",)),
-    ("torchao", MAIN_ROUTE): Backend("torchao", ("python",), operations=(Block,)),
-    ("gfloat", MAIN_ROUTE): Backend("gfloat", ("python",), operations=(Elementwise, Block)),
+    ("torchao", MAIN_ROUTE): Backend("torchao", ("python",), elementwise=(False,)),
+    ("gfloat", MAIN_ROUTE): Backend("gfloat", ("python",), elementwise=(True, False)),
     ("jax", MAIN_ROUTE): Backend("jax", ("python",)),
     ("jax", "constant"): Backend("jax", ("python",)),
     ("onnx", MAIN_ROUTE): Backend("onnx", ("python",)),
@@ -90,7 +89,7 @@ def _registered(name: str, route: str, case: Case, one_row: bool) -> Backend:
     if (
         direct
         and plain
-        and isinstance(case.operation, direct.operations)
+        and case.operation.is_elementwise in direct.elementwise
         and (one_row or "mlir" not in direct.languages)
     ):
         return direct

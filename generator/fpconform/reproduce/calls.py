@@ -6,18 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.catalog.registry import PROFILES, find_operation
+from fpconform.catalog.registry import PROFILES, build_table, find_operation
 from fpconform.check.results import Failure, Result
 from fpconform.diagnosis.position import POSITION_DEPENDENT
 from fpconform.harness.arrays import Operands, Rows
 from fpconform.harness.errors import InputError
-from fpconform.harness.replay import LANES, short_calls, spread
+from fpconform.harness.replay import LANES, rows_of_waves
 from fpconform.model.cases import Case
-from fpconform.model.formats import Format, Specials, find_format, is_built_in
+from fpconform.model.format_file import find_format
+from fpconform.model.formats import Format, Specials, is_built_in
 from fpconform.model.profiles.profile import OCP
 from fpconform.model.rounding import find_rounding
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import Table, build_table
+from fpconform.vectors.table import Table
 
 _COPIES = 2 * LANES + 3  # Enough for a vector loop's body and its tail.
 _NEIGHBOURS_OF_A_LONG_ROW = 4
@@ -139,7 +140,7 @@ def _original_calls(table: Table, place: int) -> tuple[Rows, list[Call]]:
     waves = list((own - own % reach + np.arange(reach)) % (table.rows // wave))
     calls = [Call(0, reach, 0, table.rows // wave)]
 
-    replayed = spread(table)
+    replayed = table.replay.spread.astype(np.intp)
     for centre in np.flatnonzero(replayed == own).tolist():
         offsets = np.arange(min(len(replayed), 2 * reach - 1))
         offsets -= len(offsets) // 2
@@ -147,9 +148,9 @@ def _original_calls(table: Table, place: int) -> tuple[Rows, list[Call]]:
         waves += list(replayed[(centre + offsets) % len(replayed)])
         calls.append(Call(first, period, (period // 2 - centre) % period, LANES * len(replayed)))
         start = 0
-        for length in short_calls(len(replayed)):
+        for length in table.replay.lengths[1:].tolist():
             for position in range((centre - start) % len(replayed), length, len(replayed)):
                 calls.append(Call(first, period, (period // 2 - position) % period, length))
             start += length
-    listed = (np.array(waves)[:, None] * wave + np.arange(wave)).ravel()
+    listed = rows_of_waves(np.array(waves), wave)
     return listed, [Call(*(each * wave for each in call)) for call in dict.fromkeys(calls)]

@@ -4,11 +4,12 @@ import shlex
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from fpconform.backends.finding import MAIN_ROUTE
-from fpconform.base.templates import render
+from fpconform.base.templates import c_string, render
 from fpconform.check.results import Failure, Report, Result, Status
-from fpconform.check.terminal import failure_lines, title
+from fpconform.check.terminal import expected_text, failure_lines, title
+from fpconform.harness.arrays import hex_code
 from fpconform.harness.errors import InputError, look_up
+from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
 from fpconform.model.formats import is_built_in
 from fpconform.reproduce.backends import recognise
@@ -101,16 +102,16 @@ def _context(
             inputs + f" ({span})" * (failure.count > 1),
             outcome.removesuffix(": cause unknown"),
         ],
-        "expected": outcome.partition(", expected ")[2].partition(": ")[0],
+        "expected": expected_text(failure),
         "verdict": _verdict(case, failure),
         "calls": calls,
         "values": {
-            name: [f"0x{each:0{(column.bits + 3) // 4}x}" for each in calls.rows[name].flat]
+            name: [hex_code(each, column.bits) for each in calls.rows[name].flat]
             for name, column in layout.operands.items()
         },
         "fields": fields,
         "python": ascii,
-        "c": _c_string,
+        "c": c_string,
         "shell": shlex.quote,
     }
 
@@ -130,13 +131,3 @@ def _verdict(case: Case, failure: Failure) -> Verdict:
         return Verdict(element * width, width, [], False, target.hex(number(failure.got, 8)))
     allowed = [target.hex(code) for code in codes] if failure.match != "any_nan" else []
     return Verdict(element * width, width, allowed, any_nan, None)
-
-
-def _c_string(text: str) -> str:
-    # Octal escapes end after three digits, and `?` could start a trigraph.
-    return '"{}"'.format(
-        "".join(
-            chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}"
-            for byte in text.encode(errors="replace")
-        )
-    )

@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from fpconform.base.hex_text import hex_digits, write_lines
+from fpconform.base.toml_file import SCHEMA
 from fpconform.harness.answers import Match
-from fpconform.harness.arrays import Bits
-from fpconform.vectors.table import Table, little_endian
+from fpconform.harness.arrays import Bits, little_endian
+from fpconform.vectors.table import Table
 
-SCHEMA = 1
-
-_DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
 _MATCH_WORDS = np.array([each.name.lower() for each in Match], "S")
 
 
@@ -42,13 +41,6 @@ def _fields(table: Table) -> Iterator[tuple[str, str, Bits]]:
             yield name, heading, grid[:, number]
 
 
-def _digits(values: Bits, bits: int) -> Bits:
-    """Fixed-width hex, as one row of characters for each value."""
-    shifts = np.arange((bits - 1) // 4 * 4, -1, -4).astype(values.dtype)
-    characters: Bits = _DIGITS[values[:, None] >> shifts & 0xF]
-    return characters
-
-
 def _lines(rows: int, parts: Sequence[Bits | bytes]) -> bytes:
     """Set blocks of characters and constant strings side by side. NULs are padding."""
     blocks = [
@@ -68,30 +60,27 @@ def _csv(table: Table) -> bytes:
         if name == "match":
             parts += [_MATCH_WORDS[values].view(np.uint8).reshape(table.rows, -1), b","]
         else:
-            parts += [b"0x", _digits(values, table.column_bits(name)), b","]
+            parts += [b"0x", hex_digits(values, table.column_bits(name)), b","]
     return ",".join(headings).encode() + b"\n" + _lines(table.rows, [*parts[:-1], b"\n"])
 
 
 def _hex(table: Table) -> bytes:
-    headings: list[str] = []
-    parts: list[Bits | bytes] = []
-    for name, heading, values in _fields(table):
-        headings.append(heading)
-        parts += [_digits(values, table.column_bits(name)), b" "]
+    headings = [heading for _, heading, _ in _fields(table)]
     legend = ", ".join(f"{each.value} {each.name.lower()}" for each in Match)
     header = (
         f"// {table.case.id}\n"
         f"// {table.rows} vectors of {len(headings)} fields; match is {legend}\n"
         f"// {' '.join(headings)}\n"
     )
-    return header.encode() + _lines(table.rows, [*parts[:-1], b"\n"])
+    columns = ((values, table.column_bits(name)) for name, values in table.columns.items())
+    return header.encode() + write_lines(columns)
 
 
 def _json(table: Table) -> bytes:
     parameters = {"schema": SCHEMA, **table.case.names._asdict(), "coverage": table.coverage.value}
     members = [f'"{key}": {json.dumps(value)}'.encode() for key, value in parameters.items()]
     for name, heading, values in _fields(table):
-        items = _lines(table.rows, [b'"0x', _digits(values, table.column_bits(name)), b'",'])
+        items = _lines(table.rows, [b'"0x', hex_digits(values, table.column_bits(name)), b'",'])
         members.append(b'"%s": [%s]' % (heading.encode(), items[:-1]))
     return b"{\n  " + b",\n  ".join(members) + b"\n}\n"
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import product
 from typing import TypeVar
 
-from fpconform.catalog.registry import default_profiles
 from fpconform.model.cases import Case, Operation
-from fpconform.model.formats import Format
+from fpconform.model.formats import DRAFT, Format
+from fpconform.model.profiles.p3109 import P3109, P3109_PROFILES
 from fpconform.model.profiles.profile import Profile
 from fpconform.model.rounding import Rounding
 from fpconform.vectors.coverage import Coverage
@@ -51,3 +51,12 @@ class Group:
 
 def _among(wanted: Sequence[Value], possible: Sequence[Value]) -> list[Value]:
     return [each for each in wanted if each in possible]
+
+
+def default_profiles(
+    operation: Operation, source: Format, target: Format, preferred: Sequence[Profile]
+) -> Sequence[Profile]:
+    """The profiles of a case when the user names none. A draft format's says so in its name."""
+    if source.name in DRAFT or target.name in DRAFT:
+        return [each for each in preferred if each in P3109_PROFILES] or [P3109]
+    return operation.default_profiles(preferred)

@@ -1,16 +1,17 @@
 """Sweeps: every input of a narrowing, judged by its step table."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from fpconform.catalog.query import expected
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
-from fpconform.model.elementwise import Elementwise
+from fpconform.model.conversion import Conversion
 from fpconform.model.formats import F8E8M0FNU
 from fpconform.model.grid import UNIT_SCALE
+from fpconform.model.policy import Policy
 from fpconform.model.steps import StepTable, step_table
 
 DEFAULT_SCALES = (0, UNIT_SCALE, 254)
@@ -19,7 +20,7 @@ ALL_SCALES = tuple(range(256))
 
 def can_sweep(case: Case) -> bool:
     return (
-        isinstance(case.operation, Elementwise)
+        case.operation.is_elementwise
         and not case.conversion.is_stochastic
         and not case.source.is_narrow
         and case.source.bits <= 32
@@ -29,15 +30,16 @@ def can_sweep(case: Case) -> bool:
 def read_scales(words: Sequence[str]) -> tuple[int, ...]:
     """E8M0 codes from the values of --scale."""
     scales: set[int] = set()
-    for word in ",".join(words).lower().split(",") if words else ():
-        try:
-            found = ALL_SCALES if word == "all" else [int(word, 16 if "x" in word else 10)]
-        except ValueError:
-            found = [-1]
-        if found[0] not in ALL_SCALES:
-            raise InputError(f"--scale takes E8M0 codes from 0 to 255, or `all`, not {word!r}")
-        scales.update(found)
+    for word in (word for listed in words for word in listed.lower().split(",")):
+        scales.update(ALL_SCALES if word == "all" else [_scale_code(word)])
     return tuple(sorted(scales)) or DEFAULT_SCALES
+
+
+def _scale_code(word: str) -> int:
+    with suppress(ValueError):
+        if (code := int(word, 16 if "x" in word else 10)) in ALL_SCALES:
+            return code
+    raise InputError(f"--scale takes E8M0 codes from 0 to 255, or `all`, not {word!r}")
 
 
 def sweep_coverage(case: Case, scales: tuple[int, ...]) -> str:
@@ -47,11 +49,20 @@ def sweep_coverage(case: Case, scales: tuple[int, ...]) -> str:
     return "sweep:" + ("all" if scales == ALL_SCALES else ",".join(map(str, scales)))
 
 
+def swept_scales(coverage: str) -> tuple[int, ...]:
+    """The scales in a report's `coverage`: (0,) for an unscaled sweep, and none for a table."""
+    kind, _, scales = coverage.partition(":")
+    if kind != "sweep":
+        return ()
+    return read_scales([scales]) if scales else (0,)
+
+
 def scale_operand(case: Case, scale: int) -> int:
     """The bits that the backend gets for an E8M0 code: an f32 scale has the same value."""
     if case.scale_format == F8E8M0FNU:
         return scale
-    return int(expected("extf", F8E8M0FNU.name, case.scale_format.name, scale).bits)
+    widen = Conversion(F8E8M0FNU, case.scale_format, Policy())
+    return int(widen(np.array([scale], np.uint8)).bits[0])
 
 
 def sweep_steps(case: Case, scale: int) -> StepTable:

@@ -1,31 +1,18 @@
 """A case's table of raw bits. Writers, renderers and the comparison read nothing else."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fpconform.families.amd.inputs import packed_inputs, ptx_inputs
-from fpconform.families.amd.packed import Packed
-from fpconform.families.blocks.block import Block
-from fpconform.families.blocks.inputs.choice import block_inputs
-from fpconform.families.ptx.operations import PtxConvert
 from fpconform.harness.answers import Expected, Match
-from fpconform.harness.arrays import Bits, Operands
-from fpconform.model.cases import Case, Operation
-from fpconform.model.elementwise import Elementwise
+from fpconform.harness.arrays import Bits, Operands, little_endian
+from fpconform.harness.replay import ReplayPlan
+from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.inputs import element_inputs
-
-_ENUMERATORS: dict[type[Operation], Callable[[Case, Coverage], Operands]] = {
-    Elementwise: lambda case, coverage: element_inputs(case.conversion, coverage),
-    Packed: packed_inputs,
-    PtxConvert: ptx_inputs,
-    Block: block_inputs,
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +43,10 @@ class Table:
             columns["other"] = self.answer.other
         return columns
 
+    @cached_property
+    def replay(self) -> ReplayPlan:
+        return ReplayPlan.for_answers(self.answer, self.case.layout.wave)
+
     def column_bits(self, name: str) -> int:
         layout = self.case.layout
         if name in layout.operands:
@@ -82,14 +73,3 @@ class Table:
             "unspecified": self.unspecified,
             "sha256": self.digest,
         }
-
-
-def little_endian(values: Bits) -> Bits:
-    return np.ascontiguousarray(values, values.dtype.newbyteorder("<"))
-
-
-def build_table(case: Case, coverage: Coverage) -> Table:
-    (kind,) = (each for each in _ENUMERATORS if isinstance(case.operation, each))
-    operands = _ENUMERATORS[kind](case, coverage)
-    ordered = {name: operands[name] for name in case.layout.operands}
-    return Table(case, coverage, ordered, case.evaluate(ordered))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.base.hex_text import NUMBER, hex_width, quote, read_numbers
-from fpconform.harness.arrays import Bits
+from fpconform.base.hex_text import NUMBER, quote, read_numbers
+from fpconform.harness.arrays import Bits, hex_width
 from fpconform.harness.errors import InputError
 from fpconform.model.layout import Column
 

@@ -11,11 +11,11 @@ from tokenize import TokenError
 import numpy as np
 from numpy.lib import format as npy
 
-from fpconform.base.toml_file import located
+from fpconform.catalog.registry import operand_names
 from fpconform.harness.arrays import Bits
-from fpconform.harness.errors import InputError
+from fpconform.harness.errors import InputError, located
 from fpconform.model.layout import Column
-from fpconform.verify.records import MOST_ROWS, OPERANDS, SIZE_LIMIT, Records, Title
+from fpconform.verify.records import MOST_ROWS, SIZE_LIMIT, Records, Title
 
 # zipfile inflates other methods without regard to the size that a member declares.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -59,7 +59,7 @@ def _members(archive: zipfile.ZipFile, columns: dict[str, Column]) -> dict[str, 
             raise InputError(f"array {name} is given twice")
         if name in columns:
             members[name] = member
-        elif name in OPERANDS:
+        elif name in operand_names():
             raise InputError(f"it has an array {name}, but this case has no such operand")
     if missing := [name for name in columns if name not in members]:
         raise InputError(f"no array {missing[0]}; this case needs {', '.join(columns)}")

@@ -12,7 +12,6 @@ SIZE_LIMIT = 64 << 20
 MOST_ROWS = 1 << 20
 
 RESULT = "result"
-OPERANDS = ("x", "scale", "seed", "old", "tensor_scale")
 
 
 @dataclass(frozen=True)

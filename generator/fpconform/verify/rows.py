@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from fpconform.base.hex_text import hex_width
-from fpconform.harness.arrays import Bits, Operands, Rows
+from fpconform.harness.arrays import Bits, Operands, Rows, hex_width
 from fpconform.harness.errors import InputError
 from fpconform.vectors.table import Table
 from fpconform.verify.records import Records

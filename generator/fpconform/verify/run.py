@@ -1,23 +1,23 @@
 """`fpconform verify`: judges results that were computed somewhere else."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from fpconform.backends.finding import MAIN_ROUTE
-from fpconform.base.toml_file import located
+from fpconform.base.progress import Progress
 from fpconform.catalog.case_ids import case_of, id_within
-from fpconform.catalog.registry import PROFILES, find_profile
+from fpconform.catalog.definitions import Definitions
+from fpconform.catalog.registry import build_table, find_profile
 from fpconform.catalog.suites import Suite, built_in_suites, find_suite
 from fpconform.check.compare import judge
-from fpconform.check.results import Result, Status
-from fpconform.harness.calling import read_answer
-from fpconform.harness.errors import BackendError, InputError
+from fpconform.check.results import Report, Result, Status
+from fpconform.harness.errors import BackendError, InputError, located
+from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
-from fpconform.model.formats import FORMATS, find_format
+from fpconform.model.format_file import find_format
+from fpconform.model.formats import FORMATS
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from fpconform.verify.npz import NpzResults
 from fpconform.verify.records import RESULT, SIZE_LIMIT, Records, ResultsFile, result_columns
 from fpconform.verify.rows import table_order
@@ -30,19 +30,18 @@ def verify_files(
     profile_name: str | None,
     suite_name: str | None,
     format_files: Sequence[str],
-    progress: Callable[[int, int], None],
-) -> list[Result]:
+    progress: Progress,
+) -> Report:
     profile = find_profile(profile_name) if profile_name else None
     suite = find_suite(suite_name) if suite_name else None
-    own = [each for group in (suite.groups if suite else ()) for each in group.profiles]
-    profiles = PROFILES | {each.name: each for each in own}
-    formats = [find_format(name) for name in format_files]
+    profiles = [each for group in (suite.groups if suite else ()) for each in group.profiles]
+    own = Definitions.of(map(find_format, format_files), profiles)
     sources: dict[str, Path] = {}
-    results = []
+    cases, results = [], []
     for path in paths:
         with located(path), _readable():
             file = _open(path)
-            case = case_of(case_id or _named_case(path, file), profiles, profile, formats)
+            case = case_of(case_id or _named_case(path, file), own, profile)
             if case.id in sources:
                 raise InputError(f"{case.id} is given twice; it is also in {sources[case.id]}")
             sources[case.id] = path
@@ -50,8 +49,9 @@ def verify_files(
             if not coverage:
                 raise InputError(f"the suite {suite_name} has no case {case.id}")
             results.append(_verify(case, coverage, _read(file, case)))
+        cases.append(case)
         progress(len(results), len(paths))
-    return results
+    return Report("results files", results, definitions=Definitions.used_by(cases))
 
 
 @contextmanager
@@ -120,7 +120,7 @@ def _verify(case: Case, coverage: Coverage, records: Records) -> Result:
     except InputError as error:
         raise InputError(f"{error}{_suite_hint(case, records)}") from None
     try:
-        got = read_answer(records.columns[RESULT][order], case, table.rows)
+        got = case.layout.results.read(records.columns[RESULT][order], table.rows)
     except BackendError as error:
         return Result.unanswered(case, MAIN_ROUTE, coverage.value, Status.ERROR, str(error))
     return judge(table, got, MAIN_ROUTE)

@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,18 +10,18 @@ from string import digits
 import numpy as np
 
 from fpconform.base.hex_text import quote
+from fpconform.catalog.registry import operand_names
 from fpconform.harness.errors import InputError
 from fpconform.model.layout import Column
 from fpconform.vectors.files import field_names
 from fpconform.verify.cells import HexColumn
-from fpconform.verify.records import MOST_ROWS, OPERANDS, RESULT, Records, Title
+from fpconform.verify.records import MOST_ROWS, RESULT, Records, Title
 
 _LONGEST_LINE = 1 << 14
 _MOST_TITLE_LINES = 100
 _BATCH_ROWS = 2048
 _DELIMITERS = (",", ";", "\t", "|", None)  # None: spaces.
 _COMMENTS = ("//", "#")
-_HEADING = re.compile(rf"({'|'.join([*OPERANDS, RESULT])})\d*")
 
 
 class TextResults:
@@ -106,7 +105,7 @@ class TextResults:
                 raise InputError(f"{header}: column {field} is given twice")
             if field in fields:
                 places[field] = place
-            elif _HEADING.fullmatch(heading):
+            elif heading.rstrip(digits) in (*operand_names(), RESULT):
                 raise InputError(f"{header}: column {heading} does not belong; {needed}")
         if missing := [field for field in fields if field not in places]:
             raise InputError(f"{header}: no column {missing[0]}; {needed}")
@@ -158,4 +157,4 @@ def _split(line: str, delimiter: str | None) -> list[str]:
 
 
 def _is_known(heading: str) -> bool:
-    return heading.rstrip(digits) in (*OPERANDS, RESULT, "expected", "match", "other")
+    return heading.rstrip(digits) in (*operand_names(), RESULT, "expected", "match", "other")

@@ -7,11 +7,10 @@ from fractions import Fraction
 import pytest
 
 import naive
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.check.compare import run_table
 from fpconform.check.results import Status
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from naive import amd as lanes
 from support import ROOT, fpconform, run
 

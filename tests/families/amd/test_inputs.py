@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from fpconform import Match
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from naive import FORMATS, NAN, decode
 from naive import amd as lanes
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from fpconform.catalog.selection import Selection
-from fpconform.cli.generate import generate as command
 from fpconform.families.amd.operations import AMDGPU
-from fpconform.render.generate import Request
+from fpconform.render.generate import Generation
+from fpconform.render.generate import generate as command
 from fpconform.render.lit.suite import MlirSuite
 from support import LLVM_BIN, llvm_tool, run, tool
 
@@ -47,7 +47,7 @@ def amd_tests(*baselines, **selection):
     """The text of each test by its name, without building any vectors."""
     chosen = Selection(**{option: (value,) for option, value in selection.items()})
     cases = [each.case for each in MlirSuite().cases(chosen) if each.case.profile.chip]
-    options = Request(chosen, ["mlir"], baselines=baselines).options["mlir"]
+    options = Generation(chosen, ["mlir"], baselines=baselines).options["mlir"]
     return {
         name.removeprefix("mlir/amdgpu/").removesuffix(".mlir"): text.decode()
         for name, text in MlirSuite().render_suite(cases, options).items()
@@ -110,7 +110,7 @@ def test_the_builtin_baseline_makes_them_expected(tmp_path):
 
 
 def test_the_baseline_names_only_tests_that_exist(everything):
-    known = Request(Selection(), ["mlir"], baselines=["builtin"]).options["mlir"].baseline
+    known = Generation(Selection(), ["mlir"], baselines=["builtin"]).options["mlir"].baseline
     names = {key.case.removeprefix("amdgpu/") for key in known if key.route == "lit"}
     assert names == {name for name, text in everything.items() if "// XFAIL: *" in text}
 

@@ -7,11 +7,10 @@ import pytest
 
 import fpconform
 from fpconform import Match
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.catalog.selection import Selection
 from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from naive import FORMATS, NAN, UNSPECIFIED, decode
 from naive import amd as lanes
 

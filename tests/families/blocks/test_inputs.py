@@ -10,9 +10,8 @@ import pytest
 
 import naive
 from fpconform import Match
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from model.probes import named
 from naive import F32, FORMATS
 from naive import blocks as naive_blocks

@@ -7,10 +7,9 @@ import pytest
 
 import fpconform
 from fpconform import InputError, Match
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.harness.arrays import thin
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from model.probes import in_naive_terms, named, random_codes, seeded, unsigned
 from naive import E8M0, F32
 from naive import blocks as naive_blocks

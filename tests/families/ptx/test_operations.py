@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 from fpconform import InputError, Match, expected
-from fpconform.catalog.registry import find_case
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs
-from fpconform.vectors.table import build_table
 from naive import FORMATS, NAN
 from naive import ptx as naive_ptx
 from naive.ptx import SM_100A, WIDTHS, case_of

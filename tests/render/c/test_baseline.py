@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from fpconform.baseline import Key, Known, baseline_text
+from fpconform.baseline import Key, baseline_text
 from fpconform.harness.digest import digest_runs
+from fpconform.harness.known import Known
 from fpconform.model.formats import F8E4M3FN
 from support import fpconform, run
 from support.c import (

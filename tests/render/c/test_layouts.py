@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from fpconform.harness.answers import Expected, Match, rejects
-from fpconform.model.cases import CaseNames
+from fpconform.harness.calling import CaseNames
+from fpconform.harness.words import pack
 from fpconform.model.formats import BF16, F4E2M1FN, F6E2M3FN, F8E4M3FNUZ, F8E5M2, F32, F64
-from fpconform.model.layout import Column, Layout, pack
+from fpconform.model.layout import Column, Layout
 from fpconform.render.c.suite import CSuite
 from fpconform.render.forms import Options
 from fpconform.vectors.coverage import Coverage

@@ -6,10 +6,8 @@ import shutil
 import numpy as np
 import pytest
 
-from fpconform.catalog.registry import find_case
-from fpconform.harness.replay import replay_calls
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from support import run, tool
 from support.c import STRICT, compiler, generate, make, sanitizers, totals
 
@@ -156,7 +154,7 @@ def test_right_backend_passes(harness, table, fault):
 def test_calls_follow_the_replay_plan(harness, table):
     x = table.operands["x"]
     calls = [list(map(int, line.split())) for line in harness("log", 0, FP8).splitlines()[:-1]]
-    assert calls == [x.tolist(), *(x[rows].tolist() for rows in replay_calls(table))]
+    assert calls == [x.tolist(), *(x[rows].tolist() for rows in table.replay.calls())]
 
 
 def test_one_wrong_value_counts_once(harness, table):

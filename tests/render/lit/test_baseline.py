@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from fpconform.baseline import Key, Known, baseline_text, read_baselines
-from fpconform.cli.generate import generate as command
+from fpconform.baseline import Key, baseline_text, read_baselines
+from fpconform.harness.known import Known
+from fpconform.render.generate import generate as command
 from fpconform_runners.frameworks import baseline_path
 from support import LLVM_BIN, check, fpconform, llvm_tool, run
 

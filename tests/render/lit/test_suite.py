@@ -6,12 +6,11 @@ import sys
 
 import pytest
 
-from fpconform.catalog.registry import find_case
-from fpconform.cli.generate import generate as command
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.render.forms import Options
+from fpconform.render.generate import generate as command
 from fpconform.render.lit.suite import MlirSuite
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import build_table
 from support import LLVM_BIN, llvm_tool, refusal, run, tool
 
 WIDEN_FP4 = "--op extf --src f4E2M1FN --dst f32"

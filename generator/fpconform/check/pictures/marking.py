@@ -19,7 +19,6 @@ from fpconform.check.pictures.picture import (
     preference,
     shift_for,
 )
-from fpconform.families.amd.packed import Packed
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, Mask, Rows
 from fpconform.model.cases import Case
@@ -37,11 +36,7 @@ def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
     narrows, scaled = case.target.is_narrow, "scale" in inputs
     if case.layout.result_format != case.target or not (narrows or scaled):
         return None
-    shown = answer.match != Match.UNSPECIFIED.value
-    if isinstance(case.operation, Packed):
-        converted = np.zeros(case.layout.elements, np.bool_)
-        converted[case.operation.written(case)] = True
-        shown &= converted
+    shown = (answer.match != Match.UNSPECIFIED.value) & ~case.layout.kept_mask
     picture = replace(
         _empty(case.target if narrows else case.source),
         narrows=narrows,
@@ -59,7 +54,7 @@ def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
         for grid, where in zip(grids, (shown, wrong), strict=True):
             grid[rows[where], codes[where]] = True
         picture = replace(picture, checked=packed(grids[0]), wrong=packed(grids[1]))
-        if not narrows or "tensor_scale" in inputs:  # With two scales, no one curve is right.
+        if not narrows or not case.operation.converts_elements:  # No one curve is right.
             return picture
         failing = np.unique(scales[wrong]).tolist()
         chosen = min(failing, key=lambda bits: preference(decimal(kind, bits)))
@@ -76,7 +71,7 @@ def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
 
 
 class SweepPicture:
-    """Of one part of a sweep. Right answers are not marked: the steps tell what they are."""
+    """The picture of one part of a sweep. Right answers are not marked: the steps tell them."""
 
     def __init__(self, case: Case, steps: StepTable, scale: int, scale_bits: int) -> None:
         self._case, self._steps, self._row = case, steps, scale

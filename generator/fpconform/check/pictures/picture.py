@@ -13,7 +13,7 @@ from fpconform.harness.arrays import Mask
 CODES = 256
 SCALES = 256
 COLUMNS = 512
-"""Of the number line, for each sign. The positive inputs' come first."""
+"""The columns of the number line for each sign. The positive inputs' come first."""
 
 ZERO, TINY, FIRST_BIN = 0, 1, 2
 HUGE, INFINITY, NAN = range(COLUMNS - 3, COLUMNS)
@@ -27,10 +27,10 @@ class Picture:
     """Each grid is as `packed` gives it, with one column for each code of the narrow format."""
 
     values: str
-    """Of those codes, with spaces between."""
+    """The decimal values of the narrow format's codes, with spaces between."""
 
     least_exponent: int
-    """Of that format's normal numbers."""
+    """The exponent of the narrow format's least normal value."""
 
     narrows: bool = True
     """Whether the codes are those of results, and not of inputs."""

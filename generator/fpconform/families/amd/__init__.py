@@ -1,1 +1,50 @@
-"""AMD."""
+"""AMD's GPUs: their conversion instructions, their profiles and MLIR's lowering for them."""
+
+from collections.abc import Sequence
+
+from fpconform.base.templates import Files
+from fpconform.baseline import Baseline
+from fpconform.families import DeviceBackend, Family, LitTests
+from fpconform.families.amd.chips import CHIPS, Feature, gpu_of
+from fpconform.families.amd.device import hip_backend
+from fpconform.families.amd.faults import packed_faults
+from fpconform.families.amd.inputs import packed_inputs
+from fpconform.families.amd.lit.arith import arith_pieces, chip_cases
+from fpconform.families.amd.lit.files import Piece, render_files
+from fpconform.families.amd.lit.packed import packed_pieces
+from fpconform.families.amd.operations import AMDGPU
+from fpconform.families.amd.profiles import CHIP_PROFILES
+from fpconform.model.cases import Case
+
+
+def _lit_files(cases: Sequence[Case], command: str, baseline: Baseline) -> Files:
+    pieces: list[Piece] = []
+    for case in cases:
+        pieces += arith_pieces(case) if case.operation.is_elementwise else packed_pieces(case)
+    return render_files(pieces, command, baseline)
+
+
+def _has_lit_tests(case: Case) -> bool:
+    """The CPU does not owe a GPU's answers, so a generic case under its profile is one too."""
+    return gpu_of(case.profile) is not None
+
+
+AMD = Family(
+    operations=AMDGPU,
+    profiles=CHIP_PROFILES,
+    absent_profiles={
+        chip.name: str(chip.obstacle("any conversion", Feature.FP8_CONVERSION, ()))
+        for chip in CHIPS.values()
+        if not chip.features
+    },
+    inputs=packed_inputs,
+    faults=packed_faults,
+    lit=LitTests(
+        covers=_has_lit_tests, companions=chip_cases, files=_lit_files, config="amd/lit.cfg.py"
+    ),
+    device=DeviceBackend(
+        sources=hip_backend,
+        usage="make check-amdgpu CHIP=gfx950        run the amdgpu.* cases on that GPU; needs ROCm",
+        rules="amd/Makefile",
+    ),
+)

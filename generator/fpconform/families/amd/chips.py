@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 
+from fpconform.model.cases import Case
 from fpconform.model.formats import (
     F4E2M1FN,
     F6E2M3FN,
@@ -18,6 +19,7 @@ from fpconform.model.formats import (
     F8E5M2FNUZ,
     Format,
 )
+from fpconform.model.profiles.profile import Chip, Profile
 
 
 class Feature(Enum):
@@ -46,10 +48,12 @@ SCALE_FEATURES = {
 
 
 @dataclass(frozen=True)
-class Chip:
-    name: str
+class Gpu(Chip):
     features: frozenset[Feature] = frozenset()
     fp8_family: tuple[Format, ...] = ()
+
+    encoding: str = ""
+    """How its assembly spells an index: `gfx9` or `gfx12`."""
 
     def obstacle(self, what: str, feature: Feature, formats: Iterable[Format]) -> str | None:
         """Why it cannot do `what`, which needs `feature` and uses `formats`."""
@@ -62,7 +66,6 @@ class Chip:
         return None
 
     def element_obstacle(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
-        """Why no instruction of its converts single values of `narrow`, if none does."""
         if not scaled and narrow in FNUZ_FAMILY + OCP_FAMILY:
             return self.obstacle(what, Feature.FP8_CONVERSION, [narrow])
         if narrow not in SCALE_FEATURES:
@@ -87,11 +90,20 @@ _GFX950_SCALED = frozenset(
 CHIPS = {
     chip.name: chip
     for chip in (
-        Chip("gfx90a"),
-        Chip("gfx942", _UNSCALED, FNUZ_FAMILY),
-        Chip("gfx950", _UNSCALED | _GFX950_SCALED, OCP_FAMILY),
-        Chip("gfx1100"),
-        Chip("gfx1200", _UNSCALED, OCP_FAMILY),
-        Chip("gfx1250", _UNSCALED | {Feature.GFX1250}, OCP_FAMILY),
+        Gpu("gfx90a"),
+        Gpu("gfx942", _UNSCALED, FNUZ_FAMILY, "gfx9"),
+        Gpu("gfx950", _UNSCALED | _GFX950_SCALED, OCP_FAMILY, "gfx9"),
+        Gpu("gfx1100"),
+        Gpu("gfx1200", _UNSCALED, OCP_FAMILY, "gfx12"),
+        Gpu("gfx1250", _UNSCALED | {Feature.GFX1250}, OCP_FAMILY, "gfx12"),
     )
 }
+
+
+def gpu_of(profile: Profile) -> Gpu | None:
+    return profile.chip if isinstance(profile.chip, Gpu) else None
+
+
+def chip_name(case: Case) -> str:
+    assert case.profile.chip
+    return case.profile.chip.name

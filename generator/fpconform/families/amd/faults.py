@@ -1,20 +1,20 @@
 """Faults in where a packed operation finds its operands and puts its results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import product
 
 import numpy as np
 
+from fpconform.diagnosis.elements import conversion_faults, swapped_pairs
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
-from fpconform.families.amd.packed import Packed, Selector
+from fpconform.families.amd.packed import Selector, packed_operation
 from fpconform.families.amd.scale_select import WAVE, scale_sources
-from fpconform.families.ptx.operations import PtxConvert
-from fpconform.harness.answers import Expected, reshape, take
+from fpconform.harness.answers import Expected, reshape
 from fpconform.harness.arrays import Rows
+from fpconform.harness.words import unpack
 from fpconform.model.cases import Case
-from fpconform.model.layout import unpack
 
 _BYTES = 4
 
@@ -23,16 +23,12 @@ def _at_index(index: int, seen: Evidence) -> Expected:
     return reshape(replace(seen.case, index=index).evaluate(seen.rows), (-1,))
 
 
-def _pairs_swapped(seen: Evidence) -> Expected:
-    return seen.but(~seen.kept, take(seen.right, np.arange(len(seen.x)) ^ 1))
-
-
 def _old_zeroed(seen: Evidence) -> Expected:
-    return seen.but(seen.kept, 0)
+    return seen.right_except(seen.kept, 0)
 
 
 def _result_repeated(seen: Evidence) -> Expected:
-    return seen.but(seen.kept, seen.convert())
+    return seen.right_except(seen.kept, seen.convert())
 
 
 def _scale_from(lanes: Rows, positions: Rows, seen: Evidence) -> Expected:
@@ -49,16 +45,15 @@ def _other_scales(case: Case) -> Iterator[Hypothesis]:
         yield Hypothesis("wrong scale lane", "", partial(_scale_from, others, positions))
 
 
-def packing(case: Case) -> Iterator[Hypothesis]:
-    operation = case.operation
+def packed_faults(case: Case) -> Iterable[Hypothesis]:
+    return *_packing(case), *conversion_faults(case)
+
+
+def _packing(case: Case) -> Iterator[Hypothesis]:
+    operation = packed_operation(case)
     moved = partial(Hypothesis, moves_elements=True)
-    if isinstance(operation, PtxConvert) or (
-        isinstance(operation, Packed) and operation.group % 2 == 0
-    ):
-        nibbles = min(case.source.bits, case.target.bits) == 4
-        yield moved("swapped nibbles" if nibbles else "swapped elements", "", _pairs_swapped)
-    if not isinstance(operation, Packed):
-        return
+    if operation.group % 2 == 0:
+        yield swapped_pairs(case)
     picks_scale = operation.selector is Selector.SCALE
     kind = "wrong scale byte or lane, from another index:" if picks_scale else "another index:"
     for index in operation.indices(case.source, case.target):

@@ -4,25 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from fpconform.families.amd.packed import Packed, Selector
+from fpconform.families.amd.packed import Packed, Selector, packed_operation
 from fpconform.families.amd.scale_select import WAVE, scale_sources
-from fpconform.families.ptx.operations import PAIR, PtxConvert
-from fpconform.harness.arrays import Bits, Operands, Rows, run_starts, thin
+from fpconform.harness.arrays import Bits, Operands, thin
+from fpconform.harness.words import pack
 from fpconform.model.cases import Case
 from fpconform.model.formats import F8E8M0FNU, F32
 from fpconform.model.grid import UNIT_SCALE
-from fpconform.model.layout import pack
+from fpconform.vectors.arrangement import arrange, stride
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs, scale_codes
 
-_LARGEST_CROSSED_GROUP = 2  # Up to here each input takes each position under each scale.
 _IGNORED_SCALE_BITS = np.array([0x400000, 0x7FFFFF, 0x80000000, 0x1, 0x80400000], np.uint32)
 _ROWS_WITH_IGNORED_BITS = 16  # One row in this many is repeated with them set.
 
 
 def packed_inputs(case: Case, coverage: Coverage) -> Operands:
-    operation = case.operation
-    assert isinstance(operation, Packed)
+    operation = packed_operation(case)
     if operation.selector is Selector.SCALE:
         return _waves(case, operation, coverage)
 
@@ -30,43 +28,12 @@ def packed_inputs(case: Case, coverage: Coverage) -> Operands:
     inputs = element_inputs(conversion, coverage)
     # A narrowing has other inputs under each scale, so rotating alone leaves out some positions.
     cross_unit_scale = coverage is Coverage.EXHAUSTIVE and not operation.widens
-    picks = arrange(inputs, operation.group, cross_unit_scale)
+    picks = arrange(inputs, operation.group, cross_unit_scale=cross_unit_scale)
     columns = {name: values[picks[:, 0]] for name, values in inputs.items()}
     columns["x"] = pack(_source_elements(case, operation, inputs["x"][picks]), case.source.bits)
     if operation.selector is Selector.DESTINATION:
         columns["old"] = _old_words(case, conversion(**inputs).bits[picks])
     return _with_float_scales(columns) if conversion.is_scaled else columns
-
-
-def ptx_inputs(case: Case, coverage: Coverage) -> Operands:
-    assert isinstance(case.operation, PtxConvert)
-    inputs = element_inputs(case.conversion, coverage)
-    return {"x": case.operation.words_for(case, inputs["x"][arrange(inputs, PAIR, False)])}
-
-
-def _stride(count: int) -> int:
-    """An odd step through sorted inputs that changes both sign and magnitude."""
-    return count * 5 // 8 | 1
-
-
-def arrange(inputs: Operands, group: int, cross_unit_scale: bool) -> Rows:
-    """Which input each row has at each position. The inputs of a row share a scale."""
-    absent = np.zeros_like(inputs["x"])
-    scale, seed = inputs.get("scale", absent), inputs.get("seed", absent)
-    # A row has one seed, which is stepped for each element. 0 stays 0, and all ones stays large
-    # for most of a row, so these two get rows of their own: inputs then round both ways.
-    starts = run_starts(scale, seed == 0, seed == np.iinfo(np.uint32).max)
-    positions = np.arange(group)
-    blocks = []
-    for turn, (start, count) in enumerate(zip(starts, np.diff([*starts, len(scale)]), strict=True)):
-        if group <= _LARGEST_CROSSED_GROUP or (cross_unit_scale and scale[start] == UNIT_SCALE):
-            offsets = np.arange(count)[:, None] + positions * _stride(count)
-        else:
-            # Each input takes one position under one scale, and another under the next.
-            rows = -(-count // group)
-            offsets = np.arange(rows)[:, None] + (positions + turn) * _stride(group) % group * rows
-        blocks.append(start + offsets % count)
-    return np.concatenate(blocks)
 
 
 def _source_elements(case: Case, operation: Packed, converted: Bits) -> Bits:
@@ -75,7 +42,7 @@ def _source_elements(case: Case, operation: Packed, converted: Bits) -> Bits:
         return converted[:, np.argsort(operation.source_order(case))]
     codes = 1 << case.source.bits
     groups, positions = np.divmod(np.arange(operation.source_elements(case)), operation.group)
-    distances = (groups - case.index) * operation.group * _stride(codes)
+    distances = (groups - case.index) * operation.group * stride(codes)
     elements: Bits = (converted[:, positions] + distances) % codes
     return elements
 
@@ -85,7 +52,9 @@ def _old_words(case: Case, results: Bits) -> Bits:
     codes, elements = 1 << case.target.bits, case.layout.elements
     groups = elements // results.shape[1]
     # The elements to be replaced start as the results' complement, so that merging into them shows.
-    flips = codes - 1 - (np.arange(groups) - case.index) % groups * _stride(codes) % (codes - 1)
+    # Each other group flips other bits, and at least one.
+    all_ones, distances = codes - 1, (np.arange(groups) - case.index) % groups
+    flips = all_ones - distances * stride(codes) % all_ones
     return pack(np.tile(results, groups) ^ np.repeat(flips, results.shape[1]), case.target.bits)
 
 

@@ -6,29 +6,15 @@ templates/amd/ops.j2 prints it, as a function from register words to register wo
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fpconform.families.amd import operations as amdgpu
-from fpconform.families.amd.packed import Packed, Selector
+from fpconform.families.amd.instruction import Instruction
+from fpconform.families.amd.packed import packed_operation
 from fpconform.families.amd.scale_select import ScaleSource, scale_sources
 from fpconform.model.cases import Case
-from fpconform.model.formats import F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E4M3FN, F8E5M2
 
-_AMD_NAMES = {F4E2M1FN: "fp4", F6E2M3FN: "fp6", F6E3M2FN: "bf6", F8E4M3FN: "fp8", F8E5M2: "bf8"}
-
-_SPELLINGS = {
-    amdgpu.EXT_PACKED_FP8: "amdgpu.ext_packed_fp8",
-    amdgpu.EXT_PACKED_FP8_PAIR: "amdgpu.ext_packed_fp8",
-    amdgpu.PACKED_TRUNC_2XFP8: "amdgpu.packed_trunc_2xfp8",
-    amdgpu.PACKED_STOCH_ROUND_FP8: "amdgpu.packed_stoch_round_fp8",
-    amdgpu.SCALED_EXT_PACKED: "amdgpu.scaled_ext_packed",
-    amdgpu.PACKED_SCALED_TRUNC: "amdgpu.packed_scaled_trunc",
-    amdgpu.SCALED_EXT_PACKED32: "rocdl.cvt.scalef32.pk32",
-    amdgpu.PACKED_SCALED_TRUNC32: "rocdl.cvt.scalef32.pk32",
-    amdgpu.PACKED_SCALED_STOCH_ROUND32: "rocdl.cvt.scalef32.sr.pk32",
-    amdgpu.SCALED_EXT_PACKED8: "rocdl.cvt.scale.pk8",
-    amdgpu.SCALED_EXT_PACKED16: "rocdl.cvt.scale.pk16",
-}
-_INTERLEAVING = "rocdl.cvt.scalef32.2xpk16"
-_MATRIX = "amdgpu.scaled_ext_packed_matrix"
+_MATRIX = """amdgpu.scaled_ext_packed_matrix %x scale(%scale)
+    blockSize({matrix.block_size}) firstScaleLane({matrix.first_scale_lane}) \
+firstScaleByte({matrix.first_scale_byte})
+    : {source}, vector<4xf8E8M0FNU> -> {result}"""
 
 
 class MatrixAttributes(NamedTuple):
@@ -60,33 +46,37 @@ _FOR_8_BITS = _described(32, _in_either_half(0, 1, 2, 3), 0) | _described(16, [(
 class AmdgpuOp:
     case: Case
 
-    spelling: str
-    """The name of the operation, without the types that end the name of a ROCDL one."""
-
-    source_elements: int
+    syntax: str
+    """Its text in the amdgpu dialect. Empty for the ROCDL operation."""
 
     matrix: MatrixAttributes | None = None
 
     @property
+    def is_rocdl(self) -> bool:
+        return not self.syntax
+
+    @property
     def name(self) -> str:
-        """The name in full."""
-        if not self.spelling.startswith("rocdl."):
-            return self.spelling
-        types = (_AMD_NAMES.get(each, each.name) for each in (self.case.target, self.case.source))
-        return ".".join([self.spelling, *types])
+        if self.is_rocdl:
+            return self.instruction.names(self.case.source, self.case.target).rocdl
+        return self.syntax.split()[0]
+
+    @property
+    def instruction(self) -> Instruction:
+        return packed_operation(self.case).instruction(self.case)
+
+    @property
+    def source_elements(self) -> int:
+        return packed_operation(self.case).source_elements(self.case)
 
 
 def reads_other_lanes(case: Case) -> bool:
-    return isinstance(case.operation, Packed) and case.operation.selector is Selector.SCALE
+    return case.layout.wave > 1
 
 
 def direct_op(case: Case) -> AmdgpuOp:
     """The operation that takes the case's index as it is. For a scale_sel that is ROCDL's."""
-    operation = case.operation
-    assert isinstance(operation, Packed)
-    interleaves = case.source in operation.interleaved_sources
-    spelling = _INTERLEAVING if interleaves else _SPELLINGS[operation]
-    return AmdgpuOp(case, spelling, operation.source_elements(case))
+    return AmdgpuOp(case, packed_operation(case).dialect)
 
 
 def matrix_op(case: Case) -> AmdgpuOp | None:
@@ -95,4 +85,4 @@ def matrix_op(case: Case) -> AmdgpuOp | None:
         return None
     described = _FOR_8_BITS if case.source.bits == 8 else _UNDER_8_BITS
     attributes = described.get(scale_sources(case.source)[case.index])
-    return attributes and AmdgpuOp(case, _MATRIX, case.layout.elements, attributes)
+    return attributes and AmdgpuOp(case, _MATRIX, attributes)

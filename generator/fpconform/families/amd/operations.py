@@ -1,127 +1,131 @@
-"""AMD's packed conversions, under the names of MLIR's amdgpu dialect. See docs/amd.md."""
+"""AMD's conversion instructions, under the names of the operations of MLIR's amdgpu dialect.
 
-from dataclasses import replace
+The model, the lit tests, the device kernels and the `mlir-amdgpu` backend all read this one table.
+The modifiers follow the OPSEL fields of AMD's manuals, and not the output of any compiler.
+"""
 
-from fpconform.families.amd.chips import FNUZ_FAMILY, OCP_FAMILY, SCALE_FEATURES, Feature
+from fpconform.families.amd.chips import FNUZ_FAMILY, OCP_FAMILY, Feature
+from fpconform.families.amd.instruction import Instruction
 from fpconform.families.amd.packed import Packed, Selector
-from fpconform.model.conversion import ScaleUse
-from fpconform.model.formats import BF16, F4E2M1FN, F6E2M3FN, F6E3M2FN, F16, F32
-from fpconform.model.rounding import Rounding
+from fpconform.model.formats import BF16, F4E2M1FN, F6E2M3FN, F6E3M2FN, F16, F32, Format
 
 _FP8 = FNUZ_FAMILY + OCP_FAMILY
 _FP6 = (F6E2M3FN, F6E3M2FN)
-_FP4_AND_FP8 = (F4E2M1FN, *OCP_FAMILY)
-_WIDE = (F16, BF16, F32)
+_FP4 = (F4E2M1FN,)
+_16_BIT = (F16, BF16)
+_F32 = (F32,)
+_WIDE = _16_BIT + _F32
 
-EXT_PACKED_FP8 = Packed(
-    name="amdgpu.ext_packed_fp8",
-    summary="one FP8 byte of a word to f32",
-    sources=_FP8,
-    targets=(F32,),
-    group=1,
-    selector=Selector.SOURCE,
-    features={F32: Feature.FP8_CONVERSION},
-)
-EXT_PACKED_FP8_PAIR = replace(
-    EXT_PACKED_FP8,
-    name="amdgpu.ext_packed_fp8.pair",
-    summary="one FP8 pair of a word to two f32",
-    group=2,
-)
-PACKED_TRUNC_2XFP8 = Packed(
-    name="amdgpu.packed_trunc_2xfp8",
-    summary="two f32 into one FP8 pair of a word",
-    sources=(F32,),
-    targets=_FP8,
-    group=2,
-    selector=Selector.DESTINATION,
-    features={F32: Feature.FP8_CONVERSION},
-)
-PACKED_STOCH_ROUND_FP8 = replace(
-    PACKED_TRUNC_2XFP8,
-    name="amdgpu.packed_stoch_round_fp8",
-    summary="one f32 into one FP8 byte of a word, rounded by a seed",
-    roundings=(Rounding.STOCHASTIC,),
-    group=1,
-)
+# By index. op_sel lists OPSEL's bits from the lowest, and ends with the destination's, OPSEL[3].
+_SDWA_BYTE = ("src0_sel:BYTE_0", "src0_sel:BYTE_1", "src0_sel:BYTE_2", "src0_sel:BYTE_3")
+_SDWA_HALF = ("", "src0_sel:WORD_1")
+_BYTE_SEL = ("", "byte_sel:1", "byte_sel:2", "byte_sel:3")
+_SOURCE_BYTE = ("", "op_sel:[1,0,0]", "op_sel:[0,1,0]", "op_sel:[1,1,0]")
+_DESTINATION_BYTE = ("", "op_sel:[0,0,1,0]", "op_sel:[0,0,0,1]", "op_sel:[0,0,1,1]")
+_HALF_OF_ONE_SOURCE = ("", "op_sel:[1,0]")
+_HALF_OF_SCALED_SOURCE = ("", "op_sel:[1,0,0]")
+_HALF_AFTER_TWO_SOURCES = ("", "op_sel:[0,0,1]")
+_HALF_AFTER_THREE_SOURCES = ("", "op_sel:[0,0,0,1]")
+_SCALE_SEL = ("", *(f"scale_sel:{index}" for index in range(1, 12)))
 
-SCALED_EXT_PACKED = Packed(
-    name="amdgpu.scaled_ext_packed",
-    summary="one FP4 or FP8 pair of a word to f16, bf16 or f32, times a scale",
-    sources=_FP4_AND_FP8,
-    targets=_WIDE,
-    scale_use=ScaleUse.MULTIPLY,
-    scale_formats=(F32,),
-    group=2,
-    selector=Selector.SOURCE,
-    features=SCALE_FEATURES,
-)
-PACKED_SCALED_TRUNC = replace(
-    SCALED_EXT_PACKED,
-    name="amdgpu.packed_scaled_trunc",
-    summary="two f16, bf16 or f32, divided by a scale, into one FP4 or FP8 pair of a word",
-    sources=_WIDE,
-    targets=_FP4_AND_FP8,
-    scale_use=ScaleUse.DIVIDE,
-    selector=Selector.DESTINATION,
-)
 
-# The amdgpu dialect has no FP6 forms. These three are ROCDL operations and clang builtins only.
-SCALED_EXT_PACKED32 = replace(
-    SCALED_EXT_PACKED,
-    name="amdgpu.scaled_ext_packed32",
-    summary="32 FP6 to f16, bf16 or f32, times a scale",
-    sources=_FP6,
-    group=32,
-    selector=Selector.NONE,
-)
-PACKED_SCALED_TRUNC32 = replace(
-    PACKED_SCALED_TRUNC,
-    name="amdgpu.packed_scaled_trunc32",
-    summary="32 f16, bf16 or f32, divided by a scale, to FP6",
-    targets=_FP6,
-    group=32,
-    selector=Selector.NONE,
-    features={F16: Feature.F16_TO_FP6_SCALE, BF16: Feature.F16_TO_FP6_SCALE, F32: Feature.GFX950},
-    interleaved_sources=(F32,),
-)
-PACKED_SCALED_STOCH_ROUND32 = replace(
-    PACKED_SCALED_TRUNC32,
-    name="amdgpu.packed_scaled_stoch_round32",
-    summary="32 f16, bf16 or f32, divided by a scale, to FP6, rounded by a seed",
-    roundings=(Rounding.STOCHASTIC,),
-    features=dict.fromkeys(_WIDE, Feature.F16_TO_FP6_SCALE),
-    interleaved_sources=(),
-)
+def _row(
+    pattern: str,
+    sources: tuple[Format, ...],
+    targets: tuple[Format, ...],
+    operands: str,
+    feature: Feature | None = None,
+    old_type: str = "u32",
+    **modifiers: tuple[str, ...],
+) -> Instruction:
+    roles = tuple(operands.split())
+    return Instruction(pattern, sources, targets, roles, feature, modifiers, old_type)
 
-SCALED_EXT_PACKED8 = Packed(
-    name="amdgpu.scaled_ext_packed8",
-    summary="8 FP4 or FP8 to f16, bf16 or f32, times a scale chosen across the wave",
-    sources=_FP4_AND_FP8,
-    targets=_WIDE,
-    scale_use=ScaleUse.MULTIPLY,
-    group=8,
-    selector=Selector.SCALE,
-    features=dict.fromkeys(_WIDE, Feature.GFX1250),
-)
-SCALED_EXT_PACKED16 = replace(
-    SCALED_EXT_PACKED8,
-    name="amdgpu.scaled_ext_packed16",
-    summary="16 FP6 to f16, bf16 or f32, times a scale chosen across the wave",
-    sources=_FP6,
-    group=16,
-)
 
+# fmt: off
 AMDGPU = (
-    EXT_PACKED_FP8,
-    EXT_PACKED_FP8_PAIR,
-    PACKED_TRUNC_2XFP8,
-    PACKED_STOCH_ROUND_FP8,
-    SCALED_EXT_PACKED,
-    PACKED_SCALED_TRUNC,
-    SCALED_EXT_PACKED32,
-    PACKED_SCALED_TRUNC32,
-    PACKED_SCALED_STOCH_ROUND32,
-    SCALED_EXT_PACKED8,
-    SCALED_EXT_PACKED16,
+    Packed.of(
+        "amdgpu.ext_packed_fp8", "one FP8 byte of a word to f32",
+        _row("f32.{src}", _FP8, _F32, "x index", Feature.FP8_CONVERSION,
+             gfx9=_SDWA_BYTE, gfx12=_BYTE_SEL),
+        group=1, selector=Selector.SOURCE,
+        dialect="amdgpu.ext_packed_fp8 %x[{index}] : {source} to {result}",
+    ),
+    Packed.of(
+        "amdgpu.ext_packed_fp8.pair", "one FP8 pair of a word to two f32",
+        _row("pk.f32.{src}", _FP8, _F32, "x index", Feature.FP8_CONVERSION,
+             gfx9=_SDWA_HALF, gfx12=_HALF_OF_ONE_SOURCE),
+        group=2, selector=Selector.SOURCE,
+        dialect="amdgpu.ext_packed_fp8 %x[{index}] : {source} to {result}",
+    ),
+    Packed.of(
+        "amdgpu.packed_trunc_2xfp8", "two f32 into one FP8 pair of a word",
+        _row("pk.{dst}.f32", _F32, _FP8, "x x old index", Feature.FP8_CONVERSION,
+             gfx9=_HALF_AFTER_TWO_SOURCES, gfx12=_HALF_AFTER_TWO_SOURCES),
+        group=2, selector=Selector.DESTINATION,
+        dialect="amdgpu.packed_trunc_2xfp8 %a, %b into %old[word {index}]"
+                " : f32 to {result} into {result}",
+    ),
+    Packed.of(
+        "amdgpu.packed_stoch_round_fp8", "one f32 into one FP8 byte of a word, rounded by a seed",
+        _row("sr.{dst}.f32", _F32, _FP8, "x seed old index", Feature.FP8_CONVERSION,
+             gfx9=_DESTINATION_BYTE, gfx12=_BYTE_SEL),
+        group=1, selector=Selector.DESTINATION,
+        dialect="amdgpu.packed_stoch_round_fp8 %x + %seed_bits into %old[{index}]"
+                " : f32 to {result} into {result}",
+    ),
+    Packed.of(
+        "amdgpu.scaled_ext_packed",
+        "one FP4 or FP8 pair of a word to f16, bf16 or f32, times a scale",
+        _row("scalef32.pk.{dst}.fp4", _FP4, _WIDE, "x scale index", gfx9=_SOURCE_BYTE),
+        _row("scalef32.pk.{dst}.{src}", OCP_FAMILY, _WIDE, "x scale index",
+             gfx9=_HALF_OF_SCALED_SOURCE),
+        group=2, selector=Selector.SOURCE,
+        dialect="amdgpu.scaled_ext_packed %x[{index}], %scale : {source} to {result}",
+    ),
+    Packed.of(
+        "amdgpu.packed_scaled_trunc",
+        "two f16, bf16 or f32, divided by a scale, into one FP4 or FP8 pair of a word",
+        _row("scalef32.pk.fp4.{src}", _16_BIT, _FP4, "old x scale index", gfx9=_DESTINATION_BYTE),
+        _row("scalef32.pk.fp4.f32", _F32, _FP4, "old x x scale index", gfx9=_DESTINATION_BYTE),
+        _row("scalef32.pk.{dst}.{src}", _16_BIT, OCP_FAMILY, "old x scale index",
+             old_type="i16x2", gfx9=_HALF_AFTER_TWO_SOURCES),
+        _row("scalef32.pk.{dst}.f32", _F32, OCP_FAMILY, "old x x scale index",
+             old_type="i16x2", gfx9=_HALF_AFTER_THREE_SOURCES),
+        group=2, selector=Selector.DESTINATION,
+        dialect="amdgpu.packed_scaled_trunc %x into %old[{index}], %scale"
+                " : {source} to {result} into {result}",
+    ),
+    Packed.of(
+        "amdgpu.scaled_ext_packed32", "32 FP6 to f16, bf16 or f32, times a scale",
+        _row("scalef32.pk32.{dst}.{src}", _FP6, _WIDE, "x scale"),
+        group=32,
+    ),
+    Packed.of(
+        "amdgpu.packed_scaled_trunc32", "32 f16, bf16 or f32, divided by a scale, to FP6",
+        _row("scalef32.pk32.{dst}.{src}", _16_BIT, _FP6, "x scale", Feature.F16_TO_FP6_SCALE),
+        _row("scalef32.2xpk16.{dst}.f32", _F32, _FP6, "x x scale", Feature.GFX950),
+        group=32,
+    ),
+    Packed.of(
+        "amdgpu.packed_scaled_stoch_round32",
+        "32 f16, bf16 or f32, divided by a scale, to FP6, rounded by a seed",
+        _row("scalef32.sr.pk32.{dst}.{src}", _WIDE, _FP6, "x seed scale", Feature.F16_TO_FP6_SCALE),
+        group=32,
+    ),
+    Packed.of(
+        "amdgpu.scaled_ext_packed8",
+        "8 FP4 or FP8 to f16, bf16 or f32, times a scale chosen across the wave",
+        _row("scale.pk8.{dst}.{src}", _FP4 + OCP_FAMILY, _WIDE, "x scale index", Feature.GFX1250,
+             gfx12=_SCALE_SEL),
+        group=8, selector=Selector.SCALE,
+    ),
+    Packed.of(
+        "amdgpu.scaled_ext_packed16",
+        "16 FP6 to f16, bf16 or f32, times a scale chosen across the wave",
+        _row("scale.pk16.{dst}.{src}", _FP6, _WIDE, "x scale index", Feature.GFX1250,
+             gfx12=_SCALE_SEL),
+        group=16, selector=Selector.SCALE,
+    ),
 )
+# fmt: on

@@ -1,20 +1,25 @@
 """Operations on register words: the one conversion, plus where its operands and results lie."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import Enum
+from typing import Self
 
 import numpy as np
 
-from fpconform.families.amd.chips import Feature
+from fpconform.families.amd.chips import CHIPS, Feature, gpu_of
+from fpconform.families.amd.instruction import Instruction
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES
 from fpconform.families.amd.scale_select import WAVE, scale_sources
 from fpconform.harness.answers import Expected, reshape
 from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.words import WORD_BITS, unpack
 from fpconform.model.cases import Case, Operation
-from fpconform.model.formats import Format
-from fpconform.model.layout import WORD_BITS, Column, Layout, unpack, words
+from fpconform.model.formats import F8E8M0FNU, F32, Format
+from fpconform.model.layout import Column, Layout, words
+from fpconform.model.policy import ScaleUse
 from fpconform.model.profiles.profile import Profile
+from fpconform.model.rounding import Rounding
 
 _SEED_FEEDBACK = 197
 
@@ -35,11 +40,51 @@ class Packed(Operation):
 
     selector: Selector
 
-    features: Mapping[Format, Feature] = field(hash=False)
-    """What a chip needs, by the source or target format that decides it."""
+    instructions: tuple[Instruction, ...]
 
-    interleaved_sources: tuple[Format, ...] = ()
-    """From these, `x` is two halves a and b, and the results are a[0], b[0], a[1], b[1]..."""
+    dialect: str = ""
+    """Its syntax in the amdgpu dialect. Empty if only ROCDL has it."""
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        summary: str,
+        *instructions: Instruction,
+        group: int,
+        selector: Selector = Selector.NONE,
+        dialect: str = "",
+    ) -> Self:
+        """Its types, its rounding and its use of a scale follow from its instructions."""
+        sources = tuple(dict.fromkeys(each for row in instructions for each in row.sources))
+        targets = tuple(dict.fromkeys(each for row in instructions for each in row.targets))
+        operands = instructions[0].operands
+        scale_use, scale_format = ScaleUse.NONE, F8E8M0FNU
+        if "scale" in operands:
+            scale_use = ScaleUse.MULTIPLY if sources[0].is_narrow else ScaleUse.DIVIDE
+            scale_format = F8E8M0FNU if selector is Selector.SCALE else F32
+        return cls(
+            name=name,
+            summary=summary,
+            sources=sources,
+            targets=targets,
+            roundings=(Rounding.STOCHASTIC if "seed" in operands else Rounding.NEAREST_EVEN,),
+            scale_use=scale_use,
+            scale_formats=(scale_format,),
+            group=group,
+            selector=selector,
+            instructions=instructions,
+            dialect=dialect,
+        )
+
+    def accepts(self, source: Format, target: Format) -> bool:
+        return any(source in row.sources and target in row.targets for row in self.instructions)
+
+    def instruction(self, case: Case) -> Instruction:
+        rows = self.instructions
+        return next(
+            row for row in rows if case.source in row.sources and case.target in row.targets
+        )
 
     def indices(self, source: Format, target: Format) -> range:
         match self.selector:
@@ -50,21 +95,19 @@ class Packed(Operation):
         return range(WORD_BITS // min(source.bits, target.bits) // self.group)
 
     def feature(self, case: Case) -> Feature:
-        return self.features.get(case.source) or self.features[case.target]
+        return self.instruction(case).feature_for(case.source, case.target)
 
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
         # saturate-fp8-truncf does not touch these operations, so beside its chip it adds nothing.
-        chips = [profile for profile in preferred if profile.chip]
+        chips = [profile for profile in preferred if gpu_of(profile)]
         unclamped = [profile for profile in chips if not profile.policy.clamp_truncf]
         return unclamped or chips or BASE_CHIP_PROFILES
 
     def obstacle(self, case: Case) -> str | None:
-        feature, chip = self.feature(case), case.profile.chip
+        feature, chip = self.feature(case), gpu_of(case.profile)
         if chip:
             return chip.obstacle(self.name, feature, (case.source, case.target))
-        names = [
-            each.name for each in BASE_CHIP_PROFILES if each.chip and feature in each.chip.features
-        ]
+        names = [each.name for each in CHIPS.values() if feature in each.features]
         return (
             f"{self.name} needs the profile of a chip with the feature {feature.value} "
             f"({', '.join(names)}), not {case.profile.name}"
@@ -77,13 +120,13 @@ class Packed(Operation):
     def source_order(self, case: Case) -> Bits:
         """The element of `x` that each converted element comes from."""
         order = np.arange(self.group)
-        if case.source in self.interleaved_sources:
+        if self.instruction(case).operands.count("x") == 2:
             return order.reshape(2, -1).T.ravel()
-        return order + case.index * self.group * (self.selector is Selector.SOURCE)
+        return order + case.index * self.group if self.selector is Selector.SOURCE else order
 
     def written(self, case: Case) -> slice:
         """The results that are converted and not kept."""
-        first = case.index * self.group * (self.selector is Selector.DESTINATION)
+        first = case.index * self.group if self.selector is Selector.DESTINATION else 0
         return slice(first, first + self.group)
 
     def layout(self, case: Case) -> Layout:
@@ -95,12 +138,14 @@ class Packed(Operation):
         }
         operands = {"x": words(case.source.bits, self.source_elements(case))}
         operands |= {name: Column(WORD_BITS) for name in present if present[name]}
+        elements = range(WORD_BITS // case.target.bits if keeps else self.group)
         return Layout(
             operands,
             case.target,
-            elements=WORD_BITS // case.target.bits if keeps else self.group,
+            elements=len(elements),
             packed_bits=case.target.bits,
             wave=WAVE if self.selector is Selector.SCALE else 1,
+            kept=tuple(each for each in elements if each not in elements[self.written(case)]),
         )
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
@@ -137,3 +182,9 @@ class Packed(Operation):
                 seeds.append(seeds[-1] << 1 ^ (seeds[-1] >> 31) * _SEED_FEEDBACK)
             inputs["seed"] = np.stack(seeds, axis=1)
         return inputs
+
+
+def packed_operation(case: Case) -> Packed:
+    """The operation of a case that is known to be AMD's."""
+    assert isinstance(case.operation, Packed)
+    return case.operation

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from fpconform.families.amd.chips import CHIPS
 from fpconform.model.policy import FloatScale, Outcome, SeedRule
-from fpconform.model.profiles.profile import OCP, Evidence, Profile
+from fpconform.model.profiles.profile import OCP, Profile, Provenance
 
 _COMMON = OCP.extend(
     "amd",
     "",
-    Evidence.UNCONFIRMED,
+    Provenance.UNCONFIRMED,
     signed_overflow_nan=True,
     float_scale=FloatScale.EXPONENT_FIELD,
     products_beyond_f32=True,
@@ -37,7 +37,9 @@ _BASES = (
         float_scale=FloatScale.POWER_OF_TWO,  # Sources differ on whether the mantissa is read.
     ),
 )
-BASE_CHIP_PROFILES = tuple(replace(each, chip=CHIPS[each.name]) for each in _BASES)
+BASE_CHIP_PROFILES = tuple(
+    replace(each, chip=CHIPS[each.name], settings={"fp16_ovfl": False}) for each in _BASES
+)
 
 # On gfx12 the manuals say that Inf saturates, and AMD's model of the hardware that it does not.
 _INFINITY_WITH_FP16_OVFL = {
@@ -55,7 +57,7 @@ def _with_variants(base: Profile) -> tuple[Profile, ...]:
         overrides={name: {"wide_overflow": Outcome.UNSPECIFIED} for name in ("f16", "bf16")},
         overflow=Outcome.SATURATE,
         infinity=_INFINITY_WITH_FP16_OVFL[base.name],
-    )
+    ).with_settings(fp16_ovfl=True)
     saturate = base.extend(
         f"{base.name}-saturate",
         f"{base.name} behind MLIR's saturate-fp8-truncf",

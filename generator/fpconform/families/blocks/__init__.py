@@ -1,1 +1,18 @@
-"""Blocks."""
+"""Blocks of elements that share a scale: OCP MX and NVFP4."""
+
+from fpconform.families import Family
+from fpconform.families.blocks.audit import block_edges
+from fpconform.families.blocks.explain import explain_scale
+from fpconform.families.blocks.faults import block_faults
+from fpconform.families.blocks.inputs.choice import block_inputs
+from fpconform.families.blocks.mx import MX
+from fpconform.families.blocks.nvfp4 import NVFP4, TORCHAO
+
+BLOCKS = Family(
+    operations=(*MX, *NVFP4),
+    profiles=(TORCHAO,),
+    inputs=block_inputs,
+    faults=block_faults,
+    edges=block_edges,
+    explain=explain_scale,
+)

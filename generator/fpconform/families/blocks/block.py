@@ -10,6 +10,7 @@ from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.cases import Case, Operation
 from fpconform.model.formats import F32, Format
 from fpconform.model.layout import Column, Layout
+from fpconform.model.policy import ScaleUse
 from fpconform.model.profiles.profile import Profile
 
 
@@ -25,21 +26,21 @@ class Block(Operation):
     has_scale: bool = False
     has_tensor_scale: bool = False
     own_profile: Profile | None = None
-    """For a recipe that is one library's and no standard's."""
+    """The default profile of a recipe that is one library's and no standard's."""
 
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
         return [self.own_profile] if self.own_profile else preferred
 
-    def obstacle(self, case: Case) -> str | None:
-        chip = case.profile.chip
-        return f"no feature of {chip.name} does {self.name}" if chip else None
+    @property
+    def converts_elements(self) -> bool:
+        return self.scale_use is not ScaleUse.NONE
 
     def layout(self, case: Case) -> Layout:
         operands = {"x": Column(case.source.bits, self.size)}
         if self.has_scale:
             operands["scale"] = Column(case.scale_format.bits)
         if self.has_tensor_scale:
-            operands["tensor_scale"] = Column(F32.bits)
+            operands["tensor_scale"] = Column(F32.bits, format=F32)
         return Layout(operands, self.reduces_to or case.target, 1 if self.reduces_to else self.size)
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:

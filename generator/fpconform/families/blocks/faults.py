@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from fpconform.diagnosis.elements import conversion_faults
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.families.blocks.block import Block
 from fpconform.families.blocks.mx import MISTAKEN_RULE, SCALE_RULES
@@ -30,7 +31,7 @@ def _with(seen: Evidence, rows: Operands) -> Expected:
 
 def _negatives_ignored(seen: Evidence) -> Expected:
     x = seen.rows["x"]
-    return _with(seen, {"x": x * (x & seen.case.source.sign_mask == 0)})
+    return _with(seen, {"x": np.where(x & seen.case.source.sign_mask, 0, x)})
 
 
 def _part_ignored(places: slice, seen: Evidence) -> Expected:
@@ -41,16 +42,19 @@ def _part_ignored(places: slice, seen: Evidence) -> Expected:
 
 def _nans_ignored(seen: Evidence) -> Expected:
     x = seen.rows["x"]
-    return _with(seen, {"x": x * ~seen.case.source.nans.holds(x)})
+    return _with(seen, {"x": np.where(seen.case.source.nans.holds(x), 0, x)})
 
 
 def _tensor_scale_ignored(seen: Evidence) -> Expected:
     return _with(seen, {"tensor_scale": np.full_like(seen.rows["tensor_scale"], _F32_ONE)})
 
 
-def blocks(case: Case) -> Iterator[Hypothesis]:
+def block_faults(case: Case) -> Iterator[Hypothesis]:
     operation = case.operation
     assert isinstance(operation, Block)
+    if operation.converts_elements:
+        yield from conversion_faults(case)
+        return
     whole = partial(Hypothesis, moves_elements=True)
     if operation in SCALE_RULES:
         for name, rule in RULES.items():

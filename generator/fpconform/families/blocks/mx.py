@@ -9,26 +9,21 @@ from fpconform.families.blocks.block import Block
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
-from fpconform.model.conversion import Conversion, ScaleUse, rounded
+from fpconform.model.conversion import Conversion, rounded
 from fpconform.model.encode import encode
 from fpconform.model.exact import FINITE, INFINITE, POINT, UNKNOWN, ZERO, Exact, decode, over
 from fpconform.model.formats import (
     BF16,
-    F4E2M1FN,
-    F6E2M3FN,
-    F6E3M2FN,
-    F8E4M3FN,
-    F8E5M2,
     F8E8M0FNU,
     F16,
     F32,
+    MX_FORMATS,
     Format,
 )
-from fpconform.model.policy import Outcome, Policy, Scaling
+from fpconform.model.policy import Outcome, Policy, ScaleUse, Scaling
 from fpconform.model.rounding import Rounding
 
 BLOCK_SIZE = 32
-MX_FORMATS = (F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M2, F8E4M3FN)
 
 _WIDE = (F16, BF16, F32)
 _ONE = 1 << POINT

@@ -17,8 +17,10 @@ from fpconform.model.encode import encode
 from fpconform.model.exact import FINITE, Exact, decode, from_integers, over, times
 from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F16, F32
 from fpconform.model.policy import Outcome, Policy
-from fpconform.model.profiles.libraries import TORCHAO
+from fpconform.model.profiles.profile import OCP, Provenance
 from fpconform.model.rounding import Rounding
+
+TORCHAO = OCP.extend("torchao", "torchao 0.18's recipes for blocks", Provenance.OBSERVED)
 
 BLOCK_SIZE = 16
 LARGEST_ELEMENT = 6

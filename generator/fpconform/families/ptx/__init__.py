@@ -1,1 +1,52 @@
-"""PTX."""
+"""NVIDIA's `cvt` instructions on pairs of narrow values."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from fpconform.diagnosis.elements import conversion_faults, swapped_pairs
+from fpconform.diagnosis.hypothesis import Hypothesis
+from fpconform.families import DeviceBackend, Edge, Family
+from fpconform.families.ptx.device import cuda_backend
+from fpconform.families.ptx.operations import CVT, CVT_RELU, PAIR, PtxConvert
+from fpconform.harness.arrays import Operands
+from fpconform.model.cases import Case, one_row, plain_case
+from fpconform.model.decimals import f32_bits
+from fpconform.model.formats import F32, MX_FORMATS, Format
+from fpconform.vectors.arrangement import arrange
+from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.inputs import element_inputs
+
+
+def _inputs(case: Case, coverage: Coverage) -> Operands:
+    assert isinstance(case.operation, PtxConvert)
+    inputs = element_inputs(case.conversion, coverage)
+    return {"x": case.operation.words_for(case, inputs["x"][arrange(inputs, PAIR)])}
+
+
+def _faults(case: Case) -> Iterable[Hypothesis]:
+    return swapped_pairs(case), *conversion_faults(case)
+
+
+def _edges(narrow: Format) -> Iterator[Edge]:
+    if narrow not in MX_FORMATS:
+        return
+    for name, operation, value in (
+        ("PTX -Inf", CVT, -math.inf),
+        ("PTX NaN in", CVT, math.nan),
+        ("PTX relu", CVT_RELU, -1.0),
+    ):
+        case = plain_case(operation, F32, narrow)
+        yield Edge(name, case, one_row(case, x=f32_bits(value)))
+
+
+PTX = Family(
+    operations=(CVT, CVT_RELU),
+    inputs=_inputs,
+    faults=_faults,
+    edges=_edges,
+    device=DeviceBackend(
+        sources=cuda_backend,
+        usage="make check-cuda ARCH=sm_100a         run the ptx.* cases on that GPU; needs nvcc",
+        rules="ptx/Makefile",
+    ),
+)

@@ -1,12 +1,11 @@
 """The C form's backend for NVIDIA GPUs: a kernel for each `cvt` instruction, and their host."""
 
-from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from fpconform.base.templates import render
-from fpconform.families.ptx.operations import PTX, element_width
-from fpconform.model.cases import Case, CaseNames
+from fpconform.base.templates import Files, render
+from fpconform.families.ptx.operations import CVT, CVT_RELU, element_width
+from fpconform.model.cases import Case
 from fpconform.model.formats import (
     BF16,
     F4E2M1FN,
@@ -20,7 +19,6 @@ from fpconform.model.formats import (
 )
 from fpconform.model.profiles.libraries import CUDA, CUDA_SAT
 from fpconform.model.rounding import Rounding
-from fpconform.render.forms import Files
 from fpconform.vectors.groups import Group
 
 _SOURCES = ("cuda_backend.c", "cuda_kernels.cu")
@@ -59,12 +57,7 @@ class Instruction(NamedTuple):
     """The least compute capability that has it; 89 means 8.9."""
 
 
-def needs_cuda_backend(cases: Iterable[CaseNames]) -> bool:
-    return not {operation.name for operation in PTX}.isdisjoint(case.op for case in cases)
-
-
 def cuda_backend(command: str) -> Files:
-    """Its sources. They hold every instruction, whichever cases are selected."""
     context = {"command": command, "instructions": instructions()}
     return {f"c/{name}": render(f"ptx/{name}", **context) for name in _SOURCES}
 
@@ -77,8 +70,8 @@ def kernels_source() -> str:
 @cache
 def instructions() -> tuple[Instruction, ...]:
     """Every instruction that a `ptx.*` case stands for."""
-    cases = Group(PTX, profiles=(CUDA_SAT, CUDA), roundings=tuple(_ROUNDINGS)).cases(())
-    possible = (case for case in cases if not case.operation.obstacle(case))
+    cases = Group((CVT, CVT_RELU), profiles=(CUDA_SAT, CUDA), roundings=tuple(_ROUNDINGS)).cases(())
+    possible = (case for case in cases if not case.obstacle)
     return tuple(dict.fromkeys(map(_instruction, possible)))
 
 
@@ -86,7 +79,8 @@ def _instruction(case: Case) -> Instruction:
     source, source_capability = _TYPES[case.source]
     target, target_capability = _TYPES[case.target]
     satfinite = case.target.is_narrow and case.profile == CUDA_SAT
-    modifiers = ["satfinite"] * satfinite + ["relu"] * case.conversion.relu
+    present = {"satfinite": satfinite, "relu": case.conversion.relu}
+    modifiers = [name for name in present if present[name]]
     names = case.names
     return Instruction(
         ".".join(["cvt", _ROUNDINGS[case.rounding], *modifiers, target, source]),

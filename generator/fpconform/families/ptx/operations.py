@@ -3,13 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from fpconform.families.blocks.mx import MX_FORMATS
 from fpconform.harness.answers import Expected, reshape
 from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.words import pack, unpack
 from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion
-from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E5M2, F8E8M0FNU, F16, F32, Format
-from fpconform.model.layout import Layout, pack, unpack, words
+from fpconform.model.formats import (
+    BF16,
+    F4E2M1FN,
+    F8E4M3FN,
+    F8E5M2,
+    F8E8M0FNU,
+    F16,
+    F32,
+    MX_FORMATS,
+    Format,
+)
+from fpconform.model.layout import Layout, words
 from fpconform.model.policy import Outcome
 from fpconform.model.profiles.libraries import CUDA, CUDA_SAT
 from fpconform.model.profiles.profile import Profile
@@ -44,8 +54,8 @@ class PtxConvert(Operation):
         return [each for each in preferred if each in (CUDA, CUDA_SAT)] or [CUDA_SAT]
 
     def obstacle(self, case: Case) -> str | None:
-        if case.profile.chip:
-            return f"no feature of {case.profile.chip.name} does {self.name}"
+        if obstacle := super().obstacle(case):
+            return obstacle
         policy = case.conversion.policy
         if case.target in MX_FORMATS and {policy.overflow, policy.infinity} != {Outcome.SATURATE}:
             return (
@@ -98,4 +108,3 @@ CVT_RELU = replace(
     forms=_WITH_RELU,
     relu=True,
 )
-PTX = (CVT, CVT_RELU)

@@ -2,69 +2,94 @@
 
 import os
 import re
-from collections.abc import Mapping
-from enum import Enum
-from pathlib import Path
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path, PurePath
 from typing import Any
 
-from fpconform.base.toml_file import beside, known_keys, located, read_toml, text
-from fpconform.harness.errors import InputError, look_up
-from fpconform.model.formats import Format, find_format
-from fpconform.model.policy import CHOICES
-from fpconform.model.profiles.profile import Evidence, Profile
+from fpconform.base.toml_file import beside, known_keys, read_toml, text
+from fpconform.harness.errors import InputError, located, look_up
+from fpconform.model.format_file import find_format
+from fpconform.model.formats import Format
+from fpconform.model.policy import SWITCHES, setting, spelling
+from fpconform.model.profiles.profile import Profile, Provenance
 
 # A name becomes part of case ids, and so of file names and generated code.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,47}")
 _HEADER = ("schema", "name", "extends", "source", "evidence", "formats")
+_EVERYWHERE = [name for name, switch in SWITCHES.items() if not switch.takes_code]
 
 
 def read_profile(path: str | os.PathLike[str], built_in: Mapping[str, Profile]) -> Profile:
+    file = Path(path)
     with located(path):
-        entries = known_keys(read_toml(path), [*_HEADER, *CHOICES])
-        name = text(entries, "name", Path(path).stem)
-        if not _NAME.fullmatch(name):
-            raise InputError(f"name {name!r} must be up to 48 letters, digits, '_', '.' or '-'")
-        if name.lower() in built_in:
-            raise InputError(f"name {name!r} belongs to a built-in profile; set another `name`")
-        base = look_up("profile", text(entries, "extends"), built_in, "profiles")
-        kinds = {each.value: each for each in Evidence}
-        evidence = look_up("evidence", text(entries, "evidence", "documented"), kinds)
-        source = text(entries, "source", Path(path).name)
-        overrides = _overrides(entries.get("formats", {}), Path(path).parent)
-        return base.extend(name, source, evidence, overrides, **_switches(entries))
+        return profile_from_table(
+            read_toml(path), file, built_in, lambda name: find_format(beside(file.parent, name))
+        )
 
 
-def _overrides(tables: object, folder: Path) -> dict[str, dict[str, Any]]:
+def profile_from_table(
+    table: object, file: PurePath, built_in: Mapping[str, Profile], find: Callable[[str], Format]
+) -> Profile:
+    """`file` gives the default name and source, and `find` the formats that the table names."""
+    entries = known_keys(table, [*_HEADER, *_EVERYWHERE])
+    name = text(entries, "name", file.stem)
+    if not _NAME.fullmatch(name):
+        raise InputError(f"name {name!r} must be up to 48 letters, digits, '_', '.' or '-'")
+    if name.lower() in built_in:
+        raise InputError(f"name {name!r} belongs to a built-in profile; set another `name`")
+    base = look_up("profile", text(entries, "extends"), built_in, "profiles")
+    kinds = {each.value: each for each in Provenance}
+    evidence = look_up("evidence", text(entries, "evidence", "documented"), kinds)
+    source = text(entries, "source", file.name)
+    overrides = _overrides(entries.get("formats", {}), find)
+    return base.extend(name, source, evidence, overrides, **_switches(entries))
+
+
+def profile_table(profile: Profile, formats: Collection[str]) -> dict[str, Any]:
+    """What `profile_from_table` reads, as far as it concerns these formats."""
+    overrides = {
+        name: {switch: setting(value) for switch, value in changes.items()}
+        for name, changes in profile.overrides.items()
+        if name in formats
+    }
+    return {
+        "name": profile.name,
+        "extends": profile.base,
+        "source": profile.source,
+        "evidence": profile.evidence.value,
+        **{name: setting(getattr(profile.policy, name)) for name in _EVERYWHERE},
+        "formats": overrides,
+    }
+
+
+def _overrides(tables: object, find: Callable[[str], Format]) -> dict[str, dict[str, Any]]:
     if not isinstance(tables, Mapping):
         raise InputError("formats must hold one table for each format, such as [formats.f8E5M2]")
     overrides: dict[str, dict[str, Any]] = {}
     for name, table in tables.items():
         with located(f"[formats.{name}]"):
-            target = find_format(beside(folder, name))
+            target = find(name)
             if target.name in overrides:
                 raise InputError(f"{target.name} is given twice")
-            entries = known_keys(table, [*CHOICES, "nan_bits"])
-            overrides[target.name] = _switches(entries) | _nan_bits(entries, target)
+            entries = known_keys(table, SWITCHES)
+            codes = entries.keys() - _EVERYWHERE
+            overrides[target.name] = _switches(entries) | {
+                switch: _nan_code(switch, entries[switch], target) for switch in codes
+            }
     return overrides
 
 
 def _switches(entries: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        switch: look_up(f"value of {switch}", entries[switch], _by_name(choices))
-        for switch, choices in CHOICES.items()
-        if switch in entries
-    }
+    values = {}
+    for name in _EVERYWHERE:
+        if name in entries:
+            choices = {spelling(each): each for each in SWITCHES[name].choices}
+            values[name] = look_up(f"value of {name}", entries[name], choices)
+    return values
 
 
-def _by_name(choices: tuple[Enum | bool, ...]) -> dict[str, Enum | bool]:
-    return {each.value if isinstance(each, Enum) else str(each).lower(): each for each in choices}
-
-
-def _nan_bits(entries: Mapping[str, Any], target: Format) -> dict[str, Any]:
-    if "nan_bits" not in entries:
-        return {}
-    bits = entries["nan_bits"]
+def _nan_code(switch: str, bits: object, target: Format) -> int:
     mask, low, high = target.nans
     if not (isinstance(bits, int) and 0 <= bits < 1 << target.bits and low <= bits & mask <= high):
-        raise InputError(f"nan_bits must be a NaN of {target.name}, not {bits!r}")
-    return {"nan_bits": bits}
+        raise InputError(f"{switch} must be a NaN of {target.name}, not {bits!r}")
+    return bits

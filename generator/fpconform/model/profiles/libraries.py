@@ -1,12 +1,12 @@
 """The profiles of libraries. docs/profiles.md says what each leaves open."""
 
 from fpconform.model.policy import E8m0Limits, E8m0OverflowTest, E8m0Rounding, Outcome
-from fpconform.model.profiles.profile import OCP, OCP_SAT, Evidence
+from fpconform.model.profiles.profile import OCP, OCP_SAT, Provenance
 
 ML_DTYPES = OCP.extend(
     "ml_dtypes",
     "ml_dtypes 0.7.0",
-    Evidence.OBSERVED,
+    Provenance.OBSERVED,
     nan=Outcome.OPPOSITE_ZERO,
     negative=Outcome.NAN,
     e8m0_rounding=E8m0Rounding.TIES_UP,
@@ -18,7 +18,7 @@ JAX = ML_DTYPES.extend("jax", "jax 0.10.2 on the CPU, at run time", nan=Outcome.
 TORCH = OCP.extend(
     "torch",
     "torch 2.13.0 on the CPU",
-    Evidence.OBSERVED,
+    Provenance.OBSERVED,
     overrides={"f8E4M3FN": {"overflow": Outcome.SATURATE, "infinity": Outcome.SATURATE}},
     negative=Outcome.MAGNITUDE,
     e8m0_rounding=E8m0Rounding.TIES_UP,
@@ -26,11 +26,10 @@ TORCH = OCP.extend(
     e8m0_underflow=Outcome.ZERO,
     e8m0_overflow=Outcome.NAN,
 )
-TORCHAO = OCP.extend("torchao", "torchao 0.18's recipes for blocks", Evidence.OBSERVED)
 GFLOAT = OCP.extend(
     "gfloat",
     "gfloat 0.5.2, with sat=False",
-    Evidence.OBSERVED,
+    Provenance.OBSERVED,
     e8m0_rounding=E8m0Rounding.TIES_TO_EVEN,
     e8m0_zero=Outcome.ZERO,
     e8m0_underflow=Outcome.ZERO,
@@ -48,8 +47,10 @@ ONNX_19 = OCP_SAT.extend(
     "onnx-19",
     "ONNX Cast, opsets 19 to 23, saturate=1",
     overrides={name: {"infinity": Outcome.NAN} for name in ("f8E4M3FNUZ", "f8E5M2FNUZ")},
+).with_settings(opset=19)
+ONNX_19_NOSAT = OCP.extend("onnx-19-nosat", "ONNX Cast, opsets 19 to 23, saturate=0").with_settings(
+    opset=19
 )
-ONNX_19_NOSAT = OCP.extend("onnx-19-nosat", "ONNX Cast, opsets 19 to 23, saturate=0")
 # Cast's table for E8M0 has two columns: "saturate + up" and "non-saturate + nearest". Its rows
 # test x itself, where those for FP8 test the rounded [x].
 ONNX_24 = OCP_SAT.extend(
@@ -61,7 +62,7 @@ ONNX_24 = OCP_SAT.extend(
     e8m0_zero=Outcome.ZERO,
     e8m0_underflow=Outcome.ZERO,
     e8m0_overflow=Outcome.SATURATE,
-)
+).with_settings(opset=24)
 ONNX_24_NOSAT = ONNX_24.extend(
     "onnx-24-nosat",
     "ONNX Cast, opset 24, saturate=0",
@@ -95,7 +96,6 @@ CUDA_SAT = CUDA.extend(
 LIBRARY_PROFILES = (
     ML_DTYPES,
     TORCH,
-    TORCHAO,
     GFLOAT,
     GFLOAT_SAT,
     JAX,

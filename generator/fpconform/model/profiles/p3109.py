@@ -2,7 +2,7 @@
 
 from fpconform.model.formats import DRAFT
 from fpconform.model.policy import Outcome
-from fpconform.model.profiles.profile import OCP, Evidence
+from fpconform.model.profiles.profile import OCP, Provenance
 
 DRAFT_NOTE = "IEEE P3109 is an unapproved draft: its cases support no claim of conformance."
 
@@ -13,7 +13,7 @@ _WITHOUT_INFINITY = [each.name for each in DRAFT.values() if not each.has_infini
 P3109 = OCP.extend(
     "p3109-draft",
     _SOURCE + "SatNone",
-    Evidence.DRAFT,
+    Provenance.DRAFT,
     overrides={
         name: {"overflow": Outcome.UNSPECIFIED, "infinity": Outcome.UNSPECIFIED}
         for name in _WITHOUT_INFINITY

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Self
 
-from fpconform.families.amd.chips import Chip
 from fpconform.model.formats import Format
 from fpconform.model.policy import Outcome, Policy, Scaling
 
 
-class Evidence(Enum):
+class Provenance(Enum):
     DOCUMENTED = "documented"
     OBSERVED = "observed"
     DRAFT = "draft"
@@ -18,16 +17,33 @@ class Evidence(Enum):
 
 
 @dataclass(frozen=True)
+class Chip:
+    """Hardware that has only some operations. A family extends it with what its chips can do."""
+
+    name: str
+
+    def element_obstacle(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
+        """Why it has no instruction that converts single values of `narrow`, if it has none."""
+        return None
+
+
+@dataclass(frozen=True)
 class Profile:
     name: str
     source: str
-    evidence: Evidence = Evidence.DOCUMENTED
+    evidence: Provenance = Provenance.DOCUMENTED
     policy: Policy = field(default_factory=Policy)
     overrides: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
     """Switches that differ for one result format, by its name."""
 
     chip: Chip | None = None
     """The hardware that it describes, which decides the operations that it has."""
+
+    settings: Mapping[str, str | int] = field(default_factory=dict, hash=False)
+    """What a backend must set to follow it, besides switches: an opset, or a chip's mode."""
+
+    base: str = ""
+    """The name of the profile that it extends."""
 
     def policy_for(self, target: Format) -> Policy:
         return replace(self.policy, **self.overrides.get(target.name, {}))
@@ -36,7 +52,7 @@ class Profile:
         self,
         name: str,
         source: str,
-        evidence: Evidence | None = None,
+        evidence: Provenance | None = None,
         overrides: Mapping[str, Mapping[str, Any]] | None = None,
         **switches: Any,
     ) -> Self:
@@ -54,7 +70,11 @@ class Profile:
             evidence=evidence or self.evidence,
             policy=replace(self.policy, **switches),
             overrides=merged,
+            base=self.name,
         )
+
+    def with_settings(self, **settings: str | int) -> Self:
+        return replace(self, settings={**self.settings, **settings})
 
 
 OCP = Profile("ocp", "OCP OFP8 1.0, not saturating, and MX 1.0; other formats in the IEEE way")

@@ -4,17 +4,12 @@ import re
 from typing import NamedTuple
 
 from fpconform.baseline import Baseline, Key
+from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.vectors.sweeps import DEFAULT_SCALES, can_sweep, sweep_coverage
 from fpconform.vectors.table import Table
 
-_ROUTE = "main"
 _PIECE_BYTES = 80
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-# A question mark may start a trigraph. Octal escapes, unlike hex ones, end after three digits.
-_ESCAPES = {
-    **{byte: f"\\{byte:03o}" for byte in range(0x80, 0x100)},
-    **{ord(character): f"\\{character}" for character in '"?\\'},
-}
 
 
 class Entry(NamedTuple):
@@ -22,8 +17,8 @@ class Entry(NamedTuple):
     error: bool
     wrong: int
     digest: int
-    reason: list[str]
-    """Pieces, each escaped to stand between the quotes of a C string."""
+    reason: list[bytes]
+    """In pieces, since C limits the length of a string."""
 
 
 def baseline_entries(table: Table, baseline: Baseline) -> list[Entry]:
@@ -34,14 +29,11 @@ def baseline_entries(table: Table, baseline: Baseline) -> list[Entry]:
     return [
         Entry(sweep, known.error, known.wrong, known.digest, _pieces(known.reason))
         for sweep, coverage in coverages.items()
-        if (known := baseline.get(Key(case.names.id, _ROUTE, coverage)))
+        if (known := baseline.get(Key(case.names.id, MAIN_ROUTE, coverage)))
     ]
 
 
-def _pieces(reason: str) -> list[str]:
+def _pieces(reason: str) -> list[bytes]:
     """Control characters become spaces, so that a reason stays on its line of the report."""
     content = _CONTROL.sub(" ", reason).encode()
-    return [
-        content[start : start + _PIECE_BYTES].decode("latin-1").translate(_ESCAPES)
-        for start in range(0, len(content), _PIECE_BYTES)
-    ]
+    return [content[start : start + _PIECE_BYTES] for start in range(0, len(content), _PIECE_BYTES)]

@@ -5,19 +5,18 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from fpconform.base.templates import render
-from fpconform.families.amd.device import device_backend, needs_device_backend
-from fpconform.families.ptx.device import cuda_backend, needs_cuda_backend
-from fpconform.harness.arrays import Bits
-from fpconform.harness.replay import LANES, short_calls, spread
-from fpconform.model.cases import CaseNames
-from fpconform.model.formats import FORMATS, Format, NanRange
+from fpconform.backends.shared_library import FIELD_OPERANDS
+from fpconform.base.templates import Files, render
+from fpconform.catalog.registry import FAMILIES
+from fpconform.families import DeviceBackend
+from fpconform.harness.arrays import Bits, little_endian
+from fpconform.harness.calling import CaseNames
+from fpconform.harness.returned import NanRange
+from fpconform.model.formats import FORMATS, Format
 from fpconform.render.c.baseline import Entry, baseline_entries
 from fpconform.render.c.sweep import step_columns
-from fpconform.render.forms import Files, Form, Options, Rendered
-from fpconform.vectors.table import Table, little_endian
+from fpconform.render.forms import Form, Options, Rendered
+from fpconform.vectors.table import Table
 
 _SOURCES = (
     "Makefile",
@@ -51,6 +50,8 @@ class _Column(NamedTuple):
 
 class _Case(NamedTuple):
     names: CaseNames
+    saturates: bool
+    operands: tuple[str, ...]
     wave: int
     packed_bits: int
     out_per_row: int
@@ -77,13 +78,13 @@ class CSuite(Form):
     entry_points = ("c/Makefile", "c/cases.c")
 
     def render_case(self, table: Table, options: Options) -> Rendered:
-        waves = spread(table)
-        calls = [LANES * len(waves), *short_calls(len(waves))]
-        plan = {"spread": waves.astype(np.uint32), "calls": np.array(calls, np.uint32)}
+        plan = {"spread": table.replay.spread, "calls": table.replay.lengths}
         files: dict[str, bytes] = {}
         layout = table.case.layout
         summary = _Case(
             table.case.names,
+            table.case.for_backend.saturates,
+            tuple(layout.operands),
             layout.wave,
             layout.packed_bits,
             layout.output.per_row,
@@ -96,15 +97,28 @@ class CSuite(Form):
         return Rendered(files, summary)
 
     def render_suite(self, summaries: Sequence[_Case], options: Options) -> Files:
-        context = {"command": options.command, "cases": summaries, "formats": _formats(summaries)}
-        amdgpu = needs_device_backend(each.names for each in summaries)
-        cuda = needs_cuda_backend(each.names for each in summaries)
-        devices = {"amdgpu": amdgpu, "cuda": cuda}
-        return {
-            **{f"c/{name}": render(f"c/{name}", **devices, **context) for name in _SOURCES},
-            **(device_backend(options.command) if amdgpu else {}),
-            **(cuda_backend(options.command) if cuda else {}),
+        devices = _devices({each.names.op for each in summaries})
+        operands = (name for each in summaries for name in each.operands)
+        context = {
+            "command": options.command,
+            "cases": summaries,
+            "formats": _formats(summaries),
+            "field_operands": FIELD_OPERANDS,
+            "operands": list(dict.fromkeys([*FIELD_OPERANDS, *operands])),
+            "devices": devices,
         }
+        files = {f"c/{name}": render(f"c/{name}", **context) for name in _SOURCES}
+        for device in devices:
+            files |= device.sources(options.command)
+        return files
+
+
+def _devices(operations: set[str]) -> list[DeviceBackend]:
+    return [
+        family.device
+        for family in FAMILIES
+        if family.device and any(each.name in operations for each in family.operations)
+    ]
 
 
 def _formats(cases: Sequence[_Case]) -> list[Format]:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.baseline import Known
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.harness.digest import MODULUS, digest_runs
+from fpconform.harness.known import Known
 from fpconform.model.exact import FINITE, NAN, decode
 from fpconform.model.formats import Format, Specials
 from fpconform.vectors.table import Table

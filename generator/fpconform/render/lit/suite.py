@@ -1,30 +1,29 @@
-"""The MLIR form: lit tests that execute each conversion, fold it, or compile it for AMD GPUs."""
+"""The MLIR form: lit tests that execute each conversion, fold it, or compile it for a chip."""
 
-from collections.abc import Sequence
-from importlib.resources import files as package_files
+from collections.abc import Iterator, Sequence
+from importlib.metadata import entry_points
 from pathlib import Path
 
-from fpconform.base.templates import render
+from fpconform.base.templates import Files, render
 from fpconform.baseline import Key
+from fpconform.catalog.registry import FAMILIES
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.catalog.suites import built_in_suites
-from fpconform.families.amd.lit.arith import arith_pieces, chip_cases
-from fpconform.families.amd.lit.files import render_files
-from fpconform.families.amd.lit.packed import packed_pieces
-from fpconform.families.amd.packed import Packed
+from fpconform.families import LitTests
 from fpconform.harness.answers import Match
+from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.mlir import llvm
 from fpconform.mlir.arith import build_kernel, inexpressible
 from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, TO_LLVM, find_pipeline
 from fpconform.model.cases import Case
-from fpconform.model.elementwise import Elementwise
 from fpconform.model.profiles.profile import MLIR
-from fpconform.render.forms import Files, Form, Options, Rendered
+from fpconform.render.forms import Form, Options, Rendered
 from fpconform.render.lit.columns import pack_columns
 from fpconform.render.lit.fold import exact_vectors
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.table import Table
 
-_SUPPORT = ("lit.cfg.py", "fpconform_llvm.py", "fpconform_format.py")
+_TEMPLATES = ("lit.cfg.py", "fpconform_format.py")
 _MOST_FAULTS_SHOWN = 32
 
 
@@ -35,30 +34,26 @@ class MlirSuite(Form):
         selected = [
             each
             for each in selection.cases([MLIR])
-            if isinstance(each.case.operation, Elementwise | Packed)
+            if each.case.operation.is_elementwise or _lit_tests(each.case)
         ]
         cases = [each.case for each in selected]
-        if not _includes_amd_lowering(selection, cases):
-            return selected
         named = {case.id for case in cases}
-        lowered = [twin for case in cases if case.profile == MLIR for twin in chip_cases(case)]
+        companions = [each for each in _companions(selection, cases) if each.id not in named]
         # Their tests hold no vectors, so the smallest table will do.
-        return selected + [
-            Selected(each, Coverage.SMOKE) for each in lowered if each.id not in named
-        ]
+        return selected + [Selected(each, Coverage.SMOKE) for each in companions]
 
     def baselines(self, pipeline: str) -> list[Path]:
         chosen = find_pipeline(pipeline)
         names = ["lit", *(name for name, each in PIPELINES.items() if each == chosen)]
-        folder = Path(str(package_files("fpconform_runners") / "baselines"))
-        return [folder / f"mlir-{name}.toml" for name in names]
+        registered = entry_points(group="fpconform.baselines")
+        return [registered[f"mlir-{name}"].load() for name in names]
 
     def validate(self, options: Options) -> None:
         find_pipeline(options.pipeline)
 
     def render_case(self, table: Table, options: Options) -> Rendered:
         case = table.case
-        if case.profile.chip:  # The CPU does not owe a chip's answers.
+        if _lit_tests(case):
             return Rendered({}, summary=case)
         execute, fold = f"mlir/execute/{case.id}.mlir", f"mlir/fold/{case.id}.mlir"
         header = {"case": case, "command": options.command}
@@ -71,7 +66,7 @@ class MlirSuite(Form):
         kernel = build_kernel(case)
         known, known_folded = (
             options.baseline.get(Key(case.id, route, table.coverage.value))
-            for route in ("main", "fold")
+            for route in (MAIN_ROUTE, "fold")
         )
         files = {
             execute: render(
@@ -102,26 +97,40 @@ class MlirSuite(Form):
     def render_suite(self, summaries: Sequence[Case | None], options: Options) -> Files:
         if not summaries:
             return {}
-        pieces = [
-            piece
-            for case in filter(None, summaries)
-            for piece in (packed_pieces if isinstance(case.operation, Packed) else arith_pieces)(
-                case
-            )
-        ]
+        covered: dict[LitTests, list[Case]] = {}
+        for case in filter(None, summaries):
+            covered.setdefault(_lit_tests(case)[0], []).append(case)
         context = {
             "command": options.command,
             "expand_options": EXPAND_OPTIONS,
-            "amd": bool(pieces),
+            "configs": [tests.config for tests in covered],
         }
-        support = {f"mlir/{name}": render(f"mlir/{name}", **context) for name in _SUPPORT}
-        return {**support, **render_files(pieces, options)}
+        files = {f"mlir/{name}": render(f"mlir/{name}", **context) for name in _TEMPLATES}
+        source = Path(llvm.__file__).read_text(encoding="utf-8")
+        files["mlir/fpconform_llvm.py"] = render("copy.py", command=options.command, source=source)
+        for tests, cases in covered.items():
+            files |= tests.files(cases, options.command, options.baseline)
+        return files
 
 
-def _includes_amd_lowering(selection: Selection, cases: Sequence[Case]) -> bool:
-    """Whether arith cases bring their tests for AMD chips. A few hand-picked ones do not."""
+def _lit_tests(case: Case) -> list[LitTests]:
+    """The family's tests that stand for the case: one or none."""
+    return [family.lit for family in FAMILIES if family.lit and family.lit.covers(case)]
+
+
+def _companions(selection: Selection, cases: Sequence[Case]) -> Iterator[Case]:
+    """The generic cases again, under the profiles of each family that tests their lowering.
+
+    If the user has picked profiles, there are none. If the user has picked cases, there are only
+    those of the families whose own operations are among them.
+    """
     if selection.profile:
-        return False
+        return
     own_suite = any(name.lower() not in built_in_suites() for name in selection.suite)
-    hand_picked = own_suite or bool(selection.src or selection.dst)
-    return not hand_picked or any(isinstance(case.operation, Packed) for case in cases)
+    hand_picked = own_suite or selection.src or selection.dst
+    for family in FAMILIES:
+        wanted = not hand_picked or any(case.operation in family.operations for case in cases)
+        if family.lit and wanted:
+            for case in cases:
+                if case.profile == MLIR:
+                    yield from family.lit.companions(case)

@@ -1,9 +1,9 @@
 """An audit as one HTML page."""
 
 from fpconform.audit.matrix import Audit, FormatTable, Verdict
+from fpconform.base.templates import render
 from fpconform.model.formats import DRAFT
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
-from fpconform.report.html.page import render
 
 
 def audit_html(audit: Audit) -> str:
@@ -17,14 +17,14 @@ def audit_html(audit: Audit) -> str:
     # The formats with the most to compare come first.
     tables = sorted(audit.tables, key=lambda table: -len(_answering(table)))
     return render(
-        "audit",
+        "report/audit.html",
         audit=audit,
         verdict=_verdict(audit),
         counts={each.value: audit.count(each) for each in Verdict},
         draft=DRAFT_NOTE * any(table.format in DRAFT for table in audit.tables),
         forbidden=forbidden,
         tables=[(table, _answering(table), _clauses(audit, table)) for table in tables],
-    )
+    ).decode()
 
 
 def _verdict(audit: Audit) -> tuple[str, str]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from fpconform.base.templates import render
 from fpconform.check.pictures.picture import shift_for
 from fpconform.check.results import Exit, Report, Result, Status
 from fpconform.check.terminal import title
@@ -12,7 +13,6 @@ from fpconform.model.formats import DRAFT, FORMATS
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.report.html import line as html_line
 from fpconform.report.html.heat import heat_map, ranges
-from fpconform.report.html.page import render
 from fpconform.reproduce.program import reproducer
 
 _DETAIL_BUDGET = 2_500_000  # Characters, for all the cases that are shown in full.
@@ -55,7 +55,7 @@ def check_html(report: Report) -> str:
     unsupported = [each for each in results if each.status is Status.UNSUPPORTED]
     reasons = Counter(each.reason or "no reason given" for each in unsupported)
     return render(
-        "check",
+        "report/check.html",
         report=report,
         verdict=_verdict(report),
         order=_WORST_FIRST,
@@ -69,7 +69,7 @@ def check_html(report: Report) -> str:
         full=[full[number] for number in sorted(full)],
         brief=[(number, results[number], title(results[number])) for number in sorted(brief)],
         omitted=len(problems) - len(full) - len(brief),
-    )
+    ).decode()
 
 
 def _verdict(report: Report) -> tuple[Status, str]:
@@ -130,7 +130,7 @@ def _case_html(report: Report, number: int) -> str:
         causes[failure.cause or "cause unknown"] += failure.count
     picture = result.picture
     return render(
-        "case",
+        "report/case.html",
         anchor=number,
         result=result,
         title=title(result),
@@ -141,7 +141,7 @@ def _case_html(report: Report, number: int) -> str:
         plot=(html_line.WIDTH, html_line.HEIGHT),
         shift=shift_for(picture.scale) if picture else 0,
         program=_program(report, result),
-    )
+    ).decode()
 
 
 def _program(report: Report, result: Result) -> str | None:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.families.amd.chips import CHIPS, SCALE_FEATURES
+from fpconform.families.amd.chips import CHIPS, SCALE_FEATURES, chip_name
+from fpconform.families.amd.kernels import SHAPES
 from fpconform.families.amd.lit.files import Piece, function_name
-from fpconform.families.amd.lit.selectors import chip_name
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES, CHIP_PROFILES
 from fpconform.mlir.loop import Shape
 from fpconform.model.cases import Case
@@ -18,18 +18,6 @@ from fpconform.model.elementwise import TRUNCF
 from fpconform.model.formats import BF16, F16, F32, Format
 from fpconform.model.rounding import Rounding
 
-_SHAPES = {
-    "scalar": Shape(),
-    "odd": Shape((3,)),
-    "long": Shape((17,)),
-    "2d": Shape((2, 3)),
-    "splat": Shape((11,), scales=()),
-    "broadcast-2x1-to-2x8": Shape((2, 8), scales=(2, 1)),
-    "broadcast-2-to-2x2": Shape((2, 2), scales=(2,)),
-    "broadcast-2-to-4x2": Shape((4, 2), scales=(2,)),
-    "broadcast-4-to-4x4": Shape((4, 4), scales=(4,)),
-    "shape-cast": Shape((2, 4), scales=(2, 1), flattened=True),
-}
 _CHIPS_WITHOUT_CONVERSIONS = [chip.name for chip in CHIPS.values() if not chip.features]
 _SATURATING_PROFILES = tuple(each for each in CHIP_PROFILES if each.policy.clamp_truncf)
 
@@ -49,7 +37,7 @@ def chip_cases(case: Case) -> list[Case]:
     """The same conversion under each chip's profile that has tests for it."""
     saturating = _SATURATING_PROFILES if case.operation == TRUNCF else ()
     cases = [replace(case, profile=each) for each in BASE_CHIP_PROFILES + saturating]
-    return [each for each in cases if not each.operation.obstacle(each) and _has_tests(each)]
+    return [each for each in cases if not each.obstacle and _has_tests(each)]
 
 
 def arith_pieces(case: Case) -> Iterator[Piece]:
@@ -59,7 +47,7 @@ def arith_pieces(case: Case) -> Iterator[Piece]:
     chip, stem = chip_name(case), f"arith/{case.operation.name}"
     if case.conversion.is_scaled:
         name = function_name(case, "by", case.scale_format.name)
-        for label, shape in _SHAPES.items():
+        for label, shape in SHAPES.items():
             settings = {"chip": chip, "shape": shape, "scale_places": _scale_places(shape)}
             yield Piece(f"{stem}-{label}", "scaling", settings, name, case)
     elif case.operation.widens:
@@ -77,8 +65,7 @@ def arith_pieces(case: Case) -> Iterator[Piece]:
 
 def _has_tests(case: Case) -> bool:
     """Whether one operation of the amdgpu dialect does the case on its chip."""
-    chip, widens = case.profile.chip, case.operation.widens
-    assert chip
+    chip, widens = CHIPS[chip_name(case)], case.operation.widens
     narrow, wide = (case.source, case.target) if widens else (case.target, case.source)
     if wide not in (F16, BF16, F32) or case.rounding is not Rounding.NEAREST_EVEN:
         return False

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from fpconform.base.templates import render
-from fpconform.baseline import Key
+from fpconform.base.templates import Files, render
+from fpconform.baseline import Baseline, Key
 from fpconform.model.cases import Case
-from fpconform.render.forms import Files, Options
 
 
 class Piece(NamedTuple):
@@ -33,18 +32,18 @@ def function_name(case: Case, *suffixes: object) -> str:
     return "_".join([case.source.name, "to", case.target.name, *map(str, suffixes)])
 
 
-def render_files(pieces: Iterable[Piece], options: Options) -> Files:
+def render_files(pieces: Iterable[Piece], command: str, baseline: Baseline) -> Files:
     by_path: dict[str, list[Piece]] = {}
     for piece in pieces:
         by_path.setdefault(f"amdgpu/{piece.path}", []).append(piece)
     files = {}
     for path, parts in by_path.items():
-        known = options.baseline.get(Key(path, route="lit", coverage="lit"))
+        known = baseline.get(Key(path, route="lit", coverage="lit"))
         files[f"mlir/{path}.mlir"] = render(
             f"amd/lit/{parts[0].template}.mlir",
             **parts[0].settings,
             path=path,
-            command=options.command,
+            command=command,
             known_fault=known.reason if known and known.error else None,
             functions={each.name: each.subject for each in parts},
         )

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from fpconform.families.amd.chips import CHIPS, OCP_FAMILY
+from fpconform.families.amd.chips import CHIPS, OCP_FAMILY, chip_name
 from fpconform.families.amd.lit.files import Piece, function_name
-from fpconform.families.amd.lit.selectors import chip_name, instruction
+from fpconform.families.amd.lit.selectors import lowered
 from fpconform.families.amd.mlir_ops import (
     AmdgpuOp,
     MatrixAttributes,
@@ -15,7 +15,7 @@ from fpconform.families.amd.mlir_ops import (
     matrix_op,
     reads_other_lanes,
 )
-from fpconform.families.amd.packed import Packed
+from fpconform.families.amd.packed import packed_operation
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
 
@@ -40,7 +40,7 @@ def packed_pieces(case: Case) -> Iterator[Piece]:
     yield from _missing_feature(op, matrix)
     if matrix:
         yield from _bad_attributes(matrix)
-    elif not _is_rocdl(op):
+    elif not op.is_rocdl:
         yield from _wrong_family(op)
         yield from _bad_indices(op)
 
@@ -50,10 +50,6 @@ def printed_form(function: str, name: str) -> str:
     found = re.search(rf"{re.escape(name)} .*(\n {{4}}.*)*", function)
     assert found
     return re.sub(r"%\w+", "%{{[a-z0-9]+}}", " ".join(found[0].split()))
-
-
-def _is_rocdl(op: AmdgpuOp) -> bool:
-    return op.spelling.startswith("rocdl.")
 
 
 def _stem(case: Case) -> str:
@@ -86,8 +82,8 @@ def _syntax(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
 
 def _lowering(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
     case = op.case
-    chip, name, wanted = chip_name(case), _indexed_name(case), instruction(case)
-    for stage in ["assembly"] if _is_rocdl(op) else ["rocdl", "assembly"]:
+    chip, name, wanted = chip_name(case), _indexed_name(case), lowered(case)
+    for stage in ["assembly"] if op.is_rocdl else ["rocdl", "assembly"]:
         settings = {"chip": chip, "stages": [stage]}
         yield Piece(f"{stage}/{_stem(case)}-{chip}", "lowering", settings, name, (op, wanted))
     if matrix and matrix.matrix:
@@ -98,24 +94,24 @@ def _lowering(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
 
 def _missing_feature(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
     case = op.case
-    assert isinstance(case.operation, Packed)
-    needed = set(case.operation.features.values())
-    chips = [chip.name for chip in CHIPS.values() if not needed & chip.features]
+    chips = [
+        chip.name
+        for chip in CHIPS.values()
+        if packed_operation(case).feature(case) not in chip.features
+    ]
     settings = {"chips": chips, "why": "These chips lack the instruction."}
     path, name = f"refusals/{_stem(case)}-chips", function_name(case)
-    if _is_rocdl(op):  # llc stops at its first error, so one function is all that it can show.
+    if op.is_rocdl:  # llc stops at its first error, so one function is all that it can show.
         yield Piece(f"{path}-llc", "llc_refusal", settings, "convert", op)
-    if refused := matrix if _is_rocdl(op) else op:
+    if refused := matrix if op.is_rocdl else op:
         yield Piece(path, "refusal", settings, name, Refused(refused, case.index))
 
 
 def _wrong_family(op: AmdgpuOp) -> Iterator[Piece]:
     case, narrow = op.case, _narrow(op.case)
-    assert isinstance(case.operation, Packed)
+    feature = packed_operation(case).feature(case)
     for chip in CHIPS.values():
-        if case.operation.feature(case) in chip.features and chip.obstacle(
-            op.name, case.operation.feature(case), [narrow]
-        ):
+        if feature in chip.features and chip.obstacle(op.name, feature, [narrow]):
             family = " and ".join(each.name for each in chip.fp8_family)
             settings = {"chips": [chip.name], "why": f"The FP8 of {chip.name} is {family}."}
             path = f"refusals/{_stem(case)}-family-{chip.name}"

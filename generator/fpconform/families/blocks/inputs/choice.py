@@ -1,4 +1,4 @@
-"""Chooses the inputs of each block operation. docs/blocks.md lists them."""
+"""Chooses the inputs of each block operation."""
 
 from collections.abc import Callable
 

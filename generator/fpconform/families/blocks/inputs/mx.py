@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from fpconform.families.amd.inputs import arrange
 from fpconform.families.blocks.inputs.maxima import blocks
 from fpconform.families.blocks.mx import BLOCK_SIZE
 from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, with_neighbours
+from fpconform.vectors.arrangement import arrange
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs
 
 
 def elements(case: Case, coverage: Coverage) -> Operands:
     inputs = element_inputs(case.conversion, coverage)
-    picks = arrange(inputs, BLOCK_SIZE, coverage is Coverage.EXHAUSTIVE)
+    picks = arrange(inputs, BLOCK_SIZE, cross_unit_scale=coverage is Coverage.EXHAUSTIVE)
     return {"x": inputs["x"][picks], "scale": inputs["scale"][picks[:, 0]]}
 
 

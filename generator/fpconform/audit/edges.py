@@ -2,14 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import numpy as np
-
-from fpconform.audit.notation import shown
-from fpconform.audit.questions import Question
-from fpconform.harness.arrays import Operands
-from fpconform.model.decimals import float_value
+from fpconform.families import Edge
+from fpconform.model.cases import Case, one_row, plain_case
+from fpconform.model.decimals import f32_bits, float_value
 from fpconform.model.elementwise import EXTF, SCALING_EXTF, SCALING_TRUNCF, TRUNCF
 from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.profiles.profile import Profile
@@ -27,57 +24,38 @@ _CLAUSES = {
     "mlir": {"truncf": _BY_FORMAT},
 }
 _CLAUSES["ocp-sat"] = _CLAUSES["ocp"]
-# These are the same under every profile.
-_RECIPES = {
-    **dict.fromkeys(("mx.scale.floor", "mx.quantize", "mx.dequantize"), _MX),
-    **dict.fromkeys(
-        ("mx.scale.ceil", "mx.scale.rceil", "mx.scale.even", "nvfp4.scale"), "torchao 0.18's recipe"
-    ),
-}
 
 
-@dataclass(frozen=True, eq=False)
-class Topic:
-    """One row: the answer to one input or, with no operands, a threshold or a scale rule."""
-
-    name: str
-    question: Question
-    operands: Operands | None = None
-    input: str = ""
-    optional: bool = False
-    """Whether it is left out if every column lacks its operation."""
-
-    def source(self, profile: Profile) -> str:
-        question = self.question
-        narrow = question.target if question.target.is_narrow else question.source
-        if recipe := _RECIPES.get(question.operation.name):
-            return recipe
-        clauses = _CLAUSES.get(profile.name, {}).get(question.operation.name, {})
-        return clauses.get(narrow.name, profile.source)
+def source_of(edge: Edge, profile: Profile) -> str:
+    """The document that decides the row's answer under a profile."""
+    case = edge.case
+    narrow = case.target if case.target.is_narrow else case.source
+    clauses = _CLAUSES.get(profile.name, {}).get(case.operation.name, {})
+    return edge.source or clauses.get(narrow.name, profile.source)
 
 
-def topics(narrow: Format) -> list[Topic]:
+def generic_edges(narrow: Format) -> list[Edge]:
     return [*_narrowings(narrow), *_widenings(narrow), *_scales(narrow)]
 
 
-def _narrowings(narrow: Format) -> Iterator[Topic]:
-    question = Question(TRUNCF, F32, narrow)
+def _narrowings(narrow: Format) -> Iterator[Edge]:
+    case = plain_case(TRUNCF, F32, narrow)
     largest = float_value(narrow, narrow.largest)
     over = largest * (2 if narrow.has_zero else 1.75)  # f32 cannot hold twice E8M0's largest.
-    yield _of_value("overflow", question, over)
-    yield Topic("threshold", question)
+    yield _of_value("overflow", case, over)
+    yield Edge("threshold", case)
     if narrow.has_zero:
         step = 2.0 ** (narrow.largest_exponent - narrow.mantissa_bits)
-        yield _of_value("just over", question, largest + 0.75 * step)
+        yield _of_value("just over", case, largest + 0.75 * step)
     inputs = [("+Inf", math.inf), ("-Inf", -math.inf), ("NaN in", math.nan)]
     inputs += [("-NaN in", -math.nan)] if not narrow.has_nan else []
     inputs += [("-0", -0.0)]
     inputs += [("negative", -2.0)] if not narrow.signed else []
     inputs += _with_zero(narrow) if narrow.has_zero else _E8M0_INPUTS
-    yield from (_of_value(name, question, value) for name, value in inputs)
+    yield from (_of_value(name, case, value) for name, value in inputs)
     if not narrow.has_zero:
         for rounding in (Rounding.UPWARD, Rounding.TOWARD_ZERO):
-            directed = replace(question, rounding=rounding)
+            directed = replace(case, rounding=rounding)
             for name, value in (
                 ("rounding", 1.25),
                 ("zero", 0),
@@ -110,20 +88,18 @@ def _with_zero(narrow: Format) -> list[tuple[str, float]]:
     ]
 
 
-def _widenings(narrow: Format) -> Iterator[Topic]:
-    question = Question(EXTF, narrow, F32)
-    yield _of_code(
-        "subnormal in" if narrow.has_zero else "subnormal out", question, narrow.has_zero
-    )
+def _widenings(narrow: Format) -> Iterator[Edge]:
+    case = plain_case(EXTF, narrow, F32)
+    yield _of_code("subnormal in" if narrow.has_zero else "subnormal out", case, narrow.has_zero)
     if narrow.has_nan:
-        yield _of_code("NaN out", question, narrow.canonical_nan)
+        yield _of_code("NaN out", case, narrow.canonical_nan)
 
 
-def _scales(narrow: Format) -> Iterator[Topic]:
+def _scales(narrow: Format) -> Iterator[Edge]:
     for scale, value in ((0, 2.0**-126), (F8E8M0FNU.canonical_nan, 1.0)):
         widening, narrowing = (
-            Question(SCALING_EXTF, narrow, F32),
-            Question(SCALING_TRUNCF, F32, narrow),
+            plain_case(SCALING_EXTF, narrow, F32),
+            plain_case(SCALING_TRUNCF, F32, narrow),
         )
         yield _of_code(f"times scale {scale}", widening, _one(narrow), scale)
         yield _of_value(f"over scale {scale}", narrowing, value, scale)
@@ -133,12 +109,9 @@ def _one(narrow: Format) -> int:
     return narrow.bias << narrow.mantissa_bits
 
 
-def _of_value(name: str, question: Question, value: float, scale: int | None = None) -> Topic:
-    return _of_code(name, question, int(np.float32(value).view(np.uint32)), scale)
+def _of_value(name: str, case: Case, value: float, scale: int = 0) -> Edge:
+    return _of_code(name, case, f32_bits(value), scale)
 
 
-def _of_code(name: str, question: Question, code: int, scale: int | None = None) -> Topic:
-    operands = {"x": np.array([code], question.source.dtype)}
-    if scale is not None:
-        operands["scale"] = np.array([scale], F8E8M0FNU.dtype)
-    return Topic(name, question, operands, shown(question.source, int(code)))
+def _of_code(name: str, case: Case, code: int, scale: int = 0) -> Edge:
+    return Edge(name, case, one_row(case, x=code, scale=scale))

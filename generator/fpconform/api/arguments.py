@@ -1,0 +1,44 @@
+"""Takes keyword arguments as the command line takes its options."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from fpconform.catalog.selection import Selection
+from fpconform.check.results import Shard
+from fpconform.harness.errors import InputError
+
+Name = str | int | os.PathLike[str]
+Names = Name | Iterable[Name] | None
+"""One value of a repeatable option, several, or none."""
+
+
+def as_words(values: Names) -> tuple[str, ...]:
+    if values is None:
+        return ()
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return (str(values),)
+    return tuple(map(str, values))
+
+
+def as_selection(**options: Names) -> Selection:
+    return Selection(**{name: as_words(values) for name, values in options.items()})
+
+
+def as_path(name: str | os.PathLike[str] | None) -> Path | None:
+    return None if name is None else Path(name)
+
+
+def as_shard(text: str) -> Shard:
+    found = re.fullmatch(r"(\d{1,9})/(\d{1,9})", str(text))
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise InputError(f"--shard {text!r} is not I/N with I from 1 to N")
+    return Shard(int(found[1]), int(found[2]))
+
+
+def refuse_conflicts(conflicts: Mapping[str, object]) -> None:
+    """Raise the first message whose condition holds."""
+    for message, found in conflicts.items():
+        if found:
+            raise InputError(message)

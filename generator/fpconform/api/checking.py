@@ -1,0 +1,145 @@
+"""`fpconform.check_backend`, which is also `fpconform check`."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+from fpconform.api.arguments import (
+    Names,
+    as_path,
+    as_selection,
+    as_shard,
+    as_words,
+    refuse_conflicts,
+)
+from fpconform.api.outputs import Outputs
+from fpconform.backends.finding import Backend, ask_backend
+from fpconform.base.progress import progress_bar
+from fpconform.base.saving import save
+from fpconform.base.workers import InProcess, Pool, Workers
+from fpconform.check.cluster import Cluster
+from fpconform.check.json_report import case_entries, json_text, read_report
+from fpconform.check.results import Exit, Report
+from fpconform.check.run import Check, Run
+from fpconform.check.terminal import report_lines
+from fpconform.harness.errors import located
+from fpconform.vectors.sweeps import read_scales
+
+_CHECKPOINT_SECONDS = 5
+_CHECKPOINT_SHARE = 100  # Saving takes at most one part in this many of the run's time.
+
+File = str | os.PathLike[str] | None
+
+
+class CheckReport(str):
+    """What `fpconform check` would print. It is true if the backend conforms.
+
+    It is a `str` because pytest cuts any other message of an `assert` short.
+    """
+
+    exit_status: int
+    cases: list[dict[str, Any]]
+    """What `cases` holds in the JSON report."""
+
+    @classmethod
+    def of(cls, report: Report) -> Self:
+        text = cls("\n".join(report_lines(report)))
+        text.exit_status, text.cases = int(report.exit_status), case_entries(report)
+        return text
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_status == Exit.CONFORMS
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+def check_backend(
+    backend: Backend | os.PathLike[str],
+    *,
+    suite: Names = None,
+    op: Names = None,
+    src: Names = None,
+    dst: Names = None,
+    profile: Names = None,
+    rounding: Names = None,
+    route: Names = None,
+    sweep: bool = False,
+    scale: Names = None,
+    jobs: int | None = None,
+    shard: str = "1/1",
+    scheduler: str | None = None,
+    resume: bool = False,
+    timeout: float = 300,
+    baseline: Names = None,
+    write_baseline: File = None,
+    json: File = None,
+    junit: File = None,
+    html: File = None,
+    show: Callable[[str], object] | None = None,
+) -> CheckReport:
+    """Compare a backend with the model. The keywords are the options of `fpconform check`.
+
+    `backend` is a function, which runs in this process with no time limit, or a BACKEND string,
+    which runs in workers. `show` is given the report, even if the run is interrupted. Bad input
+    raises `InputError`.
+    """
+    selection = as_selection(
+        suite=suite, op=op, src=src, dst=dst, profile=profile, rounding=rounding
+    )
+    outputs = Outputs(as_words(baseline), *map(as_path, (write_baseline, json, junit, html)))
+    scales, share = as_words(scale), as_shard(shard)
+    refuse_conflicts(
+        {
+            "--scale goes with --sweep": scales and not sweep,
+            "--resume needs the --json file of the interrupted run": resume and not json,
+            "-j needs 1 or more": jobs is not None and jobs < 1,
+            "-j does not go with --scheduler: the cluster has its own workers": jobs and scheduler,
+            "a function runs in this process; for workers, name it as FILE.py:NAME": (
+                callable(backend) and (scheduler or jobs not in (None, 1))
+            ),
+            "a shard has only part of a sweep: pass --write-baseline to `fpconform merge`": (
+                write_baseline and sweep and share.of > 1
+            ),
+        }
+    )
+    subject = backend if callable(backend) else str(backend)
+    check = Check(subject, selection, as_words(route), read_scales(scales) if sweep else (), share)
+
+    with _pool(subject, jobs or 1, scheduler, timeout) as pool:
+        about = ask_backend(subject, pool)
+        known = outputs.known_faults([about.baseline] if about.baseline else [])
+        run = Run(check, about, known)
+        if resume and outputs.json and outputs.json.exists():
+            earlier = read_report(outputs.json)
+            with located(f"cannot resume {outputs.json}"):
+                run.resume(earlier)
+        try:
+            _perform(run, pool, outputs.json if sweep else None)
+        finally:
+            report = CheckReport.of(outputs.finish(run.report(), known))
+            if show:
+                show(report)
+    return report
+
+
+def _pool(
+    backend: Backend, jobs: int, scheduler: str | None, timeout: float
+) -> InProcess | Workers | Cluster:
+    if callable(backend):
+        return InProcess()
+    return Cluster(scheduler, timeout) if scheduler else Workers(jobs, timeout)
+
+
+def _perform(run: Run, pool: Pool, checkpoint: Path | None) -> None:
+    due = time.monotonic() + _CHECKPOINT_SECONDS
+    with progress_bar("Checking") as progress:
+        for done, total in run.perform(pool):
+            progress(done, total)
+            now = time.monotonic()
+            if checkpoint and now > due and done < total and not checkpoint.is_symlink():
+                save(checkpoint, json_text(run.report()))
+                due = now + max(_CHECKPOINT_SECONDS, (time.monotonic() - now) * _CHECKPOINT_SHARE)

@@ -1,0 +1,70 @@
+"""Calls a backend in a worker, with inputs that the audit chooses as it goes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from fpconform.audit.notation import conversion_name
+from fpconform.backends.calling import call
+from fpconform.backends.finding import routes
+from fpconform.base.workers import Lost, Pool
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.errors import BackendError, DeclinedError
+from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.model.cases import Case
+from fpconform.model.profiles.profile import Profile
+
+_CALL_ROWS = 1024  # Calls are padded to a multiple, since a JIT compiles anew for each length.
+_MOST_LOSSES = 3  # Each costs a new worker, or the whole timeout.
+
+
+Caller = Callable[[Case, Operands], Bits]
+"""Gives a backend's answers, or raises `DeclinedError` or `BackendError`."""
+
+
+class WorkerBackend:
+    """One backend in a worker, and how it has broken so far."""
+
+    def __init__(self, backend: str, pool: Pool) -> None:
+        self._backend, self._pool = backend, pool
+        self._losses: list[str] = []
+        self._declined: dict[str, str] = {}  # A compiler may take long to say so.
+        self.errors: list[str] = []
+
+    def call(self, profile: Profile, case: Case, operands: Operands) -> Bits:
+        case = replace(case, profile=profile)
+        reason = self._declined.get(case.id, case.obstacle)
+        if reason is not None:
+            raise DeclinedError(reason)
+        try:
+            return self._in_worker(case, operands)
+        except DeclinedError as error:
+            self._declined[case.id] = str(error)
+            raise
+        except BackendError as error:
+            self.errors.append(f"{conversion_name(case)}: {error}")
+            raise
+
+    def _in_worker(self, case: Case, operands: Operands) -> Bits:
+        if len(self._losses) >= _MOST_LOSSES:
+            raise BackendError(f"not run: {_MOST_LOSSES} earlier calls crashed or hung")
+        rows = len(operands["x"])
+        length = rows + -rows % _CALL_ROWS
+        padded = {name: values[np.arange(length) % rows] for name, values in operands.items()}
+        ((_, reply),) = self._pool.run(_answer, [(self._backend, case, padded)])
+        if isinstance(reply, Lost):
+            self._losses.append(reply.reason)
+            raise BackendError(reply.reason)
+        if isinstance(reply, Exception):
+            raise reply
+        return reply[:rows]
+
+
+def _answer(job: tuple[str, Case, Operands]) -> Bits | DeclinedError | BackendError:
+    backend, case, operands = job
+    function = routes(backend)[MAIN_ROUTE]
+    try:
+        return call(function, case, operands)
+    except (DeclinedError, BackendError) as error:
+        return error

@@ -1,0 +1,73 @@
+"""A user's own formats and profiles. Reports carry them, so that their cases can be found again."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any, Self
+
+from fpconform.catalog.registry import PROFILES, find_operation
+from fpconform.harness.calling import CaseNames
+from fpconform.harness.errors import look_up
+from fpconform.model.cases import Case
+from fpconform.model.format_file import format_from_table, format_table
+from fpconform.model.formats import DRAFT, FORMATS, Format, built_in_format, is_built_in
+from fpconform.model.profiles.file import profile_from_table, profile_table
+from fpconform.model.profiles.profile import Profile
+from fpconform.model.rounding import find_rounding
+
+
+@dataclass(frozen=True)
+class Definitions:
+    formats: Mapping[str, Format] = field(default_factory=dict)
+    profiles: Mapping[str, Profile] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, formats: Iterable[Format], profiles: Iterable[Profile]) -> Self:
+        """Those among these that are not built in."""
+        return cls(
+            {each.name: each for each in formats if not is_built_in(each.name)},
+            {each.name: each for each in profiles if each.name not in PROFILES},
+        )
+
+    @classmethod
+    def used_by(cls, cases: Collection[Case]) -> Self:
+        formats = (each for case in cases for each in (case.source, case.target))
+        return cls.of(formats, (case.profile for case in cases))
+
+    @classmethod
+    def from_tables(cls, tables: Mapping[str, Mapping[str, object]]) -> Self:
+        formats = [format_from_table(table, name) for name, table in tables["formats"].items()]
+        find = cls.of(formats, ()).format
+        profiles = [
+            profile_from_table(table, PurePath(name), PROFILES, find)
+            for name, table in tables["profiles"].items()
+        ]
+        return cls.of(formats, profiles)
+
+    def tables(self) -> dict[str, dict[str, Any]]:
+        """Each as its TOML file would have it."""
+        known = [*FORMATS, *DRAFT, *self.formats]
+        return {
+            "formats": {name: format_table(each) for name, each in self.formats.items()},
+            "profiles": {name: profile_table(each, known) for name, each in self.profiles.items()},
+        }
+
+    def format(self, name: str) -> Format:
+        own = {key.lower(): each for key, each in self.formats.items()}
+        return own.get(name.lower()) or built_in_format(name)
+
+    def profile(self, name: str) -> Profile:
+        return look_up("profile", name, {**PROFILES, **self.profiles}, "profiles")
+
+    def case(self, names: CaseNames) -> Case:
+        operation = find_operation(names.op)
+        scale = self.format(names.scale_format) if names.scale_format else None
+        return Case(
+            operation,
+            self.format(names.src),
+            self.format(names.dst),
+            self.profile(names.profile),
+            find_rounding(names.rounding),
+            scale or operation.scale_formats[0],
+            names.index,
+        )

@@ -1,0 +1,24 @@
+"""`fpconform diff`."""
+
+from pathlib import Path
+
+import click
+
+from fpconform.check.json_report import read_report
+from fpconform.cli.printing import show
+from fpconform.report.difference import changes
+
+
+@click.command("diff")
+@click.argument("before", type=Path)
+@click.argument("after", type=Path)
+def command(before: Path, after: Path) -> int:
+    """Say what changed between two --json reports.
+
+    Exits with 1 if anything did.
+    """
+    found = changes(read_report(before), read_report(after))
+    for lines in found:
+        show("\n".join(lines))
+    show(f"Cases that changed: {len(found):,}")
+    return int(bool(found))

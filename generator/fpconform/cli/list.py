@@ -1,0 +1,27 @@
+"""`fpconform list`."""
+
+import click
+
+from fpconform.api.listing import TOPICS
+from fpconform.base.columns import aligned
+from fpconform.catalog.selection import Selection
+from fpconform.cli.options import select_options
+from fpconform.model.profiles.profile import OCP
+
+
+@click.command("list")
+@click.argument("topic", type=click.Choice([*TOPICS, "cases"]))
+@select_options
+def command(topic: str, **select: tuple[str, ...]) -> int:
+    """List what there is.
+
+    The options choose among cases.
+    """
+    selection = Selection(**select)
+    if topic == "cases":
+        click.echo("\n".join(each.case.id for each in selection.cases([OCP])))
+    elif selection.arguments():
+        raise click.UsageError(f"{selection.arguments()[0]} goes with `list cases` only")
+    else:
+        click.echo(aligned(TOPICS[topic]()))
+    return 0

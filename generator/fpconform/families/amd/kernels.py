@@ -1,0 +1,74 @@
+"""Kernels and passes that take a case through MLIR's lowering for AMD GPUs."""
+
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from fpconform.base.templates import render
+from fpconform.families.amd.chips import CHIPS, FNUZ_FAMILY, OCP_FAMILY
+from fpconform.families.amd.mlir_ops import direct_op, matrix_op, reads_other_lanes
+from fpconform.families.amd.operations import AMDGPU
+from fpconform.mlir.loop import Shape, loop_over_rows
+from fpconform.mlir.pipelines import EXPAND_OPTIONS, TO_LLVM, Pipeline
+from fpconform.model.cases import Case
+
+SHAPES = {
+    "scalar": Shape(),
+    "odd": Shape((3,)),
+    "long": Shape((17,)),
+    "2d": Shape((2, 3)),
+    "splat": Shape((11,), scales=()),
+    "broadcast-2x1-to-2x8": Shape((2, 8), scales=(2, 1)),
+    "broadcast-2-to-2x2": Shape((2, 2), scales=(2,)),
+    "broadcast-2-to-4x2": Shape((4, 2), scales=(2,)),
+    "broadcast-4-to-4x4": Shape((4, 4), scales=(4,)),
+    "shape-cast": Shape((2, 4), scales=(2, 1), flattened=True),
+}
+"""The vectors on which the lowering of scaled conversions is tested."""
+
+
+class Intrinsic(NamedTuple):
+    """The operation of the model that one of LLVM's intrinsics performs."""
+
+    op: str
+    src: str
+    dst: str
+
+    operands: tuple[str, ...]
+    """What each of its arguments is. Two that are both `x` are its halves."""
+
+
+def packed_module(case: Case, *, rocdl: bool) -> str:
+    op = direct_op(case) if rocdl or not reads_other_lanes(case) else matrix_op(case)
+    if not op:
+        raise NotImplementedError(
+            f"no attributes of scaled_ext_packed_matrix mean scale_sel {case.index}"
+        )
+    return loop_over_rows(render("amd/convert.mlir", op=op).decode(), case.layout)
+
+
+def chip_passes(chip: str, *, saturate: bool) -> Pipeline:
+    return Pipeline(
+        (f"-convert-arith-to-amdgpu=chipset={chip} saturate-fp8-truncf={str(saturate).lower()}",),
+        (
+            f"-arith-expand={EXPAND_OPTIONS}",  # E8M0 scales have no instruction.
+            "-convert-vector-to-llvm",
+            f"-convert-amdgpu-to-rocdl=chipset={chip}",
+            *TO_LLVM,
+        ),
+    )
+
+
+@cache
+def intrinsics(chip: str) -> dict[str, Intrinsic]:
+    """By name, those whose formats the chip has. It may lack their feature."""
+    foreign = set(FNUZ_FAMILY + OCP_FAMILY) - set(CHIPS[chip].fp8_family)
+    return {
+        row.names(source, target).intrinsic: Intrinsic(
+            operation.name, source.name, target.name, row.operands
+        )
+        for operation in AMDGPU
+        for row in operation.instructions
+        for source, target in product(row.sources, row.targets)
+        if foreign.isdisjoint((source, target))
+    }

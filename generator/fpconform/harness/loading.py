@@ -1,0 +1,80 @@
+"""Imports a Python backend, and reads what it says of itself."""
+
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+
+from .calling import Function
+from .errors import InputError, UnavailableError, describe_exception, unknown
+
+MAIN_ROUTE = "main"
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Whatever a backend raises while it is imported makes it unavailable."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise UnavailableError(name, describe_exception(error)) from None
+
+
+def import_function(name: str) -> Function:
+    """`name` is FILE.py:FUNCTION or MODULE:FUNCTION."""
+    if name.endswith(".py"):
+        raise InputError(f"name the function too, as in {name}:backend")
+    place, _, attribute = name.rpartition(":")
+    if not place:
+        raise InputError(f"backend {name}: expected FILE.py:NAME or MODULE:NAME")
+    with loading(name):
+        module = _import_file(Path(place)) if place.endswith(".py") else _import_module(place)
+    if not hasattr(module, attribute):
+        functions = [key for key, value in vars(module).items() if callable(value)]
+        raise InputError(f"{place}: {unknown('function', attribute, functions)}")
+    function: Function = getattr(module, attribute)
+    return function
+
+
+def routes_of(function: Function, name: str) -> dict[str, Function]:
+    if not callable(function):
+        raise InputError(f"backend {name} is a {type(function).__name__}, not a function")
+    further = getattr(function, "routes", None) or {}
+    if not isinstance(further, Mapping) or not all(
+        isinstance(route, str) and route != MAIN_ROUTE and callable(further[route])
+        for route in further
+    ):
+        raise InputError(
+            f"{name}: `routes` must map names other than {MAIN_ROUTE!r} to backend functions"
+        )
+    return {MAIN_ROUTE: function, **further}
+
+
+def profiles_of(function: Function) -> tuple[str, ...]:
+    """The names or files of the profiles that it declares."""
+    declared = getattr(function, "profile", None) or ()
+    return tuple(map(str, declared if isinstance(declared, tuple | list) else [declared]))
+
+
+def _import_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise InputError(f"backend file {path} does not exist")
+    sys.path.append(str(path.resolve().parent))  # So that it finds its neighbours.
+    # Its own name could hide a module that it wraps, as in torch.py.
+    specification = importlib.util.spec_from_file_location(f"fpconform_backend_{path.stem}", path)
+    assert specification
+    assert specification.loader
+    module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(module)
+    return module
+
+
+def _import_module(name: str) -> ModuleType:
+    sys.path.append(os.curdir)
+    return importlib.import_module(name)

@@ -1,0 +1,97 @@
+"""What a backend must return for a case, and how that is read."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .arrays import Bits, Mask, unsigned_type
+from .errors import BackendError
+from .tensors import typed_array
+from .words import WORD_BITS, unpack, word_count
+
+
+class NanRange(NamedTuple):
+    """A code is NaN if `low <= (bits & mask) <= high`. No code is if `low > high`."""
+
+    mask: int
+    low: int
+    high: int
+
+    def holds(self, bits: Bits) -> Mask:
+        masked = bits & self.mask
+        result: Mask = (masked >= self.low) & (masked <= self.high)
+        return result
+
+
+@dataclass(frozen=True)
+class ResultLayout:
+    bits: int
+    """The width of one result."""
+
+    nans: NanRange
+
+    float_type: str | None = None
+    """The name of the results' own type in numpy, ml_dtypes and torch."""
+
+    elements: int = 1
+    """The results in a row."""
+
+    packed_bits: int = 0
+    """The room that a result takes in a row of words. 0: each has an array element of its own."""
+
+    @property
+    def stored_bits(self) -> int:
+        """The width of a returned value."""
+        return WORD_BITS if self.packed_bits else self.bits
+
+    @property
+    def per_row(self) -> int:
+        """The returned values in a row."""
+        return word_count(self.packed_bits, self.elements) if self.packed_bits else self.elements
+
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        """The shape of one row's results, once they are read."""
+        return (self.elements,) if self.packed_bits or self.elements > 1 else ()
+
+    def read(self, answer: object, *rows: int) -> Bits:
+        """One code for each result. Raises `BackendError` for a malformed answer."""
+        array = self._as_bits(answer)
+        grid = (*rows, self.per_row)
+        wanted = rows if self.per_row == 1 else grid
+        if array.shape not in (wanted, grid):
+            raise BackendError(f"returned shape {array.shape}, not {wanted}")
+        if self.packed_bits:
+            words = array.reshape(-1, self.per_row)
+            _refuse_spare_bits(
+                words[:, -1], self.packed_bits * self.elements % WORD_BITS or WORD_BITS
+            )
+            array = unpack(words, self.packed_bits, self.elements)
+        _refuse_spare_bits(array, self.bits)
+        return array.reshape(rows + self.row_shape)
+
+    def _as_bits(self, answer: object) -> Bits:
+        dtype = unsigned_type(self.stored_bits)
+        if isinstance(answer, list | tuple | int):
+            return _from_integers(answer, dtype)
+        if not hasattr(answer, "__array__"):
+            raise BackendError(f"returned {type(answer).__name__}, not an array of {dtype}")
+        typed = typed_array(answer)
+        bits = typed.as_bits(dtype, None if self.packed_bits else self.float_type)
+        if bits is None:
+            raise BackendError(f"returned an array of {typed.type_name}, not of {dtype}")
+        return bits
+
+
+def _from_integers(answer: object, dtype: np.dtype[Any]) -> Bits:
+    items = np.array(answer, dtype=object)
+    limit = 1 << 8 * dtype.itemsize
+    if all(isinstance(item, int | np.integer) and 0 <= item < limit for item in items.flat):
+        return items.astype(dtype)
+    raise BackendError(f"returned a list of something other than {dtype} values")
+
+
+def _refuse_spare_bits(values: Bits, used: int) -> None:
+    if used < 8 * values.itemsize and (largest := int(values.max(initial=0))) >> used:
+        raise BackendError(f"returned {largest:#x}, with spare bits set above the low {used}")

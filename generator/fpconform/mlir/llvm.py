@@ -1,0 +1,135 @@
+"""Finds one installation of LLVM, and asks its tools what they can do.
+
+The lit suite has a copy of this module, so it needs only the standard library.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+_NARROW_TYPE = re.compile(r"\bf\d+E\d+M\d+[A-Z0-9]*\b")
+# What the tools say of a valid conversion that a pipeline cannot lower, and the reason to give.
+_PIPELINE_LIMITS = {
+    r"error: failed to legalize operation '([^']+)'": "the pipeline cannot lower {}",
+    r"error: ('[\w.]+' op .*)": "the pipeline makes invalid IR: {}",
+    r"error: Dialect `\w+' not found for custom op '([^']+)'": "the pipeline does not lower {}",
+    r"LLVM Translation failed for operation: (\S+)": "the pipeline does not lower {}",
+}
+
+
+class MissingToolError(ImportError):
+    """A program of LLVM's is missing or does not start. A backend that needs it cannot load."""
+
+
+class Llvm:
+    def __init__(self, mlir_opt: Path) -> None:
+        self.mlir_opt = mlir_opt
+        self._suffix = mlir_opt.name.removeprefix("mlir-opt")
+        # Links such as /usr/bin/mlir-opt-22 lead to the installation itself.
+        self._folders = [mlir_opt.parent, mlir_opt.resolve().parent]
+
+    @classmethod
+    def find(cls, *tools: str) -> Llvm:
+        """The first that has mlir-opt and `tools`: in $FPCONFORM_LLVM_BIN, or else anywhere."""
+        chosen = os.environ.get("FPCONFORM_LLVM_BIN")
+        for path in _candidates(chosen):
+            if shutil.which(path):
+                llvm = cls(path.absolute())
+                if all(map(llvm.tool, tools)):
+                    return llvm
+        place = chosen or "PATH or /usr/lib/llvm-*"
+        raise MissingToolError(f"cannot find {', '.join(['mlir-opt', *tools])} in {place}")
+
+    def tool(self, name: str) -> str | None:
+        """The path of a program of this installation."""
+        own, target = self._folders
+        # Beside /usr/bin/mlir-opt-22, a plain name may be of another version.
+        paths = [own / (name + self._suffix), target / (name + self._suffix), target / name]
+        paths += [each.parent / "libexec" / "llvm" / name for each in self._folders]  # conda.
+        return next(filter(None, map(shutil.which, map(str, paths))), None)
+
+    def required_tool(self, name: str) -> str:
+        """The path of a program that may also come from elsewhere on PATH."""
+        if path := self.tool(name) or shutil.which(name):
+            return path
+        raise MissingToolError(f"cannot find {name} beside {self.mlir_opt} or in PATH")
+
+    def library(self, name: str) -> str | None:
+        """The path of a run-time library. Debian may have only lib*.so.22.1."""
+        # mlir-opt may be the user's wrapper, beside links to the installation's other tools.
+        programs = filter(None, map(self.tool, ("mlir-opt", "mlir-runner", "llc")))
+        roots = [Path(each).resolve().parent.parent for each in programs]
+        for root in [*roots, self.mlir_opt.parent.parent]:
+            for pattern in (f"lib{name}.so", f"lib{name}.dylib", f"lib{name}.so.*"):
+                for path in sorted(root.glob(f"lib*/{pattern}")):
+                    if path.is_file():
+                        return str(path)
+        return None
+
+    def opt(self, *arguments: str, source: str = "") -> subprocess.CompletedProcess[str]:
+        return _run([str(self.mlir_opt), *arguments], source)
+
+    def parses(self, source: str) -> bool:
+        return self.opt(source=source).returncode == 0
+
+    def unknown_name(self, source: str, errors: str) -> str | None:
+        """The operation or type that mlir-opt lacks, if that is why it did not parse `source`."""
+        if found := re.search(r"custom op '([^']+)' is unknown", errors):
+            return f"mlir-opt has no operation {found[1]}"
+        for name in sorted(set(_NARROW_TYPE.findall(re.sub(r"//.*", "", source)))):
+            if not self.parses(f"func.func private @probe({name})"):
+                return f"mlir-opt has no type {name}"
+        return None
+
+    def processors(self, triple: str) -> list[str]:
+        """Those that llc compiles for. Empty if there is no llc, or it lacks the target."""
+        if not (llc := self.tool("llc")):
+            return []
+        done = _run([llc, f"-mtriple={triple}", "-mcpu=help"])
+        return re.findall(r"Select the (\S+) processor", done.stdout + done.stderr)
+
+    def expand_options(self) -> str:
+        """Options that turn on every expansion that this arith-expand has."""
+        done = self.opt("--help")
+        if done.returncode:
+            raise MissingToolError(f"{self.mlir_opt} --help failed: {done.stderr.strip()}")
+        listing = re.search(r"^( +)--arith-expand .*\n((?:\1 .*\n| +=.*\n)*)", done.stdout, re.M)
+        names = re.findall(r"^ +--(include-[\w-]+)", listing[2], re.M) if listing else []
+        return " ".join(f"{name}=true" for name in names)
+
+
+def pipeline_limit(errors: str) -> str | None:
+    """Why a conversion is unsupported, if a tool's messages show a limit of the pipeline."""
+    for pattern, reason in _PIPELINE_LIMITS.items():
+        if found := re.search(pattern, errors):
+            return reason.format(found[1])
+    return None
+
+
+def _candidates(chosen: str | None) -> Iterator[Path]:
+    """Each mlir-opt, the best first: a plain name, then the highest version, then Debian's."""
+    folders = [Path(each) for each in ([chosen] if chosen else os.get_exec_path())]
+    yield from (folder / "mlir-opt" for folder in folders)
+    numbered = [path for folder in folders for path in folder.glob("mlir-opt-[0-9]*")]
+    yield from sorted(numbered, key=_version, reverse=True)
+    if not chosen:
+        yield from sorted(Path("/usr/lib").glob("llvm-*/bin/mlir-opt"), key=_version, reverse=True)
+
+
+def _version(path: Path) -> int:
+    found = re.search(r"-(\d+)(/bin/mlir-opt)?$", str(path))
+    return int(found[1]) if found else 0
+
+
+def _run(command: Sequence[str], source: str = "") -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            command, input=source, capture_output=True, text=True, errors="replace", check=False
+        )
+    except OSError as error:
+        raise MissingToolError(f"cannot run {command[0]}: {error.strerror}") from None
