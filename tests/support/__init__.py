@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from support.in_process import run_in_process
+
 ROOT = Path(__file__).parents[2]
 LLVM_BIN = Path(os.environ.get("FPCONFORM_LLVM_BIN", "/usr/lib/llvm-22/bin"))
 
@@ -20,14 +22,21 @@ def run(*command, status=0, env=None, **options):
     done = subprocess.run(
         [str(word) for word in command], capture_output=True, text=True, env=environment, **options
     )
+    return _checked(done, status)
+
+
+def _checked(done, status):
     assert status in (None, done.returncode), (
         f"exit {done.returncode}\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}"
     )
     return done
 
 
-def fpconform(*arguments, **options):
-    return run(sys.executable, "-m", "fpconform", *arguments, **options)
+def fpconform(*arguments, process=False, status=0, **options):
+    """Run the command in this process. Ask for a `process` where that is the subject."""
+    if process:
+        return run(sys.executable, "-m", "fpconform", *arguments, status=status, **options)
+    return _checked(run_in_process([str(word) for word in arguments], **options), status)
 
 
 def refusal(*arguments, **options):
