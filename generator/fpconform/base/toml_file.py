@@ -1,13 +1,12 @@
 """Reads the TOML files that users write: suites, profiles, formats and baselines."""
 
-import io
 import os
 import tomllib
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from fpconform.base.decoding import decode_text
 from fpconform.harness.errors import InputError, look_up
 
 SCHEMA = 1
@@ -21,7 +20,7 @@ def is_toml(name: object) -> bool:
 
 
 def beside(folder: Path, name: str) -> str:
-    """A name as one file gives it: if it is another file's, that is relative to `folder`."""
+    """Resolve a name that a file in `folder` gives. Only a TOML file's name changes."""
     return str(folder / name) if is_toml(name) else name
 
 
@@ -39,10 +38,9 @@ def read_limited(path: str | os.PathLike[str], size_limit: int) -> bytes:
 def read_toml(path: str | os.PathLike[str], size_limit: int = SIZE_LIMIT) -> dict[str, Any]:
     content = read_limited(path, size_limit)
     try:
-        encoding = "utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
-        return tomllib.loads(io.TextIOWrapper(io.BytesIO(content), encoding).read())
+        return tomllib.loads(decode_text(content, "strict"))
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"not valid TOML: {error}") from None

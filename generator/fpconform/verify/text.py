@@ -1,7 +1,7 @@
 """Reads csv and hex results, as programs write them and as people save them."""
 
-import codecs
 import csv
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -9,6 +9,7 @@ from string import digits
 
 import numpy as np
 
+from fpconform.base.decoding import decode_text
 from fpconform.base.hex_text import quote
 from fpconform.catalog.registry import operand_names
 from fpconform.harness.errors import InputError
@@ -17,6 +18,7 @@ from fpconform.vectors.files import field_names
 from fpconform.verify.cells import HexColumn
 from fpconform.verify.records import MOST_ROWS, RESULT, Records, Title
 
+_LINE = re.compile(r".+\n?|\n")
 _LONGEST_LINE = 1 << 14
 _MOST_TITLE_LINES = 100
 _BATCH_ROWS = 2048
@@ -26,7 +28,8 @@ _COMMENTS = ("//", "#")
 
 class TextResults:
     def __init__(self, path: Path) -> None:
-        self._path = path
+        # Everything that counts is ASCII, so a title may be in any code page.
+        self._text = decode_text(path.read_bytes(), "replace")
         self._is_hex = path.suffix.lower() == ".hex"
         self._delimiter: str | None = None
         self._headings: list[str] = []
@@ -62,21 +65,16 @@ class TextResults:
         return Records(shaped, np.concatenate(lines))
 
     def _lines(self) -> Iterator[tuple[int, str]]:
-        with self._path.open("rb") as start:
-            wide = start.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        # Everything that counts is ASCII, so a title may be in any code page.
-        with self._path.open(encoding="utf-16" if wide else "utf-8-sig", errors="replace") as file:
-            for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
-                if "\0" in line:
-                    raise InputError(f"line {number} is not text; save it as csv, in UTF-8")
-                if len(line) == _LONGEST_LINE:
-                    raise InputError(
-                        f"line {number} is over the limit of {_LONGEST_LINE:,} characters"
-                    )
-                if number > MOST_ROWS:
-                    raise InputError(f"it has more than the limit of {MOST_ROWS:,} lines")
-                self._ends_mid_line = not line.endswith("\n")
-                yield number, line
+        for number, found in enumerate(_LINE.finditer(self._text), 1):
+            line = found[0]
+            if "\0" in line:
+                raise InputError(f"line {number} is not text; save it as csv, in UTF-8")
+            if len(line) >= _LONGEST_LINE:
+                raise InputError(f"line {number} is over the limit of {_LONGEST_LINE:,} characters")
+            if number > MOST_ROWS:
+                raise InputError(f"it has more than the limit of {MOST_ROWS:,} lines")
+            self._ends_mid_line = not line.endswith("\n")
+            yield number, line
 
     def _find_header(self) -> None:
         for number, line in islice(self._lines(), _MOST_TITLE_LINES):
