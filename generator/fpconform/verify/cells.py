@@ -28,30 +28,30 @@ _CAUSES = {
 }
 
 
-class _Cell(NamedTuple):
+class _NumberedCell(NamedTuple):
     line: int
     text: str
 
 
 class HexColumn:
-    """Takes cells in batches. Only the whole column tells whether its digits are hex."""
+    """A column, read in batches. Only the whole of it tells whether its digits are hex."""
 
     def __init__(self, heading: str, column: Column, *, known_hex: bool) -> None:
         self._heading, self._column, self._known_hex = heading, column, known_hex
         self._parts = [np.empty(0, column.dtype)]
-        self._doubtful: _Cell | None = None
-        self._too_wide: _Cell | None = None
+        self._doubtful: _NumberedCell | None = None
+        self._too_wide: _NumberedCell | None = None
         self._padded = False
         self._widths: set[int] = set()
-        """Of every cell but the last."""
-        self._last: _Cell | None = None
+        """The widths of all cells but the last, which may have been cut short."""
+        self._last: _NumberedCell | None = None
 
     def add(self, cells: Sequence[str], lines: Sequence[int]) -> None:
         text = "\n".join(cells).lower() + "\n"
 
-        def cell_at(offset: int) -> _Cell:
+        def cell_at(offset: int) -> _NumberedCell:
             row = text.count("\n", 0, offset)
-            return _Cell(lines[row], cells[row])
+            return _NumberedCell(lines[row], cells[row])
 
         found = _WELL_FORMED.match(text)
         assert found
@@ -68,13 +68,15 @@ class HexColumn:
         values = read_numbers(text.encode())
         misfits = np.flatnonzero(values >= 1 << self._column.bits)
         if len(misfits) and not self._too_wide:
-            self._too_wide = _Cell(lines[misfits[0]], cells[misfits[0]])
+            self._too_wide = _NumberedCell(lines[misfits[0]], cells[misfits[0]])
         self._parts.append(values.astype(self._column.dtype))
-        self._widths.update(map(len, cells[:-1]), [len(self._last.text)] if self._last else [])
-        self._last = _Cell(lines[-1], cells[-1])
+        self._widths.update(map(len, cells[:-1]))
+        if self._last:
+            self._widths.add(len(self._last.text))
+        self._last = _NumberedCell(lines[-1], cells[-1])
 
     def refuse_cut_end(self) -> None:
-        """For the column in which a file ends without a line break."""
+        """Refuse a short last cell. Call it if the file ends in this column, in mid-line."""
         if self._last and len(self._widths) == 1 and len(self._last.text) < min(self._widths):
             raise self._error(self._last, "is shorter than the values above: the file is truncated")
 
@@ -88,5 +90,5 @@ class HexColumn:
             raise self._error(self._too_wide, f"does not fit in {bits} bits")
         return np.concatenate(self._parts)
 
-    def _error(self, cell: _Cell, cause: str) -> InputError:
+    def _error(self, cell: _NumberedCell, cause: str) -> InputError:
         return InputError(f"line {cell.line}: {self._heading} {quote(cell.text)} {cause}")

@@ -4,14 +4,19 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from fpconform.harness.arrays import Bits
+from fpconform.harness.errors import InputError
 from fpconform.model.layout import Column, Layout
 
 SIZE_LIMIT = 64 << 20
-"""Bytes of a file, and of an npz's contents."""
+"""The most bytes that a file may have, and that an npz's arrays may inflate to."""
 
 MOST_ROWS = 1 << 20
 
 RESULT = "result"
+
+
+class LayoutError(InputError):
+    """A file's columns differ from the case's, in number or in shape."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Records:
     """The operands and `result`, in their layout's types and shapes."""
 
     lines: Bits | None = None
+    """The line number of each row, if the file is text."""
 
     def place(self, row: int) -> str:
         return f"row {row}" if self.lines is None else f"line {self.lines[row]}"

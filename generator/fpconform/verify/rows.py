@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fpconform.harness.arrays import Bits, Operands, Rows, hex_width
+from fpconform.harness.arrays import Bits, Operands, Rows, hex_code
 from fpconform.harness.errors import InputError
 from fpconform.vectors.table import Table
 from fpconform.verify.records import Records
@@ -41,14 +41,14 @@ def table_order(table: Table, records: Records) -> Rows:
 
 
 def _row_keys(columns: list[Bits]) -> Bits:
-    """Each row's bytes as one item."""
+    """One sortable key for each row, made of its bytes in all the columns."""
     blocks = [np.ascontiguousarray(each).reshape(len(each), -1).view(np.uint8) for each in columns]
     grid = np.hstack(blocks)
     return grid.view(f"V{grid.shape[1]}").ravel()
 
 
 def _occurrence(kinds: Rows) -> Rows:
-    """How many equal items come before each."""
+    """For each item, the number of equal items before it."""
     order = np.argsort(kinds, kind="stable")
     counts = np.empty_like(order)
     counts[order] = np.arange(len(kinds)) - np.searchsorted(kinds[order], kinds[order])
@@ -59,6 +59,8 @@ def _describe(table: Table, operands: Operands, row: int) -> str:
     parts = []
     for name, column in table.case.layout.operands.items():
         values = np.ravel(operands[name][row]).tolist()
-        words = [f"0x{value:0{hex_width(column.bits)}x}" for value in values[:_MOST_WORDS_SHOWN]]
-        parts.append(f"{name} = {' '.join(words)}{' ...' * (len(values) > len(words))}")
+        words = [hex_code(value, column.bits) for value in values[:_MOST_WORDS_SHOWN]]
+        if len(values) > len(words):
+            words.append("...")
+        parts.append(f"{name} = {' '.join(words)}")
     return ", ".join(parts)

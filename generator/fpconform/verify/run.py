@@ -1,25 +1,31 @@
-"""`fpconform verify`: judges results that were computed somewhere else."""
+"""Finds the case of each results file, and judges the file's rows."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from fpconform.base.progress import Progress
 from fpconform.catalog.case_ids import case_of, id_within
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table, find_profile
-from fpconform.catalog.suites import Suite, built_in_suites, find_suite
+from fpconform.catalog.suites import built_in_suites, find_suite
 from fpconform.check.compare import judge
 from fpconform.check.results import Report, Result, Status
 from fpconform.harness.errors import BackendError, InputError, located
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
 from fpconform.model.format_file import find_format
-from fpconform.model.formats import FORMATS
 from fpconform.vectors.coverage import Coverage
+from fpconform.verify.coverage import coverage_in
 from fpconform.verify.npz import NpzResults
-from fpconform.verify.records import RESULT, SIZE_LIMIT, Records, ResultsFile, result_columns
+from fpconform.verify.records import (
+    RESULT,
+    SIZE_LIMIT,
+    LayoutError,
+    Records,
+    ResultsFile,
+    result_columns,
+)
 from fpconform.verify.rows import table_order
 from fpconform.verify.text import TextResults
 
@@ -45,7 +51,7 @@ def verify_files(
             if case.id in sources:
                 raise InputError(f"{case.id} is given twice; it is also in {sources[case.id]}")
             sources[case.id] = path
-            coverage = _coverage(suite, case) if suite else Coverage.EXHAUSTIVE
+            coverage = coverage_in(suite, case) if suite else Coverage.EXHAUSTIVE
             if not coverage:
                 raise InputError(f"the suite {suite_name} has no case {case.id}")
             results.append(_verify(case, coverage, _read(file, case)))
@@ -73,14 +79,15 @@ def _open(path: Path) -> ResultsFile:
 def _read(file: ResultsFile, case: Case) -> Records:
     try:
         return file.read(result_columns(case.layout))
-    except InputError as error:
-        if case.layout.packed_bits and RESULT in str(error):
+    except LayoutError as error:
+        if case.layout.packed_bits:
             hint = "a packed result is 32-bit words, not one value for each element"
             raise InputError(f"{error} ({hint})") from None
         raise
 
 
 def _named_case(path: Path, file: ResultsFile) -> str:
+    """The case id in the file's name or titles. All that have one must agree."""
     texts = {"the file's name": path.name} | {f"line {line}": text for line, text in file.titles}
     named = [(place, found) for place, text in texts.items() if (found := id_within(text))]
     if not named:
@@ -90,27 +97,6 @@ def _named_case(path: Path, file: ResultsFile) -> str:
         if other.lower() != first.lower():
             raise InputError(f"{first_place} says {first}, but {place} says {other}; pass --case")
     return first
-
-
-def _coverage(suite: Suite, case: Case) -> Coverage | None:
-    """The inputs that `generate` gives the case: as the suite stands, or else with options."""
-    for options in ((), ("profiles",), ("profiles", "roundings")):
-        found = {
-            group.coverage
-            for group in suite.groups
-            if case.operation in group.operations
-            and case
-            in replace(
-                group,
-                operations=(case.operation,),
-                profiles=(case.profile,) if "profiles" in options else group.profiles,
-                roundings=(case.rounding,) if "roundings" in options else group.roundings,
-                also=tuple({case.source, case.target} - set(FORMATS.values())),
-            ).cases([case.profile])
-        }
-        if found:
-            return max(found, key=list(Coverage).index)
-    return None
 
 
 def _verify(case: Case, coverage: Coverage, records: Records) -> Result:
@@ -127,8 +113,9 @@ def _verify(case: Case, coverage: Coverage, records: Records) -> Result:
 
 
 def _suite_hint(case: Case, records: Records) -> str:
+    """The end of a message that names the built-in suite with just these rows, if one has."""
     for name in built_in_suites():
-        if coverage := _coverage(find_suite(name), case):
+        if coverage := coverage_in(find_suite(name), case):
             try:
                 table_order(build_table(case, coverage), records)
             except InputError:

@@ -16,7 +16,7 @@ from fpconform.harness.errors import InputError
 from fpconform.model.layout import Column
 from fpconform.vectors.files import field_names
 from fpconform.verify.cells import HexColumn
-from fpconform.verify.records import MOST_ROWS, RESULT, Records, Title
+from fpconform.verify.records import MOST_ROWS, RESULT, LayoutError, Records, Title
 
 _LINE = re.compile(r".+\n?|\n")
 _LONGEST_LINE = 1 << 14
@@ -24,12 +24,14 @@ _MOST_TITLE_LINES = 100
 _BATCH_ROWS = 2048
 _DELIMITERS = (",", ";", "\t", "|", None)  # None: spaces.
 _COMMENTS = ("//", "#")
+_ANSWER_NAMES = {"expected", "match", "other"}  # A vector file's columns, which are ignored.
 
 
 class TextResults:
     def __init__(self, path: Path) -> None:
         # Everything that counts is ASCII, so a title may be in any code page.
         self._text = decode_text(path.read_bytes(), "replace")
+        self._data_names = {*operand_names(), RESULT}
         self._is_hex = path.suffix.lower() == ".hex"
         self._delimiter: str | None = None
         self._headings: list[str] = []
@@ -42,27 +44,26 @@ class TextResults:
         fields = {name: field_names(name, column.per_row) for name, column in columns.items()}
         places = self._places([field for names in fields.values() for field in names])
         readers = {
-            field: HexColumn(field, columns[name], known_hex=self._is_hex)
-            for name in fields
+            field: HexColumn(field, column, known_hex=self._is_hex)
+            for name, column in columns.items()
             for field in fields[name]
         }
-        rows, lines = self._rows(), [np.empty(0, np.intp)]
+        rows = self._rows()
+        line_numbers = [np.empty(0, np.intp)]
         while batch := list(islice(rows, _BATCH_ROWS)):
             numbers = [number for number, _ in batch]
             for field, place in places.items():
                 readers[field].add([cells[place].strip() for _, cells in batch], numbers)
-            lines.append(np.array(numbers))
+            line_numbers.append(np.array(numbers))
         for field, place in places.items():
             if self._ends_mid_line and place == len(self._headings) - 1:
                 readers[field].refuse_cut_end()
-        arrays = {
-            name: np.stack([readers[field].values() for field in fields[name]], axis=1)
-            for name in fields
-        }
-        shaped = {
-            name: each.reshape(columns[name].shape(len(each))) for name, each in arrays.items()
-        }
-        return Records(shaped, np.concatenate(lines))
+
+        arrays = {}
+        for name, column in columns.items():
+            grid = np.stack([readers[field].values() for field in fields[name]], axis=1)
+            arrays[name] = grid.reshape(column.shape(len(grid)))
+        return Records(arrays, np.concatenate(line_numbers))
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         for number, found in enumerate(_LINE.finditer(self._text), 1):
@@ -83,14 +84,14 @@ class TextResults:
                 self._header_line = number
                 delimiter, self._headings = header
                 self._delimiter = None if self._is_hex and delimiter == "\t" else delimiter
-                if all(map(_is_known, self._headings)):
+                if set(map(_column_name, self._headings)) <= self._data_names | _ANSWER_NAMES:
                     return
             # A line with other words in it may be a title, until a row that fits it follows.
             elif self._headings and self._fits(self._cells(line)):
                 return
 
     def _places(self, fields: list[str]) -> dict[str, int]:
-        """Where in a line each field is."""
+        """The index of each field among a line's cells."""
         needed = f"this case needs {', '.join(fields)}"
         if not self._headings and not self._is_hex:
             raise InputError(f"no header in the first {_MOST_TITLE_LINES} lines; {needed}")
@@ -103,14 +104,14 @@ class TextResults:
                 raise InputError(f"{header}: column {field} is given twice")
             if field in fields:
                 places[field] = place
-            elif heading.rstrip(digits) in (*operand_names(), RESULT):
-                raise InputError(f"{header}: column {heading} does not belong; {needed}")
+            elif _column_name(heading) in self._data_names:
+                raise LayoutError(f"{header}: column {heading} does not belong; {needed}")
         if missing := [field for field in fields if field not in places]:
-            raise InputError(f"{header}: no column {missing[0]}; {needed}")
+            raise LayoutError(f"{header}: no column {missing[0]}; {needed}")
         return places
 
     def _cells(self, line: str) -> list[str]:
-        """Empty for a comment or a blank row."""
+        """The line's cells. A comment or a blank row has none."""
         if line.lstrip().startswith(_COMMENTS):
             return []
         cells = _split(line.partition("//")[0] if self._is_hex else line, self._delimiter)
@@ -126,33 +127,40 @@ class TextResults:
             if not (cells := self._cells(line)):
                 continue
             if not self._fits(cells):
-                cut = self._ends_mid_line and len(cells) < len(self._headings)
-                raise InputError(
-                    f"line {number}: expected {len(self._headings)} fields "
-                    f"({quote(' '.join(self._headings))}), found {len(cells)}"
-                    + "; the file is truncated"
-                    * cut
-                )
+                raise self._misfit(number, cells)
             yield number, cells
+
+    def _misfit(self, number: int, cells: list[str]) -> InputError:
+        headings = quote(" ".join(self._headings))
+        message = (
+            f"line {number}: expected {len(self._headings)} fields ({headings}), found {len(cells)}"
+        )
+        if self._ends_mid_line and len(cells) < len(self._headings):
+            return InputError(f"{message}; the file is truncated")
+        return LayoutError(message)
 
 
 def _as_header(line: str) -> tuple[str | None, list[str]] | None:
-    """The delimiter and the headings, if the line names `x` and the results or the answers."""
+    """The delimiter and the headings, if the line may be a header: it names `x` and more."""
     for delimiter in _DELIMITERS:
         headings = [cell.strip() for cell in _split(line.lower().lstrip("/# "), delimiter)]
-        names = {heading.rstrip(digits) for heading in headings}
-        if "x" in names and (len(headings) > 1 if delimiter else names & {RESULT, "expected"}):
+        names = set(map(_column_name, headings))
+        if "x" not in names or len(headings) < 2:
+            continue
+        # Any title has spaces, so a header that has no other delimiter needs more proof.
+        if delimiter or names & {RESULT, "expected"}:
             while not headings[-1]:
                 headings.pop()
             return delimiter, headings
     return None
 
 
+def _column_name(heading: str) -> str:
+    """The column that a heading belongs to: `x` for `x3`."""
+    return heading.rstrip(digits)
+
+
 def _split(line: str, delimiter: str | None) -> list[str]:
     if delimiter and '"' in line:
         return next(csv.reader([line.rstrip("\n")], delimiter=delimiter, skipinitialspace=True))
     return line.split(delimiter)
-
-
-def _is_known(heading: str) -> bool:
-    return heading.rstrip(digits) in (*operand_names(), RESULT, "expected", "match", "other")
