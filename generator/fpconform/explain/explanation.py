@@ -9,7 +9,7 @@ import numpy as np
 
 from fpconform.catalog.registry import PROFILES, family_of
 from fpconform.explain.reading import read_scale, read_seed, read_value
-from fpconform.explain.rounding import Decision, ScalingStep, decide, scaling_steps
+from fpconform.explain.rounding import RoundingStep, ScalingStep, rounding_step, scaling_steps
 from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Operands
 from fpconform.harness.errors import InputError
@@ -17,7 +17,7 @@ from fpconform.model.cases import Case, one_row
 from fpconform.model.formats import F8E8M0FNU, F32
 from fpconform.model.grid import UNIT_SCALE
 from fpconform.model.numbers import Number, value_of
-from fpconform.model.policy import SWITCHES
+from fpconform.model.policy import SWITCHES, Policy
 
 
 class Answer(NamedTuple):
@@ -31,6 +31,8 @@ class Answer(NamedTuple):
 
 
 class Clause(NamedTuple):
+    """A switch that decides the answer."""
+
     switch: str
     value: Any
     from_operation: bool
@@ -45,11 +47,11 @@ class Explanation:
     """The user's text, if the source cannot hold it."""
 
     scale: int | None
-    """An E8M0 code, whatever the scale's format."""
+    """The scale as an E8M0 code, whatever its format in the case."""
 
     seed: int | None
-    steps: tuple[ScalingStep, ...]
-    decision: Decision | None
+    scaling: tuple[ScalingStep, ...]
+    rounding: RoundingStep | None
     clauses: tuple[Clause, ...]
     recipe: tuple[tuple[str, str], ...]
     """The family's own labelled lines, for an operation that does not convert elements."""
@@ -60,8 +62,8 @@ class Explanation:
 
     @property
     def value(self) -> Number:
-        """What is rounded into the target."""
-        return self.steps[-1].value if self.steps else value_of(self.case.source, self.x)
+        """The value that is rounded into the target."""
+        return self.scaling[-1].value if self.scaling else value_of(self.case.source, self.x)
 
 
 def explain(
@@ -86,17 +88,17 @@ def explain(
 
     converts = operation.converts_elements
     return Explanation(
-        case,
-        x,
-        value if was_rounded else None,
-        code,
-        seed_bits,
-        tuple(scaling_steps(conversion, operands)),
-        decide(conversion, operands) if converts else None,
-        tuple(_clauses(case, operands)) if converts else (),
-        recipe,
-        _answer(case, operands),
-        _others(case, operands),
+        case=case,
+        x=x,
+        rounded_from=value if was_rounded else None,
+        scale=code,
+        seed=seed_bits,
+        scaling=tuple(scaling_steps(conversion, operands)),
+        rounding=rounding_step(conversion, operands) if converts else None,
+        clauses=tuple(_clauses(case, operands)) if converts else (),
+        recipe=recipe,
+        answer=_answer(case, operands),
+        others=_others(case, operands),
     )
 
 
@@ -122,7 +124,20 @@ def _others(case: Case, operands: Operands) -> dict[Answer, list[str]]:
 
 
 def _clauses(case: Case, operands: Operands) -> Iterator[Clause]:
-    """The switches that decide the answer: those whose other settings would change it."""
+    deciding = _deciding_switches(case, operands)
+    for name in SWITCHES:
+        if name not in deciding:
+            continue
+        fixed = _is_fixed_by_operation(case, name)
+        # truncf carries out the profile's `clamp_truncf` by fixing `overflow`.
+        if fixed and name == "overflow" and case.profile.policy_for(case.target).clamp_truncf:
+            yield Clause("clamp_truncf", True, from_operation=False)
+        else:
+            yield Clause(name, getattr(case.conversion.policy, name), from_operation=fixed)
+
+
+def _deciding_switches(case: Case, operands: Operands) -> set[str]:
+    """The switches for which another value would change the answer."""
     conversion, answer = case.conversion, _answer(case, operands)
     policy = conversion.policy
 
@@ -130,27 +145,23 @@ def _clauses(case: Case, operands: Operands) -> Iterator[Clause]:
         changed = replace(conversion, policy=replace(policy, **dict(changes)))
         return Answer.of(changed(**operands)) != answer
 
-    changes: list[tuple[str, Any]] = [
-        (switch, each)
-        for switch, declared in SWITCHES.items()
-        for each in declared.choices
-        if each != getattr(policy, switch)
-    ]
-    deciding = {change[0] for change in changes if matters(change)}
-    if not deciding and answer.match is Match.UNSPECIFIED:  # Two switches may each leave it open.
-        pairs = (pair for pair in combinations(changes, 2) if matters(*pair))
-        deciding = {switch for switch, _ in next(pairs, ())}
-    declared = case.profile.policy_for(case.target)
-    for switch, value in vars(policy).items():
-        if switch in deciding:
-            # Changing the profile does not move a switch that the operation fixes.
-            moved = case.profile.extend("", "", **{switch: _another(switch, value)})
-            fixed = getattr(replace(case, profile=moved).conversion.policy, switch) == value
-            if fixed and switch == "overflow" and declared.clamp_truncf:
-                yield Clause("clamp_truncf", True, False)
-            else:
-                yield Clause(switch, value, fixed)
+    changes = [(name, value) for name in SWITCHES for value in _other_values(policy, name)]
+    deciding = {name for name, value in changes if matters((name, value))}
+    if not deciding and answer.match is Match.UNSPECIFIED:
+        # Two switches may each leave the answer open, so that neither changes it alone.
+        for pair in combinations(changes, 2):
+            if matters(*pair):
+                return {name for name, _ in pair}
+    return deciding
 
 
-def _another(switch: str, value: object) -> Any:
-    return next(each for each in SWITCHES[switch].choices if each != value)
+def _is_fixed_by_operation(case: Case, name: str) -> bool:
+    """Whether the switch keeps its value in the conversion when the profile changes it."""
+    policy = case.conversion.policy
+    changed = case.profile.extend("", "", **{name: _other_values(policy, name)[0]})
+    kept = replace(case, profile=changed).conversion.policy
+    return bool(getattr(kept, name) == getattr(policy, name))
+
+
+def _other_values(policy: Policy, name: str) -> list[Any]:
+    return [each for each in SWITCHES[name].choices if each != getattr(policy, name)]

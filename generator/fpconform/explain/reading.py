@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from fpconform.harness.answers import Match
 from fpconform.harness.errors import InputError
 from fpconform.model.encode import encode
 from fpconform.model.exact import INFINITE, NAN, POINT, Exact
@@ -14,11 +15,15 @@ from fpconform.model.policy import E8m0Rounding, Outcome, Policy
 from fpconform.model.rounding import SEED_BITS, Rounding
 
 _LONGEST_TEXT = 2000  # An f64 has at most 1,074 decimal places.
-_LARGEST_EXPONENT = 5000
+_LARGEST_EXPONENT = 5000  # Far past any format's, and still quick to raise 10 to.
 _BITS = re.compile(r"0x[0-9a-f]+|0b[01]+")
 _INTEGER = re.compile(rf"{_BITS.pattern}|0|[1-9][0-9]*")
-_DECIMAL = re.compile(r"(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:e([-+]?[0-9]+))?")
-_HEX_FLOAT = re.compile(r"0x(?=.*[.p])(?=\.?[0-9a-f])([0-9a-f]*)\.?([0-9a-f]*)(?:p([-+]?[0-9]+))?")
+_EXPONENT = r"(?P<exponent>[-+]?[0-9]+)"
+_DECIMAL = re.compile(rf"(?=\.?[0-9])[0-9]*\.?[0-9]*(?:e{_EXPONENT})?")
+_HEX_FLOAT = re.compile(
+    r"0x(?=.*[.p])"  # With neither a point nor an exponent, it is raw bits.
+    rf"(?=\.?[0-9a-f])(?P<whole>[0-9a-f]*)\.?(?P<places>[0-9a-f]*)(?:p{_EXPONENT})?"
+)
 _POWER = re.compile(r"2\^([-+]?[0-9]{1,9})")
 _WORDS = {"inf": INFINITE, "infinity": INFINITE, "nan": NAN}
 _READING = Policy(
@@ -41,65 +46,77 @@ def read_value(text: str, source: Format) -> tuple[int, bool]:
             )
         return int(word, 0), False
     number = _read_number(text, word)
-    code = _code(number, source)
+    code = _nearest_code(number, source)
     if code is None:
-        least = "-" + _largest(source) if source.signed else exact_text(grid_value(source, 0))
-        lacks = {INFINITE: "has no Inf", NAN: "has no NaN"}.get(number.kind)
-        problem = lacks or f"runs from {least} to {_largest(source)}"
-        raise InputError(f"{text:.40} is out of range: {source.name} {problem}")
+        raise InputError(f"{text:.40} is out of range: {source.name} {_limit(number, source)}")
     return code, number.kind != NAN and value_of(source, code) != number
 
 
-def _largest(source: Format) -> str:
-    return exact_text(grid_value(source, source.largest))
+def _limit(number: Number, source: Format) -> str:
+    """The words that say why the format cannot hold the number."""
+    if number.kind == INFINITE and not source.has_infinity:
+        return "has no Inf"
+    if number.kind == NAN:
+        return "has no NaN"
+    largest = exact_text(grid_value(source, source.largest))
+    least = f"-{largest}" if source.signed else exact_text(grid_value(source, 0))
+    return f"runs from {least} to {largest}"
 
 
 def _read_number(text: str, word: str) -> Number:
     negative = word.startswith("-")
-    body = word[word.startswith(("-", "+")) :]
+    body = word[1:] if word.startswith(("-", "+")) else word
     if body in _WORDS:
         return Number(_WORDS[body], negative)
-    decimal = _DECIMAL.fullmatch(body)
-    found = decimal or _HEX_FLOAT.fullmatch(body)
+    found = _DECIMAL.fullmatch(body) or _HEX_FLOAT.fullmatch(body)
     if not found:
         raise InputError(
             f"{text!r:.40} is not a value: give a decimal (-0.3, 1e-5, inf, nan), a hex float "
             "(0x1.dp8) or raw bits with no sign (0x43e80000, 0b0110)"
         )
-    whole, places, exponent = found[1], found[2], int(found[3] or 0)
+    exponent = int(found["exponent"] or 0)
     if abs(exponent) > _LARGEST_EXPONENT:
         raise InputError(f"the exponent of {text:.40} is far beyond the range of any format")
-    base, radix = (10, 10) if decimal else (16, 2)
-    significand = Fraction(int(whole + places, base), base ** len(places))
-    return Number.finite(negative, significand * Fraction(radix) ** exponent)
+    if found.re is _DECIMAL:
+        return Number.finite(negative, Fraction(body))
+    significand = Fraction(int(found["whole"] + found["places"], 16), 16 ** len(found["places"]))
+    return Number.finite(negative, significand * Fraction(2) ** exponent)
 
 
-def _code(number: Number, source: Format) -> int | None:
-    kind, negative, size = number
-    sign = source.sign_mask * negative
-    if kind == NAN:
+def _nearest_code(number: Number, source: Format) -> int | None:
+    """The code nearest to the number, or None if the number is out of the format's range."""
+    sign = source.sign_mask if number.negative else 0
+    if number.kind == NAN:
         return source.canonical_nan | sign if source.has_nan else None
-    if negative and not source.signed:
+    if number.negative and not source.signed:
         return None
-    if kind == INFINITE:
+    if number.kind == INFINITE:
         return source.largest + 1 | sign if source.has_infinity else None
+    answer = encode(_as_exact(number), source, _READING, Rounding.NEAREST_EVEN)
+    return int(answer.bits[0]) if answer.match[0] == Match.EXACT else None
+
+
+def _as_exact(number: Number) -> Exact:
+    kind, negative, size = number
     exponent = size.numerator.bit_length() - size.denominator.bit_length()
-    exponent -= size < Fraction(2) ** exponent
+    if size < Fraction(2) ** exponent:
+        exponent -= 1
     whole, rest = divmod(size * Fraction(2) ** (POINT - exponent), 1)
-    significand = np.array([whole | bool(rest)], np.uint64)  # The rest is sticky.
-    value = Exact(
+    if rest:
+        whole |= 1  # A sticky bit, so that the value is not taken for an exact one or a tie.
+    significand = np.array([whole], np.uint64)
+    return Exact(
         np.array([kind], np.uint8), np.array([negative]), significand, np.array([exponent])
     )
-    answer = encode(value, source, _READING, Rounding.NEAREST_EVEN)
-    return None if answer.match[0] else int(answer.bits[0])
 
 
 def read_scale(text: str) -> int:
-    """An E8M0 code."""
+    """The E8M0 code that the text gives, as a code or as a power of two."""
     word = text.strip().lower()
-    power = _POWER.fullmatch(word)
-    code = int(power[1]) + F8E8M0FNU.bias if power else _integer(word)
-    if code is None or not 0 <= code <= (F8E8M0FNU.largest if power else F8E8M0FNU.magnitude_mask):
+    code, last = _integer(word), F8E8M0FNU.canonical_nan
+    if power := _POWER.fullmatch(word):
+        code, last = int(power[1]) + F8E8M0FNU.bias, F8E8M0FNU.largest
+    if code is None or not 0 <= code <= last:
         raise InputError(
             f"--scale {text!r:.40} is neither an E8M0 code from 0 to 255 (127 or 0x7f means 1) "
             "nor a power from 2^-127 to 2^127"

@@ -6,13 +6,14 @@ from enum import Enum
 from fractions import Fraction
 from typing import NamedTuple
 
-from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.arrays import Operands
 from fpconform.model.conversion import Conversion, exponent_field, rounded
+from fpconform.model.decision import Decision, decide
 from fpconform.model.exact import FINITE, decode, over_power
 from fpconform.model.formats import F8E8M0FNU
 from fpconform.model.numbers import Number, grid_value
-from fpconform.model.policy import E8m0Rounding, Outcome, ScaleUse, Scaling, SeedRule
-from fpconform.model.rounding import NEAREST, Rounding, locate, rounds_away, seed_threshold
+from fpconform.model.policy import ScaleUse, Scaling
+from fpconform.model.rounding import Rounding
 
 
 class ScalingStep(NamedTuple):
@@ -21,6 +22,8 @@ class ScalingStep(NamedTuple):
 
 
 class Choice(Enum):
+    """The neighbour that a value takes. The inner one is nearer zero."""
+
     INNER = "inner"
     OUTER = "outer"
     EITHER = "either"
@@ -28,85 +31,73 @@ class Choice(Enum):
 
 
 @dataclass(frozen=True)
-class Decision:
-    """A value between the magnitudes `inner` and `inner + 1`. That may be past the largest."""
+class RoundingStep:
+    """The rounding of a value between two magnitudes. The outer one may be past the largest."""
 
     negative: bool
     inner: int
     way: Fraction
-    """How far along the value is, from 0 up to but not including 1."""
+    """How far the value is from the inner magnitude to the outer: from 0, and less than 1."""
 
     rounding: Rounding
     choice: Choice
-    threshold: int | None = None
-    """The least seed that takes the outer one."""
+    least_seed: int | None
+    """The least seed that takes the outer magnitude, if the seed decides."""
+
+    @property
+    def outer(self) -> int:
+        return self.inner + 1
 
 
 def scaling_steps(conversion: Conversion, operands: Operands) -> Iterator[ScalingStep]:
-    """The last one gives the value that is rounded into the target."""
+    """The steps before rounding. The last one gives the value that is rounded into the target."""
     x, scale = operands["x"], operands.get("scale")
     last = Number.of(conversion.value(x, scale))
     if conversion.relu:
         yield ScalingStep("relu(x)", last)
     if scale is None:
         return
-    value = decode(conversion.source, x)
-    power = decode(
-        F8E8M0FNU, scale if conversion.scale_format == F8E8M0FNU else exponent_field(scale)
-    )
     multiplies = conversion.scale_use is ScaleUse.MULTIPLY
     if conversion.policy.scaling is Scaling.EXACT:
         yield ScalingStep(f"x {'*' if multiplies else '/'} scale, exactly", last)
         return
+    value = decode(conversion.source, x)
+    code = scale if conversion.scale_format == F8E8M0FNU else exponent_field(scale)
     wide = conversion.target if multiplies else conversion.source
+    power = rounded(decode(F8E8M0FNU, code), wide)
     if multiplies:
         yield ScalingStep(f"x in {wide.name}", Number.of(rounded(value, wide)))
-    yield ScalingStep(f"scale in {wide.name}", Number.of(rounded(power, wide)))
-    if multiplies:
+        yield ScalingStep(f"scale in {wide.name}", Number.of(power))
         yield ScalingStep("their product", last)
-        return
-    yield ScalingStep("x over that", Number.of(over_power(value, rounded(power, wide))))
-    yield ScalingStep(f"rounded to {wide.name}", last)
+    else:
+        yield ScalingStep(f"scale in {wide.name}", Number.of(power))
+        yield ScalingStep("x over that", Number.of(over_power(value, power)))
+        yield ScalingStep(f"rounded to {wide.name}", last)
 
 
-def decide(conversion: Conversion, operands: Operands) -> Decision | None:
-    """None for a value that has no neighbours: a special one, or one outside the target's grid."""
-    target, policy, rounding = conversion.target, conversion.policy, conversion.rounding
+def rounding_step(conversion: Conversion, operands: Operands) -> RoundingStep | None:
+    """The model's decision, or None if the value is special or outside the target's range."""
+    target = conversion.target
     value = conversion.value(operands["x"], operands.get("scale"))
-    kind, negative, size = Number.of(value)
-    if negative and not target.signed:
-        if policy.negative is not Outcome.MAGNITUDE:
-            return None
-        negative = value.negative[0] = False
-    if kind != FINITE or not grid_value(target, 0) <= size < grid_value(target, target.largest + 1):
+    decision = decide(value, target, conversion.policy, conversion.rounding, operands.get("seed"))
+    kind, negative, size = Number.of(decision.value)
+    if kind != FINITE or (negative and not target.signed):
         return None
-    position = locate(value, target)
-    inner = int(position.below[0])
+    if not grid_value(target, 0) <= size < grid_value(target, target.largest + 1):
+        return None
+    inner = int(decision.position.below[0])
     low, high = grid_value(target, inner), grid_value(target, inner + 1)
     way = (size - low) / (high - low)
-
-    def decision(choice: Choice, threshold: int | None = None) -> Decision:
-        return Decision(negative, inner, way, rounding, choice, threshold)
-
-    if not way:
-        return decision(Choice.INNER)
-    if not target.has_zero:
-        rule = policy.e8m0_rounding
-        if rule is E8m0Rounding.UNSPECIFIED or (
-            rule is E8m0Rounding.DIRECTED_ONLY and rounding in NEAREST
-        ):
-            return decision(Choice.OPEN)
-        if rule is E8m0Rounding.TIES_UP and rounding is Rounding.NEAREST_EVEN:
-            rounding = Rounding.NEAREST_AWAY
-    if rounding is not Rounding.STOCHASTIC:
-        return decision(_choice(rounds_away(position, rounding, value.negative)))
-    if policy.seed_rule is SeedRule.EITHER or (
-        policy.seed_rule is SeedRule.TOP_BITS_IF_NORMAL and position.tiny[0]
-    ):
-        return decision(Choice.EITHER)
-    threshold = seed_threshold(position, target)
-    return decision(_choice(operands["seed"] >= threshold), int(threshold[0]))
+    choice = _choice(decision)
+    least_seed = None
+    if decision.least_seed is not None and choice in (Choice.INNER, Choice.OUTER):
+        least_seed = int(decision.least_seed[0])
+    return RoundingStep(negative, inner, way, decision.rounding, choice, least_seed)
 
 
-def _choice(away: Bits) -> Choice:
-    return Choice.OUTER if away[0] else Choice.INNER
+def _choice(decision: Decision) -> Choice:
+    if decision.unspecified[0]:
+        return Choice.OPEN
+    if decision.either[0]:
+        return Choice.EITHER
+    return Choice.OUTER if decision.away[0] else Choice.INNER

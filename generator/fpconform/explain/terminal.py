@@ -4,20 +4,24 @@ import textwrap
 from collections.abc import Iterator
 from fractions import Fraction
 
+import numpy as np
+
 from fpconform.explain.explanation import Answer, Clause, Explanation
-from fpconform.explain.rounding import Choice, Decision
+from fpconform.explain.rounding import Choice, RoundingStep
 from fpconform.harness.answers import Match
 from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO
 from fpconform.model.formats import DRAFT, F8E8M0FNU, F32, Format
 from fpconform.model.numbers import Number, exact_text, grid_value, value_of
 from fpconform.model.policy import SWITCHES, spelling
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
-from fpconform.model.rounding import NEAREST, Rounding
+from fpconform.model.rounding import NEAREST, SEED_BITS, Rounding, truncates
 
 Line = tuple[str, str]
 
 _WIDTH = 100
 _LABEL_WIDTH = 12
+_INDENT = "  "
+_TIE = Fraction(1, 2)
 
 
 def explanation_lines(explanation: Explanation) -> Iterator[str]:
@@ -28,12 +32,13 @@ def explanation_lines(explanation: Explanation) -> Iterator[str]:
     previous = None
     for part in (_input(explanation), middle, _answers(explanation)):
         for label, text in part:
-            start = f"  {label if label != previous else ''}".ljust(_LABEL_WIDTH + 2)
+            heading = "" if label == previous else label
+            start = _INDENT + heading.ljust(_LABEL_WIDTH)
             yield from textwrap.wrap(
                 text,
                 _WIDTH,
                 initial_indent=start,
-                subsequent_indent=" " * (len(start) + 2),
+                subsequent_indent=" " * len(start) + _INDENT,
                 break_long_words=False,
                 break_on_hyphens=False,
             )
@@ -52,32 +57,44 @@ def _input(explanation: Explanation) -> Iterator[Line]:
         )
     exponent, mantissa = divmod(x & source.magnitude_mask, 1 << source.mantissa_bits)
     fields = (
-        ("sign", x >> source.magnitude_bits, source.signed),
+        ("sign", x >> source.magnitude_bits, source.bits - source.magnitude_bits),
         ("exponent", exponent, source.exponent_bits),
         ("mantissa", mantissa, source.mantissa_bits),
     )
     listed = ", ".join(f"{name} {bits:0{width:d}b}" for name, bits, width in fields if width)
     yield "input", f"{source.hex(x)}: {listed}"
+    yield "value", _with_power(source, x)
+
+
+def _with_power(source: Format, x: int) -> str:
+    """The code's value and, if that is finite and not zero, its significand and exponent."""
     value = value_of(source, x)
-    form = ""
-    if value.kind == FINITE:
-        subnormal = source.has_zero and not exponent
-        power = exponent + subnormal - source.bias
-        significand = exact_text(value.size / Fraction(2) ** power)
-        form = f" = {'-' * value.negative}{significand} * 2^{power}" + ", subnormal" * subnormal
-    yield "value", f"{value}{form}"
+    if value.kind != FINITE:
+        return str(value)
+    field = (x & source.magnitude_mask) >> source.mantissa_bits
+    subnormal = source.has_zero and field == 0
+    power = source.least_exponent if subnormal else field - source.bias
+    significand = Number.finite(value.negative, value.size / Fraction(2) ** power)
+    text = f"{value} = {significand} * 2^{power}"
+    return f"{text}, subnormal" if subnormal else text
+
+
+def _scale(code: int, scale_format: Format) -> str:
+    value = "NaN" if code > F8E8M0FNU.largest else f"2^{code - F8E8M0FNU.bias}"
+    text = f"{F8E8M0FNU.hex(code)} ({value})"
+    if scale_format == F32:
+        text += f", as the f32 {F32.hex(code << F32.mantissa_bits)}"
+    return text
 
 
 def _conversion(explanation: Explanation) -> Iterator[Line]:
     case, scale = explanation.case, explanation.scale
     if scale is not None:
-        text = "NaN" if scale > F8E8M0FNU.largest else f"2^{scale - F8E8M0FNU.bias}"
-        held = f", as the f32 {F32.hex(scale << F32.mantissa_bits)}" * (case.scale_format == F32)
-        yield "scale", f"{F8E8M0FNU.hex(scale)} ({text}){held}"
-    for what, value in explanation.steps:
+        yield "scale", _scale(scale, case.scale_format)
+    for what, value in explanation.scaling:
         yield "scaled" if scale is not None else "clamped", f"{what}: {value}"
-    if explanation.decision:
-        yield from _decision(explanation, explanation.decision)
+    if explanation.rounding:
+        yield from _rounding(explanation, explanation.rounding)
     else:
         yield "rounding", _without_neighbours(explanation.value, case.target)
         if _stopped(explanation):
@@ -93,62 +110,72 @@ def _conversion(explanation: Explanation) -> Iterator[Line]:
 def _stopped(explanation: Explanation) -> bool:
     """Whether a directed rounding has kept a finite value from overflowing."""
     case, value = explanation.case, explanation.value
-    inward = (Rounding.TOWARD_ZERO, Rounding.UPWARD if value.negative else Rounding.DOWNWARD)
+    inward = bool(truncates(case.rounding, np.array([value.negative]))[0])
     at_largest = explanation.answer.bits & case.target.magnitude_mask == case.target.largest
-    return value.kind == FINITE and case.rounding in inward and at_largest
+    return value.kind == FINITE and inward and at_largest
 
 
-def _decision(explanation: Explanation, decision: Decision) -> Iterator[Line]:
+def _rounding(explanation: Explanation, step: RoundingStep) -> Iterator[Line]:
     target = explanation.case.target
-    inner, outer = (_neighbour(target, decision.negative, decision.inner + n) for n in (0, 1))
-    if not decision.way:
+    inner = _neighbour(target, step.negative, step.inner)
+    outer = _neighbour(target, step.negative, step.outer)
+    if not step.way:
         yield "rounding", f"none: {inner} is exact"
         return
     yield "neighbours", f"{inner} and {outer}"
-    tie, rounding = decision.way == Fraction(1, 2), decision.rounding
-    yield "position", "halfway: a tie" if tie else f"{exact_text(decision.way)} of the way"
-    reason = f"{rounding.value} takes"
-    if decision.threshold is not None:
-        limit = (
-            f"seeds from {decision.threshold:#010x} round"
-            if decision.threshold >> 32 == 0
-            else "no seed rounds"
-        )
-        reason = f"{limit} away from zero, so seed {explanation.seed:#010x} takes"
-    elif rounding in NEAREST:
-        broken = (
-            "the even code," if rounding is Rounding.NEAREST_EVEN else "the one farther from zero,"
-        )
-        reason = f"{explanation.case.rounding.value} takes {broken if tie else 'the nearer,'}"
-    texts = {
-        Choice.INNER: f"{reason} {inner}",
-        Choice.OUTER: f"{reason} {outer}",
-        Choice.EITHER: "stochastic rounding may take either, whatever the seed",
-        Choice.OPEN: "the profile does not say which",
-    }
-    overflows = decision.choice is Choice.OUTER and decision.inner == target.largest
-    yield "rounding", texts[decision.choice] + ": overflow" * overflows
+    yield "position", "halfway: a tie" if step.way == _TIE else f"{exact_text(step.way)} of the way"
+    match step.choice:
+        case Choice.INNER:
+            text = f"{_reason(explanation, step)} {inner}"
+        case Choice.OUTER:
+            text = f"{_reason(explanation, step)} {outer}"
+            if step.outer > target.largest:
+                text += ": overflow"
+        case Choice.EITHER:
+            text = "stochastic rounding may take either, whatever the seed"
+        case Choice.OPEN:
+            text = "the profile does not say which"
+    yield "rounding", text
+
+
+def _reason(explanation: Explanation, step: RoundingStep) -> str:
+    """The words before the chosen neighbour, which say why it was chosen."""
+    if step.least_seed is not None:
+        seeds = "no seed rounds"
+        if step.least_seed < 1 << SEED_BITS:
+            seeds = f"seeds from {step.least_seed:#010x} round"
+        return f"{seeds} away from zero, so seed {explanation.seed:#010x} takes"
+    takes = f"{explanation.case.rounding.value} takes"
+    if step.rounding not in NEAREST:
+        return takes
+    if step.way != _TIE:
+        return f"{takes} the nearer,"
+    if step.rounding is Rounding.NEAREST_EVEN:
+        return f"{takes} the even code,"
+    return f"{takes} the one farther from zero,"
 
 
 def _neighbour(target: Format, negative: bool, magnitude: int) -> str:
     if magnitude > target.largest:
         return f"{Number.finite(negative, grid_value(target, magnitude))} (past the largest)"
-    signed = negative and (magnitude or target.has_negative_zero)
-    return _code(target, magnitude | target.sign_mask * bool(signed))
+    if not negative:
+        return _code(target, magnitude)
+    return _code(target, magnitude | target.sign_mask if magnitude else target.negative_zero)
 
 
 def _without_neighbours(value: Number, target: Format) -> str:
+    lacked = f"none: {value}, which {target.name} lacks"
     if value.kind == UNKNOWN:
         return "none: the scaled value is unspecified"
     if value.kind == NAN:
-        return "none: NaN" + f", which {target.name} lacks" * (not target.has_nan)
+        return "none: NaN" if target.has_nan else lacked
     if value.negative and not target.signed and value.kind != FINITE:
         return f"none: {value}, and {target.name} has no sign"
     if value.kind == INFINITE:
-        return f"none: {value}" + f", which {target.name} lacks" * (not target.has_infinity)
+        return f"none: {value}" if target.has_infinity else lacked
     if value.kind == ZERO:
-        lacks = not target.has_zero or (value.negative and not target.has_negative_zero)
-        return f"none: {value}" + (f", which {target.name} lacks" if lacks else " is exact")
+        held = target.has_negative_zero if value.negative else target.has_zero
+        return f"none: {value} is exact" if held else lacked
     if value.size >= grid_value(target, target.largest + 1):
         largest = _neighbour(target, value.negative and target.signed, target.largest)
         return f"overflow: a whole step or more past the largest value, {largest}"
@@ -162,11 +189,9 @@ def _clause(explanation: Explanation, clause: Clause) -> str:
     switch = SWITCHES[clause.switch]
     value = case.target.hex(clause.value) if switch.takes_code else spelling(clause.value)
     text = f"{clause.switch} = {value}: {switch.subject}"
-    return (
-        f"{text}; set by {case.operation.name}, not by the profile"
-        if clause.from_operation
-        else text
-    )
+    if clause.from_operation:
+        text += f"; set by {case.operation.name}, not by the profile"
+    return text
 
 
 def _answers(explanation: Explanation) -> Iterator[Line]:

@@ -67,7 +67,7 @@ class Operation(ABC):
         return f"no feature of {chip.name} does {self.name}" if chip else None
 
     def conversion(self, case: "Case") -> Conversion:
-        """What happens to one element."""
+        """The conversion that each element goes through."""
         policy = case.profile.policy_for(case.target)
         return Conversion(
             case.source, case.target, policy, case.rounding, self.scale_use, case.scale_format
@@ -120,16 +120,18 @@ class Case:
 
     @cached_property
     def names(self) -> CaseNames:
-        own_scale = self.scale_format == self.operation.scale_formats[0]
+        default_scale = self.scale_format == self.operation.scale_formats[0]
         parts = (
             self.operation.name,
             self.source.name,
             self.target.name,
             self.profile.name,
             self.rounding.value,
-            "" if own_scale else self.scale_format.name,
+            "" if default_scale else self.scale_format.name,
         )
-        identifier = "-".join(filter(None, parts)) + (f"-i{self.index}" if self.has_index else "")
+        identifier = "-".join(filter(None, parts))
+        if self.has_index:
+            identifier += f"-i{self.index}"
         return CaseNames(identifier, *parts, self.index)
 
     @cached_property

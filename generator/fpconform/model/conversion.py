@@ -54,7 +54,7 @@ class Conversion:
         return join(parts)
 
     def value(self, x: Bits, scale: Bits | None = None) -> Exact:
-        """What the last step rounds."""
+        """The exact values, after relu and scaling, that are rounded into the target."""
         value = decode(self.source, x)
         if self.relu:
             zeroed = value.negative & (value.kind != NAN)

@@ -6,25 +6,11 @@ import numpy as np
 
 from fpconform.harness.answers import Expected, Match, differ
 from fpconform.harness.arrays import Bits, Mask
+from fpconform.model.decision import Decision, decide
 from fpconform.model.exact import INFINITE, NAN, UNKNOWN, ZERO, Exact
 from fpconform.model.formats import Format
-from fpconform.model.policy import (
-    E8m0Limits,
-    E8m0OverflowTest,
-    E8m0Rounding,
-    Outcome,
-    Policy,
-    SeedRule,
-)
-from fpconform.model.rounding import (
-    NEAREST,
-    Position,
-    Rounding,
-    locate,
-    rounds_away,
-    seed_threshold,
-    truncates,
-)
+from fpconform.model.policy import E8m0Limits, E8m0OverflowTest, Outcome, Policy
+from fpconform.model.rounding import NEAREST, Rounding, truncates
 
 _LIMITS_HOLD = {
     E8m0Limits.ALWAYS: tuple(Rounding),
@@ -37,18 +23,18 @@ def encode(
     value: Exact, target: Format, policy: Policy, rounding: Rounding, seed: Bits | None = None
 ) -> Expected:
     """Round once into `target`. Underflow keeps the sign where the target has a -0."""
-    if not target.signed and policy.negative is Outcome.MAGNITUDE:
-        value = replace(value, negative=np.zeros_like(value.negative))
-    position = locate(value, target)
+    decision = decide(value, target, policy, rounding, seed)
+    value, position = decision.value, decision.position
     if not target.has_zero:
-        value, policy = _e8m0_range(value, position, target, policy, rounding)
-        value, rounding = _into_e8m0(value, position, policy.e8m0_rounding, rounding)
-    if rounding is Rounding.STOCHASTIC:
-        assert seed is not None
-        return _stochastic(value, position, target, policy, seed)
+        value = _e8m0_value(decision, target, policy)
+        policy = _e8m0_policy(policy, rounding)
 
     # Round before testing for overflow: 464 is a tie that rounds down to 448 (OFP8 1.0, 5.2.1).
-    magnitude = position.below + rounds_away(position, rounding, value.negative)
+    magnitude = position.below + decision.away
+    if rounding is Rounding.STOCHASTIC:
+        near = _finish(value, magnitude, position.tiny, target, policy)
+        far = _finish(value, magnitude + decision.either, position.tiny, target, policy)
+        return _either(near, far)
     if rounding not in NEAREST and _stops_at_largest(target, policy):
         # As in IEEE 754, rounding toward zero stops at the largest value.
         stops = truncates(rounding, value.negative)
@@ -62,45 +48,25 @@ def _stops_at_largest(target: Format, policy: Policy) -> bool:
     return _overflow_outcomes(target, policy)[0] is not Outcome.UNSPECIFIED
 
 
-def _e8m0_range(
-    value: Exact, position: Position, target: Format, policy: Policy, rounding: Rounding
-) -> tuple[Exact, Policy]:
+def _e8m0_value(decision: Decision, target: Format, policy: Policy) -> Exact:
+    """The values, marked Inf if they overflow unrounded, and unknown if their rounding is open."""
+    kind, position = decision.value.kind, decision.position
     if policy.e8m0_overflow_test is E8m0OverflowTest.UNROUNDED:
-        over = position.below + (position.fraction != 0) > target.largest
-        value = replace(value, kind=np.where(over, INFINITE, value.kind))
-    if rounding not in _LIMITS_HOLD[policy.e8m0_limits]:
-        silent = Outcome.UNSPECIFIED
-        policy = replace(policy, e8m0_zero=silent, e8m0_underflow=silent, e8m0_overflow=silent)
-    return value, policy
+        over = position.below + position.inexact > target.largest
+        kind = np.where(over, INFINITE, kind)
+    return replace(decision.value, kind=np.where(decision.unspecified, UNKNOWN, kind))
 
 
-def _into_e8m0(
-    value: Exact, position: Position, rule: E8m0Rounding, rounding: Rounding
-) -> tuple[Exact, Rounding]:
-    if rule is E8m0Rounding.TIES_UP and rounding is Rounding.NEAREST_EVEN:
-        return value, Rounding.NEAREST_AWAY
-    if rule is E8m0Rounding.UNSPECIFIED or (
-        rule is E8m0Rounding.DIRECTED_ONLY and rounding in NEAREST
-    ):
-        value = replace(value, kind=np.where(position.fraction != 0, UNKNOWN, value.kind))
-    return value, rounding
+def _e8m0_policy(policy: Policy, rounding: Rounding) -> Policy:
+    """The policy, with E8M0's limits left open if they do not hold under this rounding."""
+    if rounding in _LIMITS_HOLD[policy.e8m0_limits]:
+        return policy
+    silent = Outcome.UNSPECIFIED
+    return replace(policy, e8m0_zero=silent, e8m0_underflow=silent, e8m0_overflow=silent)
 
 
-def _stochastic(
-    value: Exact, position: Position, target: Format, policy: Policy, seed: Bits
-) -> Expected:
-    inexact = position.fraction != 0
-    seeded = seed >= seed_threshold(position, target)
-    free = (
-        inexact
-        & {
-            SeedRule.EITHER: np.True_,
-            SeedRule.TOP_BITS: np.False_,
-            SeedRule.TOP_BITS_IF_NORMAL: position.tiny,
-        }[policy.seed_rule]
-    )
-    near = _finish(value, position.below + (seeded & ~free), position.tiny, target, policy)
-    far = _finish(value, position.below + (seeded | free), position.tiny, target, policy)
+def _either(near: Expected, far: Expected) -> Expected:
+    """Change `near` so that it allows the answers of `far` too."""
     left_open = far.match == Match.UNSPECIFIED
     either = differ(near, far) & ~left_open
     near.match[either] = Match.EITHER
@@ -128,17 +94,18 @@ def _overflow_outcomes(target: Format, policy: Policy) -> tuple[Outcome, Outcome
 
 
 def _finish(value: Exact, magnitude: Bits, tiny: Mask, target: Format, policy: Policy) -> Expected:
-    negative = value.negative
+    """Give rounded magnitudes their signs, and apply the policy where the target lacks a value."""
+    negative, code = value.negative, target.dtype.type
     keeps_sign = negative if target.has_negative_zero else negative & (magnitude != 0)
-    bits = magnitude.astype(target.dtype) | keeps_sign * target.dtype.type(target.sign_mask)
+    bits = magnitude.astype(target.dtype) | keeps_sign * code(target.sign_mask)
     answer = Expected(bits, np.zeros(len(bits), np.uint8), np.zeros_like(bits))
 
     def give(where: Mask, outcome: Outcome) -> None:
         (rows,) = where.nonzero()
         if len(rows):
-            reply = _reply(outcome, target, policy)
-            answer.bits[rows] = np.array(reply[:2], target.dtype)[negative[rows].view(np.uint8)]
-            answer.match[rows] = reply[2]
+            if_positive, if_negative, match = _outcome_codes(outcome, target, policy)
+            answer.bits[rows] = np.where(negative[rows], code(if_negative), code(if_positive))
+            answer.match[rows] = match
 
     # A later rule wins over an earlier one.
     overflow, infinity = _overflow_outcomes(target, policy)
@@ -165,7 +132,7 @@ def _negatives(value: Exact, target: Format, outcome: Outcome) -> tuple[Mask, Ou
     return value.negative & (value.kind != ZERO), outcome if target.has_nan else Outcome.UNSPECIFIED
 
 
-def _reply(outcome: Outcome, target: Format, policy: Policy) -> tuple[int, int, Match]:
+def _outcome_codes(outcome: Outcome, target: Format, policy: Policy) -> tuple[int, int, Match]:
     """The bits for a positive input, the bits for a negative one, and how they are matched."""
     sign, largest, nan = target.sign_mask, target.largest, target.canonical_nan
     if outcome is Outcome.IEEE:

@@ -49,7 +49,7 @@ def format_from_table(table: object, default_name: str) -> Format:
 
 
 def format_table(declared: Format) -> dict[str, Any]:
-    """What `format_from_table` reads."""
+    """The format as a table that `format_from_table` reads."""
     numbers = {key: getattr(declared, key) for key in _RANGES}
     return {**numbers, "signed": declared.signed, "specials": declared.specials.value}
 

@@ -1,8 +1,10 @@
 """Float formats. A format says what codes mean; what overflow gives belongs to a profile."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -64,7 +66,7 @@ class Format:
 
     @property
     def sign_mask(self) -> int:
-        return self.signed << self.magnitude_bits
+        return 1 << self.magnitude_bits if self.signed else 0
 
     @property
     def magnitude_mask(self) -> int:
@@ -90,14 +92,16 @@ class Format:
     @property
     def least_exponent(self) -> int:
         """The exponent of the least normal value."""
-        return self.has_zero - self.bias
+        least_field = 1 if self.has_zero else 0
+        return least_field - self.bias
 
     @property
     def largest(self) -> int:
         """The magnitude of the largest finite value. Inf, where there is one, comes next."""
         if self.specials is Specials.IEEE:
             return self.magnitude_mask - (1 << self.mantissa_bits)
-        return self.magnitude_mask - self.has_infinity - (self.specials in _NAN_ON_TOP)
+        top = self.magnitude_mask - 1 if self.specials in _NAN_ON_TOP else self.magnitude_mask
+        return top - 1 if self.has_infinity else top
 
     @property
     def largest_exponent(self) -> int:
@@ -108,10 +112,9 @@ class Format:
         if self.specials in NAN_AS_NEGATIVE_ZERO:
             return NanRange(self.sign_mask | self.magnitude_mask, self.sign_mask, self.sign_mask)
         if not self.has_nan:
-            return NanRange(0, 1, 0)
-        return NanRange(
-            self.magnitude_mask, self.largest + 1 + self.has_infinity, self.magnitude_mask
-        )
+            return NanRange(0, 1, 0)  # An empty range.
+        last_number = self.largest + 1 if self.has_infinity else self.largest
+        return NanRange(self.magnitude_mask, last_number + 1, self.magnitude_mask)
 
     @property
     def canonical_nan(self) -> int:
@@ -167,7 +170,8 @@ _P3109_KINDS = {
 
 def _p3109(width: int, precision: int, kind: str) -> Format:
     signed = kind.startswith("s")
-    exponent_bits = width - precision + (not signed)
+    magnitude_bits = width - 1 if signed else width
+    exponent_bits = magnitude_bits - (precision - 1)
     return Format(
         f"binary{width}p{precision}{kind}",
         exponent_bits,
@@ -179,12 +183,14 @@ def _p3109(width: int, precision: int, kind: str) -> Format:
     )
 
 
-DRAFT = {
-    each.name: each
-    for width in (4, 6, 8)
-    for kind in _P3109_KINDS
-    for each in (_p3109(width, p, kind) for p in range(1, width + kind.startswith("u")))
-}
+def _p3109_formats() -> Iterator[Format]:
+    for width, kind in product((4, 6, 8), _P3109_KINDS):
+        most_precision = width - 1 if kind.startswith("s") else width
+        for precision in range(1, most_precision + 1):
+            yield _p3109(width, precision, kind)
+
+
+DRAFT = {each.name: each for each in _p3109_formats()}
 """IEEE P3109's formats: signed or unsigned, and extended with Inf or finite."""
 
 _AMBIGUOUS = {

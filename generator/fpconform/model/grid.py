@@ -21,8 +21,9 @@ def grid_inputs(source: Format, target: Format, halves: Bits, scales: Bits) -> B
     per_binade = 2 << target.mantissa_bits
     field, offset = np.divmod(halves.astype(np.int64), per_binade)
     subnormal = (field == 0) & target.has_zero
-    whole = offset + per_binade * ~subnormal
-    exponent = field + subnormal - target.bias - target.mantissa_bits - 1
+    whole = np.where(subnormal, offset, per_binade + offset)
+    binade = np.where(subnormal, target.least_exponent, field - target.bias)
+    exponent = binade - target.mantissa_bits - 1
     exponents = exponent + (scales.astype(np.int64) - UNIT_SCALE)[:, None]
     points = from_integers(np.tile(whole, len(scales)), exponents.ravel())
     magnitudes = np.minimum(locate(points, source).below, source.largest)
@@ -31,7 +32,8 @@ def grid_inputs(source: Format, target: Format, halves: Bits, scales: Bits) -> B
 
 def half_steps(target: Format, binades_past: int = 0) -> Bits:
     """Every half step from 0 to the first value past the largest, and some binades more."""
-    return np.arange(2 * (target.largest + 1 + (binades_past << target.mantissa_bits)) + 1)
+    last_magnitude = target.largest + 1 + (binades_past << target.mantissa_bits)
+    return np.arange(2 * last_magnitude + 1)
 
 
 def with_neighbours(source: Format, magnitudes: Bits) -> Bits:

@@ -21,7 +21,7 @@ class Column:
     per_row: int = 1
 
     format: Format | None = None
-    """What the values of a family's own operand are. The case says that for `x` and `scale`."""
+    """The format of a family's own operand. The case gives those of `x` and `scale`."""
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -34,18 +34,18 @@ class Column:
 @dataclass(frozen=True)
 class Layout:
     operands: Mapping[str, Column]
-    """By name, with `x` first. Files and calls have them in this order."""
+    """The operands' columns by name, with `x` first. Files and calls have this order."""
 
     result_format: Format
 
     elements: int = 1
-    """Results in a row."""
+    """The number of results in a row."""
 
     packed_bits: int = 0
     """The width of a result within the words that a backend returns. 0: one code per value."""
 
     wave: int = 1
-    """Rows that depend on each other. A call holds whole waves."""
+    """The number of consecutive rows that depend on each other. A call holds whole waves."""
 
     kept: tuple[int, ...] = ()
     """The elements of a row that are not converted, but keep what the destination held."""
@@ -57,7 +57,7 @@ class Layout:
 
     @cached_property
     def output(self) -> Column:
-        """What a backend returns."""
+        """The column that a backend returns."""
         return Column(self.results.stored_bits, self.results.per_row)
 
     @property

@@ -42,8 +42,10 @@ def exact_text(size: Fraction) -> str:
     """A binary fraction in full: in decimal, or if that is long as an odd number times 2^k."""
     places = size.denominator.bit_length() - 1
     digits = str(size.numerator * 5**places).zfill(places + 1)
-    if len(digits) <= (_MOST_DIGITS_SHOWN if places else _MOST_WHOLE_DIGITS_SHOWN):
-        return f"{digits[:-places]}.{digits[-places:]}" if places else digits
+    if places == 0 and len(digits) <= _MOST_WHOLE_DIGITS_SHOWN:
+        return digits
+    if places > 0 and len(digits) <= _MOST_DIGITS_SHOWN:
+        return f"{digits[:-places]}.{digits[-places:]}"
     zeros = (size.numerator & -size.numerator).bit_length() - 1
     return f"{size.numerator >> zeros} * 2^{zeros - places}".removeprefix("1 * ")
 
@@ -55,6 +57,7 @@ def value_of(source: Format, code: int) -> Number:
 def grid_value(target: Format, magnitude: int) -> Fraction:
     """The value of a magnitude, as if the format went on past its largest."""
     field, mantissa = divmod(magnitude, 1 << target.mantissa_bits)
-    subnormal = target.has_zero and not field
-    whole = mantissa + ((not subnormal) << target.mantissa_bits)
-    return whole * Fraction(2) ** (field + subnormal - target.bias - target.mantissa_bits)
+    significand = Fraction(mantissa, 1 << target.mantissa_bits)
+    if target.has_zero and field == 0:
+        return significand * Fraction(2) ** target.least_exponent
+    return (1 + significand) * Fraction(2) ** (field - target.bias)

@@ -23,8 +23,9 @@ class Rounding(Enum):
 DETERMINISTIC = tuple(each for each in Rounding if each is not Rounding.STOCHASTIC)
 NEAREST = (Rounding.NEAREST_EVEN, Rounding.NEAREST_AWAY)
 SEED_BITS = 32
-
-_HALF = 1 << 63
+FRACTION_BITS = 64
+HALFWAY = 1 << (FRACTION_BITS - 1)
+"""The `fraction` of a tie."""
 
 
 def find_rounding(name: object) -> Rounding:
@@ -43,7 +44,12 @@ class Position:
     leave a sticky one, so that they are never taken for an exact value or a tie."""
 
     tiny: Mask
-    """Finite, not zero, and less than the least normal value."""
+    """Where the value is finite, not zero, and less than the least normal value."""
+
+    @property
+    def inexact(self) -> Mask:
+        inexact: Mask = self.fraction != 0
+        return inexact
 
 
 def locate(value: Exact, target: Format) -> Position:
@@ -59,7 +65,7 @@ def locate(value: Exact, target: Format) -> Position:
     dropped = POINT - target.mantissa_bits
     # The leading one adds itself to the exponent field, which is how subnormals get field 0.
     below = (binade << target.mantissa_bits) + (significand >> dropped)
-    fraction = significand << (64 - dropped)
+    fraction = significand << (FRACTION_BITS - dropped)
     tiny = finite & (slide > 0)
     if not target.has_zero:
         below -= 1 << target.mantissa_bits
@@ -81,11 +87,12 @@ def rounds_away(position: Position, rounding: Rounding, negative: Mask) -> Mask:
     away: Mask
     match rounding:
         case Rounding.NEAREST_EVEN:
-            away = position.fraction > _HALF - (position.below & 1)
+            # Over an odd code the bound is one lower, so that a tie goes up to the even one.
+            away = position.fraction > HALFWAY - (position.below & 1)
         case Rounding.NEAREST_AWAY:
-            away = position.fraction >= _HALF
+            away = position.fraction >= HALFWAY
         case _:
-            away = (position.fraction != 0) & ~truncates(rounding, negative)
+            away = position.inexact & ~truncates(rounding, negative)
     return away
 
 
@@ -96,5 +103,6 @@ def seed_threshold(position: Position, target: Format) -> Bits:
     truncated.
     """
     used = F32.mantissa_bits - target.mantissa_bits
-    threshold: Bits = ((1 << used) - (position.fraction >> (64 - used))) << (SEED_BITS - used)
+    dropped = position.fraction >> (FRACTION_BITS - used)
+    threshold: Bits = ((1 << used) - dropped) << (SEED_BITS - used)
     return threshold

@@ -10,8 +10,9 @@ from fpconform.model.conversion import Conversion
 from fpconform.model.steps import step_table
 
 _WORTHWHILE = 1 << 17  # Fewer inputs than this cost less than filling the table.
-_KEPT_MANTISSA_BITS = 7
+_KEPT_MANTISSA_BITS = 7  # They index the table: enough for the midpoints of any signed byte.
 _CHUNK = 1 << 16
+_MATCH_SHIFT = 8  # An entry has the result's code in its low byte, and the match above.
 
 
 def tabulated_answers(conversion: Conversion, x: Bits) -> Expected | None:
@@ -44,23 +45,24 @@ def _from_tables(x: Bits, shift: int, at_start: Bits, after_start: Bits) -> Expe
             (starts,) = (work == 0).nonzero()
             found[starts] = at_start[index[starts]]
         bits[rows] = found
-        if found.max() >> 8:
-            match[rows] = found >> 8
+        if found.max() >> _MATCH_SHIFT:
+            match[rows] = found >> _MATCH_SHIFT
     return Expected(bits, match, np.zeros(len(x), np.uint8))
 
 
 @lru_cache(maxsize=16)
 def _tables(conversion: Conversion) -> tuple[Bits, Bits] | None:
-    """`match << 8 | bits` by an input's top bits: for the first such input, and for all the rest.
+    """Two tables of entries, indexed by an input's top bits.
 
-    None if a step begins among the rest.
+    The first is for the input whose other bits are zero, and the second for all the rest. There
+    are no such tables if the answer changes among the rest.
     """
     source, shift = conversion.source, _shift(conversion)
     steps = step_table(conversion)
     if (steps.first & ((1 << shift) - 1) > 1).any():
         return None
     starts = np.arange(1 << (source.bits - shift), dtype=source.dtype) << shift
-    answers = steps.answer.match.astype(np.uint16) << 8 | steps.answer.bits
+    answers = steps.answer.match.astype(np.uint16) << _MATCH_SHIFT | steps.answer.bits
     at_start, after_start = (
         answers[np.searchsorted(steps.first, inputs, side="right") - 1]
         for inputs in (starts, starts + 1)

@@ -18,7 +18,8 @@ def explain_scale(case: Case, x: int) -> Iterator[tuple[str, str]]:
             f"{case.operation.name} cannot be explained from one value, since its result depends "
             "on scales that are not E8M0; fpconform.expected() answers for a whole block"
         )
-    element, maximum = case.target, value_of(case.source, x)._replace(negative=False)
+    element = case.target
+    maximum = value_of(case.source, x)._replace(negative=False)
     largest = grid_value(element, element.largest)
     yield "rule", case.operation.summary
     yield "element", f"largest {exact_text(largest)}, of exponent {element.largest_exponent}"

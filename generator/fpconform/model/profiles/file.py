@@ -46,7 +46,7 @@ def profile_from_table(
 
 
 def profile_table(profile: Profile, formats: Collection[str]) -> dict[str, Any]:
-    """What `profile_from_table` reads, as far as it concerns these formats."""
+    """The profile as a table that `profile_from_table` reads, with these formats' overrides."""
     overrides = {
         name: {switch: setting(value) for switch, value in changes.items()}
         for name, changes in profile.overrides.items()

@@ -1,0 +1,85 @@
+"""Decides which of its two neighbours each value rounds to. `encode` and `explain` both ask."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fpconform.harness.arrays import Bits, Mask
+from fpconform.model.exact import Exact
+from fpconform.model.formats import Format
+from fpconform.model.policy import E8m0Rounding, Outcome, Policy, SeedRule
+from fpconform.model.rounding import (
+    NEAREST,
+    Position,
+    Rounding,
+    locate,
+    rounds_away,
+    seed_threshold,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """How values round, before any rule for overflow, Inf or NaN."""
+
+    value: Exact
+    """The values that are rounded: without their sign, if the policy drops it."""
+
+    position: Position
+
+    rounding: Rounding
+    """The rounding that applies. Into E8M0 the policy may replace the one that was asked for."""
+
+    away: Mask
+    """Where the value must take the neighbour farther from zero."""
+
+    either: Mask
+    """Where stochastic rounding may take either neighbour."""
+
+    unspecified: Mask
+    """Where the policy does not say how the value rounds."""
+
+    least_seed: Bits | None = None
+    """For stochastic rounding, the least seed that rounds away from zero."""
+
+
+def decide(
+    value: Exact, target: Format, policy: Policy, rounding: Rounding, seed: Bits | None = None
+) -> Decision:
+    nowhere = np.zeros_like(value.negative)
+    if not target.signed and policy.negative is Outcome.MAGNITUDE:
+        value = replace(value, negative=nowhere)
+    position = locate(value, target)
+
+    unspecified = nowhere
+    if not target.has_zero:
+        if _leaves_open(policy.e8m0_rounding, rounding):
+            unspecified = position.inexact
+        elif policy.e8m0_rounding is E8m0Rounding.TIES_UP and rounding is Rounding.NEAREST_EVEN:
+            rounding = Rounding.NEAREST_AWAY
+
+    if rounding is not Rounding.STOCHASTIC:
+        away = rounds_away(position, rounding, value.negative)
+        return Decision(value, position, rounding, away, nowhere, unspecified)
+
+    assert seed is not None
+    least_seed = seed_threshold(position, target)
+    either = _free_of_the_seed(position, policy.seed_rule)
+    away = (seed >= least_seed) & ~either
+    return Decision(value, position, rounding, away, either, unspecified, least_seed)
+
+
+def _leaves_open(rule: E8m0Rounding, rounding: Rounding) -> bool:
+    if rule is E8m0Rounding.DIRECTED_ONLY:
+        return rounding in NEAREST
+    return rule is E8m0Rounding.UNSPECIFIED
+
+
+def _free_of_the_seed(position: Position, rule: SeedRule) -> Mask:
+    match rule:
+        case SeedRule.EITHER:
+            return position.inexact
+        case SeedRule.TOP_BITS_IF_NORMAL:
+            return position.inexact & position.tiny
+        case SeedRule.TOP_BITS:
+            return np.zeros_like(position.tiny)
