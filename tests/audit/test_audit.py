@@ -7,6 +7,7 @@ from importlib.util import find_spec
 import pytest
 
 from fpconform.audit.observed import require_replaceable
+from fpconform.model.formats import NARROW
 from support import ROOT, check, fpconform, refusal
 
 E4M3 = ("--dst", "f8E4M3FN")
@@ -116,7 +117,7 @@ def test_a_column_for_each_distinct_behaviour_then_the_profiles(tmp_path):
 
 def test_a_crash_or_a_hang_spoils_nothing_else(tmp_path):
     backends = map(subject, ("crashes_on_scales", "hangs_on_seeds", "ocp"))
-    audit = Audit(tmp_path, *backends, "--dst", "e2m1", "--timeout", 5, status=3)
+    audit = Audit(tmp_path, *backends, "--dst", "e2m1", "--timeout", 5, status=3, process=True)
     crashed, hung, right = (each["error"] for each in audit.columns.values())
     assert "exited with status 7" in crashed
     assert "stochastic: hung" in hung
@@ -144,23 +145,32 @@ def test_bad_input_is_refused(tmp_path):
     assert "did you mean ml_dtypes" in refusal("audit", "ml_dtype")
 
 
+def test_what_ml_dtypes_does(tmp_path):
+    audit = Audit(tmp_path, "ml_dtypes", "--dst", "e2m1")
+    assert [audit.row("f4E2M1FN", row) for row in ("NaN in", "-NaN in")] == [["-0"], ["+0"]]
+    assert audit.columns["ml_dtypes"]["fingerprint"]["summary"] == "ml_dtypes"
+
+
+@pytest.mark.slow
 def test_what_libraries_do(tmp_path):
     for module in ("torch", "jax", "onnxruntime"):
         if not find_spec(module):  # Importing them here too would double the test's time.
             pytest.skip(f"{module} is not installed")
-    audit = Audit(tmp_path, "ml_dtypes", "torch", "jax", "onnxruntime", status=1)
+    # Workers keep the frameworks, and their threads, out of this process.
+    audit = Audit(tmp_path, "ml_dtypes", "torch", "jax", "onnxruntime", status=1, process=True)
     saturating, plain = "onnxruntime onnx-24", "onnxruntime onnx-24-nosat"
     formats = [each["format"] for each in audit.document["tables"]]
-    five = {"f8E5M2", "f8E4M3FN", "f8E5M2FNUZ", "f8E4M3FNUZ", "f8E8M0FNU"}
-    eleven = set(formats[:11])
+    common = {"f8E5M2", "f8E4M3FN", "f8E5M2FNUZ", "f8E4M3FNUZ", "f8E8M0FNU"}
+    assert formats == [each.name for each in NARROW]
+    not_in_jax = {"f6E2M3FN", "f6E3M2FN", "f8E5M3FNU"}
     e8m0_rows = ("rounding down", "rounding up", "tie, odd below", "tie, even below")
     # Its formats; E4M3FN overflow; NaN and -NaN into FP4; zero and -2 into E8M0.
     table = {
-        "ml_dtypes": (eleven | {"f8E5M3FNU"}, "NaN", ["-0", "+0"], ["NaN", "NaN"]),
-        "jax": (eleven - {"f6E2M3FN", "f6E3M2FN"}, "NaN", ["-0", "-0"], ["NaN", "NaN"]),
-        "torch": (five, "448", ["", ""], ["2^-127", "2"]),
-        saturating: (five, "448", ["", ""], ["2^-127", "2^-127"]),
-        plain: (five, "NaN", ["", ""], ["NaN", "NaN"]),
+        "ml_dtypes": (set(formats), "NaN", ["-0", "+0"], ["NaN", "NaN"]),
+        "jax": (set(formats) - not_in_jax, "NaN", ["-0", "-0"], ["NaN", "NaN"]),
+        "torch": (common, "448", ["", ""], ["2^-127", "2"]),
+        saturating: (common, "448", ["", ""], ["2^-127", "2^-127"]),
+        plain: (common, "NaN", ["", ""], ["NaN", "NaN"]),
     }
     for title, want in table.items():
         assert want == (

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from audit.subjects import with_freedom_used
+from fpconform.audit.deviations import MOST_PER_PROBE
 from fpconform.audit.fingerprint import infer
+from fpconform.audit.notation import conversion_name
 from fpconform.audit.observed import profile_text
-from fpconform.audit.probes import expected, observe, probes
+from fpconform.audit.probes import answers_under, observe, probes
 from fpconform.catalog.registry import PROFILES, find_profile
 from fpconform.harness.answers import differ
 from fpconform.harness.errors import DeclinedError
@@ -21,12 +23,12 @@ PROBES = [probe for narrow in FORMATS for probe in probes(narrow)]
 
 
 def answering_by(profile, operations=None):
-    def ask(question, operands):
-        if operations and question.operation.name not in operations:
+    def call(case, operands):
+        if operations and case.operation.name not in operations:
             raise DeclinedError
-        return with_freedom_used(question.case(profile).evaluate(operands), question.target)
+        return with_freedom_used(replace(case, profile=profile).evaluate(operands), case.target)
 
-    return ask
+    return call
 
 
 def answer_alike(first, second):
@@ -38,10 +40,14 @@ def answer_alike(first, second):
     )
 
 
-@pytest.mark.parametrize("name", PROFILES)
+QUICK = ("mlir", "onnx-24", "gfx950-saturate")
+NAMES = [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in PROFILES]
+
+
+@pytest.mark.parametrize("name", NAMES)
 def test_a_built_in_profile_is_recovered_from_its_answers(name, tmp_path):
-    profile, ask = PROFILES[name], answering_by(PROFILES[name])
-    inferred = infer(observe(ask, FORMATS), ask)
+    profile, call = PROFILES[name], answering_by(PROFILES[name])
+    inferred = infer(observe(call, FORMATS), call)
 
     fingerprint = inferred.fingerprint
     assert name in (fingerprint.nearest, *fingerprint.equivalents)
@@ -61,13 +67,13 @@ def test_a_built_in_profile_is_recovered_from_its_answers(name, tmp_path):
 
     if not profile.chip:
         path = tmp_path / "seen.toml"
-        path.write_text(profile_text("seen", "backend", inferred, ask))
+        path.write_text(profile_text("seen", "backend", inferred, call))
         assert answer_alike(profile, find_profile(path))
 
 
 def test_every_switch_can_be_observed():
-    ask = answering_by(PROFILES["ml_dtypes"])
-    switches = infer(observe(ask, FORMATS), ask).fingerprint.switches
+    call = answering_by(PROFILES["ml_dtypes"])
+    switches = infer(observe(call, FORMATS), call).fingerprint.switches
     assert [each.name for each in switches if each.value] == list(SWITCHES)
     assert set(SWITCHES) == {each.name for each in fields(Policy)}
 
@@ -81,14 +87,14 @@ def test_a_switch_changes_no_answer_outside_its_scope():
             choices = reversed(SWITCHES[switch].choices)
             other = next((each for each in choices if each != getattr(base, switch)), None)
             policy, tried = replace(policy, **{switch: other}), tried + 1
-        changed = expected(probe.case, policy, probe.operands)
-        assert not differ(changed, expected(probe.case, base, probe.operands)).any()
+        changed = answers_under(policy, probe.case, probe.operands)
+        assert not differ(changed, answers_under(base, probe.case, probe.operands)).any()
     assert tried > len(PROBES)
 
 
 def test_what_no_probe_exercised_is_not_guessed():
-    ask = answering_by(PROFILES["gfx1200"], ["extf"])
-    switches = infer(observe(ask, [F8E5M2]), ask).fingerprint.switches
+    call = answering_by(PROFILES["gfx1200"], ["extf"])
+    switches = infer(observe(call, [F8E5M2]), call).fingerprint.switches
     assert {each.name: each.formats for each in switches if each.value} == {
         "nan_bits": {"f32": "0xffc00000"}
     }
@@ -98,8 +104,10 @@ def test_a_policy_of_no_built_in_profile_is_recovered_format_by_format():
     overrides = {"f8E5M2": {"overflow": Outcome.NAN}}
     switches = dict.fromkeys(("overflow", "nan", "wide_overflow"), Outcome.SATURATE)
     switches["products_beyond_f32"] = True
-    ask = answering_by(PROFILES["ocp"].extend("own", "", None, overrides, **switches))
-    found = {each.name: each for each in infer(observe(ask, FORMATS[:4]), ask).fingerprint.switches}
+    call = answering_by(PROFILES["ocp"].extend("own", "", None, overrides, **switches))
+    found = {
+        each.name: each for each in infer(observe(call, FORMATS[:4]), call).fingerprint.switches
+    }
     assert (found["overflow"].value, found["overflow"].formats) == ("saturate", {"f8E5M2": "nan"})
     assert (found["infinity"].value, found["nan"].value) == ("ieee", "saturate")
     assert (found["wide_overflow"].value, found["wide_overflow"].formats) == ("saturate", {})
@@ -112,10 +120,12 @@ def test_a_policy_of_no_built_in_profile_is_recovered_format_by_format():
 def test_bisection_gives_up_on_random_answers():
     random = np.random.default_rng(0)
 
-    def ask(question, operands):
-        if str(question) != "truncf f32 -> f4E2M1FN":
+    def call(case, operands):
+        if conversion_name(case) != "truncf f32 -> f4E2M1FN":
             raise DeclinedError
         return random.integers(0, 16, len(operands["x"]), np.uint8)
 
-    fingerprint = infer(observe(ask, [F4E2M1FN]), ask).fingerprint
-    assert fingerprint.summary.endswith("; and 29 more")
+    fingerprint = infer(observe(call, [F4E2M1FN]), call).fingerprint
+    assert len(fingerprint.exceptions) == MOST_PER_PROBE
+    listed = fingerprint.summary.count("(truncf")
+    assert fingerprint.summary.endswith(f"; and {MOST_PER_PROBE - listed} more")

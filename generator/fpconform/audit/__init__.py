@@ -1,1 +1,7 @@
-"""Says what a backend does at the edges, and why."""
+"""`fpconform audit`: what backends and profiles do at the edges of each format.
+
+An audit has two parts. The *matrix* has a row for each *edge*, such as overflow or -0, and a column
+for each backend or profile (edges, cells, matrix). A *fingerprint* describes one backend from its
+answers to some thousands of inputs, the *probes*: the switches that fit them (inference), the
+nearest built-in profile (fingerprint), and the *deviations* from that profile.
+"""

@@ -1,5 +1,6 @@
 """Calls a backend in a worker, with inputs that the audit chooses as it goes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -16,20 +17,21 @@ from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import Profile
 
 _CALL_ROWS = 1024  # Calls are padded to a multiple, since a JIT compiles anew for each length.
-_MOST_LOSSES = 3  # Each costs a new worker, or the whole timeout.
+_MOST_LOSSES = 3  # Each crash or hang costs a new worker, or the whole timeout.
 
 
 Caller = Callable[[Case, Operands], Bits]
-"""Gives a backend's answers, or raises `DeclinedError` or `BackendError`."""
+"""A function that gives a backend's answers, or raises `DeclinedError` or `BackendError`."""
 
 
 class WorkerBackend:
     """One backend in a worker, and how it has broken so far."""
 
-    def __init__(self, backend: str, pool: Pool) -> None:
-        self._backend, self._pool = backend, pool
+    def __init__(self, name: str, pool: Pool) -> None:
+        self.name = name
+        self._pool = pool
         self._losses: list[str] = []
-        self._declined: dict[str, str] = {}  # A compiler may take long to say so.
+        self._declined: dict[str, str] = {}  # By case id, since a compiler may be slow to decline.
         self.errors: list[str] = []
 
     def call(self, profile: Profile, case: Case, operands: Operands) -> Bits:
@@ -50,9 +52,9 @@ class WorkerBackend:
         if len(self._losses) >= _MOST_LOSSES:
             raise BackendError(f"not run: {_MOST_LOSSES} earlier calls crashed or hung")
         rows = len(operands["x"])
-        length = rows + -rows % _CALL_ROWS
+        length = math.ceil(rows / _CALL_ROWS) * _CALL_ROWS
         padded = {name: values[np.arange(length) % rows] for name, values in operands.items()}
-        ((_, reply),) = self._pool.run(_answer, [(self._backend, case, padded)])
+        ((_, reply),) = self._pool.run(_answer, [(self.name, case, padded)])
         if isinstance(reply, Lost):
             self._losses.append(reply.reason)
             raise BackendError(reply.reason)

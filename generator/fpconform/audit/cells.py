@@ -7,115 +7,131 @@ import numpy as np
 
 from fpconform.audit.bisection import refine
 from fpconform.audit.calling import Caller
-from fpconform.audit.edges import source_of
+from fpconform.audit.edges import citation_for
 from fpconform.audit.matrix import Cell, Verdict
-from fpconform.audit.notation import lower_bound, shown
+from fpconform.audit.notation import lower_bound, value_text
 from fpconform.catalog.registry import build_table
 from fpconform.families import Edge
 from fpconform.harness.answers import Match, rejects
 from fpconform.harness.arrays import Bits, Mask, Operands, Rows
 from fpconform.harness.errors import BackendError, DeclinedError
-from fpconform.model.cases import Case, Operation
+from fpconform.model.cases import Case, Operation, one_row
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps
 from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.coverage import Coverage
 
+_MOST_MISSED_SHARE = 0.5  # A backend that misses a rule on more blocks is not said to follow it.
 
-def fill(edge: Edge, profile: Profile, call: Caller | None) -> Cell:
-    """Without `call`, the cell shows the profile's own answer."""
-    case, source = replace(edge.case, profile=profile), source_of(edge, profile)
+
+def fill_cell(edge: Edge, profile: Profile, call: Caller | None) -> Cell:
+    """Judge a backend's answer at the edge. Without `call`, show the profile's own answer."""
+    case = replace(edge.case, profile=profile)
     if case.obstacle:
         return Cell(Verdict.UNSUPPORTED, reason=case.obstacle)
     try:
         if edge.rules:
-            return _rule_cell(case, edge.rules, call, source)
-        if edge.operands is None:
-            return _threshold_cell(case, call, source)
-        return _answer_cell(case, edge.operands, call, source)
+            cell = _rule_cell(case, edge.rules, call)
+        elif edge.operands is None:
+            cell = _threshold_cell(case, call)
+        else:
+            cell = _answer_cell(case, edge.operands, call)
     except DeclinedError as error:
         return Cell(Verdict.UNSUPPORTED, reason=str(error))
     except BackendError as error:
         return Cell(Verdict.ERROR, reason=str(error))
+    return replace(cell, source=citation_for(edge, profile))
 
 
-def _answer_cell(case: Case, operands: Operands, call: Caller | None, source: str) -> Cell:
-    target, want = case.layout.result_format, case.evaluate(operands)
-    match, wanted = Match(want.match.flat[0]), int(want.bits.flat[0])
-    verdict = Verdict.OPEN if match is Match.UNSPECIFIED else Verdict.REQUIRED
+def _answer_cell(case: Case, operands: Operands, call: Caller | None) -> Cell:
+    target = case.layout.result_format
+    want = case.evaluate(operands)
+    match = Match(want.match.flat[0])
+    wanted = int(want.bits.flat[0])
+    wanted_bits = target.hex(wanted) if match is Match.EXACT else None
     if not call:
-        answer = "" if verdict is Verdict.OPEN else shown(target, wanted)
-        bits = target.hex(wanted) if match is Match.EXACT else None
-        return Cell(verdict, answer, bits, source=source)
-    answers, required = call(case, operands), None
+        if match is Match.UNSPECIFIED:
+            return Cell(Verdict.OPEN)
+        return Cell(Verdict.REQUIRED, value_text(target, wanted), wanted_bits)
+
+    answers = call(case, operands)
     wrong = rejects(want, answers, target.nans)
-    got = int(answers.flat[wrong.argmax()])  # A row's results should all be the same.
-    if wrong.any():
-        verdict, required = Verdict.FORBIDDEN, shown(target, wanted)
-        required += f" ({target.hex(wanted)})" if match is Match.EXACT else ""
-    return Cell(verdict, shown(target, got), target.hex(got), required, source)
+    # The results of one row should all be the same. If they are not, show a wrong one.
+    got = int(answers.flat[wrong.argmax()])
+    answer, bits = value_text(target, got), target.hex(got)
+    if not wrong.any():
+        return Cell(Verdict.OPEN if match is Match.UNSPECIFIED else Verdict.REQUIRED, answer, bits)
+    required = value_text(target, wanted)
+    if wanted_bits:
+        required += f" ({wanted_bits})"
+    return Cell(Verdict.FORBIDDEN, answer, bits, required)
 
 
-def _rule_cell(
-    case: Case, rules: Mapping[str, Operation], call: Caller | None, source: str
-) -> Cell:
-    """The rule that the backend's scales really follow, whichever it was asked for."""
+def _rule_cell(case: Case, rules: Mapping[str, Operation], call: Caller | None) -> Cell:
+    """Name the rule that the backend's scales really follow, whichever it was asked for."""
     (asked,) = (name for name, rule in rules.items() if rule == case.operation)
     if not call:
-        return Cell(Verdict.REQUIRED, asked, source=source)
+        return Cell(Verdict.REQUIRED, asked)
     table = build_table(case, Coverage.EXHAUSTIVE)
-    got, nans = call(case, table.operands), case.layout.result_format.nans
-    missed = {
-        name: int(rejects(replace(case, operation=rule).evaluate(table.operands), got, nans).sum())
-        for name, rule in rules.items()
-    }
-    nearest = min(missed, key=lambda name: (missed[name], name != asked))
-    answer = f"{nearest}, {missed[nearest]} off" if missed[nearest] else nearest
-    if 2 * missed[nearest] > table.checked:
+    got = call(case, table.operands)
+    missed = {}
+    for name, rule in rules.items():
+        want = replace(case, operation=rule).evaluate(table.operands)
+        missed[name] = int(rejects(want, got, case.layout.result_format.nans).sum())
+    nearest = min([asked, *rules], key=lambda name: missed[name])  # `asked` wins a tie.
+    if missed[nearest] > _MOST_MISSED_SHARE * table.checked:
         answer = "unknown"
+    elif missed[nearest]:
+        answer = f"{nearest}, {missed[nearest]} off"
+    else:
+        answer = nearest
     if missed[asked]:
-        return Cell(Verdict.FORBIDDEN, answer, required=asked, source=source)
-    return Cell(Verdict.REQUIRED, answer, source=source)
+        return Cell(Verdict.FORBIDDEN, answer, required=asked)
+    return Cell(Verdict.REQUIRED, answer)
 
 
-def _threshold_cell(case: Case, call: Caller | None, source: str) -> Cell:
+def _threshold_cell(case: Case, call: Caller | None) -> Cell:
+    """Find where overflow starts: the first input that no longer gives the largest value."""
     largest = case.target.largest
 
-    def profile_leaves(x: Bits) -> Mask:
+    def overflows_in_profile(x: Bits) -> Mask:
         want = case.evaluate({"x": x})
-        leaves: Mask = (want.bits != largest) | (want.match != Match.EXACT)
-        return leaves
+        overflows: Mask = (want.bits != largest) | (want.match != Match.EXACT)
+        return overflows
 
-    wanted = _threshold(case, profile_leaves)
-    is_open = wanted is not None and (
-        case.evaluate({"x": np.array([wanted], case.source.dtype)}).match[0] == Match.UNSPECIFIED
-    )
-    if not call and is_open:
-        return Cell(Verdict.OPEN, source=source)
+    wanted = _threshold(case, overflows_in_profile)
     got = _threshold(case, lambda x: call(case, {"x": x}) != largest) if call else wanted
-    answer, bits = _bound(case, got), None if got is None else case.source.hex(got)
-    if is_open and (got is None or got >= (wanted or 0)):
-        return Cell(Verdict.OPEN, answer, bits, source=source)
+    answer = _bound(case, got)
+    bits = None if got is None else case.source.hex(got)
+    if wanted is not None and _is_unspecified(case, wanted):
+        # The profile only says how far the largest value must reach.
+        if not call:
+            return Cell(Verdict.OPEN)
+        if got is None or got >= wanted:
+            return Cell(Verdict.OPEN, answer, bits)
+        return Cell(Verdict.FORBIDDEN, answer, bits, f"{_bound(case, wanted)} or later")
     if got == wanted:
-        return Cell(Verdict.REQUIRED, answer, bits, source=source)
-    required = _bound(case, wanted) + (" or later" if is_open else "")
-    return Cell(Verdict.FORBIDDEN, answer, bits, required, source)
+        return Cell(Verdict.REQUIRED, answer, bits)
+    return Cell(Verdict.FORBIDDEN, answer, bits, _bound(case, wanted))
 
 
-def _threshold(case: Case, leaves: Callable[[Bits], Mask]) -> int | None:
-    """The least finite input, from the target's largest value up, that gives another answer."""
+def _is_unspecified(case: Case, x: int) -> bool:
+    return Match(case.evaluate(one_row(case, x=x)).match[0]) is Match.UNSPECIFIED
+
+
+def _threshold(case: Case, overflows: Callable[[Bits], Mask]) -> int | None:
+    """The least finite input that overflows, from the target's largest value up."""
     source, target = case.source, case.target
     halves = half_steps(target, binades_past=2)[2 * target.largest :]
     (grid,) = grid_inputs(source, target, halves, np.array([UNIT_SCALE]))
-    binades = np.arange(source.largest, int(grid[0]), -1 << source.mantissa_bits).astype(
-        source.dtype
-    )
-    x = np.union1d(grid, binades)
-    x, left = refine(x, leaves(x), leaves, _before_the_first)
-    return int(x[left][0]) if left.any() else None
+    binade = 1 << source.mantissa_bits
+    one_per_binade = np.arange(source.largest, int(grid[0]), -binade).astype(source.dtype)
+    x = np.union1d(grid, one_per_binade)
+    x, over = refine(x, overflows(x), overflows, _gap_before_the_first)
+    return int(x[over][0]) if over.any() else None
 
 
-def _before_the_first(x: Bits, left: Mask) -> Rows:
-    first = np.flatnonzero(left)[:1]
+def _gap_before_the_first(x: Bits, over: Mask) -> Rows:
+    first = np.flatnonzero(over)[:1]
     return first[first > 0] - 1
 
 

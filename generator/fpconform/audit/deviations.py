@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import dataclass
+from itertools import islice, pairwise
 
 import numpy as np
 
 from fpconform.audit.bisection import refine
 from fpconform.audit.calling import Caller
 from fpconform.audit.matrix import Deviation
-from fpconform.audit.notation import conversion_name, interval, shown
-from fpconform.audit.probes import Observation, expected
+from fpconform.audit.notation import conversion_name, interval, value_text
+from fpconform.audit.probes import Observation, answers_under
 from fpconform.harness.answers import rejects
 from fpconform.harness.arrays import Bits, Mask, Rows, run_starts
 from fpconform.harness.errors import BackendError, DeclinedError
@@ -20,18 +20,23 @@ from fpconform.model.formats import Format
 from fpconform.model.policy import Policy
 from fpconform.model.profiles.profile import Profile
 
+# A fault is the wrong code that was given, or one of these.
 _RIGHT = -1
 _ANY_NAN = -2
-_MOST_PER_PROBE = 32
+
+MOST_PER_PROBE = 32
 
 
 @dataclass(frozen=True)
 class _Run:
+    """Consecutive probed inputs with one wrong answer."""
+
     first: int
     last: int
     got: int
     exact: bool
     operands: str
+    """The other operands in words, such as " with scale 0x7f"."""
 
 
 def deviations(
@@ -41,84 +46,99 @@ def deviations(
     for each in observations:
         case = each.probe.case
         policy = profile.policy_for(case.target)
-        if each.judged(policy)[1].any():
-            found += islice(_paired(case, list(_runs(each, policy, call))), _MOST_PER_PROBE)
+        if each.wrong(policy).any():
+            found += islice(_paired(case, list(_runs(each, policy, call))), MOST_PER_PROBE)
     return tuple(found)
 
 
 def _runs(observation: Observation, policy: Policy, call: Caller) -> Iterator[_Run]:
-    case, others = observation.probe.case, dict(observation.probe.operands)
-    source, target, x = case.source, case.target, others.pop("x")
-    # A row of labels holds what makes two answers the same exception, then the answer itself.
-    labels = _labels(target, observation.got, observation.judged(policy)[1])
+    case = observation.probe.case
+    source, target = case.source, case.target
+    others = dict(observation.probe.operands)
+    x = others.pop("x")
+    labels = _labels(target, observation.got, observation.wrong(policy))
 
     def label(inputs: Bits) -> Bits:
         got = call(case, {"x": inputs})
-        wrong = rejects(expected(case, policy, {"x": inputs}), got, target.nans)
+        wrong = rejects(answers_under(policy, case, {"x": inputs}), got, target.nans)
         return _labels(target, got, wrong)
 
     def changes(inputs: Bits, labels: Bits) -> Rows:
-        return run_starts(labels[:, 0])[1:] - 1
+        return run_starts(labels["fault"])[1:] - 1
 
     if not others and target.is_narrow:
         with suppress(DeclinedError, BackendError):
             x, labels = refine(x, labels, label, changes)
 
-    kinds = x & source.sign_mask, source.nans.holds(x)
-    starts = run_starts(labels[:, 0], *kinds, *others.values())
+    signs, nans = x & source.sign_mask, source.nans.holds(x)
+    starts = run_starts(labels["fault"], signs, nans, *others.values())
+    # Whether no input lies between each one and the one before it.
     adjacent = np.concatenate([[True], np.diff(x) == 1, [True]])
-    for start, stop in zip(starts, [*starts[1:], len(x)], strict=True):
-        if labels[start, 0] != _RIGHT:
-            yield _Run(
-                int(x[start]),
-                int(x[stop - 1]),
-                int(labels[start, 1]) % (1 << target.bits),
-                bool(not others and adjacent[start] and adjacent[stop]),
-                "".join(f" with {name} {values[start]:#x}" for name, values in others.items()),
-            )
+    for start, stop in pairwise([*starts, len(x)]):
+        if labels["fault"][start] == _RIGHT:
+            continue
+        operands = [f" with {name} {values[start]:#x}" for name, values in others.items()]
+        yield _Run(
+            first=int(x[start]),
+            last=int(x[stop - 1]),
+            got=int(labels["got"][start]),
+            exact=bool(not others and adjacent[start] and adjacent[stop]),
+            operands="".join(operands),
+        )
 
 
 def _labels(target: Format, got: Bits, wrong: Mask) -> Bits:
-    bits = got.astype(np.int64)
-    kind = np.where(target.nans.holds(got), _ANY_NAN, bits)
-    return np.column_stack([np.where(wrong, kind, _RIGHT), bits])
+    """Each answer with its fault. Neighbours with the same fault belong to one run."""
+    labels = np.empty(len(got), [("fault", np.int64), ("got", got.dtype)])
+    faults = np.where(target.nans.holds(got), _ANY_NAN, got.astype(np.int64))
+    labels["fault"] = np.where(wrong, faults, _RIGHT)
+    labels["got"] = got
+    return labels
 
 
 def _paired(case: Case, runs: Sequence[_Run]) -> Iterator[Deviation]:
     """One deviation for a run and its mirror image among the negatives, where there is one."""
     source, target = case.source, case.target
 
-    def key(run: _Run) -> _Run:
+    def key(run: _Run, *, mirrored: bool = False) -> tuple[int, int, int, str]:
+        flip_input, flip_result = (source.sign_mask, target.sign_mask) if mirrored else (0, 0)
         is_nan = target.nans.holds(np.array(run.got, target.dtype))
-        return replace(run, got=_ANY_NAN if is_nan else run.got, exact=True)
+        fault = _ANY_NAN if is_nan else run.got ^ flip_result
+        return run.first ^ flip_input, run.last ^ flip_input, fault, run.operands
 
-    left = {key(run): run for run in runs}
+    unpaired = {key(run): run for run in runs}
     for run in runs:
-        if not left.pop(key(run), None):
-            continue
-        sign, got = source.sign_mask, run.got ^ target.sign_mask if key(run).got >= 0 else run.got
-        twin = left.pop(
-            key(replace(run, first=run.first ^ sign, last=run.last ^ sign, got=got)), None
-        )
-        exact = run.exact and (not twin or twin.exact)
-        yield Deviation(
-            conversion_name(case),
-            source.hex(run.first),
-            source.hex(run.last),
-            target.hex(run.got),
-            both_signs=bool(twin),
-            exact=exact,
-            text=f"{_inputs(source, run, bool(twin))}{run.operands} gives {shown(target, run.got)}"
-            + ("" if exact or run.first == run.last else " (ends not bisected)"),
-        )
+        if unpaired.pop(key(run), None):
+            yield _deviation(case, run, unpaired.pop(key(run, mirrored=True), None))
 
 
-def _inputs(source: Format, run: _Run, both_signs: bool) -> str:
-    name, first = "|x|" if both_signs else "x", shown(source, run.first)
-    if first == "NaN":
+def _deviation(case: Case, run: _Run, mirror: _Run | None) -> Deviation:
+    source, target = case.source, case.target
+    both_signs = mirror is not None
+    exact = run.exact and (mirror is None or mirror.exact)
+    inputs = _inputs_text(source, run, both_signs)
+    text = f"{inputs}{run.operands} gives {value_text(target, run.got)}"
+    if not exact and run.first != run.last:
+        text += " (ends not bisected)"
+    return Deviation(
+        operation=conversion_name(case),
+        first=source.hex(run.first),
+        last=source.hex(run.last),
+        got=target.hex(run.got),
+        both_signs=both_signs,
+        exact=exact,
+        text=text,
+    )
+
+
+def _inputs_text(source: Format, run: _Run, both_signs: bool) -> str:
+    if source.nans.holds(np.array(run.first, source.dtype)):
         return "NaN" if both_signs else f"NaN {source.hex(run.first)}"
     if run.first == run.last:
-        return f"{name} = {first.removeprefix('+') if both_signs else first}"
-    ends = run.first & source.magnitude_mask, run.last & source.magnitude_mask
-    span = interval(source, *ends, closed=source.is_narrow or not run.exact)
-    return f"{'-x' if run.first & source.sign_mask else name} in {span}"
+        value = value_text(source, run.first)
+        return f"|x| = {value.removeprefix('+')}" if both_signs else f"x = {value}"
+    first, last = run.first & source.magnitude_mask, run.last & source.magnitude_mask
+    span = interval(source, first, last, closed=source.is_narrow or not run.exact)
+    if run.first & source.sign_mask:
+        return f"-x in {span}"
+    return f"|x| in {span}" if both_signs else f"x in {span}"

@@ -1,14 +1,21 @@
-"""The rows of the matrix, and the clauses that decide them."""
+"""The edges that every narrow format has, and the documents that decide their answers.
+
+Each converts from or to f32. A user's format may lie partly or wholly outside f32's range, so an
+edge is left out if f32 cannot hold the value that it is about.
+"""
 
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+
+import numpy as np
 
 from fpconform.families import Edge
 from fpconform.model.cases import Case, one_row, plain_case
 from fpconform.model.decimals import f32_bits, float_value
 from fpconform.model.elementwise import EXTF, SCALING_EXTF, SCALING_TRUNCF, TRUNCF
 from fpconform.model.formats import F8E8M0FNU, F32, Format
+from fpconform.model.numbers import grid_value
 from fpconform.model.profiles.profile import Profile
 from fpconform.model.rounding import Rounding
 
@@ -18,20 +25,42 @@ _BY_FORMAT = {
     **dict.fromkeys(("f8E5M2", "f8E4M3FN"), _OFP8),
     **dict.fromkeys(("f4E2M1FN", "f6E2M3FN", "f6E3M2FN", "f8E8M0FNU"), _MX),
 }
-# By profile, operation and narrow format. Elsewhere the source is the profile's own.
-_CLAUSES = {
+# By profile, operation and narrow format. Elsewhere the profile's own source is cited.
+_CITATIONS = {
     "ocp": {"truncf": _BY_FORMAT, "scaling_extf": dict.fromkeys(_BY_FORMAT, _MX)},
     "mlir": {"truncf": _BY_FORMAT},
 }
-_CLAUSES["ocp-sat"] = _CLAUSES["ocp"]
+_CITATIONS["ocp-sat"] = _CITATIONS["ocp"]
+
+_F32_LARGEST = float_value(F32, F32.largest)
+_LEAST_SCALE = float_value(F8E8M0FNU, 0)
+_NAN_SCALE = F8E8M0FNU.canonical_nan
+
+_E8M0_OVERFLOW = 1.75 * 2.0**127  # f32 cannot hold twice E8M0's largest value.
+_E8M0_INPUTS = {
+    "zero": 0.0,
+    "rounding down": 1.25,
+    "rounding up": 1.75,
+    "tie, odd below": 1.5,
+    "tie, even below": 3.0,
+    "subnormal in": 2.0**-127,
+    "subnormal in, inexact": 1.25 * 2.0**-127,
+    "underflow": 2.0**-130,
+}
+_E8M0_DIRECTED_INPUTS = {
+    "rounding": 1.25,
+    "zero": 0.0,
+    "negative": -2.0,
+    "overflow": _E8M0_OVERFLOW,
+}
 
 
-def source_of(edge: Edge, profile: Profile) -> str:
-    """The document that decides the row's answer under a profile."""
+def citation_for(edge: Edge, profile: Profile) -> str:
+    """The document that decides the edge's answer under a profile."""
     case = edge.case
     narrow = case.target if case.target.is_narrow else case.source
-    clauses = _CLAUSES.get(profile.name, {}).get(case.operation.name, {})
-    return edge.source or clauses.get(narrow.name, profile.source)
+    by_format = _CITATIONS.get(profile.name, {}).get(case.operation.name, {})
+    return edge.source or by_format.get(narrow.name, profile.source)
 
 
 def generic_edges(narrow: Format) -> list[Edge]:
@@ -40,77 +69,107 @@ def generic_edges(narrow: Format) -> list[Edge]:
 
 def _narrowings(narrow: Format) -> Iterator[Edge]:
     case = plain_case(TRUNCF, F32, narrow)
-    largest = float_value(narrow, narrow.largest)
-    over = largest * (2 if narrow.has_zero else 1.75)  # f32 cannot hold twice E8M0's largest.
-    yield _of_value("overflow", case, over)
-    yield Edge("threshold", case)
+    yield from _overflows(case)
+    yield from _of_values(case, _special_inputs(narrow))
     if narrow.has_zero:
-        step = 2.0 ** (narrow.largest_exponent - narrow.mantissa_bits)
-        yield _of_value("just over", case, largest + 0.75 * step)
-    inputs = [("+Inf", math.inf), ("-Inf", -math.inf), ("NaN in", math.nan)]
-    inputs += [("-NaN in", -math.nan)] if not narrow.has_nan else []
-    inputs += [("-0", -0.0)]
-    inputs += [("negative", -2.0)] if not narrow.signed else []
-    inputs += _with_zero(narrow) if narrow.has_zero else _E8M0_INPUTS
-    yield from (_of_value(name, case, value) for name, value in inputs)
-    if not narrow.has_zero:
-        for rounding in (Rounding.UPWARD, Rounding.TOWARD_ZERO):
-            directed = replace(case, rounding=rounding)
-            for name, value in (
-                ("rounding", 1.25),
-                ("zero", 0),
-                ("negative", -2),
-                ("overflow", over),
-            ):
-                yield _of_value(f"{name}, {rounding.value}", directed, value)
+        yield from _of_values(case, _ties(narrow) | _least_inputs(narrow))
+        return
+    yield from _of_values(case, _E8M0_INPUTS)
+    for rounding in (Rounding.UPWARD, Rounding.TOWARD_ZERO):
+        inputs = {f"{name}, {rounding.value}": x for name, x in _E8M0_DIRECTED_INPUTS.items()}
+        yield from _of_values(replace(case, rounding=rounding), inputs)
 
 
-_E8M0_INPUTS = [
-    ("zero", 0.0),
-    ("rounding down", 1.25),
-    ("rounding up", 1.75),
-    ("tie, odd below", 1.5),
-    ("tie, even below", 3.0),
-    ("subnormal in", 2.0**-127),
-    ("subnormal in, inexact", 1.25 * 2.0**-127),
-    ("underflow", 2.0**-130),
-]
+def _overflows(case: Case) -> Iterator[Edge]:
+    narrow = case.target
+    largest = _value(narrow, narrow.largest)
+    step = _value(narrow, narrow.largest + 1) - largest
+    yield from _of_values(case, {"overflow": 2 * largest if narrow.has_zero else _E8M0_OVERFLOW})
+    if _f32_holds(largest + step / 2):
+        yield Edge("threshold", case)
+    if narrow.has_zero:
+        yield from _of_values(case, {"just over": largest + 0.75 * step})
 
 
-def _with_zero(narrow: Format) -> list[tuple[str, float]]:
-    one, least = _one(narrow), float_value(narrow, 1)
-    even, odd, next_even = (float_value(narrow, one + step) for step in range(3))
-    return [
-        ("tie, even below", (even + odd) / 2),
-        ("tie, odd below", (odd + next_even) / 2),
-        ("subnormal out", least),
-        ("underflow", (-least if narrow.signed else least) / 2),
-    ]
+def _special_inputs(narrow: Format) -> dict[str, float]:
+    inputs = {"+Inf": math.inf, "-Inf": -math.inf, "NaN in": math.nan}
+    if not narrow.has_nan:
+        inputs["-NaN in"] = -math.nan
+    inputs["-0"] = -0.0
+    if not narrow.signed:
+        inputs["negative"] = -2.0
+    return inputs
+
+
+def _ties(narrow: Format) -> dict[str, float]:
+    """A midpoint above an even code and one above an odd code, from 1 upward where possible."""
+    start = _magnitude_near(narrow, 1)
+    upward_then_downward = [*range(start, narrow.largest), *reversed(range(start))]
+    ties = {}
+    for parity, name in enumerate(("tie, even below", "tie, odd below")):
+        for below in upward_then_downward:
+            midpoint = (_value(narrow, below) + _value(narrow, below + 1)) / 2
+            if below % 2 == parity and _f32_holds(midpoint):
+                ties[name] = midpoint
+                break
+    return ties
+
+
+def _least_inputs(narrow: Format) -> dict[str, float]:
+    least = _value(narrow, 1)
+    underflow = -least / 2 if narrow.signed else least / 2
+    return {f"{_least_name(narrow)} out": least, "underflow": underflow}
+
+
+def _least_name(narrow: Format) -> str:
+    """What the least positive value is. Without a mantissa there are no subnormals."""
+    return "subnormal" if narrow.mantissa_bits else "least normal"
 
 
 def _widenings(narrow: Format) -> Iterator[Edge]:
     case = plain_case(EXTF, narrow, F32)
-    yield _of_code("subnormal in" if narrow.has_zero else "subnormal out", case, narrow.has_zero)
+    if not narrow.has_zero:
+        yield _of_code("subnormal out", case, 0)  # 2^-127 is a subnormal of f32.
+    elif _f32_holds(_value(narrow, 1)):
+        yield _of_code(f"{_least_name(narrow)} in", case, 1)
     if narrow.has_nan:
         yield _of_code("NaN out", case, narrow.canonical_nan)
 
 
 def _scales(narrow: Format) -> Iterator[Edge]:
-    for scale, value in ((0, 2.0**-126), (F8E8M0FNU.canonical_nan, 1.0)):
-        widening, narrowing = (
-            plain_case(SCALING_EXTF, narrow, F32),
-            plain_case(SCALING_TRUNCF, F32, narrow),
-        )
-        yield _of_code(f"times scale {scale}", widening, _one(narrow), scale)
-        yield _of_value(f"over scale {scale}", narrowing, value, scale)
+    widening = plain_case(SCALING_EXTF, narrow, F32)
+    narrowing = plain_case(SCALING_TRUNCF, F32, narrow)
+    one, two = _magnitude_near(narrow, 1), _magnitude_near(narrow, 2)
+    if _f32_holds(_value(narrow, one) * _LEAST_SCALE):
+        yield _of_code("times scale 0", widening, one, scale=0)
+    # A quotient of 2 needs a normal input, which a backend that flushes subnormals keeps.
+    yield from _of_values(narrowing, {"over scale 0": _value(narrow, two) * _LEAST_SCALE}, scale=0)
+    yield _of_code(f"times scale {_NAN_SCALE}", widening, one, scale=_NAN_SCALE)
+    yield from _of_values(narrowing, {f"over scale {_NAN_SCALE}": 1.0}, scale=_NAN_SCALE)
 
 
-def _one(narrow: Format) -> int:
-    return narrow.bias << narrow.mantissa_bits
+def _magnitude_near(narrow: Format, value: float) -> int:
+    """The least non-zero magnitude that reaches the value, or else the largest."""
+    magnitudes = range(1, narrow.largest)
+    return next((each for each in magnitudes if _value(narrow, each) >= value), narrow.largest)
 
 
-def _of_value(name: str, case: Case, value: float, scale: int = 0) -> Edge:
-    return _of_code(name, case, f32_bits(value), scale)
+def _value(narrow: Format, magnitude: int) -> float:
+    """A magnitude's value. A float holds it, and the midpoints around it, exactly."""
+    return float(grid_value(narrow, magnitude))
+
+
+def _f32_holds(value: float) -> bool:
+    if not math.isfinite(value):
+        return True
+    return abs(value) <= _F32_LARGEST and float(np.float32(value)) == value
+
+
+def _of_values(case: Case, inputs: dict[str, float], scale: int = 0) -> Iterator[Edge]:
+    """An edge for each named input that f32 holds."""
+    for name, value in inputs.items():
+        if _f32_holds(value):
+            yield _of_code(name, case, f32_bits(value), scale)
 
 
 def _of_code(name: str, case: Case, code: int, scale: int = 0) -> Edge:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from fpconform.audit.calling import Caller
 from fpconform.audit.deviations import deviations
@@ -29,7 +29,7 @@ class Inferred:
 
 
 def infer(observations: Sequence[Observation], call: Caller, declared: str = "") -> Inferred:
-    """`declared` only chooses the name among profiles that the answers cannot tell apart."""
+    """Infer what the answers show. The `declared` profile only breaks a tie for the nearest."""
     by_target: dict[Format, list[Observation]] = {}
     for each in observations:
         by_target.setdefault(each.probe.case.target, []).append(each)
@@ -37,41 +37,53 @@ def infer(observations: Sequence[Observation], call: Caller, declared: str = "")
 
     distances = {name: _distance(each, by_target, fits) for name, each in PROFILES.items()}
     least = min(distances.values())
-    nearest, *equivalents = sorted(
-        (name for name in PROFILES if distances[name] == least), key=lambda name: name != declared
-    )
-    exceptions = deviations(PROFILES[nearest], observations, call)
+    closest = [name for name in PROFILES if distances[name] == least]
+    nearest = declared if declared in closest else closest[0]
+    equivalents = tuple(name for name in closest if name != nearest)
+    found = deviations(PROFILES[nearest], observations, call)
     switches = tuple(_switch(name, fits) for name in SWITCHES)
-    summary = _summary(nearest, exceptions)
-    return Inferred(
-        observations, fits, Fingerprint(nearest, tuple(equivalents), summary, exceptions, switches)
-    )
+    fingerprint = Fingerprint(nearest, equivalents, _summary(nearest, found), found, switches)
+    return Inferred(observations, fits, fingerprint)
+
+
+class _Distance(NamedTuple):
+    """How far a profile is from a backend. Each field only breaks ties in those before it."""
+
+    conflicts: int
+    """The answers that the profile rejects and the fitted policy accepts. Faults, which both
+    reject, do not count: otherwise the profile that says least would be nearest to any faulty
+    backend."""
+
+    lacks_operation: bool
+    """Whether the profile's chip lacks an operation that the backend has."""
+
+    not_required: int
+    """The answers that the profile does not require, so that the one that says most wins."""
 
 
 def _distance(
     profile: Profile, by_target: Mapping[Format, Sequence[Observation]], fits: Mapping[Format, Fit]
-) -> tuple[int, bool, int]:
-    """Differences of policy count first, then whether its chip lacks what the backend has.
-
-    Faults, which the fitted policy rejects too, do not count: otherwise the profile that says
-    least would be the nearest to every faulty backend. Of the rest, the one that says most wins.
-    """
-    conflicts, lacks, agreed = 0, False, 0
+) -> _Distance:
+    conflicts = not_required = 0
+    lacks_operation = False
     for target, observations in by_target.items():
         policy = profile.policy_for(target)
         for each in observations:
-            want, wrong = each.judged(policy)
-            pinned = (want.match == Match.EXACT) | (want.match == Match.ANY_NAN)
-            conflicts += int((wrong & ~each.judged(fits[target].policy)[1]).sum())
-            lacks = lacks or bool(
-                profile.chip and replace(each.probe.case, profile=profile).obstacle
-            )
-            agreed += int((pinned & ~wrong).sum())
-    return conflicts, lacks, -agreed
+            wrong, faults = each.wrong(policy), each.wrong(fits[target].policy)
+            conflicts += int((wrong & ~faults).sum())
+            match = each.probe.expected(policy).match
+            pinned = (match == Match.EXACT) | (match == Match.ANY_NAN)
+            not_required += int((wrong | ~pinned).sum())
+            if profile.chip and replace(each.probe.case, profile=profile).obstacle:
+                lacks_operation = True
+    return _Distance(conflicts, lacks_operation, not_required)
 
 
 def common_value(name: str, fits: Mapping[Format, Fit]) -> tuple[Any, dict[Format, Any]] | None:
-    """The value of a switch that fits most formats, and the formats that need another."""
+    """The value of a switch that fits most formats, and the formats that need another.
+
+    None if no probe exercised the switch.
+    """
     seen = {target: each.values[name] for target, each in fits.items() if name in each.values}
     if not seen:
         return None
@@ -88,9 +100,10 @@ def _switch(name: str, fits: Mapping[Format, Fit]) -> InferredSwitch:
     return InferredSwitch(name, spelling(common), formats)
 
 
-def _summary(nearest: str, exceptions: Sequence[Deviation]) -> str:
-    if not exceptions:
+def _summary(nearest: str, found: Sequence[Deviation]) -> str:
+    if not found:
         return nearest
-    listed = [f"{each.text} ({each.operation})" for each in exceptions[:_MOST_IN_SUMMARY]]
-    more = len(exceptions) - len(listed)
-    return f"{nearest}, except " + "; ".join(listed) + (f"; and {more:,} more" if more else "")
+    listed = [f"{each.text} ({each.operation})" for each in found[:_MOST_IN_SUMMARY]]
+    if len(found) > _MOST_IN_SUMMARY:
+        listed.append(f"and {len(found) - _MOST_IN_SUMMARY:,} more")
+    return f"{nearest}, except {'; '.join(listed)}"

@@ -1,6 +1,6 @@
 """Infers the switches of one result format, by trying their values in the model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -15,13 +15,15 @@ from fpconform.model.policy import SWITCHES, Policy
 # A right answer earns more the less freedom it had, so the strictest value that fits wins.
 _POINTS = {Match.EXACT: 2, Match.ANY_NAN: 1, Match.EITHER: 1, Match.UNSPECIFIED: 0}
 _POINTS_BY_MATCH = np.array([_POINTS[each] for each in Match])
-_TOLERANT = 4  # What a wrong answer costs: a value may fit, yet have some faults as exceptions.
-_STRICT = 1 << 20  # For values that only add a demand: one counter-example refutes them.
+# The points that a wrong answer costs. A value may fit and yet have some faults as deviations,
+# except for a strict switch, where one counter-example outweighs everything.
+_TOLERANT_PENALTY = 4
+_STRICT_PENALTY = 1 << 20
 _MOST_PASSES = 3
 
 
 def _groups() -> list[list[str]]:
-    """Switches that act together have their values tried in every combination."""
+    """The switches in groups that act together, whose values are tried in every combination."""
     groups: list[list[str]] = []
     for name, switch in SWITCHES.items():
         if not switch.with_previous:
@@ -32,37 +34,35 @@ def _groups() -> list[list[str]]:
 
 @dataclass(frozen=True)
 class Fit:
+    """The policy that best describes a backend's results in one format."""
+
     policy: Policy
     values: dict[str, tuple[Any, ...]]
     """For each switch that a probe exercised, the values that fit best. They answer alike."""
 
 
 def fit(target: Format, observations: Sequence[Observation]) -> Fit:
-    """`observations` are those whose results have the format `target`."""
+    """Fit a policy to observations whose results have the format `target`."""
     choices: dict[str, Sequence[Any]] = {
         name: _nan_codes(target, observations) if switch.takes_code else switch.choices
         for name, switch in SWITCHES.items()
     }
-    groups = [
-        (group, [each for each in observations if set(group) & set(each.probe.switches)])
-        for group in _groups()
-    ]
+    observed_groups = []
+    for group in _groups():
+        if seen := [each for each in observations if set(group) & set(each.probe.switches)]:
+            observed_groups.append((group, seen))
+
+    # One group's best values can depend on another's, so go round until nothing changes.
     policy = Policy()
     for _ in range(_MOST_PASSES):
         before = policy
-        for group, seen in groups:
-            combinations = product(*(choices[name] for name in group)) if seen else ()
-            trials = [
-                replace(policy, **dict(zip(group, each, strict=True))) for each in combinations
-            ]
-            penalty = _STRICT if SWITCHES[group[0]].strict else _TOLERANT
-            scores = {each: _score(each, seen, penalty) for each in (policy, *trials)}
-            policy = max(scores, key=scores.__getitem__)
+        for group, seen in observed_groups:
+            policy = _best(policy, {name: choices[name] for name in group}, seen)
         if policy == before:
             break
 
     values = {}
-    for group, seen in groups:
+    for group, seen in observed_groups:
         for name in group:
             alike = [
                 value
@@ -74,8 +74,21 @@ def fit(target: Format, observations: Sequence[Observation]) -> Fit:
     return Fit(policy, values)
 
 
+def _best(
+    policy: Policy, choices: Mapping[str, Sequence[Any]], observations: Sequence[Observation]
+) -> Policy:
+    """The policy with the best values of these switches. Its present ones win a tie."""
+    is_strict = all(SWITCHES[name].strict for name in choices)
+    penalty = _STRICT_PENALTY if is_strict else _TOLERANT_PENALTY
+    trials = [
+        replace(policy, **dict(zip(choices, values, strict=True)))
+        for values in product(*choices.values())
+    ]
+    return max([policy, *trials], key=lambda each: _score(each, observations, penalty))
+
+
 def _nan_codes(target: Format, observations: Sequence[Observation]) -> list[int | None]:
-    """No fixed NaN, and the one that the backend gives most, if the format has several."""
+    """The values to try for a NaN code: none and, if there is a choice, the commonest one."""
     got = np.concatenate([each.got for each in observations])
     codes, counts = np.unique(got[target.nans.holds(got)], return_counts=True)
     several = target.nans.low < target.nans.high or target.has_negative_zero
@@ -85,12 +98,13 @@ def _nan_codes(target: Format, observations: Sequence[Observation]) -> list[int 
 def _score(policy: Policy, observations: Sequence[Observation], penalty: int) -> int:
     total = 0
     for each in observations:
-        want, wrong = each.judged(policy)
-        total += int(np.where(wrong, -penalty, _POINTS_BY_MATCH[want.match]).sum())
+        points = _POINTS_BY_MATCH[each.probe.expected(policy).match]
+        total += int(np.where(each.wrong(policy), -penalty, points).sum())
     return total
 
 
 def _answer_alike(first: Policy, second: Policy, observations: Sequence[Observation]) -> bool:
     return not any(
-        differ(each.judged(first)[0], each.judged(second)[0]).any() for each in observations
+        differ(each.probe.expected(first), each.probe.expected(second)).any()
+        for each in observations
     )

@@ -1,7 +1,9 @@
-"""The outcome of an audit, as plain data that is ready to print."""
+"""The outcome of an audit, as plain data. The names of its fields are the keys of its JSON."""
 
 from dataclasses import dataclass
 from enum import StrEnum
+
+from fpconform.check.results import Exit
 
 
 class Verdict(StrEnum):
@@ -18,13 +20,15 @@ class Verdict(StrEnum):
 class Cell:
     verdict: Verdict
     answer: str = ""
-    """Such as "448", "NaN" or "> 464". Empty if there is none, as where a profile is silent."""
+    """The answer as text, such as "448", "NaN" or ">464". Empty if there is none."""
 
     bits: str | None = None
     required: str | None = None
     """What the profile requires instead of a forbidden answer."""
 
     source: str = ""
+    """The document that decides the answer."""
+
     reason: str = ""
     """Why the cell is unsupported or an error."""
 
@@ -32,16 +36,16 @@ class Cell:
 @dataclass(frozen=True)
 class Row:
     name: str
-    """The same for every format, such as "overflow"."""
+    """The edge's name, such as "overflow"."""
 
     input: str
-    """Such as "896" or "1, scale 0xff". Empty if the answer is itself an input: a threshold."""
+    """The input's value, such as "896". Empty for a threshold or a scale rule."""
 
     operation: str
-    """Such as "truncf f32 -> f8E4M3FN"."""
+    """The conversion, such as "truncf f32 -> f8E4M3FN"."""
 
     cells: tuple[Cell, ...]
-    """One for each of the audit's columns."""
+    """One cell for each of the audit's columns."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class InferredSwitch:
 
     name: str
     value: str | None
-    """As a profile file spells it; "unspecified" if no value fits. None: not observed."""
+    """The value as a profile file spells it: "unspecified" if none fits, None if not observed."""
 
     formats: dict[str, str]
     """The result formats that have another value."""
@@ -70,7 +74,7 @@ class Deviation:
     first: str
     last: str
     got: str
-    """These three are raw bits."""
+    """`first`, `last` and `got` are raw bits in hex."""
 
     both_signs: bool
     """Whether the negatives of the inputs deviate in the same way."""
@@ -79,7 +83,7 @@ class Deviation:
     """Whether both ends were bisected. If not, the ends are merely inputs that were tried."""
 
     text: str
-    """Such as "|x| in [480, 496) gives 448"."""
+    """The deviation in words, such as "|x| in [480, 496) gives 448"."""
 
 
 @dataclass(frozen=True)
@@ -88,12 +92,14 @@ class Fingerprint:
     """The built-in profile that describes the answers best."""
 
     equivalents: tuple[str, ...]
-    """Others that describe them as well."""
+    """The other profiles that describe them equally well."""
 
     summary: str
-    """One line: the nearest profile and its first exceptions."""
+    """One line: the nearest profile and its first deviations."""
 
     exceptions: tuple[Deviation, ...]
+    """The deviations from the nearest profile."""
+
     switches: tuple[InferredSwitch, ...]
 
 
@@ -101,7 +107,7 @@ class Fingerprint:
 class AuditColumn:
     title: str
     backend: str | None
-    """None for a column that only shows a profile."""
+    """The backend's name, or None for a column that only shows a profile."""
 
     profiles: tuple[str, ...]
     """The profile that judges its cells, then others under which the backend behaves alike."""
@@ -129,16 +135,17 @@ class Audit:
     @property
     def checked(self) -> bool:
         """Whether a backend's answer was judged or, with no backend, a profile gave an answer."""
-        judging = [number for number, column in enumerate(self.columns) if column.backend]
+        has_backend = any(column.backend for column in self.columns)
         return any(
-            row.cells[number].verdict in (Verdict.REQUIRED, Verdict.FORBIDDEN)
+            cell.verdict in (Verdict.REQUIRED, Verdict.FORBIDDEN)
             for table in self.tables
             for row in table.rows
-            for number in judging or range(len(self.columns))
+            for column, cell in zip(self.columns, row.cells, strict=True)
+            if column.backend or not has_backend
         )
 
     @property
-    def exit_status(self) -> int:
+    def exit_status(self) -> Exit:
         if any(column.error for column in self.columns) or not self.checked:
-            return 3
-        return 1 if self.count(Verdict.FORBIDDEN) else 0
+            return Exit.BROKEN
+        return Exit.WRONG if self.count(Verdict.FORBIDDEN) else Exit.CONFORMS

@@ -10,42 +10,59 @@ from fpconform.model.rounding import Rounding
 _LONGEST_DECIMAL = 8
 
 
-def shown(source: Format, code: int) -> str:
-    """Such as 448, -0, +Inf or 1.5*2^127."""
+def value_text(source: Format, code: int) -> str:
+    """A code's value, such as 448, -0, +Inf or 1.5*2^127."""
     value, text = float_value(source, code), decimal(source, code)
     if value == 0 or not math.isfinite(value):
         return text
     text = text.removeprefix("+")
-    fraction, exponent = math.frexp(value)
-    factor = {0.5: "", -0.5: "-"}.get(fraction, f"{2 * fraction!r}*")
-    power = f"{factor}2^{exponent - 1}"
-    plain = len(text) <= _LONGEST_DECIMAL and "e" not in text
-    return text if plain or len(text) < len(power) else power
+    if len(text) <= _LONGEST_DECIMAL and "e" not in text:
+        return text
+    power = _power_text(value)
+    return text if len(text) < len(power) else power
+
+
+def _power_text(value: float) -> str:
+    half, exponent = math.frexp(abs(value))
+    sign = "-" if value < 0 else ""
+    factor = "" if half == 0.5 else f"{2 * half!r}*"
+    return f"{sign}{factor}2^{exponent - 1}"
 
 
 def lower_bound(source: Format, first: int) -> tuple[bool, str]:
-    """Whether the bound of the magnitudes from `first` is included, and the bound."""
-    closed = not 0 < first <= source.largest or _roundness(first) >= _roundness(first - 1)
-    return closed, _magnitude(source, first - (not closed))
+    """The lower bound of the magnitudes from `first`: whether it is included, and its value.
+
+    It is the magnitude before `first`, excluded, if that is the rounder number.
+    """
+    if 0 < first <= source.largest and _roundness(first - 1) > _roundness(first):
+        return False, _magnitude(source, first - 1)
+    return True, _magnitude(source, first)
+
+
+def _upper_bound(source: Format, last: int) -> tuple[bool, str]:
+    if last <= source.largest and _roundness(last + 1) > _roundness(last):
+        return False, _magnitude(source, last + 1)
+    return True, _magnitude(source, last)
 
 
 def interval(source: Format, first: int, last: int, *, closed: bool) -> str:
     """The magnitudes from `first` to `last`. Unless `closed`, an end is open if that is rounder."""
     if closed:
         return f"[{_magnitude(source, first)}, {_magnitude(source, last)}]"
-    starts_closed, low = lower_bound(source, first)
-    ends_closed = last > source.largest or _roundness(last) >= _roundness(last + 1)
-    high = _magnitude(source, last + (not ends_closed))
-    opening, closing = "[" if starts_closed else "(", "]" if ends_closed else ")"
+    includes_low, low = lower_bound(source, first)
+    includes_high, high = _upper_bound(source, last)
+    opening = "[" if includes_low else "("
+    closing = "]" if includes_high else ")"
     return f"{opening}{low}, {high}{closing}"
 
 
 def _magnitude(source: Format, magnitude: int) -> str:
-    return shown(source, magnitude).removeprefix("+")
+    return value_text(source, magnitude).removeprefix("+")
 
 
 def _roundness(magnitude: int) -> float:
-    return magnitude & -magnitude or math.inf
+    """The magnitude's lowest set bit. Zero is the roundest of all."""
+    return magnitude & -magnitude if magnitude else math.inf
 
 
 def conversion_name(case: Case) -> str:

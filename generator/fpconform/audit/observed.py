@@ -13,11 +13,12 @@ from fpconform.audit.fingerprint import Inferred, common_value
 from fpconform.base.templates import render
 from fpconform.catalog.registry import PROFILES
 from fpconform.harness.errors import InputError
+from fpconform.model.formats import is_built_in
 from fpconform.model.policy import SWITCHES, spelling
 from fpconform.model.profiles.profile import OCP, Provenance
 
 _HEADER = "# Written by `fpconform audit --write-profile`, which may replace it."
-_MOST_EXCEPTIONS = 40
+_MOST_DEVIATIONS = 40
 _LONGEST_STEM = 39  # With the suffix, the longest name that a profile may have.
 
 
@@ -38,6 +39,7 @@ def require_replaceable(path: Path) -> None:
 
 
 def profile_text(name: str, backend: str, inferred: Inferred, call: Caller) -> str:
+    """A profile that extends the nearest built-in one with the inferred switches."""
     base = PROFILES[inferred.fingerprint.nearest]
     if any(replace(each.probe.case, profile=base).obstacle for each in inferred.observations):
         base = OCP  # The chip's profile would leave some of the backend's operations unchecked.
@@ -51,17 +53,18 @@ def profile_text(name: str, backend: str, inferred: Inferred, call: Caller) -> s
             continue
         common, others = found
         # Answers that no value fits may be a fault. To call them unspecified would absorb it.
-        if any(map(_is_silent, (common, *others.values()))):
+        if any(map(_is_unspecified, (common, *others.values()))):
             unfitted.append(switch)
-        if common is not None and not _is_silent(common):
+        if common is not None and not _is_unspecified(common):
             switches[switch] = common
         for target, value in others.items():
-            kept = getattr(base.policy_for(target), switch) if _is_silent(value) else value
+            kept = getattr(base.policy_for(target), switch) if _is_unspecified(value) else value
             overrides.setdefault(target.name, {})[switch] = kept
 
     source = f"The answers of {backend} to `fpconform audit`"
     profile = base.extend(name, source, Provenance.OBSERVED, overrides, **switches)
-    exceptions = deviations(profile, inferred.observations, call)
+    unexplained = deviations(profile, inferred.observations, call)
+    tables = {target: _as_toml(changes) for target, changes in overrides.items()}
     return render(
         "audit/profile.toml",
         header=_HEADER,
@@ -69,15 +72,16 @@ def profile_text(name: str, backend: str, inferred: Inferred, call: Caller) -> s
         base=base.name,
         source=json.dumps(source.encode(errors="replace").decode(), ensure_ascii=False),
         switches=_as_toml(switches),
-        formats={target: _as_toml(changes) for target, changes in overrides.items()},
+        formats={target: each for target, each in tables.items() if is_built_in(target)},
+        own_formats={target: each for target, each in tables.items() if not is_built_in(target)},
         unobserved=unobserved,
         unfitted=unfitted,
-        exceptions=exceptions[:_MOST_EXCEPTIONS],
-        more=max(len(exceptions) - _MOST_EXCEPTIONS, 0),
+        deviations=unexplained[:_MOST_DEVIATIONS],
+        more=max(len(unexplained) - _MOST_DEVIATIONS, 0),
     ).decode()
 
 
-def _is_silent(value: Any) -> bool:
+def _is_unspecified(value: Any) -> bool:
     return spelling(value) == "unspecified"
 
 

@@ -19,14 +19,24 @@ from fpconform.model.policy import SWITCHES, Policy
 from fpconform.model.profiles.profile import OCP
 from fpconform.model.rounding import Rounding
 
-# Some that f16 cannot hold, which tell exact scaling from stepwise; both ends; and NaN.
+# Both ends, NaN, and scales that f16 cannot hold, which tell exact scaling from stepwise.
 _SCALES = np.array([0, 97, 120, UNIT_SCALE, 143, 150, 254, 255], np.uint8)
 # 1 and 4; then 1.5, -2, -3.25 and 7.5, which have a meaning only by their exponent field.
 _FLOAT_SCALES = np.array([1, 4, 1.5, -2, -3.25, 7.5], np.float32).view(np.uint32)
+# Both ends, both sides of the middle, and one near each quarter.
 _SEEDS = np.array([0, 0x3C000000, 0x7FFFFFFF, 0x80000000, 0xC4000000, 0xFFFFFFFF], np.uint32)
+
+# Inputs that are crossed with scales or seeds are thinned, to keep a probe small.
+_LOWEST_MIDPOINTS = 3  # They are always kept, since a seed rule may differ among subnormals.
+_SPREAD_POINTS = 8
+_SPREAD_CODES = 14
+_NAN_CODES = 2
+_SUBNORMAL_STRIDE = 3  # Binades between the probed subnormals of a wide format.
 
 
 class Probe:
+    """Some inputs of one case, and the switches that can change their answers."""
+
     def __init__(self, case: Case, operands: Operands) -> None:
         self.case, self.operands = case, operands
         self.switches = tuple(
@@ -35,25 +45,26 @@ class Probe:
         self._answers: dict[tuple[object, ...], Expected] = {}
 
     def expected(self, policy: Policy) -> Expected:
-        """Most policies differ only in switches that cannot matter here, and share answers."""
+        # Most policies differ only in switches that cannot matter here, and so share answers.
         key = tuple(getattr(policy, name) for name in self.switches)
         if key not in self._answers:
-            self._answers[key] = expected(self.case, policy, self.operands)
+            self._answers[key] = answers_under(policy, self.case, self.operands)
         return self._answers[key]
 
 
 @dataclass(frozen=True, eq=False)
 class Observation:
+    """A backend's answers to a probe."""
+
     probe: Probe
     got: Bits
 
-    def judged(self, policy: Policy) -> tuple[Expected, Mask]:
-        """The answers under a policy, and where they rule out what the backend gave."""
-        want = self.probe.expected(policy)
-        return want, rejects(want, self.got, self.probe.case.target.nans)
+    def wrong(self, policy: Policy) -> Mask:
+        """Where a policy rules out the backend's answer."""
+        return rejects(self.probe.expected(policy), self.got, self.probe.case.target.nans)
 
 
-def expected(case: Case, policy: Policy, operands: Operands) -> Expected:
+def answers_under(policy: Policy, case: Case, operands: Operands) -> Expected:
     return replace(case, profile=replace(OCP, policy=policy)).evaluate(operands)
 
 
@@ -88,19 +99,20 @@ def _narrowings(narrow: Format) -> Iterator[Probe]:
             yield Probe(plain_case(CONVERT, source, narrow), {"x": _codes(source)})
 
     midpoints = half_steps(narrow)[1 : 2 * narrow.largest : 2]
-    some = with_signs(F32, _points(F32, narrow, np.union1d(midpoints[:3], thin(midpoints, 8))))
-    yield _crossed(replace(truncf, rounding=Rounding.STOCHASTIC), some, "seed", _SEEDS)
+    midpoints = np.union1d(midpoints[:_LOWEST_MIDPOINTS], thin(midpoints, _SPREAD_POINTS))
+    ties = with_signs(F32, _points(F32, narrow, midpoints))
+    yield _crossed(replace(truncf, rounding=Rounding.STOCHASTIC), ties, "seed", _SEEDS)
     scaled = plain_case(SCALING_TRUNCF, F32, narrow)
-    yield _crossed(replace(scaled, scale_format=F32), some, "scale", _FLOAT_SCALES)
+    yield _crossed(replace(scaled, scale_format=F32), ties, "scale", _FLOAT_SCALES)
     for source in (F32, F16):
-        exact = _points(source, narrow, thin(half_steps(narrow)[::2], 8))
+        exact = _points(source, narrow, thin(half_steps(narrow)[::2], _SPREAD_POINTS))
         x = np.union1d(with_signs(source, exact), _extremes(source, narrow))
         yield _crossed(replace(scaled, source=source), x, "scale", _SCALES)
 
 
 def _widenings(narrow: Format) -> Iterator[Probe]:
     codes = _codes(narrow)
-    some = np.union1d(thin(codes, 14), codes[narrow.nans.holds(codes)][:2])
+    some = np.union1d(thin(codes, _SPREAD_CODES), codes[narrow.nans.holds(codes)][:_NAN_CODES])
     for target in WIDE:
         yield Probe(plain_case(EXTF, narrow, target), {"x": codes})
         scaled = plain_case(SCALING_EXTF, narrow, target)
@@ -113,6 +125,7 @@ def _codes(narrow: Format) -> Bits:
 
 
 def _points(source: Format, narrow: Format, halves: Bits) -> Bits:
+    """The source's magnitudes at these half steps of the narrow format's grid."""
     points: Bits = grid_inputs(source, narrow, halves, np.array([UNIT_SCALE]))[0]
     return points
 
@@ -127,10 +140,12 @@ def _specials(wide: Format) -> Bits:
 def _extremes(wide: Format, narrow: Format) -> Bits:
     """The specials, subnormals, and values far over the narrow format's range."""
     (top,) = _points(wide, narrow, np.array([2 * narrow.largest]))
-    subnormals = 1 << np.arange(0, wide.mantissa_bits, 3)
-    magnitudes = np.union1d(subnormals, np.linspace(int(top), wide.largest, 8, dtype=np.int64))
+    subnormals = 1 << np.arange(0, wide.mantissa_bits, _SUBNORMAL_STRIDE)
+    too_large = np.linspace(int(top), wide.largest, _SPREAD_POINTS, dtype=np.int64)
+    magnitudes = np.union1d(subnormals, too_large)
     return np.union1d(with_signs(wide, magnitudes.astype(wide.dtype)), _specials(wide))
 
 
 def _crossed(case: Case, x: Bits, name: str, values: Bits) -> Probe:
+    """A probe of every `x` with every value of the operand `name`."""
     return Probe(case, {"x": np.tile(x, len(values)), name: np.repeat(values, len(x))})

@@ -1,16 +1,17 @@
-"""`fpconform audit`: runs backends side by side, each in a worker of its own."""
+"""Audits backends side by side, each in a worker of its own."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from multiprocessing.pool import ThreadPool
+from typing import NamedTuple
 
-from fpconform.audit.calling import WorkerBackend
-from fpconform.audit.cells import fill
+from fpconform.audit.calling import Caller, WorkerBackend
+from fpconform.audit.cells import fill_cell
 from fpconform.audit.edges import generic_edges
 from fpconform.audit.fingerprint import infer
 from fpconform.audit.matrix import Audit, AuditColumn, Cell, FormatTable, Row, Verdict
-from fpconform.audit.notation import conversion_name, shown
+from fpconform.audit.notation import conversion_name, value_text
 from fpconform.audit.observed import profile_text
 from fpconform.audit.probes import observe
 from fpconform.backends.finding import ask_backend, registered_backends
@@ -28,7 +29,7 @@ _MOST_AT_ONCE = 8
 @dataclass(frozen=True)
 class AuditRequest:
     backends: Sequence[str]
-    """With none, and no profiles either, every registered one that is available."""
+    """The backends to audit. If there are none, and no profiles, every available one is."""
 
     profiles: Sequence[Profile]
     formats: Sequence[Format]
@@ -37,11 +38,16 @@ class AuditRequest:
     """The name of a profile to write for the one backend."""
 
 
-@dataclass
-class _Part:
-    """The columns of one backend or profile, each with its cells in the order of the edges."""
+class _FilledColumn(NamedTuple):
+    heading: AuditColumn
+    cells: dict[Edge, Cell]
 
-    columns: list[tuple[AuditColumn, list[Cell]]] = field(default_factory=list)
+
+@dataclass
+class _BackendAudit:
+    """One backend's share of an audit."""
+
+    columns: list[_FilledColumn] = field(default_factory=list)
     unavailable: dict[str, str] = field(default_factory=dict)
     profile_text: str | None = None
 
@@ -50,52 +56,70 @@ def run_audit(
     request: AuditRequest, progress: Callable[[int, int], None]
 ) -> tuple[Audit, str | None]:
     """The audit, and the text of the profile, if one was asked for and the backend gave one."""
-    optional = {
-        narrow: [edge for family in FAMILIES for edge in family.edges(narrow)]
+    generic = {narrow: generic_edges(narrow) for narrow in request.formats}
+    of_families = {narrow: _family_edges(narrow) for narrow in request.formats}
+    edges = [edge for narrow in request.formats for edge in generic[narrow] + of_families[narrow]]
+
+    audits = _audit_backends(request, edges, progress)
+    columns = [column for each in audits for column in each.columns]
+    for profile in request.profiles:
+        heading = _heading(profile.name, None, profile)
+        columns.append(_FilledColumn(heading, _cells(edges, profile, None)))
+
+    tables = tuple(
+        FormatTable(narrow.name, tuple(_rows(generic[narrow], of_families[narrow], columns)))
         for narrow in request.formats
-    }
-    rows = {narrow: generic_edges(narrow) + optional[narrow] for narrow in request.formats}
-    every = [edge for each in rows.values() for edge in each]
-    backends = request.backends or ([] if request.profiles else list(registered_backends()))
-    # The threads mostly wait for workers. They are daemons, so that Ctrl-C need not wait too.
-    parts: list[_Part] = []
-    with ThreadPool(_MOST_AT_ONCE) as threads:
-        progress(0, len(backends))
-        for part in threads.imap(partial(_backend_part, request, every), backends):
-            parts.append(part)
-            progress(len(parts), len(backends))
-    columns = [column for part in parts for column in part.columns]
-    columns += [
-        (_column(each.name, None, each), [fill(edge, each, None) for edge in every])
-        for each in request.profiles
-    ]
-
-    def shown_rows(narrow: Format) -> Iterator[Row]:
-        """A family's row is left out if every column lacks its operation."""
-        for edge in rows[narrow]:
-            cells = tuple(cells[every.index(edge)] for _, cells in columns)
-            supported = any(cell.verdict is not Verdict.UNSUPPORTED for cell in cells)
-            if supported or edge not in optional[narrow]:
-                x = (
-                    shown(edge.case.source, int(edge.operands["x"].flat[0]))
-                    if edge.operands
-                    else ""
-                )
-                yield Row(edge.name, x, conversion_name(edge.case), cells)
-
-    audit = Audit(
-        tuple(column for column, _ in columns),
-        tuple(FormatTable(narrow.name, tuple(shown_rows(narrow))) for narrow in rows),
-        {name: reason for part in parts for name, reason in part.unavailable.items()},
     )
-    return audit, parts[0].profile_text if parts else None
+    unavailable = {name: reason for each in audits for name, reason in each.unavailable.items()}
+    audit = Audit(tuple(column.heading for column in columns), tables, unavailable)
+    return audit, audits[0].profile_text if audits else None
 
 
-def _column(title: str, backend: str | None, profile: Profile) -> AuditColumn:
+def _family_edges(narrow: Format) -> list[Edge]:
+    return [edge for family in FAMILIES for edge in family.edges(narrow)]
+
+
+def _rows(
+    generic: Sequence[Edge], of_families: Sequence[Edge], columns: Sequence[_FilledColumn]
+) -> Iterator[Row]:
+    """A row for each edge. A family's is left out if every column lacks its operation."""
+    for edge in (*generic, *of_families):
+        cells = tuple(column.cells[edge] for column in columns)
+        if edge in generic or any(cell.verdict is not Verdict.UNSUPPORTED for cell in cells):
+            yield Row(edge.name, _input_text(edge), conversion_name(edge.case), cells)
+
+
+def _input_text(edge: Edge) -> str:
+    if edge.operands is None:
+        return ""
+    return value_text(edge.case.source, int(edge.operands["x"].flat[0]))
+
+
+def _heading(title: str, backend: str | None, profile: Profile) -> AuditColumn:
     return AuditColumn(title, backend, (profile.name,), profile.source, profile.evidence.value)
 
 
-def _backend_part(request: AuditRequest, rows: Sequence[Edge], backend: str) -> _Part:
+def _cells(edges: Sequence[Edge], profile: Profile, call: Caller | None) -> dict[Edge, Cell]:
+    return {edge: fill_cell(edge, profile, call) for edge in edges}
+
+
+def _audit_backends(
+    request: AuditRequest, edges: Sequence[Edge], progress: Callable[[int, int], None]
+) -> list[_BackendAudit]:
+    backends = request.backends
+    if not backends and not request.profiles:
+        backends = list(registered_backends())
+    audits: list[_BackendAudit] = []
+    # The threads mostly wait for workers. They are daemons, so that Ctrl-C need not wait too.
+    with ThreadPool(_MOST_AT_ONCE) as threads:
+        progress(0, len(backends))
+        for audit in threads.imap(partial(_audit_backend, request, edges), backends):
+            audits.append(audit)
+            progress(len(audits), len(backends))
+    return audits
+
+
+def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -> _BackendAudit:
     with Workers(1, request.timeout) as pool:
         try:
             about = ask_backend(backend, pool)
@@ -104,68 +128,76 @@ def _backend_part(request: AuditRequest, rows: Sequence[Edge], backend: str) -> 
                 raise
             reason = error.reason if isinstance(error, UnavailableError) else str(error)
             if not request.backends:
-                return _Part(unavailable={backend: reason})
-            return _broken(backend, f"cannot be loaded: {reason}", rows)
+                return _BackendAudit(unavailable={backend: reason})
+            return _broken(backend, f"cannot be loaded: {reason}", edges)
         except BackendError as error:
-            return _broken(backend, str(error), rows)
-        profiles, worker = declared_profiles(backend, about), WorkerBackend(backend, pool)
-        part = _Part(_columns(request, rows, backend, profiles, worker))
-        part.columns = [(replace(each, note=about.note), cells) for each, cells in part.columns]
+            return _broken(backend, str(error), edges)
+
+        worker = WorkerBackend(backend, pool)
+        profiles = declared_profiles(backend, about)
+        audit = _BackendAudit()
+        for heading, cells in _backend_columns(worker, profiles, edges, request.formats):
+            audit.columns.append(_FilledColumn(replace(heading, note=about.note), cells))
         if request.profile_name and not worker.errors:
-            part.profile_text = _observed(request, backend, worker)
-        if request.profile_name and worker.errors and not any(c.error for c, _ in part.columns):
-            raise BackendError(f"backend {backend}: {worker.errors[0]}")
-        return part
+            audit.profile_text = _observed_profile(worker, request.profile_name, request.formats)
+            # No column shows these calls, so only an exception can report their error.
+            if worker.errors:
+                raise BackendError(f"backend {backend}: {worker.errors[0]}")
+        return audit
 
 
-def _broken(backend: str, reason: str, rows: Sequence[Edge]) -> _Part:
-    column = AuditColumn(_title(backend), backend, (), "", "", error=reason)
-    return _Part([(column, [Cell(Verdict.ERROR, reason=reason)] * len(rows))])
+def _broken(backend: str, reason: str, edges: Sequence[Edge]) -> _BackendAudit:
+    heading = AuditColumn(_title(backend), backend, (), "", "", error=reason)
+    cells = dict.fromkeys(edges, Cell(Verdict.ERROR, reason=reason))
+    return _BackendAudit([_FilledColumn(heading, cells)])
 
 
-def _columns(
-    request: AuditRequest,
-    rows: Sequence[Edge],
-    backend: str,
-    profiles: Sequence[Profile],
+def _backend_columns(
     worker: WorkerBackend,
-) -> list[tuple[AuditColumn, list[Cell]]]:
-    """One for each profile under which the backend answers, or is judged, differently."""
-    distinct: dict[object, tuple[AuditColumn, list[Cell]]] = {}
+    profiles: Sequence[Profile],
+    edges: Sequence[Edge],
+    formats: Sequence[Format],
+) -> list[_FilledColumn]:
+    """One column for each profile under which the backend answers, or is judged, differently."""
+    by_behaviour: dict[object, _FilledColumn] = {}
     for profile in profiles:
-        call, earlier_errors = partial(worker.call, profile), len(worker.errors)
-        cells = [fill(edge, profile, call) for edge in rows]
-        observations = observe(call, request.formats)
+        call = partial(worker.call, profile)
+        earlier_errors = len(worker.errors)
+        cells = _cells(edges, profile, call)
+        observations = observe(call, formats)
         behaviour = (
-            tuple((each.verdict, each.answer, each.required) for each in cells),
+            tuple((each.verdict, each.answer, each.required) for each in cells.values()),
             tuple((each.probe, each.got.tobytes()) for each in observations),
         )
-        if behaviour in distinct:
-            column, cells = distinct[behaviour]
-            column = replace(column, profiles=(*column.profiles, profile.name))
+        if behaviour in by_behaviour:
+            heading, cells = by_behaviour[behaviour]
+            heading = replace(heading, profiles=(*heading.profiles, profile.name))
         else:
-            column = _column(_title(backend), backend, profile)
+            heading = _heading(_title(worker.name), worker.name, profile)
             if observations:
                 inferred = infer(observations, call, profile.name)
-                column = replace(column, fingerprint=inferred.fingerprint)
-        error = column.error or next(iter(worker.errors[earlier_errors:]), None)
-        distinct[behaviour] = replace(column, error=error), cells
-    if len(distinct) == 1:
-        return list(distinct.values())
+                heading = replace(heading, fingerprint=inferred.fingerprint)
+        new_errors = worker.errors[earlier_errors:]
+        if new_errors and not heading.error:
+            heading = replace(heading, error=new_errors[0])
+        by_behaviour[behaviour] = _FilledColumn(heading, cells)
+    if len(by_behaviour) == 1:
+        return list(by_behaviour.values())
     return [
-        (replace(column, title=f"{column.title} {column.profiles[0]}"), cells)
-        for column, cells in distinct.values()
+        _FilledColumn(replace(heading, title=f"{heading.title} {heading.profiles[0]}"), cells)
+        for heading, cells in by_behaviour.values()
     ]
 
 
 def _title(backend: str) -> str:
+    """The backend's name, without the folders of a file."""
     return backend if backend.startswith("exec:") else backend.rpartition("/")[2]
 
 
-def _observed(request: AuditRequest, backend: str, worker: WorkerBackend) -> str | None:
+def _observed_profile(worker: WorkerBackend, name: str, formats: Sequence[Format]) -> str | None:
     # A backend may choose its behaviour by the profile's name, so call it as `check` then will.
-    assert request.profile_name
-    call = partial(worker.call, replace(OCP, name=request.profile_name))
-    if not (observations := observe(call, request.formats)):
+    call = partial(worker.call, replace(OCP, name=name))
+    observations = observe(call, formats)
+    if not observations:
         return None
-    return profile_text(request.profile_name, _title(backend), infer(observations, call), call)
+    return profile_text(name, _title(worker.name), infer(observations, call), call)

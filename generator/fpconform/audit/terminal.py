@@ -3,7 +3,15 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from fpconform.audit.matrix import Audit, AuditColumn, Cell, Fingerprint, FormatTable, Verdict
+from fpconform.audit.matrix import (
+    Audit,
+    AuditColumn,
+    Cell,
+    Fingerprint,
+    FormatTable,
+    InferredSwitch,
+    Verdict,
+)
 from fpconform.base.columns import aligned
 
 _MARKS = {Verdict.REQUIRED: "{}", Verdict.FORBIDDEN: "!{}!", Verdict.OPEN: "({})"}
@@ -11,8 +19,8 @@ _WITHOUT_ANSWER = {Verdict.OPEN: "(open)", Verdict.UNSUPPORTED: "-", Verdict.ERR
 _LEGEND = (
     "448: the profile requires it   (448): leaves it open   !448!: forbids it   -: unsupported"
 )
-_MOST_EXCEPTIONS = 8
-_GAP = 2
+_MOST_DEVIATIONS = 8
+_GAP = 2  # The spaces that `aligned` puts between columns.
 
 
 def audit_lines(audit: Audit, width: int) -> Iterator[str]:
@@ -31,9 +39,9 @@ def audit_lines(audit: Audit, width: int) -> Iterator[str]:
 
 
 def _text(cell: Cell) -> str:
-    return (
-        _MARKS[cell.verdict].format(cell.answer) if cell.answer else _WITHOUT_ANSWER[cell.verdict]
-    )
+    if not cell.answer:
+        return _WITHOUT_ANSWER[cell.verdict]
+    return _MARKS[cell.verdict].format(cell.answer)
 
 
 def _table_lines(columns: Sequence[AuditColumn], table: FormatTable, width: int) -> Iterator[str]:
@@ -41,21 +49,17 @@ def _table_lines(columns: Sequence[AuditColumn], table: FormatTable, width: int)
         [table.format, "", *(row.name for row in table.rows)],
         ["input", "", *(row.input for row in table.rows)],
     ]
-    bands: list[list[list[str]]] = []
-    lacking = []
+    answering, lacking = [], []
     for number, column in enumerate(columns):
         cells = [row.cells[number] for row in table.rows]
         if all(cell.verdict is Verdict.UNSUPPORTED for cell in cells):
             lacking.append(column.title)
-            continue
-        profile = "".join(column.profiles[:1])
-        name = column.title.removesuffix(f" {profile}") if column.backend else "profile"
-        texts = [name, profile, *map(_text, cells)]
-        if not bands or _width([*bands[-1], texts]) > width:
-            bands.append(list(labels))
-        bands[-1].append(texts)
-    for number, band in enumerate(bands):
-        yield "\n" * bool(number) + aligned(zip(*band, strict=True))
+        else:
+            answering.append([*_headings(column), *map(_text, cells)])
+    for number, band in enumerate(_bands(labels, answering, width)):
+        if number:
+            yield ""
+        yield aligned(zip(*band, strict=True))
     if lacking:
         yield from _wrapped(f"{table.format} is unsupported by ", lacking, width)
     for row in table.rows:
@@ -67,12 +71,30 @@ def _table_lines(columns: Sequence[AuditColumn], table: FormatTable, width: int)
                 )
 
 
+def _headings(column: AuditColumn) -> tuple[str, str]:
+    """The two lines above a column: its backend and its profile."""
+    profile = column.profiles[0] if column.profiles else ""
+    name = column.title.removesuffix(f" {profile}") if column.backend else "profile"
+    return name, profile
+
+
+def _bands(labels: list[list[str]], columns: list[list[str]], width: int) -> list[list[list[str]]]:
+    """Split the columns into tables that fit the width. Each starts with the labels."""
+    bands: list[list[list[str]]] = []
+    for column in columns:
+        if not bands or _width([*bands[-1], column]) > width:
+            bands.append(list(labels))
+        bands[-1].append(column)
+    return bands
+
+
 def _width(band: Sequence[Sequence[str]]) -> int:
     return sum(max(map(len, texts)) + _GAP for texts in band) - _GAP
 
 
 def _wrapped(lead: str, items: Sequence[str], width: int) -> list[str]:
-    """A list whose lines break only between items."""
+    """The items as a list whose lines break only between them."""
+    # textwrap breaks at spaces, so those within an item are hidden from it.
     text = lead + ", ".join(item.replace(" ", "\0") for item in items)
     lines = textwrap.wrap(
         text, width, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
@@ -84,12 +106,12 @@ def _column_lines(audit: Audit, number: int, column: AuditColumn, width: int) ->
     yield column.title
     if column.profiles:
         yield f"  profile: {', '.join(column.profiles)} ({column.evidence}): {column.source}"
-    clauses: dict[str, dict[str, None]] = {}
+    citations: dict[str, dict[str, None]] = {}
     for table in audit.tables:
         for row in table.rows:
             if (source := row.cells[number].source) not in ("", column.source):
-                clauses.setdefault(source, {})[table.format] = None
-    for source, formats in clauses.items():
+                citations.setdefault(source, {})[table.format] = None
+    for source, formats in citations.items():
         yield f"  see {source} for {', '.join(formats)}"
     if column.error:
         yield f"  ERROR {column.error}"
@@ -100,22 +122,23 @@ def _column_lines(audit: Audit, number: int, column: AuditColumn, width: int) ->
 
 
 def _fingerprint_lines(fingerprint: Fingerprint, width: int) -> Iterator[str]:
-    exceptions = fingerprint.exceptions
-    yield f"  nearest: {fingerprint.nearest}" + (", except" if exceptions else "")
-    yield from (f"    {each.text}  ({each.operation})" for each in exceptions[:_MOST_EXCEPTIONS])
-    if len(exceptions) > _MOST_EXCEPTIONS:
-        yield f"    and {len(exceptions) - _MOST_EXCEPTIONS:,} more; --json lists them"
-    switches = fingerprint.switches
+    deviations, switches = fingerprint.exceptions, fingerprint.switches
+    nearest = f"  nearest: {fingerprint.nearest}"
+    yield f"{nearest}, except" if deviations else nearest
+    for each in deviations[:_MOST_DEVIATIONS]:
+        yield f"    {each.text}  ({each.operation})"
+    if len(deviations) > _MOST_DEVIATIONS:
+        yield f"    and {len(deviations) - _MOST_DEVIATIONS:,} more; --json lists them"
     lists = {
         "as near": fingerprint.equivalents,
-        "switches": [
-            f"{each.name}={each.value}"
-            + "".join(f" ({name}: {value})" for name, value in each.formats.items())
-            for each in switches
-            if each.value
-        ],
+        "switches": [_switch_text(each) for each in switches if each.value],
         "not observed": [each.name for each in switches if not each.value],
     }
     for title, items in lists.items():
         if items:
             yield from _wrapped(f"  {title}: ", items, width)
+
+
+def _switch_text(switch: InferredSwitch) -> str:
+    by_format = [f"({name}: {value})" for name, value in switch.formats.items()]
+    return " ".join([f"{switch.name}={switch.value}", *by_format])

@@ -26,8 +26,9 @@ def _mx(narrow: Format) -> Iterator[Edge]:
     floor = mx.SCALE_RULES[0]
     for name, rule in RULES.items():
         if rule in mx.SCALE_RULES:
-            source = _MX if rule == floor else _TORCHAO
-            yield Edge(f"scale rule, {name}", plain_case(rule, F32, narrow), None, RULES, source)
+            case = plain_case(rule, F32, narrow)
+            citation = _MX if rule == floor else _TORCHAO
+            yield Edge(f"scale rule, {name}", case, rules=RULES, source=citation)
     case = plain_case(floor, F32, narrow)
     for name, value in (("zero", 0.0), ("NaN", math.nan), ("Inf", math.inf)):
         yield Edge(f"{name} block's scale", case, one_row(case, x=f32_bits(value)), source=_MX)
