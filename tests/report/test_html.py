@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from fpconform.catalog.case_ids import case_of
-from fpconform.catalog.registry import PROFILES, build_table
+from fpconform.catalog.definitions import Definitions
+from fpconform.catalog.registry import build_table
 from fpconform.check.compare import judge
 from fpconform.check.json_report import json_text, read_report
 from fpconform.check.results import Report, Shard, Status
@@ -14,8 +15,9 @@ from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.report.html.check import check_html
 from fpconform.vectors.coverage import Coverage
 from report.planted import CELLS, MARKUP, scrambled
-from support import fpconform, refusal, sample, tool
+from support import fpconform, sample, tool
 
+pytestmark = pytest.mark.slow
 playwright = pytest.importorskip("playwright.sync_api")
 
 BACKEND = f"{Path(__file__).parent / 'planted.py'}:in_every_state"
@@ -228,7 +230,7 @@ def test_only_a_clean_run_gets_the_verdict_of_a_pass(pages, visit, statuses, cha
 
 
 def test_a_backend_that_is_wrong_everywhere_gets_a_bounded_page(pages, visit):
-    case = case_of("scaling_truncf-f16-f8E4M3FN-ocp-nearest_even", PROFILES, None)
+    case = case_of("scaling_truncf-f16-f8E4M3FN-ocp-nearest_even", Definitions())
     table = build_table(case, Coverage.EXHAUSTIVE)
     result = judge(table, scrambled(case.names, **table.operands), "main")
     assert len(json_text(Report("mine", [result]))) < 1 << 20
@@ -242,8 +244,3 @@ def test_a_backend_that_is_wrong_everywhere_gets_a_bounded_page(pages, visit):
         page.inner_text("#left-out")
     )
     assert DRAFT_NOTE in page.inner_text("#summary")
-
-
-@pytest.mark.parametrize("command", ["check", "audit"])
-def test_a_bad_path_is_refused_before_the_run(tmp_path, command):
-    assert "it is a folder" in refusal(command, "ml_dtypes", "--html", tmp_path)

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from fpconform.catalog.case_ids import case_of
-from fpconform.catalog.registry import PROFILES, build_table
+from fpconform.catalog.definitions import Definitions
+from fpconform.catalog.registry import build_table
 from fpconform.check.combine import combine
 from fpconform.check.compare import judge
 from fpconform.check.pictures.picture import (
@@ -33,7 +34,7 @@ PLANTED = f"{Path(__file__).parent / 'planted.py'}:in_places"
 
 
 def table_of(name):
-    return build_table(case_of(name, PROFILES, None), Coverage.EXHAUSTIVE)
+    return build_table(case_of(name, Definitions()), Coverage.EXHAUSTIVE)
 
 
 def marks(text, rows):
@@ -80,7 +81,7 @@ def test_a_sweep_draws_what_the_table_of_the_same_inputs_does(backend):
 
 
 def test_the_parts_of_a_sweep_add_up_in_any_order():
-    case = case_of("scaling_truncf-f16-f8E4M3FN-ocp-nearest_even", PROFILES, None)
+    case = case_of("scaling_truncf-f16-f8E4M3FN-ocp-nearest_even", Definitions())
     task = Task("", case, "main", Coverage.EXHAUSTIVE, (126, 127, 129, 131))
     parts = [run_part(in_places, task, number) for number in range(task.parts)]
     picture = reduce(combine, parts).picture

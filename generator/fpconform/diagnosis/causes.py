@@ -1,8 +1,7 @@
-"""Names the causes of failures by testing hypotheses. docs/failures.md gives the rules."""
+"""Names the causes of failures by testing hypotheses on samples of the results."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from fpconform.harness.arrays import Bits, Mask, Rows, thin
 from fpconform.harness.replay import rows_of_waves
 from fpconform.vectors.table import Table
 
+# The sizes of the two samples: a small one screens the hypotheses, and a large one tests the rest.
 _SCREENED_RESULTS = 1 << 9
 _TESTED_RESULTS = 1 << 16
 _FEWEST_WAVES = 4
@@ -21,6 +21,8 @@ _MOST_CAUSES = 4
 _LEAST_NAMED_SHARE = 0.75  # What the causes together must explain.
 _LEAST_SCREENED_SHARE = 0.5  # The same in the first, small sample, which may be unlucky.
 _SHARE_DESPITE_REFUTATIONS = 0.125  # A hypothesis that explains this much may hold in one band.
+
+_FEWEST_BAND_INPUTS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +71,12 @@ def diagnose(
     if named.sum() < _LEAST_NAMED_SHARE * seen.wrong.sum():
         return unknown
     found = {cause: set(numbers[mask & named].tolist()) for cause, mask in causes.items()}
-    return ["; ".join(each for each in found if number in found[each]) or None for number in listed]
+    by_interval = ([cause for cause in found if number in found[cause]] for number in listed)
+    return ["; ".join(names) if names else None for names in by_interval]
 
 
 def _screen(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[Hypothesis]:
-    """Most hypotheses fall on a few wrong results, which keeps a very wrong backend cheap."""
+    """The hypotheses worth a full test. Dropping the rest keeps a very wrong backend cheap."""
     hopeful = [trial for trial in _try(hypotheses, seen) if _is_hopeful(trial, seen)]
     explained = np.any([trial.confirmed for trial in hopeful], axis=0).sum()
     if explained < _LEAST_SCREENED_SHARE * seen.wrong.sum():
@@ -82,7 +85,11 @@ def _screen(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[Hypothesis
 
 
 def _unrivalled_causes(trials: Sequence[_Trial], seen: Evidence) -> dict[str, Mask]:
-    """Part of what a refuted hypothesis explains may fit a narrower one, and not be its doing."""
+    """The selected causes, less those that a rival hypothesis covers.
+
+    A rival explains all that the cause does, and several results that no cause explains. The
+    narrower cause may then fit only by chance.
+    """
     causes = _select(trials, seen)
     left = _unexplained(causes, seen)
     rivals = [each for each in trials if (each.confirmed & left).sum() > 1]
@@ -94,11 +101,15 @@ def _unrivalled_causes(trials: Sequence[_Trial], seen: Evidence) -> dict[str, Ma
 
 
 def _unexplained(causes: dict[str, Mask], seen: Evidence) -> Mask:
-    return reduce(lambda left, explained: left & ~explained, causes.values(), seen.wrong)
+    left = seen.wrong
+    for explained in causes.values():
+        left = left & ~explained
+    return left
 
 
 def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:
-    nans, trials = seen.case.layout.result_format.nans, []
+    nans = seen.case.layout.result_format.nans
+    trials = []
     for hypothesis in hypotheses:
         predicted = hypothesis.predict(seen)
         if predicted is None:
@@ -142,18 +153,19 @@ def _select(trials: Sequence[_Trial], seen: Evidence) -> dict[str, Mask]:
             and np.array_equal(each.confirmed, best.confirmed)
         )
         cause = f"{best.hypothesis.kind} {' or '.join(details)}".strip()
-        cause += "" if unrefuted else best.hypothesis.band_note
+        if not unrefuted:
+            cause += best.hypothesis.band_note
         causes[cause] = causes.get(cause, best.confirmed) | best.confirmed
         left &= ~best.confirmed
     return causes
 
 
 def _holds_in_a_band(trial: _Trial, seen: Evidence) -> bool:
-    """Whether it is never refuted between the least and the greatest magnitude that confirm it."""
+    """Whether nothing refutes the hypothesis within the band of magnitudes that confirm it."""
     answers = len(np.unique(seen.right.bits[trial.confirmed]))
     if not 0 < trial.hypothesis.band_answers <= answers:
         return False
-    if len(np.unique(seen.x[trial.confirmed])) < 2:
+    if len(np.unique(seen.x[trial.confirmed])) < _FEWEST_BAND_INPUTS:
         return False
     band, refuted = seen.rank[trial.confirmed], seen.rank[trial.refuted]
     return not ((refuted >= band.min()) & (refuted <= band.max())).any()

@@ -15,10 +15,10 @@ from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, ZERO, Exact, dec
 from fpconform.model.formats import F8E8M0FNU, F32, F64, NARROW, Format
 from fpconform.model.policy import FloatScale, ScaleUse
 
-_F32_EXPONENT = F32.largest + 1
+_F32_EXPONENT_MASK = F32.largest + 1  # The code of Inf.
 
 
-def _inputs_flushed(keeps_sign: bool, seen: Evidence) -> Expected | None:
+def _inputs_flushed(seen: Evidence, *, keeps_sign: bool) -> Expected | None:
     source = seen.conversion.source
     if not source.has_zero:
         return None
@@ -28,7 +28,7 @@ def _inputs_flushed(keeps_sign: bool, seen: Evidence) -> Expected | None:
     return seen.right_except(subnormal, seen.convert(x=zero))
 
 
-def _normal_formula(zero_too: bool, seen: Evidence) -> Expected | None:
+def _normal_formula(seen: Evidence, *, zero_too: bool) -> Expected | None:
     source = seen.conversion.source
     if not source.is_narrow:
         return None
@@ -38,20 +38,21 @@ def _normal_formula(zero_too: bool, seen: Evidence) -> Expected | None:
     )
 
 
-def _sign_lost(on_zero_only: bool, seen: Evidence) -> Expected:
+def _sign_lost(seen: Evidence, *, on_zero_only: bool) -> Expected:
     target, bits = seen.conversion.target, seen.right.bits
     magnitude = bits & target.magnitude_mask
     number = (seen.right.match == Match.EXACT) & ~target.nans.holds(bits)
     return seen.right_except(number & (magnitude == 0) if on_zero_only else number, magnitude)
 
 
-def _nan_lost(negative_only: bool, seen: Evidence) -> Expected:
-    """Any number will do: what a NaN turns into depends on the code that mishandles it."""
+def _nan_lost(seen: Evidence, *, negative_only: bool) -> Expected:
+    """NaN gives a number. Any number fits, since that depends on the code that mishandles it."""
     value = decode(seen.conversion.source, seen.x)
-    lost = (value.kind == NAN) & (value.negative | (not negative_only))
-    return seen.right_except(
-        lost, np.where(seen.conversion.target.nans.holds(seen.got), 0, seen.got)
-    )
+    lost = value.kind == NAN
+    if negative_only:
+        lost &= value.negative
+    numbers = np.where(seen.conversion.target.nans.holds(seen.got), 0, seen.got)
+    return seen.right_except(lost, numbers)
 
 
 def _read_as(other: Format, seen: Evidence) -> Expected:
@@ -60,7 +61,8 @@ def _read_as(other: Format, seen: Evidence) -> Expected:
 
 def _written_as(other: Format, seen: Evidence) -> Expected:
     answer = seen.encode(seen.value, target=other)
-    any_nan = answer.match == Match.ANY_NAN  # Any of the other format's.
+    # The other format's NaNs may be numbers in the target, so each is predicted as exact bits.
+    any_nan = answer.match == Match.ANY_NAN
     bits = np.where(any_nan & other.nans.holds(seen.got), seen.got, answer.bits)
     return Expected(bits, np.where(any_nan, np.uint8(Match.EXACT), answer.match), answer.other)
 
@@ -80,7 +82,7 @@ def other_formats(case: Case) -> Iterator[Hypothesis]:
 
 
 def _floats(value: Exact) -> Bits:
-    """f64 holds a narrow value times an f32 exactly, and a quotient closely enough for a guess."""
+    """The values as f64, in which their products are exact and their quotients close enough."""
     size = np.ldexp(value.significand.astype(np.float64), (value.exponent - POINT).astype(np.int32))
     size = np.select(
         [value.kind == kind for kind in (FINITE, ZERO, INFINITE)], [size, 0, np.inf], np.nan
@@ -108,7 +110,7 @@ def _scale_misread(code: int, meaning: float, seen: Evidence) -> Expected | None
     return seen.right_except(codes == code, seen.encode(_scaled_by(seen, meaning)))
 
 
-def _scale_mantissa_used(mask: int, in_f32: bool, seen: Evidence) -> Expected | None:
+def _scale_mantissa_used(mask: int, seen: Evidence, *, in_f32: bool) -> Expected | None:
     if "scale" not in seen.operands or seen.conversion.scale_format != F32:
         return None
     value = _scaled_by(seen, _floats(decode(F32, seen.operands["scale"] & mask)))
@@ -118,7 +120,7 @@ def _scale_mantissa_used(mask: int, in_f32: bool, seen: Evidence) -> Expected | 
 def _scale_mantissa_ignored(seen: Evidence) -> Expected | None:
     if seen.conversion.policy.float_scale is FloatScale.EXPONENT_FIELD:
         return None
-    return _scale_mantissa_used(_F32_EXPONENT, False, seen)
+    return _scale_mantissa_used(_F32_EXPONENT_MASK, seen, in_f32=False)
 
 
 def _scale_ignored(seen: Evidence) -> Expected | None:
@@ -140,6 +142,7 @@ def _one_answer(seen: Evidence) -> Expected:
 ONE_ANSWER = Hypothesis("the same answer for every input", "", _one_answer, moves_elements=True)
 
 _BOTH = (False, True)
+# What backends take the two extreme codes of E8M0 to mean.
 _MISREADINGS = {
     0: {"zero": 0.0, "2^-126": 2.0**-126, "one": 1.0},
     255: {"Inf": np.inf, "2^128": 2.0**128, "zero": 0.0},
@@ -158,19 +161,26 @@ CODES = (
     ),
     Hypothesis("scale's mantissa ignored", "", _scale_mantissa_ignored),
     *(
-        Hypothesis("scale's mantissa used", "", partial(_scale_mantissa_used, mask, in_f32))
+        Hypothesis("scale's mantissa used", "", partial(_scale_mantissa_used, mask, in_f32=in_f32))
         for mask in (F32.magnitude_mask, F32.magnitude_mask | F32.sign_mask)
         for in_f32 in _BOTH
     ),
     Hypothesis("scale ignored", "", _scale_ignored),
     Hypothesis("scale inverted", "", _scale_inverted),
-    Hypothesis("sign lost", "", partial(_sign_lost, True), least_results=1),
-    Hypothesis("sign lost", "", partial(_sign_lost, False), band_answers=1),
-    Hypothesis("NaN lost", "", partial(_nan_lost, False), least_results=1, band_answers=1),
-    Hypothesis("NaN lost", "", partial(_nan_lost, True), least_results=1),
-    *(Hypothesis("flushed subnormal inputs", "", partial(_inputs_flushed, each)) for each in _BOTH),
+    Hypothesis("sign lost", "", partial(_sign_lost, on_zero_only=True), least_results=1),
+    Hypothesis("sign lost", "", partial(_sign_lost, on_zero_only=False), band_answers=1),
+    Hypothesis(
+        "NaN lost", "", partial(_nan_lost, negative_only=False), least_results=1, band_answers=1
+    ),
+    Hypothesis("NaN lost", "", partial(_nan_lost, negative_only=True), least_results=1),
     *(
-        Hypothesis("normal formula applied to subnormal codes", "", partial(_normal_formula, each))
+        Hypothesis("flushed subnormal inputs", "", partial(_inputs_flushed, keeps_sign=each))
+        for each in _BOTH
+    ),
+    *(
+        Hypothesis(
+            "normal formula applied to subnormal codes", "", partial(_normal_formula, zero_too=each)
+        )
         for each in _BOTH
     ),
 )

@@ -16,7 +16,7 @@ def conversion_faults(case: Case) -> Iterable[Hypothesis]:
 
 
 def swapped_pairs(case: Case) -> Hypothesis:
-    """For an operation that converts an even number of elements in a row."""
+    """The fault of swapping neighbours, for an operation with an even number of elements."""
     nibbles = min(case.source.bits, case.target.bits) == 4
     kind = "swapped nibbles" if nibbles else "swapped elements"
     return Hypothesis(kind, "", _swapped, moves_elements=True)

@@ -20,15 +20,17 @@ class Evidence:
     """Some rows of a case, and a backend's results for them. Results are one-dimensional."""
 
     def __init__(self, case: Case, rows: Operands, right: Expected, got: Bits, wrong: Mask) -> None:
-        self.case, self.rows, self.conversion = case, rows, case.conversion
-        self.right, self.got, self.wrong = reshape(right, (-1,)), got.ravel(), wrong.ravel()
+        self.case, self.rows = case, rows
+        self.conversion = case.conversion
+        self.right = reshape(right, (-1,))
+        self.got, self.wrong = got.ravel(), wrong.ravel()
         elements = case.operation.element_operands(case, rows)
         self.operands = {name: values.ravel() for name, values in elements.items()}
         self.x = self.operands["x"]
 
     @cached_property
     def value(self) -> Exact:
-        """What the last step rounds."""
+        """The exact values, after scaling, that are rounded into the target."""
         return self.conversion.value(self.x, self.operands.get("scale"))
 
     @cached_property
@@ -38,7 +40,8 @@ class Evidence:
     @cached_property
     def above_and_below(self) -> tuple[Expected, Expected]:
         above = self.encode(self.value, rounding=Rounding.UPWARD)
-        return above, self.encode(self.value, rounding=Rounding.DOWNWARD)
+        below = self.encode(self.value, rounding=Rounding.DOWNWARD)
+        return above, below
 
     @cached_property
     def kept(self) -> Mask:
@@ -52,7 +55,7 @@ class Evidence:
 
     @cached_property
     def rank(self) -> Bits:
-        """Orders the results by the magnitude of their `value`, with Inf and then NaN last."""
+        """Each result's rank by the magnitude of its `value`, with Inf and then NaN last."""
         keys = (self.value.significand, self.value.exponent, self.value.kind)
         order = np.lexsort(keys)
         steps, rank = np.zeros_like(order), np.empty_like(order)
@@ -65,7 +68,7 @@ class Evidence:
         return (conversion or self.conversion)(**(self.operands | operands))
 
     def encode(self, value: Exact, **changes: Any) -> Expected:
-        """The last step alone, with some fields of the conversion changed."""
+        """Round values into the target, with some fields of the conversion changed."""
         last = replace(self.conversion, **changes)
         return encode(value, last.target, last.policy, last.rounding, self.operands.get("seed"))
 
@@ -90,7 +93,7 @@ def choose(where: Mask, chosen: Expected, otherwise: Expected) -> Expected:
 class Hypothesis:
     kind: str
     detail: str
-    """The cause is `kind`, then this. Details that the evidence cannot tell apart are all named."""
+    """The words after `kind` in the cause. Details that fit equally well are all named."""
 
     predict: Callable[[Evidence], Expected | None]
     """What a backend with this fault would answer. None if the case cannot have the fault."""
@@ -98,11 +101,11 @@ class Hypothesis:
     _: KW_ONLY
 
     least_results: int = 2
-    """The wrong results that it must explain. 1 is for faults that concern one special code."""
+    """The fewest wrong results that it must explain. 1 is for a fault in one special code."""
 
     band_answers: int = 0
-    """Unless 0, the fault may be confined to one band of magnitudes. To count, that band must span
-    this many different right answers."""
+    """The fewest different right answers in a band of magnitudes to which the fault is confined.
+    0 if the fault must hold everywhere."""
 
     band_note: str = ""
     """The text that follows the cause when it is confined to a band."""

@@ -1,6 +1,7 @@
 """The one hypothesis that the model cannot test, since it takes more calls to the backend."""
 
 from collections.abc import Callable
+from fractions import Fraction
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from fpconform.vectors.table import Table
 POSITION_DEPENDENT = "position-dependent: right elsewhere in a call, or in a call of another length"
 
 _MOST_ROWS_RETRIED = 1024
+_NOISE_SHARE = Fraction(2, 3)  # A backend that is wrong more often is right only by chance.
 
 
 def position_dependent(answers: Callable[[Rows], Bits], table: Table, answered: Answered) -> Mask:
@@ -28,7 +30,7 @@ def position_dependent(answers: Callable[[Rows], Bits], table: Table, answered: 
     wrong_in_replay = wrong(rows, answered.replayed)
     changed = wrong_in_replay != wrong_at_first[rows]
     # Noise is right here and there too, but seldom, or not in the same places twice.
-    if not changed.any() or 3 * np.count_nonzero(wrong_at_first) > 2 * table.checked:
+    if not changed.any() or int(wrong_at_first.sum()) > _NOISE_SHARE * table.checked:
         return found
     try:
         again = np.concatenate([answers(each) for each in calls])

@@ -14,12 +14,10 @@ from fpconform.model.encode import encode
 from fpconform.model.exact import FINITE, INFINITE, POINT, decode
 from fpconform.model.formats import BF16, F16, F32, Format
 from fpconform.model.policy import Outcome, Policy
-from fpconform.model.rounding import NEAREST, SEED_BITS, Rounding
-
-_HALF = 1 << 63
+from fpconform.model.rounding import HALFWAY, NEAREST, SEED_BITS, Rounding
 
 _Direction = Callable[[Evidence], Mask]
-# Where each goes away from zero.
+# Each function gives the results that its direction rounds away from zero.
 _DIRECTIONS: dict[str, _Direction] = {
     "toward zero": lambda seen: np.zeros_like(seen.wrong),
     "away from zero": lambda seen: np.ones_like(seen.wrong),
@@ -37,7 +35,7 @@ def _neighbour(seen: Evidence, away: Mask) -> Expected:
     return choose(away ^ seen.value.negative, *seen.above_and_below)
 
 
-def _directed(direction: _Direction, stops_at_largest: bool, seen: Evidence) -> Expected:
+def _directed(direction: _Direction, seen: Evidence, *, stops_at_largest: bool) -> Expected:
     in_range = seen.position.below <= seen.conversion.target.largest
     return seen.right_except(in_range | stops_at_largest, _neighbour(seen, direction(seen)))
 
@@ -45,7 +43,7 @@ def _directed(direction: _Direction, stops_at_largest: bool, seen: Evidence) -> 
 def _ties(direction: _Direction, seen: Evidence) -> Expected | None:
     if seen.conversion.rounding not in NEAREST:
         return None
-    ties = (seen.position.fraction == _HALF) & (seen.position.below <= seen.case.target.largest)
+    ties = (seen.position.fraction == HALFWAY) & (seen.position.below <= seen.case.target.largest)
     return seen.right_except(ties, _neighbour(seen, direction(seen)))
 
 
@@ -55,7 +53,8 @@ def _nearest(rounding: Rounding, seen: Evidence) -> Expected | None:
     return seen.encode(seen.value, rounding=rounding)
 
 
-def _through(wide: Format, before_scaling: bool, seen: Evidence) -> Expected | None:
+def _through(wide: Format, seen: Evidence, *, before_scaling: bool) -> Expected | None:
+    """Double rounding: first into `wide`, then into the target."""
     conversion = seen.conversion
     if not before_scaling:
         return None if wide == conversion.target else seen.encode(rounded(seen.value, wide))
@@ -66,15 +65,15 @@ def _through(wide: Format, before_scaling: bool, seen: Evidence) -> Expected | N
 
 
 def _through_in_range(wide: Format, seen: Evidence) -> Expected | None:
-    """For a backend that has a fault in overflow too, which the other form would run into."""
-    predicted = _through(wide, False, seen)
-    return predicted and seen.right_except(
-        seen.position.below < seen.case.target.largest, predicted
-    )
+    """Double rounding under the largest value only, for a backend whose overflow is wrong too."""
+    predicted = _through(wide, seen, before_scaling=False)
+    if predicted is None:
+        return None
+    return seen.right_except(seen.position.below < seen.case.target.largest, predicted)
 
 
 def _sticky_bits_ignored(seen: Evidence) -> Expected | None:
-    """The bits are those that are set in the inputs that were taken for ties."""
+    """Some low bits are ignored: those that are set in the inputs that were rounded as ties."""
     if seen.conversion.rounding is not Rounding.NEAREST_EVEN:
         return None
     value, target = seen.value, seen.conversion.target
@@ -106,18 +105,18 @@ def _overflow(outcome: Outcome, kinds: tuple[int, ...], seen: Evidence) -> Expec
 
 def _infinity_gives_zero(seen: Evidence) -> Expected:
     target = seen.conversion.target
-    signs = seen.value.negative * np.uint64(target.negative_zero)
-    return seen.right_except(seen.value.kind == INFINITE, signs)
+    zeros = np.where(seen.value.negative, np.uint64(target.negative_zero), np.uint64(0))
+    return seen.right_except(seen.value.kind == INFINITE, zeros)
 
 
 def _overflow_before_rounding(seen: Evidence) -> Expected:
     target, position = seen.conversion.target, seen.position
-    over = position.below + (position.fraction != 0) > target.largest
+    over = position.below + position.inexact > target.largest
     far_over = np.full_like(seen.value.exponent, target.largest_exponent + 2)
     return seen.right_except(over, seen.encode(replace(seen.value, exponent=far_over)))
 
 
-def _outputs_flushed(before_rounding: bool, keeps_sign: bool, seen: Evidence) -> Expected | None:
+def _outputs_flushed(seen: Evidence, *, before_rounding: bool, keeps_sign: bool) -> Expected | None:
     target, bits = seen.conversion.target, seen.right.bits
     if not target.has_zero:
         return None
@@ -172,7 +171,11 @@ ROUNDING = (
         band_answers=1,
     ),
     *(
-        Hypothesis("flushed subnormal outputs", "", partial(_outputs_flushed, early, signed))
+        Hypothesis(
+            "flushed subnormal outputs",
+            "",
+            partial(_outputs_flushed, before_rounding=early, keeps_sign=signed),
+        )
         for early in _BOTH
         for signed in _BOTH
     ),
@@ -185,12 +188,12 @@ ROUNDING = (
         Hypothesis("double rounding through", wide.name, predict)
         for wide in (F32, F16, BF16)
         for predict in (
-            *(partial(_through, wide, early) for early in _BOTH),
+            *(partial(_through, wide, before_scaling=early) for early in _BOTH),
             partial(_through_in_range, wide),
         )
     ),
     *(
-        Hypothesis("rounds", name, partial(_directed, direction, stops))
+        Hypothesis("rounds", name, partial(_directed, direction, stops_at_largest=stops))
         for name, direction in _DIRECTIONS.items()
         for stops in _BOTH
     ),

@@ -16,18 +16,20 @@ def audit_html(audit: Audit) -> str:
     ]
     # The formats with the most to compare come first.
     tables = sorted(audit.tables, key=lambda table: -len(_answering(table)))
+    has_draft = any(table.format in DRAFT for table in audit.tables)
     return render(
         "report/audit.html",
         audit=audit,
-        verdict=_verdict(audit),
+        verdict=_banner(audit),
         counts={each.value: audit.count(each) for each in Verdict},
-        draft=DRAFT_NOTE * any(table.format in DRAFT for table in audit.tables),
+        draft=DRAFT_NOTE if has_draft else "",
         forbidden=forbidden,
-        tables=[(table, _answering(table), _clauses(audit, table)) for table in tables],
+        tables=[(table, _answering(table), _citations(audit, table)) for table in tables],
     ).decode()
 
 
-def _verdict(audit: Audit) -> tuple[str, str]:
+def _banner(audit: Audit) -> tuple[str, str]:
+    """The style and the words of the line at the top of the page."""
     if any(column.error for column in audit.columns):
         return Verdict.ERROR, "A backend broke"
     if not audit.checked:
@@ -40,7 +42,7 @@ def _verdict(audit: Audit) -> tuple[str, str]:
 
 
 def _answering(table: FormatTable) -> list[int]:
-    """The columns that support any of the table's rows."""
+    """The indices of the columns that support any of the table's rows."""
     return sorted(
         {
             number
@@ -51,8 +53,8 @@ def _answering(table: FormatTable) -> list[int]:
     )
 
 
-def _clauses(audit: Audit, table: FormatTable) -> list[str]:
-    """The sources that its cells cite, besides their columns' own."""
+def _citations(audit: Audit, table: FormatTable) -> list[str]:
+    """The documents that the table's cells cite, besides their columns' own."""
     cited = (
         cell.source
         for row in table.rows

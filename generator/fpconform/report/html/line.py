@@ -5,7 +5,6 @@ Both axes are logarithmic over the target's range. What has no place there gets 
 
 import math
 from dataclasses import dataclass
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +12,15 @@ import numpy as np
 from fpconform.check.pictures import picture as pictures
 from fpconform.check.pictures.picture import COLUMNS, FIRST_BIN, Axis, Picture, unpacked
 from fpconform.harness.arrays import Mask
-from fpconform.report.html.heat import short
+from fpconform.report.html.heat import axis_text
 
 WIDTH, HEIGHT = 400, 256
 
+# Across, in pixels: two lanes, the axis from _LEFT to _RIGHT, and three more lanes. The small
+# numbers are gaps, which keep the lanes and their labels apart.
 _LANE = 22
-_LEFT, _RIGHT = 2 * _LANE, WIDTH - 3 * _LANE - 8
+_LEFT = 2 * _LANE
+_RIGHT = WIDTH - 3 * _LANE - 8
 _X_LANES = {
     pictures.ZERO: (2, _LANE - 2),
     pictures.TINY: (_LANE, _LEFT),
@@ -26,7 +28,15 @@ _X_LANES = {
     pictures.INFINITY: (_RIGHT + _LANE + 3, WIDTH - _LANE - 7),
     pictures.NAN: (WIDTH - _LANE - 1, WIDTH - 3),
 }
-_OTHER_SIGN, _ZERO, _LEAST, _LARGEST, _INFINITY, _NAN = 9, 29, 45, 206, 228, 246
+
+# The levels of results, in pixels. The axis runs from _LEAST to _LARGEST.
+_OTHER_SIGN = 9
+_ZERO = 29
+_LEAST = 45
+_LARGEST = 206
+_INFINITY = 228
+_NAN = 246
+
 _LABEL_WIDTH, _LABEL_HEIGHT = 40, 13
 _NARROWEST_STRETCH = 4
 
@@ -41,7 +51,7 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True)
 class Panel:
-    """Coordinates run right and down from the plot's corner."""
+    """The plot for inputs of one sign. Coordinates run right and down from its corner."""
 
     sign: str
     expected: list[list[Point]]
@@ -49,6 +59,8 @@ class Panel:
     """Horizontal strokes: a height and a span."""
 
     stretches: list[Span]
+    """The shaded spans of inputs that have a wrong result."""
+
     zones: dict[str, Span]
     x_labels: list[Label]
     y_labels: list[Label]
@@ -57,9 +69,8 @@ class Panel:
 
 
 def number_line(picture: Picture) -> list[Panel]:
-    expected, got = (
-        unpacked(each, 2 * COLUMNS) for each in (picture.line_expected, picture.line_got)
-    )
+    expected = unpacked(picture.line_expected, 2 * COLUMNS)
+    got = unpacked(picture.line_got, 2 * COLUMNS)
     halves = {-1: slice(COLUMNS, None), 1: slice(COLUMNS)}
     return [
         _Plot(picture, sign).panel(expected[half], got[half])
@@ -69,7 +80,7 @@ def number_line(picture: Picture) -> list[Panel]:
 
 
 class _Plot:
-    """Works in magnitudes, and turns the negative panel round at the end."""
+    """Lays out one panel in magnitudes. `_x` and `_y` then turn a negative panel round."""
 
     def __init__(self, picture: Picture, sign: int) -> None:
         values = picture.numbers
@@ -77,7 +88,9 @@ class _Plot:
         self._least, self._largest = min(positive), max(positive)
         self._normal = math.ldexp(1, picture.least_exponent)
         self._axis = Axis.around(values)
-        self._x_sign, self._y_sign = sign, sign if any(each < 0 for each in values) else 1
+        self._x_sign = sign
+        is_signed = any(each < 0 for each in values)
+        self._y_sign = sign if is_signed else 1
         self._levels = [self._level(each) for each in values]
 
     def _across(self, place: float) -> float:
@@ -92,10 +105,18 @@ class _Plot:
             return _NAN
         if math.copysign(1, value) != self._y_sign:
             return _OTHER_SIGN
-        if not value or math.isinf(value):
-            return _INFINITY if value else _ZERO
+        if math.isinf(value):
+            return _INFINITY
+        if value == 0:
+            return _ZERO
         low, here, high = map(self._axis.place, (self._least, abs(value), self._largest))
-        return _LEAST + (_LARGEST - _LEAST) * (here - low) / (high - low or 1)
+        if high == low:
+            return _LEAST
+        return _LEAST + (_LARGEST - _LEAST) * (here - low) / (high - low)
+
+    def _along(self, value: float) -> float:
+        """Where on the axis an input of this magnitude is."""
+        return self._across(self._axis.place(value))
 
     def _x(self, x: float) -> float:
         return round(x if self._x_sign > 0 else WIDTH - x, 1)
@@ -108,71 +129,104 @@ class _Plot:
         return left, right
 
     def _marks(self, grid: Mask) -> dict[int, list[float]]:
+        """The levels of the results in each column that has any, in ascending order."""
         return {
             column: sorted({self._levels[code] for code in np.flatnonzero(grid[column])})
             for column in np.flatnonzero(grid.any(axis=1)).tolist()
         }
 
     def _curves(self, marks: dict[int, list[float]]) -> list[list[Point]]:
-        """No curve crosses from the axis into a lane that is off it."""
+        """Join the marks into curves. None crosses from the axis into a lane that is off it."""
         curves: list[list[Point]] = []
-        active: dict[float | None, list[Point]] = {}
+        previous: dict[float, list[Point]] = {}  # The last column's curves, by their lane.
         for column, levels in marks.items():
-            earlier, active = {} if column >= pictures.INFINITY else active, {}
+            if column >= pictures.INFINITY:
+                previous = {}
             left, right = self._column(column)
-            for lane, group in groupby(levels, lambda y: None if _ZERO <= y <= _LARGEST else y):
-                heights = list(group)
-                if lane not in earlier:
-                    curves.append([])
-                curve = active[lane] = earlier[lane] if lane in earlier else curves[-1]
-                for x, y in ((left, heights[0]), (right, heights[-1])):
-                    if len(curve) > 1 and curve[-2][1] == curve[-1][1] == self._y(y):
-                        curve.pop()
-                    curve.append((self._x(x), self._y(y)))
+            current = {}
+            for lane, heights in _by_lane(levels).items():
+                curve = previous.get(lane)
+                if curve is None:
+                    curve = []
+                    curves.append(curve)
+                _extend(curve, (self._x(left), self._y(heights[0])))
+                _extend(curve, (self._x(right), self._y(heights[-1])))
+                current[lane] = curve
+            previous = current
         return curves
+
+    def _strokes(self, marks: dict[int, list[float]]) -> list[tuple[float, Span]]:
+        by_height: dict[float, list[Span]] = {}
+        for column, levels in marks.items():
+            for level in levels:
+                by_height.setdefault(self._y(level), []).append(self._column(column))
+        return [(y, self._span(span)) for y, spans in by_height.items() for span in _joined(spans)]
+
+    def _zones(self) -> dict[str, Span]:
+        zones = {"overflow": self._span((self._along(self._largest), _RIGHT + _LANE))}
+        if self._least < self._normal:
+            zones["subnormal"] = self._span((self._along(self._least), self._along(self._normal)))
+        return zones
+
+    def _ticks(self) -> list[float]:
+        """The magnitudes to label, the most important first."""
+        ticks = [self._largest, self._least, self._normal, 1]
+        return [each for each in ticks if self._least <= each <= self._largest]
+
+    def _x_labels(self) -> list[Label]:
+        minus = "-" if self._x_sign < 0 else ""
+        names = {pictures.ZERO: f"{minus}0", pictures.INFINITY: "Inf", pictures.NAN: "NaN"}
+        lanes = [Label(self._x(sum(_X_LANES[lane]) / 2), name) for lane, name in names.items()]
+        ticks = [
+            Label(self._x(self._along(each)), minus + axis_text(each)) for each in self._ticks()
+        ]
+        return lanes + _apart(ticks, _LABEL_WIDTH)
+
+    def _y_labels(self) -> list[Label]:
+        minus = "-" if self._y_sign < 0 else ""
+        names = {
+            _OTHER_SIGN: "≥ +0" if minus else "≤ -0",
+            _ZERO: f"{minus}0",
+            _INFINITY: f"{minus}Inf",
+            _NAN: "NaN",
+        }
+        lanes = [Label(self._y(level), name) for level, name in names.items()]
+        ticks = [
+            Label(self._y(self._level(each * self._y_sign)), minus + axis_text(each))
+            for each in self._ticks()
+        ]
+        return lanes + _apart(ticks, _LABEL_HEIGHT)
 
     def panel(self, expected: Mask, got: Mask) -> Panel:
         wrong = self._marks(got)
-        strokes: dict[float, list[Span]] = {}
-        for column, levels in wrong.items():
-            for level in levels:
-                strokes.setdefault(self._y(level), []).append(self._column(column))
         stretches = _joined([_widened(self._column(column)) for column in wrong])
-
-        def across(value: float) -> float:
-            return self._across(self._axis.place(value))
-
-        zones: dict[str, Span] = {"overflow": (across(self._largest), _RIGHT + _LANE)}
-        if self._least < self._normal:
-            zones["subnormal"] = (across(self._least), across(self._normal))
-        ticks = [self._largest, self._least, self._normal, 1]
-        ticks = [each for each in ticks if self._least <= each <= self._largest]
-        x_minus, y_minus = ("-" * (sign < 0) for sign in (self._x_sign, self._y_sign))
-        x_names = {pictures.ZERO: f"{x_minus}0", pictures.INFINITY: "Inf", pictures.NAN: "NaN"}
-        y_names = {
-            _OTHER_SIGN: "≥ +0" if y_minus else "≤ -0",
-            _ZERO: f"{y_minus}0",
-            _INFINITY: f"{y_minus}Inf",
-            _NAN: "NaN",
-        }
-        x_ticks = [Label(self._x(across(each)), x_minus + short(each)) for each in ticks]
-        y_ticks = [
-            Label(self._y(self._level(each * self._y_sign)), y_minus + short(each))
-            for each in ticks
-        ]
         return Panel(
-            "negative" if x_minus else "positive",
-            self._curves(self._marks(expected)),
-            [(y, self._span(span)) for y, spans in strokes.items() for span in _joined(spans)],
-            [self._span(span) for span in stretches],
-            {name: self._span(span) for name, span in zones.items()},
-            [Label(self._x(sum(_X_LANES[lane]) / 2), name) for lane, name in x_names.items()]
-            + _apart(x_ticks, _LABEL_WIDTH),
-            [Label(self._y(y), name) for y, name in y_names.items()]
-            + _apart(y_ticks, _LABEL_HEIGHT),
-            [self._x(x) for x in (_LANE, _RIGHT + _LANE)],
-            [self._y(y) for y in ((_OTHER_SIGN + _ZERO) / 2, (_LARGEST + _INFINITY) / 2)],
+            sign="negative" if self._x_sign < 0 else "positive",
+            expected=self._curves(self._marks(expected)),
+            got=self._strokes(wrong),
+            stretches=[self._span(span) for span in stretches],
+            zones=self._zones(),
+            x_labels=self._x_labels(),
+            y_labels=self._y_labels(),
+            x_breaks=[self._x(_LANE), self._x(_RIGHT + _LANE)],
+            y_breaks=[self._y((_OTHER_SIGN + _ZERO) / 2), self._y((_LARGEST + _INFINITY) / 2)],
         )
+
+
+def _by_lane(levels: list[float]) -> dict[float, list[float]]:
+    """Group levels by their lane. Those from zero to the largest value all count as zero's."""
+    lanes: dict[float, list[float]] = {}
+    for level in levels:
+        lane = _ZERO if _ZERO <= level <= _LARGEST else level
+        lanes.setdefault(lane, []).append(level)
+    return lanes
+
+
+def _extend(curve: list[Point], point: Point) -> None:
+    """Add a point. A flat stretch keeps only its ends, which keeps the page small."""
+    if len(curve) > 1 and curve[-2][1] == curve[-1][1] == point[1]:
+        curve.pop()
+    curve.append(point)
 
 
 def _widened(span: Span) -> Span:
