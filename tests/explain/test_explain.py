@@ -9,15 +9,15 @@ import pytest
 
 import naive
 from fpconform.catalog.registry import OPERATIONS, PROFILES, find_case
-from fpconform.explain import terminal as wording
 from fpconform.explain.explanation import explain
 from fpconform.explain.reading import read_value
 from fpconform.explain.rounding import Choice
+from fpconform.explain.terminal import explanation_lines
 from fpconform.harness.answers import Match
 from fpconform.harness.errors import InputError
 from fpconform.model.formats import DRAFT, F32, F64, FORMATS
 from fpconform.model.numbers import exact_text
-from fpconform.model.policy import Policy
+from fpconform.model.policy import SWITCHES, Policy
 from support import fpconform, refusal
 
 
@@ -25,7 +25,7 @@ def lines(op, src, dst, value, *, profile=None, rounding=None, **options):
     """The text by label."""
     found = explain(find_case(op, src, dst, profile, rounding), value, **options)
     texts, label = {}, None
-    for line in list(wording.explanation_lines(found))[1:]:
+    for line in list(explanation_lines(found))[1:]:
         label = line[:14].strip() or label
         texts[label] = f"{texts.get(label, '')} {line[14:].strip()}".strip()
     return texts
@@ -50,6 +50,21 @@ def draws(count):
         yield op, src, dst, x, rng.choice(naive.PROFILES), rng.choice(naive.ROUNDINGS), scale
 
 
+def before_rounding(op, src, dst, x, profile, scale):
+    """The number that is rounded into the target."""
+    number = naive.decode(src, x)
+    if scale is None:
+        return number
+    factor = naive.decode(naive.E8M0, scale)
+    if op == "scaling_extf":
+        if profile == "mlir":
+            number, factor = naive.held_in(dst, number), naive.held_in(dst, factor)
+        return naive.multiply(number, factor)
+    if profile != "mlir":
+        return naive.multiply(number, naive.reciprocal(factor))
+    return naive.held_in(src, naive.multiply(number, naive.reciprocal(naive.held_in(src, factor))))
+
+
 def test_the_neighbours_and_the_decision_are_the_naive_models(monkeypatch):
     # Each takes dozens of further conversions, and has tests of its own.
     monkeypatch.setattr("fpconform.explain.explanation._clauses", lambda *_: ())
@@ -58,18 +73,13 @@ def test_the_neighbours_and_the_decision_are_the_naive_models(monkeypatch):
     for op, src, dst, x, profile, rounding, scale in draws(400):
         case = find_case(op, src.name, dst.name, profile, rounding)
         found = explain(case, hex(x), None if scale is None else str(scale))
-        text = " ".join(" ".join(wording.explanation_lines(found)).split())
+        text = " ".join(" ".join(explanation_lines(found)).split())
         want = naive.answer(op, src, dst, x, profile, rounding, scale)
         names = {Match.ANY_NAN: naive.NAN, Match.UNSPECIFIED: naive.UNSPECIFIED}
         assert names.get(found.answer.match, found.answer.bits) == want, text
-        if not (decision := found.decision):
+        if not (decision := found.rounding):
             continue
-        size = naive.decode(src, x).size
-        if scale is not None:
-            factor = Fraction(2) ** (scale - 127)
-            size = size * factor if op == "scaling_extf" else size / factor
-        if profile == "mlir" and scale is not None:
-            size = found.value.size
+        size = before_rounding(op, src, dst, x, profile, scale).size
         assert found.value.size == size, text
         below, place = naive._locate(dst, *size.as_integer_ratio())
         half = Fraction(1, 2)
@@ -172,7 +182,7 @@ def test_the_clause_and_the_other_profiles():
     assert clamped["clause"].startswith("clamp_truncf = true")
     assert "set by mx.quantize" in lines("mx.quantize", "f32", "e4m3fn", "500")["clause"]
     assert "e8m0_overflow = unspecified" in lines("truncf", "f32", "e8m0", "3e38")["clause"]
-    assert wording._SUBJECTS.keys() == vars(Policy()).keys()
+    assert all(SWITCHES[name].subject for name in vars(Policy()))
 
 
 def test_each_step_of_mlirs_recipe():
@@ -234,4 +244,11 @@ def test_one_element_is_what_the_whole_operation_gives(name):
         element["scale"] >>= 23
     found = explain(case, hex(element.pop("x")), **{key: str(n) for key, n in element.items()})
     assert found.answer.bits == case.evaluate(operands).bits.flat[0]
-    assert all(name in PROFILES for names in found.others.values() for name in names)
+    listed = {each: answer.bits for answer, names in found.others.items() for each in names}
+    for other in PROFILES.keys() - {profile}:
+        if other in listed:
+            assert listed[other] == find_case(name, src, dst, other).evaluate(operands).bits.flat[0]
+        else:
+            with pytest.raises(InputError):
+                find_case(name, src, dst, other)
+    assert profile not in listed

@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fpconform.catalog.registry import build_table
+from fpconform.catalog.registry import build_table, find_case
 from fpconform.catalog.selection import Selection
+from fpconform.catalog.suites import find_suite
 from fpconform.harness.errors import InputError
 from fpconform.harness.words import pack
 from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.files import field_names
+from fpconform.verify.coverage import coverage_in
 from fpconform.verify.records import MOST_ROWS, SIZE_LIMIT, Records
 from fpconform.verify.rows import table_order
 from fpconform.verify.run import verify_files
@@ -25,7 +27,7 @@ X, RESULT = np.array([[int(cell, 16) for cell in line.split(",")] for line in CL
 
 
 def verify(path, case=None, profile=None, suite=None):
-    (result,) = verify_files([path], case, profile, suite, (), lambda done, total: None)
+    (result,) = verify_files([path], case, profile, suite, (), lambda done, total: None).results
     return result
 
 
@@ -53,9 +55,10 @@ def right_columns(table):
 
 
 @pytest.mark.parametrize("form", ["csv", "hex", "npz"])
-def test_every_kind_of_case_in_any_row_order(tmp_path, form):
+@pytest.mark.parametrize("stride", [5, pytest.param(1, marks=pytest.mark.slow)])
+def test_every_kind_of_case_in_any_row_order(tmp_path, form, stride):
     random = np.random.default_rng(0)
-    for selected in Selection(suite=("smoke",)).cases([OCP]):
+    for selected in Selection(suite=("smoke",)).cases([OCP])[::stride]:
         table = build_table(*selected)
         columns = right_columns(table)
         exact = np.flatnonzero(table.answer.match.reshape(table.rows, -1)[:, 0] == 0)
@@ -70,6 +73,8 @@ def test_every_kind_of_case_in_any_row_order(tmp_path, form):
 FORMS = {
     "bom and crlf": b"\xef\xbb\xbf" + CLEAN.replace("\n", "\r\n").encode(),
     "excel's unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "big-endian utf-16": f"\ufeff{CLEAN}".encode("utf-16-be"),
+    "a title with other line breaks": "run\f7\x85\u2028\n" + CLEAN,
     "cr": CLEAN.replace("\n", "\r"),
     "semicolons": "sep=;\n" + CLEAN.replace(",", ";"),
     "capitals and spaces": CLEAN.upper().replace(",", " ,  "),
@@ -123,6 +128,35 @@ def test_doubtful_text_is_refused(tmp_path, message):
         verify(path)
     assert str(error.value).startswith(f"{path}: ")
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("form", ["csv", "npz"])
+def test_only_a_wrong_layout_gets_the_hint_about_packed_results(tmp_path, form):
+    select = Selection(("smoke",), ("amdgpu.packed_trunc_2xfp8",))
+    table = build_table(*select.cases([OCP])[0])
+    path = tmp_path / f"{table.case.id}.{form}"
+    save_columns(path, {**table.operands, "result": table.answer.bits})
+    assert "a packed result is 32-bit words" in refusal("verify", path)
+    save_columns(path, {**table.operands, "result": np.full(table.rows, 1 << 32)})
+    assert refusal("verify", path).endswith(("does not fit in 32 bits", "not 32 unsigned bits"))
+
+
+def test_the_groups_that_need_the_fewest_options_give_the_coverage(tmp_path):
+    groups = {
+        "edges": 'profile = "torch"',
+        "smoke": 'profile = "jax"',
+        "exhaustive": 'rounding = "upward"',
+    }
+    tables = [f'[[cases]]\nop = "truncf"\ninputs = "{key}"\n{groups[key]}\n' for key in groups]
+    suite = find_suite(str(saved(tmp_path, "".join(tables), "suite.toml")))
+
+    def coverage(profile, rounding):
+        return coverage_in(suite, find_case("truncf", "f32", "e5m2", profile, rounding)).value
+
+    assert coverage("torch", "nearest_even") == "edges"
+    assert coverage("ocp", "nearest_even") == "smoke"
+    assert coverage("torch", "downward") == "exhaustive"
+    assert coverage_in(suite, find_case("extf", "e5m2", "f32")) is None
 
 
 def test_a_row_may_come_as_often_as_the_table_has_it():
@@ -186,7 +220,7 @@ def npz_claiming(rows, content):
 
 
 BAD_NPZ = {
-    "array result: it holds object": lambda: npz(x=X, result=RESULT.astype(object)),
+    "array result: .* not numbers: Object arrays": lambda: npz(x=X, result=RESULT.astype(object)),
     "it holds float16; save raw bits": lambda: npz(x=X, result=np.zeros(16, np.float16)),
     "row 1: -0x3800 is not 16 unsigned bits": lambda: npz(x=X, result=-RESULT),
     "differ in length": lambda: npz(x=X, result=RESULT[1:]),
@@ -194,8 +228,9 @@ BAD_NPZ = {
     "no array result": lambda: npz(x=X, expected=RESULT),
     "no such operand": lambda: npz(x=X, scale=X, result=RESULT),
     "truncated, damaged or not an npz": lambda: npz(x=X, result=RESULT)[:-30],
-    "does not fit the shape": lambda: npz_claiming(16, 15),
-    f"limit of {MOST_ROWS:,} rows": lambda: npz_claiming(1 << 40, 16),
+    "array x: truncated, damaged": lambda: npz_claiming(16, 15),
+    f"limit of {MOST_ROWS:,} rows": lambda: npz_claiming(MOST_ROWS + 1, MOST_ROWS + 1),
+    "array x: truncated, damaged or not numbers": lambda: npz_claiming(1 << 60, 16),
     "inflate to more than the limit": lambda: npz_claiming(16, SIZE_LIMIT),
 }
 
