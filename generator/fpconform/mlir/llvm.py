@@ -98,8 +98,8 @@ class Llvm:
         done = self.opt("--help")
         if done.returncode:
             raise MissingToolError(f"{self.mlir_opt} --help failed: {done.stderr.strip()}")
-        listing = re.search(r"^( +)--arith-expand .*\n((?:\1 .*\n| +=.*\n)*)", done.stdout, re.M)
-        names = re.findall(r"^ +--(include-[\w-]+)", listing[2], re.M) if listing else []
+        listing = re.search(r"(?m)^( +)--arith-expand .*\n((?:\1 .*\n| +=.*\n)*)", done.stdout)
+        names = re.findall(r"(?m)^ +--(include-[\w-]+)", listing[2]) if listing else []
         return " ".join(f"{name}=true" for name in names)
 
 
