@@ -1,17 +1,24 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-# Further extras for `make test`, each after a comma.
+# Further extras for the tests, each after a comma.
 EXTRAS ?=
+PYTEST = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test lint golden benchmark
+.PHONY: demo test test-slow test-all lint golden benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/fpconform generate -o out
 	$(BIN)/pytest -q -n auto out/pytest
 
 test: $(VENV)/installed-test$(EXTRAS)
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-slow: $(VENV)/installed-test$(EXTRAS)
+	$(PYTEST) -m slow
+
+test-all: $(VENV)/installed-test$(EXTRAS)
+	$(PYTEST)
 
 lint: $(VENV)/installed-test$(EXTRAS)
 	$(BIN)/ruff check .

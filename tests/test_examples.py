@@ -1,6 +1,8 @@
 import shutil
 import sys
 
+import pytest
+
 from support import ROOT, check, fpconform, run, tool
 
 EXAMPLES = ROOT / "examples"
@@ -24,6 +26,7 @@ def test_profile():
     assert found == [("truncf-f16-f8E5M2-acme-npu-nearest_even", "main", 65536)]
 
 
+@pytest.mark.slow
 def test_shell_script():
     found = passed("exec:examples/exec/backend.sh", *SELECT, cwd=ROOT)
     assert found == [(NARROWING, "main", 65536)]
@@ -36,11 +39,12 @@ def test_shared_library(tmp_path):
     assert passed(tmp_path / "backend.so", *SELECT) == [(NARROWING, "main", 65536)]
 
 
+@pytest.mark.slow
 def test_entry_point(tmp_path):
     source = shutil.copytree(EXAMPLES / "package", tmp_path / "package")  # pip builds in place.
     site = tmp_path / "site"
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, source)
-    found = passed("acme", "--op", "extf", "--dst", "f16", env={"PYTHONPATH": site})
+    found = passed("acme", "--op", "extf", "--dst", "f16", env={"PYTHONPATH": site}, process=True)
     case = "extf-f8E5M2-f16-ocp-sat-nearest_even"
     assert found == [(case, "main", 256), (case, "table", 256)]
 

@@ -1,10 +1,13 @@
 import runpy
 
+import pytest
+
 from support import ROOT
 
 GOLDEN = ROOT / "golden"
 
 
+@pytest.mark.slow
 def test_golden_is_current():
     wanted = runpy.run_path(str(GOLDEN / "update.py"))["contents"]()
     paths = [path for path in GOLDEN.rglob("*.csv") if path.parent.name != "release"]

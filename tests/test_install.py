@@ -8,6 +8,15 @@ import pytest
 
 from support import ROOT, run, tool
 
+pytestmark = pytest.mark.slow
+
+PACKAGES = {
+    "generator/fpconform": "fpconform",
+    "runners/fpconform_runners": "fpconform_runners",
+    "suites": "fpconform/suites",
+    "templates": "fpconform/templates",
+}
+
 
 @pytest.fixture
 def source(tmp_path):
@@ -53,9 +62,13 @@ def install_and_use(requirement, source, folder):
 def test_wheel(source, tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", source)
     (wheel,) = (tmp_path / "dist").glob("*.whl")
-    shipped = {name.rpartition("/")[2] for name in zipfile.ZipFile(wheel).namelist()}
-    written = [path for path in source.glob("[grst]*/**/*.*") if ".egg-info" not in str(path)]
-    assert {path.name for path in written} <= shipped
+    written = {
+        f"{package}/{path.relative_to(source / folder)}"
+        for folder, package in PACKAGES.items()
+        for path in (source / folder).rglob("*.*")
+    }
+    assert "fpconform/families/amd/lit/arith.py" in written
+    assert written - set(zipfile.ZipFile(wheel).namelist()) == set()
     install_and_use(wheel, source, tmp_path)
 
 

@@ -4,7 +4,7 @@ import sys
 import psutil
 import pytest
 
-from support import check, refusal
+from support import check, refusal, slow
 
 # Widens f8E5M2 to f16. The profile's name chooses a fault.
 FAULTY = r"""#!/bin/sh
@@ -67,8 +67,8 @@ WHOLE_CALLS = """
 import sys
 import numpy as np
 import fpconform
-from fpconform.model.formats import find_format
-from fpconform.model.layout import pack
+from fpconform.harness.words import pack
+from fpconform.model.format_file import find_format
 
 for header in sys.stdin:
     _, _, op, src, dst, profile, rounding, scale, index, rows, results, *fields = header.split()
@@ -91,7 +91,7 @@ for header in sys.stdin:
 SELECT = ("--op", "extf", "--src", "f8E5M2", "--dst", "f16")
 
 
-def run_faulty(folder, names, status):
+def run_faulty(folder, names, status, process=False):
     """The cases, and the ids of the processes that served them."""
     script = folder / "a script; $HOME.sh"
     script.write_text(FAULTY)
@@ -101,7 +101,9 @@ def run_faulty(folder, names, status):
         (folder / f"{name}.toml").write_text('extends = "ocp"')
         arguments += ["--profile", folder / f"{name}.toml"]
     command = shlex.join([str(script), str(folder / "pids")])
-    _, cases = check(f"exec:{command}", *SELECT, *arguments, "--timeout", 20, status=status)
+    _, cases = check(
+        f"exec:{command}", *SELECT, *arguments, "--timeout", 20, status=status, process=process
+    )
     return cases, [int(line) for line in (folder / "pids").read_text().split()]
 
 
@@ -111,10 +113,11 @@ def test_one_process_serves_every_case(tmp_path):
     assert cases[0]["reason"] == "no such mode"
     assert [(each["first"], each["got"]) for each in cases[3]["failures"]] == [("0x07", "0x0701")]
     assert len(pids) == 1
+    assert not psutil.pid_exists(pids[0])
 
 
 def test_each_fault_is_its_own_cases(tmp_path):
-    (*broken, last), pids = run_faulty(tmp_path, [*FAULTS, "right"], 3)
+    (*broken, last), pids = run_faulty(tmp_path, [*FAULTS, "right"], 3, process=True)
     for case, reason in zip(broken, FAULTS.values(), strict=True):
         assert case["status"] == "error"
         assert reason in case["reason"], case["id"]
@@ -124,22 +127,15 @@ def test_each_fault_is_its_own_cases(tmp_path):
 
 
 def test_a_silent_program_times_out():
-    _, (case,) = check("exec:sleep 60", *SELECT, "--timeout", 1, status=3)
+    _, (case,) = check("exec:sleep 60", *SELECT, "--timeout", 1, status=3, process=True)
     assert "hung" in case["reason"]
 
 
 @pytest.mark.parametrize(
     "select",
     [
-        ("--suite", "smoke"),
-        (
-            "--op",
-            "scaling_extf",
-            "--src",
-            "f8E4M3FN",
-            "--dst",
-            "f64",
-        ),  # Far more than a pipe holds.
+        slow(("--suite", "smoke")),
+        ("--op=scaling_extf", "--src=f8E4M3FN", "--dst=f64"),  # Far more than a pipe holds.
     ],
 )
 def test_a_program_that_buffers_whole_calls(tmp_path, select):

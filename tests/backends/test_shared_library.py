@@ -78,7 +78,8 @@ def test_each_fault_is_its_own_cases(folder, tmp_path):
     for name in FAULTS:
         (tmp_path / f"{name}.toml").write_text('extends = "ocp"')
         arguments += ["--profile", tmp_path / f"{name}.toml"]
-    _, cases = check(build(folder, tmp_path / "faulty.so.1", FAULTY), *arguments, status=3)
+    library = build(folder, tmp_path / "faulty.so.1", FAULTY)
+    _, cases = check(library, *arguments, status=3, process=True)
     assert [case["profile"] for case in cases] == list(FAULTS)
     for case, (status, reason) in zip(cases, FAULTS.values(), strict=True):
         assert case["status"] == status, case

@@ -9,6 +9,7 @@ import ml_dtypes
 import numpy as np
 
 CASE = ("--op", "truncf", "--src", "f32", "--dst", "f4E2M1FN", "--sweep")
+F16_CASE = ("--op", "truncf", "--src", "f16", "--dst", "f4E2M1FN", "--sweep")
 FAULT = range(0x43FFFFF0, 0x48000010)  # All give +6. It crosses calls and parts.
 
 
@@ -26,6 +27,14 @@ def faulty(case, x):
     answer = quick(case, x)
     start = int(x[0])
     answer[max(FAULT.start - start, 0) : max(FAULT.stop - start, 0)] = 0x3
+    return answer
+
+
+def faulty_f16(case, x):
+    """Wrong on either side of 2, where a part of 2^14 inputs ends."""
+    with np.errstate(all="ignore"):
+        answer = cast(x.view(np.float16).astype(np.float32))
+    answer[(x >= 0x3FF0) & (x < 0x4010)] = 0x3
     return answer
 
 

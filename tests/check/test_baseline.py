@@ -1,11 +1,10 @@
 import re
-import sys
 import tomllib
 from xml.etree import ElementTree
 
 import pytest
 
-from support import check, fpconform, refusal, run, sample
+from support import check, fpconform, refusal, run_pytest, sample
 from support.backends import CASE
 
 
@@ -36,21 +35,26 @@ def test_only_the_recorded_fault_is_accepted(tmp_path, known, name, status, verd
     assert ("stale" in output) == (name == "right")
 
     fpconform("generate", *CASE, "--emit=pytest", "--baseline", known, "-o", tmp_path)
-    command = (sys.executable, "-m", "pytest", tmp_path / "pytest", "--backend", sample(name))
-    assert ("1 xfailed" in run(*command, status=min(status, 1)).stdout) == (status == 0)
+    output = run_pytest(tmp_path / "pytest", "--backend", sample(name), status=min(status, 1))
+    assert ("1 xfailed" in output) == (status == 0)
 
 
 @pytest.mark.parametrize(
-    ("old", "new"),
+    ("old", "new", "status"),
     [
-        ("wrong = 1", "wrong = 2"),
-        ('digest = "0x.{16}', 'digest = "0x' + "1" * 16),
-        ("0x43e8", "0x43e9"),
+        ("wrong = 1", "wrong = 2", 1),
+        ('digest = "0x.{16}', 'digest = "0x' + "1" * 16, 1),
+        ("0x43e8", "0x43e9", 0),  # In the intervals, which are only for readers.
+        ("(?s)intervals = .*", "", 0),
     ],
 )
-def test_an_altered_entry_fails(tmp_path, known, old, new):
-    (tmp_path / "altered").write_text(re.sub(old, new, known.read_text()))
-    check(sample("one_input"), *CASE, "--baseline", tmp_path / "altered", status=1)
+def test_check_and_pytest_judge_by_count_and_digest_alone(tmp_path, known, old, new, status):
+    altered, backend = tmp_path / "altered", sample("one_input")
+    altered.write_text(re.sub(old, new, known.read_text()))
+    assert altered.read_text() != known.read_text()
+    check(backend, *CASE, "--baseline", altered, status=status)
+    fpconform("generate", *CASE, "--emit=pytest", "--baseline", altered, "-o", tmp_path / "out")
+    run_pytest(tmp_path / "out/pytest", "--backend", backend, status=status)
 
 
 def test_an_entry_whose_case_did_not_run_is_not_stale(known):

@@ -1,13 +1,14 @@
 import pytest
 
-from support import ROOT, check, refusal, sample
+from support import ROOT, check, generic_cases, refusal, sample, slow
 from support.backends import CASE
 
 
-def test_ml_dtypes_passes_the_whole_default_suite():
-    _, cases = check("ml_dtypes")
+@pytest.mark.parametrize("suite", ["smoke", slow("exhaustive")])
+def test_ml_dtypes_passes_every_generic_case(suite):
+    _, cases = check("ml_dtypes", "--suite", suite)
     generic = [case for case in cases if "." not in case["op"]]
-    assert len(generic) == 420
+    assert len(generic) == generic_cases(suite)
     assert {(case["status"], case["profile"]) for case in generic} == {("pass", "ml_dtypes")}
     assert {case["status"] for case in cases if case not in generic} == {"unsupported"}
 
@@ -16,7 +17,7 @@ def test_ml_dtypes_passes_the_whole_default_suite():
     "name", ["right", "typed", "as_list", "other_nan", "scribbles", "saturating"]
 )
 def test_a_right_backend_passes(name):
-    output, (case,) = check(sample(name), *CASE)
+    output, (case,) = check(sample(name), *CASE, process=name == "scribbles")
     assert (case["status"], case["wrong"], case["failures"]) == ("pass", 0, [])
     assert case["checked"] > 5000
     assert "chatter" not in output
@@ -68,11 +69,12 @@ def test_narrowing_through_f16_is_caught():
         ("raises", "ZeroDivisionError"),
         ("exits", "SystemExit"),
         ("crashes", "crashed with SIGSEGV"),
-        ("hangs", "hung: no answer in 4 s"),
+        slow("hangs", "hung: no answer in 4 s"),
     ],
 )
 def test_a_broken_backend_is_an_error_and_the_run_goes_on(name, reason):
-    output, cases = check(sample(name), *CASE, "--dst=f8E4M3FNUZ", "--timeout=4", status=3)
+    arguments = (sample(name), *CASE, "--dst=f8E4M3FNUZ", "--timeout=4")
+    output, cases = check(*arguments, status=3, process=name in ("crashes", "hangs"))
     assert [case["status"] for case in cases] == ["error", "unsupported"]
     assert reason in cases[0]["reason"]
     assert reason in output

@@ -11,8 +11,8 @@ import numpy as np
 import psutil
 import pytest
 
-from check.sweeping import CASE, FAULT
-from fpconform import Match, expected
+from check.sweeping import CASE, F16_CASE, FAULT, faulty_f16
+from fpconform import Match, check_backend, expected
 from support import check, fpconform, refusal, sample
 
 NANS = 2 * (2**23 - 1)
@@ -55,9 +55,10 @@ def assert_gone(pids):
 
 @pytest.fixture(scope="module")
 def whole():
-    return check(backend("faulty"), *CASE, "-j2", status=1)[1]
+    return check(backend("faulty"), *CASE, "-j2", status=1, process=True)[1]
 
 
+@pytest.mark.slow
 def test_a_whole_f32_sweep_has_exact_counts_and_one_interval(whole):
     assert_the_fault(*whole)
 
@@ -87,24 +88,63 @@ def test_what_cannot_be_swept_runs_its_table():
     }
 
 
+@pytest.mark.slow
 def test_a_crash_in_one_part_is_the_cases_error():
-    _, (case,) = check(backend("crashes_late"), *CASE, status=3)
+    _, (case,) = check(backend("crashes_late"), *CASE, status=3, process=True)
     assert (case["status"], case["reason"]) == ("error", "crashed with SIGABRT")
 
 
+@pytest.fixture
+def small_parts(monkeypatch):
+    """A sweep of f16 then has four parts."""
+    monkeypatch.setattr("fpconform.check.plan._PART_BITS", 14)
+
+
+@pytest.mark.usefixtures("small_parts")
+def test_an_interval_is_joined_across_parts_and_shards(tmp_path):
+    _, (case,) = check(backend("faulty_f16"), *F16_CASE, status=1)
+    (failure,) = case["failures"]
+    assert (failure["first"], failure["last"], failure["count"]) == ("0x3ff0", "0x400f", 32)
+    assert (case["wrong"], case["checked"] + case["unspecified"]) == (32, 2**16)
+    assert_shards_merge(tmp_path, "faulty_f16", F16_CASE, [case], statuses=(1, 1, 0))
+
+
+@pytest.mark.usefixtures("small_parts")
+def test_an_interrupted_sweep_does_only_the_parts_that_are_left(tmp_path):
+    report, starts = tmp_path / "report.json", []
+    options = {"op": "truncf", "src": "f16", "dst": "e2m1", "sweep": True}
+
+    def interrupted(case, x):
+        starts.append(int(x[0]) >> 14)
+        if len(starts) == 2:
+            raise KeyboardInterrupt
+        return faulty_f16(case, x)
+
+    with pytest.raises(KeyboardInterrupt):
+        check_backend(interrupted, **options, json=report)
+    assert not json.loads(report.read_text())["complete"]
+    resumed = check_backend(interrupted, **options, json=report, resume=True)
+    assert starts == [0, 1, 1, 2, 3]
+    assert resumed.cases == check_backend(faulty_f16, **options).cases
+
+
+@pytest.mark.slow
 def test_shards_merge_into_the_whole(tmp_path, whole):
+    assert_shards_merge(tmp_path, "faulty", CASE, whole, statuses=(1, 1, 1))
+
+
+def assert_shards_merge(tmp_path, name, selection, whole, statuses):
     files = [tmp_path / f"{number}.json" for number in (1, 2, 3)]
-    for number, file in enumerate(files, 1):
-        fpconform(
-            "check", backend("faulty"), *CASE, f"--shard={number}/3", "--json", file, status=1
-        )
+    for number, (file, status) in enumerate(zip(files, statuses, strict=True), 1):
+        arguments = (backend(name), *selection, f"--shard={number}/3", "--json", file)
+        fpconform("check", *arguments, status=status)
     fpconform("merge", *files[::-1], "--json", tmp_path / "all.json", status=1)
     assert json.loads((tmp_path / "all.json").read_text())["cases"] == whole
 
     assert "shard 2/3 is missing" in refusal("merge", files[0], files[2])
     assert "overlap" in refusal("merge", *files, files[1])
-    check(backend("faulty"), *CASE[:-1], "--shard=3/3")  # An empty shard.
-    fpconform("check", backend("faulty"), *CASE[:-1], "--shard=3/3", "--json", files[2])
+    check(backend(name), *selection[:-1], "--shard=3/3")  # An empty shard.
+    fpconform("check", backend(name), *selection[:-1], "--shard=3/3", "--json", files[2])
     assert "different cases" in refusal("merge", *files)
     files[2].write_text(files[0].read_text()[:-99])
     assert "cut short" in refusal("merge", *files)
@@ -117,6 +157,7 @@ def test_a_shard_is_empty_only_if_another_has_work():
     check(sample("declines"), *selection, status=3)
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_every_child_and_the_sweep_resumes(tmp_path, whole):
     report = tmp_path / "report.json"
     arguments = ("check", backend("gated"), *CASE, "--json", report, "--resume")
@@ -137,6 +178,7 @@ def test_ctrl_c_stops_every_child_and_the_sweep_resumes(tmp_path, whole):
     assert (tmp_path / "parts").read_text().split() == [*map(str, [*range(21), *range(20, 64)])]
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_survives_a_killed_worker(tmp_path, whole):
     pytest.importorskip("distributed")
     address, report = tmp_path / "scheduler.json", tmp_path / "report.json"

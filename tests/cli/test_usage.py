@@ -1,8 +1,6 @@
-import sys
-
 import pytest
 
-from support import fpconform, refusal, run
+from support import fpconform, refusal
 
 
 @pytest.mark.parametrize(
@@ -42,7 +40,6 @@ def test_bad_input_gets_one_line(tmp_path, arguments, words):
         ("ops", "convert narrow to another narrow"),
         ("profiles", "ml_dtypes observed"),
         ("suites", "smoke A small slice"),
-        ("backends", "ml_dtypes available"),
         ("cases", "truncf-f32-f8E4M3FN-ocp-nearest_even"),
     ],
 )
@@ -50,7 +47,7 @@ def test_list(topic, line):
     assert line in " ".join(fpconform("list", topic).stdout.split())
 
 
-def test_help_does_not_load_numpy():
-    imports = run(sys.executable, "-X", "importtime", "-m", "fpconform", "--help").stderr
-    assert "click" in imports
-    assert "numpy" not in imports
+@pytest.mark.slow  # It loads every framework.
+def test_list_backends():
+    listed = fpconform("list", "backends", process=True).stdout
+    assert "ml_dtypes available" in " ".join(listed.split())

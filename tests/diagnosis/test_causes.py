@@ -20,6 +20,7 @@ KINDS = (
     "Special codes", "Scale 0 and 255", "Float scales", "Packing", "Index", "Position", "Constants",
     "Block scale",
 )  # fmt: skip
+NOT_WHOLLY_NAMED = {"shift_count_wraps"}
 
 
 @cache
@@ -57,10 +58,9 @@ def test_a_fault_is_caught_and_never_misnamed(name):
     assert named(causes_of(outcome(name))) <= set(FAULTS[name].causes)
 
 
-def test_nine_in_ten_faults_have_every_listed_interval_named():
-    missed = [name for name in FAULTS if not all(causes_of(outcome(name)) or [None])]
-    print(f"{len(FAULTS) - len(missed)} of {len(FAULTS)} named; not {missed}")
-    assert 10 * len(missed) <= len(FAULTS), missed
+def test_every_listed_interval_is_named_but_in_a_few_faults():
+    missed = {name for name in FAULTS if not all(causes_of(outcome(name)) or [None])}
+    assert missed == NOT_WHOLLY_NAMED
 
 
 def test_two_faults_in_one_case_each_name_their_own_intervals():
@@ -129,6 +129,7 @@ def test_answers_that_change_from_call_to_call_have_no_cause(share):
     assert not named(causes_of(result))
 
 
+@pytest.mark.slow
 def test_random_answers_have_no_cause_in_any_operation_or_format(monkeypatch):
     monkeypatch.setattr("fpconform.check.failures.MOST_FAILURES", 32)  # Describing them is slow.
     random, met = np.random.default_rng(2), set()
@@ -189,10 +190,11 @@ def test_the_check_command_names_causes_by_route(backends):
     assert "expected 0x00 (+0): cause unknown\n" in output
 
 
+@pytest.mark.slow
 def test_a_sweep_has_the_same_causes_however_it_is_run(backends, tmp_path):
     selection = ("--op=scaling_truncf", "--src=bf16", "--dst=f8E5M2", "--sweep", "--scale=0,3,127")
     arguments, options = (f"{backends}:flushes", *selection), {"status": 1, "env": ENVIRONMENT}
-    _, whole = check(*arguments, "-j2", **options)
+    _, whole = check(*arguments, "-j2", process=True, **options)
     assert len(whole) == 2  # With E8M0 scales, and with f32 ones.
     for case in whole:
         assert {each["cause"] for each in case["failures"]} == {"flushed subnormal inputs"}

@@ -17,6 +17,7 @@ from fpconform import Match, expected
 from model import probes
 from model.probes import DTYPES, boundary_inputs, every_code, floats, named
 from naive import E8M0, FORMATS, NARROW, WIDE
+from support import one_in
 
 F64 = FORMATS["f64"]
 SIGNED = [format for format in NARROW if format.signed]
@@ -50,7 +51,7 @@ def mpfr_round(values, dst, rounding):
     return np.array([float(each) for each in rounded])
 
 
-@pytest.mark.parametrize(("src", "dst"), list(product(WIDE, SIGNED)), ids=named)
+@pytest.mark.parametrize(("src", "dst"), one_in(3, product(WIDE, SIGNED)), ids=named)
 def test_narrowing_equals_mpfr(src, dst):
     x = boundary_inputs(src, dst)
     if not dst.inf:  # MPFR overflows as IEEE 754 does.

@@ -1,7 +1,6 @@
 """Formats that users declare in TOML files."""
 
 import json
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +16,7 @@ from fpconform.vectors.coverage import Coverage
 from model import probes
 from model.probes import assert_equals_naive, every_code, in_naive_terms
 from naive import E8M0, NARROW, PROFILES, ROUNDINGS, WIDE
-from support import ROOT, check, fpconform, refusal, run, tool
+from support import ROOT, check, fpconform, one_in, refusal, run, run_pytest, tool
 from support.c import STRICT, make, totals
 
 EXAMPLE = ROOT / "examples/own_format.toml"
@@ -41,7 +40,9 @@ def declare(path, entries):
 
 @pytest.mark.parametrize(
     ("specials", "signed"),
-    [(kind, signed) for kind in KINDS for signed in (True, False) if signed or "zero" not in kind],
+    one_in(
+        5, [(kind, sign) for kind in KINDS for sign in (True, False) if sign or "zero" not in kind]
+    ),
 )
 @settings(max_examples=5)
 @given(data=st.data())
@@ -181,12 +182,12 @@ def test_check_and_sweep_of_a_python_backend(out):
 
 
 def test_pytest_form(out):
-    command = (sys.executable, "-m", "pytest", "-q", out / "pytest", "--backend")
-    assert "1 passed" in run(*command, f"{out.parent}/backend.py:right", cwd=out).stdout
-    output = run(*command, f"{out.parent}/backend.py:wrong", cwd=out, status=1).stdout
+    assert "1 passed" in run_pytest(out / "pytest", "--backend", f"{out.parent}/backend.py:right")
+    output = run_pytest(out / "pytest", "--backend", f"{out.parent}/backend.py:wrong", status=1)
     assert "x = 0x3c40: got 0x21, expected 0x20" in output
 
 
+@pytest.mark.slow
 def test_c_form_and_shared_library(tmp_path):
     unsigned = {"name": "u5", "signed": False, "mantissa_bits": 2, "specials": "inf_nan_all_ones"}
     formats = (EXAMPLE, declare(tmp_path / "u5.toml", GOOD | unsigned), "f16")

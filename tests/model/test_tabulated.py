@@ -11,6 +11,7 @@ from fpconform.model.tabulated import tabulated_answers
 from model import probes
 from model.probes import named
 from naive import F32, NARROW, PROFILES, ROUNDINGS, WIDE
+from support import one_in
 
 LARGE = 2**17 + 1001  # Ends in a part of a chunk.
 
@@ -24,7 +25,7 @@ def assert_large_equals_small(op, src, dst, x, **options):
         assert np.array_equal(getattr(large, part), getattr(small, part)[rows]), options
 
 
-@pytest.mark.parametrize(("src", "dst"), list(product(WIDE, NARROW)), ids=named)
+@pytest.mark.parametrize(("src", "dst"), one_in(5, product(WIDE, NARROW)), ids=named)
 def test_narrowing(src, dst):
     random = probes.seeded(src.name, dst.name)
     x = np.append(probes.boundary_inputs(src, dst), probes.random_codes(src, random, 4000))

@@ -9,7 +9,7 @@ from support import ROOT
 
 release = SimpleNamespace(**runpy.run_path(str(ROOT / "golden/release.py")))
 SUITES = list(dict.fromkeys(row[0] for row in release.read("cases.csv")))
-QUICK = ("smoke", "edges")
+QUICK = ("ocp", "ocp-sat", "mlir", "torch", "onnx-24", "cuda-sat", "gfx950", "stochastic")
 
 
 def marks(quick):
@@ -17,7 +17,7 @@ def marks(quick):
 
 
 @pytest.mark.parametrize(
-    "suite", [pytest.param(each, marks=marks(each in QUICK)) for each in SUITES]
+    "suite", [pytest.param(each, marks=marks(each == "smoke")) for each in SUITES]
 )
 def test_each_case_keeps_its_operands(suite):
     selected = {each.case.id: each for each in release.suite_cases(suite)}
@@ -27,7 +27,10 @@ def test_each_case_keeps_its_operands(suite):
 
 @pytest.mark.parametrize(
     "variant",
-    [pytest.param(each, marks=marks(each.suite == "smoke")) for each in release.variants()],
+    [
+        pytest.param(each, marks=marks(each.suite == "smoke" and each.value in QUICK))
+        for each in release.variants()
+    ],
     ids="-".join,
 )
 def test_each_profile_and_rounding_keeps_its_operands_and_answers(variant):

@@ -11,7 +11,8 @@ import pytest
 
 from fpconform.catalog.selection import Selection
 from fpconform.render import generate
-from support import fpconform, refusal
+from support import fpconform, refusal, slow
+from support.in_process import isolated
 
 ONE_CASE = ("--op", "extf", "--src", "e2m1", "--dst", "f32")
 ID = "extf-f4E2M1FN-f32-ocp-nearest_even"
@@ -22,10 +23,12 @@ def snapshot(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
+@pytest.mark.slow
 def test_output_is_the_same_for_any_folder_and_worker_count(tmp_path):
     everything = ("--suite", "smoke", "--emit", "npz,csv,json,hex,pytest,mlir,c")
-    fpconform("generate", *everything, "-j1", "-o", tmp_path / "a", env={"PYTHONHASHSEED": 1})
-    fpconform("generate", *everything, "-j3", "-o", tmp_path / "b", env={"PYTHONHASHSEED": 2})
+    for name, number in (("a", 1), ("b", 3)):
+        arguments = (*everything, f"-j{number}", "-o", tmp_path / name)
+        fpconform("generate", *arguments, env={"PYTHONHASHSEED": number}, process=True)
     files = snapshot(tmp_path / "a")
     assert files == snapshot(tmp_path / "b")
 
@@ -102,7 +105,7 @@ def test_a_folder_that_cannot_be_made_or_is_in_use(tmp_path):
     os.close(descriptor)
 
 
-@pytest.mark.parametrize("signal", ["terminate", "kill"])
+@pytest.mark.parametrize("signal", ["terminate", slow("kill")])
 def test_an_interrupted_run_leaves_the_old_suite_whole(tmp_path, signal):
     arguments = ("generate", *ONE_CASE, "-o", tmp_path)
     fpconform(*arguments)
@@ -120,8 +123,9 @@ def test_an_interrupted_run_leaves_the_old_suite_whole(tmp_path, signal):
 
 def test_an_interruption_among_the_final_moves_leaves_nothing_that_runs(tmp_path, monkeypatch):
     def run(target):
-        request = generate.Request(Selection(op=("extf",), src=("e2m1",), dst=(target,)))
-        generate.generate(request, tmp_path, 1, lambda *progress: None)
+        request = generate.Generation(Selection(op=("extf",), src=("e2m1",), dst=(target,)))
+        with isolated():
+            generate.generate(request, tmp_path, 1, lambda *progress: None)
 
     def move(source, target):
         if target.name == "conftest.py":

@@ -1,20 +1,16 @@
-import sys
-
 import numpy as np
 import pytest
 
-from support import ROOT, fpconform, run, sample
+from support import ROOT, fpconform, generic_cases, run, run_pytest, sample, slow
 from support.backends import CASE
 
 ID = "truncf-f32-f8E4M3FN-ocp-nearest_even"
 
 
-def run_suite(out, *arguments, status=0):
-    # A module that hides fpconform shows that the suite does not need it.
+def run_suite(out, *arguments, **options):
+    # In a process, a module that hides fpconform shows that the suite does not need it.
     (out / "fpconform.py").write_text("raise ImportError")
-    command = (sys.executable, "-m", "pytest", "pytest", "-q", *arguments)
-    done = run(*command, cwd=out, status=status)
-    return done.stdout + done.stderr
+    return run_pytest("pytest", *arguments, cwd=out, **options)
 
 
 @pytest.fixture(scope="module")
@@ -24,9 +20,14 @@ def out(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_ml_dtypes_passes_the_whole_default_suite_under_xdist(tmp_path):
     fpconform("generate", "--emit=pytest", "-o", tmp_path)
-    assert "420 passed" in run_suite(tmp_path, "-n2")
+    assert f"\n{generic_cases('exhaustive')} passed" in run_suite(tmp_path, "-n2", process=True)
+
+
+def test_the_suite_and_its_default_backend_need_no_fpconform(out):
+    assert "2 passed" in run_suite(out, process=True)
 
 
 @pytest.mark.parametrize("name", ["right", "typed", "as_list", "other_nan", "scribbles"])
@@ -44,7 +45,7 @@ def test_a_right_backend_passes(out, name):
         ("no_negative_zero", "x in 0x80000000..0xba800000: got 0x0, expected 0x80"),
         ("saturating", "generate with --profile ocp-sat"),
         ("too_short", "returned shape"),
-        ("floats", "returned float32"),
+        ("floats", "returned an array of float32"),
         ("spare_bits", "spare bits"),
     ],
 )
@@ -52,9 +53,11 @@ def test_a_wrong_backend_fails(out, name, message):
     assert message in run_suite(out, "--backend", sample(name), status=1)
 
 
-@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+@pytest.mark.parametrize("workers", [(), slow(("-n2",))])
 def test_a_run_that_checks_nothing_fails(out, workers):
-    output = run_suite(out, workers, "--backend", sample("declines"), status=1)
+    output = run_suite(
+        out, *workers, "--backend", sample("declines"), status=1, process=bool(workers)
+    )
     assert "nothing was checked" in output
 
 

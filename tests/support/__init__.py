@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from fpconform.catalog.selection import Selection
+from fpconform.model.profiles.profile import OCP
 from support.in_process import run_in_process
 
 ROOT = Path(__file__).parents[2]
@@ -39,6 +41,19 @@ def fpconform(*arguments, process=False, status=0, **options):
     return _checked(run_in_process([str(word) for word in arguments], **options), status)
 
 
+def run_pytest(suite, *arguments, process=False, status=0, env=None, **options):
+    """Run a generated pytest suite, in this process unless asked. Returns all that it printed."""
+    words = [str(word) for word in (suite, "-q", "-p", "no:cacheprovider", *arguments)]
+    if process:
+        done = run(sys.executable, "-m", "pytest", *words, status=status, env=env, **options)
+    else:
+        # These plugins act on the whole process, and one collects its garbage several times.
+        words += ["-p", "no:faulthandler", "-p", "no:unraisableexception", "--capture=sys"]
+        env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1, **(env or {})}
+        done = _checked(run_in_process(words, env=env, main=pytest.main, **options), status)
+    return done.stdout + done.stderr
+
+
 def refusal(*arguments, **options):
     """The one line with which fpconform refuses bad input."""
     (line,) = fpconform(*arguments, status=2, **options).stderr.splitlines()
@@ -64,6 +79,28 @@ def llvm_library(name):
     return next((path for path in found if path.is_file()), None) or pytest.skip(f"no lib{name}")
 
 
+def require_mlir_runner():
+    """Skip unless LLVM has all that an MLIR test needs to run on the CPU."""
+    for name in ("mlir-opt", "mlir-runner", "FileCheck"):
+        llvm_tool(name)
+    for name in ("mlir_c_runner_utils", "mlir_apfloat_wrappers"):
+        llvm_library(name)
+
+
+def slow(*values, **options):
+    """One set of a test's parameters that `make test` leaves out."""
+    return pytest.param(*values, marks=pytest.mark.slow, **options)
+
+
+def one_in(step, sets):
+    """Sets of a test's parameters, all but every `step`th of them slow.
+
+    For a grid, choose a step that has no factor in common with the number of its columns.
+    """
+    rows = (each if isinstance(each, tuple) else (each,) for each in sets)
+    return [slow(*row) if place % step else pytest.param(*row) for place, row in enumerate(rows)]
+
+
 def check(backend, *arguments, status=0, **options):
     """Run `fpconform check`. Returns its output, and its JSON report's cases."""
     with tempfile.TemporaryDirectory() as folder:
@@ -77,3 +114,8 @@ def check(backend, *arguments, status=0, **options):
 def sample(name):
     """The name of one of the backends in backends.py."""
     return f"{ROOT / 'tests/support/backends.py'}:{name}"
+
+
+def generic_cases(suite):
+    """How many of a suite's cases belong to no vendor and to no block format."""
+    return sum("." not in case.operation.name for case, _ in Selection((suite,)).cases([OCP]))

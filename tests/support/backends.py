@@ -3,6 +3,7 @@
 import ctypes
 import sys
 import time
+from functools import cache
 
 import ml_dtypes
 import numpy as np
@@ -31,6 +32,15 @@ def scribbles(case, x, **operands):
     answer = right(case, x)
     x[:] = 0
     return answer
+
+
+@cache
+def _compiled(case):
+    return lambda x: right(case, x)
+
+
+def caches(case, x, **operands):
+    return _compiled(case)(x)
 
 
 def _wrong_at(where):

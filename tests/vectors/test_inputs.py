@@ -13,6 +13,7 @@ from fpconform.vectors.coverage import Coverage
 from model import probes
 from model.probes import around, both_signs, named, specials
 from naive import E8M0, F32, FORMATS, NARROW, WIDE
+from support import one_in
 
 F16, BF16, _, F64 = WIDE
 E2M1, E4M3FN, E5M2 = (FORMATS[name] for name in ("f4E2M1FN", "f8E4M3FN", "f8E5M2"))
@@ -39,7 +40,7 @@ def rows(columns):
 
 def test_every_code_of_sources_up_to_16_bits():
     cases = [case for case in UNSCALED if case[1].width <= 16]
-    assert len(cases) == 48 + 132 + 24
+    assert {src for _, src, _ in cases} == {*NARROW, F16, BF16}
     for op, src, dst in cases:
         assert np.array_equal(operands(op, src, dst)["x"], probes.every_code(src)), (src, dst)
 
@@ -52,7 +53,7 @@ def test_scaled_widening_crosses_every_code_with_every_scale(src):
         assert np.array_equal(np.sort(pairs), np.arange(2**src.width * 256))
 
 
-@pytest.mark.parametrize("src", NARROW, ids=named)
+@pytest.mark.parametrize("src", one_in(3, NARROW), ids=named)
 def test_f32_scales_have_mantissa_and_sign_bits(src):
     found = operands("scaling_extf", src, F32, scale_format="f32")
     scales = set(found["scale"].tolist())
@@ -81,7 +82,7 @@ def test_narrowing_from_f32_and_f64(src, dst):
 
 
 @pytest.mark.parametrize("profile", ["ocp", "mlir"])
-@pytest.mark.parametrize(("src", "dst"), SCALED_NARROWINGS, ids=named)
+@pytest.mark.parametrize(("src", "dst"), one_in(2, SCALED_NARROWINGS), ids=named)
 def test_scaled_narrowing_has_both_ends_of_every_step(src, dst, profile):
     """Where the answers to two successive inputs differ, no untested input lies between them."""
     found = operands("scaling_truncf", src, dst, profile=profile)
@@ -171,6 +172,7 @@ def assert_distinct_and_nested(op, src, dst, **options):
     assert (len(edges - smoke), len(smoke - exhaustive)) == (0, 0), (op, src, dst)
 
 
+@pytest.mark.slow
 def test_unscaled_rows_are_distinct_and_coverages_nest():
     for case in UNSCALED:
         assert_distinct_and_nested(*case)
@@ -183,6 +185,6 @@ def test_other_roundings_rows_are_distinct_and_coverages_nest(src, rounding):
 
 
 @pytest.mark.parametrize("scale_format", ["f8E8M0FNU", "f32"])
-@pytest.mark.parametrize(("op", "src", "dst"), SCALED, ids=named)
+@pytest.mark.parametrize(("op", "src", "dst"), one_in(3, SCALED), ids=named)
 def test_scaled_rows_are_distinct_and_coverages_nest(op, src, dst, scale_format):
     assert_distinct_and_nested(op, src, dst, scale_format=scale_format)

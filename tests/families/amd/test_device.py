@@ -11,7 +11,7 @@ import pytest
 
 from fpconform.catalog.registry import find_case
 from naive import amd as lanes
-from support import ROOT, fpconform, llvm_tool, run, tool
+from support import ROOT, fpconform, llvm_tool, one_in, run, tool
 
 MOCK = ROOT / "tests/families/amd/mock_hip"
 STRICT = "-O2 -Wall -Wextra -Werror"
@@ -67,7 +67,7 @@ def test_it_is_written_only_with_amd_cases(tmp_path):
     assert "amdgpu" not in (tmp_path / "c/Makefile").read_text()
 
 
-@pytest.mark.parametrize("chip", [*lanes.CHIPS, "gfx1201", "gfx90a"])
+@pytest.mark.parametrize("chip", one_in(6, [*lanes.CHIPS, "gfx1201", "gfx90a"]))
 def test_each_kernel_is_its_instruction_after_the_mode_is_set(suite, chip):
     text = assembly(suite, chip).read_text()
     bodies = dict(re.findall(r"^(\w+_i\d+):.*?\n(.*?)\.end_amdhsa_kernel", text, re.M | re.S))
@@ -160,7 +160,7 @@ class Device:
         return self.library.fpconform_backend(*arguments), out
 
 
-@pytest.mark.parametrize("chip", lanes.CHIPS)
+@pytest.mark.parametrize("chip", one_in(4, lanes.CHIPS))
 def test_every_operand_reaches_its_builtin_and_every_result_comes_back(
     suite, rocm, chip, monkeypatch
 ):
@@ -217,6 +217,7 @@ def harness(suite, pattern, status, **environment):
     return run(suite / "build/harness", pattern, status=status, env=environment, cwd=suite)
 
 
+@pytest.mark.slow
 def test_make_runs_the_cases_of_the_chip_that_is_present(checked):
     assert "Cases: 4 passed, 0 failed, 8 unsupported, 0 errors." in checked.stdout
     assert checked.stderr == "GPU: Mock (gfx1250)\n"
@@ -226,6 +227,7 @@ def test_make_asks_for_the_chip(suite):
     assert "CHIP=gfx950" in make(suite, "check-amdgpu", status=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("checked")
 def test_the_failure_of_any_hip_call_is_an_error_and_leaks_nothing(suite):
     calls = (
@@ -238,6 +240,7 @@ def test_the_failure_of_any_hip_call_is_an_error_and_leaks_nothing(suite):
         assert "leaked" not in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("checked")
 @pytest.mark.parametrize(
     ("pattern", "environment", "message"),

@@ -1,7 +1,6 @@
 """Faults planted in the lane-by-lane implementation are caught wherever they apply."""
 
 import json
-import sys
 from fractions import Fraction
 
 import pytest
@@ -12,7 +11,7 @@ from fpconform.check.compare import run_table
 from fpconform.check.results import Status
 from fpconform.vectors.coverage import Coverage
 from naive import amd as lanes
-from support import ROOT, fpconform, run
+from support import ROOT, fpconform, run_pytest, slow
 
 
 class NibbleOrder(lanes.Instruction):
@@ -94,29 +93,31 @@ class ConcatenatedHalves(lanes.Instruction):
         return lanes.field(x, self.src.width, element)
 
 
-# The number of cases below in which each fault must be caught.
+ACROSS_WAVE = {"scaled_ext_packed8", "scaled_ext_packed16"}
+OF_32 = {"scaled_ext_packed32", "packed_scaled_trunc32", "packed_scaled_stoch_round32"}
+# The operations in which each fault must be caught.
 FAULTS = {
-    NibbleOrder: 16,
-    SwappedIndices: 52,
-    ClobberedOld: 12,
-    WrongScaleByte: 28,
-    OwnScaleLane: 28,
-    NeighbouringScaleLane: 28,
-    ScaleMantissaUsed: 15,
-    LowSeedBits: 5,
-    ConcatenatedHalves: 1,
+    NibbleOrder: {"scaled_ext_packed", "packed_scaled_trunc", "scaled_ext_packed8"},
+    ClobberedOld: {"packed_trunc_2xfp8", "packed_stoch_round_fp8", "packed_scaled_trunc"},
+    SwappedIndices: {op.removeprefix("amdgpu.") for op in lanes.COUNTS} - OF_32,
+    WrongScaleByte: ACROSS_WAVE,
+    OwnScaleLane: ACROSS_WAVE,
+    NeighbouringScaleLane: ACROSS_WAVE,
+    ScaleMantissaUsed: {"scaled_ext_packed", "packed_scaled_trunc", *OF_32},
+    LowSeedBits: {"packed_stoch_round_fp8", "packed_scaled_stoch_round32"},
+    ConcatenatedHalves: {"packed_scaled_trunc32"},
 }
 
 
-@pytest.fixture(scope="module")
-def tables():
-    """Every operation and index, with one format of each width."""
+@pytest.fixture(scope="module", params=["index 0", slow("every index")])
+def tables(request):
+    """Every operation, with one format of each width."""
     types = {"f32", "f8E4M3FN", "f6E2M3FN", "f4E2M1FN"}
     chips = {each: chip for chip in ("gfx1250", "gfx950") for each in lanes.instructions(chip)}
     return [
         build_table(find_case(op, src, dst, chip, None, None, index), Coverage.SMOKE)
         for (op, src, dst, index), chip in chips.items()
-        if {src, dst} <= types
+        if {src, dst} <= types and (index == 0 or request.param == "every index")
     ]
 
 
@@ -139,9 +140,10 @@ def test_a_fault_fails_every_case_that_it_applies_to(fault, tables, monkeypatch)
         formats = naive.FORMATS[names.src], naive.FORMATS[names.dst]
         return fault(names.op, *formats, names.profile, names.index).applies()
 
-    found = statuses(fault, [table for table in tables if applies(table.case.names)])
+    touched = [table for table in tables if applies(table.case.names)]
+    found = statuses(fault, touched)
     assert found == dict.fromkeys(found, Status.FAIL)
-    assert len(found) == FAULTS[fault]
+    assert {table.case.names.op.removeprefix("amdgpu.") for table in touched} == FAULTS[fault]
 
 
 BACKENDS = """
@@ -176,12 +178,12 @@ def test_the_check_command(name, status, backends, tmp_path):
         assert case["status"] == ("fail" if faulty else "pass"), case["id"]
 
 
+@pytest.mark.slow
 def test_the_generated_pytest_suite(backends, tmp_path):
     fpconform("generate", *SELECT, "--emit", "pytest", "-o", tmp_path / "out")
     ids = [case["id"] for case in json.loads((tmp_path / "out/manifest.json").read_text())["cases"]]
     faulty = sum(each.endswith("-i1") for each in ids)
-    command = (sys.executable, "-m", "pytest", "-q", tmp_path / "out/pytest", "--backend")
-    options = {"env": ENVIRONMENT, "cwd": tmp_path}
-    assert f"\n{len(ids)} passed" in run(*command, f"{backends}:right", **options).stdout
-    wrong = run(*command, f"{backends}:wrong", status=1, **options).stdout
+    suite = tmp_path / "out/pytest"
+    assert f"\n{len(ids)} passed" in run_pytest(suite, "--backend", f"{backends}:right")
+    wrong = run_pytest(suite, "--backend", f"{backends}:wrong", status=1)
     assert f"\n{faulty} failed, {len(ids) - faulty} passed" in wrong

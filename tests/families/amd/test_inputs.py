@@ -10,6 +10,7 @@ from fpconform.catalog.registry import build_table, find_case
 from fpconform.vectors.coverage import Coverage
 from naive import FORMATS, NAN, decode
 from naive import amd as lanes
+from support import one_in
 
 CASES = [(chip, *each) for chip in lanes.CHIPS for each in lanes.instructions(chip)]
 
@@ -120,7 +121,7 @@ def check_narrowing(instruction, table, scales):
         assert (np.diff(np.sort(old, axis=1), axis=1) != 0).all()
 
 
-@pytest.mark.parametrize(("chip", "op", "src", "dst", "index"), CASES)
+@pytest.mark.parametrize(("chip", "op", "src", "dst", "index"), one_in(7, CASES))
 def test_every_code_meets_every_scale_and_position(chip, op, src, dst, index):
     instruction = lanes.Instruction(op, FORMATS[src], FORMATS[dst], chip, index)
     table = build_table(find_case(op, src, dst, chip, None, None, index), Coverage.EXHAUSTIVE)

@@ -8,9 +8,8 @@ import pytest
 from fpconform.catalog.selection import Selection
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.render.generate import Generation
-from fpconform.render.generate import generate as command
 from fpconform.render.lit.suite import MlirSuite
-from support import LLVM_BIN, llvm_tool, run, tool
+from support import LLVM_BIN, fpconform, llvm_tool, run, tool
 
 # What LLVM 22 gets right, and one test of each thing that it gets wrong.
 PASSING = [
@@ -56,14 +55,13 @@ def amd_tests(*baselines, **selection):
 
 
 def generate(folder, selection):
-    arguments = [*selection.split(), "--emit", "mlir", "-j1", "-o", str(folder)]
-    assert command.main(arguments, standalone_mode=False) == 0
+    fpconform("generate", *selection.split(), "--emit=mlir", "-o", folder)
     return folder / "mlir"
 
 
 def lit(suite, names, status, llvm=LLVM_BIN):
     """Each test's verdict and output, and then all that lit printed."""
-    for name in ("mlir-opt", "mlir-translate", "llc"):
+    for name in ("mlir-opt", "mlir-translate", "llc", "FileCheck"):
         llvm_tool(name)
     paths = [suite / f"amdgpu/{name}.mlir" for name in names]
     program = [sys.executable, "-c", "import lit.main; lit.main.main()", "-v", "-j2"]
@@ -83,6 +81,7 @@ def everything():
     return amd_tests("builtin")
 
 
+@pytest.mark.slow
 def test_a_slice_passes_and_counts_as_checked(smoke):
     verdicts, _, output = lit(smoke, [*PASSING, "syntax/scaled_ext_packed8-draft"], status=0)
     assert verdicts.pop("syntax/scaled_ext_packed8-draft") == "UNSUPPORTED"
@@ -96,6 +95,7 @@ def test_the_faults_of_llvm_22_fail(smoke):
     assert [name for name, sign in FAULTS.items() if sign not in outputs[name]] == []
 
 
+@pytest.mark.slow
 def test_the_builtin_baseline_makes_them_expected(tmp_path):
     suite = generate(tmp_path, "--suite smoke --baseline builtin")
     verdicts, _, _ = lit(suite, [*FAULTS, PASSING[0]], status=0)
@@ -115,6 +115,7 @@ def test_the_baseline_names_only_tests_that_exist(everything):
     assert names == {name for name, text in everything.items() if "// XFAIL: *" in text}
 
 
+@pytest.mark.slow
 def test_a_changed_expectation_fails(smoke):
     changes = [
         ("assembly/scaled_ext_packed-gfx950", "op_sel:[1,0,0]", "op_sel:[0,1,0]"),
@@ -138,6 +139,7 @@ def test_a_changed_expectation_fails(smoke):
     assert lit(smoke, names, status=1)[0] == dict.fromkeys(names, "FAIL")
 
 
+@pytest.mark.slow
 def test_an_operation_that_llvm_lacks_is_unsupported(smoke):
     text = (smoke / "amdgpu/syntax/scaled_ext_packed8-matrix.mlir").read_text()
     (smoke / "amdgpu/newer.mlir").write_text(text.replace("_matrix", "_tensor"))

@@ -13,6 +13,7 @@ from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.coverage import Coverage
 from naive import FORMATS, NAN, UNSPECIFIED, decode
 from naive import amd as lanes
+from support import one_in
 
 RESULTS_PER_SAMPLE = 512
 
@@ -89,7 +90,7 @@ def test_the_default_suite_holds_every_instruction_of_every_chip_and_no_other():
     assert sorted(found) == sorted(wanted)
 
 
-@pytest.mark.parametrize("profile", lanes.PROFILES)
+@pytest.mark.parametrize("profile", one_in(4, lanes.PROFILES))
 def test_packed_operations_on_suite_rows_and_random_words(profile):
     for case in packed_cases(profile):
         operands = build_table(case, Coverage.SMOKE).operands
@@ -97,6 +98,7 @@ def test_packed_operations_on_suite_rows_and_random_words(profile):
         assert_packed_agrees(case, random_words(case))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("profile", lanes.CHIPS)
 def test_packed_operations_on_rows_of_the_exhaustive_suite(profile):
     for case in packed_cases(profile):
@@ -121,7 +123,7 @@ def elementwise_answer(names, x, scale=127, seed=None):
     return convert(names.profile, src, dst, x, scale)
 
 
-@pytest.mark.parametrize("profile", lanes.PROFILES)
+@pytest.mark.parametrize("profile", one_in(5, lanes.PROFILES))
 def test_arith_operations_under_chip_profiles(profile):
     options = {"suite": ("edges",), "profile": (profile,)}
     selected = Selection(op=("*f",), **options).cases([])

@@ -16,9 +16,10 @@ from model.probes import named
 from naive import F32, FORMATS
 from naive import blocks as naive_blocks
 from naive.blocks import E2M1, E4M3, ELEMENTS, RULES, WIDE, largest, scale_exponent, split
+from support import one_in
 
-pairs = pytest.mark.parametrize(("wide", "element"), list(product(WIDE, ELEMENTS)), ids=named)
-wides = pytest.mark.parametrize("wide", WIDE, ids=named)
+pairs = pytest.mark.parametrize(("wide", "element"), one_in(7, product(WIDE, ELEMENTS)), ids=named)
+wides = pytest.mark.parametrize("wide", one_in(3, WIDE), ids=named)
 REDUCTIONS = [*(f"mx.scale.{rule}" for rule in RULES), "nvfp4.scale", "nvfp4.tensor_scale"]
 
 

@@ -14,9 +14,10 @@ from model.probes import in_naive_terms, named, random_codes, seeded, unsigned
 from naive import E8M0, F32
 from naive import blocks as naive_blocks
 from naive.blocks import E2M1, E4M3, ELEMENTS, RULES, WIDE
+from support import one_in
 
-pairs = pytest.mark.parametrize(("wide", "element"), list(product(WIDE, ELEMENTS)), ids=named)
-wides = pytest.mark.parametrize("wide", WIDE, ids=named)
+pairs = pytest.mark.parametrize(("wide", "element"), one_in(7, product(WIDE, ELEMENTS)), ids=named)
+wides = pytest.mark.parametrize("wide", one_in(3, WIDE), ids=named)
 
 
 def suite_rows(op, src, dst, most):

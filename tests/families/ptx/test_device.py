@@ -83,6 +83,7 @@ def test_the_model_has_the_forms_that_ptxas_takes(nvcc, tmp_path, architecture, 
     assert set(lines) == set(names)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("architecture", "names"), [("sm_90", SM_89), ("sm_100a", SM_100A)])
 def test_each_kernel_is_its_instruction(suite, nvcc, architecture, names):
     (path,) = built(suite, nvcc, architecture)[0].glob("*.ptx")
@@ -107,6 +108,7 @@ def test_each_kernel_is_its_instruction(suite, nvcc, architecture, names):
         assert re.search(rf"st\.global\.\w+\s+\[%\w+\], {result};", body)
 
 
+@pytest.mark.slow
 def test_without_a_gpu_every_case_is_an_error(suite, nvcc):
     _, done = built(suite, nvcc, "sm_100a")
     assert done.returncode == 2
@@ -131,31 +133,36 @@ def mocked(suite, nvcc):
     return start
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("capability", "passes"), [(89, 16), (100, 46)])
 def test_each_case_reaches_its_kernel_or_is_declined(suite, mocked, capability, passes):
     environment = {"MOCK_GPU": capability, "MOCK_LIBRARY": suite / "mock.so"}
     environment["PYTHONPATH"] = ROOT / "tests"
-    _, cases = check(f"{MOCK / 'launches.py'}:backend", *EVERY_CASE, env=environment)
+    _, cases = check(f"{MOCK / 'launches.py'}:backend", *EVERY_CASE, env=environment, process=True)
     statuses = sorted(each["status"] for each in cases)
     assert statuses == ["pass"] * passes + ["unsupported"] * (46 - passes)
 
 
+@pytest.mark.slow
 def test_the_cuda_runner_reaches_the_same_kernels(suite, mocked):
     environment = {"MOCK_LIBRARY": suite / "mock.so", "PYTHONPATH": ROOT / "tests"}
-    _, cases = check(f"{MOCK / 'launches.py'}:runner", *EVERY_CASE, env=environment)
+    _, cases = check(f"{MOCK / 'launches.py'}:runner", *EVERY_CASE, env=environment, process=True)
     assert [each["status"] for each in cases] == ["pass"] * 46
 
 
+@pytest.mark.slow
 def test_only_a_kernel_that_writes_its_results_passes(mocked):
     done = mocked("*-cuda-sat-*", 3)
     assert totals(done.stdout)[:4] == (1, 3, 19, 8)
     assert done.stderr == "GPU: Mock (sm_90)\n"
 
 
+@pytest.mark.slow
 def test_an_old_gpu_never_passes(mocked):
     assert "Nothing was checked." in mocked("*", 3, MOCK_GPU=86).stdout
 
 
+@pytest.mark.slow
 def test_the_failure_of_any_cuda_call_is_an_error_and_leaks_nothing(mocked):
     calls = (
         "GetDeviceProperties Malloc Malloc Memcpy Memcpy LaunchKernel DeviceSynchronize "
@@ -193,6 +200,7 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
 """
 
 
+@pytest.mark.slow
 def test_the_harness_reads_partly_used_words(suite, nvcc):
     (suite / "pairs.c").write_text(PAIRS)
     objects = built(suite, nvcc, "sm_100a")[0].glob("objects/*.o")

@@ -1,7 +1,5 @@
 """The ptx.* operations against a plain implementation, right and with planted faults."""
 
-import sys
-
 import numpy as np
 import pytest
 
@@ -12,7 +10,7 @@ from fpconform.vectors.inputs import element_inputs
 from naive import FORMATS, NAN
 from naive import ptx as naive_ptx
 from naive.ptx import SM_100A, WIDTHS, case_of
-from support import ROOT, check, fpconform, run
+from support import ROOT, check, fpconform, run_pytest, slow
 
 BACKENDS = ROOT / "tests/naive/ptx.py"
 IMPORTS = {"PYTHONPATH": ROOT / "tests"}
@@ -72,8 +70,8 @@ def test_what_ptx_lacks_is_refused(op, dst, options, message):
 @pytest.mark.parametrize(
     ("fault", "shows"),
     [
-        ("swapped_halves", lambda op, dst: True),
-        ("no_saturation", lambda op, dst: dst.startswith("f8")),
+        slow("swapped_halves", lambda op, dst: True),
+        slow("no_saturation", lambda op, dst: dst.startswith("f8")),
         ("relu_ignored", lambda op, dst: op == "ptx.cvt.relu"),
         ("fp6_without_gaps", lambda op, dst: dst.startswith("f6")),
     ],
@@ -108,10 +106,9 @@ def suite(tmp_path_factory):
 )
 def test_the_pytest_form_and_check_read_partly_used_words(suite, fault, outcome):
     backend, spare = f"{BACKENDS}:{fault}", outcome == "spare bits"
-    command = (sys.executable, "-m", "pytest", "pytest", "-q", "--backend", backend)
     only = ["-k", "f32-f6E2M3FN"] if spare else []
-    done = run(*command, *only, cwd=suite, env=IMPORTS, status=int(fault != "right"))
-    assert outcome in done.stdout
+    status = int(fault != "right")
+    assert outcome in run_pytest(suite / "pytest", "--backend", backend, *only, status=status)
     if spare:
         output, _ = check(backend, *EDGES, "--dst=f6E2M3FN", status=3, env=IMPORTS)
         assert "spare bits" in output

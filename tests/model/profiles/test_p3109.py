@@ -10,6 +10,7 @@ from model import probes
 from model.probes import every_code, in_naive_terms, named
 from naive import F32, INF, NAN, ROUNDINGS, UNSPECIFIED, WIDE
 from support import fpconform as command
+from support import one_in
 
 MODES = ("p3109-draft", "p3109-draft-satfinite", "p3109-draft-satpropagate")
 FORMATS = [
@@ -51,7 +52,7 @@ def test_the_family_is_complete():
     assert len(DRAFT) == 66
 
 
-@pytest.mark.parametrize("format", FORMATS, ids=named)
+@pytest.mark.parametrize("format", one_in(5, FORMATS), ids=named)
 def test_every_code_and_boundary(format):
     for wide in (WIDE[0], WIDE[3]):
         probes.assert_equals_naive(

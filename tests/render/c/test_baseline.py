@@ -103,6 +103,7 @@ def test_an_error_entry_accepts_an_error_and_nothing_else(harness):
     assert f"ERROR {FP8}" in harness("error", 3, "--sweep", FP8)
 
 
+@pytest.mark.slow
 def test_baselines_written_by_check_work_in_the_harness(suite, tmp_path):
     (suite / "faulty.c").write_text(FAULTY)
     make(suite, "shared", "BACKEND=faulty.c", f"BUILD={tmp_path}")

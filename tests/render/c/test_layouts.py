@@ -89,8 +89,9 @@ def random_table(name, layout, matches=tuple(Match)):
     other[match != Match.EITHER] = 0
     case = SimpleNamespace(
         names=CaseNames(name, *[""] * 6, 0),
+        for_backend=SimpleNamespace(saturates=False),
         layout=layout,
-        operation=None,
+        operation=SimpleNamespace(is_elementwise=False),
         source=layout.result_format,
         target=layout.result_format,
     )
@@ -129,7 +130,7 @@ def build_harness(folder, tables):
         for name, content in files.items():
             (folder / name).write_bytes(content)
     (folder / "c/lookup.c").write_text(LOOKUP)
-    flags = f"CFLAGS={sanitizers('gcc')}"
+    flags = f"CFLAGS={sanitizers('gcc')} -O0"
     make = [tool("make"), "-j2", "-C", folder / "c"]
     run(*make, "harness", "BACKEND=lookup.c", f"CC={tool('gcc')}", flags)
 

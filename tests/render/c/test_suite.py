@@ -8,7 +8,7 @@ import pytest
 
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.vectors.coverage import Coverage
-from support import run, tool
+from support import run, slow, tool
 from support.c import STRICT, compiler, generate, make, sanitizers, totals
 
 FP8 = "truncf-f32-f8E4M3FN-ocp-nearest_even"
@@ -92,6 +92,7 @@ def table():
     return build_table(find_case("truncf", "f32", "f8E4M3FN"), Coverage.EXHAUSTIVE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "profile"), [("gcc", "ocp"), ("clang", "ocp-sat")])
 def test_example_is_clean_and_right_on_every_operation_and_format(name, profile, tmp_path):
     operations = [f"--op={op}" for op in GENERIC]
@@ -104,7 +105,7 @@ def test_example_is_clean_and_right_on_every_operation_and_format(name, profile,
     assert "runtime error" not in done.stderr
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("level", ["-O0", slow("-O2")])
 @pytest.mark.parametrize("name", ["gcc", "clang"])
 def test_core_is_freestanding(suite, tmp_path, name, level):
     cc = compiler(name)
@@ -116,6 +117,7 @@ def test_core_is_freestanding(suite, tmp_path, name, level):
     assert run(tool("nm"), "-u", tmp_path / "core.o").stdout == ""
 
 
+@pytest.mark.slow
 def test_backends_in_cxx_objects_and_libraries(suite, tmp_path):
     build = f"BUILD={tmp_path}"
     assert totals(make(suite, "shared", "check", build).stdout)[:4] == (6, 0, 0, 0)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import fpconform
-from support import run
+from support import run, slow
 from support.c import (
     FP4,
     FP8,
@@ -63,7 +63,7 @@ def sweep(suite):
     return lambda fault, status, *arguments: start(fault, status, "--sweep", *arguments)
 
 
-@pytest.mark.parametrize("name", ["gcc", "clang"])
+@pytest.mark.parametrize("name", ["gcc", slow("clang")])
 def test_example_is_right_on_every_input_at_three_scales(name, tmp_path):
     flags = sanitizers(name) if name == "clang" else "-ffreestanding -DFPCONFORM_SWEEP_ROWS=64"
     targets = ["f4E2M1FN", "f6E3M2FN", "f8E5M2", "f8E4M3FNUZ", "f8E8M0FNU"]
@@ -151,6 +151,7 @@ def test_a_damaged_step_table_is_an_error(suite, sweep, tmp_path):
     assert f"{path}: wrong checksum" in sweep("none", 2, "--data", data, FP8)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("sweep")
 def test_a_terminal_gets_a_bar_that_is_then_erased(suite):
     ours, theirs = pty.openpty()
@@ -166,6 +167,7 @@ def test_a_terminal_gets_a_bar_that_is_then_erased(suite):
     assert shown.endswith(b"\r\x1b[K")
 
 
+@pytest.mark.slow
 def test_every_f32(tmp_path):
     suite = generate(tmp_path, "--suite=smoke", "--op=truncf", "--src=f32", "--dst=f4E2M1FN")
     (suite / "quick.c").write_text(QUICK)

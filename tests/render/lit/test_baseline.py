@@ -8,9 +8,8 @@ import pytest
 
 from fpconform.baseline import Key, baseline_text, read_baselines
 from fpconform.harness.known import Known
-from fpconform.render.generate import generate as command
 from fpconform_runners.frameworks import baseline_path
-from support import LLVM_BIN, check, fpconform, llvm_tool, run
+from support import LLVM_BIN, check, fpconform, require_mlir_runner, run, slow
 
 ENVIRONMENT = {"FPCONFORM_LLVM_BIN": LLVM_BIN}
 WIDEN = ["--op", "extf", "--src", "f8E8M0FNU", "--dst", "f32"]
@@ -20,12 +19,12 @@ KEYS = [Key(CASE, route, "exhaustive") for route in ("main", "fold")]
 
 def lit(folder, selection, baseline, *options, status=0):
     """Generate the suite and run it. Returns lit's output, and each test's verdict."""
-    llvm_tool("mlir-opt")
+    require_mlir_runner()
     if isinstance(baseline, dict):
         (folder / "known.toml").write_text(baseline_text(baseline))
         baseline = folder / "known.toml"
-    words = [*selection, *options, "--emit=mlir", f"--baseline={baseline}", "-j1"]
-    assert command.main([*words, "-o", str(folder / "out")], standalone_mode=False) == 0
+    words = [*selection, *options, "--emit=mlir", f"--baseline={baseline}"]
+    fpconform("generate", *words, "-o", folder / "out")
     program = [sys.executable, "-c", "import lit.main; lit.main.main()"]
     done = run(*program, "-v", "-j2", folder / "out/mlir", status=status, env=ENVIRONMENT)
     found = re.findall(r"^([A-Z]+): fpconform :: (\w+/\w+)", done.stdout, re.MULTILINE)
@@ -37,9 +36,10 @@ def built_in():
     return {key: known[key] for key in KEYS}
 
 
+@pytest.mark.slow
 def test_a_baseline_from_check_makes_lit_green(tmp_path):
     """expand cannot run the conversion, and its folding test fails all the same."""
-    llvm_tool("mlir-opt")
+    require_mlir_runner()
     selection = [*WIDEN, "--op", "convert", "--dst", "f8E5M2"]
     path = tmp_path / "written.toml"
     options = ("--write-baseline", path)
@@ -53,7 +53,7 @@ def test_a_baseline_from_check_makes_lit_green(tmp_path):
     }
 
 
-@pytest.mark.parametrize("pipeline", ["apfloat", "expand"])
+@pytest.mark.parametrize("pipeline", ["apfloat", slow("expand")])
 def test_the_built_in_baseline_makes_lit_green(tmp_path, pipeline):
     selection = ["--suite=smoke", "--op=*truncf", "--src=f32", "--dst=f4E2M1FN"]
     _, verdicts = lit(tmp_path, selection, "builtin", f"--pipeline={pipeline}")
@@ -64,9 +64,10 @@ def test_the_built_in_baseline_makes_lit_green(tmp_path, pipeline):
     }
 
 
+@pytest.mark.slow
 def test_a_wrong_nan_has_the_digest_that_check_gives_it(tmp_path):
     """Ignoring the rounding mode makes large values NaN, where they should be the maximum."""
-    llvm_tool("mlir-opt")
+    require_mlir_runner()
     selection = ["--op=truncf", "--src=f32", "--dst=f8E4M3FN", "--rounding=toward_zero"]
     selection.append("--suite=smoke")
     path = tmp_path / "written.toml"
@@ -80,10 +81,10 @@ def test_a_wrong_nan_has_the_digest_that_check_gives_it(tmp_path):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda known: None,
+        slow(lambda known: None),
         lambda known: replace(known, digest=known.digest ^ 1),
-        lambda known: replace(known, wrong=known.wrong + 1),
-        lambda known: Known(known.reason, error=True),
+        slow(lambda known: replace(known, wrong=known.wrong + 1)),
+        slow(lambda known: Known(known.reason, error=True)),
     ],
     ids=["removed", "digest", "count", "error"],
 )
@@ -93,6 +94,7 @@ def test_an_entry_removed_or_altered_fails(tmp_path, change):
     assert verdicts == {"execute/extf": "FAIL", "fold/extf": "FAIL"}
 
 
+@pytest.mark.slow
 def test_a_fixed_fault_fails(tmp_path):
     """Entries that say that E4M3FN widens wrongly, as it does not."""
     case = CASE.replace("f8E8M0FNU", "f8E4M3FN")
@@ -104,6 +106,7 @@ def test_a_fixed_fault_fails(tmp_path):
     assert "wrong 0" in output
 
 
+@pytest.mark.slow
 def test_a_known_error_holds_but_checks_nothing(tmp_path):
     failing = "--pipeline=-transform-interpreter"  # There is no script for it to run.
     known = {**built_in(), KEYS[0]: Known("it stops", error=True)}
@@ -112,6 +115,7 @@ def test_a_known_error_holds_but_checks_nothing(tmp_path):
     assert "nothing was checked with the pipeline" in output
 
 
+@pytest.mark.slow
 def test_a_reason_stays_text(tmp_path):
     reason = "a\n// RUN: false\n// XFAIL: *\r// CHECK: no {{x}} %s END.\n// Cannot run: é \\"
     known = {key: replace(each, reason=reason) for key, each in built_in().items()}

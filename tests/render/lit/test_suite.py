@@ -8,24 +8,21 @@ import pytest
 
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.render.forms import Options
-from fpconform.render.generate import generate as command
 from fpconform.render.lit.suite import MlirSuite
 from fpconform.vectors.coverage import Coverage
-from support import LLVM_BIN, llvm_tool, refusal, run, tool
+from support import LLVM_BIN, fpconform, llvm_tool, refusal, require_mlir_runner, run, slow, tool
 
 WIDEN_FP4 = "--op extf --src f4E2M1FN --dst f32"
 WIDEN_FP8 = "--op extf --src f8E4M3FN --dst f32"
 
 
 def generate(folder, selection, pipeline="apfloat"):
-    arguments = [*selection.split(), "--emit", "mlir", f"--pipeline={pipeline}", "-j1"]
-    # In this process, since starting Python would take longer than lit does.
-    assert command.main([*arguments, "-o", str(folder)], standalone_mode=False) == 0
+    fpconform("generate", *selection.split(), "--emit=mlir", f"--pipeline={pipeline}", "-o", folder)
     return folder / "mlir"
 
 
 def lit(*arguments, status=0, llvm=LLVM_BIN, env=None, program=None):
-    llvm_tool("mlir-opt")
+    require_mlir_runner()
     words = [program] if program else [sys.executable, "-c", "import lit.main; lit.main.main()"]
     environment = {"FPCONFORM_LLVM_BIN": llvm, **(env or {})}
     done = run(*words, "-v", "-j2", *arguments, status=status, env=environment)
@@ -60,8 +57,8 @@ def script(path, body):
     ("selection", "checked"),
     [
         ("--op truncf --src f16 --dst f8E4M3FN", 65536),
-        ("--op convert --src f8E4M3FN --dst f8E5M2", 256),
-        ("--op convert --src f8E5M2FNUZ --dst f8E5M2", 256),
+        slow("--op convert --src f8E4M3FN --dst f8E5M2", 256),
+        slow("--op convert --src f8E5M2FNUZ --dst f8E5M2", 256),
     ],
 )
 def test_a_right_pipeline_passes(tmp_path, selection, checked):
@@ -82,6 +79,7 @@ def test_one_flipped_bit_fails(tmp_path):
     assert "@from_0x3_to_0x3fc00000" in output
 
 
+@pytest.mark.slow
 def test_not_folding_fails(tmp_path):
     suite = generate(tmp_path, WIDEN_FP4)
     edit(suite / "fold", " -canonicalize", "")
@@ -102,12 +100,12 @@ def test_not_folding_fails(tmp_path):
                 "x 0x80000000: got 0x0, expected 0x8",
             ],
         ),
-        (
+        slow(
             "expand",
             "--op extf --src f8E8M0FNU --dst f32",
             ["x 0x00: got 0x00000000, expected 0x00400000"],
         ),
-        (
+        slow(
             "apfloat",
             "--op extf --op scaling_extf --src f8E8M0FNU --dst f32",
             [
@@ -117,12 +115,12 @@ def test_not_folding_fails(tmp_path):
                 "@from_0xff_to_nan",
             ],
         ),
-        (
+        slow(
             "apfloat",
             "--op truncf --src f32 --dst f4E2M1FN --dst f6E2M3FN",
             ["x 0x7f800000: got 0x0, expected 0x7", "x 0xff800000: got 0x20, expected 0x3f"],
         ),
-        (
+        slow(
             "apfloat",
             "--op truncf --src f32 --dst f8E5M2 --rounding toward_zero",
             ["got 0x01, expected 0x00"],  # The attribute is ignored.
@@ -138,13 +136,15 @@ def test_faults_of_llvm_22_are_shown(tmp_path, pipeline, selection, faults):
     ("pipeline", "selection", "reason"),
     [
         ("expand", WIDEN_FP8, "the pipeline does not lower arith.extf"),
-        ("apfloat", "--op extf --src f8E5M2 --dst f64", "the pipeline makes invalid IR"),
-        ("apfloat", "--op extf --src binary8p4se --dst f32", "MLIR has no type for binary8p4se"),
+        slow("apfloat", "--op extf --src f8E5M2 --dst f64", "the pipeline makes invalid IR"),
+        slow(
+            "apfloat", "--op extf --src binary8p4se --dst f32", "MLIR has no type for binary8p4se"
+        ),
         ("-no-such-pass", WIDEN_FP4, "mlir-opt has no -no-such-pass"),
-        ("builtin.module(no-such-pass)", WIDEN_FP4, "mlir-opt has no pass no-such-pass"),
-        ("-arith-expand=include-f3=true", WIDEN_FP4, "the pass has no option include-f3"),
-        ("apfloat", f"{WIDEN_FP4} --rounding upward", "arith.extf takes no rounding mode"),
-        (
+        slow("builtin.module(no-such-pass)", WIDEN_FP4, "mlir-opt has no pass no-such-pass"),
+        slow("-arith-expand=include-f3=true", WIDEN_FP4, "the pass has no option include-f3"),
+        slow("apfloat", f"{WIDEN_FP4} --rounding upward", "arith.extf takes no rounding mode"),
+        slow(
             "apfloat",
             "--op truncf --src f32 --dst f4E2M1FN --rounding stochastic",
             "the arith dialect has no stochastic rounding",
@@ -158,6 +158,7 @@ def test_unsupported_has_a_reason_and_is_no_pass(tmp_path, pipeline, selection, 
     assert "error: nothing was checked" in output
 
 
+@pytest.mark.slow
 def test_formats_that_llvm_lacks_are_unsupported(tmp_path):
     own = tmp_path / "tf32.toml"  # MLIR has a type of this name, and it is another.
     own.write_text('exponent_bits = 3\nmantissa_bits = 2\nbias = 3\nspecials = "none"\n')
@@ -171,11 +172,12 @@ def test_formats_that_llvm_lacks_are_unsupported(tmp_path):
 def test_operations_that_mlir_lacks_leave_no_suite(tmp_path):
     selection = ["--suite=smoke", "--op=mx.quantize", "-o", str(tmp_path)]
     assert "has no MLIR test" in refusal("generate", *selection, "--emit=mlir")
-    assert command.main([*selection, "--emit=mlir,npz", "-j1"], standalone_mode=False) == 0
+    fpconform("generate", *selection, "--emit=mlir,npz")
     assert list(tmp_path.glob("vectors/*.npz"))
     assert not (tmp_path / "mlir").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", [None, "lit-22"])
 def test_only_the_tests_that_ran_count_as_checked(tmp_path, program):
     program = program and tool(program)
@@ -190,8 +192,8 @@ def test_only_the_tests_that_ran_count_as_checked(tmp_path, program):
 @pytest.mark.parametrize(
     ("old", "new", "verdict", "text"),
     [
-        ("f4E2M1FN", "f4E1M2FN", "UNSUPPORTED", "mlir-opt has no type f4E1M2FN"),
-        ("arith.extf", "arith.widen", "UNSUPPORTED", "mlir-opt has no operation arith.widen"),
+        slow("f4E2M1FN", "f4E1M2FN", "UNSUPPORTED", "mlir-opt has no type f4E1M2FN"),
+        slow("arith.extf", "arith.widen", "UNSUPPORTED", "mlir-opt has no operation arith.widen"),
         ("return %bits", "return %lost", "FAIL", "undeclared SSA value"),
     ],
 )
@@ -217,6 +219,7 @@ def test_a_missing_library_is_unsupported(tmp_path):
     assert "this LLVM has no run-time library mlir_c_runner_utils" in output
 
 
+@pytest.mark.slow
 def test_llvm_is_found_on_path_by_its_versioned_names(tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/mlir-opt-22").symlink_to(llvm_tool("mlir-opt"))
@@ -231,6 +234,7 @@ def test_missing_llvm_is_fatal(tmp_path):
     assert "Traceback" not in output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "passes",
     [

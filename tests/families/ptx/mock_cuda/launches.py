@@ -32,8 +32,8 @@ def backend(case, x):
     out = np.zeros(len(x), np.uint32)
     x = np.ascontiguousarray(x)
     names = [ctypes.create_string_buffer(each.encode()) for each in case[:-1]]
-    # Every field of both structs takes one word.
-    c = (ctypes.c_size_t * 9)(72, *map(ctypes.addressof, names), case.index)
+    # Every field of both structs takes one word, but for the two ints, which share one.
+    c = (ctypes.c_size_t * 9)(72, *map(ctypes.addressof, names), case.index | case.saturates << 32)
     inputs = (ctypes.c_size_t * 9)(72, len(x), x[0].size, 1, x.ctypes.data)
     status = library.fpconform_backend(c, inputs, out.ctypes.data_as(WORDS))
     if status == 1:
