@@ -47,7 +47,8 @@ def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str
     if not (operation.is_elementwise or operation in AMDGPU):
         raise NotImplementedError(f"MLIR has no {case.op}")
     # The text is the same under every profile, but only a chip's has the amdgpu operations.
-    profile = case.profile if case.profile in PROFILES else None
+    chip = getattr(case, "settings", {}).get("chip")
+    profile = case.profile if case.profile in PROFILES else chip
     found = find_case(
         case.op, case.src, case.dst, profile, case.rounding, case.scale_format, case.index
     )
@@ -61,7 +62,7 @@ def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str
 
 
 def pipeline(name: str, *, expand_options: str = "include-f8e8m0=true") -> Pipeline:
-    """`expand`, `apfloat`, or the AMD lowering for a chip's profile, such as `gfx942-saturate`.
+    """The passes of `expand`, `apfloat`, or an AMD chip's profile such as `gfx942-saturate`.
 
     `expand_options` goes to arith-expand in `expand`, and after the AMD lowering.
     """
@@ -74,7 +75,9 @@ def pipeline(name: str, *, expand_options: str = "include-f8e8m0=true") -> Pipel
         for each in CHIP_PROFILES
         if each.chip
     }
-    return Pipeline._make(
-        tuple(each.replace(EXPAND_OPTIONS, expand_options) for each in passes)
-        for passes in look_up("pipeline", name, named | chips)
-    )
+    found = look_up("pipeline", name, named | chips)
+
+    def with_options(passes: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(each.replace(EXPAND_OPTIONS, expand_options) for each in passes)
+
+    return Pipeline(with_options(found.conversion), with_options(found.to_llvm))

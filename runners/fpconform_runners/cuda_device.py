@@ -5,9 +5,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from fpconform_runners import cuda_toolchain
-from fpconform_runners.cuda_instructions import answer
-from fpconform_runners.frameworks import baseline_path
+from fpconform_runners.baselines import baseline_path
+from fpconform_runners.cuda import toolchain
+from fpconform_runners.cuda.instructions import answer
 
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76  # enum CUdevice_attribute
 _INSTEAD = "the cuda-host backend runs CUDA's conversions without a GPU"
@@ -30,7 +30,7 @@ def _capability() -> int:
 
 
 CAPABILITY = _capability()
-cuda_toolchain.device_compiler(CAPABILITY)  # Raises ImportError without nvcc.
+toolchain.device_compiler(CAPABILITY)  # Raises ImportError without nvcc.
 
 
 def backend(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:

@@ -2,19 +2,18 @@
 
 from typing import Any
 
-from fpconform import kernels
-from fpconform_runners import mlir_fold, mlir_toolchain
-from fpconform_runners.frameworks import baseline_path
-from fpconform_runners.mlir_cpu import Lowering
+from fpconform_runners import mlir_fold
+from fpconform_runners.baselines import baseline_path
+from fpconform_runners.mlir import toolchain
+from fpconform_runners.mlir.cpu import APFLOAT_LIBRARY, FOLD_ROUTE, apfloat_lowering
 
-_WRAPPERS = mlir_toolchain.find_library("mlir_apfloat_wrappers")
-if not _WRAPPERS:
+if not toolchain.llvm().library(APFLOAT_LIBRARY):
     raise ImportError(
-        f"the LLVM of {mlir_toolchain.tools()['mlir-opt']} has no libmlir_apfloat_wrappers: "
+        f"the LLVM of {toolchain.llvm().mlir_opt} has no lib{APFLOAT_LIBRARY}: "
         "install MLIR 22 or later (Debian: libmlir-22), or set FPCONFORM_LLVM_BIN to its bin folder"
     )
 
-backend: Any = Lowering(kernels.pipeline("apfloat"), libraries=(_WRAPPERS,))
+backend: Any = apfloat_lowering()
 backend.profile = "mlir"
 backend.baseline = baseline_path("mlir-apfloat")
-backend.routes = {"fold": mlir_fold.backend}
+backend.routes = {FOLD_ROUTE: mlir_fold.backend}

@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from fpconform import kernels
-from fpconform_runners import mlir_fold, mlir_toolchain
-from fpconform_runners.frameworks import baseline_path
-from fpconform_runners.mlir_cpu import Lowering
+from fpconform_runners import mlir_fold
+from fpconform_runners.baselines import baseline_path
+from fpconform_runners.mlir import toolchain
+from fpconform_runners.mlir.cpu import FOLD_ROUTE, expand_lowerings
 
-_OPTIONS = mlir_toolchain.pass_options("arith-expand")  # Raises ImportError without LLVM.
-_INCLUDES = " ".join(f"{name}=true" for name in _OPTIONS if name.startswith("include-"))
-_PIPELINE = kernels.pipeline("expand", expand_options=_INCLUDES)
+_LOWERINGS = expand_lowerings(toolchain.llvm().expand_options())
 
-backend: Any = Lowering(_PIPELINE, fast=True)
+backend: Any = _LOWERINGS["main"]
 backend.profile = "mlir"
 backend.baseline = baseline_path("mlir-expand")
-backend.routes = {"vector": Lowering(_PIPELINE, kernels.Shape((8,))), "fold": mlir_fold.backend}
+backend.routes = {"vector": _LOWERINGS["vector"], FOLD_ROUTE: mlir_fold.backend}

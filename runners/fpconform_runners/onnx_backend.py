@@ -1,29 +1,20 @@
 """Cast in ONNX's reference evaluator."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fpconform_runners.frameworks import baseline_path, needs_extra
+from fpconform_runners.baselines import baseline_path
+from fpconform_runners.common.cases import full_case
+from fpconform_runners.common.extras import needs_extra
+from fpconform_runners.libraries.onnx import PROFILES, reference_call
 
 with needs_extra("onnx"):
-    from onnx.reference import ReferenceEvaluator
-
-    from fpconform_runners.onnx_cast import PROFILES, Cast, find_cast, numpy_type
+    import onnx  # noqa: F401
 
 
-def backend(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:
-    cast = find_cast(case)
-    with np.errstate(all="ignore"):
-        result: NDArray[Any] = _evaluator(cast).run(None, {"x": x.view(numpy_type(cast.source))})[0]
-    return result.view(f"u{result.itemsize}")
-
-
-@cache
-def _evaluator(cast: Cast) -> Any:
-    return ReferenceEvaluator(cast.model())
+def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+    return reference_call(full_case(case))(x)
 
 
 backend.profile = PROFILES  # type: ignore[attr-defined]

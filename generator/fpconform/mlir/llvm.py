@@ -32,10 +32,11 @@ class Llvm:
         self._suffix = mlir_opt.name.removeprefix("mlir-opt")
         # Links such as /usr/bin/mlir-opt-22 lead to the installation itself.
         self._folders = [mlir_opt.parent, mlir_opt.resolve().parent]
+        self._has_type: dict[str, bool] = {}
 
     @classmethod
     def find(cls, *tools: str) -> Llvm:
-        """The first that has mlir-opt and `tools`: in $FPCONFORM_LLVM_BIN, or else anywhere."""
+        """The first installation with mlir-opt and `tools`. $FPCONFORM_LLVM_BIN may name one."""
         chosen = os.environ.get("FPCONFORM_LLVM_BIN")
         for path in _candidates(chosen):
             if shutil.which(path):
@@ -51,7 +52,7 @@ class Llvm:
         # Beside /usr/bin/mlir-opt-22, a plain name may be of another version.
         paths = [own / (name + self._suffix), target / (name + self._suffix), target / name]
         paths += [each.parent / "libexec" / "llvm" / name for each in self._folders]  # conda.
-        return next(filter(None, map(shutil.which, map(str, paths))), None)
+        return next((str(path) for path in paths if shutil.which(path)), None)
 
     def required_tool(self, name: str) -> str:
         """The path of a program that may also come from elsewhere on PATH."""
@@ -82,12 +83,14 @@ class Llvm:
         if found := re.search(r"custom op '([^']+)' is unknown", errors):
             return f"mlir-opt has no operation {found[1]}"
         for name in sorted(set(_NARROW_TYPE.findall(re.sub(r"//.*", "", source)))):
-            if not self.parses(f"func.func private @probe({name})"):
+            if name not in self._has_type:
+                self._has_type[name] = self.parses(f"func.func private @probe({name})")
+            if not self._has_type[name]:
                 return f"mlir-opt has no type {name}"
         return None
 
     def processors(self, triple: str) -> list[str]:
-        """Those that llc compiles for. Empty if there is no llc, or it lacks the target."""
+        """The processors that llc knows for a target. Empty without llc or the target."""
         if not (llc := self.tool("llc")):
             return []
         done = _run([llc, f"-mtriple={triple}", "-mcpu=help"])
@@ -112,7 +115,7 @@ def pipeline_limit(errors: str) -> str | None:
 
 
 def _candidates(chosen: str | None) -> Iterator[Path]:
-    """Each mlir-opt, the best first: a plain name, then the highest version, then Debian's."""
+    """The places of mlir-opt to try: a plain name, then the highest version, then Debian's."""
     folders = [Path(each) for each in ([chosen] if chosen else os.get_exec_path())]
     yield from (folder / "mlir-opt" for folder in folders)
     numbered = [path for folder in folders for path in folder.glob("mlir-opt-[0-9]*")]

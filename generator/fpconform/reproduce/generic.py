@@ -1,76 +1,46 @@
-"""How a standalone program reaches the backend that a report names."""
+"""How a program reaches any backend, through the interface that `check` used."""
 
-import re
 import shlex
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from fpconform.backends.finding import registered_backends
+from fpconform.backends.finding import COMMAND_PREFIX, LIBRARY_NAME, registered_backends
 from fpconform.harness.errors import InputError
-from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
-from fpconform.model.formats import is_built_in
 
-_LIBRARY_NAME = re.compile(r".*\.(so(\.\d+)*|dylib)", re.DOTALL)
 _SHELL_BITS = 32  # Its arithmetic is signed, so an f64 does not fit.
 
 
 @dataclass(frozen=True)
-class Backend:
-    kind: str
-    """The name of its part in templates/reproduce/."""
+class Interface:
+    template: str
+    """The stem of its templates in templates/reproduce/."""
 
     languages: tuple[str, ...]
-    """The first is the default."""
+    """The languages that it has a template for. The first is the default."""
 
     place: str = ""
-    attribute: str = ""
-    words: tuple[str, ...] = ()
-    elementwise: tuple[bool, ...] = (True,)
-    """The kinds that its template can spell."""
+    """The library, file or module."""
 
-    pipeline: str = ""
-    lanes: int = 0
+    attribute: str = ""
+    command: tuple[str, ...] = ()
     note: str = ""
 
 
-_FOLD = Backend("fold", ("mlir",))
-# By name and route. Any other route is reached through the backend's own function.
-_DIRECT = {
-    ("ml_dtypes", MAIN_ROUTE): Backend("ml_dtypes", ("python",)),
-    ("torch", MAIN_ROUTE): Backend("torch", ("python",)),
-    ("torchao", MAIN_ROUTE): Backend("torchao", ("python",), elementwise=(False,)),
-    ("gfloat", MAIN_ROUTE): Backend("gfloat", ("python",), elementwise=(True, False)),
-    ("jax", MAIN_ROUTE): Backend("jax", ("python",)),
-    ("jax", "constant"): Backend("jax", ("python",)),
-    ("onnx", MAIN_ROUTE): Backend("onnx", ("python",)),
-    ("onnxruntime", MAIN_ROUTE): Backend("onnxruntime", ("python",)),
-    ("cuda-host", MAIN_ROUTE): Backend("cuda_host", ("c",)),
-    ("mlir-expand", MAIN_ROUTE): Backend("execute", ("mlir",), pipeline="expand"),
-    ("mlir-expand", "vector"): Backend("execute", ("mlir",), pipeline="expand", lanes=8),
-    ("mlir-expand", "fold"): _FOLD,
-    ("mlir-apfloat", MAIN_ROUTE): Backend("execute", ("mlir",), pipeline="apfloat"),
-    ("mlir-apfloat", "fold"): _FOLD,
-    ("mlir-fold", MAIN_ROUTE): _FOLD,
-    ("iree", MAIN_ROUTE): Backend("iree", ("mlir",)),
-}
-
-
-def recognise(name: str, route: str, case: Case, *, one_row: bool) -> Backend:
+def find_interface(backend: str, case: Case, *, one_row: bool) -> Interface:
     """`one_row` says whether copies of one row show the failure."""
-    if name.startswith("exec:"):
+    if backend.startswith(COMMAND_PREFIX):
         output = case.layout.output
         fits_shell = one_row and output.per_row == 1 and output.bits <= _SHELL_BITS
         languages = ("sh", "python") if fits_shell else ("python",)
-        return Backend("command", languages, words=_words(name.removeprefix("exec:")))
-    if _LIBRARY_NAME.fullmatch(name):
+        return Interface("command", languages, command=_words(backend.removeprefix(COMMAND_PREFIX)))
+    if LIBRARY_NAME.fullmatch(backend):
         # A bare name would be looked for on the system's library path.
-        place = name if PurePath(name).is_absolute() else f"./{PurePath(name)}"
-        return Backend("library", ("c", "python"), place)
-    place, colon, attribute = name.rpartition(":")
-    if colon:
-        return Backend("file" if place.endswith(".py") else "module", ("python",), place, attribute)
-    return _registered(name.strip().lower(), route, case, one_row)
+        place = backend if PurePath(backend).is_absolute() else f"./{PurePath(backend)}"
+        return Interface("library", ("c", "python"), place)
+    if ":" in backend:
+        return _function(backend)
+    return _registered(backend.strip().lower())
 
 
 def _words(command: str) -> tuple[str, ...]:
@@ -79,27 +49,27 @@ def _words(command: str) -> tuple[str, ...]:
     except ValueError as error:
         raise InputError(f"cannot split the command {command!r}: {error}") from None
     if not words:
-        raise InputError("the report's exec: backend has no command")
+        raise InputError(f"the report's {COMMAND_PREFIX} backend has no command")
     return tuple(words)
 
 
-def _registered(name: str, route: str, case: Case, one_row: bool) -> Backend:
-    plain = is_built_in(case.source.name) and is_built_in(case.target.name)
-    direct = _DIRECT.get((name, route))
-    if (
-        direct
-        and plain
-        and case.operation.is_elementwise in direct.elementwise
-        and (one_row or "mlir" not in direct.languages)
-    ):
-        return direct
+def _function(backend: str) -> Interface:
+    place, _, attribute = backend.rpartition(":")
+    if place == "__main__" or "<locals>" in attribute or "<lambda>" in attribute:
+        raise InputError(
+            f"cannot reproduce it: no other program can import {backend!r}; "
+            "define the function with `def` at the top level of a module, and check it again"
+        )
+    return Interface("file" if place.endswith(".py") else "module", ("python",), place, attribute)
+
+
+def _registered(name: str) -> Interface:
     found = {key.lower(): each for key, each in registered_backends().items()}.get(name)
     if not found:
         raise InputError(
             f"cannot reproduce it: {name!r} is no backend here, so nothing can call it "
             "(results from `fpconform verify` have no backend)"
         )
-    note = ""
-    if found.module.startswith("fpconform_runners."):
-        note = "This failure has no standalone form, so the program needs fpconform's runner."
-    return Backend("module", ("python",), found.module, found.attr, note=note)
+    package = found.dist.name if found.dist else found.module
+    note = f"This program imports the backend, so it needs the package {package}."
+    return Interface("module", ("python",), found.module, found.attr, note=note)

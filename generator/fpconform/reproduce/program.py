@@ -2,31 +2,23 @@
 
 import shlex
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from fpconform.base.templates import c_string, render
+from fpconform.backends.shared_library import FIELD_OPERANDS
+from fpconform.base.templates import render
 from fpconform.check.results import Failure, Report, Result, Status
 from fpconform.check.terminal import expected_text, failure_lines, title
 from fpconform.harness.arrays import hex_code
 from fpconform.harness.errors import InputError, look_up
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
-from fpconform.model.formats import is_built_in
-from fpconform.reproduce.backends import recognise
-from fpconform.reproduce.calls import Calls, calls_for, case_of_result, number
-from fpconform.reproduce.mlir import mlir_context
+from fpconform.model.formats import Format
+from fpconform.reproduce.calls import Calls, calls_for
+from fpconform.reproduce.first_release import guess_case
+from fpconform.reproduce.generic import find_interface
+from fpconform.reproduce.own import own_code
+from fpconform.reproduce.wrong_answer import WrongAnswer, wrong_answer
 from fpconform.vectors.files import field_names
-
-
-class Verdict(NamedTuple):
-    """Where the result is in a row of output, and what it may be."""
-
-    shift: int
-    width: int
-    allowed: list[str]
-    any_nan: bool
-    refused: str | None
-    """For a NaN of a format that the report only names: the one answer known to be wrong."""
 
 
 def reproducer(
@@ -37,26 +29,36 @@ def reproducer(
     `language` is `python`, `mlir` or `c`, and by default follows the backend. Raises `InputError`,
     with the reason, where there is no such program.
     """
-    case = case_of_result(result)
+    case, note = _find_case(report, result)
     calls = calls_for(case, result, failure)
-    backend = recognise(report.backend, result.route, case, one_row=calls.repeats_one_row)
-    language = language or backend.languages[0]
-    if language not in backend.languages:
-        others = " or ".join(each for each in backend.languages if each != "sh")
+    wrong = wrong_answer(case, result.route, failure, calls)
+    context = _context(case, failure, wrong, calls)
+    heading = [*_heading(report, result, failure), note]
+
+    own = own_code(report.backend, case, wrong)
+    if own and own.language == "mlir" and not calls.repeats_one_row:
+        own = None  # A lit test is whole, so the calls that show the failure cannot be added.
+    if own and language in (None, own.language):
+        return _program(own.language, heading, code=own.text, **context)
+
+    interface = find_interface(report.backend, case, one_row=calls.repeats_one_row)
+    language = language or interface.languages[0]
+    if language not in interface.languages:
+        offered = [own.language] if own else []
+        offered += [each for each in interface.languages if each not in ("sh", *offered)]
         raise InputError(
             f"no program in {language} would show this failure of {report.backend}; "
-            f"use --as {others}"
+            f"use --as {' or '.join(offered)}"
         )
-    context = _context(report, result, failure, case, calls)
-    if language == "mlir":
-        context |= mlir_context(backend, case, failure)
-    return render(f"reproduce/main.{language}", backend=backend, **context).decode()
+    template = f"reproduce/{interface.template}.{language}"
+    code = render(template, interface=interface, **context).decode()
+    return _program(language, [*heading, interface.note], code=code, **context)
 
 
 def find_failure(
     report: Report, case: str | None, route: str | None, position: int
 ) -> tuple[Result, Failure]:
-    """`position` counts from 1. Without a case or route, the first that failed."""
+    """The failure at `position`, from 1. The default case and route are the first that failed."""
     results = list(report.results)
     if case:
         wanted = look_up("case", case, {each.id: each.id for each in results}, "cases")
@@ -78,56 +80,67 @@ def find_failure(
     return result, result.failures[position - 1]
 
 
-def _context(
-    report: Report, result: Result, failure: Failure, case: Case, calls: Calls
-) -> dict[str, Any]:
-    layout = case.layout
-    target = layout.result_format
+def _find_case(report: Report, result: Result) -> tuple[Case, str]:
+    """The result's case, and a note for the program's reader if it is only a guess."""
+    if case := report.case_of(result):
+        return case, ""
+    if report.definitions is None:
+        return guess_case(result)
+    raise InputError(f"cannot reproduce it: the report does not define the case {result.id!r}")
+
+
+def _program(language: str, heading: list[str], code: str, **context: Any) -> str:
+    lines = [line for line in heading if line]
+    code = code.strip("\n")
+    return render(f"reproduce/main.{language}", heading=lines, code=code, **context).decode()
+
+
+def _heading(report: Report, result: Result, failure: Failure) -> list[str]:
+    inputs, outcome = failure_lines(replace(failure, count=1))
+    if failure.count > 1:
+        inputs += f" (the first of {failure.count:,} tested inputs, up to {failure.last})"
+    if not failure.cause:
+        outcome = f"got {failure.got} ({failure.decimal['got']}), expected {expected_text(failure)}"
+    return [f"{report.backend}: {title(result)}", inputs, outcome]
+
+
+def _context(case: Case, failure: Failure, wrong: WrongAnswer, calls: Calls) -> dict[str, Any]:
+    layout, element = case.layout, failure.element or 0
     if failure.other and "other" not in failure.decimal:
         raise InputError("the failure lacks the value of `other`")
-    inputs, outcome = failure_lines(replace(failure, count=1))
-    span = f"the first of {failure.count:,} tested inputs, up to {failure.last}"
-    route = "" if result.route == MAIN_ROUTE else result.route
-    fields = [
-        field for name, each in layout.operands.items() for field in field_names(name, each.per_row)
-    ]
+    if not 0 <= element < layout.elements:
+        raise InputError(f"the failure's element {element} is not in a row of {case.id}")
+    width = layout.packed_bits or 8 * layout.output.dtype.itemsize
+    columns = layout.operands.items()
     return {
-        "case": case,
-        "names": case.names._asdict(),
+        "case": case.for_backend,
         "layout": layout,
-        "target": target,
-        "route": route,
-        "heading": [
-            f"{report.backend}: {title(result)}",
-            inputs + f" ({span})" * (failure.count > 1),
-            outcome.removesuffix(": cause unknown"),
-        ],
-        "expected": expected_text(failure),
-        "verdict": _verdict(case, failure),
+        "route": "" if wrong.route == MAIN_ROUTE else wrong.route,
         "calls": calls,
         "values": {
             name: [hex_code(each, column.bits) for each in calls.rows[name].flat]
-            for name, column in layout.operands.items()
+            for name, column in columns
         },
-        "fields": fields,
+        "fields": [field for name, each in columns for field in field_names(name, each.per_row)],
+        "field_operands": FIELD_OPERANDS,
+        # Where the result is in the bits of a row of output.
+        "shift": element * width,
+        "width": width,
+        "right": _conditions(layout.result_format, wrong),
+        "expected": expected_text(failure),
         "python": ascii,
-        "c": c_string,
         "shell": shlex.quote,
     }
 
 
-def _verdict(case: Case, failure: Failure) -> Verdict:
-    layout = case.layout
-    target, element = layout.result_format, failure.element or 0
-    if not 0 <= element < layout.elements:
-        raise InputError(f"the failure's element {element} is not in a row of {case.id}")
-    width = layout.packed_bits or 8 * layout.output.dtype.itemsize
-    codes = [number(each, target.bits) for each in (failure.expected, failure.other) if each]
-    nans = target.nans
-    any_nan = failure.match == "any_nan" or any(
-        nans.low <= code & nans.mask <= nans.high for code in codes[1:]
-    )
-    if any_nan and not is_built_in(target.name):
-        return Verdict(element * width, width, [], False, target.hex(number(failure.got, 8)))
-    allowed = [target.hex(code) for code in codes] if failure.match != "any_nan" else []
-    return Verdict(element * width, width, allowed, any_nan, None)
+def _conditions(target: Format, wrong: WrongAnswer) -> dict[str, str]:
+    """The test of whether `got` is right, in Python and in C. The shell reads C's notation."""
+    tests = [f"got == {target.hex(code)}" for code in wrong.allowed]
+    if wrong.nans:
+        mask, low, high = map(target.hex, wrong.nans)
+        in_python = [*tests, f"{low} <= got & {mask} <= {high}"]
+        in_c = [*tests, f"((got & {mask}) >= {low} && (got & {mask}) <= {high})"]
+    else:
+        # Where a format's NaNs are not known, all that can be tested is that the answer changes.
+        in_python = in_c = tests or [f"got != {target.hex(wrong.got)}"]
+    return {"python": " or ".join(in_python), "c": " || ".join(in_c)}

@@ -1,31 +1,64 @@
-"""What the runners of libraries with a plain cast have in common."""
+"""The case that a runner works from, and the checks with which it declines one."""
 
-from collections.abc import Container, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
+
+import fpconform
 
 CASTS = ("extf", "truncf", "convert")
 
+Settings = Mapping[str, str | int | None]
 
-def how_to_get(extra: str) -> str:
-    return f"install fpconform's `{extra}` extra (in a clone: pip install '.[{extra}]')"
-
-
-@contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
-    """Around imports. `fpconform list backends` prints the message."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise ImportError(f"{error}: {how_to_get(extra)}") from None
+_NAMES = ("id", "op", "src", "dst", "profile", "rounding", "scale_format", "index")
 
 
-def baseline_path(backend: str) -> Path:
-    return Path(__file__).parent / "baselines" / f"{backend}.toml"
+@dataclass(frozen=True)
+class Case:
+    """A key for caches: two profiles of one name differ in `settings`, and so do their cases."""
+
+    id: str
+    op: str
+    src: str
+    dst: str
+    profile: str
+    rounding: str
+    scale_format: str
+    index: int
+    saturates: bool
+    settings: Settings = field(hash=False)
 
 
-def require_cast(library: str, case: Any, formats: Container[str]) -> None:
+def full_case(given: Any) -> Case:
+    """The case that a backend was given, with its switches.
+
+    Suites and reproducers written by fpconform 0.1.0 pass only the eight names.
+    """
+    names = {name: getattr(given, name) for name in _NAMES}
+    if hasattr(given, "settings"):
+        saturates, settings = given.saturates, given.settings
+    else:
+        saturates, settings = _find_switches(given.op, given.src, given.dst, given.profile)
+    return Case(**names, saturates=saturates, settings=settings)
+
+
+@cache
+def _find_switches(op: str, src: str, dst: str, profile: str) -> tuple[bool, Settings]:
+    # A user's profile cannot be found by its name. The runners of 0.1.0 went by its ending.
+    assumed = "ocp-sat" if profile.endswith("-sat") else "ocp"
+    for name in (profile, assumed):
+        try:
+            case, _, _ = next(
+                fpconform.tables(suite="edges", op=op, src=src, dst=dst, profile=name)
+            )
+        except fpconform.InputError:
+            continue
+        return case.saturates, case.settings
+    return False, {}  # A user's format, which every runner declines.
+
+
+def require_cast(library: str, case: Case, formats: Container[str]) -> None:
     """Decline anything but a cast between two of `formats`."""
     if case.op not in CASTS:
         raise NotImplementedError(f"{library} has no cast for {case.op}")
@@ -34,12 +67,6 @@ def require_cast(library: str, case: Any, formats: Container[str]) -> None:
             raise NotImplementedError(f"{library} has no {name}")
 
 
-def require_rounding(library: str, case: Any, roundings: Container[str]) -> None:
+def require_rounding(library: str, case: Case, roundings: Container[str]) -> None:
     if case.rounding not in roundings:
         raise NotImplementedError(f"{library} does not round {case.rounding} into {case.dst}")
-
-
-# The `fpconform.baselines` entry points, which `generate --baseline builtin` reads.
-MLIR_LIT, MLIR_APFLOAT, MLIR_EXPAND = map(
-    baseline_path, ("mlir-lit", "mlir-apfloat", "mlir-expand")
-)

@@ -1,27 +1,24 @@
-"""The conversions in CUDA's cuda_fp8.h, cuda_fp6.h and cuda_fp4.h, compiled for the CPU."""
+"""A C++ loop for each conversion in CUDA's headers, and the one that a case stands for."""
 
-import ctypes
-from functools import cache
+from collections.abc import Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from fpconform.cuda_kernels import instructions
-from fpconform_runners import cuda_toolchain
-from fpconform_runners.frameworks import baseline_path, require_cast, require_rounding
-
-COMPILER = cuda_toolchain.host_compiler()  # Raises ImportError without it or the headers.
+from fpconform_runners.common.cases import Case, full_case, require_cast, require_rounding
+from fpconform_runners.common.templates import render
 
 
 class Narrow(NamedTuple):
     type: str
     family: str
-    """The end of its `__nv_cvt_*_to_*` functions' names, whose further arguments follow."""
+    """The end of the names of its `__nv_cvt_*_to_*` functions."""
 
     arguments: str
+    """What those functions take after the value."""
+
     roundings: tuple[str, ...]
-    """The headers assert on any other."""
+    """The roundings that it supports. The headers assert on any other."""
 
 
 class Wide(NamedTuple):
@@ -48,48 +45,68 @@ WIDE = {
     "f64": Wide("double", "double", 8, "double2"),
 }
 _FORMATS = {*NARROW, *WIDE}
-_NARROWINGS = [(src, dst) for src in WIDE for dst in NARROW if (src, dst) != ("f16", "f8E8M0FNU")]
-_PAIRS = sorted({(each.src, each.dst) for each in instructions()})
-_ROUND_MODES = {"nearest_even": 0, "toward_zero": 1, "upward": 2}  # enum cudaRoundMode
+_WORD_SIZE = 4
 
 
-def backend(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:
+class RoundMode(IntEnum):
+    """enum cudaRoundMode, by fpconform's names."""
+
+    NEAREST_EVEN = 0
+    TOWARD_ZERO = 1
+    UPWARD = 2
+
+
+class Loop(NamedTuple):
+    src: str
+    dst: str
+
+    pairs: bool = False
+    """Whether it does `ptx.cvt`, on rows of words."""
+
+    @property
+    def name(self) -> str:
+        prefix = "pair_" if self.pairs else ""
+        return f"{prefix}{self.src}_to_{self.dst}"
+
+    @property
+    def result_size(self) -> int:
+        if self.pairs:
+            return _WORD_SIZE
+        return WIDE[self.dst].size if self.dst in WIDE else 1
+
+
+class Modes(NamedTuple):
+    """A loop's last two arguments."""
+
+    saturates: bool
+    rounding: RoundMode
+
+
+LOOPS = (
+    *(Loop(src, dst) for src in WIDE for dst in NARROW if (src, dst) != ("f16", "f8E8M0FNU")),
+    *(Loop(src, dst) for src in NARROW for dst in WIDE),
+    *sorted({Loop(each.src, each.dst, pairs=True) for each in instructions()}),
+)
+
+
+def find_loop(case: Case) -> tuple[Loop, Modes]:
     if case.op == "ptx.cvt":
-        return _convert_pairs(case, x)
+        # PTX has a choice only for E8M0.
+        modes = Modes(case.saturates or case.dst != "f8E8M0FNU", RoundMode[case.rounding.upper()])
+        return Loop(case.src, case.dst, pairs=True), modes
     require_cast("CUDA", case, _FORMATS)
-    narrows = case.dst in NARROW
-    if narrows and (case.src, case.dst) not in _NARROWINGS:
+    loop = Loop(case.src, case.dst)
+    if loop not in LOOPS:
         raise NotImplementedError(f"CUDA has no __nv_cvt function from {case.src} to {case.dst}")
-    require_rounding("CUDA", case, NARROW[case.dst].roundings if narrows else ["nearest_even"])
-    x = np.ascontiguousarray(x)
-    result = np.empty(x.shape, f"u{1 if narrows else WIDE[case.dst].size}")
-    getattr(_library(), f"{case.src}_to_{case.dst}")(
-        ctypes.c_size_t(x.size),
-        ctypes.c_void_p(x.ctypes.data),
-        ctypes.c_void_p(result.ctypes.data),
-        *((case.profile.endswith("-sat"), _ROUND_MODES[case.rounding]) if narrows else ()),
-    )
-    return result
+    roundings = NARROW[case.dst].roundings if case.dst in NARROW else ("nearest_even",)
+    require_rounding("CUDA", case, roundings)
+    return loop, Modes(case.saturates, RoundMode[case.rounding.upper()])
 
 
-def _convert_pairs(case: Any, x: NDArray[Any]) -> NDArray[Any]:
-    x = np.ascontiguousarray(x)
-    result = np.empty(len(x), np.uint32)
-    getattr(_library(), f"pair_{case.src}_to_{case.dst}")(
-        ctypes.c_size_t(len(x)),
-        ctypes.c_void_p(x.ctypes.data),
-        ctypes.c_void_p(result.ctypes.data),
-        case.dst != "f8E8M0FNU" or case.profile.endswith("-sat"),  # Elsewhere PTX has no choice.
-        _ROUND_MODES[case.rounding],
-    )
-    return result
+def source(loops: Sequence[Loop]) -> str:
+    return render("cuda/host.cpp", loops=loops, narrow=NARROW, wide=WIDE)
 
 
-@cache
-def _library() -> ctypes.CDLL:
-    context = {"narrow": NARROW, "wide": WIDE, "narrowings": _NARROWINGS, "pairs": _PAIRS}
-    return cuda_toolchain.load(COMPILER, cuda_toolchain.render("cuda_host.cpp.j2", **context))
-
-
-backend.profile = ["cuda", "cuda-sat"]  # type: ignore[attr-defined]
-backend.baseline = baseline_path("cuda-host")  # type: ignore[attr-defined]
+def reproducer(case: Any, wrong: Any) -> tuple[str, str]:
+    loop, modes = find_loop(full_case(case))
+    return "c", render("cuda/host_reproducer.cpp", source=source([loop]), loop=loop, modes=modes)

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpconform.cuda_kernels import Instruction, instructions, kernels_source
-from fpconform_runners import cuda_toolchain
-from fpconform_runners.frameworks import require_cast
+from fpconform_runners.common.cases import Case, full_case, require_cast
+from fpconform_runners.cuda import toolchain
 
 OPERATIONS = {each.op for each in instructions()}
 _FORMATS = {"f64", *(name for each in instructions() for name in (each.src, each.dst))}
 
 
-def find_instruction(case: Any, capability: int) -> Instruction:
+def find_instruction(case: Case, capability: int) -> Instruction:
     """The one instruction that does what the case asks, on a GPU of this compute capability."""
     packed = case.op in OPERATIONS
     if not packed:
@@ -26,10 +26,10 @@ def find_instruction(case: Any, capability: int) -> Instruction:
     ]
     if not forms:
         raise NotImplementedError(f"no cvt from {case.src} to {case.dst} rounds {case.rounding}")
-    saturates = case.profile.endswith("-sat")
-    instruction = next((each for each in forms if each.satfinite == saturates), forms[0])
+    instruction = next((each for each in forms if each.satfinite == case.saturates), forms[0])
     # FP6 and FP4 saturate under every profile, and a packed case exists only where it can.
-    if instruction.satfinite and not (saturates or packed or case.dst.startswith(("f4", "f6"))):
+    may_saturate = case.saturates or packed or case.dst.startswith(("f4", "f6"))
+    if instruction.satfinite and not may_saturate:
         raise NotImplementedError(f"cvt always saturates into {case.dst}: use profile cuda-sat")
     if capability < instruction.capability:
         raise NotImplementedError(
@@ -40,33 +40,43 @@ def find_instruction(case: Any, capability: int) -> Instruction:
 
 @cache
 def library(capability: int) -> ctypes.CDLL:
-    return cuda_toolchain.load(cuda_toolchain.device_compiler(capability), kernels_source())
+    return toolchain.load(toolchain.device_compiler(capability), kernels_source())
 
 
 def execute(instruction: Instruction, capability: int, words: NDArray[Any]) -> NDArray[Any]:
-    """Run it on the GPU, one thread a row. A row of `words` holds its operands in PTX's order."""
+    """Run an instruction, one thread a row. A row of `words` has its operands in PTX's order."""
     words = np.ascontiguousarray(words, np.uint32)
     result = np.zeros(len(words), np.uint32)
     function = library(capability).fpconform_cuda_run
     function.restype = ctypes.c_char_p
     x_per_row = 2 if instruction.source_width == 32 else 1
-    sizes = map(ctypes.c_size_t, (instructions().index(instruction), len(words), x_per_row))
-    if error := function(*sizes, *(ctypes.c_void_p(each.ctypes.data) for each in (words, result))):
+    error = function(
+        ctypes.c_size_t(instructions().index(instruction)),
+        ctypes.c_size_t(len(words)),
+        ctypes.c_size_t(x_per_row),
+        ctypes.c_void_p(words.ctypes.data),
+        ctypes.c_void_p(result.ctypes.data),
+    )
+    if error:
         raise RuntimeError(error.decode())
     return result
 
 
 def convert(instruction: Instruction, capability: int, x: NDArray[Any]) -> NDArray[Any]:
     """One code for each of `x`. Even rows go through the low half, odd rows the high one."""
-    pairs = np.resize(x, (-(-len(x) // 2), 2)).astype(np.uint32, copy=False)
-    low, high, width = pairs[:, :1], pairs[:, 1:], instruction.source_width
-    operands = np.hstack([high, low]) if width == 32 else low | high << width
-    words, width = execute(instruction, capability, operands), instruction.target_width
-    codes = np.column_stack([words & (1 << width) - 1, words >> width])
+    pairs = np.resize(x, ((len(x) + 1) // 2, 2)).astype(np.uint32, copy=False)
+    low, high = pairs[:, :1], pairs[:, 1:]
+    if instruction.source_width == 32:
+        operands = np.hstack([high, low])
+    else:
+        operands = low | (high << instruction.source_width)
+    words = execute(instruction, capability, operands)
+    width = instruction.target_width
+    codes = np.column_stack([words & ((1 << width) - 1), words >> width])
     return codes.ravel()[: len(x)].astype(np.uint16 if width == 16 else np.uint8)
 
 
 def answer(case: Any, capability: int, x: NDArray[Any]) -> NDArray[Any]:
     """What a backend returns for the case."""
     run = execute if case.op in OPERATIONS else convert
-    return run(find_instruction(case, capability), capability, x)
+    return run(find_instruction(full_case(case), capability), capability, x)

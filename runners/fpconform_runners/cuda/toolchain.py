@@ -1,40 +1,24 @@
-"""Finds a CUDA toolkit, and builds templates into libraries that are kept between runs."""
+"""Finds a CUDA toolkit, and builds sources into libraries that are kept between runs."""
 
 import ctypes
 import hashlib
 import os
-import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-import jinja2
-
-from fpconform_runners.frameworks import how_to_get
+from fpconform_runners.common.compilers import run_compiler
+from fpconform_runners.common.extras import how_to_get
 
 _HOW_TO_GET = f"{how_to_get('cuda')}, or set CUDA_HOME to a toolkit of version 12.8 or later"
 _NEEDED_HEADERS = ("cuda_fp4.h", "crt/host_defines.h")  # They are in different wheels.
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("fpconform_runners", "."),
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    keep_trailing_newline=True,
-)
-
-
-class CompilerError(Exception):
-    """A compiler refused its input."""
-
 
 def _candidates() -> list[Path]:
-    """The user's choice alone; or the toolkit on PATH, PyPI's wheels, then the usual places."""
+    """The toolkits to try: $CUDA_HOME alone, or that on PATH, PyPI's, then the usual places."""
     if chosen := os.environ.get("CUDA_HOME"):
         return [Path(chosen)]
     on_path = shutil.which("nvcc")
@@ -75,14 +59,11 @@ def device_compiler(capability: int) -> list[str]:
     return [nvcc, architecture, "-x=cu", "-Xcompiler=-fPIC", f"-L{toolkit() / 'lib'}"]
 
 
-def render(template: str, **context: Any) -> str:
-    return _TEMPLATES.get_template(template).render(context)
-
-
 def load(compiler: Sequence[str], source: str) -> ctypes.CDLL:
     """Build a shared library, unless the same tools have built the same source before."""
     headers = sorted((toolkit() / "include").glob("cuda_[bf][fp]*.h*"))
-    identity = [compiler, _run([compiler[0], "--version"]), source, *map(Path.read_bytes, headers)]
+    version = run_compiler([compiler[0], "--version"])
+    identity = [compiler, version, source, *map(Path.read_bytes, headers)]
     name = f"cuda-{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}.so"
     kept = _cache_folder()
     if kept and (kept / name).is_file():
@@ -93,7 +74,7 @@ def load(compiler: Sequence[str], source: str) -> ctypes.CDLL:
     with tempfile.TemporaryDirectory(prefix="fpconform-", dir=kept) as folder:
         source_file, library = Path(folder, "source.cpp"), Path(folder, name)
         source_file.write_text(source, encoding="utf-8")
-        _run([*compiler, "-shared", "-o", str(library), str(source_file)])
+        run_compiler([*compiler, "-shared", "-o", str(library), str(source_file)])
         # Renamed when whole, since other workers may be building it too.
         return ctypes.CDLL(str(library.replace(kept / name) if kept else library))
 
@@ -105,12 +86,3 @@ def _cache_folder() -> Path | None:
     except (OSError, RuntimeError):
         return None
     return folder.absolute() if os.access(folder, os.W_OK) else None
-
-
-def _run(command: Sequence[str]) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        found = re.search(r"(?:error|fatal)\s*: (.*)", done.stderr)
-        said = found[1] if found else f"status {done.returncode}"
-        raise CompilerError(f"{Path(command[0]).name} failed: {said}")
-    return done.stdout

@@ -1,27 +1,25 @@
-"""The ONNX model of a case: one Cast node, with the opset and `saturate` of the case's profile."""
+"""The Cast node for a case, in ONNX's reference evaluator or in ONNX Runtime."""
 
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-from onnx import TensorProto, helper
-
-from fpconform_runners.frameworks import require_cast, require_rounding
+from fpconform_runners.common.cases import Case, full_case, require_cast, require_rounding
+from fpconform_runners.libraries.call import STANDALONE, LibraryCall
 
 PROFILES = ["onnx-19", "onnx-19-nosat", "onnx-24", "onnx-24-nosat"]
 
 _TYPES_19 = {
-    "f8E5M2": TensorProto.FLOAT8E5M2,
-    "f8E4M3FN": TensorProto.FLOAT8E4M3FN,
-    "f8E5M2FNUZ": TensorProto.FLOAT8E5M2FNUZ,
-    "f8E4M3FNUZ": TensorProto.FLOAT8E4M3FNUZ,
-    "f16": TensorProto.FLOAT16,
-    "bf16": TensorProto.BFLOAT16,
-    "f32": TensorProto.FLOAT,
-    "f64": TensorProto.DOUBLE,
+    "f8E5M2": "FLOAT8E5M2",
+    "f8E4M3FN": "FLOAT8E4M3FN",
+    "f8E5M2FNUZ": "FLOAT8E5M2FNUZ",
+    "f8E4M3FNUZ": "FLOAT8E4M3FNUZ",
+    "f16": "FLOAT16",
+    "bf16": "BFLOAT16",
+    "f32": "FLOAT",
+    "f64": "DOUBLE",
 }
-TYPES = {**_TYPES_19, "f4E2M1FN": TensorProto.FLOAT4E2M1, "f8E8M0FNU": TensorProto.FLOAT8E8M0}
-_OPSETS = {19: _TYPES_19, 24: TYPES}
+_TYPES_24 = {**_TYPES_19, "f4E2M1FN": "FLOAT4E2M1", "f8E8M0FNU": "FLOAT8E8M0"}
+_TYPES_BY_OPSET: dict[object, dict[str, str]] = {19: _TYPES_19, 24: _TYPES_24}
+_DEFAULT_OPSET = 24
 
 # E8M0 has no sign, so toward zero is downward, and no mantissa to be even, so ties go up.
 _ROUND_MODES = {
@@ -33,44 +31,39 @@ _ROUND_MODES = {
 }
 
 
-class Cast(NamedTuple):
-    source: int
-    target: int
-    opset: int
-    saturate: bool
-    round_mode: str | None
-
-    def model(self) -> Any:
-        attributes: dict[str, Any] = {"to": self.target}
-        if not self.saturate:
-            attributes["saturate"] = 0
-        if self.round_mode:
-            attributes["round_mode"] = self.round_mode
-        graph = helper.make_graph(
-            [helper.make_node("Cast", ["x"], ["y"], **attributes)],
-            "cast",
-            [helper.make_tensor_value_info("x", self.source, ["rows"])],
-            [helper.make_tensor_value_info("y", self.target, ["rows"])],
-        )
-        # The oldest IR version with this opset: a runtime refuses one newer than itself.
-        return helper.make_model_gen_version(
-            graph, opset_imports=[helper.make_opsetid("", self.opset)]
-        )
-
-
-def find_cast(case: Any) -> Cast:
-    opset = 19 if case.profile.startswith("onnx-19") else 24
-    require_cast(f"ONNX opset {opset}", case, _OPSETS[opset])
+def _cast_arguments(case: Case) -> dict[str, object]:
+    opset = case.settings.get("opset", _DEFAULT_OPSET)
+    types = _TYPES_BY_OPSET[opset]
+    require_cast(f"ONNX opset {opset}", case, types)
     into_e8m0 = case.dst == "f8E8M0FNU"
     require_rounding("ONNX", case, _ROUND_MODES if into_e8m0 else ["nearest_even"])
-    saturate = case.profile in ("onnx-19", "onnx-24") or case.profile.endswith("-sat")
+    arguments: dict[str, object] = {
+        "source": types[case.src],
+        "target": types[case.dst],
+        "opset": opset,
+    }
     # The attribute applies to 8-bit results only, and onnxruntime refuses a 0 for any other.
-    saturate |= not case.dst.startswith("f8")
-    round_mode = _ROUND_MODES[case.rounding] if into_e8m0 else None
-    return Cast(TYPES[case.src], TYPES[case.dst], opset, saturate, round_mode)
+    if case.dst.startswith("f8") and not case.saturates:
+        arguments["saturate"] = 0
+    if into_e8m0:
+        arguments["round_mode"] = _ROUND_MODES[case.rounding]
+    return arguments
 
 
-@cache
-def numpy_type(element_type: int) -> np.dtype[Any]:
-    found: np.dtype[Any] = helper.tensor_dtype_to_np_dtype(element_type)
-    return found
+def reference_call(case: Case) -> LibraryCall:
+    return LibraryCall(f"{STANDALONE}.onnx", "cast_in_reference", _cast_arguments(case))
+
+
+def runtime_call(case: Case) -> LibraryCall:
+    arguments = _cast_arguments(case)
+    if "f4E2M1FN" in (case.src, case.dst):
+        raise NotImplementedError("onnxruntime's CPU provider has no Cast for f4E2M1FN")
+    return LibraryCall(f"{STANDALONE}.onnx", "cast_in_runtime", arguments)
+
+
+def reference_reproducer(case: Any, wrong: Any) -> tuple[str, str]:
+    return reference_call(full_case(case)).reproducer(wrong.operands)
+
+
+def runtime_reproducer(case: Any, wrong: Any) -> tuple[str, str]:
+    return runtime_call(full_case(case)).reproducer(wrong.operands)

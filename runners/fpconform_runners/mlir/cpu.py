@@ -1,57 +1,22 @@
-"""What the backends that run MLIR's arith operations on the CPU have in common."""
+"""Runs MLIR's arith operations on the CPU, through one pipeline."""
 
 import ctypes
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from math import prod
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fpconform import kernels
 from fpconform.kernels import Pipeline, Shape
-from fpconform_runners import mlir_toolchain
-from fpconform_runners.frameworks import CASTS
-from fpconform_runners.mlir_lanes import Bits, arrange
+from fpconform_runners.common.cases import Case, full_case
+from fpconform_runners.mlir import toolchain
+from fpconform_runners.mlir.arith import arith_kernel, storage
+from fpconform_runners.mlir.lanes import Bits, arrange
 
-_OPERATIONS = (*CASTS, "scaling_extf", "scaling_truncf")
-_LEFT_BEHIND = re.compile(r"\b(arith\.\w+|builtin\.unrealized_conversion_cast) ")
-# As in the generated lit tests, these are limits of a pipeline. Any other failure is an error.
-_LIMITS = {
-    r"mlir-opt failed: failed to legalize operation '([^']+)'": "the pipeline cannot lower {}",
-    r"mlir-opt failed: ('[\w.]+' op .*)": "the pipeline makes invalid IR: {}",
-}
-
-
-@contextmanager
-def limits_declined() -> Iterator[None]:
-    try:
-        yield
-    except mlir_toolchain.CompilerError as error:
-        for pattern, reason in _LIMITS.items():
-            if found := re.match(pattern, str(error)):
-                raise NotImplementedError(reason.format(found[1])) from None
-        raise
-
-
-@cache
-def width(name: str) -> int:
-    """The bits of one of MLIR's float types."""
-    return int(re.findall(r"\d+", name)[0])
-
-
-def storage(name: str) -> np.dtype[Any]:
-    return np.dtype(f"u{-(-width(name) // 8)}")
-
-
-def arith_kernel(case: Any, shape: Shape | None = None) -> str:
-    if case.op not in _OPERATIONS:
-        raise NotImplementedError(f"the arith dialect has no {case.op}")
-    return kernels.kernel(case, shape)
+APFLOAT_LIBRARY = "mlir_apfloat_wrappers"
+FOLD_ROUTE = "fold"
 
 
 @dataclass(eq=False)
@@ -60,29 +25,37 @@ class Lowering:
 
     pipeline: Pipeline
     shape: Shape = field(default_factory=Shape)
-    libraries: tuple[Path, ...] = ()
+    libraries: tuple[str, ...] = ()
     fast: bool = False
 
     def __call__(self, case: Any, x: Bits, **others: Bits) -> Bits:
-        library, operands = _compile(self, case), {"x": x, **others}
+        library, operands = _compile(self, full_case(case)), {"x": x, **others}
         if not self.shape.lanes:
-            return self._run(library, case, len(x), operands)
+            return self._run(library, case.dst, len(x), operands)
         vectors, arranged, places = arrange(operands, self.shape)
-        results: Bits = self._run(library, case, vectors, arranged)[places]
+        results: Bits = self._run(library, case.dst, vectors, arranged)[places]
         return results
 
-    def _run(self, library: ctypes.CDLL, case: Any, count: int, operands: dict[str, Bits]) -> Bits:
-        out = np.empty(count * prod(self.shape.lanes), storage(case.dst))
-        mlir_toolchain.call(library, count, [*map(np.ascontiguousarray, operands.values()), out])
+    def _run(self, library: ctypes.CDLL, dst: str, count: int, operands: dict[str, Bits]) -> Bits:
+        out = np.empty(count * prod(self.shape.lanes), storage(dst))
+        toolchain.call(library, count, [*map(np.ascontiguousarray, operands.values()), out])
         return out
 
 
+def expand_lowerings(options: str) -> dict[str, Lowering]:
+    """The routes of `mlir-expand` that run code, given the options of arith-expand."""
+    pipeline = kernels.pipeline("expand", expand_options=options)
+    return {"main": Lowering(pipeline, fast=True), "vector": Lowering(pipeline, Shape((8,)))}
+
+
+def apfloat_lowering() -> Lowering:
+    return Lowering(kernels.pipeline("apfloat"), libraries=(APFLOAT_LIBRARY,))
+
+
 @lru_cache(maxsize=16)
-def _compile(lowering: Lowering, case: Any) -> ctypes.CDLL:
+def _compile(lowering: Lowering, case: Case) -> ctypes.CDLL:
     conversion, to_llvm = lowering.pipeline
-    with limits_declined():
-        lowered = mlir_toolchain.optimize(arith_kernel(case, lowering.shape), conversion + to_llvm)
-    if left := _LEFT_BEHIND.findall(lowered):
-        raise NotImplementedError(f"the pipeline does not lower {min(left)}")
-    llvm_ir = mlir_toolchain.translate(lowered)
-    return mlir_toolchain.load(llvm_ir, lowering.libraries, fast=lowering.fast)
+    with toolchain.limits_declined():
+        lowered = toolchain.optimize(arith_kernel(case, lowering.shape), conversion + to_llvm)
+        llvm_ir = toolchain.translate(lowered)
+    return toolchain.load(llvm_ir, lowering.libraries, fast=lowering.fast)

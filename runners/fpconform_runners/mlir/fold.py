@@ -8,29 +8,26 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 from math import isnan
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import ml_dtypes
 import numpy as np
-from jinja2 import Template
 
 import fpconform
-from fpconform_runners import mlir_toolchain
-from fpconform_runners.frameworks import CASTS, baseline_path, require_rounding
-from fpconform_runners.mlir_cpu import arith_kernel, storage, width
-from fpconform_runners.mlir_lanes import Bits
+from fpconform_runners.common.cases import CASTS, Case, require_rounding
+from fpconform_runners.common.templates import render
+from fpconform_runners.mlir import toolchain
+from fpconform_runners.mlir.arith import arith_kernel, storage, width
+from fpconform_runners.mlir.lanes import Bits
 
-mlir_toolchain.tools()  # Raises ImportError without LLVM.
+WIDE = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
+PASSES = ("-canonicalize", "-mlir-print-elementsattrs-with-hex-if-larger=-1")
 
-_WIDE = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
-_MODULE = Template(Path(__file__).with_suffix(".mlir.j2").read_text(), trim_blocks=True)
-_PASSES = ("-canonicalize", "-mlir-print-elementsattrs-with-hex-if-larger=-1")
 _FOLDED = re.compile(r"@row(\d+)\(.*\n.* = arith\.constant (-?\d+) : i\d+\n *return ")
 _MOST_REMEMBERED = 1 << 17
 
 
-class _Step(NamedTuple):
+class _Cast(NamedTuple):
     source: str
     target: str
 
@@ -39,10 +36,15 @@ class _Step(NamedTuple):
         return "arith.extf" if width(self.source) < width(self.target) else "arith.truncf"
 
 
-def backend(case: Any, x: Bits, **operands: Bits) -> Bits:
+def require_constant(case: Case) -> None:
+    """Decline a case that cannot be written as a constant."""
     if case.op not in CASTS:
         raise NotImplementedError(f"a constant has no literal for {case.op}")
     require_rounding("MLIR's parser", case, ["nearest_even"])
+    arith_kernel(case)  # Declines the formats that MLIR has no name for.
+
+
+def convert(case: Case, x: Bits) -> Bits:
     # Each constant is folded alone, so a replay at another position could show nothing new.
     answers, codes = _remembered(case), x.tolist()
     if len(answers) > _MOST_REMEMBERED:
@@ -53,12 +55,12 @@ def backend(case: Any, x: Bits, **operands: Bits) -> Bits:
 
 
 @lru_cache(maxsize=1)
-def _remembered(case: Any) -> dict[int, int]:
-    arith_kernel(case)  # Declines the formats that MLIR has no name for.
+def _remembered(case: Case) -> dict[int, int]:
+    require_constant(case)
     return {}
 
 
-def _answer(case: Any, x: Bits) -> dict[int, int]:
+def _answer(case: Case, x: Bits) -> dict[int, int]:
     # A value that the target cannot hold, such as a negative one for E8M0, may abort the parser.
     skipped = np.zeros(len(x), np.bool_)
     with suppress(fpconform.InputError):  # A profile from a file cannot be found by its name.
@@ -73,15 +75,21 @@ def _answer(case: Any, x: Bits) -> dict[int, int]:
         raise NotImplementedError("MLIR leaves a NaN unfolded, and a NaN has no literal")
     answers |= _fold(case.src, case.dst, [code for code in values if code not in answers])
     rest = [code for code in values if code not in answers]
-    return answers | dict(zip(rest, _parse(case.dst, [values[code] for code in rest]), strict=True))
+    parsed = _parse(case.dst, [values[code] for code in rest])
+    return answers | dict(zip(rest, parsed, strict=True))
+
+
+def wide_values(source: str, x: Bits) -> list[float]:
+    with np.errstate(invalid="ignore"):
+        values: list[float] = x.view(WIDE[source]).astype(float).tolist()
+    return values
 
 
 def _values(source: str, x: Bits) -> dict[int, float]:
-    """What a literal would say. Of a narrow code, that is what MLIR itself takes it for."""
+    """The value of each code. For a narrow format, that is what MLIR itself widens it to."""
     codes = x.tolist()
-    if source in _WIDE:
-        with np.errstate(invalid="ignore"):
-            return dict(zip(codes, x.view(_WIDE[source]).astype(float).tolist(), strict=True))
+    if source in WIDE:
+        return dict(zip(codes, wide_values(source, x), strict=True))
     widened = _widened(source)
     return {code: widened.get(code, np.nan) for code in codes}
 
@@ -92,31 +100,34 @@ def _widened(source: str) -> dict[int, float]:
     return {code: float(np.uint64(bits).view(np.float64)) for code, bits in folded.items()}
 
 
+def folding_module(source: str, target: str, codes: list[int]) -> str:
+    """A function @rowN for each code, which converts it as a constant."""
+    casts = [_Cast(source, target)]
+    if width(source) == width(target):  # As in the kernels: no operation keeps the width.
+        casts = [_Cast(source, "f32"), _Cast("f32", target)]
+    bits = f"i{width(target)}"
+    return render("mlir/fold.mlir", codes=codes, casts=casts, target=target, bits=bits)
+
+
+def literal_module(target: str, values: list[float]) -> str:
+    """A function @literals, with the values as one vector constant of the target type."""
+    # The parser reads an f64, which 17 digits give back exactly and which 1.0e999 overflows.
+    literals = [f"{value:.16e}".replace("inf", "1.0e999") for value in values]
+    return render("mlir/literals.mlir", literals=literals, target=target, bits=f"i{width(target)}")
+
+
 def _fold(source: str, target: str, codes: list[int]) -> dict[int, int]:
-    """The results of those that fold."""
+    """The result for each code that MLIR folds. The others are left out."""
     if not codes:
         return {}
-    steps = [_Step(source, target)]
-    if width(source) == width(target):  # As in the kernels: no operation keeps the width.
-        steps = [_Step(source, "f32"), _Step("f32", target)]
-    folded = _FOLDED.findall(_canonicalize(target, codes=codes, steps=steps))
+    folded = _FOLDED.findall(toolchain.run_passes(folding_module(source, target, codes), PASSES))
     return {codes[int(row)]: int(bits) % (1 << width(target)) for row, bits in folded}
 
 
 def _parse(target: str, values: list[float]) -> list[int]:
     if not values:
         return []
-    # The parser reads an f64, which 17 digits give back exactly and which 1.0e999 overflows.
-    literals = [f"{value:.16e}".replace("inf", "1.0e999") for value in values]
-    (lanes,) = re.findall(r"dense<\[?([-\d, ]+)\]?>", _canonicalize(target, literals=literals))
+    parsed = toolchain.run_passes(literal_module(target, values), PASSES)
+    (lanes,) = re.findall(r"dense<\[?([-\d, ]+)\]?>", parsed)
     results = [int(bits) % (1 << width(target)) for bits in lanes.split(",")]
     return results * len(values) if len(results) == 1 else results  # Equal lanes print as one.
-
-
-def _canonicalize(target: str, **context: Any) -> str:
-    module = _MODULE.render(target=target, bits=f"i{width(target)}", **context)
-    return mlir_toolchain.optimize.__wrapped__(module, _PASSES)  # Too large to cache.
-
-
-backend.profile = "mlir"  # type: ignore[attr-defined]
-backend.baseline = baseline_path("mlir-fold")  # type: ignore[attr-defined]

@@ -23,10 +23,10 @@ class Arranged(NamedTuple):
 
 
 def arrange(operands: Mapping[str, Bits], shape: Shape) -> Arranged:
-    """Whole vectors. Spare lanes repeat other rows, and their results are dropped."""
+    """Fill whole vectors with the rows. Spare lanes repeat rows; their results are dropped."""
     x, lanes = operands["x"], prod(shape.lanes)
     if "scale" not in operands or lanes == 1:
-        vectors = -(-len(x) // lanes)
+        vectors = (len(x) + lanes - 1) // lanes
         padded = {name: np.resize(values, vectors * lanes) for name, values in operands.items()}
         return Arranged(vectors, padded, np.arange(len(x)))
 
@@ -55,14 +55,18 @@ def _readers(shape: Shape) -> Bits:
 
 
 def _blocks(scale: Bits, size: int) -> tuple[Bits, Bits, int]:
-    """Rows of one scale, in blocks: each row's block and position, and the most for one scale."""
+    """Groups the rows that share a scale into blocks of `size`.
+
+    Returns each row's block, its position in the block, and the most blocks that one scale has.
+    """
     order = np.argsort(scale, kind="stable")
     _, starts, counts = np.unique(scale[order], return_index=True, return_counts=True)
-    blocks = -(-counts // size)
+    blocks = (counts + size - 1) // size
+    first_block = np.cumsum(blocks) - blocks
+    # Each scale's rows move up from their sorted places to the start of its first block.
+    moves = np.repeat(first_block * size - starts, counts)
     places = np.empty(len(scale), np.intp)
-    places[order] = np.arange(len(scale)) + np.repeat(
-        (np.cumsum(blocks) - blocks) * size - starts, counts
-    )
+    places[order] = np.arange(len(scale)) + moves
     return places // size, places % size, int(blocks.max())
 
 

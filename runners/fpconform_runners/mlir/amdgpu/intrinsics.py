@@ -1,6 +1,5 @@
-"""AMD's conversion intrinsics: which operation of the model each is, and what it answers."""
+"""What AMD's conversion intrinsics answer, according to the model."""
 
-import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,37 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 import fpconform
-from fpconform import InputError, Match
-from fpconform_runners.mlir_cpu import width
+from fpconform import InputError, Match, kernels
+from fpconform_runners.mlir.arith import width
 
 Bits = NDArray[Any]
 
 
-# By the name after llvm.amdgcn.cvt., which ends with the result's type and the source's.
-# W is a wide type and N a narrow one. Two operands called x are the halves of one.
-_INTRINSICS = {
-    "f32.N": ("ext_packed_fp8", "x index"),
-    "pk.f32.N": ("ext_packed_fp8.pair", "x index"),
-    "pk.N.f32": ("packed_trunc_2xfp8", "x x old index"),
-    "sr.N.f32": ("packed_stoch_round_fp8", "x seed old index"),
-    "scalef32.pk.W.N": ("scaled_ext_packed", "x scale index"),
-    "scalef32.pk.N.f32": ("packed_scaled_trunc", "old x x scale index"),
-    "scalef32.pk.N.b?f16": ("packed_scaled_trunc", "old x scale index"),
-    "scalef32.pk32.W.N": ("scaled_ext_packed32", "x scale"),
-    "scalef32.pk32.N.b?f16": ("packed_scaled_trunc32", "x scale"),
-    "scalef32.2xpk16.N.f32": ("packed_scaled_trunc32", "x x scale"),
-    "scalef32.sr.pk32.N.W": ("packed_scaled_stoch_round32", "x seed scale"),
-    "scale.pk8.W.N": ("scaled_ext_packed8", "x scale index"),
-    "scale.pk16.W.N": ("scaled_ext_packed16", "x scale index"),
-}
-_FORMATS = {
-    "fp4": "f4E2M1FN",
-    "fp6": "f6E2M3FN",
-    "bf6": "f6E3M2FN",
-    "fp8": "f8E4M3FN",
-    "bf8": "f8E5M2",
-}
-_FORMATS_BY_CHIP = {"gfx942": {"fp8": "f8E4M3FNUZ", "bf8": "f8E5M2FNUZ"}}
+class Hardware(NamedTuple):
+    chip: str
+
+    fp16_ovfl: bool
+    """The mode bit FP16_OVFL, under which conversions saturate."""
+
+    @property
+    def profile(self) -> str:
+        """The built-in profile that models it."""
+        return f"{self.chip}-fp16-ovfl" if self.fp16_ovfl else self.chip
 
 
 class Answers(NamedTuple):
@@ -49,7 +33,9 @@ class Answers(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Instruction:
+class IntrinsicModel:
+    """One intrinsic, as the hardware of `profile` executes it."""
+
     op: str
     src: str
     dst: str
@@ -96,17 +82,14 @@ class Instruction:
         )
 
 
-_kept_bits: dict[tuple[Instruction, int], int] = {}
+_kept_bits: dict[tuple[IntrinsicModel, int], int] = {}
 
 
-def find_instruction(name: str, profile: str) -> Instruction:
-    """llvm.amdgcn.cvt.`name`, as the chip of `profile` executes it."""
-    formats = _FORMATS | _FORMATS_BY_CHIP.get(profile.partition("-")[0], {})
-    for pattern, (op, roles) in _INTRINSICS.items():
-        if re.fullmatch(pattern.replace("W", "(b?f16|f32)").replace("N", "[fb][pf][468]"), name):
-            target, source = (formats.get(each, each) for each in name.split(".")[-2:])
-            return Instruction(f"amdgpu.{op}", source, target, profile, tuple(roles.split()))
-    raise NotImplementedError(f"the lowering uses llvm.amdgcn.cvt.{name}, which has no model here")
+def find_model(intrinsic: str, hardware: Hardware) -> IntrinsicModel:
+    found = kernels.intrinsics(hardware.chip).get(intrinsic)
+    if not found:
+        raise NotImplementedError(f"the lowering uses {intrinsic}, which has no model here")
+    return IntrinsicModel(found.op, found.src, found.dst, hardware.profile, found.operands)
 
 
 def pack(elements: Bits, format_name: str) -> Bits:

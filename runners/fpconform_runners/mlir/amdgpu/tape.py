@@ -10,18 +10,16 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib.resources import files
+from functools import cached_property
 
 import numpy as np
-from jinja2 import StrictUndefined, Template
 
-from fpconform_runners import mlir_toolchain
-from fpconform_runners.mlir_amdgpu_instructions import Bits, Instruction, find_instruction
-from fpconform_runners.mlir_toolchain import CompilerError
+from fpconform_runners.common.templates import render
+from fpconform_runners.mlir import toolchain
+from fpconform_runners.mlir.amdgpu.intrinsics import Bits, Hardware, IntrinsicModel, find_model
 
-_PREFIX = "@llvm.amdgcn.cvt."
-_DECLARATION = re.compile(rf"^declare (.+) {_PREFIX}([\w.]+)\((.*)\).*$", re.MULTILINE)
+_PREFIX = "llvm.amdgcn.cvt."
+_DECLARATION = re.compile(rf"^declare (.+) @{_PREFIX}([\w.]+)\((.*)\).*$", re.MULTILINE)
 _ATTRIBUTES = re.compile(r" (immarg|noundef|range\(.*?\))")
 _TYPE_BITS = {"i1": 32, "i16": 16, "half": 16, "bfloat": 16, "i32": 32, "float": 32}
 _MOST_RUNS = 16
@@ -41,7 +39,7 @@ class Stub:
     roles: tuple[str, ...]
 
     sites: int
-    """The calls for one row."""
+    """How often the kernel calls it for one row."""
 
     @cached_property
     def offsets(self) -> dict[int, int]:
@@ -73,14 +71,15 @@ class Stub:
 
     @cached_property
     def answer_words(self) -> int:
-        return _words(self.result) + ("old" in self.roles)
+        mask_words = 1 if "old" in self.roles else 0
+        return _words(self.result) + mask_words
 
 
 class _Tape:
     """One intrinsic's calls, as (rows, sites, words)."""
 
-    def __init__(self, library: ctypes.CDLL, stub: Stub, instruction: Instruction, rows: int):
-        self.stub, self.instruction = stub, instruction
+    def __init__(self, library: ctypes.CDLL, stub: Stub, model: IntrinsicModel, rows: int) -> None:
+        self.stub, self.model = stub, model
         self.header = (ctypes.c_uint64 * 4).in_dll(library, f"tape.{stub.name}")
         self.records = np.zeros((rows, stub.sites, stub.record_words), np.uint32)
         self.answers = np.zeros((2, rows, stub.sites, stub.answer_words), np.uint32)
@@ -91,8 +90,9 @@ class _Tape:
         self.header[:] = [self.records.ctypes.data, self.answers[choice].ctypes.data, 0, capacity]
 
     def answer(self) -> bool:
-        """Ask the model, unless the operands are the same as before. Whether it was asked."""
-        if self.header[2] != self.header[3]:
+        """Ask the model if the operands have changed. Returns whether they had."""
+        _, _, calls, capacity = self.header
+        if calls != capacity:
             raise NotImplementedError(f"the lowering calls {self.stub.name} in a branch or loop")
         if self.answered is not None and np.array_equal(self.answered, self.records):
             return False
@@ -106,30 +106,30 @@ class _Tape:
             # Site by site, so that the lanes of a wave stay together.
             records = self.records.swapaxes(0, 1)[sites].reshape(-1, self.stub.record_words)
             operands = {role: records[:, column] for role, column in columns.items()}
-            for choice, words in enumerate(self.instruction.answers(operands, index)):
+            for choice, words in enumerate(self.model.answers(operands, index)):
                 by_site = words.reshape(len(sites), len(self.records), -1)
                 self.answers[choice].swapaxes(0, 1)[sites, :, : words.shape[1]] = by_site
             if "old" in self.stub.roles:
-                self.answers[:, :, sites, -1] = self.instruction.kept_bits(operands, index)
+                self.answers[:, :, sites, -1] = self.model.kept_bits(operands, index)
         return True
 
 
 class Program:
     """A kernel's LLVM IR, compiled for the host."""
 
-    def __init__(self, llvm_ir: str, profile: str) -> None:
-        self.instructions: dict[Stub, Instruction] = {}
+    def __init__(self, llvm_ir: str, hardware: Hardware) -> None:
+        self.models: dict[Stub, IntrinsicModel] = {}
         for result, name, listed in _DECLARATION.findall(llvm_ir):
-            instruction = find_instruction(name, profile)
+            model = find_model(_PREFIX + name, hardware)
             parameters = tuple(_ATTRIBUTES.sub("", listed).split(", "))
-            if sites := llvm_ir.count(f"{_PREFIX}{name}(") - 1:
-                stub = Stub(name, result, parameters, instruction.roles, sites)
-                self.instructions[stub] = instruction
-        host = _DECLARATION.sub("", llvm_ir).replace(_PREFIX, "@model.")
+            sites = llvm_ir.count(f"@{_PREFIX}{name}(") - 1  # Less its declaration.
+            if sites:
+                self.models[Stub(name, result, parameters, model.roles, sites)] = model
+        host = _DECLARATION.sub("", llvm_ir).replace(f"@{_PREFIX}", "@model.")
         # Unused lanes would hold whatever was in a register, and differ from one run to the next.
         host = re.sub(r"\b(undef|poison)\b", "zeroinitializer", host)
-        stubs = [_template().render(stub=stub) for stub in self.instructions]
-        self.library = mlir_toolchain.load("\n".join([host, *stubs]))
+        stubs = [render("mlir/amdgpu/stub.ll", stub=stub) for stub in self.models]
+        self.library = toolchain.load("\n".join([host, *stubs]))
         self._remembered: dict[bytes, list[Bits]] = {}
         self._room = _REMEMBERED_BYTES
 
@@ -139,7 +139,7 @@ class Program:
         key = hashlib.sha256(b"".join(each.tobytes() for each in operands)).digest()
         if key in self._remembered:
             return self._remembered[key]
-        tapes = [_Tape(self.library, *each, rows) for each in self.instructions.items()]
+        tapes = [_Tape(self.library, *each, rows) for each in self.models.items()]
         outputs = [self._settle(rows, [*operands, blank.copy()], tapes, 0)]
         if any(not np.array_equal(*tape.answers) for tape in tapes):
             outputs.append(self._settle(rows, [*operands, blank.copy()], tapes, 1))
@@ -152,15 +152,8 @@ class Program:
         for _ in range(_MOST_RUNS):
             for tape in tapes:
                 tape.rewind(choice)
-            mlir_toolchain.call(self.library, rows, arrays)
+            toolchain.call(self.library, rows, arrays)
             asked = [tape.answer() for tape in tapes]
             if not any(asked):
                 return arrays[-1]
-        raise CompilerError(f"the instructions' operands still change after {_MOST_RUNS} runs")
-
-
-@cache
-def _template() -> Template:
-    text = files(__package__).joinpath("mlir_amdgpu_stub.ll.j2").read_text()
-    template: Template = Template(text, undefined=StrictUndefined, trim_blocks=True)
-    return template
+        raise RuntimeError(f"the instructions' operands still change after {_MOST_RUNS} runs")

@@ -1,0 +1,56 @@
+"""The reproducers that backends bring, in the entry-point group `fpconform.reproducers`.
+
+One has its backend's name, and is called as `reproducer(case, wrong)` with the case as backends get
+it and a `WrongAnswer`. It runs in the reporting process, so it should import no heavy library. It
+returns None, or raises `NotImplementedError`, to leave the failure to the generic form. Otherwise
+it returns a language and a text:
+
+- `python`: code that defines `convert(x, ...)`, from the operands by name to raw bits.
+- `c`: code that defines `convert(size_t count, x, ..., out)`, with a pointer for each array.
+- `mlir`: a whole lit test, which fails while the answer is wrong.
+
+fpconform adds a heading and, in Python and C, the inputs and the check.
+"""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import NamedTuple
+
+from fpconform.harness.errors import InputError, describe_exception
+from fpconform.model.cases import Case
+from fpconform.reproduce.wrong_answer import WrongAnswer
+
+
+class BackendCode(NamedTuple):
+    """The part of a program that reaches the backend."""
+
+    language: str
+    text: str
+
+
+@cache
+def _registered() -> dict[str, EntryPoint]:
+    return {each.name.lower(): each for each in entry_points(group="fpconform.reproducers")}
+
+
+def own_code(backend: str, case: Case, wrong: WrongAnswer) -> BackendCode | None:
+    entry = _registered().get(backend.strip().lower())
+    if not entry:
+        return None
+    try:
+        returned = entry.load()(case.for_backend, wrong)
+    except NotImplementedError:
+        return None
+    except Exception as error:
+        raise InputError(
+            f"the reproducer {entry.value} raised {describe_exception(error)}"
+        ) from None
+    match returned:
+        case None:
+            return None
+        case ("python" | "c" | "mlir" as language, str(text)):
+            return BackendCode(language, text)
+    raise InputError(
+        f"the reproducer {entry.value} returned {returned!r:.60}, "
+        "not a language (python, c or mlir) and a text"
+    )

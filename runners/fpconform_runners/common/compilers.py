@@ -1,0 +1,42 @@
+"""Runs a compiler, and reports its failure in one line."""
+
+import os
+import re
+import signal
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+_DIAGNOSTIC = re.compile(r"(?:error|fatal|LLVM ERROR)\s*: (.*)|(Assertion .*)")
+_LONGEST_REASON = 160
+
+
+class CompilerError(Exception):
+    """A tool crashed, or refused its input."""
+
+    def __init__(self, tool: str, status: int, stderr: str) -> None:
+        super().__init__(tool, status, stderr)
+        self.tool, self.status, self.stderr = tool, status, stderr
+
+    @property
+    def crashed(self) -> bool:
+        return self.status < 0
+
+    def __str__(self) -> str:
+        outcome = f"crashed ({signal.strsignal(-self.status)})" if self.crashed else "failed"
+        if found := _DIAGNOSTIC.search(self.stderr):
+            return f"{self.tool} {outcome}: {(found[1] or found[2] or '')[:_LONGEST_REASON]}"
+        if self.crashed:
+            return f"{self.tool} {outcome}"
+        return f"{self.tool} failed with status {self.status}"
+
+
+def run_compiler(command: Sequence[str], source: str = "") -> bytes:
+    """The command's output, given `source` as its input."""
+    # Symbolising the stack trace of a crash takes seconds.
+    environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
+    done = subprocess.run(command, input=source.encode(), capture_output=True, env=environment)
+    if done.returncode:
+        stderr = done.stderr.decode(errors="replace")
+        raise CompilerError(Path(command[0]).name, done.returncode, stderr)
+    return done.stdout

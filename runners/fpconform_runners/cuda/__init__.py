@@ -1,0 +1,1 @@
+"""What the `cuda` and `cuda-host` backends compile and call."""

@@ -1,0 +1,35 @@
+"""The conversions in CUDA's cuda_fp8.h, cuda_fp6.h and cuda_fp4.h, compiled for the CPU."""
+
+import ctypes
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from fpconform_runners.baselines import baseline_path
+from fpconform_runners.common.cases import full_case
+from fpconform_runners.cuda import host, toolchain
+
+_COMPILER = toolchain.host_compiler()  # Raises ImportError without it or the headers.
+
+
+def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+    loop, modes = host.find_loop(full_case(case))
+    x = np.ascontiguousarray(x)
+    result = np.empty(len(x), f"u{loop.result_size}")
+    getattr(_library(), loop.name)(
+        ctypes.c_size_t(len(x)),
+        ctypes.c_void_p(x.ctypes.data),
+        ctypes.c_void_p(result.ctypes.data),
+        *modes,
+    )
+    return result
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    return toolchain.load(_COMPILER, host.source(host.LOOPS))
+
+
+backend.profile = ["cuda", "cuda-sat"]  # type: ignore[attr-defined]
+backend.baseline = baseline_path("cuda-host")  # type: ignore[attr-defined]

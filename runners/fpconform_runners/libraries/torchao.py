@@ -1,0 +1,44 @@
+"""The call to torchao for a case."""
+
+from typing import Any
+
+from fpconform_runners.common.cases import Case, full_case
+from fpconform_runners.libraries.call import STANDALONE, LibraryCall
+
+ELEMENTS = {
+    "f4E2M1FN": "float4_e2m1fn_x2",
+    "f6E2M3FN": "DTYPE_FP6_E2M3",
+    "f6E3M2FN": "DTYPE_FP6_E3M2",
+    "f8E5M2": "float8_e5m2",
+    "f8E4M3FN": "float8_e4m3fn",
+}
+_WIDE = {"f16": "float16", "bf16": "bfloat16", "f32": "float32"}
+
+# `to_mx` takes no scale, so there is no mx.quantize.
+_FUNCTIONS = {
+    **{f"mx.scale.{rule}": "mx_scale" for rule in ("floor", "ceil", "rceil", "even")},
+    "mx.dequantize": "mx_dequantize",
+    "nvfp4.tensor_scale": "nvfp4_tensor_scale",
+    "nvfp4.scale": "nvfp4_scale",
+    "nvfp4.quantize": "nvfp4_quantize",
+    "nvfp4.dequantize": "nvfp4_dequantize",
+    "nvfp4.dequantize.two_level": "nvfp4_dequantize",
+}
+
+
+def call_for(case: Case) -> LibraryCall:
+    if case.op not in _FUNCTIONS:
+        raise NotImplementedError(f"torchao has no function for {case.op}")
+    if case.src == "f16":
+        raise NotImplementedError("torchao quantises only bf16 and f32")
+    wide, element = (case.src, case.dst) if case.src in _WIDE else (case.dst, case.src)
+    arguments = {"wide": _WIDE[wide]}
+    if case.op.startswith("mx."):
+        arguments["element"] = ELEMENTS[element]
+    if case.op.startswith("mx.scale."):
+        arguments["rule"] = case.op.removeprefix("mx.scale.")
+    return LibraryCall(f"{STANDALONE}.torchao", _FUNCTIONS[case.op], arguments)
+
+
+def reproducer(case: Any, wrong: Any) -> tuple[str, str]:
+    return call_for(full_case(case)).reproducer(wrong.operands)

@@ -1,0 +1,40 @@
+"""The arith dialect's types, and its kernel for a case."""
+
+import re
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from fpconform import kernels
+from fpconform.kernels import Shape
+from fpconform_runners.common.cases import CASTS, Case
+
+_OPERATIONS = (*CASTS, "scaling_extf", "scaling_truncf")
+
+
+@cache
+def width(name: str) -> int:
+    """The bits of one of MLIR's float types."""
+    return int(re.findall(r"\d+", name)[0])
+
+
+def storage(name: str) -> np.dtype[Any]:
+    return np.dtype(f"u{(width(name) + 7) // 8}")
+
+
+def operand_formats(case: Case) -> dict[str, str]:
+    if case.op in CASTS:
+        return {"x": case.src}
+    return {"x": case.src, "scale": case.scale_format or "f8E8M0FNU"}
+
+
+def arith_kernel(case: Case, shape: Shape | None = None) -> str:
+    if case.op not in _OPERATIONS:
+        raise NotImplementedError(f"the arith dialect has no {case.op}")
+    return kernels.kernel(case, shape)
+
+
+def convert_function(case: Case, shape: Shape | None = None) -> str:
+    """The kernel's @convert, without the loop that calls it."""
+    return arith_kernel(case, shape).partition("func.func @run")[0].strip()

@@ -1,0 +1,33 @@
+"""The module that IREE compiles for a case, and its compiler's flags."""
+
+from typing import NamedTuple
+
+from fpconform_runners.common.cases import Case
+from fpconform_runners.common.templates import render
+from fpconform_runners.mlir.arith import convert_function, operand_formats, storage, width
+
+FLAGS = (
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=generic",  # The same answers on every machine of one architecture.
+    "--iree-input-demote-f64-to-f32=false",
+    "--mlir-disable-threading",  # -j decides how many cores are used.
+)
+
+
+class Widths(NamedTuple):
+    """The bits of a code, and of the integer that holds it in a tensor."""
+
+    used: int
+    stored: int
+
+
+def array_widths(case: Case) -> dict[str, Widths]:
+    """The widths of each operand, then of `out`."""
+    formats = {**operand_formats(case), "out": case.dst}
+    return {name: Widths(width(each), 8 * storage(each).itemsize) for name, each in formats.items()}
+
+
+def module(case: Case) -> str:
+    """A module whose @run maps tensors of raw bits to one of raw bits."""
+    return render("mlir/iree.mlir", convert=convert_function(case), arrays=array_widths(case))
