@@ -1,12 +1,14 @@
-"""Runs what the manual tells its reader to run.
+"""Runs what the manual tells its reader to run, and checks its links and generated tables.
 
-Each line of an `sh` block must exit with 0, or as its comment `# exits N` says. A `console` block
-is a `$` command and lines that it must print. `python` blocks must run. Commands that need a GPU or
-the reader's own files, or that take minutes, are in `shell` blocks.
+Each line of an `sh` block, and each `$` line of a `console` block, must exit with 0, or as its
+comment `# exits N` says. The lines under a `$` line must be printed in that order, perhaps with
+others between them. `python` blocks must run, under pytest if they define tests. Commands that need
+a GPU or the reader's own files, or that take minutes, are in `shell` blocks.
 """
 
 import os
 import re
+import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -16,7 +18,10 @@ import yaml
 
 from support import LLVM_BIN, ROOT, llvm_tool, run, tool
 
-PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *MANUAL]
+ANY_BLOCK = re.compile(r"^( *)```.*?^\1```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r'(?:\]\(|src=")(?!http)([^)"#]*)#?([^)"]*)')
 BLOCK = re.compile(r"^( *)```(sh|console|python)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -45,41 +50,94 @@ def folder(tmp_path):
     return tmp_path
 
 
+def page_id(page):
+    return str(page.relative_to(ROOT))
+
+
+def first_missing(shown, printed):
+    """The first line shown that is not printed after the one before it, or None."""
+    remaining = iter(printed)
+    return next((line for line in shown if line not in ("...", "") and line not in remaining), None)
+
+
+def run_python(source, folder):
+    script = folder / "example.py"
+    script.write_text(source)
+    runner = ("-m", "pytest") if "\ndef test_" in source else ()
+    if "import torch" in source:
+        pytest.importorskip("torch")
+    run(sys.executable, *runner, script, cwd=folder)
+
+
+def run_console(text, folder):
+    for session in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+        command, *shown = session.splitlines()
+        printed = shell(command, folder)
+        assert first_missing(shown, printed.splitlines()) is None, f"{command}\n{printed}"
+
+
+def prose(page):
+    return ANY_BLOCK.sub("", page.read_text())
+
+
+def anchors(page):
+    """The headings' anchors, as GitHub spells them."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if BLOCK.search(page.read_text())],
-    ids=lambda page: str(page.relative_to(ROOT)),
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=page_id
 )
 def test_commands(page, folder):
     for indent, language, text in BLOCK.findall(page.read_text()):
         lines = [line.removeprefix(indent) for line in text.replace("\\\n", "").splitlines()]
         if language == "python":
-            run(sys.executable, "-c", "\n".join(lines), cwd=folder)
-        elif language == "sh":
+            run_python("\n".join(lines), folder)
+        elif language == "console":
+            run_console("\n".join(lines), folder)
+        else:
             for line in lines:
                 shell(line, folder)
-        else:
-            for session in re.split(r"^\$ ", "\n".join(lines), flags=re.MULTILINE)[1:]:
-                command, *shown = session.splitlines()
-                printed = shell(command, folder, status=None).splitlines()
-                assert [line for line in shown if line not in (*printed, "...", "")] == [], command
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_a_console_block_is_held_to_its_order_and_its_exit_status(tmp_path):
+    run_console("$ seq 3; false  # exits 1\n1\n...\n3", tmp_path)
+    for wrong in ("$ seq 3\n3\n1", "$ seq 3\n1\n1", "$ seq 3\n4", "$ false", "$ true  # exits 1"):
+        with pytest.raises(AssertionError):
+            run_console(wrong, tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_links(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for target, anchor in LINK.findall(prose(page)):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+            assert anchors(path).count(anchor) == 1, f"{target}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
+def test_only_tables_have_long_lines(page):
+    lines = page.read_text().splitlines()
+    assert [line for line in lines if len(line) > 120 and not line.startswith("|")] == []
 
 
 def test_the_readme_lists_every_page():
-    listed = set(re.findall(r"\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text()))
-    assert listed == {page.name for page in ROOT.glob("docs/*.md")}
+    listed = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", prose(ROOT / "README.md"), re.MULTILINE)
+    assert sorted(listed) == sorted(map(page_id, MANUAL))
 
 
+def test_the_option_tables_are_current():
+    script = runpy.run_path(str(ROOT / "docs/option_tables.py"))
+    page = script["PAGE"].read_text()
+    assert script["with_current_tables"](page) == page, "run `make docs`"
+    with pytest.raises(ValueError, match="needs a table of options for explain"):
+        script["with_current_tables"](page.replace("<!-- options explain -->", ""))
+
+
+@pytest.mark.slow
 def test_the_github_workflows_own_steps(folder):
     workflow = yaml.safe_load((folder / "examples/ci/github-actions.yml").read_text())
     for job in workflow["jobs"].values():
