@@ -1,4 +1,4 @@
-"""Baseline files: the faults that a CI job accepts for now. docs/baselines.md describes them."""
+"""Baseline files: the faults that a CI job accepts for now. See docs/reference/files.md."""
 
 import json
 import os

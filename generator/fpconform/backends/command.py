@@ -1,4 +1,4 @@
-"""`exec:COMMAND`: a backend that speaks the line protocol of docs/backends.md."""
+"""`exec:COMMAND`: the line protocol of docs/reference/backend-interfaces.md."""
 
 import atexit
 import re

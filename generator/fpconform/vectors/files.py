@@ -1,4 +1,4 @@
-"""Vector files: npz, csv, json and hex. docs/files.md describes them."""
+"""Vector files: npz, csv, json and hex. docs/reference/files.md describes them."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""Chooses the inputs for the conversion of one element. docs/suites.md lists them."""
+"""Chooses the inputs for the conversion of one element. docs/reference/suites.md lists them."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""PTX's `cvt` on pairs of narrow values. See docs/ptx.md."""
+"""PTX's `cvt` on pairs of narrow values. See docs/reference/families.md."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

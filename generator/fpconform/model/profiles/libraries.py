@@ -1,4 +1,4 @@
-"""The profiles of libraries. docs/profiles.md says what each leaves open."""
+"""The profiles of libraries. docs/reference/profiles.md says what each leaves open."""
 
 from fpconform.model.policy import E8m0Limits, E8m0OverflowTest, E8m0Rounding, Outcome
 from fpconform.model.profiles.profile import OCP, OCP_SAT, Provenance
