@@ -8,7 +8,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from fpconform.baseline import baseline_text, read_baselines
+from fpconform.baseline.reading import read_baselines
+from fpconform.baseline.writing import baseline_text
 from fpconform_runners.frameworks import baseline_path
 from support import check, run
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fpconform import Match
-from fpconform.baseline import read_baselines
+from fpconform.baseline.reading import read_baselines
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.model.formats import DRAFT
 from fpconform.vectors.coverage import Coverage

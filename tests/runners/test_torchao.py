@@ -8,7 +8,7 @@ import pytest
 
 import fpconform
 from fpconform import Match
-from fpconform.baseline import read_baselines
+from fpconform.baseline.reading import read_baselines
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.vectors.coverage import Coverage
 from fpconform_runners.frameworks import baseline_path

@@ -2,8 +2,10 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from fpconform.catalog.selection import Selection
 from fpconform.check.results import Shard
@@ -42,3 +44,15 @@ def refuse_conflicts(conflicts: Mapping[str, object]) -> None:
     for message, found in conflicts.items():
         if found:
             raise InputError(message)
+
+
+def command_line(name: str, arguments: Iterable[object], options: Mapping[str, Any]) -> str:
+    """The command that does the same, for the report. Options that are not set are left out."""
+    words = ["fpconform", name, *map(str, arguments)]
+    for key, value in options.items():
+        option = f"--{key.replace('_', '-')}"
+        if value is True:
+            words.append(option)
+        elif value is not False:
+            words += [word for each in as_words(value) for word in (option, each)]
+    return shlex.join(words)

@@ -12,10 +12,11 @@ from fpconform.api.arguments import (
     as_selection,
     as_shard,
     as_words,
+    command_line,
     refuse_conflicts,
 )
 from fpconform.api.outputs import Outputs
-from fpconform.backends.finding import Backend, ask_backend
+from fpconform.backends.finding import Backend, ask_backend, backend_name
 from fpconform.base.progress import progress_bar
 from fpconform.base.saving import save
 from fpconform.base.workers import InProcess, Pool, Workers
@@ -79,6 +80,8 @@ def check_backend(
     json: File = None,
     junit: File = None,
     html: File = None,
+    require_all: bool = False,
+    note: Names = None,
     show: Callable[[str], object] | None = None,
 ) -> CheckReport:
     """Compare a backend with the model. The keywords are the options of `fpconform check`.
@@ -87,10 +90,18 @@ def check_backend(
     which runs in workers. `show` is given the report, even if the run is interrupted. Bad input
     raises `InputError`.
     """
-    selection = as_selection(
-        suite=suite, op=op, src=src, dst=dst, profile=profile, rounding=rounding
-    )
-    outputs = Outputs(as_words(baseline), *map(as_path, (write_baseline, json, junit, html)))
+    select = {
+        "suite": suite,
+        "op": op,
+        "src": src,
+        "dst": dst,
+        "profile": profile,
+        "rounding": rounding,
+    }
+    selection, routes = as_selection(**select), as_words(route)
+    files = {"write_baseline": write_baseline, "json": json, "junit": junit, "html": html}
+    paths = {name: as_path(value) for name, value in files.items()}
+    outputs = Outputs(as_words(baseline), **paths, require_all=require_all, note=as_words(note))
     scales, share = as_words(scale), as_shard(shard)
     refuse_conflicts(
         {
@@ -107,23 +118,32 @@ def check_backend(
         }
     )
     subject = backend if callable(backend) else str(backend)
-    check = Check(subject, selection, as_words(route), read_scales(scales) if sweep else (), share)
+    options = {
+        **vars(selection),
+        "route": routes,
+        "sweep": sweep,
+        "scale": scales,
+        "shard": shard if share.of > 1 else None,
+        **vars(outputs),
+    }
+    earlier = (
+        read_report(outputs.json) if resume and outputs.json and outputs.json.exists() else None
+    )
+    record = outputs.start(command_line("check", [backend_name(subject)], options), ())
+    check = Check(subject, selection, routes, read_scales(scales) if sweep else (), share)
 
     with _pool(subject, jobs or 1, scheduler, timeout) as pool:
         about = ask_backend(subject, pool)
         known = outputs.known_faults([about.baseline] if about.baseline else [])
-        run = Run(check, about, known)
-        if resume and outputs.json and outputs.json.exists():
-            earlier = read_report(outputs.json)
+        run = Run(check, about, known, record)
+        if earlier and earlier.backend:  # Otherwise that run never came to its backend.
             with located(f"cannot resume {outputs.json}"):
                 run.resume(earlier)
         try:
             _perform(run, pool, outputs.json if sweep else None)
         finally:
-            report = CheckReport.of(outputs.finish(run.report(), known))
-            if show:
-                show(report)
-    return report
+            report = outputs.finish(run.report(), known, show)
+    return CheckReport.of(report)
 
 
 def _pool(

@@ -1,17 +1,36 @@
-"""The baselines and report files that `check`, `verify` and `merge` share."""
+"""The start and the end that `check`, `verify` and `merge` share: baselines and report files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from fpconform.base.saving import require_report_files, save
-from fpconform.baseline import BUILT_IN, Baseline, baseline_text, read_baselines
-from fpconform.check.accept import apply_baseline, record
-from fpconform.check.json_report import json_text
-from fpconform.check.results import Report
+from fpconform.base.saving import OutputFile, require_outputs, save
+from fpconform.baseline.entries import BUILT_IN, Baseline
+from fpconform.baseline.reading import read_baselines
+from fpconform.baseline.writing import baseline_text
+from fpconform.check.accept import apply_baseline, record, required
+from fpconform.check.json_report import json_text, read_report
+from fpconform.check.results import Report, RunRecord
+from fpconform.check.terminal import report_lines
 from fpconform.harness.errors import InputError
 from fpconform.report.html.check import check_html
 from fpconform.report.junit import junit_text
+
+
+class _Form(NamedTuple):
+    kind: str
+    start: bytes
+    text: Callable[[Report], str]
+
+
+_FORMS = {
+    "json": _Form("a JSON report", rb'\s*\{\s*"schema": ?\d+,\s*"backend":', json_text),
+    "junit": _Form("a JUnit report", rb'<\?xml .*<testsuite name="fpconform ', junit_text),
+    "html": _Form("an HTML report", rb"<!doctype html>.*<title>.*: fpconform report<", check_html),
+}
+_ANY_START = rb""  # A baseline is read before it is rewritten, which refuses any other file.
 
 
 @dataclass(frozen=True)
@@ -21,12 +40,24 @@ class Outputs:
     json: Path | None = None
     junit: Path | None = None
     html: Path | None = None
+    require_all: bool = False
+    note: Sequence[str] = ()
 
-    def __post_init__(self) -> None:
-        """Refuse bad files now, so that a long run's report is not lost at its end."""
-        require_report_files(self.write_baseline, self.json, self.junit, self.html)
-        self.known_faults(())
+    def start(self, command: str, inputs: Iterable[str | Path]) -> RunRecord:
+        """Refuse bad files now, and leave no earlier run's report to be taken for this one's."""
+        reports = {form: OutputFile(path, form.kind, form.start) for path, form in self._reports()}
+        written = list(reports.values())
+        if self.write_baseline:
+            written.append(OutputFile(self.write_baseline, "a baseline", _ANY_START))
+        require_outputs(written, inputs)
         self._earlier_faults()
+        run = RunRecord.starting(command, self.note, require_all=self.require_all)
+        unfinished = Report("", [], unfinished=[], run=run)
+        for form, file in reports.items():
+            if file.is_occupied and not (file.path == self.json and _is_resumable(file.path)):
+                save(file.path, form.text(unfinished))
+        self.known_faults(())
+        return run
 
     def known_faults(self, built_in: Sequence[str] | None = None) -> Baseline:
         """`built_in` holds the backend's own baseline file, and is None if there is no backend."""
@@ -36,21 +67,44 @@ class Outputs:
             raise InputError(f"--baseline {BUILT_IN} needs a backend; name a file here")
         return read_baselines([*(name for name in self.baseline if name != BUILT_IN), *built_in])
 
+    def finish(
+        self, found: Report, known: Baseline, show: Callable[[str], object] | None
+    ) -> Report:
+        """Give the verdict. The text and each file get their chance, whichever of them fails."""
+        report = found
+        with ExitStack() as afterwards:
+            if found.unfinished is None:
+                results = [apply_baseline(result, known) for result in found.results]
+                report = replace(
+                    found, results=list(map(required, results)) if self.require_all else results
+                )
+                afterwards.callback(self._write_baseline, found)
+            if show:
+                afterwards.callback(show, "\n".join(report_lines(report)))
+            for path, form in self._reports():
+                afterwards.callback(_save_report, path, form, report)
+        return report
+
+    def _reports(self) -> list[tuple[Path, _Form]]:
+        return [(path, form) for name, form in _FORMS.items() if (path := getattr(self, name))]
+
     def _earlier_faults(self) -> Baseline:
         path = self.write_baseline
         return read_baselines([path] if path and path.is_file() and path.stat().st_size else [])
 
-    def finish(self, report: Report, known: Baseline) -> Report:
-        """Apply the baseline, and save the files."""
-        if report.unfinished is None:
-            if self.write_baseline:
-                faults = record(report.results, self._earlier_faults())
-                save(self.write_baseline, baseline_text(faults))
-            report = replace(
-                report, results=[apply_baseline(each, known) for each in report.results]
-            )
-        forms = ((self.json, json_text), (self.junit, junit_text), (self.html, check_html))
-        for path, text in forms:
-            if path:
-                save(path, text(report))
-        return report
+    def _write_baseline(self, report: Report) -> None:
+        if self.write_baseline:
+            tools = report.run.tools if report.run else {}
+            faults = record(report.results, self._earlier_faults(), tools)
+            save(self.write_baseline, baseline_text(faults))
+
+
+def _save_report(path: Path, form: _Form, report: Report) -> None:
+    save(path, form.text(report))
+
+
+def _is_resumable(path: Path) -> bool:
+    try:
+        return bool(read_report(path).unfinished)
+    except InputError:
+        return False

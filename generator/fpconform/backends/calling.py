@@ -1,6 +1,8 @@
 """Calls a backend of any kind on a case."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +15,9 @@ from fpconform.model.cases import Case
 class Adapter(ABC):
     """A backend that fpconform wraps around other code. It gets the whole case, for its layout."""
 
+    files: Sequence[Path] = ()
+    """The files that hold that code."""
+
     @abstractmethod
     def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits: ...
 
@@ -24,8 +29,8 @@ def call(function: Function, case: Case, operands: Operands) -> Bits:
         return call_function(function, given, operands, case.layout.results)
 
 
-def ask_support(function: Function, case: Case) -> None:
-    """Raise `DeclinedError` before any table is built for a case that the backend lacks."""
+def ask_support(function: Function, case: Case) -> Bits:
+    """The first call, of zeros. It alone may raise `DeclinedError`, before any table is built."""
     columns = case.layout.operands.items()
     empty = {name: np.empty(each.shape(0), each.dtype) for name, each in columns}
-    call(function, case, zeros_like_wave(empty, case.layout.wave))
+    return call(function, case, zeros_like_wave(empty, case.layout.wave)).copy()

@@ -1,8 +1,10 @@
 """`exec:COMMAND`: a backend that speaks the line protocol of docs/backends.md."""
 
 import atexit
+import os
 import re
 import shlex
+from pathlib import Path
 
 import numpy as np
 
@@ -26,6 +28,12 @@ class Command(Adapter):
             raise InputError(f"cannot split the command {command!r}: {error}") from None
         if not self._words:
             raise InputError("exec: needs a command, as in exec:./backend.sh")
+        # The program, or an interpreter's script. Later words may name logs, which change.
+        self.files = [
+            Path(word)
+            for word in self._words[:2]
+            if os.access(word, os.R_OK) and Path(word).is_file()
+        ]
         self._pipes: Pipes | None = self._start(InputError)
         atexit.register(self._close)
 
@@ -38,7 +46,8 @@ class Command(Adapter):
             pipes.close(at_once=True)
             self._pipes = None
             last_words = [quote(bytes(line)) for line in pipes.log.strip().splitlines()[-1:]]
-            raise BackendError("; stderr: ".join([str(error), *last_words])) from None
+            message = "; stderr: ".join([str(error), *last_words])
+            raise BackendError(message, error.signature) from None
         finally:
             pipes.log.clear()
 

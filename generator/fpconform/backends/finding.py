@@ -2,11 +2,12 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
+from fpconform.backends.build import Build, build_of
 from fpconform.backends.command import Command
 from fpconform.backends.shared_library import SharedLibrary
 from fpconform.base.workers import Lost, Pool, Watched
@@ -29,6 +30,7 @@ class Declared:
     routes: tuple[str, ...]
     baseline: str | None
     note: str | None = None
+    build: Build = field(default_factory=Build)
 
 
 def registered_backends() -> dict[str, EntryPoint]:
@@ -48,7 +50,11 @@ def declared(backend: Backend) -> Declared:
     function = found[MAIN_ROUTE]
     baseline, note = (getattr(function, name, None) for name in ("baseline", "note"))
     return Declared(
-        profiles_of(function), tuple(found), baseline and str(baseline), note and str(note)
+        profiles_of(function),
+        tuple(found),
+        baseline and str(baseline),
+        note and str(note),
+        build_of(function),
     )
 
 

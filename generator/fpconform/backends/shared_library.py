@@ -10,7 +10,7 @@ import numpy as np
 from fpconform.backends.calling import Adapter
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.calling import CaseNames
-from fpconform.harness.errors import BackendError, InputError
+from fpconform.harness.errors import BackendError, InputError, UnacceptableError
 from fpconform.model.cases import Case
 from fpconform.model.layout import Layout
 
@@ -87,6 +87,7 @@ class SharedLibrary(Adapter):
         self._function = getattr(library, _SYMBOL)
         self._function.argtypes = (ctypes.POINTER(_Case), ctypes.POINTER(_Inputs), ctypes.c_void_p)
         self._junk = cycle(_JUNK)
+        self.files = [path]
 
     def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
         layout, rows = case.layout, len(x)
@@ -115,7 +116,7 @@ class SharedLibrary(Adapter):
         guard = bytes([junk]) * _GUARD_BYTES
         if not buffer.startswith(guard) or not buffer.endswith(guard):
             side = "past the end" if buffer.startswith(guard) else "before the start"
-            raise BackendError(f"wrote {side} of its output in a call of {inputs.count} rows")
+            raise UnacceptableError(f"wrote {side} of its output in a call of {inputs.count} rows")
         if status == _UNSUPPORTED:
             raise NotImplementedError
         if status:

@@ -11,7 +11,7 @@ from typing import Any
 from fpconform.harness.errors import InputError, look_up
 
 SCHEMA = 1
-"""The version of every file format."""
+"""The version of every file format but the baseline's."""
 
 SIZE_LIMIT = 1 << 20
 
@@ -62,10 +62,10 @@ def known_keys(table: object, keys: Collection[str]) -> dict[str, Any]:
     return entries
 
 
-def require_schema(schema: object) -> None:
+def require_schema(schema: object, newest: int = SCHEMA) -> None:
     if type(schema) is not int or schema < 1:
-        raise InputError(f"schema must be the number 1, not {schema!r}")
-    if schema > SCHEMA:
+        raise InputError(f"schema must be the number {newest}, not {schema!r}")
+    if schema > newest:
         raise InputError(f"its schema is {schema}: this fpconform is too old for it")
 
 

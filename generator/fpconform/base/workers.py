@@ -9,7 +9,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
@@ -20,7 +19,7 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Protocol, Self, TypeVar
 
 Job = TypeVar("Job")
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 _TIME_BYTES = 8
 _POLL_SECONDS = 0.1
@@ -28,6 +27,7 @@ _EXIT_SECONDS = 2.0
 
 # In a worker: the time.monotonic() since which it has been waiting for watched code, or 0.
 _watched_since: Any = None
+_connection: Connection | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,25 @@ class Lost:
     """Stands for the result of a job whose worker died or was stopped."""
 
     reason: str
+
+    watched: bool = False
+    """Whether that happened in watched code."""
+
+    hung: bool = False
+
+    last_word: Any = None
+    """What the job had last given to `leave_word`."""
+
+
+def leave_word(word: object) -> None:
+    """From a job: have the parent keep `word`, in case the worker is lost."""
+    if _connection:
+        _connection.send(_Word(word))
+
+
+@dataclass(frozen=True)
+class _Word:
+    word: object
 
 
 class Watched:
@@ -55,8 +74,8 @@ def available_cores() -> int:
 
 class Pool(Protocol):
     def run(
-        self, function: Callable[[Job], Result], jobs: Iterable[Job]
-    ) -> Iterator[tuple[int, Result | Lost]]:
+        self, function: Callable[[Job], Value], jobs: Iterable[Job]
+    ) -> Iterator[tuple[int, Value | Lost]]:
         """Yield each job's number and result as it ends. An exception in a job is raised here."""
 
 
@@ -70,8 +89,8 @@ class InProcess:
         pass
 
     def run(
-        self, function: Callable[[Job], Result], jobs: Iterable[Job]
-    ) -> Iterator[tuple[int, Result | Lost]]:
+        self, function: Callable[[Job], Value], jobs: Iterable[Job]
+    ) -> Iterator[tuple[int, Value | Lost]]:
         return enumerate(map(function, jobs))
 
 
@@ -99,8 +118,8 @@ class Workers:
             worker.stop(_EXIT_SECONDS)
 
     def run(
-        self, function: Callable[[Job], Result], jobs: Iterable[Job]
-    ) -> Iterator[tuple[int, Result | Lost]]:
+        self, function: Callable[[Job], Value], jobs: Iterable[Job]
+    ) -> Iterator[tuple[int, Value | Lost]]:
         waiting = enumerate(jobs)
         while True:
             for number, job in islice(waiting, self._count - len(self._busy)):
@@ -128,6 +147,7 @@ class _Worker:
     """A new interpreter: frameworks do not survive a fork, and Dask's workers may not spawn."""
 
     def __init__(self) -> None:
+        self._last_word: object = None
         self.connection, theirs = Pipe()
         self._lifeline, their_lifeline = Pipe()
         with theirs, their_lifeline, tempfile.TemporaryFile() as shared:
@@ -146,17 +166,24 @@ class _Worker:
     def reply(self, timeout: float | None) -> tuple[Any, Exception | None] | Lost | None:
         """The job's result and error, or None while it runs."""
         alive = self._process.poll() is None
-        if self.connection.poll():
-            with suppress(EOFError, OSError):
-                reply: tuple[Any, Exception | None] = self.connection.recv()
-                return reply
+        try:
+            while self.connection.poll():
+                message = self.connection.recv()
+                if not isinstance(message, _Word):
+                    self._last_word = None
+                    reply: tuple[Any, Exception | None] = message
+                    return reply
+                self._last_word = message.word
+        except (EOFError, OSError):
             alive = False
-        if not alive:
-            return Lost(describe_exit(self.stop(_EXIT_SECONDS)))
         since = self._since[0]
+        if not alive:
+            return Lost(
+                describe_exit(self.stop(_EXIT_SECONDS)), bool(since), False, self._last_word
+            )
         if timeout and since and time.monotonic() - since > timeout:
             self.stop()
-            return Lost(f"hung: no answer in {timeout:g} s")
+            return Lost(f"hung: no answer in {timeout:g} s", True, True, self._last_word)
         return None
 
     def stop(self, patience: float = 0) -> int:
@@ -183,12 +210,12 @@ def describe_exit(code: int) -> str:
 
 def serve(jobs: int, lifeline: int, shared: int) -> None:
     """A worker's life. The arguments are file descriptors."""
-    global _watched_since
+    global _watched_since, _connection
     _watched_since = _shared_time(shared)
     for descriptor in (jobs, lifeline, shared):
         os.set_inheritable(descriptor, False)
-    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
-    connection = Connection(jobs)
+    _end_with_parent(lifeline)
+    connection = _connection = Connection(jobs)
     while True:
         try:
             function, job = connection.recv()
@@ -202,5 +229,10 @@ def serve(jobs: int, lifeline: int, shared: int) -> None:
 
 
 def _end_with_parent(lifeline: int) -> None:
-    os.read(lifeline, 1)  # Nothing is ever written, so this returns when the parent is gone.
-    os.killpg(0, signal.SIGKILL)
+    """A process keeps this watch, since a backend that holds the GIL would stop a thread.
+
+    Nothing is ever written to the lifeline, so `read` returns when the parent is gone.
+    """
+    quiet = subprocess.DEVNULL
+    command = ["/bin/sh", "-c", "exec 3<&0; (read line <&3; kill -s KILL 0) &"]
+    subprocess.run(command, stdin=lifeline, stdout=quiet, stderr=quiet, check=True)

@@ -1,6 +1,6 @@
 """Turns suites and the options that narrow them into a list of cases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +11,8 @@ from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case, Operation
 from fpconform.model.format_file import find_format
 from fpconform.model.formats import FORMATS, Format
-from fpconform.model.profiles.profile import Profile
-from fpconform.model.rounding import Rounding, find_rounding
+from fpconform.model.profiles.profile import OCP, Profile
+from fpconform.model.rounding import Rounding, match_roundings
 from fpconform.vectors.coverage import Coverage, wider
 from fpconform.vectors.groups import Group
 
@@ -51,7 +51,9 @@ class _Choices:
             return False
         if self.targets and case.target not in self.targets:
             return False
-        # A widening seldom rounds, so --rounding leaves it out unless --op names it.
+        if len(self.roundings) == len(Rounding):
+            return True
+        # A widening seldom rounds, so one --rounding leaves it out unless --op names it.
         is_default = case.rounding in (case.operation.roundings[0], *group.roundings)
         return is_default or bool(self.operations) or not case.operation.widens
 
@@ -75,6 +77,10 @@ class Selection:
             for value in values
             for word in (f"--{option}", Path(value).name)
         ]
+
+    @property
+    def suite_names(self) -> str:
+        return ", ".join(Path(name).name for name in self.suite) or DEFAULT_SUITE
 
     def cases(self, default_profiles: Sequence[Profile]) -> list[Selected]:
         """The selected cases in the suites' order. There is at least one."""
@@ -100,13 +106,33 @@ class Selection:
             raise InputError(self._why_empty())
         return list(chosen.values())
 
+    def selected_nothing(self, cases: Collection[Case]) -> list[str]:
+        """A line for each value of an option that none of the selected cases has."""
+        options: dict[str, tuple[Callable[[str], Iterable[object]], set[object]]] = {
+            "op": (match_operations, {case.operation for case in cases}),
+            "src": (lambda name: [find_format(name)], {case.source for case in cases}),
+            "dst": (lambda name: [find_format(name)], {case.target for case in cases}),
+            "profile": (lambda name: [find_profile(name)], {case.profile for case in cases}),
+            "rounding": (match_roundings, {case.rounding for case in cases}),
+        }
+        lines = [
+            f"--{option} {Path(value).name} selected nothing"
+            for option, (find, present) in options.items()
+            for value in getattr(self, option)
+            if present.isdisjoint(find(value))
+        ]
+        for name in self.suite if len(self.suite) > 1 else ():
+            if not any(replace(self, suite=(name,))._candidates([OCP])):
+                lines.append(f"--suite {Path(name).name} selected nothing")
+        return lines
+
     def _candidates(self, default_profiles: Sequence[Profile]) -> Iterator[Selected]:
         choices = _Choices(
             {each for name in self.op for each in match_operations(name)},
             set(map(find_format, self.src)),
             set(map(find_format, self.dst)),
             tuple(map(find_profile, self.profile)),
-            tuple(map(find_rounding, self.rounding)),
+            tuple(dict.fromkeys(each for name in self.rounding for each in match_roundings(name))),
         )
         for suite in [find_suite(name) for name in self.suite or [DEFAULT_SUITE]]:
             for group in suite.groups:
@@ -120,3 +146,21 @@ class Selection:
             for operation in match_operations(name)[:1]:
                 message += f"; {operation.name} is {operation.summary}"
         return message + "; see `fpconform list cases`"
+
+
+def untested_roundings(cases: Iterable[Case]) -> list[str]:
+    """Lines on the roundings that these cases' operations have, and none of the cases uses."""
+    possible: dict[str, set[Rounding]] = {}
+    used: dict[str, set[Rounding]] = {}
+    for case in cases:
+        name = case.operation.name
+        possible.setdefault(name, set()).update(case.operation.roundings_into(case.target))
+        used.setdefault(name, set()).add(case.rounding)
+    operations: dict[str, list[str]] = {}
+    for name in possible:
+        if left := [each.value for each in Rounding if each in possible[name] - used[name]]:
+            operations.setdefault(", ".join(left), []).append(name)
+    return [
+        f"{', '.join(names)} rounding {roundings} (see --rounding all)"
+        for roundings, names in operations.items()
+    ]

@@ -14,7 +14,7 @@ from fpconform.model.cases import Operation
 from fpconform.model.format_file import find_format
 from fpconform.model.formats import DRAFT, FORMATS, Format
 from fpconform.model.profiles.profile import OCP
-from fpconform.model.rounding import find_rounding
+from fpconform.model.rounding import match_roundings
 from fpconform.vectors.coverage import Coverage, find_coverage
 from fpconform.vectors.groups import Group
 
@@ -88,7 +88,7 @@ def _read_group(entries: Mapping[str, Any], folder: Path) -> Group:
         sources=sum(values("src", _match_formats), ()),
         targets=sum(values("dst", _match_formats), ()),
         profiles=values("profile", find_profile),
-        roundings=values("rounding", find_rounding),
+        roundings=sum(values("rounding", match_roundings), ()),
         scale_formats=values("scale_format", find_format),
         indices=values("index", int, int),
         coverage=find_coverage(text(entries, "inputs", Coverage.EXHAUSTIVE.value)),

@@ -1,63 +1,90 @@
-"""Holds results against a baseline, and records results in one."""
+"""Holds results against a baseline and --require-all, and records results in a baseline."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from fpconform.baseline import Baseline, Key
+from fpconform.baseline.entries import Baseline
 from fpconform.check.results import Failure, Result, Status
-from fpconform.harness.known import Known
+from fpconform.harness.known import SUPPORT_LOST, Known
 
 _INTERVALS = 3
 _REWRITE = "if that is intended, update it with --write-baseline"
 
 
 def apply_baseline(result: Result, baseline: Baseline) -> Result:
-    known = baseline.get(result.key)
-    if result.status is Status.UNSUPPORTED:
+    if result.declined and baseline.supports(result.id, result.route):
+        now = result.reason or "declined"
+        return replace(result, status=Status.FAIL, reason=f"{SUPPORT_LOST} ({now}); {_REWRITE}")
+    if result.declined or result.status is Status.UNSUPPORTED:
         return result
+    known = baseline.known.get(result.key)
     if known is None:
         return _with_other_coverages(result, baseline) if result.status is Status.FAIL else result
+    if result.broke and result.error is None:
+        return result
+    objection = known.objection(result.wrong, int(result.digest, 16), result.error)
+    if not objection:
+        return replace(result, status=Status.KNOWN, reason=known.reason)
     if result.broke:
-        if known.error:
-            return replace(result, status=Status.KNOWN, reason=known.reason)
-        return replace(result, status=Status.ERROR)
-    if objection := known.objection(result.wrong, int(result.digest, 16)):
-        return replace(result, status=Status.FAIL, reason=f"{objection}; {_REWRITE}")
-    return replace(result, status=Status.KNOWN, reason=known.reason)
+        return replace(result, status=Status.ERROR, reason=f"{result.reason}; {objection}")
+    return replace(result, status=Status.FAIL, reason=f"{objection}; {_REWRITE}")
 
 
 def _with_other_coverages(result: Result, baseline: Baseline) -> Result:
-    others = [key.coverage for key in baseline if key[:2] == (result.id, result.route)]
+    others = [key.coverage for key in baseline.known if key[:2] == (result.id, result.route)]
     if not others:
         return result
     reason = f"the baseline has this case for {', '.join(others)}, but not for {result.coverage}"
     return replace(result, reason=reason)
 
 
-def record(results: Iterable[Result], old: Baseline) -> dict[Key, Known]:
-    """`old`, brought up to date for the cases that ran. Its reasons are kept."""
-    baseline = dict(old)
+def required(result: Result) -> Result:
+    """The verdict under --require-all."""
+    if result.status is not Status.UNSUPPORTED:
+        return result
+    reason = f"required, but unsupported: {result.reason or 'the backend declined it'}"
+    return replace(result, status=Status.FAIL, reason=reason)
+
+
+def record(results: Iterable[Result], old: Baseline, tools: Mapping[str, str]) -> Baseline:
+    """`old`, brought up to date for the cases that ran. Its reasons and links are kept."""
+    known, supported = dict(old.known), dict(old.supported)
+    versions = tuple(f"{name} {version}" for name, version in tools.items())
     for result in results:
-        if result.status is Status.UNSUPPORTED:
+        routes = supported.get(result.id, frozenset())
+        if result.declined:
+            supported[result.id] = routes - {result.route}
+        if result.checked:
+            supported[result.id] = routes | {result.route}
+        if result.declined or result.status is Status.UNSUPPORTED:
             continue
-        earlier = baseline.pop(result.key, None)
-        if known := _as_known(result, earlier.reason if earlier else _reason(result)):
-            baseline[result.key] = known
-    return baseline
+        fault = known.pop(result.key, None) or Known(_reason(result))
+        if result.error or (result.wrong and not result.broke):
+            known[result.key] = _entry(result, fault, versions)
+    return Baseline(known, supported)
 
 
 def _reason(result: Result) -> str:
     causes = dict.fromkeys(failure.cause for failure in result.failures if failure.cause)
-    return result.reason or "; ".join(causes) or "not explained yet"
+    return result.error or result.reason or "; ".join(causes) or "not explained yet"
 
 
-def _as_known(result: Result, reason: str) -> Known | None:
-    if result.broke:
-        return Known(reason, error=True)
-    if not result.wrong:
-        return None
-    intervals = tuple(map(_interval, result.failures[:_INTERVALS]))
-    return Known(reason, result.wrong, int(result.digest, 16), intervals)
+def _entry(result: Result, fault: Known, versions: tuple[str, ...]) -> Known:
+    first = result.failures[:_INTERVALS]
+    if sum(failure.count for failure in first) < result.wrong:
+        first = first[:1]  # Only a complete list is of use to the folding tests.
+    signature = result.error or ""
+    if fault.signature and signature.startswith(fault.signature):
+        signature = fault.signature  # Its owner may have cut off a part that varies.
+    return replace(
+        fault,
+        wrong=result.wrong,
+        digest=int(result.digest, 16),
+        intervals=tuple(map(_interval, first)),
+        error=result.broke,
+        signature=signature,
+        versions=tuple(dict.fromkeys([*fault.versions, *versions])),
+    )
 
 
 def _interval(failure: Failure) -> dict[str, str | int]:

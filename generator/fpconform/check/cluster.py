@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, Self
 
-from fpconform.base.workers import Job, Lost, Result, Workers
+from fpconform.base.workers import Job, Lost, Value, Workers
 from fpconform.harness.errors import InputError
 
 _CONNECT_SECONDS = 10
@@ -39,8 +39,8 @@ class Cluster:
         self._client.close()
 
     def run(
-        self, function: Callable[[Job], Result], jobs: Iterable[Job]
-    ) -> Iterator[tuple[int, Result | Lost]]:
+        self, function: Callable[[Job], Value], jobs: Iterable[Job]
+    ) -> Iterator[tuple[int, Value | Lost]]:
         waiting = enumerate(jobs)
         numbers: dict[Any, int] = {}
         ending = self._distributed.as_completed()

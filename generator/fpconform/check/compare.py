@@ -1,54 +1,53 @@
-"""Runs one table through a backend, and groups the wrong answers into intervals."""
+"""Runs one table through a backend, and turns its answers into a result."""
+
+from dataclasses import replace
+from functools import partial
 
 from fpconform.backends.calling import call
+from fpconform.base.workers import leave_word
 from fpconform.check.failures import table_failures
 from fpconform.check.pictures.marking import table_picture
 from fpconform.check.results import NOTHING_SPECIFIED, Result, Status
 from fpconform.diagnosis.position import position_dependent
-from fpconform.harness.answers import rejects
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.harness.calling import Function
-from fpconform.harness.digest import digest_table, digest_text
-from fpconform.harness.replay import answer_table
+from fpconform.harness.digest import digest_text
+from fpconform.harness.running import Answers
 from fpconform.vectors.table import Table
 
 
-def run_table(function: Function, table: Table, route: str) -> Result:
-    case, nans = table.case, table.case.layout.result_format.nans
-
-    def answers(rows: Bits) -> Bits:
-        # Indexing copies the operands, and a backend may reuse its output buffer.
-        return call(function, case, {name: x[rows] for name, x in table.operands.items()}).copy()
-
-    answered = answer_table(answers, table.answer, table.replay, nans)
-    moved = answered.wrong & ~answered.wrong_at_first
-    return judge(table, answered.got, route, moved, position_dependent(answers, table, answered))
+def run_table(function: Function, table: Table, route: str, for_zeros: Bits) -> Result:
+    answers = Answers(table, table.case.layout.result_format.nans)
+    backend = partial(call, function, table.case)
+    answers.run(backend, for_zeros, lambda so_far: leave_word(_counts(table, so_far, route)))
+    return judge(table, answers, route, position_dependent(backend, table, answers))
 
 
-def judge(
-    table: Table, got: Bits, route: str, moved: Mask | None = None, positional: Mask | None = None
-) -> Result:
-    """Compare results with a table.
+def judge(table: Table, answers: Answers, route: str, positional: Mask | None = None) -> Result:
+    """`positional` marks the results that are known to depend on their place in a call."""
+    result = _counts(table, answers, route)
+    if result.wrong:
+        failures, truncated = table_failures(table, answers, positional)
+        picture = table_picture(table, answers.got, answers.wrong)
+        result = replace(result, failures=failures, truncated=truncated, picture=picture)
+    elif not table.checked:
+        result = replace(result, status=Status.UNSUPPORTED, reason=NOTHING_SPECIFIED)
+    return result.ending_in(answers.error) if answers.error else result
 
-    `moved` marks those that were wrong only in a replay, and `positional` those that are known to
-    depend on their place in a call.
-    """
-    case, coverage = table.case, table.coverage.value
-    if not table.checked:
-        return Result.unanswered(case, route, coverage, Status.UNSUPPORTED, NOTHING_SPECIFIED)
-    nans = case.layout.result_format.nans
-    wrong = rejects(table.answer, got, nans)
-    failures, truncated = table_failures(table, got, wrong, moved, positional)
+
+def _counts(table: Table, answers: Answers, route: str) -> Result:
+    layout, wrong = table.case.layout, answers.wrong_count
     return Result(
-        **case.names._asdict(),
+        **table.case.names._asdict(),
         route=route,
-        coverage=coverage,
-        status=Status.FAIL if failures else Status.PASS,
-        checked=table.checked,
-        wrong=int(wrong.sum()),
-        unspecified=table.unspecified,
-        failures=failures,
-        truncated=truncated,
-        digest=digest_text(digest_table(got, wrong, nans)),
-        picture=table_picture(table, got, wrong),
+        coverage=table.coverage.value,
+        status=Status.FAIL if wrong else Status.PASS,
+        inputs=(answers.checked + answers.unspecified) // layout.elements,
+        input_bits=layout.input_bits,
+        checked=answers.checked,
+        either=answers.either,
+        wrong=wrong,
+        unspecified=answers.unspecified,
+        truncated=bool(wrong),
+        digest=digest_text(answers.digest),
     )

@@ -10,6 +10,7 @@ from fpconform.diagnosis.causes import diagnose
 from fpconform.diagnosis.position import POSITION_DEPENDENT
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, Mask, hex_code, run_starts
+from fpconform.harness.running import SEED_IGNORED, Answers
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
 from fpconform.vectors.table import Table
@@ -41,11 +42,10 @@ def describe(
 
 
 def table_failures(
-    table: Table, got: Bits, wrong: Mask, moved: Mask | None, positional: Mask | None
+    table: Table, answers: Answers, positional: Mask | None
 ) -> tuple[tuple[Failure, ...], bool]:
-    """The first intervals, and whether there are more."""
-    if not wrong.any():
-        return (), False
+    """The first intervals of wrong answers, of which there are some, and whether there are more."""
+    got, wrong = answers.got, answers.wrong
     case, layout = table.case, table.case.layout
 
     def by_element(values: Bits) -> Bits:
@@ -54,7 +54,7 @@ def table_failures(
     # An interval runs down the rows of one element.
     elements, rows = np.nonzero(by_element(wrong).T)
     answer = table.answer
-    fields = (got, answer.bits, answer.match, answer.other, wrong if moved is None else moved)
+    fields = (got, answer.bits, answer.match, answer.other, answers.wrong_at_first)
     results = [by_element(values)[rows, elements] for values in fields]
     others = [by_element(values)[rows] for name, values in table.operands.items() if name != "x"]
     gaps = rows - np.arange(len(rows))
@@ -64,7 +64,12 @@ def table_failures(
 
     intervals = np.zeros(got.shape, np.int32)
     by_element(intervals)[rows, elements] = np.repeat(np.arange(len(starts)) + 1, stops - starts)
-    causes = _causes(table, got, intervals, (kept + 1).tolist(), positional)
+    listed, named = (kept + 1).tolist(), {}
+    if answers.ignores_seeds and table.replay.seeded is not None:
+        named[int(intervals.flat[table.replay.seeded])] = SEED_IGNORED
+        intervals.flat[table.replay.seeded] = 0
+    diagnosed = _causes(table, got, intervals, listed, positional)
+    causes = [named.get(number, cause) for number, cause in zip(listed, diagnosed, strict=True)]
 
     sources = case.operation.element_operands(case, table.operands)
     several = bool(layout.results.row_shape)

@@ -1,8 +1,9 @@
 """The report that --json writes, and that `merge`, `diff` and --resume read."""
 
+import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ import msgspec
 
 from fpconform.base.toml_file import SCHEMA, read_limited, require_schema
 from fpconform.catalog.definitions import Definitions
-from fpconform.check.results import Report, Result, Shard, Unfinished
+from fpconform.check.gaps import not_tested
+from fpconform.check.results import Report, Result, RunRecord, Shard, Status, Unfinished
 from fpconform.harness.errors import InputError, located
 
 _SIZE_LIMIT = 512 << 20
@@ -35,6 +37,8 @@ class _Document:
     cases: list[Result]
     resume: list[_Resumable] = field(default_factory=list)
     definitions: dict[str, dict[str, Any]] | None = None
+    run: RunRecord | None = None
+    checksum: str | None = None
 
 
 def case_entries(report: Report) -> list[dict[str, Any]]:
@@ -51,6 +55,9 @@ def json_text(report: Report) -> str:
         "shard": report.shard,
         "plan": report.plan,
         "complete": report.unfinished is None,
+        "run": report.run
+        and {**asdict(report.run), "profiles": report.profiles, "not_tested": not_tested(report)},
+        "checksum": _checksum(report),
         "definitions": report.definitions and report.definitions.tables(),
         "cases": [asdict(result) for result in report.results],
     }
@@ -59,6 +66,15 @@ def json_text(report: Report) -> str:
             {"done": hex(each.done), "result": asdict(each.result)} for each in report.unfinished
         ]
     return json.dumps(document, indent=1) + "\n"
+
+
+def _checksum(report: Report) -> str:
+    """It shows cases that were lost or edited. It is no signature: anyone can compute it."""
+    results = [*report.results, *(each.result for each in report.unfinished or ())]
+    verdicts = [[*each.key, each.status, each.checked, each.wrong, each.digest] for each in results]
+    done = [hex(each.done) for each in report.unfinished or ()]
+    content = [report.plan, report.shard, report.unfinished is None, sorted(verdicts), done]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
 
 
 def read_report(path: Path) -> Report:
@@ -82,6 +98,8 @@ def _report(members: Any) -> Report:
     require_schema(members["schema"])
     document = msgspec.convert(members, _Document)
     shard, results = document.shard, document.cases
+    if not document.run:
+        results = list(map(_with_signature, results))
     if not 1 <= shard.number <= shard.of:
         raise ValueError(f"there is no shard {shard.number}/{shard.of}")
     if len({result.key for result in results}) < len(results):
@@ -90,7 +108,7 @@ def _report(members: Any) -> Report:
     for result in [*results, *(each.result for each in unfinished)]:
         _validate(result)
     tables = document.definitions
-    return Report(
+    report = Report(
         document.backend,
         results,
         document.note,
@@ -98,10 +116,20 @@ def _report(members: Any) -> Report:
         document.plan,
         None if document.complete else unfinished,
         definitions=None if tables is None else Definitions.from_tables(tables),
+        run=document.run,
     )
+    return replace(report, intact=not document.run or document.checksum == _checksum(report))
+
+
+def _with_signature(result: Result) -> Result:
+    """The first release kept only an error's reason, and that only while it was not known."""
+    broke = result.status is Status.ERROR or (result.status is Status.KNOWN and not result.wrong)
+    return replace(result, error=result.reason or "an error") if broke else result
 
 
 def _validate(result: Result) -> None:
+    if result.status is Status.PASS and (result.wrong or result.failures):
+        raise ValueError(f"{result.id} has passed with wrong answers")
     numbers = [("digest", result.digest)]
     for failure in result.failures:
         for name in ("first", "last", "got", "expected"):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fpconform.backends.finding import Backend
-from fpconform.baseline import Key
+from fpconform.baseline.entries import Key
 from fpconform.catalog.selection import Selected
 from fpconform.check.results import Result, Shard, Status
 from fpconform.harness.loading import MAIN_ROUTE

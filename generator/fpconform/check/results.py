@@ -1,16 +1,18 @@
 """What a check found. These records are also the entries of the JSON report."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from enum import IntEnum, StrEnum
+from importlib.metadata import version
 from typing import NamedTuple, Self
 
-from fpconform.baseline import Key
+from fpconform.baseline.entries import Key
 from fpconform.catalog.definitions import Definitions
 from fpconform.check.pictures.picture import Picture
 from fpconform.harness.calling import CaseNames
 from fpconform.harness.digest import digest_text
-from fpconform.harness.errors import InputError
+from fpconform.harness.errors import BackendError, InputError, UnacceptableError
 from fpconform.model.cases import Case
 
 MOST_FAILURES = 256
@@ -19,6 +21,7 @@ MOST_FAILURES = 256
 NOTHING_SPECIFIED = "the profile specifies none of its results"
 
 _LONGEST_REASON = 1000
+_LONGEST_SIGNATURE = 200
 
 
 class Status(StrEnum):
@@ -70,7 +73,19 @@ class Result:
     coverage: str
     status: Status
     reason: str | None = None
+    error: str | None = None
+    """The signature of the backend's error, if it is one that a baseline may accept."""
+
+    inputs: int = 0
+    """The rows that were answered."""
+
+    input_bits: int = 0
+    """There are 2 to this power of possible rows."""
+
     checked: int = 0
+    either: int = 0
+    """The checked results that had two allowed answers."""
+
     wrong: int = 0
     unspecified: int = 0
     failures: tuple[Failure, ...] = ()
@@ -90,8 +105,13 @@ class Result:
 
     @property
     def broke(self) -> bool:
-        """Whether the backend gave no usable answer, be that known or not."""
-        return self.status is Status.ERROR or (self.status is Status.KNOWN and not self.wrong)
+        """Whether the backend ended in an error, be that known or not."""
+        return self.status is Status.ERROR or self.error is not None
+
+    @property
+    def declined(self) -> bool:
+        """Whether there was neither an answer nor an error, whatever the verdict on that."""
+        return not (self.broke or self.checked or self.unspecified)
 
     @classmethod
     def unanswered(cls, case: Case, route: str, coverage: str, status: Status, reason: str) -> Self:
@@ -101,7 +121,16 @@ class Result:
             coverage=coverage,
             status=status,
             reason=reason[:_LONGEST_REASON] or None,
+            input_bits=case.layout.input_bits,
         )
+
+    def ending_in(self, error: BackendError) -> Self:
+        """The answers so far stay."""
+        signature = (
+            None if isinstance(error, UnacceptableError) else error.signature[:_LONGEST_SIGNATURE]
+        )
+        reason = str(error)[:_LONGEST_REASON]
+        return replace(self, status=Status.ERROR, reason=reason, error=signature)
 
 
 class Shard(NamedTuple):
@@ -118,6 +147,38 @@ class Unfinished:
 
     result: Result
     """The result of those parts."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRecord:
+    """What a reader needs to know of the run, to sign its report."""
+
+    version: str
+    command: str
+    started: str
+    suite: str = ""
+    tools: dict[str, str] = field(default_factory=dict)
+
+    files: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of the backend's files, or of the results files."""
+
+    notes: tuple[str, ...] = ()
+
+    gaps: tuple[str, ...] = ()
+    """What was asked for and has no case in the report, such as an option that selected nothing."""
+
+    require_all: bool = False
+
+    @classmethod
+    def starting(cls, command: str, notes: Iterable[str], *, require_all: bool) -> Self:
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        return cls(
+            version=version("fpconform"),
+            command=command,
+            started=now,
+            notes=tuple(notes),
+            require_all=require_all,
+        )
 
 
 @dataclass(frozen=True)
@@ -138,6 +199,33 @@ class Report:
     definitions: Definitions | None = None
     """The user's own formats and profiles. None in a report of the first release."""
 
+    run: RunRecord | None = None
+    """None in a report of the first release."""
+
+    intact: bool = True
+    """False if its file's cases are not those that were written."""
+
+    @property
+    def profiles(self) -> list[str]:
+        """The profiles that judged something."""
+        return list(dict.fromkeys(result.profile for result in self.results if result.checked))
+
+    @property
+    def unmet(self) -> tuple[str, ...]:
+        """The gaps that make it fail."""
+        return self.run.gaps if self.run and self.run.require_all else ()
+
+    def other_build(self, other: "Report") -> str | None:
+        """What shows that two reports are of different builds, if anything does."""
+        differences = {"notes": self.note != other.note}
+        if self.run and other.run:
+            differences |= {
+                "versions of fpconform": self.run.version != other.run.version,
+                "tools": self.run.tools != other.run.tools,
+                "files": self.run.files != other.run.files,
+            }
+        return next((f"their {name} differ" for name in differences if differences[name]), None)
+
     def case_of(self, result: Result) -> Case | None:
         """None if the report only names the case's format or profile."""
         try:
@@ -151,4 +239,4 @@ class Report:
         checked = any(result.checked for result in self.results)
         if Status.ERROR in statuses or self.unfinished is not None or not (checked or self.empty):
             return Exit.BROKEN
-        return Exit.WRONG if Status.FAIL in statuses else Exit.CONFORMS
+        return Exit.WRONG if Status.FAIL in statuses or self.unmet else Exit.CONFORMS

@@ -1,6 +1,6 @@
 """`fpconform check`: runs the selected cases on a backend, in worker processes."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import takewhile
@@ -8,17 +8,25 @@ from itertools import takewhile
 from fpconform.backends.calling import ask_support
 from fpconform.backends.finding import Backend, Declared, backend_name, routes
 from fpconform.base.workers import Lost, Pool
-from fpconform.baseline import Key
+from fpconform.baseline.entries import Baseline, Key
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table, find_profile
 from fpconform.catalog.selection import Selection
 from fpconform.check.combine import combine, finished
 from fpconform.check.compare import run_table
 from fpconform.check.plan import Task, deal, tasks_for
-from fpconform.check.results import Report, Result, Shard, Status, Unfinished
+from fpconform.check.results import Report, Result, RunRecord, Shard, Status, Unfinished
 from fpconform.check.sweep import run_part
 from fpconform.check.sweep_causes import with_causes
-from fpconform.harness.errors import BackendError, DeclinedError, InputError, located, look_up
+from fpconform.harness.calling import Function
+from fpconform.harness.errors import (
+    BackendError,
+    DeclinedError,
+    InputError,
+    UnacceptableError,
+    located,
+    look_up,
+)
 from fpconform.model.profiles.profile import OCP, Profile
 
 
@@ -36,16 +44,27 @@ class Check:
 class Run:
     """One shard's work, and what has come of it so far."""
 
-    def __init__(self, request: Check, about: Declared, baseline: Collection[Key]) -> None:
+    def __init__(
+        self, request: Check, about: Declared, baseline: Baseline, record: RunRecord
+    ) -> None:
         self._request, self._name, self._note = request, backend_name(request.backend), about.note
         known = {route: route for route in about.routes}
         named = list(dict.fromkeys(look_up("route", name, known) for name in request.routes))
-        tasks = [
-            task
-            for selected in request.selection.cases(declared_profiles(self._name, about))
-            for task in tasks_for(request.backend, selected, about.routes, named, request.scales)
-        ]
-        parts, self._plan = deal(tasks, request.shard, baseline)
+        selected = request.selection.cases(declared_profiles(self._name, about))
+        tasks: list[Task] = []
+        for each in selected:
+            # A route that the backend has dropped is lost support too.
+            recorded = sorted(baseline.supported.get(each.case.id, ()))
+            every_route = list(dict.fromkeys([*about.routes, *recorded]))
+            tasks += tasks_for(request.backend, each, every_route, named, request.scales)
+        self._record = replace(
+            record,
+            suite=request.selection.suite_names,
+            tools=about.build.tools,
+            files=about.build.files,
+            gaps=tuple(request.selection.selected_nothing([each.case for each in selected])),
+        )
+        parts, self._plan = deal(tasks, request.shard, baseline.known)
         self._work = [(task, mine) for task, mine in zip(tasks, parts, strict=True) if mine]
         self._state: dict[Key, Unfinished] = {}
         self._tasks, self._supports_any = tasks, False
@@ -58,6 +77,10 @@ class Run:
         same_plan = earlier.plan == self._plan if earlier.definitions else self._fits(earlier)
         if not (same_run and same_plan):
             raise InputError("it is from a run with another backend, selection or shard")
+        if states and (difference := earlier.other_build(self.report())):
+            raise InputError(f"it is of a different build: {difference}")
+        if not earlier.intact:
+            raise InputError("it was changed after it was written: its checksum does not match")
         self._state = {task.key: states[task.key] for task, _ in self._work if task.key in states}
 
     def _fits(self, earlier: Report) -> bool:
@@ -83,7 +106,7 @@ class Run:
         for number, result in pool.run(_run, jobs()):
             task, part = running.pop(number)
             if isinstance(result, Lost):
-                result = task.unanswered(Status.ERROR, result.reason)
+                result = _lost(task, result)
             state = Unfinished(1 << part, result)
             if earlier := self._state.get(task.key):
                 state = Unfinished(earlier.done | state.done, combine(earlier.result, result))
@@ -132,7 +155,17 @@ class Run:
             unfinished,
             empty=self._supports_any or not self._work,
             definitions=Definitions.used_by([task.case for task in self._tasks]),
+            run=self._record,
         )
+
+
+def _lost(task: Task, lost: Lost) -> Result:
+    so_far: Result = lost.last_word or task.unanswered(Status.ERROR, "")
+    if not lost.watched:
+        return so_far.ending_in(
+            UnacceptableError(f"{lost.reason}, outside any call of the backend")
+        )
+    return so_far.ending_in(BackendError(lost.reason, "hung" if lost.hung else None))
 
 
 def _over(result: Result) -> bool:
@@ -152,9 +185,15 @@ def declared_profiles(backend: str, about: Declared) -> list[Profile]:
 _last_table = lru_cache(maxsize=1)(build_table)  # A case's routes follow each other.
 
 
+def _function(task: Task) -> Function:
+    if function := routes(task.backend).get(task.route):
+        return function
+    raise DeclinedError("the backend has no such route")
+
+
 def _supports(task: Task) -> bool:
     try:
-        ask_support(routes(task.backend)[task.route], task.case)
+        ask_support(_function(task), task.case)
     except (DeclinedError, BackendError):
         return False
     return True
@@ -162,13 +201,13 @@ def _supports(task: Task) -> bool:
 
 def _run(job: tuple[Task, int]) -> Result:
     task, part = job
-    function = routes(task.backend)[task.route]
     try:
-        if task.scales:
-            return run_part(function, task, part)
-        ask_support(function, task.case)
-        return run_table(function, _last_table(task.case, task.coverage), task.route)
+        function = _function(task)
+        for_zeros = ask_support(function, task.case)
     except DeclinedError as error:
         return task.unanswered(Status.UNSUPPORTED, str(error))
     except BackendError as error:
-        return task.unanswered(Status.ERROR, str(error))
+        return task.unanswered(Status.ERROR, "").ending_in(error)
+    if task.scales:
+        return run_part(function, task, part, for_zeros)
+    return run_table(function, _last_table(task.case, task.coverage), task.route, for_zeros)

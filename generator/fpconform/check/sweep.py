@@ -1,11 +1,13 @@
 """Runs a range of inputs through a backend and judges it by steps, computing no reference."""
 
 from bisect import bisect_right
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from fpconform.backends.calling import call
+from fpconform.base.workers import leave_word
 from fpconform.check.failures import describe
 from fpconform.check.pictures.marking import SweepPicture
 from fpconform.check.plan import Task
@@ -14,6 +16,8 @@ from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, run_starts
 from fpconform.harness.calling import Function
 from fpconform.harness.digest import digest_runs, digest_text
+from fpconform.harness.errors import BackendError, having_accepted
+from fpconform.model.cases import Case
 from fpconform.vectors.sweeps import scale_operand, sweep_steps
 
 CHUNK = 1 << 19
@@ -25,10 +29,22 @@ _SCALE_PLACE = 32
 _steps = lru_cache(maxsize=4)(sweep_steps)
 
 
-def run_part(function: Function, task: Task, number: int) -> Result:
-    case = task.case
+def run_part(function: Function, task: Task, number: int, for_zeros: Bits) -> Result:
     scale, inputs = task.part(number)
     tally = _Tally(task, scale)
+    error = None
+    try:
+        with having_accepted():
+            _sweep(function, task.case, inputs, tally)
+    except BackendError as raised:
+        error = raised
+    if inputs.start == tally.scale_bits == 0:
+        tally.add_zeros(for_zeros)
+    result = tally.result(inputs)
+    return result.ending_in(error) if error else result
+
+
+def _sweep(function: Function, case: Case, inputs: range, tally: "_Tally") -> None:
     size = min(CHUNK, len(inputs))
     offsets = np.arange(_BLOCK, dtype=case.source.dtype)
     blocks = np.arange(0, size, _BLOCK).astype(case.source.dtype)[:, None]
@@ -39,7 +55,8 @@ def run_part(function: Function, task: Task, number: int) -> Result:
         if "scale" in operands:
             operands["scale"].fill(tally.scale_bits)
         tally.add(start, np.ascontiguousarray(call(function, case, operands)))
-    return tally.result(inputs)
+        if tally.wrong:
+            leave_word(tally.counts())
 
 
 @lru_cache(maxsize=2)
@@ -57,10 +74,11 @@ class _Tally:
         self._first, self._last = steps.first.tolist(), steps.last.tolist()
         self._bits, self._match = steps.answer.bits.tolist(), steps.answer.match.tolist()
         self._picture = SweepPicture(case, steps, scale, self.scale_bits)
-        self._wrong = self._unspecified = self._digest = 0
+        self._answered = self.wrong = self._unspecified = self._digest = 0
         self._runs: list[list[int]] = []  # Start, stop, got and step; one more than is reported.
 
     def add(self, start: int, got: Bits) -> None:
+        self._answered += len(got)
         step = bisect_right(self._first, start) - 1
         while len(got):
             segment = got[: self._last[step] + 1 - start]
@@ -69,6 +87,12 @@ class _Tally:
             else:
                 self._judge(start, segment, step)
             start, got, step = start + len(segment), got[len(segment) :], step + 1
+
+    def add_zeros(self, got: Bits) -> None:
+        """The answer to the first call counts only as a last resort, as in a table."""
+        if not self.wrong and self._match[0] != Match.UNSPECIFIED:
+            self._judge(0, got, 0)
+            self._answered = max(self._answered, self.wrong)
 
     def _judge(self, start: int, segment: Bits, step: int) -> None:
         low, any_nan = int(segment[0]), self._match[step] == Match.ANY_NAN
@@ -82,7 +106,7 @@ class _Tally:
         stops, got = np.append(starts[1:], len(segment)) + start, segment[starts]
         wrong = ~self._nans.holds(got) if any_nan else got != self._bits[step]
         starts, stops, got = starts[wrong] + start, stops[wrong], got[wrong]
-        self._wrong += int((stops - starts).sum())
+        self.wrong += int((stops - starts).sum())
         self._digest += digest_runs(starts + self._base, stops + self._base, got, self._nans)
         self._picture.add(step, starts, stops, got)
         for run in zip(starts, stops, got, strict=True):
@@ -109,15 +133,14 @@ class _Tally:
             )
             for start, stop, got, step in self._runs
         )
-        return Result(
-            **case.names._asdict(),
-            route=self._task.route,
-            coverage=self._task.key.coverage,
-            status=Status.FAIL if self._wrong else Status.PASS,
-            checked=len(inputs) - self._unspecified,
-            wrong=self._wrong,
+        return replace(self.counts(), failures=failures, picture=self._picture.picture(inputs))
+
+    def counts(self) -> Result:
+        return replace(
+            self._task.unanswered(Status.FAIL if self.wrong else Status.PASS, ""),
+            inputs=self._answered,
+            checked=self._answered - self._unspecified,
+            wrong=self.wrong,
             unspecified=self._unspecified,
-            failures=failures,
             digest=digest_text(self._digest),
-            picture=self._picture.picture(inputs),
         )

@@ -22,7 +22,7 @@ _SCALES_PROBED = 4
 
 def with_causes(result: Result, case: Case) -> Result:
     """`result` must be whole, since an input in no interval counts as right."""
-    if not result.failures or not swept_scales(result.coverage):
+    if result.broke or not result.failures or not swept_scales(result.coverage):
         return result
 
     # A place is an input with its scale's bits above it. Failures are sorted by place.

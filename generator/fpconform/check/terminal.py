@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from fpconform.check.gaps import not_tested
 from fpconform.check.results import Failure, Report, Result, Status
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.formats import DRAFT
@@ -10,7 +11,6 @@ from fpconform.model.profiles.p3109 import DRAFT_NOTE
 
 _MOST_INTERVALS = 8
 _MOST_CASES_IN_FULL = 20
-_MOST_REASONS = 5
 _COUNTED_AS = {
     Status.PASS: "passed",
     Status.FAIL: "failed",
@@ -80,11 +80,9 @@ def report_lines(report: Report) -> Iterator[str]:
         yield "Next: `fpconform explain` for one input, or --json and `fpconform reproduce`."
     if problems:
         yield ""
-    reasons = Counter(
-        result.reason for result in results if result.status is Status.UNSUPPORTED and result.reason
-    )
-    for reason, count in reasons.most_common(_MOST_REASONS):
-        yield f"{count:,} unsupported: {reason}"
+    yield from (f"Not tested: {line}" for line in not_tested(report))
+    if report.unmet:
+        yield "FAIL: with --require-all, nothing that was asked for may be left out."
     statuses = Counter(result.status for result in results)
     yield "Cases: " + ", ".join(
         f"{statuses[status]:,} {word}"
@@ -92,8 +90,10 @@ def report_lines(report: Report) -> Iterator[str]:
         if statuses[status] or status in (Status.PASS, Status.FAIL)
     )
     checked = sum(result.checked for result in results)
+    either = sum(result.either for result in results)
+    apart = f" ({either:,} with two allowed answers)" if either else ""
     yield (
-        f"Results: {checked:,} checked, {sum(result.wrong for result in results):,} wrong; "
+        f"Results: {checked:,} checked{apart}, {sum(each.wrong for each in results):,} wrong; "
         f"{sum(result.unspecified for result in results):,} unspecified and not checked"
     )
     if report.shard.of > 1:
@@ -106,3 +106,4 @@ def report_lines(report: Report) -> Iterator[str]:
         yield DRAFT_NOTE
     if report.note:
         yield report.note
+    yield from report.run.notes if report.run else ()

@@ -10,7 +10,7 @@ from fpconform.audit.observed import profile_name, require_replaceable
 from fpconform.audit.run import AuditRequest, run_audit
 from fpconform.audit.terminal import audit_lines
 from fpconform.base.progress import progress_bar
-from fpconform.base.saving import require_report_files, save
+from fpconform.base.saving import OutputFile, require_outputs, save
 from fpconform.catalog.registry import find_profile
 from fpconform.cli.options import timeout_option
 from fpconform.cli.printing import show
@@ -58,7 +58,16 @@ def command(
     )
     if write_profile:
         require_replaceable(write_profile)
-    require_report_files(json, html, write_profile)
+    files = [
+        OutputFile(path, kind, start)
+        for path, kind, start in (
+            (json, "an audit", rb'\s*\{\s*"schema": ?\d+,\s*"columns":'),
+            (html, "an audit", rb"<!doctype html>.*<title>.*: fpconform audit<"),
+            (write_profile, "a profile", rb""),
+        )
+        if path
+    ]
+    require_outputs(files, profile)
 
     name = profile_name(write_profile) if write_profile else None
     with progress_bar("Auditing") as progress:

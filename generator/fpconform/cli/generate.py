@@ -63,5 +63,7 @@ def command(
         done = generate(request, folder, workers, progress)
     for path in done.set_aside:
         click.echo(f"A generated file had been edited. Your version is now {path}", err=True)
-    click.echo(f"Wrote {done.cases:,} cases as {done.files:,} files in {folder}")
+    for line in request.selection.selected_nothing(done.selected):
+        click.echo(line, err=True)
+    click.echo(f"Wrote {len(done.selected):,} cases as {done.files:,} files in {folder}")
     return 0

@@ -5,18 +5,20 @@ from typing import Any
 
 import click
 
+from fpconform.api.arguments import command_line
 from fpconform.api.outputs import Outputs
-from fpconform.check.combine import merge_shards
 from fpconform.check.json_report import read_report
+from fpconform.check.merge import merge_reports
 from fpconform.cli.options import report_options
-from fpconform.cli.printing import show_report
+from fpconform.cli.printing import show
 
 
 @click.command("merge")
 @click.argument("reports", nargs=-1, required=True, type=Path)
 @report_options
 def command(reports: tuple[Path, ...], **options: Any) -> int:
-    """Join the --json reports of all the shards of one run."""
+    """Join the --json reports of one build: its shards, its tables and its sweep."""
     outputs = Outputs(**options)
-    merged = merge_shards([(path, read_report(path)) for path in reports])
-    return show_report(outputs.finish(merged, outputs.known_faults()))
+    record = outputs.start(command_line("merge", reports, options), reports)
+    merged = merge_reports([(path, read_report(path)) for path in reports], record)
+    return outputs.finish(merged, outputs.known_faults(), show).exit_status

@@ -31,7 +31,7 @@ select_options = _together(
     repeatable("--src", "FORMAT", "Only this source format."),
     repeatable("--dst", "FORMAT", "Only this result format."),
     repeatable("--profile", "NAME|FILE", "Take the answers from this profile."),
-    repeatable("--rounding", "MODE", "Use this rounding instead of each operation's own."),
+    repeatable("--rounding", "MODE|all", "Use this rounding instead of each operation's own."),
 )
 """The fields of a `Selection`."""
 
@@ -43,6 +43,10 @@ report_options = _together(
     file_option("--json", "Write the report as JSON."),
     file_option("--junit", "Write the report as JUnit XML."),
     file_option("--html", "Write the report as one HTML page, with pictures."),
+    click.option(
+        "--require-all", is_flag=True, help="Fail a case that is unsupported or has no results."
+    ),
+    repeatable("--note", "TEXT", "A line of your own for the report."),
 )
 """The fields of `Outputs`."""
 

@@ -1,14 +1,16 @@
 """`fpconform verify`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from fpconform.api.arguments import command_line
 from fpconform.api.outputs import Outputs
 from fpconform.base.progress import progress_bar
 from fpconform.cli.options import report_options
-from fpconform.cli.printing import show_report
+from fpconform.cli.printing import show
 from fpconform.verify.run import verify_files
 
 
@@ -36,7 +38,9 @@ def command(
     RESULTS are csv, hex or npz files, one for each case, with the operand columns and `result`.
     """
     outputs = Outputs(**options)
+    given = {"case": case, "profile": profile, "suite": suite, "format": formats, **options}
+    record = outputs.start(command_line("verify", results, given), results)
     known = outputs.known_faults()
     with progress_bar("Verifying") as progress:
         report = verify_files(results, case, profile, suite, formats, progress)
-    return show_report(outputs.finish(report, known))
+    return outputs.finish(replace(report, run=record), known, show).exit_status

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from fpconform.harness.answers import rejects, take
-from fpconform.harness.arrays import Bits, Mask, Rows
+from fpconform.harness.arrays import Bits, Mask, Operands, Rows
 from fpconform.harness.errors import BackendError, DeclinedError
-from fpconform.harness.replay import LANES, Answered, rows_of_waves
+from fpconform.harness.replay import LANES, rows_of_waves
+from fpconform.harness.running import Answers
 from fpconform.vectors.table import Table
 
 POSITION_DEPENDENT = "position-dependent: right elsewhere in a call, or in a call of another length"
@@ -15,17 +16,24 @@ POSITION_DEPENDENT = "position-dependent: right elsewhere in a call, or in a cal
 _MOST_ROWS_RETRIED = 1024
 
 
-def position_dependent(answers: Callable[[Rows], Bits], table: Table, answered: Answered) -> Mask:
+def position_dependent(
+    call: Callable[[Operands], Bits], table: Table, seen: Answers
+) -> Mask | None:
     """The results that are right in one place and wrong in another."""
-    calls, wrong_at_first = table.replay.calls(), answered.wrong_at_first
+    if seen.error or not seen.wrong.any():
+        return None
+    calls, wrong_at_first = table.replay.calls(), seen.wrong_at_first
     layout = table.case.layout
+
+    def answers(rows: Rows) -> Bits:
+        return call({name: values[rows] for name, values in table.operands.items()}).copy()
 
     def wrong(rows: Rows, got: Bits) -> Mask:
         return rejects(take(table.answer, rows), got, layout.result_format.nans)
 
     found = np.zeros_like(wrong_at_first)
     rows = np.concatenate(calls)
-    wrong_in_replay = wrong(rows, answered.replayed)
+    wrong_in_replay = wrong(rows, np.concatenate(seen.replayed))
     changed = wrong_in_replay != wrong_at_first[rows]
     # Noise is right here and there too, but seldom, or not in the same places twice.
     if not changed.any() or 3 * np.count_nonzero(wrong_at_first) > 2 * table.checked:

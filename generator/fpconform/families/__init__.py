@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fpconform.base.templates import Files
-from fpconform.baseline import Baseline
+from fpconform.baseline.entries import Baseline
 from fpconform.diagnosis.elements import conversion_faults
 from fpconform.diagnosis.hypothesis import Hypothesis
 from fpconform.harness.arrays import Operands

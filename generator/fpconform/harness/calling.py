@@ -54,12 +54,13 @@ def call_function(
         return layout.read(answer, len(operands["x"]))  # A lazy array may do its work only now.
     except NotImplementedError as error:
         raise DeclinedError(" ".join(str(error).split())) from None
-    except BackendError:
+    except (BackendError, KeyboardInterrupt):
         raise
-    except (Exception, SystemExit) as error:
+    except BaseException as error:  # SystemExit and pytest's skips too.
         frame = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{Path(frame.filename).name}, line {frame.lineno}"
-        raise BackendError(f"raised {describe_exception(error)} ({place})") from error
+        raised = f"raised {describe_exception(error)}"
+        raise BackendError(f"{raised} ({place})", raised) from error
 
 
 def zeros_like_wave(operands: Operands, wave: int) -> Operands:

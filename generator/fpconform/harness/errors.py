@@ -17,6 +17,15 @@ class InputError(ValueError):
 class BackendError(Exception):
     """A backend crashed, hung, raised, or answered malformed data."""
 
+    def __init__(self, message: str, signature: str | None = None) -> None:
+        super().__init__(message)
+        self.signature = signature or message
+        """What a baseline records: the message without details that vary, such as line numbers."""
+
+
+class UnacceptableError(BackendError):
+    """An error that no baseline accepts, since it may have damaged what later cases rely on."""
+
 
 class DeclinedError(Exception):
     """The backend does not support the case."""
@@ -31,6 +40,19 @@ class UnavailableError(InputError):
 
     def __str__(self) -> str:
         return f"cannot load backend {self.backend}: {self.reason}"
+
+
+LATE_DECLINE = "declined inputs of a case that it had accepted"
+
+
+@contextmanager
+def having_accepted() -> Iterator[None]:
+    """Only a case's first call may decline. Otherwise a backend could skip what it gets wrong."""
+    try:
+        yield
+    except DeclinedError as reason:
+        message = f"{LATE_DECLINE}: {reason}" if str(reason) else LATE_DECLINE
+        raise BackendError(message, LATE_DECLINE) from None
 
 
 def describe_exception(error: BaseException) -> str:

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+SUPPORT_LOST = "support was lost: the baseline has this case as supported"
+
 
 @dataclass(frozen=True)
 class Known:
-    """Exactly these wrong answers; or, with `error`, no answers at all."""
+    """Exactly these wrong answers and, with `error`, then that error."""
 
     reason: str
     wrong: int = 0
@@ -16,13 +18,27 @@ class Known:
 
     error: bool = False
 
-    def objection(self, wrong: int, digest: int) -> str | None:
-        """Why a backend that answered fails against this entry. None if it is the known fault."""
-        if wrong and (wrong, digest) == (self.wrong, self.digest):
+    signature: str = ""
+    """How the error's signature starts. Empty: any error of the backend's."""
+
+    versions: tuple[str, ...] = ()
+    """The tools that have the fault, such as "torch 2.13.0"."""
+
+    link: str = ""
+
+    def objection(self, wrong: int, digest: int, error: str | None = None) -> str | None:
+        """Why a backend fails against this entry, if it does. `error` is its error's signature."""
+        same_answers = (wrong, digest) == (self.wrong, self.digest)
+        same_error = self.error and error.startswith(self.signature) if error else not self.error
+        if same_answers and same_error:
             return None
-        accepted = "an error" if self.error else f"{self.wrong:,} wrong"
-        if not wrong:
-            return f"stale baseline: it has {accepted} ({self.reason}), and now all is right"
-        if wrong == self.wrong:
-            accepted = f"{wrong:,} other wrong answers"
-        return f"not the fault in the baseline, which has {accepted} ({self.reason})"
+        if not (wrong or error):
+            return f"fixed: a stale baseline has {self._accepted()} ({self.reason})"
+        other = " other answers" if wrong == self.wrong and not same_answers else ""
+        return f"not the fault in the baseline, which has {self._accepted(other)} ({self.reason})"
+
+    def _accepted(self, other: str = "") -> str:
+        parts = [f"{self.wrong:,}{other} wrong"] if self.wrong else []
+        if self.error:
+            parts.append(f"the error `{self.signature}`" if self.signature else "an error")
+        return " and ".join(parts)

@@ -2,7 +2,7 @@
 
 import importlib
 import importlib.util
-import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -20,9 +20,9 @@ def loading(name: str) -> Iterator[None]:
     """Whatever a backend raises while it is imported makes it unavailable."""
     try:
         yield
-    except InputError:
+    except (InputError, KeyboardInterrupt):
         raise
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
         raise UnavailableError(name, describe_exception(error)) from None
 
 
@@ -65,8 +65,9 @@ def profiles_of(function: Function) -> tuple[str, ...]:
 def _import_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise InputError(f"backend file {path} does not exist")
-    sys.path.append(str(path.resolve().parent))  # So that it finds its neighbours.
-    # Its own name could hide a module that it wraps, as in torch.py.
+    path = path.resolve()
+    _import_namesake(path)
+    sys.path.insert(0, str(path.parent))  # Its neighbours come first, as for `python FILE.py`.
     specification = importlib.util.spec_from_file_location(f"fpconform_backend_{path.stem}", path)
     assert specification
     assert specification.loader
@@ -75,6 +76,15 @@ def _import_file(path: Path) -> ModuleType:
     return module
 
 
+def _import_namesake(path: Path) -> None:
+    """A file called torch.py must still find the torch that it wraps."""
+    wrapped = re.search(
+        rf"^\s*(from|import) {re.escape(path.stem)}\b".encode(), path.read_bytes(), re.M
+    )
+    if wrapped and importlib.util.find_spec(path.stem):
+        importlib.import_module(path.stem)
+
+
 def _import_module(name: str) -> ModuleType:
-    sys.path.append(os.curdir)
+    sys.path.insert(0, str(Path.cwd()))
     return importlib.import_module(name)

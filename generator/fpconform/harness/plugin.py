@@ -1,27 +1,30 @@
-"""The generated pytest suite's option, its test and its summary."""
+"""The generated pytest suite's options, its test and its summary."""
 
-from functools import cache
+import sys
+from collections import Counter
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
 
-from .arrays import Bits, Rows
 from .calling import Function, call_function, zeros_like_wave
-from .digest import digest_table
 from .errors import BackendError, DeclinedError, InputError
+from .known import SUPPORT_LOST
 from .loading import MAIN_ROUTE, import_function, profiles_of, routes_of
-from .replay import Answered, answer_table
-from .stored import StoredCase, StoredTable, describe_wrong, read_cases
+from .running import Answers
+from .stored import StoredCase, StoredTable, describe_wrong, read_suite
+from .supervisor import supervise
 
-_FOLDER = Path(__file__).parent.parent
+_TEST_MODULE = "test_conformance"
 _DEFAULT_BACKEND = "ml_dtypes"
+_COUNTED = ("checked", "either", "unsupported")
 
 
 @cache
 def _routes(name: str) -> dict[str, Function]:
     if name == _DEFAULT_BACKEND:
-        name = f"{_FOLDER / 'ml_dtypes_backend.py'}:backend"
+        name = f"{Path(__file__).parent.parent / 'ml_dtypes_backend.py'}:backend"
     try:
         return routes_of(import_function(name), name)
     except InputError as error:
@@ -35,97 +38,133 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="FILE.py:NAME",
         help="the function under test, as FILE.py:NAME or MODULE:NAME (default: ml_dtypes)",
     )
+    parser.addoption(
+        "--require-all", action="store_true", help="fail a case that the backend does not support"
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    _routes(config.getoption("backend"))
     if not hasattr(config, "workerinput"):  # An xdist worker sees only its share of the tests.
-        config.pluginmanager.register(_Summary())
+        config.pluginmanager.register(_Summary(config))
+    _routes(config.getoption("backend"))
+
+
+def pytest_collectstart() -> None:
+    sys.modules.pop(_TEST_MODULE, None)  # Each suite of a run has a module of this name.
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if "route" in metafunc.fixturenames:
-        routes = _routes(metafunc.config.getoption("backend"))
-        if len(routes) > 1:
-            metafunc.parametrize("route", list(routes))
-
-
-@pytest.fixture
-def route() -> str:
-    return MAIN_ROUTE
+    if {"stored", "route"} <= set(metafunc.fixturenames):
+        cases = read_suite(metafunc.definition.path.parent).cases
+        recorded = sorted({route for stored in cases for route in stored.supported})
+        routes = list(dict.fromkeys([*_routes(metafunc.config.getoption("backend")), *recorded]))
+        pairs = [(stored, route) for route in routes for stored in cases]
+        names = [
+            f"{route}-{stored.case.id}" if len(routes) > 1 else stored.case.id
+            for stored, route in pairs
+        ]
+        metafunc.parametrize(("stored", "route"), pairs, ids=names)
 
 
 def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -> None:
     """The body of each test."""
-    function = _routes(request.config.getoption("backend"))[route]
     table, known = stored.table(), stored.known.get(route)
+    request.node.user_properties.append(("suite", str(stored.path.parent.parent)))
     try:
-        answered = _run(function, stored, table)
-    except DeclinedError as reason:
-        pytest.skip(f"unsupported: {str(reason) or 'the backend declined it'}")
-    except BackendError as error:
-        if known and known.error:
-            pytest.xfail(f"known: {known.reason}: {error}")
-        if error.__cause__:
-            raise  # With the backend's own traceback.
-        pytest.fail(f"{stored.case.id}: the backend {error}", pytrace=False)
-    if not stored.checked:
-        pytest.skip("unsupported: the profile specifies none of its results")
-    request.node.user_properties.append(("checked", stored.checked))
+        answers = _run(_routes(request.config.getoption("backend")).get(route), stored, table)
+    except DeclinedError as declined:
+        reason = str(declined) or "the backend declined it"
+        if route in stored.supported:
+            pytest.fail(f"{stored.case.id}: {SUPPORT_LOST}; now: {reason}", pytrace=False)
+        _unsupported(reason, request)
+    error = answers.error
+    if not (stored.checked or error):
+        _unsupported("the profile specifies none of its results", request)
+    request.node.user_properties += [("checked", answers.checked), ("either", answers.either)]
 
-    wrong = int(answered.wrong.sum())
-    problems = [describe_wrong(stored, table, answered)] if wrong else []
+    problems = [describe_wrong(stored, table, answers)] if answers.wrong.any() else []
+    if error:
+        problems.append(f"{stored.case.id}: the backend {error}")
     if known:
-        digest = digest_table(answered.got, answered.wrong, stored.layout.nans)
-        if not (objection := known.objection(wrong, digest)):
+        signature = error.signature if error else None
+        if not (objection := known.objection(answers.wrong_count, answers.digest, signature)):
             pytest.xfail(f"known: {known.reason}")
         problems.append(f"{stored.case.id}: {objection}")
+    if error and error.__cause__:  # Show the backend's own traceback.
+        raise BackendError("\n".join(problems)) from error.__cause__
     if problems:
         pytest.fail("\n".join(problems), pytrace=False)
 
 
-def _run(function: Function, stored: StoredCase, table: StoredTable) -> Answered:
-    def answers(rows: Rows) -> Bits:
-        operands = {name: values[rows] for name, values in table.operands.items()}
-        return call_function(function, stored.case, operands, stored.layout).copy()
+def _unsupported(reason: str, request: pytest.FixtureRequest) -> NoReturn:
+    if request.config.getoption("require_all"):
+        pytest.fail(f"required, but unsupported: {reason}", pytrace=False)
+    request.node.user_properties.append(("unsupported", 1))
+    pytest.skip(f"unsupported: {reason}")
 
-    call_function(
-        function, stored.case, zeros_like_wave(table.operands, stored.wave), stored.layout
-    )
-    return answer_table(answers, table.answer, table.replay, stored.layout.nans)
+
+def _run(function: Function | None, stored: StoredCase, table: StoredTable) -> Answers:
+    if not function:
+        raise DeclinedError("the backend has no such route")
+    call = partial(call_function, function, stored.case, layout=stored.layout)
+    answers = Answers(table, stored.layout.nans)
+    try:
+        for_zeros = call(zeros_like_wave(table.operands, stored.wave)).copy()
+    except BackendError as error:
+        answers.error = error
+    else:
+        answers.run(call, for_zeros)
+    return answers
 
 
 class _Summary:
     """pytest exits with 0 when every test skips. A conformance run must not."""
 
-    def __init__(self) -> None:
-        self.ran = False
-        self.checked = 0
+    def __init__(self, config: pytest.Config) -> None:
+        self._backend: str = config.getoption("backend")
+        self._announce = supervise()
+        self._status = 0
+        self._suites: set[Path] = set()
+        self._counts: Counter[str] = Counter()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.when == "call" and "test_conformance.py" in report.nodeid:
-            self.ran = True
-            properties: dict[str, Any] = dict(report.user_properties)
-            self.checked += properties.get("checked", 0)
+        properties: dict[str, Any] = dict(report.user_properties)
+        if report.when == "call" and "suite" in properties and _TEST_MODULE in report.nodeid:
+            self._suites.add(Path(properties["suite"]))
+            self._counts.update({name: properties.get(name, 0) for name in _COUNTED})
 
+    @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self.ran and not self.checked and session.exitstatus == pytest.ExitCode.OK:
+        unchecked = self._suites and not self._counts["checked"]
+        if unchecked and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        self._status = int(session.exitstatus)
 
-    def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> None:
-        if note := _profile_note(config.getoption("backend")):
+    def pytest_unconfigure(self) -> None:
+        self._announce(self._status)
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        counts = self._counts
+        suites = [read_suite(folder) for folder in sorted(self._suites)]
+        not_tested = [line for suite in suites for line in suite.not_tested]
+        if counts["unsupported"]:
+            not_tested.append(f"{counts['unsupported']:,} unsupported cases; -rs says why")
+        for line in dict.fromkeys(not_tested):
+            terminalreporter.line(f"Not tested: {line}")
+        profiles = {stored.case.profile for suite in suites for stored in suite.cases}
+        if note := _profile_note(self._backend, profiles):
             terminalreporter.line(note, yellow=True)
-        if self.checked:
-            terminalreporter.line(f"{self.checked:,} results checked")
-        elif self.ran:
+        if counts["checked"]:
+            either = f" ({counts['either']:,} with two allowed answers)" if counts["either"] else ""
+            terminalreporter.line(f"{counts['checked']:,} results checked{either}")
+        elif suites:
             terminalreporter.line("FAILED: nothing was checked", red=True)
 
 
-def _profile_note(backend: str) -> str | None:
+def _profile_note(backend: str, held: set[str]) -> str | None:
     declared = profiles_of(_routes(backend)[MAIN_ROUTE])
-    if not declared or backend == _DEFAULT_BACKEND:
+    if backend == _DEFAULT_BACKEND or not (declared and held):
         return None
-    held = {stored.case.profile for stored in read_cases(_FOLDER)}
     if held & {Path(name).stem for name in declared}:
         return None
     return (

@@ -1,21 +1,18 @@
-"""Runs a table through a backend. Vector code has lanes and tails, so some rows run again.
+"""Vector code has lanes and tails, so some rows of a table run again in other places.
 
 The plan counts in waves, which for most cases are single rows. One call holds the spread `LANES`
 times over. The spread's length is odd, so each of its waves meets every position modulo `LANES`.
 Then the spread is cut into short calls of odd length.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import cycle
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from .answers import Expected, rejects, take
-from .arrays import Bits, Mask, Rows, run_starts, thin
-from .errors import BackendError, DeclinedError
-from .returned import NanRange
+from .answers import Expected
+from .arrays import Bits, Rows, run_starts, thin
 
 LANES = 32
 
@@ -35,11 +32,14 @@ class ReplayPlan:
 
     wave: int
 
+    seeded: int | None = None
+    """A result that stochastic rounding may take either way. Its wave runs again with new seeds."""
+
     @classmethod
-    def for_answers(cls, answer: Expected, wave: int) -> Self:
+    def for_answers(cls, answer: Expected, wave: int, seeded: int | None = None) -> Self:
         spread = _spread(answer, wave)
         lengths = [LANES * len(spread), *_short_calls(len(spread))]
-        return cls(spread.astype(np.uint32), np.array(lengths, np.uint32), wave)
+        return cls(spread.astype(np.uint32), np.array(lengths, np.uint32), wave, seeded)
 
     def calls(self) -> list[Rows]:
         """The table's rows in each call."""
@@ -75,38 +75,3 @@ def _short_calls(spread_length: int) -> list[int]:
     while sum(lengths) < sum(_LONGEST_FIRST) + max(spread_length, sum(_THEN_REPEATED)):
         lengths.append(next(repeated))
     return lengths
-
-
-class Answered(NamedTuple):
-    """A backend's results for a table. `got` and the masks have the shape of its answers."""
-
-    got: Bits
-    """Each result's first wrong answer, or else its answer in the first call."""
-
-    wrong: Mask
-    wrong_at_first: Mask
-
-    replayed: Bits
-    """The results of the plan's calls, joined."""
-
-
-def answer_table(
-    answers: Callable[[Rows], Bits], want: Expected, plan: ReplayPlan, nans: NanRange
-) -> Answered:
-    """`answers` calls the backend on some of the table's rows, and gives an array of its own."""
-    got = answers(np.arange(len(want.bits)))
-    calls = plan.calls()
-    try:
-        replayed = np.concatenate([answers(rows) for rows in calls])
-    except DeclinedError:
-        raise BackendError("declined a replay of inputs that it had answered") from None
-
-    rows = np.concatenate(calls)
-    wrong_at_first = rejects(want, got, nans)
-    newly_wrong = rejects(take(want, rows), replayed, nans) & ~wrong_at_first[rows]
-    places = np.arange(got.size).reshape(got.shape)[rows][newly_wrong]
-    places, first = np.unique(places, return_index=True)
-    got.flat[places] = replayed[newly_wrong][first]
-    wrong = wrong_at_first.copy()
-    wrong.flat[places] = True
-    return Answered(got, wrong, wrong_at_first, replayed)

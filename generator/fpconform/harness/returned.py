@@ -94,4 +94,5 @@ def _from_integers(answer: object, dtype: np.dtype[Any]) -> Bits:
 
 def _refuse_spare_bits(values: Bits, used: int) -> None:
     if used < 8 * values.itemsize and (largest := int(values.max(initial=0))) >> used:
-        raise BackendError(f"returned {largest:#x}, with spare bits set above the low {used}")
+        message = f"returned {largest:#x}, with spare bits set above the low {used}"
+        raise BackendError(message, "set spare bits")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,8 +14,9 @@ from .arrays import Bits, Operands, hex_code
 from .calling import BackendCase, CaseNames
 from .errors import InputError
 from .known import Known
-from .replay import Answered, ReplayPlan
+from .replay import ReplayPlan
 from .returned import NanRange, ResultLayout
+from .running import SEED_IGNORED, Answers
 
 _MOST_INTERVALS = 10
 
@@ -36,6 +38,10 @@ class StoredCase:
     known: Mapping[str, Known]
     """The baseline's entry for each route."""
 
+    supported: tuple[str, ...]
+    """The routes on which the baseline has it as supported."""
+
+    seeded: int | None
     path: Path
 
     def table(self) -> StoredTable:
@@ -44,16 +50,25 @@ class StoredCase:
             table = StoredTable(
                 {name: data[name] for name in self.operands},
                 Expected(bits, match, data["other"] if "other" in data else np.zeros_like(bits)),
-                ReplayPlan(data["replay_waves"], data["replay_calls"], self.wave),
+                ReplayPlan(data["replay_waves"], data["replay_calls"], self.wave, self.seeded),
             )
         if np.count_nonzero(match != Match.UNSPECIFIED.value) != self.checked:
             raise InputError(f"data/{self.path.name} does not match cases.json")
         return table
 
 
-def read_cases(folder: Path) -> list[StoredCase]:
+class StoredSuite(NamedTuple):
+    cases: list[StoredCase]
+    not_tested: list[str]
+
+
+@cache
+def read_suite(folder: Path) -> StoredSuite:
     document = json.loads((folder / "cases.json").read_bytes())
-    return [_stored_case(entry, folder) for entry in document["cases"]]
+    cases = [_stored_case(entry, folder) for entry in document["cases"]]
+    if not cases or document.get("count") != len(cases):
+        raise InputError(f"{folder / 'cases.json'} has lost cases; generate the suite again")
+    return StoredSuite(cases, document["not_tested"])
 
 
 def _stored_case(entry: Mapping[str, Any], folder: Path) -> StoredCase:
@@ -66,23 +81,27 @@ def _stored_case(entry: Mapping[str, Any], folder: Path) -> StoredCase:
         entry["wave"],
         entry["checked"],
         {route: Known(**known) for route, known in entry["known"].items()},
+        tuple(entry["supported"]),
+        entry["seeded"],
         folder / "data" / f"{names.id}.npz",
     )
 
 
-def describe_wrong(stored: StoredCase, table: StoredTable, answered: Answered) -> str:
+def describe_wrong(stored: StoredCase, table: StoredTable, answers: Answers) -> str:
     """The first runs of consecutive inputs with the same other operands, answer and expectation."""
     runs: list[tuple[int, int, str]] = []
-    for place in np.flatnonzero(answered.wrong):
+    for place in np.flatnonzero(answers.wrong):
         row = int(place) // stored.layout.elements
-        details = _details(stored, table, int(place), int(answered.got.flat[place]))
+        details = _details(stored, table, int(place), int(answers.got.flat[place]))
+        if answers.ignores_seeds and place == stored.seeded:
+            details += f": {SEED_IGNORED}"
         if runs and runs[-1][1:] == (row - 1, details):
             runs[-1] = (runs[-1][0], row, details)
         elif len(runs) < _MOST_INTERVALS:
             runs.append((row, row, details))
         else:
             break
-    wrong = np.count_nonzero(answered.wrong)
+    wrong = answers.wrong_count
     lines = [f"{stored.case.id}: {wrong:,} of {stored.checked:,} results are wrong"]
     for first, last, details in runs:
         start, end = (_row_text(table.operands["x"], row) for row in (first, last))

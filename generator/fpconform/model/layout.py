@@ -61,6 +61,11 @@ class Layout:
         return Column(self.results.stored_bits, self.results.per_row)
 
     @property
+    def input_bits(self) -> int:
+        """The bits of one row's operands."""
+        return sum(column.bits * column.per_row for column in self.operands.values())
+
+    @property
     def kept_mask(self) -> Mask:
         return np.isin(np.arange(self.elements), self.kept)
 

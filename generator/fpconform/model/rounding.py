@@ -31,6 +31,12 @@ def find_rounding(name: object) -> Rounding:
     return look_up("rounding", name, {each.value: each for each in Rounding})
 
 
+def match_roundings(name: object) -> tuple[Rounding, ...]:
+    """The rounding of that name, or every one for `all`."""
+    choices = {each.value: (each,) for each in Rounding}
+    return look_up("rounding", name, {**choices, "all": tuple(Rounding)})
+
+
 @dataclass(frozen=True, eq=False)
 class Position:
     """Where finite values lie on a format's grid, continued past its largest value."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fpconform.base.templates import Files
-from fpconform.baseline import Baseline
+from fpconform.baseline.entries import Baseline
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.files import WRITERS
@@ -22,8 +22,11 @@ class Options:
     pipeline: str
     """The value of --pipeline."""
 
-    baseline: Baseline = field(default_factory=dict)
+    baseline: Baseline = field(default_factory=Baseline)
     """The known faults. In `render_case`, only those of that case."""
+
+    not_tested: tuple[str, ...] = ()
+    """What the selection leaves out, for the suite's summary."""
 
 
 class Rendered(NamedTuple):

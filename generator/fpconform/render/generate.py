@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 from fpconform.base.progress import Progress
 from fpconform.base.templates import Files
 from fpconform.base.workers import Lost, Workers
-from fpconform.baseline import BUILT_IN, read_baselines
+from fpconform.baseline.entries import BUILT_IN
+from fpconform.baseline.reading import read_baselines
 from fpconform.catalog.registry import build_table
-from fpconform.catalog.selection import Selected, Selection
+from fpconform.catalog.selection import Selected, Selection, untested_roundings
 from fpconform.harness.errors import InputError, look_up
+from fpconform.model.cases import Case
 from fpconform.render.c.suite import CSuite
 from fpconform.render.forms import Form, Options, VectorFiles
 from fpconform.render.lit.suite import MlirSuite
@@ -70,13 +72,24 @@ class Generation:
                 "write one with `fpconform check BACKEND --write-baseline FILE`"
             )
         return {
-            form: Options(self.command, self.pipeline, read_baselines([*named, *files]))
+            form: Options(
+                self.command, self.pipeline, read_baselines([*named, *files]), self.not_tested
+            )
             for form, files in built_in.items()
         }
 
+    @cached_property
+    def not_tested(self) -> tuple[str, ...]:
+        cases = [each.case for form in self.forms for each in self.cases[form]]
+        return *self.selection.selected_nothing(cases), *untested_roundings(cases)
+
+    @cached_property
+    def cases(self) -> dict[str, list[Selected]]:
+        return {form: FORMS[form].cases(self.selection) for form in self.forms}
+
 
 class Generated(NamedTuple):
-    cases: int
+    selected: list[Case]
     files: int
     set_aside: list[Path]
 
@@ -99,7 +112,8 @@ def generate(request: Generation, folder: Path, workers: int, progress: Progress
         files = _render(request, plan, staging, workers, progress)
         del files[MANIFEST]
         entry_points = [name for form in FORMS.values() for name in form.entry_points]
-        return Generated(len(plan), len(files) + 1, install(folder, files, entry_points))
+        cases = [each.case for each in plan]
+        return Generated(cases, len(files) + 1, install(folder, files, entry_points))
 
 
 def find_drift(request: Generation, folder: Path, workers: int, progress: Progress) -> list[str]:
@@ -112,7 +126,7 @@ def _plan(request: Generation) -> dict[Selected, list[str]]:
     plan: dict[Selected, list[str]] = {}
     for name in request.forms:
         FORMS[name].validate(request.options[name])
-        for selected in FORMS[name].cases(request.selection):
+        for selected in request.cases[name]:
             plan.setdefault(selected, []).append(name)
     if not plan:
         raise InputError(
@@ -157,8 +171,7 @@ def _render(
 
 
 def _options_for(selected: Selected, options: Options) -> Options:
-    known = {key: each for key, each in options.baseline.items() if key.case == selected.case.id}
-    return replace(options, baseline=known)
+    return replace(options, baseline=options.baseline.of_case(selected.case.id))
 
 
 def _render_case(job: _Job) -> _Done:

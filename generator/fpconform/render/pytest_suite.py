@@ -33,9 +33,11 @@ class PytestSuite(Form):
             "results": asdict(layout.results),
             "wave": layout.wave,
             "checked": table.checked,
+            "seeded": table.replay.seeded,
+            "supported": sorted(options.baseline.supported.get(case.id, ())),
             "known": {
                 key.route: asdict(replace(known, intervals=()))
-                for key, known in options.baseline.items()
+                for key, known in options.baseline.known.items()
                 if key.coverage == table.coverage.value
             },
         }
@@ -45,12 +47,21 @@ class PytestSuite(Form):
 
     def render_suite(self, summaries: Sequence[Any], options: Options) -> Files:
         command = options.command
-        files = {f"pytest/{name}": render(f"pytest/{name}", command=command) for name in _TEMPLATES}
+        files = {
+            f"pytest/{name}": render(f"pytest/{name}", command=command, above=False)
+            for name in _TEMPLATES
+        }
+        files["test_options/conftest.py"] = render(
+            "pytest/conftest.py", command=command, above=True
+        )
         for name, path in _copied_modules().items():
             source = path.read_text(encoding="utf-8")
             files[f"pytest/{name}"] = render("copy.py", command=command, source=source)
         cases = ",\n".join(map(json.dumps, summaries))
-        files["pytest/cases.json"] = f'{{"schema": {SCHEMA}, "cases": [\n{cases}\n]}}\n'.encode()
+        header = {"schema": SCHEMA, "count": len(summaries), "not_tested": options.not_tested}
+        files["pytest/cases.json"] = (
+            f'{json.dumps(header)[:-1]}, "cases": [\n{cases}\n]}}\n'.encode()
+        )
         return files
 
 

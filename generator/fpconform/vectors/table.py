@@ -13,6 +13,7 @@ from fpconform.harness.arrays import Bits, Operands, little_endian
 from fpconform.harness.replay import ReplayPlan
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.seeds import nearest_tie
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,8 @@ class Table:
 
     @cached_property
     def replay(self) -> ReplayPlan:
-        return ReplayPlan.for_answers(self.answer, self.case.layout.wave)
+        seeded = nearest_tie(self.case, self.operands, self.answer)
+        return ReplayPlan.for_answers(self.answer, self.case.layout.wave, seeded)
 
     def column_bits(self, name: str) -> int:
         layout = self.case.layout

@@ -11,13 +11,15 @@ from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table, find_profile
 from fpconform.catalog.suites import Suite, built_in_suites, find_suite
 from fpconform.check.compare import judge
-from fpconform.check.results import Report, Result, Status
+from fpconform.check.results import Report, Result
 from fpconform.harness.errors import BackendError, InputError, located
 from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.harness.running import Answers
 from fpconform.model.cases import Case
 from fpconform.model.format_file import find_format
 from fpconform.model.formats import FORMATS
 from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.seeds import ignores_seeds
 from fpconform.verify.npz import NpzResults
 from fpconform.verify.records import RESULT, SIZE_LIMIT, Records, ResultsFile, result_columns
 from fpconform.verify.rows import table_order
@@ -119,11 +121,17 @@ def _verify(case: Case, coverage: Coverage, records: Records) -> Result:
         order = table_order(table, records)
     except InputError as error:
         raise InputError(f"{error}{_suite_hint(case, records)}") from None
+    answers = Answers(table, case.layout.result_format.nans)
     try:
         got = case.layout.results.read(records.columns[RESULT][order], table.rows)
     except BackendError as error:
-        return Result.unanswered(case, MAIN_ROUTE, coverage.value, Status.ERROR, str(error))
-    return judge(table, got, MAIN_ROUTE)
+        answers.error = error
+    else:
+        answers.add_table(got)
+        seeded = table.replay.seeded
+        if seeded is not None and ignores_seeds(case, table.operands, table.answer, got):
+            answers.blame_seeds(seeded)
+    return judge(table, answers, MAIN_ROUTE)
 
 
 def _suite_hint(case: Case, records: Records) -> str:

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from fpconform.baseline import Key, baseline_text
+from fpconform.baseline.entries import Key
+from fpconform.baseline.writing import baseline_text
 from fpconform.harness.digest import digest_runs
 from fpconform.harness.known import Known
 from fpconform.model.formats import F8E4M3FN

@@ -6,7 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from fpconform.baseline import Key, baseline_text, read_baselines
+from fpconform.baseline.entries import Key
+from fpconform.baseline.reading import read_baselines
+from fpconform.baseline.writing import baseline_text
 from fpconform.harness.known import Known
 from fpconform.render.generate import generate as command
 from fpconform_runners.frameworks import baseline_path

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fpconform.base.templates import Files
-from fpconform.baseline import Baseline
+from fpconform.baseline.entries import Baseline
 from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.amd.chips import CHIPS, Feature, gpu_of
 from fpconform.families.amd.device import hip_backend

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from fpconform.baseline import Baseline, Key
+from fpconform.baseline.entries import Baseline, Key
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.vectors.sweeps import DEFAULT_SCALES, can_sweep, sweep_coverage
 from fpconform.vectors.table import Table
@@ -29,7 +29,7 @@ def baseline_entries(table: Table, baseline: Baseline) -> list[Entry]:
     return [
         Entry(sweep, known.error, known.wrong, known.digest, _pieces(known.reason))
         for sweep, coverage in coverages.items()
-        if (known := baseline.get(Key(case.names.id, MAIN_ROUTE, coverage)))
+        if (known := baseline.known.get(Key(case.names.id, MAIN_ROUTE, coverage)))
     ]
 
 

@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from fpconform.base.templates import Files, render
-from fpconform.baseline import Key
+from fpconform.baseline.entries import Key
 from fpconform.catalog.registry import FAMILIES
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.catalog.suites import built_in_suites
@@ -65,7 +65,7 @@ class MlirSuite(Form):
 
         kernel = build_kernel(case)
         known, known_folded = (
-            options.baseline.get(Key(case.id, route, table.coverage.value))
+            options.baseline.known.get(Key(case.id, route, table.coverage.value))
             for route in (MAIN_ROUTE, "fold")
         )
         files = {

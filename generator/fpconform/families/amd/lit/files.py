@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from fpconform.base.templates import Files, render
-from fpconform.baseline import Baseline, Key
+from fpconform.baseline.entries import Baseline, Key
 from fpconform.model.cases import Case
 
 
@@ -38,7 +38,7 @@ def render_files(pieces: Iterable[Piece], command: str, baseline: Baseline) -> F
         by_path.setdefault(f"amdgpu/{piece.path}", []).append(piece)
     files = {}
     for path, parts in by_path.items():
-        known = baseline.get(Key(path, route="lit", coverage="lit"))
+        known = baseline.known.get(Key(path, route="lit", coverage="lit"))
         files[f"mlir/{path}.mlir"] = render(
             f"amd/lit/{parts[0].template}.mlir",
             **parts[0].settings,

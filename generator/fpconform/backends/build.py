@@ -1,0 +1,74 @@
+"""What tells one build of a backend from another."""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+
+from fpconform.backends.calling import Adapter
+from fpconform.harness.calling import Function
+from fpconform.harness.errors import InputError
+
+
+@dataclass(frozen=True)
+class Build:
+    files: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of the backend's file and of the neighbours that it imports, by name."""
+
+    tools: dict[str, str] = field(default_factory=dict)
+    """Versions, by name."""
+
+
+def build_of(function: Function) -> Build:
+    if isinstance(function, Adapter):
+        return Build(_hashes(function.files))
+    module = inspect.getmodule(function)
+    declared = getattr(function, "tools", None)
+    if declared is not None and not isinstance(declared, Mapping):
+        raise InputError("a backend's `tools` must map names to versions")
+    tools = _library_versions(module) if declared is None else declared
+    versions = {str(name): str(version) for name, version in tools.items()}
+    return Build(_hashes(_own_files(module)), versions)
+
+
+def _imported(module: ModuleType | None) -> Iterator[ModuleType]:
+    """The modules that it has imported, or has imported something from."""
+    for value in list(vars(module).values()) if module else ():
+        if inspect.ismodule(value):
+            yield value
+        elif inspect.isfunction(value) and value.__module__ in sys.modules:
+            yield sys.modules[value.__module__]
+
+
+def _file(module: ModuleType | None) -> Path | None:
+    name = getattr(module, "__file__", None)
+    return Path(name) if isinstance(name, str) and Path(name).is_file() else None
+
+
+def _own_files(module: ModuleType | None) -> list[Path]:
+    own = _file(module)
+    if not own:
+        return []
+    neighbours = {
+        path for path in map(_file, _imported(module)) if path and path.parent == own.parent
+    }
+    return [own, *sorted(neighbours - {own})]
+
+
+def _library_versions(module: ModuleType | None) -> dict[str, object]:
+    names = {
+        each.__name__.partition(".")[0] for each in _imported(module)
+    } - sys.stdlib_module_names
+    versions = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(names)}
+    return {name: version for name, version in versions.items() if isinstance(version, str)}
+
+
+def _hashes(paths: Iterable[Path]) -> dict[str, str]:
+    hashes = {}
+    for path in paths:
+        with path.open("rb") as file:
+            hashes[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashes

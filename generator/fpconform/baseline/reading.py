@@ -1,0 +1,120 @@
+"""Reads baseline files. Schema 1 has a table for each entry, and schema 2 one for each fault."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from fpconform.base.toml_file import known_keys, read_toml, require_schema, text
+from fpconform.baseline.braces import expand
+from fpconform.baseline.entries import BASELINE_SCHEMA, Baseline, Key
+from fpconform.harness.errors import InputError, located
+from fpconform.harness.known import Known
+
+_SIZE_LIMIT = 16 << 20
+_MOST_SUPPORTED = 1 << 18
+_DIGEST = re.compile("0x[0-9a-f]{16}")
+_CASE_KEYS = ("case", "route", "coverage", "error", "wrong", "digest", "intervals")
+_TABLES = {1: ("known",), 2: ("fault", "supported")}
+
+_Entry = tuple[Key, Known]
+
+
+def read_baselines(paths: Iterable[str | os.PathLike[str]]) -> Baseline:
+    known: dict[Key, Known] = {}
+    supported: dict[str, frozenset[str]] = {}
+    for path in paths:
+        with located(path):
+            tables = _tables(read_toml(path, _SIZE_LIMIT))
+            for name, read in (("known", _read_known), ("fault", _read_fault)):
+                for number, table in enumerate(tables.get(name, []), 1):
+                    with located(f"[[{name}]] number {number}"):
+                        _add_entries(known, read(table))
+            for number, table in enumerate(tables.get("supported", []), 1):
+                with located(f"[[supported]] number {number}"):
+                    _add_supported(supported, known_keys(table, ("routes", "cases")))
+    return Baseline(known, supported)
+
+
+def _tables(document: Mapping[str, Any]) -> dict[str, list[Any]]:
+    schemas = [value for key, value in document.items() if key.lower() == "schema"]
+    rest = {key: value for key, value in document.items() if key.lower() != "schema"}
+    if len(schemas) != 1:
+        raise InputError(f"not a baseline: it needs `schema = {BASELINE_SCHEMA}`, then its tables")
+    require_schema(schemas[0], BASELINE_SCHEMA)
+    tables = known_keys(rest, _TABLES[schemas[0]])
+    for name, value in tables.items():
+        if not isinstance(value, list):
+            raise InputError(f"not a baseline: {name} must be [[{name}]] tables")
+    return tables
+
+
+def _add_entries(known: dict[Key, Known], entries: Iterable[_Entry]) -> None:
+    for key, entry in entries:
+        if key in known:
+            raise InputError(f"{' '.join(key)} is given twice")
+        known[key] = entry
+
+
+def _add_supported(supported: dict[str, frozenset[str]], entries: Mapping[str, Any]) -> None:
+    routes = frozenset(_texts(entries, "routes"))
+    for pattern in _texts(entries, "cases"):
+        for case in expand(pattern):
+            supported[case] = supported.get(case, frozenset()) | routes
+        if len(supported) > _MOST_SUPPORTED:
+            raise InputError(f"it has more than the limit of {_MOST_SUPPORTED:,} cases")
+
+
+def _read_known(table: object) -> list[_Entry]:
+    entries = known_keys(table, (*_CASE_KEYS, "reason"))
+    return _read_case(entries, Known(text(entries, "reason")))
+
+
+def _read_fault(table: object) -> list[_Entry]:
+    entries = known_keys(table, ("reason", "versions", "link", "cases"))
+    versions = _texts(entries, "versions") if entries.get("versions") else ()
+    fault = Known(text(entries, "reason"), versions=versions, link=text(entries, "link", ""))
+    if not isinstance(entries.get("cases"), list):
+        raise InputError("cases must be a list of tables, as --write-baseline writes them")
+    found = []
+    for number, line in enumerate(entries["cases"], 1):
+        with located(f"case number {number}"):
+            found += _read_case(known_keys(line, _CASE_KEYS), fault)
+    return found
+
+
+def _read_case(entries: Mapping[str, Any], fault: Known) -> list[_Entry]:
+    error = entries.get("error", False)
+    if not isinstance(error, bool | str):
+        raise InputError(f"error must be true or the start of its text, not {error!r}")
+    entry = replace(fault, error=bool(error), signature=error if isinstance(error, str) else "")
+    has_answers = entries.keys() & {"wrong", "digest", "intervals"}
+    if error is True and has_answers:
+        raise InputError("an entry with `error = true` has no wrong answers to list")
+    if has_answers or not error:
+        entry = _with_answers(entries, entry)
+    case, coverage = text(entries, "case"), text(entries, "coverage")
+    return [(Key(case, route, coverage), entry) for route in _texts(entries, "route")]
+
+
+def _with_answers(entries: Mapping[str, Any], entry: Known) -> Known:
+    wrong, digest = entries.get("wrong"), text(entries, "digest").lower()
+    intervals = entries.get("intervals", [])
+    if type(wrong) is not int or not 0 < wrong < 1 << 63:
+        raise InputError(f"wrong must be a positive number, not {wrong!r}")
+    if not _DIGEST.fullmatch(digest):
+        raise InputError(f"digest must be 0x and 16 hex digits, not {digest!r}")
+    if not isinstance(intervals, list) or not all(
+        isinstance(each, dict) and all(type(value) in (str, int) for value in each.values())
+        for each in intervals
+    ):
+        raise InputError("intervals must be a list of tables, as --write-baseline writes them")
+    return replace(entry, wrong=wrong, digest=int(digest, 16), intervals=tuple(intervals))
+
+
+def _texts(entries: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    """A string, or a list of them."""
+    values = entries.get(key)
+    listed = values if isinstance(values, list) and values else [values]
+    return tuple(text({key: value}, key) for value in listed)

@@ -1,0 +1,79 @@
+"""Writes a baseline with one line for each case, which TOML libraries would wrap."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from fpconform.baseline.braces import contract
+from fpconform.baseline.entries import BASELINE_SCHEMA, Baseline, Key
+from fpconform.harness.digest import digest_text
+from fpconform.harness.known import Known
+
+_HEADER = (
+    "# Known faults, from `fpconform check --write-baseline`. Reasons and links are yours to edit."
+)
+
+
+def baseline_text(baseline: Baseline) -> str:
+    lines = [_HEADER, f"schema = {BASELINE_SCHEMA}"]
+    faults: dict[tuple[str, str], dict[Key, Known]] = defaultdict(dict)
+    for key, known in sorted(baseline.known.items()):
+        faults[known.reason, known.link][key] = known
+    for (reason, link), entries in sorted(faults.items()):
+        versions = sorted({each for known in entries.values() for each in known.versions})
+        lines += ["", "[[fault]]", *_pairs({"reason": reason, "versions": versions, "link": link})]
+        lines += _array("cases", _case_lines(entries))
+
+    by_routes: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for case, routes in baseline.supported.items():
+        if routes:
+            by_routes[tuple(sorted(routes))].append(case)
+    for names, cases in sorted(by_routes.items()):
+        lines += [
+            "",
+            "[[supported]]",
+            *_pairs({"routes": names}),
+            *_array("cases", contract(cases)),
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _case_lines(entries: Mapping[Key, Known]) -> Iterator[dict[str, object]]:
+    """Routes that have the same wrong answers share a line."""
+    alike: dict[object, list[Key]] = defaultdict(list)
+    for key, known in entries.items():
+        alike[
+            key.case, key.coverage, known.wrong, known.digest, known.error, known.signature
+        ].append(key)
+    for keys in alike.values():
+        known, routes = entries[keys[0]], [key.route for key in keys]
+        line: dict[str, object] = keys[0]._asdict()
+        if len(routes) > 1:
+            line["route"] = routes
+        if known.error:
+            line["error"] = known.signature or True
+        if known.wrong:
+            line |= {
+                "wrong": known.wrong,
+                "digest": digest_text(known.digest),
+                "intervals": known.intervals,
+            }
+        yield line
+
+
+def _array(key: str, items: Iterable[object]) -> list[str]:
+    return [f"{key} = [", *(f"  {_toml(item)}," for item in items), "]"]
+
+
+def _pairs(values: Mapping[str, object]) -> list[str]:
+    return [f"{key} = {_toml(value)}" for key, value in values.items()]
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(_pairs(value))} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_toml, value))}]"
+    # JSON's strings are TOML's, but for DEL and for surrogates.
+    written = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return written.encode(errors="replace").decode()

@@ -1,0 +1,74 @@
+"""What a run did not test. Every summary says it, since a pass covers only the rest."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from fpconform.catalog.selection import untested_roundings
+from fpconform.check.results import Report, Result, Status
+from fpconform.model.cases import Case
+from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.sweeps import ALL_SCALES, can_sweep, swept_scales
+
+_MOST_REASONS = 5
+_MOST_OPERATIONS = 6
+
+
+def not_tested(report: Report) -> list[str]:
+    checked = [result for result in report.results if result.checked]
+    cases = {result.id: report.case_of(result) for result in checked}
+    return [
+        *(report.run.gaps if report.run else ()),
+        *_unsupported([each for each in report.results if each.status is Status.UNSUPPORTED]),
+        *untested_roundings(filter(None, cases.values())),
+        *_inputs(checked, cases),
+    ]
+
+
+def _unsupported(results: Sequence[Result]) -> Iterator[str]:
+    reasons = Counter(result.reason for result in results if result.reason)
+    for reason, count in reasons.most_common(_MOST_REASONS):
+        yield f"{count:,} unsupported: {reason}"
+    shown = dict(reasons.most_common(_MOST_REASONS))
+    rest = [result for result in results if result.reason not in shown]
+    if rest:
+        operations = list(dict.fromkeys(result.op for result in rest))
+        listed = ", ".join(operations[:_MOST_OPERATIONS])
+        more = len(operations) - _MOST_OPERATIONS
+        yield f"{len(rest):,} unsupported, of {listed}" + (f" and {more} more" if more > 0 else "")
+
+
+def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iterator[str]:
+    swept = {result.id for result in checked if swept_scales(result.coverage)}
+    tables = {result.id: result for result in checked if not swept_scales(result.coverage)}
+    partial = [each for each in tables.values() if each.inputs < 1 << each.input_bits]
+    unswept = [
+        each
+        for each in partial
+        if each.id not in swept and (case := cases[each.id]) and can_sweep(case)
+    ]
+    if unswept:
+        yield f"inputs outside the tables, in {_cases(len(unswept))} (see --sweep)"
+    full = {each.id for each in checked if each.coverage == Coverage.EXHAUSTIVE.value} | swept
+    if sampled := [each for each in partial if each.id not in full]:
+        kinds = " and ".join(dict.fromkeys(each.coverage for each in sampled))
+        yield f"most of the exhaustive inputs, in {_cases(len(sampled))} of {kinds} coverage"
+    if unreplayed := swept - tables.keys():
+        yield f"lanes and loop tails, in {_cases(len(unreplayed))} that ran only as a sweep"
+    scaled = [each for each in checked if swept_scales(each.coverage) and each.coverage != "sweep"]
+    if some := {each.id for each in scaled if swept_scales(each.coverage) != ALL_SCALES}:
+        yield f"the scales that were not swept, in {_cases(len(some))} (see --scale all)"
+
+
+def _cases(count: int) -> str:
+    return "1 case" if count == 1 else f"{count:,} cases"
+
+
+def extent(result: Result) -> str:
+    """Such as "exhaustive tables, 8,352 of 2^32 inputs"."""
+    kind = result.coverage if swept_scales(result.coverage) else f"{result.coverage} tables"
+    if not result.input_bits:  # A report of the first release does not say.
+        return kind
+    possible = (
+        f"{1 << result.input_bits:,}" if result.input_bits <= 16 else f"2^{result.input_bits}"
+    )
+    return f"{kind}, {result.inputs:,} of {possible} inputs"

@@ -1,0 +1,113 @@
+"""Joins the reports of one build: the shards of a run, or runs such as tables and a sweep."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from fpconform.baseline.entries import Key
+from fpconform.catalog.definitions import Definitions
+from fpconform.check.combine import combine, finished
+from fpconform.check.results import Report, Result, RunRecord, Status
+from fpconform.check.sweep_causes import with_causes
+from fpconform.harness.errors import InputError
+from fpconform.vectors.sweeps import swept_scales
+
+_WORST_FIRST = (Status.ERROR, Status.FAIL, Status.KNOWN, Status.PASS, Status.UNSUPPORTED)
+
+
+def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> Report:
+    """Every shard of each run must be there, once."""
+    runs: dict[tuple[str, int], list[tuple[Path, Report]]] = {}
+    for name, report in files:
+        _require_joinable(name, report, *files[0])
+        runs.setdefault((report.plan, report.shard.of), []).append((name, report))
+    for shards in runs.values():
+        _require_every_shard(shards, others=len(runs) > 1)
+
+    results: dict[Key, Result] = {}
+    for shards in runs.values():
+        for result in _joined([report for _, report in shards]):
+            # Two runs may have a case in common. The worse result stands.
+            both = (results.get(result.key, result), result)
+            results[result.key] = min(both, key=lambda each: _WORST_FIRST.index(each.status))
+    reports = [report for _, report in files]
+    return Report(
+        reports[0].backend,
+        [results[key] for key in sorted(results)],
+        reports[0].note,
+        plan="+".join(sorted(plan for plan, _ in runs)),
+        definitions=_definitions(reports),
+        run=_record([report.run for report in reports if report.run], merging),
+    )
+
+
+def _require_joinable(name: Path, report: Report, first_name: Path, first: Report) -> None:
+    if report.unfinished is not None:
+        raise InputError(f"{name} is from an interrupted run; finish it with --resume")
+    if not report.intact:
+        raise InputError(f"{name} was changed after it was written: its checksum does not match")
+    if report.backend != first.backend:
+        raise InputError(f"{name} is of {report.backend}, but {first_name} of {first.backend}")
+    if difference := report.other_build(first):
+        raise InputError(f"{name} and {first_name} are of different builds: {difference}")
+
+
+def _require_every_shard(shards: Sequence[tuple[Path, Report]], *, others: bool) -> None:
+    name, first = shards[0]
+    seen = Counter(report.shard.number for _, report in shards)
+    for number in range(1, first.shard.of + 1):
+        shard = f"shard {number}/{first.shard.of}"
+        if seen[number] > 1:
+            raise InputError(f"{shard} is given twice, so the reports overlap")
+        if not seen[number] and others:
+            raise InputError(
+                f"{shard} of the run of {name} is missing; the reports are from runs with "
+                "different cases, baselines or numbers of shards, so they may leave gaps"
+            )
+        if not seen[number]:
+            raise InputError(f"{shard} is missing")
+    # Cases are dealt out in turn, so only a sweep's parts can make the shards' counts uneven.
+    counts = [len(report.results) for _, report in shards]
+    swept = any(swept_scales(each.coverage) for _, report in shards for each in report.results)
+    if not swept and max(counts) - min(counts) > 1:
+        raise InputError(f"{shards[counts.index(min(counts))][0]} has lost some of its cases")
+
+
+def _joined(shards: Sequence[Report]) -> Iterator[Result]:
+    results: dict[Key, Result] = {}
+    for report in sorted(shards, key=lambda report: report.shard):
+        for result in report.results:
+            earlier = results.get(result.key)
+            results[result.key] = combine(earlier, result) if earlier else result
+    for result in results.values():
+        case = shards[0].case_of(result) if result.failures else None
+        yield with_causes(finished(result), case) if case else finished(result)
+
+
+def _definitions(reports: Sequence[Report]) -> Definitions | None:
+    known = [report.definitions for report in reports if report.definitions]
+    formats = [each for own in known for each in own.formats.values()]
+    profiles = [each for own in known for each in own.profiles.values()]
+    joined = Definitions.of(formats, profiles)
+    clashes = [each.name for each in formats if each != joined.formats[each.name]]
+    clashes += [each.name for each in profiles if each.policy != joined.profiles[each.name].policy]
+    if clashes:
+        raise InputError(f"the reports define {clashes[0]} in different ways")
+    return joined if known else None
+
+
+def _record(runs: Sequence[RunRecord], merging: RunRecord) -> RunRecord:
+    def joined(lines: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, lines)))
+
+    every = [*runs, merging]
+    return replace(
+        every[0],
+        command="\n".join(joined(run.command for run in every)),
+        started=min(run.started for run in every),
+        suite=", ".join(joined(run.suite for run in every)),
+        notes=joined(note for run in every for note in run.notes),
+        gaps=joined(gap for run in every for gap in run.gaps),
+        require_all=merging.require_all or any(run.require_all and run.gaps for run in runs),
+    )

@@ -1,0 +1,121 @@
+"""Runs a table through a backend that has accepted its case, and judges every answer given."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from .answers import Expected, Match, rejects, take
+from .arrays import Bits, Operands, Rows
+from .digest import digest_table, mix
+from .errors import BackendError, having_accepted
+from .replay import ReplayPlan
+from .returned import NanRange
+
+SEEDS = (mix(np.arange(1, 65, dtype=np.uint64)) >> 32).astype(np.uint32)
+"""Even a unit with one random bit rounds a tie both ways under some of these."""
+
+SEED_IGNORED = "the answer never differs between seeds"
+
+
+class Vectors(Protocol):
+    @property
+    def operands(self) -> Operands: ...
+    @property
+    def answer(self) -> Expected: ...
+    @property
+    def replay(self) -> ReplayPlan: ...
+
+
+class Answers:
+    """A backend's results for a table. The arrays have the shape of the table's answers."""
+
+    def __init__(self, table: Vectors, nans: NanRange) -> None:
+        self._table, self._nans = table, nans
+        self.got = table.answer.bits.copy()
+        """Each result's first wrong answer, or else its answer in the call of the whole table."""
+
+        self.wrong = np.zeros(self.got.shape, np.bool_)
+        self.wrong_at_first = self.wrong.copy()
+        self.checked = self.either = self.unspecified = 0
+        self.replayed: list[Bits] = []
+        self.ignores_seeds = False
+        self.error: BackendError | None = None
+
+    def run(
+        self,
+        call: Callable[[Operands], Bits],
+        for_zeros: Bits,
+        on_wrong: Callable[["Answers"], None] = lambda answers: None,
+    ) -> None:
+        """`for_zeros` is the answer to the first call. `on_wrong` is told before any replay."""
+        table, calls = self._table, self._table.replay.calls()
+        try:
+            with having_accepted():
+                self.add_table(call(self._operands(np.arange(len(self.got)))))
+                if self.wrong.any():
+                    on_wrong(self)
+                try:
+                    for rows in calls:
+                        self.replayed.append(call(self._operands(rows)).copy())
+                finally:
+                    if self.replayed:
+                        rows = np.concatenate(calls[: len(self.replayed)])
+                        self._add(rows, np.concatenate(self.replayed))
+                if table.replay.seeded is not None:
+                    self._try_seeds(call, table.replay.seeded)
+        except BackendError as error:
+            self.error = error
+        # Only as a last resort, since released baselines have digests without it.
+        if not self.wrong.any():
+            self._add_zeros(for_zeros)
+
+    def add_table(self, got: Bits) -> None:
+        match = self._table.answer.match
+        self.got = got.copy()  # A backend may reuse its output buffer.
+        self.wrong = rejects(self._table.answer, self.got, self._nans)
+        self.wrong_at_first = self.wrong.copy()
+        self.unspecified = int(np.count_nonzero(match == Match.UNSPECIFIED.value))
+        self.either = int(np.count_nonzero(match == Match.EITHER.value))
+        self.checked = match.size - self.unspecified
+
+    def blame_seeds(self, place: int) -> None:
+        """One result stands for the fault, so that counts, digests and baselines all see it."""
+        self.ignores_seeds = self.wrong.flat[place] = True
+
+    @property
+    def wrong_count(self) -> int:
+        return int(np.count_nonzero(self.wrong))
+
+    @property
+    def digest(self) -> int:
+        return digest_table(self.got, self.wrong, self._nans)
+
+    def _operands(self, rows: Rows) -> dict[str, Bits]:
+        return {name: values[rows] for name, values in self._table.operands.items()}
+
+    def _add(self, rows: Rows, got: Bits) -> None:
+        """A result counts once, with its first wrong answer."""
+        newly_wrong = rejects(take(self._table.answer, rows), got, self._nans) & ~self.wrong[rows]
+        places = np.arange(self.got.size).reshape(self.got.shape)[rows][newly_wrong]
+        places, first = np.unique(places, return_index=True)
+        self.got.flat[places] = got[newly_wrong][first]
+        self.wrong.flat[places] = True
+
+    def _add_zeros(self, got: Bits) -> None:
+        """The first call counts if it is one row, and the table has that row."""
+        columns = [each.reshape(len(each), -1) for each in self._table.operands.values()]
+        rows = np.flatnonzero(~np.any([each.any(axis=1) for each in columns], axis=0))[:1]
+        if len(rows) == len(got):
+            self._add(rows, got)
+            self.checked = max(self.checked, self.wrong_count)
+
+    def _try_seeds(self, call: Callable[[Operands], Bits], place: int) -> None:
+        wave, elements = self._table.replay.wave, self.got[0].size
+        first_row = place // elements // wave * wave
+        rows = np.tile(first_row + np.arange(wave), len(SEEDS))
+        got = call({**self._operands(rows), "seed": SEEDS.repeat(wave)})
+        self._add(rows, got)
+        answers = got.reshape(len(SEEDS), -1)[:, place - first_row * elements]
+        if (answers == answers[0]).all() and not self.wrong.flat[place]:
+            self.blame_seeds(place)
