@@ -1,18 +1,24 @@
 """Runs the parts of a check on a Dask cluster."""
 
+import hashlib
 import os
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any, Self
 
 from fpconform.base.workers import Job, Lost, Value, Workers
-from fpconform.harness.errors import InputError
+from fpconform.harness.errors import InputError, describe_exception
 
 _CONNECT_SECONDS = 10
+_WORKER_SECONDS = 20
+_POLL_SECONDS = 1
 _JOBS_PER_THREAD = 2
+_OTHER_CODE = "a Dask worker has another fpconform, or none"
 
 _on_worker = threading.local()
 
@@ -30,9 +36,14 @@ class Cluster:
             self._client = self._distributed.Client(address, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-        self._run = (uuid.uuid4().hex, timeout, os.getcwd())  # noqa: PTH109  # Text, for any system.
+        self._run = (uuid.uuid4().hex, timeout, str(Path.cwd()), _source_digest())
 
     def __enter__(self) -> Self:
+        try:
+            self._require_same_code()
+        except BaseException:
+            self._client.close()
+            raise
         return self
 
     def __exit__(self, *details: object) -> None:
@@ -43,24 +54,62 @@ class Cluster:
     ) -> Iterator[tuple[int, Value | Lost]]:
         waiting = enumerate(jobs)
         numbers: dict[Any, int] = {}
-        ending = self._distributed.as_completed()
         while True:
             # A few at a time: 2^40 inputs are many parts, and workers come and go.
-            room = _JOBS_PER_THREAD * max(sum(self._client.nthreads().values()), 1) - len(numbers)
+            room = _JOBS_PER_THREAD * self._threads() - len(numbers)
             for number, job in islice(waiting, max(room, 0)):
                 work = _Work(*self._run, function, job)
                 future = self._client.submit(work, key=f"fpconform-{uuid.uuid4().hex}")
                 numbers[future] = number
-                ending.add(future)
             if not numbers:
                 return
-            future = next(ending)
+            future = self._next_done(numbers)
+            yield numbers.pop(future), self._outcome(future)
+
+    def _threads(self) -> int:
+        deadline = time.monotonic() + _WORKER_SECONDS
+        while not (threads := sum(self._client.nthreads().values())):
+            if time.monotonic() > deadline:
+                raise InputError(f"the Dask scheduler has had no workers for {_WORKER_SECONDS} s")
+            time.sleep(_POLL_SECONDS)
+        return int(threads)
+
+    def _next_done(self, futures: Iterable[Any]) -> Any:
+        while not (done := [future for future in futures if future.done()]):
             try:
-                yield numbers.pop(future), future.result()
-            except self._distributed.KilledWorker:
-                raise InputError("the cluster's workers keep dying; see their logs") from None
-            except (self._distributed.CancelledError, OSError) as error:
+                self._distributed.wait(list(futures), _POLL_SECONDS, "FIRST_COMPLETED")
+            except TimeoutError:
+                self._threads()
+            except self._distributed.CancelledError as error:
                 raise InputError(f"lost the Dask scheduler: {error}") from None
+        return done[0]
+
+    def _outcome(self, future: Any) -> Any:
+        try:
+            return future.result()
+        except self._distributed.KilledWorker:
+            raise InputError("the cluster's workers keep dying; see their logs") from None
+        except (self._distributed.CancelledError, OSError) as error:
+            raise InputError(f"lost the Dask scheduler: {error}") from None
+
+    def _require_same_code(self) -> None:
+        self._threads()
+        try:
+            theirs = self._client.run(_source_digest)
+        except Exception as error:
+            raise InputError(f"{_OTHER_CODE}: {describe_exception(error)}") from None
+        for worker, digest in theirs.items():
+            if digest != _source_digest():
+                raise InputError(f"{_OTHER_CODE}: {worker}")
+
+
+def _source_digest() -> str:
+    """Versions would not do: two checkouts of one version may have other answers."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        if path.parent.name not in ("suites", "templates"):  # An editable install has them apart.
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 class _Work:
@@ -70,12 +119,21 @@ class _Work:
     """
 
     def __init__(
-        self, run: str, timeout: float | None, folder: str, function: Callable[..., Any], job: Any
+        self,
+        run: str,
+        timeout: float | None,
+        folder: str,
+        code: str,
+        function: Callable[..., Any],
+        job: Any,
     ) -> None:
         self._run, self._timeout, self._call = run, timeout, (folder, function, job)
+        self._code = code
 
     def __call__(self) -> Any:
         if getattr(_on_worker, "run", None) != self._run:
+            if _source_digest() != self._code:  # It has joined since the run began.
+                raise InputError(_OTHER_CODE)
             # The last run's child has the backend as it was then.
             if hasattr(_on_worker, "pool"):
                 _on_worker.pool.close()

@@ -1,6 +1,9 @@
 """Adds up the results of a sweep's parts."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from fpconform.check.pictures.picture import overlay
 from fpconform.check.results import (
@@ -10,6 +13,7 @@ from fpconform.check.results import (
     Result,
     Status,
 )
+from fpconform.check.symptoms import capped
 from fpconform.harness.digest import digest_text
 from fpconform.harness.errors import LATE_DECLINE, BackendError
 
@@ -47,10 +51,15 @@ def _added(first: Result, second: Result) -> Result:
         checked=first.checked + second.checked,
         wrong=first.wrong + second.wrong,
         unspecified=first.unspecified + second.unspecified,
-        failures=tuple(failures[:_FAILURES_IN_HAND]),
+        failures=_capped(failures, _FAILURES_IN_HAND),
         digest=digest_text(int(first.digest, 16) + int(second.digest, 16)),
         picture=overlay(first.picture, second.picture),
     )
+
+
+def _capped(failures: Sequence[Failure], most: int) -> tuple[Failure, ...]:
+    kinds = np.array([failure.symptom for failure in failures], np.int64)
+    return tuple(failures[place] for place in capped(kinds, most))
 
 
 def _place(failure: Failure) -> tuple[str, str]:
@@ -70,6 +79,6 @@ def finished(result: Result, *, whole: bool = True) -> Result:
         result = replace(result, picture=None)
     if whole and result.status is Status.PASS and not result.checked:
         return replace(result, status=Status.UNSUPPORTED, reason=NOTHING_SPECIFIED)
-    failures = result.failures[:MOST_FAILURES]
+    failures = _capped(result.failures, MOST_FAILURES)
     listed = sum(failure.count for failure in failures)
     return replace(result, failures=failures, truncated=listed < result.wrong)

@@ -6,6 +6,7 @@ import numpy as np
 
 from fpconform.catalog.registry import family_of
 from fpconform.check.results import MOST_FAILURES, Failure
+from fpconform.check.symptoms import capped, symptoms
 from fpconform.diagnosis.causes import diagnose
 from fpconform.diagnosis.position import POSITION_DEPENDENT
 from fpconform.harness.answers import Match
@@ -44,7 +45,7 @@ def describe(
 def table_failures(
     table: Table, answers: Answers, positional: Mask | None
 ) -> tuple[tuple[Failure, ...], bool]:
-    """The first intervals of wrong answers, of which there are some, and whether there are more."""
+    """The listed intervals of wrong answers, of which there are some, and whether there are more."""
     got, wrong = answers.got, answers.wrong
     case, layout = table.case, table.case.layout
 
@@ -60,7 +61,11 @@ def table_failures(
     gaps = rows - np.arange(len(rows))
     starts = run_starts(elements, gaps, *results, *(each for block in others for each in block.T))
     stops = np.append(starts[1:], len(rows))
-    kept = np.argsort(rows[starts], kind="stable")[:MOST_FAILURES]
+    sources = case.operation.element_operands(case, table.operands)
+    scales = by_element(sources["scale"])[rows, elements][starts] if "scale" in sources else None
+    kinds = symptoms(case, results[0][starts], results[1][starts], scales)
+    by_row = np.argsort(rows[starts], kind="stable")
+    kept = by_row[capped(kinds[by_row], MOST_FAILURES)]
 
     intervals = np.zeros(got.shape, np.int32)
     by_element(intervals)[rows, elements] = np.repeat(np.arange(len(starts)) + 1, stops - starts)
@@ -71,10 +76,11 @@ def table_failures(
     diagnosed = _causes(table, got, intervals, listed, positional)
     causes = [named.get(number, cause) for number, cause in zip(listed, diagnosed, strict=True)]
 
-    sources = case.operation.element_operands(case, table.operands)
     several = bool(layout.results.row_shape)
     failures = []
-    for start, stop, cause in zip(starts[kept], stops[kept], causes, strict=True):
+    for start, stop, kind, cause in zip(
+        starts[kept], stops[kept], kinds[kept], causes, strict=True
+    ):
         row, element = int(rows[start]), int(elements[start])
         first, last = by_element(sources["x"])[[row, rows[stop - 1]], element].tolist()
         bits, expected, match, other, _ = (int(values[start]) for values in results)
@@ -90,6 +96,7 @@ def table_failures(
                 element=element if several else None,
                 lane=row % layout.wave if layout.wave > 1 else None,
                 cause=cause,
+                symptom=int(kind),
             )
         )
     return tuple(failures), len(starts) > MOST_FAILURES

@@ -47,19 +47,19 @@ def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iter
         if each.id not in swept and (case := cases[each.id]) and can_sweep(case)
     ]
     if unswept:
-        yield f"inputs outside the tables, in {_cases(len(unswept))} (see --sweep)"
+        yield f"inputs outside the tables, in {cases_text(len(unswept))} (see --sweep)"
     full = {each.id for each in checked if each.coverage == Coverage.EXHAUSTIVE.value} | swept
     if sampled := [each for each in partial if each.id not in full]:
         kinds = " and ".join(dict.fromkeys(each.coverage for each in sampled))
-        yield f"most of the exhaustive inputs, in {_cases(len(sampled))} of {kinds} coverage"
+        yield f"most of the exhaustive inputs, in {cases_text(len(sampled))} of {kinds} coverage"
     if unreplayed := swept - tables.keys():
-        yield f"lanes and loop tails, in {_cases(len(unreplayed))} that ran only as a sweep"
+        yield f"lanes and loop tails, in {cases_text(len(unreplayed))} that ran only as a sweep"
     scaled = [each for each in checked if swept_scales(each.coverage) and each.coverage != "sweep"]
     if some := {each.id for each in scaled if swept_scales(each.coverage) != ALL_SCALES}:
-        yield f"the scales that were not swept, in {_cases(len(some))} (see --scale all)"
+        yield f"the scales that were not swept, in {cases_text(len(some))} (see --scale all)"
 
 
-def _cases(count: int) -> str:
+def cases_text(count: int) -> str:
     return "1 case" if count == 1 else f"{count:,} cases"
 
 

@@ -11,6 +11,7 @@ import msgspec
 
 from fpconform.base.toml_file import SCHEMA, read_limited, require_schema
 from fpconform.catalog.definitions import Definitions
+from fpconform.check.faults import by_fault
 from fpconform.check.gaps import not_tested
 from fpconform.check.results import Report, Result, RunRecord, Shard, Status, Unfinished
 from fpconform.harness.errors import InputError, located
@@ -58,6 +59,10 @@ def json_text(report: Report) -> str:
         "run": report.run
         and {**asdict(report.run), "profiles": report.profiles, "not_tested": not_tested(report)},
         "checksum": _checksum(report),
+        "faults": [
+            {"fault": fault, "cases": [each.key._asdict() for each in results]}
+            for fault, results in by_fault(report.results).items()
+        ],
         "definitions": report.definitions and report.definitions.tables(),
         "cases": [asdict(result) for result in report.results],
     }

@@ -14,6 +14,7 @@ from fpconform.harness.calling import CaseNames
 from fpconform.harness.digest import digest_text
 from fpconform.harness.errors import BackendError, InputError, UnacceptableError
 from fpconform.model.cases import Case
+from fpconform.model.formats import DRAFT
 
 MOST_FAILURES = 256
 """Intervals kept for a case. A very wrong backend gives billions; its counts stay exact."""
@@ -53,6 +54,9 @@ class Failure:
     element: int | None = None
     lane: int | None = None
     cause: str | None = None
+    symptom: int = 0
+    """The same number for wrong answers that look alike. It has no other meaning."""
+
     decimal: dict[str, str] = field(default_factory=dict)
     """The values of `first`, `last`, `got`, `expected`, `other` and the element's `scale`."""
 
@@ -209,6 +213,10 @@ class Report:
     def profiles(self) -> list[str]:
         """The profiles that judged something."""
         return list(dict.fromkeys(result.profile for result in self.results if result.checked))
+
+    @property
+    def has_draft_formats(self) -> bool:
+        return any(result.src in DRAFT or result.dst in DRAFT for result in self.results)
 
     @property
     def unmet(self) -> tuple[str, ...]:

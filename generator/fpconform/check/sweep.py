@@ -1,6 +1,7 @@
 """Runs a range of inputs through a backend and judges it by steps, computing no reference."""
 
 from bisect import bisect_right
+from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
 
@@ -12,8 +13,9 @@ from fpconform.check.failures import describe
 from fpconform.check.pictures.marking import SweepPicture
 from fpconform.check.plan import Task
 from fpconform.check.results import MOST_FAILURES, Result, Status
+from fpconform.check.symptoms import EXAMPLES, symptoms
 from fpconform.harness.answers import Match
-from fpconform.harness.arrays import Bits, run_starts
+from fpconform.harness.arrays import Bits, occurrence, run_starts
 from fpconform.harness.calling import Function
 from fpconform.harness.digest import digest_runs, digest_text
 from fpconform.harness.errors import BackendError, having_accepted
@@ -75,7 +77,8 @@ class _Tally:
         self._bits, self._match = steps.answer.bits.tolist(), steps.answer.match.tolist()
         self._picture = SweepPicture(case, steps, scale, self.scale_bits)
         self._answered = self.wrong = self._unspecified = self._digest = 0
-        self._runs: list[list[int]] = []  # Start, stop, got and step; one more than is reported.
+        self._runs: list[list[int]] = []  # Start, stop, got, step and symptom.
+        self._examples: Counter[int] = Counter()
 
     def add(self, start: int, got: Bits) -> None:
         self._answered += len(got)
@@ -109,14 +112,31 @@ class _Tally:
         self.wrong += int((stops - starts).sum())
         self._digest += digest_runs(starts + self._base, stops + self._base, got, self._nans)
         self._picture.add(step, starts, stops, got)
-        for run in zip(starts, stops, got, strict=True):
-            first, stop, bits = map(int, run)
-            if self._runs and self._runs[-1][1:] == [first, bits, step]:
+        if len(got):
+            self._list(starts, stops, got, step)
+
+    def _list(self, starts: Bits, stops: Bits, got: Bits, step: int) -> None:
+        """Keep the first runs, one more than is reported, and then examples of each symptom."""
+        case = self._task.case
+        codes = np.arange(1 << case.target.bits, dtype=got.dtype)
+        scale = (
+            np.array([self.scale_bits], case.scale_format.dtype)
+            if case.conversion.is_scaled
+            else None
+        )
+        kinds = symptoms(case, codes, np.array([self._bits[step]], got.dtype), scale)
+        room = max(MOST_FAILURES + 2 - len(self._runs), 1)
+        rare = np.array([self._examples[kind] < EXAMPLES for kind in kinds.tolist()])
+        later = room + np.flatnonzero(rare[got[room:]])
+        later = later[occurrence(kinds[got[later]]) < EXAMPLES]
+        for place in [*range(min(room, len(got))), *later]:
+            first, stop, bits = int(starts[place]), int(stops[place]), int(got[place])
+            kind = int(kinds[bits])
+            if self._runs and self._runs[-1][1:4] == [first, bits, step]:
                 self._runs[-1][1] = stop
-            elif len(self._runs) <= MOST_FAILURES:
-                self._runs.append([first, stop, bits, step])
-            else:
-                break
+            elif len(self._runs) <= MOST_FAILURES or self._examples[kind] < EXAMPLES:
+                self._runs.append([first, stop, bits, step, kind])
+                self._examples[kind] += 1
 
     def result(self, inputs: range) -> Result:
         case = self._task.case
@@ -129,9 +149,10 @@ class _Tally:
                 (self._bits[step], self._match[step], 0),
                 scale,
                 count=stop - start,
+                symptom=kind,
                 operands={} if scale is None else {"scale": case.scale_format.hex(scale)},
             )
-            for start, stop, got, step in self._runs
+            for start, stop, got, step, kind in self._runs
         )
         return replace(self.counts(), failures=failures, picture=self._picture.picture(inputs))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from fpconform.catalog.registry import family_of
 from fpconform.check.results import Failure, Result
+from fpconform.check.symptoms import LEADING
 from fpconform.diagnosis.causes import diagnose
 from fpconform.harness.arrays import Bits, thin
 from fpconform.model.cases import Case
@@ -33,8 +34,8 @@ def with_causes(result: Result, case: Case) -> Result:
     before = first[first.astype(case.source.dtype) != 0] - 1
     after = last[~last.astype(case.source.dtype) != 0] + 1
     places = np.unique(np.concatenate([inside.ravel(), before, after, *_probes(case, result)]))
-    if result.truncated:
-        places = places[places <= last[-1]]
+    if result.truncated:  # Past the leading intervals, only the listed ones are known.
+        places = np.union1d(places[places <= last[:LEADING][-1]], inside)
 
     operands = {"x": places.astype(case.source.dtype)}
     if case.conversion.is_scaled:

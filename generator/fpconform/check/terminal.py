@@ -1,16 +1,18 @@
 """Results as plain text."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from fpconform.check.gaps import not_tested
+from fpconform.check.faults import UNEXPLAINED, by_fault, faults_of
+from fpconform.check.gaps import cases_text, not_tested
 from fpconform.check.results import Failure, Report, Result, Status
+from fpconform.check.symptoms import varied
 from fpconform.harness.loading import MAIN_ROUTE
-from fpconform.model.formats import DRAFT
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 
 _MOST_INTERVALS = 8
 _MOST_CASES_IN_FULL = 20
+_MOST_CASES_OF_A_FAULT = 6
 _COUNTED_AS = {
     Status.PASS: "passed",
     Status.FAIL: "failed",
@@ -56,7 +58,7 @@ def failure_lines(failure: Failure) -> tuple[str, str]:
         if number is not None
     ]
     verdict = f"got {failure.got} ({values['got']}), expected {expected_text(failure)}"
-    return ", ".join([inputs, *where]), f"{verdict}: {failure.cause or 'cause unknown'}"
+    return ", ".join([inputs, *where]), f"{verdict}: {failure.cause or UNEXPLAINED}"
 
 
 def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Iterator[str]:
@@ -64,18 +66,38 @@ def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Itera
     yield f"{headline}   {result.wrong:,} wrong" if result.wrong else headline
     if result.reason:
         yield f"  {result.reason}"
-    for failure in result.failures[:most_intervals]:
+    shown = varied(result.failures, most_intervals)
+    for failure in shown:
         yield from (f"  {line}" for line in failure_lines(failure))
-    hidden = result.wrong - sum(failure.count for failure in result.failures[:most_intervals])
+    hidden = result.wrong - sum(failure.count for failure in shown)
     if hidden and most_intervals:
         yield f"  and {hidden:,} more wrong results; --json lists more"
+
+
+def _problem_lines(problems: Sequence[Result]) -> Iterator[str]:
+    """Each case that shows something new, and then the cases of each fault."""
+    seen: set[str] = set()
+    printed = 0
+    for result in problems:
+        faults = faults_of(result)
+        if UNEXPLAINED in faults or not seen.issuperset(faults):
+            yield from result_lines(result, _MOST_INTERVALS if printed < _MOST_CASES_IN_FULL else 1)
+            printed += 1
+        seen.update(faults)
+    if len(problems) < 2:
+        return
+    for fault, results in by_fault(problems).items():
+        yield f"Fault in {cases_text(len(results))}: {fault}"
+        if fault != UNEXPLAINED:  # Those are all above.
+            yield from (f"  {title(result)}" for result in results[:_MOST_CASES_OF_A_FAULT])
+            if len(results) > _MOST_CASES_OF_A_FAULT:
+                yield f"  and {len(results) - _MOST_CASES_OF_A_FAULT:,} more; --json lists them"
 
 
 def report_lines(report: Report) -> Iterator[str]:
     results = report.results
     problems = [result for result in results if result.status in (Status.FAIL, Status.ERROR)]
-    for number, result in enumerate(problems):
-        yield from result_lines(result, _MOST_INTERVALS if number < _MOST_CASES_IN_FULL else 1)
+    yield from _problem_lines(problems)
     if any(result.failures for result in problems):
         yield "Next: `fpconform explain` for one input, or --json and `fpconform reproduce`."
     if problems:
@@ -102,7 +124,7 @@ def report_lines(report: Report) -> Iterator[str]:
         yield "The run is incomplete. With --json, --resume continues it."
     elif not checked:
         yield "Nothing was checked."
-    if any(result.src in DRAFT or result.dst in DRAFT for result in results):
+    if report.has_draft_formats:
         yield DRAFT_NOTE
     if report.note:
         yield report.note

@@ -1,9 +1,11 @@
 """The `fpconform` command. A subcommand is imported when it runs, so that --help is quick."""
 
+import os
 import signal
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -67,16 +69,44 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return _complain(str(error), _BROKEN)
     except click.Abort:
         return _complain("interrupted", 128 + signal.SIGINT)
+    except SystemExit:  # click's answer to a closed pipe, with 1.
+        return 128 + signal.SIGPIPE
+    except MemoryError:
+        return _complain("out of memory", _BROKEN)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _complain(f"{place}{error.strerror or error}", _BAD_INPUT)
     except Exception:  # Python would exit with 1, which means wrong results.
-        traceback.print_exc()
+        with suppress(OSError):
+            traceback.print_exc()
         return _complain("internal error: nothing is known of the backend", _BROKEN)
 
 
 def _complain(message: str, status: int) -> int:
-    click.echo(f"fpconform: {' '.join(message.split())}", err=True)
+    with suppress(OSError):
+        click.echo(f"fpconform: {' '.join(message.split())}", err=True)
     return status
 
 
+def _open_closed_streams() -> None:
+    """Otherwise the next file to be opened would get the number of stdout or stderr."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+    for descriptor, name in enumerate(("stdout", "stderr"), 1):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(descriptor, "w"))
+
+
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(run())
+    _open_closed_streams()
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, signal.default_int_handler)
+    status = run()
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # It has been reported. Python would try again, and exit with 120.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(status)

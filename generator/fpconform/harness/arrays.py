@@ -49,3 +49,11 @@ def hex_width(bits: int) -> int:
 def hex_code(code: int, bits: int) -> str:
     """`0x` and as many digits as the widest code of `bits` bits has."""
     return f"0x{code:0{hex_width(bits)}x}"
+
+
+def occurrence(items: Bits) -> Rows:
+    """How many equal items come before each."""
+    order = np.argsort(items, kind="stable")
+    counts = np.empty_like(order)
+    counts[order] = np.arange(len(items)) - np.searchsorted(items[order], items[order])
+    return counts

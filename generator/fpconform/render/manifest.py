@@ -9,12 +9,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from fpconform.base.toml_file import SCHEMA, require_schema
+from fpconform.base.toml_file import SCHEMA, read_limited, require_schema
 from fpconform.harness.errors import InputError, located
 
 MANIFEST = "manifest.json"
 
 _GENERATOR = "fpconform"
+_SIZE_LIMIT = 64 << 20
 _END_RECORD_BYTES = 22  # What a zip file ends with.
 
 
@@ -46,8 +47,10 @@ def listed_files(path: Path) -> dict[str, str]:
     """The digests of the files in a manifest, by path. Empty if there is no manifest."""
     if not path.exists():
         return {}
+    with located(path):
+        content = read_limited(path, _SIZE_LIMIT)
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(content)
         ours = document["generator"] == _GENERATOR
         schema, files = document["schema"], dict(document["files"])
     except (ValueError, KeyError, TypeError, RecursionError):

@@ -11,8 +11,10 @@ from pathlib import Path
 from fpconform.harness.errors import InputError
 from fpconform.render.manifest import MANIFEST, file_digest, listed_files, manifest_bytes
 
+_LARGEST_FILE = 256 << 20  # Far more than any file that `generate` writes.
 _STAGING = ".fpconform-staging"
-# While files are being replaced there is no manifest. This one then lists the old and new files.
+# While files are being replaced there is no manifest. This one then lists the old and new files,
+# each with every digest that it may have, between spaces.
 _JOURNAL = ".fpconform-unfinished.json"
 
 
@@ -63,10 +65,13 @@ def install(folder: Path, files: Mapping[str, str], entry_points: Collection[str
     for name in files.keys() - old.keys():
         _refuse_foreign(folder, name)
     on_disk = {name: _digest_on_disk(folder, name) for name in old}
-    edited = [name for name in old if on_disk[name] not in (None, old[name], files.get(name))]
+    edited = [
+        name for name in old if on_disk[name] not in (None, files.get(name), *old[name].split())
+    ]
 
     staging = folder / _STAGING
-    stage(staging, _JOURNAL, manifest_bytes("", {}, {**files, **old}))
+    either = {name: f"{old.get(name, '')} {files.get(name, '')}" for name in {**files, **old}}
+    stage(staging, _JOURNAL, manifest_bytes("", {}, either))
     (staging / _JOURNAL).replace(folder / _JOURNAL)
     (folder / MANIFEST).unlink(missing_ok=True)
     kept = [_set_aside(folder / name) for name in edited]
@@ -102,7 +107,9 @@ def _digest_on_disk(folder: Path, name: str) -> str | None:
     path = folder / name
     if not os.path.lexists(path):
         return None
-    return file_digest(name, path.read_bytes()) if path.is_file() else ""
+    if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
+        return ""
+    return file_digest(name, path.read_bytes())
 
 
 def drift(folder: Path, files: Mapping[str, str]) -> list[str]:

@@ -1,11 +1,14 @@
 """Results as JUnit XML. Unsupported and known cases are skips, never passes."""
 
 import re
+from collections.abc import Iterable
 from xml.etree import ElementTree
 
+from fpconform.check.gaps import not_tested
 from fpconform.check.results import Exit, Report, Status
 from fpconform.check.terminal import result_lines
 from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.report.signature import run_facts
 
 _TAGS = {
     Status.FAIL: "failure",
@@ -14,15 +17,28 @@ _TAGS = {
     Status.UNSUPPORTED: "skipped",
 }
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+_CASE_PROPERTIES = (
+    "rounding",
+    "coverage",
+    "inputs",
+    "input_bits",
+    "checked",
+    "either",
+    "unspecified",
+)
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def junit_text(report: Report) -> str:
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=f"fpconform {report.backend}")
+    _add_properties(
+        suite, [*run_facts(report), *(("not_tested", each) for each in not_tested(report))]
+    )
     for result in report.results:
         name = result.id if result.route == MAIN_ROUTE else f"{result.id}[{result.route}]"
         case = ElementTree.SubElement(suite, "testcase", classname=result.op, name=name)
+        _add_properties(case, [(key, getattr(result, key)) for key in _CASE_PROPERTIES])
         if result.status in _TAGS:
             message = result.reason or (
                 f"{result.wrong:,} wrong" if result.wrong else result.status
@@ -35,7 +51,12 @@ def junit_text(report: Report) -> str:
         case = ElementTree.SubElement(suite, "testcase", classname="fpconform", name="run")
         problem = "nothing was checked" if report.unfinished is None else "interrupted"
         ElementTree.SubElement(case, "error", message=problem)
-    suite.set("tests", str(len(suite)))
+    for gap in report.unmet:
+        case = ElementTree.SubElement(suite, "testcase", classname="fpconform", name=gap)
+        ElementTree.SubElement(case, "failure", message="required by --require-all")
+    if report.run:
+        suite.set("timestamp", report.run.started)
+    suite.set("tests", str(len(suite.findall("testcase"))))
     for attribute, tag in _COUNTS.items():
         suite.set(attribute, str(len(suite.findall(f"*/{tag}"))))
     if report.note:
@@ -43,3 +64,9 @@ def junit_text(report: Report) -> str:
     ElementTree.indent(root)
     text = ElementTree.tostring(root, encoding="unicode")
     return '<?xml version="1.0" encoding="utf-8"?>\n' + _NOT_XML.sub("\ufffd", text) + "\n"
+
+
+def _add_properties(parent: ElementTree.Element, values: Iterable[tuple[str, object]]) -> None:
+    properties = ElementTree.SubElement(parent, "properties")
+    for name, value in values:
+        ElementTree.SubElement(properties, "property", name=name, value=str(value))

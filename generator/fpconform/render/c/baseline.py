@@ -15,6 +15,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 class Entry(NamedTuple):
     sweep: bool
     error: bool
+    signature: str
     wrong: int
     digest: int
     reason: list[bytes]
@@ -27,7 +28,7 @@ def baseline_entries(table: Table, baseline: Baseline) -> list[Entry]:
     if can_sweep(case):
         coverages[True] = sweep_coverage(case, DEFAULT_SCALES)
     return [
-        Entry(sweep, known.error, known.wrong, known.digest, _pieces(known.reason))
+        Entry(sweep, known.error, known.signature, known.wrong, known.digest, _pieces(known.reason))
         for sweep, coverage in coverages.items()
         if (known := baseline.known.get(Key(case.names.id, MAIN_ROUTE, coverage)))
     ]

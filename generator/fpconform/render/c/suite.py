@@ -11,7 +11,11 @@ from fpconform.catalog.registry import FAMILIES
 from fpconform.families import DeviceBackend
 from fpconform.harness.arrays import Bits, little_endian
 from fpconform.harness.calling import CaseNames
+from fpconform.harness.errors import LATE_DECLINE
+from fpconform.harness.known import SUPPORT_LOST
+from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.returned import NanRange
+from fpconform.harness.running import SEED_IGNORED
 from fpconform.model.formats import FORMATS, Format
 from fpconform.render.c.baseline import Entry, baseline_entries
 from fpconform.render.c.sweep import step_columns
@@ -60,6 +64,8 @@ class _Case(NamedTuple):
     columns: list[_Column]
     step_columns: list[_Column]
     known: list[Entry]
+    supported: bool
+    seeded: int | None
 
 
 def _store(table: Table, arrays: Mapping[str, Bits], files: dict[str, bytes]) -> list[_Column]:
@@ -93,6 +99,8 @@ class CSuite(Form):
             _store(table, {**table.columns, **plan}, files),
             _store(table, step_columns(table.case), files),
             baseline_entries(table, options.baseline),
+            options.baseline.supports(table.case.id, MAIN_ROUTE),
+            table.replay.seeded,
         )
         return Rendered(files, summary)
 
@@ -106,6 +114,10 @@ class CSuite(Form):
             "field_operands": FIELD_OPERANDS,
             "operands": list(dict.fromkeys([*FIELD_OPERANDS, *operands])),
             "devices": devices,
+            "not_tested": options.not_tested,
+            "late_decline": LATE_DECLINE,
+            "seed_ignored": SEED_IGNORED,
+            "support_lost": SUPPORT_LOST,
         }
         files = {f"c/{name}": render(f"c/{name}", **context) for name in _SOURCES}
         for device in devices:

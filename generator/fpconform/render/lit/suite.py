@@ -1,10 +1,13 @@
 """The MLIR form: lit tests that execute each conversion, fold it, or compile it for a chip."""
 
+import json
 from collections.abc import Iterator, Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import NamedTuple
 
 from fpconform.base.templates import Files, render
+from fpconform.base.toml_file import SCHEMA
 from fpconform.baseline.entries import Key
 from fpconform.catalog.registry import FAMILIES
 from fpconform.catalog.selection import Selected, Selection
@@ -25,6 +28,18 @@ from fpconform.vectors.table import Table
 
 _TEMPLATES = ("lit.cfg.py", "fpconform_format.py")
 _MOST_FAULTS_SHOWN = 32
+
+
+class _Summary(NamedTuple):
+    lines: dict[str, int]
+    """The length of each of the case's files."""
+
+    lowered: Case | None = None
+    """The case, if a family writes its tests."""
+
+
+def _line_counts(files: Files) -> dict[str, int]:
+    return {name.removeprefix("mlir/"): content.count(b"\n") for name, content in files.items()}
 
 
 class MlirSuite(Form):
@@ -52,16 +67,20 @@ class MlirSuite(Form):
         find_pipeline(options.pipeline)
 
     def render_case(self, table: Table, options: Options) -> Rendered:
+        if _lit_tests(table.case):
+            return Rendered({}, _Summary({}, table.case))
+        files = self._case_files(table, options)
+        return Rendered(files, _Summary(_line_counts(files)))
+
+    def _case_files(self, table: Table, options: Options) -> Files:
         case = table.case
-        if _lit_tests(case):
-            return Rendered({}, summary=case)
         execute, fold = f"mlir/execute/{case.id}.mlir", f"mlir/fold/{case.id}.mlir"
         header = {"case": case, "command": options.command}
         reason = inexpressible(case)
         if not reason and not table.checked:
             reason = f"the {case.profile.name} profile specifies no result for these inputs"
         if reason:
-            return Rendered({execute: render("mlir/unsupported.mlir", **header, reason=reason)})
+            return {execute: render("mlir/unsupported.mlir", **header, reason=reason)}
 
         kernel = build_kernel(case)
         known, known_folded = (
@@ -74,6 +93,7 @@ class MlirSuite(Form):
                 **header,
                 kernel=kernel,
                 known=known,
+                supported=options.baseline.supports(case.id, MAIN_ROUTE),
                 table=table,
                 columns=pack_columns(table),
                 pipeline=find_pipeline(options.pipeline),
@@ -90,15 +110,16 @@ class MlirSuite(Form):
                 **header,
                 kernel=kernel,
                 known=known_folded if applies else None,
+                supported=False,
                 vectors=vectors,
             )
-        return Rendered(files)
+        return files
 
-    def render_suite(self, summaries: Sequence[Case | None], options: Options) -> Files:
+    def render_suite(self, summaries: Sequence[_Summary], options: Options) -> Files:
         if not summaries:
             return {}
         covered: dict[LitTests, list[Case]] = {}
-        for case in filter(None, summaries):
+        for case in filter(None, (each.lowered for each in summaries)):
             covered.setdefault(_lit_tests(case)[0], []).append(case)
         context = {
             "command": options.command,
@@ -108,8 +129,13 @@ class MlirSuite(Form):
         files = {f"mlir/{name}": render(f"mlir/{name}", **context) for name in _TEMPLATES}
         source = Path(llvm.__file__).read_text(encoding="utf-8")
         files["mlir/fpconform_llvm.py"] = render("copy.py", command=options.command, source=source)
+        lines = {name: count for each in summaries for name, count in each.lines.items()}
         for tests, cases in covered.items():
-            files |= tests.files(cases, options.command, options.baseline)
+            lowering = tests.files(cases, options.command, options.baseline)
+            files |= lowering
+            lines |= _line_counts(lowering)
+        listing = {"schema": SCHEMA, "not_tested": options.not_tested, "lines": lines}
+        files["mlir/tests.json"] = json.dumps(listing, indent=1).encode() + b"\n"
         return files
 
 

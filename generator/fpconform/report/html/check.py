@@ -5,19 +5,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fpconform.base.templates import render
+from fpconform.check.faults import UNEXPLAINED, by_fault
+from fpconform.check.gaps import extent, not_tested
 from fpconform.check.pictures.picture import shift_for
 from fpconform.check.results import Exit, Report, Result, Status
+from fpconform.check.symptoms import varied
 from fpconform.check.terminal import title
 from fpconform.harness.errors import InputError
 from fpconform.model.formats import DRAFT, FORMATS
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.report.html import line as html_line
 from fpconform.report.html.heat import heat_map, ranges
+from fpconform.report.signature import run_facts
 from fpconform.reproduce.program import reproducer
 
 _DETAIL_BUDGET = 2_500_000  # Characters, for all the cases that are shown in full.
 _MOST_IN_BRIEF = 1000
 _MOST_REASONS = 10
+_MOST_FAULTS = 100
+_MOST_LINKS = 3
+_INTERVALS_IN_VIEW = 5
 _LONGEST_PROGRAM = 20_000
 _WORST_FIRST = (Status.ERROR, Status.FAIL, Status.KNOWN, Status.PASS, Status.UNSUPPORTED)
 _PROBLEMS = _WORST_FIRST[:3]
@@ -60,8 +67,12 @@ def check_html(report: Report) -> str:
         verdict=_verdict(report),
         order=_WORST_FIRST,
         statuses=Counter(each.status for each in results),
-        profiles=list(dict.fromkeys(each.profile for each in results)),
-        draft=DRAFT_NOTE * any(each.src in DRAFT or each.dst in DRAFT for each in results),
+        profiles=report.profiles,
+        facts=run_facts(report),
+        not_tested=not_tested(report),
+        faults=_faults(results, {*full, *brief}),
+        extent=extent,
+        draft=DRAFT_NOTE if report.has_draft_formats else "",
         matrices=_matrices(results, answered, [*full, *brief]),
         lacking=[op for op in dict.fromkeys(each.op for each in results) if op not in answered],
         reasons=reasons.most_common(_MOST_REASONS),
@@ -79,13 +90,28 @@ def _verdict(report: Report) -> tuple[Status, str]:
     if Status.ERROR in statuses:
         return Status.ERROR, "The backend broke"
     if report.exit_status is Exit.WRONG:
-        wrong = any(each.wrong for each in report.results if each.status is Status.FAIL)
-        return Status.FAIL, "Wrong results" if wrong else "The baseline is stale"
+        failed = [each for each in report.results if each.status is Status.FAIL]
+        if any(each.wrong for each in failed):
+            return Status.FAIL, "Wrong results"
+        stale = any(each.checked for each in failed)
+        return Status.FAIL, "The baseline is stale" if stale else "Required cases were not checked"
     if not any(each.checked for each in report.results):
         return Status.UNSUPPORTED, "Nothing was checked"
     if Status.KNOWN in statuses:
         return Status.KNOWN, "Known faults, and no new one"
     return Status.PASS, "Every checked result is right"
+
+
+def _faults(
+    results: Sequence[Result], shown: set[int]
+) -> list[tuple[str, int, list[tuple[int, str]]]]:
+    """Each fault, its number of cases, and the anchors and titles of a few."""
+    anchors = {result.key: number for number, result in enumerate(results) if number in shown}
+    faults = []
+    for fault, cases in list(by_fault(results).items())[:_MOST_FAULTS]:
+        links = [(anchors[each.key], title(each)) for each in cases if each.key in anchors]
+        faults.append((fault, len(cases), links[:_MOST_LINKS]))
+    return faults
 
 
 def _by_urgency(results: Sequence[Result]) -> list[int]:
@@ -127,13 +153,15 @@ def _case_html(report: Report, number: int) -> str:
     result = report.results[number]
     causes: Counter[str] = Counter()
     for failure in result.failures:
-        causes[failure.cause or "cause unknown"] += failure.count
+        causes[failure.cause or UNEXPLAINED] += failure.count
     picture = result.picture
     return render(
         "report/case.html",
         anchor=number,
         result=result,
         title=title(result),
+        extent=extent(result),
+        shown=varied(result.failures, _INTERVALS_IN_VIEW),
         causes=causes.most_common(),
         heat=heat_map(picture) if picture else None,
         ranges=ranges,

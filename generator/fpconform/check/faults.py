@@ -1,0 +1,27 @@
+"""Gathers a report's problems by fault, so that one fault in many cases reads as one."""
+
+from collections.abc import Iterable
+
+from fpconform.check.results import Result, Status
+
+UNEXPLAINED = "cause unknown"
+
+
+def faults_of(result: Result) -> list[str]:
+    """The distinct things that are wrong in a case."""
+    causes = [
+        cause for failure in result.failures for cause in (failure.cause or UNEXPLAINED).split("; ")
+    ]
+    if result.broke:
+        causes.insert(0, result.error or result.reason or UNEXPLAINED)
+    return list(dict.fromkeys(causes or [result.reason or UNEXPLAINED]))
+
+
+def by_fault(results: Iterable[Result]) -> dict[str, list[Result]]:
+    """The cases that failed or broke, by fault, the most widespread first."""
+    found: dict[str, list[Result]] = {}
+    for result in results:
+        if result.status in (Status.FAIL, Status.ERROR):
+            for fault in faults_of(result):
+                found.setdefault(fault, []).append(result)
+    return dict(sorted(found.items(), key=lambda item: -len(item[1])))
