@@ -1,19 +1,25 @@
 """Runs a range of inputs through a backend and judges it by steps, computing no reference."""
 
 from bisect import bisect_right
+from collections import Counter
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from fpconform.backends.calling import call
+from fpconform.base.workers import leave_word
 from fpconform.check.failures import describe
 from fpconform.check.pictures.marking import SweepPicture
 from fpconform.check.plan import Task
 from fpconform.check.results import MOST_FAILURES, Result, Status
+from fpconform.check.symptoms import EXAMPLES, symptoms
 from fpconform.harness.answers import Match
-from fpconform.harness.arrays import Bits, run_starts
+from fpconform.harness.arrays import Bits, occurrence, run_starts
 from fpconform.harness.calling import Function
 from fpconform.harness.digest import digest_runs, digest_text
+from fpconform.harness.errors import BackendError, having_accepted
+from fpconform.model.cases import Case
 from fpconform.vectors.sweeps import scale_operand, sweep_steps
 
 CHUNK = 1 << 19
@@ -25,10 +31,22 @@ _SCALE_PLACE = 32
 _steps = lru_cache(maxsize=4)(sweep_steps)
 
 
-def run_part(function: Function, task: Task, number: int) -> Result:
-    case = task.case
+def run_part(function: Function, task: Task, number: int, for_zeros: Bits) -> Result:
     scale, inputs = task.part(number)
     tally = _Tally(task, scale)
+    error = None
+    try:
+        with having_accepted():
+            _sweep(function, task.case, inputs, tally)
+    except BackendError as raised:
+        error = raised
+    if inputs.start == tally.scale_bits == 0:
+        tally.add_zeros(for_zeros)
+    result = tally.result(inputs)
+    return result.ending_in(error) if error else result
+
+
+def _sweep(function: Function, case: Case, inputs: range, tally: "_Tally") -> None:
     size = min(CHUNK, len(inputs))
     offsets = np.arange(_BLOCK, dtype=case.source.dtype)
     blocks = np.arange(0, size, _BLOCK).astype(case.source.dtype)[:, None]
@@ -39,7 +57,8 @@ def run_part(function: Function, task: Task, number: int) -> Result:
         if "scale" in operands:
             operands["scale"].fill(tally.scale_bits)
         tally.add(start, np.ascontiguousarray(call(function, case, operands)))
-    return tally.result(inputs)
+        if tally.wrong:
+            leave_word(tally.counts())
 
 
 @lru_cache(maxsize=2)
@@ -57,10 +76,12 @@ class _Tally:
         self._first, self._last = steps.first.tolist(), steps.last.tolist()
         self._bits, self._match = steps.answer.bits.tolist(), steps.answer.match.tolist()
         self._picture = SweepPicture(case, steps, scale, self.scale_bits)
-        self._wrong = self._unspecified = self._digest = 0
-        self._runs: list[list[int]] = []  # Start, stop, got and step; one more than is reported.
+        self._answered = self.wrong = self._unspecified = self._digest = 0
+        self._runs: list[list[int]] = []  # Start, stop, got, step and symptom.
+        self._examples: Counter[int] = Counter()
 
     def add(self, start: int, got: Bits) -> None:
+        self._answered += len(got)
         step = bisect_right(self._first, start) - 1
         while len(got):
             segment = got[: self._last[step] + 1 - start]
@@ -69,6 +90,12 @@ class _Tally:
             else:
                 self._judge(start, segment, step)
             start, got, step = start + len(segment), got[len(segment) :], step + 1
+
+    def add_zeros(self, got: Bits) -> None:
+        """The answer to the first call counts only as a last resort, as in a table."""
+        if not self.wrong and self._match[0] != Match.UNSPECIFIED:
+            self._judge(0, got, 0)
+            self._answered = max(self._answered, self.wrong)
 
     def _judge(self, start: int, segment: Bits, step: int) -> None:
         low, any_nan = int(segment[0]), self._match[step] == Match.ANY_NAN
@@ -82,17 +109,34 @@ class _Tally:
         stops, got = np.append(starts[1:], len(segment)) + start, segment[starts]
         wrong = ~self._nans.holds(got) if any_nan else got != self._bits[step]
         starts, stops, got = starts[wrong] + start, stops[wrong], got[wrong]
-        self._wrong += int((stops - starts).sum())
+        self.wrong += int((stops - starts).sum())
         self._digest += digest_runs(starts + self._base, stops + self._base, got, self._nans)
         self._picture.add(step, starts, stops, got)
-        for run in zip(starts, stops, got, strict=True):
-            first, stop, bits = map(int, run)
-            if self._runs and self._runs[-1][1:] == [first, bits, step]:
+        if len(got):
+            self._list(starts, stops, got, step)
+
+    def _list(self, starts: Bits, stops: Bits, got: Bits, step: int) -> None:
+        """Keep the first runs, one more than is reported, and then examples of each symptom."""
+        case = self._task.case
+        codes = np.arange(1 << case.target.bits, dtype=got.dtype)
+        scale = (
+            np.array([self.scale_bits], case.scale_format.dtype)
+            if case.conversion.is_scaled
+            else None
+        )
+        kinds = symptoms(case, codes, np.array([self._bits[step]], got.dtype), scale)
+        room = max(MOST_FAILURES + 2 - len(self._runs), 1)
+        rare = np.array([self._examples[kind] < EXAMPLES for kind in kinds.tolist()])
+        later = room + np.flatnonzero(rare[got[room:]])
+        later = later[occurrence(kinds[got[later]]) < EXAMPLES]
+        for place in [*range(min(room, len(got))), *later]:
+            first, stop, bits = int(starts[place]), int(stops[place]), int(got[place])
+            kind = int(kinds[bits])
+            if self._runs and self._runs[-1][1:4] == [first, bits, step]:
                 self._runs[-1][1] = stop
-            elif len(self._runs) <= MOST_FAILURES:
-                self._runs.append([first, stop, bits, step])
-            else:
-                break
+            elif len(self._runs) <= MOST_FAILURES or self._examples[kind] < EXAMPLES:
+                self._runs.append([first, stop, bits, step, kind])
+                self._examples[kind] += 1
 
     def result(self, inputs: range) -> Result:
         case = self._task.case
@@ -105,19 +149,19 @@ class _Tally:
                 (self._bits[step], self._match[step], 0),
                 scale,
                 count=stop - start,
+                symptom=kind,
                 operands={} if scale is None else {"scale": case.scale_format.hex(scale)},
             )
-            for start, stop, got, step in self._runs
+            for start, stop, got, step, kind in self._runs
         )
-        return Result(
-            **case.names._asdict(),
-            route=self._task.route,
-            coverage=self._task.key.coverage,
-            status=Status.FAIL if self._wrong else Status.PASS,
-            checked=len(inputs) - self._unspecified,
-            wrong=self._wrong,
+        return replace(self.counts(), failures=failures, picture=self._picture.picture(inputs))
+
+    def counts(self) -> Result:
+        return replace(
+            self._task.unanswered(Status.FAIL if self.wrong else Status.PASS, ""),
+            inputs=self._answered,
+            checked=self._answered - self._unspecified,
+            wrong=self.wrong,
             unspecified=self._unspecified,
-            failures=failures,
             digest=digest_text(self._digest),
-            picture=self._picture.picture(inputs),
         )

@@ -2,15 +2,13 @@
 
 import click
 
-from fpconform.check.results import Report
-from fpconform.check.terminal import report_lines
+from fpconform.harness.errors import InputError
 
 
 def show(text: str) -> None:
-    click.echo(text.encode(errors="replace"))  # A backend's text may hold lone surrogates.
-
-
-def show_report(report: Report) -> int:
-    """Returns the exit status."""
-    show("\n".join(report_lines(report)))
-    return report.exit_status
+    try:
+        click.echo(text.encode(errors="replace"))  # A backend's text may hold lone surrogates.
+    except BrokenPipeError:
+        pass  # The reader has seen enough, as `head` does. The exit status stands.
+    except OSError as error:
+        raise InputError(f"cannot write to stdout: {error.strerror}") from None

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from fpconform.baseline import Baseline, Key
+from fpconform.baseline.entries import Baseline, Key
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.vectors.sweeps import DEFAULT_SCALES, can_sweep, sweep_coverage
 from fpconform.vectors.table import Table
@@ -15,6 +15,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 class Entry(NamedTuple):
     sweep: bool
     error: bool
+    signature: str
     wrong: int
     digest: int
     reason: list[bytes]
@@ -27,9 +28,9 @@ def baseline_entries(table: Table, baseline: Baseline) -> list[Entry]:
     if can_sweep(case):
         coverages[True] = sweep_coverage(case, DEFAULT_SCALES)
     return [
-        Entry(sweep, known.error, known.wrong, known.digest, _pieces(known.reason))
+        Entry(sweep, known.error, known.signature, known.wrong, known.digest, _pieces(known.reason))
         for sweep, coverage in coverages.items()
-        if (known := baseline.get(Key(case.names.id, MAIN_ROUTE, coverage)))
+        if (known := baseline.known.get(Key(case.names.id, MAIN_ROUTE, coverage)))
     ]
 
 
