@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from fpconform_runners.cuda_instructions import convert, find_instruction
 
 from fpconform_runners import cuda_instructions, cuda_toolchain
-from fpconform_runners.cuda_instructions import convert, find_instruction
 from support import check, refusal, run
 
 ONE_CASE = ("--op", "truncf", "--src", "f32", "--dst", "f8E4M3FN")

@@ -7,10 +7,10 @@ from functools import cache
 
 import numpy as np
 import pytest
+from fpconform_runners.frameworks import baseline_path
 
 from fpconform.baseline.reading import read_baselines
 from fpconform.baseline.writing import baseline_text
-from fpconform_runners.frameworks import baseline_path
 from support import check, run
 
 BACKENDS = ("torch", "jax", "onnx", "onnxruntime")

@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 import pytest
+from fpconform_runners.frameworks import baseline_path
 
 from fpconform import Match
 from fpconform.baseline.reading import read_baselines
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.model.formats import DRAFT
 from fpconform.vectors.coverage import Coverage
-from fpconform_runners.frameworks import baseline_path
 from support import check
 
 gfloat = pytest.importorskip("gfloat")

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from fpconform_runners.frameworks import baseline_path
 
 from fpconform.baseline.entries import Key
 from fpconform.baseline.reading import read_baselines
 from fpconform.baseline.writing import baseline_text
 from fpconform.catalog.registry import find_case
-from fpconform_runners.frameworks import baseline_path
 from support import check
 
 pytest.importorskip("iree.compiler")

@@ -6,10 +6,10 @@ from math import prod
 
 import numpy as np
 import pytest
+from fpconform_runners.mlir_lanes import arrange
 
 from fpconform import InputError, kernels
 from fpconform.families.amd.operations import AMDGPU
-from fpconform_runners.mlir_lanes import arrange
 from support import LLVM_BIN, fpconform, llvm_tool, refusal
 
 TOOLS = ("mlir-opt", "mlir-translate", "llc")

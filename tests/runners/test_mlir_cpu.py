@@ -7,12 +7,12 @@ from functools import cache
 
 import numpy as np
 import pytest
+from fpconform_runners.frameworks import baseline_path
 
 from fpconform.baseline.entries import Key
 from fpconform.baseline.reading import read_baselines
 from fpconform.baseline.writing import baseline_text
 from fpconform.catalog.registry import find_case
-from fpconform_runners.frameworks import baseline_path
 from support import LLVM_BIN, check, llvm_tool, refusal
 
 ENVIRONMENT = {"FPCONFORM_LLVM_BIN": LLVM_BIN}

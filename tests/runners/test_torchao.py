@@ -5,13 +5,13 @@ import sys
 
 import numpy as np
 import pytest
+from fpconform_runners.frameworks import baseline_path
 
 import fpconform
 from fpconform import Match
 from fpconform.baseline.reading import read_baselines
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.vectors.coverage import Coverage
-from fpconform_runners.frameworks import baseline_path
 from support import check, run
 
 ELEMENTS = ("f4E2M1FN", "f6E2M3FN", "f6E3M2FN", "f8E5M2", "f8E4M3FN")

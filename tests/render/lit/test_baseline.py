@@ -5,12 +5,12 @@ import sys
 from dataclasses import replace
 
 import pytest
+from fpconform_runners.frameworks import baseline_path
 
 from fpconform.baseline.entries import Key
 from fpconform.baseline.reading import read_baselines
 from fpconform.baseline.writing import baseline_text
 from fpconform.harness.known import Known
-from fpconform_runners.frameworks import baseline_path
 from support import LLVM_BIN, check, fpconform, require_mlir_runner, run, slow
 
 ENVIRONMENT = {"FPCONFORM_LLVM_BIN": LLVM_BIN}
