@@ -10,6 +10,7 @@ from fpconform.audit.calling import Caller
 from fpconform.audit.edges import citation_for
 from fpconform.audit.matrix import Cell, Verdict
 from fpconform.audit.notation import lower_bound, value_text
+from fpconform.audit.roundings import require_rounding
 from fpconform.catalog.registry import build_table
 from fpconform.families import Edge
 from fpconform.harness.answers import Match, rejects
@@ -29,6 +30,8 @@ def fill_cell(edge: Edge, profile: Profile, call: Caller | None) -> Cell:
     if case.obstacle:
         return Cell(Verdict.UNSUPPORTED, reason=case.obstacle)
     try:
+        if edge.optional and call:
+            require_rounding(case, call)
         if edge.rules:
             cell = _rule_cell(case, edge.rules, call)
         elif edge.operands is None:

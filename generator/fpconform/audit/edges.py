@@ -64,7 +64,7 @@ def citation_for(edge: Edge, profile: Profile) -> str:
 
 
 def generic_edges(narrow: Format) -> list[Edge]:
-    return [*_narrowings(narrow), *_widenings(narrow), *_scales(narrow)]
+    return [*_narrowings(narrow), *_widenings(narrow), *_scales(narrow), *_roundings(narrow)]
 
 
 def _narrowings(narrow: Format) -> Iterator[Edge]:
@@ -80,11 +80,29 @@ def _narrowings(narrow: Format) -> Iterator[Edge]:
         yield from _of_values(replace(case, rounding=rounding), inputs)
 
 
+def _roundings(narrow: Format) -> Iterator[Edge]:
+    """Inf and overflow under the other roundings, where hardware often takes a path of its own."""
+    inputs = {"+Inf": math.inf, "overflow": _overflowing(narrow)}
+    if narrow.signed:
+        inputs |= {"-Inf": -math.inf, "-overflow": -_overflowing(narrow)}
+    taken = {edge.name for edge in _narrowings(narrow)}
+    for rounding in TRUNCF.roundings_into(narrow)[1:]:
+        case = replace(plain_case(TRUNCF, F32, narrow), rounding=rounding)
+        named = {f"{name}, {rounding.value}": x for name, x in inputs.items()}
+        for edge in _of_values(case, named):
+            if edge.name not in taken:
+                yield replace(edge, optional=True)
+
+
+def _overflowing(narrow: Format) -> float:
+    return 2 * _value(narrow, narrow.largest) if narrow.has_zero else _E8M0_OVERFLOW
+
+
 def _overflows(case: Case) -> Iterator[Edge]:
     narrow = case.target
     largest = _value(narrow, narrow.largest)
     step = _value(narrow, narrow.largest + 1) - largest
-    yield from _of_values(case, {"overflow": 2 * largest if narrow.has_zero else _E8M0_OVERFLOW})
+    yield from _of_values(case, {"overflow": _overflowing(narrow)})
     if _f32_holds(largest + step / 2):
         yield Edge("threshold", case)
     if narrow.has_zero:
@@ -173,4 +191,4 @@ def _of_values(case: Case, inputs: dict[str, float], scale: int = 0) -> Iterator
 
 
 def _of_code(name: str, case: Case, code: int, scale: int = 0) -> Edge:
-    return Edge(name, case, one_row(case, x=code, scale=scale))
+    return Edge(name, case, one_row(case, x=code, scale=scale, seed=0))

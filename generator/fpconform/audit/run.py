@@ -82,10 +82,19 @@ def _family_edges(narrow: Format) -> list[Edge]:
 def _rows(
     generic: Sequence[Edge], of_families: Sequence[Edge], columns: Sequence[_FilledColumn]
 ) -> Iterator[Row]:
-    """A row for each edge. A family's is left out if every column lacks its operation."""
+    """A row for each edge, but for optional ones and families' that no column answers."""
     for edge in (*generic, *of_families):
         cells = tuple(column.cells[edge] for column in columns)
-        if edge in generic or any(cell.verdict is not Verdict.UNSUPPORTED for cell in cells):
+        answering = [
+            column.heading
+            for column, cell in zip(columns, cells, strict=True)
+            if cell.verdict is not Verdict.UNSUPPORTED
+        ]
+        if edge.optional:
+            is_shown = any(heading.backend for heading in answering)
+        else:
+            is_shown = edge in generic or bool(answering)
+        if is_shown:
             yield Row(edge.name, _input_text(edge), conversion_name(edge.case), cells)
 
 

@@ -3,6 +3,8 @@
 import os
 import tomllib
 from collections.abc import Collection, Mapping
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,8 @@ SCHEMA = 1
 """The version of every file format but the baseline's."""
 
 SIZE_LIMIT = 1 << 20
+
+_PIECE = 1 << 20
 
 
 def is_toml(name: object) -> bool:
@@ -27,7 +31,9 @@ def beside(folder: Path, name: str) -> str:
 def read_limited(path: str | os.PathLike[str], size_limit: int) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            content = file.read(size_limit + 1)
+            # In pieces, since `read` would take memory for the whole limit at once.
+            pieces = iter(partial(file.read, _PIECE), b"")
+            content = b"".join(islice(pieces, size_limit // _PIECE + 1))
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from None
     if len(content) > size_limit:
@@ -44,6 +50,8 @@ def read_toml(path: str | os.PathLike[str], size_limit: int = SIZE_LIMIT) -> dic
         raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"not valid TOML: {error}") from None
+    except ValueError:  # Python's own limit on the digits of an integer.
+        raise InputError("not valid TOML: it has an integer of thousands of digits") from None
 
 
 def known_keys(table: object, keys: Collection[str]) -> dict[str, Any]:

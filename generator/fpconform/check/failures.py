@@ -45,7 +45,7 @@ def describe(
 def table_failures(
     table: Table, answers: Answers, positional: Mask | None
 ) -> tuple[tuple[Failure, ...], bool]:
-    """The listed intervals of wrong answers, of which there are some, and whether there are more."""
+    """The intervals to list for a table with wrong answers, and whether there are more."""
     got, wrong = answers.got, answers.wrong
     case, layout = table.case, table.case.layout
 

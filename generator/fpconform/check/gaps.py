@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from fpconform.catalog.selection import untested_roundings
-from fpconform.check.results import Report, Result, Status
+from fpconform.check.results import TOO_FEW_SEEDS, Report, Result, Status
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.sweeps import ALL_SCALES, can_sweep, swept_scales
@@ -52,6 +52,8 @@ def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iter
     if sampled := [each for each in partial if each.id not in full]:
         kinds = " and ".join(dict.fromkeys(each.coverage for each in sampled))
         yield f"most of the exhaustive inputs, in {cases_text(len(sampled))} of {kinds} coverage"
+    if unseeded := [each for each in checked if each.reason == TOO_FEW_SEEDS]:
+        yield f"whether seeds are read, in {cases_text(len(unseeded))} with too few of them"
     if unreplayed := swept - tables.keys():
         yield f"lanes and loop tails, in {cases_text(len(unreplayed))} that ran only as a sweep"
     scaled = [each for each in checked if swept_scales(each.coverage) and each.coverage != "sweep"]

@@ -20,6 +20,7 @@ MOST_FAILURES = 256
 """Intervals kept for a case. A very wrong backend gives billions; its counts stay exact."""
 
 NOTHING_SPECIFIED = "the profile specifies none of its results"
+TOO_FEW_SEEDS = "its table has too few seeds to show whether they are read"
 
 _LONGEST_REASON = 1000
 _LONGEST_SIGNATURE = 200

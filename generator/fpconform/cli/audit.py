@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from fpconform.api.arguments import refuse_conflicts
+from fpconform.audit.json_report import audit_json
 from fpconform.audit.observed import profile_name, require_replaceable
 from fpconform.audit.run import AuditRequest, run_audit
 from fpconform.audit.terminal import audit_lines
@@ -45,8 +46,6 @@ def command(
 
     With no BACKEND and no --profile, every available backend is audited.
     """
-    from fpconform.audit.json_report import audit_json
-
     backends = tuple(dict.fromkeys(backends))
     formats = tuple(dict.fromkeys(map(find_format, dst))) or NARROW
     profiles = tuple(dict.fromkeys(map(find_profile, profile)))

@@ -13,7 +13,11 @@ from fpconform.cli.printing import show
 @click.argument("backend")
 @select_options
 @click.option("--route", multiple=True, metavar="NAME", help="Only this route of the backend.")
-@click.option("--sweep", is_flag=True, help="Run every input of sources of up to 32 bits.")
+@click.option(
+    "--sweep",
+    is_flag=True,
+    help="Run every input of sources of up to 32 bits, in place of their tables.",
+)
 @click.option(
     "--scale",
     multiple=True,
@@ -21,7 +25,7 @@ from fpconform.cli.printing import show
     help="The E8M0 scales of a sweep.  [default: 0,127,254]",
 )
 @jobs_option("1")
-@click.option("--shard", default="1/1", metavar="I/N", help="Do one share.")
+@click.option("--shard", default="1/1", metavar="I/N", help="Do share I of N, counted from 1.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--resume", is_flag=True, help="Continue the interrupted run in the --json file.")
 @timeout_option

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import click
 
+from fpconform.base.progress import progress_bar
+from fpconform.base.workers import available_cores
 from fpconform.catalog.selection import Selection
 from fpconform.cli.options import jobs_option, select_options
+from fpconform.cli.printing import show
 from fpconform.render.generate import DEFAULT_FORMS, Generation, find_drift, generate
 
 _MOST_DRIFT_LINES = 20
@@ -33,7 +36,9 @@ _MOST_DRIFT_LINES = 20
 )
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if DIR is out of date.")
 @jobs_option("one for each core")
-@click.option("-o", "--output", "folder", required=True, metavar="DIR", type=Path)
+@click.option(
+    "-o", "--output", "folder", required=True, metavar="DIR", type=Path, help="The folder to write."
+)
 def command(
     emit: tuple[str, ...],
     pipeline: str,
@@ -44,9 +49,6 @@ def command(
     **select: tuple[str, ...],
 ) -> int:
     """Write vector files and pytest, MLIR and C suites."""
-    from fpconform.base.progress import progress_bar
-    from fpconform.base.workers import available_cores
-
     forms = [name for names in emit for name in names.split(",") if name.strip()]
     request = Generation(Selection(**select), forms if emit else DEFAULT_FORMS, pipeline, baseline)
     workers = jobs or available_cores()
@@ -54,9 +56,9 @@ def command(
         with progress_bar("Comparing") as progress:
             problems = find_drift(request, folder, workers, progress)
         for problem in problems[:_MOST_DRIFT_LINES]:
-            click.echo(problem)
+            show(problem)
         state = f"out of date in {len(problems):,} files" if problems else "up to date"
-        click.echo(f"{folder} is {state}")
+        show(f"{folder} is {state}")
         return int(bool(problems))
 
     with progress_bar("Generating") as progress:
@@ -65,5 +67,5 @@ def command(
         click.echo(f"A generated file had been edited. Your version is now {path}", err=True)
     for line in request.selection.selected_nothing(done.selected):
         click.echo(line, err=True)
-    click.echo(f"Wrote {len(done.selected):,} cases as {done.files:,} files in {folder}")
+    show(f"Wrote {len(done.selected):,} cases as {done.files:,} files in {folder}")
     return 0

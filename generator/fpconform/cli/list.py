@@ -6,6 +6,7 @@ from fpconform.api.listing import TOPICS
 from fpconform.base.columns import aligned
 from fpconform.catalog.selection import Selection
 from fpconform.cli.options import select_options
+from fpconform.cli.printing import show
 from fpconform.model.profiles.profile import OCP
 
 
@@ -19,9 +20,9 @@ def command(topic: str, **select: tuple[str, ...]) -> int:
     """
     selection = Selection(**select)
     if topic == "cases":
-        click.echo("\n".join(each.case.id for each in selection.cases([OCP])))
+        show("\n".join(each.case.id for each in selection.cases([OCP])))
     elif selection.arguments():
         raise click.UsageError(f"{selection.arguments()[0]} goes with `list cases` only")
     else:
-        click.echo(aligned(TOPICS[topic]()))
+        show(aligned(TOPICS[topic]()))
     return 0

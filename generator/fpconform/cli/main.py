@@ -50,7 +50,8 @@ def fpconform() -> None:
     """A conformance suite for 4-, 6- and 8-bit floats.
 
     Exit status: 0 conforms; 1 wrong results, a stale baseline or drift; 2 bad usage or input;
-    3 the backend crashed, hung or answered malformed data, or nothing was checked.
+    3 the backend crashed, hung or answered malformed data, nothing was checked, or fpconform
+    itself failed.
     """
 
 

@@ -1,17 +1,18 @@
 """`fpconform verify`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from fpconform.api.arguments import command_line
+from fpconform.api.arguments import as_selection, command_line
 from fpconform.api.outputs import Outputs
 from fpconform.base.progress import progress_bar
-from fpconform.cli.options import report_options
+from fpconform.cli.options import repeatable, report_options
 from fpconform.cli.printing import show
-from fpconform.verify.run import verify_files
+from fpconform.verify.run import Verification, verify_files
+
+_SELECT = ("suite", "op", "src", "dst", "profile", "rounding")
 
 
 @click.command("verify")
@@ -21,26 +22,32 @@ from fpconform.verify.run import verify_files
 @click.option(
     "--suite",
     metavar="NAME|FILE",
-    help="The suite whose inputs each file must hold.  [default: exhaustive]",
+    help="The suite whose cases should have a file, with its inputs.  [default: exhaustive]",
 )
+@repeatable("--op", "NAME", "Look for files of this operation only.")
+@repeatable("--src", "FORMAT", "Look for files of this source format only.")
+@repeatable("--dst", "FORMAT", "Look for files of this result format only.")
+@repeatable("--rounding", "MODE|all", "Look for files of this rounding, not of the default one.")
 @click.option("--format", "formats", multiple=True, metavar="FILE", help="A format of your own.")
+@click.option("--radix", type=click.Choice([2, 10, 16]), help="The base of numbers without 0x.")
 @report_options
 def command(
     results: tuple[Path, ...],
     case: str | None,
-    profile: str | None,
-    suite: str | None,
     formats: tuple[str, ...],
+    radix: int | None,
     **options: Any,
 ) -> int:
     """Compare results from another machine with the model.
 
     RESULTS are csv, hex or npz files, one for each case, with the operand columns and `result`.
     """
+    given = {"case": case, "format": formats, "radix": radix, **options}
+    selection = as_selection(**{name: options.pop(name) for name in _SELECT})
     outputs = Outputs(**options)
-    given = {"case": case, "profile": profile, "suite": suite, "format": formats, **options}
     record = outputs.start(command_line("verify", results, given), results)
     known = outputs.known_faults()
+    request = Verification(results, selection, case, formats, radix)
     with progress_bar("Verifying") as progress:
-        report = verify_files(results, case, profile, suite, formats, progress)
-    return outputs.finish(replace(report, run=record), known, show).exit_status
+        report = verify_files(request, known, record, progress)
+    return outputs.finish(report, known, show).exit_status

@@ -109,6 +109,7 @@ def _unexplained(causes: dict[str, Mask], seen: Evidence) -> Mask:
 
 def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:
     nans = seen.case.layout.result_format.nans
+    both_nan = nans.holds(seen.got) & nans.holds(seen.right.bits)
     trials = []
     for hypothesis in hypotheses:
         predicted = hypothesis.predict(seen)
@@ -120,6 +121,8 @@ def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:
             claimed |= seen.wrong & (predicted.match == Match.UNSPECIFIED)
         else:
             claimed &= seen.converted
+            if not hypothesis.tells_nans_apart:
+                claimed &= ~both_nan
         missed = rejects(predicted, seen.got, nans)
         trials.append(_Trial(hypothesis, claimed & ~missed & seen.wrong, claimed & missed))
     return trials

@@ -55,6 +55,15 @@ def _nan_lost(seen: Evidence, *, negative_only: bool) -> Expected:
     return seen.right_except(lost, numbers)
 
 
+def _other_nan(seen: Evidence, *, sign_only: bool) -> Expected:
+    """The results that are NaN as they should be, but not the NaN that the profile names."""
+    target, bits = seen.case.layout.result_format, seen.right.bits
+    other = target.nans.holds(bits) & target.nans.holds(seen.got)
+    if sign_only:
+        other &= bits ^ seen.got == target.sign_mask
+    return seen.right_except(other, seen.got)
+
+
 def _read_as(other: Format, seen: Evidence) -> Expected:
     return seen.convert(replace(seen.conversion, source=other))
 
@@ -173,6 +182,12 @@ CODES = (
         "NaN lost", "", partial(_nan_lost, negative_only=False), least_results=1, band_answers=1
     ),
     Hypothesis("NaN lost", "", partial(_nan_lost, negative_only=True), least_results=1),
+    *(
+        Hypothesis(
+            kind, "", partial(_other_nan, sign_only=each), least_results=1, tells_nans_apart=True
+        )
+        for kind, each in (("NaN of the other sign", True), ("NaN with other bits", False))
+    ),
     *(
         Hypothesis("flushed subnormal inputs", "", partial(_inputs_flushed, keeps_sign=each))
         for each in _BOTH

@@ -1,6 +1,7 @@
 """The faults that any conversion of elements may have."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from fpconform.diagnosis.codes import CODES, ONE_ANSWER, other_formats
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.diagnosis.rounding import ROUNDING
 from fpconform.harness.answers import Expected, take
+from fpconform.harness.arrays import Rows
 from fpconform.model.cases import Case
 
 
@@ -15,12 +17,26 @@ def conversion_faults(case: Case) -> Iterable[Hypothesis]:
     return (*CODES, *ROUNDING, *other_formats(case), ONE_ANSWER)
 
 
-def swapped_pairs(case: Case) -> Hypothesis:
-    """The fault of swapping neighbours, for an operation with an even number of elements."""
+def other_elements(case: Case) -> Iterator[Hypothesis]:
+    """The faults of reading the wrong element of a row."""
+    places = np.flatnonzero(~case.layout.kept_mask)
+    count = len(places)
+    if count < 2:
+        return
+    own = np.arange(count)
     nibbles = min(case.source.bits, case.target.bits) == 4
-    kind = "swapped nibbles" if nibbles else "swapped elements"
-    return Hypothesis(kind, "", _swapped, moves_elements=True)
+    swapped = "swapped nibbles:" if nibbles else "swapped elements:"
+    distances = [1 << power for power in range(count.bit_length()) if count % (2 << power) == 0]
+    orders = {(swapped, f"element i read element i ^ {each}"): own ^ each for each in distances}
+    if count > 2:
+        orders[swapped, f"element i read element {count - 1} - i"] = own[::-1]
+    for each in (0, count - 1):
+        orders["wrong element:", f"all read element {places[each]}"] = np.full(count, each)
+    for (kind, detail), order in orders.items():
+        read = np.arange(case.layout.elements)
+        read[places] = places[order]
+        yield Hypothesis(kind, detail, partial(_read_from, read), moves_elements=True)
 
 
-def _swapped(seen: Evidence) -> Expected:
-    return seen.right_except(~seen.kept, take(seen.right, np.arange(len(seen.x)) ^ 1))
+def _read_from(read: Rows, seen: Evidence) -> Expected:
+    return take(seen.right, np.arange(len(seen.x)).reshape(-1, len(read))[:, read].ravel())

@@ -110,5 +110,8 @@ class Hypothesis:
     band_note: str = ""
     """The text that follows the cause when it is confined to a band."""
 
+    tells_nans_apart: bool = False
+    """Whether it may explain one NaN in place of another. No fault in range or rounding does."""
+
     moves_elements: bool = False
     """Whether it reaches beyond the conversion of each element, to kept elements too."""

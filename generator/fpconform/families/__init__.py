@@ -62,6 +62,9 @@ class Edge:
     source: str = ""
     """What decides the answer, if it is the same under every profile."""
 
+    optional: bool = False
+    """Whether it is only for backends that are seen to follow its case's rounding."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Family:

@@ -122,7 +122,9 @@ class _Summary:
 
     def __init__(self, config: pytest.Config) -> None:
         self._backend: str = config.getoption("backend")
-        self._announce = supervise()
+        # A program that calls pytest.main() has an exit status of its own.
+        is_the_program = list(config.invocation_params.args) == sys.argv[1:]
+        self._announce = supervise() if is_the_program else lambda status: None
         self._status = 0
         self._suites: set[Path] = set()
         self._counts: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""Reads one column of a text file as hex, and refuses what could mean something else."""
+"""Reads one column of a text file as numbers, and refuses what could mean something else."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,12 @@ from fpconform.harness.arrays import Bits, hex_width
 from fpconform.harness.errors import InputError
 from fpconform.model.layout import Column
 
-_WELL_FORMED = re.compile(f"(?:{NUMBER}\n)*+")
+_BARE = {2: "[01]{1,64}+", 10: r"\d{1,20}+", 16: NUMBER}
+_WELL_FORMED = {
+    radix: re.compile(f"(?:(?:{bare}|(?=0x){NUMBER})\n)*+") for radix, bare in _BARE.items()
+}
+_KINDS = {2: "binary", 10: "decimal", 16: "hex"}
+_SEPARATOR = re.compile(r"(?<=[\da-fxz])_+(?=[\da-fxz])")  # As in Verilog's 3c_00.
 # Each of these finds a whole cell that has no 0x. 1e5 is a decimal number too.
 _MAYBE_DECIMAL = re.compile(r"^(?:0*+[1-9]\d++|\d++e\d++)$", re.MULTILINE)
 _ONLY_HEX = re.compile(r"^(?!\d++e\d++$)\d*+[a-f][\da-f]*+$", re.MULTILINE)
@@ -22,9 +27,9 @@ _CAUSES = {
     r"": "is empty",
     r"[\d.,]+e[+-]\d+": f"is in scientific notation: {_SPREADSHEET}",
     r"\w+([-/]\w+){1,2}( .*)?|\d+\.\d+\.\d+|\d+\. ?[a-z]{3}": f"looks like a date: {_SPREADSHEET}",
-    r"[+-]?(\d*[.,]\d+|inf|nan)|-\d+": "is a value, not raw bits in hex",
-    r"[\da-fxz]*[xz]{2}[\da-fxz]*|[xz]": "has undefined bits",
-    r"(0x)?[\da-f]{17,}": "has more than 16 digits",
+    r"[+-]?(\d*[.,]\d+|inf|nan)|-\d+": "is a value, not raw bits",
+    r"(0x)?[\da-f]{17,}": "has too many digits",
+    r"(?!0x[\da-f]+$)[\da-f_]*[xz][\da-fxz_]*": "has undefined bits",
 }
 
 
@@ -33,11 +38,12 @@ class _NumberedCell(NamedTuple):
     text: str
 
 
-class HexColumn:
-    """A column, read in batches. Only the whole of it tells whether its digits are hex."""
+class NumberColumn:
+    """A column, read in batches. With no radix, only the whole of it tells whether it is hex."""
 
-    def __init__(self, heading: str, column: Column, *, known_hex: bool) -> None:
-        self._heading, self._column, self._known_hex = heading, column, known_hex
+    def __init__(self, heading: str, column: Column, radix: int | None) -> None:
+        self._heading, self._column = heading, column
+        self._radix, self._known_radix = radix or 16, radix is not None
         self._parts = [np.empty(0, column.dtype)]
         self._doubtful: _NumberedCell | None = None
         self._too_wide: _NumberedCell | None = None
@@ -45,35 +51,50 @@ class HexColumn:
         self._widths: set[int] = set()
         """The widths of all cells but the last, which may have been cut short."""
         self._last: _NumberedCell | None = None
+        self._prefixed: _NumberedCell | None = None
+        self._has_bare = False
 
     def add(self, cells: Sequence[str], lines: Sequence[int]) -> None:
         text = "\n".join(cells).lower() + "\n"
+        if "_" in text:
+            text = _SEPARATOR.sub("", text)
 
         def cell_at(offset: int) -> _NumberedCell:
             row = text.count("\n", 0, offset)
             return _NumberedCell(lines[row], cells[row])
 
-        found = _WELL_FORMED.match(text)
+        found = _WELL_FORMED[self._radix].match(text)
         assert found
         if found.end() < len(text):
             cell = cell_at(found.end())
             causes = (why for form, why in _CAUSES.items() if re.fullmatch(form, cell.text, re.I))
-            raise self._error(cell, next(causes, "is not a hex number"))
-        if not self._known_hex and text.count("x") < len(cells):
-            self._known_hex = bool(_ONLY_HEX.search(text))
+            raise self._error(cell, next(causes, f"is not a {_KINDS[self._radix]} number"))
+        has_bare = text.count("x") < len(cells)
+        self._has_bare |= has_bare
+        if not self._prefixed and "x" in text:
+            self._prefixed = cell_at(text.index("x"))
+        if has_bare and not self._known_radix:
+            self._known_radix = bool(_ONLY_HEX.search(text))
             self._padded = self._padded or bool(_PADDED.search(text))
             if not self._doubtful and (found := _MAYBE_DECIMAL.search(text)):
                 self._doubtful = cell_at(found.start())
 
-        values = read_numbers(text.encode())
+        values = self._numbers(text)
         misfits = np.flatnonzero(values >= 1 << self._column.bits)
         if len(misfits) and not self._too_wide:
             self._too_wide = _NumberedCell(lines[misfits[0]], cells[misfits[0]])
+        values[misfits] = 0
         self._parts.append(values.astype(self._column.dtype))
         self._widths.update(map(len, cells[:-1]))
         if self._last:
             self._widths.add(len(self._last.text))
         self._last = _NumberedCell(lines[-1], cells[-1])
+
+    def _numbers(self, text: str) -> Bits:
+        if self._radix == 16:
+            return read_numbers(text.encode())
+        numbers = [int(word, 16 if "x" in word else self._radix) for word in text.split()]
+        return np.array(numbers, object)
 
     def refuse_cut_end(self) -> None:
         """Refuse a short last cell. Call it if the file ends in this column, in mid-line."""
@@ -83,9 +104,13 @@ class HexColumn:
     def values(self) -> Bits:
         bits = self._column.bits
         widths = self._widths | ({len(self._last.text)} if self._last else set())
+        if self._prefixed and self._has_bare and len(widths) == 1:
+            cause = "has undefined bits: it is as wide as the values that have no 0x"
+            raise self._error(self._prefixed, cause)
         fixed_width_hex = self._padded and widths == {hex_width(bits)}
-        if self._doubtful and not (self._known_hex or fixed_width_hex):
-            raise self._error(self._doubtful, "could be decimal or hex; write hex with 0x")
+        if self._doubtful and not (self._known_radix or fixed_width_hex):
+            cause = "could be decimal or hex; write hex with 0x, or pass --radix"
+            raise self._error(self._doubtful, cause)
         if self._too_wide:
             raise self._error(self._too_wide, f"does not fit in {bits} bits")
         return np.concatenate(self._parts)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fpconform.harness.arrays import Bits, Operands, Rows, hex_code
+from fpconform.harness.arrays import Bits, Operands, Rows, hex_code, occurrence
 from fpconform.harness.errors import InputError
 from fpconform.vectors.table import Table
 from fpconform.verify.records import Records
@@ -21,7 +21,7 @@ def table_order(table: Table, records: Records) -> Rows:
     given = np.bincount(theirs, minlength=len(distinct))
     inputs = f"the {table.rows:,} {table.coverage.value} inputs of {table.case.id}"
 
-    surplus = _occurrence(theirs) >= wanted[theirs]
+    surplus = occurrence(theirs) >= wanted[theirs]
     if surplus.any():
         row = int(surplus.argmax())
         subject = f"{records.place(row)}: {_describe(table, records.columns, row)}"
@@ -30,7 +30,7 @@ def table_order(table: Table, records: Records) -> Rows:
             raise InputError(f"{subject} is a duplicate of {earlier}")
         count = np.count_nonzero(wanted[theirs] == 0)
         raise InputError(f"{subject} is not among {inputs} ({count:,} such in all)")
-    missing = _occurrence(ours) >= given[ours]
+    missing = occurrence(ours) >= given[ours]
     if missing.any():
         first = _describe(table, table.operands, int(missing.argmax()))
         raise InputError(f"missing {np.count_nonzero(missing):,} of {inputs}, first {first}")
@@ -45,14 +45,6 @@ def _row_keys(columns: list[Bits]) -> Bits:
     blocks = [np.ascontiguousarray(each).reshape(len(each), -1).view(np.uint8) for each in columns]
     grid = np.hstack(blocks)
     return grid.view(f"V{grid.shape[1]}").ravel()
-
-
-def _occurrence(kinds: Rows) -> Rows:
-    """For each item, the number of equal items before it."""
-    order = np.argsort(kinds, kind="stable")
-    counts = np.empty_like(order)
-    counts[order] = np.arange(len(kinds)) - np.searchsorted(kinds[order], kinds[order])
-    return counts
 
 
 def _describe(table: Table, operands: Operands, row: int) -> str:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from string import digits
 
@@ -15,7 +15,7 @@ from fpconform.catalog.registry import operand_names
 from fpconform.harness.errors import InputError
 from fpconform.model.layout import Column
 from fpconform.vectors.files import field_names
-from fpconform.verify.cells import HexColumn
+from fpconform.verify.cells import NumberColumn
 from fpconform.verify.records import MOST_ROWS, RESULT, LayoutError, Records, Title
 
 _LINE = re.compile(r".+\n?|\n")
@@ -24,15 +24,18 @@ _MOST_TITLE_LINES = 100
 _BATCH_ROWS = 2048
 _DELIMITERS = (",", ";", "\t", "|", None)  # None: spaces.
 _COMMENTS = ("//", "#")
+# What a simulator prints among a bench's own lines. Skipping is safe: a lost row never passes.
+_SIMULATOR_LINE = re.compile(r"@[\da-fA-F]+\s*$|VCD \w+:|- (Verilator|S i m)|.*\$(finish|stop)\b")
 _ANSWER_NAMES = {"expected", "match", "other"}  # A vector file's columns, which are ignored.
 
 
 class TextResults:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, radix: int | None) -> None:
         # Everything that counts is ASCII, so a title may be in any code page.
         self._text = decode_text(path.read_bytes(), "replace")
         self._data_names = {*operand_names(), RESULT}
         self._is_hex = path.suffix.lower() == ".hex"
+        self._radix = radix or (16 if self._is_hex else None)
         self._delimiter: str | None = None
         self._headings: list[str] = []
         self._header_line = 0
@@ -44,7 +47,7 @@ class TextResults:
         fields = {name: field_names(name, column.per_row) for name, column in columns.items()}
         places = self._places([field for names in fields.values() for field in names])
         readers = {
-            field: HexColumn(field, column, known_hex=self._is_hex)
+            field: NumberColumn(field, column, self._radix)
             for name, column in columns.items()
             for field in fields[name]
         }
@@ -112,7 +115,7 @@ class TextResults:
 
     def _cells(self, line: str) -> list[str]:
         """The line's cells. A comment or a blank row has none."""
-        if line.lstrip().startswith(_COMMENTS):
+        if line.lstrip().startswith(_COMMENTS) or _SIMULATOR_LINE.match(line):
             return []
         cells = _split(line.partition("//")[0] if self._is_hex else line, self._delimiter)
         return cells if any(map(str.strip, cells)) else []
@@ -123,12 +126,20 @@ class TextResults:
         return len(cells) >= width and not any(map(str.strip, cells[width:]))
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        for number, line in islice(self._lines(), self._header_line, None):
-            if not (cells := self._cells(line)):
-                continue
+        lines = islice(self._lines(), self._header_line, None)
+        rows = ((number, cells) for number, line in lines if (cells := self._cells(line)))
+        first = list(islice(rows, 2))
+        is_memory = self._is_hex and [len(cells) for _, cells in first] == [1, 1]
+        rows_of_cells = chain(first, rows)
+        for number, cells in self._of_words(rows_of_cells) if is_memory else rows_of_cells:
             if not self._fits(cells):
                 raise self._misfit(number, cells)
             yield number, cells
+
+    def _of_words(self, lines: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+        """The rows of a memory that $writememh wrote, with one word on each line."""
+        while words := list(islice(lines, len(self._headings))):
+            yield words[0][0], [cell for _, cells in words for cell in cells]
 
     def _misfit(self, number: int, cells: list[str]) -> InputError:
         headings = quote(" ".join(self._headings))

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from fpconform.diagnosis.elements import conversion_faults, swapped_pairs
+from fpconform.diagnosis.elements import conversion_faults, other_elements
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.families.amd.packed import Selector, packed_operation
 from fpconform.families.amd.scale_select import WAVE, scale_sources
@@ -38,11 +38,18 @@ def _scale_from(lanes: Rows, positions: Rows, seen: Evidence) -> Expected:
 
 def _other_scales(case: Case) -> Iterator[Hypothesis]:
     lanes, positions = scale_sources(case.source)[case.index].lanes_and_bytes()
-    for pair in product(range(_BYTES), repeat=2):
-        predict = partial(_scale_from, lanes, np.repeat(pair, WAVE // 2))
-        yield Hypothesis("wrong scale byte", "", predict)
-    for others in (np.arange(WAVE), lanes ^ 1, lanes ^ WAVE // 2, np.full(WAVE, lanes[0])):
-        yield Hypothesis("wrong scale lane", "", partial(_scale_from, others, positions))
+    for lower, upper in product(range(_BYTES), repeat=2):
+        predict = partial(_scale_from, lanes, np.repeat([lower, upper], WAVE // 2))
+        read = f"byte {lower}" if lower == upper else f"bytes {lower} and {upper} by half wave"
+        yield Hypothesis("wrong scale byte: read", read, predict)
+    other_lanes = {
+        "the lane's own": np.arange(WAVE),
+        "the right lane's neighbour": lanes ^ 1,
+        "the other half wave": lanes ^ WAVE // 2,
+        f"lane {lanes[0]} for all": np.full(WAVE, lanes[0]),
+    }
+    for read, others in other_lanes.items():
+        yield Hypothesis("wrong scale lane: read", read, partial(_scale_from, others, positions))
 
 
 def packed_faults(case: Case) -> Iterable[Hypothesis]:
@@ -52,10 +59,9 @@ def packed_faults(case: Case) -> Iterable[Hypothesis]:
 def _packing(case: Case) -> Iterator[Hypothesis]:
     operation = packed_operation(case)
     moved = partial(Hypothesis, moves_elements=True)
-    if operation.group % 2 == 0:
-        yield swapped_pairs(case)
+    yield from other_elements(case)
     picks_scale = operation.selector is Selector.SCALE
-    kind = "wrong scale byte or lane, from another index:" if picks_scale else "another index:"
+    kind = "wrong scale byte or lane: used index" if picks_scale else "wrong index: used index"
     for index in operation.indices(case.source, case.target):
         if index != case.index:
             yield moved(kind, str(index), partial(_at_index, index))

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from fpconform.diagnosis.elements import conversion_faults
+from fpconform.diagnosis.elements import conversion_faults, other_elements
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.families.blocks.block import Block
 from fpconform.families.blocks.mx import MISTAKEN_RULE, SCALE_RULES
@@ -53,6 +53,7 @@ def block_faults(case: Case) -> Iterator[Hypothesis]:
     operation = case.operation
     assert isinstance(operation, Block)
     if operation.converts_elements:
+        yield from other_elements(case)
         yield from conversion_faults(case)
         return
     whole = partial(Hypothesis, moves_elements=True)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from fpconform.diagnosis.elements import conversion_faults, swapped_pairs
+from fpconform.diagnosis.elements import conversion_faults, other_elements
 from fpconform.diagnosis.hypothesis import Hypothesis
 from fpconform.families import DeviceBackend, Edge, Family
 from fpconform.families.ptx.device import cuda_backend
@@ -24,7 +24,7 @@ def _inputs(case: Case, coverage: Coverage) -> Operands:
 
 
 def _faults(case: Case) -> Iterable[Hypothesis]:
-    return swapped_pairs(case), *conversion_faults(case)
+    return *other_elements(case), *conversion_faults(case)
 
 
 def _edges(narrow: Format) -> Iterator[Edge]:
