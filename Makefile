@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 EXTRAS ?=
 PYTEST = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test test-slow test-all lint golden benchmark
+.PHONY: demo test test-slow test-all lint golden docs benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/fpconform generate -o out
@@ -28,6 +28,9 @@ lint: $(VENV)/installed-test$(EXTRAS)
 
 golden: $(VENV)/installed
 	$(BIN)/python golden/update.py
+
+docs: $(VENV)/installed
+	$(BIN)/python docs/option_tables.py
 
 benchmark: $(VENV)/installed-test$(EXTRAS)
 	$(BIN)/python benchmarks/run.py

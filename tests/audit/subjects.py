@@ -53,6 +53,19 @@ def late_overflow(case, x, **operands):
     return got
 
 
+def finite_when_directed(case, x, **operands):
+    """Takes Inf for a large number, which rounding toward zero then keeps finite."""
+    if (case.op, case.src, case.rounding) == ("truncf", "f32", "toward_zero"):
+        x = np.where(x & 0x7FFFFFFF == 0x7F800000, x - 1, x)
+    return ocp(case, x, **operands)
+
+
+def nearest_only(case, x, **operands):
+    if (case.op, case.src, case.dst) != ("truncf", "f32", "f8E4M3FN"):
+        raise NotImplementedError
+    return fpconform.expected(case.op, case.src, case.dst, x).bits
+
+
 def wrapping(case, x, **operands):
     """Overflows to codes that no policy would give."""
     if (case.op, case.src, case.dst) != ("truncf", "f32", "f8E4M3FN"):

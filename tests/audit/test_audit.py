@@ -115,6 +115,7 @@ def test_a_column_for_each_distinct_behaviour_then_the_profiles(tmp_path):
     assert audit.row("f8E4M3FN", "-Inf") == ["NaN", "-448", "-448"]
 
 
+@pytest.mark.slow
 def test_a_crash_or_a_hang_spoils_nothing_else(tmp_path):
     backends = map(subject, ("crashes_on_scales", "hangs_on_seeds", "ocp"))
     audit = Audit(tmp_path, *backends, "--dst", "e2m1", "--timeout", 5, status=3, process=True)
@@ -124,6 +125,15 @@ def test_a_crash_or_a_hang_spoils_nothing_else(tmp_path):
     assert right is None
     assert audit.row("f4E2M1FN", "times scale 255", "verdict") == ["error", "required", "required"]
     assert audit.row("f4E2M1FN", "over scale 0") == ["2", "2", "2"]
+
+
+def test_inf_is_probed_under_each_rounding_that_a_backend_follows(tmp_path):
+    backends = map(subject, ("finite_when_directed", "nearest_only"))
+    audit = Audit(tmp_path, *backends, *E4M3, status=1)
+    assert audit.row("f8E4M3FN", "+Inf, toward_zero", "verdict") == ["forbidden", "unsupported"]
+    assert audit.row("f8E4M3FN", "-overflow, upward") == ["-448", ""]
+    assert audit.row("f8E4M3FN", "-Inf, stochastic", "verdict")[0] == "required"
+    assert "toward_zero" not in Audit(tmp_path, subject("nearest_only"), *E4M3).text
 
 
 def test_declining_everything_is_no_pass(tmp_path):

@@ -17,6 +17,7 @@ from fpconform.audit.matrix import Verdict
 from fpconform.audit.probes import observe
 from fpconform.catalog.registry import PROFILES, find_profile
 from fpconform.model.formats import DRAFT, NARROW
+from fpconform.model.numbers import grid_value
 from support import fpconform
 
 F32_VALUES = (Fraction(2) ** -149, naive.value(naive.F32, naive.F32.top))
@@ -54,9 +55,10 @@ def is_as_named(edge, narrow, values):
     if edge.name == "NaN out":
         return narrow.nans.holds(edge.operands["x"])[0]
     negative, size = naive.decode(naive.F32, x) if edge.case.target == narrow else (False, held[x])
-    match edge.name:
-        case "overflow":
-            return size >= past
+    name = edge.name.removesuffix(f", {edge.case.rounding.value}")
+    match name:
+        case "overflow" | "-overflow":
+            return size >= past and negative == name.startswith("-")
         case "just over":
             return (held[-1] + past) / 2 < size < past
         case "tie, even below" | "tie, odd below":
@@ -78,13 +80,13 @@ def is_as_named(edge, narrow, values):
     specials = {"+Inf": naive.INF, "-Inf": naive.INF, "-0": 0, "negative": 2}
     return (negative, size) == (
         edge.name.startswith(("-", "neg")),
-        specials.get(edge.name, naive.NAN),
+        specials.get(name, naive.NAN),
     )
 
 
 def test_only_rows_that_f32_cannot_state_are_left_out():
     def names(bias):
-        return {edge.name for edge in generic_edges(own_format(4, 3, bias))}
+        return {edge.name for edge in generic_edges(own_format(4, 3, bias)) if not edge.optional}
 
     assert names(-2) == names(20) == names(7)
     assert names(7) - names(40) == {"times scale 0", "over scale 0"}
@@ -102,6 +104,11 @@ def test_a_right_backend_passes_and_is_recognised(narrow):
     call = answering_by(profile)
     for edge in generic_edges(narrow):
         verdict = fill_cell(edge, profile, call).verdict
+        if edge.optional and verdict is Verdict.UNSUPPORTED:
+            assert not f32_holds(grid_value(narrow, narrow.largest)) or not f32_holds(
+                grid_value(narrow, 1) / 2
+            )
+            continue  # No f32 may show that the rounding is followed.
         assert verdict in (Verdict.REQUIRED, Verdict.OPEN), edge.name
         assert verdict is fill_cell(edge, profile, None).verdict, edge.name
     assert not infer(observe(call, [narrow]), call).fingerprint.exceptions

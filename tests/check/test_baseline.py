@@ -45,7 +45,7 @@ def test_only_the_recorded_fault_is_accepted(tmp_path, known, name, status, verd
         ("wrong = 1", "wrong = 2", 1),
         ('digest = "0x.{16}', 'digest = "0x' + "1" * 16, 1),
         ("0x43e8", "0x43e9", 0),  # In the intervals, which are only for readers.
-        ("(?s)intervals = .*", "", 0),
+        (r", intervals = \[.*\]", "", 0),
     ],
 )
 def test_check_and_pytest_judge_by_count_and_digest_alone(tmp_path, known, old, new, status):
@@ -71,12 +71,12 @@ def test_rewriting_keeps_reasons_and_other_entries(tmp_path):
     path.write_text(re.sub('reason = ".*"', "reason = '\"ticket\" <7> é'", path.read_text()))
     written(tmp_path, "one_input", "--suite=edges")
     written(tmp_path, "no_negative_zero")
-    edges, exhaustive = tomllib.loads(path.read_text())["known"]
-    assert (edges["coverage"], edges["wrong"]) == ("edges", 1)
+    exhaustive, edges = tomllib.loads(path.read_text())["fault"]
+    assert [(each["coverage"], each["wrong"]) for each in edges["cases"]] == [("edges", 1)]
     assert exhaustive["reason"] == '"ticket" <7> é'
-    assert exhaustive["intervals"][0]["first"] == "0x80000000"
+    assert exhaustive["cases"][0]["intervals"][0]["first"] == "0x80000000"
     written(tmp_path, "right", status=0)
-    assert tomllib.loads(path.read_text())["known"] == [edges]
+    assert tomllib.loads(path.read_text())["fault"] == [edges]
 
 
 def test_a_known_error_is_accepted_but_checks_nothing(tmp_path):
@@ -128,7 +128,9 @@ def test_another_kind_of_file_is_not_overwritten(tmp_path):
 def test_junit(tmp_path, name, status, tags):
     check(sample(name), *CASE, "--dst=e4m3b11fnuz", "--junit", tmp_path / "j.xml", status=status)
     suite = ElementTree.parse(tmp_path / "j.xml").find("testsuite")
-    assert [[each.tag for each in case] for case in suite] == tags
+    assert [
+        [each.tag for each in case if each.tag != "properties"] for case in suite.iter("testcase")
+    ] == tags
     assert int(suite.get("errors")) == tags.count(["error"])
     assert ("<b>&" in "".join(suite.itertext())) == (name == "rude")
 

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import signal
@@ -115,8 +116,9 @@ def test_an_interrupted_sweep_does_only_the_parts_that_are_left(tmp_path):
     options = {"op": "truncf", "src": "f16", "dst": "e2m1", "sweep": True}
 
     def interrupted(case, x):
-        starts.append(int(x[0]) >> 14)
-        if len(starts) == 2:
+        if len(x) > 1:  # Not the call that asks for support.
+            starts.append(int(x[0]) >> 14)
+        if starts == [0, 1] and len(x) > 1:
             raise KeyboardInterrupt
         return faulty_f16(case, x)
 
@@ -176,6 +178,20 @@ def test_ctrl_c_stops_every_child_and_the_sweep_resumes(tmp_path, whole):
     fpconform(*arguments, env={"GATE": tmp_path}, status=1)
     assert json.loads(report.read_text())["cases"] == whole
     assert (tmp_path / "parts").read_text().split() == [*map(str, [*range(21), *range(20, 64)])]
+
+
+@pytest.mark.slow
+def test_a_cluster_with_no_workers_or_other_code_is_refused(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("fpconform.check.cluster._WORKER_SECONDS", 0)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=0, **options) as cluster:
+        words = ("check", "ml_dtypes", "--scheduler", cluster.scheduler_address)
+        assert "has had no workers" in refusal(*words)
+        cluster.scale(1)
+        cluster.wait_for_workers(1)
+        monkeypatch.setattr(hashlib, "sha256", hashlib.sha512)  # Here only, not in the worker.
+        assert "has another fpconform" in refusal(*words)
 
 
 @pytest.mark.slow

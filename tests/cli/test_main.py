@@ -29,6 +29,7 @@ def test_an_internal_error_is_not_taken_for_wrong_results(monkeypatch):
     assert done.stderr.splitlines()[-1].startswith("fpconform: internal error")
 
 
+@pytest.mark.slow
 def test_each_command_runs_as_a_process(tmp_path):
     """In the tests' own process, a missing import or a job that cannot be pickled goes unseen."""
     (tmp_path / "wrong.py").write_text("backend = lambda case, x: x.astype('uint16')")

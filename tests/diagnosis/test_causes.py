@@ -8,11 +8,11 @@ import pytest
 
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.catalog.selection import Selection
-from fpconform.check.compare import judge, run_table
 from fpconform.check.results import Status
 from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.coverage import Coverage
 from support import ROOT, check, fpconform
+from support.judging import judge, run_table
 from zoo import FAULTS
 
 KINDS = (
@@ -35,7 +35,7 @@ def default_table(case_id):
 @cache
 def outcome(name, bug=True):
     fault = FAULTS[name]
-    return run_table(fault.backend(bug), default_table(fault.case_id), "main")
+    return run_table(fault.backend(bug), default_table(fault.case_id))
 
 
 def named(causes):
@@ -63,6 +63,30 @@ def test_every_listed_interval_is_named_but_in_a_few_faults():
     assert missed == NOT_WHOLLY_NAMED
 
 
+def test_no_cause_is_one_that_the_output_contradicts():
+    says = {
+        "gives NaN": lambda got, wanted: got == "NaN" != wanted,
+        "gives Inf": lambda got, wanted: got.endswith("Inf") and not wanted.endswith("Inf"),
+        "saturates": lambda got, wanted: got[1].isdigit(),
+        "NaN lost": lambda got, wanted: got != "NaN" == wanted,
+        "sign lost": lambda got, wanted: (got[0], wanted[0]) == ("+", "-"),
+    }
+    met = set()
+    for failure in (each for name in FAULTS for each in outcome(name).failures):
+        for ending, holds in says.items():
+            if (failure.cause or "").endswith(ending):
+                met.add(ending)
+                assert holds(failure.decimal["got"], failure.decimal["expected"]), failure
+    assert len(met) >= 4
+
+
+def test_one_nan_in_place_of_another_is_named_as_that():
+    table = build_table(find_case("truncf", "f32", "f8E4M3FN", "ml_dtypes"), Coverage.EDGES)
+    right = table.answer.bits
+    result = judge(table, np.where(right == 0xFF, 0x7F, right))
+    assert set(causes_of(result)) == {"NaN of the other sign"}
+
+
 def test_two_faults_in_one_case_each_name_their_own_intervals():
     found = {each.first: each.cause for each in outcome("two_faults_as_in_mlir").failures}
     ties = [
@@ -80,7 +104,7 @@ def test_a_stray_failure_does_not_take_the_cause_of_the_others():
     def backend(case, x):
         return fault.backend()(case, x) ^ (x == 0x3F800000)
 
-    result = run_table(backend, default_table(fault.case_id), "main")
+    result = run_table(backend, default_table(fault.case_id))
     found = {each.first: each.cause for each in result.failures}
     assert found.pop("0x3f800000") is None
     assert set(found.values()) == set(fault.causes)
@@ -94,12 +118,12 @@ def test_half_of_a_fault_is_not_taken_for_a_narrower_one():
     got = fault.backend()(table.case.names, x)
     spared = np.flatnonzero((got != table.answer.bits) & (x & 0xFF == 0xFF))[0]
     got[spared] = table.answer.bits[spared]
-    assert not named(causes_of(judge(table, got, "main")))
+    assert not named(causes_of(judge(table, got)))
 
 
 def test_a_backend_that_writes_nothing_is_not_said_to_flush():
     table = build_table(find_case("extf", "f8E3M4", "f32"), Coverage.EDGES)
-    result = judge(table, np.zeros_like(table.answer.bits), "main")
+    result = judge(table, np.zeros_like(table.answer.bits))
     assert set(causes_of(result)) == {"the same answer for every input"}
 
 
@@ -111,9 +135,9 @@ def test_one_flipped_bit_has_no_cause(target):
     for bits in (0x3E800000, 0x3FA00000, 0x3FA00001, 0x3F880000, 0x3F880001, 0x43E80000, 1 << 31):
         for bit in (0, 1, table.case.target.bits - 1):
             got = right ^ (x == bits).astype(np.uint8) << bit
-            assert not named(causes_of(judge(table, got, "main"))), (hex(bits), bit)
+            assert not named(causes_of(judge(table, got))), (hex(bits), bit)
     for bit in range(table.case.target.bits):
-        assert not named(causes_of(judge(table, right ^ 1 << bit, "main"))), bit
+        assert not named(causes_of(judge(table, right ^ 1 << bit))), bit
 
 
 @pytest.mark.parametrize("share", [0.02, 1])
@@ -124,7 +148,7 @@ def test_answers_that_change_from_call_to_call_have_no_cause(share):
         noise = random.integers(16, size=len(x), dtype=np.uint8)
         return np.where(random.random(len(x)) < share, noise, fault.backend(bug=False)(case, x))
 
-    result = run_table(backend, default_table(fault.case_id), "main")
+    result = run_table(backend, default_table(fault.case_id))
     assert result.wrong
     assert not named(causes_of(result))
 
@@ -143,7 +167,7 @@ def test_random_answers_have_no_cause_in_any_operation_or_format(monkeypatch):
         got = random.integers(
             1 << result_format.bits, size=table.answer.bits.shape, dtype=np.uint64
         )
-        result = judge(table, got.astype(result_format.dtype), "main")
+        result = judge(table, got.astype(result_format.dtype))
         assert not named(causes_of(result)), case.id
 
 
@@ -153,7 +177,7 @@ def test_causes_that_the_inputs_cannot_tell_apart_are_all_named():
     normal = (x >= 0x00800000) & (x < 0x7F800000)
     got = np.where(normal, (x >> 23).astype(np.uint8), table.answer.bits)
     got[(x > 0) & (x < 0x00800000)] = 0
-    assert set(causes_of(judge(table, got, "main"))) == {"rounds toward zero or downward"}
+    assert set(causes_of(judge(table, got))) == {"rounds toward zero or downward"}
 
 
 BACKENDS = """

@@ -17,9 +17,9 @@ def test_the_same_count_and_digest_are_accepted():
     [
         (FAULT, 3, 5, "which has 2 wrong (ticket 7)"),
         (FAULT, 2, 6, "which has 2 other wrong answers (ticket 7)"),
-        (FAULT, 0, 0, "stale baseline: it has 2 wrong (ticket 7)"),
+        (FAULT, 0, 0, "fixed: a stale baseline has 2 wrong (ticket 7)"),
         (ERROR, 1, 0, "which has an error (ticket 7)"),
-        (ERROR, 0, 0, "stale baseline: it has an error (ticket 7)"),
+        (ERROR, 0, 0, "fixed: a stale baseline has an error (ticket 7)"),
     ],
 )
 def test_anything_else_gets_an_objection(known, wrong, digest, words):

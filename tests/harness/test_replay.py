@@ -4,13 +4,22 @@ import numpy as np
 import pytest
 
 from fpconform import expected
-from fpconform.harness.errors import BackendError, DeclinedError
-from fpconform.harness.replay import LANES, ReplayPlan, answer_table
+from fpconform.harness.errors import LATE_DECLINE, DeclinedError
+from fpconform.harness.replay import LANES, ReplayPlan
+from fpconform.harness.running import Answers
+from fpconform.harness.stored import StoredTable
 from fpconform.model.formats import F8E5M2
 
 WANT = expected("truncf", "f16", "e5m2", np.arange(1 << 16, dtype=np.uint16))
 PLAN = ReplayPlan.for_answers(WANT, wave=1)
 ROW = 0
+
+
+def answer_table(answers):
+    """Run a table whose operand is the row's number."""
+    seen = Answers(StoredTable({"x": np.arange(len(WANT.bits))}, WANT, PLAN), F8E5M2.nans)
+    seen.run(lambda operands: answers(operands["x"]), for_zeros=WANT.bits[:1])
+    return seen
 
 
 def test_each_replayed_row_meets_every_lane_and_a_short_call():
@@ -39,7 +48,7 @@ def test_a_wrong_result_counts_once_and_keeps_its_first_wrong_answer(at_first):
             got[rows == ROW] = given[-1]
         return got
 
-    answered = answer_table(answers, WANT, PLAN, F8E5M2.nans)
+    answered = answer_table(answers)
     assert len(given) > 1
     assert np.flatnonzero(answered.wrong).tolist() == [ROW]
     assert (answered.got[ROW], answered.wrong_at_first[ROW]) == (1, at_first)
@@ -51,5 +60,4 @@ def test_declining_a_replay_is_an_error():
             raise DeclinedError
         return WANT.bits[rows]
 
-    with pytest.raises(BackendError, match="declined a replay"):
-        answer_table(answers, WANT, PLAN, F8E5M2.nans)
+    assert answer_table(answers).error.signature == LATE_DECLINE

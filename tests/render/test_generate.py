@@ -121,14 +121,17 @@ def test_an_interrupted_run_leaves_the_old_suite_whole(tmp_path, signal):
     assert snapshot(tmp_path) == before
 
 
-def test_an_interruption_among_the_final_moves_leaves_nothing_that_runs(tmp_path, monkeypatch):
+@pytest.mark.parametrize("moving", ["conftest.py", "test_conformance.py"])
+def test_an_interruption_among_the_final_moves_leaves_nothing_that_runs(
+    tmp_path, monkeypatch, moving
+):
     def run(target):
         request = generate.Generation(Selection(op=("extf",), src=("e2m1",), dst=(target,)))
         with isolated():
             generate.generate(request, tmp_path, 1, lambda *progress: None)
 
     def move(source, target):
-        if target.name == "conftest.py":
+        if target.name == moving:
             raise KeyboardInterrupt
         Path(source).replace(target)
 

@@ -11,7 +11,6 @@ from fpconform.catalog.case_ids import case_of
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table
 from fpconform.check.combine import combine
-from fpconform.check.compare import judge
 from fpconform.check.pictures.picture import (
     COLUMNS,
     FIRST_BIN,
@@ -24,11 +23,11 @@ from fpconform.check.pictures.picture import (
     unpacked,
 )
 from fpconform.check.plan import Task
-from fpconform.check.sweep import run_part
 from fpconform.vectors.coverage import Coverage
 from fpconform_runners.ml_dtypes_backend import TYPES
 from report.planted import in_places, scrambled
 from support import check, fpconform, refusal
+from support.judging import judge, run_part
 
 PLANTED = f"{Path(__file__).parent / 'planted.py'}:in_places"
 
@@ -59,7 +58,7 @@ def test_every_wrong_answer_is_in_the_column_of_its_value(source):
     with np.errstate(invalid="ignore"):
         values = x.view(TYPES[source]).astype(np.float64).tolist()
     got = table.answer.bits ^ np.resize(np.uint8([0x10, 0x20]), len(x))
-    result = judge(table, got, "main")
+    result = judge(table, got)
     assert result.wrong == len(x)
     assert result.truncated or source != "f32"
     columns = list(map(column_of, values))
@@ -75,9 +74,7 @@ def test_a_sweep_draws_what_the_table_of_the_same_inputs_does(backend):
     table = table_of("truncf-f16-f8E4M3FN-ocp-nearest_even")
     swept = run_part(backend, Task("", table.case, "main", table.coverage, (0,)), 0)
     assert swept.picture.line_got
-    assert (
-        swept.picture == judge(table, backend(table.case.names, **table.operands), "main").picture
-    )
+    assert swept.picture == judge(table, backend(table.case.names, **table.operands)).picture
 
 
 def test_the_parts_of_a_sweep_add_up_in_any_order():
@@ -96,7 +93,7 @@ def test_clobbered_elements_are_counted_and_not_drawn():
     table = table_of("amdgpu.packed_trunc_2xfp8-f32-f8E4M3FN-gfx950-nearest_even-i0")
     got = table.answer.bits.copy()
     got[:5, 3] ^= 1
-    picture = judge(table, got, "main").picture
+    picture = judge(table, got).picture
     assert (picture.kept, picture.line_got) == (5, "")
 
 

@@ -7,18 +7,18 @@ import pytest
 from fpconform.catalog.case_ids import case_of
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table
-from fpconform.check.compare import judge
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.report.html.heat import heat_map, ranges
 from fpconform.report.html.line import number_line
 from fpconform.vectors.coverage import Coverage
 from report.planted import CELLS, in_places
 from support import fpconform, refusal
+from support.judging import judge
 
 
 def picture_of(name):
     table = build_table(case_of(name, Definitions()), Coverage.EXHAUSTIVE)
-    return judge(table, in_places(table.case.names, **table.operands), "main").picture
+    return judge(table, in_places(table.case.names, **table.operands)).picture
 
 
 def test_a_heat_map_rings_the_planted_cells():

@@ -84,6 +84,11 @@ def sanitizers(name="cc"):
     return _SANITIZE
 
 
+def findings(output):
+    """The lines above the summary."""
+    return output.partition("Not tested:")[0].partition("Backend:")[0].splitlines()
+
+
 def totals(output):
     """Passed, failed, unsupported and erring cases; checked, wrong and unspecified results."""
     (line,) = [line for line in output.splitlines() if line.startswith("Cases:")]

@@ -6,9 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from fpconform.api.arguments import as_selection
+from fpconform.baseline.entries import Baseline
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.catalog.selection import Selection
 from fpconform.catalog.suites import find_suite
+from fpconform.check.results import RunRecord
 from fpconform.harness.errors import InputError
 from fpconform.harness.words import pack
 from fpconform.model.profiles.profile import OCP
@@ -16,7 +19,7 @@ from fpconform.vectors.files import field_names
 from fpconform.verify.coverage import coverage_in
 from fpconform.verify.records import MOST_ROWS, SIZE_LIMIT, Records
 from fpconform.verify.rows import table_order
-from fpconform.verify.run import verify_files
+from fpconform.verify.run import Verification, verify_files
 from support import ROOT, fpconform, refusal
 
 ID = "extf-f4E2M1FN-f16-ocp-nearest_even"
@@ -26,8 +29,10 @@ HEX = BARE.replace(",", " ").replace("x result", f"// {ID}\n// x result")
 X, RESULT = np.array([[int(cell, 16) for cell in line.split(",")] for line in CLEAN.split()[1:]]).T
 
 
-def verify(path, case=None, profile=None, suite=None):
-    (result,) = verify_files([path], case, profile, suite, (), lambda done, total: None).results
+def verify(path, case=None, profile=None, suite=None, radix=None):
+    request = Verification([path], as_selection(profile=profile, suite=suite), case, (), radix)
+    record = RunRecord.starting("verify", (), require_all=False)
+    (result,) = verify_files(request, Baseline(), record, lambda done, total: None).results
     return result
 
 

@@ -16,7 +16,7 @@ from fpconform.harness.errors import InputError
 @dataclass(frozen=True)
 class Build:
     files: dict[str, str] = field(default_factory=dict)
-    """The SHA-256 of the backend's file and of the neighbours that it imports, by name."""
+    """The SHA-256 of the backend's file and of the neighbours that it loads, by name."""
 
     tools: dict[str, str] = field(default_factory=dict)
     """Versions, by name."""
@@ -49,13 +49,21 @@ def _file(module: ModuleType | None) -> Path | None:
 
 
 def _own_files(module: ModuleType | None) -> list[Path]:
+    """The module's file, and the modules and libraries that are loaded from its folder."""
     own = _file(module)
     if not own:
         return []
-    neighbours = {
-        path for path in map(_file, _imported(module)) if path and path.parent == own.parent
-    }
-    return [own, *sorted(neighbours - {own})]
+    if own.parent.name.endswith("-packages"):  # Its neighbours are other people's.
+        return [own]
+    loaded = {*map(_file, list(sys.modules.values())), *_mapped_files()}
+    return [own, *sorted(each for each in loaded - {own} if each and each.parent == own.parent)]
+
+
+def _mapped_files() -> list[Path]:
+    maps = Path("/proc/self/maps")  # Only Linux has it.
+    lines = maps.read_text(errors="replace").splitlines() if maps.exists() else []
+    paths = {Path(line[line.index("/") :]) for line in lines if " r-xp " in line and "/" in line}
+    return [path for path in paths if path.is_file()]
 
 
 def _library_versions(module: ModuleType | None) -> dict[str, object]:

@@ -47,6 +47,8 @@ def _require_joinable(name: Path, report: Report, first_name: Path, first: Repor
         raise InputError(f"{name} is from an interrupted run; finish it with --resume")
     if not report.intact:
         raise InputError(f"{name} was changed after it was written: its checksum does not match")
+    if report.plan == first.plan and bool(report.run) != bool(first.run):
+        raise InputError(f"{name} and {first_name} are of one run, but one has lost its `run`")
     if report.backend != first.backend:
         raise InputError(f"{name} is of {report.backend}, but {first_name} of {first.backend}")
     if difference := report.other_build(first):

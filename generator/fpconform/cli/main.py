@@ -23,7 +23,7 @@ COMMANDS = {
     "audit": "Compare overflow, Inf, NaN and other edges, side by side.",
     "explain": "Show one conversion step by step.",
     "reproduce": "Print a standalone program that shows one failure.",
-    "merge": "Join the --json reports of one build: its shards, its tables and its sweep.",
+    "merge": "Join the --json reports of one build.",
     "diff": "Say what changed between two --json reports.",
     "list": "List what there is.",
 }

@@ -17,7 +17,10 @@ from fpconform.cli.printing import show
 @click.argument("reports", nargs=-1, required=True, type=Path)
 @report_options
 def command(reports: tuple[Path, ...], **options: Any) -> int:
-    """Join the --json reports of one build: its shards, its tables and its sweep."""
+    """Join the --json reports of one build.
+
+    They may be the shards of a run, or runs such as the tables and a sweep.
+    """
     outputs = Outputs(**options)
     record = outputs.start(command_line("merge", reports, options), reports)
     merged = merge_reports([(path, read_report(path)) for path in reports], record)

@@ -34,11 +34,12 @@ class Known:
             return None
         if not (wrong or error):
             return f"fixed: a stale baseline has {self._accepted()} ({self.reason})"
-        other = " other answers" if wrong == self.wrong and not same_answers else ""
-        return f"not the fault in the baseline, which has {self._accepted(other)} ({self.reason})"
+        only_digest = wrong == self.wrong and not same_answers
+        accepted = self._accepted("other wrong answers" if only_digest else "wrong")
+        return f"not the fault in the baseline, which has {accepted} ({self.reason})"
 
-    def _accepted(self, other: str = "") -> str:
-        parts = [f"{self.wrong:,}{other} wrong"] if self.wrong else []
+    def _accepted(self, answers: str = "wrong") -> str:
+        parts = [f"{self.wrong:,} {answers}"] if self.wrong else []
         if self.error:
             parts.append(f"the error `{self.signature}`" if self.signature else "an error")
         return " and ".join(parts)

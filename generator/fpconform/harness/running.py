@@ -17,6 +17,8 @@ SEEDS = (mix(np.arange(1, 65, dtype=np.uint64)) >> 32).astype(np.uint32)
 
 SEED_IGNORED = "the answer never differs between seeds"
 
+_MOST_SEED_TRIALS = 128  # Roughly.
+
 
 class Vectors(Protocol):
     @property
@@ -110,12 +112,19 @@ class Answers:
             self._add(rows, got)
             self.checked = max(self.checked, self.wrong_count)
 
-    def _try_seeds(self, call: Callable[[Operands], Bits], place: int) -> None:
+    def _try_seeds(self, call: Callable[[Operands], Bits], seeded: int) -> None:
+        # A unit may round some inputs without its seed, such as those with subnormal results.
+        others = np.flatnonzero(self._table.answer.match == Match.EITHER.value)
+        others = others[:: len(others) // _MOST_SEED_TRIALS | 1]
+        if not any(self._reads_seed(call, place) for place in [seeded, *others.tolist()]):
+            self.blame_seeds(seeded)
+
+    def _reads_seed(self, call: Callable[[Operands], Bits], place: int) -> bool:
+        """Whether a result differs between seeds. One that is wrong anyway ends the trials too."""
         wave, elements = self._table.replay.wave, self.got[0].size
         first_row = place // elements // wave * wave
         rows = np.tile(first_row + np.arange(wave), len(SEEDS))
         got = call({**self._operands(rows), "seed": SEEDS.repeat(wave)})
         self._add(rows, got)
         answers = got.reshape(len(SEEDS), -1)[:, place - first_row * elements]
-        if (answers == answers[0]).all() and not self.wrong.flat[place]:
-            self.blame_seeds(place)
+        return bool((answers != answers[0]).any() or self.wrong.flat[place])

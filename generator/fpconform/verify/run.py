@@ -12,7 +12,7 @@ from fpconform.catalog.case_ids import case_of, id_within
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table, find_profile
 from fpconform.catalog.selection import Selection
-from fpconform.catalog.suites import built_in_suites, find_suite
+from fpconform.catalog.suites import DEFAULT_SUITE, built_in_suites, find_suite
 from fpconform.check.compare import judge
 from fpconform.check.results import TOO_FEW_SEEDS, Report, Result, RunRecord, Status
 from fpconform.harness.errors import BackendError, InputError, located
@@ -149,7 +149,7 @@ def _verify(case: Case, coverage: Coverage, records: Records) -> Result:
 
 def _suite_hint(case: Case, records: Records) -> str:
     """The end of a message that names the built-in suite with just these rows, if one has."""
-    for name in built_in_suites():
+    for name in (DEFAULT_SUITE, *built_in_suites()):
         if coverage := coverage_in(find_suite(name), case):
             try:
                 table_order(build_table(case, coverage), records)

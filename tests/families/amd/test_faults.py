@@ -7,11 +7,11 @@ import pytest
 
 import naive
 from fpconform.catalog.registry import build_table, find_case
-from fpconform.check.compare import run_table
 from fpconform.check.results import Status
 from fpconform.vectors.coverage import Coverage
 from naive import amd as lanes
 from support import ROOT, fpconform, run_pytest, slow
+from support.judging import run_table
 
 
 class NibbleOrder(lanes.Instruction):
@@ -123,7 +123,7 @@ def tables(request):
 
 def statuses(kind, tables):
     backend = lanes.backend_of(kind)
-    return {table.case.id: run_table(backend, table, "main").status for table in tables}
+    return {table.case.id: run_table(backend, table).status for table in tables}
 
 
 def test_without_a_fault_every_case_passes(tables):

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -47,9 +48,11 @@ def amd_tests(*baselines, **selection):
     chosen = Selection(**{option: (value,) for option, value in selection.items()})
     cases = [each.case for each in MlirSuite().cases(chosen) if each.case.profile.chip]
     options = Generation(chosen, ["mlir"], baselines=baselines).options["mlir"]
+    form = MlirSuite()
+    summaries = [form.render_case(SimpleNamespace(case=each), options).summary for each in cases]
     return {
         name.removeprefix("mlir/amdgpu/").removesuffix(".mlir"): text.decode()
-        for name, text in MlirSuite().render_suite(cases, options).items()
+        for name, text in form.render_suite(summaries, options).items()
         if name.endswith(".mlir")
     }
 

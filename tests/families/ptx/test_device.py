@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 from fpconform.families.ptx.device import instructions
-from fpconform_runners import cuda_toolchain
+from fpconform_runners.cuda import toolchain
 from naive.ptx import SM_89, SM_100A, TYPES, case_of
 from support import ROOT, check, run, tool
 from support.c import STRICT, generate, make, totals
@@ -21,7 +21,7 @@ WIDEN = "ptx.cvt-f8E5M2-f16-cuda-sat-*"
 @pytest.fixture(scope="module")
 def nvcc():
     try:
-        return cuda_toolchain.device_compiler(90)[0]
+        return toolchain.device_compiler(90)[0]
     except ImportError as error:
         pytest.skip(str(error))
 
@@ -70,7 +70,7 @@ def test_the_model_has_the_forms_that_ptxas_takes(nvcc, tmp_path, architecture, 
     }
     head = f".version 9.0 .target {architecture} .address_size 64 .entry k() {{"
     head += " .reg .b8 r8; .reg .b16 r16; .reg .b32 r32;\n"
-    ptxas = [cuda_toolchain.toolkit() / "bin/ptxas", "-arch", architecture, "all.ptx"]
+    ptxas = [toolchain.toolkit() / "bin/ptxas", "-arch", architecture, "all.ptx"]
     while True:
         body = "".join(f"{name} {operands};\n" for name, operands in lines.items())
         (tmp_path / "all.ptx").write_text(f"{head}{body}ret; }}\n")
@@ -121,7 +121,7 @@ def mocked(suite, nvcc):
     """The harness and a shared library, with nvcc's real object file and the mock runtime."""
     folder, _ = built(suite, nvcc, "sm_100a")
     files = [suite / "cuda_backend.c", folder / "cuda_kernels.o", MOCK / "runtime.cpp"]
-    headers = f"-I{cuda_toolchain.toolkit() / 'include'}"
+    headers = f"-I{toolchain.toolkit() / 'include'}"
     run(tool("cc"), "-shared", "-fPIC", headers, *files, "-lstdc++", "-o", suite / "mock.so")
     objects = folder.glob("objects/*.o")
     run(tool("cc"), *objects, suite / "mock.so", "-lm", "-o", suite / "mocked")

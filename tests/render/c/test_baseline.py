@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fpconform.baseline.entries import Key
+from fpconform.baseline.entries import Baseline, Key
 from fpconform.baseline.writing import baseline_text
 from fpconform.harness.digest import digest_runs
 from fpconform.harness.known import Known
@@ -17,6 +17,7 @@ from support.c import (
     STRICT,
     build_faulty,
     compiler,
+    findings,
     generate_f16,
     make,
     noisy_answers,
@@ -45,7 +46,7 @@ def suite(tmp_path_factory):
         Key(SCALED_FP4, "scalar", "edges"): Known("another route", error=True),
         Key(SCALED_FP4, "main", "smoke"): Known("another coverage", error=True),
     }
-    (folder / "known.toml").write_text(baseline_text(baseline), encoding="utf-8")
+    (folder / "known.toml").write_text(baseline_text(Baseline(baseline)), encoding="utf-8")
     return generate_f16(folder / "out", "--baseline", folder / "known.toml")
 
 
@@ -56,11 +57,12 @@ def harness(suite):
 
 def test_known_faults_are_counted_apart_and_give_their_reason(harness):
     wrong = noisy_answers()[1].sum()
-    assert harness("noise", 0, "--sweep", FP8).splitlines() == [
-        f"KNOWN {FP8}: {wrong} wrong of 65536: {REASON}",
+    output = harness("noise", 0, "--sweep", FP8)
+    assert findings(output) == [f"KNOWN {FP8}: {wrong} wrong of 65536: {REASON}"]
+    assert output.splitlines()[-1] == (
         "Cases: 0 passed, 0 failed, 0 unsupported, 0 errors, 1 known. "
-        f"Results: 65536 checked, {wrong} wrong, 0 unspecified.",
-    ]
+        f"Results: 65536 checked, {wrong} wrong, 0 unspecified."
+    )
     assert f"KNOWN {SCALED}: 1 wrong of 196608: one\n" in harness("scale", 0, "--sweep", SCALED)
 
 
@@ -78,7 +80,7 @@ def test_other_wrong_answers_fail(harness, fault, case):
 @pytest.mark.parametrize("arguments", [["--sweep", SCALED], [FP4]])
 def test_a_fixed_fault_is_stale(harness, arguments):
     output = harness("none", 1, *arguments)
-    assert f"FAIL {arguments[-1]}: stale baseline" in output
+    assert f"FAIL {arguments[-1]}: fixed" in output
     assert totals(output)[:4] == (0, 1, 0, 0)
 
 

@@ -9,7 +9,7 @@ import pytest
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.vectors.coverage import Coverage
 from support import run, slow, tool
-from support.c import STRICT, compiler, generate, make, sanitizers, totals
+from support.c import STRICT, compiler, findings, generate, make, sanitizers, totals
 
 FP8 = "truncf-f32-f8E4M3FN-ocp-nearest_even"
 FP4 = "truncf-f32-f4E2M1FN-ocp-nearest_even"
@@ -155,12 +155,12 @@ def test_right_backend_passes(harness, table, fault):
 
 def test_calls_follow_the_replay_plan(harness, table):
     x = table.operands["x"]
-    calls = [list(map(int, line.split())) for line in harness("log", 0, FP8).splitlines()[:-1]]
-    assert calls == [x.tolist(), *(x[rows].tolist() for rows in table.replay.calls())]
+    calls = [list(map(int, line.split())) for line in findings(harness("log", 0, FP8))]
+    assert calls == [[0], x.tolist(), *(x[rows].tolist() for rows in table.replay.calls())]
 
 
 def test_one_wrong_value_counts_once(harness, table):
-    assert harness("one value", 1, FP8).splitlines()[:-1] == [
+    assert findings(harness("one value", 1, FP8)) == [
         f"FAIL {FP8}: 1 wrong of {table.rows}",
         "  x = 0x3f800000: got 0x39, expected 0x38",
     ]
@@ -168,7 +168,7 @@ def test_one_wrong_value_counts_once(harness, table):
 
 def test_failures_are_intervals(harness, table):
     x = table.operands["x"][table.answer.bits == 0xB8]
-    assert harness("sign", 1, FP8).splitlines()[:-1] == [
+    assert findings(harness("sign", 1, FP8)) == [
         f"FAIL {FP8}: {len(x)} wrong of {table.rows}",
         f"  x in {x[0]:#x}..{x[-1]:#x} ({len(x)} tested): got 0x38, expected 0xb8",
     ]

@@ -19,6 +19,7 @@ from support.c import (
     STRICT,
     build_faulty,
     compiler,
+    findings,
     generate,
     generate_f16,
     make,
@@ -108,7 +109,7 @@ def test_any_nan_passes(sweep):
     ],
 )
 def test_failures_are_intervals_joined_across_calls(sweep, fault, case, lines):
-    assert [line.strip() for line in sweep(fault, 1, case).splitlines()[1:-1]] == lines
+    assert [line.strip() for line in findings(sweep(fault, 1, case))[1:]] == lines
 
 
 def test_the_list_is_capped_and_the_counts_are_exact(sweep):

@@ -5,12 +5,12 @@ import sys
 from dataclasses import replace
 
 import pytest
-from fpconform_runners.frameworks import baseline_path
 
-from fpconform.baseline.entries import Key
+from fpconform.baseline.entries import Baseline, Key
 from fpconform.baseline.reading import read_baselines
 from fpconform.baseline.writing import baseline_text
 from fpconform.harness.known import Known
+from fpconform_runners.baselines import baseline_path
 from support import LLVM_BIN, check, fpconform, require_mlir_runner, run, slow
 
 ENVIRONMENT = {"FPCONFORM_LLVM_BIN": LLVM_BIN}
@@ -23,7 +23,7 @@ def lit(folder, selection, baseline, *options, status=0):
     """Generate the suite and run it. Returns lit's output, and each test's verdict."""
     require_mlir_runner()
     if isinstance(baseline, dict):
-        (folder / "known.toml").write_text(baseline_text(baseline))
+        (folder / "known.toml").write_text(baseline_text(Baseline(baseline)))
         baseline = folder / "known.toml"
     words = [*selection, *options, "--emit=mlir", f"--baseline={baseline}"]
     fpconform("generate", *words, "-o", folder / "out")
@@ -34,7 +34,7 @@ def lit(folder, selection, baseline, *options, status=0):
 
 
 def built_in():
-    known = read_baselines([baseline_path("mlir-apfloat")])
+    known = read_baselines([baseline_path("mlir-apfloat")]).known
     return {key: known[key] for key in KEYS}
 
 
@@ -104,7 +104,7 @@ def test_a_fixed_fault_fails(tmp_path):
     selection = [word.replace("f8E8M0FNU", "f8E4M3FN") for word in WIDEN]
     output, verdicts = lit(tmp_path, selection, known, status=1)
     assert verdicts["execute/extf"] == "FAIL"
-    assert "not the known fault" in output
+    assert "fixed: the known fault is gone" in output
     assert "wrong 0" in output
 
 

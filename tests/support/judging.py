@@ -1,0 +1,19 @@
+"""Judges a table in this process, with no command around it."""
+
+from fpconform.backends.calling import ask_support
+from fpconform.check import compare, sweep
+from fpconform.harness.running import Answers
+
+
+def judge(table, got):
+    answers = Answers(table, table.case.layout.result_format.nans)
+    answers.add_table(got)
+    return compare.judge(table, answers, "main")
+
+
+def run_table(backend, table):
+    return compare.run_table(backend, table, "main", ask_support(backend, table.case))
+
+
+def run_part(backend, task, part):
+    return sweep.run_part(backend, task, part, ask_support(backend, task.case))
