@@ -81,7 +81,7 @@ def test_no_cause_is_one_that_the_output_contradicts():
 
 
 def test_one_nan_in_place_of_another_is_named_as_that():
-    table = build_table(find_case("truncf", "f32", "f8E4M3FN", "ml_dtypes"), Coverage.EDGES)
+    table = build_table(find_case("truncf", "f32", "f8E4M3FN", "gfx950"), Coverage.EDGES)
     right = table.answer.bits
     result = judge(table, np.where(right == 0xFF, 0x7F, right))
     assert set(causes_of(result)) == {"NaN of the other sign"}

@@ -114,7 +114,7 @@ def test_the_builtin_baseline_makes_them_expected(tmp_path):
 
 def test_the_baseline_names_only_tests_that_exist(everything):
     known = Generation(Selection(), ["mlir"], baselines=["builtin"]).options["mlir"].baseline
-    names = {key.case.removeprefix("amdgpu/") for key in known if key.route == "lit"}
+    names = {key.case.removeprefix("amdgpu/") for key in known.known if key.route == "lit"}
     assert names == {name for name, text in everything.items() if "// XFAIL: *" in text}
 
 

@@ -88,6 +88,7 @@ def random_table(name, layout, matches=tuple(Match)):
     bits[match == Match.UNSPECIFIED] = 0
     other[match != Match.EITHER] = 0
     case = SimpleNamespace(
+        id=name,
         names=CaseNames(name, *[""] * 6, 0),
         for_backend=SimpleNamespace(saturates=False),
         layout=layout,
