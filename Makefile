@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 EXTRAS ?=
 PYTEST = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test test-slow test-all lint golden benchmark
+.PHONY: demo test test-slow test-all lint golden baselines benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/fpconform generate -o out
@@ -28,6 +28,10 @@ lint: $(VENV)/installed-test$(EXTRAS)
 
 golden: $(VENV)/installed
 	$(BIN)/python golden/update.py
+
+# Needs LLVM 22 and every backend's extra but a GPU. NAMES may choose some of the baselines.
+baselines: $(VENV)/installed-test$(EXTRAS)
+	$(BIN)/python golden/baselines.py $(NAMES)
 
 benchmark: $(VENV)/installed-test$(EXTRAS)
 	$(BIN)/python benchmarks/run.py

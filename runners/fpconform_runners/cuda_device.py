@@ -1,7 +1,7 @@
 """PTX's `cvt` instructions, on the first NVIDIA GPU that CUDA_VISIBLE_DEVICES leaves."""
 
 import ctypes
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -10,27 +10,43 @@ from fpconform_runners.cuda import toolchain
 from fpconform_runners.cuda.instructions import answer
 
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76  # enum CUdevice_attribute
+_LONGEST_NAME = 256
 _INSTEAD = "the cuda-host backend runs CUDA's conversions without a GPU"
 
 
-def _capability() -> int:
+class Gpu(NamedTuple):
+    name: str
+
+    capability: int
+    """90 means compute capability 9.0."""
+
+    driver: str
+    """The newest version of CUDA that the driver supports."""
+
+
+def _find_gpu() -> Gpu:
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
         raise ImportError(f"no NVIDIA driver (libcuda.so.1); {_INSTEAD}") from None
-    device, major, minor = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
+    device, major, minor, version = (ctypes.c_int() for _ in range(4))
+    name = ctypes.create_string_buffer(_LONGEST_NAME)
     if error := (
         driver.cuInit(0)
         or driver.cuDeviceGet(ctypes.byref(device), 0)
         or driver.cuDeviceGetAttribute(ctypes.byref(major), _CAPABILITY_MAJOR, device)
         or driver.cuDeviceGetAttribute(ctypes.byref(minor), _CAPABILITY_MINOR, device)
+        or driver.cuDeviceGetName(name, len(name), device)
+        or driver.cuDriverGetVersion(ctypes.byref(version))
     ):
         raise ImportError(f"no usable NVIDIA GPU (driver error {error}); {_INSTEAD}")
-    return 10 * major.value + minor.value
+    capability = 10 * major.value + minor.value
+    return Gpu(name.value.decode(errors="replace"), capability, toolchain.dotted(version.value))
 
 
-CAPABILITY = _capability()
-toolchain.device_compiler(CAPABILITY)  # Raises ImportError without nvcc.
+_GPU = _find_gpu()
+CAPABILITY = _GPU.capability
+_COMPILER = toolchain.device_compiler(CAPABILITY)  # Raises ImportError without nvcc.
 
 
 def backend(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:
@@ -39,3 +55,8 @@ def backend(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any
 
 backend.profile = ["cuda", "cuda-sat"]  # type: ignore[attr-defined]
 backend.baseline = baseline_path("cuda")  # type: ignore[attr-defined]
+backend.tools = {  # type: ignore[attr-defined]
+    **toolchain.compiler_version(_COMPILER),
+    "GPU": f"{_GPU.name} (sm_{CAPABILITY})",
+    "CUDA driver": _GPU.driver,
+}

@@ -33,3 +33,7 @@ def _library() -> ctypes.CDLL:
 
 backend.profile = ["cuda", "cuda-sat"]  # type: ignore[attr-defined]
 backend.baseline = baseline_path("cuda-host")  # type: ignore[attr-defined]
+backend.tools = {  # type: ignore[attr-defined]
+    "CUDA": toolchain.headers_version(),
+    **toolchain.compiler_version(_COMPILER),
+}

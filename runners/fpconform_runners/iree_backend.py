@@ -1,7 +1,7 @@
 """IREE's llvm-cpu target, on tensors of integers."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import Case, full_case
 from fpconform_runners.common.compilers import CompilerError, run_compiler
-from fpconform_runners.common.extras import needs_extra
+from fpconform_runners.common.extras import needs_extra, versions
 from fpconform_runners.mlir.arith import storage
 from fpconform_runners.mlir.iree import FLAGS, module
 
@@ -17,7 +17,6 @@ with needs_extra("iree"):
     from iree import runtime
     from iree.compiler.tools.binaries import find_tool
 
-# Narrower than `kernels.pipeline_limit`: IREE has one pipeline, so invalid IR is its fault.
 _NOT_LOWERED = re.compile(r"error: failed to legalize operation '([^']+)'")
 
 
@@ -30,14 +29,19 @@ def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _load(case: Case) -> Any:
+    return runtime.load_vm_flatbuffer(_compile(module(case)), driver="local-sync")
+
+
+@cache
+def _compile(source: str) -> bytes:
     try:
-        compiled = run_compiler([find_tool("iree-compile"), "-", *FLAGS], module(case))
+        return run_compiler([find_tool("iree-compile"), "-", *FLAGS], source)
     except CompilerError as error:
         if not error.crashed and (left := _NOT_LOWERED.search(error.stderr)):
             raise NotImplementedError(f"IREE cannot lower {left[1]} for these types") from None
         raise
-    return runtime.load_vm_flatbuffer(compiled, driver="local-sync")
 
 
 backend.profile = "mlir"  # type: ignore[attr-defined]
 backend.baseline = baseline_path("iree")  # type: ignore[attr-defined]
+backend.tools = versions("iree-base-compiler", "iree-base-runtime")  # type: ignore[attr-defined]

@@ -7,7 +7,7 @@ import numpy as np
 
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import full_case
-from fpconform_runners.common.extras import needs_extra
+from fpconform_runners.common.extras import needs_extra, versions
 from fpconform_runners.libraries.call import LibraryCall
 from fpconform_runners.libraries.jax import CONSTANT_ROUTE, call_for
 
@@ -50,3 +50,4 @@ class Constant:
 backend.profile = "jax"  # type: ignore[attr-defined]
 backend.routes = {CONSTANT_ROUTE: Constant()}  # type: ignore[attr-defined]
 backend.baseline = baseline_path("jax")  # type: ignore[attr-defined]
+backend.tools = versions("jax", "jaxlib")  # type: ignore[attr-defined]

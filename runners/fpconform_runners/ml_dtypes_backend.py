@@ -75,3 +75,7 @@ def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
 
 
 backend.profile = "ml_dtypes"  # type: ignore[attr-defined]
+backend.tools = {  # type: ignore[attr-defined]
+    "ml_dtypes": ml_dtypes.__version__,
+    "numpy": np.__version__,
+}

@@ -163,3 +163,4 @@ backend.note = (
     "This checks the compiler, not the silicon: MLIR's lowering ran on the CPU, "
     "with fpconform's model in place of each AMD instruction."
 )
+backend.tools = toolchain.versions()

@@ -17,3 +17,4 @@ backend: Any = apfloat_lowering()
 backend.profile = "mlir"
 backend.baseline = baseline_path("mlir-apfloat")
 backend.routes = {FOLD_ROUTE: mlir_fold.backend}
+backend.tools = toolchain.versions()

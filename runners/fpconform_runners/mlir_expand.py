@@ -13,3 +13,4 @@ backend: Any = _LOWERINGS["main"]
 backend.profile = "mlir"
 backend.baseline = baseline_path("mlir-expand")
 backend.routes = {"vector": _LOWERINGS["vector"], FOLD_ROUTE: mlir_fold.backend}
+backend.tools = toolchain.versions()

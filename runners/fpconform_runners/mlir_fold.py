@@ -17,3 +17,4 @@ def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
 
 backend.profile = "mlir"  # type: ignore[attr-defined]
 backend.baseline = baseline_path("mlir-fold")  # type: ignore[attr-defined]
+backend.tools = toolchain.versions()  # type: ignore[attr-defined]

@@ -6,7 +6,7 @@ import numpy as np
 
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import full_case
-from fpconform_runners.common.extras import needs_extra
+from fpconform_runners.common.extras import needs_extra, versions
 from fpconform_runners.libraries.torch import call_for
 
 with needs_extra("torch"):
@@ -21,3 +21,4 @@ def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
 
 backend.profile = "torch"  # type: ignore[attr-defined]
 backend.baseline = baseline_path("torch")  # type: ignore[attr-defined]
+backend.tools = versions("torch")  # type: ignore[attr-defined]

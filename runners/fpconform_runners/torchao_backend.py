@@ -7,7 +7,7 @@ import numpy as np
 
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import full_case
-from fpconform_runners.common.extras import needs_extra
+from fpconform_runners.common.extras import needs_extra, versions
 from fpconform_runners.libraries.torchao import call_for
 
 # On import it warns of each GPU extension that it cannot load, once in every worker.
@@ -29,3 +29,4 @@ def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
 
 backend.profile = "torchao"  # type: ignore[attr-defined]
 backend.baseline = baseline_path("torchao")  # type: ignore[attr-defined]
+backend.tools = versions("torchao", "torch")  # type: ignore[attr-defined]

@@ -13,10 +13,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 _NARROW_TYPE = re.compile(r"\bf\d+E\d+M\d+[A-Z0-9]*\b")
+_INVALID_IR = re.compile(r"error: '[\w.]+' op ")
 # What the tools say of a valid conversion that a pipeline cannot lower, and the reason to give.
 _PIPELINE_LIMITS = {
     r"error: failed to legalize operation '([^']+)'": "the pipeline cannot lower {}",
-    r"error: ('[\w.]+' op .*)": "the pipeline makes invalid IR: {}",
     r"error: Dialect `\w+' not found for custom op '([^']+)'": "the pipeline does not lower {}",
     r"LLVM Translation failed for operation: (\S+)": "the pipeline does not lower {}",
 }
@@ -107,7 +107,12 @@ class Llvm:
 
 
 def pipeline_limit(errors: str) -> str | None:
-    """Why a conversion is unsupported, if a tool's messages show a limit of the pipeline."""
+    """Why a conversion is unsupported, if a tool's messages show a limit of the pipeline.
+
+    A pass whose output fails the verifier has a fault, whatever the later tools say.
+    """
+    if _INVALID_IR.search(errors):
+        return None
     for pattern, reason in _PIPELINE_LIMITS.items():
         if found := re.search(pattern, errors):
             return reason.format(found[1])

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 _DIAGNOSTIC = re.compile(r"(?:error|fatal|LLVM ERROR)\s*: (.*)|(Assertion .*)")
+# Baselines record the message, so it must not change with a temporary folder or a line number.
+_PLACE = re.compile(r"\S+:\d+:\d+: (error: )?| ?loc\([^()]*\)|/\S*/fpconform-\w+/")
 _LONGEST_REASON = 160
 
 
@@ -25,7 +27,8 @@ class CompilerError(Exception):
     def __str__(self) -> str:
         outcome = f"crashed ({signal.strsignal(-self.status)})" if self.crashed else "failed"
         if found := _DIAGNOSTIC.search(self.stderr):
-            return f"{self.tool} {outcome}: {(found[1] or found[2] or '')[:_LONGEST_REASON]}"
+            message = _PLACE.sub("", found[1] or found[2] or "")
+            return f"{self.tool} {outcome}: {message[:_LONGEST_REASON]}"
         if self.crashed:
             return f"{self.tool} {outcome}"
         return f"{self.tool} failed with status {self.status}"
@@ -38,5 +41,6 @@ def run_compiler(command: Sequence[str], source: str = "") -> bytes:
     done = subprocess.run(command, input=source.encode(), capture_output=True, env=environment)
     if done.returncode:
         stderr = done.stderr.decode(errors="replace")
-        raise CompilerError(Path(command[0]).name, done.returncode, stderr)
+        tool = re.sub(r"-\d+$", "", Path(command[0]).name)  # Debian also calls it mlir-opt-22.
+        raise CompilerError(tool, done.returncode, stderr)
     return done.stdout

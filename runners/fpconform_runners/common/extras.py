@@ -1,7 +1,8 @@
-"""Says which of fpconform's extras installs a missing library."""
+"""The optional libraries: which of fpconform's extras installs one, and its version."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import PackageNotFoundError, version
 
 
 def how_to_get(extra: str) -> str:
@@ -15,3 +16,15 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ImportError(f"{error}: {how_to_get(extra)}") from None
+
+
+def versions(*distributions: str) -> dict[str, str]:
+    """A backend's `tools`. The first is the library under test."""
+    return {name: _version(name) for name in distributions}
+
+
+def _version(distribution: str) -> str:
+    try:
+        return version(distribution)
+    except PackageNotFoundError:  # A build tree on PYTHONPATH.
+        return "unknown"

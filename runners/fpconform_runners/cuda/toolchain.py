@@ -3,6 +3,7 @@
 import ctypes
 import hashlib
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -57,6 +58,25 @@ def device_compiler(capability: int) -> list[str]:
     architecture = f"-gencode=arch=compute_{target},code=sm_{target}"
     # nvcc looks in lib64/, which the wheels lack.
     return [nvcc, architecture, "-x=cu", "-Xcompiler=-fPIC", f"-L{toolkit() / 'lib'}"]
+
+
+def headers_version() -> str:
+    header = toolkit() / "include" / "cuda_runtime_api.h"
+    text = header.read_text(errors="replace") if header.is_file() else ""
+    found = re.search(r"#define CUDART_VERSION +(\d+)", text)
+    return dotted(int(found[1])) if found else "unknown"
+
+
+def dotted(version: int) -> str:
+    """CUDA numbers its version 12.8 as 12080."""
+    return f"{version // 1000}.{version % 1000 // 10}"
+
+
+def compiler_version(compiler: Sequence[str]) -> dict[str, str]:
+    """The compiler's name and version, for a backend's `tools`."""
+    printed = run_compiler([compiler[0], "--version"]).decode(errors="replace")
+    found = re.search(r"\d+\.\d+\.\d+", printed)
+    return {Path(compiler[0]).name: found[0] if found else "unknown"}
 
 
 def load(compiler: Sequence[str], source: str) -> ctypes.CDLL:

@@ -5,7 +5,6 @@ the target type. A NaN has no literal: a case with one that does not fold is dec
 """
 
 import re
-from contextlib import suppress
 from functools import lru_cache
 from math import isnan
 from typing import NamedTuple
@@ -56,25 +55,44 @@ def convert(case: Case, x: Bits) -> Bits:
 
 @lru_cache(maxsize=1)
 def _remembered(case: Case) -> dict[int, int]:
+    """The case's answers so far. It is declined here, before any of its inputs is seen."""
     require_constant(case)
+    toolchain.optimize(arith_kernel(case), ())  # Declines the types that this mlir-opt lacks.
+    probes = _nan_probes(case.src)
+    values = _values(case.src, probes[_is_specified(case, probes)])
+    nans = [code for code, value in values.items() if isnan(value)]
+    if len(_fold(case.src, case.dst, nans)) < len(nans):
+        raise NotImplementedError("MLIR leaves a NaN unfolded, and a NaN has no literal")
     return {}
+
+
+def _nan_probes(source: str) -> Bits:
+    """Every code of a narrow format. Of a wide one, its least and greatest NaN of each sign."""
+    if source not in WIDE:
+        return np.arange(1 << width(source), dtype=storage(source))
+    infinity, sign = int(WIDE[source](np.inf).view(storage(source))), 1 << (width(source) - 1)
+    return np.array([infinity + 1, sign - 1, sign + infinity + 1, 2 * sign - 1], storage(source))
+
+
+def _is_specified(case: Case, x: Bits) -> Bits:
+    try:
+        want = fpconform.expected(case.op, case.src, case.dst, x, profile=case.profile)
+    except fpconform.InputError:  # A profile from a file cannot be found by its name.
+        return np.ones(len(x), np.bool_)
+    specified: Bits = want.match != fpconform.Match.UNSPECIFIED
+    return specified
 
 
 def _answer(case: Case, x: Bits) -> dict[int, int]:
     # A value that the target cannot hold, such as a negative one for E8M0, may abort the parser.
-    skipped = np.zeros(len(x), np.bool_)
-    with suppress(fpconform.InputError):  # A profile from a file cannot be found by its name.
-        want = fpconform.expected(case.op, case.src, case.dst, x, profile=case.profile)
-        skipped = want.match == fpconform.Match.UNSPECIFIED
-    answers = dict.fromkeys(x[skipped].tolist(), 0)
+    specified = _is_specified(case, x)
+    answers = dict.fromkeys(x[~specified].tolist(), 0)
 
-    values = _values(case.src, x[~skipped])
-    nans = [code for code, value in values.items() if isnan(value)]
-    answers |= _fold(case.src, case.dst, nans)  # First, so as to decline cheaply.
-    if any(code not in answers for code in nans):
-        raise NotImplementedError("MLIR leaves a NaN unfolded, and a NaN has no literal")
-    answers |= _fold(case.src, case.dst, [code for code in values if code not in answers])
+    values = _values(case.src, x[specified])
+    answers |= _fold(case.src, case.dst, list(values))
     rest = [code for code in values if code not in answers]
+    if any(isnan(values[code]) for code in rest):
+        raise RuntimeError("MLIR folds some NaNs of this case, but not all")
     parsed = _parse(case.dst, [values[code] for code in rest])
     return answers | dict(zip(rest, parsed, strict=True))
 

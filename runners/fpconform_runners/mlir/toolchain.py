@@ -4,6 +4,7 @@ Each step is cached, so kernels that lower to the same text are compiled once.
 """
 
 import ctypes
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -33,6 +34,13 @@ def llvm() -> Llvm:
         raise ImportError(f"{error}: {_HOW_TO_GET}") from None
     _linker()
     return found
+
+
+@cache
+def versions() -> dict[str, str]:
+    """The `tools` of a backend that runs this installation."""
+    found = re.search(r"LLVM version (\S+)", llvm().opt("--version").stdout)
+    return {"LLVM": found[1] if found else "unknown"}
 
 
 @cache

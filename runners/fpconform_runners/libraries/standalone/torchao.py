@@ -65,7 +65,7 @@ def nvfp4_quantize(
     own_scale, elements = nvfp4_encode(x, tensor_scale, wide)
     # The mask is for a NaN's sign. Zeros are zeros under any scale.
     if ((own_scale & 0x7F != scale) & x.any(axis=1)).any():
-        raise NotImplementedError("torchao takes no scale, and chooses another than the one given")
+        raise ValueError("torchao takes no scale, and chooses another than the one given")
     return elements
 
 

@@ -20,6 +20,8 @@ from fpconform_runners.mlir.amdgpu.intrinsics import Bits, Hardware, IntrinsicMo
 
 _PREFIX = "llvm.amdgcn.cvt."
 _DECLARATION = re.compile(rf"^declare (.+) @{_PREFIX}([\w.]+)\((.*)\).*$", re.MULTILINE)
+_FUNCTION_BODY = re.compile(r"^define .*?^}", re.MULTILINE | re.DOTALL)
+_BRANCH = re.compile(r"^ +(?:br|switch) ", re.MULTILINE)
 _ATTRIBUTES = re.compile(r" (immarg|noundef|range\(.*?\))")
 _TYPE_BITS = {"i1": 32, "i16": 16, "half": 16, "bfloat": 16, "i32": 32, "float": 32}
 _MOST_RUNS = 16
@@ -93,7 +95,7 @@ class _Tape:
         """Ask the model if the operands have changed. Returns whether they had."""
         _, _, calls, capacity = self.header
         if calls != capacity:
-            raise NotImplementedError(f"the lowering calls {self.stub.name} in a branch or loop")
+            raise RuntimeError(f"{self.stub.name} was called {calls} times, not {capacity}")
         if self.answered is not None and np.array_equal(self.answered, self.records):
             return False
         self.answered = self.records.copy()
@@ -114,10 +116,19 @@ class _Tape:
         return True
 
 
+def _require_straight_line(llvm_ir: str) -> None:
+    """Decline a kernel whose data could decide how often an intrinsic is called."""
+    for body in _FUNCTION_BODY.findall(llvm_ir):
+        _, *after_entry_block = _BRANCH.split(body, maxsplit=1)
+        if any(f"@{_PREFIX}" in text for text in after_entry_block):
+            raise NotImplementedError("the lowering calls an instruction in a branch or loop")
+
+
 class Program:
     """A kernel's LLVM IR, compiled for the host."""
 
     def __init__(self, llvm_ir: str, hardware: Hardware) -> None:
+        _require_straight_line(llvm_ir)
         self.models: dict[Stub, IntrinsicModel] = {}
         for result, name, listed in _DECLARATION.findall(llvm_ir):
             model = find_model(_PREFIX + name, hardware)

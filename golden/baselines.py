@@ -1,0 +1,145 @@
+"""Remakes the built-in baselines on the real tools, and the table of faults in docs/findings.md.
+
+`python golden/baselines.py [NAME...]` remakes those named, or all. Reasons and links are kept, so
+with the same tools nothing changes. A new fault needs its reason written into the file.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import fpconform
+from fpconform.backends.finding import load_backend
+from fpconform.baseline.entries import Baseline, Key
+from fpconform.baseline.reading import read_baselines
+from fpconform.baseline.writing import baseline_text
+from fpconform.harness.known import Known
+from fpconform_runners.baselines import baseline_path
+
+FINDINGS = Path(__file__).parents[1] / "docs" / "findings.md"
+TABLE_START, TABLE_END = "<!-- faults: from `make baselines` -->", "<!-- end of faults -->"
+LIT = "mlir-lit"
+
+_SUITES: list[dict[str, Any]] = [{"suite": name} for name in ("smoke", "edges", "exhaustive")]
+_INTO_E8M0 = {"op": ["truncf", "convert"], "dst": "f8E8M0FNU", "rounding": "all"}
+_SWEEP_INTO_FP4 = {"op": "truncf", "src": "f32", "dst": "f4E2M1FN", "sweep": True}
+
+RUNS: dict[str, list[dict[str, Any]]] = {
+    "mlir-expand": [*_SUITES, _SWEEP_INTO_FP4],
+    "mlir-apfloat": _SUITES,
+    "mlir-fold": _SUITES,
+    "mlir-amdgpu": _SUITES,
+    "iree": _SUITES,
+    "onnx": [*_SUITES, _INTO_E8M0],
+    "onnxruntime": [*_SUITES, _INTO_E8M0],
+    "torch": _SUITES,
+    "torchao": _SUITES,
+    "jax": _SUITES,
+    "gfloat": [*_SUITES, {"suite": "p3109"}],
+    "cuda-host": [*_SUITES, {"op": "truncf", "rounding": "all"}],
+}
+"""The checks that each baseline records. `cuda` has none, since what it supports is the GPU's."""
+
+NAMES = [*RUNS, LIT]
+
+
+def remake_backend(name: str, old: Baseline, folder: Path) -> Baseline:
+    path = folder / "baseline.toml"
+    path.write_text(baseline_text(Baseline(old.known)), encoding="utf-8")
+    # The function runs in this process, so the suites share the kernels that it compiles.
+    backend: Any = load_backend(name)
+    failed: set[Key] = set()
+    for options in RUNS[name]:
+        for case in fpconform.check_backend(backend, write_baseline=path, **options).cases:
+            if case["status"] in ("fail", "error"):
+                failed.add(Key(case["id"], case["route"], case["coverage"]))
+    written = read_baselines([path])
+    if unrecorded := failed - written.known.keys():
+        sys.exit(f"{name}: no baseline can accept {' '.join(min(unrecorded))}")
+    known = {key: _in_version(written.known[key], old.known.get(key), backend) for key in failed}
+    return Baseline(known, written.supported)
+
+
+def remake_lit(old: Baseline, folder: Path) -> Baseline:
+    """The AMD tests that fail. The other lit tests take their entries from a backend's baseline."""
+    generate = [sys.executable, "-m", "fpconform", "generate", "--emit", "mlir", "-j", "1"]
+    subprocess.run([*generate, "-o", folder / "out"], check=True, stdout=subprocess.DEVNULL)
+    results = folder / "results.json"
+    lit = [Path(sys.executable).with_name("lit"), "-j", "1", "-o", results]
+    subprocess.run([*lit, folder / "out/mlir/amdgpu"], check=False, stdout=subprocess.DEVNULL)
+
+    backend, known = load_backend("mlir-amdgpu"), {}
+    for test in json.loads(results.read_bytes())["tests"]:
+        if test["code"] == "FAIL":
+            key = Key(test["name"].removeprefix("fpconform :: ").removesuffix(".mlir"), "lit", "lit")
+            entry = old.known.get(key, Known("not explained yet", error=True))
+            known[key] = _in_version(entry, old.known.get(key), backend)
+    return Baseline(known)
+
+
+def _in_version(entry: Known, earlier: Known | None, backend: Any) -> Known:
+    """Only the tool under test has the fault, and in each of its builds, such as 2.13.0+cpu."""
+    tool, version = next(iter(backend.tools.items()))
+    versions = {*(earlier.versions if earlier else ()), f"{tool} {version.partition('+')[0]}"}
+    return replace(entry, versions=tuple(sorted(versions)))
+
+
+def remake(name: str) -> set[str]:
+    """Rewrite one baseline. Returns the reasons that it did not have before."""
+    path, started = baseline_path(name), time.monotonic()
+    old = read_baselines([path])
+    with tempfile.TemporaryDirectory() as text:
+        folder = Path(text)
+        new = remake_lit(old, folder) if name == LIT else remake_backend(name, old, folder)
+    path.write_text(baseline_text(new), encoding="utf-8")
+    print(f"{name}: {len(new.known):,} entries, {time.monotonic() - started:.0f} s", flush=True)
+    return {each.reason for key, each in new.known.items() if key not in old.known}
+
+
+def fault_table() -> str:
+    """One row for each fault. Baselines that give one reason for one version share a row."""
+    backends: dict[Known, list[str]] = defaultdict(list)
+    cases: dict[Known, set[str]] = defaultdict(set)
+    for name in NAMES:
+        for key, entry in read_baselines([baseline_path(name)]).known.items():
+            fault = Known(entry.reason, versions=entry.versions, link=entry.link)
+            cases[fault].add(key.case)
+            if name not in backends[fault]:
+                backends[fault].append(name)
+    lines = ["| Baseline | Fault | Versions | Cases | Link |", "|---|---|---|---|---|"]
+    for fault, names in backends.items():
+        cells = [
+            ", ".join(f"`{name}`" for name in names),
+            fault.reason,
+            ", ".join(fault.versions),
+            f"{len(cases[fault]):,}",
+            f"<{fault.link}>" if fault.link else "",
+        ]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def findings_page() -> str:
+    """The page, with a current table between its markers."""
+    before, rest = FINDINGS.read_text(encoding="utf-8").split(TABLE_START)
+    _, after = rest.split(TABLE_END)
+    return f"{before}{TABLE_START}\n{fault_table()}\n{TABLE_END}{after}"
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(NAMES):
+        sys.exit(f"no baseline is called {min(unknown)}; choose from {', '.join(NAMES)}")
+    unexplained = [f"{name}: {reason}" for name in names or NAMES for reason in remake(name)]
+    FINDINGS.write_text(findings_page(), encoding="utf-8")
+    if unexplained:
+        sys.exit("\n  ".join(["Give these new entries their reasons:", *sorted(unexplained)]))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
