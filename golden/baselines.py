@@ -71,13 +71,14 @@ def remake_lit(old: Baseline, folder: Path) -> Baseline:
     generate = [sys.executable, "-m", "fpconform", "generate", "--emit", "mlir", "-j", "1"]
     subprocess.run([*generate, "-o", folder / "out"], check=True, stdout=subprocess.DEVNULL)
     results = folder / "results.json"
-    lit = [Path(sys.executable).with_name("lit"), "-j", "1", "-o", results]
+    lit = [str(Path(sys.executable).with_name("lit")), "-j", "1", "-o", str(results)]
     subprocess.run([*lit, folder / "out/mlir/amdgpu"], check=False, stdout=subprocess.DEVNULL)
 
     backend, known = load_backend("mlir-amdgpu"), {}
     for test in json.loads(results.read_bytes())["tests"]:
         if test["code"] == "FAIL":
-            key = Key(test["name"].removeprefix("fpconform :: ").removesuffix(".mlir"), "lit", "lit")
+            path = test["name"].removeprefix("fpconform :: ").removesuffix(".mlir")
+            key = Key(path, route="lit", coverage="lit")
             entry = old.known.get(key, Known("not explained yet", error=True))
             known[key] = _in_version(entry, old.known.get(key), backend)
     return Baseline(known)

@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from fpconform.backends.calling import ask_support
 from fpconform.backends.finding import routes
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.check.compare import run_table
@@ -17,7 +18,9 @@ from fpconform.check.results import Report
 from fpconform.harness.errors import InputError
 from fpconform.reproduce.program import reproducer
 from fpconform.vectors.coverage import Coverage
-from support import LLVM_BIN, ROOT, fpconform, llvm_library, llvm_tool, refusal, run, tool
+from fpconform_runners.cuda import toolchain
+from runners.available import require
+from support import LLVM_BIN, ROOT, fpconform, llvm_library, llvm_tool, refusal, run, slow, tool
 from zoo import FAULTS
 
 FP4 = ("truncf", "f32", "f4E2M1FN", "mlir")
@@ -31,7 +34,8 @@ def table(*names, coverage=Coverage.SMOKE):
 
 
 def checked(backend, case_table, route="main"):
-    result = run_table(routes(backend)[route], case_table, route)
+    function = routes(backend)[route]
+    result = run_table(function, case_table, route, ask_support(function, case_table.case))
     assert result.failures
     return Report(backend, [result]), result
 
@@ -117,17 +121,17 @@ def test_a_fault_that_needs_the_neighbouring_row(tmp_path):
     ("backend", "route", "names"),
     [
         ("ml_dtypes", "main", (*E4M3, "ocp-sat")),
-        ("torch", "main", (*E4M3, "ocp")),
-        ("torch", "main", ("truncf", "f32", "f8E8M0FNU", "torch")),
-        ("gfloat", "main", (*E4M3, "torch")),
-        ("jax", "main", (*E4M3, "ocp-sat")),
-        ("jax", "constant", (*E4M3, "ocp-sat")),
-        ("onnx", "main", (*E4M3, "torch")),
-        ("onnxruntime", "main", (*E4M3, "torch")),
+        slow("torch", "main", (*E4M3, "ocp")),
+        slow("torch", "main", ("truncf", "f32", "f8E8M0FNU", "torch")),
+        slow("gfloat", "main", (*E4M3, "torch")),
+        slow("jax", "main", (*E4M3, "ocp-sat")),
+        slow("jax", "constant", (*E4M3, "ocp-sat")),
+        slow("onnx", "main", (*E4M3, "torch")),
+        slow("onnxruntime", "main", (*E4M3, "torch")),
     ],
 )
 def test_libraries_are_called_directly(backend, route, names):
-    pytest.importorskip(backend)
+    require(backend)
     report, result = checked(backend, table(*names, coverage=Coverage.EDGES), route)
     failure = result.failures[0]
     text = reproducer(report, result, failure)
@@ -141,16 +145,16 @@ def test_libraries_are_called_directly(backend, route, names):
     [
         ("mlir-expand", "main", FP4),
         ("mlir-expand", "vector", FP4),
-        ("mlir-apfloat", "main", (*E4M3, "ocp-sat")),
-        ("mlir-apfloat", "main", ("scaling_truncf", "f16", "f4E2M1FN", "ocp")),
+        slow("mlir-apfloat", "main", (*E4M3, "ocp-sat")),
+        slow("mlir-apfloat", "main", ("scaling_truncf", "f16", "f4E2M1FN", "ocp")),
         ("mlir-fold", "main", FP4),
-        ("iree", "main", (*E4M3, "ocp-sat")),
+        slow("iree", "main", (*E4M3, "ocp-sat")),
     ],
 )
 def test_mlir_run_lines(backend, route, names, tmp_path):
-    llvm_tool("mlir-opt")
-    if backend == "iree":
-        pytest.importorskip("iree.compiler")
+    require(backend)
+    if backend in ("mlir-expand", "mlir-apfloat"):
+        llvm_tool("mlir-runner")
     case_table = misanswered(table(*names)) if backend == "mlir-fold" else table(*names)
     report, result = checked(backend, case_table, route)
     failure = result.failures[0]
@@ -167,15 +171,15 @@ def test_mlir_run_lines(backend, route, names, tmp_path):
         "ml_dtypes scaling_truncf f16 f4E2M1FN",
         "gfloat mx.scale.floor f32 f8E4M3FN",
         "gfloat truncf f32 binary8p3se",
-        "torchao mx.scale.rceil f32 f6E2M3FN",
-        "torchao mx.dequantize f4E2M1FN f32",
-        "torchao nvfp4.scale f32 f4E2M1FN",
-        "torchao nvfp4.dequantize f4E2M1FN bf16",
+        slow("torchao mx.scale.rceil f32 f6E2M3FN"),
+        slow("torchao mx.dequantize f4E2M1FN f32"),
+        slow("torchao nvfp4.scale f32 f4E2M1FN"),
+        slow("torchao nvfp4.dequantize f4E2M1FN bf16"),
     ],
 )
 def test_scales_and_blocks_give_the_backends_own_answer(call):
     backend, *names = call.split()
-    pytest.importorskip(backend)
+    require(backend)
     report, result = checked(backend, misanswered(table(*names)))
     failure = result.failures[len(result.failures) // 2]
     assert f"got {failure.got}, expected" in python_fails(reproducer(report, result, failure))
@@ -213,12 +217,10 @@ def test_a_shared_library(bug, tmp_path):
     run("./a.out")
 
 
+@pytest.mark.slow
 def test_cuda_headers(tmp_path):
-    toolchain = pytest.importorskip("fpconform_runners.cuda_toolchain")
-    try:
-        home = toolchain.toolkit()
-    except ImportError as error:
-        pytest.skip(str(error))
+    require("cuda-host")
+    home = toolchain.toolkit()
     report, result = checked("ml_dtypes", table(*E4M3, "ocp-sat"))
     report, result = replace(report, backend="cuda-host"), replace(result, profile="cuda")
     for profile, status in (("cuda", 1), ("cuda-sat", 0)):

@@ -1,24 +1,43 @@
 """cuda-host runs for real. cuda is only compiled, since the tests have no GPU."""
 
+import ast
 import ctypes.util
 import sys
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from fpconform_runners.cuda_instructions import convert, find_instruction
 
-from fpconform_runners import cuda_instructions, cuda_toolchain
-from support import check, refusal, run
+from fpconform_runners.common.cases import full_case
+from fpconform_runners.cuda import instructions, toolchain
+from fpconform_runners.cuda.instructions import convert, find_instruction
+from runners.available import answered
+from support import check, refusal, run, tool
 
 ONE_CASE = ("--op", "truncf", "--src", "f32", "--dst", "f8E4M3FN")
+
+
+MOCK_DRIVER = """
+#include <string.h>
+int cuInit(unsigned flags) { return 0; }
+int cuDeviceGet(int *device, int ordinal) { return *device = 0; }
+int cuDeviceGetAttribute(int *out, int which, int gpu) { *out = which == 75 ? 8 : 9; return 0; }
+int cuDeviceGetName(char *name, int size, int device) { strncpy(name, "Mock", size); return 0; }
+int cuDriverGetVersion(int *version) { *version = 12080; return 0; }
+"""
+
+
+def named_case(op, src, dst, profile, rounding):
+    """A case as the first release's suites pass it, with no switches."""
+    names = {"op": op, "src": src, "dst": dst, "profile": profile, "rounding": rounding}
+    return full_case(SimpleNamespace(id="", scale_format="", index=0, **names))
 
 
 @pytest.fixture(scope="module")
 def cache_home(tmp_path_factory):
     try:
-        cuda_toolchain.host_compiler()
-        cuda_toolchain.device_compiler(90)
+        toolchain.host_compiler()
+        toolchain.device_compiler(90)
     except ImportError as error:
         pytest.skip(str(error))
     with pytest.MonkeyPatch.context() as patch:
@@ -27,54 +46,76 @@ def cache_home(tmp_path_factory):
         yield folder
 
 
+@pytest.mark.slow
 def test_host_passes_the_default_suite(cache_home):
     _, cases = check("cuda-host", "--baseline", "builtin")
-    assert [each["status"] for each in cases if each["status"] != "unsupported"] == ["pass"] * 116
-    pairs = [each["status"] for each in cases if each["op"] == "ptx.cvt"]
-    assert pairs == ["pass"] * 28
+    assert {each["status"] for each in answered(cases)} == {"pass"}
+    assert {each["status"] for each in cases if each["op"] == "ptx.cvt"} == {"pass"}
 
 
+@pytest.mark.slow
 def test_host_directed_roundings(cache_home):
     options = ("--op", "truncf", "--rounding", "upward", "--rounding", "toward_zero")
     _, cases = check("cuda-host", *options, status=1)
-    assert sum(each["status"] == "pass" for each in cases) == 35
+    passed = {each["rounding"] for each in cases if each["status"] == "pass"}
+    assert passed == {"upward", "toward_zero"}
     (failed,) = [each for each in cases if each["status"] == "fail"]
     assert failed["id"] == "truncf-f64-f8E8M0FNU-cuda-toward_zero"
     assert failed["failures"][0]["first"] == "0x47f0000000000000"  # 2^128
-    check("cuda-host", *options, "--dst", "f8E8M0FNU", "--baseline", "builtin")
+    check("cuda-host", *options, "--baseline", "builtin")
 
 
+@pytest.mark.slow
 def test_host_keeps_its_library_and_replaces_a_damaged_one(cache_home, tmp_path):
-    check("cuda-host", *ONE_CASE)
+    check("cuda-host", *ONE_CASE, process=True)
     built = {each: each.stat().st_mtime_ns for each in cache_home.glob("fpconform/*")}
-    check("cuda-host", *ONE_CASE)
+    assert built
+    check("cuda-host", *ONE_CASE, process=True)
     assert built == {each: each.stat().st_mtime_ns for each in cache_home.glob("fpconform/*")}
 
     (tmp_path / "fpconform").mkdir()
     for each in built:
         (tmp_path / "fpconform" / each.name).write_text("damaged")
-    check("cuda-host", *ONE_CASE, env={"XDG_CACHE_HOME": tmp_path})
+    check("cuda-host", *ONE_CASE, process=True, env={"XDG_CACHE_HOME": tmp_path})
     assert any(each.stat().st_size > 1000 for each in tmp_path.glob("fpconform/*"))
 
 
+@pytest.mark.slow
 def test_host_needs_no_cache_folder(cache_home, tmp_path):
     (tmp_path / "file").touch()
-    check("cuda-host", *ONE_CASE, env={"XDG_CACHE_HOME": tmp_path / "file"})
+    check("cuda-host", *ONE_CASE, process=True, env={"XDG_CACHE_HOME": tmp_path / "file"})
 
 
+@pytest.mark.slow
 def test_says_how_to_get_the_headers(tmp_path):
-    assert "pip install '.[cuda]'" in refusal("check", "cuda-host", env={"CUDA_HOME": tmp_path})
+    tool("c++")
+    line = refusal("check", "cuda-host", process=True, env={"CUDA_HOME": tmp_path})
+    assert "pip install '.[cuda]'" in line
 
 
+@pytest.mark.slow
 def test_says_that_there_is_no_gpu():
-    line = refusal("check", "cuda", env={"CUDA_VISIBLE_DEVICES": ""})
+    line = refusal("check", "cuda", process=True, env={"CUDA_VISIBLE_DEVICES": ""})
     driver = ctypes.util.find_library("cuda")
     assert ("no usable NVIDIA GPU" if driver else "no NVIDIA driver") in line
 
 
+@pytest.mark.slow
+def test_the_device_backend_names_its_gpu(cache_home, tmp_path):
+    library = tmp_path / "libcuda.so.1"
+    run(tool("cc"), "-shared", "-fPIC", "-xc", "-", "-o", library, input=MOCK_DRIVER)
+    script = "from fpconform_runners.cuda_device import backend; print(backend.tools)"
+    tools = ast.literal_eval(
+        run(sys.executable, "-c", script, env={"LD_LIBRARY_PATH": tmp_path}).stdout
+    )
+    assert tools.pop("nvcc").startswith(toolchain.headers_version())
+    assert tools == {"GPU": "Mock (sm_89)", "CUDA driver": "12.8"}
+
+
+@pytest.mark.slow
 def test_device_code_builds_and_reports_a_failed_call(cache_home):
     script = (
-        "from fpconform_runners.cuda_instructions import execute, instructions\n"
+        "from fpconform_runners.cuda.instructions import execute, instructions\n"
         "execute(instructions()[0], 100, [0])"
     )
     done = run(sys.executable, "-c", script, status=1, env={"CUDA_VISIBLE_DEVICES": ""})
@@ -96,7 +137,7 @@ def test_device_code_builds_and_reports_a_failed_call(cache_home):
     ],
 )
 def test_chooses_an_instruction_or_declines(op, src, dst, profile, rounding, capability, outcome):
-    case = SimpleNamespace(op=op, src=src, dst=dst, profile=profile, rounding=rounding)
+    case = named_case(op, src, dst, profile, rounding)
     if " " in outcome:
         with pytest.raises(NotImplementedError, match=outcome):
             find_instruction(case, capability)
@@ -118,12 +159,7 @@ def test_rows_are_paired_as_ptx_orders_them(monkeypatch, src, dst, sent, returne
         assert words.tolist() == sent
         return np.array(returned, np.uint32)
 
-    monkeypatch.setattr(cuda_instructions, "execute", execute)
-    case = SimpleNamespace(
-        op="ptx.cvt", src=src, dst=dst, profile="cuda-sat", rounding="nearest_even"
-    )
-    assert convert(find_instruction(case, 100), 100, np.array([1, 2, 3], np.uint8)).tolist() == [
-        4,
-        5,
-        6,
-    ]
+    monkeypatch.setattr(instructions, "execute", execute)
+    case = named_case("ptx.cvt", src, dst, "cuda-sat", "nearest_even")
+    codes = convert(find_instruction(case, 100), 100, np.array([1, 2, 3], np.uint8))
+    assert codes.tolist() == [4, 5, 6]

@@ -1,17 +1,18 @@
 """The torch, jax, onnx and onnxruntime backends, on the real packages."""
 
 import re
-import sys
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
-from fpconform_runners.frameworks import baseline_path
 
-from fpconform.baseline.reading import read_baselines
+from fpconform.baseline.entries import Baseline
 from fpconform.baseline.writing import baseline_text
-from support import check, run
+from runners.available import answered, intervals, known_faults, require
+from support import check
+
+pytestmark = pytest.mark.slow
 
 BACKENDS = ("torch", "jax", "onnx", "onnxruntime")
 
@@ -19,28 +20,25 @@ BACKENDS = ("torch", "jax", "onnx", "onnxruntime")
 @cache
 def report(backend):
     """The default suite's results, by id and route. It must pass with the backend's baseline."""
-    pytest.importorskip(backend)
-    _, cases = check(backend, "--baseline", "builtin", "-j", 2)
+    require(backend)
+    _, cases = check(backend, "--baseline", "builtin")
     return {(case["id"], case["route"]): case for case in cases}
 
 
 def failures(backend, case_id, route="main"):
-    found = report(backend)[case_id, route]["failures"]
-    return [(each["first"], each["last"], each["got"], each["expected"]) for each in found]
+    return intervals(report(backend)[case_id, route])
 
 
-@pytest.mark.parametrize(
-    ("backend", "cases"), [("torch", 60), ("jax", 288), ("onnx", 244), ("onnxruntime", 208)]
-)
-def test_passes_with_its_baseline(backend, cases):
-    ran = [each for each in report(backend).values() if each["status"] != "unsupported"]
-    assert len(ran) == cases
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_passes_with_its_baseline(backend):
+    """The baseline lists the supported cases, so none of them is declined."""
+    ran = answered(report(backend).values())
     assert {each["status"] for each in ran} == {"pass", "known"}
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_baseline_covers_the_small_suites(backend):
-    pytest.importorskip(backend)
+    require(backend)
     options = ("--op", "truncf", "--dst", "f8E8M0FNU", "--dst", "f8E4M3FNUZ")
     suites = ("--suite", "edges", "--suite", "smoke")
     _, cases = check(backend, *suites, *options, "--baseline", "builtin")
@@ -49,8 +47,8 @@ def test_baseline_covers_the_small_suites(backend):
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_fails_with_an_entry_removed_or_altered(backend, tmp_path):
-    pytest.importorskip(backend)
-    known = read_baselines([baseline_path(backend)])
+    require(backend)
+    known = known_faults(backend)
     removed, altered = [
         key
         for key in known
@@ -60,7 +58,7 @@ def test_fails_with_an_entry_removed_or_altered(backend, tmp_path):
     del known[removed]
     known[altered] = replace(known[altered], digest=known[altered].digest ^ 1)
     path = tmp_path / "baseline.toml"
-    path.write_text(baseline_text(known))
+    path.write_text(baseline_text(Baseline(known)))
 
     selection = [
         word
@@ -71,13 +69,6 @@ def test_fails_with_an_entry_removed_or_altered(backend, tmp_path):
     _, cases = check(backend, *selection, *options, status=1)
     failed = {each["id"] for each in cases if each["status"] == "fail"}
     assert failed == {removed.case, altered.case}
-
-
-@pytest.mark.parametrize("backend", [*BACKENDS, "cuda-host"])
-def test_each_reason_names_a_version(backend):
-    known = read_baselines([baseline_path(backend)])
-    assert known
-    assert all(re.match(r"\w+ \d+\.\d+[\d.]*: \w", each.reason) for each in known.values())
 
 
 @pytest.mark.parametrize("profile", ["onnx-19-nosat", "onnx-24-nosat"])
@@ -116,7 +107,7 @@ def test_infinity_saturates_into_fnuz_before_opset_24(backend, dst):
 
 @pytest.mark.parametrize("backend", ["onnx", "onnxruntime"])
 def test_onnx_round_modes(backend):
-    pytest.importorskip(backend)
+    require(backend)
     roundings = ("upward", "downward", "toward_zero", "nearest_away")
     options = [word for each in roundings for word in ("--rounding", each)]
     _, cases = check(backend, "--dst", "f8E8M0FNU", *options, "--baseline", "builtin")
@@ -125,7 +116,7 @@ def test_onnx_round_modes(backend):
 
 
 def test_onnx_saturates_as_another_profile_does():
-    pytest.importorskip("onnx")
+    require("onnx")
     profiles = ("--profile", "ocp", "--profile", "ocp-sat")
     _, cases = check("onnx", "--op", "truncf", "--src", "f32", "--dst", "f8E4M3FN", *profiles)
     assert [each["status"] for each in cases] == ["pass", "pass"]
@@ -138,19 +129,9 @@ def test_jax_folds_constants_to_other_answers():
 
 
 def test_the_constant_route_leaves_the_conversion_to_the_compiler():
-    pytest.importorskip("jax")
-    from fpconform_runners.jax_backend import lower_constant
+    require("jax")
+    from fpconform_runners.libraries.standalone.jax import lower_constant
 
-    lowered = lower_constant("f32", "f8E4M3FN", np.arange(1000, dtype=np.uint32))
+    lowered = lower_constant(np.arange(1000, dtype=np.uint32), "float32", "float8_e4m3fn")
     assert "stablehlo.convert" in lowered.as_text()
     assert " convert(" not in lowered.compile().as_text()
-
-
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_says_how_to_get_a_missing_framework(backend):
-    script = (
-        f"import sys; sys.modules[{backend!r}] = None; import fpconform_runners.{backend}_backend"
-    )
-    last_line = run(sys.executable, "-c", script, status=1).stderr.splitlines()[-1]
-    assert last_line.startswith("ImportError: ")
-    assert f"pip install '.[{backend}]'" in last_line

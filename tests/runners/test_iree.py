@@ -2,23 +2,21 @@
 
 import numpy as np
 import pytest
-from fpconform_runners.frameworks import baseline_path
 
-from fpconform.baseline.entries import Key
-from fpconform.baseline.reading import read_baselines
+from fpconform.baseline.entries import Baseline, Key
 from fpconform.baseline.writing import baseline_text
 from fpconform.catalog.registry import find_case
+from runners.available import intervals, known_faults, require
 from support import check
 
-pytest.importorskip("iree.compiler")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("backend")]
 
 WIDEN = ["--suite", "smoke", "--op", "extf", "--src", "f8E4M3FN", "--dst", "f32"]
 
 
-def faults(case):
-    return [
-        (each["first"], each["last"], each["got"], each["expected"]) for each in case["failures"]
-    ]
+@pytest.fixture
+def backend():
+    return require("iree")
 
 
 def test_finds_its_faults_and_passes_with_its_baseline():
@@ -29,15 +27,15 @@ def test_finds_its_faults_and_passes_with_its_baseline():
     _, cases = check("iree", *formats, *options)
     found = {(each["src"], each["dst"]): each for each in cases}
     assert found["f4E2M1FN", "f32"]["status"] == "pass"
-    assert faults(found["f8E4M3FN", "f32"]) == [("0xff", "0xff", "0xc3f00000", "0x7fc00000")]
-    assert ("0x3c700000", "0x3c7fffff", "0x00", "0x08") in faults(found["f32", "f8E4M3FN"])
-    assert ("0x3f400000", "0x3f7fffff", "0x0", "0x2") in faults(found["f32", "f4E2M1FN"])
+    assert intervals(found["f8E4M3FN", "f32"]) == [("0xff", "0xff", "0xc3f00000", "0x7fc00000")]
+    assert ("0x3c700000", "0x3c7fffff", "0x00", "0x08") in intervals(found["f32", "f8E4M3FN"])
+    assert ("0x3f400000", "0x3f7fffff", "0x0", "0x2") in intervals(found["f32", "f4E2M1FN"])
 
 
 def test_fails_without_its_entry(tmp_path):
-    known = read_baselines([baseline_path("iree")])
+    known = known_faults("iree")
     del known[Key("extf-f8E4M3FN-f32-mlir-nearest_even", "main", "smoke")]
-    (tmp_path / "known.toml").write_text(baseline_text(known))
+    (tmp_path / "known.toml").write_text(baseline_text(Baseline(known)))
     _, (case,) = check("iree", *WIDEN, "--baseline", tmp_path / "known.toml", status=1)
     assert (case["status"], case["wrong"]) == ("fail", 1)
 
@@ -46,8 +44,6 @@ def test_fails_without_its_entry(tmp_path):
     ("source", "reason"),
     [("f6E2M3FN", "IREE cannot lower arith.extf"), ("binary8p4se", "MLIR has no type")],
 )
-def test_declines_with_the_reason(source, reason):
-    from fpconform_runners.iree_backend import backend
-
+def test_declines_with_the_reason(backend, source, reason):
     with pytest.raises(NotImplementedError, match=reason):
         backend(find_case("extf", source, "f32").names, np.zeros(1, np.uint8))

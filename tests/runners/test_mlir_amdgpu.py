@@ -6,25 +6,28 @@ from math import prod
 
 import numpy as np
 import pytest
-from fpconform_runners.mlir_lanes import arrange
 
 from fpconform import InputError, kernels
 from fpconform.families.amd.operations import AMDGPU
+from fpconform_runners.mlir.amdgpu.intrinsics import Hardware
+from fpconform_runners.mlir.amdgpu.tape import Program
+from fpconform_runners.mlir.lanes import arrange
+from runners.available import require
 from support import LLVM_BIN, fpconform, llvm_tool, refusal
-
-TOOLS = ("mlir-opt", "mlir-translate", "llc")
 
 
 @pytest.fixture
 def check(tmp_path):
     """Run `fpconform check mlir-amdgpu`, and return the report's entries."""
-    for name in TOOLS:
-        llvm_tool(name)
+    require("mlir-amdgpu")
 
     def run(arguments, status, llvm=LLVM_BIN):
         report = tmp_path / "report.json"
         command = ["check", "mlir-amdgpu", *arguments.split(), "--json", report]
-        fpconform(*command, status=status, env={"FPCONFORM_LLVM_BIN": llvm})
+        # A process keeps the first LLVM that it finds.
+        fpconform(
+            *command, status=status, process=llvm != LLVM_BIN, env={"FPCONFORM_LLVM_BIN": llvm}
+        )
         return json.loads(report.read_text())["cases"]
 
     return run
@@ -52,12 +55,14 @@ def statuses(entries):
     return {entry["route"]: entry["status"] for entry in entries}
 
 
+@pytest.mark.slow
 def test_saturating_truncf_passes_in_every_shape(check):
     entries = check("--op truncf --src f32 --dst f8E4M3FNUZ --profile gfx942-saturate", 0)
     passed = {entry["route"] for entry in entries if entry["status"] == "pass"}
     assert passed == {"main", "scalar", "odd", "long", "2d"}
 
 
+@pytest.mark.slow
 def test_each_operation_passes(check, tmp_path):
     cases = [
         ("extf", "f8E5M2FNUZ", "f16", "gfx942"),
@@ -90,6 +95,7 @@ def test_each_operation_passes(check, tmp_path):
     assert [(each["op"], each["status"]) for each in entries] == [(c[0], "pass") for c in cases]
 
 
+@pytest.mark.slow
 def test_finds_the_faults_with_broadcast_scales(check):
     entries = check("--suite smoke --op scaling_extf --src f8E4M3FN --dst f32 --profile gfx950", 3)
     assert statuses(entries) == {
@@ -118,6 +124,7 @@ def test_finds_that_f64_is_rounded_twice(check):
     ]
 
 
+@pytest.mark.slow
 def test_finds_the_wrong_scale_sel_of_the_matrix_operation(check):
     entries = check(
         "--op amdgpu.scaled_ext_packed8 --src f4E2M1FN --dst f32 --profile gfx1250 "
@@ -135,6 +142,30 @@ def test_what_the_lowering_leaves_alone_is_unsupported(check):
     assert "leaves this arith.extf alone" in entry["reason"]
 
 
+def test_an_operation_that_fails_its_verifier_is_an_error(check):
+    selection = "--suite edges --op scaling_extf --src e2m3 --dst f32 --profile gfx950 --route main"
+    for entry in check(selection, 3):
+        assert entry["status"] == "error"
+        assert "mlir-opt failed: 'amdgpu.scaled_ext_packed' op operand #0" in entry["error"]
+
+
+def test_an_instruction_in_a_branch_is_declined_before_any_data():
+    llvm_ir = """
+define float @convert(i32 %x) {
+  %zero = icmp eq i32 %x, 0
+  br i1 %zero, label %widen, label %skip
+widen:
+  %y = call float @llvm.amdgcn.cvt.f32.fp8(i32 %x, i32 0)
+  ret float %y
+skip:
+  ret float 0.0
+}
+declare float @llvm.amdgcn.cvt.f32.fp8(i32, i32 immarg)
+"""
+    with pytest.raises(NotImplementedError, match="in a branch or loop"):
+        Program(llvm_ir, Hardware("gfx942", fp16_ovfl=False))
+
+
 SATURATING = "--op truncf --src f32 --dst f8E4M3FNUZ --profile gfx942-saturate"
 PLANTED = {
     "index": (
@@ -146,6 +177,7 @@ PLANTED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", PLANTED)
 def test_catches_a_planted_fault(check, faulty_llvm, fault):
     script, selection = PLANTED[fault]
@@ -153,6 +185,7 @@ def test_catches_a_planted_fault(check, faulty_llvm, fault):
     assert entry["status"] == "fail"
 
 
+@pytest.mark.slow
 def test_a_reserved_selector_is_never_right_by_luck(check, faulty_llvm):
     llvm = faulty_llvm(r"/call .*cvt\.scale\.pk8/s/i32 [0-9]+\)/i32 12)/")
     selection = "--suite smoke --op amdgpu.scaled_ext_packed8 --src f4E2M1FN --dst f32"
@@ -160,8 +193,9 @@ def test_a_reserved_selector_is_never_right_by_luck(check, faulty_llvm):
         assert entry["wrong"] == entry["checked"] > 0
 
 
+@pytest.mark.slow
 def test_says_how_to_get_llvm(tmp_path):
-    line = refusal("check", "mlir-amdgpu", env={"FPCONFORM_LLVM_BIN": tmp_path})
+    line = refusal("check", "mlir-amdgpu", process=True, env={"FPCONFORM_LLVM_BIN": tmp_path})
     assert "cannot find mlir-opt" in line
     assert "mlir-22-tools" in line
 
@@ -193,6 +227,7 @@ def test_kernels_refuses_bad_input():
         kernels.pipeline("gfx9")
 
 
+@pytest.mark.slow
 def test_its_baseline_accepts_each_kind_of_fault(check):
     routes = ["main", "shape-cast", "broadcast-2-to-2x2"]
     cases = check(

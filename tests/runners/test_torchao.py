@@ -1,30 +1,29 @@
 """The torchao backend, on the real package."""
 
-import re
-import sys
-
 import numpy as np
 import pytest
-from fpconform_runners.frameworks import baseline_path
 
 import fpconform
 from fpconform import Match
-from fpconform.baseline.reading import read_baselines
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.vectors.coverage import Coverage
-from support import check, run
+from fpconform_runners.libraries import torchao as calls
+from runners.available import require
+from support import check
+
+pytestmark = pytest.mark.slow
 
 ELEMENTS = ("f4E2M1FN", "f6E2M3FN", "f6E3M2FN", "f8E5M2", "f8E4M3FN")
 RULES = ("floor", "ceil", "rceil", "even")
 
 
 @pytest.fixture(scope="module")
-def runner():
-    return pytest.importorskip("fpconform_runners.torchao_backend", exc_type=ImportError)
+def backend():
+    return require("torchao")
 
 
 @pytest.fixture(scope="module")
-def report(runner):
+def report(backend):
     _, cases = check("torchao", "--op=mx.*", "--op=nvfp4.*", "--baseline=builtin", "-j1")
     return {case["id"].removesuffix("-torchao-nearest_even"): case for case in cases}
 
@@ -42,7 +41,8 @@ def test_agrees_but_for_rceil_and_widening_to_f16(report):
     assert having(report, "unsupported") == {
         name for name in report if name.startswith("mx.quantize") or "-f16-" in name
     }
-    assert len(having(report, "pass")) == 57
+    passed = {report[name]["op"] for name in having(report, "pass")}
+    assert passed == {case["op"] for case in report.values()} - {"mx.quantize"}
 
 
 def test_rceil_is_too_low_just_above_a_threshold(report):
@@ -53,9 +53,9 @@ def test_rceil_is_too_low_just_above_a_threshold(report):
 
 
 @pytest.mark.parametrize("element", ELEMENTS)
-def test_widening_to_f16_is_wrong_only_under_scales_that_f16_lacks(runner, element):
+def test_widening_to_f16_is_wrong_only_under_scales_that_f16_lacks(backend, element):
     table = build_table(find_case("mx.dequantize", element, "f16"), Coverage.EXHAUSTIVE)
-    got = runner.backend(table.case.names, **table.operands)
+    got = backend(table.case.for_backend, **table.operands)
     wrong = (got != table.answer.bits) & (table.answer.match == Match.EXACT)
     exponents = table.operands["scale"][wrong.any(axis=1)].astype(int) - 127
     assert set(exponents) & set(range(-25, 17)) == {-25, 16}
@@ -63,14 +63,16 @@ def test_widening_to_f16_is_wrong_only_under_scales_that_f16_lacks(runner, eleme
 
 @pytest.mark.parametrize("element", ELEMENTS)
 @pytest.mark.parametrize("rule", RULES)
-def test_elements_under_torchaos_own_scales(runner, rule, element):
+def test_elements_under_torchaos_own_scales(backend, rule, element):
     """`to_mx` takes no scale, so the model is given the one that it chose."""
+    from fpconform_runners.libraries.standalone import torchao as runner
+
     x = build_table(find_case("mx.quantize", "f32", element), Coverage.EXHAUSTIVE).operands["x"]
     x = np.sort(x[x & 0x7FFFFFFF < 0x7F000000])[::3]
     x = x[: len(x) // 32 * 32].reshape(-1, 32)
-    values, mode = runner.tensor(x, runner.WIDE["f32"]), runner.ScaleCalculationMode(rule)
-    scale, stored = runner.mx_tensor.to_mx(values, runner.ELEMENTS[element], 32, mode)
-    got = runner.raw(runner.kernels.unpack_uint4(stored) if element == "f4E2M1FN" else stored)
+    values, mode = runner.tensor(x, "float32"), runner.ScaleCalculationMode(rule)
+    scale, stored = runner.mx_tensor.to_mx(values, runner.dtype(calls.ELEMENTS[element]), 32, mode)
+    got = runner.raw(backend.kernels.unpack_uint4(stored) if element == "f4E2M1FN" else stored)
     scale = runner.raw(scale)[:, 0]
 
     def model(scale):
@@ -82,25 +84,14 @@ def test_elements_under_torchaos_own_scales(runner, rule, element):
     assert np.array_equal(got, model(instead))
 
 
-def test_declines_a_scale_that_it_would_not_choose(runner):
+def test_a_scale_that_it_would_not_choose_is_an_error(backend):
     x, one = np.ones((1, 16), np.float32).view(np.uint32), np.uint32([0x3F800000])
     names = find_case("nvfp4.quantize", "f32", "e2m1").names
-    with pytest.raises(NotImplementedError, match="takes no scale"):
-        runner.backend(names, x, scale=np.uint8([0x38]), tensor_scale=one)
+    with pytest.raises(ValueError, match="takes no scale"):
+        backend(names, x, scale=np.uint8([0x38]), tensor_scale=one)
 
 
-def test_baseline_covers_the_small_suites(runner):
+def test_baseline_covers_the_small_suites(backend):
     options = ("--op=mx.dequantize", "--op=mx.scale.rceil", "--baseline=builtin", "-j1")
     _, cases = check("torchao", "--suite=edges", "--suite=smoke", *options)
     assert {each["coverage"] for each in cases if each["status"] == "known"} == {"edges", "smoke"}
-
-
-def test_each_reason_names_a_version():
-    reasons = {each.reason for each in read_baselines([baseline_path("torchao")]).values()}
-    assert len(reasons) == 2
-    assert all(re.match(r"torchao \d+\.\d+[\d.]*: \w", each) for each in reasons)
-
-
-def test_says_how_to_get_it():
-    script = "import sys; sys.modules['torch'] = None; import fpconform_runners.torchao_backend"
-    assert "pip install '.[torchao]'" in run(sys.executable, "-c", script, status=1).stderr

@@ -11,6 +11,7 @@ from fpconform.check.terminal import expected_text, failure_lines, title
 from fpconform.harness.arrays import hex_code
 from fpconform.harness.errors import InputError, look_up
 from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.harness.running import SEED_IGNORED
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
 from fpconform.reproduce.calls import Calls, calls_for
@@ -29,6 +30,10 @@ def reproducer(
     `language` is `python`, `mlir` or `c`, and by default follows the backend. Raises `InputError`,
     with the reason, where there is no such program.
     """
+    if failure.cause == SEED_IGNORED:
+        raise InputError(
+            f"cannot reproduce it: {SEED_IGNORED}, but each answer alone is an allowed one"
+        )
     case, note = _find_case(report, result)
     calls = calls_for(case, result, failure)
     wrong = wrong_answer(case, result.route, failure, calls)

@@ -66,6 +66,7 @@ def convert(instruction: Instruction, capability: int, x: NDArray[Any]) -> NDArr
     """One code for each of `x`. Even rows go through the low half, odd rows the high one."""
     pairs = np.resize(x, ((len(x) + 1) // 2, 2)).astype(np.uint32, copy=False)
     low, high = pairs[:, :1], pairs[:, 1:]
+    operands: NDArray[Any]
     if instruction.source_width == 32:
         operands = np.hstack([high, low])
     else:

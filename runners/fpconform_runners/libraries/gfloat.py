@@ -38,8 +38,8 @@ ROUNDINGS = {
 
 def call_for(case: Case) -> LibraryCall:
     if case.op == "mx.scale.floor":
-        arguments = {"source": FORMATS[case.src], "element": FORMATS[case.dst]}
-        return LibraryCall(f"{STANDALONE}.gfloat", "block_scale", arguments)
+        formats = {"source": FORMATS[case.src], "element": FORMATS[case.dst]}
+        return LibraryCall(f"{STANDALONE}.gfloat", "block_scale", formats)
     require_cast("gfloat", case, FORMATS)
     require_rounding("gfloat", case, ROUNDINGS)
     if _saturates_and_keeps_infinity(case):

@@ -53,7 +53,7 @@ def convert(case: Case, x: Bits) -> Bits:
     return np.array([answers[code] for code in codes], storage(case.dst))
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=128)
 def _remembered(case: Case) -> dict[int, int]:
     """The case's answers so far. It is declined here, before any of its inputs is seen."""
     require_constant(case)
