@@ -1,6 +1,7 @@
 """What the messages of LLVM's tools say of a pipeline."""
 
 from pathlib import Path
+
 import pytest
 
 from fpconform.mlir.llvm import Llvm, pipeline_limit

@@ -122,6 +122,11 @@ def test_not_folding_fails(tmp_path):
         ),
         slow(
             "apfloat",
+            "--op extf --src f8E5M2 --dst f64",
+            ["FAIL: fpconform :: execute/", "cast incompatible"],
+        ),
+        slow(
+            "apfloat",
             "--op truncf --src f32 --dst f8E5M2 --rounding toward_zero",
             ["got 0x01, expected 0x00"],  # The attribute is ignored.
         ),
@@ -136,7 +141,6 @@ def test_faults_of_llvm_22_are_shown(tmp_path, pipeline, selection, faults):
     ("pipeline", "selection", "reason"),
     [
         ("expand", WIDEN_FP8, "the pipeline does not lower arith.extf"),
-        slow("apfloat", "--op extf --src f8E5M2 --dst f64", "the pipeline makes invalid IR"),
         slow(
             "apfloat", "--op extf --src binary8p4se --dst f32", "MLIR has no type for binary8p4se"
         ),
@@ -181,11 +185,11 @@ def test_operations_that_mlir_lacks_leave_no_suite(tmp_path):
 @pytest.mark.parametrize("program", [None, "lit-22"])
 def test_only_the_tests_that_ran_count_as_checked(tmp_path, program):
     program = program and tool(program)
-    suite = generate(tmp_path, f"{WIDEN_FP4} --dst f64")
+    suite = generate(tmp_path, f"{WIDEN_FP4} --src f8E5M2", "expand")
     assert "Why tests are unsupported" in lit(suite / "execute", program=program)
-    output = lit(suite, "--filter", "execute.*-f64-", status=1, program=program)
+    output = lit(suite, "--filter", "execute.*-f8E5M2-", status=1, program=program)
     assert "nothing was checked" in output
-    (path,) = suite.glob("execute/*-f64-*")
+    (path,) = suite.glob("execute/*-f8E5M2-*")
     assert "nothing was checked" in lit(path, status=1, program=program)
 
 
