@@ -54,6 +54,7 @@ def install_and_use(requirement, source, folder):
         "manifest.json",
         "mlir",
         "pytest",
+        "test_options",
         "vectors",
     }
     run(site / "bin/fpconform", "check", "ml_dtypes", "--suite", "smoke", **options)

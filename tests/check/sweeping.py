@@ -41,7 +41,7 @@ def faulty_f16(case, x):
 def gated(case, x):
     """Logs each part that it starts. From the 20th it waits, with a child, for the file `go`."""
     folder, start = Path(os.environ["GATE"]), int(x[0])
-    if start % 2**26 == 0:
+    if start % 2**26 == 0 and len(x) > 1:  # Each part first asks with one row of zeros.
         with (folder / "parts").open("a") as log:
             print(start >> 26, file=log)
         if start >> 26 >= 20 and not (folder / "go").exists():

@@ -175,7 +175,7 @@ def test_ctrl_c_stops_every_child_and_the_sweep_resumes(tmp_path, whole):
     assert "another backend" in refusal(*arguments, "--profile=ocp-sat")
 
     (tmp_path / "go").touch()
-    fpconform(*arguments, env={"GATE": tmp_path}, status=1)
+    fpconform(*arguments, env={"GATE": tmp_path}, status=1, process=True)
     assert json.loads(report.read_text())["cases"] == whole
     assert (tmp_path / "parts").read_text().split() == [*map(str, [*range(21), *range(20, 64)])]
 

@@ -8,7 +8,6 @@ import pytest
 from fpconform.catalog.case_ids import case_of
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table
-from fpconform.check.compare import judge
 from fpconform.check.json_report import json_text, read_report
 from fpconform.check.results import Report, Shard, Status
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
@@ -16,6 +15,7 @@ from fpconform.report.html.check import check_html
 from fpconform.vectors.coverage import Coverage
 from report.planted import CELLS, MARKUP, scrambled
 from support import fpconform, sample, tool
+from support.judging import judge
 
 pytestmark = pytest.mark.slow
 playwright = pytest.importorskip("playwright.sync_api")
@@ -232,7 +232,7 @@ def test_only_a_clean_run_gets_the_verdict_of_a_pass(pages, visit, statuses, cha
 def test_a_backend_that_is_wrong_everywhere_gets_a_bounded_page(pages, visit):
     case = case_of("scaling_truncf-f16-f8E4M3FN-ocp-nearest_even", Definitions())
     table = build_table(case, Coverage.EXHAUSTIVE)
-    result = judge(table, scrambled(case.names, **table.operands), "main")
+    result = judge(table, scrambled(case.names, **table.operands))
     assert len(json_text(Report("mine", [result]))) < 1 << 20
     results = [replace(result, route=f"route{number}") for number in range(2000)]
     results.append(replace(result, dst="binary8p3se", status=Status.KNOWN))

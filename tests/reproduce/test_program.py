@@ -123,11 +123,11 @@ def test_a_fault_that_needs_the_neighbouring_row(tmp_path):
         ("ml_dtypes", "main", (*E4M3, "ocp-sat")),
         slow("torch", "main", (*E4M3, "ocp")),
         slow("torch", "main", ("truncf", "f32", "f8E8M0FNU", "torch")),
-        slow("gfloat", "main", (*E4M3, "torch")),
+        slow("gfloat", "main", ("truncf", "f32", "f8E8M0FNU", "gfloat")),
         slow("jax", "main", (*E4M3, "ocp-sat")),
         slow("jax", "constant", (*E4M3, "ocp-sat")),
-        slow("onnx", "main", (*E4M3, "torch")),
-        slow("onnxruntime", "main", (*E4M3, "torch")),
+        slow("onnx", "main", ("truncf", "f32", "f8E4M3FNUZ", "onnx-19")),
+        slow("onnxruntime", "main", ("truncf", "f32", "f8E5M2", "onnx-24-nosat")),
     ],
 )
 def test_libraries_are_called_directly(backend, route, names):
@@ -225,7 +225,7 @@ def test_cuda_headers(tmp_path):
     report, result = replace(report, backend="cuda-host"), replace(result, profile="cuda")
     for profile, status in (("cuda", 1), ("cuda-sat", 0)):
         text = reproducer(report, replace(result, profile=profile), result.failures[0])
-        command = text.splitlines()[0].partition("To run: ")[2]
+        command = re.search("To run: (.*)", text)[1]
         done = shell(text, tmp_path, command, "reproduce.c", CUDA_HOME=home)
         assert (done.returncode, done.stderr) == (status, "")
 

@@ -72,7 +72,7 @@ def test_elements_under_torchaos_own_scales(backend, rule, element):
     x = x[: len(x) // 32 * 32].reshape(-1, 32)
     values, mode = runner.tensor(x, "float32"), runner.ScaleCalculationMode(rule)
     scale, stored = runner.mx_tensor.to_mx(values, runner.dtype(calls.ELEMENTS[element]), 32, mode)
-    got = runner.raw(backend.kernels.unpack_uint4(stored) if element == "f4E2M1FN" else stored)
+    got = runner.raw(runner.kernels.unpack_uint4(stored) if element == "f4E2M1FN" else stored)
     scale = runner.raw(scale)[:, 0]
 
     def model(scale):

@@ -149,6 +149,13 @@ def clamp_starts_too_late(bug, x):
     return cast(np.where(over, np.copysign(448, f32(x)), f32(x)), E4M3)
 
 
+@fault("Overflow", TO_E4M3, "overflow policy: saturates, in one band only")
+def the_nan_code_is_clamped(bug, x):
+    """As in onnxruntime: what rounds to 480, where the NaN is, gives 448."""
+    band = (np.abs(f32(x)) >= 480) & (np.abs(f32(x)) < 496) & bug
+    return cast(np.where(band, np.copysign(448, f32(x)), f32(x)), E4M3)
+
+
 @fault("Overflow", TO_E5M2, "overflow tested before rounding")
 def range_check_comes_first(bug, x):
     over = np.abs(f32(x)) > 57344 if bug else np.abs(f32(x)) >= 61440

@@ -109,7 +109,7 @@ def _unexplained(causes: dict[str, Mask], seen: Evidence) -> Mask:
 
 def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:
     nans = seen.case.layout.result_format.nans
-    both_nan = nans.holds(seen.got) & nans.holds(seen.right.bits)
+    other_nan = seen.wrong & nans.holds(seen.got) & nans.holds(seen.right.bits)
     trials = []
     for hypothesis in hypotheses:
         predicted = hypothesis.predict(seen)
@@ -122,7 +122,7 @@ def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:
         else:
             claimed &= seen.converted
             if not hypothesis.tells_nans_apart:
-                claimed &= ~both_nan
+                claimed &= ~other_nan
         missed = rejects(predicted, seen.got, nans)
         trials.append(_Trial(hypothesis, claimed & ~missed & seen.wrong, claimed & missed))
     return trials

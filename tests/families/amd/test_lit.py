@@ -107,7 +107,7 @@ def test_the_builtin_baseline_makes_them_expected(tmp_path):
     # As if the compiler were mended: the test now asks for what it emits.
     name = "matrix/4bit-block32-lane16-byte0"
     path = suite / f"amdgpu/{name}.mlir"
-    assert "// Known fault: MLIR 22.1.8 gives scale_sel 4" in path.read_text()
+    assert "// Known fault: scaled_ext_packed_matrix gives another scale_sel" in path.read_text()
     path.write_text(path.read_text().replace("}}[1]", "}}[4]").replace("sel:1", "sel:4"))
     assert lit(suite, [name], status=1)[0] == {name: "XPASS"}
 

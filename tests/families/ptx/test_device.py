@@ -203,7 +203,8 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
 @pytest.mark.slow
 def test_the_harness_reads_partly_used_words(suite, nvcc):
     (suite / "pairs.c").write_text(PAIRS)
-    objects = built(suite, nvcc, "sm_100a")[0].glob("objects/*.o")
+    everything = built(suite, nvcc, "sm_100a")[0].glob("objects/*.o")
+    objects = [path for path in everything if not path.name.startswith("backend-")]
     run(tool("cc"), suite / "pairs.c", *objects, "-lm", "-o", suite / "pairs")
     for dst, used in (("f4E2M1FN", 0xFF), ("f6E2M3FN", 0x3F3F)):
         for flip in (0, *(1 << bit for bit in range(17)), 1 << 30):

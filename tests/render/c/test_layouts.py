@@ -117,9 +117,10 @@ def write_answers(path, table, output):
         np.zeros((waves, 0), np.uint8) if column is None else column.reshape(waves, -1).view("u1")
         for column in columns
     ]
-    head = [layout.wave, waves, layout.operands["x"].per_row, layout.output.per_row]
+    records = np.pad(np.hstack(parts), [(0, 1), (0, 0)])  # One more, for the call of zeros.
+    head = [layout.wave, len(records), layout.operands["x"].per_row, layout.output.per_row]
     head += [part.shape[1] for part in parts]
-    path.write_bytes(np.array(head, np.uint32).tobytes() + np.hstack(parts).tobytes())
+    path.write_bytes(np.array(head, np.uint32).tobytes() + records.tobytes())
 
 
 def build_harness(folder, tables):

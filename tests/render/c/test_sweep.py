@@ -175,6 +175,6 @@ def test_every_f32(tmp_path):
     output = make(suite, "sweep", "BACKEND=quick.c", "CFLAGS=-O3", status=2).stdout
     wrong, nans = 0x3E800001, 2 * 0x7FFFFF
     assert totals(output) == (0, 1, 0, 0, (1 << 32) - nans, wrong, nans)
-    assert output.splitlines()[1:-1] == [
+    assert [line for line in output.splitlines() if line.startswith(" ")] == [
         f"  x in 0x80000000..0xbe800000 ({wrong} tested): got 0x0, expected 0x8"
     ]

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 
-from fpconform_runners import cuda_instructions
+from fpconform_runners.cuda import instructions
 from naive import ptx as naive_ptx
 
 WORDS = ctypes.POINTER(ctypes.c_uint32)
@@ -20,11 +20,11 @@ def kernel(name, rows, x, out):
 
 library = ctypes.CDLL(os.environ["MOCK_LIBRARY"])
 ctypes.c_void_p.in_dll(library, "mock_kernel").value = ctypes.cast(kernel, ctypes.c_void_p).value
-cuda_instructions.library = lambda capability: library
+instructions.library = lambda capability: library
 
 
 def runner(case, x):
-    return cuda_instructions.answer(case, 100, x)
+    return instructions.answer(case, 100, x)
 
 
 def backend(case, x):
