@@ -3,22 +3,33 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 # Further extras for the tests, each after a comma.
 EXTRAS ?=
+TOOLCHAINS = .toolchains
 PYTEST = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test test-slow test-all lint golden baselines docs benchmark
+.PHONY: demo test test-slow test-all toolchains test-toolchains lint golden baselines docs benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/fpconform generate -o out
 	$(BIN)/pytest -q -n auto out/pytest
 
 test: $(VENV)/installed-test$(EXTRAS)
-	$(PYTEST) -m "not slow"
+	$(PYTEST) -m "not slow and not toolchains"
 
 test-slow: $(VENV)/installed-test$(EXTRAS)
-	$(PYTEST) -m slow
+	$(PYTEST) -m "slow and not toolchains"
 
 test-all: $(VENV)/installed-test$(EXTRAS)
-	$(PYTEST)
+	$(PYTEST) -m "not toolchains"
+
+# Their versions move, so this unpacks the newest each time.
+toolchains:
+	.ci/toolchains $(TOOLCHAINS)
+
+test-toolchains: $(VENV)/installed-test$(EXTRAS) | $(TOOLCHAINS)/llvm
+	CI=true $(PYTEST) -m toolchains
+
+$(TOOLCHAINS)/llvm:
+	.ci/toolchains $(TOOLCHAINS)
 
 lint: $(VENV)/installed-test$(EXTRAS)
 	$(BIN)/ruff check .
@@ -33,7 +44,7 @@ docs: $(VENV)/installed
 	$(BIN)/python docs/option_tables.py
 
 # Needs LLVM 22 and every backend's extra but a GPU. NAMES may choose some of the baselines.
-baselines: $(VENV)/installed-test$(EXTRAS)
+baselines: $(VENV)/installed-test$(EXTRAS) | $(TOOLCHAINS)/llvm
 	$(BIN)/python golden/baselines.py $(NAMES)
 
 benchmark: $(VENV)/installed-test$(EXTRAS)

@@ -5,12 +5,15 @@ with the same tools nothing changes. A new fault needs its reason written into t
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +25,20 @@ from fpconform.baseline.writing import baseline_text
 from fpconform.harness.known import Known
 from fpconform_runners.baselines import baseline_path
 
-FINDINGS = Path(__file__).parents[1] / "docs" / "findings.md"
+ROOT = Path(__file__).resolve().parents[1]
+FINDINGS = ROOT / "docs" / "findings.md"
 TABLE_START, TABLE_END = "<!-- faults: from `make baselines` -->", "<!-- end of faults -->"
 LIT = "mlir-lit"
 
+LLVMS = {
+    "LLVM < 23": os.environ.get("FPCONFORM_LLVM_BIN", "/usr/lib/llvm-22/bin"),
+    "LLVM >= 23": str(ROOT / ".toolchains/llvm/bin"),
+}
+"""The installation that stands for each range of versions, for the baselines named `mlir-*`."""
+
 _SUITES: list[dict[str, Any]] = [{"suite": name} for name in ("smoke", "edges", "exhaustive")]
 _INTO_E8M0 = {"op": ["truncf", "convert"], "dst": "f8E8M0FNU", "rounding": "all"}
+_LOWERING_FOLDERS = ("amdgpu", "nvvm")
 _SWEEP_INTO_FP4 = {"op": "truncf", "src": "f32", "dst": "f4E2M1FN", "sweep": True}
 
 RUNS: dict[str, list[dict[str, Any]]] = {
@@ -62,17 +73,18 @@ def remake_backend(name: str, old: Baseline, folder: Path) -> Baseline:
     written = read_baselines([path])
     if unrecorded := failed - written.known.keys():
         sys.exit(f"{name}: no baseline can accept {' '.join(min(unrecorded))}")
-    known = {key: _in_version(written.known[key], old.known.get(key), backend) for key in failed}
+    known = {key: _in_version(written.known[key], backend) for key in failed}
     return Baseline(known, written.supported)
 
 
 def remake_lit(old: Baseline, folder: Path) -> Baseline:
-    """The AMD tests that fail. The other lit tests take their entries from a backend's baseline."""
+    """The tests of a lowering that fail. The other lit tests take their entries from a backend's baseline."""
     generate = [sys.executable, "-m", "fpconform", "generate", "--emit", "mlir", "-j", "1"]
     subprocess.run([*generate, "-o", folder / "out"], check=True, stdout=subprocess.DEVNULL)
     results = folder / "results.json"
     lit = [str(Path(sys.executable).with_name("lit")), "-j", "1", "-o", str(results)]
-    subprocess.run([*lit, folder / "out/mlir/amdgpu"], check=False, stdout=subprocess.DEVNULL)
+    tests = [each for each in (folder / "out/mlir").iterdir() if each.name in _LOWERING_FOLDERS]
+    subprocess.run([*lit, *tests], check=False, stdout=subprocess.DEVNULL)
 
     backend, known = load_backend("mlir-amdgpu"), {}
     for test in json.loads(results.read_bytes())["tests"]:
@@ -80,37 +92,61 @@ def remake_lit(old: Baseline, folder: Path) -> Baseline:
             path = test["name"].removeprefix("fpconform :: ").removesuffix(".mlir")
             key = Key(path, route="lit", coverage="lit")
             entry = old.known.get(key, Known("not explained yet", error=True))
-            known[key] = _in_version(entry, old.known.get(key), backend)
+            known[key] = _in_version(entry, backend)
     return Baseline(known)
 
 
-def _in_version(entry: Known, earlier: Known | None, backend: Any) -> Known:
+def _in_version(entry: Known, backend: Any) -> Known:
     """Only the tool under test has the fault, and in each of its builds, such as 2.13.0+cpu."""
     tool, version = next(iter(backend.tools.items()))
-    versions = {*(earlier.versions if earlier else ()), f"{tool} {version.partition('+')[0]}"}
-    return replace(entry, versions=tuple(sorted(versions)))
+    return replace(entry, versions=(f"{tool} {version.partition('+')[0]}",))
+
+
+def _remake_here(name: str, old: Baseline, llvm: str | None = None) -> Baseline:
+    if llvm:
+        os.environ["FPCONFORM_LLVM_BIN"] = llvm
+    with tempfile.TemporaryDirectory() as text:
+        folder = Path(text)
+        return remake_lit(old, folder) if name == LIT else remake_backend(name, old, folder)
+
+
+def _remake_for_each_llvm(name: str, old: Baseline) -> Baseline:
+    """Each in a process of its own, since a runner keeps the installation that it found."""
+    with ProcessPoolExecutor(len(LLVMS), max_tasks_per_child=1) as pool:
+        running = {
+            condition: pool.submit(_remake_here, name, old.plus(old.only.get(condition, old)), llvm)
+            for condition, llvm in LLVMS.items()
+        }
+    wholes = {condition: each.result() for condition, each in running.items()}
+    common = reduce(Baseline.shared_with, wholes.values())
+    return replace(common, only={key: whole.less(common) for key, whole in wholes.items()})
+
+
+def entries(baseline: Baseline) -> list[tuple[Key, Known]]:
+    """For every version."""
+    return [each for part in (baseline, *baseline.only.values()) for each in part.known.items()]
 
 
 def remake(name: str) -> set[str]:
     """Rewrite one baseline. Returns the reasons that it did not have before."""
     path, started = baseline_path(name), time.monotonic()
     old = read_baselines([path])
-    with tempfile.TemporaryDirectory() as text:
-        folder = Path(text)
-        new = remake_lit(old, folder) if name == LIT else remake_backend(name, old, folder)
+    new = _remake_for_each_llvm(name, old) if name.startswith("mlir-") else _remake_here(name, old)
     path.write_text(baseline_text(new), encoding="utf-8")
-    print(f"{name}: {len(new.known):,} entries, {time.monotonic() - started:.0f} s", flush=True)
-    return {each.reason for key, each in new.known.items() if key not in old.known}
+    print(f"{name}: {len(entries(new)):,} entries, {time.monotonic() - started:.0f} s", flush=True)
+    return {each.reason for _, each in entries(new)} - {each.reason for _, each in entries(old)}
 
 
 def fault_table() -> str:
-    """One row for each fault. Baselines that give one reason for one version share a row."""
+    """One row for each fault. Baselines that give one reason share a row."""
     backends: dict[Known, list[str]] = defaultdict(list)
     cases: dict[Known, set[str]] = defaultdict(set)
+    versions: dict[Known, set[str]] = defaultdict(set)
     for name in NAMES:
-        for key, entry in read_baselines([baseline_path(name)]).known.items():
-            fault = Known(entry.reason, versions=entry.versions, link=entry.link)
+        for key, entry in entries(read_baselines([baseline_path(name)])):
+            fault = Known(entry.reason, link=entry.link)
             cases[fault].add(key.case)
+            versions[fault].update(entry.versions)
             if name not in backends[fault]:
                 backends[fault].append(name)
     lines = ["| Baseline | Fault | Versions | Cases | Link |", "|---|---|---|---|---|"]
@@ -118,7 +154,7 @@ def fault_table() -> str:
         cells = [
             ", ".join(f"`{name}`" for name in names),
             fault.reason,
-            ", ".join(fault.versions),
+            ", ".join(sorted(versions[fault])),
             f"{len(cases[fault]):,}",
             f"<{fault.link}>" if fault.link else "",
         ]

@@ -1,6 +1,6 @@
 """PTX's `cvt` instructions and their CUDA kernels, for backends that run them on a GPU.
 
-They come from the same template as the generated C suite's. See docs/reference/families.md.
+They come from the same template as the generated C suite's. See docs/families/ptx.md.
 """
 
 from fpconform.families.ptx.device import Instruction, instructions, kernels_source

@@ -66,10 +66,7 @@ def pipeline(name: str, *, expand_options: str = "include-f8e8m0=true") -> Pipel
 
     `expand_options` goes to arith-expand in `expand`, and after the AMD lowering.
     """
-    named = {
-        key: Pipeline(each.arguments, ("-convert-vector-to-llvm", *TO_LLVM))
-        for key, each in PIPELINES.items()
-    }
+    named = {key: Pipeline(each.arguments, TO_LLVM) for key, each in PIPELINES.items()}
     chips = {
         each.name: chip_passes(each.chip.name, saturate=each.policy.clamp_truncf)
         for each in CHIP_PROFILES

@@ -40,7 +40,7 @@ def require(backend):
 
 
 def known_faults(backend):
-    return dict(read_baselines([baseline_path(backend)]).known)
+    return dict(read_baselines([baseline_path(backend)]).for_tools({"LLVM": "22"}).known)
 
 
 def answered(cases):

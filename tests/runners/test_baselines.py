@@ -25,18 +25,20 @@ def test_the_script_remakes_every_baseline_that_has_entries():
 @pytest.mark.parametrize("name", SCRIPT["NAMES"])
 def test_each_fault_has_a_reason_and_a_version(name):
     baseline = read_baselines([baseline_path(name)])
-    assert baseline.known
-    for entry in baseline.known.values():
+    entries = SCRIPT["entries"](baseline)
+    assert entries
+    for _, entry in entries:
         assert not re.match("not explained|raised ", entry.reason)
         assert entry.versions
         assert all(re.fullmatch(r"[\w-]+ \d+\.\d+[\d.]*", each) for each in entry.versions)
     assert baseline_text(baseline) == baseline_path(name).read_text(), "run `make baselines`"
     if name != "mlir-lit":
-        wrong = [key for key, entry in baseline.known.items() if entry.wrong]
-        assert all(baseline.supports(key.case, key.route) for key in wrong)
-        assert all(entry.signature for entry in baseline.known.values() if entry.error)
+        for whole in (baseline, *map(baseline.plus, baseline.only.values())):
+            wrong = [key for key, entry in whole.known.items() if entry.wrong]
+            assert all(whole.supports(key.case, key.route) for key in wrong)
+        assert all(entry.signature for _, entry in entries if entry.error)
     if name not in ("mlir-lit", "cuda-host"):
-        assert {key.coverage for key in baseline.known} >= {"exhaustive", "edges", "smoke"}
+        assert {key.coverage for key, _ in entries} >= {"exhaustive", "edges", "smoke"}
 
 
 def test_the_findings_page_has_the_current_faults():

@@ -16,6 +16,7 @@ from support.in_process import run_in_process
 
 ROOT = Path(__file__).parents[2]
 LLVM_BIN = Path(os.environ.get("FPCONFORM_LLVM_BIN", "/usr/lib/llvm-22/bin"))
+TRUNK_BIN = ROOT / ".toolchains/llvm/bin"
 
 
 def run(*command, status=0, env=None, **options):
@@ -71,6 +72,13 @@ def llvm_tool(name):
     if not path.exists():
         pytest.skip(f"{name} is not in {LLVM_BIN}: install LLVM 22 or set FPCONFORM_LLVM_BIN")
     return path
+
+
+def trunk():
+    """The environment for the newest LLVM, in a test marked `toolchains`, or a skip."""
+    if not TRUNK_BIN.is_dir():
+        pytest.skip("run `make toolchains`")
+    return {"FPCONFORM_LLVM_BIN": TRUNK_BIN}
 
 
 def llvm_library(name):

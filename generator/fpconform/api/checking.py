@@ -134,7 +134,8 @@ def check_backend(
 
     with _pool(subject, jobs or 1, scheduler, timeout) as pool:
         about = ask_backend(subject, pool)
-        known = outputs.known_faults([about.baseline] if about.baseline else [])
+        built_in = [about.baseline] if about.baseline else []
+        known = outputs.known_faults(built_in).for_tools(about.build.tools)
         run = Run(check, about, known, record)
         if earlier and earlier.backend:  # Otherwise that run never came to its backend.
             with located(f"cannot resume {outputs.json}"):

@@ -94,8 +94,7 @@ class Outputs:
 
     def _write_baseline(self, report: Report) -> None:
         if self.write_baseline:
-            tools = report.run.tools if report.run else {}
-            faults = record(report.results, self._earlier_faults(), tools)
+            faults = record(report.results, self._earlier_faults(), report.tools)
             save(self.write_baseline, baseline_text(faults))
 
 

@@ -1,10 +1,11 @@
 """What a baseline holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import NamedTuple
 
-from fpconform.harness.known import Known
+from fpconform.harness.known import Known, holds
 
 BUILT_IN = "builtin"
 """The value of --baseline that asks for a backend's own."""
@@ -25,9 +26,59 @@ class Baseline:
     supported: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """For each case, the routes on which the backend has answered it."""
 
+    only: Mapping[str, "Baseline"] = field(default_factory=dict)
+    """Further entries, by the condition on a tool's version under which they apply."""
+
     def supports(self, case: str, route: str) -> bool:
         return route in self.supported.get(case, ())
 
     def of_case(self, case: str) -> "Baseline":
         known = {key: each for key, each in self.known.items() if key.case == case}
-        return Baseline(known, {case: self.supported.get(case, frozenset())})
+        only = {condition: part.of_case(case) for condition, part in self.only.items()}
+        return Baseline(known, {case: self.supported.get(case, frozenset())}, only)
+
+    def for_tools(self, tools: Mapping[str, str]) -> "Baseline":
+        """All that applies to these versions."""
+        parts = [part for condition, part in self.only.items() if holds(condition, tools)]
+        return reduce(Baseline.plus, parts, replace(self, only={}))
+
+    def updated(self, tools: Mapping[str, str], new: "Baseline") -> "Baseline":
+        """With `new` in place of `for_tools(tools)`, and no change for the other conditions."""
+        if not any(holds(condition, tools) for condition in self.only):
+            return replace(new, only=self.only)
+        common = self.shared_with(new)
+        wholes = {
+            condition: new if holds(condition, tools) else self.plus(part)
+            for condition, part in self.only.items()
+        }
+        return replace(common, only={key: whole.less(common) for key, whole in wholes.items()})
+
+    def plus(self, other: "Baseline") -> "Baseline":
+        supported = dict(self.supported)
+        for case, routes in other.supported.items():
+            supported[case] = supported.get(case, frozenset()) | routes
+        return Baseline({**self.known, **other.known}, supported)
+
+    def less(self, other: "Baseline") -> "Baseline":
+        known = {key: each for key, each in self.known.items() if not other._has(key, each)}
+        supported = {
+            case: routes - other.supported.get(case, frozenset())
+            for case, routes in self.supported.items()
+        }
+        return Baseline(known, supported)
+
+    def shared_with(self, other: "Baseline") -> "Baseline":
+        """What both have. An entry gets the versions of both."""
+        known = {
+            key: replace(each, versions=tuple(sorted({*each.versions, *other.known[key].versions})))
+            for key, each in self.known.items()
+            if other._has(key, each)
+        }
+        supported = {
+            case: routes & other.supported.get(case, frozenset())
+            for case, routes in self.supported.items()
+        }
+        return Baseline(known, supported)
+
+    def _has(self, key: Key, entry: Known) -> bool:
+        return key in self.known and replace(self.known[key], versions=entry.versions) == entry

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from fpconform.base.toml_file import known_keys, read_toml, require_schema, text
 from fpconform.baseline.braces import expand
 from fpconform.baseline.entries import BASELINE_SCHEMA, Baseline, Key
 from fpconform.harness.errors import InputError, located
-from fpconform.harness.known import Known
+from fpconform.harness.known import CONDITION, Known
 
 _SIZE_LIMIT = 16 << 20
 _MOST_SUPPORTED = 1 << 18
@@ -22,19 +23,34 @@ _Entry = tuple[Key, Known]
 
 
 def read_baselines(paths: Iterable[str | os.PathLike[str]]) -> Baseline:
-    known: dict[Key, Known] = {}
-    supported: dict[str, frozenset[str]] = {}
+    # By condition. The empty one is for the tables that have none.
+    known: dict[str, dict[Key, Known]] = defaultdict(dict)
+    supported: dict[str, dict[str, frozenset[str]]] = defaultdict(dict)
     for path in paths:
         with located(path):
             tables = _tables(read_toml(path, _SIZE_LIMIT))
-            for name, read in (("known", _read_known), ("fault", _read_fault)):
-                for number, table in enumerate(tables.get(name, []), 1):
-                    with located(f"[[{name}]] number {number}"):
-                        _add_entries(known, read(table))
+            for number, table in enumerate(tables.get("known", []), 1):
+                with located(f"[[known]] number {number}"):
+                    _add_entries(known[""], _read_known(table))
+            for number, table in enumerate(tables.get("fault", []), 1):
+                with located(f"[[fault]] number {number}"):
+                    entries = known_keys(table, ("reason", "versions", "link", "only", "cases"))
+                    _add_entries(known[_condition(entries)], _read_fault(entries))
             for number, table in enumerate(tables.get("supported", []), 1):
                 with located(f"[[supported]] number {number}"):
-                    _add_supported(supported, known_keys(table, ("routes", "cases")))
-    return Baseline(known, supported)
+                    entries = known_keys(table, ("routes", "only", "cases"))
+                    _add_supported(supported[_condition(entries)], entries)
+    conditions = sorted({*known, *supported} - {""})
+    only = {each: Baseline(known[each], supported[each]) for each in conditions}
+    return Baseline(known[""], supported[""], only)
+
+
+def _condition(entries: Mapping[str, Any]) -> str:
+    written = text(entries, "only", "")
+    condition = " ".join(re.sub("<|>=", r" \g<0> ", written).split())
+    if condition and not CONDITION.fullmatch(condition):
+        raise InputError(f'only must be like "LLVM < 23" or "LLVM >= 23", not {written!r:.80}')
+    return condition
 
 
 def _tables(document: Mapping[str, Any]) -> dict[str, list[Any]]:
@@ -71,8 +87,7 @@ def _read_known(table: object) -> list[_Entry]:
     return _read_case(entries, Known(text(entries, "reason")))
 
 
-def _read_fault(table: object) -> list[_Entry]:
-    entries = known_keys(table, ("reason", "versions", "link", "cases"))
+def _read_fault(entries: Mapping[str, Any]) -> list[_Entry]:
     versions = _texts(entries, "versions") if entries.get("versions") else ()
     fault = Known(text(entries, "reason"), versions=versions, link=text(entries, "link", ""))
     if not isinstance(entries.get("cases"), list):

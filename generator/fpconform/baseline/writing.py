@@ -15,27 +15,28 @@ _HEADER = (
 
 
 def baseline_text(baseline: Baseline) -> str:
-    lines = [_HEADER, f"schema = {BASELINE_SCHEMA}"]
+    lines = [_HEADER, f"schema = {BASELINE_SCHEMA}", *_tables(baseline, {})]
+    for condition, part in sorted(baseline.only.items()):
+        lines += _tables(part, {"only": condition})
+    return "\n".join(lines) + "\n"
+
+
+def _tables(baseline: Baseline, condition: Mapping[str, str]) -> Iterator[str]:
     faults: dict[tuple[str, str], dict[Key, Known]] = defaultdict(dict)
     for key, known in sorted(baseline.known.items()):
         faults[known.reason, known.link][key] = known
     for (reason, link), entries in sorted(faults.items()):
         versions = sorted({each for known in entries.values() for each in known.versions})
-        lines += ["", "[[fault]]", *_pairs({"reason": reason, "versions": versions, "link": link})]
-        lines += _array("cases", _case_lines(entries))
+        about = {"reason": reason, "versions": versions, "link": link, **condition}
+        yield from ("", "[[fault]]", *_pairs(about), *_array("cases", _case_lines(entries)))
 
     by_routes: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for case, routes in baseline.supported.items():
         if routes:
             by_routes[tuple(sorted(routes))].append(case)
     for names, cases in sorted(by_routes.items()):
-        lines += [
-            "",
-            "[[supported]]",
-            *_pairs({"routes": names}),
-            *_array("cases", contract(cases)),
-        ]
-    return "\n".join(lines) + "\n"
+        about = {"routes": list(names), **condition}
+        yield from ("", "[[supported]]", *_pairs(about), *_array("cases", contract(cases)))
 
 
 def _case_lines(entries: Mapping[Key, Known]) -> Iterator[dict[str, object]]:

@@ -48,7 +48,8 @@ def required(result: Result) -> Result:
 
 def record(results: Iterable[Result], old: Baseline, tools: Mapping[str, str]) -> Baseline:
     """`old`, brought up to date for the cases that ran. Its reasons and links are kept."""
-    known, supported = dict(old.known), dict(old.supported)
+    current = old.for_tools(tools)
+    known, supported = dict(current.known), dict(current.supported)
     versions = tuple(f"{name} {version}" for name, version in tools.items())
     for result in results:
         routes = supported.get(result.id, frozenset())
@@ -61,7 +62,7 @@ def record(results: Iterable[Result], old: Baseline, tools: Mapping[str, str]) -
         fault = known.pop(result.key, None) or Known(_reason(result))
         if result.error or (result.wrong and not result.broke):
             known[result.key] = _entry(result, fault, versions)
-    return Baseline(known, supported)
+    return old.updated(tools, Baseline(known, supported))
 
 
 def _reason(result: Result) -> str:

@@ -216,6 +216,10 @@ class Report:
         return list(dict.fromkeys(result.profile for result in self.results if result.checked))
 
     @property
+    def tools(self) -> dict[str, str]:
+        return self.run.tools if self.run else {}
+
+    @property
     def has_draft_formats(self) -> bool:
         return any(result.src in DRAFT or result.dst in DRAFT for result in self.results)
 

@@ -7,7 +7,7 @@ import click
 from fpconform.base.progress import progress_bar
 from fpconform.base.workers import available_cores
 from fpconform.catalog.selection import Selection
-from fpconform.cli.options import jobs_option, select_options
+from fpconform.cli.options import jobs_option, select_options, tool_option
 from fpconform.cli.printing import show
 from fpconform.render.generate import DEFAULT_FORMS, Generation, find_drift, generate
 
@@ -28,11 +28,14 @@ _MOST_DRIFT_LINES = 20
     metavar="NAME|PASSES",
     help="How MLIR tests are lowered: apfloat, expand, or mlir-opt passes.  [default: apfloat]",
 )
+@tool_option
+@click.option("--no-fold", is_flag=True, help="Leave out the MLIR tests of constant folding.")
+@click.option("--no-vector", is_flag=True, help="Leave out the MLIR tests on vector types.")
 @click.option(
     "--baseline",
     multiple=True,
     metavar="FILE",
-    help="Make the suites accept exactly these faults. `builtin`: LLVM 22's, in MLIR tests.",
+    help="Make the suites accept exactly these faults. `builtin`: LLVM's, in MLIR tests.",
 )
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if DIR is out of date.")
 @jobs_option("one for each core")
@@ -42,6 +45,9 @@ _MOST_DRIFT_LINES = 20
 def command(
     emit: tuple[str, ...],
     pipeline: str,
+    tool: str | None,
+    no_fold: bool,
+    no_vector: bool,
     baseline: tuple[str, ...],
     check: bool,
     jobs: int | None,
@@ -50,7 +56,15 @@ def command(
 ) -> int:
     """Write vector files and pytest, MLIR and C suites."""
     forms = [name for names in emit for name in names.split(",") if name.strip()]
-    request = Generation(Selection(**select), forms if emit else DEFAULT_FORMS, pipeline, baseline)
+    left_out = tuple(kind for kind, no in (("fold", no_fold), ("vector", no_vector)) if no)
+    request = Generation(
+        Selection(**select),
+        forms if emit else DEFAULT_FORMS,
+        pipeline,
+        baseline,
+        tool or "",
+        left_out,
+    )
     workers = jobs or available_cores()
     if check:
         with progress_bar("Comparing") as progress:

@@ -24,4 +24,5 @@ def command(reports: tuple[Path, ...], **options: Any) -> int:
     outputs = Outputs(**options)
     record = outputs.start(command_line("merge", reports, options), reports)
     merged = merge_reports([(path, read_report(path)) for path in reports], record)
-    return outputs.finish(merged, outputs.known_faults(), show).exit_status
+    known = outputs.known_faults().for_tools(merged.tools)
+    return outputs.finish(merged, known, show).exit_status

@@ -68,3 +68,7 @@ timeout_option = click.option(
     metavar="SECONDS",
     help="The longest that one call may take; 0 for no limit.  [default: 300]",
 )
+
+tool_option = click.option(
+    "--tool", metavar="PATH", help="Your own *-opt, to run the pipeline in place of mlir-opt."
+)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fpconform.base.templates import Files
-from fpconform.baseline.entries import Baseline
 from fpconform.diagnosis.elements import conversion_faults
 from fpconform.diagnosis.hypothesis import Hypothesis
 from fpconform.harness.arrays import Operands
@@ -24,8 +23,11 @@ class LitTests:
     companions: Callable[[Case], Iterable[Case]]
     """The covered cases that a generic case brings along when no profile is named."""
 
-    files: Callable[[Sequence[Case], str, Baseline], Files]
-    """From the covered cases, the command and the known faults."""
+    files: Callable[[Sequence[Case], str], Files]
+    """From the covered cases and the command. A baseline names a test by its path under mlir/."""
+
+    upstream: Callable[[Sequence[Case], str], Files] = lambda cases, command: {}
+    """The same for llvm-project's own lit configuration, by their paths in that repository."""
 
     config: str
     """The template that ends lit.cfg.py."""

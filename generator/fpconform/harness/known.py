@@ -1,9 +1,29 @@
 """A baseline's entry, and whether it accepts what a backend did."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 SUPPORT_LOST = "support was lost: the baseline has this case as supported"
+
+CONDITION = re.compile(r"(\S+) (<|>=) (\d{1,9}(?:\.\d{1,9})*)")
+"""The versions of a tool that a part of a baseline is for, such as `LLVM < 23`."""
+
+
+def holds(condition: str, tools: Mapping[str, str]) -> bool:
+    """No condition holds for a tool that is absent, or whose version is unknown."""
+    parts = CONDITION.fullmatch(condition)
+    assert parts
+    name, relation, limit = parts.groups()
+    version = re.match(r"\d+(\.\d+)*", tools.get(name, ""))
+    if not version:
+        return False
+    older = _numbers(version[0]) < _numbers(limit)
+    return older if relation == "<" else not older
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(each) for each in re.sub(r"(\.0+)+$", "", version).split(".")]
 
 
 @dataclass(frozen=True)

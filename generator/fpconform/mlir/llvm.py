@@ -30,7 +30,9 @@ class MissingToolError(ImportError):
 class Llvm:
     def __init__(self, mlir_opt: Path) -> None:
         self.mlir_opt = mlir_opt
-        self._suffix = mlir_opt.name.removeprefix("mlir-opt")
+        self.name = re.sub(r"-\d+$", "", mlir_opt.name)
+        """For messages. A user's own *-opt can be asked the same questions as mlir-opt."""
+        self._suffix = mlir_opt.name.removeprefix(self.name)
         # Links such as /usr/bin/mlir-opt-22 lead to the installation itself.
         self._folders = [mlir_opt.parent, mlir_opt.resolve().parent]
         self._has_type: dict[str, bool] = {}
@@ -76,18 +78,22 @@ class Llvm:
     def opt(self, *arguments: str, source: str = "") -> subprocess.CompletedProcess[str]:
         return _run([str(self.mlir_opt), *arguments], source)
 
+    def version(self) -> str:
+        found = re.search(r"LLVM version (\S+)", self.opt("--version").stdout)
+        return found[1] if found else "unknown"
+
     def parses(self, source: str) -> bool:
         return self.opt(source=source).returncode == 0
 
     def unknown_name(self, source: str, errors: str) -> str | None:
         """The operation or type that mlir-opt lacks, if that is why it did not parse `source`."""
         if found := re.search(r"custom op '([^']+)' is unknown", errors):
-            return f"mlir-opt has no operation {found[1]}"
+            return f"{self.name} has no operation {found[1]}"
         for name in sorted(set(_NARROW_TYPE.findall(re.sub(r"//.*", "", source)))):
             if name not in self._has_type:
                 self._has_type[name] = self.parses(f"func.func private @probe({name})")
             if not self._has_type[name]:
-                return f"mlir-opt has no type {name}"
+                return f"{self.name} has no type {name}"
         return None
 
     def processors(self, triple: str) -> list[str]:

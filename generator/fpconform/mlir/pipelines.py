@@ -10,7 +10,12 @@ from fpconform.harness.errors import InputError, look_up
 EXPAND_OPTIONS = "%arith_expand_options"
 """In a named pipeline, it stands for every `include-*` option that the tool's arith-expand has."""
 
-TO_LLVM = ("-convert-scf-to-cf", "-convert-to-llvm", "-reconcile-unrealized-casts")
+TO_LLVM = (
+    "-convert-vector-to-llvm",
+    "-convert-scf-to-cf",
+    "-convert-to-llvm",
+    "-reconcile-unrealized-casts",
+)
 """What follows any pipeline. It runs apart, since -pass-pipeline allows no other pass."""
 
 # One textual pipeline. Its spaces need no quotes.
@@ -76,3 +81,8 @@ def find_pipeline(text: str) -> LitPipeline:
         return LitPipeline(tuple(shlex.split(text)), named=False)
     except ValueError as error:
         raise InputError(f"cannot split --pipeline {text!r}: {str(error).lower()}") from None
+
+
+def require_tool(path: str) -> None:
+    if not path.isprintable():
+        raise InputError(f"--tool {path!r} has a control character")

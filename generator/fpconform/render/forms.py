@@ -28,6 +28,12 @@ class Options:
     not_tested: tuple[str, ...] = ()
     """What the selection leaves out, for the suite's summary."""
 
+    tool: str = ""
+    """The program that runs the pipeline, if it is not mlir-opt."""
+
+    left_out: tuple[str, ...] = ()
+    """The kinds of MLIR test that are not wanted: `fold`, `vector`."""
+
 
 class Rendered(NamedTuple):
     files: Files

@@ -40,6 +40,8 @@ class Generation:
     emit: Sequence[str] = DEFAULT_FORMS
     pipeline: str = DEFAULT_PIPELINE
     baselines: Sequence[str] = ()
+    tool: str = ""
+    left_out: tuple[str, ...] = ()
 
     @property
     def forms(self) -> list[str]:
@@ -55,6 +57,9 @@ class Generation:
             words += ["--emit", ",".join(self.forms)]
         if self.pipeline != DEFAULT_PIPELINE:
             words.append(f"--pipeline={self.pipeline}")
+        if self.tool:
+            words.append(f"--tool={self.tool}")
+        words += [f"--no-{kind}" for kind in self.left_out]
         words += [f"--baseline={Path(name).name}" for name in self.baselines]
         return shlex.join([*words, "-o", "DIR"])
 
@@ -73,7 +78,12 @@ class Generation:
             )
         return {
             form: Options(
-                self.command, self.pipeline, read_baselines([*named, *files]), self.not_tested
+                self.command,
+                self.pipeline,
+                read_baselines([*named, *files]),
+                self.not_tested,
+                self.tool,
+                self.left_out,
             )
             for form, files in built_in.items()
         }

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from fpconform.base.templates import Files
-from fpconform.baseline.entries import Baseline
 from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.amd.chips import CHIPS, Feature, gpu_of
 from fpconform.families.amd.device import hip_backend
@@ -17,11 +16,11 @@ from fpconform.families.amd.profiles import CHIP_PROFILES
 from fpconform.model.cases import Case
 
 
-def _lit_files(cases: Sequence[Case], command: str, baseline: Baseline) -> Files:
+def _lit_files(cases: Sequence[Case], command: str) -> Files:
     pieces: list[Piece] = []
     for case in cases:
         pieces += arith_pieces(case) if case.operation.is_elementwise else packed_pieces(case)
-    return render_files(pieces, command, baseline)
+    return render_files(pieces, command)
 
 
 def _has_lit_tests(case: Case) -> bool:

@@ -1,4 +1,4 @@
-"""The profiles of AMD GPUs. docs/reference/families.md gives the source of each answer."""
+"""The profiles of AMD GPUs. docs/families/amd.md gives the source of each answer."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""OCP MX blocks: 32 elements and an E8M0 scale. See docs/reference/families.md."""
+"""OCP MX blocks: 32 elements and an E8M0 scale. See docs/families/blocks.md."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""NVFP4: 16 E2M1 elements, an E4M3 scale and an f32 tensor scale. See docs/reference/families.md.
+"""NVFP4: 16 E2M1 elements, an E4M3 scale and an f32 tensor scale. See docs/families/blocks.md.
 
 No standard defines its quantiser. The two-level operations are torchao's recipe, which rounds each
 step to f32.

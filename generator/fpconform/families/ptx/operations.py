@@ -1,4 +1,4 @@
-"""PTX's `cvt` on pairs of narrow values. See docs/reference/families.md."""
+"""PTX's `cvt` on pairs of narrow values. See docs/families/ptx.md."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

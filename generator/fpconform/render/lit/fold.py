@@ -8,6 +8,7 @@ from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.harness.digest import MODULUS, digest_runs
 from fpconform.harness.known import Known
+from fpconform.harness.returned import NanRange
 from fpconform.model.exact import FINITE, NAN, decode
 from fpconform.model.formats import Format, Specials
 from fpconform.vectors.table import Table
@@ -20,11 +21,29 @@ class Folded(NamedTuple):
     printed: int
     """`expected` as MLIR prints an integer: signed."""
 
-    right: str = ""
-    """The right answer, where `expected` is a known fault."""
+
+def exact_vectors(table: Table) -> list[Folded]:
+    x, answer, top_bit = table.operands["x"], table.answer, 1 << (table.case.target.bits - 1)
+    vectors = []
+    for row in _exact_rows(table):
+        bits, any_nan = int(answer.bits[row]), bool(answer.match[row] == Match.ANY_NAN.value)
+        vectors.append(Folded(int(x[row]), bits, any_nan, (bits ^ top_bit) - top_bit))
+    return vectors
 
 
-def exact_vectors(table: Table, known: Known | None = None) -> list[Folded]:
+def known_results(table: Table, known: Known) -> dict[str, NanRange]:
+    """The wrong answers that an entry accepts of the test, as ranges, by the input's bits."""
+    source, target = table.case.source, table.case.target
+    wrong, results = _wrong_answers(table, known), {}
+    for row in wrong.keys() & _exact_rows(table):
+        bits = wrong[row]
+        is_nan = target.nans.holds(np.array(bits, target.dtype))
+        just_these = NanRange((1 << target.bits) - 1, bits, bits)
+        results[source.hex(int(table.operands["x"][row]))] = target.nans if is_nan else just_these
+    return dict(sorted(results.items()))
+
+
+def _exact_rows(table: Table) -> list[int]:
     """The rows whose answer has the value of their input."""
     source, target = table.case.source, table.case.target
     x, answer = table.operands["x"], table.answer
@@ -32,18 +51,9 @@ def exact_vectors(table: Table, known: Known | None = None) -> list[Folded]:
     same_size = (before.significand == after.significand) & (before.exponent == after.exponent)
     same_number = (before.negative == after.negative) & (same_size | (before.kind != FINITE))
     same_value = np.where(before.kind == NAN, _keeps_its_nan(source, target, x), same_number)
-    exact = (before.kind == after.kind) & same_value
-    exact &= answer.match != Match.UNSPECIFIED.value
-    top_bit = 1 << (target.bits - 1)
-    wrong = _wrong_answers(table, known) if known else {}
-    vectors = []
-    for row in np.flatnonzero(exact).tolist():
-        bits, any_nan, right = int(answer.bits[row]), answer.match[row] == Match.ANY_NAN.value, ""
-        if row in wrong:
-            right = "NaN" if any_nan else target.hex(bits)
-            bits, any_nan = wrong[row], target.nans.holds(np.array(wrong[row], target.dtype))
-        vectors.append(Folded(int(x[row]), bits, bool(any_nan), (bits ^ top_bit) - top_bit, right))
-    return vectors
+    exact = (before.kind == after.kind) & same_value & (answer.match != Match.UNSPECIFIED.value)
+    rows: list[int] = np.flatnonzero(exact).tolist()
+    return rows
 
 
 def _wrong_answers(table: Table, known: Known) -> dict[int, int]:

@@ -1,61 +1,49 @@
 """The MLIR form: lit tests that execute each conversion, fold it, or compile it for a chip."""
 
-import json
 from collections.abc import Iterator, Sequence
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fpconform.base.templates import Files, render
-from fpconform.base.toml_file import SCHEMA
-from fpconform.baseline.entries import Key
-from fpconform.catalog.registry import FAMILIES
 from fpconform.catalog.selection import Selected, Selection
-from fpconform.catalog.suites import built_in_suites
-from fpconform.families import LitTests
+from fpconform.harness import known
 from fpconform.harness.answers import Match
-from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.mlir import llvm
 from fpconform.mlir.arith import build_kernel, inexpressible
-from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, TO_LLVM, find_pipeline
+from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, TO_LLVM, find_pipeline, require_tool
 from fpconform.model.cases import Case
-from fpconform.model.profiles.profile import MLIR
 from fpconform.render.forms import Form, Options, Rendered
+from fpconform.render.lit import listing
+from fpconform.render.lit.cases import by_family, family_tests, lit_cases
 from fpconform.render.lit.columns import pack_columns
 from fpconform.render.lit.fold import exact_vectors
-from fpconform.vectors.coverage import Coverage
+from fpconform.render.lit.listing import Listed
 from fpconform.vectors.table import Table
 
-_TEMPLATES = ("lit.cfg.py", "fpconform_format.py")
+_TEMPLATES = ("__init__.py", "format.py", "results.py", "summary.py", "verdict.py")
+_COPIED = {"known.py": known, "llvm.py": llvm}
 _MOST_FAULTS_SHOWN = 32
+_LANES = 8
+_BASELINE_ENTRIES = {
+    "execute": listing.execute_entry,
+    "vector": listing.vector_entry,
+    "fold": listing.fold_entry,
+}
+_KINDS = {"fold": "constant folding", "vector": "vector types"}
 
 
 class _Summary(NamedTuple):
-    lines: dict[str, int]
-    """The length of each of the case's files."""
-
-    lowered: Case | None = None
-    """The case, if a family writes its tests."""
-
-
-def _line_counts(files: Files) -> dict[str, int]:
-    return {name.removeprefix("mlir/"): content.count(b"\n") for name, content in files.items()}
+    case: Case
+    tests: dict[str, Listed]
 
 
 class MlirSuite(Form):
     entry_points = ("mlir/lit.cfg.py",)
 
     def cases(self, selection: Selection) -> list[Selected]:
-        selected = [
-            each
-            for each in selection.cases([MLIR])
-            if each.case.operation.is_elementwise or _lit_tests(each.case)
-        ]
-        cases = [each.case for each in selected]
-        named = {case.id for case in cases}
-        companions = [each for each in _companions(selection, cases) if each.id not in named]
-        # Their tests hold no vectors, so the smallest table will do.
-        return selected + [Selected(each, Coverage.SMOKE) for each in companions]
+        return lit_cases(selection)
 
     def baselines(self, pipeline: str) -> list[Path]:
         chosen = find_pipeline(pipeline)
@@ -65,98 +53,85 @@ class MlirSuite(Form):
 
     def validate(self, options: Options) -> None:
         find_pipeline(options.pipeline)
+        require_tool(options.tool)
 
     def render_case(self, table: Table, options: Options) -> Rendered:
-        if _lit_tests(table.case):
-            return Rendered({}, _Summary({}, table.case))
-        files = self._case_files(table, options)
-        return Rendered(files, _Summary(_line_counts(files)))
-
-    def _case_files(self, table: Table, options: Options) -> Files:
-        case = table.case
-        execute, fold = f"mlir/execute/{case.id}.mlir", f"mlir/fold/{case.id}.mlir"
-        header = {"case": case, "command": options.command}
-        reason = inexpressible(case)
-        if not reason and not table.checked:
-            reason = f"the {case.profile.name} profile specifies no result for these inputs"
-        if reason:
-            return {execute: render("mlir/unsupported.mlir", **header, reason=reason)}
-
-        kernel = build_kernel(case)
-        known, known_folded = (
-            options.baseline.known.get(Key(case.id, route, table.coverage.value))
-            for route in (MAIN_ROUTE, "fold")
-        )
-        files = {
-            execute: render(
-                "mlir/execute.mlir",
-                **header,
-                kernel=kernel,
-                known=known,
-                supported=options.baseline.supports(case.id, MAIN_ROUTE),
-                table=table,
-                columns=pack_columns(table),
-                pipeline=find_pipeline(options.pipeline),
-                to_llvm=TO_LLVM,
-                most_shown=_MOST_FAULTS_SHOWN,
-                Match=Match,
+        case, files, tests = table.case, {}, {}
+        for kind, content in () if family_tests(case) else _tests(table, options):
+            path = f"{kind}/{case.id}.mlir"
+            entries = listing.by_condition(
+                partial(_BASELINE_ENTRIES[kind], table), options.baseline
             )
-        }
-        if not kernel.scale and (vectors := exact_vectors(table, known_folded)):
-            # An entry may be all about values that no folding test has.
-            applies = known_folded and (known_folded.error or any(each.right for each in vectors))
-            files[fold] = render(
-                "mlir/fold.mlir",
-                **header,
-                kernel=kernel,
-                known=known_folded if applies else None,
-                supported=False,
-                vectors=vectors,
+            about = None if inexpressible(case) else listing.case_entry(case)
+            files[f"mlir/{path}"], tests[path] = (
+                content,
+                Listed(content.count(b"\n"), entries, about),
             )
-        return files
+        return Rendered(files, _Summary(case, tests))
 
     def render_suite(self, summaries: Sequence[_Summary], options: Options) -> Files:
         if not summaries:
             return {}
-        covered: dict[LitTests, list[Case]] = {}
-        for case in filter(None, (each.lowered for each in summaries)):
-            covered.setdefault(_lit_tests(case)[0], []).append(case)
-        context = {
-            "command": options.command,
-            "expand_options": EXPAND_OPTIONS,
-            "configs": [tests.config for tests in covered],
-        }
-        files = {f"mlir/{name}": render(f"mlir/{name}", **context) for name in _TEMPLATES}
-        source = Path(llvm.__file__).read_text(encoding="utf-8")
-        files["mlir/fpconform_llvm.py"] = render("copy.py", command=options.command, source=source)
-        lines = {name: count for each in summaries for name, count in each.lines.items()}
-        for tests, cases in covered.items():
-            lowering = tests.files(cases, options.command, options.baseline)
-            files |= lowering
-            lines |= _line_counts(lowering)
-        listing = {"schema": SCHEMA, "not_tested": options.not_tested, "lines": lines}
-        files["mlir/tests.json"] = json.dumps(listing, indent=1).encode() + b"\n"
+        covered = by_family([each.case for each in summaries])
+        files = _python_files(options, [tests.config for tests in covered])
+        tests = {path: test for each in summaries for path, test in each.tests.items()}
+        for family, cases in covered.items():
+            for name, content in family.files(cases, options.command).items():
+                path = name.removeprefix("mlir/")
+                entries = listing.by_condition(
+                    partial(listing.lowering_entry, path), options.baseline
+                )
+                files[name], tests[path] = content, Listed(content.count(b"\n"), entries)
+        left_out = [f"{_KINDS[kind]} (see --no-{kind})" for kind in options.left_out]
+        files["mlir/tests.json"] = listing.listing_bytes(tests, [*options.not_tested, *left_out])
         return files
 
 
-def _lit_tests(case: Case) -> list[LitTests]:
-    """The family's tests that stand for the case: one or none."""
-    return [family.lit for family in FAMILIES if family.lit and family.lit.covers(case)]
-
-
-def _companions(selection: Selection, cases: Sequence[Case]) -> Iterator[Case]:
-    """The generic cases again, under the profiles of each family that tests their lowering.
-
-    If the user has picked profiles, there are none. If the user has picked cases, there are only
-    those of the families whose own operations are among them.
-    """
-    if selection.profile:
+def _tests(table: Table, options: Options) -> Iterator[tuple[str, bytes]]:
+    """The kind and the text of each of a case's tests."""
+    case = table.case
+    context: dict[str, Any] = {"case": case, "command": options.command}
+    reason = inexpressible(case)
+    if not reason and not table.checked:
+        reason = f"the {case.profile.name} profile specifies no result for these inputs"
+    if reason:
+        yield "execute", render("mlir/unsupported.mlir", **context, reason=reason)
         return
-    own_suite = any(name.lower() not in built_in_suites() for name in selection.suite)
-    hand_picked = own_suite or selection.src or selection.dst
-    for family in FAMILIES:
-        wanted = not hand_picked or any(case.operation in family.operations for case in cases)
-        if family.lit and wanted:
-            for case in cases:
-                if case.profile == MLIR:
-                    yield from family.lit.companions(case)
+
+    kernel = build_kernel(case)
+    context |= {
+        "kernel": kernel,
+        "table": table,
+        "columns": pack_columns(table),
+        "pipeline": find_pipeline(options.pipeline),
+        "tool": "%tool" if options.tool else "mlir-opt",
+        "to_llvm": TO_LLVM,
+    }
+    yield (
+        "execute",
+        render("mlir/execute.mlir", **context, most_shown=_MOST_FAULTS_SHOWN, Match=Match),
+    )
+    if "vector" not in options.left_out:
+        yield "vector", render("mlir/vector.mlir", **context, lanes=_LANES)
+    vectors = [] if kernel.scale or "fold" in options.left_out else exact_vectors(table)
+    if vectors:
+        yield "fold", render("mlir/fold.mlir", **context, vectors=vectors)
+
+
+def _python_files(options: Options, configs: Sequence[str]) -> dict[str, bytes]:
+    command = options.command
+    config = render(
+        "mlir/lit.cfg.py",
+        command=command,
+        expand_options=EXPAND_OPTIONS,
+        tool=ascii(options.tool),
+        configs=configs,
+    )
+    sources = {name: render(f"mlir/fpconform_lit/{name}").decode() for name in _TEMPLATES}
+    for name, module in _COPIED.items():
+        sources[name] = Path(str(module.__file__)).read_text(encoding="utf-8")
+    package = {
+        f"mlir/fpconform_lit/{name}": render("copy.py", command=command, source=source)
+        for name, source in sources.items()
+    }
+    return {"mlir/lit.cfg.py": config, **package}

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from fpconform.base.templates import Files, render
-from fpconform.baseline.entries import Baseline, Key
 from fpconform.model.cases import Case
 
 
@@ -32,19 +31,17 @@ def function_name(case: Case, *suffixes: object) -> str:
     return "_".join([case.source.name, "to", case.target.name, *map(str, suffixes)])
 
 
-def render_files(pieces: Iterable[Piece], command: str, baseline: Baseline) -> Files:
+def render_files(pieces: Iterable[Piece], command: str) -> Files:
     by_path: dict[str, list[Piece]] = {}
     for piece in pieces:
         by_path.setdefault(f"amdgpu/{piece.path}", []).append(piece)
     files = {}
     for path, parts in by_path.items():
-        known = baseline.known.get(Key(path, route="lit", coverage="lit"))
         files[f"mlir/{path}.mlir"] = render(
             f"amd/lit/{parts[0].template}.mlir",
             **parts[0].settings,
             path=path,
             command=command,
-            known_fault=known.reason if known and known.error else None,
             functions={each.name: each.subject for each in parts},
         )
     return files

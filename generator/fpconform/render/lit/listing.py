@@ -1,0 +1,123 @@
+"""tests.json: what lit's test format knows of the tests besides their text."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from fpconform.base.toml_file import SCHEMA
+from fpconform.baseline.entries import Baseline, Key
+from fpconform.catalog.registry import PROFILES
+from fpconform.harness.known import Known
+from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.model.cases import Case
+from fpconform.model.decimals import decimal
+from fpconform.model.formats import F8E8M0FNU, FORMATS
+from fpconform.model.rounding import Rounding
+from fpconform.render.lit.fold import known_results
+from fpconform.vectors.table import Table
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One test."""
+
+    lines: int
+
+    baseline: Mapping[str, Json] = field(default_factory=dict)
+    """By the condition on LLVM's version: whether it is `supported`, and what is `known`."""
+
+    case: Json | None = None
+
+
+def execute_entry(table: Table, baseline: Baseline) -> Json:
+    return _entry(table, baseline, MAIN_ROUTE)
+
+
+def vector_entry(table: Table, baseline: Baseline) -> Json:
+    """A baseline from a backend without this route stands for vectors with its main one."""
+    own = _entry(table, baseline, "vector")
+    known = execute_entry(table, baseline).get("known")
+    if own or not known:
+        return own
+    return {"known": {**known, "signature": ""}}  # The message would name other types.
+
+
+def fold_entry(table: Table, baseline: Baseline) -> Json:
+    known = baseline.known.get(Key(table.case.id, "fold", table.coverage.value))
+    results = known_results(table, known) if known else {}
+    # An entry may be all about values that no folding test has.
+    if not known or not (known.error or results):
+        return {}
+    return {"known": {"reason": known.reason, "error": known.error}, "results": results}
+
+
+def lowering_entry(path: str, baseline: Baseline) -> Json:
+    known = baseline.known.get(Key(path.removesuffix(".mlir"), route="lit", coverage="lit"))
+    return {"known": _known(known)} if known and known.error else {}
+
+
+def by_condition(entry: Callable[[Baseline], Json], baseline: Baseline) -> dict[str, Json]:
+    """The first that holds applies. The last, if there is one for every version, is empty."""
+    always = entry(baseline)
+    entries = {condition: entry(baseline.plus(part)) for condition, part in baseline.only.items()}
+    different = {condition: each for condition, each in entries.items() if each != always}
+    return {**different, "": always} if always else different
+
+
+def _entry(table: Table, baseline: Baseline, route: str) -> Json:
+    entry: Json = {}
+    if baseline.supports(table.case.id, route):
+        entry["supported"] = True
+    if known := baseline.known.get(Key(table.case.id, route, table.coverage.value)):
+        entry["known"] = _known(known)
+    return entry
+
+
+def _known(known: Known) -> Json:
+    names = ("reason", "wrong", "digest", "error", "signature")
+    return {name: getattr(known, name) for name in names if getattr(known, name)}
+
+
+def case_entry(case: Case) -> Json:
+    """The formats of a failure's numbers, and the command that explains one."""
+    entry: Json = {"x": case.source.name, "result": case.target.name}
+    if case.conversion.is_scaled:
+        entry["scale"] = case.scale_format.name
+    if case.scale_format != F8E8M0FNU:  # `explain` takes no other.
+        return entry
+    profile = case.profile.name if case.profile.name in PROFILES else f"{case.profile.name}.toml"
+    words = ["fpconform", "explain", case.operation.name, case.source.name, case.target.name]
+    options = ["--profile", profile]
+    if case.rounding is not Rounding.NEAREST_EVEN:
+        options += ["--rounding", case.rounding.value]
+    return {**entry, "explain": [words, options]}
+
+
+def listing_bytes(tests: Mapping[str, Listed], not_tested: Sequence[str]) -> bytes:
+    """With a line for each test, so that a change of baseline reads well in a diff."""
+    cases = [each.case for each in tests.values() if each.case]
+    names = {case[role] for case in cases for role in ("x", "scale", "result") if role in case}
+    values = {
+        name: [decimal(FORMATS[name], code) for code in range(1 << FORMATS[name].bits)]
+        for name in sorted(names)
+        if FORMATS[name].is_narrow
+    }
+    entries = {
+        path: {name: value for name, value in vars(each).items() if value}
+        for path, each in tests.items()
+    }
+    members = [
+        f'"schema": {SCHEMA}',
+        f'"not_tested": {json.dumps(not_tested)}',
+        f'"tests": {_a_line_each(entries)}',
+        f'"values": {_a_line_each(values)}',
+    ]
+    return ("{\n" + ",\n".join(members) + "\n}\n").encode()
+
+
+def _a_line_each(members: Json) -> str:
+    lines = [f" {json.dumps(name)}: {json.dumps(value)}" for name, value in members.items()]
+    return "{\n" + ",\n".join(lines) + "\n}"
