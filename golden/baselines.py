@@ -30,9 +30,10 @@ FINDINGS = ROOT / "docs" / "findings.md"
 TABLE_START, TABLE_END = "<!-- faults: from `make baselines` -->", "<!-- end of faults -->"
 LIT = "mlir-lit"
 
+TRUNK = str(ROOT / ".toolchains/llvm/bin")
 LLVMS = {
     "LLVM < 23": os.environ.get("FPCONFORM_LLVM_BIN", "/usr/lib/llvm-22/bin"),
-    "LLVM >= 23": str(ROOT / ".toolchains/llvm/bin"),
+    "LLVM >= 23": TRUNK,
 }
 """The installation that stands for each range of versions, for the baselines named `mlir-*`."""
 
@@ -46,6 +47,7 @@ RUNS: dict[str, list[dict[str, Any]]] = {
     "mlir-apfloat": _SUITES,
     "mlir-fold": _SUITES,
     "mlir-amdgpu": _SUITES,
+    "llvm": [*_SUITES, {"suite": "edges", "op": "truncf", "rounding": "all"}],
     "iree": _SUITES,
     "onnx": [*_SUITES, _INTO_E8M0],
     "onnxruntime": [*_SUITES, _INTO_E8M0],
@@ -102,9 +104,8 @@ def _in_version(entry: Known, backend: Any) -> Known:
     return replace(entry, versions=(f"{tool} {version.partition('+')[0]}",))
 
 
-def _remake_here(name: str, old: Baseline, llvm: str | None = None) -> Baseline:
-    if llvm:
-        os.environ["FPCONFORM_LLVM_BIN"] = llvm
+def _remake_here(name: str, old: Baseline, llvm: str) -> Baseline:
+    os.environ["FPCONFORM_LLVM_BIN"] = llvm
     with tempfile.TemporaryDirectory() as text:
         folder = Path(text)
         return remake_lit(old, folder) if name == LIT else remake_backend(name, old, folder)
@@ -131,7 +132,10 @@ def remake(name: str) -> set[str]:
     """Rewrite one baseline. Returns the reasons that it did not have before."""
     path, started = baseline_path(name), time.monotonic()
     old = read_baselines([path])
-    new = _remake_for_each_llvm(name, old) if name.startswith("mlir-") else _remake_here(name, old)
+    if name.startswith("mlir-"):
+        new = _remake_for_each_llvm(name, old)
+    else:
+        new = _remake_here(name, old, TRUNK)
     path.write_text(baseline_text(new), encoding="utf-8")
     print(f"{name}: {len(entries(new)):,} entries, {time.monotonic() - started:.0f} s", flush=True)
     return {each.reason for _, each in entries(new)} - {each.reason for _, each in entries(old)}

@@ -5,15 +5,17 @@ They come from the same templates as the generated lit tests.
 
 from typing import Any
 
+from fpconform.base.templates import render
 from fpconform.catalog.registry import PROFILES, find_case, find_operation
 from fpconform.families.amd.kernels import SHAPES, Intrinsic, chip_passes, intrinsics, packed_module
 from fpconform.families.amd.mlir_ops import reads_other_lanes
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.profiles import CHIP_PROFILES
-from fpconform.harness.errors import look_up
 from fpconform.mlir.llvm import Llvm, MissingToolError, pipeline_limit
+from fpconform.mlir.llvm_ir import Call, lacks_intrinsic
 from fpconform.mlir.loop import Shape, arith_module
-from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, TO_LLVM, Pipeline
+from fpconform.mlir.pipelines import EXPAND_OPTIONS, TO_LLVM, Pipeline, find_pipeline, for_lit
+from fpconform.model.cases import Case
 from fpconform.model.formats import FORMATS
 
 __all__ = [
@@ -23,8 +25,10 @@ __all__ = [
     "MissingToolError",
     "Pipeline",
     "Shape",
+    "for_lit",
     "intrinsics",
     "kernel",
+    "llvm_kernel",
     "pipeline",
     "pipeline_limit",
 ]
@@ -40,18 +44,10 @@ def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str
     `shape` is for the arith operations. `rocdl` asks for rocdl.cvt.scale in place of
     amdgpu.scaled_ext_packed_matrix. What MLIR cannot say raises `NotImplementedError`.
     """
-    for name in (case.src, case.dst):
-        if name not in FORMATS:  # A user's format cannot be found again by its name.
-            raise NotImplementedError(f"MLIR has no type for {name}")
     operation, shape = find_operation(case.op), shape or Shape()
     if not (operation.is_elementwise or operation in AMDGPU):
         raise NotImplementedError(f"MLIR has no {case.op}")
-    # The text is the same under every profile, but only a chip's has the amdgpu operations.
-    chip = getattr(case, "settings", {}).get("chip")
-    profile = case.profile if case.profile in PROFILES else chip
-    found = find_case(
-        case.op, case.src, case.dst, profile, case.rounding, case.scale_format, case.index
-    )
+    found = _find(case, "MLIR")
     if rocdl and not reads_other_lanes(found):
         raise NotImplementedError("only the wave operations have a second spelling in ROCDL")
     if operation.is_elementwise:
@@ -61,18 +57,42 @@ def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str
     return packed_module(found, rocdl=rocdl)
 
 
+def llvm_kernel(case: Any, lanes: int = 0) -> str:
+    """The same in LLVM IR, around `llvm.convert.{to,from}.arbitrary.fp`, for vectors of `lanes`.
+
+    Its `@store(x, out, i)` converts `x` into place `i` of the array `out`.
+    """
+    if not find_operation(case.op).is_elementwise:
+        raise NotImplementedError(f"LLVM IR has no intrinsic for {case.op}")
+    found = _find(case, "LLVM IR")
+    if reason := lacks_intrinsic(found):
+        raise NotImplementedError(reason)
+    return render("llvm/kernel.ll", call=Call(found, case.saturates, lanes)).decode()
+
+
+def _find(case: Any, language: str) -> Case:
+    for name in (case.src, case.dst):
+        if name not in FORMATS:  # A user's format cannot be found again by its name.
+            raise NotImplementedError(f"{language} has no type for {name}")
+    # The text is the same under every profile, but only a chip's has the amdgpu operations.
+    chip = getattr(case, "settings", {}).get("chip")
+    profile = case.profile if case.profile in PROFILES else chip
+    return find_case(
+        case.op, case.src, case.dst, profile, case.rounding, case.scale_format, case.index
+    )
+
+
 def pipeline(name: str, *, expand_options: str = "include-f8e8m0=true") -> Pipeline:
-    """The passes of `expand`, `apfloat`, or an AMD chip's profile such as `gfx942-saturate`.
+    """The passes of `expand`, `apfloat` or an AMD chip's profile, or your own as for --pipeline.
 
     `expand_options` goes to arith-expand in `expand`, and after the AMD lowering.
     """
-    named = {key: Pipeline(each.arguments, TO_LLVM) for key, each in PIPELINES.items()}
     chips = {
         each.name: chip_passes(each.chip.name, saturate=each.policy.clamp_truncf)
         for each in CHIP_PROFILES
         if each.chip
     }
-    found = look_up("pipeline", name, named | chips)
+    found = chips.get(name.strip().lower()) or Pipeline(find_pipeline(name).arguments, TO_LLVM)
 
     def with_options(passes: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(each.replace(EXPAND_OPTIONS, expand_options) for each in passes)

@@ -2,18 +2,20 @@
 
 from typing import Any
 
+from fpconform import kernels
 from fpconform_runners import mlir_fold
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.mlir import toolchain
-from fpconform_runners.mlir.cpu import APFLOAT_LIBRARY, FOLD_ROUTE, apfloat_lowering
+from fpconform_runners.mlir.cpu import FOLD_ROUTE, Lowering
+from fpconform_runners.mlir.toolchain import APFLOAT_LIBRARY
 
 if not toolchain.llvm().library(APFLOAT_LIBRARY):
     raise ImportError(
-        f"the LLVM of {toolchain.llvm().mlir_opt} has no lib{APFLOAT_LIBRARY}: "
+        f"the LLVM of {toolchain.llvm().program} has no lib{APFLOAT_LIBRARY}: "
         "install MLIR 22 or later (Debian: libmlir-22), or set FPCONFORM_LLVM_BIN to its bin folder"
     )
 
-backend: Any = apfloat_lowering()
+backend: Any = Lowering(kernels.pipeline("apfloat"))
 backend.profile = "mlir"
 backend.baseline = baseline_path("mlir-apfloat")
 backend.routes = {FOLD_ROUTE: mlir_fold.backend}

@@ -48,13 +48,13 @@ def outcomes(junit):
     return found
 
 
-def test_every_backend_but_the_gpus_has_a_selection():
+def test_every_backend_that_loads_as_it_is_has_a_selection():
     built_in = {
         name
         for name, entry in registered_backends().items()
         if entry.module.startswith("fpconform_runners.")
     }
-    assert built_in - SELECTIONS.keys() == {"cuda"}
+    assert built_in - SELECTIONS.keys() == {"cuda", "llvm", "mlir"}
 
 
 @pytest.mark.slow

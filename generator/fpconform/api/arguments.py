@@ -54,5 +54,6 @@ def command_line(name: str, arguments: Iterable[object], options: Mapping[str, A
         if value is True:
             words.append(option)
         elif value is not False:
-            words += [word for each in as_words(value) for word in (option, each)]
+            for each in as_words(value):
+                words += [f"{option}={each}"] if each.startswith("-") else [option, each]
     return shlex.join(words)

@@ -16,7 +16,7 @@ from fpconform.api.arguments import (
     refuse_conflicts,
 )
 from fpconform.api.outputs import Outputs
-from fpconform.backends.finding import Backend, ask_backend, backend_name
+from fpconform.backends.finding import Backend, WithOptions, ask_backend, backend_name
 from fpconform.base.progress import progress_bar
 from fpconform.base.saving import save
 from fpconform.base.workers import InProcess, Pool, Workers
@@ -25,6 +25,7 @@ from fpconform.check.json_report import case_entries, json_text, read_report
 from fpconform.check.results import Exit, Report
 from fpconform.check.run import Check, Run
 from fpconform.check.terminal import report_lines
+from fpconform.harness.calling import Function
 from fpconform.harness.errors import located
 from fpconform.vectors.sweeps import read_scales
 
@@ -59,7 +60,7 @@ class CheckReport(str):
 
 
 def check_backend(
-    backend: Backend | os.PathLike[str],
+    backend: str | os.PathLike[str] | Function,
     *,
     suite: Names = None,
     op: Names = None,
@@ -68,6 +69,8 @@ def check_backend(
     profile: Names = None,
     rounding: Names = None,
     route: Names = None,
+    pipeline: str | None = None,
+    tool: File = None,
     sweep: bool = False,
     scale: Names = None,
     jobs: int | None = None,
@@ -103,8 +106,11 @@ def check_backend(
     paths = {name: as_path(value) for name, value in files.items()}
     outputs = Outputs(as_words(baseline), **paths, require_all=require_all, note=as_words(note))
     scales, share = as_words(scale), as_shard(shard)
+    given = {"pipeline": pipeline, "tool": tool}
+    own = {name: str(value) for name, value in given.items() if value is not None}
     refuse_conflicts(
         {
+            "--pipeline and --tool go with the backend mlir": own and callable(backend),
             "--scale goes with --sweep": scales and not sweep,
             "--resume needs the --json file of the interrupted run": resume and not json,
             "-j needs 1 or more": jobs is not None and jobs < 1,
@@ -117,10 +123,11 @@ def check_backend(
             ),
         }
     )
-    subject = backend if callable(backend) else str(backend)
+    subject = backend if callable(backend) else WithOptions(str(backend), tuple(own.items()))
     options = {
         **vars(selection),
         "route": routes,
+        **own,
         "sweep": sweep,
         "scale": scales,
         "shard": shard if share.of > 1 else None,

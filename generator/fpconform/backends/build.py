@@ -21,6 +21,9 @@ class Build:
     tools: dict[str, str] = field(default_factory=dict)
     """Versions, by name."""
 
+    options: dict[str, str] = field(default_factory=dict)
+    """What it was made from, such as a pipeline. Its reproducer gets them."""
+
 
 def build_of(function: Function) -> Build:
     if isinstance(function, Adapter):
@@ -31,7 +34,8 @@ def build_of(function: Function) -> Build:
         raise InputError("a backend's `tools` must map names to versions")
     tools = _library_versions(module) if declared is None else declared
     versions = {str(name): str(version) for name, version in tools.items()}
-    return Build(_hashes(_own_files(module)), versions)
+    files = [*_own_files(module), *map(Path, getattr(function, "fpconform_files", ()))]
+    return Build(_hashes(files), versions, dict(getattr(function, "fpconform_options", {})))
 
 
 def _imported(module: ModuleType | None) -> Iterator[ModuleType]:

@@ -6,19 +6,28 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from typing import NamedTuple
 
 from fpconform.backends.build import Build, build_of
 from fpconform.backends.command import Command
 from fpconform.backends.shared_library import SharedLibrary
 from fpconform.base.workers import Lost, Pool, Watched
 from fpconform.harness.calling import Function
-from fpconform.harness.errors import BackendError, InputError, look_up
+from fpconform.harness.errors import BackendError, InputError, UnavailableError, look_up
 from fpconform.harness.loading import MAIN_ROUTE, import_function, loading, profiles_of, routes_of
 
 COMMAND_PREFIX = "exec:"
 LIBRARY_NAME = re.compile(r".*\.(so(\.\d+)*|dylib)", re.DOTALL)
 
-Backend = str | Function
+
+class WithOptions(NamedTuple):
+    """A BACKEND, and the options that it makes its function from."""
+
+    name: str
+    options: tuple[tuple[str, str], ...]
+
+
+Backend = str | WithOptions | Function
 """A BACKEND of the command line, or a function in this process."""
 
 
@@ -41,6 +50,8 @@ def registered_backends() -> dict[str, EntryPoint]:
 def backend_name(backend: Backend) -> str:
     if isinstance(backend, str):
         return backend
+    if isinstance(backend, WithOptions):
+        return backend.name
     named = backend if hasattr(backend, "__qualname__") else type(backend)
     return f"{named.__module__}:{named.__qualname__}"
 
@@ -59,8 +70,10 @@ def declared(backend: Backend) -> Declared:
 
 
 def routes(backend: Backend) -> dict[str, Function]:
+    if isinstance(backend, str):
+        backend = WithOptions(backend, ())
     with Watched():
-        function = load_backend(backend) if isinstance(backend, str) else backend
+        function = _configured(backend) if isinstance(backend, WithOptions) else backend
     return routes_of(function, backend_name(backend))
 
 
@@ -68,8 +81,21 @@ def ask_backend(backend: Backend, pool: Pool) -> Declared:
     """Load a backend in a worker, since loading may crash too."""
     ((_, about),) = pool.run(declared, [backend])
     if isinstance(about, Lost):
-        raise BackendError(f"backend {backend} {about.reason} while loading")
+        raise BackendError(f"backend {backend_name(backend)} {about.reason} while loading")
     return about
+
+
+@cache
+def _configured(backend: WithOptions) -> Function:
+    function = load_backend(backend.name)
+    make = getattr(function, "fpconform_with_options", None)
+    if backend.options and not make:
+        raise InputError(f"{backend.name} takes no --{backend.options[0][0]}; try the backend mlir")
+    with loading(backend.name):
+        try:
+            return make(**dict(backend.options)) if make else function
+        except InputError as error:
+            raise UnavailableError(backend.name, str(error)) from None
 
 
 @cache

@@ -167,6 +167,9 @@ class RunRecord:
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of the backend's files, or of the results files."""
 
+    options: dict[str, str] = field(default_factory=dict)
+    """What the backend was made from, such as a pipeline."""
+
     notes: tuple[str, ...] = ()
 
     gaps: tuple[str, ...] = ()
@@ -235,6 +238,7 @@ class Report:
             differences |= {
                 "versions of fpconform": self.run.version != other.run.version,
                 "tools": self.run.tools != other.run.tools,
+                "options": self.run.options != other.run.options,
                 "files": self.run.files != other.run.files,
             }
         return next((f"their {name} differ" for name in differences if differences[name]), None)

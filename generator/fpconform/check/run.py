@@ -62,6 +62,7 @@ class Run:
             suite=request.selection.suite_names,
             tools=about.build.tools,
             files=about.build.files,
+            options=about.build.options,
             gaps=tuple(request.selection.selected_nothing([each.case for each in selected])),
         )
         parts, self._plan = deal(tasks, request.shard, baseline.known)

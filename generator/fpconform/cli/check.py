@@ -5,7 +5,13 @@ from typing import Any
 import click
 
 from fpconform.api.checking import check_backend
-from fpconform.cli.options import jobs_option, report_options, select_options, timeout_option
+from fpconform.cli.options import (
+    jobs_option,
+    report_options,
+    select_options,
+    timeout_option,
+    tool_option,
+)
 from fpconform.cli.printing import show
 
 
@@ -13,6 +19,12 @@ from fpconform.cli.printing import show
 @click.argument("backend")
 @select_options
 @click.option("--route", multiple=True, metavar="NAME", help="Only this route of the backend.")
+@click.option(
+    "--pipeline",
+    metavar="NAME|PASSES",
+    help="For the backend mlir: apfloat, expand, or your own passes.",
+)
+@tool_option
 @click.option(
     "--sweep",
     is_flag=True,

@@ -22,7 +22,7 @@ from fpconform.reproduce.program import find_failure, reproducer
 @click.option(
     "--as",
     "language",
-    type=click.Choice(["python", "mlir", "c"]),
+    type=click.Choice(["python", "mlir", "llvm", "c"]),
     help="The program's language.  [default: the backend's]",
 )
 def command(

@@ -28,26 +28,28 @@ class MissingToolError(ImportError):
 
 
 class Llvm:
-    def __init__(self, mlir_opt: Path) -> None:
-        self.mlir_opt = mlir_opt
-        self.name = re.sub(r"-\d+$", "", mlir_opt.name)
+    """The installation that `program` belongs to. That is mlir-opt, unless MLIR is not needed."""
+
+    def __init__(self, program: Path) -> None:
+        self.program = program
+        self.name = re.sub(r"-\d+$", "", program.name)
         """For messages. A user's own *-opt can be asked the same questions as mlir-opt."""
-        self._suffix = mlir_opt.name.removeprefix(self.name)
+        self._suffix = program.name.removeprefix(self.name)
         # Links such as /usr/bin/mlir-opt-22 lead to the installation itself.
-        self._folders = [mlir_opt.parent, mlir_opt.resolve().parent]
+        self._folders = [program.parent, program.resolve().parent]
         self._has_type: dict[str, bool] = {}
 
     @classmethod
-    def find(cls, *tools: str) -> Llvm:
-        """The first installation with mlir-opt and `tools`. $FPCONFORM_LLVM_BIN may name one."""
+    def find(cls, *tools: str, by: str = "mlir-opt") -> Llvm:
+        """The first installation with `by` and `tools`. $FPCONFORM_LLVM_BIN may name one."""
         chosen = os.environ.get("FPCONFORM_LLVM_BIN")
-        for path in _candidates(chosen):
+        for path in _candidates(chosen, by):
             if shutil.which(path):
                 llvm = cls(path.absolute())
                 if all(map(llvm.tool, tools)):
                     return llvm
         place = chosen or "PATH or /usr/lib/llvm-*"
-        raise MissingToolError(f"cannot find {', '.join(['mlir-opt', *tools])} in {place}")
+        raise MissingToolError(f"cannot find {', '.join([by, *tools])} in {place}")
 
     def tool(self, name: str) -> str | None:
         """The path of a program of this installation."""
@@ -61,14 +63,14 @@ class Llvm:
         """The path of a program that may also come from elsewhere on PATH."""
         if path := self.tool(name) or shutil.which(name):
             return path
-        raise MissingToolError(f"cannot find {name} beside {self.mlir_opt} or in PATH")
+        raise MissingToolError(f"cannot find {name} beside {self.program} or in PATH")
 
     def library(self, name: str) -> str | None:
         """The path of a run-time library. Debian may have only lib*.so.22.1."""
         # mlir-opt may be the user's wrapper, beside links to the installation's other tools.
         programs = filter(None, map(self.tool, ("mlir-opt", "mlir-runner", "llc")))
         roots = [Path(each).resolve().parent.parent for each in programs]
-        for root in [*roots, self.mlir_opt.parent.parent]:
+        for root in [*roots, self.program.parent.parent]:
             for pattern in (f"lib{name}.so", f"lib{name}.dylib", f"lib{name}.so.*"):
                 for path in sorted(root.glob(f"lib*/{pattern}")):
                     if path.is_file():
@@ -76,7 +78,7 @@ class Llvm:
         return None
 
     def opt(self, *arguments: str, source: str = "") -> subprocess.CompletedProcess[str]:
-        return _run([str(self.mlir_opt), *arguments], source)
+        return _run([str(self.program), *arguments], source)
 
     def version(self) -> str:
         found = re.search(r"LLVM version (\S+)", self.opt("--version").stdout)
@@ -107,7 +109,7 @@ class Llvm:
         """Options that turn on every expansion that this arith-expand has."""
         done = self.opt("--help")
         if done.returncode:
-            raise MissingToolError(f"{self.mlir_opt} --help failed: {done.stderr.strip()}")
+            raise MissingToolError(f"{self.program} --help failed: {done.stderr.strip()}")
         listing = re.search(r"(?m)^( +)--arith-expand .*\n((?:\1 .*\n| +=.*\n)*)", done.stdout)
         names = re.findall(r"(?m)^ +--(include-[\w-]+)", listing[2]) if listing else []
         return " ".join(f"{name}=true" for name in names)
@@ -126,18 +128,18 @@ def pipeline_limit(errors: str) -> str | None:
     return None
 
 
-def _candidates(chosen: str | None) -> Iterator[Path]:
-    """The places of mlir-opt to try: a plain name, then the highest version, then Debian's."""
+def _candidates(chosen: str | None, name: str) -> Iterator[Path]:
+    """The places of a program to try: a plain name, then the highest version, then Debian's."""
     folders = [Path(each) for each in ([chosen] if chosen else os.get_exec_path())]
-    yield from (folder / "mlir-opt" for folder in folders)
-    numbered = [path for folder in folders for path in folder.glob("mlir-opt-[0-9]*")]
+    yield from (folder / name for folder in folders)
+    numbered = [path for folder in folders for path in folder.glob(f"{name}-[0-9]*")]
     yield from sorted(numbered, key=_version, reverse=True)
     if not chosen:
-        yield from sorted(Path("/usr/lib").glob("llvm-*/bin/mlir-opt"), key=_version, reverse=True)
+        yield from sorted(Path("/usr/lib").glob(f"llvm-*/bin/{name}"), key=_version, reverse=True)
 
 
 def _version(path: Path) -> int:
-    found = re.search(r"-(\d+)(/bin/mlir-opt)?$", str(path))
+    found = re.search(r"-(\d+)(/bin/[\w-]+)?$", str(path))
     return int(found[1]) if found else 0
 
 

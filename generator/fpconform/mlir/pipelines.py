@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,7 +40,8 @@ class LitPipeline:
     arguments: tuple[str, ...]
     """For mlir-opt."""
 
-    named: bool = True
+    name: str = ""
+    """Empty for the user's own passes."""
 
     @property
     def libraries(self) -> tuple[str, ...]:
@@ -50,16 +52,22 @@ class LitPipeline:
     @property
     def run_line(self) -> str:
         """The arguments as lit's shell must see them. The user's text is never substituted."""
-        text = shlex.join(self.arguments)
-        if self.named:
-            return text.replace(EXPAND_OPTIONS, f'"{EXPAND_OPTIONS}"')
-        # lit replaces %(line) even after a second percent sign, so empty quotes break it up.
-        return text.replace("%", "%%").replace("%(", "%''(")
+        if self.name:
+            return shlex.join(self.arguments).replace(EXPAND_OPTIONS, f'"{EXPAND_OPTIONS}"')
+        return for_lit(self.arguments)
+
+
+def for_lit(words: Sequence[str]) -> str:
+    """Words for a RUN line, in which lit then substitutes nothing."""
+    if not all(word.isprintable() for word in words):
+        raise InputError(f"{shlex.join(words)!r} has a control character")
+    # lit replaces %(line) even after a second percent sign, so empty quotes break it up.
+    return shlex.join(words).replace("%", "%%").replace("%(", "%''(")
 
 
 PIPELINES = {
-    "apfloat": LitPipeline(("-arith-expand", "-convert-arith-to-apfloat")),
-    "expand": LitPipeline((f"-arith-expand={EXPAND_OPTIONS}",)),
+    "apfloat": LitPipeline(("-arith-expand", "-convert-arith-to-apfloat"), "apfloat"),
+    "expand": LitPipeline((f"-arith-expand={EXPAND_OPTIONS}",), "expand"),
 }
 
 
@@ -71,18 +79,13 @@ def find_pipeline(text: str) -> LitPipeline:
     if not text:
         raise InputError(f"--pipeline is empty; give {', '.join(PIPELINES)} or mlir-opt passes")
     if textual := _TEXTUAL.fullmatch(text):
-        return LitPipeline((f"-pass-pipeline={textual[1]}",), named=False)
+        return LitPipeline((f"-pass-pipeline={textual[1]}",))
     if not text.lstrip("'\"").startswith("-"):
         try:
             return look_up("pipeline", text, PIPELINES)
         except InputError as error:
             raise InputError(f"{error} (passes start with a dash: --pipeline=-PASS)") from None
     try:
-        return LitPipeline(tuple(shlex.split(text)), named=False)
+        return LitPipeline(tuple(shlex.split(text)))
     except ValueError as error:
         raise InputError(f"cannot split --pipeline {text!r}: {str(error).lower()}") from None
-
-
-def require_tool(path: str) -> None:
-    if not path.isprintable():
-        raise InputError(f"--tool {path!r} has a control character")

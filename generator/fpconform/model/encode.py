@@ -45,7 +45,7 @@ def encode(
 def _stops_at_largest(target: Format, policy: Policy) -> bool:
     if not target.has_zero and policy.e8m0_overflow_test is not E8m0OverflowTest.IEEE:
         return False
-    return _overflow_outcomes(target, policy)[0] is not Outcome.UNSPECIFIED
+    return _overflow_outcomes(target, policy)[0] not in (Outcome.UNSPECIFIED, Outcome.INFINITY)
 
 
 def _e8m0_value(decision: Decision, target: Format, policy: Policy) -> Exact:
@@ -135,6 +135,8 @@ def _negatives(value: Exact, target: Format, outcome: Outcome) -> tuple[Mask, Ou
 def _outcome_codes(outcome: Outcome, target: Format, policy: Policy) -> tuple[int, int, Match]:
     """The bits for a positive input, the bits for a negative one, and how they are matched."""
     sign, largest, nan = target.sign_mask, target.largest, target.canonical_nan
+    if outcome is Outcome.INFINITY:
+        outcome = Outcome.IEEE if target.has_infinity else Outcome.UNSPECIFIED
     if outcome is Outcome.IEEE:
         if target.has_infinity:
             return largest + 1, largest + 1 | sign, Match.EXACT

@@ -18,6 +18,7 @@ class Outcome(Enum):
 
     UNSPECIFIED = "unspecified"
     IEEE = "ieee"  # Signed Inf; in a format without Inf, NaN; without either, signed max.
+    INFINITY = "infinity"  # Signed Inf under every rounding. Unspecified in a format without it.
     SATURATE = "saturate"  # Signed max.
     POSITIVE_MAX = "positive_max"
     NAN = "nan"
@@ -124,7 +125,7 @@ def _is_truncf(conversion: Converting) -> bool:
     return unscaled and not conversion.source.is_narrow and _into_element(conversion)
 
 
-_OUT_OF_RANGE = (Outcome.IEEE, Outcome.SATURATE, Outcome.NAN, Outcome.UNSPECIFIED)
+_OUT_OF_RANGE = (Outcome.IEEE, Outcome.SATURATE, Outcome.NAN, Outcome.UNSPECIFIED, Outcome.INFINITY)
 _TOO_SMALL = (Outcome.UNSPECIFIED, Outcome.ZERO, Outcome.NAN)
 
 

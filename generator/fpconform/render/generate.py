@@ -22,6 +22,7 @@ from fpconform.render.lit.suite import MlirSuite
 from fpconform.render.manifest import MANIFEST, file_digest, manifest_bytes
 from fpconform.render.output import drift, install, stage, staging_area
 from fpconform.render.pytest_suite import PytestSuite
+from fpconform.render.upstream.suite import UpstreamTests
 from fpconform.vectors.files import WRITERS
 
 FORMS: dict[str, Form] = {
@@ -29,7 +30,9 @@ FORMS: dict[str, Form] = {
     "pytest": PytestSuite(),
     "mlir": MlirSuite(),
     "c": CSuite(),
+    "upstream": UpstreamTests(),
 }
+_COMPILER_FORMS = {"mlir", "upstream"}
 DEFAULT_FORMS = ("npz", "pytest", "mlir", "c")
 DEFAULT_PIPELINE = "apfloat"
 
@@ -173,9 +176,10 @@ def _render(
         summaries = [done.summaries[name] for done in results if name in done.summaries]
         digests |= _keep(FORMS[name].render_suite(summaries, options[name]), staging)
     cases: dict[str, list[dict[str, Any]]] = {"cases": []}
+    has_others = bool(set(request.forms) - _COMPILER_FORMS)
     for done in results:
-        # Every entry of "cases" is in every form but MLIR's, whose default profile is its own.
-        apart = list(done.summaries) == ["mlir"] and request.forms != ["mlir"]
+        # Every entry of "cases" is in every form but these, whose default profile is their own.
+        apart = has_others and done.summaries.keys() <= _COMPILER_FORMS
         cases.setdefault("mlir_cases" if apart else "cases", []).append(done.entry)
     return digests | _keep({MANIFEST: manifest_bytes(request.command, cases, digests)}, staging)
 

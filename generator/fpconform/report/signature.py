@@ -11,6 +11,7 @@ def run_facts(report: Report) -> list[tuple[str, str]]:
         facts += [("command", command) for command in run.command.splitlines()]
         facts += [("sha256", f"{digest}  {name}") for name, digest in run.files.items()]
         facts += [("tool", f"{name} {version}") for name, version in run.tools.items()]
+        facts += run.options.items()
         facts += [("note", note) for note in run.notes]
     facts.append(("profiles", ", ".join(report.profiles)))
     return [(name, value) for name, value in facts if value]

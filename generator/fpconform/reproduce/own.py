@@ -7,7 +7,7 @@ it returns a language and a text:
 
 - `python`: code that defines `convert(x, ...)`, from the operands by name to raw bits.
 - `c`: code that defines `convert(size_t count, x, ..., out)`, with a pointer for each array.
-- `mlir`: a whole lit test, which fails while the answer is wrong.
+- `mlir`, `llvm`: a whole lit test, which fails while the answer is wrong.
 
 fpconform adds a heading and, in Python and C, the inputs and the check.
 """
@@ -19,6 +19,8 @@ from typing import NamedTuple
 from fpconform.harness.errors import InputError, describe_exception
 from fpconform.model.cases import Case
 from fpconform.reproduce.wrong_answer import WrongAnswer
+
+LIT_LANGUAGES = ("mlir", "llvm")
 
 
 class BackendCode(NamedTuple):
@@ -48,9 +50,9 @@ def own_code(backend: str, case: Case, wrong: WrongAnswer) -> BackendCode | None
     match returned:
         case None:
             return None
-        case ("python" | "c" | "mlir" as language, str(text)):
+        case ("python" | "c" | "mlir" | "llvm" as language, str(text)):
             return BackendCode(language, text)
     raise InputError(
         f"the reproducer {entry.value} returned {returned!r:.60}, "
-        "not a language (python, c or mlir) and a text"
+        "not a language (python, c, mlir or llvm) and a text"
     )

@@ -17,7 +17,7 @@ from fpconform.model.formats import Format
 from fpconform.reproduce.calls import Calls, calls_for
 from fpconform.reproduce.first_release import guess_case
 from fpconform.reproduce.generic import find_interface
-from fpconform.reproduce.own import own_code
+from fpconform.reproduce.own import LIT_LANGUAGES, own_code
 from fpconform.reproduce.wrong_answer import WrongAnswer, wrong_answer
 from fpconform.vectors.files import field_names
 
@@ -27,8 +27,8 @@ def reproducer(
 ) -> str:
     """A program that exits with 1 while the backend still gives this failure's first input wrong.
 
-    `language` is `python`, `mlir` or `c`, and by default follows the backend. Raises `InputError`,
-    with the reason, where there is no such program.
+    `language` is `python`, `mlir`, `llvm` or `c`, and by default follows the backend. Raises
+    `InputError`, with the reason, where there is no such program.
     """
     if failure.cause == SEED_IGNORED:
         raise InputError(
@@ -36,12 +36,13 @@ def reproducer(
         )
     case, note = _find_case(report, result)
     calls = calls_for(case, result, failure)
-    wrong = wrong_answer(case, result.route, failure, calls)
+    options = report.run.options if report.run else {}
+    wrong = wrong_answer(case, result.route, options, failure, calls)
     context = _context(case, failure, wrong, calls)
     heading = [*_heading(report, result, failure), note]
 
     own = own_code(report.backend, case, wrong)
-    if own and own.language == "mlir" and not calls.repeats_one_row:
+    if own and own.language in LIT_LANGUAGES and not calls.repeats_one_row:
         own = None  # A lit test is whole, so the calls that show the failure cannot be added.
     if own and language in (None, own.language):
         return _program(own.language, heading, code=own.text, **context)
@@ -121,6 +122,7 @@ def _context(case: Case, failure: Failure, wrong: WrongAnswer, calls: Calls) -> 
         "case": case.for_backend,
         "layout": layout,
         "route": "" if wrong.route == MAIN_ROUTE else wrong.route,
+        "options": dict(wrong.options),
         "calls": calls,
         "values": {
             name: [hex_code(each, column.bits) for each in calls.rows[name].flat]

@@ -15,6 +15,9 @@ class WrongAnswer:
 
     route: str
 
+    options: Mapping[str, str]
+    """Those that `check` ran the backend with."""
+
     operands: Mapping[str, tuple[int, ...]]
     """The raw bits of the failing row, by operand, with `x` first."""
 
@@ -30,7 +33,9 @@ class WrongAnswer:
     """The NaN codes, `low <= bits & mask <= high`, if any NaN is right."""
 
 
-def wrong_answer(case: Case, route: str, failure: Failure, calls: Calls) -> WrongAnswer:
+def wrong_answer(
+    case: Case, route: str, options: Mapping[str, str], failure: Failure, calls: Calls
+) -> WrongAnswer:
     target = case.layout.result_format
     nans = target.nans
     allowed = [number(failure.expected, target.bits)]
@@ -43,6 +48,7 @@ def wrong_answer(case: Case, route: str, failure: Failure, calls: Calls) -> Wron
         any_nan = nans.low <= other & nans.mask <= nans.high
     return WrongAnswer(
         route,
+        options,
         failing_row(case, failure),
         calls.calls[0].length,
         number(failure.got, target.bits),

@@ -7,10 +7,9 @@ from dataclasses import replace
 import pytest
 
 from fpconform.baseline.entries import Baseline, Key
-from fpconform.baseline.reading import read_baselines
 from fpconform.baseline.writing import baseline_text
 from fpconform.harness.known import Known
-from fpconform_runners.baselines import baseline_path
+from runners.available import known_faults
 from support import LLVM_BIN, check, fpconform, require_mlir_runner, run, slow
 
 ENVIRONMENT = {"FPCONFORM_LLVM_BIN": LLVM_BIN}
@@ -25,7 +24,7 @@ def lit(folder, selection, baseline, *options, status=0):
     if isinstance(baseline, dict):
         (folder / "known.toml").write_text(baseline_text(Baseline(baseline)))
         baseline = folder / "known.toml"
-    words = [*selection, *options, "--emit=mlir", f"--baseline={baseline}"]
+    words = [*selection, *options, "--emit=mlir", "--no-vector", f"--baseline={baseline}"]
     fpconform("generate", *words, "-o", folder / "out")
     program = [sys.executable, "-c", "import lit.main; lit.main.main()"]
     done = run(*program, "-v", "-j2", folder / "out/mlir", status=status, env=ENVIRONMENT)
@@ -34,7 +33,7 @@ def lit(folder, selection, baseline, *options, status=0):
 
 
 def built_in():
-    known = read_baselines([baseline_path("mlir-apfloat")]).known
+    known = known_faults("mlir-apfloat")
     return {key: known[key] for key in KEYS}
 
 
@@ -104,8 +103,7 @@ def test_a_fixed_fault_fails(tmp_path):
     selection = [word.replace("f8E8M0FNU", "f8E4M3FN") for word in WIDEN]
     output, verdicts = lit(tmp_path, selection, known, status=1)
     assert verdicts["execute/extf"] == "FAIL"
-    assert "fixed: the known fault is gone" in output
-    assert "wrong 0" in output
+    assert "fixed: a stale baseline has 1 wrong" in output
 
 
 @pytest.mark.slow

@@ -16,8 +16,9 @@ WIDEN_FP4 = "--op extf --src f4E2M1FN --dst f32"
 WIDEN_FP8 = "--op extf --src f8E4M3FN --dst f32"
 
 
-def generate(folder, selection, pipeline="apfloat"):
-    fpconform("generate", *selection.split(), "--emit=mlir", f"--pipeline={pipeline}", "-o", folder)
+def generate(folder, selection, pipeline="apfloat", *, vector=False):
+    options = ["--emit=mlir"] if vector else ["--emit=mlir", "--no-vector"]
+    fpconform("generate", *selection.split(), *options, f"--pipeline={pipeline}", "-o", folder)
     return folder / "mlir"
 
 
@@ -62,8 +63,8 @@ def script(path, body):
     ],
 )
 def test_a_right_pipeline_passes(tmp_path, selection, checked):
-    suite = generate(tmp_path, selection)
-    assert verdicts(lit(suite)) == [("PASS", "execute"), ("PASS", "fold")]
+    suite = generate(tmp_path, selection, vector=True)
+    assert verdicts(lit(suite)) == [("PASS", "execute"), ("PASS", "fold"), ("PASS", "vector")]
     (path,) = suite.glob("execute/*-mlir-nearest_even.mlir")
     assert f"// CHECK: checked {checked}\n" in path.read_text()
 
@@ -74,9 +75,30 @@ def test_one_flipped_bit_fails(tmp_path):
     edit(suite / "fold", f"constant {0x3FC00000} :", f"constant {0x3FC00001} :")
     output = lit(suite, status=1)
     assert verdicts(output) == [("FAIL", "execute"), ("FAIL", "fold")]
-    assert "x 0x3: got 0x3fc00000, expected 0x3fc00001" in output
+    assert "x = 0x3 (+1.5): got 0x3fc00000 (+1.5), expected 0x3fc00001 (+1.50000012)" in output
+    command = re.search("To see why: fpconform (.*)", output)[1]
+    assert "0x3fc00000 (1.5)" in fpconform(*shlex.split(command)).stdout
     assert "wrong 1 " in output
     assert "@from_0x3_to_0x3fc00000" in output
+
+
+def test_a_fault_in_vectors_alone_fails(tmp_path):
+    llvm = partial_llvm(tmp_path, "mlir-runner", "FileCheck")
+    (tmp_path / "lib").symlink_to(LLVM_BIN.parent / "lib")
+    signed = "s/arith.extui \\(.* : vector<8xi4>\\)/arith.extsi \\1/"
+    script(llvm / "mlir-opt", f'{llvm_tool("mlir-opt")} "$@" | sed "{signed}"')
+    suite = generate(tmp_path / "out", "--op convert --src e2m3 --dst e2m1 --no-fold", vector=True)
+    output = lit(suite, status=1, llvm=llvm)
+    assert verdicts(output) == [("FAIL", "vector"), ("PASS", "execute")]
+    assert "Not tested: constant folding (see --no-fold)" in output
+
+
+@pytest.mark.slow
+def test_two_suites_in_one_run_keep_their_own_baselines(tmp_path):
+    selection = "--op extf --src e8m0 --dst f32 --no-fold"
+    known = generate(tmp_path / "known", f"{selection} --baseline builtin")
+    output = lit(known, generate(tmp_path / "strict", selection), status=1)
+    assert verdicts(output) == [("FAIL", "execute"), ("XFAIL", "execute")]
 
 
 @pytest.mark.slow
@@ -93,24 +115,24 @@ def test_not_folding_fails(tmp_path):
             "expand",
             "--op truncf --src f32 --dst f4E2M1FN",
             [
-                "x 0xbe800001: got 0x1, expected 0x9",  # The sign is lost.
-                "x 0x3fa00000: got 0x3, expected 0x2",  # Ties round away from zero.
-                "x 0x40200000: got 0x5, expected 0x4",
-                "x 0xc0a00000: got 0xf, expected 0xe",
-                "x 0x80000000: got 0x0, expected 0x8",
+                "x = 0xbe800001: got 0x1, expected 0x9",  # The sign is lost.
+                "x = 0x3fa00000: got 0x3, expected 0x2",  # Ties round away from zero.
+                "x = 0x40200000: got 0x5, expected 0x4",
+                "x = 0xc0a00000: got 0xf, expected 0xe",
+                "x = 0x80000000: got 0x0, expected 0x8",
             ],
         ),
         slow(
             "expand",
             "--op extf --src f8E8M0FNU --dst f32",
-            ["x 0x00: got 0x00000000, expected 0x00400000"],
+            ["x = 0x00: got 0x00000000, expected 0x00400000"],
         ),
         slow(
             "apfloat",
             "--op extf --op scaling_extf --src f8E8M0FNU --dst f32",
             [
-                "x 0xff: got 0x7f800000, expected NaN",
-                "x 0xff, scale 0x00: got 0x7f800000, expected NaN",
+                "x = 0xff: got 0x7f800000, expected NaN",
+                "x = 0xff, scale 0x00: got 0x7f800000, expected NaN",
                 "FAIL: fpconform :: fold/extf",
                 "@from_0xff_to_nan",
             ],
@@ -118,7 +140,7 @@ def test_not_folding_fails(tmp_path):
         slow(
             "apfloat",
             "--op truncf --src f32 --dst f4E2M1FN --dst f6E2M3FN",
-            ["x 0x7f800000: got 0x0, expected 0x7", "x 0xff800000: got 0x20, expected 0x3f"],
+            ["x = 0x7f800000: got 0x0, expected 0x7", "x = 0xff800000: got 0x20, expected 0x3f"],
         ),
         slow(
             "apfloat",
@@ -134,6 +156,7 @@ def test_not_folding_fails(tmp_path):
 )
 def test_faults_of_llvm_22_are_shown(tmp_path, pipeline, selection, faults):
     output = lit(generate(tmp_path, selection, pipeline), status=1)
+    output = re.sub(r" \([^()]*\)", "", output)  # The values in decimal.
     assert [fault for fault in faults if fault not in output] == []
 
 
@@ -279,7 +302,7 @@ def test_bad_pipelines_are_refused(tmp_path, pipeline, message):
 def test_generated_python_is_clean(tmp_path):
     suite = generate(tmp_path, WIDEN_FP4)
     run(tool("ruff"), "check", "--isolated", "--no-cache", suite)
-    for path in suite.glob("*.py"):
+    for path in suite.rglob("*.py"):
         assert not re.search(r"(import|from) fpconform\b", path.read_text())
 
 

@@ -93,6 +93,21 @@ CUDA_SAT = CUDA.extend(
     e8m0_overflow=Outcome.SATURATE,
 )
 
+LLVM = OCP.extend(
+    "llvm",
+    "LLVM 24's LangRef for llvm.convert.to.arbitrary.fp, not saturating; poison is unspecified",
+    overflow=Outcome.INFINITY,
+    infinity=Outcome.INFINITY,
+).with_settings(language="llvm")
+LLVM_SAT = LLVM.extend(
+    "llvm-sat",
+    "LLVM 24's LangRef for llvm.convert.to.arbitrary.fp, saturating",
+    overflow=Outcome.SATURATE,
+    infinity=Outcome.SATURATE,
+    negative=Outcome.ZERO,
+    e8m0_overflow=Outcome.SATURATE,
+)
+
 LIBRARY_PROFILES = (
     ML_DTYPES,
     TORCH,
@@ -105,4 +120,6 @@ LIBRARY_PROFILES = (
     ONNX_24_NOSAT,
     CUDA,
     CUDA_SAT,
+    LLVM,
+    LLVM_SAT,
 )

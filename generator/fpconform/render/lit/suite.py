@@ -12,7 +12,7 @@ from fpconform.harness import known
 from fpconform.harness.answers import Match
 from fpconform.mlir import llvm
 from fpconform.mlir.arith import build_kernel, inexpressible
-from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, TO_LLVM, find_pipeline, require_tool
+from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, TO_LLVM, find_pipeline
 from fpconform.model.cases import Case
 from fpconform.render.forms import Form, Options, Rendered
 from fpconform.render.lit import listing
@@ -53,7 +53,6 @@ class MlirSuite(Form):
 
     def validate(self, options: Options) -> None:
         find_pipeline(options.pipeline)
-        require_tool(options.tool)
 
     def render_case(self, table: Table, options: Options) -> Rendered:
         case, files, tests = table.case, {}, {}

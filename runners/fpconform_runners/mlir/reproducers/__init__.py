@@ -1,36 +1,35 @@
 """Wrong answers as lit tests, around the modules and passes that the runners themselves use."""
 
 import shlex
-from functools import cache
 from math import isnan
 from typing import Any
 
 import numpy as np
 
 import fpconform
-from fpconform.kernels import Llvm, MissingToolError
+from fpconform import kernels
 from fpconform_runners.common.cases import Case, full_case
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir import fold, iree
 from fpconform_runners.mlir.arith import convert_function, operand_formats, storage, width
-from fpconform_runners.mlir.cpu import FOLD_ROUTE, Lowering, apfloat_lowering, expand_lowerings
+from fpconform_runners.mlir.cpu import FOLD_ROUTE, Lowering, lowerings
+from fpconform_runners.mlir.toolchain import APFLOAT_LIBRARY
 
-_LLVM_22_EXPAND_OPTIONS = "include-bf16=true include-f4e2m1=true include-f8e8m0=true"
+# What `mlir-expand` ran in fpconform 0.1, whose reports do not say.
+_LLVM_22_EXPAND = "'-arith-expand=include-bf16=true include-f4e2m1=true include-f8e8m0=true'"
 
 
-def for_expand(case: Any, wrong: Any) -> tuple[str, str]:
+def for_passes(case: Any, wrong: Any, default: str = _LLVM_22_EXPAND) -> tuple[str, str]:
     if wrong.route == FOLD_ROUTE:
         return for_fold(case, wrong)
-    lowerings = expand_lowerings(_expand_options())
-    if wrong.route not in lowerings:
-        raise NotImplementedError(f"mlir-expand has no route {wrong.route}")
-    return _execute(lowerings[wrong.route], full_case(case), wrong)
+    routes = lowerings(kernels.pipeline(wrong.options.get("pipeline", default)))
+    if wrong.route not in routes:
+        raise NotImplementedError(f"the backend has no route {wrong.route}")
+    return _execute(routes[wrong.route], full_case(case), wrong)
 
 
 def for_apfloat(case: Any, wrong: Any) -> tuple[str, str]:
-    if wrong.route == FOLD_ROUTE:
-        return for_fold(case, wrong)
-    return _execute(apfloat_lowering(), full_case(case), wrong)
+    return for_passes(case, wrong, "apfloat")
 
 
 def for_fold(case: Any, wrong: Any) -> tuple[str, str]:
@@ -67,25 +66,19 @@ def for_iree(case: Any, wrong: Any) -> tuple[str, str]:
 
 def _execute(lowering: Lowering, case: Case, wrong: Any) -> tuple[str, str]:
     (lanes,) = lowering.shape.lanes or (0,)
+    tool = wrong.options.get("tool", "mlir-opt")
+    conversion = kernels.for_lit([tool, *lowering.pipeline.conversion])
     return "mlir", render(
         "mlir/reproducers/execute.mlir",
         convert=convert_function(case, lowering.shape),
-        conversion=shlex.join(lowering.pipeline.conversion),
+        conversion=conversion,
         to_llvm=shlex.join(lowering.pipeline.to_llvm),
-        libraries=("mlir_c_runner_utils", *lowering.libraries),
+        libraries=("mlir_c_runner_utils", *([APFLOAT_LIBRARY] if "apfloat" in conversion else [])),
         lanes=lanes,
         operand_bits={name: width(each) for name, each in operand_formats(case).items()},
         bits=width(case.dst),
         wrong=wrong,
     )
-
-
-@cache
-def _expand_options() -> str:
-    try:
-        return Llvm.find().expand_options()
-    except MissingToolError:
-        return _LLVM_22_EXPAND_OPTIONS  # A report may be read on a machine without LLVM.
 
 
 def _value(source: str, code: int) -> float:

@@ -1,0 +1,1 @@
+"""Small tests to copy into llvm-project."""

@@ -1,0 +1,151 @@
+"""The upstream form: files that run under llvm-project's own lit configuration, at their paths."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from typing import NamedTuple
+
+from fpconform.base.templates import Files, render
+from fpconform.catalog.selection import Selected, Selection
+from fpconform.harness.errors import InputError
+from fpconform.mlir.arith import build_kernel, inexpressible
+from fpconform.mlir.llvm_ir import Call, lacks_intrinsic
+from fpconform.mlir.pipelines import EXPAND_OPTIONS, TO_LLVM, LitPipeline, find_pipeline, for_lit
+from fpconform.model.cases import Case
+from fpconform.model.formats import BF16, F4E2M1FN, F8E8M0FNU, F64, Format
+from fpconform.model.profiles.libraries import LLVM, LLVM_SAT
+from fpconform.model.profiles.profile import MLIR
+from fpconform.model.rounding import Rounding
+from fpconform.render.forms import Form, Options, Rendered
+from fpconform.render.lit.cases import by_family, family_tests, is_hand_picked, lit_cases
+from fpconform.render.upstream.values import Value, chosen_values
+from fpconform.vectors.table import Table
+
+_EXECUTED = "mlir/test/Integration/Dialect/Arith/CPU"
+_LOWERED = "mlir/test/Dialect/Arith"
+_INTRINSICS = "llvm/test/ExecutionEngine"
+_OPTION_NAMES = {F4E2M1FN: "f4e2m1", F8E8M0FNU: "f8e8m0"}
+
+
+class _Function(NamedTuple):
+    name: str
+    case: Case
+    values: list[Value]
+
+
+class UpstreamTests(Form):
+    def cases(self, selection: Selection) -> list[Selected]:
+        selected = lit_cases(selection)
+        if not (selection.profile or is_hand_picked(selection)):
+            selected += [
+                each._replace(case=replace(each.case, profile=profile))
+                for each in selected
+                if each.case.profile == MLIR
+                for profile in (LLVM, LLVM_SAT)
+            ]
+        return [each for each in selected if _has_test(each.case)]
+
+    def validate(self, options: Options) -> None:
+        find_pipeline(options.pipeline)
+        for_lit([options.tool])
+
+    def render_case(self, table: Table, options: Options) -> Rendered:
+        return Rendered({}, table.case)
+
+    def render_suite(self, summaries: Sequence[Case], options: Options) -> Files:
+        generic = [case for case in summaries if not family_tests(case)]
+        files = dict(_mlir_files([case for case in generic if not _is_llvm_ir(case)], options))
+        files.update(_llvm_files([case for case in generic if _is_llvm_ir(case)], options))
+        for tests, cases in by_family(summaries).items():
+            files.update(tests.upstream(cases, options.command))
+        if not files:
+            raise InputError("the selection has no upstream test; choose another --op or --emit")
+        return {f"upstream/{path}": content for path, content in files.items()}
+
+
+def _is_llvm_ir(case: Case) -> bool:
+    return case.profile.settings.get("language") == LLVM.settings["language"]
+
+
+def _has_test(case: Case) -> bool:
+    if family_tests(case):
+        return True
+    obstacle = lacks_intrinsic(case) if _is_llvm_ir(case) else inexpressible(case)
+    return not obstacle and bool(chosen_values(case))
+
+
+def _mlir_files(cases: Sequence[Case], options: Options) -> Iterator[tuple[str, bytes]]:
+    pipeline = find_pipeline(options.pipeline)
+    prefix = pipeline.name or "narrow-float"
+    tool = for_lit([PurePath(options.tool).name]) if options.tool else "mlir-opt"
+
+    def text(template: str, functions: list[_Function]) -> bytes:
+        return render(
+            f"upstream/{template}.mlir",
+            command=options.command,
+            tool=tool,
+            passes=_passes(pipeline, [each.case for each in functions]),
+            libraries=pipeline.libraries,
+            to_llvm=TO_LLVM,
+            functions=functions,
+            narrow=_narrow(functions[0].case),
+            build_kernel=build_kernel,
+        )
+
+    for stem, functions in _files(cases, lambda case: [case.operation.name, *_variant(case)]):
+        yield f"{_EXECUTED}/test-{prefix}-{stem}.mlir", text("execute", functions)
+    for stem, functions in _files(cases, _variant):
+        yield f"{_LOWERED}/{prefix}-lowers-{stem}.mlir", text("lowered", functions)
+
+
+def _llvm_files(cases: Sequence[Case], options: Options) -> Iterator[tuple[str, bytes]]:
+    def words(case: Case) -> list[str]:
+        if case.operation.widens:  # It takes no saturation, so it is the same under each profile.
+            return ["from", case.source.name]
+        variant = _variant(case, LLVM.name)
+        return ["to", *(word for word in variant if word != F64.name)]
+
+    for stem, functions in _files(cases, words):
+        context = {"command": options.command, "functions": functions, "Call": Call}
+        yield f"{_INTRINSICS}/convert-{stem}.ll", render("upstream/execute.ll", **context)
+
+
+def _files(
+    cases: Sequence[Case], words: Callable[[Case], list[str]]
+) -> Iterator[tuple[str, list[_Function]]]:
+    """Cases with the same `words` share a file, which is named for them."""
+    files: dict[str, dict[str, Case]] = defaultdict(dict)
+    for case in cases:
+        names = case.names
+        name = "_".join(filter(None, (names.op, names.src, "to", names.dst, names.scale_format)))
+        files["-".join(words(case))][name] = case
+    for stem, named in files.items():
+        yield stem, [_Function(name, case, chosen_values(case)) for name, case in named.items()]
+
+
+def _variant(case: Case, default_profile: str = MLIR.name) -> list[str]:
+    """What a pass may support or lack as a whole. f64 is apart since MLIR's fail on it."""
+    optional = {
+        F64.name: F64 in (case.source, case.target),
+        case.rounding.value: case.rounding is not Rounding.NEAREST_EVEN,
+        case.profile.name: case.profile.name != default_profile,
+    }
+    return [_narrow(case).name, *(word for word, wanted in optional.items() if wanted)]
+
+
+def _narrow(case: Case) -> Format:
+    return case.source if case.source.is_narrow else case.target
+
+
+def _passes(pipeline: LitPipeline, cases: Sequence[Case]) -> str:
+    """Upstream has no substitution for arith-expand's options, so a test names those it needs."""
+    if not pipeline.name:
+        return for_lit(pipeline.arguments)
+    formats = [each for case in cases for each in (case.source, case.target)]
+    formats += [F8E8M0FNU for case in cases if case.conversion.is_scaled]
+    expanded = [each for each in dict.fromkeys(formats) if each.is_narrow or each == BF16]
+    names = sorted(_OPTION_NAMES.get(each, each.name.lower()) for each in expanded)
+    options = shlex.quote(" ".join(f"include-{name}=true" for name in names))
+    return " ".join(pipeline.arguments).replace(EXPAND_OPTIONS, options)

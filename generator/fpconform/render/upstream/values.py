@@ -1,0 +1,183 @@
+"""The few inputs of a readable test, each with the reason that it is there."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fpconform.harness.answers import Match
+from fpconform.model.cases import Case
+from fpconform.model.decimals import decimal, f32_bits, float_value
+from fpconform.model.formats import F8E8M0FNU, F32, F64, Format
+from fpconform.model.grid import UNIT_SCALE, grid_inputs
+
+_EIGHTH, _EIGHT = UNIT_SCALE - 3, UNIT_SCALE + 3
+_EDGE_SCALES = {"the least scale": 0, "the largest scale": 254, "a NaN scale": 255}
+_AT_EDGE_SCALES = {"Zero", "One", "Every mantissa bit"}
+_AT_A_USUAL_SCALE = {
+    "Negative zero",
+    "One",
+    "The least subnormal",
+    "A tie above an even value",
+    "One ulp past that tie",
+    "Every mantissa bit",
+    "The largest value",
+    "One step past the largest",
+    "Inf",
+    "NaN",
+}
+
+
+class Value(NamedTuple):
+    x: int
+    scale: int | None
+
+    expected: str
+    """As the test prints it."""
+
+    comment: str
+
+
+class _Input(NamedTuple):
+    why: str
+    x: int
+    scale: int = UNIT_SCALE
+
+
+def chosen_values(case: Case) -> list[Value]:
+    """Those whose answer the profile specifies."""
+    scaled = case.conversion.is_scaled
+    inputs: dict[tuple[int, int], _Input] = {}
+    for each in _scaled_inputs(case) if scaled else _inputs(case, UNIT_SCALE):
+        inputs.setdefault((each.x, each.scale), each)
+    operands = {"x": np.array([x for x, _ in inputs], case.source.dtype)}
+    if scaled:
+        scales = [_scale_bits(case.scale_format, scale) for _, scale in inputs]
+        operands["scale"] = np.array(scales, case.scale_format.dtype)
+    answer = case.evaluate(operands)
+
+    values = []
+    for row, each in enumerate(inputs.values()):
+        if answer.match[row] != Match.UNSPECIFIED.value:
+            bits, scale = int(answer.bits[row]), int(operands["scale"][row]) if scaled else None
+            result = _number(case.target, bits)
+            expected = "nan" if result == "NaN" else case.target.hex(bits)
+            comment = f"{each.why}: {_formula(case, each)} -> {result}."
+            values.append(Value(each.x, scale, expected, comment))
+    return values
+
+
+def _inputs(case: Case, scale: int) -> Iterator[_Input]:
+    source, target = case.source, case.target
+    yield from _zeros(source)
+    if target.is_narrow:
+        yield from _around_steps(source, target, scale)
+    yield from _codes(source) if source.is_narrow else _extremes(source)
+    yield from _not_finite(source)
+
+
+def _scaled_inputs(case: Case) -> Iterator[_Input]:
+    usual = _EIGHT if case.operation.widens else _EIGHTH
+    for each in _among(_AT_A_USUAL_SCALE, _inputs(case, usual)):
+        yield each._replace(scale=usual)
+    for name, scale in _EDGE_SCALES.items():
+        # Under a NaN scale, no input stands for a value of the target.
+        placed = _inputs(case, scale if scale < F8E8M0FNU.canonical_nan else UNIT_SCALE)
+        for each in _among(_AT_EDGE_SCALES, placed):
+            yield _Input(f"{each.why}, with {name}", each.x, scale)
+
+
+def _among(names: set[str], inputs: Iterable[_Input]) -> Iterator[_Input]:
+    return (each for each in inputs if each.why in names)
+
+
+def _zeros(source: Format) -> Iterator[_Input]:
+    if source.has_zero:
+        yield _Input("Zero", 0)
+    if source.has_negative_zero:
+        yield _Input("Negative zero", source.sign_mask)
+
+
+def _codes(source: Format) -> Iterator[_Input]:
+    step, sign = 1 << source.mantissa_bits, source.sign_mask
+    one = source.bias * step
+    if source.has_zero:
+        yield _Input("The least subnormal", 1)
+        yield _Input("The largest subnormal", sign | step - 1)
+    yield _Input("The least normal value", step if source.has_zero else 0)
+    yield _Input("One", one)
+    yield _Input("Every mantissa bit", sign | one + step - 1)
+    yield _Input("The largest value", source.largest)
+    yield _Input("The most negative value", sign | source.largest)
+
+
+def _around_steps(source: Format, target: Format, scale: int) -> Iterator[_Input]:
+    """Places count half steps of the target, so the odd ones are ties."""
+    binade = 2 << target.mantissa_bits
+    one, top = target.bias * binade, 2 * target.largest
+    # Each has a place, a distance from it in the source's ulps, and a sign.
+    places = {
+        "One": (one, 0, 1),
+        "Every mantissa bit": (one + binade - 2, 0, -1),
+        "A tie above an even value": (one + 1, 0, 1),
+        "One ulp past that tie": (one + 1, 1, 1),
+        "A tie above an odd value": (one + 3, 0, -1),
+        "One ulp short of that tie": (one + 3, -1, -1),
+        "A tie under a power of two": (one + binade - 1, 0, 1),
+    }
+    if target.has_zero:
+        places |= {
+            "Half the least subnormal": (1, 0, 1),
+            "One ulp over half the least subnormal": (1, 1, -1),
+            "One ulp under half the least subnormal": (1, -1, -1),
+            "The least subnormal": (2, 0, 1),
+            "A tie under the least normal value": (binade - 1, 0, 1),
+            "One ulp short of the second tie": (3, -1, 1),
+        }
+    places |= {
+        "The least normal value": (binade if target.has_zero else 0, 0, -1),
+        "The largest value": (top, 0, 1),
+        "One ulp short of the tie above the largest": (top + 1, -1, -1),
+        "The tie above the largest": (top + 1, 0, 1),
+        "One ulp past the tie above the largest": (top + 1, 1, -1),
+        "One step past the largest": (top + 2, 0, 1),
+    }
+    for why, (place, ulps, sign) in places.items():
+        point = np.array([place]), np.array([scale])
+        exact, near = (int(grid_inputs(each, target, *point)[0, 0]) for each in (F64, source))
+        is_held = float_value(source, near) == float_value(F64, exact)
+        if is_held and 0 < near + ulps <= source.largest:
+            negative = sign < 0 and target.signed
+            yield _Input(why, near + ulps | (source.sign_mask if negative else 0))
+
+
+def _extremes(source: Format) -> Iterator[_Input]:
+    yield _Input("The source's least subnormal", source.sign_mask | 1)
+    yield _Input("The source's largest subnormal", (1 << source.mantissa_bits) - 1)
+    yield _Input("The source's largest value", source.largest)
+
+
+def _not_finite(source: Format) -> Iterator[_Input]:
+    if source.has_infinity:
+        yield _Input("Inf", source.largest + 1)
+        yield _Input("Negative Inf", source.sign_mask | source.largest + 1)
+    if source.has_nan:
+        yield _Input("NaN", source.canonical_nan)
+        yield _Input("NaN with every bit set", source.sign_mask | source.nans.high)
+        yield _Input("NaN with the least payload", source.nans.low)
+
+
+def _scale_bits(scale_format: Format, code: int) -> int:
+    return f32_bits(float_value(F8E8M0FNU, code)) if scale_format == F32 else code
+
+
+def _formula(case: Case, given: _Input) -> str:
+    x = _number(case.source, given.x)
+    if not case.conversion.is_scaled:
+        return x
+    scale = "NaN" if given.scale == F8E8M0FNU.canonical_nan else f"2^{given.scale - UNIT_SCALE}"
+    return f"{x} {'*' if case.operation.widens else '/'} {scale}"
+
+
+def _number(kind: Format, bits: int) -> str:
+    return decimal(kind, bits).removeprefix("+")
