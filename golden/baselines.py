@@ -80,8 +80,16 @@ def remake_backend(name: str, old: Baseline, folder: Path) -> Baseline:
 
 
 def remake_lit(old: Baseline, folder: Path) -> Baseline:
-    """The tests of a lowering that fail. The other lit tests take their entries from a backend's baseline."""
-    generate = [sys.executable, "-m", "fpconform", "generate", "--emit", "mlir", "-j", "1"]
+    """The tests of a lowering that fail. The others take their entries from a backend's."""
+    generate = [
+        sys.executable,
+        "-m",
+        "fpconform",
+        "generate",
+        "--suite=edges",
+        "--emit=mlir",
+        "-j1",
+    ]
     subprocess.run([*generate, "-o", folder / "out"], check=True, stdout=subprocess.DEVNULL)
     results = folder / "results.json"
     lit = [str(Path(sys.executable).with_name("lit")), "-j", "1", "-o", str(results)]

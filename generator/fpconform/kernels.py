@@ -14,11 +14,19 @@ from fpconform.families.amd.profiles import CHIP_PROFILES
 from fpconform.mlir.llvm import Llvm, MissingToolError, pipeline_limit
 from fpconform.mlir.llvm_ir import Call, lacks_intrinsic
 from fpconform.mlir.loop import Shape, arith_module
-from fpconform.mlir.pipelines import EXPAND_OPTIONS, TO_LLVM, Pipeline, find_pipeline, for_lit
+from fpconform.mlir.pipelines import (
+    EXPAND_OPTIONS,
+    PORTABLE,
+    TO_LLVM,
+    Pipeline,
+    find_pipeline,
+    for_lit,
+)
 from fpconform.model.cases import Case
 from fpconform.model.formats import FORMATS
 
 __all__ = [
+    "PORTABLE",
     "SHAPES",
     "Intrinsic",
     "Llvm",

@@ -20,7 +20,7 @@ def llvm():
 
 @pytest.fixture
 def own_opt(tmp_path):
-    """A program that has the one pass -my-fp4, and logs its arguments."""
+    """A program that has a pass -my-fp4, and logs its arguments."""
     path = tmp_path / "my bin" / "my-opt"
     path.parent.mkdir()
     path.write_text(
@@ -28,7 +28,7 @@ def own_opt(tmp_path):
         echo "$*" >> '{tmp_path}/log'
         for word; do
             shift
-            case $word in -my-fp4) word=-arith-expand=include-f4e2m1=true;; -convert-*) exit 9;; esac
+            [ "$word" = -my-fp4 ] && word=-arith-expand=include-f4e2m1=true
             set -- "$@" "$word"
         done
         exec {llvm_tool("mlir-opt")} "$@"
@@ -54,7 +54,8 @@ def test_the_tool_runs_only_the_users_passes(own_opt, tmp_path):
         ("main", 16),
         ("vector", 16),
     ]
-    assert set((tmp_path / "log").read_text().splitlines()) == {"--help", "--version", "-my-fp4"}
+    arguments = set((tmp_path / "log").read_text().split())
+    assert arguments == {"--help", "--version", "-my-fp4", "-mlir-print-op-generic"}
     assert document["run"]["options"] == {"pipeline": "-my-fp4", "tool": str(own_opt)}
     assert "my-opt" in document["run"]["files"].keys() & document["run"]["tools"].keys()
     assert " --pipeline=-my-fp4 " in document["run"]["command"]
@@ -75,7 +76,7 @@ def test_sweeps_baselines_lit_and_reproducers_work_with_it(own_opt, tmp_path):
     lit(tmp_path / "out/mlir", f"-Dtool={moved}")
 
     text = fpconform("reproduce", tmp_path / "report.json").stdout
-    assert f"// RUN: '{own_opt}' -my-fp4 %s" in text
+    assert f"// RUN: '{own_opt}' -mlir-print-op-generic -my-fp4 %s" in text
     moved.rename(own_opt)
     (tmp_path / "bug.py").write_text(
         fpconform("reproduce", tmp_path / "report.json", "--as=python").stdout

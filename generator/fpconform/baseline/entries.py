@@ -44,13 +44,13 @@ class Baseline:
 
     def updated(self, tools: Mapping[str, str], new: "Baseline") -> "Baseline":
         """With `new` in place of `for_tools(tools)`, and no change for the other conditions."""
-        if not any(holds(condition, tools) for condition in self.only):
+        current = [condition for condition in self.only if holds(condition, tools)]
+        if not current:
             return replace(new, only=self.only)
+        others = {**{_opposite(condition): Baseline() for condition in current}, **self.only}
+        wholes = {condition: self.plus(part) for condition, part in others.items()}
+        wholes |= dict.fromkeys(current, new)
         common = self.shared_with(new)
-        wholes = {
-            condition: new if holds(condition, tools) else self.plus(part)
-            for condition, part in self.only.items()
-        }
         return replace(common, only={key: whole.less(common) for key, whole in wholes.items()})
 
     def plus(self, other: "Baseline") -> "Baseline":
@@ -82,3 +82,8 @@ class Baseline:
 
     def _has(self, key: Key, entry: Known) -> bool:
         return key in self.known and replace(self.known[key], versions=entry.versions) == entry
+
+
+def _opposite(condition: str) -> str:
+    tool, relation, version = condition.split()
+    return f"{tool} {'>=' if relation == '<' else '<'} {version}"

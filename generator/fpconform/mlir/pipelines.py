@@ -19,6 +19,9 @@ TO_LLVM = (
 )
 """What follows any pipeline. It runs apart, since -pass-pipeline allows no other pass."""
 
+PORTABLE = "-mlir-print-op-generic"
+"""For a user's tool, whose LLVM may spell operations in other ways than the next program's."""
+
 # One textual pipeline. Its spaces need no quotes.
 _TEXTUAL = re.compile(r"""(?:--?pass-pipeline=)?([\w.]+\([^'"]*\))""")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fpconform.kernels import Llvm, Pipeline, Shape
+from fpconform.kernels import PORTABLE, Llvm, Pipeline, Shape
 from fpconform_runners.common.cases import Case, full_case
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.arith import arith_kernel, operand_formats, storage
@@ -55,6 +55,7 @@ def _compile(lowering: Lowering, case: Case) -> Runnable:
     (conversion, to_llvm), module = lowering.pipeline, arith_kernel(case, lowering.shape)
     with toolchain.limits_declined():
         if lowering.tool:
-            module, conversion = toolchain.optimize(module, conversion, lowering.tool), ()
+            module = toolchain.optimize(module, (PORTABLE, *conversion), lowering.tool)
+            conversion = ()
         llvm_ir = toolchain.translate(toolchain.optimize(module, conversion + to_llvm))
     return toolchain.runnable(llvm_ir, len(operand_formats(case)) + 1, fast=lowering.fast)

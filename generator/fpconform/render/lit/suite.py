@@ -12,7 +12,7 @@ from fpconform.harness import known
 from fpconform.harness.answers import Match
 from fpconform.mlir import llvm
 from fpconform.mlir.arith import build_kernel, inexpressible
-from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, TO_LLVM, find_pipeline
+from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, PORTABLE, TO_LLVM, find_pipeline
 from fpconform.model.cases import Case
 from fpconform.render.forms import Form, Options, Rendered
 from fpconform.render.lit import listing
@@ -103,7 +103,7 @@ def _tests(table: Table, options: Options) -> Iterator[tuple[str, bytes]]:
         "table": table,
         "columns": pack_columns(table),
         "pipeline": find_pipeline(options.pipeline),
-        "tool": "%tool" if options.tool else "mlir-opt",
+        "tool": f"%tool {PORTABLE}" if options.tool else "mlir-opt",
         "to_llvm": TO_LLVM,
     }
     yield (

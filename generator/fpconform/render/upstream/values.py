@@ -12,6 +12,7 @@ from fpconform.model.formats import F8E8M0FNU, F32, F64, Format
 from fpconform.model.grid import UNIT_SCALE, grid_inputs
 
 _EIGHTH, _EIGHT = UNIT_SCALE - 3, UNIT_SCALE + 3
+_WRAPPING_SHIFT = 12  # So many binades under the subnormals, a shift of f32's bits passes 32.
 _EDGE_SCALES = {"the least scale": 0, "the largest scale": 254, "a NaN scale": 255}
 _AT_EDGE_SCALES = {"Zero", "One", "Every mantissa bit"}
 _AT_A_USUAL_SCALE = {
@@ -143,12 +144,19 @@ def _around_steps(source: Format, target: Format, scale: int) -> Iterator[_Input
         "One step past the largest": (top + 2, 0, 1),
     }
     for why, (place, ulps, sign) in places.items():
-        point = np.array([place]), np.array([scale])
-        exact, near = (int(grid_inputs(each, target, *point)[0, 0]) for each in (F64, source))
-        is_held = float_value(source, near) == float_value(F64, exact)
-        if is_held and 0 < near + ulps <= source.largest:
+        held = _magnitude(source, target, place, scale)
+        if held and 0 < held + ulps <= source.largest:
             negative = sign < 0 and target.signed
-            yield _Input(why, near + ulps | (source.sign_mask if negative else 0))
+            yield _Input(why, held + ulps | (source.sign_mask if negative else 0))
+    if tiny := _magnitude(source, target, 3, scale - _WRAPPING_SHIFT):
+        yield _Input("Far too small", tiny)
+
+
+def _magnitude(source: Format, target: Format, place: int, scale: int) -> int | None:
+    """The source's code for a place under a scale, if it holds that exactly."""
+    point = np.array([place]), np.array([scale])
+    exact, near = (int(grid_inputs(each, target, *point)[0, 0]) for each in (F64, source))
+    return near if float_value(source, near) == float_value(F64, exact) else None
 
 
 def _extremes(source: Format) -> Iterator[_Input]:

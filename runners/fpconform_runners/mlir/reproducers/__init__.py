@@ -66,8 +66,8 @@ def for_iree(case: Any, wrong: Any) -> tuple[str, str]:
 
 def _execute(lowering: Lowering, case: Case, wrong: Any) -> tuple[str, str]:
     (lanes,) = lowering.shape.lanes or (0,)
-    tool = wrong.options.get("tool", "mlir-opt")
-    conversion = kernels.for_lit([tool, *lowering.pipeline.conversion])
+    tool = [wrong.options["tool"], kernels.PORTABLE] if "tool" in wrong.options else ["mlir-opt"]
+    conversion = kernels.for_lit([*tool, *lowering.pipeline.conversion])
     return "mlir", render(
         "mlir/reproducers/execute.mlir",
         convert=convert_function(case, lowering.shape),
