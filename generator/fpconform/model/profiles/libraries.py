@@ -73,6 +73,10 @@ ONNX_24_NOSAT = ONNX_24.extend(
     e8m0_underflow=Outcome.NAN,
     e8m0_overflow=Outcome.NAN,
 )
+ONNX_28 = ONNX_24.extend("onnx-28", "ONNX Cast, opset 28, saturate=1").with_settings(opset=28)
+ONNX_28_NOSAT = ONNX_24_NOSAT.extend(
+    "onnx-28-nosat", "ONNX Cast, opset 28, saturate=0"
+).with_settings(opset=28)
 
 CUDA = OCP.extend(
     "cuda",
@@ -103,6 +107,8 @@ LIBRARY_PROFILES = (
     ONNX_19_NOSAT,
     ONNX_24,
     ONNX_24_NOSAT,
+    ONNX_28,
+    ONNX_28_NOSAT,
     CUDA,
     CUDA_SAT,
 )
