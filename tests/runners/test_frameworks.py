@@ -112,7 +112,23 @@ def test_onnx_round_modes(backend):
     options = [word for each in roundings for word in ("--rounding", each)]
     _, cases = check(backend, "--dst", "f8E8M0FNU", *options, "--baseline", "builtin")
     ran = {(each["profile"], each["rounding"]) for each in cases if each["checked"]}
-    assert ran == {(name, each) for name in ("onnx-24", "onnx-24-nosat") for each in roundings}
+    profiles = ["onnx-24", "onnx-24-nosat", *(["onnx-28"] if backend == "onnx" else [])]
+    assert ran == {(name, each) for name in profiles for each in roundings}
+
+
+@pytest.mark.parametrize(
+    ("backend", "supported"), [("onnx", {"ocp", "onnx-28", "onnx-28-nosat"}), ("onnxruntime", ())]
+)
+def test_fp6_needs_opset_28_and_the_reference(backend, supported):
+    require(backend)
+    profiles = [f"--profile={name}" for name in ("ocp", "onnx-24", "onnx-28", "onnx-28-nosat")]
+    sources = ("--src=f32", "--src=f6E2M3FN", "--src=f6E3M2FN")
+    targets = ("--dst=f32", "--dst=f6E2M3FN", "--dst=f6E3M2FN")
+    options = ("--suite=edges", "--op=extf", "--op=truncf", *sources, *targets, *profiles)
+    _, cases = check(backend, *options, status=0 if supported else 3)
+    assert len(cases) == 16
+    for each in cases:
+        assert each["status"] == ("pass" if each["profile"] in supported else "unsupported")
 
 
 def test_onnx_saturates_as_another_profile_does():

@@ -5,7 +5,9 @@ from typing import Any
 from fpconform_runners.common.cases import Case, full_case, require_cast, require_rounding
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall
 
-PROFILES = ["onnx-19", "onnx-19-nosat", "onnx-24", "onnx-24-nosat"]
+RUNTIME_PROFILES = ["onnx-19", "onnx-19-nosat", "onnx-24", "onnx-24-nosat"]
+# Opset 28 adds only FP6, which `saturate` does not affect and ONNX Runtime lacks.
+REFERENCE_PROFILES = [*RUNTIME_PROFILES, "onnx-28"]
 
 _TYPES_19 = {
     "f8E5M2": "FLOAT8E5M2",
@@ -18,8 +20,9 @@ _TYPES_19 = {
     "f64": "DOUBLE",
 }
 _TYPES_24 = {**_TYPES_19, "f4E2M1FN": "FLOAT4E2M1", "f8E8M0FNU": "FLOAT8E8M0"}
-_TYPES_BY_OPSET: dict[object, dict[str, str]] = {19: _TYPES_19, 24: _TYPES_24}
-_DEFAULT_OPSET = 24
+_TYPES_28 = {**_TYPES_24, "f6E2M3FN": "FLOAT6E2M3", "f6E3M2FN": "FLOAT6E3M2"}
+_TYPES_BY_OPSET: dict[object, dict[str, str]] = {19: _TYPES_19, 24: _TYPES_24, 28: _TYPES_28}
+_NOT_IN_RUNTIME = ("f4E2M1FN", "f6E2M3FN", "f6E3M2FN")
 
 # E8M0 has no sign, so toward zero is downward, and no mantissa to be even, so ties go up.
 _ROUND_MODES = {
@@ -32,7 +35,8 @@ _ROUND_MODES = {
 
 
 def _cast_arguments(case: Case) -> dict[str, object]:
-    opset = case.settings.get("opset", _DEFAULT_OPSET)
+    least_opset = 24 if {case.src, case.dst} <= _TYPES_24.keys() else 28
+    opset = case.settings.get("opset", least_opset)
     types = _TYPES_BY_OPSET[opset]
     require_cast(f"ONNX opset {opset}", case, types)
     into_e8m0 = case.dst == "f8E8M0FNU"
@@ -56,8 +60,9 @@ def reference_call(case: Case) -> LibraryCall:
 
 def runtime_call(case: Case) -> LibraryCall:
     arguments = _cast_arguments(case)
-    if "f4E2M1FN" in (case.src, case.dst):
-        raise NotImplementedError("onnxruntime's CPU provider has no Cast for f4E2M1FN")
+    for name in (case.src, case.dst):
+        if name in _NOT_IN_RUNTIME:
+            raise NotImplementedError(f"onnxruntime's CPU provider has no Cast for {name}")
     return LibraryCall(f"{STANDALONE}.onnx", "cast_in_runtime", arguments)
 
 
