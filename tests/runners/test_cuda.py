@@ -93,6 +93,41 @@ def test_says_how_to_get_the_headers(tmp_path):
     assert "pip install '.[cuda]'" in line
 
 
+def install(root, nvcc, files="."):
+    """The files by which a toolkit is recognised."""
+    for name in ("cuda_fp4.h", "crt/host_defines.h"):
+        (root / files / "include" / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / files / "include" / name).touch()
+    if nvcc:
+        (root / "bin").mkdir()
+        (root / "bin/nvcc").touch(0o755)
+    return root
+
+
+@pytest.fixture
+def search_afresh(monkeypatch):
+    monkeypatch.delenv("CUDA_HOME", raising=False)
+    monkeypatch.setattr(toolchain, "toolkit", toolchain.toolkit.__wrapped__)
+
+
+@pytest.mark.parametrize("files", [".", "targets/x86_64-linux"])
+def test_wheels_of_headers_do_not_hide_nvcc(search_afresh, monkeypatch, tmp_path, files):
+    headers = install(tmp_path / "first/nvidia/cu13", nvcc=False)
+    whole = install(tmp_path / "second/nvidia/cu13", nvcc=True, files=files)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(sys, "path", [tmp_path / "first", tmp_path / "second"])
+    nvcc, *_, libraries = toolchain.device_compiler(90)
+    assert (nvcc, libraries) == (str(whole / "bin/nvcc"), f"-L{whole / files / 'lib'}")
+    assert toolchain.toolkit() == headers
+
+
+def test_no_other_nvcc_stands_in_for_that_of_cuda_home(search_afresh, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(install(tmp_path / "whole", nvcc=True) / "bin"))
+    monkeypatch.setenv("CUDA_HOME", str(install(tmp_path / "headers", nvcc=False)))
+    with pytest.raises(ImportError, match=r"cannot find nvcc, only CUDA's headers in .*headers:"):
+        toolchain.device_compiler(90)
+
+
 @pytest.mark.slow
 def test_says_that_there_is_no_gpu():
     line = refusal("check", "cuda", process=True, env={"CUDA_VISIBLE_DEVICES": ""})

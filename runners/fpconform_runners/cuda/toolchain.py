@@ -7,15 +7,24 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from fpconform_runners.common.compilers import run_compiler
 from fpconform_runners.common.extras import how_to_get
 
 _HOW_TO_GET = f"{how_to_get('cuda')}, or set CUDA_HOME to a toolkit of version 12.8 or later"
 _NEEDED_HEADERS = ("cuda_fp4.h", "crt/host_defines.h")  # They are in different wheels.
+
+
+class _Installation(NamedTuple):
+    nvcc: str | None
+    """None in the wheels that a framework brings along, which have only headers and libraries."""
+
+    files: Path
+    """The folder that holds include/ and lib/."""
 
 
 def _candidates() -> list[Path]:
@@ -31,12 +40,18 @@ def _candidates() -> list[Path]:
     ]
 
 
+def _installations() -> Iterator[_Installation]:
+    for root in map(Path.absolute, _candidates()):
+        for files in (root, *sorted(root.glob("targets/*"))):  # conda has only the latter.
+            if all((files / "include" / name).is_file() for name in _NEEDED_HEADERS):
+                yield _Installation(shutil.which("nvcc", path=root / "bin"), files)
+
+
 @cache
 def toolkit() -> Path:
     """The folder that holds include/. Raises ImportError, since no CUDA runner loads without."""
-    for root in _candidates():
-        if all((root / "include" / name).is_file() for name in _NEEDED_HEADERS):
-            return root.absolute()
+    for installation in _installations():
+        return installation.files
     raise ImportError(f"cannot find CUDA's cuda_fp4.h: {_HOW_TO_GET}")
 
 
@@ -50,14 +65,14 @@ def host_compiler() -> list[str]:
 
 def device_compiler(capability: int) -> list[str]:
     """The command that compiles for a GPU; 90 means compute capability 9.0."""
-    nvcc = shutil.which("nvcc", path=toolkit() / "bin")
-    if not nvcc:
-        raise ImportError(f"cannot find nvcc in {toolkit() / 'bin'}: {_HOW_TO_GET}")
     # The FP6, FP4 and E8M0 instructions exist only in the architecture-specific targets.
     target = f"{capability}a" if capability >= 100 else str(capability)
     architecture = f"-gencode=arch=compute_{target},code=sm_{target}"
-    # nvcc looks in lib64/, which the wheels lack.
-    return [nvcc, architecture, "-x=cu", "-Xcompiler=-fPIC", f"-L{toolkit() / 'lib'}"]
+    for nvcc, files in _installations():
+        if nvcc:
+            # nvcc looks in lib64/, which the wheels lack.
+            return [nvcc, architecture, "-x=cu", "-Xcompiler=-fPIC", f"-L{files / 'lib'}"]
+    raise ImportError(f"cannot find nvcc, only CUDA's headers in {toolkit()}: {_HOW_TO_GET}")
 
 
 def headers_version() -> str:
