@@ -3,6 +3,7 @@
 They come from the same template as the generated C suite's. See docs/families/ptx.md.
 """
 
-from fpconform.families.ptx.device import Instruction, instructions, kernels_source
+from fpconform.families.ptx.device import kernels_source
+from fpconform.families.ptx.instructions import Instruction, instructions
 
 __all__ = ["Instruction", "instructions", "kernels_source"]

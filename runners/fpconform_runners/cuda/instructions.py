@@ -45,6 +45,12 @@ def library(capability: int) -> ctypes.CDLL:
 
 def execute(instruction: Instruction, capability: int, words: NDArray[Any]) -> NDArray[Any]:
     """Run an instruction, one thread a row. A row of `words` has its operands in PTX's order."""
+    built_with = library(capability).fpconform_cuda_toolkit()
+    if built_with < instruction.toolkit:
+        raise NotImplementedError(
+            f"{instruction.name} needs CUDA {toolchain.dotted(instruction.toolkit)}, "
+            f"and nvcc is {toolchain.dotted(built_with)}"
+        )
     words = np.ascontiguousarray(words, np.uint32)
     result = np.zeros(len(words), np.uint32)
     function = library(capability).fpconform_cuda_run

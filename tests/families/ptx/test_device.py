@@ -2,11 +2,14 @@
 
 import re
 from functools import cache
+from importlib.metadata import PackageNotFoundError, distribution
 from itertools import product
+from pathlib import Path
 
 import pytest
 
-from fpconform.families.ptx.device import instructions
+from fpconform.families.ptx.instructions import instructions
+from fpconform.families.ptx.lit import TARGETS
 from fpconform_runners.cuda import toolchain
 from naive.ptx import SM_89, SM_100A, TYPES, case_of
 from support import ROOT, check, run, tool
@@ -15,6 +18,12 @@ from support.c import STRICT, generate, make, totals
 MOCK = ROOT / "tests/families/ptx/mock_cuda"
 STRICT_NVCC = "-O0 -Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror"
 EVERY_CASE = ("--suite=edges", "--op=ptx.*", "--profile=cuda", "--profile=cuda-sat")
+AS_CUDA_12_9 = """
+#undef __CUDACC_VER_MAJOR__
+#undef __CUDACC_VER_MINOR__
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 9
+"""
 WIDEN = "ptx.cvt-f8E5M2-f16-cuda-sat-*"
 
 
@@ -53,11 +62,9 @@ def test_make_asks_for_the_architecture(suite):
     assert "ARCH=sm_90" in make(suite, "check-cuda", status=2).stderr
 
 
-@pytest.mark.parametrize(
-    ("architecture", "capability", "names"),
-    [("sm_86", 86, []), ("sm_89", 89, SM_89), ("sm_90", 90, SM_89), ("sm_100a", 100, SM_100A)],
-)
-def test_the_model_has_the_forms_that_ptxas_takes(nvcc, tmp_path, architecture, capability, names):
+@pytest.mark.parametrize(("architecture", "capability"), TARGETS.items())
+def test_the_model_has_the_forms_that_ptxas_takes(nvcc, tmp_path, architecture, capability):
+    names = {86: [], 89: SM_89, 90: SM_89, 100: SM_100A}[capability]
     assert {each.name for each in instructions() if each.capability <= capability} == set(names)
     if "release 13.0" not in run(nvcc, "--version").stdout:
         pytest.skip("other versions of ptxas have other forms")
@@ -70,7 +77,7 @@ def test_the_model_has_the_forms_that_ptxas_takes(nvcc, tmp_path, architecture, 
     }
     head = f".version 9.0 .target {architecture} .address_size 64 .entry k() {{"
     head += " .reg .b8 r8; .reg .b16 r16; .reg .b32 r32;\n"
-    ptxas = [toolchain.toolkit() / "bin/ptxas", "-arch", architecture, "all.ptx"]
+    ptxas = [Path(nvcc).with_name("ptxas"), "-arch", architecture, "all.ptx"]
     while True:
         body = "".join(f"{name} {operands};\n" for name, operands in lines.items())
         (tmp_path / "all.ptx").write_text(f"{head}{body}ret; }}\n")
@@ -116,13 +123,17 @@ def test_without_a_gpu_every_case_is_an_error(suite, nvcc):
     assert totals(done.stdout)[:4] == (0, 0, 0, 46)
 
 
+def link_mock(suite, folder, library):
+    files = [suite / "cuda_backend.c", folder / "cuda_kernels.o", MOCK / "runtime.cpp"]
+    headers = f"-I{toolchain.toolkit() / 'include'}"
+    run(tool("cc"), "-shared", "-fPIC", headers, *files, "-lstdc++", "-o", library)
+
+
 @pytest.fixture(scope="module")
 def mocked(suite, nvcc):
     """The harness and a shared library, with nvcc's real object file and the mock runtime."""
     folder, _ = built(suite, nvcc, "sm_100a")
-    files = [suite / "cuda_backend.c", folder / "cuda_kernels.o", MOCK / "runtime.cpp"]
-    headers = f"-I{toolchain.toolkit() / 'include'}"
-    run(tool("cc"), "-shared", "-fPIC", headers, *files, "-lstdc++", "-o", suite / "mock.so")
+    link_mock(suite, folder, suite / "mock.so")
     objects = folder.glob("objects/*.o")
     run(tool("cc"), *objects, suite / "mock.so", "-lm", "-o", suite / "mocked")
 
@@ -172,6 +183,46 @@ def test_the_failure_of_any_cuda_call_is_an_error_and_leaks_nothing(mocked):
         done = mocked(WIDEN, 3, MOCK_FAIL=number)
         assert f"cuda{name}: mock error" in done.stderr
         assert "leaked" not in done.stderr
+
+
+@pytest.fixture(scope="module")
+def older(suite, nvcc):
+    """A build for sm_100a that takes itself for CUDA 12.9's, whose wheels have no nvcc."""
+    (suite / "older.h").write_text(AS_CUDA_12_9)
+    flags = "NVCC_FLAGS=-O0 -include older.h -keep -keep-dir=older"
+    make(suite, "cuda-kernels", "ARCH=sm_100a", "BUILD=older", f"NVCC={nvcc}", flags)
+    link_mock(suite, suite / "older", suite / "older.so")
+    return suite / "older"
+
+
+@pytest.mark.slow
+def test_ptxas_12_9_takes_all_the_forms_that_it_has(suite, nvcc, older, tmp_path):
+    try:
+        ptxas = distribution("nvidia-cuda-nvcc-cu12").locate_file("nvidia/cuda_nvcc/bin/ptxas")
+    except PackageNotFoundError:
+        pytest.skip("nvidia-cuda-nvcc-cu12 is not installed")
+    lacking = {name for name in SM_100A if name.endswith("e2m1x2.f16x2")}
+    for folder, refused in ((older, set()), (built(suite, nvcc, "sm_100a")[0], lacking)):
+        (path,) = folder.glob("*.ptx")
+        ptx = re.sub(r"\.version \S+", ".version 8.7", path.read_text())
+        assert set(re.findall(r"(cvt\.r\S+) d,", ptx)) == set(SM_100A) - lacking | refused
+        (tmp_path / "all.ptx").write_text(ptx)
+        done = run(ptxas, "-arch=sm_100a", "-O0", "all.ptx", cwd=tmp_path, status=None)
+        numbers = re.findall(r"line (\d+); error", done.stderr)
+        lines = "".join(ptx.splitlines()[int(number) - 1] for number in numbers)
+        assert set(re.findall(r"(cvt\.r\S+) d,", lines)) == refused
+        assert bool(done.returncode) == bool(refused), done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["backend", "runner"])
+def test_an_older_toolkit_loses_only_what_it_lacks(suite, older, name):
+    environment = {"MOCK_GPU": 100, "MOCK_LIBRARY": suite / "older.so"}
+    environment["PYTHONPATH"] = ROOT / "tests"
+    selection = ("--suite=edges", "--op=ptx.*", "--dst=f4E2M1FN", "--profile=cuda-sat")
+    _, cases = check(f"{MOCK / 'launches.py'}:{name}", *selection, env=environment, process=True)
+    statuses = sorted((each["src"], each["status"]) for each in cases)
+    assert statuses == [("f16", "unsupported")] * 2 + [("f32", "pass")] * 2
 
 
 # ptx.cvt from f32 to FP4 and FP6, with the bits of $FLIP flipped.

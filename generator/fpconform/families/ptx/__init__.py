@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from fpconform.diagnosis.elements import conversion_faults, other_elements
 from fpconform.diagnosis.hypothesis import Hypothesis
-from fpconform.families import DeviceBackend, Edge, Family
+from fpconform.families import DeviceBackend, Edge, Family, LitTests
 from fpconform.families.ptx.device import cuda_backend
+from fpconform.families.ptx.lit import has_lit_tests, lit_files, upstream_files
 from fpconform.families.ptx.operations import CVT, CVT_RELU, PAIR, PtxConvert
 from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case, one_row, plain_case
@@ -44,6 +45,13 @@ PTX = Family(
     inputs=_inputs,
     faults=_faults,
     edges=_edges,
+    lit=LitTests(
+        covers=has_lit_tests,
+        companions=lambda case: (),
+        files=lit_files,
+        upstream=upstream_files,
+        config="ptx/lit.cfg.py",
+    ),
     device=DeviceBackend(
         sources=cuda_backend,
         usage="make check-cuda ARCH=sm_100a         run the ptx.* cases on that GPU; needs nvcc",
