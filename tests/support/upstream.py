@@ -15,6 +15,7 @@ config.test_format = lit.formats.ShTest(False)
 config.suffixes = [".mlir", ".ll", ".s"]
 config.excludes = ["Output"]
 config.available_features.add(f"system-{sys.platform}")
+config.available_features.add("host-supports-nvptx")
 config.environment["PATH"] = tools + os.pathsep + os.environ["PATH"]
 config.environment["FILECHECK_OPTS"] = "-enable-var-scope --allow-unused-prefixes=false"
 config.environment["LLVM_DISABLE_SYMBOLIZATION"] = "1"
