@@ -10,6 +10,7 @@ from fpconform.families.ptx import PTX
 from fpconform.render.lit.cases import lit_cases
 from naive.ptx import SM_89, SM_100A
 from support import LLVM_BIN, fpconform, llvm_tool, run, tool, trunk
+from support.upstream import upstream_lit
 
 TOOLS = ("mlir-opt", "mlir-translate", "llc", "FileCheck")
 AFTER_LLVM_22 = {name for name in SM_100A if name.endswith("e2m1x2.f16x2")}
@@ -162,3 +163,17 @@ def test_upstream_has_the_same_checks_for_all_that_llvm_22_has():
     upstream = functions(texts(PTX.lit.upstream))
     assert upstream <= functions(texts(PTX.lit.files))
     assert set(CHECKED.findall("".join(upstream))) == set(SM_100A) - AFTER_LLVM_22
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("newest", [False, pytest.param(True, marks=pytest.mark.toolchains)])
+def test_upstream_passes_and_fails_with_the_targets_exchanged(tmp_path, newest):
+    tools = trunk()["FPCONFORM_LLVM_BIN"] if newest else llvm_tool("split-file").parent
+    fpconform("generate", "--suite=edges", "--op=ptx.*", "--emit=upstream", "-o", tmp_path)
+    verdicts, output = upstream_lit(tmp_path / "upstream", tools=tools)
+    assert list(verdicts.values()) == ["PASS"] * 4, output
+
+    other = {"sm_86": "sm_89", "sm_89": "sm_86", "sm_100": "sm_100a", "sm_100a": "sm_100"}
+    for path in tmp_path.glob("upstream/mlir/test/Target/LLVMIR/nvvm/*.mlir"):
+        path.write_text(re.sub(r"(?<=-mcpu=)\w+", lambda found: other[found[0]], path.read_text()))
+    assert list(upstream_lit(tmp_path / "upstream", tools=tools)[0].values()) == ["FAIL"] * 4
