@@ -12,7 +12,7 @@ from fpconform.model.formats import F8E8M0FNU, F32, F64, Format
 from fpconform.model.grid import UNIT_SCALE, grid_inputs
 
 _EIGHTH, _EIGHT = UNIT_SCALE - 3, UNIT_SCALE + 3
-_WRAPPING_SHIFT = 12  # So many binades under the subnormals, a shift of f32's bits passes 32.
+_WRAPPING_SHIFT = 32  # So many binades under the subnormals, a shift's count wraps round.
 _EDGE_SCALES = {"the least scale": 0, "the largest scale": 254, "a NaN scale": 255}
 _AT_EDGE_SCALES = {"Zero", "One", "Every mantissa bit"}
 _AT_A_USUAL_SCALE = {
