@@ -23,6 +23,9 @@ class Shape:
     flattened: bool = False
     """Whether vector.shape_cast then makes the scale, and so the operation, one-dimensional."""
 
+    cast: tuple[int, ...] = ()
+    """The dimensions that vector.shape_cast gives them instead, if it does."""
+
     def __post_init__(self) -> None:
         if any(size < 1 for size in self.lanes):
             raise InputError(f"a vector cannot have the dimensions {self.lanes}")
@@ -31,6 +34,13 @@ class Shape:
         fits = len(scales) <= len(self.lanes) and all(own in (1, size) for own, size in pairs)
         if self.scales is not None and not (self.lanes and fits):
             raise InputError(f"scales of shape {scales} do not broadcast to {self.lanes}")
+        if self.cast and (min(self.cast) < 1 or prod(self.cast) != prod(self.lanes)):
+            raise InputError(f"a vector of shape {self.lanes} cannot be cast to {self.cast}")
+
+    @property
+    def converted(self) -> tuple[int, ...]:
+        """The dimensions of the operation's own operands."""
+        return self.cast or ((prod(self.lanes),) if self.flattened else self.lanes)
 
 
 @dataclass(frozen=True)
@@ -65,9 +75,8 @@ def arith_module(case: Case, shape: Shape) -> str:
     if reason := inexpressible(case):
         raise NotImplementedError(reason)
     layout = case.layout
-    lanes = (prod(shape.lanes),) if shape.flattened else shape.lanes
     columns = {**layout.operands, "out": layout.output}
-    arrays = {name: Array.of(column, lanes) for name, column in columns.items()}
+    arrays = {name: Array.of(column, shape.converted) for name, column in columns.items()}
     if shape.scales is not None:
         if "scale" not in arrays:
             raise NotImplementedError("the operation has no scale to broadcast")
