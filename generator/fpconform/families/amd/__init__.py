@@ -11,6 +11,7 @@ from fpconform.families.amd.inputs import packed_inputs
 from fpconform.families.amd.lit.arith import arith_pieces, chip_cases
 from fpconform.families.amd.lit.files import Piece, render_files
 from fpconform.families.amd.lit.packed import packed_pieces
+from fpconform.families.amd.lit.upstream import upstream_pieces
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.profiles import CHIP_PROFILES
 from fpconform.model.cases import Case
@@ -21,6 +22,10 @@ def _lit_files(cases: Sequence[Case], command: str) -> Files:
     for case in cases:
         pieces += arith_pieces(case) if case.operation.is_elementwise else packed_pieces(case)
     return render_files(pieces, command)
+
+
+def _upstream_files(cases: Sequence[Case], command: str) -> Files:
+    return render_files(upstream_pieces(cases), command, upstream=True)
 
 
 def _has_lit_tests(case: Case) -> bool:
@@ -39,7 +44,7 @@ AMD = Family(
     inputs=packed_inputs,
     faults=packed_faults,
     lit=LitTests(
-        covers=_has_lit_tests, companions=chip_cases, files=_lit_files, config="amd/lit.cfg.py"
+        covers=_has_lit_tests, companions=chip_cases, files=_lit_files, upstream=_upstream_files, config="amd/lit.cfg.py",
     ),
     device=DeviceBackend(
         sources=hip_backend,

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 from fpconform.base.templates import Files, render
 from fpconform.families.amd.operations import AMDGPU
-from fpconform.families.amd.packed import packed_operation
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES, CHIP_PROFILES
+from fpconform.families.amd.signature import signature, source_type
 from fpconform.harness.calling import CaseNames
 from fpconform.model.cases import Case
-from fpconform.model.formats import F32
 from fpconform.vectors.groups import Group
 
 _SOURCES = ("amdgpu_backend.c", "amdgpu_kernels.hip")
@@ -48,27 +47,16 @@ def _kernels() -> list[_Kernel]:
 
 
 def _loads(case: Case) -> dict[str, str]:
-    operation, words = packed_operation(case), case.layout.operands["x"].per_row
-    element, count = (
-        ("u32", words) if case.source.is_narrow else (case.source.name, operation.group)
-    )
-    x_type = f"{element}x{count}" if count > 1 else {"f32": "float"}.get(element, element)
-    types = {
-        "x": f"{x_type}, {words}" if words > 1 else x_type,
-        "scale": "float" if case.scale_format == F32 else "u32",
-        "seed": "u32",
-        "old": operation.instruction(case).old_type,
+    types = {**signature(case).operands, "x": source_type(case).in_llvm}
+    return {
+        name: f"{types[name].c}, {column.per_row}" if column.per_row > 1 else types[name].c
+        for name, column in case.layout.operands.items()
     }
-    return {name: types[name] for name in case.layout.operands}
 
 
 def _call(case: Case) -> str:
-    operation = packed_operation(case)
-    instruction = operation.instruction(case)
-    arguments = [str(case.index) if role == "index" else role for role in instruction.operands]
-    if arguments.count("x") == 2:
-        first = arguments.index("x")
-        arguments[first : first + 2] = (
-            ("x[0]", "x[1]") if operation.group == 2 else ("x.lo", "x.hi")
-        )
-    return f"{instruction.names(case.source, case.target).builtin}({', '.join(arguments)})"
+    call = signature(case)
+    halves = ("x[0]", "x[1]") if source_type(case).lanes == 2 else ("x.lo", "x.hi")
+    parts = dict(zip("ab", halves, strict=True))
+    arguments = [*(parts.get(name, name) for name in call.operands), *map(str, call.immediates)]
+    return f"{call.names.builtin}({', '.join(arguments)})"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fpconform.families.amd.chips import FNUZ_FAMILY, OCP_FAMILY, SCALE_FEATURES, Feature
+from fpconform.families.amd.value_types import ValueType
 from fpconform.model.formats import F4E2M1FN, F6E2M3FN, F6E3M2FN, Format
 
 _AMD_NAMES = {
@@ -33,8 +34,8 @@ class Instruction:
     modifiers: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
     """By the chip's encoding and the index: what must follow the operands in assembly."""
 
-    old_type: str = "u32"
-    """The type of `old` in clang's builtin."""
+    old_type: ValueType | None = None
+    """The type of `old` and of the result, where the intrinsic does not take a word of codes."""
 
     def feature_for(self, source: Format, target: Format) -> Feature:
         return self.feature or SCALE_FEATURES[source if source.is_narrow else target]

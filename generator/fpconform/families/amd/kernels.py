@@ -23,8 +23,17 @@ SHAPES = {
     "broadcast-2-to-4x2": Shape((4, 2), scales=(2,)),
     "broadcast-4-to-4x4": Shape((4, 4), scales=(4,)),
     "shape-cast": Shape((2, 4), scales=(2, 1), flattened=True),
+    "2x2": Shape((2, 2)),
+    "splat-4": Shape((4,), scales=()),
+    "splat-32": Shape((32,), scales=()),
+    "broadcast-2-to-3x2-cast-to-6": Shape((3, 2), scales=(2,), flattened=True),
+    "broadcast-8x2-to-4x8x2-cast-to-8x2x4": Shape((4, 8, 2), scales=(8, 2), cast=(8, 2, 4)),
 }
-"""The vectors on which the lowering of scaled conversions is tested."""
+"""The vectors on which the lowering of scaled conversions is tested. The last five are from
+MLIR's own tests."""
+
+CHIP_OPTION = "chipset"
+"""Of MLIR's passes for AMD GPUs. LLVM 24 prefers `arch`, which LLVM 22 lacks."""
 
 
 class Intrinsic(NamedTuple):
@@ -48,12 +57,13 @@ def packed_module(case: Case, *, rocdl: bool) -> str:
 
 
 def chip_passes(chip: str, *, saturate: bool) -> Pipeline:
+    target = f"{CHIP_OPTION}={chip}"
     return Pipeline(
-        (f"-convert-arith-to-amdgpu=chipset={chip} saturate-fp8-truncf={str(saturate).lower()}",),
+        (f"-convert-arith-to-amdgpu={target} saturate-fp8-truncf={str(saturate).lower()}",),
         (
             f"-arith-expand={EXPAND_OPTIONS}",  # E8M0 scales have no instruction.
             "-convert-vector-to-llvm",
-            f"-convert-amdgpu-to-rocdl=chipset={chip}",
+            f"-convert-amdgpu-to-rocdl={target}",
             *TO_LLVM,
         ),
     )

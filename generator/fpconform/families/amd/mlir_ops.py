@@ -1,14 +1,17 @@
 """An amdgpu.* case as the one operation that MLIR ships for it.
 
-templates/amd/ops.j2 prints it, as a function from register words to register words.
+templates/amd/ops.j2 prints it as a function.
 """
 
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from fpconform.families.amd.instruction import Instruction
 from fpconform.families.amd.packed import packed_operation
 from fpconform.families.amd.scale_select import ScaleSource, scale_sources
+from fpconform.families.amd.signature import Signature, result_type, signature, source_type
+from fpconform.families.amd.value_types import ValueType
 from fpconform.model.cases import Case
 
 _MATRIX = """amdgpu.scaled_ext_packed_matrix %x scale(%scale)
@@ -57,17 +60,38 @@ class AmdgpuOp:
 
     @property
     def name(self) -> str:
+        return self.text.split()[0]
+
+    @cached_property
+    def call(self) -> Signature:
+        return signature(self.case)
+
+    @property
+    def source(self) -> ValueType:
+        return source_type(self.case)
+
+    @property
+    def result(self) -> ValueType:
+        return self.call.result if self.is_rocdl else result_type(self.case)
+
+    @cached_property
+    def operands(self) -> dict[str, ValueType]:
+        """In the order of its text."""
+        types = dict(self.call.operands)
+        if not self.is_rocdl:
+            types |= {"x": self.source, "old": self.result}
+        if self.matrix:
+            types["scale"] = ValueType(self.case.scale_format.name, 4)
+        return {name: types[name] for name in re.findall(r"%(\w+)", self.text)}
+
+    @cached_property
+    def text(self) -> str:
         if self.is_rocdl:
-            return self.instruction.names(self.case.source, self.case.target).rocdl
-        return self.syntax.split()[0]
-
-    @property
-    def instruction(self) -> Instruction:
-        return packed_operation(self.case).instruction(self.case)
-
-    @property
-    def source_elements(self) -> int:
-        return packed_operation(self.case).source_elements(self.case)
+            values = {name: f"%{name}" for name in self.call.operands}
+            return f"{self.call.rocdl(values)} : {self.result}"
+        return self.syntax.format(
+            index=self.case.index, source=self.source, result=self.result, matrix=self.matrix
+        )
 
 
 def reads_other_lanes(case: Case) -> bool:

@@ -7,6 +7,7 @@ The modifiers follow the OPSEL fields of AMD's manuals, and not the output of an
 from fpconform.families.amd.chips import FNUZ_FAMILY, OCP_FAMILY, Feature
 from fpconform.families.amd.instruction import Instruction
 from fpconform.families.amd.packed import Packed, Selector
+from fpconform.families.amd.value_types import ValueType
 from fpconform.model.formats import BF16, F4E2M1FN, F6E2M3FN, F6E3M2FN, F16, F32, Format
 
 _FP8 = FNUZ_FAMILY + OCP_FAMILY
@@ -15,6 +16,7 @@ _FP4 = (F4E2M1FN,)
 _16_BIT = (F16, BF16)
 _F32 = (F32,)
 _WIDE = _16_BIT + _F32
+_TWO_PAIRS = ValueType("i16", 2)
 
 # By index. op_sel lists OPSEL's bits from the lowest, and ends with the destination's, OPSEL[3].
 _SDWA_BYTE = ("src0_sel:BYTE_0", "src0_sel:BYTE_1", "src0_sel:BYTE_2", "src0_sel:BYTE_3")
@@ -35,7 +37,7 @@ def _row(
     targets: tuple[Format, ...],
     operands: str,
     feature: Feature | None = None,
-    old_type: str = "u32",
+    old_type: ValueType | None = None,
     **modifiers: tuple[str, ...],
 ) -> Instruction:
     roles = tuple(operands.split())
@@ -71,7 +73,7 @@ AMDGPU = (
         _row("sr.{dst}.f32", _F32, _FP8, "x seed old index", Feature.FP8_CONVERSION,
              gfx9=_DESTINATION_BYTE, gfx12=_BYTE_SEL),
         group=1, selector=Selector.DESTINATION,
-        dialect="amdgpu.packed_stoch_round_fp8 %x + %seed_bits into %old[{index}]"
+        dialect="amdgpu.packed_stoch_round_fp8 %x + %seed into %old[{index}]"
                 " : f32 to {result} into {result}",
     ),
     Packed.of(
@@ -89,9 +91,9 @@ AMDGPU = (
         _row("scalef32.pk.fp4.{src}", _16_BIT, _FP4, "old x scale index", gfx9=_DESTINATION_BYTE),
         _row("scalef32.pk.fp4.f32", _F32, _FP4, "old x x scale index", gfx9=_DESTINATION_BYTE),
         _row("scalef32.pk.{dst}.{src}", _16_BIT, OCP_FAMILY, "old x scale index",
-             old_type="i16x2", gfx9=_HALF_AFTER_TWO_SOURCES),
+             old_type=_TWO_PAIRS, gfx9=_HALF_AFTER_TWO_SOURCES),
         _row("scalef32.pk.{dst}.f32", _F32, OCP_FAMILY, "old x x scale index",
-             old_type="i16x2", gfx9=_HALF_AFTER_THREE_SOURCES),
+             old_type=_TWO_PAIRS, gfx9=_HALF_AFTER_THREE_SOURCES),
         group=2, selector=Selector.DESTINATION,
         dialect="amdgpu.packed_scaled_trunc %x into %old[{index}], %scale"
                 " : {source} to {result} into {result}",

@@ -1,10 +1,12 @@
-"""The files under mlir/amdgpu/. Each gathers the functions that cases give it."""
+"""Each test file gathers the functions that cases give it."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from fpconform.base.templates import Files, render
+from fpconform.families.amd.kernels import CHIP_OPTION
 from fpconform.model.cases import Case
+from fpconform.model.formats import Format
 
 
 class Piece(NamedTuple):
@@ -15,9 +17,11 @@ class Piece(NamedTuple):
     """
 
     path: str
-    """Under mlir/amdgpu/, without the extension. Baselines name it, so it must not change."""
+    """Under mlir/amdgpu/, or in llvm-project. Baselines name it, so it must not change."""
 
     template: str
+    """Under templates/amd/lit/. Its extension is the test's."""
+
     settings: Mapping[str, Any]
     """For the template. The same for each piece of a file."""
 
@@ -28,20 +32,34 @@ class Piece(NamedTuple):
 
 
 def function_name(case: Case, *suffixes: object) -> str:
-    return "_".join([case.source.name, "to", case.target.name, *map(str, suffixes)])
+    name = "_".join([case.source.name, "to", case.target.name, *map(str, suffixes)])
+    return name.replace("-", "_")
 
 
-def render_files(pieces: Iterable[Piece], command: str) -> Files:
+def operation_stem(case: Case) -> str:
+    return case.operation.name.removeprefix("amdgpu.")
+
+
+def narrow_side(case: Case) -> Format:
+    return case.source if case.operation.widens else case.target
+
+
+def render_files(pieces: Iterable[Piece], command: str, *, upstream: bool = False) -> Files:
     by_path: dict[str, list[Piece]] = {}
     for piece in pieces:
-        by_path.setdefault(f"amdgpu/{piece.path}", []).append(piece)
+        by_path.setdefault(piece.path, []).append(piece)
     files = {}
-    for path, parts in by_path.items():
-        files[f"mlir/{path}.mlir"] = render(
-            f"amd/lit/{parts[0].template}.mlir",
+    for stem, parts in by_path.items():
+        template = parts[0].template
+        path = stem if upstream else f"amdgpu/{stem}"
+        name = f"{path}.{template.rpartition('.')[2]}"
+        files[name if upstream else f"mlir/{name}"] = render(
+            f"amd/lit/{template}",
             **parts[0].settings,
             path=path,
             command=command,
+            upstream=upstream,
+            chip_option=CHIP_OPTION,
             functions={each.name: each.subject for each in parts},
         )
     return files

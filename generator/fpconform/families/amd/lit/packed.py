@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fpconform.families.amd.chips import CHIPS, OCP_FAMILY, chip_name
-from fpconform.families.amd.lit.files import Piece, function_name
-from fpconform.families.amd.lit.selectors import lowered
+from fpconform.families.amd.lit.checks import Check
+from fpconform.families.amd.lit.features import feature_pieces
+from fpconform.families.amd.lit.files import Piece, function_name, narrow_side, operation_stem
+from fpconform.families.amd.lit.lowered import Assembly, assembly_checks, rocdl_checks
 from fpconform.families.amd.mlir_ops import (
     AmdgpuOp,
     MatrixAttributes,
@@ -17,7 +19,6 @@ from fpconform.families.amd.mlir_ops import (
 )
 from fpconform.families.amd.packed import packed_operation
 from fpconform.model.cases import Case
-from fpconform.model.formats import Format
 
 _DRAFT_INDICES = range(8)
 _INDEX_BEYOND_ANY_WORD = 8
@@ -33,11 +34,18 @@ class Refused(NamedTuple):
     """In place of the case's, which cannot be out of range."""
 
 
+class _Lowered(NamedTuple):
+    op: AmdgpuOp
+    rocdl: list[Check]
+    assembly: Assembly
+
+
 def packed_pieces(case: Case) -> Iterator[Piece]:
     op, matrix = direct_op(case), matrix_op(case)
     yield from _syntax(op, matrix)
     yield from _lowering(op, matrix)
     yield from _missing_feature(op, matrix)
+    yield from feature_pieces(case)
     if matrix:
         yield from _bad_attributes(matrix)
     elif not op.is_rocdl:
@@ -45,51 +53,46 @@ def packed_pieces(case: Case) -> Iterator[Piece]:
         yield from _bad_indices(op)
 
 
-def printed_form(function: str, name: str) -> str:
-    """A FileCheck pattern for the operation `name` of `function`, printed on one line."""
-    found = re.search(rf"{re.escape(name)} .*(\n {{4}}.*)*", function)
-    assert found
-    return re.sub(r"%\w+", "%{{[a-z0-9]+}}", " ".join(found[0].split()))
+def printed_form(op: AmdgpuOp) -> str:
+    """A FileCheck pattern for the operation, printed on one line with the function's arguments."""
+    numbers = {name: number for number, name in enumerate(op.operands)}
+    return re.sub(r"%(\w+)", lambda found: f"%arg{numbers[found[1]]}", " ".join(op.text.split()))
 
 
-def _stem(case: Case) -> str:
-    return case.operation.name.removeprefix("amdgpu.")
-
-
-def _narrow(case: Case) -> Format:
-    return case.source if case.operation.widens else case.target
-
-
-def _indexed_name(case: Case) -> str:
+def indexed_name(case: Case) -> str:
     return function_name(case, *([f"index{case.index}"] if case.has_index else []))
 
 
 def _syntax(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
     case = op.case
-    path, name = f"syntax/{_stem(case)}", _indexed_name(case)
+    path, name = f"syntax/{operation_stem(case)}", indexed_name(case)
     settings = {"printed_form": printed_form}
     if not reads_other_lanes(case):
         # LLVM 20 has these operations for the FNUZ formats alone.
-        family = "-ocp" if "fp8" in _stem(case) and _narrow(case) in OCP_FAMILY else ""
-        yield Piece(path + family, "syntax", settings, name, op)
+        family = "-ocp" if "fp8" in operation_stem(case) and narrow_side(case) in OCP_FAMILY else ""
+        yield Piece(path + family, "syntax.mlir", settings, name, op)
         return
-    yield Piece(f"{path}-rocdl", "syntax", settings, name, op)
+    yield Piece(f"{path}-rocdl", "syntax.mlir", settings, name, op)
     if matrix:
-        yield Piece(f"{path}-matrix", "syntax", settings, name, matrix)
+        yield Piece(f"{path}-matrix", "syntax.mlir", settings, name, matrix)
     if case.index in _DRAFT_INDICES:
-        yield Piece(f"{path}-draft", "draft_syntax", {}, name, case)
+        yield Piece(f"{path}-draft", "draft_syntax.mlir", {}, name, case)
+
+
+def lowering_piece(path: str, name: str, op: AmdgpuOp, *stages: str) -> Piece:
+    rocdl = rocdl_checks(op) if "rocdl" in stages else []
+    settings = {"chip": chip_name(op.case), "stages": stages}
+    return Piece(path, "lowering.mlir", settings, name, _Lowered(op, rocdl, assembly_checks(op.case)))
 
 
 def _lowering(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
     case = op.case
-    chip, name, wanted = chip_name(case), _indexed_name(case), lowered(case)
     for stage in ["assembly"] if op.is_rocdl else ["rocdl", "assembly"]:
-        settings = {"chip": chip, "stages": [stage]}
-        yield Piece(f"{stage}/{_stem(case)}-{chip}", "lowering", settings, name, (op, wanted))
+        path = f"{stage}/{operation_stem(case)}-{chip_name(case)}"
+        yield lowering_piece(path, indexed_name(case), op, stage)
     if matrix and matrix.matrix:
         path = "matrix/{}bit-block{}-lane{}-byte{}".format(case.source.bits, *matrix.matrix)
-        settings = {"chip": chip, "stages": ["rocdl", "assembly"]}
-        yield Piece(path, "lowering", settings, function_name(case), (matrix, wanted))
+        yield lowering_piece(path, function_name(case), matrix, "rocdl", "assembly")
 
 
 def _missing_feature(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
@@ -100,32 +103,32 @@ def _missing_feature(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
         if packed_operation(case).feature(case) not in chip.features
     ]
     settings = {"chips": chips, "why": "These chips lack the instruction."}
-    path, name = f"refusals/{_stem(case)}-chips", function_name(case)
+    path, name = f"refusals/{operation_stem(case)}-chips", function_name(case)
     if op.is_rocdl:  # llc stops at its first error, so one function is all that it can show.
-        yield Piece(f"{path}-llc", "llc_refusal", settings, "convert", op)
+        yield Piece(f"{path}-llc", "llc_refusal.mlir", settings, "convert", op)
     if refused := matrix if op.is_rocdl else op:
-        yield Piece(path, "refusal", settings, name, Refused(refused, case.index))
+        yield Piece(path, "refusal.mlir", settings, name, Refused(refused, case.index))
 
 
 def _wrong_family(op: AmdgpuOp) -> Iterator[Piece]:
-    case, narrow = op.case, _narrow(op.case)
+    case, narrow = op.case, narrow_side(op.case)
     feature = packed_operation(case).feature(case)
     for chip in CHIPS.values():
         if feature in chip.features and chip.obstacle(op.name, feature, [narrow]):
             family = " and ".join(each.name for each in chip.fp8_family)
             settings = {"chips": [chip.name], "why": f"The FP8 of {chip.name} is {family}."}
-            path = f"refusals/{_stem(case)}-family-{chip.name}"
-            yield Piece(path, "refusal", settings, function_name(case), Refused(op, case.index))
+            path = f"refusals/{operation_stem(case)}-family-{chip.name}"
+            yield Piece(path, "refusal.mlir", settings, function_name(case), Refused(op, case.index))
 
 
 def _bad_indices(op: AmdgpuOp) -> Iterator[Piece]:
     case = op.case
     indices = case.operation.indices(case.source, case.target)
     for index in (indices.stop, _INDEX_BEYOND_ANY_WORD):
-        path = f"refusals/{_stem(case)}-{_narrow(case).bits}bit-index{index}-{chip_name(case)}"
+        path = f"refusals/{operation_stem(case)}-{narrow_side(case).bits}bit-index{index}-{chip_name(case)}"
         why = f"A word has only the indices 0 to {indices[-1]}."
         settings = {"chips": [chip_name(case)], "why": why}
-        yield Piece(path, "refusal", settings, function_name(case), Refused(op, index))
+        yield Piece(path, "refusal.mlir", settings, function_name(case), Refused(op, index))
 
 
 def _bad_attributes(matrix: AmdgpuOp) -> Iterator[Piece]:
@@ -134,4 +137,4 @@ def _bad_attributes(matrix: AmdgpuOp) -> Iterator[Piece]:
     for values in _NO_SUCH_SCALE + (_NO_SUCH_SCALE_UNDER_8_BITS if case.source.bits < 8 else ()):
         name = "{}_block{}_lane{}_byte{}".format(case.source.name, *values)
         refused = Refused(replace(matrix, matrix=MatrixAttributes(*values)), case.index)
-        yield Piece(f"refusals/{_stem(case)}-attributes", "refusal", settings, name, refused)
+        yield Piece(f"refusals/{operation_stem(case)}-attributes", "refusal.mlir", settings, name, refused)

@@ -1,0 +1,51 @@
+"""FileCheck patterns that follow values from one operation to the next."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+ANY_VALUE = "%{{[^ ]+}}"
+
+
+class Check(NamedTuple):
+    pattern: str
+
+    suffix: str = ""
+    """Of the directive, such as `-DAG`."""
+
+
+class Checks:
+    """The lines for one function of MLIR, each of which names its result for the later ones."""
+
+    def __init__(self) -> None:
+        self.lines: list[Check] = []
+        self._uses: Counter[str] = Counter()
+
+    def arguments(self, *names: str) -> list[str]:
+        variables = [name.upper() for name in names]
+        listed = ", ".join(f"%[[{each}:[^:]+]]: {{{{[^,]+}}}}" for each in variables)
+        self.lines.append(Check(listed.removesuffix(" {{[^,]+}}"), "-SAME"))
+        self._uses.update(variables)
+        return [f"%[[{each}]]" for each in variables]
+
+    def value(self, name: str, operation: str, suffix: str = "") -> str:
+        """Expect `operation`. Returns the pattern of its result."""
+        variable = name.upper()
+        count = self._uses[variable]
+        self._uses[variable] += 1
+        if count:
+            variable += f"_{count}"
+        self.lines.append(Check(f"%[[{variable}:.+]] = {operation}", suffix))
+        return f"%[[{variable}]]"
+
+    def returning(self, value: str) -> list[Check]:
+        return [*self.lines, Check(f"return {value} :")]
+
+
+def any_of(*texts: str) -> str:
+    """A pattern for exactly one of the texts."""
+    choices = [re.sub(r"[][.]", r"\\\g<0>", each) for each in dict.fromkeys(texts)]
+    if len(choices) == 1:
+        return texts[0]
+    listed = "|".join(filter(None, choices))
+    return f"{{{{({listed})?}}}}" if "" in choices else f"{{{{{listed}}}}}"

@@ -1,0 +1,84 @@
+"""An amdgpu.* case as a call of LLVM's intrinsic, which clang's builtin and ROCDL mirror."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from fpconform.families.amd.instruction import InstructionNames
+from fpconform.families.amd.packed import Selector, packed_operation
+from fpconform.families.amd.value_types import WORD, ValueType
+from fpconform.model.cases import Case
+from fpconform.model.formats import F32
+
+_INDEXED_OPERAND = {Selector.SOURCE: "x", Selector.DESTINATION: "old", Selector.SCALE: "scale"}
+
+
+class Immediate(NamedTuple):
+    value: int
+    is_flag: bool
+
+    operand: str
+    """The operand that it selects a part of."""
+
+    def __str__(self) -> str:
+        return str(bool(self.value)).lower() if self.is_flag else str(self.value)
+
+    @property
+    def llvm(self) -> str:
+        return f"{'i1' if self.is_flag else 'i32'} {self}"
+
+
+class Signature(NamedTuple):
+    names: InstructionNames
+
+    operands: dict[str, ValueType]
+    """In order. The halves of `x` are `a` and `b`."""
+
+    immediates: tuple[Immediate, ...]
+    """They follow the operands."""
+
+    result: ValueType
+
+    @property
+    def sources(self) -> list[str]:
+        """The instruction's source operands, in order. `old` is its destination."""
+        return [name for name in self.operands if name != "old"]
+
+    def rocdl(self, values: Mapping[str, str]) -> str:
+        """The ROCDL operation on `values`, up to its types."""
+        indexed = dict(values)
+        for each in self.immediates:
+            indexed[each.operand] += f"[{each}]"
+        text = f"{self.names.rocdl} {', '.join(indexed[name] for name in self.sources)}"
+        return f"{text} -> {indexed['old']}" if "old" in self.operands else text
+
+
+def source_type(case: Case) -> ValueType:
+    return ValueType(case.source.name, packed_operation(case).source_elements(case))
+
+
+def result_type(case: Case) -> ValueType:
+    return ValueType(case.target.name, case.layout.elements)
+
+
+def signature(case: Case) -> Signature:
+    operation = packed_operation(case)
+    instruction, source = operation.instruction(case), source_type(case)
+    types = {
+        "x": source.in_llvm,
+        "a": source._replace(lanes=source.lanes // 2),
+        "b": source._replace(lanes=source.lanes // 2),
+        "scale": ValueType("f32") if case.scale_format == F32 else WORD,
+        "seed": WORD,
+        "old": instruction.old_type or result_type(case).in_llvm,
+    }
+    names = " ".join(instruction.operands).replace("x x", "a b").split()
+    immediates = []
+    if case.has_index:
+        is_flag = len(operation.indices(case.source, case.target)) == 2
+        immediates.append(Immediate(case.index, is_flag, _INDEXED_OPERAND[operation.selector]))
+    return Signature(
+        instruction.names(case.source, case.target),
+        {name: types[name] for name in names if name in types},
+        tuple(immediates),
+        types["old"],
+    )
