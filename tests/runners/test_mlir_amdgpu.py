@@ -13,7 +13,7 @@ from fpconform_runners.mlir.amdgpu.intrinsics import Hardware
 from fpconform_runners.mlir.amdgpu.tape import Program
 from fpconform_runners.mlir.lanes import arrange
 from runners.available import require
-from support import LLVM_BIN, fpconform, llvm_tool, refusal
+from support import LLVM_BIN, fpconform, llvm_tool, refusal, slow, trunk
 
 
 @pytest.fixture
@@ -59,11 +59,11 @@ def statuses(entries):
 def test_saturating_truncf_passes_in_every_shape(check):
     entries = check("--op truncf --src f32 --dst f8E4M3FNUZ --profile gfx942-saturate", 0)
     passed = {entry["route"] for entry in entries if entry["status"] == "pass"}
-    assert passed == {"main", "scalar", "odd", "long", "2d"}
+    assert passed == {"main", "scalar", "odd", "long", "2d", "2x2"}
 
 
-@pytest.mark.slow
-def test_each_operation_passes(check, tmp_path):
+@pytest.mark.parametrize("newest", [slow(False), pytest.param(True, marks=pytest.mark.toolchains)])
+def test_each_operation_passes(check, tmp_path, newest):
     cases = [
         ("extf", "f8E5M2FNUZ", "f16", "gfx942"),
         ("truncf", "bf16", "f8E5M2", "gfx1200-fp16-ovfl"),
@@ -91,7 +91,8 @@ def test_each_operation_passes(check, tmp_path):
     ]
     suite = tmp_path / "suite.toml"
     suite.write_text("\n".join(lines))
-    entries = check(f"--suite {suite} --route main", 0)
+    llvm = trunk()["FPCONFORM_LLVM_BIN"] if newest else LLVM_BIN
+    entries = check(f"--suite {suite} --route main", 0, llvm)
     assert [(each["op"], each["status"]) for each in entries] == [(c[0], "pass") for c in cases]
 
 
@@ -100,7 +101,9 @@ def test_finds_the_faults_with_broadcast_scales(check):
     entries = check("--suite smoke --op scaling_extf --src f8E4M3FN --dst f32 --profile gfx950", 3)
     assert statuses(entries) == {
         **dict.fromkeys(["main", "scalar", "odd", "long", "2d", "splat"], "pass"),
-        "broadcast-2x1-to-2x8": "pass",
+        **dict.fromkeys(["2x2", "splat-4", "splat-32", "broadcast-2x1-to-2x8"], "pass"),
+        "broadcast-2-to-3x2-cast-to-6": "fail",
+        "broadcast-8x2-to-4x8x2-cast-to-8x2x4": "fail",
         "broadcast-2-to-2x2": "fail",
         "broadcast-2-to-4x2": "fail",
         "broadcast-4-to-4x4": "fail",
@@ -223,6 +226,8 @@ def test_each_row_meets_its_own_scale_beside_other_scales(shape, rows, kinds, sc
 def test_kernels_refuses_bad_input():
     with pytest.raises(InputError, match="do not broadcast"):
         kernels.Shape((2, 4), scales=(2,))
+    with pytest.raises(InputError, match="cannot be cast"):
+        kernels.Shape((2, 4), scales=(4,), cast=(3, 3))
     with pytest.raises(InputError, match="pipeline"):
         kernels.pipeline("gfx9")
 

@@ -1,16 +1,16 @@
 """The generated tests of MLIR's and LLVM's AMD lowering, run by lit on LLVM 22."""
 
 import re
-import sys
 from types import SimpleNamespace
 
 import pytest
 
+from families.amd.lit_runs import generate, lit, path_of
 from fpconform.catalog.selection import Selection
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.render.generate import Generation
 from fpconform.render.lit.suite import MlirSuite
-from support import LLVM_BIN, fpconform, llvm_tool, run, tool
+from support import llvm_tool, run, tool, trunk
 
 # What LLVM 22 gets right, and one test of each thing that it gets wrong.
 PASSING = [
@@ -24,6 +24,9 @@ PASSING = [
     "assembly/packed_scaled_trunc32-gfx950",
     "assembly/scaled_ext_packed-gfx950",
     "assembly/scaled_ext_packed16-gfx1250",
+    "assembly/packed_trunc_2xfp8-gfx942",
+    "features/gfx942-without-fp8-conversion-insts/ext_packed_fp8.s",
+    "features/gfx90a-with-fp8-conversion-insts/pk_fp8_f32.ll",
     "matrix/4bit-block32-lane0-byte0",
     "refusals/packed_trunc_2xfp8-chips",
     "refusals/scaled_ext_packed-4bit-index8-gfx950",
@@ -34,8 +37,11 @@ PASSING = [
     "syntax/scaled_ext_packed8-matrix",
 ]
 FAULTS = {
-    "arith/scaling_extf-broadcast-2-to-2x2": "%[[SCALE1:",
+    "arith/scaling_extf-broadcast-2-to-2x2": "sizes = [1, 1]",
+    "arith/scaling_extf-broadcast-2-to-3x2-cast-to-6": "sizes = [3]",
     "arith/scaling_truncf-shape-cast": "Stack dump",
+    "features/gfx90a-with-fp8-conversion-insts/packed_stoch_round_fp8.s": "not supported",
+    "features/gfx950-without-fp4-cvt-scale-insts/scalef32_pk_f32_fp4.ll": "v_cvt_scalef32_pk",
     "matrix/4bit-block32-lane16-byte0": "[4] : vector<8xf32>",
     "refusals/ext_packed_fp8-family-gfx950": "was not produced",
     "refusals/ext_packed_fp8.pair-8bit-index2-gfx942": "[true] : vector<2xf32>",
@@ -53,25 +59,8 @@ def amd_tests(*baselines, **selection):
     return {
         name.removeprefix("mlir/amdgpu/").removesuffix(".mlir"): text.decode()
         for name, text in form.render_suite(summaries, options).items()
-        if name.endswith(".mlir")
+        if name.startswith("mlir/amdgpu/")
     }
-
-
-def generate(folder, selection):
-    fpconform("generate", *selection.split(), "--emit=mlir", "-o", folder)
-    return folder / "mlir"
-
-
-def lit(suite, names, status, llvm=LLVM_BIN):
-    """Each test's verdict and output, and then all that lit printed."""
-    for name in ("mlir-opt", "mlir-translate", "llc", "FileCheck"):
-        llvm_tool(name)
-    paths = [suite / f"amdgpu/{name}.mlir" for name in names]
-    program = [sys.executable, "-c", "import lit.main; lit.main.main()", "-v", "-j2"]
-    done = run(*program, *paths, status=status, env={"FPCONFORM_LLVM_BIN": llvm})
-    parts = re.split(r"^([A-Z]+): fpconform :: amdgpu/(\S+)\.mlir", done.stdout, flags=re.MULTILINE)
-    verdicts = dict(zip(parts[2::3], parts[1::3], strict=True))
-    return verdicts, dict(zip(parts[2::3], parts[3::3], strict=True)), done.stdout + done.stderr
 
 
 @pytest.fixture(scope="module")
@@ -92,6 +81,7 @@ def test_a_slice_passes_and_counts_as_checked(smoke):
     assert verdicts == dict.fromkeys(PASSING, "PASS")
 
 
+@pytest.mark.slow
 def test_the_faults_of_llvm_22_fail(smoke):
     verdicts, outputs, _ = lit(smoke, FAULTS, status=1)
     assert verdicts == dict.fromkeys(FAULTS, "FAIL")
@@ -106,16 +96,43 @@ def test_the_builtin_baseline_makes_them_expected(tmp_path):
 
     # As if the compiler were mended: the test now asks for what it emits.
     name = "matrix/4bit-block32-lane16-byte0"
-    path = suite / f"amdgpu/{name}.mlir"
-    assert "// Known fault: scaled_ext_packed_matrix gives another scale_sel" in path.read_text()
-    path.write_text(path.read_text().replace("}}[1]", "}}[4]").replace("sel:1", "sel:4"))
-    assert lit(suite, [name], status=1)[0] == {name: "XPASS"}
+    path = path_of(suite, name)
+    path.write_text(path.read_text().replace("]][1]", "]][4]").replace("sel:1", "sel:4"))
+    verdicts, outputs, _ = lit(suite, [name], status=1)
+    assert verdicts == {name: "FAIL"}
+    assert "fixed" in outputs[name]
 
 
+@pytest.mark.toolchains
+def test_one_suite_and_its_baseline_hold_on_trunk_too(tmp_path):
+    suite = generate(tmp_path, "--suite smoke --baseline builtin")
+    llvm = trunk()["FPCONFORM_LLVM_BIN"]
+    verdicts, _, _ = lit(suite, [*PASSING, *FAULTS], status=0, llvm=llvm)
+    assert [name for name in PASSING if verdicts[name] != "PASS"] == []
+    assert verdicts["refusals/packed_trunc_2xfp8-family-gfx950"] == "PASS"
+    assert verdicts["arith/scaling_extf-broadcast-2-to-3x2-cast-to-6"] == "XFAIL"
+
+
+@pytest.mark.slow
 def test_the_baseline_names_only_tests_that_exist(everything):
-    known = Generation(Selection(), ["mlir"], baselines=["builtin"]).options["mlir"].baseline
-    names = {key.case.removeprefix("amdgpu/") for key in known.known if key.route == "lit"}
-    assert names == {name for name, text in everything.items() if "// XFAIL: *" in text}
+    whole = Generation(Selection(), ["mlir"], baselines=["builtin"]).options["mlir"].baseline
+    keys = [key for part in (whole, *whole.only.values()) for key in part.known]
+    names = {key.case.removeprefix("amdgpu/") for key in keys if key.case.startswith("amdgpu/")}
+    assert names
+    assert names <= everything.keys()
+
+
+@pytest.mark.slow
+def test_the_tests_of_shapes_that_llvm_gets_wrong_pass_once_each_element_has_its_scale(smoke):
+    shapes = ("2-to-2x2", "2-to-3x2-cast-to-6", "8x2-to-4x8x2-cast-to-8x2x4")
+    names = [f"arith/scaling_{op}-broadcast-{each}" for op in ("extf", "truncf") for each in shapes]
+    for name in names:
+        # The pass cannot see a broadcast through a region.
+        hidden = r"  %made = \1\n  %scale = scf.execute_region -> \2 { scf.yield %made : \2 }"
+        text = re.sub(r"  %scale = (.* to (.*))", hidden, path_of(smoke, name).read_text())
+        text = re.sub(r"arith\.extf %\[\[(SPREAD|CAST)\]\]", "arith.extf %{{.+}}", text)
+        path_of(smoke, f"{name}-mended").write_text(text)
+    lit(smoke, [f"{name}-mended" for name in names], status=0)
 
 
 @pytest.mark.slow
@@ -151,6 +168,7 @@ def test_an_operation_that_llvm_lacks_is_unsupported(smoke):
     assert "mlir-opt has no operation amdgpu.scaled_ext_packed_tensor" in output
 
 
+@pytest.mark.slow
 def test_without_llc_its_tests_are_unsupported(smoke, tmp_path):
     for name in ("mlir-opt", "mlir-translate", "FileCheck"):
         (tmp_path / name).write_text(f'#!/bin/sh\nexec {llvm_tool(name)} "$@"\n')
@@ -160,6 +178,7 @@ def test_without_llc_its_tests_are_unsupported(smoke, tmp_path):
     assert "nothing was checked" in output
 
 
+@pytest.mark.slow
 def test_every_index_has_a_selector_of_its_own(everything):
     cases = [each.case for each in MlirSuite().cases(Selection(op=("amdgpu.*",)))]
     assert {case.operation.name for case in cases} == {each.name for each in AMDGPU}
@@ -169,7 +188,7 @@ def test_every_index_has_a_selector_of_its_own(everything):
         name = f"{case.source.name}_to_{case.target.name}"
         name += f"_index{case.index}" if case.has_index else ""
         text = everything[f"assembly/{op}-{chip}"]
-        (pattern,) = re.findall(rf"}}{name}:\n// ASM: (v_cvt_.*{{{{\$}}}})\n", text)
+        (pattern,) = re.findall(rf"}}{name}:\n(?:.* ; def .*\n)+// ASM: (v_cvt_.*)", text)
         patterns.add((chip, pattern))
     assert len(patterns) == len(cases)
 
@@ -182,7 +201,7 @@ def test_every_index_has_a_selector_of_its_own(everything):
         ({"op": "amdgpu.ext_packed_fp8"}, set()),
         ({"op": "extf"}, {"gfx942", "gfx950", "gfx1200", "gfx1250", "left-alone"}),
         ({"op": "truncf", "dst": "f8E5M2", "src": "f16", "profile": "gfx950-saturate"},
-         {"gfx950-saturate", "left-alone"}),
+         {"gfx950-saturate", "gfx950-saturate-operands", "left-alone"}),
     ],
 )  # fmt: skip
 def test_arith_tests_follow_the_selection(selection, arith):
@@ -191,9 +210,10 @@ def test_arith_tests_follow_the_selection(selection, arith):
     assert any(name.startswith("assembly/") for name in names) == ("amdgpu" in str(selection))
 
 
+@pytest.mark.slow
 def test_a_chip_profile_has_no_cpu_tests(tmp_path):
     suite = generate(tmp_path, "--suite smoke --op truncf --op convert --profile gfx950")
-    assert [path.name for path in suite.iterdir() if path.is_dir()] == ["amdgpu"]
+    assert [path.name for path in suite.iterdir() if any(path.glob("**/*.mlir"))] == ["amdgpu"]
     name = "arith/convert-f8E5M2-f8E4M3FN-gfx950-nearest_even"
     verdicts, _, output = lit(suite, [name, "arith/truncf-gfx950"], status=0)
     assert verdicts == {name: "UNSUPPORTED", "arith/truncf-gfx950": "PASS"}

@@ -44,7 +44,11 @@ AMD = Family(
     inputs=packed_inputs,
     faults=packed_faults,
     lit=LitTests(
-        covers=_has_lit_tests, companions=chip_cases, files=_lit_files, upstream=_upstream_files, config="amd/lit.cfg.py",
+        covers=_has_lit_tests,
+        companions=chip_cases,
+        files=_lit_files,
+        upstream=_upstream_files,
+        config="amd/lit.cfg.py",
     ),
     device=DeviceBackend(
         sources=hip_backend,

@@ -45,6 +45,7 @@ class Instruction:
         dotted = self.pattern.format(src=src, dst=dst)
         joined = dotted.replace(".", "_")
         return InstructionNames(
+            joined,
             f"rocdl.cvt.{dotted}",
             f"llvm.amdgcn.cvt.{dotted}",
             f"__builtin_amdgcn_cvt_{joined}",
@@ -53,6 +54,9 @@ class Instruction:
 
 
 class InstructionNames(NamedTuple):
+    stem: str
+    """What follows `cvt_` in the builtin's name."""
+
     rocdl: str
     intrinsic: str
     builtin: str

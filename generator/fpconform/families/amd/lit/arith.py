@@ -71,7 +71,9 @@ def arith_pieces(case: Case) -> Iterator[Piece]:
 
 def flow_piece(path: str, name: str, case: Case, shape: Shape) -> Piece:
     settings = {"chip": chip_name(case), "saturate": saturates(case)}
-    return Piece(path, "flow.mlir", settings, name, _Traced(case, shape, expected_flow(case, shape)))
+    return Piece(
+        path, "flow.mlir", settings, name, _Traced(case, shape, expected_flow(case, shape))
+    )
 
 
 def saturates(case: Case) -> bool:

@@ -68,7 +68,7 @@ def feature_pieces(case: Case) -> Iterator[Piece]:
     for switch in switches(case):
         settings = {"switch": switch}
         # llc stops at its first error, so one function is all that a file can show.
-        path = f"features/{switch.name}/{call.names.mnemonic}"
+        path = f"features/{switch.name}/{call.names.stem}"
         yield Piece(path, "feature.ll", settings, "convert", call)
         for form in assembly_forms(case):
             path = f"features/{switch.name}/{operation_stem(case)}"

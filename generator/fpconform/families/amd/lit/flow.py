@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fpconform.families.amd.lit.checks import ANY_VALUE, Check, Checks, any_of
+from fpconform.harness.arrays import Rows
 from fpconform.harness.words import WORD_BITS
 from fpconform.mlir.loop import Shape
 from fpconform.model.cases import Case
@@ -40,7 +41,7 @@ def block_length(shape: Shape) -> int:
     return math.gcd(shape.converted[-1], *(len(list(run)) for _, run in groupby(owners)))
 
 
-def _scale_numbers(shape: Shape) -> list[np.ndarray]:
+def _scale_numbers(shape: Shape) -> list[Rows]:
     """The scale at each position: as given, after the broadcast, and after the cast."""
     dimensions = shape.lanes if shape.scales is None else shape.scales
     given = np.arange(math.prod(dimensions)).reshape(dimensions)
@@ -144,7 +145,9 @@ class _Flow:
             word = _ANY_WORD
             for first, size in _pieces(length, 2):
                 pair = places[start + first : start + first + size]
-                word = self._truncate((self._element(x.name, each) for each in pair), word, first // 2)
+                word = self._truncate(
+                    (self._element(x.name, each) for each in pair), word, first // 2
+                )
             result = self._insert(self._first(word, self.per_word, length), result, (start,))
         return result
 
@@ -179,7 +182,7 @@ class _Flow:
 
     def _scaled_block(self, block: _Vector, scale: str) -> _Vector:
         result = _Vector(ANY_VALUE, block.dimensions)
-        for start, length in _pieces(*block.dimensions, self.per_word):
+        for start, length in _pieces(block.dimensions[0], self.per_word):
             if self.widens:
                 word = self._slice("word", block, (start,), (length,))
                 for first, size in _pieces(length, 2):

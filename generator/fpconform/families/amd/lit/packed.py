@@ -82,7 +82,9 @@ def _syntax(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
 def lowering_piece(path: str, name: str, op: AmdgpuOp, *stages: str) -> Piece:
     rocdl = rocdl_checks(op) if "rocdl" in stages else []
     settings = {"chip": chip_name(op.case), "stages": stages}
-    return Piece(path, "lowering.mlir", settings, name, _Lowered(op, rocdl, assembly_checks(op.case)))
+    return Piece(
+        path, "lowering.mlir", settings, name, _Lowered(op, rocdl, assembly_checks(op.case))
+    )
 
 
 def _lowering(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
@@ -118,7 +120,9 @@ def _wrong_family(op: AmdgpuOp) -> Iterator[Piece]:
             family = " and ".join(each.name for each in chip.fp8_family)
             settings = {"chips": [chip.name], "why": f"The FP8 of {chip.name} is {family}."}
             path = f"refusals/{operation_stem(case)}-family-{chip.name}"
-            yield Piece(path, "refusal.mlir", settings, function_name(case), Refused(op, case.index))
+            yield Piece(
+                path, "refusal.mlir", settings, function_name(case), Refused(op, case.index)
+            )
 
 
 def _bad_indices(op: AmdgpuOp) -> Iterator[Piece]:
@@ -137,4 +141,6 @@ def _bad_attributes(matrix: AmdgpuOp) -> Iterator[Piece]:
     for values in _NO_SUCH_SCALE + (_NO_SUCH_SCALE_UNDER_8_BITS if case.source.bits < 8 else ()):
         name = "{}_block{}_lane{}_byte{}".format(case.source.name, *values)
         refused = Refused(replace(matrix, matrix=MatrixAttributes(*values)), case.index)
-        yield Piece(f"refusals/{operation_stem(case)}-attributes", "refusal.mlir", settings, name, refused)
+        yield Piece(
+            f"refusals/{operation_stem(case)}-attributes", "refusal.mlir", settings, name, refused
+        )

@@ -4,8 +4,9 @@ What LLVM 24 gets wrong has files of its own, so that the others can be committe
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from operator import attrgetter
 
-from fpconform.families.amd.chips import CHIPS, chip_name
+from fpconform.families.amd.chips import CHIPS, Feature, chip_name
 from fpconform.families.amd.kernels import SHAPES
 from fpconform.families.amd.lit.arith import UNSCALED_SHAPES, flow_piece, has_tests, saturates
 from fpconform.families.amd.lit.features import assembly_forms, switches
@@ -22,88 +23,104 @@ _ROCDL = "mlir/test/Conversion/AMDGPUToROCDL"
 _CODEGEN = "llvm/test/CodeGen/AMDGPU"
 _MC = "llvm/test/MC/AMDGPU"
 
+_RIGHT_SHAPES = ("scalar", "2x2", "splat", "splat-4", "splat-32", "broadcast-2x1-to-2x8")
 _FILE_OF_SHAPE = {
-    "scalar": "scaling-operands",
-    "odd": "scaling-operands",
-    "2x2": "scaling-operands",
-    "splat": "scaling-operands",
-    "splat-4": "scaling-operands",
-    "splat-32": "scaling-operands",
-    "broadcast-2x1-to-2x8": "scaling-operands",
+    **dict.fromkeys(_RIGHT_SHAPES, "scaling-operands"),
     "broadcast-2-to-2x2": "scaling-leading-broadcast",
     "broadcast-2-to-3x2-cast-to-6": "scaling-leading-broadcast",
     "shape-cast": "scaling-flattened-broadcast",
 }
+_IGNORED_BY_LLC = (Feature.FP8_SCALE, Feature.BF8_SCALE, Feature.FP4_SCALE)
+
+Trait = Callable[[Case], Hashable]
 
 
 def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
-    yield from _arith([case for case in cases if case.operation.is_elementwise and has_tests(case)])
+    generic = [case for case in cases if case.operation.is_elementwise]
     packed = [case for case in cases if not case.operation.is_elementwise]
-    for case in _covering(packed, _each_intrinsic, _each_index):
-        yield from _lowering(case)
+    yield from _arith(list(filter(has_tests, generic)))
+    yield from _rocdl(packed)
+    yield from _codegen(packed)
     yield from _features(packed)
 
 
-def _covering(cases: Sequence[Case], *traits: Callable[[Case], Hashable]) -> list[Case]:
+def _covering(cases: Sequence[Case], *traits: Trait) -> list[Case]:
     """The first case with each value of each trait."""
     firsts = {(trait, trait(case)): case for trait in traits for case in reversed(cases)}
     chosen = {case.id for case in firsts.values()}
     return [case for case in cases if case.id in chosen]
 
 
-def _each_intrinsic(case: Case) -> Hashable:
-    return chip_name(case), signature(case).names.intrinsic
+def _types(case: Case) -> Hashable:
+    return case.operation.name, case.source, case.target
 
 
-def _each_row(case: Case) -> Hashable:
-    return chip_name(case), packed_operation(case).instruction(case)
+def _encoding(case: Case) -> Hashable:
+    return packed_operation(case).instruction(case), CHIPS[chip_name(case)].encoding
 
 
-def _each_index(case: Case) -> Hashable:
-    return _each_row(case), narrow_side(case).bits, case.index
+def _index(case: Case) -> Hashable:
+    return _encoding(case), narrow_side(case).bits, case.index
 
 
-def _each_side(side: str) -> Callable[[Case], Hashable]:
-    return lambda case: (case.operation.name, case.profile.name, getattr(case, side))
+def _per_profile(attribute: str) -> Trait:
+    return attrgetter("operation.name", "profile.name", attribute)
+
+
+def _width(case: Case) -> Hashable:
+    return case.operation.name, case.profile.name, narrow_side(case).bits
 
 
 def _arith(cases: Sequence[Case]) -> Iterator[Piece]:
     # The chips of one FP8 family get the same operations.
     chips = {CHIPS[chip_name(case)].fp8_family: chip_name(case) for case in reversed(cases)}
     cases = [case for case in cases if chip_name(case) in chips.values()]
-    by_width = _covering(
-        cases, lambda case: (case.operation.name, case.profile.name, narrow_side(case).bits)
-    )
-    for case in _covering(cases, *map(_each_side, ("source", "target", "scale_format"))):
-        scaled = case.conversion.is_scaled
-        shapes = {label: SHAPES[label] for label in _FILE_OF_SHAPE} if scaled else UNSCALED_SHAPES
-        for label, shape in shapes.items():
-            if label != "scalar" and case not in by_width:
-                continue
-            stem = f"8-bit-float-{'saturation-' if saturates(case) else ''}operands-{chip_name(case)}"
-            path = f"{_ARITH}/{_FILE_OF_SHAPE[label] if scaled else stem}"
-            name = function_name(case, *(["by", case.scale_format.name] if scaled else []), label)
-            yield flow_piece(path, name, case, shape)
+    in_every_shape = _covering(cases, _width)
+    for case in _covering(cases, *map(_per_profile, ("source", "target", "scale_format"))):
+        for piece in _shapes(case):
+            if case in in_every_shape or not piece.subject.shape.lanes:
+                yield piece
 
 
-def _lowering(case: Case) -> Iterator[Piece]:
-    chip, op, call = chip_name(case), direct_op(case), signature(case)
-    name = f"{operation_stem(case).replace('.', '_')}_{indexed_name(case)}"
-    if not op.is_rocdl:
-        yield lowering_piece(f"{_ROCDL}/packed-conversion-operands-{chip}", name, op, "rocdl")
-    if matrix := matrix_op(case):
-        yield lowering_piece(f"{_ROCDL}/scaled-ext-packed-matrix-scale-sel", name, matrix, "rocdl")
-    name = call.names.mnemonic.removeprefix("v_") + "".join(f"_{each}" for each in call.immediates)
-    path = f"{_CODEGEN}/cvt-narrow-fp-operands-{chip}"
-    yield Piece(path, "intrinsics.ll", {"chip": chip}, name, (call, assembly_checks(case)))
+def _shapes(case: Case) -> Iterator[Piece]:
+    if case.conversion.is_scaled:
+        for label, stem in _FILE_OF_SHAPE.items():
+            name = function_name(case, "by", case.scale_format.name, label)
+            yield flow_piece(f"{_ARITH}/{stem}", name, case, SHAPES[label])
+        return
+    stem = "8-bit-float-saturation-operands" if saturates(case) else "8-bit-float-operands"
+    for label, shape in UNSCALED_SHAPES.items():
+        path = f"{_ARITH}/{stem}-{chip_name(case)}"
+        yield flow_piece(path, function_name(case, label), case, shape)
+
+
+def _rocdl(cases: Sequence[Case]) -> Iterator[Piece]:
+    for case in _covering(cases, _types, _index):
+        name = f"{operation_stem(case).replace('.', '_')}_{indexed_name(case)}"
+        if matrix := matrix_op(case):
+            yield lowering_piece(f"{_ROCDL}/scaled-ext-matrix-scale-sel", name, matrix, "rocdl")
+        elif not direct_op(case).is_rocdl:
+            path = f"{_ROCDL}/packed-conversion-operands-{chip_name(case)}"
+            yield lowering_piece(path, name, direct_op(case), "rocdl")
+
+
+def _codegen(cases: Sequence[Case]) -> Iterator[Piece]:
+    for case in _covering(cases, _types, _index):
+        chip, call = chip_name(case), signature(case)
+        name = "_".join([call.names.stem, *map(str, call.immediates)])
+        path = f"{_CODEGEN}/cvt-narrow-fp-operands-{chip}"
+        yield Piece(path, "intrinsics.ll", {"chip": chip}, name, (call, assembly_checks(case)))
 
 
 def _features(cases: Sequence[Case]) -> Iterator[Piece]:
-    for case in _covering(cases, lambda case: (_each_row(case), packed_operation(case).feature(case))):
+    for case in _covering(
+        cases, lambda case: (_encoding(case), packed_operation(case).feature(case))
+    ):
         call = signature(case)
         for switch in switches(case):
-            name = f"{switch.name} {call.names.mnemonic}"
-            yield Piece(f"{_CODEGEN}/cvt-narrow-fp-features", "features.ll", {}, name, (switch, call))
+            stem = "cvt-scalef32" if switch.feature in _IGNORED_BY_LLC else "cvt-narrow-fp"
+            name = f"{switch.name} {call.names.stem}"
+            yield Piece(f"{_CODEGEN}/{stem}-features", "features.ll", {}, name, (switch, call))
             for form in assembly_forms(case):
                 path, name = f"{_MC}/cvt-narrow-fp-features", f"{switch.name} {form}"
                 yield Piece(path, "assembler_features.ll", {}, name, (switch, form))
