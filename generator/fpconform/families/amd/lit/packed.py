@@ -128,8 +128,9 @@ def _wrong_family(op: AmdgpuOp) -> Iterator[Piece]:
 def _bad_indices(op: AmdgpuOp) -> Iterator[Piece]:
     case = op.case
     indices = case.operation.indices(case.source, case.target)
+    stem = f"refusals/{operation_stem(case)}-{narrow_side(case).bits}bit"
     for index in (indices.stop, _INDEX_BEYOND_ANY_WORD):
-        path = f"refusals/{operation_stem(case)}-{narrow_side(case).bits}bit-index{index}-{chip_name(case)}"
+        path = f"{stem}-index{index}-{chip_name(case)}"
         why = f"A word has only the indices 0 to {indices[-1]}."
         settings = {"chips": [chip_name(case)], "why": why}
         yield Piece(path, "refusal.mlir", settings, function_name(case), Refused(op, index))
