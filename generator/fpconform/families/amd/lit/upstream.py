@@ -122,5 +122,5 @@ def _features(cases: Sequence[Case]) -> Iterator[Piece]:
             name = f"{switch.name} {call.names.stem}"
             yield Piece(f"{_CODEGEN}/{stem}-features", "features.ll", {}, name, (switch, call))
             for form in assembly_forms(case):
-                path, name = f"{_MC}/cvt-narrow-fp-features", f"{switch.name} {form}"
+                path, name = f"{_MC}/cvt-narrow-fp-asm-features", f"{switch.name} {form}"
                 yield Piece(path, "assembler_features.ll", {}, name, (switch, form))
