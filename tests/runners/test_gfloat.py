@@ -31,10 +31,10 @@ def test_p3109_agrees_on_every_code_and_boundary(name):
         assert not disagreements("extf", name, wide)[1].any()
     roundings = ROUNDINGS if name.startswith("binary4") else ["nearest_even"]
     for rounding in roundings:
-        assert not disagreements("truncf", "f32", name, "p3109-draft", rounding)[1].any()
-        x, wrong = disagreements("truncf", "f32", name, "p3109-draft-satfinite", rounding)
-        assert not wrong[x <= 0x80000000].any()
-        assert wrong.any() == (not DRAFT[name].signed)
+        for profile in ("p3109-draft", "p3109-draft-satfinite"):
+            x, wrong = disagreements("truncf", "f32", name, profile, rounding)
+            assert not wrong[x <= 0x80000000].any()
+            assert wrong.any() == (not DRAFT[name].signed)
 
 
 def test_gfloat_rounds_a_negative_to_a_value_that_an_unsigned_format_lacks():
@@ -71,11 +71,10 @@ def test_baseline_covers_the_other_suites():
     }
     assert kinds == {
         "pass": {
-            ("binary4p2ue", "draft"),
             ("binary8p3sf", "draft"),
             ("binary8p3sf", "draft-satfinite"),
         },
-        "known": {("binary4p2ue", "draft-satfinite")},
+        "known": {("binary4p2ue", "draft"), ("binary4p2ue", "draft-satfinite")},
         "unsupported": {(name, "draft-satpropagate") for name in ("binary4p2ue", "binary8p3sf")},
     }
 

@@ -1,6 +1,7 @@
 """Every family, and its operations and profiles by name."""
 
 import os
+from dataclasses import replace
 from itertools import islice
 
 from fpconform.base.toml_file import is_toml
@@ -47,7 +48,10 @@ def family_of(case: Case) -> Family:
 
 
 def build_table(case: Case, coverage: Coverage) -> Table:
-    operands = family_of(case).inputs(case, coverage)
+    released = case.profile.released
+    operands = family_of(case).inputs(
+        replace(case, profile=released) if released else case, coverage
+    )
     ordered = {name: operands[name] for name in case.layout.operands}
     return Table(case, coverage, ordered, case.evaluate(ordered))
 

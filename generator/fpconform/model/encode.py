@@ -7,7 +7,7 @@ import numpy as np
 from fpconform.harness.answers import Expected, Match, differ
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.decision import Decision, decide
-from fpconform.model.exact import INFINITE, NAN, UNKNOWN, ZERO, Exact
+from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO, Exact
 from fpconform.model.formats import Format
 from fpconform.model.policy import E8m0Limits, E8m0OverflowTest, Outcome, Policy
 from fpconform.model.rounding import NEAREST, Rounding, truncates
@@ -39,6 +39,9 @@ def encode(
         # As in IEEE 754, rounding toward zero stops at the largest value.
         stops = truncates(rounding, value.negative)
         magnitude[stops & (magnitude > target.largest)] = target.largest
+    if not target.signed and policy.negative is Outcome.NAN_AFTER_ROUNDING:
+        # Zero is the least value, so in the same way a negative one stops there.
+        magnitude[value.negative & truncates(rounding, value.negative)] = 0
     return _finish(value, magnitude, position.tiny, target, policy)
 
 
@@ -115,7 +118,7 @@ def _finish(value: Exact, magnitude: Bits, tiny: Mask, target: Format, policy: P
         give(tiny, policy.e8m0_underflow)
         give(value.kind == ZERO, policy.e8m0_zero)
     if not target.signed and policy.negative is not Outcome.MAGNITUDE:
-        give(*_negatives(value, target, policy.negative))
+        give(*_negatives(value, magnitude, target, policy.negative))
     is_nan = value.kind == NAN
     give(is_nan, Outcome.NAN if target.has_nan else policy.nan)
     if policy.nan_bits is not None:
@@ -124,12 +127,19 @@ def _finish(value: Exact, magnitude: Bits, tiny: Mask, target: Format, policy: P
     return answer
 
 
-def _negatives(value: Exact, target: Format, outcome: Outcome) -> tuple[Mask, Outcome]:
+def _negatives(
+    value: Exact, magnitude: Bits, target: Format, outcome: Outcome
+) -> tuple[Mask, Outcome]:
     """The inputs that an unsigned format lacks for their sign, and what they give."""
-    if outcome is not Outcome.NAN or not target.has_zero:
+    if outcome not in (Outcome.NAN, Outcome.NAN_AFTER_ROUNDING):
         return value.negative, outcome
-    # -0 is zero here. The largest value, which elsewhere stands in for NaN, would be absurd.
-    return value.negative & (value.kind != ZERO), outcome if target.has_nan else Outcome.UNSPECIFIED
+    if not target.has_zero:
+        return value.negative, Outcome.NAN
+    is_zero = value.kind == ZERO
+    if outcome is Outcome.NAN_AFTER_ROUNDING:
+        is_zero |= (value.kind == FINITE) & (magnitude == 0)
+    # The largest value, which elsewhere stands in for NaN, would be absurd.
+    return value.negative & ~is_zero, Outcome.NAN if target.has_nan else Outcome.UNSPECIFIED
 
 
 def _outcome_codes(outcome: Outcome, target: Format, policy: Policy) -> tuple[int, int, Match]:

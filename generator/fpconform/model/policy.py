@@ -25,6 +25,7 @@ class Outcome(Enum):
     NEGATIVE_ZERO = "negative_zero"
     OPPOSITE_ZERO = "opposite_zero"  # Zero with the input's sign flipped.
     MAGNITUDE = "magnitude"  # The answer for the input's absolute value.
+    NAN_AFTER_ROUNDING = "nan_after_rounding"  # NaN, unless the value rounds to zero or toward it.
 
 
 class E8m0Rounding(Enum):
@@ -176,6 +177,7 @@ class Policy:
         Outcome.NAN,
         Outcome.ZERO,
         Outcome.MAGNITUDE,
+        Outcome.NAN_AFTER_ROUNDING,
     )
     e8m0_limits: E8m0Limits = _switch(
         "the roundings under which E8M0's limits have an answer", _into_e8m0, *E8m0Limits

@@ -8,7 +8,7 @@ import naive
 from fpconform.model.formats import DRAFT
 from model import probes
 from model.probes import every_code, in_naive_terms, named
-from naive import F32, INF, NAN, ROUNDINGS, UNSPECIFIED, WIDE
+from naive import F32, INF, NAN, ROUNDINGS, WIDE
 from support import fpconform as command
 from support import one_in
 
@@ -35,14 +35,12 @@ def project(format, number, mode, rounding):
     if size is NAN:
         return NAN
     if negative and not format.signed:
-        return UNSPECIFIED if mode == "p3109-draft" else 0
+        if mode != "p3109-draft" or (size is not INF and rounding in ("toward_zero", "upward")):
+            return 0
+        mirrored = "upward" if rounding == "downward" else rounding
+        return 0 if naive.encode(format, naive.Number(False, size), "ocp", mirrored) == 0 else NAN
     if mode == "p3109-draft":
-        unbounded = naive.encode(format, number, "ocp", rounding)
-        if format.inf:
-            return unbounded
-        # Without Inf, SatNone is open wherever the rounded value is out of range.
-        past = size is INF or size >= naive.value(format, format.top + 1)
-        return UNSPECIFIED if past or unbounded is NAN else unbounded
+        return naive.encode(format, number, "ocp" if format.inf else "ocp-sat", rounding)
     keeps_infinity = mode.endswith("propagate") and size is INF and format.inf
     return naive.encode(format, number, "ocp" if keeps_infinity else "ocp-sat", rounding)
 
@@ -67,6 +65,35 @@ def test_every_code_and_boundary(format):
             )
             theirs = [project(format, number, mode, rounding) for number in numbers]
             assert in_naive_terms(format, want) == theirs, (mode, rounding)
+
+
+@pytest.mark.parametrize(
+    ("dst", "value", "rounding", "code"),
+    [
+        ("binary4p2sf", 100, "nearest_even", 0x7),
+        ("binary4p2sf", -np.inf, "nearest_even", 0xF),
+        ("binary4p2se", 100, "nearest_even", 0x7),
+        ("binary4p2uf", -0.0, "downward", 0x0),
+        ("binary4p2uf", -1e-9, "nearest_even", 0x0),
+        ("binary4p2uf", -1e-9, "downward", 0xF),
+        ("binary4p2uf", -100, "upward", 0x0),
+        ("binary4p2uf", -np.inf, "toward_zero", 0xF),
+    ],
+)
+def test_sat_none_has_an_answer_out_of_range(dst, value, rounding, code):
+    x = np.float32([value])
+    want = fpconform.expected("truncf", "f32", dst, x, rounding=rounding)
+    assert want.bits.tolist() == [code]
+    assert want.match[0] != fpconform.Match.UNSPECIFIED
+
+
+def test_sat_none_keeps_the_inputs_that_it_had_when_it_left_overflow_open(tmp_path):
+    path = tmp_path / "open.toml"
+    path.write_text('extends = "ocp"\noverflow = "unspecified"\ninfinity = "unspecified"\n')
+    select = {"suite": "smoke", "op": "scaling_truncf", "src": "f32", "dst": "binary4p2sf"}
+    ((_, now, _),) = fpconform.tables(**select)
+    ((_, before, _),) = fpconform.tables(**select, profile=path)
+    assert np.array_equal(now["x"], before["x"])
 
 
 def test_only_its_own_suite_has_the_formats_and_every_id_says_draft():

@@ -1,6 +1,8 @@
 """The saturation modes of IEEE P3109, an unapproved draft. No result under them is conformance."""
 
-from fpconform.model.formats import DRAFT
+from dataclasses import replace
+
+from fpconform.model.formats import DRAFT, Format
 from fpconform.model.policy import Outcome
 from fpconform.model.profiles.profile import OCP, Provenance
 
@@ -9,15 +11,26 @@ DRAFT_NOTE = "IEEE P3109 is an unapproved draft: its cases support no claim of c
 _SOURCE = "IEEE P3109 interim report 4.0, "
 _WITHOUT_INFINITY = [each.name for each in DRAFT.values() if not each.has_infinity]
 
-# Implementations differ on what SatNone gives where the format has no Inf to overflow to.
-P3109 = OCP.extend(
+
+def _sat_none(target: Format) -> dict[str, Outcome]:
+    """Where SatNone (4.7.5) differs from IEEE 754's rules."""
+    switches: dict[str, Outcome] = {}
+    if not target.has_infinity:
+        switches |= {"overflow": Outcome.SATURATE, "infinity": Outcome.SATURATE}
+    if not target.signed:
+        switches["negative"] = Outcome.NAN_AFTER_ROUNDING
+    return switches
+
+
+_SAT_NONE = OCP.extend(
     "p3109-draft",
     _SOURCE + "SatNone",
     Provenance.DRAFT,
-    overrides={
-        name: {"overflow": Outcome.UNSPECIFIED, "infinity": Outcome.UNSPECIFIED}
-        for name in _WITHOUT_INFINITY
-    },
+    overrides={name: _sat_none(each) for name, each in DRAFT.items()},
+)
+_LEFT_OPEN = {"overflow": Outcome.UNSPECIFIED, "infinity": Outcome.UNSPECIFIED}
+P3109 = replace(
+    _SAT_NONE, released=replace(OCP, overrides=dict.fromkeys(_WITHOUT_INFINITY, _LEFT_OPEN))
 )
 _SAT_FINITE = P3109.extend(
     "p3109-draft-satfinite",

@@ -45,6 +45,9 @@ class Profile:
     base: str = ""
     """The name of the profile that it extends."""
 
+    released: "Profile | None" = field(default=None, compare=False)
+    """The profile before its answers were corrected. Released cases keep the inputs it chose."""
+
     def policy_for(self, target: Format) -> Policy:
         return replace(self.policy, **self.overrides.get(target.name, {}))
 
@@ -63,6 +66,7 @@ class Profile:
         }
         for target, changes in (overrides or {}).items():
             merged[target] = {**merged.get(target, {}), **changes}
+        released = self.released
         return replace(
             self,
             name=name,
@@ -71,6 +75,7 @@ class Profile:
             policy=replace(self.policy, **switches),
             overrides=merged,
             base=self.name,
+            released=released and released.extend(name, source, evidence, overrides, **switches),
         )
 
     def with_settings(self, **settings: str | int) -> Self:
