@@ -9,13 +9,13 @@ from audit.subjects import with_freedom_used
 from fpconform.audit.deviations import MOST_PER_PROBE
 from fpconform.audit.fingerprint import infer
 from fpconform.audit.notation import conversion_name
-from fpconform.audit.observed import profile_text
+from fpconform.audit.observed import draft_profile, profile_text
 from fpconform.audit.probes import answers_under, observe, probes
 from fpconform.catalog.registry import PROFILES, find_profile
 from fpconform.harness.answers import differ
 from fpconform.harness.errors import DeclinedError
 from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E8M0FNU
-from fpconform.model.policy import SWITCHES, Outcome, Policy
+from fpconform.model.policy import SWITCHES, Outcome, Policy, SeedRule
 
 # One of each kind: without NaN, with Inf, with two NaNs, with one, and without zero.
 FORMATS = (F4E2M1FN, F8E5M2, F8E4M3FN, F8E4M3FNUZ, F8E8M0FNU)
@@ -67,12 +67,12 @@ def test_a_built_in_profile_is_recovered_from_its_answers(name, tmp_path):
 
     if not profile.chip:
         path = tmp_path / "seen.toml"
-        path.write_text(profile_text("seen", "backend", inferred, call))
+        path.write_text(profile_text(draft_profile("seen", "backend", inferred), [], []))
         assert answer_alike(profile, find_profile(path))
 
 
 def test_every_switch_can_be_observed():
-    call = answering_by(PROFILES["ml_dtypes"])
+    call = answering_by(PROFILES["ml_dtypes"].extend("own", "", seed_rule=SeedRule.TOP_BITS))
     switches = infer(observe(call, FORMATS), call).fingerprint.switches
     assert [each.name for each in switches if each.value] == list(SWITCHES)
     assert set(SWITCHES) == {each.name for each in fields(Policy)}
@@ -95,9 +95,10 @@ def test_a_switch_changes_no_answer_outside_its_scope():
 def test_what_no_probe_exercised_is_not_guessed():
     call = answering_by(PROFILES["gfx1200"], ["extf"])
     switches = infer(observe(call, [F8E5M2]), call).fingerprint.switches
-    assert {each.name: each.formats for each in switches if each.value} == {
-        "nan_bits": {"f32": "0xffc00000"}
-    }
+    observed = {each.name: each.formats for each in switches if each.value}
+    assert observed.pop("nan_bits") == {"f32": "0xffc00000"}
+    others = ("flush_inputs", "flush_outputs", "signed_zero", "canonical_nan", "nan_payload")
+    assert observed == {name: {} for name in others}
 
 
 def test_a_policy_of_no_built_in_profile_is_recovered_format_by_format():

@@ -69,6 +69,9 @@ def is_as_named(edge, narrow, values):
             return size == held[1] and narrow.mantissa_bits > 0 and f32_holds(size)
         case "least normal in" | "least normal out":
             return size == held[1] and narrow.mantissa_bits == 0 and f32_holds(size)
+        case "almost normal":
+            normal = 2**narrow.mantissa_bits
+            return (values[normal - 1] + values[normal]) / 2 < size < values[normal]
         case "underflow":
             return size == held[1] / 2 and negative == narrow.signed
         case "times scale 0":
@@ -140,5 +143,5 @@ def test_a_written_profile_can_be_read_and_says_how_to_name_the_format(tmp_path)
     )
     fpconform("audit", f"{tmp_path}/subject.py:backend", "--dst", own, "--write-profile", path)
     assert "own" not in find_profile(path).overrides
-    path.write_text(re.sub(r"(?m)^# (?=\[formats|nan_bits)", "", path.read_text()))
-    assert find_profile(path).overrides["own"] == {"nan_bits": 0x7F}
+    path.write_text(re.sub(r"(?m)^# (?=\[formats|canonical_nan)", "", path.read_text()))
+    assert find_profile(path).overrides["own"] == {"canonical_nan": 0x7F}

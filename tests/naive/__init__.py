@@ -11,7 +11,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 NAN, INF, UNSPECIFIED = "nan", "inf", "unspecified"
-ROUNDINGS = ("nearest_even", "nearest_away", "toward_zero", "upward", "downward")
+ROUNDINGS = ("nearest_even", "nearest_away", "toward_zero", "upward", "downward", "to_odd")
 PROFILES = ("ocp", "ocp-sat", "mlir", "ml_dtypes")
 
 
@@ -72,6 +72,7 @@ FORMATS = {
 NARROW = [format for format in FORMATS.values() if format.width <= 8]
 WIDE = [format for format in FORMATS.values() if format.width > 8]
 E8M0, F32 = FORMATS["f8E8M0FNU"], FORMATS["f32"]
+UE4M3 = Format("ue4m3", 4, 3, 7, nan="all_ones", signed=False)
 
 
 @cache
@@ -163,6 +164,8 @@ def encode(format, number, profile="ocp", rounding="nearest_even"):
         return finish(below + (place == "high" or (place == "tie" and below % 2 == 1)))
     if rounding == "nearest_away":
         return finish(below + (place != "low"))
+    if rounding == "to_odd":
+        return finish(min(below, format.top) | 1)
     if rounding == ("downward" if negative else "upward"):
         return finish(below + 1)
     return finish(min(below, format.top))  # IEEE 754: overflow toward zero stops at the maximum.

@@ -136,7 +136,11 @@ def _ties(narrow: Format) -> dict[str, float]:
 def _least_inputs(narrow: Format) -> dict[str, float]:
     least = _value(narrow, 1)
     underflow = -least / 2 if narrow.signed else least / 2
-    return {f"{_least_name(narrow)} out": least, "underflow": underflow}
+    inputs = {f"{_least_name(narrow)} out": least, "underflow": underflow}
+    if narrow.mantissa_bits:
+        # Only a flush before rounding makes this zero.
+        inputs["almost normal"] = _value(narrow, 1 << narrow.mantissa_bits) - least / 4
+    return inputs
 
 
 def _least_name(narrow: Format) -> str:

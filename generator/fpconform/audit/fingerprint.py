@@ -13,7 +13,7 @@ from fpconform.audit.probes import Observation
 from fpconform.catalog.registry import PROFILES
 from fpconform.harness.answers import Match
 from fpconform.model.formats import Format
-from fpconform.model.policy import SWITCHES, spelling
+from fpconform.model.policy import SWITCHES
 from fpconform.model.profiles.profile import Profile
 
 _MOST_IN_SUMMARY = 3
@@ -96,6 +96,7 @@ def _switch(name: str, fits: Mapping[Format, Fit]) -> InferredSwitch:
     if not (found := common_value(name, fits)):
         return InferredSwitch(name, None, {})
     common, others = found
+    spelling = SWITCHES[name].spelling
     formats = {target.name: spelling(value) for target, value in others.items()}
     return InferredSwitch(name, spelling(common), formats)
 

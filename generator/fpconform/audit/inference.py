@@ -49,7 +49,7 @@ def fit(target: Format, observations: Sequence[Observation]) -> Fit:
     }
     observed_groups = []
     for group in _groups():
-        if seen := [each for each in observations if set(group) & set(each.probe.switches)]:
+        if seen := [each for each in observations if _bears_on(group, each)]:
             observed_groups.append((group, seen))
 
     # One group's best values can depend on another's, so go round until nothing changes.
@@ -72,6 +72,14 @@ def fit(target: Format, observations: Sequence[Observation]) -> Fit:
             if len(alike) < len(choices[name]):
                 values[name] = tuple(alike)
     return Fit(policy, values)
+
+
+def _bears_on(group: Sequence[str], observation: Observation) -> bool:
+    probe = observation.probe
+    # Where either neighbour will do, a flush or a clamp would earn points for leaving only one.
+    if probe.case.conversion.is_stochastic and not SWITCHES[group[0]].strict:
+        return False
+    return not set(group).isdisjoint(probe.switches)
 
 
 def _best(

@@ -2,20 +2,23 @@
 
 import json
 import re
-from dataclasses import replace
-from enum import Enum
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fpconform.audit.calling import Caller
+from fpconform.audit.confirming import confirm
 from fpconform.audit.deviations import deviations
 from fpconform.audit.fingerprint import Inferred, common_value
+from fpconform.audit.matrix import Deviation
+from fpconform.audit.notation import conversion_name
 from fpconform.base.templates import render
 from fpconform.catalog.registry import PROFILES
 from fpconform.harness.errors import InputError
-from fpconform.model.formats import is_built_in
-from fpconform.model.policy import SWITCHES, spelling
-from fpconform.model.profiles.profile import OCP, Provenance
+from fpconform.model.formats import Format, is_built_in
+from fpconform.model.policy import SWITCHES, setting
+from fpconform.model.profiles.profile import OCP, Profile, Provenance
 
 _HEADER = "# Written by `fpconform audit --write-profile`, which may replace it."
 _MOST_DEVIATIONS = 40
@@ -38,55 +41,105 @@ def require_replaceable(path: Path) -> None:
         raise InputError(f"will not overwrite {path}: `fpconform audit` did not write it")
 
 
-def profile_text(name: str, backend: str, inferred: Inferred, call: Caller) -> str:
+class ObservedProfile(NamedTuple):
+    text: str
+
+    is_passed: bool
+    """Whether it allows every answer that was seen."""
+
+
+@dataclass
+class Draft:
     """A profile that extends the nearest built-in one with the inferred switches."""
+
+    name: str
+    source: str
+    base: Profile
+    switches: dict[str, Any] = field(default_factory=dict)
+    overrides: dict[str, dict[str, Any]] = field(default_factory=dict)
+    unobserved: list[str] = field(default_factory=list)
+    unfitted: list[str] = field(default_factory=list)
+
+    @property
+    def profile(self) -> Profile:
+        return self.base.extend(
+            self.name, self.source, Provenance.OBSERVED, self.overrides, **self.switches
+        )
+
+    def withdraw(self, switch: str, target: Format) -> None:
+        """Drop a strict switch's demand on one format."""
+        changes = self.overrides.setdefault(target.name, {})
+        if SWITCHES[switch].takes_code:
+            changes.pop(switch, None)
+        else:
+            changes[switch] = SWITCHES[switch].choices[0]
+
+
+def observed_profile(
+    name: str, backend: str, inferred: Inferred, caller: Callable[[Profile], Caller]
+) -> ObservedProfile:
+    draft = draft_profile(name, backend, inferred)
+    refuted, wrong = confirm(draft.profile, inferred.observations, caller(draft.profile))
+    for target, switches in refuted.items():
+        for switch in switches:
+            draft.withdraw(switch, target)
+    # A table says more than a probe of the same case.
+    tabled = {conversion_name(each.probe.case) for each in wrong}
+    probed = [
+        each for each in inferred.observations if conversion_name(each.probe.case) not in tabled
+    ]
+    unexplained = deviations(draft.profile, probed + wrong, caller(draft.profile))
+    audited = [each.name for each in inferred.fits]
+    return ObservedProfile(profile_text(draft, audited, unexplained), not unexplained)
+
+
+def draft_profile(name: str, backend: str, inferred: Inferred) -> Draft:
     base = PROFILES[inferred.fingerprint.nearest]
     if any(replace(each.probe.case, profile=base).obstacle for each in inferred.observations):
         base = OCP  # The chip's profile would leave some of the backend's operations unchecked.
 
-    switches: dict[str, Any] = {}
-    overrides: dict[str, dict[str, Any]] = {}
-    unobserved, unfitted = [], []
+    draft = Draft(name, f"The answers of {backend} to `fpconform audit`", base)
     for switch in SWITCHES:
         if not (found := common_value(switch, inferred.fits)):
-            unobserved.append(switch)
+            draft.unobserved.append(switch)
             continue
         common, others = found
         # Answers that no value fits may be a fault. To call them unspecified would absorb it.
         if any(map(_is_unspecified, (common, *others.values()))):
-            unfitted.append(switch)
+            draft.unfitted.append(switch)
         if common is not None and not _is_unspecified(common):
-            switches[switch] = common
+            draft.switches[switch] = common
         for target, value in others.items():
             kept = getattr(base.policy_for(target), switch) if _is_unspecified(value) else value
-            overrides.setdefault(target.name, {})[switch] = kept
+            draft.overrides.setdefault(target.name, {})[switch] = kept
+    return draft
 
-    source = f"The answers of {backend} to `fpconform audit`"
-    profile = base.extend(name, source, Provenance.OBSERVED, overrides, **switches)
-    unexplained = deviations(profile, inferred.observations, call)
-    tables = {target: _as_toml(changes) for target, changes in overrides.items()}
+
+def profile_text(draft: Draft, audited: Sequence[str], unexplained: Sequence[Deviation]) -> str:
+    tables = {target: _as_toml(changes) for target, changes in draft.overrides.items() if changes}
     return render(
         "audit/profile.toml",
         header=_HEADER,
-        name=name,
-        base=base.name,
-        source=json.dumps(source.encode(errors="replace").decode(), ensure_ascii=False),
-        switches=_as_toml(switches),
+        name=draft.name,
+        base=draft.base.name,
+        source=json.dumps(draft.source.encode(errors="replace").decode(), ensure_ascii=False),
+        switches=_as_toml(draft.switches),
         formats={target: each for target, each in tables.items() if is_built_in(target)},
         own_formats={target: each for target, each in tables.items() if not is_built_in(target)},
-        unobserved=unobserved,
-        unfitted=unfitted,
+        audited=audited,
+        unobserved=draft.unobserved,
+        unfitted=draft.unfitted,
         deviations=unexplained[:_MOST_DEVIATIONS],
         more=max(len(unexplained) - _MOST_DEVIATIONS, 0),
     ).decode()
 
 
 def _is_unspecified(value: Any) -> bool:
-    return spelling(value) == "unspecified"
+    return setting(value) == "unspecified"
 
 
 def _as_toml(switches: dict[str, Any]) -> dict[str, str]:
     return {
-        name: f'"{value.value}"' if isinstance(value, Enum) else spelling(value)
+        name: hex(value) if SWITCHES[name].takes_code else json.dumps(setting(value))
         for name, value in switches.items()
     }

@@ -13,11 +13,12 @@ from fpconform.harness.arrays import Bits, Mask, Operands, thin
 from fpconform.harness.errors import BackendError, DeclinedError
 from fpconform.model.cases import Case, plain_case
 from fpconform.model.elementwise import CONVERT, EXTF, SCALING_EXTF, SCALING_TRUNCF, TRUNCF
-from fpconform.model.formats import BF16, F8E5M2, F8E8M0FNU, F16, F32, F64, WIDE, Format
+from fpconform.model.formats import BF16, F4E2M1FN, F8E5M2, F8E8M0FNU, F16, F32, F64, WIDE, Format
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours, with_signs
 from fpconform.model.policy import SWITCHES, Policy
 from fpconform.model.profiles.profile import OCP
 from fpconform.model.rounding import Rounding
+from fpconform.vectors.magnitudes import dropped_bits
 
 # Both ends, NaN, and scales that f16 cannot hold, which tell exact scaling from stepwise.
 _SCALES = np.array([0, 97, 120, UNIT_SCALE, 143, 150, 254, 255], np.uint8)
@@ -93,15 +94,17 @@ def _narrowings(narrow: Format) -> Iterator[Probe]:
             yield Probe(replace(truncf, rounding=rounding), {"x": steps})
     # A rule for NaN's bits or sign must hold from every source before it is called one.
     for source in (F16, BF16, F64):
-        yield Probe(replace(truncf, source=source), {"x": _specials(source)})
-    for source in (F8E5M2, F8E8M0FNU):
+        x = np.union1d(_specials(source), with_signs(source, _subnormals(source)))
+        yield Probe(replace(truncf, source=source), {"x": x})
+    for source in (F4E2M1FN, F8E5M2, F8E8M0FNU):
         if source != narrow:
             yield Probe(plain_case(CONVERT, source, narrow), {"x": _codes(source)})
 
     midpoints = half_steps(narrow)[1 : 2 * narrow.largest : 2]
     midpoints = np.union1d(midpoints[:_LOWEST_MIDPOINTS], thin(midpoints, _SPREAD_POINTS))
     ties = with_signs(F32, _points(F32, narrow, midpoints))
-    yield _crossed(replace(truncf, rounding=Rounding.STOCHASTIC), ties, "seed", _SEEDS)
+    seeded = np.union1d(ties, dropped_bits(F32, narrow))
+    yield _crossed(replace(truncf, rounding=Rounding.STOCHASTIC), seeded, "seed", _SEEDS)
     scaled = plain_case(SCALING_TRUNCF, F32, narrow)
     yield _crossed(replace(scaled, scale_format=F32), ties, "scale", _FLOAT_SCALES)
     for source in (F32, F16):
@@ -137,13 +140,17 @@ def _specials(wide: Format) -> Bits:
     return with_signs(wide, np.array(magnitudes, wide.dtype))
 
 
+def _subnormals(wide: Format) -> Bits:
+    powers = np.arange(0, wide.mantissa_bits, _SUBNORMAL_STRIDE)
+    return np.append(1 << powers, (1 << wide.mantissa_bits) - 1).astype(wide.dtype)
+
+
 def _extremes(wide: Format, narrow: Format) -> Bits:
     """The specials, subnormals, and values far over the narrow format's range."""
     (top,) = _points(wide, narrow, np.array([2 * narrow.largest]))
-    subnormals = 1 << np.arange(0, wide.mantissa_bits, _SUBNORMAL_STRIDE)
     too_large = np.linspace(int(top), wide.largest, _SPREAD_POINTS, dtype=np.int64)
-    magnitudes = np.union1d(subnormals, too_large)
-    return np.union1d(with_signs(wide, magnitudes.astype(wide.dtype)), _specials(wide))
+    magnitudes = np.union1d(_subnormals(wide), too_large.astype(wide.dtype))
+    return np.union1d(with_signs(wide, magnitudes), _specials(wide))
 
 
 def _crossed(case: Case, x: Bits, name: str, values: Bits) -> Probe:

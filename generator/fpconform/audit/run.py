@@ -12,7 +12,7 @@ from fpconform.audit.edges import generic_edges
 from fpconform.audit.fingerprint import infer
 from fpconform.audit.matrix import Audit, AuditColumn, Cell, FormatTable, Row, Verdict
 from fpconform.audit.notation import conversion_name, value_text
-from fpconform.audit.observed import profile_text
+from fpconform.audit.observed import ObservedProfile, observed_profile
 from fpconform.audit.probes import observe
 from fpconform.backends.finding import ask_backend, registered_backends
 from fpconform.base.workers import Workers
@@ -24,6 +24,7 @@ from fpconform.model.formats import Format
 from fpconform.model.profiles.profile import OCP, Profile
 
 _MOST_AT_ONCE = 8
+_NOT_EXPRESSED = "It fails the written profile, whose comments list what no switch expresses."
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,13 @@ class _BackendAudit:
     columns: list[_FilledColumn] = field(default_factory=list)
     unavailable: dict[str, str] = field(default_factory=dict)
     profile_text: str | None = None
+
+    def keep(self, observed: ObservedProfile) -> None:
+        self.profile_text = observed.text
+        if not observed.is_passed:
+            heading, cells = self.columns[-1]
+            note = " ".join(filter(None, (heading.note, _NOT_EXPRESSED)))
+            self.columns[-1] = _FilledColumn(replace(heading, note=note), cells)
 
 
 def run_audit(
@@ -148,10 +156,12 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
         for heading, cells in _backend_columns(worker, profiles, edges, request.formats):
             audit.columns.append(_FilledColumn(replace(heading, note=about.note), cells))
         if request.profile_name and not worker.errors:
-            audit.profile_text = _observed_profile(worker, request.profile_name, request.formats)
+            observed = _observed_profile(worker, request.profile_name, request.formats)
             # No column shows these calls, so only an exception can report their error.
             if worker.errors:
                 raise BackendError(f"backend {backend}: {worker.errors[0]}")
+            if observed:
+                audit.keep(observed)
         return audit
 
 
@@ -203,10 +213,15 @@ def _title(backend: str) -> str:
     return backend if backend.startswith("exec:") else backend.rpartition("/")[2]
 
 
-def _observed_profile(worker: WorkerBackend, name: str, formats: Sequence[Format]) -> str | None:
+def _observed_profile(
+    worker: WorkerBackend, name: str, formats: Sequence[Format]
+) -> ObservedProfile | None:
     # A backend may choose its behaviour by the profile's name, so call it as `check` then will.
     call = partial(worker.call, replace(OCP, name=name))
     observations = observe(call, formats)
     if not observations:
         return None
-    return profile_text(name, _title(worker.name), infer(observations, call), call)
+    inferred = infer(observations, call)
+    return observed_profile(
+        name, _title(worker.name), inferred, lambda profile: partial(worker.call, profile)
+    )

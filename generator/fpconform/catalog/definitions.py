@@ -10,7 +10,7 @@ from fpconform.harness.calling import CaseNames
 from fpconform.harness.errors import look_up
 from fpconform.model.cases import Case
 from fpconform.model.format_file import format_from_table, format_table
-from fpconform.model.formats import DRAFT, FORMATS, Format, built_in_format, is_built_in
+from fpconform.model.formats import BUILT_IN, Format, built_in_format, is_built_in
 from fpconform.model.profiles.file import profile_from_table, profile_table
 from fpconform.model.profiles.profile import Profile
 from fpconform.model.rounding import find_rounding
@@ -46,7 +46,7 @@ class Definitions:
 
     def tables(self) -> dict[str, dict[str, Any]]:
         """Each as its TOML file would have it."""
-        known = [*FORMATS, *DRAFT, *self.formats]
+        known = [*BUILT_IN, *self.formats]
         return {
             "formats": {name: format_table(each) for name, each in self.formats.items()},
             "profiles": {name: profile_table(each, known) for name, each in self.profiles.items()},

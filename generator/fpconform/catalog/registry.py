@@ -48,10 +48,8 @@ def family_of(case: Case) -> Family:
 
 
 def build_table(case: Case, coverage: Coverage) -> Table:
-    released = case.profile.released
-    operands = family_of(case).inputs(
-        replace(case, profile=released) if released else case, coverage
-    )
+    as_released = replace(case, profile=case.profile.released) if case.profile.released else case
+    operands = family_of(case).inputs(as_released, coverage)
     ordered = {name: operands[name] for name in case.layout.operands}
     return Table(case, coverage, ordered, case.evaluate(ordered))
 

@@ -53,6 +53,7 @@ def match_operations(pattern: str) -> tuple[Operation, ...]:
 
 
 def _match_formats(pattern: str) -> tuple[Format, ...]:
+    # A pattern in a user's suite keeps the formats that it had in the first release.
     formats = (FORMATS | DRAFT).values()
     found = [each for each in formats if fnmatchcase(each.name.lower(), pattern.lower())]
     return tuple(found or [find_format(pattern)])

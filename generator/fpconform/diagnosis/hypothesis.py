@@ -11,7 +11,6 @@ from fpconform.harness.answers import Expected, Match, differ, reshape
 from fpconform.harness.arrays import Bits, Mask, Operands, run_starts
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
-from fpconform.model.encode import encode
 from fpconform.model.exact import Exact
 from fpconform.model.rounding import Position, Rounding, locate
 
@@ -69,8 +68,14 @@ class Evidence:
 
     def encode(self, value: Exact, **changes: Any) -> Expected:
         """Round values into the target, with some fields of the conversion changed."""
-        last = replace(self.conversion, **changes)
-        return encode(value, last.target, last.policy, last.rounding, self.operands.get("seed"))
+        return replace(self.conversion, **changes).encode(value, self.operands.get("seed"))
+
+    def under(self, **switches: Any) -> Expected | None:
+        """The answers with some switches changed, or None if they have those values already."""
+        policy = replace(self.conversion.policy, **switches)
+        if policy == self.conversion.policy:
+            return None
+        return self.convert(replace(self.conversion, policy=policy))
 
     def right_except(self, where: Mask, answers: Expected | Bits | int) -> Expected:
         """The right answers, with `answers` in their place where the mask is set."""

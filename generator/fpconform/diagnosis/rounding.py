@@ -10,11 +10,12 @@ from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, choose
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Mask
 from fpconform.model.conversion import rounded
+from fpconform.model.decision import seed_field
 from fpconform.model.encode import encode
 from fpconform.model.exact import FINITE, INFINITE, POINT, decode
 from fpconform.model.formats import BF16, F16, F32, Format
-from fpconform.model.policy import Outcome, Policy
-from fpconform.model.rounding import HALFWAY, NEAREST, SEED_BITS, Rounding
+from fpconform.model.policy import Flush, Outcome, Policy, SeedRule
+from fpconform.model.rounding import HALFWAY, NEAREST, Rounding
 
 _Direction = Callable[[Evidence], Mask]
 # Each function gives the results that its direction rounds away from zero.
@@ -88,8 +89,14 @@ def _sticky_bits_ignored(seen: Evidence) -> Expected | None:
 def _low_seed_bits(seen: Evidence) -> Expected | None:
     if not seen.conversion.is_stochastic:
         return None
-    used = F32.mantissa_bits - seen.conversion.target.mantissa_bits
-    return seen.convert(seed=seen.operands["seed"] << (SEED_BITS - used))
+    field = seed_field(seen.conversion.target, seen.conversion.policy)
+    return seen.convert(seed=seen.operands["seed"] << field.shift)
+
+
+def _top_seed_bits(seen: Evidence) -> Expected | None:
+    if seen.conversion.policy.seed_rule is not SeedRule.LOW_BITS:
+        return None
+    return seen.under(seed_rule=SeedRule.TOP_BITS)
 
 
 def _overflow(outcome: Outcome, kinds: tuple[int, ...], seen: Evidence) -> Expected | None:
@@ -97,7 +104,7 @@ def _overflow(outcome: Outcome, kinds: tuple[int, ...], seen: Evidence) -> Expec
     if outcome is Outcome.IEEE and not conversion.target.has_infinity:
         return None
     policy = replace(conversion.policy, overflow=outcome, infinity=outcome)
-    policy = replace(policy, wide_overflow=outcome, e8m0_overflow=outcome)
+    policy = replace(policy, wide_overflow=outcome, e8m0_overflow=outcome, e8m0_infinity=outcome)
     return seen.right_except(
         np.isin(seen.value.kind, kinds), seen.encode(seen.value, policy=policy)
     )
@@ -123,6 +130,12 @@ def _outputs_flushed(seen: Evidence, *, before_rounding: bool, keeps_sign: bool)
     small = (bits & target.magnitude_mask) >> target.mantissa_bits == 0
     flushed = seen.position.tiny & (small | before_rounding)
     return seen.right_except(flushed, bits & (target.negative_zero if keeps_sign else 0))
+
+
+def _flushed_late(seen: Evidence) -> Expected | None:
+    if seen.conversion.policy.flush_outputs is not Flush.BEFORE_ROUNDING:
+        return None
+    return seen.under(flush_outputs=Flush.AFTER_ROUNDING)
 
 
 def _carry_lost(seen: Evidence) -> Expected | None:
@@ -199,6 +212,16 @@ ROUNDING = (
     ),
     Hypothesis("rounds", "to nearest even", partial(_nearest, Rounding.NEAREST_EVEN)),
     Hypothesis("rounds", "to nearest, ties away", partial(_nearest, Rounding.NEAREST_AWAY)),
+    Hypothesis("rounds", "to odd", lambda seen: seen.encode(seen.value, rounding=Rounding.TO_ODD)),
     Hypothesis("sticky bits ignored", "", _sticky_bits_ignored),
     Hypothesis("low seed bits used in place of the top ones", "", _low_seed_bits),
+    Hypothesis("top seed bits used in place of the low ones", "", _top_seed_bits),
+    Hypothesis("subnormal inputs not flushed", "", lambda seen: seen.under(flush_inputs=False)),
+    Hypothesis(
+        "subnormal outputs not flushed", "", lambda seen: seen.under(flush_outputs=Flush.NEVER)
+    ),
+    Hypothesis("outputs flushed after rounding, not before", "", _flushed_late),
+    Hypothesis(
+        "zero keeps its sign", "", lambda seen: seen.under(signed_zero=True), least_results=1
+    ),
 )

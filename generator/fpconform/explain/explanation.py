@@ -145,7 +145,8 @@ def _deciding_switches(case: Case, operands: Operands) -> set[str]:
         changed = replace(conversion, policy=replace(policy, **dict(changes)))
         return Answer.of(changed(**operands)) != answer
 
-    changes = [(name, value) for name in SWITCHES for value in _other_values(policy, name)]
+    names = [name for name, switch in SWITCHES.items() if switch.applies(conversion)]
+    changes = [(name, value) for name in names for value in _other_values(policy, name)]
     deciding = {name for name, value in changes if matters((name, value))}
     if not deciding and answer.match is Match.UNSPECIFIED:
         # Two switches may each leave the answer open, so that neither changes it alone.

@@ -9,14 +9,16 @@ from typing import NamedTuple
 from fpconform.harness.arrays import Operands
 from fpconform.model.conversion import Conversion, exponent_field, rounded
 from fpconform.model.decision import Decision, decide
+from fpconform.model.encode import flushed
 from fpconform.model.exact import FINITE, decode, over_power
 from fpconform.model.formats import F8E8M0FNU
-from fpconform.model.numbers import Number, grid_value
+from fpconform.model.numbers import Number, grid_value, value_of
 from fpconform.model.policy import ScaleUse, Scaling
 from fpconform.model.rounding import Rounding
 
 
 class ScalingStep(NamedTuple):
+    label: str
     what: str
     value: Number
 
@@ -44,6 +46,9 @@ class RoundingStep:
     least_seed: int | None
     """The least seed that takes the outer magnitude, if the seed decides."""
 
+    flushed: bool
+    """Whether the result then becomes zero."""
+
     @property
     def outer(self) -> int:
         return self.inner + 1
@@ -53,26 +58,28 @@ def scaling_steps(conversion: Conversion, operands: Operands) -> Iterator[Scalin
     """The steps before rounding. The last one gives the value that is rounded into the target."""
     x, scale = operands["x"], operands.get("scale")
     last = Number.of(conversion.value(x, scale))
+    if (read := Number.of(conversion.read(x))) != value_of(conversion.source, int(x[0])):
+        yield ScalingStep("flushed", "x is subnormal", read)
     if conversion.relu:
-        yield ScalingStep("relu(x)", last)
+        yield ScalingStep("clamped", "relu(x)", last)
     if scale is None:
         return
     multiplies = conversion.scale_use is ScaleUse.MULTIPLY
     if conversion.policy.scaling is Scaling.EXACT:
-        yield ScalingStep(f"x {'*' if multiplies else '/'} scale, exactly", last)
+        yield ScalingStep("scaled", f"x {'*' if multiplies else '/'} scale, exactly", last)
         return
-    value = decode(conversion.source, x)
+    value = conversion.read(x)
     code = scale if conversion.scale_format == F8E8M0FNU else exponent_field(scale)
     wide = conversion.target if multiplies else conversion.source
     power = rounded(decode(F8E8M0FNU, code), wide)
     if multiplies:
-        yield ScalingStep(f"x in {wide.name}", Number.of(rounded(value, wide)))
-        yield ScalingStep(f"scale in {wide.name}", Number.of(power))
-        yield ScalingStep("their product", last)
+        yield ScalingStep("scaled", f"x in {wide.name}", Number.of(rounded(value, wide)))
+        yield ScalingStep("scaled", f"scale in {wide.name}", Number.of(power))
+        yield ScalingStep("scaled", "their product", last)
     else:
-        yield ScalingStep(f"scale in {wide.name}", Number.of(power))
-        yield ScalingStep("x over that", Number.of(over_power(value, power)))
-        yield ScalingStep(f"rounded to {wide.name}", last)
+        yield ScalingStep("scaled", f"scale in {wide.name}", Number.of(power))
+        yield ScalingStep("scaled", "x over that", Number.of(over_power(value, power)))
+        yield ScalingStep("scaled", f"rounded to {wide.name}", last)
 
 
 def rounding_step(conversion: Conversion, operands: Operands) -> RoundingStep | None:
@@ -92,7 +99,11 @@ def rounding_step(conversion: Conversion, operands: Operands) -> RoundingStep | 
     least_seed = None
     if decision.least_seed is not None and choice in (Choice.INNER, Choice.OUTER):
         least_seed = int(decision.least_seed[0])
-    return RoundingStep(negative, inner, way, decision.rounding, choice, least_seed)
+    position = decision.position
+    is_flushed = flushed(position.below + decision.away, position.tiny, target, conversion.policy)
+    return RoundingStep(
+        negative, inner, way, decision.rounding, choice, least_seed, bool(is_flushed[0])
+    )
 
 
 def _choice(decision: Decision) -> Choice:

@@ -9,12 +9,13 @@ import numpy as np
 from fpconform.explain.explanation import Answer, Clause, Explanation
 from fpconform.explain.rounding import Choice, RoundingStep
 from fpconform.harness.answers import Match
+from fpconform.model.decision import seed_field
 from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO
 from fpconform.model.formats import DRAFT, F8E8M0FNU, F32, Format
 from fpconform.model.numbers import Number, exact_text, grid_value, value_of
-from fpconform.model.policy import SWITCHES, spelling
+from fpconform.model.policy import SWITCHES
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
-from fpconform.model.rounding import NEAREST, SEED_BITS, Rounding, truncates
+from fpconform.model.rounding import NEAREST, Rounding, truncates
 
 Line = tuple[str, str]
 
@@ -91,10 +92,12 @@ def _conversion(explanation: Explanation) -> Iterator[Line]:
     case, scale = explanation.case, explanation.scale
     if scale is not None:
         yield "scale", _scale(scale, case.scale_format)
-    for what, value in explanation.scaling:
-        yield "scaled" if scale is not None else "clamped", f"{what}: {value}"
+    for label, what, value in explanation.scaling:
+        yield label, f"{what}: {value}"
     if explanation.rounding:
         yield from _rounding(explanation, explanation.rounding)
+        if explanation.rounding.flushed:
+            yield "flushed", "it is under the least normal value, so it becomes zero"
     else:
         yield "rounding", _without_neighbours(explanation.value, case.target)
         if _stopped(explanation):
@@ -111,6 +114,7 @@ def _stopped(explanation: Explanation) -> bool:
     """Whether a directed rounding has kept a finite value from overflowing."""
     case, value = explanation.case, explanation.value
     inward = bool(truncates(case.rounding, np.array([value.negative]))[0])
+    inward |= case.rounding is Rounding.TO_ODD and case.target.largest % 2 == 1
     at_largest = explanation.answer.bits & case.target.magnitude_mask == case.target.largest
     return value.kind == FINITE and inward and at_largest
 
@@ -141,11 +145,17 @@ def _rounding(explanation: Explanation, step: RoundingStep) -> Iterator[Line]:
 def _reason(explanation: Explanation, step: RoundingStep) -> str:
     """The words before the chosen neighbour, which say why it was chosen."""
     if step.least_seed is not None:
-        seeds = "no seed rounds"
-        if step.least_seed < 1 << SEED_BITS:
+        field = seed_field(explanation.case.target, explanation.case.conversion.policy)
+        if step.least_seed > field.mask:
+            seeds = "no seed rounds"
+        elif field.shift:
             seeds = f"seeds from {step.least_seed:#010x} round"
+        else:
+            seeds = f"seeds whose low {field.width} bits reach {step.least_seed:#x} round"
         return f"{seeds} away from zero, so seed {explanation.seed:#010x} takes"
     takes = f"{explanation.case.rounding.value} takes"
+    if step.rounding is Rounding.TO_ODD:
+        return f"{takes} the odd code,"
     if step.rounding not in NEAREST:
         return takes
     if step.way != _TIE:
@@ -187,7 +197,7 @@ def _without_neighbours(value: Number, target: Format) -> str:
 def _clause(explanation: Explanation, clause: Clause) -> str:
     case = explanation.case
     switch = SWITCHES[clause.switch]
-    value = case.target.hex(clause.value) if switch.takes_code else spelling(clause.value)
+    value = case.target.hex(clause.value) if switch.takes_code else switch.spelling(clause.value)
     text = f"{clause.switch} = {value}: {switch.subject}"
     if clause.from_operation:
         text += f"; set by {case.operation.name}, not by the profile"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, join
+from fpconform.harness.answers import Expected, Match, join
 from fpconform.harness.arrays import Bits
 from fpconform.model.encode import encode
 from fpconform.model.exact import (
@@ -19,7 +19,7 @@ from fpconform.model.exact import (
     times_power,
 )
 from fpconform.model.formats import F8E8M0FNU, F32, Format
-from fpconform.model.policy import FloatScale, Outcome, Policy, ScaleUse, Scaling
+from fpconform.model.policy import FloatScale, Outcome, Policy, ScaleUse, Scaling, can_pass_nan_on
 from fpconform.model.rounding import Rounding
 
 _CHUNK = 1 << 14  # Keeps the temporaries in cache.
@@ -50,12 +50,29 @@ class Conversion:
             rows = slice(start, start + _CHUNK)
             value = self.value(x[rows], None if scale is None else scale[rows])
             seeds = None if seed is None else seed[rows]
-            parts.append(encode(value, self.target, self.policy, self.rounding, seeds))
+            parts.append(self.encode(value, seeds))
         return join(parts)
+
+    def encode(self, value: Exact, seed: Bits | None = None) -> Expected:
+        """The answers for what `value` returned."""
+        answer = encode(value, self.target, self.policy, self.rounding, seed)
+        if self.policy.nan_payload and can_pass_nan_on(self):
+            rows = (value.kind == NAN) & (answer.match == Match.ANY_NAN.value)
+            answer.bits[rows] = _quiet_nans(value, self.target)[rows]
+            answer.match[rows] = Match.EXACT
+        return answer
+
+    def read(self, x: Bits) -> Exact:
+        """The values of the inputs, after flushing."""
+        value = decode(self.source, x)
+        if not self.policy.flush_inputs:
+            return value
+        subnormal = (value.kind == FINITE) & (value.exponent < self.source.least_exponent)
+        return replace(value, kind=np.where(subnormal, ZERO, value.kind))
 
     def value(self, x: Bits, scale: Bits | None = None) -> Exact:
         """The exact values, after relu and scaling, that are rounded into the target."""
-        value = decode(self.source, x)
+        value = self.read(x)
         if self.relu:
             zeroed = value.negative & (value.kind != NAN)
             kind = np.where(zeroed, ZERO, value.kind)
@@ -107,6 +124,12 @@ class Conversion:
 
 
 _READS_THE_SIGN_OF_NAN = (Outcome.OPPOSITE_ZERO, Outcome.SATURATE)
+
+
+def _quiet_nans(value: Exact, target: Format) -> Bits:
+    payload = (value.significand ^ 1 << POINT) >> (POINT - target.mantissa_bits)
+    bits: Bits = payload | target.canonical_nan | value.negative * np.uint64(target.sign_mask)
+    return bits
 
 
 def exponent_field(scale: Bits) -> Bits:

@@ -6,15 +6,16 @@ import numpy as np
 
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.exact import Exact
-from fpconform.model.formats import Format
-from fpconform.model.policy import E8m0Rounding, Outcome, Policy, SeedRule
+from fpconform.model.formats import F32, Format
+from fpconform.model.policy import AS_DROPPED, E8m0Rounding, Outcome, Policy, SeedRule
 from fpconform.model.rounding import (
     NEAREST,
+    SEED_BITS,
     Position,
     Rounding,
+    SeedField,
     locate,
     rounds_away,
-    seed_threshold,
 )
 
 
@@ -40,7 +41,7 @@ class Decision:
     """Where the policy does not say how the value rounds."""
 
     least_seed: Bits | None = None
-    """For stochastic rounding, the least seed that rounds away from zero."""
+    """For stochastic rounding, the least value of the seed's field that rounds away from zero."""
 
 
 def decide(
@@ -63,10 +64,18 @@ def decide(
         return Decision(value, position, rounding, away, nowhere, unspecified)
 
     assert seed is not None
-    least_seed = seed_threshold(position, target)
+    field = seed_field(target, policy)
+    least_seed = field.threshold(position)
     either = _free_of_the_seed(position, policy.seed_rule)
-    away = (seed >= least_seed) & ~either
+    away = (seed & field.mask >= least_seed) & ~either
     return Decision(value, position, rounding, away, either, unspecified, least_seed)
+
+
+def seed_field(target: Format, policy: Policy) -> SeedField:
+    width = F32.mantissa_bits - target.mantissa_bits
+    if policy.seed_bits != AS_DROPPED:
+        width = int(policy.seed_bits)
+    return SeedField(width, 0 if policy.seed_rule is SeedRule.LOW_BITS else SEED_BITS - width)
 
 
 def _leaves_open(rule: E8m0Rounding, rounding: Rounding) -> bool:
@@ -81,5 +90,5 @@ def _free_of_the_seed(position: Position, rule: SeedRule) -> Mask:
             return position.inexact
         case SeedRule.TOP_BITS_IF_NORMAL:
             return position.inexact & position.tiny
-        case SeedRule.TOP_BITS:
+        case SeedRule.TOP_BITS | SeedRule.LOW_BITS:
             return np.zeros_like(position.tiny)

@@ -9,7 +9,7 @@ from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.decision import Decision, decide
 from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO, Exact
 from fpconform.model.formats import Format
-from fpconform.model.policy import E8m0Limits, E8m0OverflowTest, Outcome, Policy
+from fpconform.model.policy import E8m0Limits, E8m0OverflowTest, Flush, Outcome, Policy
 from fpconform.model.rounding import NEAREST, Rounding, truncates
 
 _LIMITS_HOLD = {
@@ -24,25 +24,47 @@ def encode(
 ) -> Expected:
     """Round once into `target`. Underflow keeps the sign where the target has a -0."""
     decision = decide(value, target, policy, rounding, seed)
-    value, position = decision.value, decision.position
+    value, tiny = decision.value, decision.position.tiny
+    magnitude = rounded_magnitude(decision, target, policy)
     if not target.has_zero:
-        value = _e8m0_value(decision, target, policy)
+        value = replace(value, kind=np.where(decision.unspecified, UNKNOWN, value.kind))
         policy = _e8m0_policy(policy, rounding)
 
-    # Round before testing for overflow: 464 is a tie that rounds down to 448 (OFP8 1.0, 5.2.1).
-    magnitude = position.below + decision.away
     if rounding is Rounding.STOCHASTIC:
-        near = _finish(value, magnitude, position.tiny, target, policy)
-        far = _finish(value, magnitude + decision.either, position.tiny, target, policy)
+        near = _finish(value, magnitude, tiny, target, policy)
+        far = _finish(value, magnitude + decision.either, tiny, target, policy)
         return _either(near, far)
     if rounding not in NEAREST and _stops_at_largest(target, policy):
         # As in IEEE 754, rounding toward zero stops at the largest value.
         stops = truncates(rounding, value.negative)
         magnitude[stops & (magnitude > target.largest)] = target.largest
+        if rounding is Rounding.TO_ODD:
+            # If the largest code is even, setting its last bit overflows.
+            magnitude = np.minimum(magnitude, target.largest | 1)
     if not target.signed and policy.negative is Outcome.NAN_AFTER_ROUNDING:
         # Zero is the least value, so in the same way a negative one stops there.
         magnitude[value.negative & truncates(rounding, value.negative)] = 0
-    return _finish(value, magnitude, position.tiny, target, policy)
+    return _finish(value, magnitude, tiny, target, policy)
+
+
+def rounded_magnitude(decision: Decision, target: Format, policy: Policy) -> Bits:
+    """The magnitudes that were chosen. One past the largest is an overflow."""
+    position = decision.position
+    # Round before testing for overflow: 464 is a tie that rounds down to 448 (OFP8 1.0, 5.2.1).
+    magnitude: Bits = position.below + decision.away
+    if not target.has_zero and policy.e8m0_overflow_test is E8m0OverflowTest.UNROUNDED:
+        magnitude[position.below + position.inexact > target.largest] = target.largest + 1
+    return magnitude
+
+
+def flushed(magnitude: Bits, tiny: Mask, target: Format, policy: Policy) -> Mask:
+    """Where a value that is not zero becomes zero, whatever it rounded to."""
+    if policy.flush_outputs is Flush.NEVER or not target.has_zero:
+        return np.zeros_like(tiny)
+    if policy.flush_outputs is Flush.BEFORE_ROUNDING:
+        return tiny
+    subnormal: Mask = tiny & (magnitude >> target.mantissa_bits == 0)
+    return subnormal
 
 
 def _stops_at_largest(target: Format, policy: Policy) -> bool:
@@ -51,21 +73,14 @@ def _stops_at_largest(target: Format, policy: Policy) -> bool:
     return _overflow_outcomes(target, policy)[0] is not Outcome.UNSPECIFIED
 
 
-def _e8m0_value(decision: Decision, target: Format, policy: Policy) -> Exact:
-    """The values, marked Inf if they overflow unrounded, and unknown if their rounding is open."""
-    kind, position = decision.value.kind, decision.position
-    if policy.e8m0_overflow_test is E8m0OverflowTest.UNROUNDED:
-        over = position.below + position.inexact > target.largest
-        kind = np.where(over, INFINITE, kind)
-    return replace(decision.value, kind=np.where(decision.unspecified, UNKNOWN, kind))
-
-
 def _e8m0_policy(policy: Policy, rounding: Rounding) -> Policy:
     """The policy, with E8M0's limits left open if they do not hold under this rounding."""
     if rounding in _LIMITS_HOLD[policy.e8m0_limits]:
         return policy
     silent = Outcome.UNSPECIFIED
-    return replace(policy, e8m0_zero=silent, e8m0_underflow=silent, e8m0_overflow=silent)
+    return replace(
+        policy, e8m0_zero=silent, e8m0_underflow=silent, e8m0_overflow=silent, e8m0_infinity=silent
+    )
 
 
 def _either(near: Expected, far: Expected) -> Expected:
@@ -91,15 +106,20 @@ def _overflow_outcomes(target: Format, policy: Policy) -> tuple[Outcome, Outcome
     """What finite overflow gives, and what Inf gives."""
     if not target.is_narrow:
         return policy.wide_overflow, Outcome.IEEE
-    if not target.has_zero:
+    if target.has_zero:
+        return policy.overflow, policy.infinity
+    if policy.e8m0_infinity is Outcome.AS_OVERFLOW:
         return policy.e8m0_overflow, policy.e8m0_overflow
-    return policy.overflow, policy.infinity
+    return policy.e8m0_overflow, policy.e8m0_infinity
 
 
 def _finish(value: Exact, magnitude: Bits, tiny: Mask, target: Format, policy: Policy) -> Expected:
     """Give rounded magnitudes their signs, and apply the policy where the target lacks a value."""
     negative, code = value.negative, target.dtype.type
-    keeps_sign = negative if target.has_negative_zero else negative & (magnitude != 0)
+    if policy.flush_outputs is not Flush.NEVER:
+        magnitude = magnitude * ~flushed(magnitude, tiny, target, policy)
+    zero_has_sign = target.has_negative_zero and policy.signed_zero
+    keeps_sign = negative if zero_has_sign else negative & (magnitude != 0)
     bits = magnitude.astype(target.dtype) | keeps_sign * code(target.sign_mask)
     answer = Expected(bits, np.zeros(len(bits), np.uint8), np.zeros_like(bits))
 
@@ -124,6 +144,9 @@ def _finish(value: Exact, magnitude: Bits, tiny: Mask, target: Format, policy: P
     if policy.nan_bits is not None:
         answer.bits[is_nan], answer.match[is_nan] = policy.nan_bits, Match.EXACT
     give(value.kind == UNKNOWN, Outcome.UNSPECIFIED)
+    if policy.canonical_nan is not None:
+        gives_nan = target.nans.holds(answer.bits)
+        answer.bits[gives_nan], answer.match[gives_nan] = policy.canonical_nan, Match.EXACT
     return answer
 
 

@@ -60,7 +60,7 @@ def from_integers(whole: Bits, exponent: NDArray[Any]) -> Exact:
 
 
 def decode(source: Format, bits: Bits) -> Exact:
-    """The value of each code. A NaN keeps its sign bit and loses its payload."""
+    """The value of each code. A NaN keeps its sign bit, and its mantissa in `significand`."""
     magnitude = (bits & source.magnitude_mask).astype(np.uint64)
     biased_exponent = (magnitude >> source.mantissa_bits).astype(np.int64)
     mantissa = magnitude & ((1 << source.mantissa_bits) - 1)

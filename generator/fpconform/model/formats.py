@@ -148,6 +148,9 @@ F8E8M0FNU = Format("f8E8M0FNU", 8, 0, 127, Specials.NAN_ALL_ONES, signed=False, 
                    aliases=("float8_e8m0fnu", "float8e8m0", "e8m0", "e8m0fnu", "ue8m0"))
 F8E5M3FNU = Format("f8E5M3FNU", 5, 3, 15, Specials.NAN_ALL_ONES, signed=False,
                    aliases=("float8_e5m3fnu", "e5m3fnu", "ue5m3"))
+# NVFP4's scale. It has no name in MLIR, so this one follows the pattern of those that do.
+F7E4M3FNU = Format("f7E4M3FNU", 4, 3, 7, Specials.NAN_ALL_ONES, signed=False,
+                   aliases=("ue4m3", "e4m3fnu", "f8E4M3FNU"))
 F16 = Format("f16", 5, 10, 15, Specials.IEEE, aliases=("float16", "fp16", "half"))
 BF16 = Format("bf16", 8, 7, 127, Specials.IEEE, aliases=("bfloat16",))
 F32 = Format("f32", 8, 23, 127, Specials.IEEE, aliases=("float32", "fp32", "float"))
@@ -159,6 +162,7 @@ NARROW = (F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M2, F8E4M3, F8E3M4, F8E4M3FN, F8E5M2
 MX_FORMATS = (F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M2, F8E4M3FN)
 WIDE = (F16, BF16, F32, F64)
 FORMATS = {each.name: each for each in NARROW + WIDE}
+"""The float formats that MLIR has a type for. A suite has the others only by name."""
 
 _P3109_KINDS = {
     "se": Specials.INF_NAN_NEGATIVE_ZERO,
@@ -193,6 +197,9 @@ def _p3109_formats() -> Iterator[Format]:
 DRAFT = {each.name: each for each in _p3109_formats()}
 """IEEE P3109's formats: signed or unsigned, and extended with Inf or finite."""
 
+_LATER = {each.name: each for each in (F7E4M3FNU,)}
+BUILT_IN = FORMATS | _LATER | DRAFT
+
 _AMBIGUOUS = {
     "e4m3": "f8E4M3FN (OCP's E4M3: max 448, no Inf) or f8E4M3 (IEEE-like: max 240, with Inf)"
 }
@@ -203,14 +210,16 @@ def _spelling(name: object) -> str:
     return _LIBRARY_PREFIX.sub("", str(name).strip().lower()).replace("_", "")
 
 
-_NAMES = {
-    alias: each for each in (FORMATS | DRAFT).values() for alias in (each.name, *each.aliases)
-}
+_NAMES = {alias: each for each in BUILT_IN.values() for alias in (each.name, *each.aliases)}
 _SPELLINGS = {_spelling(alias): each for alias, each in _NAMES.items()}
+# Users' format files are older than these aliases, and keep them as names.
+_SHARED = {_spelling(alias) for each in _LATER.values() for alias in each.aliases}
 
 
 def is_built_in(name: str) -> bool:
-    return _spelling(name) in _SPELLINGS or _spelling(name) in _AMBIGUOUS
+    """Whether no user's format can have this name."""
+    spelling = _spelling(name)
+    return spelling in _AMBIGUOUS or (spelling in _SPELLINGS and spelling not in _SHARED)
 
 
 def built_in_format(name: object) -> Format:

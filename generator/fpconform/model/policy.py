@@ -10,7 +10,7 @@ from enum import Enum
 from typing import Any, Protocol
 
 from fpconform.model.formats import F32, Format
-from fpconform.model.rounding import Rounding
+from fpconform.model.rounding import SEED_BITS, Rounding
 
 
 class Outcome(Enum):
@@ -26,6 +26,13 @@ class Outcome(Enum):
     OPPOSITE_ZERO = "opposite_zero"  # Zero with the input's sign flipped.
     MAGNITUDE = "magnitude"  # The answer for the input's absolute value.
     NAN_AFTER_ROUNDING = "nan_after_rounding"  # NaN, unless the value rounds to zero or toward it.
+    AS_OVERFLOW = "as_overflow"  # What finite overflow gives.
+
+
+class Flush(Enum):
+    NEVER = "never"
+    AFTER_ROUNDING = "after_rounding"  # A subnormal result becomes zero.
+    BEFORE_ROUNDING = "before_rounding"  # So does a value that would round up to a normal one.
 
 
 class E8m0Rounding(Enum):
@@ -63,6 +70,11 @@ class SeedRule(Enum):
     EITHER = "either"  # Either neighbour, whatever the seed.
     TOP_BITS = "top_bits"
     TOP_BITS_IF_NORMAL = "top_bits_if_normal"  # Either neighbour under the least normal value.
+    LOW_BITS = "low_bits"
+
+
+AS_DROPPED = "as_dropped"
+"""As many seed bits as the target drops from f32's mantissa."""
 
 
 class ScaleUse(Enum):
@@ -105,6 +117,12 @@ class Switch:
     strict: bool = False
     """Whether its other values only add a demand, which one counter-example refutes."""
 
+    def spelling(self, value: Any) -> str:
+        """One of its values as text."""
+        if value is None:
+            return "any"
+        return hex(value) if self.takes_code else str(setting(value)).lower()
+
 
 def _switch(
     subject: str, applies: Callable[[Converting], bool], *choices: Any, **traits: bool
@@ -120,6 +138,17 @@ def _into_e8m0(conversion: Converting) -> bool:
     return not conversion.target.has_zero
 
 
+def _is_stochastic(conversion: Converting) -> bool:
+    return conversion.rounding is Rounding.STOCHASTIC
+
+
+def can_pass_nan_on(conversion: Converting) -> bool:
+    """Whether a NaN result comes from a NaN input, and NaN has a sign in both formats."""
+    sides = (conversion.source, conversion.target)
+    unscaled = conversion.scale_use is ScaleUse.NONE
+    return unscaled and all(each.has_nan and each.has_negative_zero for each in sides)
+
+
 def _is_truncf(conversion: Converting) -> bool:
     unscaled = conversion.scale_use is ScaleUse.NONE
     return unscaled and not conversion.source.is_narrow and _into_element(conversion)
@@ -133,6 +162,21 @@ _TOO_SMALL = (Outcome.UNSPECIFIED, Outcome.ZERO, Outcome.NAN)
 class Policy:
     """A value for every switch. The defaults are `ocp`'s. `audit` infers them in this order."""
 
+    flush_inputs: bool = _switch(
+        "whether a subnormal input counts as zero", lambda each: each.source.has_zero, False, True
+    )
+    flush_outputs: Flush = _switch(
+        "whether a result under the least normal value becomes zero",
+        lambda each: each.target.has_zero,
+        *Flush,
+        with_previous=True,
+    )
+    signed_zero: bool = _switch(
+        "whether a zero result keeps its sign",
+        lambda each: each.target.has_negative_zero,
+        True,
+        False,
+    )
     scaling: Scaling = _switch(
         "whether scaling rounds on the way",
         lambda each: each.scale_use is not ScaleUse.NONE,
@@ -197,6 +241,15 @@ class Policy:
         Outcome.SATURATE,
         with_previous=True,
     )
+    e8m0_infinity: Outcome = _switch(
+        "Inf into E8M0",
+        _into_e8m0,
+        Outcome.AS_OVERFLOW,
+        Outcome.NAN,
+        Outcome.SATURATE,
+        Outcome.UNSPECIFIED,
+        with_previous=True,
+    )
     float_scale: FloatScale = _switch(
         "how an f32 scale is read", lambda each: each.scale_format == F32, *FloatScale
     )
@@ -207,9 +260,15 @@ class Policy:
         Outcome.UNSPECIFIED,
     )
     seed_rule: SeedRule = _switch(
-        "how the seed picks a neighbour",
-        lambda each: each.rounding is Rounding.STOCHASTIC,
-        *SeedRule,
+        "how the seed picks a neighbour", _is_stochastic, *SeedRule, strict=True
+    )
+    seed_bits: int | str = _switch(
+        "how many of the seed's bits count",
+        _is_stochastic,
+        AS_DROPPED,
+        *range(1, SEED_BITS + 1),
+        with_previous=True,
+        strict=True,
     )
     signed_overflow_nan: bool = _switch(
         "whether the NaN of an overflow has the input's sign",
@@ -225,6 +284,20 @@ class Policy:
         takes_code=True,
         strict=True,
     )
+    canonical_nan: int | None = _switch(
+        "the one code of every NaN result",
+        lambda each: each.target.has_nan,
+        None,
+        takes_code=True,
+        strict=True,
+    )
+    nan_payload: bool = _switch(
+        "whether a NaN keeps its sign and top mantissa bits, and is made quiet",
+        can_pass_nan_on,
+        False,
+        True,
+        strict=True,
+    )
 
     def settings(self) -> dict[str, str | int | None]:
         return {name: setting(value) for name, value in vars(self).items()}
@@ -237,10 +310,3 @@ def setting(value: Any) -> str | int | None:
     """A switch's value as a profile file holds it."""
     plain: str | int | None = value.value if isinstance(value, Enum) else value
     return plain
-
-
-def spelling(value: Any) -> str:
-    """A switch's value as text."""
-    if value is None:
-        return "any"
-    return hex(value) if type(value) is int else str(setting(value)).lower()

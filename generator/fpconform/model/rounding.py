@@ -8,7 +8,7 @@ import numpy as np
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.harness.errors import look_up
 from fpconform.model.exact import FINITE, POINT, Exact
-from fpconform.model.formats import F32, Format
+from fpconform.model.formats import Format
 
 
 class Rounding(Enum):
@@ -17,6 +17,7 @@ class Rounding(Enum):
     TOWARD_ZERO = "toward_zero"
     UPWARD = "upward"
     DOWNWARD = "downward"
+    TO_ODD = "to_odd"  # Truncate, then set the last bit if the value was inexact.
     STOCHASTIC = "stochastic"
 
 
@@ -97,18 +98,26 @@ def rounds_away(position: Position, rounding: Rounding, negative: Mask) -> Mask:
             away = position.fraction > HALFWAY - (position.below & 1)
         case Rounding.NEAREST_AWAY:
             away = position.fraction >= HALFWAY
+        case Rounding.TO_ODD:
+            away = position.inexact & (position.below & 1 == 0)
         case _:
             away = position.inexact & ~truncates(rounding, negative)
     return away
 
 
-def seed_threshold(position: Position, target: Format) -> Bits:
-    """The least seed that rounds away from zero, or 2**32 if none does.
+@dataclass(frozen=True)
+class SeedField:
+    """The bits of a seed that are added to the first dropped bits. The sum is truncated."""
 
-    The seed's top bits are added to the f32 mantissa bits that the target drops, and the sum is
-    truncated.
-    """
-    used = F32.mantissa_bits - target.mantissa_bits
-    dropped = position.fraction >> (FRACTION_BITS - used)
-    threshold: Bits = ((1 << used) - dropped) << (SEED_BITS - used)
-    return threshold
+    width: int
+    shift: int
+
+    @property
+    def mask(self) -> int:
+        return ((1 << self.width) - 1) << self.shift
+
+    def threshold(self, position: Position) -> Bits:
+        """The least `seed & mask` that rounds away from zero. It is over `mask` if none does."""
+        dropped = position.fraction >> (FRACTION_BITS - self.width)
+        threshold: Bits = ((1 << self.width) - dropped) << self.shift
+        return threshold

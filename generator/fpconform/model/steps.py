@@ -37,9 +37,7 @@ def step_table(conversion: Conversion, scales: Bits | None = None) -> StepTable:
     # Sample every grid point, so that no answer can leave and come back between two samples. Into
     # E8M0 one does just that from each power of two to the next: exact and unspecified alternate.
     grid = grid_inputs(source, conversion.target, half_steps(conversion.target), scales)
-    infinity = source.largest + 1
-    ends = np.array([0, 1, source.largest, infinity, infinity + 1, source.magnitude_mask])
-    ends = np.tile(ends.astype(source.dtype), (len(scales), 1))
+    ends = np.tile(_landmarks(conversion), (len(scales), 1))
     samples = with_signs(source, np.sort(np.hstack([with_neighbours(source, grid), ends])))
     scale, x = np.repeat(scales, samples.shape[1]), samples.ravel()
     distinct = run_starts(scale, x)
@@ -56,6 +54,19 @@ def step_table(conversion: Conversion, scales: Bits | None = None) -> StepTable:
     starts = run_starts(scale, x & source.sign_mask, answer.bits, answer.match)
     stops = np.append(starts[1:], len(x)) - 1
     return StepTable(scale[starts], x[starts], x[stops], take(answer, starts))
+
+
+def _landmarks(conversion: Conversion) -> Bits:
+    """The magnitudes at which the source itself changes the answer, whatever the scale."""
+    source = conversion.source
+    least_normal, infinity = 1 << source.mantissa_bits, source.largest + 1
+    marks = [0, 1, least_normal - 1, least_normal, source.largest, infinity, infinity + 1]
+    # A NaN's answer may depend on its quiet bit, or on each mantissa bit that the target keeps.
+    kept = max(conversion.target.mantissa_bits if conversion.policy.nan_payload else 0, 1)
+    step = least_normal >> min(kept, source.mantissa_bits)
+    for start in range(infinity, source.magnitude_mask + 1, step):
+        marks += [start, start + step - 1]
+    return np.array(marks, source.dtype)
 
 
 def _unresolved(scale: Bits, x: Bits, answer: Expected) -> Bits:

@@ -6,9 +6,11 @@ import numpy as np
 
 from fpconform.harness.arrays import Bits, Operands, run_starts, thin
 from fpconform.model.conversion import Conversion
+from fpconform.model.decision import seed_field
 from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.grid import UNIT_SCALE, with_signs
-from fpconform.model.rounding import SEED_BITS, Rounding, locate, seed_threshold
+from fpconform.model.policy import AS_DROPPED, SeedRule
+from fpconform.model.rounding import SEED_BITS, Rounding, locate
 from fpconform.model.steps import step_table
 from fpconform.vectors import magnitudes
 from fpconform.vectors.coverage import Coverage
@@ -32,6 +34,9 @@ def element_inputs(conversion: Conversion, coverage: Coverage) -> Operands:
     """Distinct rows of `x` and, where the conversion has them, `scale` and `seed`."""
     if not conversion.is_scaled:
         columns = {"x": _unscaled(conversion, coverage)}
+        if _has_own_seed_field(conversion):
+            single = magnitudes.dropped_bits(conversion.source, conversion.target)
+            columns["x"] = np.append(columns["x"], with_signs(conversion.source, single))
     elif conversion.scale_format == F8E8M0FNU:
         columns = _scaled(conversion, coverage, scale_codes(coverage))
     else:
@@ -123,12 +128,24 @@ def _float_scaled(conversion: Conversion, coverage: Coverage) -> dict[str, Bits]
     return {"x": np.tile(columns["x"], len(rest)), "scale": scale}
 
 
+def _has_own_seed_field(conversion: Conversion) -> bool:
+    """Whether the seed rule is none of the first release's, whose cases keep their inputs."""
+    policy = conversion.policy
+    is_own = policy.seed_rule is SeedRule.LOW_BITS or policy.seed_bits != AS_DROPPED
+    return conversion.is_stochastic and is_own
+
+
 def _seeded(conversion: Conversion, columns: dict[str, Bits]) -> dict[str, Bits]:
     """Seeds 0 and all ones, the least seed that rounds away from zero, and the one before it."""
     all_ones = (1 << SEED_BITS) - 1
     position = locate(conversion.value(**columns), conversion.target)
-    threshold = np.minimum(seed_threshold(position, conversion.target), all_ones).astype(np.uint32)
+    field = seed_field(conversion.target, conversion.policy)
+    threshold = np.minimum(field.threshold(position), all_ones).astype(np.uint32)
     before = np.where(position.fraction != 0, threshold - 1, 0)
     seeds = [np.zeros_like(before), before, threshold, np.full_like(before, all_ones)]
+    if _has_own_seed_field(conversion):
+        # The other bits of the seed must not count, whether they are clear or set.
+        seeds += [each & field.mask for each in (before, threshold)]
+        seeds += [each | (all_ones ^ field.mask) for each in (before, threshold)]
     repeated = {name: np.tile(column, len(seeds)) for name, column in columns.items()}
     return repeated | {"seed": np.concatenate(seeds)}

@@ -5,7 +5,7 @@ import numpy as np
 from fpconform.harness.arrays import Bits
 from fpconform.model.formats import Format
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours
-from fpconform.model.rounding import NEAREST, Rounding
+from fpconform.model.rounding import NEAREST, SEED_BITS, Rounding
 
 UNSCALED = np.array([UNIT_SCALE], np.uint8)
 """The scales of an operation that has none."""
@@ -67,6 +67,17 @@ def quarters(source: Format, target: Format) -> Bits:
     points = _points(source, target)
     halfway: Bits = points[:-1] + (points[1:] - points[:-1]) // 2
     return halfway
+
+
+def dropped_bits(source: Format, target: Format) -> Bits:
+    """Inputs with one dropped bit set, for each bit that a seed can reach.
+
+    They lie over the least normal value, and over zero, where the source has room for more.
+    """
+    powers = np.arange(SEED_BITS)
+    normal = grid_inputs(source, target, np.array([2 << target.mantissa_bits]), UNSCALED)[0]
+    tiny = grid_inputs(source, target, np.array([1]), UNIT_SCALE - powers)[:, 0]
+    return np.append(normal | _single_bits(source), tiny)
 
 
 def _points(source: Format, target: Format) -> Bits:

@@ -10,7 +10,7 @@ from fpconform.base.toml_file import beside, known_keys, read_toml, text
 from fpconform.harness.errors import InputError, located, look_up
 from fpconform.model.format_file import find_format
 from fpconform.model.formats import Format
-from fpconform.model.policy import SWITCHES, setting, spelling
+from fpconform.model.policy import AS_DROPPED, SWITCHES, SeedRule, setting
 from fpconform.model.profiles.profile import Profile, Provenance
 
 # A name becomes part of case ids, and so of file names and generated code.
@@ -31,7 +31,9 @@ def profile_from_table(
     table: object, file: PurePath, built_in: Mapping[str, Profile], find: Callable[[str], Format]
 ) -> Profile:
     """`file` gives the default name and source, and `find` the formats that the table names."""
-    entries = known_keys(table, [*_HEADER, *_EVERYWHERE])
+    entries = known_keys(table, [*_HEADER, *SWITCHES])
+    if codes := sorted(entries.keys() - {*_HEADER, *_EVERYWHERE}):
+        raise InputError(f"{codes[0]} is one format's code: put it in a [formats.NAME] table")
     name = text(entries, "name", file.stem)
     if not _NAME.fullmatch(name):
         raise InputError(f"name {name!r} must be up to 48 letters, digits, '_', '.' or '-'")
@@ -42,7 +44,17 @@ def profile_from_table(
     evidence = look_up("evidence", text(entries, "evidence", "documented"), kinds)
     source = text(entries, "source", file.name)
     overrides = _overrides(entries.get("formats", {}), find)
-    return base.extend(name, source, evidence, overrides, **_switches(entries))
+    switches = _switches(entries)
+    _imply_seed_rule(switches, base.policy.seed_rule)
+    for changes in overrides.values():
+        _imply_seed_rule(changes, switches.get("seed_rule", base.policy.seed_rule))
+    return base.extend(name, source, evidence, overrides, **switches)
+
+
+def _imply_seed_rule(switches: dict[str, Any], inherited: SeedRule) -> None:
+    """Under `either`, a count of seed bits would be ignored. Alone, it means the top ones."""
+    if inherited is SeedRule.EITHER and switches.get("seed_bits", AS_DROPPED) != AS_DROPPED:
+        switches.setdefault("seed_rule", SeedRule.TOP_BITS)
 
 
 def profile_table(profile: Profile, formats: Collection[str]) -> dict[str, Any]:
@@ -83,13 +95,14 @@ def _switches(entries: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
     for name in _EVERYWHERE:
         if name in entries:
-            choices = {spelling(each): each for each in SWITCHES[name].choices}
+            switch = SWITCHES[name]
+            choices = {switch.spelling(each): each for each in switch.choices}
             values[name] = look_up(f"value of {name}", entries[name], choices)
     return values
 
 
 def _nan_code(switch: str, bits: object, target: Format) -> int:
     mask, low, high = target.nans
-    if not (isinstance(bits, int) and 0 <= bits < 1 << target.bits and low <= bits & mask <= high):
+    if not (type(bits) is int and 0 <= bits < 1 << target.bits and low <= bits & mask <= high):
         raise InputError(f"{switch} must be a NaN of {target.name}, not {bits!r}")
     return bits
