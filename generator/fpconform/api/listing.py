@@ -8,7 +8,7 @@ from fpconform.catalog.registry import OPERATIONS, PROFILES
 from fpconform.catalog.suites import built_in_suites, find_suite
 from fpconform.harness.errors import BackendError, InputError, UnavailableError
 from fpconform.model.decimals import decimal
-from fpconform.model.formats import DRAFT, FORMATS
+from fpconform.model.formats import BUILT_IN, DRAFT
 
 _LOAD_SECONDS = 120
 
@@ -17,7 +17,7 @@ Lines = Iterator[Sequence[object]]
 
 def _formats() -> Lines:
     yield "format", "exponent", "mantissa", "bias", "max", "Inf", "NaN", "also called"
-    for each in (FORMATS | DRAFT).values():
+    for each in BUILT_IN.values():
         yield (
             each.name,
             each.exponent_bits,
