@@ -26,7 +26,8 @@ def answering_by(profile, operations=None):
     def call(case, operands):
         if operations and case.operation.name not in operations:
             raise DeclinedError
-        return with_freedom_used(replace(case, profile=profile).evaluate(operands), case.target)
+        want = replace(case, profile=profile).evaluate(operands)
+        return with_freedom_used(want, case.layout.result_format)
 
     return call
 

@@ -13,6 +13,7 @@ from support import fpconform as command
 from support.profiles import profile_file
 
 F32_TO_E4M3 = {"op": "truncf", "src": "f32", "dst": "f8E4M3FN"}
+FLAGS = F32_TO_E4M3 | {"op": "truncf.flags"}
 SEEDED = F32_TO_E4M3 | {"rounding": "stochastic"}
 
 # Switches, a case that shows them, and a rival. `ocp` is the rival unless it allows the answers.
@@ -25,13 +26,17 @@ POLICIES = [
     ({"nan_payload": True}, F32_TO_E4M3, {"nan_bits": 0x7F}),
     ({"seed_rule": "low_bits", "seed_bits": 8}, SEEDED, {"seed_rule": "low_bits"}),
     ({"seed_rule": "top_bits", "seed_bits": 12}, SEEDED, {"seed_rule": "top_bits"}),
+    ({"tininess": "before_rounding"}, FLAGS, {}),
+    ({"raises_flags": False}, FLAGS, {}),
+    ({"invalid_nans": "none"}, FLAGS, {}),
+    ({"infinity_flags": "invalid"}, FLAGS, {}),
     (
         {"e8m0_rounding": "ties_up", "e8m0_overflow": "saturate", "e8m0_infinity": "nan"},
         {"op": "truncf", "src": "f32", "dst": "f8E8M0FNU"},
         {"e8m0_rounding": "ties_up", "e8m0_overflow": "saturate"},
     ),
 ]
-OPERATIONS = ("truncf", "extf", "convert")
+OPERATIONS = ("truncf", "extf", "convert", "truncf.flags")
 
 
 def following(profile):
@@ -61,6 +66,11 @@ def rounds_twice(case, x, **operands):
         with np.errstate(all="ignore"):
             x = x.view(np.float64).astype(np.float32).astype(np.float64).view(np.uint64)
     return following("ocp")(case, x, **operands)
+
+
+def by_stem(case, x, **operands):
+    """As a backend that is older than the flags may be."""
+    return following("ocp")(case._replace(op=case.op.partition(".")[0]), x, **operands)
 
 
 def name(value):
@@ -99,6 +109,13 @@ def test_a_demand_that_a_table_refutes_is_not_written(tmp_path):
     assert "(f8E4M3FN: 0x7f)" in done.stdout
     assert "f8E4M3FN" not in tomllib.loads(seen.read_text())["formats"]
     command("check", backend, "--dst=e4m3fn", "--op=convert", "--profile", seen)
+
+
+@pytest.mark.slow
+def test_values_in_place_of_flags_are_not_taken_for_a_policy():
+    done = command("audit", f"{__file__}:by_stem", "--dst=e4m3fn")
+    assert ".flags" not in done.stdout
+    assert "tininess" in done.stdout.partition("not observed:")[2]
 
 
 @pytest.mark.slow

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from fpconform import InputError
+from fpconform.catalog import registry
 from fpconform.catalog.registry import OPERATIONS
 from fpconform.catalog.selection import Selection
+from fpconform.families import Family
 from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.coverage import Coverage
 
@@ -13,8 +17,31 @@ def select(**options):
 
 
 @pytest.mark.parametrize("suite", ["exhaustive", "edges", "smoke"])
-def test_each_suite_has_every_operation(suite):
-    assert {name.split("-")[0] for name in select(suite=suite)} == set(OPERATIONS)
+def test_each_suite_has_every_operation_by_default_or_on_request(suite):
+    later = {name for name, each in OPERATIONS.items() if not each.by_default}
+    assert later >= {"truncf.flags", "extf.flags", "convert.flags"}
+    assert {name.split("-")[0] for name in select(suite=suite)} == set(OPERATIONS) - later
+    for name in later:
+        assert {each.value for each in select(suite=suite, op=name).values()} == {suite}
+
+
+def test_a_star_keeps_its_meaning_and_the_suite_all_has_the_rest():
+    assert select(op="*") == select()
+    assert not [name for name in select() if "f7E4M3FNU" in name]
+    everything = select(suite="all")
+    assert {name.split("-")[0] for name in everything} == set(OPERATIONS)
+    assert "truncf.flags-f32-f7E4M3FNU-ocp-to_odd" in everything
+
+
+def test_a_profile_of_one_family_brings_its_operations(monkeypatch):
+    operation = replace(OPERATIONS["truncf"], name="acme.cvt", by_default=False)
+    profile = OCP.extend("acme", "")
+    family = Family(operations=(operation,), profiles=(profile,), inputs=None)
+    monkeypatch.setattr(registry, "FAMILIES", [*registry.FAMILIES, family])
+    monkeypatch.setitem(OPERATIONS, operation.name, operation)
+    monkeypatch.setitem(registry.PROFILES, profile.name, profile)
+    assert "acme.cvt-f32-f8E5M2-acme-nearest_even" in select(profile="acme", dst="e5m2")
+    assert not [name for name in select(profile="ocp", dst="e5m2") if "acme" in name]
 
 
 def test_ids_hold_all_that_changes_an_answer():

@@ -38,17 +38,45 @@ MPFR_ROUNDINGS = {
 }
 
 
-def mpfr_round(values, dst, rounding):
+def mpfr_context(dst, rounding):
     # MPFR's significands lie in [0.5, 1), and its least exponent is that of the least subnormal.
-    with gmpy2.context(
+    return gmpy2.context(
         precision=dst.mantissa_bits + 1,
         emin=2 - dst.bias - dst.mantissa_bits,
         emax=(dst.top >> dst.mantissa_bits) - dst.bias + 1,
         subnormalize=True,
         round=MPFR_ROUNDINGS[rounding],
-    ):
+    )
+
+
+def mpfr_round(values, dst, rounding):
+    with mpfr_context(dst, rounding):
         rounded = [gmpy2.mpfr(value) for value in values.tolist()]
     return np.array([float(each) for each in rounded])
+
+
+def mpfr_flags(value, dst, rounding):
+    """MPFR's underflow is that of its least subnormal, so tininess takes a second rounding."""
+    exact, bounded = gmpy2.mpfr(value, 53), mpfr_context(dst, rounding)
+    unbounded = mpfr_context(dst, rounding)
+    unbounded.emin, unbounded.subnormalize = -1100, False
+    inexact = bounded.plus(exact) != exact
+    assert bounded.inexact == inexact
+    tiny = abs(unbounded.plus(exact)) < 2.0 ** (1 - dst.bias)
+    return inexact | (inexact and tiny) << 1 | bounded.overflow << 2
+
+
+@pytest.mark.parametrize(("src", "dst"), one_in(5, product(WIDE, SIGNED)), ids=named)
+def test_flags_equal_mpfrs(src, dst):
+    x = boundary_inputs(src, dst)
+    # Without Inf, a format's top binade may be shorter than MPFR's.
+    limit = np.inf if dst.nan != "all_ones" else float(naive.value(dst, dst.top))
+    x = x[abs(floats(src, x)) < limit]
+    for rounding in MPFR_ROUNDINGS:
+        want = expected("truncf.flags", src.name, dst.name, x, rounding=rounding)
+        assert not want.match.any()
+        theirs = [mpfr_flags(each, dst, rounding) for each in floats(src, x).tolist()]
+        assert want.bits.tolist() == theirs, rounding
 
 
 @pytest.mark.parametrize(("src", "dst"), one_in(3, product(WIDE, SIGNED)), ids=named)

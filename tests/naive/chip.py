@@ -1,7 +1,7 @@
-"""A chip's own rules, one value at a time: flushing, NaN bits and seeds, on top of `ocp`."""
+"""A chip's own rules, one value at a time: flushing, NaN bits, seeds and flags, on top of `ocp`."""
 
 from fractions import Fraction
-from math import floor
+from math import ceil, floor
 
 import naive
 from naive import INF, NAN, UNSPECIFIED, Number
@@ -29,6 +29,55 @@ def seeded_rounding(dst, number, seed, switches):
     low, high = naive.value(dst, below), naive.value(dst, below + 1)
     carries = floor((number.size - low) / (high - low) * 2**bits) + noise >= 2**bits
     return "toward_zero" if not carries else "downward" if number.negative else "upward"
+
+
+INEXACT, UNDERFLOW, OVERFLOW, INVALID = 0x01, 0x02, 0x04, 0x10
+
+
+def to_precision(format, number, rounding, least_exponent=None):
+    """A size rounded to the format's precision, with no upper limit on the exponent."""
+    negative, size = number
+    exponent = size.numerator.bit_length() - size.denominator.bit_length()
+    exponent -= size < Fraction(2) ** exponent
+    if least_exponent is not None:
+        exponent = max(exponent, least_exponent)
+    unit = Fraction(2) ** (exponent - format.mantissa_bits)
+    steps = size / unit
+    whole = {
+        "nearest_even": round(steps),
+        "nearest_away": floor(steps + Fraction(1, 2)),
+        "to_odd": floor(steps) | (steps != floor(steps)),
+        "downward" if negative else "upward": ceil(steps),
+    }
+    return whole.get(rounding, floor(steps)) * unit
+
+
+def flags(src, dst, x, rounding, switches):
+    """For a signed target with a mantissa."""
+    if not switches.get("raises_flags", True):
+        return 0
+    number = read(src, x, switches)
+    if number.size is NAN:
+        rule = switches.get("invalid_nans", "signalling")
+        quiet = x >> src.mantissa_bits - 1 & 1 if src.nan == "ieee" else rule != "unless_quiet"
+        return UNSPECIFIED if not dst.nan else 0 if quiet or rule == "none" else INVALID
+    if number.size is INF:
+        raised = {"overflow": OVERFLOW | INEXACT, "invalid": INVALID, "unspecified": UNSPECIFIED}
+        return 0 if dst.inf else raised.get(switches.get("infinity_flags"), 0)
+    if number.size == 0:
+        return 0
+
+    result = to_precision(dst, number, rounding, 1 - dst.bias)
+    if result > naive.value(dst, dst.top):
+        return OVERFLOW | INEXACT
+    tested = {"before_rounding": number.size, "after_rounding": result}
+    if tested.get(switches.get("flush_outputs"), least_normal(dst)) < least_normal(dst):
+        return UNDERFLOW | INEXACT
+    if result == number.size:
+        return 0
+    before = switches.get("tininess") == "before_rounding"
+    size = number.size if before else to_precision(dst, number, rounding)
+    return INEXACT | UNDERFLOW * (size < least_normal(dst))
 
 
 def quiet_copy(src, dst, x):

@@ -15,6 +15,7 @@ from fpconform.harness.errors import BackendError, DeclinedError
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import Profile
+from fpconform.model.rounding import Rounding
 
 _CALL_ROWS = 1024  # Calls are padded to a multiple, since a JIT compiles anew for each length.
 _MOST_LOSSES = 3  # Each crash or hang costs a new worker, or the whole timeout.
@@ -32,6 +33,7 @@ class WorkerBackend:
         self._pool = pool
         self._losses: list[str] = []
         self._declined: dict[str, str] = {}  # By case id, since a compiler may be slow to decline.
+        self._too_new: set[str] = set()
         self.errors: list[str] = []
 
     def call(self, profile: Profile, case: Case, operands: Operands) -> Bits:
@@ -39,12 +41,19 @@ class WorkerBackend:
         reason = self._declined.get(case.id, case.obstacle)
         if reason is not None:
             raise DeclinedError(reason)
+        novelty, losses = _novelty(case), len(self._losses)
+        if novelty in self._too_new:
+            raise DeclinedError(f"it breaks on {novelty}")
         try:
             return self._in_worker(case, operands)
         except DeclinedError as error:
             self._declined[case.id] = str(error)
             raise
         except BackendError as error:
+            if novelty:
+                self._too_new.add(novelty)
+                del self._losses[losses:]
+                raise DeclinedError(f"it breaks on {novelty}: {error}") from None
             self.errors.append(f"{conversion_name(case)}: {error}")
             raise
 
@@ -61,6 +70,13 @@ class WorkerBackend:
         if isinstance(reply, Exception):
             raise reply
         return reply[:rows]
+
+
+def _novelty(case: Case) -> str:
+    """What a backend may be older than. Nobody asked for it, so breaking on it is no error."""
+    if not case.operation.by_default:
+        return case.operation.name
+    return case.rounding.value if case.rounding is Rounding.TO_ODD else ""
 
 
 def _answer(job: tuple[str, Case, Operands]) -> Bits | DeclinedError | BackendError:

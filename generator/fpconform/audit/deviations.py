@@ -53,7 +53,7 @@ def deviations(
 
 def _runs(observation: Observation, policy: Policy, call: Caller) -> Iterator[_Run]:
     case = observation.probe.case
-    source, target = case.source, case.target
+    source, target = case.source, case.layout.result_format
     others = dict(observation.probe.operands)
     x = others.pop("x")
     labels = _labels(target, observation.got, observation.wrong(policy))
@@ -66,7 +66,7 @@ def _runs(observation: Observation, policy: Policy, call: Caller) -> Iterator[_R
     def changes(inputs: Bits, labels: Bits) -> Rows:
         return run_starts(labels["fault"])[1:] - 1
 
-    if not others and target.is_narrow:
+    if not others and case.target.is_narrow:
         with suppress(DeclinedError, BackendError):
             x, labels = refine(x, labels, label, changes)
 
@@ -98,7 +98,7 @@ def _labels(target: Format, got: Bits, wrong: Mask) -> Bits:
 
 def _paired(case: Case, runs: Sequence[_Run]) -> Iterator[Deviation]:
     """One deviation for a run and its mirror image among the negatives, where there is one."""
-    source, target = case.source, case.target
+    source, target = case.source, case.layout.result_format
 
     def key(run: _Run, *, mirrored: bool = False) -> tuple[int, int, int, str]:
         flip_input, flip_result = (source.sign_mask, target.sign_mask) if mirrored else (0, 0)
@@ -113,7 +113,7 @@ def _paired(case: Case, runs: Sequence[_Run]) -> Iterator[Deviation]:
 
 
 def _deviation(case: Case, run: _Run, mirror: _Run | None) -> Deviation:
-    source, target = case.source, case.target
+    source, target = case.source, case.layout.result_format
     both_signs = mirror is not None
     exact = run.exact and (mirror is None or mirror.exact)
     inputs = _inputs_text(source, run, both_signs)

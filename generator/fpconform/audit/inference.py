@@ -9,8 +9,10 @@ import numpy as np
 
 from fpconform.audit.probes import Observation
 from fpconform.harness.answers import Match, differ
+from fpconform.model.conversion import Conversion
 from fpconform.model.formats import Format
 from fpconform.model.policy import SWITCHES, Policy
+from fpconform.model.rounding import Rounding
 
 # A right answer earns more the less freedom it had, so the strictest value that fits wins.
 _POINTS = {Match.EXACT: 2, Match.ANY_NAN: 1, Match.EITHER: 1, Match.UNSPECIFIED: 0}
@@ -75,11 +77,16 @@ def fit(target: Format, observations: Sequence[Observation]) -> Fit:
 
 
 def _bears_on(group: Sequence[str], observation: Observation) -> bool:
+    """Probes of seeds and of flags decide only their own switches.
+
+    Where either neighbour will do, a flush would earn points for leaving only one. And an odd
+    flag would be excused by leaving its value unspecified.
+    """
     probe = observation.probe
-    # Where either neighbour will do, a flush or a clamp would earn points for leaving only one.
-    if probe.case.conversion.is_stochastic and not SWITCHES[group[0]].strict:
-        return False
-    return not set(group).isdisjoint(probe.switches)
+    conversion, switches = probe.case.conversion, set(probe.switches)
+    plain = replace(Conversion(**vars(conversion)), rounding=Rounding.NEAREST_EVEN)
+    own = {name for name in switches if not SWITCHES[name].applies(plain)}
+    return not (own or switches).isdisjoint(group)
 
 
 def _best(
@@ -97,7 +104,8 @@ def _best(
 
 def _nan_codes(target: Format, observations: Sequence[Observation]) -> list[int | None]:
     """The values to try for a NaN code: none and, if there is a choice, the commonest one."""
-    got = np.concatenate([each.got for each in observations])
+    values = [each.got for each in observations if each.probe.case.layout.result_format == target]
+    got = np.concatenate([np.empty(0, target.dtype), *values])
     codes, counts = np.unique(got[target.nans.holds(got)], return_counts=True)
     several = target.nans.low < target.nans.high or target.has_negative_zero
     return [None, int(codes[counts.argmax()])] if several and len(codes) else [None]

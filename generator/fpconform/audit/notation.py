@@ -13,7 +13,7 @@ _LONGEST_DECIMAL = 8
 def value_text(source: Format, code: int) -> str:
     """A code's value, such as 448, -0, +Inf or 1.5*2^127."""
     value, text = float_value(source, code), decimal(source, code)
-    if value == 0 or not math.isfinite(value):
+    if value == 0 or not math.isfinite(value) or not source.is_float:
         return text
     text = text.removeprefix("+")
     if len(text) <= _LONGEST_DECIMAL and "e" not in text:

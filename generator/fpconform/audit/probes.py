@@ -12,8 +12,27 @@ from fpconform.harness.answers import Expected, rejects
 from fpconform.harness.arrays import Bits, Mask, Operands, thin
 from fpconform.harness.errors import BackendError, DeclinedError
 from fpconform.model.cases import Case, plain_case
-from fpconform.model.elementwise import CONVERT, EXTF, SCALING_EXTF, SCALING_TRUNCF, TRUNCF
-from fpconform.model.formats import BF16, F4E2M1FN, F8E5M2, F8E8M0FNU, F16, F32, F64, WIDE, Format
+from fpconform.model.conversion import Conversion
+from fpconform.model.elementwise import (
+    CONVERT,
+    EXTF,
+    FLAGS_OF,
+    SCALING_EXTF,
+    SCALING_TRUNCF,
+    TRUNCF,
+)
+from fpconform.model.formats import (
+    BF16,
+    F4E2M1FN,
+    F8E5M2,
+    F8E8M0FNU,
+    F16,
+    F32,
+    F64,
+    FLAGS,
+    WIDE,
+    Format,
+)
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours, with_signs
 from fpconform.model.policy import SWITCHES, Policy
 from fpconform.model.profiles.profile import OCP
@@ -62,7 +81,7 @@ class Observation:
 
     def wrong(self, policy: Policy) -> Mask:
         """Where a policy rules out the backend's answer."""
-        return rejects(self.probe.expected(policy), self.got, self.probe.case.target.nans)
+        return rejects(self.probe.expected(policy), self.got, self.probe.case.layout.results.nans)
 
 
 def answers_under(policy: Policy, case: Case, operands: Operands) -> Expected:
@@ -76,12 +95,31 @@ def observe(call: Caller, formats: Iterable[Format]) -> list[Observation]:
         for probe in probes(narrow):
             with suppress(DeclinedError, BackendError):  # `call` keeps the errors.
                 observations.append(Observation(probe, call(probe.case, probe.operands)))
+    flags = [each for each in observations if each.probe.case.layout.result_format == FLAGS]
+    if _are_values(flags):
+        return [each for each in observations if each not in flags]
     return observations
+
+
+def _are_values(flags: Sequence[Observation]) -> bool:
+    """Whether the backend has taken `truncf.flags` for `truncf`, as one older than flags may."""
+    same = different = 0
+    for each in flags:
+        values = Conversion(**vars(each.probe.case.conversion))(**each.probe.operands).bits
+        same += int(((values == each.got) & (values != 0)).sum())
+        different += int(((values != each.got) & (values != 0)).sum())
+    return same > different
 
 
 @cache
 def probes(narrow: Format) -> Sequence[Probe]:
-    return (*_narrowings(narrow), *_widenings(narrow))
+    values = (*_narrowings(narrow), *_widenings(narrow))
+    flags = (
+        Probe(replace(each.case, operation=FLAGS_OF[each.case.operation]), each.operands)
+        for each in values
+        if each.case.operation in FLAGS_OF and each.case.rounding is Rounding.NEAREST_EVEN
+    )
+    return (*values, *flags)
 
 
 def _narrowings(narrow: Format) -> Iterator[Probe]:

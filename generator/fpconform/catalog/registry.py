@@ -1,18 +1,21 @@
 """Every family, and its operations and profiles by name."""
 
 import os
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
 
 from fpconform.base.toml_file import is_toml
+from fpconform.diagnosis.flags import flag_faults
 from fpconform.families import Family
 from fpconform.families.amd import AMD
 from fpconform.families.blocks import BLOCKS
 from fpconform.families.ptx import PTX
 from fpconform.harness.errors import InputError, look_up
 from fpconform.model.cases import Case, Operation
-from fpconform.model.elementwise import ELEMENTWISE
+from fpconform.model.elementwise import ELEMENTWISE, FLAGS_OF
 from fpconform.model.format_file import find_format
+from fpconform.model.formats import FORMATS, Format
 from fpconform.model.profiles.file import read_profile
 from fpconform.model.profiles.libraries import LIBRARY_PROFILES
 from fpconform.model.profiles.p3109 import P3109_PROFILES
@@ -41,10 +44,27 @@ _GENERIC = Family(
 )
 for _family in (_GENERIC, AMD, PTX, BLOCKS):
     register(_family)
+register(Family(operations=tuple(FLAGS_OF.values()), inputs=_GENERIC.inputs, faults=flag_faults))
 
 
 def family_of(case: Case) -> Family:
     return next(each for each in FAMILIES if case.operation in each.operations)
+
+
+def brought_by(profiles: Collection[Profile], formats: Collection[Format]) -> set[Operation]:
+    """The operations outside the default suite that alone have one of these profiles or formats."""
+    names = {name for each in profiles for name in (each.name, each.base)}
+    unlisted = set(formats) - set(FORMATS.values())
+    return {
+        operation
+        for family in FAMILIES
+        for operation in family.operations
+        if not operation.by_default
+        and (
+            any(each.name in names for each in family.profiles)
+            or not unlisted.isdisjoint(operation.sources + operation.targets)
+        )
+    }
 
 
 def build_table(case: Case, coverage: Coverage) -> Table:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from fpconform.catalog.registry import find_profile
+from fpconform.catalog.registry import brought_by, find_profile
 from fpconform.catalog.suites import DEFAULT_SUITE, find_suite, match_operations
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case, Operation
@@ -32,10 +32,15 @@ class _Choices:
     profiles: tuple[Profile, ...]
     roundings: tuple[Rounding, ...]
 
+    brought: set[Operation]
+    """Operations outside the default suite that a profile or a format asks for."""
+
     def applied_to(self, group: Group) -> Group:
         operations = group.operations
         if self.operations:
             operations = tuple(each for each in operations if each in self.operations)
+        elif group.on_request:
+            operations = tuple(each for each in operations if each in self.brought)
         # No suite can list a user's own format, and most list no draft one.
         unlisted = (self.sources | self.targets) - set(FORMATS.values())
         return replace(
@@ -127,12 +132,15 @@ class Selection:
         return lines
 
     def _candidates(self, default_profiles: Sequence[Profile]) -> Iterator[Selected]:
+        sources, targets = set(map(find_format, self.src)), set(map(find_format, self.dst))
+        profiles = tuple(map(find_profile, self.profile))
         choices = _Choices(
             {each for name in self.op for each in match_operations(name)},
-            set(map(find_format, self.src)),
-            set(map(find_format, self.dst)),
-            tuple(map(find_profile, self.profile)),
+            sources,
+            targets,
+            profiles,
             tuple(dict.fromkeys(each for name in self.rounding for each in match_roundings(name))),
+            brought_by(profiles or default_profiles, sources | targets),
         )
         for suite in [find_suite(name) for name in self.suite or [DEFAULT_SUITE]]:
             for group in suite.groups:

@@ -22,7 +22,8 @@ DEFAULT_SUITE = "exhaustive"
 
 Value = TypeVar("Value")
 
-_GROUP_KEYS = ("op", "src", "dst", "profile", "rounding", "scale_format", "index", "inputs")
+_CHOICES = ("op", "src", "dst", "profile", "rounding", "scale_format", "index")
+_GROUP_KEYS = (*_CHOICES, "inputs", "on_request")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,12 @@ def find_suite(name: str) -> Suite:
 
 
 def match_operations(pattern: str) -> tuple[Operation, ...]:
-    """The operation of that name, or all that match a pattern such as `scaling_*`."""
+    """The operation of that name, or all that match a pattern such as `scaling_*`.
+
+    `*` alone stands for the default suite's operations, and `**` for every one.
+    """
+    if pattern == "*":
+        return tuple(each for each in OPERATIONS.values() if each.by_default)
     found = [each for name, each in OPERATIONS.items() if fnmatchcase(name, pattern.lower())]
     return tuple(found or [find_operation(pattern)])
 
@@ -84,6 +90,9 @@ def _read_group(entries: Mapping[str, Any], folder: Path) -> Group:
 
     if "op" not in entries:
         raise InputError('op is missing; op = "*" asks for every operation')
+    on_request = entries.get("on_request", False)
+    if not isinstance(on_request, bool):
+        raise InputError(f"on_request must be true or false, not {on_request!r}")
     group = Group(
         operations=sum(values("op", match_operations), ()),
         sources=sum(values("src", _match_formats), ()),
@@ -93,6 +102,7 @@ def _read_group(entries: Mapping[str, Any], folder: Path) -> Group:
         scale_formats=values("scale_format", find_format),
         indices=values("index", int, int),
         coverage=find_coverage(text(entries, "inputs", Coverage.EXHAUSTIVE.value)),
+        on_request=on_request,
     )
     if not any(group.cases([OCP])):
         raise InputError("no operation has these types, roundings, scale formats and indices")

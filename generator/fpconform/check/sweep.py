@@ -71,7 +71,7 @@ class _Tally:
         case = task.case
         steps = _steps(case, scale)
         self.scale_bits = scale_operand(case, scale) if case.conversion.is_scaled else 0
-        self._task, self._base, self._nans = task, scale << _SCALE_PLACE, case.target.nans
+        self._task, self._base, self._nans = task, scale << _SCALE_PLACE, case.layout.results.nans
         # Lists, since numpy's scalars are slow.
         self._first, self._last = steps.first.tolist(), steps.last.tolist()
         self._bits, self._match = steps.answer.bits.tolist(), steps.answer.match.tolist()
@@ -118,7 +118,7 @@ class _Tally:
     def _list(self, starts: Bits, stops: Bits, got: Bits, step: int) -> None:
         """Keep the first runs, one more than is reported, and then examples of each symptom."""
         case = self._task.case
-        codes = np.arange(1 << case.target.bits, dtype=got.dtype)
+        codes = np.arange(1 << case.layout.results.bits, dtype=got.dtype)
         scale = (
             np.array([self.scale_bits], case.scale_format.dtype)
             if case.conversion.is_scaled

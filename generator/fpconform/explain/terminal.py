@@ -9,9 +9,10 @@ import numpy as np
 from fpconform.explain.explanation import Answer, Clause, Explanation
 from fpconform.explain.rounding import Choice, RoundingStep
 from fpconform.harness.answers import Match
+from fpconform.model.decimals import decimal
 from fpconform.model.decision import seed_field
 from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO
-from fpconform.model.formats import DRAFT, F8E8M0FNU, F32, Format
+from fpconform.model.formats import DRAFT, F8E8M0FNU, F32, FLAGS, Format
 from fpconform.model.numbers import Number, exact_text, grid_value, value_of
 from fpconform.model.policy import SWITCHES
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
@@ -116,7 +117,8 @@ def _stopped(explanation: Explanation) -> bool:
     inward = bool(truncates(case.rounding, np.array([value.negative]))[0])
     inward |= case.rounding is Rounding.TO_ODD and case.target.largest % 2 == 1
     at_largest = explanation.answer.bits & case.target.magnitude_mask == case.target.largest
-    return value.kind == FINITE and inward and at_largest
+    gives_value = case.layout.result_format == case.target
+    return value.kind == FINITE and inward and at_largest and gives_value
 
 
 def _rounding(explanation: Explanation, step: RoundingStep) -> Iterator[Line]:
@@ -222,4 +224,5 @@ def _answer(target: Format, answer: Answer) -> str:
 
 
 def _code(target: Format, code: int) -> str:
-    return f"{target.hex(code)} ({value_of(target, code)})"
+    value = decimal(target, code) if target == FLAGS else value_of(target, code)
+    return f"{target.hex(code)} ({value})"

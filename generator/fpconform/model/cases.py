@@ -34,6 +34,9 @@ class Operation(ABC):
     scale_formats: tuple[Format, ...] = (F8E8M0FNU,)
     """The formats that its scale may have. The first is the default."""
 
+    by_default: bool = True
+    """Whether `op = "*"` has it. Backends older than an operation may take it for another."""
+
     is_elementwise: ClassVar[bool] = False
     """Whether a row is one code in and one code out. MLIR's arith dialect and sweeps need that."""
 

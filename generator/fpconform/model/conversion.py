@@ -36,6 +36,10 @@ class Conversion:
     relu: bool = False  # Whether negative inputs, -0 among them, count as +0.
 
     @property
+    def result_format(self) -> Format:
+        return self.target
+
+    @property
     def is_scaled(self) -> bool:
         return self.scale_use is not ScaleUse.NONE
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, decode
-from fpconform.model.formats import F32, Format
+from fpconform.model.formats import F32, Flag, Format, Meaning
 
 
 def float_value(source: Format, code: int) -> float:
@@ -22,6 +22,8 @@ def float_value(source: Format, code: int) -> float:
 @lru_cache(maxsize=4096)
 def decimal(source: Format, code: int) -> str:
     """The value with its sign, in enough digits to tell it from its neighbours."""
+    if source.meaning is Meaning.FLAGS:
+        return _flag_names(code)
     value = float_value(source, code)
     if math.isnan(value):
         return "NaN"
@@ -30,6 +32,13 @@ def decimal(source: Format, code: int) -> str:
         return f"{sign}Inf"
     digits = str(np.float32(abs(value))) if source == F32 else repr(abs(value))
     return sign + digits.removesuffix(".0")
+
+
+def _flag_names(code: int) -> str:
+    names = [str(each.name).lower() for each in Flag if code & each]
+    if code > sum(Flag):
+        names.append("bits that are no flag")
+    return ", ".join(names) or "no flags"
 
 
 def f32_bits(value: float) -> int:

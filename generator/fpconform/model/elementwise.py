@@ -7,6 +7,7 @@ from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion
+from fpconform.model.flags import FlagsOf
 from fpconform.model.formats import F8E8M0FNU, F32, NARROW, WIDE, Format
 from fpconform.model.layout import Column, Layout
 from fpconform.model.policy import Outcome, ScaleUse
@@ -29,6 +30,8 @@ class Elementwise(Operation):
         chip, scaled = case.profile.chip, self.scale_use is not ScaleUse.NONE
         if not chip:
             return None
+        if not (self.by_default or chip.has(self.name)):
+            return super().obstacle(case)
         narrow = [each for each in (case.source, case.target) if each.is_narrow]
         found = (chip.element_obstacle(self.name, each, scaled=scaled) for each in narrow)
         return next(filter(None, found), None)
@@ -46,13 +49,26 @@ class Elementwise(Operation):
             operands["scale"] = Column(case.scale_format.bits)
         if case.conversion.is_stochastic:
             operands["seed"] = Column(SEED_BITS)
-        return Layout(operands, case.target)
+        return Layout(operands, case.conversion.result_format)
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
         return tabulated_answers(case.conversion, operands["x"]) or case.conversion(**operands)
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
         return operands
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags(Elementwise):
+    """The flags of another operation, on the same inputs."""
+
+    @classmethod
+    def of(cls, plain: Elementwise) -> "Flags":
+        own = {"name": f"{plain.name}.flags", "summary": f"the exception flags of {plain.name}"}
+        return cls(**{**vars(plain), **own, "by_default": False})
+
+    def conversion(self, case: Case) -> Conversion:
+        return FlagsOf.conversion(super().conversion(case))
 
 
 EXTF = Elementwise(name="extf", summary="narrow to wide", sources=NARROW, targets=WIDE)
@@ -83,3 +99,4 @@ SCALING_TRUNCF = Elementwise(
     scale_formats=(F8E8M0FNU, F32),
 )
 ELEMENTWISE = (EXTF, TRUNCF, CONVERT, SCALING_EXTF, SCALING_TRUNCF)
+FLAGS_OF: dict[Operation, Flags] = {each: Flags.of(each) for each in (EXTF, TRUNCF, CONVERT)}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, IntFlag
 from itertools import product
 from typing import Any
 
@@ -30,6 +30,23 @@ _NAN_ON_TOP = (Specials.NAN_ALL_ONES, Specials.INF_NAN_ALL_ONES)
 NAN_AS_NEGATIVE_ZERO = (Specials.NAN_NEGATIVE_ZERO, Specials.INF_NAN_NEGATIVE_ZERO)
 
 
+class Meaning(Enum):
+    """What a format's bits are."""
+
+    FLOAT = "float"
+    FLAGS = "flags"
+
+
+class Flag(IntFlag):
+    """IEEE 754's exceptions, in Berkeley TestFloat's bits."""
+
+    INEXACT = 0x01
+    UNDERFLOW = 0x02
+    OVERFLOW = 0x04
+    INFINITE = 0x08  # Division by zero, which no conversion raises.
+    INVALID = 0x10
+
+
 @dataclass(frozen=True)
 class Format:
     """A binary float format. A *magnitude* is a code without its sign bit."""
@@ -42,6 +59,7 @@ class Format:
     signed: bool = True
     has_zero: bool = True  # Without zero there are no subnormals: exponent 0 is a normal one.
     aliases: tuple[str, ...] = field(default=(), compare=False)
+    meaning: Meaning = Meaning.FLOAT
 
     @property
     def magnitude_bits(self) -> int:
@@ -61,8 +79,12 @@ class Format:
         return next((alias for alias in self.aliases if "float" in alias), None)
 
     @property
+    def is_float(self) -> bool:
+        return self.meaning is Meaning.FLOAT
+
+    @property
     def is_narrow(self) -> bool:
-        return self.bits <= 8
+        return self.is_float and self.bits <= 8
 
     @property
     def sign_mask(self) -> int:
@@ -163,6 +185,14 @@ MX_FORMATS = (F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M2, F8E4M3FN)
 WIDE = (F16, BF16, F32, F64)
 FORMATS = {each.name: each for each in NARROW + WIDE}
 """The float formats that MLIR has a type for. A suite has the others only by name."""
+
+
+def _whole(name: str, bits: int, meaning: Meaning, *aliases: str) -> Format:
+    """Whole numbers are the subnormals of a format with no exponent, whose spacing is 1."""
+    return Format(name, 0, bits, 1 - bits, Specials.NONE, False, aliases=aliases, meaning=meaning)
+
+
+FLAGS = _whole("flags", 8, Meaning.FLAGS)
 
 _P3109_KINDS = {
     "se": Specials.INF_NAN_NEGATIVE_ZERO,

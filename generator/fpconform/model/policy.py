@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Any, Protocol
 
-from fpconform.model.formats import F32, Format
+from fpconform.model.formats import F32, FLAGS, Format
 from fpconform.model.rounding import SEED_BITS, Rounding
 
 
@@ -77,6 +77,24 @@ AS_DROPPED = "as_dropped"
 """As many seed bits as the target drops from f32's mantissa."""
 
 
+class Tininess(Enum):
+    AFTER_ROUNDING = "after_rounding"  # To the format's precision, with no limit on the exponent.
+    BEFORE_ROUNDING = "before_rounding"
+
+
+class InvalidNans(Enum):
+    SIGNALLING = "signalling"  # In a format with IEEE 754's NaNs, those with the top bit clear.
+    UNLESS_QUIET = "unless_quiet"  # Also the NaN of a format that has no quiet bit.
+    NONE = "none"
+
+
+class InfinityFlags(Enum):
+    NONE = "none"
+    OVERFLOW = "overflow"  # With inexact.
+    INVALID = "invalid"
+    UNSPECIFIED = "unspecified"
+
+
 class ScaleUse(Enum):
     NONE = "none"
     MULTIPLY = "multiply"
@@ -96,6 +114,8 @@ class Converting(Protocol):
     def scale_use(self) -> ScaleUse: ...
     @property
     def scale_format(self) -> Format: ...
+    @property
+    def result_format(self) -> Format: ...
 
 
 @dataclass(frozen=True)
@@ -140,6 +160,10 @@ def _into_e8m0(conversion: Converting) -> bool:
 
 def _is_stochastic(conversion: Converting) -> bool:
     return conversion.rounding is Rounding.STOCHASTIC
+
+
+def _gives_flags(conversion: Converting) -> bool:
+    return conversion.result_format == FLAGS
 
 
 def can_pass_nan_on(conversion: Converting) -> bool:
@@ -297,6 +321,12 @@ class Policy:
         False,
         True,
         strict=True,
+    )
+    raises_flags: bool = _switch("whether any flag is ever raised", _gives_flags, True, False)
+    tininess: Tininess = _switch("when a value is tiny, for underflow", _gives_flags, *Tininess)
+    invalid_nans: InvalidNans = _switch("the NaNs that raise invalid", _gives_flags, *InvalidNans)
+    infinity_flags: InfinityFlags = _switch(
+        "what Inf raises if it does not stay Inf", _gives_flags, *InfinityFlags
     )
 
     def settings(self) -> dict[str, str | int | None]:

@@ -27,6 +27,9 @@ class Group:
     scale_formats: tuple[Format, ...] = ()
     indices: tuple[int, ...] = ()
     coverage: Coverage = Coverage.EXHAUSTIVE
+    on_request: bool = False
+    """Whether a selection has only those of its operations that an option asks for."""
+
     also: tuple[Format, ...] = ()
     """Further formats, for any side of an operation that takes them."""
 

@@ -34,7 +34,7 @@ def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
     case, answer = table.case, table.answer
     inputs = case.operation.element_operands(case, table.operands)
     narrows, scaled = case.target.is_narrow, "scale" in inputs
-    if case.layout.result_format != case.target or not (narrows or scaled):
+    if not _is_a_curve(case) or not (narrows or scaled):
         return None
     shown = (answer.match != Match.UNSPECIFIED.value) & ~case.layout.kept_mask
     picture = replace(
@@ -70,6 +70,12 @@ def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
     return replace(picture, line_expected=packed(expected), line_got=packed(given))
 
 
+def _is_a_curve(case: Case) -> bool:
+    """Whether floats go in, and come out in the target's format."""
+    floats = case.source.is_float and case.target.is_float
+    return floats and case.layout.result_format == case.target
+
+
 class SweepPicture:
     """The picture of one part of a sweep. Right answers are not marked: the steps tell them."""
 
@@ -84,7 +90,7 @@ class SweepPicture:
 
     def add(self, step: int, starts: Bits, stops: Bits, got: Bits) -> None:
         """Mark ascending runs of wrong answers within one step."""
-        if len(starts):
+        if len(starts) and _is_a_curve(self._case):
             self._wrong[self._row, self._steps.answer.bits[step]] = True
             self._line.mark(self._got, starts, stops - 1, got)
 

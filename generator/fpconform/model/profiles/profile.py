@@ -22,6 +22,10 @@ class Chip:
 
     name: str
 
+    def has(self, operation: str) -> bool:
+        """Whether it has a generic operation that suites run only on request, such as flags."""
+        return False
+
     def element_obstacle(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
         """Why it has no instruction that converts single values of `narrow`, if it has none."""
         return None

@@ -1,0 +1,53 @@
+"""Faults in exception flags."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from fpconform.diagnosis.codes import ONE_ANSWER
+from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
+from fpconform.harness.answers import Expected, Match
+from fpconform.model.cases import Case
+from fpconform.model.formats import Flag
+from fpconform.model.policy import SWITCHES
+
+_SWITCHES = ("tininess", "invalid_nans", "infinity_flags", "flush_inputs", "flush_outputs")
+_RAISED = (Flag.INEXACT, Flag.UNDERFLOW, Flag.OVERFLOW, Flag.INVALID)
+
+
+def _never_raised(flag: Flag, seen: Evidence) -> Expected:
+    return seen.right_except(seen.right.bits & flag != 0, seen.right.bits ^ flag)
+
+
+def _overflow_alone(seen: Evidence) -> Expected:
+    return seen.right_except(seen.right.bits & Flag.OVERFLOW != 0, Flag.OVERFLOW)
+
+
+def _exact_underflow(seen: Evidence) -> Expected:
+    exact = (seen.right.bits == 0) & (seen.right.match == Match.EXACT)
+    return seen.right_except(exact & seen.position.tiny, Flag.UNDERFLOW)
+
+
+def _overflow_before_rounding(seen: Evidence) -> Expected:
+    position = seen.position
+    over = position.below + position.inexact > seen.case.target.largest
+    return seen.right_except(over, Flag.OVERFLOW | Flag.INEXACT)
+
+
+def _under(name: str, value: Any, seen: Evidence) -> Expected | None:
+    return seen.under(**{name: value})
+
+
+def flag_faults(case: Case) -> Iterator[Hypothesis]:
+    for flag in _RAISED:
+        missing = partial(_never_raised, flag)
+        yield Hypothesis(f"{str(flag.name).lower()} never raised", "", missing, least_results=1)
+    yield Hypothesis("overflow raised without inexact", "", _overflow_alone)
+    yield Hypothesis("overflow tested before rounding", "", _overflow_before_rounding)
+    yield Hypothesis("underflow raised for exact results", "", _exact_underflow)
+    for name in _SWITCHES:
+        for value in SWITCHES[name].choices:
+            predict = partial(_under, name, value)
+            spelt = SWITCHES[name].spelling(value)
+            yield Hypothesis(f"flags follow {name} =", spelt, predict, least_results=1)
+    yield ONE_ANSWER
