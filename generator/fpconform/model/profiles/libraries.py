@@ -73,6 +73,10 @@ ONNX_24_NOSAT = ONNX_24.extend(
     e8m0_underflow=Outcome.NAN,
     e8m0_overflow=Outcome.NAN,
 )
+ONNX_28 = ONNX_24.extend("onnx-28", "ONNX Cast, opset 28, saturate=1").with_settings(opset=28)
+ONNX_28_NOSAT = ONNX_24_NOSAT.extend(
+    "onnx-28-nosat", "ONNX Cast, opset 28, saturate=0"
+).with_settings(opset=28)
 
 CUDA = OCP.extend(
     "cuda",
@@ -93,6 +97,21 @@ CUDA_SAT = CUDA.extend(
     e8m0_overflow=Outcome.SATURATE,
 )
 
+LLVM = OCP.extend(
+    "llvm",
+    "LLVM 24's LangRef for llvm.convert.to.arbitrary.fp, not saturating; poison is unspecified",
+    overflow=Outcome.INFINITY,
+    infinity=Outcome.INFINITY,
+).with_settings(language="llvm")
+LLVM_SAT = LLVM.extend(
+    "llvm-sat",
+    "LLVM 24's LangRef for llvm.convert.to.arbitrary.fp, saturating",
+    overflow=Outcome.SATURATE,
+    infinity=Outcome.SATURATE,
+    negative=Outcome.ZERO,
+    e8m0_overflow=Outcome.SATURATE,
+)
+
 LIBRARY_PROFILES = (
     ML_DTYPES,
     TORCH,
@@ -103,6 +122,10 @@ LIBRARY_PROFILES = (
     ONNX_19_NOSAT,
     ONNX_24,
     ONNX_24_NOSAT,
+    ONNX_28,
+    ONNX_28_NOSAT,
     CUDA,
     CUDA_SAT,
+    LLVM,
+    LLVM_SAT,
 )
