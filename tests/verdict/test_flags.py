@@ -98,6 +98,12 @@ def test_a_chip_without_flags_says_so():
     assert "gfx950 does truncf.flags" in refusal("list", "cases", *OPTIONS, "--profile=gfx950")
 
 
+def test_no_mlir_test_takes_flags_for_values(tmp_path):
+    fpconform("generate", *OPTIONS, "--suite=edges", "--emit=mlir", "-o", tmp_path)
+    (path,) = (tmp_path / "mlir").rglob("*.mlir")
+    assert "the arith dialect has no exception flags" in path.read_text()
+
+
 def test_vector_files_and_pytest(tmp_path):
     fpconform("generate", *OPTIONS, "--suite=edges", "--emit=csv,pytest", "-o", tmp_path)
     (path,) = (tmp_path / "vectors").glob("truncf.flags-*.csv")

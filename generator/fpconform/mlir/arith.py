@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fpconform.model.cases import Case
-from fpconform.model.formats import F32, FORMATS, Format
+from fpconform.model.formats import F32, FLAGS, FORMATS, Format
 from fpconform.model.rounding import Rounding
 
 _ROUNDING_ATTRIBUTES = {
@@ -43,6 +43,8 @@ def _op(case: Case) -> str:
 
 def inexpressible(case: Case) -> str | None:
     """Why the arith dialect cannot say this case, if it cannot."""
+    if case.layout.result_format == FLAGS:
+        return "the arith dialect has no exception flags"
     # Not left to a probe: a user's format may have the name of some other type of MLIR's.
     for each in (case.source, case.target):
         if each.name not in FORMATS:
