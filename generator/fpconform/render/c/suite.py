@@ -17,29 +17,33 @@ from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.returned import NanRange
 from fpconform.harness.running import SEED_IGNORED
 from fpconform.model.formats import FORMATS, Format
+from fpconform.render.c import record
 from fpconform.render.c.baseline import Entry, baseline_entries
 from fpconform.render.c.sweep import step_columns
 from fpconform.render.forms import Form, Options, Rendered
 from fpconform.vectors.table import Table
 
+_FREESTANDING = [
+    "baseline",
+    "cases",
+    "compare",
+    "record",
+    "report",
+    "run",
+    "steps",
+    "sweep",
+    "text",
+]
+_HOSTED = ["crash", "data", "main", "progress"]
 _SOURCES = (
+    "CMakeLists.txt",
     "Makefile",
-    "baseline.c",
-    "cases.c",
-    "compare.c",
-    "compare.h",
-    "crash.c",
-    "data.c",
     "example_backend.c",
-    "fpconform.h",
-    "harness.h",
-    "main.c",
-    "progress.c",
-    "report.c",
-    "steps.c",
-    "sweep.c",
-    "sweep.h",
+    *(f"{name}.c" for name in (*_FREESTANDING, *_HOSTED)),
+    *(f"{name}.h" for name in ("compare", "fpconform", "harness", "hosted", "sweep", "text")),
+    *(f"firmware/{name}" for name in ("embed.sh", "example_board.c", "firmware.c", "firmware.h")),
 )
+_CONFORMS = "The backend conforms in what was tested."
 _NAME_DIGITS = 16
 
 
@@ -50,6 +54,12 @@ class _Column(NamedTuple):
     per_row: int
     file: str
     crc32: int
+    value_size: int
+
+    @property
+    def array(self) -> str:
+        """Its name in firmware."""
+        return f"fpconform_u{8 * self.value_size}_{self.file[:_NAME_DIGITS]}"
 
 
 class _Case(NamedTuple):
@@ -66,6 +76,7 @@ class _Case(NamedTuple):
     known: list[Entry]
     supported: bool
     seeded: int | None
+    stamp: str
 
 
 def _store(table: Table, arrays: Mapping[str, Bits], files: dict[str, bytes]) -> list[_Column]:
@@ -76,7 +87,8 @@ def _store(table: Table, arrays: Mapping[str, Bits], files: dict[str, bytes]) ->
         file = f"{hashlib.sha256(content).hexdigest()[:_NAME_DIGITS]}.bin"
         files[f"c/data/{file}"] = content
         bits = table.column_bits(name) if name in table.columns else 8 * values.itemsize
-        columns.append(_Column(name, bits, len(values), values[0].size, file, zlib.crc32(content)))
+        shape, crc32 = (len(values), values[0].size), zlib.crc32(content)
+        columns.append(_Column(name, bits, *shape, file, crc32, values.itemsize))
     return columns
 
 
@@ -101,6 +113,7 @@ class CSuite(Form):
             baseline_entries(table, options.baseline),
             options.baseline.supports(table.case.id, MAIN_ROUTE),
             table.replay.seeded,
+            f"{table.coverage.value} {record.calls_digest(table)}",
         )
         return Rendered(files, summary)
 
@@ -110,6 +123,13 @@ class CSuite(Form):
         context = {
             "command": options.command,
             "cases": summaries,
+            "columns": [column for each in summaries for column in each.columns],
+            "step_columns": [column for each in summaries for column in each.step_columns],
+            "freestanding": _FREESTANDING,
+            "hosted": _HOSTED,
+            "conforms": _CONFORMS,
+            "record_prefix": record.PREFIX,
+            "record_version": record.VERSION,
             "formats": _formats(summaries),
             "field_operands": FIELD_OPERANDS,
             "operands": list(dict.fromkeys([*FIELD_OPERANDS, *operands])),

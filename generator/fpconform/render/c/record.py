@@ -1,0 +1,19 @@
+"""What the C harness and `verify` agree on about a record. record.c describes its lines."""
+
+import hashlib
+
+from fpconform.vectors.table import Table
+
+PREFIX = "@fpc "
+"""It starts each line, so that a record can stand among a console's other output."""
+
+VERSION = 1
+
+_DIGEST_DIGITS = 16
+
+
+def calls_digest(table: Table) -> str:
+    """A record holds no inputs. This stands for those of every call, and for their answers."""
+    plan = table.replay
+    calls = [table.digest, plan.spread.tolist(), plan.lengths.tolist(), plan.seeded]
+    return hashlib.sha256(str(calls).encode()).hexdigest()[:_DIGEST_DIGITS]
