@@ -70,6 +70,22 @@ def _inputs_struct(layout: Layout, arrays: Operands) -> _Inputs:
     )
 
 
+def refuse_status(status: int) -> None:
+    if status == _UNSUPPORTED:
+        raise NotImplementedError
+    if status:
+        raise BackendError(f"returned the error code {status}")
+
+
+def unwritten(row: int, rows: int) -> BackendError:
+    return BackendError(f"left output unwritten, first at row {row} of a call of {rows}")
+
+
+def overrun(rows: int, *, before: bool) -> BackendError:
+    side = "before the start" if before else "past the end"
+    return UnacceptableError(f"wrote {side} of its output in a call of {rows} rows")
+
+
 class SharedLibrary(Adapter):
     def __init__(self, path: Path) -> None:
         if not path.is_file():
@@ -101,10 +117,9 @@ class SharedLibrary(Adapter):
         if holds_junk:
             # That may be the answer. A byte that also keeps the opposite junk was never written.
             second, _ = self._run(names, inputs, rows * row_bytes, junk ^ 0xFF)
-            unwritten = (first == junk) & (second == junk ^ 0xFF)
-            if unwritten.any():
-                row = int(unwritten.argmax()) // row_bytes
-                raise BackendError(f"left output unwritten, first at row {row} of a call of {rows}")
+            kept = (first == junk) & (second == junk ^ 0xFF)
+            if kept.any():
+                raise unwritten(int(kept.argmax()) // row_bytes, rows)
         return first.view(output.dtype).reshape(output.shape(rows))
 
     def _run(self, case: _Case, inputs: _Inputs, size: int, junk: int) -> tuple[Bits, bool]:
@@ -115,10 +130,6 @@ class SharedLibrary(Adapter):
         status = self._function(case, inputs, out)
         guard = bytes([junk]) * _GUARD_BYTES
         if not buffer.startswith(guard) or not buffer.endswith(guard):
-            side = "past the end" if buffer.startswith(guard) else "before the start"
-            raise UnacceptableError(f"wrote {side} of its output in a call of {inputs.count} rows")
-        if status == _UNSUPPORTED:
-            raise NotImplementedError
-        if status:
-            raise BackendError(f"returned the error code {status}")
+            raise overrun(inputs.count, before=not buffer.startswith(guard))
+        refuse_status(status)
         return np.frombuffer(buffer, np.uint8, size, start), buffer.find(junk, start, stop) >= 0
