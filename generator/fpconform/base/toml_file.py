@@ -1,6 +1,7 @@
 """Reads the TOML files that users write: suites, profiles, formats and baselines."""
 
 import os
+import re
 import tomllib
 from collections.abc import Collection, Mapping
 from functools import partial
@@ -20,7 +21,13 @@ _PIECE = 1 << 20
 
 
 def is_toml(name: object) -> bool:
-    return str(name).lower().endswith(".toml")
+    return split_choice(name)[0].lower().endswith(".toml")
+
+
+def split_choice(name: object) -> tuple[str, int | None]:
+    """FILE.toml@N names one of the things that a file declares."""
+    found = re.fullmatch(r"(.*\.toml)@(-?\d{1,9})", str(name), re.IGNORECASE | re.DOTALL)
+    return (found[1], int(found[2])) if found else (str(name), None)
 
 
 def beside(folder: Path, name: str) -> str:
@@ -82,3 +89,19 @@ def text(entries: Mapping[str, Any], key: str, default: str | None = None) -> st
     if not isinstance(value, str):
         raise InputError(f"{key} must be a string, not {value!r}")
     return value.strip()
+
+
+def whole_number(entries: Mapping[str, Any], key: str, allowed: range) -> int:
+    if key not in entries:
+        raise InputError(f"{key} is missing")
+    value = entries[key]
+    if type(value) is not int or value not in allowed:
+        raise InputError(f"{key} must be from {allowed[0]} to {allowed[-1]}, not {value!r}")
+    return value
+
+
+def boolean(entries: Mapping[str, Any], key: str, *, default: bool) -> bool:
+    value = entries.get(key, default)
+    if not isinstance(value, bool):
+        raise InputError(f"{key} must be true or false, not {value!r}")
+    return value
