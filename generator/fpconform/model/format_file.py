@@ -1,11 +1,11 @@
-"""A user's own format, declared in a TOML file."""
+"""A user's own format, or one for each of a range of biases, declared in a TOML file."""
 
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fpconform.base.toml_file import is_toml, known_keys, read_toml, text
+from fpconform.base.toml_file import boolean, is_toml, known_keys, read_toml, split_choice, text, whole_number
 from fpconform.harness.errors import InputError, located, look_up
 from fpconform.model.formats import (
     NAN_AS_NEGATIVE_ZERO,
@@ -20,14 +20,46 @@ _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,31}")
 _KEYS = ("schema", "name", "exponent_bits", "mantissa_bits", "bias", "signed", "specials")
 # The bias keeps every value, times every scale, inside f64's normal range.
 _RANGES = {"exponent_bits": range(1, 9), "mantissa_bits": range(8), "bias": range(-256, 513)}
+_MOST_BIASES = 256
+
+
+def find_formats(name: object) -> tuple[Format, ...]:
+    """A built-in format, or those in a TOML file. FILE.toml@N is the one with the bias N."""
+    if not is_toml(name):
+        return (built_in_format(name),)
+    path, bias = split_choice(name)
+    with located(path):
+        formats = _declared(known_keys(read_toml(path), _KEYS), Path(path).stem)
+        chosen = tuple(each for each in formats if bias in (None, each.bias))
+        if not chosen:
+            raise InputError(f"it declares no format with the bias {bias}")
+        return chosen
 
 
 def find_format(name: object) -> Format:
-    """A built-in format, or the one in a TOML file."""
-    if not is_toml(name):
-        return built_in_format(name)
-    with located(name):
-        return format_from_table(read_toml(str(name)), Path(str(name)).stem)
+    first, *others = find_formats(name)
+    if others:
+        raise InputError(f"{name} has a range of biases; name one, as in {name}@{first.bias}")
+    return first
+
+
+def _declared(entries: Mapping[str, Any], default_name: str) -> list[Format]:
+    if not isinstance(entries.get("bias"), Mapping):
+        return [format_from_table(entries, default_name)]
+    with located("bias"):
+        ends = known_keys(entries["bias"], ("from", "to"))
+        first, last = (whole_number(ends, key, _RANGES["bias"]) for key in ("from", "to"))
+        if not 0 <= last - first < _MOST_BIASES:
+            raise InputError(f"{first} to {last} must be a range of 1 to {_MOST_BIASES} biases")
+    stem = text(entries, "name", default_name)
+    return [
+        format_from_table({**entries, "name": f"{stem}_{_suffix(bias)}", "bias": bias}, stem)
+        for bias in range(first, last + 1)
+    ]
+
+
+def _suffix(bias: int) -> str:
+    return f"b{bias}" if bias >= 0 else f"bm{-bias}"
 
 
 def format_from_table(table: object, default_name: str) -> Format:
@@ -37,12 +69,10 @@ def format_from_table(table: object, default_name: str) -> Format:
         raise InputError(f"name {name!r} must be a letter, then up to 31 letters, digits or '_'")
     if is_built_in(name):
         raise InputError(f"name {name!r} belongs to a built-in format; set another `name`")
-    signed = entries.get("signed", True)
-    if not isinstance(signed, bool):
-        raise InputError(f"signed must be true or false, not {signed!r}")
+    signed = boolean(entries, "signed", default=True)
     kinds = {each.value: each for each in Specials}
     specials = look_up("kind of specials", text(entries, "specials"), kinds)
-    exponent_bits, mantissa_bits, bias = (_number(entries, key) for key in _RANGES)
+    exponent_bits, mantissa_bits, bias = (whole_number(entries, *each) for each in _RANGES.items())
     declared = Format(name, exponent_bits, mantissa_bits, bias, specials, signed)
     _refuse_impossible(declared)
     return declared
@@ -52,15 +82,6 @@ def format_table(declared: Format) -> dict[str, Any]:
     """The format as a table that `format_from_table` reads."""
     numbers = {key: getattr(declared, key) for key in _RANGES}
     return {**numbers, "signed": declared.signed, "specials": declared.specials.value}
-
-
-def _number(entries: Mapping[str, Any], key: str) -> int:
-    if key not in entries:
-        raise InputError(f"{key} is missing")
-    value, allowed = entries[key], _RANGES[key]
-    if type(value) is not int or value not in allowed:
-        raise InputError(f"{key} must be from {allowed[0]} to {allowed[-1]}, not {value!r}")
-    return value
 
 
 def _refuse_impossible(declared: Format) -> None:

@@ -128,9 +128,9 @@ def build_harness(folder, tables):
     form, options = CSuite(), Options("", "")
     rendered = [form.render_case(table, options) for table in tables]
     common = form.render_suite([each.summary for each in rendered], options)
-    (folder / "c/data").mkdir(parents=True)
     for files in [common, *(each.files for each in rendered)]:
         for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
     (folder / "c/lookup.c").write_text(LOOKUP)
     flags = f"CFLAGS={sanitizers('gcc')} -O0"

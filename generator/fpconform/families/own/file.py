@@ -1,0 +1,167 @@
+"""An instruction's TOML file."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from enum import Enum
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fpconform.base.toml_file import beside, boolean, known_keys, read_toml, text, whole_number
+from fpconform.families.own.instruction import Groups, Instruction, Scale, Unselected
+from fpconform.harness.errors import InputError, located, look_up
+from fpconform.harness.words import WORD_BITS
+from fpconform.model.cases import Operation
+from fpconform.model.elementwise import CONVERT, EXTF, TRUNCF
+from fpconform.model.format_file import find_formats
+from fpconform.model.formats import F8E8M0FNU, F32, Format
+from fpconform.model.policy import ScaleUse
+from fpconform.model.rounding import Rounding, match_roundings
+
+Choice = TypeVar("Choice", bound=Enum)
+
+# A name becomes part of case ids, where a hyphen would end it. The dot keeps it a vendor's.
+_NAME = re.compile(r"(?=.{,48}\Z)[a-z][a-z0-9_]*(\.[a-z0-9_]+)+(?<!\.toml)")
+_KEYS = (
+    *("schema", "name", "src", "dst", "rounding", "elements", "src_width", "dst_width"),
+    *("index", "unselected", "scale", "reverse", "relu"),
+)
+_MOST_ELEMENTS = 64  # In an operand, with those that the index does not select.
+_MOST_INDICES = 64
+
+
+def read_instruction(name: str) -> Instruction:
+    path = Path(name)
+    with located(path):
+        return instruction_from_table(
+            read_toml(path), path.stem, lambda each: find_formats(beside(path.parent, each))
+        )
+
+
+def instruction_from_table(
+    table: object, default_name: str, find: Callable[[str], Iterable[Format]]
+) -> Instruction:
+    """`find` gives the formats that the table names."""
+    entries = known_keys(table, _KEYS)
+    name = text(entries, "name", default_name).lower()
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            f"name {name!r} must be like `acme.cvt_pk`: up to 48 letters, digits, '_' and '.'"
+        )
+    sources, targets = (_formats(entries, key, find) for key in ("src", "dst"))
+    generic = next((each for each in (EXTF, TRUNCF, CONVERT) if _like(each, sources, targets)), None)
+    if not generic:
+        raise InputError("src and dst must differ, and one of them must be narrow")
+    scale = _choice(entries, "scale", Scale.NONE)
+    scale_use = ScaleUse.NONE
+    if scale is not Scale.NONE:
+        if generic is CONVERT:
+            raise InputError("a scale goes with a widening or a narrowing, not two narrow formats")
+        scale_use = ScaleUse.MULTIPLY if generic is EXTF else ScaleUse.DIVIDE
+    instruction = Instruction(
+        name=name,
+        summary=f"{_listed(sources)} to {_listed(targets)}",
+        sources=sources,
+        targets=targets,
+        roundings=_roundings(entries, generic),
+        scale_use=scale_use,
+        scale_formats=(F32 if scale in (Scale.F32, Scale.F32_EXPONENT) else F8E8M0FNU,),
+        elements=whole_number(entries, "elements", range(1, _MOST_ELEMENTS + 1)),
+        source_width=_width(entries, "src_width", sources),
+        target_width=_width(entries, "dst_width", targets),
+        groups=_groups(entries.get("index", {})),
+        scale=scale,
+        unselected=_choice(entries, "unselected", Unselected.KEPT),
+        reverse=boolean(entries, "reverse", default=False),
+        relu=boolean(entries, "relu", default=False),
+    )
+    _refuse_impossible(instruction)
+    return instruction
+
+
+def instruction_table(instruction: Operation) -> dict[str, Any]:
+    """The instruction as a table that `instruction_from_table` reads."""
+    assert isinstance(instruction, Instruction)
+    widths = {"src_width": instruction.source_width, "dst_width": instruction.target_width}
+    return {
+        "src": [each.name for each in instruction.sources],
+        "dst": [each.name for each in instruction.targets],
+        "rounding": [each.value for each in instruction.roundings],
+        "elements": instruction.elements,
+        **{key: width for key, width in widths.items() if width},
+        "index": instruction.groups._asdict(),
+        "unselected": instruction.unselected.value,
+        "scale": instruction.scale.value,
+        "reverse": instruction.reverse,
+        "relu": instruction.relu,
+    }
+
+
+def _like(generic: Operation, sources: Iterable[Format], targets: tuple[Format, ...]) -> bool:
+    return any(generic.accepts(source, target) for source in sources for target in targets)
+
+
+def _listed(formats: Iterable[Format]) -> str:
+    return " or ".join(each.name for each in formats)
+
+
+def _names(entries: Mapping[str, Any], key: str, default: str | None = None) -> list[str]:
+    items = entries.get(key)
+    if not isinstance(items, list):
+        return [text(entries, key, default)]
+    if not items or not all(isinstance(item, str) for item in items):
+        raise InputError(f"{key} must be a name or a list of names, not {items!r}")
+    return items
+
+
+def _formats(
+    entries: Mapping[str, Any], key: str, find: Callable[[str], Iterable[Format]]
+) -> tuple[Format, ...]:
+    formats = tuple(dict.fromkeys(each for name in _names(entries, key) for each in find(name)))
+    if len({each.is_narrow for each in formats}) > 1:
+        raise InputError(f"{key} mixes narrow and wide formats; declare one instruction for each")
+    for each in formats:
+        if each.bits > WORD_BITS:
+            raise InputError(f"{key} has {each.name}, which does not fit a {WORD_BITS}-bit word")
+    return formats
+
+
+def _roundings(entries: Mapping[str, Any], generic: Operation) -> tuple[Rounding, ...]:
+    names = _names(entries, "rounding", Rounding.NEAREST_EVEN.value)
+    roundings: list[Rounding] = []
+    for name in names:
+        possible = [each for each in match_roundings(name) if each in generic.roundings]
+        if not possible:
+            raise InputError(f"there is no rounding {name} from {generic.summary}")
+        roundings += possible
+    return tuple(dict.fromkeys(roundings))
+
+
+def _width(entries: Mapping[str, Any], key: str, formats: Iterable[Format]) -> int | None:
+    allowed = range(max(each.bits for each in formats), WORD_BITS + 1)
+    return whole_number(entries, key, allowed) if key in entries else None
+
+
+def _groups(table: object) -> Groups:
+    with located("[index]"):
+        entries = known_keys(table, Groups._fields)
+        allowed = range(1, _MOST_INDICES + 1)
+        return Groups(**{key: whole_number(entries, key, allowed) for key in entries})
+
+
+def _choice(entries: Mapping[str, Any], key: str, default: Choice) -> Choice:
+    choices = {each.value: each for each in type(default)}
+    return look_up(f"value of {key}", text(entries, key, default.value), choices)
+
+
+def _refuse_impossible(instruction: Instruction) -> None:
+    groups = instruction.groups
+    if (indices := math.prod(groups)) > _MOST_INDICES:
+        raise InputError(f"[index] makes {indices:,} indices; the most is {_MOST_INDICES}")
+    elements = instruction.elements * max(groups.source, groups.destination)
+    if elements > _MOST_ELEMENTS:
+        raise InputError(f"an operand has {elements:,} elements; the most is {_MOST_ELEMENTS}")
+    if groups.scale > 1 and instruction.scale is not Scale.E8M0:
+        raise InputError('the index can select a scale only with scale = "e8m0"')
+    if groups.destination == 1 and instruction.unselected is Unselected.ZERO:
+        raise InputError("unselected needs an [index] that selects a destination")

@@ -1,0 +1,81 @@
+"""Lays one element's inputs out in words, so that reading or writing the wrong place shows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fpconform.families.own.instruction import Scale, instruction_of
+from fpconform.harness.arrays import Bits, Operands, Rows, thin
+from fpconform.harness.words import pack
+from fpconform.model.cases import Case
+from fpconform.model.formats import F8E8M0FNU, F32
+from fpconform.model.grid import UNIT_SCALE
+from fpconform.vectors.arrangement import arrange, stride
+from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.inputs import element_inputs
+
+_F32_ONE = UNIT_SCALE << F32.mantissa_bits
+_IGNORED_SCALE_BITS = np.array([0x80000000, 0x7FFFFF, 0x400000, 0x1, 0x807FFFFF], np.uint32)
+_SHARE_WITH_IGNORED_BITS = 16  # One row in this many is repeated with them set.
+_FEWEST_WITH_IGNORED_BITS = 256
+
+
+def instruction_inputs(case: Case, coverage: Coverage) -> Operands:
+    instruction, conversion = instruction_of(case), case.conversion
+    groups, selected = instruction.groups, instruction.selected(case)
+    source_width, target_width = instruction.widths(case)
+    if instruction.scale is Scale.F32_EXPONENT:
+        conversion = replace(conversion, scale_format=F8E8M0FNU)
+    inputs = element_inputs(conversion, coverage)
+    picks = _picks(inputs, instruction.elements)
+    columns = {name: values[picks[:, 0]] for name, values in inputs.items()}
+
+    x = inputs["x"][picks[:, ::-1] if instruction.reverse else picks]
+    columns["x"] = pack(_among(x, case.source.bits, groups.source, selected.source), source_width)
+    if instruction.scale is Scale.E8M0:
+        bits = F8E8M0FNU.bits
+        # The bytes of a word that no index selects must not count either.
+        count = case.layout.operands["scale"].per_row * F32.bits // bits
+        columns["scale"] = pack(_among(columns["scale"][:, None], bits, count, selected.scale), bits)
+    if instruction.keeps_old:
+        results = conversion(**inputs).bits[picks]
+        old = _old(results, case.target.bits, groups.destination, selected.destination)
+        columns["old"] = pack(old, target_width)
+    return _with_float_scales(columns) if instruction.scale is Scale.F32_EXPONENT else columns
+
+
+def _picks(inputs: Operands, elements: int) -> Rows:
+    """Each input takes every position: under the scale 1, where there is a scale."""
+    scale = inputs.get("scale", np.full(len(inputs["x"]), UNIT_SCALE))
+    scale = np.where(scale == _F32_ONE, UNIT_SCALE, scale.astype(np.uint32))
+    return arrange({**inputs, "scale": scale}, elements, cross_unit_scale=True)
+
+
+def _among(group: Bits, bits: int, groups: int, selected: int) -> Bits:
+    """`group` in its place among others, whose every element differs from its own."""
+    codes = 1 << bits
+    distances = (np.arange(groups) - selected) % groups
+    steps = np.where(distances, (distances - 1) % (codes - 1) + 1, 0) * stride(codes)
+    elements: Bits = (np.tile(group, groups) + steps.repeat(group.shape[1])) % codes
+    return elements
+
+
+def _old(results: Bits, bits: int, groups: int, selected: int) -> Bits:
+    """The elements to be replaced start as the results' complement, so merging into them shows.
+
+    Each other element differs from the result that would overwrite it.
+    """
+    old = _among(results, bits, groups, selected)
+    old.reshape(len(old), groups, -1)[:, selected] ^= (1 << bits) - 1
+    return old
+
+
+def _with_float_scales(columns: dict[str, Bits]) -> Operands:
+    """Every row with its scale as an f32's exponent, and some again with mantissa and sign bits."""
+    count = len(columns["x"])
+    most = max(count // _SHARE_WITH_IGNORED_BITS, _FEWEST_WITH_IGNORED_BITS)
+    again = thin(np.arange(count), most)
+    columns = {name: np.concatenate([values, values[again]]) for name, values in columns.items()}
+    scale = columns["scale"].astype(np.uint32) << F32.mantissa_bits
+    scale[count:] |= np.resize(_IGNORED_SCALE_BITS, len(again))
+    return columns | {"scale": scale}
