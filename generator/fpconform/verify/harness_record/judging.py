@@ -1,0 +1,79 @@
+"""Judges a record by running `check`'s own code on its playback."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from fpconform.backends.calling import ask_support
+from fpconform.catalog.case_ids import case_of
+from fpconform.catalog.definitions import Definitions
+from fpconform.catalog.registry import build_table
+from fpconform.catalog.suites import Suite
+from fpconform.check.combine import combine, finished
+from fpconform.check.compare import run_table
+from fpconform.check.plan import Task
+from fpconform.check.results import Result, Status
+from fpconform.check.sweep import run_part
+from fpconform.check.sweep_causes import with_causes
+from fpconform.harness.errors import BackendError, DeclinedError, InputError, located
+from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.model.cases import Case
+from fpconform.render.c.record import calls_digest
+from fpconform.vectors.coverage import Coverage, find_coverage
+from fpconform.vectors.sweeps import DEFAULT_SCALES, can_sweep
+from fpconform.vectors.table import Table
+from fpconform.verify.coverage import coverage_in
+from fpconform.verify.harness_record.playback import Playback
+from fpconform.verify.harness_record.reading import RecordedCase, read_record
+
+
+class Judged(NamedTuple):
+    case: Case
+    coverage: Coverage
+    result: Result
+
+
+def judge_record(path: Path, own: Definitions, suite: Suite | None) -> Iterator[Judged]:
+    """With no `suite`, each case has the coverage that the record gives it."""
+    for recorded in read_record(path):
+        case, coverage = case_of(recorded.id, own), find_coverage(recorded.coverage)
+        with located(case.id):
+            if suite and coverage_in(suite, case) is not coverage:
+                raise InputError(f"the suite {suite.name} has no {coverage.value} table of it")
+            table = build_table(case, coverage)
+            if calls_digest(table) != recorded.digest:
+                raise InputError(
+                    "the record is from a suite with other inputs or answers; generate and verify "
+                    "with the same fpconform and the same TOML files"
+                )
+            result = _judge(recorded, table)
+        yield Judged(case, coverage, result)
+
+
+def _judge(recorded: RecordedCase, table: Table) -> Result:
+    case, scales = table.case, DEFAULT_SCALES if table.case.conversion.is_scaled else (0,)
+    if recorded.is_sweep and not can_sweep(case):
+        raise InputError("the record has a sweep of a case that cannot be swept")
+    playback = Playback(recorded, case.layout.output)
+    task = Task(playback, case, MAIN_ROUTE, table.coverage, scales if recorded.is_sweep else ())
+    result = _play(playback, task, table)
+    # After a wrong answer come calls that `check` makes only for some kinds of fault.
+    if playback.ran_out or (result.status is Status.PASS and not playback.is_spent):
+        raise InputError("the record's calls are not those that this fpconform makes")
+    return with_causes(finished(result), case)
+
+
+def _play(playback: Playback, task: Task, table: Table) -> Result:
+    try:
+        for_zeros = ask_support(playback, task.case)
+    except DeclinedError:
+        return task.unanswered(Status.UNSUPPORTED, "")
+    except BackendError as error:
+        return task.unanswered(Status.ERROR, "").ending_in(error)
+    if not task.scales:
+        return run_table(playback, table, MAIN_ROUTE, for_zeros)
+    result = run_part(playback, task, 0, for_zeros)
+    for part in range(1, task.parts):
+        if not result.broke:
+            result = combine(result, run_part(playback, task, part, for_zeros))
+    return result
