@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from fpconform.catalog.selection import untested_roundings
-from fpconform.check.results import TOO_FEW_SEEDS, Report, Result, Status
+from fpconform.check.results import GIVEN, TOO_FEW_SEEDS, Report, Result, Status
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.sweeps import ALL_SCALES, can_sweep, swept_scales
@@ -40,7 +40,11 @@ def _unsupported(results: Sequence[Result]) -> Iterator[str]:
 def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iterator[str]:
     swept = {result.id for result in checked if swept_scales(result.coverage)}
     tables = {result.id: result for result in checked if not swept_scales(result.coverage)}
-    partial = [each for each in tables.values() if each.inputs < 1 << each.input_bits]
+    given = [each for each in tables.values() if each.coverage == GIVEN]
+    if lacking := [each for each in given if each.reached < 1 << each.input_bits]:
+        yield f"inputs outside the files, in {cases_text(len(lacking))} of {GIVEN} coverage"
+    built = [each for each in tables.values() if each.coverage != GIVEN]
+    partial = [each for each in built if each.inputs < 1 << each.input_bits]
     unswept = [
         each
         for each in partial
@@ -67,6 +71,9 @@ def cases_text(count: int) -> str:
 
 def extent(result: Result) -> str:
     """Such as "exhaustive tables, 8,352 of 2^32 inputs"."""
+    if result.coverage == GIVEN:
+        reached = f"{result.reached:,} of {result.boundaries:,} boundary inputs"
+        return f"{result.inputs:,} {GIVEN} rows, which reach {reached}"
     kind = result.coverage if swept_scales(result.coverage) else f"{result.coverage} tables"
     if not result.input_bits:  # A report of the first release does not say.
         return kind

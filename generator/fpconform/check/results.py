@@ -19,6 +19,9 @@ from fpconform.model.formats import DRAFT
 MOST_FAILURES = 256
 """Intervals kept for a case. A very wrong backend gives billions; its counts stay exact."""
 
+GIVEN = "given"
+"""The coverage of rows that the user chose."""
+
 NOTHING_SPECIFIED = "the profile specifies none of its results"
 TOO_FEW_SEEDS = "its table has too few seeds to show whether they are read"
 
@@ -86,6 +89,10 @@ class Result:
 
     input_bits: int = 0
     """There are 2 to this power of possible rows."""
+
+    boundaries: int = 0
+    reached: int = 0
+    """Under `given` coverage: the suite's inputs for one element, and how many of them ran."""
 
     checked: int = 0
     either: int = 0

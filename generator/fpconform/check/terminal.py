@@ -45,7 +45,7 @@ def expected_text(failure: Failure) -> str:
 def failure_lines(failure: Failure) -> tuple[str, str]:
     values = failure.decimal
     inputs = f"x = {failure.first}  ({values['first']})"
-    if failure.count > 1:
+    if failure.count > 1 and failure.first != failure.last:
         inputs = f"x in {failure.first}..{failure.last}  ({values['first']} .. {values['last']})"
     where = [
         f"{'whole x' if name == 'x' else name} {bits}"
@@ -118,6 +118,9 @@ def report_lines(report: Report) -> Iterator[str]:
         f"Results: {checked:,} checked{apart}, {sum(each.wrong for each in results):,} wrong; "
         f"{sum(result.unspecified for result in results):,} unspecified and not checked"
     )
+    if boundaries := sum(result.boundaries for result in results):
+        reached = sum(result.reached for result in results)
+        yield f"Boundary inputs: {reached:,} of the suite's {boundaries:,} reached"
     if report.shard.of > 1:
         yield f"Shard {report.shard.number}/{report.shard.of}; `fpconform merge` joins the shards."
     if report.unfinished is not None:

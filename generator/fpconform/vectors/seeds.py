@@ -10,6 +10,7 @@ from fpconform.model.rounding import locate
 
 _HALF = 1 << 63
 _FEWEST_SEEDS = 24  # A unit that hashes its seed agrees on this many once in millions of designs.
+_FEWEST_RANDOM_SEEDS = 128
 
 
 def nearest_tie(case: Case, operands: Operands, answer: Expected) -> int | None:
@@ -32,6 +33,16 @@ def ignores_seeds(case: Case, operands: Operands, answer: Expected, got: Bits) -
         return False
     places, _ = _open_places(case, operands, answer)
     return True if len(np.unique(seeds[places])) >= _FEWEST_SEEDS else None
+
+
+def rounds_one_way(case: Case, operands: Operands, answer: Expected, got: Bits) -> bool:
+    """For inputs that need not repeat: whether many seeds, varied in every bit, changed nothing."""
+    places, fractions = _open_places(case, operands, answer)
+    places = places[fractions > _HALF]
+    seeds = np.unique(case.operation.element_operands(case, operands)["seed"].ravel()[places])
+    if len(seeds) < _FEWEST_RANDOM_SEEDS or ~np.bitwise_or.reduce(seeds ^ seeds[0]):
+        return False
+    return len(np.unique(got.ravel()[places] == answer.bits.ravel()[places])) == 1
 
 
 def _open_places(case: Case, operands: Operands, answer: Expected) -> tuple[Rows, Bits]:
