@@ -17,6 +17,9 @@ from fpconform.model.cases import Case
 from fpconform.model.layout import Column
 from fpconform.vectors.files import field_names
 
+# A simulator's messages. Icarus prints the last kind whenever a bench dumps waves.
+_COMMENT_LINES = re.compile(rb"^[ \t]*+(?:#|//|VCD \w+:).*\n", re.MULTILINE)
+
 
 class Command(Adapter):
     """Keeps one process for all calls, and starts another after a fault."""
@@ -72,9 +75,16 @@ def _exchange(pipes: Pipes, case: Case, operands: Operands) -> Bits:
     fields = [field for name, column in columns for field in field_names(name, column.per_row)]
     header = ["case", *names, rows, layout.output.per_row, *fields]
     pipes.send(" ".join(map(str, header)).encode() + b"\n")
-    _expect_ok(pipes.receive())
+    _expect_ok(_receive(pipes))
     pipes.send(write_lines((operands[name], column.bits) for name, column in columns) + b"end\n")
     return _read_results(pipes, layout.output, rows)
+
+
+def _receive(pipes: Pipes) -> bytes:
+    """One or more whole lines, none of them a comment."""
+    while not (lines := _COMMENT_LINES.sub(b"", pipes.receive())):
+        pass
+    return lines
 
 
 def _expect_ok(lines: bytes) -> None:
@@ -94,7 +104,7 @@ def _read_results(pipes: Pipes, output: Column, rows: int) -> Bits:
     results = np.empty((rows, output.per_row), output.dtype)
     done, rest = 0, b""
     while not rest:
-        lines = pipes.receive()
+        lines = _receive(pipes)
         found = well_formed.match(lines)
         assert found
         values, rest = read_numbers(found[0]).reshape(-1, output.per_row), lines[found.end() :]
