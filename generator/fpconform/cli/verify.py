@@ -30,24 +30,27 @@ _SELECT = ("suite", "op", "src", "dst", "profile", "rounding")
 @repeatable("--rounding", "MODE|all", "Look for files of this rounding, not of the default one.")
 @click.option("--format", "formats", multiple=True, metavar="FILE", help="A format of your own.")
 @click.option("--radix", type=click.Choice([2, 10, 16]), help="The base of numbers without 0x.")
+@click.option("--any-inputs", is_flag=True, help="Judge the files' own rows, however many.")
 @report_options
 def command(
     results: tuple[Path, ...],
     case: str | None,
     formats: tuple[str, ...],
     radix: int | None,
+    any_inputs: bool,
     **options: Any,
 ) -> int:
     """Compare results from another machine with the model.
 
-    RESULTS are csv, hex or npz files, one for each case, with the operand columns and `result`.
+    RESULTS are csv, hex, tf or npz files, or folders of them. Each holds one case: the operand
+    columns, `result` and perhaps `flags`.
     """
-    given = {"case": case, "format": formats, "radix": radix, **options}
+    given = {"case": case, "format": formats, "radix": radix, "any_inputs": any_inputs, **options}
     selection = as_selection(**{name: options.pop(name) for name in _SELECT})
     outputs = Outputs(**options)
     record = outputs.start(command_line("verify", results, given), results)
     known = outputs.known_faults()
-    request = Verification(results, selection, case, formats, radix)
+    request = Verification(results, selection, case, formats, radix, any_inputs)
     with progress_bar("Verifying") as progress:
         report = verify_files(request, known, record, progress)
     return outputs.finish(report, known, show).exit_status

@@ -44,7 +44,6 @@ class NumberColumn:
     def __init__(self, heading: str, column: Column, radix: int | None) -> None:
         self._heading, self._column = heading, column
         self._radix, self._known_radix = radix or 16, radix is not None
-        self._parts = [np.empty(0, column.dtype)]
         self._doubtful: _NumberedCell | None = None
         self._too_wide: _NumberedCell | None = None
         self._padded = False
@@ -54,7 +53,8 @@ class NumberColumn:
         self._prefixed: _NumberedCell | None = None
         self._has_bare = False
 
-    def add(self, cells: Sequence[str], lines: Sequence[int]) -> None:
+    def read(self, cells: Sequence[str], lines: Sequence[int]) -> Bits:
+        """The next values. They hold only once `refuse_doubts` has seen the whole column."""
         text = "\n".join(cells).lower() + "\n"
         if "_" in text:
             text = _SEPARATOR.sub("", text)
@@ -84,11 +84,11 @@ class NumberColumn:
         if len(misfits) and not self._too_wide:
             self._too_wide = _NumberedCell(lines[misfits[0]], cells[misfits[0]])
         values[misfits] = 0
-        self._parts.append(values.astype(self._column.dtype))
         self._widths.update(map(len, cells[:-1]))
         if self._last:
             self._widths.add(len(self._last.text))
         self._last = _NumberedCell(lines[-1], cells[-1])
+        return values.astype(self._column.dtype)
 
     def _numbers(self, text: str) -> Bits:
         if self._radix == 16:
@@ -101,7 +101,7 @@ class NumberColumn:
         if self._last and len(self._widths) == 1 and len(self._last.text) < min(self._widths):
             raise self._error(self._last, "is shorter than the values above: the file is truncated")
 
-    def values(self) -> Bits:
+    def refuse_doubts(self) -> None:
         bits = self._column.bits
         widths = self._widths | ({len(self._last.text)} if self._last else set())
         if self._prefixed and self._has_bare and len(widths) == 1:
@@ -113,7 +113,6 @@ class NumberColumn:
             raise self._error(self._doubtful, cause)
         if self._too_wide:
             raise self._error(self._too_wide, f"does not fit in {bits} bits")
-        return np.concatenate(self._parts)
 
     def _error(self, cell: _NumberedCell, cause: str) -> InputError:
         return InputError(f"line {cell.line}: {self._heading} {quote(cell.text)} {cause}")

@@ -1,7 +1,10 @@
 """What the readers of results files share: their limits, and the rows that they give."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import InputError
@@ -12,7 +15,10 @@ SIZE_LIMIT = 64 << 20
 
 MOST_ROWS = 1 << 20
 
+LONG_FILES = "--any-inputs reads longer files"
+
 RESULT = "result"
+FLAGS = "flags"
 
 
 class LayoutError(InputError):
@@ -22,9 +28,9 @@ class LayoutError(InputError):
 @dataclass(frozen=True)
 class Records:
     columns: dict[str, Bits]
-    """The operands and `result`, in their layout's types and shapes."""
+    """The operands and the results, in their layout's types and shapes."""
 
-    lines: Bits | None = None
+    lines: Sequence[int] | None = None
     """The line number of each row, if the file is text."""
 
     def place(self, row: int) -> str:
@@ -40,8 +46,23 @@ class ResultsFile(Protocol):
     titles: list[Title]
     """The text above the rows, which may name the case."""
 
-    def read(self, columns: dict[str, Column]) -> Records: ...
+    def names(self, columns: dict[str, Column]) -> list[str]:
+        """The names of its columns. A file that does not name them has those of its case."""
+
+    def batches(self, columns: dict[str, Column]) -> Iterator[Records]:
+        """Its rows, a few at a time. It may be refused even after the last of them."""
 
 
 def result_columns(layout: Layout) -> dict[str, Column]:
     return {**layout.operands, RESULT: layout.output}
+
+
+def read_whole(file: ResultsFile, columns: dict[str, Column]) -> Records:
+    batches = list(file.batches(columns))
+    arrays = {
+        name: np.concatenate(
+            [np.empty(column.shape(0), column.dtype), *(each.columns[name] for each in batches)]
+        )
+        for name, column in columns.items()
+    }
+    return Records(arrays, [line for each in batches for line in each.lines or ()] or None)

@@ -1,10 +1,11 @@
 """Finds the case of each results file, and judges the file's rows."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from fpconform.base.progress import Progress
 from fpconform.baseline.entries import Baseline
@@ -12,68 +13,75 @@ from fpconform.catalog.case_ids import case_of, id_within
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table, find_profile
 from fpconform.catalog.selection import Selection
-from fpconform.catalog.suites import DEFAULT_SUITE, built_in_suites, find_suite
-from fpconform.check.compare import judge
-from fpconform.check.results import TOO_FEW_SEEDS, Report, Result, RunRecord, Status
-from fpconform.harness.errors import BackendError, InputError, located
+from fpconform.catalog.suites import find_suite
+from fpconform.check.results import Report, Result, RunRecord, Status
+from fpconform.harness.errors import InputError, located
 from fpconform.harness.loading import MAIN_ROUTE
-from fpconform.harness.running import Answers
 from fpconform.model.cases import Case
 from fpconform.model.format_file import find_format
+from fpconform.model.layout import Column
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.seeds import ignores_seeds
 from fpconform.verify.coverage import coverage_in
+from fpconform.verify.flags import judged_columns
+from fpconform.verify.folders import find_files
+from fpconform.verify.given import Given
 from fpconform.verify.missing import NO_FILE, without_files
 from fpconform.verify.npz import NpzResults
-from fpconform.verify.records import (
-    RESULT,
-    SIZE_LIMIT,
-    LayoutError,
-    Records,
-    ResultsFile,
-    result_columns,
-)
-from fpconform.verify.rows import table_order
+from fpconform.verify.records import LONG_FILES, SIZE_LIMIT, LayoutError, ResultsFile, read_whole
 from fpconform.verify.text import TextResults
+from fpconform.verify.whole import judge_whole
 
 
 @dataclass(frozen=True)
 class Verification:
     paths: Sequence[Path]
+    """Files and folders."""
+
     selection: Selection
     """The cases that should have a file. It has at most one suite and one profile."""
 
     case_id: str | None = None
     format_files: Sequence[str] = ()
     radix: int | None = None
+    any_inputs: bool = False
+
+
+class _Source(NamedTuple):
+    path: Path
+    file: ResultsFile
+    case: Case
+    coverage: Coverage
 
 
 def verify_files(
     request: Verification, baseline: Baseline, record: RunRecord, progress: Progress
 ) -> Report:
     selection = request.selection
-    profile = next(map(find_profile, selection.profile), None)
-    suite = next(map(find_suite, selection.suite), None)
-    profiles = [each for group in (suite.groups if suite else ()) for each in group.profiles]
-    own = Definitions.of(map(find_format, request.format_files), profiles)
-    sources: dict[str, Path] = {}
-    cases, results, digests = [], [], {}
-    for path in request.paths:
-        with located(path), _readable():
-            file = _open(path, request.radix)
-            case = case_of(request.case_id or _named_case(path, file), own, profile)
-            if case.id in sources:
-                raise InputError(f"{case.id} is given twice; it is also in {sources[case.id]}")
-            sources[case.id] = path
-            coverage = coverage_in(suite, case) if suite else Coverage.EXHAUSTIVE
-            if not coverage:
-                raise InputError(f"the suite {selection.suite[0]} has no case {case.id}")
-            results.append(_verify(case, coverage, _read(file, case)))
-            digests[str(path)] = hashlib.sha256(path.read_bytes()).hexdigest()
-        cases.append(case)
-        progress(len(results), len(request.paths))
+    paths, passed_over = find_files(request.paths, has_case=bool(request.case_id))
+    warnings: dict[str, list[Path]] = {"not read as results": passed_over}
+    sources = _sources(paths, request)
+    cases: dict[str, Case] = {}
+    results: list[Result] = []
+    digests = {}
+    for of_one_case in sources.values():
+        given: dict[str, Given] = {}
+        for source in of_one_case:
+            with _reading(source.path), _packing_hint(source.case):
+                judged, warning = judged_columns(source.case, source.file, sources)
+                if request.any_inputs:
+                    _add_rows(source, judged, given)
+                else:
+                    results += _judge_whole(source, judged)
+                with source.path.open("rb") as stream:
+                    digests[str(source.path)] = hashlib.file_digest(stream, "sha256").hexdigest()
+            cases |= {case.id: case for case in judged.values()}
+            if warning:
+                warnings.setdefault(warning, []).append(source.path)
+            progress(len(digests), len(paths))
+        results += [each.result() for each in given.values()]
 
-    failing, gaps = without_files(selection, cases, baseline, require_all=record.require_all)
+    verified = list(cases.values())
+    failing, gaps = without_files(selection, verified, baseline, require_all=record.require_all)
     results += [
         Result.unanswered(case, MAIN_ROUTE, coverage.value, Status.UNSUPPORTED, NO_FILE)
         for case, coverage in failing
@@ -81,35 +89,46 @@ def verify_files(
     return Report(
         "results files",
         results,
-        definitions=Definitions.used_by([*cases, *(each.case for each in failing)]),
+        _warning_lines(warnings),
+        definitions=Definitions.used_by([*verified, *(each.case for each in failing)]),
         run=replace(record, suite=selection.suite_names, files=digests, gaps=tuple(gaps)),
     )
 
 
-@contextmanager
-def _readable() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}") from None
+def _sources(paths: Sequence[Path], request: Verification) -> dict[str, list[_Source]]:
+    """The files of each case, by its id."""
+    selection = request.selection
+    profile = next(map(find_profile, selection.profile), None)
+    suite = next(map(find_suite, selection.suite), None)
+    profiles = [each for group in (suite.groups if suite else ()) for each in group.profiles]
+    own = Definitions.of(map(find_format, request.format_files), profiles)
+    sources: dict[str, list[_Source]] = {}
+    seen: set[Path] = set()
+    for path in paths:
+        with _reading(path):
+            file = _open(path, request)
+            case = case_of(request.case_id or _named_case(path, file), own, profile)
+            earlier = sources.setdefault(case.id, [])
+            if earlier and not request.any_inputs:
+                raise InputError(f"{case.id} is given twice; it is also in {earlier[0].path}")
+            if path.resolve() in seen:
+                raise InputError("the file is given twice")
+            seen.add(path.resolve())
+            coverage = coverage_in(suite, case) if suite else Coverage.EXHAUSTIVE
+            if not coverage:
+                raise InputError(f"the suite {selection.suite[0]} has no case {case.id}")
+            earlier.append(_Source(path, file, case, coverage))
+    return sources
 
 
-def _open(path: Path, radix: int | None) -> ResultsFile:
-    if path.stat().st_size > SIZE_LIMIT:
-        raise InputError(f"larger than the limit of {SIZE_LIMIT >> 20} MiB")
+def _open(path: Path, request: Verification) -> ResultsFile:
+    if path.stat().st_size > SIZE_LIMIT and not request.any_inputs:
+        raise InputError(f"larger than the limit of {SIZE_LIMIT >> 20} MiB; {LONG_FILES}")
     if not path.is_file():
-        raise InputError("not a file; name csv, hex or npz files")
-    return NpzResults(path) if path.suffix.lower() == ".npz" else TextResults(path, radix)
-
-
-def _read(file: ResultsFile, case: Case) -> Records:
-    try:
-        return file.read(result_columns(case.layout))
-    except LayoutError as error:
-        if case.layout.packed_bits:
-            hint = "a packed result is 32-bit words, not one value for each element"
-            raise InputError(f"{error} ({hint})") from None
-        raise
+        raise InputError("not a file; name csv, hex, tf or npz files, or folders")
+    if path.suffix.lower() == ".npz":
+        return NpzResults(path, any_inputs=request.any_inputs)
+    return TextResults(path, request.radix, any_inputs=request.any_inputs)
 
 
 def _named_case(path: Path, file: ResultsFile) -> str:
@@ -125,35 +144,56 @@ def _named_case(path: Path, file: ResultsFile) -> str:
     return first
 
 
-def _verify(case: Case, coverage: Coverage, records: Records) -> Result:
-    table = build_table(case, coverage)
-    try:
-        order = table_order(table, records)
-    except InputError as error:
-        raise InputError(f"{error}{_suite_hint(case, records)}") from None
-    answers = Answers(table, case.layout.result_format.nans)
-    try:
-        got = case.layout.results.read(records.columns[RESULT][order], table.rows)
-    except BackendError as error:
-        answers.error = error
-        return judge(table, answers, MAIN_ROUTE)
-    answers.add_table(got)
-    if table.replay.seeded is None:
-        return judge(table, answers, MAIN_ROUTE)
-    ignored = ignores_seeds(case, table.operands, table.answer, got)
-    if ignored:
-        answers.blame_seeds(table.replay.seeded)
-    result = judge(table, answers, MAIN_ROUTE)
-    return replace(result, reason=TOO_FEW_SEEDS) if ignored is None else result
+def _columns(source: _Source, judged: Mapping[str, Case]) -> dict[str, Column]:
+    outputs = {name: case.layout.output for name, case in judged.items()}
+    return {**source.case.layout.operands, **outputs}
 
 
-def _suite_hint(case: Case, records: Records) -> str:
-    """The end of a message that names the built-in suite with just these rows, if one has."""
-    for name in (DEFAULT_SUITE, *built_in_suites()):
-        if coverage := coverage_in(find_suite(name), case):
-            try:
-                table_order(build_table(case, coverage), records)
-            except InputError:
-                continue
-            return f"; its rows are exactly those of the {name} suite: pass --suite {name}"
-    return ""
+def _judge_whole(source: _Source, judged: Mapping[str, Case]) -> list[Result]:
+    records = read_whole(source.file, _columns(source, judged))
+    return [judge_whole(case, source.coverage, records, name) for name, case in judged.items()]
+
+
+def _add_rows(source: _Source, judged: Mapping[str, Case], given: dict[str, Given]) -> None:
+    for case in judged.values():
+        if case.id not in given:
+            given[case.id] = Given(build_table(case, source.coverage))
+    layout, rows = source.case.layout, 0
+    for batch in source.file.batches(_columns(source, judged)):
+        operands = {name: batch.columns[name] for name in layout.operands}
+        for name, case in judged.items():
+            given[case.id].add(operands, batch.columns[name])
+        rows += len(operands["x"])
+    if not rows:
+        raise InputError("it has no rows")
+    if rows % layout.wave:
+        raise InputError(f"its {rows:,} rows are not whole waves of {layout.wave}")
+
+
+def _warning_lines(warnings: Mapping[str, Sequence[Path]]) -> str | None:
+    lines = []
+    for warning, paths in warnings.items():
+        if paths:
+            more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
+            lines.append(f"Warning: {paths[0]}{more}: {warning}")
+    return "\n".join(lines) or None
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    with located(path):
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"cannot read it: {error.strerror}") from None
+
+
+@contextmanager
+def _packing_hint(case: Case) -> Iterator[None]:
+    try:
+        yield
+    except LayoutError as error:
+        if case.layout.packed_bits:
+            hint = "a packed result is 32-bit words, not one value for each element"
+            raise InputError(f"{error} ({hint})") from None
+        raise

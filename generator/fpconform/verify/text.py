@@ -1,87 +1,98 @@
-"""Reads csv and hex results, as programs write them and as people save them."""
+"""Reads csv, hex and TestFloat results, as programs write them and as people save them."""
 
 import csv
 import re
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from string import digits
+from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.base.decoding import decode_text
-from fpconform.base.hex_text import quote
+from fpconform.base.hex_text import NUMBER, quote
 from fpconform.catalog.registry import operand_names
 from fpconform.harness.errors import InputError
 from fpconform.model.layout import Column
 from fpconform.vectors.files import field_names
 from fpconform.verify.cells import NumberColumn
-from fpconform.verify.records import MOST_ROWS, RESULT, LayoutError, Records, Title
+from fpconform.verify.lines import Block, read_blocks, read_lines
+from fpconform.verify.records import FLAGS, RESULT, LayoutError, Records, Title
 
-_LINE = re.compile(r".+\n?|\n")
-_LONGEST_LINE = 1 << 14
 _MOST_TITLE_LINES = 100
-_BATCH_ROWS = 2048
+_MEMORY_BATCH_ROWS = 2048
 _DELIMITERS = (",", ";", "\t", "|", None)  # None: spaces.
 _COMMENTS = ("//", "#")
-# What a simulator prints among a bench's own lines. Skipping is safe: a lost row never passes.
+# What a simulator prints among a bench's own lines.
 _SIMULATOR_LINE = re.compile(r"@[\da-fA-F]+\s*$|VCD \w+:|- (Verilator|S i m)|.*\$(finish|stop)\b")
+_PLAIN_CELL = "[0-9a-zA-Z_.]{1,80}+"
 _ANSWER_NAMES = {"expected", "match", "other"}  # A vector file's columns, which are ignored.
 
 
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class _Grid(NamedTuple):
+    lines: Sequence[int]
+    cells: list[str]
+    """Row after row, with one cell for each heading."""
+
+
 class TextResults:
-    def __init__(self, path: Path, radix: int | None) -> None:
-        # Everything that counts is ASCII, so a title may be in any code page.
-        self._text = decode_text(path.read_bytes(), "replace")
+    def __init__(self, path: Path, radix: int | None, *, any_inputs: bool) -> None:
+        self._path, self._any_inputs = path, any_inputs
         self._data_names = {*operand_names(), RESULT}
-        self._is_hex = path.suffix.lower() == ".hex"
+        self._is_testfloat = path.suffix.lower() == ".tf"
+        self._is_hex = self._is_testfloat or path.suffix.lower() == ".hex"
         self._radix = radix or (16 if self._is_hex else None)
         self._delimiter: str | None = None
         self._headings: list[str] = []
+        self._places: dict[str, int] = {}
         self._header_line = 0
         self._ends_mid_line = False
         self.titles: list[Title] = []
         self._find_header()
 
-    def read(self, columns: dict[str, Column]) -> Records:
+    def names(self, columns: dict[str, Column]) -> list[str]:
+        if self._header_line:
+            return self._headings
+        fields = _fields(columns)
+        first = next(self._rows(self._blocks()), None)
+        has_flags = self._is_testfloat and first and len(first.cells) > len(fields)
+        return [*fields, FLAGS] if has_flags else fields
+
+    def batches(self, columns: dict[str, Column]) -> Iterator[Records]:
+        self._find_places(columns)
+        if self._any_inputs:
+            self._refuse_rows_in_titles()
         fields = {name: field_names(name, column.per_row) for name, column in columns.items()}
-        places = self._places([field for names in fields.values() for field in names])
         readers = {
             field: NumberColumn(field, column, self._radix)
             for name, column in columns.items()
             for field in fields[name]
         }
-        rows = self._rows()
-        line_numbers = [np.empty(0, np.intp)]
-        while batch := list(islice(rows, _BATCH_ROWS)):
-            numbers = [number for number, _ in batch]
-            for field, place in places.items():
-                readers[field].add([cells[place].strip() for _, cells in batch], numbers)
-            line_numbers.append(np.array(numbers))
-        for field, place in places.items():
-            if self._ends_mid_line and place == len(self._headings) - 1:
+        width = len(self._headings)
+        for lines, cells in self._grids():
+            values = {
+                field: readers[field].read(cells[place::width], lines)
+                for field, place in self._places.items()
+            }
+            arrays = {}
+            for name, column in columns.items():
+                grid = np.stack([values[field] for field in fields[name]], axis=1)
+                arrays[name] = grid.reshape(column.shape(len(grid)))
+            yield Records(arrays, lines)
+        for field, place in self._places.items():
+            if self._ends_mid_line and place == width - 1:
                 readers[field].refuse_cut_end()
-
-        arrays = {}
-        for name, column in columns.items():
-            grid = np.stack([readers[field].values() for field in fields[name]], axis=1)
-            arrays[name] = grid.reshape(column.shape(len(grid)))
-        return Records(arrays, np.concatenate(line_numbers))
-
-    def _lines(self) -> Iterator[tuple[int, str]]:
-        for number, found in enumerate(_LINE.finditer(self._text), 1):
-            line = found[0]
-            if "\0" in line:
-                raise InputError(f"line {number} is not text; save it as csv, in UTF-8")
-            if len(line) >= _LONGEST_LINE:
-                raise InputError(f"line {number} is over the limit of {_LONGEST_LINE:,} characters")
-            if number > MOST_ROWS:
-                raise InputError(f"it has more than the limit of {MOST_ROWS:,} lines")
-            self._ends_mid_line = not line.endswith("\n")
-            yield number, line
+        for reader in readers.values():
+            reader.refuse_doubts()
 
     def _find_header(self) -> None:
-        for number, line in islice(self._lines(), _MOST_TITLE_LINES):
+        lines = (each for block in read_blocks(self._path) for each in read_lines(block))
+        for number, line in islice(lines, _MOST_TITLE_LINES):
             self.titles.append(Title(number, line))
             if header := _as_header(line):
                 self._header_line = number
@@ -93,12 +104,13 @@ class TextResults:
             elif self._headings and self._fits(self._cells(line)):
                 return
 
-    def _places(self, fields: list[str]) -> dict[str, int]:
-        """The index of each field among a line's cells."""
+    def _find_places(self, columns: dict[str, Column]) -> None:
+        """Find the index of each field among a line's cells."""
+        fields = _fields(columns)
         needed = f"this case needs {', '.join(fields)}"
-        if not self._headings and not self._is_hex:
+        if not self._header_line and not self._is_hex:
             raise InputError(f"no header in the first {_MOST_TITLE_LINES} lines; {needed}")
-        self._headings = self._headings or fields
+        self._headings = self.names(columns)
         places: dict[str, int] = {}
         header = f"line {self._header_line}"
         for place, heading in enumerate(self._headings):
@@ -111,13 +123,63 @@ class TextResults:
                 raise LayoutError(f"{header}: column {heading} does not belong; {needed}")
         if missing := [field for field in fields if field not in places]:
             raise LayoutError(f"{header}: no column {missing[0]}; {needed}")
-        return places
+        self._places = places
+
+    def _refuse_rows_in_titles(self) -> None:
+        """With no table to miss them from, they would be lost without a word."""
+        for number, line in self.titles[: self._header_line]:
+            if self._is_row(self._cells(line)):
+                raise InputError(f"line {number} is a row above the header, which should be first")
+
+    def _blocks(self) -> Iterator[Block]:
+        for block in read_blocks(self._path, self._header_line, limited=not self._any_inputs):
+            self._ends_mid_line = not block.text.endswith("\n")
+            yield block
+
+    def _grids(self) -> Iterator[_Grid]:
+        first = islice(self._rows(self._blocks()), 2)
+        if self._is_hex and [len(row.cells) for row in first] == [1, 1]:
+            rows = self._of_words(self._rows(self._blocks()))
+            while (grid := self._grid(islice(rows, _MEMORY_BATCH_ROWS))).lines:
+                yield grid
+            return
+        plain = _plain_rows(self._delimiter, len(self._headings))
+        for block in self._blocks():
+            # Most of a long log has no comments or quotes, and is split many times faster whole.
+            if plain.fullmatch(block.text):
+                yield _Grid(block.lines, block.text.replace(self._delimiter or " ", " ").split())
+            elif (grid := self._grid(self._rows([block]))).lines:
+                yield grid
+
+    def _grid(self, rows: Iterable[_Row]) -> _Grid:
+        lines: list[int] = []
+        cells: list[str] = []
+        for row in rows:
+            if not self._fits(row.cells):
+                raise self._misfit(row)
+            lines.append(row.line)
+            cells += map(str.strip, row.cells[: len(self._headings)])
+        return _Grid(lines, cells)
+
+    def _rows(self, blocks: Iterable[Block]) -> Iterator[_Row]:
+        for block in blocks:
+            for number, line in read_lines(block):
+                if cells := self._cells(line):
+                    yield _Row(number, cells)
+
+    def _of_words(self, rows: Iterator[_Row]) -> Iterator[_Row]:
+        """The rows of a memory that $writememh wrote, with one word on each line."""
+        while words := list(islice(rows, len(self._headings))):
+            yield _Row(words[0].line, [cell for word in words for cell in word.cells])
 
     def _cells(self, line: str) -> list[str]:
-        """The line's cells. A comment or a blank row has none."""
-        if line.lstrip().startswith(_COMMENTS) or _SIMULATOR_LINE.match(line):
+        """The line's cells. A comment, a blank row and a simulator's message have none."""
+        if line.lstrip().startswith(_COMMENTS):
             return []
-        cells = _split(line.partition("//")[0] if self._is_hex else line, self._delimiter)
+        content = line.partition("//")[0] if self._is_hex else line
+        cells = _split(content, self._delimiter)
+        if _SIMULATOR_LINE.match(content) and not self._is_row(cells):
+            return []
         return cells if any(map(str.strip, cells)) else []
 
     def _fits(self, cells: list[str]) -> bool:
@@ -125,30 +187,29 @@ class TextResults:
         width = len(self._headings)
         return len(cells) >= width and not any(map(str.strip, cells[width:]))
 
-    def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        lines = islice(self._lines(), self._header_line, None)
-        rows = ((number, cells) for number, line in lines if (cells := self._cells(line)))
-        first = list(islice(rows, 2))
-        is_memory = self._is_hex and [len(cells) for _, cells in first] == [1, 1]
-        rows_of_cells = chain(first, rows)
-        for number, cells in self._of_words(rows_of_cells) if is_memory else rows_of_cells:
-            if not self._fits(cells):
-                raise self._misfit(number, cells)
-            yield number, cells
+    def _is_row(self, cells: list[str]) -> bool:
+        if not (self._places and self._fits(cells)):
+            return False
+        return bool(re.fullmatch(NUMBER, cells[min(self._places.values())].strip()))
 
-    def _of_words(self, lines: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
-        """The rows of a memory that $writememh wrote, with one word on each line."""
-        while words := list(islice(lines, len(self._headings))):
-            yield words[0][0], [cell for _, cells in words for cell in cells]
-
-    def _misfit(self, number: int, cells: list[str]) -> InputError:
+    def _misfit(self, row: _Row) -> InputError:
         headings = quote(" ".join(self._headings))
-        message = (
-            f"line {number}: expected {len(self._headings)} fields ({headings}), found {len(cells)}"
-        )
-        if self._ends_mid_line and len(cells) < len(self._headings):
+        width, found = len(self._headings), len(row.cells)
+        message = f"line {row.line}: expected {width} fields ({headings}), found {found}"
+        if self._ends_mid_line and found < width:
             return InputError(f"{message}; the file is truncated")
         return LayoutError(message)
+
+
+def _fields(columns: dict[str, Column]) -> list[str]:
+    return [field for name, each in columns.items() for field in field_names(name, each.per_row)]
+
+
+def _plain_rows(delimiter: str | None, width: int) -> re.Pattern[str]:
+    """Whole lines of `width` cells, none of them empty or with a space in it."""
+    between = f" *+{re.escape(delimiter)} *+" if delimiter else "[ \t]++"
+    row = between.join([_PLAIN_CELL] * width)
+    return re.compile(f"(?: *+{row} *+\n)++")
 
 
 def _as_header(line: str) -> tuple[str | None, list[str]] | None:
@@ -159,7 +220,7 @@ def _as_header(line: str) -> tuple[str | None, list[str]] | None:
         if "x" not in names or len(headings) < 2:
             continue
         # Any title has spaces, so a header that has no other delimiter needs more proof.
-        if delimiter or names & {RESULT, "expected"}:
+        if delimiter or names & {RESULT, FLAGS, "expected"}:
             while not headings[-1]:
                 headings.pop()
             return delimiter, headings

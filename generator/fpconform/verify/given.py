@@ -1,0 +1,187 @@
+"""Judges any rows, however many, in bounded memory.
+
+The counts and the digest are exact. Failures and their causes come from a sample: the first batch,
+and the later rows that are wrong in a way that is still rare.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fpconform.check.compare import judge
+from fpconform.check.pictures.marking import table_picture
+from fpconform.check.pictures.picture import Picture, overlay
+from fpconform.check.results import GIVEN, NOTHING_SPECIFIED, TOO_FEW_SEEDS, Failure, Result, Status
+from fpconform.check.symptoms import symptoms
+from fpconform.harness.arrays import Bits, Operands, Rows, occurrence
+from fpconform.harness.digest import digest_runs, digest_text, mix
+from fpconform.harness.errors import BackendError
+from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.harness.replay import rows_of_waves
+from fpconform.harness.running import Answers
+from fpconform.vectors.seeds import ignores_seeds, rounds_one_way
+from fpconform.vectors.table import Table
+from fpconform.verify.boundaries import Boundaries
+from fpconform.verify.records import RESULT
+
+BATCH_RESULTS = 1 << 17
+
+_EXAMPLES = 256  # Of each symptom.
+
+
+class Given:
+    """One case's rows, from one file or several. A row that is repeated counts each time."""
+
+    def __init__(self, suite: Table) -> None:
+        self._suite, self._case = suite, suite.case
+        layout = self._case.layout
+        self._batch_rows = max(BATCH_RESULTS // (layout.elements * layout.wave), 1) * layout.wave
+        self._boundaries = Boundaries(suite)
+        self._waiting: list[Operands] = []
+        self._waiting_rows = 0
+        self._sample: list[Operands] = []
+        self._sampled_rows = 0
+        self._examples: Counter[int] = Counter()
+        self._rows = self._checked = self._either = self._wrong = self._digest = self._kept = 0
+        self._picture: Picture | None = None
+        self._error: BackendError | None = None
+
+    def add(self, operands: Operands, results: Bits) -> None:
+        if self._error:
+            return
+        try:
+            got = self._case.layout.results.read(results, len(results))
+        except BackendError as error:
+            self._error = error
+            return
+        self._waiting.append({**operands, RESULT: got})
+        self._waiting_rows += len(got)
+        while self._waiting_rows > self._batch_rows:
+            rows = _joined(self._waiting)
+            self._judge(_taken(rows, slice(self._batch_rows)))
+            self._waiting = [_taken(rows, slice(self._batch_rows, None))]
+            self._waiting_rows -= self._batch_rows
+
+    def result(self) -> Result:
+        """Call it once, after the last rows."""
+        self._waiting_rows -= self._waiting_rows % self._case.layout.wave  # An error may cut one.
+        if self._waiting_rows:
+            self._judge(_taken(_joined(self._waiting), slice(self._waiting_rows)))
+        result = replace(
+            Result.unanswered(self._case, MAIN_ROUTE, GIVEN, Status.PASS, ""),
+            inputs=self._rows,
+            boundaries=self._boundaries.count,
+            reached=self._boundaries.reached,
+            checked=self._checked,
+            either=self._either,
+            wrong=self._wrong,
+            unspecified=self._rows * self._case.layout.elements - self._checked,
+            digest=digest_text(self._digest),
+            picture=self._picture and replace(self._picture, kept=self._kept),
+        )
+        if self._wrong or self._either:
+            result = self._with_failures(result)
+        elif not self._checked:
+            result = replace(result, status=Status.UNSUPPORTED, reason=NOTHING_SPECIFIED)
+        return result.ending_in(self._error) if self._error else result
+
+    def _answered(self, rows: Operands) -> tuple[Table, Answers]:
+        operands = {name: rows[name] for name in self._case.layout.operands}
+        table = replace(self._suite, operands=operands, answer=self._case.evaluate(operands))
+        answers = Answers(table, self._case.layout.result_format.nans)
+        answers.add_table(rows[RESULT])
+        return table, answers
+
+    def _judge(self, rows: Operands) -> None:
+        table, answers = self._answered(rows)
+        self._boundaries.add(table.operands)
+        chosen = np.arange(0)
+        if answers.wrong.any():
+            self._digest += _digest(table, answers)
+            picture = table_picture(table, answers.got, answers.wrong)
+            self._picture = overlay(self._picture, picture)
+            self._kept += picture.kept if picture else 0
+            chosen = self._rarely_wrong(table, answers)
+        if not self._rows:
+            chosen = np.arange(table.rows)
+        if len(chosen):
+            self._sample.append(_taken(rows, chosen))
+            self._sampled_rows += len(chosen)
+        self._rows += table.rows
+        self._checked += answers.checked
+        self._either += answers.either
+        self._wrong += answers.wrong_count
+
+    def _rarely_wrong(self, table: Table, answers: Answers) -> Rows:
+        layout, places = self._case.layout, np.flatnonzero(answers.wrong)
+        scale = self._case.operation.element_operands(self._case, table.operands).get("scale")
+        kinds = symptoms(
+            self._case,
+            answers.got.ravel()[places],
+            table.answer.bits.ravel()[places],
+            None if scale is None else scale.ravel()[places],
+        )
+        distinct, numbers = np.unique(kinds, return_inverse=True)
+        earlier = np.array([self._examples[kind] for kind in distinct.tolist()])
+        wave_size = layout.elements * layout.wave
+        rare = earlier[numbers] + occurrence(kinds) < max(_EXAMPLES // wave_size, 1)
+        self._examples.update(kinds[rare].tolist())
+        return rows_of_waves(np.unique(places[rare] // wave_size), layout.wave)
+
+    def _with_failures(self, result: Result) -> Result:
+        rows = _joined(self._sample)
+        if self._case.layout.wave == 1:  # Neighbouring failures then form intervals.
+            keys = [rows[name].reshape(self._sampled_rows, -1) for name in self._suite.operands]
+            rows = _taken(rows, np.lexsort([column for each in keys for column in each.T]))
+        table, answers = self._answered(rows)
+        if self._either and self._case.conversion.is_stochastic:
+            result = _with_seeds_judged(result, table, answers)
+        if not result.wrong:
+            return result
+        failures = judge(table, answers, MAIN_ROUTE).failures
+        if table.rows < self._rows:  # Right answers may lie between two of the sample's wrong ones.
+            failures = tuple(map(_first_input, failures))
+        truncated = sum(failure.count for failure in failures) < result.wrong
+        return replace(result, status=Status.FAIL, failures=failures, truncated=truncated)
+
+
+def _with_seeds_judged(result: Result, table: Table, answers: Answers) -> Result:
+    evidence = (table.case, table.operands, table.answer, answers.got)
+    seeded = table.replay.seeded
+    if seeded is not None and rounds_one_way(*evidence):
+        answers.blame_seeds(seeded)
+        return (
+            result
+            if answers.wrong_at_first.flat[seeded]
+            else replace(result, wrong=result.wrong + 1)
+        )
+    # Random stimulus seldom repeats an input, so the want of a difference proves nothing.
+    return result if ignores_seeds(*evidence) is False else replace(result, reason=TOO_FEW_SEEDS)
+
+
+def _joined(parts: Sequence[Operands]) -> Operands:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _taken(rows: Operands, which: Rows | slice) -> Operands:
+    return {name: values[which] for name, values in rows.items()}
+
+
+def _digest(table: Table, answers: Answers) -> int:
+    """A result's place is a hash of its inputs, so the order of rows and files does not matter."""
+    layout = table.case.layout
+    wrong = answers.wrong.reshape(table.rows, -1)
+    rows, elements = np.nonzero(wrong)
+    hashes = (np.arange(table.rows) % layout.wave).astype(np.uint64)
+    for values in table.operands.values():
+        for column in values.reshape(table.rows, -1).T:
+            hashes = mix(~hashes ^ column)
+    places = hashes[rows] + elements.astype(np.uint64)
+    return digest_runs(places, places + 1, answers.got[answers.wrong], layout.result_format.nans)
+
+
+def _first_input(failure: Failure) -> Failure:
+    decimal = failure.decimal | {"last": failure.decimal["first"]}
+    return replace(failure, last=failure.first, count=1, decimal=decimal)
