@@ -56,6 +56,15 @@ def run(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
     return Cost(time.perf_counter() - start, peak / MB)
 
 
+def run_alone(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
+    """For a command with no children: its CPU time and its exact peak, as Linux counts them."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, ending, usage = os.wait4(process.pid, 0)
+    if (found := os.waitstatus_to_exitcode(ending)) != status:
+        raise SystemExit(f"{command} exited with {found}")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / MB)
+
+
 def best_seconds(*functions: Callable[[], object], repeats: int = 7) -> list[float]:
     """The best time of each. They take turns, so that the machine's load is the same for all."""
     best = [float("inf")] * len(functions)

@@ -8,6 +8,7 @@ from pathlib import Path
 import auditing
 import generating
 import sweeping
+import verifying
 
 BENCHMARKS = {
     each.__name__: each
@@ -19,6 +20,7 @@ BENCHMARKS = {
         sweeping.sweep_python,
         sweeping.sweep_scaling,
         auditing.audit,
+        verifying.verify,
     )
 }
 
