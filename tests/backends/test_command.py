@@ -20,6 +20,7 @@ while read -r _ id op src dst profile rounding scale_format index rows results f
     closes) exec sleep 60 >&- ;;
     floods-stderr) yes noise >&2 ;;
     logs) echo "a log line" >&2 ;;
+    comments) printf '# reset done\nVCD info: dumpfile w.vcd opened for output.\n' ;;
   esac
   echo ok
   case $profile in
@@ -35,12 +36,15 @@ while read -r _ id op src dst profile rounding scale_format index rows results f
       two-fields:07) echo 07 00 ;;
       too-wide:07) echo 10000 ;;
       wrong:07) echo 0701 ;;
+      comments:*) printf '  // t = 5\n%s00\n#\n' "$x" ;;
+      commented-out:07) echo '# 0700' ;;
       untidy:*) printf ' 0X%X\t\r\n' $((0x$x << 8)) ;;
       *) echo "${x}00" ;;
     esac
   done
   case $profile in
     trails) printf 'end\nbye\n' ;;
+    comments) printf 'end\n# idle\n' ;;
     *) echo end ;;
   esac
 done
@@ -57,6 +61,7 @@ FAULTS = {
     "endless-line": "a line of over 4096 bytes",
     "junk": "sult' in place of a hex number for row 7 of 256",
     "too-few": "after 255 lines of results for 256 rows",
+    "commented-out": "after 255 lines of results for 256 rows",
     "too-many": "more lines of results than the call's 256 rows",
     "two-fields": "'07 00' in place of a hex number",
     "too-wide": "0x10000, wider than 16 bits",
@@ -114,6 +119,11 @@ def test_one_process_serves_every_case(tmp_path):
     assert [(each["first"], each["got"]) for each in cases[3]["failures"]] == [("0x07", "0x0701")]
     assert len(pids) == 1
     assert not psutil.pid_exists(pids[0])
+
+
+def test_comment_lines_may_come_anywhere(tmp_path):
+    cases, _ = run_faulty(tmp_path, ["comments", "right"], 0)
+    assert [(case["status"], case["checked"]) for case in cases] == [("pass", 256)] * 2
 
 
 def test_each_fault_is_its_own_cases(tmp_path):

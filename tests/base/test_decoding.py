@@ -4,7 +4,7 @@ import codecs
 
 import pytest
 
-from fpconform.base.decoding import decode_text
+from fpconform.base.decoding import decode_pieces, decode_text
 from fpconform.base.toml_file import SIZE_LIMIT, read_toml
 from fpconform.harness.errors import InputError
 
@@ -22,6 +22,7 @@ MARKS = [
 def test_any_byte_order_mark_and_line_ending(tmp_path, encoding, mark, ending):
     content = mark + TEXT.replace("\n", ending).encode(encoding)
     assert decode_text(content, "strict") == TEXT
+    assert "".join(decode_pieces((bytes([each]) for each in content), "strict")) == TEXT
     (tmp_path / "file.toml").write_bytes(content)
     assert read_toml(tmp_path / "file.toml") == {"note": "one\ntwo \u2028 \ufffd"}
 

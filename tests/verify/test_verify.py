@@ -13,14 +13,13 @@ from fpconform.catalog.selection import Selection
 from fpconform.catalog.suites import find_suite
 from fpconform.check.results import RunRecord
 from fpconform.harness.errors import InputError
-from fpconform.harness.words import pack
 from fpconform.model.profiles.profile import OCP
-from fpconform.vectors.files import field_names
 from fpconform.verify.coverage import coverage_in
 from fpconform.verify.records import MOST_ROWS, SIZE_LIMIT, Records
 from fpconform.verify.rows import table_order
 from fpconform.verify.run import Verification, verify_files
 from support import ROOT, fpconform, refusal
+from support.results import right_columns, save_columns
 
 ID = "extf-f4E2M1FN-f16-ocp-nearest_even"
 CLEAN = (ROOT / f"examples/results/{ID}.csv").read_text()
@@ -39,24 +38,6 @@ def verify(path, case=None, profile=None, suite=None, radix=None):
 def saved(folder, content, name=f"{ID}.csv"):
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return folder / name
-
-
-def save_columns(path, columns, prefix="0x"):
-    if path.suffix == ".npz":
-        np.savez_compressed(path, **columns)
-        return path
-    grids = {name: values.reshape(len(values), -1) for name, values in columns.items()}
-    headings = [field for name, grid in grids.items() for field in field_names(name, grid.shape[1])]
-    rows = np.hstack([grid.astype(np.uint64) for grid in grids.values()]).tolist()
-    start, between, prefix = ("// ", " ", "") if path.suffix == ".hex" else ("", ",", prefix)
-    lines = [between.join(f"{prefix}{value:02x}" for value in row) for row in rows]
-    path.write_text("\n".join([start + between.join(headings), *lines, ""]))
-    return path
-
-
-def right_columns(table):
-    bits, width = table.answer.bits, table.case.layout.packed_bits
-    return {**table.columns, "result": pack(bits, width) if width else bits.copy()}
 
 
 @pytest.mark.parametrize("form", ["csv", "hex", "npz"])

@@ -151,12 +151,9 @@ def _with_seeds_judged(result: Result, table: Table, answers: Answers) -> Result
     evidence = (table.case, table.operands, table.answer, answers.got)
     seeded = table.replay.seeded
     if seeded is not None and rounds_one_way(*evidence):
+        newly_wrong = int(not answers.wrong.flat[seeded])
         answers.blame_seeds(seeded)
-        return (
-            result
-            if answers.wrong_at_first.flat[seeded]
-            else replace(result, wrong=result.wrong + 1)
-        )
+        return replace(result, wrong=result.wrong + newly_wrong)
     # Random stimulus seldom repeats an input, so the want of a difference proves nothing.
     return result if ignores_seeds(*evidence) is False else replace(result, reason=TOO_FEW_SEEDS)
 

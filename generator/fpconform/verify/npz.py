@@ -106,9 +106,8 @@ class _Array:
     def _next(self, rows: int) -> Bits:
         count = rows * self._column.per_row
         with _refusing_damage(self._complaint):
-            return np.frombuffer(
-                self._stream.read(count * self._dtype.itemsize), self._dtype, count
-            )
+            content = self._stream.read(count * self._dtype.itemsize)
+            return np.frombuffer(content, self._dtype, count)
 
 
 @contextmanager
