@@ -220,7 +220,7 @@ def _as_header(line: str) -> tuple[str | None, list[str]] | None:
         if "x" not in names or len(headings) < 2:
             continue
         # Any title has spaces, so a header that has no other delimiter needs more proof.
-        if delimiter or names & {RESULT, FLAGS, "expected"}:
+        if delimiter or names & {RESULT, "expected"} or names - {"seed"} == {"x", FLAGS}:
             while not headings[-1]:
                 headings.pop()
             return delimiter, headings
