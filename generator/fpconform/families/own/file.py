@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from enum import Enum
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,12 +30,15 @@ _MOST_ELEMENTS = 64  # In an operand, with those that the index does not select.
 _MOST_INDICES = 64
 
 
-def read_instruction(name: str) -> Instruction:
+def read_instruction(name: str, taken: Collection[str]) -> Instruction:
     path = Path(name)
     with located(path):
-        return instruction_from_table(
+        instruction = instruction_from_table(
             read_toml(path), path.stem, lambda each: find_formats(beside(path.parent, each))
         )
+        if instruction.name in taken:
+            raise InputError(f"name {instruction.name!r} belongs to a built-in operation")
+        return instruction
 
 
 def instruction_from_table(
@@ -49,7 +52,9 @@ def instruction_from_table(
             f"name {name!r} must be like `acme.cvt_pk`: up to 48 letters, digits, '_' and '.'"
         )
     sources, targets = (_formats(entries, key, find) for key in ("src", "dst"))
-    generic = next((each for each in (EXTF, TRUNCF, CONVERT) if _like(each, sources, targets)), None)
+    generic = next(
+        (each for each in (EXTF, TRUNCF, CONVERT) if _like(each, sources, targets)), None
+    )
     if not generic:
         raise InputError("src and dst must differ, and one of them must be narrow")
     scale = _choice(entries, "scale", Scale.NONE)

@@ -36,7 +36,9 @@ def instruction_inputs(case: Case, coverage: Coverage) -> Operands:
         bits = F8E8M0FNU.bits
         # The bytes of a word that no index selects must not count either.
         count = case.layout.operands["scale"].per_row * F32.bits // bits
-        columns["scale"] = pack(_among(columns["scale"][:, None], bits, count, selected.scale), bits)
+        columns["scale"] = pack(
+            _among(columns["scale"][:, None], bits, count, selected.scale), bits
+        )
     if instruction.keeps_old:
         results = conversion(**inputs).bits[picks]
         old = _old(results, case.target.bits, groups.destination, selected.destination)
