@@ -18,24 +18,25 @@ def _any_of(names: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
 
 
-def _id_pattern() -> re.Pattern[str]:
+def _id_pattern(own: Iterable[str]) -> re.Pattern[str]:
     # Only a profile's name has hyphens, and the rounding marks where it ends.
     return re.compile(
-        rf"(?<![a-z0-9])(?P<op>{_any_of(OPERATIONS)})-(?P<src>\w+)-(?P<dst>\w+)"
+        rf"(?<![a-z0-9])(?P<op>{_any_of([*OPERATIONS, *own])})-(?P<src>\w+)-(?P<dst>\w+)"
         rf"-(?P<profile>[\w.-]+)-(?P<rounding>{_any_of(each.value for each in Rounding)})"
         rf"(?:-(?P<scale_format>{_any_of(FORMATS)}))?(?:-i(?P<index>\d{{1,9}}))?(?![a-z0-9])",
         re.IGNORECASE | re.ASCII,
     )
 
 
-def id_within(text: str) -> str | None:
-    found = _id_pattern().search(text)
+def id_within(text: str, operations: Iterable[str] = ()) -> str | None:
+    """`operations` names the user's own."""
+    found = _id_pattern(operations).search(text)
     return found[0] if found else None
 
 
 def case_of(identifier: str, own: Definitions, instead: Profile | None = None) -> Case:
     """The case with this id; under the profile `instead`, if that is given."""
-    found = _id_pattern().fullmatch(identifier.strip())
+    found = _id_pattern(own.operations).fullmatch(identifier.strip())
     if not found:
         raise InputError(f"{identifier!r} is not a case id; see `fpconform list cases`")
     parts = found.groupdict("")

@@ -1,14 +1,19 @@
-"""A user's own formats and profiles. Reports carry them, so that their cases can be found again."""
+"""A user's own formats, profiles and operations. Reports carry them, to find their cases again."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, Self
 
-from fpconform.catalog.registry import PROFILES, find_operation
+from fpconform.catalog.registry import (
+    OPERATIONS,
+    PROFILES,
+    instruction_from_table,
+    instruction_table,
+)
 from fpconform.harness.calling import CaseNames
 from fpconform.harness.errors import look_up
-from fpconform.model.cases import Case
+from fpconform.model.cases import Case, Operation
 from fpconform.model.format_file import format_from_table, format_table
 from fpconform.model.formats import DRAFT, FORMATS, Format, built_in_format, is_built_in
 from fpconform.model.profiles.file import profile_from_table, profile_table
@@ -20,29 +25,44 @@ from fpconform.model.rounding import find_rounding
 class Definitions:
     formats: Mapping[str, Format] = field(default_factory=dict)
     profiles: Mapping[str, Profile] = field(default_factory=dict)
+    operations: Mapping[str, Operation] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, formats: Iterable[Format], profiles: Iterable[Profile]) -> Self:
-        """Those among these that are not built in."""
+    def of(
+        cls,
+        formats: Iterable[Format],
+        profiles: Iterable[Profile],
+        operations: Iterable[Operation] = (),
+    ) -> Self:
+        """Those among these that are not built in, with the formats of those operations."""
+        own = {each.name: each for each in operations if each.name not in OPERATIONS}
+        formats = [*formats, *(each for op in own.values() for each in op.sources + op.targets)]
         return cls(
             {each.name: each for each in formats if not is_built_in(each.name)},
             {each.name: each for each in profiles if each.name not in PROFILES},
+            own,
         )
 
     @classmethod
     def used_by(cls, cases: Collection[Case]) -> Self:
         formats = (each for case in cases for each in (case.source, case.target))
-        return cls.of(formats, (case.profile for case in cases))
+        return cls.of(formats, (case.profile for case in cases), (case.operation for case in cases))
 
     @classmethod
     def from_tables(cls, tables: Mapping[str, Mapping[str, object]]) -> Self:
         formats = [format_from_table(table, name) for name, table in tables["formats"].items()]
-        find = cls.of(formats, ()).format
+        known = cls.of(formats, ())
+
+        def find(name: str) -> list[Format]:
+            return [known.format(name)]
+
         profiles = [
             profile_from_table(table, PurePath(name), PROFILES, find)
             for name, table in tables["profiles"].items()
         ]
-        return cls.of(formats, profiles)
+        declared = tables.get("operations", {}).items()
+        operations = [instruction_from_table(table, name, find) for name, table in declared]
+        return cls.of(formats, profiles, operations)
 
     def tables(self) -> dict[str, dict[str, Any]]:
         """Each as its TOML file would have it."""
@@ -50,6 +70,7 @@ class Definitions:
         return {
             "formats": {name: format_table(each) for name, each in self.formats.items()},
             "profiles": {name: profile_table(each, known) for name, each in self.profiles.items()},
+            "operations": {name: instruction_table(each) for name, each in self.operations.items()},
         }
 
     def format(self, name: str) -> Format:
@@ -60,7 +81,8 @@ class Definitions:
         return look_up("profile", name, {**PROFILES, **self.profiles}, "profiles")
 
     def case(self, names: CaseNames) -> Case:
-        operation = find_operation(names.op)
+        # Not a file: reading a report opens none that it names.
+        operation = look_up("operation", names.op, {**OPERATIONS, **self.operations}, "ops")
         scale = self.format(names.scale_format) if names.scale_format else None
         return Case(
             operation,

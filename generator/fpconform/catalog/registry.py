@@ -7,6 +7,10 @@ from fpconform.base.toml_file import is_toml
 from fpconform.families import Family
 from fpconform.families.amd import AMD
 from fpconform.families.blocks import BLOCKS
+from fpconform.families.own import OWN
+from fpconform.families.own.file import instruction_from_table as instruction_from_table
+from fpconform.families.own.file import instruction_table as instruction_table
+from fpconform.families.own.file import read_instruction
 from fpconform.families.ptx import PTX
 from fpconform.harness.errors import InputError, look_up
 from fpconform.model.cases import Case, Operation
@@ -43,7 +47,7 @@ for _family in (_GENERIC, AMD, PTX, BLOCKS):
 
 
 def family_of(case: Case) -> Family:
-    return next(each for each in FAMILIES if case.operation in each.operations)
+    return next((each for each in FAMILIES if case.operation in each.operations), OWN)
 
 
 def build_table(case: Case, coverage: Coverage) -> Table:
@@ -64,6 +68,9 @@ def operand_names() -> list[str]:
 
 
 def find_operation(name: object) -> Operation:
+    """A built-in operation, or the instruction in a TOML file."""
+    if is_toml(name):
+        return read_instruction(str(name), OPERATIONS)
     return look_up("operation", str(name).removeprefix("arith."), OPERATIONS, "ops")
 
 

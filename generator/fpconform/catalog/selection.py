@@ -9,7 +9,7 @@ from fpconform.catalog.registry import find_profile
 from fpconform.catalog.suites import DEFAULT_SUITE, find_suite, match_operations
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case, Operation
-from fpconform.model.format_file import find_format
+from fpconform.model.format_file import find_formats
 from fpconform.model.formats import FORMATS, Format
 from fpconform.model.profiles.profile import OCP, Profile
 from fpconform.model.rounding import Rounding, match_roundings
@@ -86,10 +86,13 @@ class Selection:
         """The selected cases in the suites' order. There is at least one."""
         chosen: dict[str, Selected] = {}
         obstacles: dict[str, str] = {}
+        named: dict[str, Operation] = {}
         for case, coverage in self._candidates(default_profiles):
             if obstacle := case.obstacle:
                 obstacles.setdefault(case.operation.name, obstacle)
                 continue
+            if named.setdefault(case.operation.name, case.operation) != case.operation:
+                raise InputError(f"two different operations are named {case.operation.name}")
             earlier = chosen.get(case.id, Selected(case, coverage))
             if earlier.case != case:
                 raise InputError(
@@ -110,8 +113,8 @@ class Selection:
         """A line for each value of an option that none of the selected cases has."""
         options: dict[str, tuple[Callable[[str], Iterable[object]], set[object]]] = {
             "op": (match_operations, {case.operation for case in cases}),
-            "src": (lambda name: [find_format(name)], {case.source for case in cases}),
-            "dst": (lambda name: [find_format(name)], {case.target for case in cases}),
+            "src": (find_formats, {case.source for case in cases}),
+            "dst": (find_formats, {case.target for case in cases}),
             "profile": (lambda name: [find_profile(name)], {case.profile for case in cases}),
             "rounding": (match_roundings, {case.rounding for case in cases}),
         }
@@ -129,13 +132,13 @@ class Selection:
     def _candidates(self, default_profiles: Sequence[Profile]) -> Iterator[Selected]:
         choices = _Choices(
             {each for name in self.op for each in match_operations(name)},
-            set(map(find_format, self.src)),
-            set(map(find_format, self.dst)),
+            {each for name in self.src for each in find_formats(name)},
+            {each for name in self.dst for each in find_formats(name)},
             tuple(map(find_profile, self.profile)),
             tuple(dict.fromkeys(each for name in self.rounding for each in match_roundings(name))),
         )
         for suite in [find_suite(name) for name in self.suite or [DEFAULT_SUITE]]:
-            for group in suite.groups:
+            for group in suite.including(choices.operations).groups:
                 for case in choices.applied_to(group).cases(default_profiles):
                     if choices.admit(case, group):
                         yield Selected(case, group.coverage)

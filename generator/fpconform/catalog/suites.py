@@ -1,7 +1,7 @@
 """Suite files: which cases to make, and with which inputs."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from importlib.resources import files
 from pathlib import Path
@@ -11,7 +11,7 @@ from fpconform.base.toml_file import beside, is_toml, known_keys, read_toml, tex
 from fpconform.catalog.registry import OPERATIONS, find_operation, find_profile
 from fpconform.harness.errors import InputError, located, look_up
 from fpconform.model.cases import Operation
-from fpconform.model.format_file import find_format
+from fpconform.model.format_file import find_format, find_formats
 from fpconform.model.formats import DRAFT, FORMATS, Format
 from fpconform.model.profiles.profile import OCP
 from fpconform.model.rounding import match_roundings
@@ -30,6 +30,16 @@ class Suite:
     name: str
     description: str
     groups: tuple[Group, ...]
+
+    def including(self, operations: Iterable[Operation]) -> "Suite":
+        """A user's own operation that it lacks gets the inputs and roundings of its first group."""
+        listed = {each for group in self.groups for each in group.operations}
+        own = {each for each in operations if each.name not in OPERATIONS} - listed
+        first = self.groups[0]
+        added = Group(
+            tuple(sorted(own, key=repr)), roundings=first.roundings, coverage=first.coverage
+        )
+        return replace(self, groups=(*self.groups, added))
 
 
 def built_in_suites() -> dict[str, Path]:
@@ -55,7 +65,7 @@ def match_operations(pattern: str) -> tuple[Operation, ...]:
 def _match_formats(pattern: str) -> tuple[Format, ...]:
     formats = (FORMATS | DRAFT).values()
     found = [each for each in formats if fnmatchcase(each.name.lower(), pattern.lower())]
-    return tuple(found or [find_format(pattern)])
+    return tuple(found or find_formats(pattern))
 
 
 def _read_suite(path: Path) -> Suite:

@@ -91,9 +91,11 @@ def _definitions(reports: Sequence[Report]) -> Definitions | None:
     known = [report.definitions for report in reports if report.definitions]
     formats = [each for own in known for each in own.formats.values()]
     profiles = [each for own in known for each in own.profiles.values()]
-    joined = Definitions.of(formats, profiles)
+    operations = [each for own in known for each in own.operations.values()]
+    joined = Definitions.of(formats, profiles, operations)
     clashes = [each.name for each in formats if each != joined.formats[each.name]]
     clashes += [each.name for each in profiles if each.policy != joined.profiles[each.name].policy]
+    clashes += [each.name for each in operations if each != joined.operations[each.name]]
     if clashes:
         raise InputError(f"the reports define {clashes[0]} in different ways")
     return joined if known else None

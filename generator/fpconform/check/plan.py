@@ -8,6 +8,7 @@ from functools import cached_property
 
 from fpconform.backends.finding import Backend
 from fpconform.baseline.entries import Key
+from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.selection import Selected
 from fpconform.check.results import Result, Shard, Status
 from fpconform.harness.loading import MAIN_ROUTE
@@ -94,4 +95,5 @@ def deal(tasks: Sequence[Task], shard: Shard, whole: Collection[Key]) -> tuple[l
 def _answers(case: Case) -> list[object]:
     """What decides a case's answers. A switch that a later release adds leaves it as it is."""
     settings = case.conversion.policy.settings().items() - Policy().settings().items()
-    return [format_table(case.source), format_table(case.target), sorted(settings)]
+    own = Definitions.of((), (), [case.operation]).tables()["operations"].values()
+    return [format_table(case.source), format_table(case.target), sorted(settings), *own]

@@ -15,7 +15,7 @@ from fpconform.base.saving import OutputFile, require_outputs, save
 from fpconform.catalog.registry import find_profile
 from fpconform.cli.options import timeout_option
 from fpconform.cli.printing import show
-from fpconform.model.format_file import find_format
+from fpconform.model.format_file import find_formats
 from fpconform.model.formats import NARROW
 from fpconform.report.html.audit import audit_html
 
@@ -47,7 +47,7 @@ def command(
     With no BACKEND and no --profile, every available backend is audited.
     """
     backends = tuple(dict.fromkeys(backends))
-    formats = tuple(dict.fromkeys(map(find_format, dst))) or NARROW
+    formats = tuple(dict.fromkeys(each for name in dst for each in find_formats(name))) or NARROW
     profiles = tuple(dict.fromkeys(map(find_profile, profile)))
     refuse_conflicts(
         {

@@ -27,7 +27,7 @@ def file_option(name: str, text: str) -> Decorator:
 
 select_options = _together(
     repeatable("--suite", "NAME|FILE", "A built-in suite or a TOML file.  [default: exhaustive]"),
-    repeatable("--op", "NAME", "Only this operation, or those matching a pattern."),
+    repeatable("--op", "NAME|FILE", "Only this operation, or those matching a pattern."),
     repeatable("--src", "FORMAT", "Only this source format."),
     repeatable("--dst", "FORMAT", "Only this result format."),
     repeatable("--profile", "NAME|FILE", "Take the answers from this profile."),

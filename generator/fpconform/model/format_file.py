@@ -5,7 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fpconform.base.toml_file import boolean, is_toml, known_keys, read_toml, split_choice, text, whole_number
+from fpconform.base.toml_file import (
+    boolean,
+    is_toml,
+    known_keys,
+    read_toml,
+    split_choice,
+    text,
+    whole_number,
+)
 from fpconform.harness.errors import InputError, located, look_up
 from fpconform.model.formats import (
     NAN_AS_NEGATIVE_ZERO,

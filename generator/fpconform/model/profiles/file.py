@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path, PurePath
 from typing import Any
 
 from fpconform.base.toml_file import beside, known_keys, read_toml, text
 from fpconform.harness.errors import InputError, located, look_up
-from fpconform.model.format_file import find_format
+from fpconform.model.format_file import find_formats
 from fpconform.model.formats import Format
 from fpconform.model.policy import SWITCHES, setting, spelling
 from fpconform.model.profiles.profile import Profile, Provenance
+
+_Find = Callable[[str], Iterable[Format]]
 
 # A name becomes part of case ids, and so of file names and generated code.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,47}")
@@ -23,12 +25,12 @@ def read_profile(path: str | os.PathLike[str], built_in: Mapping[str, Profile]) 
     file = Path(path)
     with located(path):
         return profile_from_table(
-            read_toml(path), file, built_in, lambda name: find_format(beside(file.parent, name))
+            read_toml(path), file, built_in, lambda name: find_formats(beside(file.parent, name))
         )
 
 
 def profile_from_table(
-    table: object, file: PurePath, built_in: Mapping[str, Profile], find: Callable[[str], Format]
+    table: object, file: PurePath, built_in: Mapping[str, Profile], find: _Find
 ) -> Profile:
     """`file` gives the default name and source, and `find` the formats that the table names."""
     entries = known_keys(table, [*_HEADER, *_EVERYWHERE])
@@ -62,20 +64,20 @@ def profile_table(profile: Profile, formats: Collection[str]) -> dict[str, Any]:
     }
 
 
-def _overrides(tables: object, find: Callable[[str], Format]) -> dict[str, dict[str, Any]]:
+def _overrides(tables: object, find: _Find) -> dict[str, dict[str, Any]]:
     if not isinstance(tables, Mapping):
         raise InputError("formats must hold one table for each format, such as [formats.f8E5M2]")
     overrides: dict[str, dict[str, Any]] = {}
     for name, table in tables.items():
         with located(f"[formats.{name}]"):
-            target = find(name)
-            if target.name in overrides:
-                raise InputError(f"{target.name} is given twice")
-            entries = known_keys(table, SWITCHES)
-            codes = entries.keys() - _EVERYWHERE
-            overrides[target.name] = _switches(entries) | {
-                switch: _nan_code(switch, entries[switch], target) for switch in codes
-            }
+            for target in find(name):
+                if target.name in overrides:
+                    raise InputError(f"{target.name} is given twice")
+                entries = known_keys(table, SWITCHES)
+                codes = entries.keys() - _EVERYWHERE
+                overrides[target.name] = _switches(entries) | {
+                    switch: _nan_code(switch, entries[switch], target) for switch in codes
+                }
     return overrides
 
 
