@@ -1,13 +1,15 @@
 """Judges a record by running `check`'s own code on its playback."""
 
-from collections.abc import Iterator
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from fpconform.backends.calling import ask_support
+from fpconform.baseline.entries import Key
 from fpconform.catalog.case_ids import case_of
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table
+from fpconform.catalog.selection import Selection
 from fpconform.catalog.suites import Suite
 from fpconform.check.combine import combine, finished
 from fpconform.check.compare import run_table
@@ -27,27 +29,51 @@ from fpconform.verify.harness_record.playback import Playback
 from fpconform.verify.harness_record.reading import RecordedCase, read_record
 
 
-class Judged(NamedTuple):
-    case: Case
-    coverage: Coverage
-    result: Result
+@dataclass
+class Recorded:
+    """What some records hold."""
 
+    own: Definitions
 
-def judge_record(path: Path, own: Definitions, suite: Suite | None) -> Iterator[Judged]:
-    """With no `suite`, each case has the coverage that the record gives it."""
-    for recorded in read_record(path):
-        case, coverage = case_of(recorded.id, own), find_coverage(recorded.coverage)
-        with located(case.id):
-            if suite and coverage_in(suite, case) is not coverage:
-                raise InputError(f"the suite {suite.name} has no {coverage.value} table of it")
-            table = build_table(case, coverage)
-            if calls_digest(table) != recorded.digest:
-                raise InputError(
-                    "the record is from a suite with other inputs or answers; generate and verify "
-                    "with the same fpconform and the same TOML files"
-                )
-            result = _judge(recorded, table)
-        yield Judged(case, coverage, result)
+    suite: Suite | None
+    """With none, each case has the coverage that its record gives it."""
+
+    cases: dict[str, Case] = field(default_factory=dict)
+    results: dict[Key, Result] = field(default_factory=dict)
+    coverages: Counter[Coverage] = field(default_factory=Counter)
+
+    def add(self, path: Path) -> None:
+        for recorded in read_record(path):
+            case, coverage = case_of(recorded.id, self.own), find_coverage(recorded.coverage)
+            with located(case.id):
+                result = _judge(recorded, self._table(case, coverage, recorded.digest))
+                if result.key in self.results:
+                    raise InputError("it is given twice")
+            self.cases[case.id], self.results[result.key] = case, result
+            self.coverages[coverage] += 1
+
+    def narrowing(self, selection: Selection) -> Selection:
+        """The cases that should be there. Records of something else altogether are refused."""
+        if not self.cases:
+            return selection
+        for option, values in vars(replace(selection, suite=())).items():
+            alone = Selection(**{option: values})
+            if values and len(alone.selected_nothing(self.cases.values())) == len(values):
+                raise InputError(f"the record has no case of {' '.join(alone.arguments())}")
+        # Each coverage is also the name of a suite.
+        ((commonest, _),) = self.coverages.most_common(1)
+        return replace(selection, suite=selection.suite or (commonest.value,))
+
+    def _table(self, case: Case, coverage: Coverage, digest: str) -> Table:
+        if self.suite and coverage_in(self.suite, case) is not coverage:
+            raise InputError(f"the suite {self.suite.name} has no {coverage.value} table of it")
+        table = build_table(case, coverage)
+        if calls_digest(table) != digest:
+            raise InputError(
+                "the record is from a suite with other inputs or answers; generate and verify "
+                "with the same fpconform and the same TOML files"
+            )
+        return table
 
 
 def _judge(recorded: RecordedCase, table: Table) -> Result:
