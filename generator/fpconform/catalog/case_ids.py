@@ -38,7 +38,8 @@ def case_of(identifier: str, own: Definitions, instead: Profile | None = None) -
     """The case with this id; under the profile `instead`, if that is given."""
     found = _id_pattern(own.operations).fullmatch(identifier.strip())
     if not found:
-        raise InputError(f"{identifier!r} is not a case id; see `fpconform list cases`")
+        hint = "see `fpconform list cases` (for your own instruction, pass --op FILE.toml)"
+        raise InputError(f"{identifier!r} is not a case id; {hint}")
     parts = found.groupdict("")
     index = parts.pop("index")
     names = CaseNames(identifier, **parts, index=int(index or 0))

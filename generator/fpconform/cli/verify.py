@@ -24,7 +24,7 @@ _SELECT = ("suite", "op", "src", "dst", "profile", "rounding")
     metavar="NAME|FILE",
     help="The suite whose cases should have a file, with its inputs.  [default: exhaustive]",
 )
-@repeatable("--op", "NAME", "Look for files of this operation only.")
+@repeatable("--op", "NAME|FILE", "Look for files of this operation only.")
 @repeatable("--src", "FORMAT", "Look for files of this source format only.")
 @repeatable("--dst", "FORMAT", "Look for files of this result format only.")
 @repeatable("--rounding", "MODE|all", "Look for files of this rounding, not of the default one.")
@@ -43,7 +43,7 @@ def command(
     """Compare results from another machine with the model.
 
     RESULTS are csv, hex, tf or npz files, or folders of them. Each holds one case: the operand
-    columns, `result` and perhaps `flags`.
+    columns, `result` and perhaps `flags`. A record that the C harness printed holds many.
     """
     given = {"case": case, "format": formats, "radix": radix, "any_inputs": any_inputs, **options}
     selection = as_selection(**{name: options.pop(name) for name in _SELECT})

@@ -16,7 +16,8 @@ def coverage_in(suite: Suite, case: Case) -> Coverage | None:
     --profile and --rounding replace a group's own choices, and a results file does not say whether
     they were used. So groups that need neither option come first, then those that need --profile.
     """
-    with_types = [group for group in suite.groups if _has_types(group, case)]
+    groups = suite.including([case.operation]).groups
+    with_types = [group for group in groups if _has_types(group, case)]
     with_rounding = [group for group in with_types if _has_rounding(group, case)]
     with_profile = [group for group in with_rounding if _has_profile(group, case)]
     closest = with_profile or with_rounding or with_types

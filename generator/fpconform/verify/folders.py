@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fpconform.catalog.case_ids import id_within
 from fpconform.harness.errors import InputError
+from fpconform.verify.harness_record.reading import is_record
 
 _RESULTS = (".csv", ".tsv", ".hex", ".npz", ".tf")
 _LOGS = (".txt", ".log")  # These may as well be notes, or a compiler's messages.
@@ -28,6 +29,7 @@ def find_files(named: Iterable[Path], *, has_case: bool) -> Found:
         for each in _files_under(path):
             suffix = each.suffix.lower()
             wanted = suffix in _RESULTS or (suffix in _LOGS and (has_case or id_within(each.name)))
+            wanted = wanted or (suffix in _LOGS and is_record(each))
             (found.paths if wanted else found.passed_over).append(each)
         if len(found.paths) == earlier:
             raise InputError(f"{path}: the folder has no {', '.join(_RESULTS)} files")

@@ -13,18 +13,20 @@ from fpconform.catalog.case_ids import case_of, id_within
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table, find_profile
 from fpconform.catalog.selection import Selection
-from fpconform.catalog.suites import find_suite
+from fpconform.catalog.suites import Suite, find_suite, match_operations
 from fpconform.check.results import Report, Result, RunRecord, Status
 from fpconform.harness.errors import InputError, located
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
-from fpconform.model.format_file import find_format
+from fpconform.model.format_file import find_formats
 from fpconform.model.layout import Column
 from fpconform.vectors.coverage import Coverage
 from fpconform.verify.coverage import coverage_in
 from fpconform.verify.flags import judged_columns
 from fpconform.verify.folders import find_files
 from fpconform.verify.given import Given
+from fpconform.verify.harness_record.judging import Recorded
+from fpconform.verify.harness_record.reading import is_record
 from fpconform.verify.missing import NO_FILE, without_files
 from fpconform.verify.npz import NpzResults
 from fpconform.verify.records import LONG_FILES, SIZE_LIMIT, LayoutError, ResultsFile, read_whole
@@ -56,13 +58,20 @@ class _Source(NamedTuple):
 def verify_files(
     request: Verification, baseline: Baseline, record: RunRecord, progress: Progress
 ) -> Report:
-    selection = request.selection
     paths, passed_over = find_files(request.paths, has_case=bool(request.case_id))
     warnings: dict[str, list[Path]] = {"not read as results": passed_over}
-    sources = _sources(paths, request)
-    cases: dict[str, Case] = {}
-    results: list[Result] = []
-    digests = {}
+    own, suite = _definitions(request)
+    recorded, digests = Recorded(own, suite), {}
+    for path in paths:
+        with _reading(path):
+            if is_record(path):
+                recorded.add(path)
+                digests[str(path)] = _digest(path)
+    selection = recorded.narrowing(request.selection)
+    sources = _sources([each for each in paths if str(each) not in digests], request, own, suite)
+    if twice := sorted(sources.keys() & recorded.cases.keys()):
+        raise InputError(f"{sources[twice[0]][0].path}: {twice[0]} is also in a record")
+    cases, results = dict(recorded.cases), list(recorded.results.values())
     for of_one_case in sources.values():
         given: dict[str, Given] = {}
         for source in of_one_case:
@@ -72,8 +81,7 @@ def verify_files(
                     _add_rows(source, judged, given)
                 else:
                     results += _judge_whole(source, judged)
-                with source.path.open("rb") as stream:
-                    digests[str(source.path)] = hashlib.file_digest(stream, "sha256").hexdigest()
+                digests[str(source.path)] = _digest(source.path)
             cases |= {case.id: case for case in judged.values()}
             if warning:
                 warnings.setdefault(warning, []).append(source.path)
@@ -95,19 +103,39 @@ def verify_files(
     )
 
 
-def _sources(paths: Sequence[Path], request: Verification) -> dict[str, list[_Source]]:
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _definitions(request: Verification) -> tuple[Definitions, Suite | None]:
+    """What the options' files define, and the suite if one is named."""
+    selection = request.selection
+    operations = [each for name in selection.op for each in match_operations(name)]
+    suite = next(map(find_suite, selection.suite), None)
+    groups = suite.groups if suite else ()
+    names = (*request.format_files, *selection.src, *selection.dst)
+    formats = [each for name in names for each in find_formats(name)]
+    profiles = list(map(find_profile, selection.profile))
+    for group in groups:
+        formats += group.sources + group.targets
+        profiles += group.profiles
+        operations += group.operations
+    return Definitions.of(formats, profiles, operations), suite
+
+
+def _sources(
+    paths: Sequence[Path], request: Verification, own: Definitions, suite: Suite | None
+) -> dict[str, list[_Source]]:
     """The files of each case, by its id."""
     selection = request.selection
     profile = next(map(find_profile, selection.profile), None)
-    suite = next(map(find_suite, selection.suite), None)
-    profiles = [each for group in (suite.groups if suite else ()) for each in group.profiles]
-    own = Definitions.of(map(find_format, request.format_files), profiles)
     sources: dict[str, list[_Source]] = {}
     seen: set[Path] = set()
     for path in paths:
         with _reading(path):
             file = _open(path, request)
-            case = case_of(request.case_id or _named_case(path, file), own, profile)
+            case = case_of(request.case_id or _named_case(path, file, own), own, profile)
             earlier = sources.setdefault(case.id, [])
             if earlier and not request.any_inputs:
                 raise InputError(f"{case.id} is given twice; it is also in {earlier[0].path}")
@@ -131,10 +159,11 @@ def _open(path: Path, request: Verification) -> ResultsFile:
     return TextResults(path, request.radix, any_inputs=request.any_inputs)
 
 
-def _named_case(path: Path, file: ResultsFile) -> str:
+def _named_case(path: Path, file: ResultsFile, own: Definitions) -> str:
     """The case id in the file's name or titles. All that have one must agree."""
     texts = {"the file's name": path.name} | {f"line {line}": text for line, text in file.titles}
-    named = [(place, found) for place, text in texts.items() if (found := id_within(text))]
+    ids = {place: id_within(text, own.operations) for place, text in texts.items()}
+    named = [(place, found) for place, found in ids.items() if found]
     if not named:
         raise InputError("cannot tell its case; name the file after the case's id, or pass --case")
     first_place, first = named[0]
