@@ -52,6 +52,8 @@ def find_format(name: object) -> Format:
 
 
 def _declared(entries: Mapping[str, Any], default_name: str) -> list[Format]:
+    if isinstance(entries.get("bias"), list):
+        raise InputError("bias is a list; for a range, write bias = { from = 0, to = 63 }")
     if not isinstance(entries.get("bias"), Mapping):
         return [format_from_table(entries, default_name)]
     with located("bias"):

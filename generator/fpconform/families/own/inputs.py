@@ -8,8 +8,9 @@ from fpconform.families.own.instruction import Scale, instruction_of
 from fpconform.harness.arrays import Bits, Operands, Rows, thin
 from fpconform.harness.words import pack
 from fpconform.model.cases import Case
-from fpconform.model.formats import F8E8M0FNU, F32
-from fpconform.model.grid import UNIT_SCALE
+from fpconform.model.formats import F8E8M0FNU, F32, Format
+from fpconform.model.grid import UNIT_SCALE, with_signs
+from fpconform.vectors import magnitudes
 from fpconform.vectors.arrangement import arrange, stride
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs
@@ -41,7 +42,7 @@ def instruction_inputs(case: Case, coverage: Coverage) -> Operands:
         )
     if instruction.keeps_old:
         results = conversion(**inputs).bits[picks]
-        old = _old(results, case.target.bits, groups.destination, selected.destination)
+        old = _old(results, case.target, groups.destination, selected.destination)
         columns["old"] = pack(old, target_width)
     return _with_float_scales(columns) if instruction.scale is Scale.F32_EXPONENT else columns
 
@@ -62,13 +63,18 @@ def _among(group: Bits, bits: int, groups: int, selected: int) -> Bits:
     return elements
 
 
-def _old(results: Bits, bits: int, groups: int, selected: int) -> Bits:
+def _old(results: Bits, target: Format, groups: int, selected: int) -> Bits:
     """The elements to be replaced start as the results' complement, so merging into them shows.
 
-    Each other element differs from the result that would overwrite it.
+    Each other element differs from the result that would overwrite it. In every second row it is a
+    special code, which a unit may fail to copy as it is.
     """
-    old = _among(results, bits, groups, selected)
-    old.reshape(len(old), groups, -1)[:, selected] ^= (1 << bits) - 1
+    old = _among(results, target.bits, groups, selected)
+    specials = with_signs(target, magnitudes.specials(target)).ravel()
+    rows, places = np.indices(old.shape)
+    special = specials[(rows // 2 + places) % len(specials)]
+    old = np.where((rows % 2 == 1) & (special != np.tile(results, groups)), special, old)
+    old.reshape(len(old), groups, -1)[:, selected] = results ^ (1 << target.bits) - 1
     return old
 
 
