@@ -22,6 +22,10 @@ class Chip:
 
     name: str
 
+    def has(self, operation: str) -> bool:
+        """Whether it has a generic operation that suites run only on request, such as flags."""
+        return False
+
     def element_obstacle(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
         """Why it has no instruction that converts single values of `narrow`, if it has none."""
         return None
@@ -45,6 +49,9 @@ class Profile:
     base: str = ""
     """The name of the profile that it extends."""
 
+    released: "Profile | None" = field(default=None, compare=False)
+    """The profile before its answers were corrected. Released cases keep the inputs it chose."""
+
     def policy_for(self, target: Format) -> Policy:
         return replace(self.policy, **self.overrides.get(target.name, {}))
 
@@ -63,6 +70,7 @@ class Profile:
         }
         for target, changes in (overrides or {}).items():
             merged[target] = {**merged.get(target, {}), **changes}
+        released = self.released
         return replace(
             self,
             name=name,
@@ -71,6 +79,7 @@ class Profile:
             policy=replace(self.policy, **switches),
             overrides=merged,
             base=self.name,
+            released=released and released.extend(name, source, evidence, overrides, **switches),
         )
 
     def with_settings(self, **settings: str | int) -> Self:
