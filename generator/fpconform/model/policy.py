@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Any, Protocol
 
-from fpconform.model.formats import F32, Format
-from fpconform.model.rounding import Rounding
+from fpconform.model.formats import F32, FLAGS, Format
+from fpconform.model.rounding import SEED_BITS, Rounding
 
 
 class Outcome(Enum):
@@ -27,6 +27,13 @@ class Outcome(Enum):
     OPPOSITE_ZERO = "opposite_zero"  # Zero with the input's sign flipped.
     MAGNITUDE = "magnitude"  # The answer for the input's absolute value.
     NAN_AFTER_ROUNDING = "nan_after_rounding"  # NaN, unless the value rounds to zero or toward it.
+    AS_OVERFLOW = "as_overflow"  # What finite overflow gives.
+
+
+class Flush(Enum):
+    NEVER = "never"
+    AFTER_ROUNDING = "after_rounding"  # A subnormal result becomes zero.
+    BEFORE_ROUNDING = "before_rounding"  # So does a value that would round up to a normal one.
 
 
 class E8m0Rounding(Enum):
@@ -64,6 +71,29 @@ class SeedRule(Enum):
     EITHER = "either"  # Either neighbour, whatever the seed.
     TOP_BITS = "top_bits"
     TOP_BITS_IF_NORMAL = "top_bits_if_normal"  # Either neighbour under the least normal value.
+    LOW_BITS = "low_bits"
+
+
+AS_DROPPED = "as_dropped"
+"""As many seed bits as the target drops from f32's mantissa."""
+
+
+class Tininess(Enum):
+    AFTER_ROUNDING = "after_rounding"  # To the format's precision, with no limit on the exponent.
+    BEFORE_ROUNDING = "before_rounding"
+
+
+class InvalidNans(Enum):
+    SIGNALLING = "signalling"  # In a format with IEEE 754's NaNs, those with the top bit clear.
+    UNLESS_QUIET = "unless_quiet"  # Also the NaN of a format that has no quiet bit.
+    NONE = "none"
+
+
+class InfinityFlags(Enum):
+    NONE = "none"
+    OVERFLOW = "overflow"  # With inexact.
+    INVALID = "invalid"
+    UNSPECIFIED = "unspecified"
 
 
 class ScaleUse(Enum):
@@ -85,6 +115,8 @@ class Converting(Protocol):
     def scale_use(self) -> ScaleUse: ...
     @property
     def scale_format(self) -> Format: ...
+    @property
+    def result_format(self) -> Format: ...
 
 
 @dataclass(frozen=True)
@@ -106,6 +138,12 @@ class Switch:
     strict: bool = False
     """Whether its other values only add a demand, which one counter-example refutes."""
 
+    def spelling(self, value: Any) -> str:
+        """One of its values as text."""
+        if value is None:
+            return "any"
+        return hex(value) if self.takes_code else str(setting(value)).lower()
+
 
 def _switch(
     subject: str, applies: Callable[[Converting], bool], *choices: Any, **traits: bool
@@ -121,6 +159,21 @@ def _into_e8m0(conversion: Converting) -> bool:
     return not conversion.target.has_zero
 
 
+def _is_stochastic(conversion: Converting) -> bool:
+    return conversion.rounding is Rounding.STOCHASTIC
+
+
+def _gives_flags(conversion: Converting) -> bool:
+    return conversion.result_format == FLAGS
+
+
+def can_pass_nan_on(conversion: Converting) -> bool:
+    """Whether a NaN result comes from a NaN input, and NaN has a sign in both formats."""
+    sides = (conversion.source, conversion.target)
+    unscaled = conversion.scale_use is ScaleUse.NONE
+    return unscaled and all(each.has_nan and each.has_negative_zero for each in sides)
+
+
 def _is_truncf(conversion: Converting) -> bool:
     unscaled = conversion.scale_use is ScaleUse.NONE
     return unscaled and not conversion.source.is_narrow and _into_element(conversion)
@@ -134,6 +187,21 @@ _TOO_SMALL = (Outcome.UNSPECIFIED, Outcome.ZERO, Outcome.NAN)
 class Policy:
     """A value for every switch. The defaults are `ocp`'s. `audit` infers them in this order."""
 
+    flush_inputs: bool = _switch(
+        "whether a subnormal input counts as zero", lambda each: each.source.has_zero, False, True
+    )
+    flush_outputs: Flush = _switch(
+        "whether a result under the least normal value becomes zero",
+        lambda each: each.target.has_zero,
+        *Flush,
+        with_previous=True,
+    )
+    signed_zero: bool = _switch(
+        "whether a zero result keeps its sign",
+        lambda each: each.target.has_negative_zero,
+        True,
+        False,
+    )
     scaling: Scaling = _switch(
         "whether scaling rounds on the way",
         lambda each: each.scale_use is not ScaleUse.NONE,
@@ -198,6 +266,15 @@ class Policy:
         Outcome.SATURATE,
         with_previous=True,
     )
+    e8m0_infinity: Outcome = _switch(
+        "Inf into E8M0",
+        _into_e8m0,
+        Outcome.AS_OVERFLOW,
+        Outcome.NAN,
+        Outcome.SATURATE,
+        Outcome.UNSPECIFIED,
+        with_previous=True,
+    )
     float_scale: FloatScale = _switch(
         "how an f32 scale is read", lambda each: each.scale_format == F32, *FloatScale
     )
@@ -208,9 +285,15 @@ class Policy:
         Outcome.UNSPECIFIED,
     )
     seed_rule: SeedRule = _switch(
-        "how the seed picks a neighbour",
-        lambda each: each.rounding is Rounding.STOCHASTIC,
-        *SeedRule,
+        "how the seed picks a neighbour", _is_stochastic, *SeedRule, strict=True
+    )
+    seed_bits: int | str = _switch(
+        "how many of the seed's bits count",
+        _is_stochastic,
+        AS_DROPPED,
+        *range(1, SEED_BITS + 1),
+        with_previous=True,
+        strict=True,
     )
     signed_overflow_nan: bool = _switch(
         "whether the NaN of an overflow has the input's sign",
@@ -226,6 +309,26 @@ class Policy:
         takes_code=True,
         strict=True,
     )
+    canonical_nan: int | None = _switch(
+        "the one code of every NaN result",
+        lambda each: each.target.has_nan,
+        None,
+        takes_code=True,
+        strict=True,
+    )
+    nan_payload: bool = _switch(
+        "whether a NaN keeps its sign and top mantissa bits, and is made quiet",
+        can_pass_nan_on,
+        False,
+        True,
+        strict=True,
+    )
+    raises_flags: bool = _switch("whether any flag is ever raised", _gives_flags, True, False)
+    tininess: Tininess = _switch("when a value is tiny, for underflow", _gives_flags, *Tininess)
+    invalid_nans: InvalidNans = _switch("the NaNs that raise invalid", _gives_flags, *InvalidNans)
+    infinity_flags: InfinityFlags = _switch(
+        "what Inf raises if it does not stay Inf", _gives_flags, *InfinityFlags
+    )
 
     def settings(self) -> dict[str, str | int | None]:
         return {name: setting(value) for name, value in vars(self).items()}
@@ -238,10 +341,3 @@ def setting(value: Any) -> str | int | None:
     """A switch's value as a profile file holds it."""
     plain: str | int | None = value.value if isinstance(value, Enum) else value
     return plain
-
-
-def spelling(value: Any) -> str:
-    """A switch's value as text."""
-    if value is None:
-        return "any"
-    return hex(value) if type(value) is int else str(setting(value)).lower()
