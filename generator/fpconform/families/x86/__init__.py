@@ -1,0 +1,28 @@
+"""x86's AVX10.2 conversions between f16 and FP8."""
+
+from fpconform.families import DeviceBackend, Family, LitTests
+from fpconform.families.x86.device import x86_backend
+from fpconform.families.x86.faults import register_faults
+from fpconform.families.x86.inputs import register_inputs
+from fpconform.families.x86.lit import has_lit_tests, lit_files, upstream_files
+from fpconform.families.x86.operations import X86_OPERATIONS
+from fpconform.families.x86.profiles import X86_PROFILES
+
+X86 = Family(
+    operations=X86_OPERATIONS,
+    profiles=X86_PROFILES,
+    inputs=register_inputs,
+    faults=register_faults,
+    lit=LitTests(
+        covers=has_lit_tests,
+        companions=lambda case: (),
+        files=lit_files,
+        upstream=upstream_files,
+        config="x86/lit.cfg.py",
+    ),
+    device=DeviceBackend(
+        sources=x86_backend,
+        usage="make check-x86 CC=clang              run the x86.* cases here; needs AVX10.2",
+        rules="x86/Makefile",
+    ),
+)
