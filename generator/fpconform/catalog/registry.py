@@ -15,6 +15,7 @@ from fpconform.families.own.file import instruction_from_table as instruction_fr
 from fpconform.families.own.file import instruction_table as instruction_table
 from fpconform.families.own.file import read_instruction
 from fpconform.families.ptx import PTX
+from fpconform.families.x86 import X86
 from fpconform.harness.errors import InputError, look_up
 from fpconform.model.cases import Case, Operation
 from fpconform.model.elementwise import ELEMENTWISE, FLAGS_OF
@@ -46,7 +47,7 @@ _GENERIC = Family(
     profiles=(OCP, OCP_SAT, MLIR, *LIBRARY_PROFILES, *P3109_PROFILES),
     inputs=lambda case, coverage: element_inputs(case.conversion, coverage),
 )
-for _family in (_GENERIC, AMD, PTX, BLOCKS):
+for _family in (_GENERIC, AMD, PTX, BLOCKS, X86):
     register(_family)
 register(Family(operations=tuple(FLAGS_OF.values()), inputs=_GENERIC.inputs, faults=flag_faults))
 

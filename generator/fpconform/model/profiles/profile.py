@@ -13,6 +13,7 @@ class Provenance(Enum):
     DOCUMENTED = "documented"
     OBSERVED = "observed"
     DRAFT = "draft"
+    SECOND_HAND = "second-hand"  # From another's account of a document.
     UNCONFIRMED = "unconfirmed"  # From documents and models of hardware that it has not run on.
 
 
