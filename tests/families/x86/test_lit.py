@@ -18,8 +18,8 @@ MNEMONICS = {
 } | {"vcvthf82ph"}
 LLVMS = ["22", pytest.param("trunk", marks=pytest.mark.toolchains)]
 FAULTS = {
-    "format reversed": (r"(\tvcvt\w+)hf8", r"\1bf8"),
-    "saturation added": (r"(\tvcvt\w+)", r"\1s"),
+    "format reversed": (r"hf8\t", "bf8\t"),
+    "saturation added": (r"hf8\t", "hf8s\t"),
     "halves swapped": (r"%(.mm)2, %.mm1", r"%\g<1>1, %\g<1>2"),
     "kept bytes cleared": (r"\{%k1\}\n", "{%k1} {z}\n"),
     "zeroed bytes kept": (r" \{z\}", ""),
