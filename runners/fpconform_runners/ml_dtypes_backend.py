@@ -53,8 +53,22 @@ def scaled_cast(
     return cast(scaled, "float64", target)
 
 
+def integer_call(case: Any) -> partial[np.ndarray]:
+    from_float = case.op.startswith("fpto")
+    narrow, integer = (case.src, case.dst) if from_float else (case.dst, case.src)
+    if narrow not in TYPES:
+        raise NotImplementedError("ml_dtypes lacks the format")
+    if case.rounding != ("toward_zero" if from_float else "nearest_even"):
+        raise NotImplementedError("ml_dtypes rounds to nearest, and truncates to integers")
+    prefix = "uint" if "ui" in case.op else "int"
+    names = {narrow: TYPE_NAMES[narrow], integer: prefix + integer.removeprefix("i")}
+    return partial(cast, source=names[case.src], target=names[case.dst])
+
+
 def call_for(case: Any) -> partial[np.ndarray]:
     """The function for a case, with every argument but the operands."""
+    if case.op in ("sitofp", "uitofp", "fptosi", "fptoui"):
+        return integer_call(case)
     is_scaled = case.op in ("scaling_extf", "scaling_truncf")
     if not is_scaled and case.op not in ("extf", "truncf", "convert"):
         raise NotImplementedError(f"ml_dtypes has no {case.op}")

@@ -124,3 +124,23 @@ def test_a_fault_between_the_probes_is_said(tmp_path):
     done = command("audit", f"{__file__}:rounds_twice", "--dst=e2m1", "--write-profile", seen)
     assert "It fails the written profile" in done.stdout
     assert "#   truncf f64 -> f4E2M1FN: |x| in (0.25, " in seen.read_text()
+
+
+@pytest.mark.parametrize(
+    ("switches", "dst", "cause"),
+    [
+        ({"flush_inputs": True}, "f8E5M2", "subnormal inputs not flushed"),
+        ({"flush_outputs": "after_rounding"}, "f8E4M3FN", "subnormal outputs not flushed"),
+        ({"signed_zero": False}, "f8E4M3FN", "zero keeps its sign"),
+    ],
+)
+def test_a_switch_that_is_ignored_is_named_and_explained(tmp_path, switches, dst, cause):
+    profile = profile_file(tmp_path, dst, switches)
+    report = fpconform.check_backend(
+        following("ocp"), profile=profile, op="truncf", src="f16", dst=dst
+    )
+    failures = report.cases[0]["failures"]
+    assert {each["cause"] for each in failures} == {cause}
+    text = command("explain", "truncf", "f16", dst, failures[0]["first"], "--profile", profile)
+    assert f"{next(iter(switches))} = " in text.stdout
+    assert f"result      {failures[0]['expected']}" in text.stdout

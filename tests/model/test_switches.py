@@ -169,3 +169,33 @@ def test_a_users_format_keeps_the_name_ue4m3(tmp_path):
     path.write_text('exponent_bits=4\nmantissa_bits=3\nbias=8\nsigned=false\nspecials="none"\n')
     ((case, _, want),) = fpconform.tables(op="extf", src=path, dst="f32")
     assert (case.src, want.bits.view(np.float32)[0x7F]) == ("ue4m3", 240)
+
+
+def answers(profile, src, dst, rows, **options):
+    """Each result and its flags as text, such as "7e/01"."""
+    values, flags = (
+        fpconform.expected(op, src, dst, rows, profile=profile, **options)
+        for op in ("truncf", "truncf.flags")
+    )
+    assert not values.match.any()
+    return " ".join(f"{a:02x}/{b:02x}" for a, b in zip(values.bits, flags.bits, strict=True))
+
+
+def test_the_switches_can_state_what_cpus_do(tmp_path):
+    """The answers are those of Arm's, RISC-V's and x86's instructions on emulators."""
+    arm = {"tininess": "before_rounding", "signed_overflow_nan": True, "nan_bits": 0x7F}
+    rows = [0x3E00, 0x5F40, 0xDF41, 0xFC00, 0xFE00, 0x7C01, 0x23C0]
+    profile = profile_file(tmp_path, "e4m3fn", arm)
+    assert answers(profile, "f16", "e4m3fn", rows) == "3c/00 7e/01 ff/05 ff/00 7f/00 7f/10 08/03"
+
+    profile = profile_file(tmp_path, "e4m3fn", {"canonical_nan": 0x7F})
+    rows = [0x43E8, 0xC3F0, 0xFF80]
+    assert answers(profile, "bf16", "e4m3fn", rows, rounding="downward") == "7e/01 7f/05 7f/00"
+    assert answers(profile, "bf16", "e4m3fn", rows, rounding="upward") == "7f/05 fe/05 7f/00"
+
+    x86 = {"seed_rule": "low_bits", "seed_bits": 8, "nan_payload": True, "raises_flags": False}
+    profile = profile_file(tmp_path, "e4m3fn", x86 | {"signed_overflow_nan": True})
+    assert answers(profile, "f16", "e5m2", [0x7C01, 0xFD00]) == "7e/00 ff/00"
+    rows, bias = [0x3C40, 0x3C40, 0x5F40, 0x1400, 0x1400], [0x7F, 0x80, 0x80, 0x7F, 0x80]
+    biased = answers(profile, "f16", "e4m3fn", rows, rounding="stochastic", seed=bias)
+    assert biased == "38/00 39/00 7f/00 00/00 01/00"

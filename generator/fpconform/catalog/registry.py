@@ -7,13 +7,14 @@ from itertools import islice
 
 from fpconform.base.toml_file import is_toml
 from fpconform.diagnosis.flags import flag_faults
+from fpconform.diagnosis.integers import integer_faults
 from fpconform.families import Family
 from fpconform.families.amd import AMD
 from fpconform.families.blocks import BLOCKS
 from fpconform.families.ptx import PTX
 from fpconform.harness.errors import InputError, look_up
 from fpconform.model.cases import Case, Operation
-from fpconform.model.elementwise import ELEMENTWISE, FLAGS_OF
+from fpconform.model.elementwise import ELEMENTWISE, FLAGS_OF, INTEGER_CASTS
 from fpconform.model.format_file import find_format
 from fpconform.model.formats import FORMATS, Format
 from fpconform.model.profiles.file import read_profile
@@ -45,6 +46,7 @@ _GENERIC = Family(
 for _family in (_GENERIC, AMD, PTX, BLOCKS):
     register(_family)
 register(Family(operations=tuple(FLAGS_OF.values()), inputs=_GENERIC.inputs, faults=flag_faults))
+register(Family(operations=INTEGER_CASTS, inputs=_GENERIC.inputs, faults=integer_faults))
 
 
 def family_of(case: Case) -> Family:

@@ -28,8 +28,8 @@ def describe(
     """A failure from its first and last input, and the answer's bits, match and other."""
     target, match = case.layout.result_format, Match(answer[1])
     codes = {
-        "first": (case.source, inputs[0]),
-        "last": (case.source, inputs[1]),
+        "first": (case.conversion.source, inputs[0]),
+        "last": (case.conversion.source, inputs[1]),
         "got": (target, got),
         "expected": (target, answer[0]),
     }

@@ -67,7 +67,7 @@ def tasks_for(
         for route in named_routes or [MAIN_ROUTE]:
             yield Task(backend, case, route, coverage, swept)
         return
-    if scales and case.operation.is_elementwise and case.source.is_narrow:
+    if scales and case.operation.is_elementwise and case.source.bits <= 8:
         coverage = Coverage.EXHAUSTIVE  # Its table is then its whole domain.
     yield from (Task(backend, case, route, coverage) for route in named_routes or routes)
 

@@ -63,14 +63,16 @@ class Explanation:
     @property
     def value(self) -> Number:
         """The value that is rounded into the target."""
-        return self.scaling[-1].value if self.scaling else value_of(self.case.source, self.x)
+        if self.scaling:
+            return self.scaling[-1].value
+        return value_of(self.case.conversion.source, self.x)
 
 
 def explain(
     case: Case, value: str, scale: str | None = None, seed: str | None = None
 ) -> Explanation:
     operation, conversion = case.operation, case.conversion
-    x, was_rounded = read_value(value, case.source)
+    x, was_rounded = read_value(value, conversion.source)
     recipe = () if operation.converts_elements else _recipe_lines(case, x)
     if scale is not None and not conversion.is_scaled:
         raise InputError(f"{operation.name} takes no scale, so no --scale")
@@ -94,7 +96,7 @@ def explain(
         scale=code,
         seed=seed_bits,
         scaling=tuple(scaling_steps(conversion, operands)),
-        rounding=rounding_step(conversion, operands) if converts else None,
+        rounding=rounding_step(conversion, operands) if converts and case.target.is_float else None,
         clauses=tuple(_clauses(case, operands)) if converts else (),
         recipe=recipe,
         answer=_answer(case, operands),

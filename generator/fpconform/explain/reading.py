@@ -46,10 +46,19 @@ def read_value(text: str, source: Format) -> tuple[int, bool]:
             )
         return int(word, 0), False
     number = _read_number(text, word)
+    if not source.is_float:
+        return _integer_code(text, number, source), False
     code = _nearest_code(number, source)
     if code is None:
         raise InputError(f"{text:.40} is out of range: {source.name} {_limit(number, source)}")
     return code, number.kind != NAN and value_of(source, code) != number
+
+
+def _integer_code(text: str, number: Number, source: Format) -> int:
+    answer = encode(_as_exact(number), source, _READING, Rounding.TOWARD_ZERO)
+    if answer.match[0] != Match.EXACT or number.size.denominator != 1:
+        raise InputError(f"{text:.40} is not a whole number that {source.name} holds")
+    return int(answer.bits[0])
 
 
 def _limit(number: Number, source: Format) -> str:

@@ -50,7 +50,11 @@ def explanation_lines(explanation: Explanation) -> Iterator[str]:
 
 
 def _input(explanation: Explanation) -> Iterator[Line]:
-    source, x = explanation.case.source, explanation.x
+    source, x = explanation.case.conversion.source, explanation.x
+    if not source.is_float:
+        yield "input", f"{source.hex(x)}, {source.meaning.value}"
+        yield "value", str(value_of(source, x))
+        return
     if explanation.rounded_from:
         text = explanation.rounded_from.strip()
         yield (
@@ -99,6 +103,8 @@ def _conversion(explanation: Explanation) -> Iterator[Line]:
         yield from _rounding(explanation, explanation.rounding)
         if explanation.rounding.flushed:
             yield "flushed", "it is under the least normal value, so it becomes zero"
+    elif not case.target.is_float:
+        yield "rounding", _to_integer(explanation)
     else:
         yield "rounding", _without_neighbours(explanation.value, case.target)
         if _stopped(explanation):
@@ -109,6 +115,16 @@ def _conversion(explanation: Explanation) -> Iterator[Line]:
     if not explanation.clauses:
         yield "clause", "no single switch changes this answer"
     yield "source", f"{profile.name}: {profile.source} ({profile.evidence.value})"
+
+
+def _to_integer(explanation: Explanation) -> str:
+    case, value = explanation.case, explanation.value
+    if explanation.answer.match is Match.UNSPECIFIED:
+        return f"{value} is out of the range of {case.conversion.target.name}"
+    if value.size.denominator == 1:
+        return f"none: {value} is whole"
+    whole = value_of(case.conversion.target, explanation.answer.bits)
+    return f"{case.rounding.value} takes {whole}"
 
 
 def _stopped(explanation: Explanation) -> bool:

@@ -35,8 +35,14 @@ class Kernel:
         return {"x": self.source, **({"scale": self.scale} if self.scale else {})}
 
 
+def _has_integer(case: Case) -> bool:
+    return not (case.source.is_float and case.target.is_float)
+
+
 def _op(case: Case) -> str:
     """The operation that makes the result."""
+    if _has_integer(case):
+        return f"arith.{case.operation.name}"
     stem = "extf" if case.source.bits < case.target.bits else "truncf"
     return f"arith.scaling_{stem}" if case.conversion.is_scaled else f"arith.{stem}"
 
@@ -47,8 +53,11 @@ def inexpressible(case: Case) -> str | None:
         return "the arith dialect has no exception flags"
     # Not left to a probe: a user's format may have the name of some other type of MLIR's.
     for each in (case.source, case.target):
-        if each.name not in FORMATS:
+        if each.is_float and each.name not in FORMATS:
             return f"MLIR has no type for {each.name}"
+    if _has_integer(case):
+        is_own = case.rounding is case.operation.roundings[0]
+        return None if is_own else f"{_op(case)} takes no rounding mode"
     if case.rounding not in _ROUNDING_ATTRIBUTES:
         return f"the arith dialect has no {case.rounding.value} rounding"
     if _ROUNDING_ATTRIBUTES[case.rounding] and case.source.bits < case.target.bits:
@@ -59,6 +68,8 @@ def inexpressible(case: Case) -> str | None:
 def build_kernel(case: Case) -> Kernel:
     """The kernel of an elementwise case that is not `inexpressible`."""
     source, target = case.source, case.target
+    if _has_integer(case):
+        return Kernel(source, target, None, (ArithOp(_op(case), source, target),))
     last = ArithOp(_op(case), source, target, _ROUNDING_ATTRIBUTES[case.rounding])
     steps: tuple[ArithOp, ...] = (last,)
     if source.bits == target.bits:

@@ -69,7 +69,7 @@ class Conversion:
     def read(self, x: Bits) -> Exact:
         """The values of the inputs, after flushing."""
         value = decode(self.source, x)
-        if not self.policy.flush_inputs:
+        if not (self.policy.flush_inputs and self.source.is_float):
             return value
         subnormal = (value.kind == FINITE) & (value.exponent < self.source.least_exponent)
         return replace(value, kind=np.where(subnormal, ZERO, value.kind))

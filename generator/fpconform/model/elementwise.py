@@ -8,7 +8,7 @@ from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion
 from fpconform.model.flags import FlagsOf
-from fpconform.model.formats import F8E8M0FNU, F32, NARROW, WIDE, Format
+from fpconform.model.formats import AS_UNSIGNED, F8E8M0FNU, F32, INTEGERS, NARROW, WIDE, Format
 from fpconform.model.layout import Column, Layout
 from fpconform.model.policy import Outcome, ScaleUse
 from fpconform.model.rounding import DETERMINISTIC, SEED_BITS, Rounding
@@ -23,8 +23,11 @@ class Elementwise(Operation):
 
     def accepts(self, source: Format, target: Format) -> bool:
         # `sources` and `targets` are its defaults. Any other narrow format will do as well.
-        kinds = (self.sources[0].is_narrow, self.targets[0].is_narrow)
-        return source != target and (source.is_narrow, target.is_narrow) == kinds
+        sides = ((source, self.sources), (target, self.targets))
+        fits = (
+            each in listed or (each.is_narrow and listed[0].is_narrow) for each, listed in sides
+        )
+        return source != target and all(fits)
 
     def obstacle(self, case: Case) -> str | None:
         chip, scaled = case.profile.chip, self.scale_use is not ScaleUse.NONE
@@ -71,6 +74,19 @@ class Flags(Elementwise):
         return FlagsOf.conversion(super().conversion(case))
 
 
+@dataclass(frozen=True, kw_only=True)
+class IntegerCast(Elementwise):
+    by_default: bool = False
+    unsigned: bool = False
+
+    def conversion(self, case: Case) -> Conversion:
+        conversion = super().conversion(case)
+        if not self.unsigned:
+            return conversion
+        source, target = (AS_UNSIGNED.get(each, each) for each in (case.source, case.target))
+        return replace(conversion, source=source, target=target)
+
+
 EXTF = Elementwise(name="extf", summary="narrow to wide", sources=NARROW, targets=WIDE)
 TRUNCF = Elementwise(
     name="truncf",
@@ -99,4 +115,17 @@ SCALING_TRUNCF = Elementwise(
     scale_formats=(F8E8M0FNU, F32),
 )
 ELEMENTWISE = (EXTF, TRUNCF, CONVERT, SCALING_EXTF, SCALING_TRUNCF)
+SITOFP = IntegerCast(
+    name="sitofp", summary="signed integer to narrow", sources=INTEGERS, targets=NARROW
+)
+UITOFP = replace(SITOFP, name="uitofp", summary="unsigned integer to narrow", unsigned=True)
+FPTOSI = IntegerCast(
+    name="fptosi",
+    summary="narrow to signed integer",
+    sources=NARROW,
+    targets=INTEGERS,
+    roundings=tuple(dict.fromkeys((Rounding.TOWARD_ZERO, *DETERMINISTIC))),
+)
+FPTOUI = replace(FPTOSI, name="fptoui", summary="narrow to unsigned integer", unsigned=True)
+INTEGER_CASTS = (SITOFP, UITOFP, FPTOSI, FPTOUI)
 FLAGS_OF: dict[Operation, Flags] = {each: Flags.of(each) for each in (EXTF, TRUNCF, CONVERT)}

@@ -8,9 +8,9 @@ from fpconform.harness.answers import Expected, Match, differ
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.decision import Decision, decide
 from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO, Exact
-from fpconform.model.formats import Format
+from fpconform.model.formats import Format, Meaning
 from fpconform.model.policy import E8m0Limits, E8m0OverflowTest, Flush, Outcome, Policy
-from fpconform.model.rounding import NEAREST, Rounding, truncates
+from fpconform.model.rounding import NEAREST, Rounding, locate, rounds_away, truncates
 
 _LIMITS_HOLD = {
     E8m0Limits.ALWAYS: tuple(Rounding),
@@ -23,6 +23,8 @@ def encode(
     value: Exact, target: Format, policy: Policy, rounding: Rounding, seed: Bits | None = None
 ) -> Expected:
     """Round once into `target`. Underflow keeps the sign where the target has a -0."""
+    if not target.is_float:
+        return _to_integer(value, target, rounding)
     decision = decide(value, target, policy, rounding, seed)
     value, tiny = decision.value, decision.position.tiny
     magnitude = rounded_magnitude(decision, target, policy)
@@ -45,6 +47,19 @@ def encode(
         # Zero is the least value, so in the same way a negative one stops there.
         magnitude[value.negative & truncates(rounding, value.negative)] = 0
     return _finish(value, magnitude, tiny, target, policy)
+
+
+def _to_integer(value: Exact, target: Format, rounding: Rounding) -> Expected:
+    """NaN, Inf and what rounds to a number out of range are unspecified, as in C and LLVM."""
+    position = locate(value, target)
+    size = (position.below + rounds_away(position, rounding, value.negative)).astype(np.int64)
+    whole = np.where(value.negative, -size, size)
+    least = -(1 << target.bits - 1) if target.meaning is Meaning.SIGNED else 0
+    fits = (
+        np.isin(value.kind, (ZERO, FINITE)) & (whole >= least) & (whole <= least + target.largest)
+    )
+    bits = (whole * fits).astype(target.dtype)
+    return Expected(bits, ~fits * np.uint8(Match.UNSPECIFIED), np.zeros_like(bits))
 
 
 def rounded_magnitude(decision: Decision, target: Format, policy: Policy) -> Bits:
@@ -98,7 +113,7 @@ def saturates(target: Format, policy: Policy) -> bool:
     """Whether finite overflow gives the largest value."""
     overflow, _ = _overflow_outcomes(target, policy)
     if overflow in (Outcome.IEEE, Outcome.NAN):
-        return not target.has_nan
+        return target.is_float and not target.has_nan
     return overflow is Outcome.SATURATE
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpconform.harness.arrays import Bits, Mask
-from fpconform.model.formats import F32, Format
+from fpconform.model.formats import F32, Format, Meaning
 
 # The kinds of value. UNKNOWN stands for an operand that the profile gives no meaning.
 ZERO: Final = 0
@@ -61,6 +61,9 @@ def from_integers(whole: Bits, exponent: NDArray[Any]) -> Exact:
 
 def decode(source: Format, bits: Bits) -> Exact:
     """The value of each code. A NaN keeps its sign bit, and its mantissa in `significand`."""
+    if source.meaning is Meaning.SIGNED:
+        whole = bits.astype(f"i{source.dtype.itemsize}").astype(np.int64)
+        return replace(from_integers(np.abs(whole), np.zeros_like(whole)), negative=whole < 0)
     magnitude = (bits & source.magnitude_mask).astype(np.uint64)
     biased_exponent = (magnitude >> source.mantissa_bits).astype(np.int64)
     mantissa = magnitude & ((1 << source.mantissa_bits) - 1)

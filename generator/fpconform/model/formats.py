@@ -34,6 +34,8 @@ class Meaning(Enum):
     """What a format's bits are."""
 
     FLOAT = "float"
+    SIGNED = "signed"  # An integer in two's complement. Its `Format` has no sign bit of its own.
+    UNSIGNED = "unsigned"
     FLAGS = "flags"
 
 
@@ -49,7 +51,7 @@ class Flag(IntFlag):
 
 @dataclass(frozen=True)
 class Format:
-    """A binary float format. A *magnitude* is a code without its sign bit."""
+    """A binary format, nearly always of floats. A *magnitude* is a code without its sign bit."""
 
     name: str
     exponent_bits: int
@@ -193,6 +195,12 @@ def _whole(name: str, bits: int, meaning: Meaning, *aliases: str) -> Format:
 
 
 FLAGS = _whole("flags", 8, Meaning.FLAGS)
+INTEGERS = tuple(
+    _whole(f"i{bits}", bits, Meaning.SIGNED, f"int{bits}", f"uint{bits}") for bits in (8, 16, 32)
+)
+"""As in MLIR, the operation says whether one is signed."""
+
+AS_UNSIGNED = {each: _whole(f"u{each.bits}", each.bits, Meaning.UNSIGNED) for each in INTEGERS}
 
 _P3109_KINDS = {
     "se": Specials.INF_NAN_NEGATIVE_ZERO,
@@ -227,7 +235,7 @@ def _p3109_formats() -> Iterator[Format]:
 DRAFT = {each.name: each for each in _p3109_formats()}
 """IEEE P3109's formats: signed or unsigned, and extended with Inf or finite."""
 
-_LATER = {each.name: each for each in (F7E4M3FNU,)}
+_LATER = {each.name: each for each in (F7E4M3FNU, *INTEGERS)}
 BUILT_IN = FORMATS | _LATER | DRAFT
 
 _AMBIGUOUS = {

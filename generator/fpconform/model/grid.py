@@ -44,4 +44,5 @@ def with_neighbours(source: Format, magnitudes: Bits) -> Bits:
 
 
 def with_signs(source: Format, magnitudes: Bits) -> Bits:
-    return np.concatenate([magnitudes, magnitudes | source.sign_mask], axis=-1)
+    negatives = magnitudes | source.sign_mask if source.is_float else -magnitudes
+    return np.concatenate([magnitudes, negatives], axis=-1)

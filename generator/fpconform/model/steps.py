@@ -38,7 +38,7 @@ def step_table(conversion: Conversion, scales: Bits | None = None) -> StepTable:
     # E8M0 one does just that from each power of two to the next: exact and unspecified alternate.
     grid = grid_inputs(source, conversion.target, half_steps(conversion.target), scales)
     ends = np.tile(_landmarks(conversion), (len(scales), 1))
-    samples = with_signs(source, np.sort(np.hstack([with_neighbours(source, grid), ends])))
+    samples = np.sort(with_signs(source, np.hstack([with_neighbours(source, grid), ends])))
     scale, x = np.repeat(scales, samples.shape[1]), samples.ravel()
     distinct = run_starts(scale, x)
     scale, x = scale[distinct], x[distinct]
@@ -59,6 +59,8 @@ def step_table(conversion: Conversion, scales: Bits | None = None) -> StepTable:
 def _landmarks(conversion: Conversion) -> Bits:
     """The magnitudes at which the source itself changes the answer, whatever the scale."""
     source = conversion.source
+    if not source.is_float:
+        return with_neighbours(source, np.array([0, 1 << source.bits - 1], source.dtype))
     least_normal, infinity = 1 << source.mantissa_bits, source.largest + 1
     marks = [0, 1, least_normal - 1, least_normal, source.largest, infinity, infinity + 1]
     # A NaN's answer may depend on its quiet bit, or on each mantissa bit that the target keeps.

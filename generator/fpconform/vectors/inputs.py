@@ -66,6 +66,8 @@ def _every_code(source: Format) -> Bits:
 
 def _unscaled(conversion: Conversion, coverage: Coverage) -> Bits:
     source, target = conversion.source, conversion.target
+    if not (source.is_float and target.is_float):
+        return _integer_cast(conversion, coverage)
     edges = edge_inputs(source, target)
     if coverage is Coverage.EDGES:
         return edges
@@ -80,6 +82,21 @@ def _unscaled(conversion: Conversion, coverage: Coverage) -> Bits:
         parts.append(magnitudes.sticky_bits(source, target, conversion.rounding))
         parts.append(magnitudes.exponents(source))
     return np.unique(np.concatenate([edges, with_signs(source, np.concatenate(parts))]))
+
+
+def _integer_cast(conversion: Conversion, coverage: Coverage) -> Bits:
+    source, target = conversion.source, conversion.target
+    if source.bits <= (16 if coverage is Coverage.EXHAUSTIVE else 8):
+        return _every_code(source)
+    ends = magnitudes.range_ends(source, target, magnitudes.UNSCALED, subnormals=True)[0]
+    parts = [ends, magnitudes.powers(source)]
+    if coverage is Coverage.SMOKE:
+        parts.append(thin(magnitudes.grid(source, target), _SMOKE_MAGNITUDES))
+    if coverage is Coverage.EXHAUSTIVE:
+        parts.append(magnitudes.grid(source, target))
+        parts.append(magnitudes.sticky_bits(source, target, conversion.rounding))
+    # Negated, they are large unsigned numbers, so both operations get them.
+    return np.unique(with_signs(source, np.concatenate(parts)))
 
 
 def _scaled(conversion: Conversion, coverage: Coverage, scales: Bits) -> dict[str, Bits]:

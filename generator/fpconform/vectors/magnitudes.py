@@ -62,6 +62,11 @@ def exponents(source: Format) -> Bits:
     return np.append(starts[:, None] + offsets, _single_bits(source))
 
 
+def powers(integer: Format) -> Bits:
+    """Each power of two that an integer type holds, and its neighbours."""
+    return with_neighbours(integer, _single_bits(integer))
+
+
 def quarters(source: Format, target: Format) -> Bits:
     """Inputs a quarter and three quarters of the way between the target's values."""
     points = _points(source, target)

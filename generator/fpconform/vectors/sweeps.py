@@ -22,8 +22,7 @@ def can_sweep(case: Case) -> bool:
     return (
         case.operation.is_elementwise
         and not case.conversion.is_stochastic
-        and not case.source.is_narrow
-        and case.source.bits <= 32
+        and 8 < case.source.bits <= 32
     )
 
 

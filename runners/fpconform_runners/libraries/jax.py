@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fpconform_runners.common.cases import Case, full_case, require_cast, require_rounding
+from fpconform_runners.common.cases import Case, cast_types, full_case
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall
 from fpconform_runners.ml_dtypes_backend import TYPE_NAMES
 
@@ -13,9 +13,7 @@ _TYPES = {name: each for name, each in TYPE_NAMES.items() if name not in _LACKIN
 
 
 def call_for(case: Case, *, constant: bool = False) -> LibraryCall:
-    require_cast("jax", case, _TYPES)
-    require_rounding("jax", case, ["nearest_even"])
-    arguments = {"source": _TYPES[case.src], "target": _TYPES[case.dst]}
+    arguments = cast_types("jax", case, _TYPES)
     return LibraryCall(f"{STANDALONE}.jax", "cast_constant" if constant else "cast", arguments)
 
 

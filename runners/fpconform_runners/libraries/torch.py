@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fpconform_runners.common.cases import Case, full_case, require_cast, require_rounding
+from fpconform_runners.common.cases import Case, cast_types, full_case
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall
 
 # torch.float4_e2m1fn_x2 is for storage only: it has no casts.
@@ -20,10 +20,7 @@ _TYPES = {
 
 
 def call_for(case: Case) -> LibraryCall:
-    require_cast("torch", case, _TYPES)
-    require_rounding("torch", case, ["nearest_even"])
-    arguments = {"source": _TYPES[case.src], "target": _TYPES[case.dst]}
-    return LibraryCall(f"{STANDALONE}.torch", "cast", arguments)
+    return LibraryCall(f"{STANDALONE}.torch", "cast", cast_types("torch", case, _TYPES))
 
 
 def reproducer(case: Any, wrong: Any) -> tuple[str, str]:

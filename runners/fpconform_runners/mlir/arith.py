@@ -8,14 +8,14 @@ import numpy as np
 
 from fpconform import kernels
 from fpconform.kernels import Shape
-from fpconform_runners.common.cases import CASTS, Case
+from fpconform_runners.common.cases import CASTS, INTEGER_CASTS, Case
 
-_OPERATIONS = (*CASTS, "scaling_extf", "scaling_truncf")
+_OPERATIONS = (*CASTS, *INTEGER_CASTS, "scaling_extf", "scaling_truncf")
 
 
 @cache
 def width(name: str) -> int:
-    """The bits of one of MLIR's float types."""
+    """The bits of one of MLIR's float or integer types."""
     return int(re.findall(r"\d+", name)[0])
 
 
@@ -24,7 +24,7 @@ def storage(name: str) -> np.dtype[Any]:
 
 
 def operand_formats(case: Case) -> dict[str, str]:
-    if case.op in CASTS:
+    if case.op in (*CASTS, *INTEGER_CASTS):
         return {"x": case.src}
     return {"x": case.src, "scale": case.scale_format or "f8E8M0FNU"}
 
