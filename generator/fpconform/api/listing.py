@@ -18,6 +18,9 @@ Lines = Iterator[Sequence[object]]
 def _formats() -> Lines:
     yield "format", "exponent", "mantissa", "bias", "max", "Inf", "NaN", "also called"
     for each in BUILT_IN.values():
+        if not each.is_float:
+            yield each.name, *["-"] * 4, "no", "no", ", ".join(each.aliases)
+            continue
         yield (
             each.name,
             each.exponent_bits,
