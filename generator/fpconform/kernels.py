@@ -23,7 +23,7 @@ from fpconform.mlir.pipelines import (
     for_lit,
 )
 from fpconform.model.cases import Case
-from fpconform.model.formats import FORMATS
+from fpconform.model.formats import FORMATS, INTEGERS
 
 __all__ = [
     "PORTABLE",
@@ -40,6 +40,8 @@ __all__ = [
     "pipeline",
     "pipeline_limit",
 ]
+
+_MLIR_TYPES = {*FORMATS, *(each.name for each in INTEGERS)}
 
 
 def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str:
@@ -80,7 +82,7 @@ def llvm_kernel(case: Any, lanes: int = 0) -> str:
 
 def _find(case: Any, language: str) -> Case:
     for name in (case.src, case.dst):
-        if name not in FORMATS:  # A user's format cannot be found again by its name.
+        if name not in _MLIR_TYPES:  # A user's format cannot be found again by its name.
             raise NotImplementedError(f"{language} has no type for {name}")
     # The text is the same under every profile, but only a chip's has the amdgpu operations.
     chip = getattr(case, "settings", {}).get("chip")

@@ -5,13 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from fpconform.harness.answers import Match
-from fpconform.harness.arrays import Bits, Mask
+from fpconform.harness.arrays import Bits, Mask, thin
 from fpconform.harness.digest import MODULUS, digest_runs
 from fpconform.harness.known import Known
 from fpconform.harness.returned import NanRange
 from fpconform.model.exact import FINITE, NAN, decode
 from fpconform.model.formats import Format, Specials
 from fpconform.vectors.table import Table
+
+_MOST_INTEGER_CASTS = 256
 
 
 class Folded(NamedTuple):
@@ -47,6 +49,9 @@ def _exact_rows(table: Table) -> list[int]:
     """The rows whose answer has the value of their input."""
     source, target = table.case.source, table.case.target
     x, answer = table.operands["x"], table.answer
+    if not (source.is_float and target.is_float):  # A cast of an integer folds even if it rounds.
+        specified = np.flatnonzero(answer.match != Match.UNSPECIFIED.value)
+        return list(map(int, thin(specified, _MOST_INTEGER_CASTS)))
     before, after = decode(source, x), decode(target, answer.bits)
     same_size = (before.significand == after.significand) & (before.exponent == after.exponent)
     same_number = (before.negative == after.negative) & (same_size | (before.kind != FINITE))

@@ -13,7 +13,6 @@ from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
 from fpconform.model.formats import F8E8M0FNU, FORMATS
-from fpconform.model.rounding import Rounding
 from fpconform.render.lit.fold import known_results
 from fpconform.vectors.table import Table
 
@@ -83,7 +82,7 @@ def _known(known: Known) -> Json:
 
 def case_entry(case: Case) -> Json:
     """The formats of a failure's numbers, and the command that explains one."""
-    entry: Json = {"x": case.source.name, "result": case.target.name}
+    entry: Json = {"x": case.conversion.source.name, "result": case.conversion.target.name}
     if case.conversion.is_scaled:
         entry["scale"] = case.scale_format.name
     if case.scale_format != F8E8M0FNU:  # `explain` takes no other.
@@ -91,7 +90,7 @@ def case_entry(case: Case) -> Json:
     profile = case.profile.name if case.profile.name in PROFILES else f"{case.profile.name}.toml"
     words = ["fpconform", "explain", case.operation.name, case.source.name, case.target.name]
     options = ["--profile", profile]
-    if case.rounding is not Rounding.NEAREST_EVEN:
+    if case.rounding is not case.operation.roundings[0]:
         options += ["--rounding", case.rounding.value]
     return {**entry, "explain": [words, options]}
 
@@ -103,7 +102,7 @@ def listing_bytes(tests: Mapping[str, Listed], not_tested: Sequence[str]) -> byt
     values = {
         name: [decimal(FORMATS[name], code) for code in range(1 << FORMATS[name].bits)]
         for name in sorted(names)
-        if FORMATS[name].is_narrow
+        if name in FORMATS and FORMATS[name].is_narrow
     }
     entries = {
         path: {name: value for name, value in vars(each).items() if value}

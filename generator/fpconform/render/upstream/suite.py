@@ -17,7 +17,6 @@ from fpconform.model.cases import Case
 from fpconform.model.formats import BF16, F4E2M1FN, F8E8M0FNU, F64, Format
 from fpconform.model.profiles.libraries import LLVM, LLVM_SAT
 from fpconform.model.profiles.profile import MLIR
-from fpconform.model.rounding import Rounding
 from fpconform.render.forms import Form, Options, Rendered
 from fpconform.render.lit.cases import by_family, family_tests, is_hand_picked, lit_cases
 from fpconform.render.upstream.values import Value, chosen_values
@@ -128,8 +127,9 @@ def _files(
 def _variant(case: Case, default_profile: str = MLIR.name) -> list[str]:
     """What a pass may support or lack as a whole. f64 is apart since MLIR's fail on it."""
     optional = {
+        "integers": not (case.source.is_float and case.target.is_float),
         F64.name: F64 in (case.source, case.target),
-        case.rounding.value: case.rounding is not Rounding.NEAREST_EVEN,
+        case.rounding.value: case.rounding is not case.operation.roundings[0],
         case.profile.name: case.profile.name != default_profile,
     }
     return [_narrow(case).name, *(word for word, wanted in optional.items() if wanted)]

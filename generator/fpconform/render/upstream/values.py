@@ -61,7 +61,7 @@ def chosen_values(case: Case) -> list[Value]:
     for row, each in enumerate(inputs.values()):
         if answer.match[row] != Match.UNSPECIFIED.value:
             bits, scale = int(answer.bits[row]), int(operands["scale"][row]) if scaled else None
-            result = _number(case.target, bits)
+            result = _number(case.conversion.target, bits)
             expected = "nan" if result == "NaN" else case.target.hex(bits)
             comment = f"{each.why}: {_formula(case, each)} -> {result}."
             values.append(Value(each.x, scale, expected, comment))
@@ -71,10 +71,41 @@ def chosen_values(case: Case) -> list[Value]:
 def _inputs(case: Case, scale: int) -> Iterator[_Input]:
     source, target = case.source, case.target
     yield from _zeros(source)
+    if not source.is_float:
+        yield from _integers(source, target)
+        return
+    if not target.is_float:
+        yield from _fractions(source)
     if target.is_narrow:
         yield from _around_steps(source, target, scale)
     yield from _codes(source) if source.is_narrow else _extremes(source)
     yield from _not_finite(source)
+
+
+def _integers(source: Format, target: Format) -> Iterator[_Input]:
+    """Places are in the first binade whose midpoints are whole, if the target reaches it."""
+    binade, top = 2 << target.mantissa_bits, 2 * target.largest
+    coarse = (target.bias + target.mantissa_bits + 1) * binade
+    places = {
+        "One": target.bias * binade,
+        "A tie above an even value": coarse + 1,
+        "A tie above an odd value": coarse + 3,
+        "The largest value": top,
+        "The tie above the largest": top + 1,
+        "One step past the largest": top + 2,
+    }
+    for why, place in places.items():
+        held = _magnitude(source, target, place, UNIT_SCALE)
+        if held and place <= top + 2:
+            yield _Input(why, held)
+    yield _Input("Every bit set", source.largest)
+    yield _Input("The top bit alone", 1 << source.bits - 1)
+
+
+def _fractions(source: Format) -> Iterator[_Input]:
+    one, step = source.bias << source.mantissa_bits, 1 << source.mantissa_bits
+    yield _Input("Just under one", one - 1)
+    yield _Input("Just under two", one + step - 1)
 
 
 def _scaled_inputs(case: Case) -> Iterator[_Input]:
@@ -180,7 +211,7 @@ def _scale_bits(scale_format: Format, code: int) -> int:
 
 
 def _formula(case: Case, given: _Input) -> str:
-    x = _number(case.source, given.x)
+    x = _number(case.conversion.source, given.x)
     if not case.conversion.is_scaled:
         return x
     scale = "NaN" if given.scale == F8E8M0FNU.canonical_nan else f"2^{given.scale - UNIT_SCALE}"
