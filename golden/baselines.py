@@ -38,6 +38,7 @@ LLVMS = {
 """The installation that stands for each range of versions, for the baselines named `mlir-*`."""
 
 _SUITES: list[dict[str, Any]] = [{"suite": name} for name in ("smoke", "edges", "exhaustive")]
+_INTEGERS = [{**each, "op": ["?itofp", "fpto?i"]} for each in _SUITES]
 _INTO_E8M0 = {"op": ["truncf", "convert"], "dst": "f8E8M0FNU", "rounding": "all"}
 _LOWERING_FOLDERS = ("amdgpu", "nvvm")
 _SWEEP_INTO_FP4 = {"op": "truncf", "src": "f32", "dst": "f4E2M1FN", "sweep": True}
@@ -51,9 +52,9 @@ RUNS: dict[str, list[dict[str, Any]]] = {
     "iree": _SUITES,
     "onnx": [*_SUITES, _INTO_E8M0],
     "onnxruntime": [*_SUITES, _INTO_E8M0],
-    "torch": _SUITES,
+    "torch": [*_SUITES, *_INTEGERS],
     "torchao": _SUITES,
-    "jax": _SUITES,
+    "jax": [*_SUITES, *_INTEGERS],
     "gfloat": [*_SUITES, {"suite": "p3109"}],
     "cuda-host": [*_SUITES, {"op": "truncf", "rounding": "all"}],
 }

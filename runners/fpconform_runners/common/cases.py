@@ -8,6 +8,7 @@ from typing import Any
 import fpconform
 
 CASTS = ("extf", "truncf", "convert")
+INTEGER_CASTS = ("sitofp", "uitofp", "fptosi", "fptoui")
 
 Settings = Mapping[str, str | int | None]
 
@@ -58,13 +59,29 @@ def _find_switches(op: str, src: str, dst: str, profile: str) -> tuple[bool, Set
     return False, {}  # A user's format, which every runner declines.
 
 
-def require_cast(library: str, case: Case, formats: Container[str]) -> None:
+def require_cast(
+    library: str, case: Case, formats: Container[str], casts: Container[str] = CASTS
+) -> None:
     """Decline anything but a cast between two of `formats`."""
-    if case.op not in CASTS:
+    if case.op not in casts:
         raise NotImplementedError(f"{library} has no cast for {case.op}")
     for name in (case.src, case.dst):
         if name not in formats:
             raise NotImplementedError(f"{library} has no {name}")
+
+
+def cast_types(library: str, case: Case, types: Mapping[str, str]) -> dict[str, str]:
+    """The `source` and `target` of an `astype`, which rounds to nearest but truncates to integers.
+
+    `types` has the library's names for the floats. Those of integers are numpy's.
+    """
+    if case.op in INTEGER_CASTS:
+        prefix = "uint" if "ui" in case.op else "int"
+        types = {**types, **{f"i{bits}": f"{prefix}{bits}" for bits in (8, 16, 32)}}
+    require_cast(library, case, types, (*CASTS, *INTEGER_CASTS))
+    own_rounding = "toward_zero" if case.op.startswith("fpto") else "nearest_even"
+    require_rounding(library, case, [own_rounding])
+    return {"source": types[case.src], "target": types[case.dst]}
 
 
 def require_rounding(library: str, case: Case, roundings: Container[str]) -> None:

@@ -13,7 +13,7 @@ import ml_dtypes
 import numpy as np
 
 import fpconform
-from fpconform_runners.common.cases import CASTS, Case, require_rounding
+from fpconform_runners.common.cases import CASTS, INTEGER_CASTS, Case, require_rounding
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.arith import arith_kernel, storage, width
@@ -29,17 +29,21 @@ _MOST_REMEMBERED = 1 << 17
 class _Cast(NamedTuple):
     source: str
     target: str
+    integer_cast: str = ""
 
     @property
     def op(self) -> str:
+        if self.integer_cast:
+            return f"arith.{self.integer_cast}"
         return "arith.extf" if width(self.source) < width(self.target) else "arith.truncf"
 
 
 def require_constant(case: Case) -> None:
     """Decline a case that cannot be written as a constant."""
-    if case.op not in CASTS:
+    if case.op in CASTS:
+        require_rounding("MLIR's parser", case, ["nearest_even"])
+    elif case.op not in INTEGER_CASTS:
         raise NotImplementedError(f"a constant has no literal for {case.op}")
-    require_rounding("MLIR's parser", case, ["nearest_even"])
     arith_kernel(case)  # Declines the formats that MLIR has no name for.
 
 
@@ -58,6 +62,8 @@ def _remembered(case: Case) -> dict[int, int]:
     """The case's answers so far. It is declined here, before any of its inputs is seen."""
     require_constant(case)
     toolchain.optimize(arith_kernel(case), ())  # Declines the types that this mlir-opt lacks.
+    if case.op in INTEGER_CASTS:
+        return {}
     probes = _nan_probes(case.src)
     values = _values(case.src, probes[_is_specified(case, probes)])
     nans = [code for code, value in values.items() if isnan(value)]
@@ -87,6 +93,11 @@ def _answer(case: Case, x: Bits) -> dict[int, int]:
     # A value that the target cannot hold, such as a negative one for E8M0, may abort the parser.
     specified = _is_specified(case, x)
     answers = dict.fromkeys(x[~specified].tolist(), 0)
+    if case.op in INTEGER_CASTS:  # These fold even if they round.
+        folded = _fold(case.src, case.dst, x[specified].tolist(), case.op)
+        if len(folded) < specified.sum():
+            raise RuntimeError(f"MLIR leaves some of this case's arith.{case.op} unfolded")
+        return answers | folded
 
     values = _values(case.src, x[specified])
     answers |= _fold(case.src, case.dst, list(values))
@@ -118,10 +129,10 @@ def _widened(source: str) -> dict[int, float]:
     return {code: float(np.uint64(bits).view(np.float64)) for code, bits in folded.items()}
 
 
-def folding_module(source: str, target: str, codes: list[int]) -> str:
+def folding_module(source: str, target: str, codes: list[int], integer_cast: str = "") -> str:
     """A function @rowN for each code, which converts it as a constant."""
-    casts = [_Cast(source, target)]
-    if width(source) == width(target):  # As in the kernels: no operation keeps the width.
+    casts = [_Cast(source, target, integer_cast)]
+    if width(source) == width(target) and not integer_cast:  # No operation keeps a float's width.
         casts = [_Cast(source, "f32"), _Cast("f32", target)]
     bits = f"i{width(target)}"
     return render("mlir/fold.mlir", codes=codes, casts=casts, target=target, bits=bits)
@@ -134,11 +145,12 @@ def literal_module(target: str, values: list[float]) -> str:
     return render("mlir/literals.mlir", literals=literals, target=target, bits=f"i{width(target)}")
 
 
-def _fold(source: str, target: str, codes: list[int]) -> dict[int, int]:
+def _fold(source: str, target: str, codes: list[int], integer_cast: str = "") -> dict[int, int]:
     """The result for each code that MLIR folds. The others are left out."""
     if not codes:
         return {}
-    folded = _FOLDED.findall(toolchain.run_passes(folding_module(source, target, codes), PASSES))
+    module = folding_module(source, target, codes, integer_cast)
+    folded = _FOLDED.findall(toolchain.run_passes(module, PASSES))
     return {codes[int(row)]: int(bits) % (1 << width(target)) for row, bits in folded}
 
 

@@ -1,14 +1,14 @@
 """Wrong answers as lit tests, around the modules and passes that the runners themselves use."""
 
 import shlex
-from math import isnan
+from math import isnan, nan
 from typing import Any
 
 import numpy as np
 
 import fpconform
 from fpconform import kernels
-from fpconform_runners.common.cases import Case, full_case
+from fpconform_runners.common.cases import INTEGER_CASTS, Case, full_case
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir import fold, iree
 from fpconform_runners.mlir.arith import convert_function, operand_formats, storage, width
@@ -35,12 +35,13 @@ def for_apfloat(case: Any, wrong: Any) -> tuple[str, str]:
 def for_fold(case: Any, wrong: Any) -> tuple[str, str]:
     fold.require_constant(full_case(case))
     (code,) = wrong.operands["x"]
-    value = _value(case.src, code)
+    integer_cast = case.op if case.op in INTEGER_CASTS else ""
+    value = nan if integer_cast else _value(case.src, code)  # A NaN has no literal either.
     bits = width(case.dst)
     return "mlir", render(
         "mlir/reproducers/fold.mlir",
         passes=shlex.join(fold.PASSES),
-        folded=fold.folding_module(case.src, case.dst, [code]),
+        folded=fold.folding_module(case.src, case.dst, [code], integer_cast),
         parsed=None if isnan(value) else fold.literal_module(case.dst, [value]),
         bits=bits,
         got=_signed(wrong.got, bits),
