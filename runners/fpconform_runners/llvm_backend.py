@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fpconform_runners.baselines import baseline_path
-from fpconform_runners.llvm.intrinsics import ROUTES, llvm
+from fpconform_runners.intrinsics.routes import ROUTES, llvm
 
 
 def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:

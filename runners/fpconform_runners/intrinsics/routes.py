@@ -74,7 +74,7 @@ class OnConstants:
         lanes = self.lanes or 1
         rows = np.resize(np.array(codes, np.uint64), (ceil(len(codes) / lanes), lanes))
         module = render(
-            "llvm/constants.ll",
+            "intrinsics/constants.ll",
             kernel=kernels.llvm_kernel(case, self.lanes),
             constants=[_constant(case, row, self.lanes) for row in rows.tolist()],
             most=_CONSTANTS_IN_A_FUNCTION,
@@ -118,7 +118,7 @@ def _kernel(case: Case, lanes: int) -> ctypes.CDLL:
 def reproducer(case: Any, wrong: Any) -> tuple[str, str]:
     full, route = full_case(case), ROUTES[wrong.route]
     return "llvm", render(
-        "llvm/reproducer.ll",
+        "intrinsics/reproducer.ll",
         convert=kernels.llvm_kernel(full, route.lanes).partition("\n\n")[0],
         constant=_constant(full, list(wrong.operands["x"]) * (route.lanes or 1), route.lanes),
         is_constant=isinstance(route, OnConstants),

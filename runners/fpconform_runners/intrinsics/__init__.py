@@ -1,0 +1,1 @@
+"""LLVM IR's conversions of narrow formats."""
