@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -85,15 +86,20 @@ def ask_backend(backend: Backend, pool: Pool) -> Declared:
     return about
 
 
-@cache
 def _configured(backend: WithOptions) -> Function:
     function = load_backend(backend.name)
-    make = getattr(function, "fpconform_with_options", None)
-    if backend.options and not make:
+    if make := getattr(function, "fpconform_with_options", None):
+        return _made(make, backend)
+    if backend.options:
         raise InputError(f"{backend.name} takes no --{backend.options[0][0]}; try the backend mlir")
+    return function
+
+
+@cache
+def _made(make: Callable[..., Function], backend: WithOptions) -> Function:
     with loading(backend.name):
         try:
-            return make(**dict(backend.options)) if make else function
+            return make(**dict(backend.options))
         except InputError as error:
             raise UnavailableError(backend.name, str(error)) from None
 
