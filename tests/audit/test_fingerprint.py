@@ -66,7 +66,8 @@ def test_a_built_in_profile_is_recovered_from_its_answers(name, tmp_path):
         fitted, true = inferred.fits[target].policy, profile.policy_for(target)
         assert not differ(probe.expected(fitted), probe.expected(true)).any(), probe.case
 
-    if not profile.chip:
+    # `llvm` leaves overflow open, which a written profile takes for a fault.
+    if not profile.chip and name != "llvm":
         path = tmp_path / "seen.toml"
         path.write_text(profile_text(draft_profile("seen", "backend", inferred), [], []))
         assert answer_alike(profile, find_profile(path))

@@ -13,8 +13,10 @@ from fpconform.audit.deviations import deviations
 from fpconform.audit.fingerprint import Inferred, common_value
 from fpconform.audit.matrix import Deviation
 from fpconform.audit.notation import conversion_name
+from fpconform.audit.probes import Observation
 from fpconform.base.templates import render
 from fpconform.catalog.registry import PROFILES
+from fpconform.harness.answers import Match
 from fpconform.harness.errors import InputError
 from fpconform.model.formats import Format, is_built_in
 from fpconform.model.policy import SWITCHES, setting
@@ -97,6 +99,8 @@ def draft_profile(name: str, backend: str, inferred: Inferred) -> Draft:
     base = PROFILES[inferred.fingerprint.nearest]
     if any(replace(each.probe.case, profile=base).obstacle for each in inferred.observations):
         base = OCP  # The chip's profile would leave some of the backend's operations unchecked.
+    if any(_excuses(base, each, inferred) for each in inferred.observations):
+        base = OCP
 
     draft = Draft(name, f"The answers of {backend} to `fpconform audit`", base)
     for switch in SWITCHES:
@@ -113,6 +117,14 @@ def draft_profile(name: str, backend: str, inferred: Inferred) -> Draft:
             kept = getattr(base.policy_for(target), switch) if _is_unspecified(value) else value
             draft.overrides.setdefault(target.name, {})[switch] = kept
     return draft
+
+
+def _excuses(base: Profile, seen: Observation, inferred: Inferred) -> bool:
+    """Whether the profile leaves open an answer that `ocp` forbids and that no switch fits."""
+    target = seen.probe.case.target
+    policies = (base.policy_for(target), inferred.fits[target].policy)
+    left_open = [seen.probe.expected(each).match == Match.UNSPECIFIED.value for each in policies]
+    return bool((seen.wrong(OCP.policy) & left_open[0] & left_open[1]).any())
 
 
 def profile_text(draft: Draft, audited: Sequence[str], unexplained: Sequence[Deviation]) -> str:
