@@ -15,7 +15,7 @@ def test_check_names_roundings_declined_cases_and_options_that_selected_nothing(
     output, _ = check(sample("right"), "--suite=smoke", *CASE, "--dst=e2m1", "--dst=e3m4")
     assert "Not tested: --dst e3m4 selected nothing" in output
     assert "Not tested: 1 unsupported, of truncf" in output
-    assert "truncf rounding nearest_away, toward_zero, upward, downward, stochastic" in output
+    assert "truncf rounding nearest_away, toward_zero, upward, downward, to_odd, stoch" in output
     assert "most of the exhaustive inputs, in 1 case of smoke coverage" in output
 
 
