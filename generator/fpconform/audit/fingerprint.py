@@ -13,7 +13,7 @@ from fpconform.audit.probes import Observation
 from fpconform.catalog.registry import PROFILES
 from fpconform.harness.answers import Match
 from fpconform.model.formats import Format
-from fpconform.model.policy import SWITCHES
+from fpconform.model.policy import SWITCHES, Policy
 from fpconform.model.profiles.profile import Profile
 
 _MOST_IN_SUMMARY = 3
@@ -35,7 +35,8 @@ def infer(observations: Sequence[Observation], call: Caller, declared: str = "")
         by_target.setdefault(each.probe.case.target, []).append(each)
     fits = {target: fit(target, seen) for target, seen in by_target.items()}
 
-    distances = {name: _distance(each, by_target, fits) for name, each in PROFILES.items()}
+    fitted = {target: _within_built_in(each.policy, target) for target, each in fits.items()}
+    distances = {name: _distance(each, by_target, fitted) for name, each in PROFILES.items()}
     least = min(distances.values())
     closest = [name for name in PROFILES if distances[name] == least]
     nearest = declared if declared in closest else closest[0]
@@ -44,6 +45,17 @@ def infer(observations: Sequence[Observation], call: Caller, declared: str = "")
     switches = tuple(_switch(name, fits) for name in SWITCHES)
     fingerprint = Fingerprint(nearest, equivalents, _summary(nearest, found), found, switches)
     return Inferred(observations, fits, fingerprint)
+
+
+def _within_built_in(policy: Policy, target: Format) -> Policy:
+    """What no built-in profile does, such as flushing, counts against none of them."""
+    built_in = [vars(each.policy_for(target)) for each in PROFILES.values()]
+    unanimous = {
+        name: value
+        for name, value in built_in[0].items()
+        if all(each[name] == value for each in built_in)
+    }
+    return replace(policy, **unanimous)
 
 
 class _Distance(NamedTuple):
@@ -62,14 +74,16 @@ class _Distance(NamedTuple):
 
 
 def _distance(
-    profile: Profile, by_target: Mapping[Format, Sequence[Observation]], fits: Mapping[Format, Fit]
+    profile: Profile,
+    by_target: Mapping[Format, Sequence[Observation]],
+    fitted: Mapping[Format, Policy],
 ) -> _Distance:
     conflicts = not_required = 0
     lacks_operation = False
     for target, observations in by_target.items():
         policy = profile.policy_for(target)
         for each in observations:
-            wrong, faults = each.wrong(policy), each.wrong(fits[target].policy)
+            wrong, faults = each.wrong(policy), each.wrong(fitted[target])
             conflicts += int((wrong & ~faults).sum())
             match = each.probe.expected(policy).match
             pinned = (match == Match.EXACT) | (match == Match.ANY_NAN)

@@ -132,7 +132,9 @@ def _narrowings(narrow: Format) -> Iterator[Probe]:
             yield Probe(replace(truncf, rounding=rounding), {"x": steps})
     # A rule for NaN's bits or sign must hold from every source before it is called one.
     for source in (F16, BF16, F64):
-        x = np.union1d(_specials(source), with_signs(source, _subnormals(source)))
+        x = _specials(source)
+        if source == F16:  # Its subnormals are large enough to show whether inputs are flushed.
+            x = np.union1d(x, with_signs(source, _subnormals(source)))
         yield Probe(replace(truncf, source=source), {"x": x})
     for source in (F4E2M1FN, F8E5M2, F8E8M0FNU):
         if source != narrow:
