@@ -52,9 +52,10 @@ class FlagsOf(Conversion):
         decision = decide(value, self.target, self.policy, self.rounding, seed)
         magnitude = rounded_magnitude(decision, self.target, self.policy)
         flags = self._of_magnitude(decision, magnitude)
-        unspecified = np.zeros(len(flags), np.bool_)
+        # IEEE 754 has no overflow that is tested before rounding, as some into E8M0 are.
+        unspecified = flags != self._of_magnitude(decision, decision.position.below + decision.away)
         if self.is_stochastic:
-            unspecified = flags != self._of_magnitude(decision, magnitude + decision.either)
+            unspecified |= flags != self._of_magnitude(decision, magnitude + decision.either)
         return flags, unspecified
 
     def _of_magnitude(self, decision: Decision, magnitude: Bits) -> Bits:
