@@ -28,7 +28,7 @@ def verify(scratch: Path) -> Iterator[Figure]:
             # In another process, since a child's peak memory starts from its parent's.
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(_write_log, scratch / name, rows, wrong).result()
-            command = [*FPCONFORM, "verify", scratch / name, "--case", CASE, "--any-inputs"]
+            command = [*FPCONFORM, "verify", str(scratch / name), "--case", CASE, "--any-inputs"]
             cost = run_alone(command, status=int(wrong))
             seconds.append(cost.seconds)
             yield Figure(f"verify --any-inputs, {rows:,} rows of {title}: CPU", cost.seconds, "s")

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import json
+import re
 
 import numpy as np
 import pytest
@@ -38,7 +39,14 @@ def out(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
     (folder / "suite.toml").write_text(SUITE)
     fpconform(
-        "generate", "--suite", "suite.toml", "--emit", "npz,csv,json,hex", "-o", ".", cwd=folder
+        "generate",
+        "--suite",
+        "suite.toml",
+        "--emit",
+        "npz,csv,json,hex,testfloat",
+        "-o",
+        ".",
+        cwd=folder,
     )
     return folder
 
@@ -94,6 +102,22 @@ def test_json(out, case):
     assert (document["schema"], document["id"], document["op"]) == (1, case["id"], case["op"])
     for name, values in fields(out, case).items():
         assert [int(cell, 0) for cell in document[name]] == values
+
+
+def test_testfloat_has_fixed_width_capitals_and_flags_where_there_are_any(out, case):
+    text = (out / f"vectors/{case['id']}.tf").read_text()
+    assert re.fullmatch("[0-9A-F \n]+", text)
+    assert len(set(map(len, text.splitlines()))) == 1
+    found = [[int(word, 16) for word in line.split()] for line in text.splitlines()]
+    columns = arrays(out, case)
+    operands = {name: columns[name] for name in ("x", "scale", "seed", "old") if name in columns}
+    wanted = [*operands.values(), columns["expected"]]
+    if case["op"].startswith("amdgpu"):
+        wanted[-1] = columns["expected"].view("<u4")
+    if case["op"] == "truncf":
+        names = {key: case[key] for key in ("src", "dst", "rounding")}
+        wanted.append(library.expected("truncf.flags", **names, **operands).bits)
+    assert found == np.column_stack(wanted).tolist()
 
 
 def test_hex_is_read_by_readmemh(out, case, tmp_path):

@@ -1,4 +1,4 @@
-"""Vector files: npz, csv, json and hex. docs/reference/files.md describes them."""
+"""Vector files: npz, csv, json, hex and tf. docs/reference/files.md describes them."""
 
 import io
 import json
@@ -11,6 +11,8 @@ from fpconform.base.hex_text import hex_digits, write_lines
 from fpconform.base.toml_file import SCHEMA
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, little_endian
+from fpconform.harness.words import pack
+from fpconform.vectors.pairs import pair_of
 from fpconform.vectors.table import Table
 
 _MATCH_WORDS = np.array([each.name.lower() for each in Match], "S")
@@ -85,9 +87,21 @@ def _json(table: Table) -> bytes:
     return b"{\n  " + b",\n  ".join(members) + b"\n}\n"
 
 
+def _testfloat(table: Table) -> bytes:
+    columns = [(values, table.column_bits(name)) for name, values in table.operands.items()]
+    for case in pair_of(table.case) or [table.case]:
+        layout = case.layout
+        bits = (table.answer if case == table.case else case.evaluate(table.operands)).bits
+        results = pack(bits, layout.packed_bits) if layout.packed_bits else bits
+        columns.append((results, layout.output.bits))
+    return write_lines(columns).upper()
+
+
 WRITERS: dict[str, Callable[[Table], bytes]] = {
     "npz": lambda table: npz_bytes(table.columns),
     "csv": _csv,
     "json": _json,
     "hex": _hex,
+    "testfloat": _testfloat,
 }
+EXTENSIONS = {form: form for form in WRITERS} | {"testfloat": "tf"}

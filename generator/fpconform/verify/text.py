@@ -56,12 +56,12 @@ class TextResults:
         self._find_header()
 
     def names(self, columns: dict[str, Column]) -> list[str]:
-        if self._header_line:
-            return self._headings
-        fields = _fields(columns)
-        first = next(self._rows(self._blocks()), None)
-        has_flags = self._is_testfloat and first and len(first.cells) > len(fields)
-        return [*fields, FLAGS] if has_flags else fields
+        if not self._headings:
+            self._headings = _fields(columns)
+            first = next(self._rows(self._blocks()), None) if self._is_testfloat else None
+            if first and len(first.cells) > len(self._headings):
+                self._headings.append(FLAGS)
+        return self._headings
 
     def batches(self, columns: dict[str, Column]) -> Iterator[Records]:
         self._find_places(columns)
@@ -110,16 +110,16 @@ class TextResults:
         needed = f"this case needs {', '.join(fields)}"
         if not self._header_line and not self._is_hex:
             raise InputError(f"no header in the first {_MOST_TITLE_LINES} lines; {needed}")
-        self._headings = self.names(columns)
         places: dict[str, int] = {}
         header = f"line {self._header_line}"
-        for place, heading in enumerate(self._headings):
+        foreign = self._data_names if RESULT in columns else self._data_names - {RESULT}
+        for place, heading in enumerate(self.names(columns)):
             field = heading if heading in fields else heading.removesuffix("0")
             if field in places:
                 raise InputError(f"{header}: column {field} is given twice")
             if field in fields:
                 places[field] = place
-            elif _column_name(heading) in self._data_names:
+            elif _column_name(heading) in foreign:
                 raise LayoutError(f"{header}: column {heading} does not belong; {needed}")
         if missing := [field for field in fields if field not in places]:
             raise LayoutError(f"{header}: no column {missing[0]}; {needed}")
