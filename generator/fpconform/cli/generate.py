@@ -20,7 +20,7 @@ _MOST_DRIFT_LINES = 20
     "--emit",
     multiple=True,
     metavar="FORMS",
-    help="Any of npz,csv,json,hex,pytest,mlir,c,upstream.  [default: npz,pytest,mlir,c]",
+    help="Any of npz,csv,json,hex,testfloat,pytest,mlir,c,upstream.  [default: npz,pytest,mlir,c]",
 )
 @click.option(
     "--pipeline",

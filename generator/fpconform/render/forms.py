@@ -10,7 +10,7 @@ from fpconform.base.templates import Files
 from fpconform.baseline.entries import Baseline
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.model.profiles.profile import OCP
-from fpconform.vectors.files import WRITERS
+from fpconform.vectors.files import EXTENSIONS, WRITERS
 from fpconform.vectors.table import Table
 
 
@@ -67,8 +67,8 @@ class Form(ABC):
 
 @dataclass(frozen=True)
 class VectorFiles(Form):
-    extension: str
+    form: str
 
     def render_case(self, table: Table, options: Options) -> Rendered:
-        path = f"vectors/{table.case.id}.{self.extension}"
-        return Rendered({path: WRITERS[self.extension](table)})
+        path = f"vectors/{table.case.id}.{EXTENSIONS[self.form]}"
+        return Rendered({path: WRITERS[self.form](table)})

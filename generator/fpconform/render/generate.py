@@ -26,7 +26,7 @@ from fpconform.render.upstream.suite import UpstreamTests
 from fpconform.vectors.files import WRITERS
 
 FORMS: dict[str, Form] = {
-    **{extension: VectorFiles(extension) for extension in WRITERS},
+    **{form: VectorFiles(form) for form in WRITERS},
     "pytest": PytestSuite(),
     "mlir": MlirSuite(),
     "c": CSuite(),
