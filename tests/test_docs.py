@@ -35,7 +35,7 @@ def shell(command, folder, **options):
     words = set(re.split(r"[\s=]", command))
     for name in words & MODULES.keys():
         pytest.importorskip(MODULES[name])
-    for name in words & {"cmake", "cc", "make"}:
+    for name in words & {"cmake", "cc", "iverilog", "make"}:
         tool(name)
     if re.search(r"^lit |\bmlir-", command):
         llvm_tool("mlir-opt")
