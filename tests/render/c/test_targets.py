@@ -117,9 +117,12 @@ def test_every_plain_conversion_fits_in_64_kb(tmp_path):
     """The link allows 64 KB with the stack. The machine has more flash than the one of 64 KB."""
     suite = generate(tmp_path, *PLAIN, "--rounding=all")
     cases = json.loads((tmp_path / "manifest.json").read_text())["cases"]
-    # A case gets its memory before the backend may decline it, and lacking that is an error.
-    words = variables(cortex_m("mps2-an385"), BACKEND=ROOT / "examples/c/backend.c", RECORD=1)
-    assert totals(make(suite, "check", *words).stdout)[:4] == (1, 0, len(cases) - 1, 0)
+    # This backend accepts each case, and then ends it at once.
+    (suite / "idle.c").write_text("int fpconform_backend(void) { return 7; }")
+    words = variables(cortex_m("mps2-an385"), BACKEND="idle.c", RECORD=1)
+    printed = make(suite, "check", *words, status=2).stdout
+    assert printed.count("the backend returned 7") == len(cases)
+    assert "out of memory" not in printed
     symbols = run(tool("arm-none-eabi-nm"), suite / "build/harness").stdout
     assert not re.search(r"malloc|sbrk|printf|fopen", symbols)
 
@@ -173,9 +176,18 @@ def test_firmware_takes_makes_options_and_says_what_memory_it_lacks(small, tmp_p
     assert "no case matches 'trunc'" in make(small, "check", *words, "CASES=trunc", status=2).stdout
 
     words += (f"CASES={FP8}",)
-    printed = make(small, "check", *words, "CPPFLAGS=-DFPCONFORM_MEMORY=64", status=2).stdout
+    printed = make(small, "check", *words, "CPPFLAGS=-DFPCONFORM_MEMORY=2000", status=2).stdout
     (advice,) = re.findall(r"out of memory; build with (\S+)", printed)
     assert totals(make(small, "check", *words, f"CPPFLAGS={advice}").stdout)[0] == 1
+
+
+@pytest.mark.slow
+def test_a_declined_case_needs_little_memory(tmp_path):
+    suite = generate(tmp_path, "--suite=smoke")
+    printed = make(suite, "check", ON_THE_HOST, "RECORD=1").stdout
+    cases = verified(tmp_path, printed, "--suite=smoke", status=0)
+    assert {case["status"] for case in cases if "." in case["op"]} == {"unsupported"}
+    assert totals(printed)[0] == sum("." not in case["op"] for case in cases)
 
 
 @pytest.mark.slow
