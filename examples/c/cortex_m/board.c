@@ -3,7 +3,7 @@
 
 #include "firmware.h"
 
-enum { SYS_WRITEC = 0x03, SYS_EXIT_EXTENDED = 0x20, APPLICATION_EXIT = 0x20026 };
+enum { SYS_WRITE0 = 0x04, SYS_EXIT_EXTENDED = 0x20, APPLICATION_EXIT = 0x20026 };
 
 extern char stack_top[], data_image[], data_start[], data_end[], bss_end[]; /* From board.ld. */
 
@@ -13,8 +13,17 @@ static void ask_host(uint32_t operation, const void *argument) {
   __asm__ volatile("bkpt 0xab" : "+r"(r0) : "r"(r1) : "memory");
 }
 
+/* Each request stops the processor, so text goes by the line. */
 void fpconform_write(const char *text, size_t length) {
-  while (length--) ask_host(SYS_WRITEC, text++);
+  static char line[128];
+  static size_t used;
+  for (; length; length--, text++) {
+    line[used++] = *text;
+    if (*text != '\n' && used < sizeof line - 1) continue;
+    line[used] = '\0';
+    used = 0;
+    ask_host(SYS_WRITE0, line);
+  }
 }
 
 static void stop(uint32_t status) {
