@@ -37,7 +37,9 @@ def widen(code):
 
 def _lanes(register, size):
     content = register.astype("<u4").tobytes()
-    return [int.from_bytes(content[at : at + size], "little") for at in range(0, len(content), size)]
+    return [
+        int.from_bytes(content[at : at + size], "little") for at in range(0, len(content), size)
+    ]
 
 
 def execute(case, x, old, seed=None, mask=None):

@@ -69,7 +69,7 @@ class Machine:
             *(f"--assume-old={each.relative_to(self.suite)}" for each in self.built),
             *self.variables,
             f"CC={llvm_tool('clang')}",
-            f"CFLAGS=-O1 -Wall -Wextra -Werror -DFPCONFORM_MEMORY={MEMORY} -I{BOARD} {defines}",
+            f"CFLAGS=-O2 -Wall -Wextra -Werror -DFPCONFORM_MEMORY={MEMORY} -I{BOARD} {defines}",
             f"LDFLAGS=-nostdlib -static -fuse-ld=lld -T {BOARD}/board.ld",
             "LDLIBS=",
             f"FIRMWARE={BOARD}/start.S {BOARD}/board.c",

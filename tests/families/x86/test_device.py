@@ -24,10 +24,19 @@ profile = ["x86", "x86-sat"]
 rounding = ["nearest_even", "stochastic"]
 inputs = "smoke"
 """
+LONG_PAIRS = """
+[[cases]]
+op = "x86.cvt2ph"
+dst = "f8E5M2"
+index = [1, 2]
+inputs = "edges"
+"""
 FEW = """
 [[cases]]
 op = "x86.cvt2ph"
 dst = "f8E5M2"
+profile = "x86"
+index = 1
 inputs = "edges"
 
 [[cases]]
@@ -70,12 +79,12 @@ def machine(tmp_path_factory):
     return Machine(suite_of(tmp_path_factory.mktemp("few"), FEW), "RECORD=1")
 
 
-def verified(machine, source):
+def verified(machine, source, status=1):
     """`verify`'s cases, by their ids."""
     folder = machine.suite.parents[1]
     (folder / "log").write_text(machine.boot(source))
     arguments = (folder / "log", "--suite", folder / "suite.toml", "--json", folder / "out.json")
-    fpconform("verify", *arguments, status=1)
+    fpconform("verify", *arguments, status=status)
     return {each["id"]: each for each in json.loads((folder / "out.json").read_text())["cases"]}
 
 
@@ -88,7 +97,7 @@ def test_it_builds_without_warnings_and_never_crashes_here(tmp_path):
     suite = suite_of(tmp_path, FEW)
     done = make(suite, "check-x86", f"CC={llvm_tool('clang')}", f"CFLAGS={STRICT}", status=None)
     outcome = (done.returncode, totals(done.stdout)[:4])
-    assert outcome in ((2, (0, 0, 7, 0)), (0, (7, 0, 0, 0)))
+    assert outcome in ((2, (0, 0, 2, 0)), (0, (2, 0, 0, 0)))
     assert "cannot assemble AVX10.2" in make(suite, "check-x86", "CC=false", status=2).stderr
 
 
@@ -101,7 +110,8 @@ def test_bochs_is_right_except_with_two_sources(tmp_path):
 
 
 @pytest.mark.toolchains
-def test_bochs_reverses_saturation_and_leaves_half_of_512_bits_unwritten(machine):
+def test_bochs_reverses_saturation_and_leaves_half_of_512_bits_unwritten(tmp_path):
+    machine = Machine(suite_of(tmp_path, LONG_PAIRS), "RECORD=1")
     cases = verified(machine, machine.source)
     saturating = TWO_SOURCES.replace("x86-", "x86-sat-")
     for name, got, right in ((TWO_SOURCES, "0x7b", "0x7c"), (saturating, "0x7c", "0x7b")):
@@ -111,7 +121,17 @@ def test_bochs_reverses_saturation_and_leaves_half_of_512_bits_unwritten(machine
     cases = verified(machine, without_reversed_saturation(machine.source))
     for name, case in cases.items():
         assert case["status"] == ("fail" if name.endswith("-i2") else "pass")
-        assert all(each["element"] >= 32 for each in case["failures"])
+        for each in case["failures"]:
+            assert each["cause"] == "upper half of the result not written"
+
+
+@pytest.mark.toolchains
+def test_the_kernels_pass_before_a_fault_is_planted(machine):
+    cases = verified(machine, without_reversed_saturation(machine.source), status=0)
+    assert {name: each["status"] for name, each in cases.items()} == {
+        TWO_SOURCES: "pass",
+        BIASED: "pass",
+    }
 
 
 @pytest.mark.toolchains
@@ -136,4 +156,4 @@ def test_a_fault_planted_in_the_kernels_is_caught(machine, fault):
     ids=["no AVX10", "AVX10.1", "turned off by the system"],
 )
 def test_it_declines_where_the_instructions_would_trap(machine, defines, features):
-    assert totals(machine.boot(defines=defines, features=features))[:4] == (0, 0, 7, 0)
+    assert totals(machine.boot(defines=defines, features=features))[:4] == (0, 0, 2, 0)

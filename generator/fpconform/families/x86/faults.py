@@ -32,6 +32,12 @@ def _rest_kept(seen: Evidence) -> Expected:
     return seen.right_except(seen.kept, _old(seen))
 
 
+def _half_written(seen: Evidence) -> Expected:
+    case = seen.case
+    is_upper = np.arange(case.layout.elements) >= vector_operation(case).count(case) // 2
+    return seen.right_except(np.resize(is_upper, len(seen.x)) & ~seen.kept, _old(seen))
+
+
 def _mask_ignored(seen: Evidence) -> Expected:
     return seen.right_except(_masked_out(seen), seen.convert())
 
@@ -56,6 +62,7 @@ def _writing(case: Case) -> Iterator[Hypothesis]:
     masking = vector_operation(case).masking
     moved = partial(Hypothesis, moves_elements=True)
     yield moved("register not zeroed above the result", "", _rest_kept)
+    yield moved("upper half of the result not written", "", _half_written)
     if masking is not Masking.NONE:
         yield moved("mask ignored", "", _mask_ignored)
     if masking is Masking.MERGE:
