@@ -64,7 +64,8 @@ def _old_words(case: Case, elements: Operands) -> Bits:
     """A register whose every element differs from zero and from the result that overwrites it."""
     results = case.conversion(**{name: values.ravel() for name, values in elements.items()}).bits
     old = np.maximum(~results, 1).reshape(elements["x"].shape)
-    return pack(np.tile(old, case.layout.elements // old.shape[1]), case.target.bits)
+    copies = case.layout.elements // vector_operation(case).count(case)
+    return pack(np.tile(old, copies), case.target.bits)
 
 
 def _with_masks(columns: Operands) -> Operands:
