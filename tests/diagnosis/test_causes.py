@@ -14,6 +14,7 @@ from fpconform.vectors.coverage import Coverage
 from support import ROOT, check, fpconform
 from support.judging import judge, run_table
 from zoo import FAULTS
+from zoo.parts import E5M2, cast
 
 KINDS = (
     "Subnormals", "Deep underflow", "Ties", "Sticky bits", "Double rounding", "Overflow",
@@ -78,6 +79,16 @@ def test_no_cause_is_one_that_the_output_contradicts():
                 met.add(ending)
                 assert holds(failure.decimal["got"], failure.decimal["expected"]), failure
     assert len(met) >= 4
+
+
+def test_rounding_twice_is_not_blamed_on_a_mantissa_that_the_scale_lacks():
+    def through_f32(case, x, scale):
+        with np.errstate(all="ignore"):
+            return cast((x.view(np.float64) / scale.view(np.float32)).astype(np.float32), E5M2)
+
+    result = run_table(through_f32, default_table("scaling_truncf-f64-f8E5M2-ocp-nearest_even-f32"))
+    assert result.wrong
+    assert not any("mantissa" in (each.cause or "") for each in result.failures)
 
 
 def test_one_nan_in_place_of_another_is_named_as_that():

@@ -119,17 +119,21 @@ def _scale_misread(code: int, meaning: float, seen: Evidence) -> Expected | None
     return seen.right_except(codes == code, seen.encode(_scaled_by(seen, meaning)))
 
 
-def _scale_mantissa_used(mask: int, seen: Evidence, *, in_f32: bool) -> Expected | None:
+def _by_float_scale(mask: int, seen: Evidence, *, in_f32: bool) -> Expected | None:
+    """A positive power of two cannot show how the rest of a scale is read."""
     if "scale" not in seen.operands or seen.conversion.scale_format != F32:
         return None
-    value = _scaled_by(seen, _floats(decode(F32, seen.operands["scale"] & mask)))
-    return seen.encode(rounded(value, F32) if in_f32 else value)
+    scale = seen.operands["scale"]
+    value = _scaled_by(seen, _floats(decode(F32, scale & mask)))
+    whole = decode(F32, scale)
+    telling = (whole.significand != 1 << POINT) | whole.negative
+    return seen.right_except(telling, seen.encode(rounded(value, F32) if in_f32 else value))
 
 
 def _scale_mantissa_ignored(seen: Evidence) -> Expected | None:
     if seen.conversion.policy.float_scale is FloatScale.EXPONENT_FIELD:
         return None
-    return _scale_mantissa_used(_F32_EXPONENT_MASK, seen, in_f32=False)
+    return _by_float_scale(_F32_EXPONENT_MASK, seen, in_f32=False)
 
 
 def _scale_ignored(seen: Evidence) -> Expected | None:
@@ -170,7 +174,7 @@ CODES = (
     ),
     Hypothesis("scale's mantissa ignored", "", _scale_mantissa_ignored),
     *(
-        Hypothesis("scale's mantissa used", "", partial(_scale_mantissa_used, mask, in_f32=in_f32))
+        Hypothesis("scale's mantissa used", "", partial(_by_float_scale, mask, in_f32=in_f32))
         for mask in (F32.magnitude_mask, F32.magnitude_mask | F32.sign_mask)
         for in_f32 in _BOTH
     ),
