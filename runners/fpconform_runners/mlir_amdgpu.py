@@ -16,7 +16,7 @@ from fpconform_runners.common.cases import Case, full_case
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.amdgpu.intrinsics import Bits, Hardware, pack, unpack
 from fpconform_runners.mlir.amdgpu.tape import Program
-from fpconform_runners.mlir.arith import storage
+from fpconform_runners.mlir.arith import storage, width
 from fpconform_runners.mlir.lanes import arrange
 
 toolchain.llvm()  # Raises ImportError without LLVM.
@@ -104,21 +104,22 @@ def _run_lanes(program: Program, case: Case, operands: dict[str, Bits], shape: S
 
 
 def _run_words(program: Program, case: Case, operands: dict[str, Bits]) -> Bits:
-    rows = len(operands["x"])
-    blank = np.zeros((rows, _result_words(case, operands)), np.uint32)
+    rows, elements = len(operands["x"]), _result_elements(case, operands)
+    blank = np.zeros((rows, -(-elements * width(case.dst) // 32)), np.uint32)
     outcomes = program.outcomes(rows, list(map(np.ascontiguousarray, operands.values())), blank)
-    words = pack(_worst(case, operands, [unpack(each, case.dst) for each in outcomes]), case.dst)
+    results = [unpack(each, case.dst) for each in outcomes]
+    worst = _worst(case, operands, [each[:, :elements] for each in results])
+    words = pack(np.hstack([worst, results[0][:, elements:]]), case.dst)
     return words[:, 0] if words.shape[1] == 1 else words
 
 
-_known_result_words: dict[str, int] = {}
+_known_result_elements: dict[str, int] = {}
 
 
-def _result_words(case: Case, operands: dict[str, Bits]) -> int:
-    if case.id not in _known_result_words:
-        elements = _expected(case, operands, slice(_WAVE)).bits
-        _known_result_words[case.id] = pack(elements, case.dst).shape[1]
-    return _known_result_words[case.id]
+def _result_elements(case: Case, operands: dict[str, Bits]) -> int:
+    if case.id not in _known_result_elements:
+        _known_result_elements[case.id] = _expected(case, operands, slice(_WAVE)).bits.shape[1]
+    return _known_result_elements[case.id]
 
 
 def _worst(case: Case, operands: dict[str, Bits], outcomes: list[Bits]) -> Bits:

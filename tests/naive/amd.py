@@ -39,6 +39,21 @@ COUNTS = {
     "amdgpu.packed_scaled_stoch_round32": 32,
     "amdgpu.scaled_ext_packed8": 8,
     "amdgpu.scaled_ext_packed16": 16,
+    "amdgpu.scaled_ext_fp8": 1,
+    "amdgpu.scaled_ext_fp8.f16": 1,
+    "amdgpu.scaled_stoch_round_fp8": 1,
+    "amdgpu.packed_scaled_stoch_round": 2,
+    "amdgpu.packed_scaled_trunc8": 8,
+    "amdgpu.packed_scaled_trunc16": 16,
+    "amdgpu.packed_scaled_stoch_round8": 8,
+    "amdgpu.packed_scaled_stoch_round16": 16,
+    "amdgpu.ext_packed_fp8.f16": 1,
+    "amdgpu.ext_packed_fp8.pair.f16": 2,
+    "amdgpu.packed_trunc_2xfp8.f16": 2,
+    "amdgpu.packed_stoch_round_fp8.f16": 1,
+    "amdgpu.ext_packed_fp8.e5m3": 1,
+    "amdgpu.packed_trunc_2xfp8.e5m3": 2,
+    "amdgpu.packed_stoch_round_fp8.e5m3": 1,
 }
 
 
@@ -61,12 +76,27 @@ def instructions(chip):
             ("scaled_ext_packed32", fp6, wide, 1),
             ("packed_scaled_trunc32", wide, fp6, 1),
             ("packed_scaled_stoch_round32", wide, fp6, 1),
+            ("scaled_ext_fp8", fp8, ("f32",), 4),
+            ("scaled_ext_fp8.f16", fp8, ("f16",), 8),
+            ("scaled_stoch_round_fp8", wide, fp8, 4),
+            ("packed_scaled_stoch_round", wide, fp4, 4),
         ]
     if chip == "gfx1250":
         rows += [
             ("scaled_ext_packed8", fp8, wide, 12),
             ("scaled_ext_packed8", fp4, wide, 8),
             ("scaled_ext_packed16", fp6, wide, 8),
+            ("packed_scaled_trunc8", wide, fp4 + fp8, 1),
+            ("packed_scaled_trunc16", wide, fp6, 1),
+            ("packed_scaled_stoch_round8", wide, fp4 + fp8, 1),
+            ("packed_scaled_stoch_round16", wide, fp6, 1),
+            ("ext_packed_fp8.f16", fp8, ("f16",), 4),
+            ("ext_packed_fp8.pair.f16", fp8, ("f16",), 1),
+            ("packed_trunc_2xfp8.f16", ("f16",), fp8, 1),
+            ("packed_stoch_round_fp8.f16", ("f16",), fp8, 4),
+            ("ext_packed_fp8.e5m3", ("f8E5M3FNU",), ("f32",), 4),
+            ("packed_trunc_2xfp8.e5m3", ("f32",), ("f8E5M3FNU",), 2),
+            ("packed_stoch_round_fp8.e5m3", ("f32",), ("f8E5M3FNU",), 4),
         ]
     return [
         (f"amdgpu.{op}", src, dst, index)
@@ -115,6 +145,8 @@ def widen(profile, src, dst, code, scale=127):
 def _too_large(profile, dst, negative):
     if dst.width < 8 or profile.endswith("-fp16-ovfl"):
         return _signed(dst, negative, dst.top)
+    if not dst.signed:
+        return NAN
     # The code after the maximum is Inf in bf8 and NaN in fp8. Either keeps the sign.
     return 0x80 if dst.nan == "negative_zero" else _signed(dst, negative, dst.top + 1)
 
@@ -136,6 +168,8 @@ def narrow(profile, src, dst, code, scale=127, seed=None):
         return UNSPECIFIED
     if size is NAN:
         return _narrowed_nan(profile, dst)
+    if negative and not dst.signed:
+        return UNSPECIFIED
     if size is INF:
         if profile.startswith("gfx12") and profile.endswith("-fp16-ovfl"):
             return UNSPECIFIED
@@ -185,11 +219,18 @@ class Instruction:
 
     @property
     def across_wave(self):
-        return self.count in (8, 16)
+        return self.widens and self.count in (8, 16)
 
     def place(self, element):
         """Where an element lies in the register of narrow codes."""
+        if self.op == "amdgpu.scaled_ext_fp8.f16":
+            return self.index % 4
         return element + (self.count * self.index if self.count <= 2 else 0)
+
+    def destination(self, element):
+        if self.op == "amdgpu.scaled_ext_fp8.f16":
+            return self.index // 4
+        return element if self.widens else self.place(element)
 
     def source(self, x, element):
         if self.widens:
@@ -207,14 +248,23 @@ class Instruction:
         if scales is None:
             return 127
         if not self.across_wave:
-            return (scales[row] >> 23) % 256
+            exponent = (scales[row] >> 23) % 256
+            # Nothing is known of any other scale, as of a NaN, which has the exponent 255.
+            if self.profile.startswith("gfx1250") and scales[row] != (exponent << 23 or 1 << 22):
+                return 255
+            return exponent
         lane, byte = self.scale_source(row % WAVE)
         return field(scales[row - row % WAVE + lane], 8, byte)
 
     def convert(self, code, scale, seed):
         if self.widens:
             return widen(self.profile, self.src, self.dst, code, scale)
-        return narrow(self.profile, self.src, self.dst, code, scale, seed)
+        answer = narrow(self.profile, self.src, self.dst, code, scale, seed)
+        if self.op.endswith(".f16") and self.profile.endswith("-fp16-ovfl"):
+            # These may ignore the mode bit, so there is no answer wherever it matters.
+            plain = narrow("gfx1250", self.src, self.dst, code, scale, seed)
+            return answer if answer == plain else UNSPECIFIED
+        return answer
 
     def kept(self, old):
         return [field(old, self.dst.width, place) for place in range(32 // self.dst.width)]
@@ -226,7 +276,7 @@ class Instruction:
         random = None if seed is None else seed[row]
         for element in range(self.count):
             answer = self.convert(self.source(x[row], element), exponent, random)
-            results[element if self.widens else self.place(element)] = answer
+            results[self.destination(element)] = answer
             random = None if seed is None else next_seed(random)
         return results
 
@@ -242,7 +292,7 @@ def registers(column):
 
 def register_of(format, answers):
     """A register that holds one allowed code for each answer."""
-    nan = 0x80 if format.nan == "negative_zero" else format.sign - 1
+    nan = 0x80 if format.nan == "negative_zero" else format.sign - 1 if format.signed else 0xFF
     codes = [
         max(each) if isinstance(each, frozenset) else {NAN: nan, UNSPECIFIED: 1}.get(each, each)
         for each in answers

@@ -81,6 +81,21 @@ def test_each_operation_passes(check, tmp_path, newest):
         ("amdgpu.packed_scaled_stoch_round32", "f16", "f6E3M2FN", "gfx950"),
         ("amdgpu.scaled_ext_packed8", "f8E4M3FN", "f32", "gfx1250", 6),
         ("amdgpu.scaled_ext_packed16", "f6E2M3FN", "f16", "gfx1250", 5),
+        ("amdgpu.scaled_ext_fp8", "f8E5M2", "f32", "gfx950", 2),
+        ("amdgpu.scaled_ext_fp8.f16", "f8E4M3FN", "f16", "gfx950", 6),
+        ("amdgpu.scaled_stoch_round_fp8", "bf16", "f8E5M2", "gfx950", 1),
+        ("amdgpu.packed_scaled_stoch_round", "f32", "f4E2M1FN", "gfx950", 3),
+        ("amdgpu.packed_scaled_trunc8", "f16", "f4E2M1FN", "gfx1250"),
+        ("amdgpu.packed_scaled_trunc16", "f32", "f6E3M2FN", "gfx1250"),
+        ("amdgpu.packed_scaled_stoch_round8", "bf16", "f8E4M3FN", "gfx1250"),
+        ("amdgpu.packed_scaled_stoch_round16", "f16", "f6E2M3FN", "gfx1250"),
+        ("amdgpu.ext_packed_fp8.f16", "f8E5M2", "f16", "gfx1250", 2),
+        ("amdgpu.ext_packed_fp8.pair.f16", "f8E4M3FN", "f16", "gfx1250"),
+        ("amdgpu.packed_trunc_2xfp8.f16", "f16", "f8E4M3FN", "gfx1250-fp16-ovfl"),
+        ("amdgpu.packed_stoch_round_fp8.f16", "f16", "f8E5M2", "gfx1250", 1),
+        ("amdgpu.ext_packed_fp8.e5m3", "f8E5M3FNU", "f32", "gfx1250", 3),
+        ("amdgpu.packed_trunc_2xfp8.e5m3", "f32", "f8E5M3FNU", "gfx1250", 1),
+        ("amdgpu.packed_stoch_round_fp8.e5m3", "f32", "f8E5M3FNU", "gfx1250", 2),
     ]
     assert {each.name for each in AMDGPU} <= {case[0] for case in cases}
     keys = ("op", "src", "dst", "profile", "index")

@@ -5,6 +5,7 @@ import re
 import pytest
 
 import fpconform as library
+from families.amd.clang_builtins import builtin
 from fpconform.catalog.registry import find_case
 from fpconform.families.amd.chips import CHIPS, Feature
 from fpconform.families.amd.operations import AMDGPU
@@ -12,31 +13,6 @@ from naive.amd import CHIPS as CHIPS_WITH_PROFILES
 from naive.amd import instructions
 from support import llvm_tool, refusal, run
 
-AMD_NAMES = {
-    "f4E2M1FN": "fp4",
-    "f6E2M3FN": "fp6",
-    "f6E3M2FN": "bf6",
-    "f8E4M3FN": "fp8",
-    "f8E5M2": "bf8",
-    "f8E4M3FNUZ": "fp8",
-    "f8E5M2FNUZ": "bf8",
-}
-# Each operation's builtin. An argument `_` is a zero of whatever type the builtin takes there.
-CALLS = {
-    "amdgpu.ext_packed_fp8": "f32_{src}(_, 0)",
-    "amdgpu.ext_packed_fp8.pair": "pk_f32_{src}(_, 0)",
-    "amdgpu.packed_trunc_2xfp8": "pk_{dst}_f32(_, _, _, 0)",
-    "amdgpu.packed_stoch_round_fp8": "sr_{dst}_f32(_, _, _, 0)",
-    "amdgpu.scaled_ext_packed": "scalef32_pk_{dst}_{src}(_, _, 0)",
-    "amdgpu.packed_scaled_trunc": "scalef32_pk_{dst}_{src}(_, _, _, 0)",
-    "amdgpu.packed_scaled_trunc f32": "scalef32_pk_{dst}_f32(_, _, _, _, 0)",
-    "amdgpu.scaled_ext_packed32": "scalef32_pk32_{dst}_{src}(_, _)",
-    "amdgpu.packed_scaled_trunc32": "scalef32_pk32_{dst}_{src}(_, _)",
-    "amdgpu.packed_scaled_trunc32 f32": "scalef32_2xpk16_{dst}_f32(_, _, _)",
-    "amdgpu.packed_scaled_stoch_round32": "scalef32_sr_pk32_{dst}_{src}(_, _, _)",
-    "amdgpu.scaled_ext_packed8": "scale_pk8_{dst}_{src}(_, _, 0)",
-    "amdgpu.scaled_ext_packed16": "scale_pk16_{dst}_{src}(_, _, 0)",
-}
 CONVERSIONS = [
     (operation.name, source.name, target.name)
     for operation in AMDGPU
@@ -46,8 +22,9 @@ CONVERSIONS = [
 
 
 def call(op, src, dst):
-    pattern = CALLS.get(f"{op} {src}", CALLS[op])
-    return pattern.format(src=AMD_NAMES.get(src, src), dst=AMD_NAMES.get(dst, dst))
+    """An argument `_` is a zero of whatever type the builtin takes there."""
+    name, *parameters = builtin(op, src, dst)
+    return f"{name}({', '.join('0' if each in ('index', 'half') else '_' for each in parameters)})"
 
 
 def features_that_clang_misses(chip, calls):

@@ -3,42 +3,22 @@
 import ctypes
 import os
 import re
+import shutil
 from collections import defaultdict
 from functools import cache
 
 import numpy as np
 import pytest
 
+from families.amd.clang_builtins import builtin
 from fpconform.catalog.registry import find_case
+from fpconform.catalog.selection import Selection
+from fpconform.families.amd import AMD
 from naive import amd as lanes
-from support import ROOT, fpconform, llvm_tool, one_in, run, tool
+from support import LLVM_BIN, ROOT, fpconform, llvm_tool, one_in, run, tool
 
 MOCK = ROOT / "tests/families/amd/mock_hip"
 STRICT = "-O2 -Wall -Wextra -Werror"
-OCP = {"fp4": "f4E2M1FN", "fp6": "f6E2M3FN", "bf6": "f6E3M2FN", "fp8": "f8E4M3FN", "bf8": "f8E5M2"}
-AMD_NAMES = {name: amd for amd, name in OCP.items()} | {"f8E4M3FNUZ": "fp8", "f8E5M2FNUZ": "bf8"}
-# Each operation's instruction, and the arguments of the builtin of that name.
-BUILTINS = {
-    "ext_packed_fp8": "f32_{src} x index",
-    "ext_packed_fp8.pair": "pk_f32_{src} x index",
-    "packed_trunc_2xfp8": "pk_{dst}_f32 x x old index",
-    "packed_stoch_round_fp8": "sr_{dst}_f32 x seed old index",
-    "scaled_ext_packed": "scalef32_pk_{dst}_{src} x scale index",
-    "packed_scaled_trunc": "scalef32_pk_{dst}_{src} old x scale index",
-    "packed_scaled_trunc f32": "scalef32_pk_{dst}_f32 old x x scale index",
-    "scaled_ext_packed32": "scalef32_pk32_{dst}_{src} x scale",
-    "packed_scaled_trunc32": "scalef32_pk32_{dst}_{src} x scale",
-    "packed_scaled_trunc32 f32": "scalef32_2xpk16_{dst}_f32 x x scale",
-    "packed_scaled_stoch_round32": "scalef32_sr_pk32_{dst}_{src} x seed scale",
-    "scaled_ext_packed8": "scale_pk8_{dst}_{src} x scale index",
-    "scaled_ext_packed16": "scale_pk16_{dst}_{src} x scale index",
-}
-
-
-def builtin(op, src, dst):
-    op = op.removeprefix("amdgpu.")
-    pattern = BUILTINS.get(f"{op} {src}", BUILTINS[op])
-    return pattern.format(src=AMD_NAMES.get(src, src), dst=AMD_NAMES.get(dst, dst)).split()
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +41,11 @@ def assembly(suite, chip):
     return suite / chip / "objects/amdgpu_kernels.hsaco"
 
 
+def kernel_bodies(suite, chip):
+    text = assembly(suite, chip).read_text()
+    return dict(re.findall(r"^(\w+_i\d+):.*?\n(.*?)\.end_amdhsa_kernel", text, re.M | re.S))
+
+
 def test_it_is_written_only_with_amd_cases(tmp_path):
     fpconform("generate", "--suite", "smoke", "--op", "extf", "--emit", "c", "-o", tmp_path)
     assert list(tmp_path.glob("c/amdgpu*")) == []
@@ -69,13 +54,12 @@ def test_it_is_written_only_with_amd_cases(tmp_path):
 
 @pytest.mark.parametrize("chip", one_in(6, [*lanes.CHIPS, "gfx1201", "gfx90a"]))
 def test_each_kernel_is_its_instruction_after_the_mode_is_set(suite, chip):
-    text = assembly(suite, chip).read_text()
-    bodies = dict(re.findall(r"^(\w+_i\d+):.*?\n(.*?)\.end_amdhsa_kernel", text, re.M | re.S))
+    bodies = kernel_bodies(suite, chip)
     selectors = defaultdict(list)
     for op, src, dst, index in [] if chip == "gfx90a" else lanes.instructions(chip):
         body = bodies.pop(f"{op[7:].replace('.', '_')}_{src}_{dst}_i{index}")
         ((mnemonic, operands),) = re.findall(r"v_cvt_(\w+?)(?:_e32|_e64|_sdwa)? (.*)", body)
-        assert mnemonic == builtin(op, src, dst)[0]
+        assert mnemonic + ("_e5m3" if "clamp" in operands else "") == builtin(op, src, dst)[0]
         assert re.search(r"s_setreg_b32 hwreg\(HW_REG_(WAVE_)?MODE, 23, 1\).*v_cvt", body, re.S)
         assert ".amdhsa_float_denorm_mode_32 3" in body
         assert ".amdhsa_float_denorm_mode_16_64 3" in body
@@ -86,6 +70,67 @@ def test_each_kernel_is_its_instruction_after_the_mode_is_set(suite, chip):
             assert ".amdhsa_wavefront_size32 1" in body
     assert bodies == {}
     assert all(len(set(each)) == len(each) for each in selectors.values())
+
+
+def registers(operand):
+    """The vector registers that an operand of assembly names."""
+    found = re.match(r"v\[?(\d+)(?::(\d+))?", operand)
+    return set(range(int(found[1]), int(found[2] or found[1]) + 1)) if found else set()
+
+
+def faults_in_registers(body, keeps):
+    before, operands = re.match(r"(.*)\n\s*v_cvt_\w+ ([^\n]*)", body, re.S).groups()
+    destination, *sources = map(registers, operands.split(", "))
+    assert destination
+    if any(destination & each for each in sources):
+        yield "overlap"
+    writes = re.findall(r"^\s*(v_\w+|global_load\w+) ([^,\n]+)", before, re.M)
+    last = [name for name, written in writes if registers(written) & destination][-1:]
+    if keeps and not any(name.startswith("global_load") for name in last):
+        yield "old word not in the destination"
+
+
+def faulty_kernels(suite, chip):
+    bodies, faults = kernel_bodies(suite, chip), set()
+    for op, src, dst, index in lanes.instructions(chip):
+        body = bodies[f"{op[7:].replace('.', '_')}_{src}_{dst}_i{index}"]
+        name, *parameters = builtin(op, src, dst)
+        faults |= {(name, each) for each in faults_in_registers(body, "old" in parameters)}
+    return faults
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("chip", lanes.CHIPS)
+def test_a_destination_holds_the_old_word_and_overlaps_no_source(suite, chip):
+    assert faulty_kernels(suite, chip) == set()
+
+
+@pytest.mark.slow
+def test_clang_22_gets_both_wrong_without_the_kernels_assembly(suite, tmp_path):
+    plain = shutil.copytree(suite, tmp_path / "c", ignore=shutil.ignore_patterns("gfx*"))
+    source = plain / "amdgpu_kernels.hip"
+    source.write_text(source.read_text().replace("#ifdef __AMDGCN__", "#if 0"))
+    faults = faulty_kernels(plain, "gfx950")
+    assert ("scalef32_2xpk16_fp6_f32", "overlap") in faults
+    assert ("scalef32_sr_pk_fp4_f32", "old word not in the destination") in faults
+
+
+@pytest.mark.slow
+def test_each_of_clangs_builtins_has_a_kernel_a_model_and_an_assembly_test(suite):
+    # The packages hold no list of builtins but the one that clang itself reads.
+    libraries = [*LLVM_BIN.parent.glob("lib/libclang-cpp.so*"), llvm_tool("clang")]
+    names = re.findall(rb"__builtin_amdgcn_cvt_(\w+)", libraries[0].read_bytes())
+    narrow = {name.decode() for name in names if re.search(rb"(fp|bf)[468]", name)}
+    assert len(narrow) == 113
+
+    cases = [each.case for each in Selection(op=("amdgpu.*",)).cases([])]
+    modelled = {builtin(*case.names[1:4])[0] for case in cases}
+    kernels = re.findall(r"__builtin_amdgcn_cvt_(\w+)", (suite / "amdgpu_kernels.hip").read_text())
+    files = AMD.lit.files(cases, "")
+    text = "".join(files[path].decode() for path in files if "/assembly/" in path)
+    checks = re.findall(r"// ASM: v_cvt_(\w+)(.*)", text)
+    tested = {name + ("_e5m3" if " clamp" in rest else "") for name, rest in checks}
+    assert narrow == modelled == set(kernels) == tested
 
 
 @pytest.fixture(scope="module")
@@ -175,6 +220,8 @@ def test_every_operand_reaches_its_builtin_and_every_result_comes_back(
             for name, column in {**case.layout.operands, "out": case.layout.output}.items()
         }
         results = operands.pop("out")
+        if case.source.bits * case.operation.source_elements(case) == 16:
+            operands["x"] &= 0xFFFF
         status, out = device(case.names, operands, results)
         assert (status, out.tolist(), len(device.calls)) == (0, results.tolist(), rows)
 
@@ -184,9 +231,12 @@ def test_every_operand_reaches_its_builtin_and_every_result_comes_back(
             given = defaultdict(bytes)
             for parameter, value in zip(parameters, values, strict=True):
                 given[parameter] += value
-            assert int.from_bytes(given.pop("index", b""), "little") == index
-            # A vector of 3 or 6 words has padding.
-            given["x"] = given["x"][: operands["x"][0].nbytes]
+            low, high = (
+                int.from_bytes(given.pop(each, b""), "little") for each in ("index", "half")
+            )
+            assert low + 4 * high == index
+            # A vector of 3 or 6 words has padding, and a 16-bit value leaves a word's top spare.
+            given["x"] = given["x"].ljust(4, b"\0")[: operands["x"][0].nbytes]
             assert given == {each: column[row].tobytes() for each, column in operands.items()}
 
         for change in (

@@ -1,6 +1,7 @@
 """Faults planted in the lane-by-lane implementation are caught wherever they apply."""
 
 import json
+import re
 from fractions import Fraction
 
 import pytest
@@ -28,12 +29,12 @@ class SwappedIndices(lanes.Instruction):
         self.index ^= 1
 
     def applies(self):
-        return self.count != 32
+        return (self.op, self.src.name, self.dst.name, 1) in lanes.instructions(self.profile)
 
 
 class ClobberedOld(lanes.Instruction):
     def applies(self):
-        return not self.widens and self.count != 32
+        return self.op.removeprefix("amdgpu.") in KEEPING
 
     def kept(self, old):
         return super().kept(0)
@@ -60,7 +61,7 @@ class NeighbouringScaleLane(WrongScaleByte):
 
 class ScaleMantissaUsed(lanes.Instruction):
     def applies(self):
-        return "scaled" in self.op and not self.across_wave
+        return "scaled" in self.op and self.profile == "gfx950"
 
     def scale(self, scales, row):
         self.significand = 1 + Fraction(scales[row] % 2**23, 2**23)
@@ -85,6 +86,26 @@ class LowSeedBits(lanes.Instruction):
         return super().convert(code, scale, (seed << (9 + self.dst.mantissa_bits)) % 2**32)
 
 
+class SeedNotStepped(lanes.Instruction):
+    def applies(self):
+        return "stoch" in self.op and self.count > 1
+
+    def lane(self, row, x, seed, **others):
+        self.seed = seed[row]
+        return super().lane(row, x, seed=seed, **others)
+
+    def convert(self, code, scale, seed):
+        return super().convert(code, scale, self.seed)
+
+
+class OtherHalf(lanes.Instruction):
+    def applies(self):
+        return self.op == "amdgpu.scaled_ext_fp8.f16"
+
+    def destination(self, element):
+        return 1 - super().destination(element)
+
+
 class ConcatenatedHalves(lanes.Instruction):
     def applies(self):
         return self.op == "amdgpu.packed_scaled_trunc32"
@@ -93,18 +114,28 @@ class ConcatenatedHalves(lanes.Instruction):
         return lanes.field(x, self.src.width, element)
 
 
+def named(pattern):
+    names = (op.removeprefix("amdgpu.") for op in lanes.COUNTS)
+    return {name for name in names if re.fullmatch(pattern, name)}
+
+
 ACROSS_WAVE = {"scaled_ext_packed8", "scaled_ext_packed16"}
-OF_32 = {"scaled_ext_packed32", "packed_scaled_trunc32", "packed_scaled_stoch_round32"}
+KEEPING = named(
+    r"packed_trunc_2xfp8(\.e5m3)?|.*stoch_round_fp8.*|packed_scaled_\D+|scaled_ext_fp8\.f16"
+)
+WITHOUT_INDEX = named(r"packed_scaled_\D+\d+|scaled_ext_packed32|.*(pair|2xfp8)\.f16")
 # The operations in which each fault must be caught.
 FAULTS = {
-    NibbleOrder: {"scaled_ext_packed", "packed_scaled_trunc", "scaled_ext_packed8"},
-    ClobberedOld: {"packed_trunc_2xfp8", "packed_stoch_round_fp8", "packed_scaled_trunc"},
-    SwappedIndices: {op.removeprefix("amdgpu.") for op in lanes.COUNTS} - OF_32,
+    NibbleOrder: named(r"(scaled_ext_packed|packed_scaled_\D+)8?"),
+    ClobberedOld: KEEPING,
+    SwappedIndices: named(".*") - WITHOUT_INDEX,
     WrongScaleByte: ACROSS_WAVE,
     OwnScaleLane: ACROSS_WAVE,
     NeighbouringScaleLane: ACROSS_WAVE,
-    ScaleMantissaUsed: {"scaled_ext_packed", "packed_scaled_trunc", *OF_32},
-    LowSeedBits: {"packed_stoch_round_fp8", "packed_scaled_stoch_round32"},
+    ScaleMantissaUsed: named(".*scaled.*") - named(r".*(packed|trunc|round)(8|16)"),
+    LowSeedBits: named(".*stoch.*"),
+    SeedNotStepped: named("packed_scaled_stoch.*"),
+    OtherHalf: {"scaled_ext_fp8.f16"},
     ConcatenatedHalves: {"packed_scaled_trunc32"},
 }
 
@@ -112,12 +143,13 @@ FAULTS = {
 @pytest.fixture(scope="module", params=["index 0", slow("every index")])
 def tables(request):
     """Every operation, with one format of each width."""
-    types = {"f32", "f8E4M3FN", "f6E2M3FN", "f4E2M1FN"}
+    types = {"f32", "f8E4M3FN", "f8E5M3FNU", "f6E2M3FN", "f4E2M1FN"}
     chips = {each: chip for chip in ("gfx1250", "gfx950") for each in lanes.instructions(chip)}
     return [
         build_table(find_case(op, src, dst, chip, None, None, index), Coverage.SMOKE)
         for (op, src, dst, index), chip in chips.items()
-        if {src, dst} <= types and (index == 0 or request.param == "every index")
+        if {src, dst} <= (types | {"f16"} if op.endswith(".f16") else types)
+        and (index == 0 or request.param == "every index")
     ]
 
 

@@ -66,16 +66,20 @@ def check_wave_scales(instruction, registers):
     return read.reshape(-1, 1)
 
 
-def check_float_scales(words):
-    """The exponent of each row's scale. Some scales must have the bits that are to be ignored."""
-    assert (words & 0x7FFFFF != 0).any()
-    assert (words >> 31 != 0).any()
+def check_float_scales(chip, words):
+    """The exponent of each row's scale. On gfx950 some must have the bits that are to be ignored."""
+    if chip == "gfx950":
+        assert (words & 0x7FFFFF != 0).any()
+        assert (words >> 31 != 0).any()
     return (words[:, None] >> 23 & 255).astype(np.int64)
 
 
 def check_widening(instruction, table, scales):
     src, count = instruction.src, instruction.count
     register = elements(table.operands["x"], src.width)
+    if instruction.op == "amdgpu.ext_packed_fp8.pair.f16":
+        assert not register[:, 2:].any()
+        register = register[:, :2]
     places = [instruction.place(element) for element in range(count)]
     codes = register[:, places]
     every = slice(2**src.width)
@@ -84,6 +88,10 @@ def check_widening(instruction, table, scales):
         assert meetings(codes, scales, 256)[every].all()
     # Neighbours and unselected elements too: no element of a register equals a selected one.
     assert ((codes[:, :, None] == register[:, None, :]).sum(axis=2) == 1).all()
+    if "old" in table.operands:
+        old, half = elements(table.operands["old"], 16), instruction.destination(0)
+        assert (old != table.answer.bits[:, [half]]).all()
+        assert (old[:, 0] != old[:, 1]).all()
     if instruction.across_wave:
         lane = np.arange(len(codes))[:, None] % 32
         checked = table.answer.match == Match.EXACT
@@ -110,7 +118,7 @@ def check_narrowing(instruction, table, scales):
         assert wanted[numbers, 127].all()
         assert np.argwhere(wanted & ~seen).tolist() == []
         assert (scales == 255).any()
-    sizes = elements(table.operands["x"], src.width) % src.sign
+    sizes = elements(table.operands["x"], src.width)[:, :count] % src.sign
     assert (sizes == src.top + 1).any(axis=0).all()
     assert (sizes > src.top + 1).any(axis=0).all()
     if count > 1:
@@ -129,5 +137,5 @@ def test_every_code_meets_every_scale_and_position(chip, op, src, dst, index):
     if instruction.across_wave:
         scales = check_wave_scales(instruction, table.operands["scale"])
     elif "scaled" in op:
-        scales = check_float_scales(table.operands["scale"])
+        scales = check_float_scales(chip, table.operands["scale"])
     (check_widening if instruction.widens else check_narrowing)(instruction, table, scales)

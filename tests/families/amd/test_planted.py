@@ -118,7 +118,7 @@ def test_a_dpp_form_that_outlives_its_feature_fails(suite):
     name = "features/gfx1250-without-fp8-conversion-insts/packed_stoch_round_fp8.s"
     text = path_of(suite, name).read_text()
     line = next(n for n, each in enumerate(text.splitlines(), 1) if "dpp8" in each)
-    edit = f'{tool("sed")} /:{line}:1:/d "%t" | FileCheck %s --check-prefix=OFF'
+    edit = f'{tool("sed")} /:{line}:[0-9]*:/d "%t" | FileCheck %s --check-prefix=OFF'
     path_of(suite, "dpp.s").write_text(text.replace('FileCheck %s --check-prefix=OFF < "%t"', edit))
     verdicts, outputs, _ = lit(suite, [name, "dpp.s"], status=1)
     assert verdicts == {name: "PASS", "dpp.s": "FAIL"}

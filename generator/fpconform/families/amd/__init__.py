@@ -11,6 +11,7 @@ from fpconform.families.amd.inputs import packed_inputs
 from fpconform.families.amd.lit.arith import arith_pieces, chip_cases
 from fpconform.families.amd.lit.files import Piece, render_files
 from fpconform.families.amd.lit.packed import packed_pieces
+from fpconform.families.amd.lit.products import product_pieces
 from fpconform.families.amd.lit.upstream import upstream_pieces
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.profiles import CHIP_PROFILES
@@ -21,7 +22,7 @@ def _lit_files(cases: Sequence[Case], command: str) -> Files:
     pieces: list[Piece] = []
     for case in cases:
         pieces += arith_pieces(case) if case.operation.is_elementwise else packed_pieces(case)
-    return render_files(pieces, command)
+    return render_files([*pieces, *product_pieces(cases)], command)
 
 
 def _upstream_files(cases: Sequence[Case], command: str) -> Files:

@@ -29,6 +29,7 @@ class Feature(Enum):
     FP4_SCALE = "fp4-cvt-scale-insts"
     FP6_SCALE = "fp6bf6-cvt-scale-insts"
     F16_TO_FP6_SCALE = "f16bf16-to-fp6bf6-cvt-scale-insts"
+    E5M3 = "fp8e5m3-insts"
     GFX950 = "gfx950-insts"
     GFX1250 = "gfx1250-insts"
 
@@ -95,7 +96,7 @@ CHIPS = {
         Gpu("gfx950", _UNSCALED | _GFX950_SCALED, OCP_FAMILY, "gfx9"),
         Gpu("gfx1100"),
         Gpu("gfx1200", _UNSCALED, OCP_FAMILY, "gfx12"),
-        Gpu("gfx1250", _UNSCALED | {Feature.GFX1250}, OCP_FAMILY, "gfx12"),
+        Gpu("gfx1250", _UNSCALED | {Feature.GFX1250, Feature.E5M3}, OCP_FAMILY, "gfx12"),
     )
 }
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from fpconform.base.templates import Files, render
 from fpconform.families.amd.operations import AMDGPU
+from fpconform.families.amd.packed import packed_operation
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES, CHIP_PROFILES
 from fpconform.families.amd.signature import signature, source_type
 from fpconform.harness.calling import CaseNames
@@ -23,6 +24,10 @@ class _Kernel(NamedTuple):
     """For each operand, its type and, if it has several, its words."""
 
     call: str
+
+    assembly: str
+    """The instruction, if its builtin cannot be trusted."""
+
     chips: list[str]
 
 
@@ -39,9 +44,8 @@ def _kernels() -> list[_Kernel]:
         names, layout = case.names, case.layout
         operation = names.op.removeprefix("amdgpu.").replace(".", "_")
         name = f"{operation}_{names.src}_{names.dst}_i{names.index}"
-        kernel = _Kernel(
-            name, names, layout.wave, layout.output.per_row, _loads(case), _call(case), []
-        )
+        sizes = layout.wave, layout.output.per_row
+        kernel = _Kernel(name, names, *sizes, _loads(case), _call(case), _assembly(case), [])
         kernels.setdefault(name, kernel).chips.append(names.profile)
     return list(kernels.values())
 
@@ -60,3 +64,11 @@ def _call(case: Case) -> str:
     parts = dict(zip("ab", halves, strict=True))
     arguments = [*(parts.get(name, name) for name in call.operands), *map(str, call.immediates)]
     return f"{call.names.builtin}({', '.join(arguments)})"
+
+
+def _assembly(case: Case) -> str:
+    operation, call = packed_operation(case), signature(case)
+    if not operation.instruction(case).loses_old:
+        return ""
+    registers = ", ".join(f"%{number}" for number in range(len(call.sources) + 1))
+    return f"{call.names.mnemonic} {registers} {operation.modifier(case)}".rstrip()

@@ -67,6 +67,6 @@ def _packing(case: Case) -> Iterator[Hypothesis]:
             yield moved(kind, str(index), partial(_at_index, index))
     if picks_scale:
         yield from _other_scales(case)
-    if operation.selector is Selector.DESTINATION:
+    if operation.selector.picks_destination:
         yield moved("clobbered old bits", "", _old_zeroed)
         yield moved("clobbered old bits", "", _result_repeated)

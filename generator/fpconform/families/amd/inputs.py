@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from fpconform.families.amd.chips import Feature
 from fpconform.families.amd.packed import Packed, Selector, packed_operation
 from fpconform.families.amd.scale_select import WAVE, scale_sources
 from fpconform.harness.arrays import Bits, Operands, thin
 from fpconform.harness.words import pack
 from fpconform.model.cases import Case
+from fpconform.model.conversion import Conversion
 from fpconform.model.formats import F8E8M0FNU, F32
 from fpconform.model.grid import UNIT_SCALE
 from fpconform.vectors.arrangement import arrange, stride
@@ -18,6 +20,11 @@ from fpconform.vectors.inputs import element_inputs, scale_codes
 _IGNORED_SCALE_BITS = np.array([0x400000, 0x7FFFFF, 0x80000000, 0x1, 0x80400000], np.uint32)
 _ROWS_WITH_IGNORED_BITS = 16  # One row in this many is repeated with them set.
 
+# Each E8M0 code as the f32 of its value. On gfx1250 no other scale has an answer.
+_POWERS_OF_TWO = np.array(
+    [0x400000, *(code << F32.mantissa_bits for code in range(1, 255)), F32.canonical_nan], np.uint32
+)
+
 
 def packed_inputs(case: Case, coverage: Coverage) -> Operands:
     operation = packed_operation(case)
@@ -26,23 +33,44 @@ def packed_inputs(case: Case, coverage: Coverage) -> Operands:
 
     conversion = replace(case.conversion, scale_format=F8E8M0FNU)
     inputs = element_inputs(conversion, coverage)
+    if conversion.is_scaled and conversion.is_stochastic and not operation.crosses_seeds:
+        inputs = _with_fewer_seeds(conversion, inputs)
     # A narrowing has other inputs under each scale, so rotating alone leaves out some positions.
     cross_unit_scale = coverage is Coverage.EXHAUSTIVE and not operation.widens
     picks = arrange(inputs, operation.group, cross_unit_scale=cross_unit_scale)
     columns = {name: values[picks[:, 0]] for name, values in inputs.items()}
     columns["x"] = pack(_source_elements(case, operation, inputs["x"][picks]), case.source.bits)
-    if operation.selector is Selector.DESTINATION:
+    if operation.selector.picks_destination:
         columns["old"] = _old_words(case, conversion(**inputs).bits[picks])
-    return _with_float_scales(columns) if conversion.is_scaled else columns
+    if not conversion.is_scaled:
+        return columns
+    if operation.feature(case) is Feature.GFX1250:
+        return columns | {"scale": _POWERS_OF_TWO[columns["scale"]]}
+    return _with_float_scales(columns)
+
+
+def _with_fewer_seeds(conversion: Conversion, inputs: Operands) -> Operands:
+    """Every row under the scales of `smoke`. Under each other scale, one row for each result."""
+    wanted = np.isin(inputs["scale"], scale_codes(Coverage.SMOKE))
+    # These seeds round down and up at every position of a row, though it steps them.
+    down, up = inputs["seed"] == 0, inputs["seed"] == np.iinfo(np.uint32).max
+    rows = np.flatnonzero(~wanted & (down | up))
+    if len(rows):
+        results = conversion(**{name: values[rows] for name, values in inputs.items()}).bits
+        scales = inputs["scale"][rows].astype(np.uint32)
+        in_turn = np.argsort((scales + results + up[rows]) % 2, kind="stable")
+        _, firsts = np.unique((scales << 8 | results)[in_turn], return_index=True)
+        wanted[rows[in_turn[firsts]]] = True
+    return {name: values[wanted] for name, values in inputs.items()}
 
 
 def _source_elements(case: Case, operation: Packed, converted: Bits) -> Bits:
     """The elements of `x`. Those that the index does not select differ from those that it does."""
-    if operation.selector is not Selector.SOURCE:
+    if not operation.selector.picks_source:
         return converted[:, np.argsort(operation.source_order(case))]
     codes = 1 << case.source.bits
     groups, positions = np.divmod(np.arange(operation.source_elements(case)), operation.group)
-    distances = (groups - case.index) * operation.group * stride(codes)
+    distances = (groups - operation.groups(case)[0]) * operation.group * stride(codes)
     elements: Bits = (converted[:, positions] + distances) % codes
     return elements
 
@@ -53,7 +81,8 @@ def _old_words(case: Case, results: Bits) -> Bits:
     groups = elements // results.shape[1]
     # The elements to be replaced start as the results' complement, so that merging into them shows.
     # Each other group flips other bits, and at least one.
-    all_ones, distances = codes - 1, (np.arange(groups) - case.index) % groups
+    _, written = packed_operation(case).groups(case)
+    all_ones, distances = codes - 1, (np.arange(groups) - written) % groups
     flips = all_ones - distances * stride(codes) % all_ones
     return pack(np.tile(results, groups) ^ np.repeat(flips, results.shape[1]), case.target.bits)
 

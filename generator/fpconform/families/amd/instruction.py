@@ -26,7 +26,10 @@ class Instruction:
     targets: tuple[Format, ...]
 
     operands: tuple[str, ...]
-    """Those of the intrinsic, in order. Two that are both `x` are its halves, to be interleaved."""
+    """Those of the intrinsic, in order. Two that are both `x` are its halves, to be interleaved.
+
+    Two that are both `index` are the source's byte and the destination's half.
+    """
 
     feature: Feature | None = None
     """What a chip needs. None: the feature for scaling the narrow format."""
@@ -36,6 +39,17 @@ class Instruction:
 
     old_type: ValueType | None = None
     """The type of `old` and of the result, where the intrinsic does not take a word of codes."""
+
+    in_rocdl: bool = True
+    """Whether MLIR 22 has an operation for its intrinsic."""
+
+    loses_old: bool = False
+    """Whether LLVM 22 gives it another destination than `old`, so that a kernel must spell it."""
+
+    @property
+    def clamps(self) -> bool:
+        """gfx1250 has no mnemonics for E5M3. The clamp bit makes those of fp8 mean it."""
+        return self.pattern.endswith(".e5m3")
 
     def feature_for(self, source: Format, target: Format) -> Feature:
         return self.feature or SCALE_FEATURES[source if source.is_narrow else target]
@@ -49,7 +63,7 @@ class Instruction:
             f"rocdl.cvt.{dotted}",
             f"llvm.amdgcn.cvt.{dotted}",
             f"__builtin_amdgcn_cvt_{joined}",
-            f"v_cvt_{joined}",
+            f"v_cvt_{joined.removesuffix('_e5m3')}",
         )
 
 

@@ -44,7 +44,10 @@ class Intrinsic(NamedTuple):
     dst: str
 
     operands: tuple[str, ...]
-    """What each of its arguments is. Two that are both `x` are its halves."""
+    """What each of its arguments is. Two that are both `x` are its halves.
+
+    Of two that are both `index`, the second counts in fours.
+    """
 
 
 def packed_module(case: Case, *, rocdl: bool) -> str:

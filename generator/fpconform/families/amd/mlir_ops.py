@@ -50,7 +50,7 @@ class AmdgpuOp:
     case: Case
 
     syntax: str
-    """Its text in the amdgpu dialect. Empty for the ROCDL operation."""
+    """Its text in the amdgpu dialect. Empty for ROCDL's, or else a call of the intrinsic."""
 
     matrix: MatrixAttributes | None = None
 
@@ -61,6 +61,10 @@ class AmdgpuOp:
     @property
     def name(self) -> str:
         return self.text.split()[0]
+
+    @property
+    def calls_intrinsic(self) -> bool:
+        return not packed_operation(self.case).instruction(self.case).in_rocdl
 
     @cached_property
     def call(self) -> Signature:
@@ -82,13 +86,20 @@ class AmdgpuOp:
             types |= {"x": self.source, "old": self.result}
         if self.matrix:
             types["scale"] = ValueType(self.case.scale_format.name, 4)
-        return {name: types[name] for name in re.findall(r"%(\w+)", self.text)}
+        return {name: types[name] for name in re.findall(r"%(\w+)", self.text) if name in types}
 
     @cached_property
     def text(self) -> str:
+        if self.calls_intrinsic:
+            types = dict(self.call.operands)
+            if self.call.immediates:
+                types["index"] = self.call.immediates[0].type
+            values, listed = ", %".join(types), ", ".join(map(str, types.values()))
+            call = f'llvm.call_intrinsic "{self.call.names.intrinsic}"(%{values})'
+            return f"{call} : ({listed}) -> {self.result}"
         if self.is_rocdl:
-            values = {name: f"%{name}" for name in self.call.operands}
-            return f"{self.call.rocdl(values)} : {self.result}"
+            names = {name: f"%{name}" for name in self.call.operands}
+            return f"{self.call.rocdl(names)} : {self.result}"
         return self.syntax.format(
             index=self.case.index, source=self.source, result=self.result, matrix=self.matrix
         )

@@ -8,12 +8,14 @@ from fpconform.families.amd.chips import FNUZ_FAMILY, OCP_FAMILY, Feature
 from fpconform.families.amd.instruction import Instruction
 from fpconform.families.amd.packed import Packed, Selector
 from fpconform.families.amd.value_types import ValueType
-from fpconform.model.formats import BF16, F4E2M1FN, F6E2M3FN, F6E3M2FN, F16, F32, Format
+from fpconform.model.formats import BF16, F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M3FNU, F16, F32, Format
 
 _FP8 = FNUZ_FAMILY + OCP_FAMILY
 _FP6 = (F6E2M3FN, F6E3M2FN)
 _FP4 = (F4E2M1FN,)
 _16_BIT = (F16, BF16)
+_E5M3 = (F8E5M3FNU,)
+_F16 = (F16,)
 _F32 = (F32,)
 _WIDE = _16_BIT + _F32
 _TWO_PAIRS = ValueType("i16", 2)
@@ -23,6 +25,10 @@ _SDWA_BYTE = ("src0_sel:BYTE_0", "src0_sel:BYTE_1", "src0_sel:BYTE_2", "src0_sel
 _SDWA_HALF = ("", "src0_sel:WORD_1")
 _BYTE_SEL = ("", "byte_sel:1", "byte_sel:2", "byte_sel:3")
 _SOURCE_BYTE = ("", "op_sel:[1,0,0]", "op_sel:[0,1,0]", "op_sel:[1,1,0]")
+_SOURCE_BYTE_AND_HALF = (
+    *_SOURCE_BYTE,
+    *("op_sel:[0,0,1]", "op_sel:[1,0,1]", "op_sel:[0,1,1]", "op_sel:[1,1,1]"),
+)
 _DESTINATION_BYTE = ("", "op_sel:[0,0,1,0]", "op_sel:[0,0,0,1]", "op_sel:[0,0,1,1]")
 _HALF_OF_ONE_SOURCE = ("", "op_sel:[1,0]")
 _HALF_OF_SCALED_SOURCE = ("", "op_sel:[1,0,0]")
@@ -38,10 +44,14 @@ def _row(
     operands: str,
     feature: Feature | None = None,
     old_type: ValueType | None = None,
+    in_rocdl: bool = True,
+    loses_old: bool = False,
     **modifiers: tuple[str, ...],
 ) -> Instruction:
     roles = tuple(operands.split())
-    return Instruction(pattern, sources, targets, roles, feature, modifiers, old_type)
+    return Instruction(
+        pattern, sources, targets, roles, feature, modifiers, old_type, in_rocdl, loses_old
+    )
 
 
 # fmt: off
@@ -113,7 +123,7 @@ AMDGPU = (
         "amdgpu.packed_scaled_stoch_round32",
         "32 f16, bf16 or f32, divided by a scale, to FP6, rounded by a seed",
         _row("scalef32.sr.pk32.{dst}.{src}", _WIDE, _FP6, "x seed scale", Feature.F16_TO_FP6_SCALE),
-        group=32,
+        group=32, crosses_seeds=True,
     ),
     Packed.of(
         "amdgpu.scaled_ext_packed8",
@@ -128,6 +138,97 @@ AMDGPU = (
         _row("scale.pk16.{dst}.{src}", _FP6, _WIDE, "x scale index", Feature.GFX1250,
              gfx12=_SCALE_SEL),
         group=16, selector=Selector.SCALE,
+    ),
+    Packed.of(
+        "amdgpu.scaled_ext_fp8", "one FP8 byte of a word to f32, times a scale",
+        _row("scalef32.f32.{src}", OCP_FAMILY, _F32, "x scale index", gfx9=_SOURCE_BYTE),
+        group=1, selector=Selector.SOURCE,
+    ),
+    Packed.of(
+        "amdgpu.scaled_ext_fp8.f16",
+        "one FP8 byte of a word, times a scale, into one f16 half of a word",
+        _row("scalef32.f16.{src}", OCP_FAMILY, _F16, "old x scale index index",
+             gfx9=_SOURCE_BYTE_AND_HALF),
+        group=1, selector=Selector.BOTH,
+    ),
+    Packed.of(
+        "amdgpu.scaled_stoch_round_fp8",
+        "one f16, bf16 or f32, divided by a scale, into one FP8 byte of a word, rounded by a seed",
+        _row("scalef32.sr.{dst}.{src}", _WIDE, OCP_FAMILY, "old x seed scale index",
+             gfx9=_DESTINATION_BYTE),
+        group=1, selector=Selector.DESTINATION,
+    ),
+    Packed.of(
+        "amdgpu.packed_scaled_stoch_round",
+        "two f16, bf16 or f32, divided by a scale, into one FP4 pair of a word, rounded by a seed",
+        _row("scalef32.sr.pk.fp4.{src}", _WIDE, _FP4, "old x seed scale index",
+             loses_old=True, gfx9=_DESTINATION_BYTE),
+        group=2, selector=Selector.DESTINATION,
+    ),
+    Packed.of(
+        "amdgpu.packed_scaled_trunc8", "8 f16, bf16 or f32, divided by a scale, to FP4 or FP8",
+        _row("scalef32.pk8.{dst}.{src}", _WIDE, _FP4 + OCP_FAMILY, "x scale", Feature.GFX1250),
+        group=8,
+    ),
+    Packed.of(
+        "amdgpu.packed_scaled_trunc16", "16 f16, bf16 or f32, divided by a scale, to FP6",
+        _row("scalef32.pk16.{dst}.{src}", _WIDE, _FP6, "x scale", Feature.GFX1250),
+        group=16,
+    ),
+    Packed.of(
+        "amdgpu.packed_scaled_stoch_round8",
+        "8 f16, bf16 or f32, divided by a scale, to FP4 or FP8, rounded by a seed",
+        _row("scalef32.sr.pk8.{dst}.{src}", _WIDE, _FP4 + OCP_FAMILY, "x seed scale",
+             Feature.GFX1250),
+        group=8,
+    ),
+    Packed.of(
+        "amdgpu.packed_scaled_stoch_round16",
+        "16 f16, bf16 or f32, divided by a scale, to FP6, rounded by a seed",
+        _row("scalef32.sr.pk16.{dst}.{src}", _WIDE, _FP6, "x seed scale", Feature.GFX1250),
+        group=16,
+    ),
+    Packed.of(
+        "amdgpu.ext_packed_fp8.f16", "one FP8 byte of a word to f16",
+        _row("f16.{src}", OCP_FAMILY, _F16, "x index", Feature.GFX1250,
+             in_rocdl=False, gfx12=_BYTE_SEL),
+        group=1, selector=Selector.SOURCE,
+    ),
+    Packed.of(
+        "amdgpu.ext_packed_fp8.pair.f16", "two FP8 to two f16",
+        _row("pk.f16.{src}", OCP_FAMILY, _F16, "x", Feature.GFX1250, in_rocdl=False),
+        group=2,
+    ),
+    Packed.of(
+        "amdgpu.packed_trunc_2xfp8.f16", "two f16 to two FP8",
+        _row("pk.{dst}.f16", _F16, OCP_FAMILY, "x", Feature.GFX1250, in_rocdl=False),
+        group=2, may_ignore_fp16_ovfl=True,
+    ),
+    Packed.of(
+        "amdgpu.packed_stoch_round_fp8.f16",
+        "one f16 into one FP8 byte of a word, rounded by a seed",
+        _row("sr.{dst}.f16", _F16, OCP_FAMILY, "x seed old index", Feature.GFX1250,
+             in_rocdl=False, gfx12=_BYTE_SEL),
+        group=1, selector=Selector.DESTINATION, may_ignore_fp16_ovfl=True,
+    ),
+    Packed.of(
+        "amdgpu.ext_packed_fp8.e5m3", "one E5M3 byte of a word to f32",
+        _row("f32.fp8.e5m3", _E5M3, _F32, "x index", Feature.E5M3,
+             in_rocdl=False, gfx12=_BYTE_SEL),
+        group=1, selector=Selector.SOURCE,
+    ),
+    Packed.of(
+        "amdgpu.packed_trunc_2xfp8.e5m3", "two f32 into one E5M3 pair of a word",
+        _row("pk.fp8.f32.e5m3", _F32, _E5M3, "x x old index", Feature.E5M3,
+             in_rocdl=False, gfx12=_HALF_AFTER_TWO_SOURCES),
+        group=2, selector=Selector.DESTINATION,
+    ),
+    Packed.of(
+        "amdgpu.packed_stoch_round_fp8.e5m3",
+        "one f32 into one E5M3 byte of a word, rounded by a seed",
+        _row("sr.fp8.f32.e5m3", _F32, _E5M3, "x seed old index", Feature.E5M3,
+             in_rocdl=False, gfx12=_BYTE_SEL),
+        group=1, selector=Selector.DESTINATION,
     ),
 )
 # fmt: on

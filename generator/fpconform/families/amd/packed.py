@@ -1,13 +1,13 @@
 """Operations on register words: the one conversion, plus where its operands and results lie."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from fpconform.families.amd.chips import CHIPS, Feature, gpu_of
+from fpconform.families.amd.chips import CHIPS, Feature, chip_name, gpu_of
 from fpconform.families.amd.instruction import Instruction
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES
 from fpconform.families.amd.scale_select import WAVE, scale_sources
@@ -15,9 +15,10 @@ from fpconform.harness.answers import Expected, reshape
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import WORD_BITS, unpack
 from fpconform.model.cases import Case, Operation
+from fpconform.model.conversion import Conversion
 from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.layout import Column, Layout, words
-from fpconform.model.policy import ScaleUse
+from fpconform.model.policy import Outcome, ScaleUse
 from fpconform.model.profiles.profile import Profile
 from fpconform.model.rounding import Rounding
 
@@ -30,7 +31,16 @@ class Selector(Enum):
     NONE = "none"
     SOURCE = "source"  # The group of elements that is read from one word.
     DESTINATION = "destination"  # The group that is replaced in the word `old`; the rest is kept.
+    BOTH = "both"  # The source's group, plus the destination's times the groups of a source.
     SCALE = "scale"  # Another lane's scale register, and a byte of it.
+
+    @property
+    def picks_source(self) -> bool:
+        return self in (Selector.SOURCE, Selector.BOTH)
+
+    @property
+    def picks_destination(self) -> bool:
+        return self in (Selector.DESTINATION, Selector.BOTH)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +53,13 @@ class Packed(Operation):
     instructions: tuple[Instruction, ...]
 
     dialect: str = ""
-    """Its syntax in the amdgpu dialect. Empty if only ROCDL has it."""
+    """Its syntax in the amdgpu dialect. Empty if the dialect lacks it."""
+
+    crosses_seeds: bool = False
+    """Whether its inputs have every kind of seed under every scale, and not only under a few."""
+
+    may_ignore_fp16_ovfl: bool = False
+    """Whether AMD's software model has it ignore the mode bit. No other source settles that."""
 
     @classmethod
     def of(
@@ -53,7 +69,7 @@ class Packed(Operation):
         *instructions: Instruction,
         group: int,
         selector: Selector = Selector.NONE,
-        dialect: str = "",
+        **traits: Any,
     ) -> Self:
         """Its types, its rounding and its use of a scale follow from its instructions."""
         sources = tuple(dict.fromkeys(each for row in instructions for each in row.sources))
@@ -74,7 +90,7 @@ class Packed(Operation):
             group=group,
             selector=selector,
             instructions=instructions,
-            dialect=dialect,
+            **traits,
         )
 
     def accepts(self, source: Format, target: Format) -> bool:
@@ -92,10 +108,17 @@ class Packed(Operation):
                 return range(0)
             case Selector.SCALE:
                 return range(len(scale_sources(source)))
+            case Selector.BOTH:
+                return range(WORD_BITS // source.bits * (WORD_BITS // target.bits))
         return range(WORD_BITS // min(source.bits, target.bits) // self.group)
 
     def feature(self, case: Case) -> Feature:
         return self.instruction(case).feature_for(case.source, case.target)
+
+    def modifier(self, case: Case) -> str:
+        """What selects the case's index in its chip's assembly. Empty if nothing may."""
+        modifiers = self.instruction(case).modifiers
+        return modifiers[CHIPS[chip_name(case)].encoding][case.index] if modifiers else ""
 
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
         # saturate-fp8-truncf does not touch these operations, so beside its chip it adds nothing.
@@ -113,24 +136,43 @@ class Packed(Operation):
             f"({', '.join(names)}), not {case.profile.name}"
         )
 
+    def conversion(self, case: Case) -> Conversion:
+        conversion = super().conversion(case)
+        if self.may_ignore_fp16_ovfl and case.profile.settings.get("fp16_ovfl"):
+            policy = replace(conversion.policy, overflow=Outcome.UNSPECIFIED)
+            return replace(conversion, policy=policy)
+        return conversion
+
+    def groups(self, case: Case) -> tuple[int, int]:
+        """The group that is read from `x`, and the one that is written."""
+        match self.selector:
+            case Selector.SOURCE:
+                return case.index, 0
+            case Selector.DESTINATION:
+                return 0, case.index
+            case Selector.BOTH:
+                written, read = divmod(case.index, self.source_elements(case))
+                return read, written
+        return 0, 0
+
     def source_elements(self, case: Case) -> int:
         """The elements in a row of `x`."""
-        return WORD_BITS // case.source.bits if self.selector is Selector.SOURCE else self.group
+        return WORD_BITS // case.source.bits if self.selector.picks_source else self.group
 
     def source_order(self, case: Case) -> Bits:
         """The element of `x` that each converted element comes from."""
         order = np.arange(self.group)
         if self.instruction(case).operands.count("x") == 2:
             return order.reshape(2, -1).T.ravel()
-        return order + case.index * self.group if self.selector is Selector.SOURCE else order
+        return order + self.groups(case)[0] * self.group
 
     def written(self, case: Case) -> slice:
         """The results that are converted and not kept."""
-        first = case.index * self.group if self.selector is Selector.DESTINATION else 0
+        first = self.groups(case)[1] * self.group
         return slice(first, first + self.group)
 
     def layout(self, case: Case) -> Layout:
-        keeps = self.selector is Selector.DESTINATION
+        keeps = self.selector.picks_destination
         present = {
             "scale": case.conversion.is_scaled,
             "seed": case.conversion.is_stochastic,
@@ -152,7 +194,7 @@ class Packed(Operation):
         inputs = self._converted_operands(case, operands)
         flat = case.conversion(**{name: values.ravel() for name, values in inputs.items()})
         converted = reshape(flat, inputs["x"].shape)
-        if self.selector is not Selector.DESTINATION:
+        if not self.selector.picks_destination:
             return converted
         old = unpack(operands["old"], case.target.bits, case.layout.elements)
         answer = Expected(old, np.zeros_like(old), np.zeros_like(old))

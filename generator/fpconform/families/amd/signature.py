@@ -23,8 +23,8 @@ class Immediate(NamedTuple):
         return str(bool(self.value)).lower() if self.is_flag else str(self.value)
 
     @property
-    def llvm(self) -> str:
-        return f"{'i1' if self.is_flag else 'i32'} {self}"
+    def type(self) -> ValueType:
+        return ValueType("i1") if self.is_flag else WORD
 
 
 class Signature(NamedTuple):
@@ -72,13 +72,20 @@ def signature(case: Case) -> Signature:
         "old": instruction.old_type or result_type(case).in_llvm,
     }
     names = " ".join(instruction.operands).replace("x x", "a b").split()
-    immediates = []
-    if case.has_index:
-        is_flag = len(operation.indices(case.source, case.target)) == 2
-        immediates.append(Immediate(case.index, is_flag, _INDEXED_OPERAND[operation.selector]))
     return Signature(
         instruction.names(case.source, case.target),
         {name: types[name] for name in names if name in types},
-        tuple(immediates),
+        _immediates(case),
         types["old"],
     )
+
+
+def _immediates(case: Case) -> tuple[Immediate, ...]:
+    operation = packed_operation(case)
+    if operation.selector is Selector.BOTH:
+        byte, half = operation.groups(case)
+        return Immediate(byte, False, "x"), Immediate(half, True, "old")
+    if not case.has_index:
+        return ()
+    is_flag = len(operation.indices(case.source, case.target)) == 2
+    return (Immediate(case.index, is_flag, _INDEXED_OPERAND[operation.selector]),)

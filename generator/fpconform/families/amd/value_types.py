@@ -38,7 +38,7 @@ class ValueType(NamedTuple):
     @property
     def is_narrow(self) -> bool:
         """LLVM IR has no such type."""
-        return self.element_bits <= 8
+        return self.element.startswith("f") and self.element_bits <= 8
 
     @property
     def words(self) -> "ValueType":

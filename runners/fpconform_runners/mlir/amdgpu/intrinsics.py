@@ -93,16 +93,19 @@ def find_model(intrinsic: str, hardware: Hardware) -> IntrinsicModel:
 
 
 def pack(elements: Bits, format_name: str) -> Bits:
-    """(rows, elements) to (rows, words). The elements fill whole words."""
+    """(rows, elements) to (rows, words). Spare bits are zero."""
     bits = width(format_name)
     if bits < 8:
         spread = np.unpackbits(elements[..., None], axis=-1, count=bits, bitorder="little")
         elements = np.packbits(spread.reshape(len(elements), -1), axis=-1, bitorder="little")
-    return np.ascontiguousarray(elements).view(np.uint32)
+    octets = np.ascontiguousarray(elements).view(np.uint8)
+    if spare := -octets.shape[1] % 4:
+        octets = np.pad(octets, ((0, 0), (0, spare)))
+    return octets.view(np.uint32)
 
 
 def unpack(words: Bits, format_name: str) -> Bits:
-    """(rows, words) to (rows, elements)."""
+    """(rows, words) to (rows, elements), spare bits included."""
     bits = width(format_name)
     if bits >= 8:
         return words.view(f"u{bits // 8}")

@@ -24,13 +24,14 @@ _FUNCTION_BODY = re.compile(r"^define .*?^}", re.MULTILINE | re.DOTALL)
 _BRANCH = re.compile(r"^ +(?:br|switch) ", re.MULTILINE)
 _ATTRIBUTES = re.compile(r" (immarg|noundef|range\(.*?\))")
 _TYPE_BITS = {"i1": 32, "i16": 16, "half": 16, "bfloat": 16, "i32": 32, "float": 32}
+_INDEX_WEIGHTS = np.array([1, 4], np.uint32)
 _MOST_RUNS = 16
 _REMEMBERED_BYTES = 1 << 23
 
 
 def _words(llvm_type: str) -> int:
     count, _, element = llvm_type.strip("<>").rpartition(" x ")
-    return int(count or 1) * _TYPE_BITS[element] // 32
+    return -(-int(count or 1) * _TYPE_BITS[element] // 32)
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ class _Tape:
         columns = dict(self.stub.columns)
         indices = np.zeros(self.stub.sites, np.uint32)
         if "index" in columns:
-            indices = self.records[0, :, columns.pop("index")]
+            parts = self.records[0, :, columns.pop("index")].reshape(self.stub.sites, -1)
+            indices = parts @ _INDEX_WEIGHTS[: parts.shape[1]]
         for index in set(indices.tolist()):
             sites = np.flatnonzero(indices == index)
             # Site by site, so that the lanes of a wave stay together.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fpconform.families.amd.chips import CHIPS, Feature, chip_name
 from fpconform.families.amd.lit.files import Piece, operation_stem
-from fpconform.families.amd.lit.lowered import modifier
+from fpconform.families.amd.lit.lowered import clamp
 from fpconform.families.amd.packed import packed_operation
 from fpconform.families.amd.signature import signature
 from fpconform.families.amd.value_types import ValueType
@@ -79,7 +79,8 @@ def assembly_forms(case: Case) -> Iterator[Form]:
     """The instruction with the case's index, and its DPP forms."""
     call, encoding = signature(case), CHIPS[chip_name(case)].encoding
     types = [call.result, *(call.operands[name] for name in call.sources)]
-    plain = f"{', '.join(_registers(types))} {modifier(case)}".rstrip()
+    modifier = packed_operation(case).modifier(case)
+    plain = f"{', '.join(_registers(types))} {modifier}".rstrip() + clamp(case)
     yield Form(call.names.mnemonic, plain)
     if encoding == "gfx9":  # Only VOP1 has DPP there, and SDWA takes its place.
         has_dpp = len(call.sources) == 1

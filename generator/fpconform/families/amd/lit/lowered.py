@@ -21,10 +21,9 @@ class Assembly(NamedTuple):
     """A second pattern for the instruction, if `lines` cannot say which half it writes."""
 
 
-def modifier(case: Case) -> str:
-    """What selects the case's index in its chip's assembly. Empty if nothing may."""
-    modifiers = packed_operation(case).instruction(case).modifiers
-    return modifiers[CHIPS[chip_name(case)].encoding][case.index] if modifiers else ""
+def clamp(case: Case) -> str:
+    """What follows the modifier."""
+    return " clamp" if packed_operation(case).instruction(case).clamps else ""
 
 
 def rocdl_checks(op: AmdgpuOp) -> list[Check]:
@@ -51,8 +50,9 @@ def assembly_checks(case: Case) -> Assembly:
     keeps = "old" in call.operands
     registers = ["[[OLD]]" if keeps else "[[RESULT:v[^ ]+]]"]
     registers += [f"[[{name.upper()}]]" for name in call.sources]
-    wanted = f" {modifier(case)}".rstrip()
-    ending = any_of(wanted, "") if modifier(case) == _IMPLIED_MODIFIER else wanted
+    modifier = packed_operation(case).modifier(case)
+    wanted = f" {modifier}".rstrip()
+    ending = any_of(wanted, "") if modifier == _IMPLIED_MODIFIER else wanted
     half = ""
     # From gfx12 on, assembly may name a half register, such as v2.h, in place of op_sel.
     if CHIPS[chip_name(case)].encoding == "gfx12" and any(each.is_flag for each in call.immediates):
@@ -63,6 +63,7 @@ def assembly_checks(case: Case) -> Assembly:
             registers[0] += any_of(suffix, "")
             ending = any_of(wanted, "")
             half = f"{call.names.mnemonic} {{{{v[0-9]+\\.h,|.* op_sel:}}}}" if case.index else ""
+    ending += clamp(case)
     lines = [f"; def {name} [[{name.upper()}:v.+]]" for name in call.operands]
     lines.append(f"{call.names.mnemonic}{_ANY_ENCODING} {', '.join(registers)}{ending}{_END}")
     lines.append(f"; use [[{'OLD' if keeps else 'RESULT'}]]{_END}")

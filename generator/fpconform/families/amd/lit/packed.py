@@ -42,7 +42,8 @@ class _Lowered(NamedTuple):
 
 def packed_pieces(case: Case) -> Iterator[Piece]:
     op, matrix = direct_op(case), matrix_op(case)
-    yield from _syntax(op, matrix)
+    if not op.calls_intrinsic:
+        yield from _syntax(op, matrix)
     yield from _lowering(op, matrix)
     yield from _missing_feature(op, matrix)
     yield from feature_pieces(case)
@@ -69,7 +70,8 @@ def _syntax(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
     settings = {"printed_form": printed_form}
     if not reads_other_lanes(case):
         # LLVM 20 has these operations for the FNUZ formats alone.
-        family = "-ocp" if "fp8" in operation_stem(case) and narrow_side(case) in OCP_FAMILY else ""
+        is_unscaled = not case.conversion.is_scaled
+        family = "-ocp" if is_unscaled and narrow_side(case) in OCP_FAMILY else ""
         yield Piece(path + family, "syntax.mlir", settings, name, op)
         return
     yield Piece(f"{path}-rocdl", "syntax.mlir", settings, name, op)

@@ -13,6 +13,7 @@ from fpconform.families.amd.lit.features import assembly_forms, switches
 from fpconform.families.amd.lit.files import Piece, function_name, narrow_side, operation_stem
 from fpconform.families.amd.lit.lowered import assembly_checks
 from fpconform.families.amd.lit.packed import indexed_name, lowering_piece
+from fpconform.families.amd.lit.products import WRONG_WHEN_CANONICALIZED, product_pieces
 from fpconform.families.amd.mlir_ops import direct_op, matrix_op
 from fpconform.families.amd.packed import packed_operation
 from fpconform.families.amd.signature import signature
@@ -42,6 +43,7 @@ def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
     yield from _rocdl(packed)
     yield from _codegen(packed)
     yield from _features(packed)
+    yield from _products(packed)
 
 
 def _covering(cases: Sequence[Case], *traits: Trait) -> list[Case]:
@@ -108,7 +110,9 @@ def _codegen(cases: Sequence[Case]) -> Iterator[Piece]:
     for case in _covering(cases, _types, _index):
         chip, call = chip_name(case), signature(case)
         name = "_".join([call.names.stem, *map(str, call.immediates)])
-        path = f"{_CODEGEN}/cvt-narrow-fp-operands-{chip}"
+        loses_old = packed_operation(case).instruction(case).loses_old
+        stem = "cvt-scalef32-sr-pk-fp4-old" if loses_old else f"cvt-narrow-fp-operands-{chip}"
+        path = f"{_CODEGEN}/{stem}"
         yield Piece(path, "intrinsics.ll", {"chip": chip}, name, (call, assembly_checks(case)))
 
 
@@ -124,3 +128,12 @@ def _features(cases: Sequence[Case]) -> Iterator[Piece]:
             for form in assembly_forms(case):
                 path, name = f"{_MC}/cvt-narrow-fp-asm-features", f"{switch.name} {form}"
                 yield Piece(path, "assembler_features.ll", {}, name, (switch, form))
+
+
+def _products(cases: Sequence[Case]) -> Iterator[Piece]:
+    for piece in product_pieces(cases):
+        if piece.template == "mfma.mlir" and piece.settings["canonicalize"]:
+            is_wrong = piece.subject.way in WRONG_WHEN_CANONICALIZED
+            stem = "scaled-mfma-inserted-scales" if is_wrong else "scaled-mfma-scale-byte"
+            if piece.subject.size == 16 and piece.subject.a.selector in (0, 2):
+                yield piece._replace(path=f"{_ROCDL}/{stem}")
