@@ -26,6 +26,7 @@ MAIN_SHAPE = Shape((4,))
 
 _OPERAND_ORDER = ("x", "scale", "seed", "old")
 _WAVE = 32
+_KEPT_PROGRAMS = len(SHAPES) + 2  # One for each route.
 # E8M0 is not counted: the lowering itself widens scales with arith.extf.
 _LEFT_ALONE = re.compile(r"(arith\.(?:scaling_)?(?:ext|trunc)f) .*f[468]E[1-5]M")
 
@@ -59,7 +60,7 @@ def _built_in_profile(case: Case) -> str:
     return f"{hardware.chip}-saturate" if case.settings["clamp_truncf"] else hardware.profile
 
 
-@lru_cache(maxsize=16)
+@lru_cache(_KEPT_PROGRAMS)
 def _program(case: Case, shape: Shape | None, rocdl: bool) -> Program:
     hardware = _hardware(case)
     conversion, to_llvm = kernels.pipeline(_built_in_profile(case))
@@ -80,7 +81,7 @@ def _program(case: Case, shape: Shape | None, rocdl: bool) -> Program:
     return _shared_program(llvm_ir, hardware)
 
 
-_shared_program = lru_cache(maxsize=16)(Program)  # A case's -saturate twin follows it closely.
+_shared_program = lru_cache(_KEPT_PROGRAMS)(Program)  # A case's -saturate twin follows it closely.
 
 
 def _refuse_if_left_alone(case: Case, conversion: tuple[str, ...]) -> None:
