@@ -136,7 +136,8 @@ def _worst(case: Case, operands: dict[str, Bits], outcomes: list[Bits]) -> Bits:
     waves = np.arange(len(first)) // _WAVE
     rows = np.flatnonzero(np.isin(waves, waves[differing], kind="table"))
     got = first[rows]
-    right = _expected(case, operands, rows).accepts(got)
+    answer = pack(got, case.dst) if case.op.startswith("amdgpu.") else got
+    right = _expected(case, operands, rows).accepts(answer)
     worst = first.copy()
     worst[rows] = np.where(right, second[rows], got)
     return worst
