@@ -62,6 +62,9 @@ FAULTS = {
         "data and scale swapped": rf"s/, {VALUE}, {VALUE} ->/, \2, \1 ->/",
         "one element twice": r"s/constant\(1 : i32\)/constant(0 : i32)/",
     },
+    "mfma/scales": {"always byte 0": r"/call/s/i32 [1-3](, i32 [0-9]+\))/i32 0\1/"},
+    "mfma/assembly": {"low bit of the index lost": r"s/ op_sel:[][0-9,]+//"},
+    "wmma/assembly": {"always the lower half wave": "s/ matrix_b_scale:MATRIX_SCALE_ROW1//"},
     "assembly/ext_packed_fp8-gfx950": {"always byte 0": "s/BYTE_./BYTE_0/"},
     "assembly/ext_packed_fp8.pair-gfx1250": {"always pair 0": r"s/ op_sel:.*//; s/\.h$/.l/"},
     "assembly/packed_trunc_2xfp8-gfx950": {

@@ -7,11 +7,13 @@ from support.upstream import upstream_lit
 
 WRONG_ON_TRUNK = {
     "cvt-scalef32-features.ll",
+    "cvt-scalef32-sr-pk-fp4-old.ll",
+    "scaled-mfma-inserted-scales.mlir",
     "scaled-ext-matrix-scale-sel.mlir",
     "scaling-flattened-broadcast.mlir",
     "scaling-leading-broadcast.mlir",
 }
-# LLVM 22 has stochastic rounding only from gfx942 on, whatever the features.
+# LLVM 22 ties stochastic rounding to the generation, and widens E5M3 without its feature.
 WRONG_ON_22 = WRONG_ON_TRUNK | {"cvt-narrow-fp-features.ll", "cvt-narrow-fp-asm-features.ll"}
 
 
@@ -30,4 +32,4 @@ def test_only_the_files_set_apart_fail(tmp_path, newest):
     verdicts, _ = upstream_lit(folder, tools=trunk()["FPCONFORM_LLVM_BIN"] if newest else LLVM_BIN)
     wrong = WRONG_ON_TRUNK if newest else WRONG_ON_22
     assert verdicts == {name: "FAIL" if name in wrong else "PASS" for name in {*verdicts, *wrong}}
-    assert len(verdicts) > 2 * len(wrong)
+    assert len(verdicts) >= len(wrong) + 9
