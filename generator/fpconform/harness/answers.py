@@ -51,7 +51,9 @@ class Expected:
             raise InputError("only an Expected from `expected` or `tables` knows its format's NaNs")
         shape = self.bits.shape
         rows = shape[: len(shape) - len(layout.row_shape)]
-        if layout.packed_bits and layout.per_row != layout.elements and _shape(got) == shape:
+        # One 16-bit result in a word has the shape of its code, so only its size tells them apart.
+        is_words = layout.per_row == layout.elements and getattr(got, "itemsize", 4) == 4
+        if layout.packed_bits and not is_words and _shape(got) == shape:
             layout = replace(layout, packed_bits=0)
         try:
             codes = layout.read(got, *rows)
