@@ -67,7 +67,7 @@ def check_wave_scales(instruction, registers):
 
 
 def check_float_scales(chip, words):
-    """The exponent of each row's scale. On gfx950 some must have the bits that are to be ignored."""
+    """The exponent of each row's scale. On gfx950 some must have the bits that it ignores."""
     if chip == "gfx950":
         assert (words & 0x7FFFFF != 0).any()
         assert (words >> 31 != 0).any()

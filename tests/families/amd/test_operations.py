@@ -170,3 +170,11 @@ def test_stochastic_rounding_reads_the_top_of_the_seed():
     options = {"profile": "gfx950", "rounding": "stochastic", "seed": seeds}
     want = fpconform.expected("truncf", "f32", "f8E4M3FN", np.float32(1.0625), **options)
     assert answers(want, FORMATS["f8E4M3FN"]) == [0x38, 0x38, 0x39]
+
+
+def test_one_f16_result_is_accepted_as_a_word_or_as_its_code():
+    options = {"profile": "gfx1250", "index": 1}
+    want = fpconform.expected("amdgpu.ext_packed_fp8.f16", "f8E5M2", "f16", [0x3C00], **options)
+    assert want.accepts(np.array([[0x3C00]], np.uint16)).all()
+    assert want.accepts(np.array([0x3C00], np.uint32)).all()
+    assert not want.accepts(np.array([0x4000], np.uint32)).any()

@@ -19,6 +19,7 @@ from fpconform.vectors.inputs import element_inputs, scale_codes
 
 _IGNORED_SCALE_BITS = np.array([0x400000, 0x7FFFFF, 0x80000000, 0x1, 0x80400000], np.uint32)
 _ROWS_WITH_IGNORED_BITS = 16  # One row in this many is repeated with them set.
+_STEADY_SEED_BITS = 0xFF000000  # A seed of all ones keeps these while a row of 16 steps it.
 
 # Each E8M0 code as the f32 of its value. On gfx1250 no other scale has an answer.
 _POWERS_OF_TWO = np.array(
@@ -50,17 +51,20 @@ def packed_inputs(case: Case, coverage: Coverage) -> Operands:
 
 
 def _with_fewer_seeds(conversion: Conversion, inputs: Operands) -> Operands:
-    """Every row under the scales of `smoke`. Under each other scale, one row for each result."""
+    """Every row under the scales of `smoke`. Under each other scale, one row for each answer."""
     wanted = np.isin(inputs["scale"], scale_codes(Coverage.SMOKE))
-    # These seeds round down and up at every position of a row, though it steps them.
-    down, up = inputs["seed"] == 0, inputs["seed"] == np.iinfo(np.uint32).max
-    rows = np.flatnonzero(~wanted & (down | up))
+    seed = inputs["seed"]
+    rows = np.flatnonzero(~wanted & np.isin(seed, (0, np.iinfo(np.uint32).max)))
     if len(rows):
-        results = conversion(**{name: values[rows] for name, values in inputs.items()}).bits
-        scales = inputs["scale"][rows].astype(np.uint32)
-        in_turn = np.argsort((scales + results + up[rows]) % 2, kind="stable")
-        _, firsts = np.unique((scales << 8 | results)[in_turn], return_index=True)
-        wanted[rows[in_turn[firsts]]] = True
+        x, scale, seed = (inputs[name][rows] for name in ("x", "scale", "seed"))
+        want = conversion(x, scale, seed)
+        steady = want.bits == conversion(x, scale, seed & _STEADY_SEED_BITS).bits
+        answers = np.stack([scale, want.bits, want.match, want.other], axis=1).view(np.uint32)
+        # Rounding up and rounding down take turns.
+        turn = (scale ^ want.bits ^ seed) & 1
+        order = np.lexsort([turn, ~steady])
+        _, firsts = np.unique(answers[order], return_index=True)
+        wanted[rows[order[firsts]]] = True
     return {name: values[wanted] for name, values in inputs.items()}
 
 
