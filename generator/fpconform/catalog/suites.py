@@ -1,7 +1,7 @@
 """Suite files: which cases to make, and with which inputs."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from importlib.resources import files
 from pathlib import Path
@@ -11,7 +11,7 @@ from fpconform.base.toml_file import beside, is_toml, known_keys, read_toml, tex
 from fpconform.catalog.registry import OPERATIONS, find_operation, find_profile
 from fpconform.harness.errors import InputError, located, look_up
 from fpconform.model.cases import Operation
-from fpconform.model.format_file import find_format
+from fpconform.model.format_file import find_format, find_formats
 from fpconform.model.formats import DRAFT, FORMATS, Format
 from fpconform.model.profiles.profile import OCP
 from fpconform.model.rounding import match_roundings
@@ -22,7 +22,8 @@ DEFAULT_SUITE = "exhaustive"
 
 Value = TypeVar("Value")
 
-_GROUP_KEYS = ("op", "src", "dst", "profile", "rounding", "scale_format", "index", "inputs")
+_CHOICES = ("op", "src", "dst", "profile", "rounding", "scale_format", "index")
+_GROUP_KEYS = (*_CHOICES, "inputs", "on_request")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,16 @@ class Suite:
     name: str
     description: str
     groups: tuple[Group, ...]
+
+    def including(self, operations: Iterable[Operation]) -> "Suite":
+        """A user's own operation that it lacks gets the inputs and roundings of its first group."""
+        listed = {each for group in self.groups for each in group.operations}
+        own = {each for each in operations if each.name not in OPERATIONS} - listed
+        first = self.groups[0]
+        added = Group(
+            tuple(sorted(own, key=repr)), roundings=first.roundings, coverage=first.coverage
+        )
+        return replace(self, groups=(*self.groups, added))
 
 
 def built_in_suites() -> dict[str, Path]:
@@ -47,15 +58,21 @@ def find_suite(name: str) -> Suite:
 
 
 def match_operations(pattern: str) -> tuple[Operation, ...]:
-    """The operation of that name, or all that match a pattern such as `scaling_*`."""
+    """The operation of that name, or all that match a pattern such as `scaling_*`.
+
+    `*` alone stands for the default suite's operations, and `**` for every one.
+    """
+    if pattern == "*":
+        return tuple(each for each in OPERATIONS.values() if each.by_default)
     found = [each for name, each in OPERATIONS.items() if fnmatchcase(name, pattern.lower())]
     return tuple(found or [find_operation(pattern)])
 
 
 def _match_formats(pattern: str) -> tuple[Format, ...]:
+    # A pattern in a user's suite keeps the formats that it had in the first release.
     formats = (FORMATS | DRAFT).values()
     found = [each for each in formats if fnmatchcase(each.name.lower(), pattern.lower())]
-    return tuple(found or [find_format(pattern)])
+    return tuple(found or find_formats(pattern))
 
 
 def _read_suite(path: Path) -> Suite:
@@ -83,6 +100,9 @@ def _read_group(entries: Mapping[str, Any], folder: Path) -> Group:
 
     if "op" not in entries:
         raise InputError('op is missing; op = "*" asks for every operation')
+    on_request = entries.get("on_request", False)
+    if not isinstance(on_request, bool):
+        raise InputError(f"on_request must be true or false, not {on_request!r}")
     group = Group(
         operations=sum(values("op", match_operations), ()),
         sources=sum(values("src", _match_formats), ()),
@@ -92,6 +112,7 @@ def _read_group(entries: Mapping[str, Any], folder: Path) -> Group:
         scale_formats=values("scale_format", find_format),
         indices=values("index", int, int),
         coverage=find_coverage(text(entries, "inputs", Coverage.EXHAUSTIVE.value)),
+        on_request=on_request,
     )
     if not any(group.cases([OCP])):
         raise InputError("no operation has these types, roundings, scale formats and indices")

@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path, PurePath
 from typing import Any
 
 from fpconform.base.toml_file import beside, known_keys, read_toml, text
 from fpconform.harness.errors import InputError, located, look_up
-from fpconform.model.format_file import find_format
+from fpconform.model.format_file import find_formats
 from fpconform.model.formats import Format
-from fpconform.model.policy import SWITCHES, setting, spelling
+from fpconform.model.policy import AS_DROPPED, SWITCHES, SeedRule, setting
 from fpconform.model.profiles.profile import Profile, Provenance
+
+_Find = Callable[[str], Iterable[Format]]
 
 # A name becomes part of case ids, and so of file names and generated code.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,47}")
@@ -23,15 +25,17 @@ def read_profile(path: str | os.PathLike[str], built_in: Mapping[str, Profile]) 
     file = Path(path)
     with located(path):
         return profile_from_table(
-            read_toml(path), file, built_in, lambda name: find_format(beside(file.parent, name))
+            read_toml(path), file, built_in, lambda name: find_formats(beside(file.parent, name))
         )
 
 
 def profile_from_table(
-    table: object, file: PurePath, built_in: Mapping[str, Profile], find: Callable[[str], Format]
+    table: object, file: PurePath, built_in: Mapping[str, Profile], find: _Find
 ) -> Profile:
     """`file` gives the default name and source, and `find` the formats that the table names."""
-    entries = known_keys(table, [*_HEADER, *_EVERYWHERE])
+    entries = known_keys(table, [*_HEADER, *SWITCHES])
+    if codes := sorted(entries.keys() - {*_HEADER, *_EVERYWHERE}):
+        raise InputError(f"{codes[0]} is one format's code: put it in a [formats.NAME] table")
     name = text(entries, "name", file.stem)
     if not _NAME.fullmatch(name):
         raise InputError(f"name {name!r} must be up to 48 letters, digits, '_', '.' or '-'")
@@ -42,7 +46,17 @@ def profile_from_table(
     evidence = look_up("evidence", text(entries, "evidence", "documented"), kinds)
     source = text(entries, "source", file.name)
     overrides = _overrides(entries.get("formats", {}), find)
-    return base.extend(name, source, evidence, overrides, **_switches(entries))
+    switches = _switches(entries)
+    _imply_seed_rule(switches, base.policy.seed_rule)
+    for changes in overrides.values():
+        _imply_seed_rule(changes, switches.get("seed_rule", base.policy.seed_rule))
+    return base.extend(name, source, evidence, overrides, **switches)
+
+
+def _imply_seed_rule(switches: dict[str, Any], inherited: SeedRule) -> None:
+    """Under `either`, a count of seed bits would be ignored. Alone, it means the top ones."""
+    if inherited is SeedRule.EITHER and switches.get("seed_bits", AS_DROPPED) != AS_DROPPED:
+        switches.setdefault("seed_rule", SeedRule.TOP_BITS)
 
 
 def profile_table(profile: Profile, formats: Collection[str]) -> dict[str, Any]:
@@ -62,20 +76,20 @@ def profile_table(profile: Profile, formats: Collection[str]) -> dict[str, Any]:
     }
 
 
-def _overrides(tables: object, find: Callable[[str], Format]) -> dict[str, dict[str, Any]]:
+def _overrides(tables: object, find: _Find) -> dict[str, dict[str, Any]]:
     if not isinstance(tables, Mapping):
         raise InputError("formats must hold one table for each format, such as [formats.f8E5M2]")
     overrides: dict[str, dict[str, Any]] = {}
     for name, table in tables.items():
         with located(f"[formats.{name}]"):
-            target = find(name)
-            if target.name in overrides:
-                raise InputError(f"{target.name} is given twice")
-            entries = known_keys(table, SWITCHES)
-            codes = entries.keys() - _EVERYWHERE
-            overrides[target.name] = _switches(entries) | {
-                switch: _nan_code(switch, entries[switch], target) for switch in codes
-            }
+            for target in find(name):
+                if target.name in overrides:
+                    raise InputError(f"{target.name} is given twice")
+                entries = known_keys(table, SWITCHES)
+                codes = entries.keys() - _EVERYWHERE
+                overrides[target.name] = _switches(entries) | {
+                    switch: _nan_code(switch, entries[switch], target) for switch in codes
+                }
     return overrides
 
 
@@ -83,13 +97,14 @@ def _switches(entries: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
     for name in _EVERYWHERE:
         if name in entries:
-            choices = {spelling(each): each for each in SWITCHES[name].choices}
+            switch = SWITCHES[name]
+            choices = {switch.spelling(each): each for each in switch.choices}
             values[name] = look_up(f"value of {name}", entries[name], choices)
     return values
 
 
 def _nan_code(switch: str, bits: object, target: Format) -> int:
     mask, low, high = target.nans
-    if not (isinstance(bits, int) and 0 <= bits < 1 << target.bits and low <= bits & mask <= high):
+    if not (type(bits) is int and 0 <= bits < 1 << target.bits and low <= bits & mask <= high):
         raise InputError(f"{switch} must be a NaN of {target.name}, not {bits!r}")
     return bits
