@@ -18,6 +18,7 @@ from fpconform.harness.errors import InputError
 from fpconform.model.formats import DRAFT, F32, F64, FORMATS
 from fpconform.model.numbers import exact_text
 from fpconform.model.policy import SWITCHES, Policy
+from naive.amd import instructions
 from support import fpconform, refusal
 
 
@@ -230,13 +231,16 @@ def test_one_element_is_what_the_whole_operation_gives(name):
     src, dst = ("f32", "f8E5M2") if name.startswith("ptx") else (None, None)
     src, dst = src or operation.sources[-1].name, dst or operation.targets[-1].name
     profile = "cuda-sat" if name.startswith("ptx") else "gfx950"
-    profile = "gfx1250" if name.endswith(("packed8", "packed16")) else profile
+    if name.startswith("amd") and (name, src, dst, 0) not in instructions(profile):
+        profile = "gfx1250"
     case = find_case(name, src, dst, profile)
     rows = case.layout.wave
     operands = {
         key: rng.integers(0x3C000000, 0x44000000, each.shape(rows), each.dtype)
         for key, each in case.layout.operands.items()
     }
+    if "scale" in operands and case.scale_format == F32:
+        operands["scale"] &= 0x7F800000  # gfx1250 has answers only for powers of two.
     element = {
         key: int(each.flat[0]) for key, each in operation.element_operands(case, operands).items()
     }
