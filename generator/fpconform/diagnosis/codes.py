@@ -120,12 +120,12 @@ def _scale_misread(code: int, meaning: float, seen: Evidence) -> Expected | None
 
 
 def _by_float_scale(mask: int, seen: Evidence, *, in_f32: bool) -> Expected | None:
-    """A scale that has only an exponent cannot show how its other bits are read."""
+    """A normal power of two is the same however a scale is read, so it shows nothing."""
     if "scale" not in seen.operands or seen.conversion.scale_format != F32:
         return None
     scale = seen.operands["scale"]
     value = _scaled_by(seen, _floats(decode(F32, scale & mask)))
-    telling = scale & _F32_EXPONENT_MASK != scale
+    telling = (scale & _F32_EXPONENT_MASK != scale) | np.isin(scale, (0, _F32_EXPONENT_MASK))
     return seen.right_except(telling, seen.encode(rounded(value, F32) if in_f32 else value))
 
 
