@@ -16,7 +16,7 @@ from fpconform_runners.common.cases import Case, full_case
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.amdgpu.intrinsics import Bits, Hardware, pack, unpack
 from fpconform_runners.mlir.amdgpu.tape import Program
-from fpconform_runners.mlir.arith import storage
+from fpconform_runners.mlir.arith import storage, width
 from fpconform_runners.mlir.lanes import arrange
 
 toolchain.llvm()  # Raises ImportError without LLVM.
@@ -26,6 +26,7 @@ MAIN_SHAPE = Shape((4,))
 
 _OPERAND_ORDER = ("x", "scale", "seed", "old")
 _WAVE = 32
+_KEPT_PROGRAMS = len(SHAPES) + 2  # One for each route.
 # E8M0 is not counted: the lowering itself widens scales with arith.extf.
 _LEFT_ALONE = re.compile(r"(arith\.(?:scaling_)?(?:ext|trunc)f) .*f[468]E[1-5]M")
 
@@ -59,7 +60,7 @@ def _built_in_profile(case: Case) -> str:
     return f"{hardware.chip}-saturate" if case.settings["clamp_truncf"] else hardware.profile
 
 
-@lru_cache(maxsize=16)
+@lru_cache(_KEPT_PROGRAMS)
 def _program(case: Case, shape: Shape | None, rocdl: bool) -> Program:
     hardware = _hardware(case)
     conversion, to_llvm = kernels.pipeline(_built_in_profile(case))
@@ -80,7 +81,7 @@ def _program(case: Case, shape: Shape | None, rocdl: bool) -> Program:
     return _shared_program(llvm_ir, hardware)
 
 
-_shared_program = lru_cache(maxsize=16)(Program)  # A case's -saturate twin follows it closely.
+_shared_program = lru_cache(_KEPT_PROGRAMS)(Program)  # A case's -saturate twin follows it closely.
 
 
 def _refuse_if_left_alone(case: Case, conversion: tuple[str, ...]) -> None:
@@ -104,21 +105,22 @@ def _run_lanes(program: Program, case: Case, operands: dict[str, Bits], shape: S
 
 
 def _run_words(program: Program, case: Case, operands: dict[str, Bits]) -> Bits:
-    rows = len(operands["x"])
-    blank = np.zeros((rows, _result_words(case, operands)), np.uint32)
+    rows, elements = len(operands["x"]), _result_elements(case, operands)
+    blank = np.zeros((rows, -(-elements * width(case.dst) // 32)), np.uint32)
     outcomes = program.outcomes(rows, list(map(np.ascontiguousarray, operands.values())), blank)
-    words = pack(_worst(case, operands, [unpack(each, case.dst) for each in outcomes]), case.dst)
+    results = [unpack(each, case.dst) for each in outcomes]
+    worst = _worst(case, operands, [each[:, :elements] for each in results])
+    words = pack(np.hstack([worst, results[0][:, elements:]]), case.dst)
     return words[:, 0] if words.shape[1] == 1 else words
 
 
-_known_result_words: dict[str, int] = {}
+_known_result_elements: dict[str, int] = {}
 
 
-def _result_words(case: Case, operands: dict[str, Bits]) -> int:
-    if case.id not in _known_result_words:
-        elements = _expected(case, operands, slice(_WAVE)).bits
-        _known_result_words[case.id] = pack(elements, case.dst).shape[1]
-    return _known_result_words[case.id]
+def _result_elements(case: Case, operands: dict[str, Bits]) -> int:
+    if case.id not in _known_result_elements:
+        _known_result_elements[case.id] = _expected(case, operands, slice(_WAVE)).bits.shape[1]
+    return _known_result_elements[case.id]
 
 
 def _worst(case: Case, operands: dict[str, Bits], outcomes: list[Bits]) -> Bits:
@@ -134,7 +136,8 @@ def _worst(case: Case, operands: dict[str, Bits], outcomes: list[Bits]) -> Bits:
     waves = np.arange(len(first)) // _WAVE
     rows = np.flatnonzero(np.isin(waves, waves[differing], kind="table"))
     got = first[rows]
-    right = _expected(case, operands, rows).accepts(got)
+    answer = pack(got, case.dst) if case.op.startswith("amdgpu.") else got
+    right = _expected(case, operands, rows).accepts(answer)
     worst = first.copy()
     worst[rows] = np.where(right, second[rows], got)
     return worst
