@@ -25,11 +25,11 @@ test-all: $(VENV)/installed-test$(EXTRAS)
 toolchains:
 	.ci/toolchains $(TOOLCHAINS)
 
-test-toolchains: $(VENV)/installed-test$(EXTRAS) | $(TOOLCHAINS)/llvm
+test-toolchains: $(VENV)/installed-test$(EXTRAS) | $(TOOLCHAINS)/llvm $(TOOLCHAINS)/qemu
 	CI=true $(PYTEST) -m toolchains
 
-$(TOOLCHAINS)/llvm:
-	.ci/toolchains $(TOOLCHAINS)
+$(TOOLCHAINS)/%:
+	.ci/toolchains $(TOOLCHAINS) $*
 
 lint: $(VENV)/installed-test$(EXTRAS)
 	$(BIN)/ruff check .
