@@ -1,0 +1,125 @@
+"""A processor's vector instructions: the one conversion, plus where its elements lie."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from fpconform.harness.answers import Expected, Match, reshape
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.words import unpack
+from fpconform.model.cases import Case, Operation
+from fpconform.model.conversion import Conversion
+from fpconform.model.flags import FlagsOf
+from fpconform.model.formats import FLAGS
+from fpconform.model.layout import Column, Layout, words
+from fpconform.model.profiles.profile import Profile
+
+KEPT, ZEROED = -1, -2
+
+
+@dataclass(frozen=True)
+class Placement:
+    inputs: int
+    """The elements in a row of `x`."""
+
+    reads: tuple[int, ...]
+    """For each element of the destination, the one of `x` that it is made from, KEPT or ZEROED."""
+
+    @property
+    def read(self) -> list[int]:
+        return [each for each in self.reads if each >= 0]
+
+    @property
+    def unconverted(self) -> tuple[int, ...]:
+        return tuple(place for place, each in enumerate(self.reads) if each < 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class VectorOperation(Operation):
+    profiles: ClassVar[tuple[Profile, ...]]
+    """Those of the processor that has it."""
+
+    controls: ClassVar[Mapping[str, Column]] = {}
+    """The control registers among its operands."""
+
+    by_default: bool = False
+
+    gives_flags: bool = False
+    """Whether a row's result is the flags that all its elements raise, and not the destination."""
+
+    @abstractmethod
+    def placement(self, case: Case) -> Placement: ...
+
+    def scales(self, case: Case, operands: Operands) -> Bits | None:
+        """Each row's scale, in the case's scale format."""
+        return None
+
+    def flags(self) -> Self:
+        summary = f"the exception flags of {self.name}"
+        return replace(self, name=f"{self.name}.flags", summary=summary, gives_flags=True)
+
+    def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
+        return [each for each in preferred if self._runs_under(each)] or self.profiles
+
+    def obstacle(self, case: Case) -> str | None:
+        if self._runs_under(case.profile):
+            return None
+        names = ", ".join(each.name for each in self.profiles)
+        return f"{self.name} needs one of the profiles {names}, not {case.profile.name}"
+
+    def conversion(self, case: Case) -> Conversion:
+        plain = super().conversion(case)
+        return FlagsOf.conversion(plain) if self.gives_flags else plain
+
+    def layout(self, case: Case) -> Layout:
+        placement, width = self.placement(case), case.target.bits
+        operands = {"x": words(case.source.bits, placement.inputs), **self.controls}
+        if self.gives_flags:
+            return Layout(operands, FLAGS)
+        elements = len(placement.reads)
+        if placement.unconverted:
+            operands["old"] = words(width, elements)
+        return Layout(operands, case.target, elements, width, kept=placement.unconverted)
+
+    def evaluate(self, case: Case, operands: Operands) -> Expected:
+        placement = self.placement(case)
+        inputs = self._elements(case, operands)
+        flat = case.conversion(**{name: values.ravel() for name, values in inputs.items()})
+        answer, reads = reshape(flat, inputs["x"].shape), np.array(placement.reads)
+        answer.bits[:, reads < 0], answer.match[:, reads < 0] = 0, Match.EXACT
+        if self.gives_flags:
+            return _accumulated(answer)
+        if KEPT in placement.reads:
+            old = unpack(operands["old"], case.target.bits, len(reads))
+            answer.bits[:, reads == KEPT] = old[:, reads == KEPT]
+        return answer
+
+    def element_operands(self, case: Case, operands: Operands) -> Operands:
+        inputs = self._elements(case, operands)
+        if not self.gives_flags:
+            return inputs
+        # Zero raises nothing, so a row's flags are shown with its first other input.
+        first = (inputs["x"] != 0).argmax(axis=1)
+        return {name: values[np.arange(len(first)), first] for name, values in inputs.items()}
+
+    def _runs_under(self, profile: Profile) -> bool:
+        return profile.chip == self.profiles[0].chip
+
+    def _elements(self, case: Case, operands: Operands) -> dict[str, Bits]:
+        """The operands of each element of the destination. One that is not converted has 0."""
+        placement = self.placement(case)
+        reads = np.array(placement.reads)
+        x = unpack(operands["x"], case.source.bits, placement.inputs)[:, reads] * (reads >= 0)
+        scales = self.scales(case, operands)
+        if scales is None:
+            return {"x": x}
+        return {"x": x, "scale": np.repeat(scales[:, None], len(reads), axis=1)}
+
+
+def _accumulated(flags: Expected) -> Expected:
+    unspecified = (flags.match == Match.UNSPECIFIED.value).any(axis=1)
+    bits = np.bitwise_or.reduce(flags.bits, axis=1) * ~unspecified
+    return Expected(bits, unspecified * np.uint8(Match.UNSPECIFIED), np.zeros_like(bits))
