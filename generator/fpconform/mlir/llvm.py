@@ -81,7 +81,7 @@ class Llvm:
         return _run([str(self.program), *arguments], source)
 
     def version(self) -> str:
-        found = re.search(r"LLVM version (\S+)", self.opt("--version").stdout)
+        found = re.search(r"(?:LLVM|clang) version (\S+)", self.opt("--version").stdout)
         return found[1] if found else "unknown"
 
     def parses(self, source: str) -> bool:
@@ -104,6 +104,13 @@ class Llvm:
             return []
         done = _run([llc, f"-mtriple={triple}", "-mcpu=help"])
         return re.findall(r"Select the (\S+) processor", done.stdout + done.stderr)
+
+    def has_feature(self, triple: str, name: str) -> bool:
+        """Whether llc knows this feature of a target. False without llc or the target."""
+        if not (llc := self.tool("llc")):
+            return False
+        done = _run([llc, f"-mtriple={triple}", "-mattr=help"])
+        return re.search(rf"(?m)^ +{re.escape(name)} +- ", done.stdout + done.stderr) is not None
 
     def expand_options(self) -> str:
         """Options that turn on every expansion that this arith-expand has."""
