@@ -1,0 +1,28 @@
+"""Arm's FEAT_FP8 conversions, in Advanced SIMD and SVE2."""
+
+from fpconform.families import DeviceBackend, Family, LitTests
+from fpconform.families.arm.device import backend_files
+from fpconform.families.arm.faults import arm_faults
+from fpconform.families.arm.inputs import arm_inputs
+from fpconform.families.arm.lit import lit_files, upstream_files
+from fpconform.families.arm.operations import CONVERSIONS
+from fpconform.families.arm.profiles import ARM_PROFILES
+
+ARM = Family(
+    operations=(*CONVERSIONS, *(each.flags() for each in CONVERSIONS)),
+    profiles=ARM_PROFILES,
+    inputs=arm_inputs,
+    faults=arm_faults,
+    lit=LitTests(
+        covers=lambda case: case.operation in CONVERSIONS,
+        companions=lambda case: (),
+        files=lit_files,
+        upstream=upstream_files,
+        config="arm/lit.cfg.py",
+    ),
+    device=DeviceBackend(
+        sources=backend_files,
+        usage="make check-arm                       run Arm's FP8 instructions; takes CC and RUN",
+        rules="arm/Makefile",
+    ),
+)

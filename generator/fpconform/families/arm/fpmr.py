@@ -1,0 +1,57 @@
+"""The fields of FPMR, the register that gives a conversion its formats and its scale."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fpconform.harness.arrays import Bits
+from fpconform.model.formats import F32
+
+
+class Field(NamedTuple):
+    name: str
+    shift: int
+    width: int
+
+    def holding(self, values: Bits | int) -> Bits:
+        return (np.asarray(values, np.uint64) & (1 << self.width) - 1) << self.shift
+
+
+@dataclass(frozen=True)
+class Selector:
+    """The fields that an instruction obeys."""
+
+    format: Field
+    scale: Field
+
+    signed: bool
+    """Whether the scale is 2^n for a signed n, and not 2^-n for an unsigned one."""
+
+    bits_for_f16: int
+    """The low bits of the scale field that count, if the wide format is f16."""
+
+    bits_otherwise: int
+
+    def exponents(self, fpmr: Bits, bits: int) -> Bits:
+        """The power of two by which values are multiplied, from the field's low `bits` bits."""
+        low = (fpmr >> self.scale.shift & (1 << bits) - 1).astype(np.int64)
+        half = 1 << bits - 1
+        return (low ^ half) - half if self.signed else -low
+
+
+DESTINATION = Selector(Field("F8D", 6, 3), Field("NSCALE", 24, 8), True, 5, 8)
+FIRST_SOURCE = Selector(Field("F8S1", 0, 3), Field("LSCALE", 16, 7), False, 4, 6)
+SECOND_SOURCE = Selector(Field("F8S2", 3, 3), Field("LSCALE2", 32, 6), False, 4, 6)
+SELECTORS = (DESTINATION, FIRST_SOURCE, SECOND_SOURCE)
+
+OSM = Field("OSM", 14, 1)
+OSC = Field("OSC", 15, 1)
+
+
+def powers_of_two(exponents: Bits) -> Bits:
+    """As f32 bits. The least of them, 2^-128, is past E8M0's range."""
+    normal = (exponents + F32.bias) << F32.mantissa_bits
+    subnormal = 1 << F32.mantissa_bits >> np.maximum(F32.least_exponent - exponents, 0)
+    bits: Bits = np.where(exponents < F32.least_exponent, subnormal, normal)
+    return bits.astype(np.uint32)

@@ -1,0 +1,38 @@
+"""Tests that llc turns each intrinsic into its instruction. See docs/families/arm.md."""
+
+from collections.abc import Sequence
+
+from fpconform.base.templates import Files, render
+from fpconform.families.arm.instructions import Instruction
+from fpconform.families.arm.operations import arm_operation
+from fpconform.model.cases import Case
+
+_UPSTREAM = "llvm/test/CodeGen/AArch64/fp8-cvt-operands"
+
+
+def lit_files(cases: Sequence[Case], command: str) -> Files:
+    """A baseline names a test by its path, so that must not change."""
+    by_operation: dict[str, list[Instruction]] = {}
+    for each in _instructions(cases):
+        by_operation.setdefault(f"aarch64/{each.op}", []).append(each)
+    return {
+        f"mlir/{path}.ll": render("arm/assembly.ll", path=path, command=command, instructions=rows)
+        for path, rows in by_operation.items()
+    }
+
+
+def upstream_files(cases: Sequence[Case], command: str) -> Files:
+    by_extension: dict[str, list[Instruction]] = {}
+    for each in _instructions(cases):
+        by_extension.setdefault("sve2" if each.is_sve else "neon", []).append(each)
+    return {
+        f"{_UPSTREAM}-{name}.ll": render(
+            "arm/assembly.ll", path="", command=command, instructions=rows
+        )
+        for name, rows in by_extension.items()
+    }
+
+
+def _instructions(cases: Sequence[Case]) -> list[Instruction]:
+    """Formats and saturation are in FPMR, so many cases have one instruction."""
+    return list(dict.fromkeys(arm_operation(case).instruction(case) for case in cases))

@@ -1,0 +1,91 @@
+"""The arm.* operations. See docs/families/arm.md."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from fpconform.families.arm.fpmr import powers_of_two
+from fpconform.families.arm.instructions import INSTRUCTIONS, Instruction
+from fpconform.families.arm.profiles import ARM_PROFILES, FP8
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.model.cases import Case
+from fpconform.model.conversion import Conversion
+from fpconform.model.exact import Exact, decode
+from fpconform.model.flags import FlagsOf
+from fpconform.model.formats import F32, Format
+from fpconform.model.layout import Column
+from fpconform.model.policy import ScaleUse
+from fpconform.model.profiles.profile import Profile
+from fpconform.model.registers import Placement, VectorOperation
+
+
+class _Scaled(Conversion):
+    """Its scale is any power of two that f32 holds."""
+
+    def _read_scale(self, scale: Bits) -> Exact:
+        return decode(F32, scale)
+
+
+class _ScaledFlags(_Scaled, FlagsOf):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArmConvert(VectorOperation):
+    profiles: ClassVar[tuple[Profile, ...]] = ARM_PROFILES
+    controls: ClassVar[Mapping[str, Column]] = {"fpmr": Column(64)}
+
+    instructions: tuple[Instruction, ...]
+
+    def instruction(self, case: Case) -> Instruction:
+        wide = case.target if self.widens else case.source
+        return next(row for row in self.instructions if (row.wide, row.index) == (wide, case.index))
+
+    def indices(self, source: Format, target: Format) -> range:
+        return range(2 if self.widens else 0)
+
+    def placement(self, case: Case) -> Placement:
+        return self.instruction(case).placement
+
+    def scales(self, case: Case, operands: Operands) -> Bits:
+        row = self.instruction(case)
+        return powers_of_two(row.selector.exponents(operands["fpmr"], row.scale_bits))
+
+    def conversion(self, case: Case) -> Conversion:
+        kind = _ScaledFlags if self.gives_flags else _Scaled
+        return kind(**vars(super().conversion(case)))
+
+
+def arm_operation(case: Case) -> ArmConvert:
+    """The operation of a case that is known to be Arm's."""
+    assert isinstance(case.operation, ArmConvert)
+    return case.operation
+
+
+def _operation(name: str, summary: str) -> ArmConvert:
+    rows = tuple(each for each in INSTRUCTIONS if each.op == name)
+    wide = tuple(dict.fromkeys(each.wide for each in rows))
+    sources, targets = (FP8, wide) if rows[0].widens else (wide, FP8)
+    return ArmConvert(
+        name=name,
+        summary=summary,
+        sources=sources,
+        targets=targets,
+        scale_use=ScaleUse.MULTIPLY,
+        scale_formats=(F32,),
+        instructions=rows,
+    )
+
+
+CONVERSIONS = (
+    _operation("arm.fcvtn", "two registers of f16 or f32 to FP8, one after the other"),
+    _operation("arm.fcvtn.4h", "the low halves of two registers of f16 to FP8"),
+    _operation("arm.fcvtn2", "two registers of f32 to FP8, in the upper half"),
+    _operation("arm.f1cvtl", "half a register of FP8 to f16 or bf16, by F8S1 and LSCALE"),
+    _operation("arm.f2cvtl", "half a register of FP8 to f16 or bf16, by F8S2 and LSCALE2"),
+    _operation("arm.sve.fcvtn", "two registers of f16 or bf16 to FP8, interleaved"),
+    _operation("arm.sve.fcvtnb", "two registers of f32 to FP8, in the even bytes"),
+    _operation("arm.sve.fcvtnt", "two registers of f32 to FP8, in the odd bytes"),
+    _operation("arm.sve.f1cvt", "every other byte of FP8 to f16 or bf16, by F8S1 and LSCALE"),
+    _operation("arm.sve.f2cvt", "every other byte of FP8 to f16 or bf16, by F8S2 and LSCALE2"),
+)

@@ -1,0 +1,66 @@
+"""One row for each instruction. The model, the kernels and the lit tests all read it."""
+
+from dataclasses import dataclass
+
+from fpconform.families.riscv.profiles import FP8
+from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F32, Format
+from fpconform.model.rounding import Rounding
+
+ROUNDINGS = (
+    Rounding.NEAREST_EVEN,
+    Rounding.TOWARD_ZERO,
+    Rounding.DOWNWARD,
+    Rounding.UPWARD,
+    Rounding.NEAREST_AWAY,
+)
+"""In the order of their codes in `frm`."""
+
+ROW_ELEMENTS = 8
+MASKS = (0xFF, 0x69, 0x96)
+"""A row's active elements, by index. Index 0 is the unmasked instruction."""
+
+_OPFVV, _OPMVV = 1, 2
+
+
+@dataclass(frozen=True)
+class Instruction:
+    op: str
+    mnemonic: str
+    sources: tuple[Format, ...]
+    targets: tuple[Format, ...]
+
+    vs1: int
+    """The field that tells it from others of its group."""
+
+    intrinsic: str
+    """LLVM's, after `llvm.riscv.`. Empty if LLVM has none."""
+
+    funct3: int = _OPFVV
+
+    @property
+    def name(self) -> str:
+        """For a function."""
+        return self.mnemonic.replace(".", "_")
+
+    @property
+    def saturates(self) -> bool:
+        return ".sat." in self.mnemonic
+
+    @property
+    def rounds(self) -> bool:
+        return not self.sources[0].is_narrow
+
+    def word(self, *, masked: bool) -> int:
+        """Its encoding, from v8 to v16. Few assemblers know a draft."""
+        fields = {26: 0x12, 25: int(not masked), 20: 8, 15: self.vs1, 12: self.funct3, 7: 16}
+        return sum(value << shift for shift, value in fields.items()) | 0x57
+
+
+INSTRUCTIONS = (
+    Instruction("riscv.vfncvtbf16", "vfncvtbf16.f.f.w", (BF16,), FP8, 29, "vfncvt.f.f.w"),
+    Instruction("riscv.vfncvtbf16", "vfncvtbf16.sat.f.f.w", (BF16,), FP8, 31, "vfncvt.sat.f.f.w"),
+    Instruction("riscv.vfncvt", "vfncvt.f.f.q", (F32,), FP8, 25, "vfncvt.f.f.q"),
+    Instruction("riscv.vfncvt", "vfncvt.sat.f.f.q", (F32,), FP8, 27, "vfncvt.sat.f.f.q"),
+    Instruction("riscv.vfwcvtbf16", "vfwcvtbf16.f.f.v", FP8, (BF16,), 13, "vfwcvt.f.f.v"),
+    Instruction("riscv.vfext", "vfext.vf2", (F4E2M1FN,), (F8E4M3FN,), 22, "", _OPMVV),
+)

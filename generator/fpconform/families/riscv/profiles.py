@@ -1,0 +1,52 @@
+"""The profiles of RISC-V's drafts. docs/families/riscv.md gives their source."""
+
+from dataclasses import dataclass, replace
+
+from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E5M2, F16, F32, F64, Format
+from fpconform.model.policy import InfinityFlags, InvalidNans, Outcome
+from fpconform.model.profiles.profile import OCP, Chip, Provenance
+
+FP8 = (F8E4M3FN, F8E5M2)
+"""In the order of vtype's `altfmt` bit."""
+
+_FORMATS = {"extf": FP8, "truncf": FP8, "convert": (F4E2M1FN, F8E4M3FN)}
+
+
+@dataclass(frozen=True)
+class _Processor(Chip):
+    def has(self, operation: str) -> bool:
+        return operation.removesuffix(".flags") in _FORMATS
+
+    def element_obstacle(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
+        if not self.has(what):
+            return f"RISC-V has no instruction for {what}"
+        if narrow not in _FORMATS[what.removesuffix(".flags")]:
+            return f"RISC-V has no instruction for {what} with {narrow.name}"
+        return None
+
+
+_NARROWING = {each.name: {"canonical_nan": 0x7F} for each in FP8}
+_WIDENING = {
+    each.name: {"canonical_nan": each.canonical_nan, "invalid_nans": InvalidNans.NONE}
+    for each in (F16, BF16, F32, F64)
+}
+_RISCV = replace(
+    OCP.extend(
+        "riscv",
+        "the drafts Zvfofp8min 0.9 and Zvfofp4min 0.1, and Spike",
+        Provenance.DRAFT,
+        overrides={**_NARROWING, **_WIDENING},
+        # The draft refers to other conversions, whose targets all have Inf.
+        infinity_flags=InfinityFlags.UNSPECIFIED,
+    ),
+    chip=_Processor("riscv"),
+)
+RISCV_PROFILES = (
+    _RISCV,
+    _RISCV.extend(
+        "riscv-sat",
+        "the .sat instructions of the draft Zvfofp8min 0.9, and Spike",
+        overflow=Outcome.SATURATE,
+        infinity=Outcome.SATURATE,
+    ),
+)
