@@ -1,0 +1,58 @@
+"""Arm's FEAT_FP8 instructions, on this processor or else under the qemu-aarch64 on PATH."""
+
+import platform
+from typing import Any
+
+import numpy as np
+
+from fpconform_runners.common.cases import Case
+from fpconform_runners.common.compilers import run_compiler
+from fpconform_runners.cpu.answers import Route, converts, processor_features, route
+from fpconform_runners.cpu.program import Program, Target, clang, compiled, find_emulator
+
+_TARGET = Target("arm", "start_arm", ("--target=aarch64-linux-gnu",))
+_INSTALL = "install QEMU 11.1 or later"
+# FIZ, FZ16, rounding toward zero, FZ, DN and AHP.
+_IGNORED_FPCR_BITS = 1 | 1 << 19 | 0b11111 << 22
+_FURTHER_LENGTHS = (384, 2048)
+
+
+def _profile(case: Case) -> str:
+    return "arm-ah" if case.settings.get("fpcr_ah") else "arm"
+
+
+def _route(program: Program, modes: int = 0) -> Route:
+    return route(program, "arm", lambda case: 4, modes, _profile)
+
+
+if platform.machine() == "aarch64" and "f8cvt" in processor_features():
+    _PROGRAM, _ROUTES = Program(compiled(_TARGET)), {}
+    _NOTE, _TOOLS = "The instructions ran on this processor, at its own vector length.", {}
+else:
+    _QEMU = find_emulator("qemu-aarch64", _INSTALL)
+    _VERSION = run_compiler([_QEMU, "--version"]).decode().partition("version ")[2].split()[0]
+    _FILE = compiled(_TARGET)
+
+    def _under_qemu(bits: int) -> Program:
+        return Program(_FILE, [_QEMU, "-cpu", f"max,sve-default-vector-length={bits // 8}"])
+
+    _PROGRAM = _under_qemu(128)
+    if not converts(_PROGRAM):
+        raise ImportError(f"qemu-aarch64 {_VERSION} has no FEAT_FP8: {_INSTALL}")
+    _ROUTES = {f"vl{bits}": _route(_under_qemu(bits)) for bits in _FURTHER_LENGTHS}
+    _NOTE = f"The instructions ran on QEMU {_VERSION}, an emulator, and not on silicon."
+    _TOOLS = {"QEMU": _VERSION}
+_MAIN = _route(_PROGRAM)
+
+
+def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+    return _MAIN(case, x, **operands)
+
+
+backend.profile = ["arm", "arm-sat", "arm-ah", "arm-ah-sat"]  # type: ignore[attr-defined]
+backend.note = _NOTE  # type: ignore[attr-defined]
+backend.tools = {**_TOOLS, "clang": clang().version()}  # type: ignore[attr-defined]
+backend.routes = {  # type: ignore[attr-defined]
+    **_ROUTES,
+    "fpcr": _route(_PROGRAM, _IGNORED_FPCR_BITS),
+}

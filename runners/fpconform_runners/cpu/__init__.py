@@ -1,0 +1,1 @@
+"""Runs a processor's own instructions, natively or under an emulator."""
