@@ -9,12 +9,14 @@ from fpconform.base.toml_file import is_toml
 from fpconform.diagnosis.flags import flag_faults
 from fpconform.families import Family
 from fpconform.families.amd import AMD
+from fpconform.families.arm import ARM
 from fpconform.families.blocks import BLOCKS
 from fpconform.families.own import OWN
 from fpconform.families.own.file import instruction_from_table as instruction_from_table
 from fpconform.families.own.file import instruction_table as instruction_table
 from fpconform.families.own.file import read_instruction
 from fpconform.families.ptx import PTX
+from fpconform.families.riscv import RISCV
 from fpconform.harness.errors import InputError, look_up
 from fpconform.model.cases import Case, Operation
 from fpconform.model.elementwise import ELEMENTWISE, FLAGS_OF
@@ -46,7 +48,7 @@ _GENERIC = Family(
     profiles=(OCP, OCP_SAT, MLIR, *LIBRARY_PROFILES, *P3109_PROFILES),
     inputs=lambda case, coverage: element_inputs(case.conversion, coverage),
 )
-for _family in (_GENERIC, AMD, PTX, BLOCKS):
+for _family in (_GENERIC, AMD, PTX, BLOCKS, ARM, RISCV):
     register(_family)
 register(Family(operations=tuple(FLAGS_OF.values()), inputs=_GENERIC.inputs, faults=flag_faults))
 
@@ -66,6 +68,7 @@ def brought_by(profiles: Collection[Profile], formats: Collection[Format]) -> se
         if not operation.by_default
         and (
             any(each.name in names for each in family.profiles)
+            or any(each.chip and each.chip.has(operation.name) for each in profiles)
             or not unlisted.isdisjoint(operation.sources + operation.targets)
         )
     }
