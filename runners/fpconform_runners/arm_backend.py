@@ -36,9 +36,9 @@ else:
     def _under_qemu(bits: int) -> Program:
         return Program(_FILE, [_QEMU, "-cpu", f"max,sve-default-vector-length={bits // 8}"])
 
-    _PROGRAM = _under_qemu(128)
-    if not converts(_PROGRAM):
+    if not converts(_under_qemu(128)):
         raise ImportError(f"qemu-aarch64 {_VERSION} has no FEAT_FP8: {_INSTALL}")
+    _PROGRAM = _under_qemu(128)
     _ROUTES = {f"vl{bits}": _route(_under_qemu(bits)) for bits in _FURTHER_LENGTHS}
     _NOTE = f"The instructions ran on QEMU {_VERSION}, an emulator, and not on silicon."
     _TOOLS = {"QEMU": _VERSION}

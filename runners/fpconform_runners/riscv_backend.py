@@ -48,14 +48,14 @@ else:
         isa = f"rv64gcv_zvl{bits}b_zvfbfmin_zvfofp8min_zvfofp4min"
         return Program(_FILE, [_SPIKE, f"--isa={isa}", "-m64"])
 
-    _PROGRAM = _under_spike(128)
     try:
-        converts(_PROGRAM)
+        converts(_under_spike(128))
     except CompilerError as error:
         _LAST_WORDS = error.stderr.strip().rpartition("\n")[2] or error
         raise ImportError(
             f"spike {_VERSION} does not run Zvfofp8min and Zvfofp4min ({_LAST_WORDS}): {_INSTALL}"
         ) from None
+    _PROGRAM = _under_spike(128)
     _ROUTES = {f"vlen{bits}": _route(_under_spike(bits)) for bits in _FURTHER_LENGTHS}
     _NOTE = f"The instructions ran on Spike {_VERSION}, an emulator, and not on silicon."
     _TOOLS = {"Spike": _VERSION}

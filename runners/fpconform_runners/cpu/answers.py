@@ -54,7 +54,10 @@ def _why_declined(case: Case, family: str) -> str:
 
 
 def converts(program: Program) -> bool:
-    """Whether it runs a conversion that every processor with the extension has."""
+    """Whether it runs a conversion that every processor with the extension has.
+
+    Give it a program of its own: one that has started cannot serve a process that is forked later.
+    """
     return program(_PROBE, {"x": np.zeros(1, np.uint32)}, np.empty(1, np.uint8))
 
 

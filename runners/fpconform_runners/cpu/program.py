@@ -42,7 +42,7 @@ def clang() -> Llvm:
     try:
         return Llvm.find("ld.lld", by="clang")
     except ImportError as error:
-        raise ImportError(f"{error}: install clang and lld, 18 or later") from None
+        raise ImportError(f"{error}: install clang and lld, such as version 22") from None
 
 
 def compiled(target: Target) -> IO[bytes]:

@@ -20,7 +20,7 @@ from fpconform.vectors.registers import flag_rows, register_rows
 
 # The ends of each width that is read, and the first bit past it.
 _EDGE_SCALES = (0, 1, 0x0F, 0x10, 0x20, 0x3F, 0x40, 0x7F, 0x80, 0xFF)
-_DECOY_DISTANCE = 5  # The other scale fields are this far from the right one.
+_DECOY_DISTANCE = 5  # The other scale fields are this far from the right one and each other.
 
 
 def arm_inputs(case: Case, coverage: Coverage) -> Operands:
@@ -85,8 +85,8 @@ def _fpmr(case: Case, selector: Selector, scales: Bits) -> Bits:
     code = FP8.index(case.source if case.source.is_narrow else case.target)
     saturates = case.conversion.policy.overflow is Outcome.SATURATE
     fpmr = selector.scale.holding(scales) | selector.format.holding(code)
-    for other in SELECTORS:
-        if other != selector:
-            fpmr |= other.scale.holding(scales + _DECOY_DISTANCE) | other.format.holding(1 - code)
+    for number, other in enumerate((each for each in SELECTORS if each != selector), 1):
+        decoys = scales + number * _DECOY_DISTANCE
+        fpmr |= other.scale.holding(decoys) | other.format.holding(1 - code)
     registers: Bits = fpmr | OSC.holding(saturates) | OSM.holding(not saturates)
     return registers
