@@ -6,20 +6,20 @@ EXTRAS ?=
 TOOLCHAINS = .toolchains
 PYTEST = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test test-slow test-all toolchains test-toolchains lint golden baselines docs benchmark
+.PHONY: demo test test-slow test-all toolchains test-toolchains test-spike lint golden baselines docs benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/fpconform generate -o out
 	$(BIN)/pytest -q -n auto out/pytest
 
 test: $(VENV)/installed-test$(EXTRAS)
-	$(PYTEST) -m "not slow and not toolchains"
+	$(PYTEST) -m "not slow and not toolchains and not spike"
 
 test-slow: $(VENV)/installed-test$(EXTRAS)
 	$(PYTEST) -m "slow and not toolchains"
 
 test-all: $(VENV)/installed-test$(EXTRAS)
-	$(PYTEST) -m "not toolchains"
+	$(PYTEST) -m "not toolchains and not spike"
 
 # Their versions move, so this unpacks the newest each time.
 toolchains:
@@ -27,6 +27,9 @@ toolchains:
 
 test-toolchains: $(VENV)/installed-test$(EXTRAS) | $(TOOLCHAINS)/llvm $(TOOLCHAINS)/qemu
 	CI=true $(PYTEST) -m toolchains
+
+test-spike: $(VENV)/installed-test$(EXTRAS)
+	CI=true $(PYTEST) -m spike
 
 $(TOOLCHAINS)/%:
 	.ci/toolchains $(TOOLCHAINS) $*
