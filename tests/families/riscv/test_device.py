@@ -10,10 +10,13 @@ import pytest
 from fpconform import cpu_kernels, tables
 from fpconform.families.riscv.instructions import INSTRUCTIONS
 from fpconform_runners.common.compilers import CompilerError
+from fpconform_runners.common.templates import render
 from fpconform_runners.cpu.answers import route
 from fpconform_runners.cpu.program import Program, Target
 from support import ROOT, fpconform, llvm_tool, refusal, run, tool
+from support.c import generate, make, totals
 from support.cpu import causes_of_failure, compiled_with, with_clang
+from support.cross import WARNINGS
 
 OPTIONS = ("-march=rv64gc", "-mno-relax")
 ON_LINUX = Target("riscv", "start_riscv", ("--target=riscv64-linux-gnu", *OPTIONS))
@@ -21,6 +24,13 @@ BARE = ("--target=riscv64-unknown-elf", *OPTIONS, "-mcmodel=medany", "-Wl,--imag
 ON_SPIKE = Target("riscv", "start_spike", BARE)
 SPIKE_OPTIONS = ["--isa=rv64gcv_zvfbfmin_zvfofp8min_zvfofp4min", "-m64"]
 KERNELS, CALLER = "riscv_kernels.S", "riscv_backend.c"
+BOARD = """
+#include "firmware.h"
+long transfer(long call, long stream, const void *buffer, size_t bytes);
+void stop(long status);
+void fpconform_write(const char *text, size_t length) { transfer(64, 1, text, length); }
+void serve(void) { stop(fpconform_firmware()); }
+"""
 
 # For each: the change to a file, cases that must all fail, and words of the cause.
 FAULTS = {
@@ -159,8 +169,22 @@ def test_a_planted_fault_is_caught(fault):
     ],
 )
 def test_a_fault_in_masking_is_caught(tmp_path, change, op, cause):
-    (tmp_path / "masked.toml").write_text(
-        f'[[cases]]\nop = "{op}"\nindex = [1, 2]\ninputs = "edges"'
-    )
-    suite = str(tmp_path / "masked.toml")
-    assert cause in causes_of_failure(on_spike(*change), suite=suite, profile="riscv")
+    suite = tmp_path / "masked.toml"
+    suite.write_text(f'[[cases]]\nop = "{op}"\nindex = [1, 2]\ninputs = "edges"')
+    assert cause in causes_of_failure(on_spike(*change), suite=str(suite), profile="riscv")
+
+
+@pytest.mark.spike
+def test_the_c_suite_runs_the_kernels_as_firmware(tmp_path):
+    suite = generate(tmp_path, "--suite=edges", "--op=riscv.*", "--profile=riscv-sat")
+    (suite / "start.S").write_text(render("cpu/start_spike.S"))
+    (suite / "board.c").write_text(BOARD)
+    variables = [
+        f"CC={llvm_tool('clang')} {BARE[0]}",
+        f"CFLAGS=-O1 {WARNINGS} {' '.join(BARE[1:-1])}",
+        f"LDFLAGS=-nostdlib -static -fuse-ld=lld {BARE[-1]}",
+        "LDLIBS=",
+        "FIRMWARE=start.S board.c",
+        f"RUN={tool('spike')} {' '.join(SPIKE_OPTIONS)}",
+    ]
+    assert totals(make(suite, "check-riscv", *variables).stdout)[:3] == (42, 0, 0)
