@@ -9,6 +9,7 @@ import fpconform
 from fpconform.families.arm import ARM
 from fpconform.harness.words import unpack
 from naive import FORMATS, arm
+from support import fpconform as command
 from support import refusal, slow
 from support.cpu import disagreements
 
@@ -116,3 +117,8 @@ def test_a_profile_brings_its_operations_and_the_flags():
 def test_another_profile_is_refused():
     line = refusal("list", "cases", "--op=arm.fcvtn", "--profile=riscv")
     assert "needs one of the profiles arm, arm-sat, arm-ah, arm-ah-sat, not riscv" in line
+
+
+def test_explain_takes_the_least_scale():
+    arguments = ["arm.fcvtn", "f32", "f8E4M3FN", "0x7f000000", "--scale=0", "--profile=arm"]
+    assert "result      0x38 (1)" in command("explain", *arguments).stdout

@@ -183,6 +183,7 @@ def test_the_c_suite_runs_the_kernels_as_firmware(tmp_path):
         f"CC={llvm_tool('clang')} {BARE[0]}",
         f"CFLAGS=-O1 {WARNINGS} {' '.join(BARE[1:-1])}",
         f"LDFLAGS=-nostdlib -static -fuse-ld=lld {BARE[-1]}",
+        "CPPFLAGS=-DFPCONFORM_MEMORY=1000000",
         "LDLIBS=",
         "FIRMWARE=start.S board.c",
         f"RUN={tool('spike')} {' '.join(SPIKE_OPTIONS)}",
