@@ -14,10 +14,10 @@ from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Operands
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case, one_row
-from fpconform.model.formats import F8E8M0FNU, F32
 from fpconform.model.grid import UNIT_SCALE
 from fpconform.model.numbers import Number, value_of
 from fpconform.model.policy import SWITCHES, Policy
+from fpconform.vectors.sweeps import scale_operand
 
 
 class Answer(NamedTuple):
@@ -80,8 +80,7 @@ def explain(
     code = seed_bits = None
     if conversion.is_scaled:
         code = UNIT_SCALE if scale is None else read_scale(scale)
-        bits = code if case.scale_format == F8E8M0FNU else code << F32.mantissa_bits
-        operands["scale"] = np.array([bits], case.scale_format.dtype)
+        operands["scale"] = np.array([scale_operand(case, code)], case.scale_format.dtype)
     if conversion.is_stochastic:
         seed_bits = 0 if seed is None else read_seed(seed)
         operands["seed"] = np.array([seed_bits], np.uint32)

@@ -9,6 +9,7 @@ import numpy as np
 from fpconform.explain.explanation import Answer, Clause, Explanation
 from fpconform.explain.rounding import Choice, RoundingStep
 from fpconform.harness.answers import Match
+from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
 from fpconform.model.decision import seed_field
 from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO
@@ -17,6 +18,7 @@ from fpconform.model.numbers import Number, exact_text, grid_value, value_of
 from fpconform.model.policy import SWITCHES
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.model.rounding import NEAREST, Rounding, truncates
+from fpconform.vectors.sweeps import scale_operand
 
 Line = tuple[str, str]
 
@@ -81,18 +83,18 @@ def _with_power(source: Format, x: int) -> str:
     return f"{text}, subnormal" if subnormal else text
 
 
-def _scale(code: int, scale_format: Format) -> str:
+def _scale(code: int, case: Case) -> str:
     value = "NaN" if code > F8E8M0FNU.largest else f"2^{code - F8E8M0FNU.bias}"
     text = f"{F8E8M0FNU.hex(code)} ({value})"
-    if scale_format == F32:
-        text += f", as the f32 {F32.hex(code << F32.mantissa_bits)}"
+    if case.scale_format == F32:
+        text += f", as the f32 {F32.hex(scale_operand(case, code))}"
     return text
 
 
 def _conversion(explanation: Explanation) -> Iterator[Line]:
     case, scale = explanation.case, explanation.scale
     if scale is not None:
-        yield "scale", _scale(scale, case.scale_format)
+        yield "scale", _scale(scale, case)
     for label, what, value in explanation.scaling:
         yield label, f"{what}: {value}"
     if explanation.rounding:
