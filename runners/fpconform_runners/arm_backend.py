@@ -8,9 +8,9 @@ import numpy as np
 from fpconform_runners.common.cases import Case
 from fpconform_runners.common.compilers import run_compiler
 from fpconform_runners.cpu.answers import Route, converts, processor_features, route
-from fpconform_runners.cpu.program import Program, Target, clang, compiled, find_emulator
+from fpconform_runners.cpu.program import Program, clang, compiled, find_emulator
+from fpconform_runners.cpu.targets import ARM_LINUX
 
-_TARGET = Target("arm", "start_arm", ("--target=aarch64-linux-gnu",))
 _INSTALL = "install QEMU 11.1 or later"
 # FIZ, FZ16, rounding toward zero, FZ, DN and AHP.
 _IGNORED_FPCR_BITS = 1 | 1 << 19 | 0b11111 << 22
@@ -26,12 +26,12 @@ def _route(program: Program, modes: int = 0) -> Route:
 
 
 if platform.machine() == "aarch64" and "f8cvt" in processor_features():
-    _PROGRAM, _ROUTES = Program(compiled(_TARGET)), {}
+    _PROGRAM, _ROUTES = Program(compiled(ARM_LINUX)), {}
     _NOTE, _TOOLS = "The instructions ran on this processor, at its own vector length.", {}
 else:
     _QEMU = find_emulator("qemu-aarch64", _INSTALL)
     _VERSION = run_compiler([_QEMU, "--version"]).decode().partition("version ")[2].split()[0]
-    _FILE = compiled(_TARGET)
+    _FILE = compiled(ARM_LINUX)
 
     def _under_qemu(bits: int) -> Program:
         return Program(_FILE, [_QEMU, "-cpu", f"max,sve-default-vector-length={bits // 8}"])

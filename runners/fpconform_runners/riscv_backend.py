@@ -3,22 +3,16 @@
 import platform
 import re
 import subprocess
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fpconform_runners.common.compilers import CompilerError
 from fpconform_runners.cpu.answers import Route, converts, processor_features, route
-from fpconform_runners.cpu.program import Program, Target, clang, compiled, find_emulator
+from fpconform_runners.cpu.program import Program, clang, compiled, find_emulator
+from fpconform_runners.cpu.targets import RISCV_LINUX, SPIKE
 
-_OPTIONS = ("-march=rv64gc", "-mno-relax")
-_FOR_LINUX = ("--target=riscv64-linux-gnu", *_OPTIONS)
-_FOR_SPIKE = (
-    "--target=riscv64-unknown-elf",
-    *_OPTIONS,
-    "-mcmodel=medany",
-    "-Wl,--image-base=0x80000000",
-)
 _INSTALL = "build riscv-isa-sim, which needs dtc too"
 _FURTHER_LENGTHS = (512, 4096)
 
@@ -36,13 +30,13 @@ def _spike_version(spike: str) -> str:
 _FEATURES = processor_features()
 if platform.machine() == "riscv64" and "zvfofp8min" in _FEATURES:
     _DEFINES = () if "zvfofp4min" in _FEATURES else ("-DNO_ZVFOFP4MIN",)
-    _PROGRAM = Program(compiled(Target("riscv", "start_riscv", (*_FOR_LINUX, *_DEFINES))))
+    _PROGRAM = Program(compiled(replace(RISCV_LINUX, options=RISCV_LINUX.options + _DEFINES)))
     _ROUTES, _TOOLS = {}, {}
     _NOTE = "The instructions ran on this processor, at its own vector length."
 else:
     _SPIKE = find_emulator("spike", _INSTALL)
     _VERSION = _spike_version(_SPIKE)
-    _FILE = compiled(Target("riscv", "start_spike", _FOR_SPIKE))
+    _FILE = compiled(SPIKE)
 
     def _under_spike(bits: int) -> Program:
         isa = f"rv64gcv_zvl{bits}b_zvfbfmin_zvfofp8min_zvfofp4min"

@@ -5,7 +5,6 @@ import subprocess
 import tempfile
 import weakref
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -18,23 +17,13 @@ from fpconform.kernels import Llvm
 from fpconform_runners.common.cases import Case
 from fpconform_runners.common.compilers import CompilerError, run_compiler
 from fpconform_runners.common.templates import render
+from fpconform_runners.cpu.targets import Target
 
 _NAME_BYTES = 64
 _ARRAY_BYTES = 1 << 20
 _ROWS_AT_ONCE = _ARRAY_BYTES // 32  # No row is longer than two registers of 128 bits.
 _OPERANDS = ("x", "fpmr", "old")
 _OPTIONS = ("-O2", "-ffreestanding", "-fno-stack-protector", "-nostdlib", "-static")
-
-
-@dataclass(frozen=True)
-class Target:
-    family: str
-
-    start: str
-    """The template that connects the program to its system."""
-
-    options: tuple[str, ...]
-    """For clang."""
 
 
 @cache
@@ -57,7 +46,7 @@ def compiled(target: Target) -> IO[bytes]:
         inputs = [str(folder / file) for file in sources if not file.endswith(".h")]
         linker = ["-fuse-ld=lld", f"--ld-path={clang().required_tool('ld.lld')}"]
         program = folder / "program"
-        options = [*_OPTIONS, *target.options, *linker]
+        options = [*_OPTIONS, *target.options, *target.link_options, *linker]
         run_compiler([str(clang().program), *options, "-o", str(program), *inputs])
         return program.open("rb")
 

@@ -9,13 +9,13 @@ import pytest
 from fpconform import cpu_kernels
 from fpconform.families.arm.instructions import INSTRUCTIONS
 from fpconform_runners.cpu.answers import route
-from fpconform_runners.cpu.program import Program, Target
+from fpconform_runners.cpu.program import Program
+from fpconform_runners.cpu.targets import ARM_LINUX
 from support import fpconform, llvm_tool, refusal, run
 from support.c import generate, make, totals
 from support.cpu import causes_of_failure, compiled_with, newest_qemu, with_clang
 from support.cross import WARNINGS
 
-TARGET = Target("arm", "start_arm", ("--target=aarch64-linux-gnu",))
 KERNELS, CALLER = "arm_kernels.S", "arm_backend.c"
 FP8 = "f8E4M3FN"
 THROUGH_F32 = """
@@ -103,7 +103,7 @@ FAULTS = {
 def test_each_kernel_assembles_to_its_instruction(tmp_path):
     source, built = tmp_path / KERNELS, tmp_path / "kernels.o"
     source.write_text(cpu_kernels.backend_sources("arm")[KERNELS])
-    run(llvm_tool("clang"), *TARGET.options, "-Werror", "-c", source, "-o", built)
+    run(llvm_tool("clang"), *ARM_LINUX.options, "-Werror", "-c", source, "-o", built)
     listing = run(llvm_tool("llvm-objdump"), "-d", "--no-show-raw-insn", built).stdout
     found = re.findall(r"<fpconform_(\w+)>:\n(?:.+\n)+?.*\s(\w*cvt\w*)\s+(.*)", listing)
     assert len(found) == 24
@@ -157,7 +157,7 @@ def test_a_16_bit_source_can_be_swept_in_values_and_flags(tmp_path):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_is_caught(fault):
     change, selection, cause = FAULTS[fault]
-    program = Program(compiled_with(TARGET, *change), [str(newest_qemu()), "-cpu", "max"])
+    program = Program(compiled_with(ARM_LINUX, *change), [str(newest_qemu()), "-cpu", "max"])
     backend = route(program, "arm", lambda case: 4, profile=lambda case: case.profile)
     assert cause in causes_of_failure(backend, **{"profile": "arm", **selection})
 

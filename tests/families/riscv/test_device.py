@@ -12,16 +12,13 @@ from fpconform.families.riscv.instructions import INSTRUCTIONS
 from fpconform_runners.common.compilers import CompilerError
 from fpconform_runners.common.templates import render
 from fpconform_runners.cpu.answers import route
-from fpconform_runners.cpu.program import Program, Target
+from fpconform_runners.cpu.program import Program
+from fpconform_runners.cpu.targets import RISCV_LINUX, SPIKE
 from support import ROOT, fpconform, llvm_tool, refusal, run, tool
 from support.c import generate, make, totals
 from support.cpu import causes_of_failure, compiled_with, with_clang
 from support.cross import WARNINGS
 
-OPTIONS = ("-march=rv64gc", "-mno-relax")
-ON_LINUX = Target("riscv", "start_riscv", ("--target=riscv64-linux-gnu", *OPTIONS))
-BARE = ("--target=riscv64-unknown-elf", *OPTIONS, "-mcmodel=medany", "-Wl,--image-base=0x80000000")
-ON_SPIKE = Target("riscv", "start_spike", BARE)
 SPIKE_OPTIONS = ["--isa=rv64gcv_zvfbfmin_zvfofp8min_zvfofp4min", "-m64"]
 KERNELS, CALLER = "riscv_kernels.S", "riscv_backend.c"
 BOARD = """
@@ -87,7 +84,7 @@ def check_riscv(folder, env, *arguments, status=0):
 def test_each_word_is_its_instruction(tmp_path):
     source, built = tmp_path / KERNELS, tmp_path / "kernels.o"
     source.write_text(cpu_kernels.backend_sources("riscv")[KERNELS])
-    run(llvm_tool("clang"), *ON_LINUX.options, "-Werror", "-c", source, "-o", built)
+    run(llvm_tool("clang"), *RISCV_LINUX.options, "-Werror", "-c", source, "-o", built)
     features = "--mattr=+v,+zvfbfmin,+experimental-zvfofp8min"
     listing = run(llvm_tool("llvm-objdump"), "-d", features, built).stdout
     found = re.findall(r"\svsetvl\s.*\n\s*\w+: (\w+)\s+(\S+)\s*(.*)", listing)
@@ -99,7 +96,7 @@ def test_each_word_is_its_instruction(tmp_path):
 
 @pytest.mark.slow
 def test_the_program_for_linux_declines_and_reports_a_missing_instruction():
-    program = Program(compiled_with(ON_LINUX), [tool("qemu-riscv64"), "-cpu", "rv64,v=false"])
+    program = Program(compiled_with(RISCV_LINUX), [tool("qemu-riscv64"), "-cpu", "rv64,v=false"])
     selection = {"suite": "edges", "op": "truncf", "dst": "f8E5M2", "profile": "riscv"}
     (lacked, _, _), (had, _, _) = tables(src=["f16", "f32"], **selection)
     with pytest.raises(CompilerError, match="Illegal instruction"):
@@ -150,7 +147,7 @@ def test_bf16_can_be_swept_in_values_and_flags(tmp_path):
 
 
 def on_spike(*change):
-    return route_of(Program(compiled_with(ON_SPIKE, *change), [tool("spike"), *SPIKE_OPTIONS]))
+    return route_of(Program(compiled_with(SPIKE, *change), [tool("spike"), *SPIKE_OPTIONS]))
 
 
 @pytest.mark.spike
@@ -180,9 +177,9 @@ def test_the_c_suite_runs_the_kernels_as_firmware(tmp_path):
     (suite / "start.S").write_text(render("cpu/start_spike.S"))
     (suite / "board.c").write_text(BOARD)
     variables = [
-        f"CC={llvm_tool('clang')} {BARE[0]}",
-        f"CFLAGS=-O1 {WARNINGS} {' '.join(BARE[1:-1])}",
-        f"LDFLAGS=-nostdlib -static -fuse-ld=lld {BARE[-1]}",
+        f"CC={llvm_tool('clang')} {' '.join(SPIKE.options)}",
+        f"CFLAGS=-O1 {WARNINGS}",
+        f"LDFLAGS=-nostdlib -static -fuse-ld=lld {' '.join(SPIKE.link_options)}",
         "CPPFLAGS=-DFPCONFORM_MEMORY=1000000",
         "LDLIBS=",
         "FIRMWARE=start.S board.c",
