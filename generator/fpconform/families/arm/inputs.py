@@ -55,12 +55,10 @@ def _narrowing(
     fields = _scale_fields(selector, coverage)
     # To multiply by 2^n is to divide by the E8M0 code 127 - n.
     divisors = UNIT_SCALE - selector.exponents(selector.scale.holding(fields), bits)
-    halves = half_steps(target)
-    if flags or coverage is Coverage.EDGES:  # Elsewhere the only flag is inexact.
-        least_normal = 2 << target.mantissa_bits
-        halves = np.array([1, 2, least_normal - 1, least_normal, least_normal + 1])
-    else:
-        halves = halves[1::2]
+    least_normal = 2 << target.mantissa_bits
+    halves = np.array([1, 2, least_normal - 1, least_normal, least_normal + 1])
+    if not flags and coverage is not Coverage.EDGES:  # At most midpoints the flag is just inexact.
+        halves = np.union1d(halves, half_steps(target)[1::2])
     points = grid_inputs(source, target, halves, divisors)
     # Tininess after rounding changes a quarter of a step under the least normal value.
     quarter = grid_inputs(source, target, np.array([(4 << target.mantissa_bits) - 1]), divisors - 1)

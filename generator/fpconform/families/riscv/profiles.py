@@ -27,7 +27,7 @@ class _Processor(Chip):
 
 _NARROWING = {each.name: {"canonical_nan": 0x7F} for each in FP8}
 _WIDENING = {
-    each.name: {"canonical_nan": each.canonical_nan, "invalid_nans": InvalidNans.NONE}
+    each.name: {"nan_bits": each.canonical_nan, "invalid_nans": InvalidNans.NONE}
     for each in (F16, BF16, F32, F64)
 }
 _RISCV = replace(
