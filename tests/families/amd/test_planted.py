@@ -62,6 +62,9 @@ FAULTS = {
         "data and scale swapped": rf"s/, {VALUE}, {VALUE} ->/, \2, \1 ->/",
         "one element twice": r"s/constant\(1 : i32\)/constant(0 : i32)/",
     },
+    "mfma/scales": {"always byte 0": r"/call/s/i32 [1-3](, i32 [0-9]+\))/i32 0\1/"},
+    "mfma/assembly": {"low bit of the index lost": r"s/ op_sel:[][0-9,]+//"},
+    "wmma/assembly": {"always the lower half wave": "s/ matrix_b_scale:MATRIX_SCALE_ROW1//"},
     "assembly/ext_packed_fp8-gfx950": {"always byte 0": "s/BYTE_./BYTE_0/"},
     "assembly/ext_packed_fp8.pair-gfx1250": {"always pair 0": r"s/ op_sel:.*//; s/\.h$/.l/"},
     "assembly/packed_trunc_2xfp8-gfx950": {
@@ -118,7 +121,7 @@ def test_a_dpp_form_that_outlives_its_feature_fails(suite):
     name = "features/gfx1250-without-fp8-conversion-insts/packed_stoch_round_fp8.s"
     text = path_of(suite, name).read_text()
     line = next(n for n, each in enumerate(text.splitlines(), 1) if "dpp8" in each)
-    edit = f'{tool("sed")} /:{line}:1:/d "%t" | FileCheck %s --check-prefix=OFF'
+    edit = f'{tool("sed")} /:{line}:[0-9]*:/d "%t" | FileCheck %s --check-prefix=OFF'
     path_of(suite, "dpp.s").write_text(text.replace('FileCheck %s --check-prefix=OFF < "%t"', edit))
     verdicts, outputs, _ = lit(suite, [name, "dpp.s"], status=1)
     assert verdicts == {name: "PASS", "dpp.s": "FAIL"}
