@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E5M2, F16, F32, F64, Format
-from fpconform.model.policy import InfinityFlags, InvalidNans, Outcome
+from fpconform.model.policy import InfinityFlags, Outcome
 from fpconform.model.profiles.profile import OCP, Chip, Provenance
 
 FP8 = (F8E4M3FN, F8E5M2)
@@ -27,7 +27,7 @@ class _Processor(Chip):
 
 _NARROWING = {each.name: {"canonical_nan": 0x7F} for each in FP8}
 _WIDENING = {
-    each.name: {"nan_bits": each.canonical_nan, "invalid_nans": InvalidNans.NONE}
+    each.name: {"nan_bits": each.canonical_nan, "raises_flags": False}
     for each in (F16, BF16, F32, F64)
 }
 _RISCV = replace(
