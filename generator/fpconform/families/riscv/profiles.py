@@ -25,7 +25,10 @@ class _Processor(Chip):
         return None
 
 
-_NARROWING = {each.name: {"canonical_nan": 0x7F} for each in FP8}
+_NARROWING = {
+    F8E5M2.name: {"nan_bits": 0x7F},
+    F8E4M3FN.name: {"nan_bits": 0x7F, "canonical_nan": 0x7F},  # Overflow gives NaN here too.
+}
 _WIDENING = {
     each.name: {"nan_bits": each.canonical_nan, "raises_flags": False}
     for each in (F16, BF16, F32, F64)
