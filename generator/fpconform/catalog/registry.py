@@ -10,12 +10,14 @@ from fpconform.diagnosis.flags import flag_faults
 from fpconform.diagnosis.integers import integer_faults
 from fpconform.families import Family
 from fpconform.families.amd import AMD
+from fpconform.families.arm import ARM
 from fpconform.families.blocks import BLOCKS
 from fpconform.families.own import OWN
 from fpconform.families.own.file import instruction_from_table as instruction_from_table
 from fpconform.families.own.file import instruction_table as instruction_table
 from fpconform.families.own.file import read_instruction
 from fpconform.families.ptx import PTX
+from fpconform.families.riscv import RISCV
 from fpconform.families.x86 import X86
 from fpconform.harness.errors import InputError, look_up
 from fpconform.model.cases import Case, Operation
@@ -48,7 +50,7 @@ _GENERIC = Family(
     profiles=(OCP, OCP_SAT, MLIR, *LIBRARY_PROFILES, *P3109_PROFILES),
     inputs=lambda case, coverage: element_inputs(case.conversion, coverage),
 )
-for _family in (_GENERIC, AMD, PTX, BLOCKS, X86):
+for _family in (_GENERIC, AMD, PTX, BLOCKS, ARM, RISCV, X86):
     register(_family)
 register(Family(operations=tuple(FLAGS_OF.values()), inputs=_GENERIC.inputs, faults=flag_faults))
 register(Family(operations=INTEGER_CASTS, inputs=_GENERIC.inputs, faults=integer_faults))
@@ -69,6 +71,7 @@ def brought_by(profiles: Collection[Profile], formats: Collection[Format]) -> se
         if not operation.by_default
         and (
             any(each.name in names for each in family.profiles)
+            or any(each.chip and each.chip.has(operation.name) for each in profiles)
             or not unlisted.isdisjoint(operation.sources + operation.targets)
         )
     }
