@@ -16,7 +16,7 @@ test: $(VENV)/installed-test$(EXTRAS)
 	$(PYTEST) -m "not slow and not toolchains and not spike"
 
 test-slow: $(VENV)/installed-test$(EXTRAS)
-	$(PYTEST) -m "slow and not toolchains"
+	$(PYTEST) -m "slow and not toolchains and not spike"
 
 test-all: $(VENV)/installed-test$(EXTRAS)
 	$(PYTEST) -m "not toolchains and not spike"
