@@ -59,14 +59,14 @@ def test_one_suite_is_green_on_both(tmp_path, pipeline):
 @pytest.mark.parametrize(
     ("backend", "options", "name"),
     [
-        ("mlir-expand", "--dst e5m2 --route main", "bug.mlir"),
-        ("llvm", "--dst e5m2 --profile llvm-sat --route vector", "bug.ll"),
-        ("llvm", "--dst e5m2 --profile llvm-sat --route constant", "bug.ll"),
+        ("mlir-expand", "--src f32 --dst e5m2 --route main", "bug.mlir"),
+        ("llvm", "--src f16 --dst e2m1 --profile llvm-sat --route vector", "bug.ll"),
+        ("llvm", "--src f32 --dst e5m2 --profile llvm-sat --route constant", "bug.ll"),
     ],
 )
 def test_a_reproducer_has_the_options_that_check_used(tmp_path, backend, options, name):
     report = tmp_path / "report.json"
-    words = ("check", backend, "--suite=edges", "--op=truncf", "--src=f32", *options.split())
+    words = ("check", backend, "--suite=edges", "--op=truncf", *options.split())
     fpconform(*words, "--json", report, status=1, env=trunk(), process=True)
     text = fpconform("reproduce", report, env={"FPCONFORM_LLVM_BIN": LLVM_BIN}).stdout
     got, expected = re.search(r"got (\w+) .*, expected (\w+)", text).groups()

@@ -32,7 +32,8 @@ class Server:
     def __init__(self, llvm: Llvm, llvm_ir: str, libraries: Sequence[str], arrays: int) -> None:
         # Neither file has a name, so a worker that is killed leaves nothing behind.
         self._errors = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
-        options = ["-O0", "-mcpu=generic", *(f"-dlopen={path}" for path in libraries)]
+        # MCJIT compiles for the baseline processor, as `native.load` does.
+        options = ["-O0", "-jit-kind=mcjit", *(f"-dlopen={path}" for path in libraries)]
         with tempfile.TemporaryFile("w+") as source:
             source.write(f"{llvm_ir}\n{render('llvm/server.ll', arrays=arrays)}")
             source.seek(0)
