@@ -48,13 +48,13 @@ def outcomes(junit):
     return found
 
 
-def test_every_backend_that_loads_as_it_is_has_a_selection():
+def test_every_backend_that_needs_no_device_or_option_has_a_selection():
     built_in = {
         name
         for name, entry in registered_backends().items()
         if entry.module.startswith("fpconform_runners.")
     }
-    assert built_in - SELECTIONS.keys() == {"cuda", "llvm", "mlir"}
+    assert built_in - SELECTIONS.keys() == {"arm", "cuda", "llvm", "mlir", "riscv"}
 
 
 @pytest.mark.slow

@@ -9,6 +9,9 @@ import pytest
 import fpconform
 import naive
 from fpconform.catalog.registry import build_table, find_case
+from fpconform.catalog.selection import Selection
+from fpconform.harness.arrays import unsigned_type
+from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.coverage import Coverage
 from model import probes
 from model.probes import around, both_signs, named, specials
@@ -188,3 +191,12 @@ def test_other_roundings_rows_are_distinct_and_coverages_nest(src, rounding):
 @pytest.mark.parametrize(("op", "src", "dst"), one_in(3, SCALED), ids=named)
 def test_scaled_rows_are_distinct_and_coverages_nest(op, src, dst, scale_format):
     assert_distinct_and_nested(op, src, dst, scale_format=scale_format)
+
+
+def test_each_column_has_the_smallest_type_for_its_bits():
+    """The C harness takes a file's size from the bits."""
+    selected = Selection(suite=("smoke",), op=("**",)).cases([OCP])
+    assert {"amdgpu.scaled_ext_fp8.f16", "arm.fcvtn"} <= {each.case.names.op for each in selected}
+    for table in (build_table(*each) for each in selected):
+        for name, values in table.columns.items():
+            assert values.dtype == unsigned_type(table.column_bits(name)), (table.case.id, name)

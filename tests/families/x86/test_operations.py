@@ -89,7 +89,9 @@ def test_it_is_reached_only_on_request():
     assert own(suite="smoke") == set()
     assert own(suite="smoke", profile="x86") == own(profile="x86-sat") == set(OPS)
     generic = {each.operation.name for each in selected(profile="x86")} - set(OPS)
-    assert generic == {"extf", "truncf", "convert"}
+    assert generic == {
+        op + flags for op in ("extf", "truncf", "convert") for flags in ("", ".flags")
+    }
     listed = fpconform("list", "profiles").stdout.splitlines()
     assert [line.split()[1] for line in listed if line.startswith("x86")] == ["second-hand"] * 2
 

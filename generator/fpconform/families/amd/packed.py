@@ -197,7 +197,7 @@ class Packed(Operation):
         if not self.selector.picks_destination:
             return converted
         old = unpack(operands["old"], case.target.bits, case.layout.elements)
-        answer = Expected(old, np.zeros_like(old), np.zeros_like(old))
+        answer = Expected(old, np.zeros(old.shape, np.uint8), np.zeros_like(old))
         for name, values in vars(converted).items():
             getattr(answer, name)[:, self.written(case)] = values
         return answer
