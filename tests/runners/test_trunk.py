@@ -34,6 +34,7 @@ def test_the_expansions_other_faults():
     cases = {(each["src"], each["dst"]): each for each in on_trunk("mlir-expand", options, 3)}
     assert cases["f16", "f8E5M2"]["status"] == "pass"
     assert cases["f16", "f8E4M3FN"]["wrong"] == 40
+    assert causes(cases["f16", "f8E4M3FN"]) == {"double rounding through a rescaled f16"}
     assert cases["bf16", "f8E4M3FN"]["failures"][0]["first"] == "0x3a81"
     assert "cast incompatible" in cases["bf16", "f8E5M2"]["reason"]
 

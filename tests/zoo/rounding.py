@@ -104,6 +104,12 @@ def through_f16(bug, x):
     return cast(f32(x).astype(np.float16 if bug else np.float32), E4M3)
 
 
+@fault("Double rounding", TO_E4M3, "double rounding through a rescaled f16")
+def rebiased_by_a_product_in_f16(bug, x):
+    rebiased = f32(x).astype(np.float16) * np.float16(2**-8)
+    return cast(rebiased.astype(np.float32) * 2**8 if bug else f32(x), E4M3)
+
+
 @fault("Double rounding", TO_E5M2, "double rounding through bf16")
 def through_bf16(bug, x):
     return cast(f32(x).astype(BF16 if bug else np.float32), E5M2)

@@ -73,6 +73,16 @@ def _through_in_range(wide: Format, seen: Evidence) -> Expected | None:
     return seen.right_except(seen.position.below < seen.case.target.largest, predicted)
 
 
+def _through_rescaled_f16(seen: Evidence) -> Expected | None:
+    """Into f16, and into it again when a product lines its subnormals up with the target's."""
+    shift = seen.conversion.target.least_exponent - F16.least_exponent
+    if shift <= 0:
+        return None
+    value = rounded(seen.value, F16)
+    value = rounded(replace(value, exponent=value.exponent - shift), F16)
+    return seen.encode(replace(value, exponent=value.exponent + shift))
+
+
 def _sticky_bits_ignored(seen: Evidence) -> Expected | None:
     """Some low bits are ignored: those that are set in the inputs that were rounded as ties."""
     if seen.conversion.rounding is not Rounding.NEAREST_EVEN:
@@ -205,6 +215,7 @@ ROUNDING = (
             partial(_through_in_range, wide),
         )
     ),
+    Hypothesis("double rounding through", "a rescaled f16", _through_rescaled_f16),
     *(
         Hypothesis("rounds", name, partial(_directed, direction, stops_at_largest=stops))
         for name, direction in _DIRECTIONS.items()
