@@ -106,7 +106,7 @@ def through_f16(bug, x):
 
 @fault("Double rounding", TO_E4M3, "double rounding through a rescaled f16")
 def rebiased_by_a_product_in_f16(bug, x):
-    rebiased = f32(x).astype(np.float16) * np.float16(2**-8)
+    rebiased = (f32(x) * 2**-8).astype(np.float16)
     return cast(rebiased.astype(np.float32) * 2**8 if bug else f32(x), E4M3)
 
 

@@ -74,12 +74,11 @@ def _through_in_range(wide: Format, seen: Evidence) -> Expected | None:
 
 
 def _through_rescaled_f16(seen: Evidence) -> Expected | None:
-    """Into f16, and into it again when a product lines its subnormals up with the target's."""
+    """Into f16 after a product that lines the target's subnormals up with f16's."""
     shift = seen.conversion.target.least_exponent - F16.least_exponent
     if shift <= 0:
         return None
-    value = rounded(seen.value, F16)
-    value = rounded(replace(value, exponent=value.exponent - shift), F16)
+    value = rounded(replace(seen.value, exponent=seen.value.exponent - shift), F16)
     return seen.encode(replace(value, exponent=value.exponent + shift))
 
 
