@@ -73,13 +73,16 @@ def _through_in_range(wide: Format, seen: Evidence) -> Expected | None:
     return seen.right_except(seen.position.below < seen.case.target.largest, predicted)
 
 
-def _through_rescaled_f16(seen: Evidence) -> Expected | None:
+def _through_rescaled_f16(seen: Evidence, *, in_range: bool) -> Expected | None:
     """Into f16 after a product that lines the target's subnormals up with f16's."""
     shift = seen.conversion.target.least_exponent - F16.least_exponent
     if shift <= 0:
         return None
     value = rounded(replace(seen.value, exponent=seen.value.exponent - shift), F16)
-    return seen.encode(replace(value, exponent=value.exponent + shift))
+    predicted = seen.encode(replace(value, exponent=value.exponent + shift))
+    if in_range:  # Overflow may be tested apart, on the input itself.
+        return seen.right_except(seen.position.below < seen.case.target.largest, predicted)
+    return predicted
 
 
 def _sticky_bits_ignored(seen: Evidence) -> Expected | None:
@@ -214,7 +217,14 @@ ROUNDING = (
             partial(_through_in_range, wide),
         )
     ),
-    Hypothesis("double rounding through", "a rescaled f16", _through_rescaled_f16),
+    *(
+        Hypothesis(
+            "double rounding through",
+            "a rescaled f16",
+            partial(_through_rescaled_f16, in_range=only),
+        )
+        for only in _BOTH
+    ),
     *(
         Hypothesis("rounds", name, partial(_directed, direction, stops_at_largest=stops))
         for name, direction in _DIRECTIONS.items()
