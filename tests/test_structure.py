@@ -1,6 +1,7 @@
 """Rules of the source's layout that import-linter cannot state."""
 
 import ast
+import re
 from collections import Counter
 
 from fpconform.catalog.registry import OPERATIONS
@@ -48,3 +49,9 @@ def test_only_its_family_asks_for_an_operations_class():
     ]
     assert asked_classes("isinstance(op, amd.Packed | Block)") >= {"Packed", "Block"}
     assert [each for each in asked if not f"{each[0]}.".startswith(homes[each[1]])] == []
+
+
+def test_no_regular_expression_has_a_possessive_group():
+    """Python before 3.11.5 mismatches them, and only a test run on one would show it."""
+    sources = [*ROOT.glob("generator/**/*.py"), *ROOT.glob("runners/**/*.py")]
+    assert [path for path in sources if re.search(r"\)[*+?]\+", path.read_text())] == []

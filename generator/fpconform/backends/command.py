@@ -100,7 +100,7 @@ def _expect_ok(lines: bytes) -> None:
 
 def _read_results(pipes: Pipes, output: Column, rows: int) -> Bits:
     row = rf"[ \t]*+{NUMBER}(?:[ \t]++{NUMBER}){{{output.per_row - 1}}}[ \t\r]*+\n"
-    well_formed = re.compile(f"(?:{row})*+".encode())
+    well_formed = re.compile(f"(?>{row})*".encode())
     results = np.empty((rows, output.per_row), output.dtype)
     done, rest = 0, b""
     while not rest:

@@ -7,8 +7,11 @@ import numpy as np
 
 from fpconform.harness.arrays import Bits, hex_width
 
-NUMBER = "(?:0[xX])?+[0-9a-fA-F]{1,16}+"
-"""A regular expression for what `read_numbers` takes."""
+NUMBER = "(?:0[xX])?[0-9a-fA-F]{1,16}+"
+"""A regular expression for what `read_numbers` takes.
+
+No group in or around it may be possessive: Python before 3.11.5, Debian 12's too, mismatches those.
+"""
 
 _LONGEST_QUOTE = 60
 

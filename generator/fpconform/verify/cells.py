@@ -13,7 +13,7 @@ from fpconform.model.layout import Column
 
 _BARE = {2: "[01]{1,64}+", 10: r"\d{1,20}+", 16: NUMBER}
 _WELL_FORMED = {
-    radix: re.compile(f"(?:(?:{bare}|(?=0x){NUMBER})\n)*+") for radix, bare in _BARE.items()
+    radix: re.compile(f"(?>(?:{bare}|(?=0x){NUMBER})\n)*") for radix, bare in _BARE.items()
 }
 _KINDS = {2: "binary", 10: "decimal", 16: "hex"}
 _SEPARATOR = re.compile(r"(?<=[\da-fxz])_+(?=[\da-fxz])")  # As in Verilog's 3c_00.

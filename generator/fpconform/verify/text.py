@@ -209,7 +209,7 @@ def _plain_rows(delimiter: str | None, width: int) -> re.Pattern[str]:
     """Whole lines of `width` cells, none of them empty or with a space in it."""
     between = f" *+{re.escape(delimiter)} *+" if delimiter else "[ \t]++"
     row = between.join([_PLAIN_CELL] * width)
-    return re.compile(f"(?: *+{row} *+\n)++")
+    return re.compile(f"(?> *+{row} *+\n)+")
 
 
 def _as_header(line: str) -> tuple[str | None, list[str]] | None:
