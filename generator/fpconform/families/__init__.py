@@ -20,7 +20,7 @@ class LitTests:
     covers: Callable[[Case], bool]
     """Whether a case gets these tests, in place of one that runs on the CPU."""
 
-    companions: Callable[[Case], Iterable[Case]]
+    companions: Callable[[Case], Iterable[Case]] = lambda case: ()
     """The covered cases that a generic case brings along when no profile is named."""
 
     files: Callable[[Sequence[Case], str], Files]

@@ -15,7 +15,6 @@ ARM = Family(
     faults=arm_faults,
     lit=LitTests(
         covers=lambda case: case.operation in CONVERSIONS,
-        companions=lambda case: (),
         files=lit_files,
         upstream=upstream_files,
         config="arm/lit.cfg.py",

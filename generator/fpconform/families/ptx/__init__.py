@@ -47,7 +47,6 @@ PTX = Family(
     edges=_edges,
     lit=LitTests(
         covers=has_lit_tests,
-        companions=lambda case: (),
         files=lit_files,
         upstream=upstream_files,
         config="ptx/lit.cfg.py",

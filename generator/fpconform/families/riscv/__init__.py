@@ -28,7 +28,6 @@ RISCV = Family(
     faults=register_faults,
     lit=LitTests(
         covers=lambda case: case.operation in CONVERSIONS,
-        companions=lambda case: (),
         files=lit_files,
         upstream=upstream_files,
         config="riscv/lit.cfg.py",

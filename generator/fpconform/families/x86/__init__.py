@@ -15,7 +15,6 @@ X86 = Family(
     faults=register_faults,
     lit=LitTests(
         covers=has_lit_tests,
-        companions=lambda case: (),
         files=lit_files,
         upstream=upstream_files,
         config="x86/lit.cfg.py",
