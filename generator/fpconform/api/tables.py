@@ -8,7 +8,7 @@ from fpconform.harness.answers import Expected, with_layout
 from fpconform.harness.arrays import Bits
 from fpconform.harness.calling import BackendCase
 from fpconform.model.profiles.profile import OCP
-from fpconform.vectors.table import Table
+from fpconform.vectors.table import ProductTable, Table
 
 
 def tables(
@@ -16,6 +16,7 @@ def tables(
     suite: Names = None,
     op: Names = None,
     src: Names = None,
+    src2: Names = None,
     dst: Names = None,
     profile: Names = None,
     rounding: Names = None,
@@ -23,15 +24,18 @@ def tables(
     """Each selected case as a backend gets it, its operands, and the right answers.
 
     The arguments are those of `fpconform check`; each takes one value or several. A bad or empty
-    selection raises `InputError` at once. Each table is built when it is reached.
+    selection raises `InputError` at once. Each table is built when it is reached. A matrix
+    product comes once for each of its calls.
     """
     selection = as_selection(
-        suite=suite, op=op, src=src, dst=dst, profile=profile, rounding=rounding
+        suite=suite, op=op, src=src, src2=src2, dst=dst, profile=profile, rounding=rounding
     )
     built = (build_table(*selected) for selected in selection.cases([OCP]))
-    return map(_for_caller, built)
+    return (call for table in built for call in _calls(table))
 
 
-def _for_caller(table: Table) -> tuple[BackendCase, dict[str, Bits], Expected]:
-    operands = {name: values.copy() for name, values in table.operands.items()}
-    return table.case.for_backend, operands, with_layout(table.answer, table.case.layout.results)
+def _calls(table: Table) -> Iterator[tuple[BackendCase, dict[str, Bits], Expected]]:
+    case = table.case
+    for call in table.products if isinstance(table, ProductTable) else [table]:
+        operands = {name: values.copy() for name, values in call.operands.items()}
+        yield case.for_backend, operands, with_layout(call.answer, case.layout.results)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import OPERATIONS
-from fpconform.harness.calling import CaseNames
+from fpconform.harness.calling import SECOND_SOURCE, CaseNames
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
 from fpconform.model.formats import FORMATS
@@ -23,7 +23,8 @@ def _id_pattern(own: Iterable[str]) -> re.Pattern[str]:
     return re.compile(
         rf"(?<![a-z0-9])(?P<op>{_any_of([*OPERATIONS, *own])})-(?P<src>\w+)-(?P<dst>\w+)"
         rf"-(?P<profile>[\w.-]+)-(?P<rounding>{_any_of(each.value for each in Rounding)})"
-        rf"(?:-(?P<scale_format>{_any_of(FORMATS)}))?(?:-i(?P<index>\d{{1,9}}))?(?![a-z0-9])",
+        rf"(?:-(?P<scale_format>{_any_of(FORMATS)}))?(?:-i(?P<index>\d{{1,9}}))?"
+        rf"(?:{SECOND_SOURCE}(?:{_any_of(FORMATS)}))?(?![a-z0-9])",
         re.IGNORECASE | re.ASCII,
     )
 
@@ -42,7 +43,7 @@ def case_of(identifier: str, own: Definitions, instead: Profile | None = None) -
         raise InputError(f"{identifier!r} is not a case id; {hint}")
     parts = found.groupdict("")
     index = parts.pop("index")
-    names = CaseNames(identifier, **parts, index=int(index or 0))
+    names = CaseNames(found[0], **parts, index=int(index or 0))
     if instead:
         names = names._replace(profile=instead.name)
         own = replace(own, profiles={instead.name: instead})

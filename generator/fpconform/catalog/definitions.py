@@ -92,4 +92,5 @@ class Definitions:
             find_rounding(names.rounding),
             scale or operation.scale_formats[0],
             names.index,
+            self.format(names.src2) if names.src2 else None,
         )

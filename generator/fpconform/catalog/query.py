@@ -12,6 +12,7 @@ from fpconform.catalog.registry import find_case
 from fpconform.harness.answers import Expected, reshape, with_layout
 from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import InputError
+from fpconform.harness.products import Shape
 from fpconform.harness.tensors import typed_array
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
@@ -30,6 +31,7 @@ def expected(
     rounding: str | None = None,
     scale_format: str | None = None,
     index: int = 0,
+    src2: str | None = None,
     **operands: ArrayLike | None,
 ) -> Expected:
     """The right answers to one operation.
@@ -37,15 +39,16 @@ def expected(
     `x` and the other operands (`scale`, `seed`, `old`, `tensor_scale`) are raw bits as integers,
     or numpy, ml_dtypes or torch floats of the operand's own format. They broadcast against each
     other. `profile` is a name or a TOML file, and defaults to `ocp`. `rounding` defaults to the
-    operation's own. Bad input raises `InputError`, a `ValueError`.
+    operation's own. In a matrix product `y` is of `src2`, or else of `src`, and nothing broadcasts.
+    Bad input raises `InputError`, a `ValueError`.
     """
     names = (op, src, dst, profile, rounding, scale_format)
     if not isinstance(index, int | np.integer):
         raise InputError(f"index must be a whole number, not {index!r}")
     # A file may change between calls, so only built-in names are remembered.
-    remember = all(isinstance(name, str | None) and not is_toml(name) for name in names)
+    remember = all(isinstance(name, str | None) and not is_toml(name) for name in (*names, src2))
     find: Callable[..., Case] = _remembered_case if remember else find_case
-    case = find(*names, int(index))
+    case = find(*names, int(index), src2)
     layout = case.layout
     given = {"x": x} | {name: value for name, value in operands.items() if value is not None}
     if given.keys() != layout.operands.keys():
@@ -57,6 +60,9 @@ def expected(
         name: _raw_bits(name, given[name], column, formats.get(name, column.format))
         for name, column in layout.operands.items()
     }
+    if layout.is_product:
+        _require_matrices(arrays, layout.block)
+        return with_layout(case.evaluate(arrays), layout.results)
     if layout.packed_bits or layout.operands["x"].per_row > 1:
         # A column of shape (rows, 1) would broadcast every row against every other.
         for name, array in arrays.items():
@@ -71,6 +77,18 @@ def expected(
         raise InputError(f"{op} takes whole waves of {layout.wave} rows, not {len(flat['x'])}")
     answer = reshape(case.evaluate(flat), shape + layout.results.row_shape)
     return with_layout(answer, layout.results)
+
+
+def _require_matrices(arrays: Mapping[str, Bits], block: int) -> None:
+    for name, rows in (("x", "M"), ("y", "N")):
+        if arrays[name].ndim != 2 or not arrays[name].size:
+            raise InputError(f"{name} must have shape ({rows}, K), not {arrays[name].shape}")
+    shape = Shape(len(arrays["x"]), len(arrays["y"]), arrays["x"].shape[1])
+    for name, array in arrays.items():
+        if array.shape != (wanted := shape.of_operand(name, block)):
+            raise InputError(
+                f"with K = {shape.k}, {name} must have shape {wanted}, not {array.shape}"
+            )
 
 
 def _row_shape(case: Case, arrays: Mapping[str, Bits]) -> tuple[int, ...]:

@@ -12,6 +12,7 @@ from fpconform.families import Family
 from fpconform.families.amd import AMD
 from fpconform.families.arm import ARM
 from fpconform.families.blocks import BLOCKS
+from fpconform.families.dot import DOT
 from fpconform.families.own import OWN
 from fpconform.families.own.file import instruction_from_table as instruction_from_table
 from fpconform.families.own.file import instruction_table as instruction_table
@@ -32,7 +33,7 @@ from fpconform.model.rounding import find_rounding
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.groups import Group, default_profiles
 from fpconform.vectors.inputs import element_inputs
-from fpconform.vectors.table import Table
+from fpconform.vectors.table import ProductTable, Table
 
 FAMILIES: list[Family] = []
 OPERATIONS: dict[str, Operation] = {}
@@ -50,7 +51,7 @@ _GENERIC = Family(
     profiles=(OCP, OCP_SAT, MLIR, *LIBRARY_PROFILES, *P3109_PROFILES),
     inputs=lambda case, coverage: element_inputs(case.conversion, coverage),
 )
-for _family in (_GENERIC, AMD, PTX, BLOCKS, ARM, RISCV, X86):
+for _family in (_GENERIC, AMD, PTX, BLOCKS, ARM, RISCV, X86, DOT):
     register(_family)
 register(Family(operations=tuple(FLAGS_OF.values()), inputs=_GENERIC.inputs, faults=flag_faults))
 register(Family(operations=INTEGER_CASTS, inputs=_GENERIC.inputs, faults=integer_faults))
@@ -80,6 +81,8 @@ def brought_by(profiles: Collection[Profile], formats: Collection[Format]) -> se
 def build_table(case: Case, coverage: Coverage) -> Table:
     as_released = replace(case, profile=case.profile.released) if case.profile.released else case
     operands = family_of(case).inputs(as_released, coverage)
+    if case.layout.is_product:
+        return ProductTable.of(case, coverage, operands)
     ordered = {name: operands[name] for name in case.layout.operands}
     return Table(case, coverage, ordered, case.evaluate(ordered))
 
@@ -120,6 +123,7 @@ def find_case(
     rounding: str | None = None,
     scale_format: str | None = None,
     index: int = 0,
+    src2: str | None = None,
 ) -> Case:
     """The case with these names. What is left out takes the operation's default."""
     operation = find_operation(op)
@@ -129,7 +133,10 @@ def find_case(
     profiles = (
         [find_profile(profile)] if profile else default_profiles(operation, source, target, [OCP])
     )
-    cases = [Case(operation, source, target, each, mode, scale, index) for each in profiles]
+    second = source if operation.second_sources(source) else None
+    if src2:
+        second = find_format(src2)
+    cases = [Case(operation, source, target, each, mode, scale, index, second) for each in profiles]
     if operation.is_elementwise:
         # A profile's rules extend to every format, even one that its hardware lacks.
         return cases[0]

@@ -31,6 +31,7 @@ class _Choices:
     targets: set[Format]
     profiles: tuple[Profile, ...]
     roundings: tuple[Rounding, ...]
+    second_sources: tuple[Format, ...]
 
     brought: set[Operation]
     """Operations outside the default suite that a profile or a format asks for."""
@@ -39,7 +40,7 @@ class _Choices:
         operations = group.operations
         if self.operations:
             operations = tuple(each for each in operations if each in self.operations)
-        elif group.on_request:
+        elif group.on_request and not self.second_sources:
             operations = tuple(each for each in operations if each in self.brought)
         # No suite can list a user's own format, and most list no draft one.
         unlisted = (self.sources | self.targets) - set(FORMATS.values())
@@ -48,6 +49,7 @@ class _Choices:
             operations=operations,
             profiles=self.profiles or group.profiles,
             roundings=self.roundings or group.roundings,
+            second_sources=group.second_sources or self.second_sources,
             also=tuple(sorted(unlisted, key=repr)),
         )
 
@@ -55,6 +57,8 @@ class _Choices:
         if self.sources and case.source not in self.sources:
             return False
         if self.targets and case.target not in self.targets:
+            return False
+        if self.second_sources and case.second_source not in self.second_sources:
             return False
         if len(self.roundings) == len(Rounding):
             return True
@@ -65,7 +69,7 @@ class _Choices:
 
 @dataclass(frozen=True)
 class Selection:
-    """The values of --suite, --op, --src, --dst, --profile and --rounding."""
+    """The values of --suite, --op, --src, --dst, --profile, --rounding and --src2."""
 
     suite: tuple[str, ...] = ()
     op: tuple[str, ...] = ()
@@ -73,6 +77,7 @@ class Selection:
     dst: tuple[str, ...] = ()
     profile: tuple[str, ...] = ()
     rounding: tuple[str, ...] = ()
+    src2: tuple[str, ...] = ()
 
     def arguments(self) -> list[str]:
         """As a command line. A file appears without its folder, so output has no machine's path."""
@@ -119,6 +124,7 @@ class Selection:
         options: dict[str, tuple[Callable[[str], Iterable[object]], set[object]]] = {
             "op": (match_operations, {case.operation for case in cases}),
             "src": (find_formats, {case.source for case in cases}),
+            "src2": (find_formats, {case.second_source for case in cases}),
             "dst": (find_formats, {case.target for case in cases}),
             "profile": (lambda name: [find_profile(name)], {case.profile for case in cases}),
             "rounding": (match_roundings, {case.rounding for case in cases}),
@@ -144,6 +150,7 @@ class Selection:
             targets,
             profiles,
             tuple(dict.fromkeys(each for name in self.rounding for each in match_roundings(name))),
+            tuple(dict.fromkeys(each for name in self.src2 for each in find_formats(name))),
             brought_by(profiles or default_profiles, sources | targets),
         )
         for suite in [find_suite(name) for name in self.suite or [DEFAULT_SUITE]]:

@@ -22,7 +22,7 @@ DEFAULT_SUITE = "exhaustive"
 
 Value = TypeVar("Value")
 
-_CHOICES = ("op", "src", "dst", "profile", "rounding", "scale_format", "index")
+_CHOICES = ("op", "src", "src2", "dst", "profile", "rounding", "scale_format", "index")
 _GROUP_KEYS = (*_CHOICES, "inputs", "on_request")
 
 
@@ -111,6 +111,7 @@ def _read_group(entries: Mapping[str, Any], folder: Path) -> Group:
         roundings=sum(values("rounding", match_roundings), ()),
         scale_formats=values("scale_format", find_format),
         indices=values("index", int, int),
+        second_sources=sum(values("src2", _match_formats), ()),
         coverage=find_coverage(text(entries, "inputs", Coverage.EXHAUSTIVE.value)),
         on_request=on_request,
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from fpconform.baseline.entries import Baseline
 from fpconform.check.results import Failure, Result, Status
 from fpconform.harness.known import SUPPORT_LOST, Known
+from fpconform.harness.products import shapes_text
 
 _INTERVALS = 3
 _REWRITE = "if that is intended, update it with --write-baseline"
@@ -40,6 +41,9 @@ def _with_other_coverages(result: Result, baseline: Baseline) -> Result:
 
 def required(result: Result) -> Result:
     """The verdict under --require-all."""
+    if result.declined_shapes and result.status in (Status.PASS, Status.KNOWN):
+        reason = f"required, but unsupported: {shapes_text(list(result.declined_shapes))}"
+        return replace(result, status=Status.FAIL, reason=reason)
     if result.status is not Status.UNSUPPORTED:
         return result
     reason = f"required, but unsupported: {result.reason or 'the backend declined it'}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fpconform.catalog.selection import untested_roundings
 from fpconform.check.results import GIVEN, TOO_FEW_SEEDS, Report, Result, Status
+from fpconform.harness.products import shapes_text
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.sweeps import ALL_SCALES, can_sweep, swept_scales
@@ -19,6 +20,7 @@ def not_tested(report: Report) -> list[str]:
     return [
         *(report.run.gaps if report.run else ()),
         *_unsupported([each for each in report.results if each.status is Status.UNSUPPORTED]),
+        *_declined_shapes(checked),
         *untested_roundings(filter(None, cases.values())),
         *_inputs(checked, cases),
     ]
@@ -37,6 +39,21 @@ def _unsupported(results: Sequence[Result]) -> Iterator[str]:
         yield f"{len(rest):,} unsupported, of {listed}" + (f" and {more} more" if more > 0 else "")
 
 
+def _declined_shapes(results: Sequence[Result]) -> Iterator[str]:
+    shapes: dict[str, dict[str, None]] = {}
+    cases: Counter[str] = Counter()
+    for result in results:
+        for shape, reason in result.declined_shapes.items():
+            shapes.setdefault(reason, {})[shape] = None
+        cases.update(dict.fromkeys(result.declined_shapes.values(), 1))
+    common = dict(cases.most_common(_MOST_REASONS))
+    for reason, count in common.items():
+        why = reason or "the backend declined them"
+        yield f"{shapes_text(list(shapes[reason]))}, in {cases_text(count)}: {why}"
+    if rest := {each: None for reason in shapes if reason not in common for each in shapes[reason]}:
+        yield f"{shapes_text(list(rest))}, for other reasons; --json lists them"
+
+
 def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iterator[str]:
     swept = {result.id for result in checked if swept_scales(result.coverage)}
     tables = {result.id: result for result in checked if not swept_scales(result.coverage)}
@@ -44,7 +61,7 @@ def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iter
     if lacking := [each for each in given if each.reached < 1 << each.input_bits]:
         yield f"inputs outside the files, in {cases_text(len(lacking))} of {GIVEN} coverage"
     built = [each for each in tables.values() if each.coverage != GIVEN]
-    partial = [each for each in built if each.inputs < 1 << each.input_bits]
+    partial = [each for each in built if each.src2 or each.inputs < 1 << each.input_bits]
     unswept = [
         each
         for each in partial
@@ -75,6 +92,8 @@ def extent(result: Result) -> str:
         reached = f"{result.reached:,} of {result.boundaries:,} boundary inputs"
         return f"{result.inputs:,} {GIVEN} rows, which reach {reached}"
     kind = result.coverage if swept_scales(result.coverage) else f"{result.coverage} tables"
+    if result.src2:
+        return f"{kind}, {result.inputs:,} calls"
     if not result.input_bits:  # A report of the first release does not say.
         return kind
     possible = (

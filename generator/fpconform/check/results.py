@@ -61,6 +61,11 @@ class Failure:
     symptom: int = 0
     """The same number for wrong answers that look alike. It has no other meaning."""
 
+    call: int | None = None
+    row: int | None = None
+    where: str | None = None
+    """In a matrix product: the call, and with `element` the first result's place; also in words."""
+
     decimal: dict[str, str] = field(default_factory=dict)
     """The values of `first`, `last`, `got`, `expected`, `other` and the element's `scale`."""
 
@@ -77,6 +82,7 @@ class Result:
     rounding: str
     scale_format: str
     index: int
+    src2: str = ""
     route: str
     coverage: str
     status: Status
@@ -85,7 +91,7 @@ class Result:
     """The signature of the backend's error, if it is one that a baseline may accept."""
 
     inputs: int = 0
-    """The rows that were answered."""
+    """The rows that were answered; of a matrix product, the calls."""
 
     input_bits: int = 0
     """There are 2 to this power of possible rows."""
@@ -104,6 +110,9 @@ class Result:
     truncated: bool = False
     digest: str = digest_text(0)
     """The digest of the wrong answers."""
+
+    declined_shapes: dict[str, str] = field(default_factory=dict)
+    """The shapes of a matrix product that did not run, as MxNxK, with the backend's reasons."""
 
     picture: Picture | None = None
 
@@ -128,7 +137,7 @@ class Result:
     @classmethod
     def unanswered(cls, case: Case, route: str, coverage: str, status: Status, reason: str) -> Self:
         return cls(
-            **case.names._asdict(),
+            **case.names.entry(),
             route=route,
             coverage=coverage,
             status=status,

@@ -1,9 +1,10 @@
 """`fpconform check`: runs the selected cases on a backend, in worker processes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import takewhile
+from typing import cast
 
 from fpconform.backends.calling import ask_support
 from fpconform.backends.finding import Backend, Declared, backend_name, routes
@@ -15,6 +16,7 @@ from fpconform.catalog.selection import Selection
 from fpconform.check.combine import combine, finished
 from fpconform.check.compare import run_table
 from fpconform.check.plan import Task, deal, tasks_for
+from fpconform.check.products import declined_shapes, run_products
 from fpconform.check.results import Report, Result, RunRecord, Shard, Status, Unfinished
 from fpconform.check.sweep import run_part
 from fpconform.check.sweep_causes import with_causes
@@ -28,6 +30,7 @@ from fpconform.harness.errors import (
     look_up,
 )
 from fpconform.model.profiles.profile import OCP, Profile
+from fpconform.vectors.table import ProductTable
 
 
 @dataclass(frozen=True)
@@ -192,9 +195,23 @@ def _function(task: Task) -> Function:
     raise DeclinedError("the backend has no such route")
 
 
+def _accept(task: Task) -> Callable[[int], Result]:
+    """Make the calls that may decline. Returns the function that runs one of the task's parts."""
+    function, table = _function(task), partial(_last_table, task.case, task.coverage)
+    if task.case.layout.is_product:
+        declined = declined_shapes(function, task.case, task.coverage)
+        return lambda part: run_products(
+            function, cast(ProductTable, table()), task.route, declined
+        )
+    for_zeros = ask_support(function, task.case)
+    if task.scales:
+        return lambda part: run_part(function, task, part, for_zeros)
+    return lambda part: run_table(function, table(), task.route, for_zeros)
+
+
 def _supports(task: Task) -> bool:
     try:
-        ask_support(_function(task), task.case)
+        _accept(task)
     except (DeclinedError, BackendError):
         return False
     return True
@@ -203,12 +220,9 @@ def _supports(task: Task) -> bool:
 def _run(job: tuple[Task, int]) -> Result:
     task, part = job
     try:
-        function = _function(task)
-        for_zeros = ask_support(function, task.case)
+        run = _accept(task)
     except DeclinedError as error:
         return task.unanswered(Status.UNSUPPORTED, str(error))
     except BackendError as error:
         return task.unanswered(Status.ERROR, "").ending_in(error)
-    if task.scales:
-        return run_part(function, task, part, for_zeros)
-    return run_table(function, _last_table(task.case, task.coverage), task.route, for_zeros)
+    return run(part)

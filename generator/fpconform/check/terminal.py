@@ -32,7 +32,8 @@ def title(result: Result) -> str:
         details.append(f"index {result.index}")
     if result.route != MAIN_ROUTE:
         details.append(f"route {result.route}")
-    return f"{result.op} {result.src} -> {result.dst} ({', '.join(details)})"
+    sources = f"{result.src} x {result.src2}" if result.src2 else result.src
+    return f"{result.op} {sources} -> {result.dst} ({', '.join(details)})"
 
 
 def expected_text(failure: Failure) -> str:
@@ -44,6 +45,10 @@ def expected_text(failure: Failure) -> str:
 
 def failure_lines(failure: Failure) -> tuple[str, str]:
     values = failure.decimal
+    verdict = f"got {failure.got} ({values['got']}), expected {expected_text(failure)}"
+    verdict += f": {failure.cause or UNEXPLAINED}"
+    if failure.where:
+        return failure.where, verdict
     inputs = f"x = {failure.first}  ({values['first']})"
     if failure.count > 1 and failure.first != failure.last:
         inputs = f"x in {failure.first}..{failure.last}  ({values['first']} .. {values['last']})"
@@ -57,8 +62,7 @@ def failure_lines(failure: Failure) -> tuple[str, str]:
         for name, number in (("element", failure.element), ("lane", failure.lane))
         if number is not None
     ]
-    verdict = f"got {failure.got} ({values['got']}), expected {expected_text(failure)}"
-    return ", ".join([inputs, *where]), f"{verdict}: {failure.cause or UNEXPLAINED}"
+    return ", ".join([inputs, *where]), verdict
 
 
 def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Iterator[str]:

@@ -29,6 +29,7 @@ select_options = _together(
     repeatable("--suite", "NAME|FILE", "A built-in suite or a TOML file.  [default: exhaustive]"),
     repeatable("--op", "NAME|FILE", "Only this operation, or those matching a pattern."),
     repeatable("--src", "FORMAT", "Only this source format."),
+    repeatable("--src2", "FORMAT", "Only matrix products whose `y` has this format."),
     repeatable("--dst", "FORMAT", "Only this result format."),
     repeatable("--profile", "NAME|FILE", "Take the answers from this profile."),
     repeatable("--rounding", "MODE|all", "Use this rounding instead of each operation's own."),

@@ -12,7 +12,7 @@ from fpconform.cli.options import repeatable, report_options
 from fpconform.cli.printing import show
 from fpconform.verify.run import Verification, verify_files
 
-_SELECT = ("suite", "op", "src", "dst", "profile", "rounding")
+_SELECT = ("suite", "op", "src", "src2", "dst", "profile", "rounding")
 
 
 @click.command("verify")
@@ -26,6 +26,7 @@ _SELECT = ("suite", "op", "src", "dst", "profile", "rounding")
 )
 @repeatable("--op", "NAME|FILE", "Look for files of this operation only.")
 @repeatable("--src", "FORMAT", "Look for files of this source format only.")
+@repeatable("--src2", "FORMAT", "Look for files of this format of `y` only.")
 @repeatable("--dst", "FORMAT", "Look for files of this result format only.")
 @repeatable("--rounding", "MODE|all", "Look for files of this rounding, not of the default one.")
 @click.option("--format", "formats", multiple=True, metavar="FILE", help="A format of your own.")

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from fpconform.base.templates import Files
 from fpconform.diagnosis.elements import conversion_faults
 from fpconform.diagnosis.hypothesis import Hypothesis
-from fpconform.harness.arrays import Operands
+from fpconform.harness.arrays import Mask, Operands
+from fpconform.harness.products import ProductAnswers
 from fpconform.model.cases import Case, Operation
 from fpconform.model.formats import Format
 from fpconform.model.profiles.profile import Profile
@@ -79,6 +80,9 @@ class Family:
 
     faults: Callable[[Case], Iterable[Hypothesis]] = conversion_faults
     """The likely causes of wrong answers."""
+
+    product_causes: Callable[[Case, ProductAnswers], Mapping[str, Mask]] = lambda case, answers: {}
+    """For matrix products: each cause of wrong answers, and the results that it explains."""
 
     edges: Callable[[Format], Iterable[Edge]] = lambda narrow: ()
     """Its rows in the audit of a narrow format."""

@@ -1,9 +1,12 @@
 """Calls a backend's function."""
 
+import inspect
+import re
 import traceback
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +16,9 @@ from .returned import ResultLayout
 
 Function = Callable[..., object]
 Settings = Mapping[str, str | int | None]
+
+SECOND_SOURCE = "-y_"
+"""What stands before `src2`, at the end of a case's id."""
 
 
 class CaseNames(NamedTuple):
@@ -26,6 +32,16 @@ class CaseNames(NamedTuple):
     rounding: str
     scale_format: str
     index: int  # type: ignore[assignment]  # Hides tuple.index, which nothing needs.
+
+    @property
+    def src2(self) -> str:
+        """The format of a matrix product's `y`. It is no field, since backends unpack those."""
+        found = re.search(rf"{SECOND_SOURCE}(\w+)$", self.id, re.IGNORECASE)
+        return found[1] if found else ""
+
+    def entry(self) -> dict[str, Any]:
+        """The names as JSON files have them."""
+        return {**self._asdict(), "src2": self.src2} if self.src2 else self._asdict()
 
 
 class BackendCase(CaseNames):
@@ -49,6 +65,9 @@ def call_function(
 ) -> Bits:
     """The backend's results, one code for each. The backend may change `operands`."""
     others = {name: values for name, values in operands.items() if name != "x"}
+    if layout.is_product:
+        _require_parameters(function, others)
+        layout = replace(layout, elements=len(operands["y"]))
     try:
         answer = function(case, operands["x"], **others)
         return layout.read(answer, len(operands["x"]))  # A lazy array may do its work only now.
@@ -61,6 +80,16 @@ def call_function(
         place = f"{Path(frame.filename).name}, line {frame.lineno}"
         raised = f"raised {describe_exception(error)}"
         raise BackendError(f"{raised} ({place})", raised) from error
+
+
+def _require_parameters(function: Function, operands: Operands) -> None:
+    """A backend that names its operands may be older than matrix products, which `mx.*` selects."""
+    try:
+        inspect.signature(function).bind_partial(**operands)
+    except TypeError:
+        raise DeclinedError(f"the function does not take {', '.join(operands)}") from None
+    except ValueError:
+        pass  # A compiled function need not have a signature.
 
 
 def zeros_like_wave(operands: Operands, wave: int) -> Operands:

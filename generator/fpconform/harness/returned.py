@@ -40,6 +40,9 @@ class ResultLayout:
     packed_bits: int = 0
     """The room that a result takes in a row of words. 0: each has an array element of its own."""
 
+    is_product: bool = False
+    """Whether a row has one result for each row of `y`, in place of `elements`."""
+
     @property
     def stored_bits(self) -> int:
         """The width of a returned value."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Operands
-from fpconform.harness.calling import BackendCase, CaseNames
+from fpconform.harness.calling import SECOND_SOURCE, BackendCase, CaseNames
 from fpconform.harness.errors import InputError
 from fpconform.model.conversion import Conversion
 from fpconform.model.encode import saturates
@@ -51,6 +51,10 @@ class Operation(ABC):
 
     def accepts(self, source: Format, target: Format) -> bool:
         return source in self.sources and target in self.targets
+
+    def second_sources(self, source: Format) -> tuple[Format, ...]:
+        """The formats of `y` that a suite pairs with `source`; none unless it is a product."""
+        return ()
 
     def roundings_into(self, target: Format) -> tuple[Rounding, ...]:
         """The roundings that it supports. The first is the default."""
@@ -97,6 +101,7 @@ class Case:
     rounding: Rounding
     scale_format: Format
     index: int = 0
+    second_source: Format | None = None
 
     def __post_init__(self) -> None:
         operation = self.operation
@@ -112,6 +117,11 @@ class Case:
             known = " or ".join(each.name for each in operation.scale_formats)
             hint = "has no scale" if operation.scale_use is ScaleUse.NONE else f"takes {known}"
             raise InputError(f"{operation.name} {hint}, so not {self.scale_format.name} scales")
+        if self.second_source and not operation.second_sources(self.source):
+            raise InputError(f"{operation.name} has no second source")
+        if operation.second_sources(self.source) and self.second_source not in operation.sources:
+            known = ", ".join(each.name for each in operation.sources)
+            raise InputError(f"{operation.name} needs a second source, one of {known}")
         indices = operation.indices(self.source, self.target)
         if self.index not in (indices or [0]):
             hint = f"takes 0 to {indices[-1]} for these types" if indices else "has none"
@@ -135,6 +145,8 @@ class Case:
         identifier = "-".join(filter(None, parts))
         if self.has_index:
             identifier += f"-i{self.index}"
+        if self.second_source:
+            identifier += SECOND_SOURCE + self.second_source.name
         return CaseNames(identifier, *parts, self.index)
 
     @cached_property

@@ -1,13 +1,13 @@
 """How a case's operands and results are laid out in arrays and in register words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fpconform.harness.arrays import Mask, unsigned_type
+from fpconform.harness.arrays import Mask, Operands, unsigned_type
 from fpconform.harness.returned import ResultLayout
 from fpconform.harness.words import WORD_BITS, word_count
 from fpconform.model.formats import Format
@@ -50,10 +50,28 @@ class Layout:
     kept: tuple[int, ...] = ()
     """The elements of a row that are not converted, but keep what the destination held."""
 
+    is_product: bool = False
+    """Whether it multiplies matrices. A call's shape then gives its rows their lengths."""
+
+    block: int = 0
+    """In a matrix product, the elements along K that share a scale."""
+
     @cached_property
     def results(self) -> ResultLayout:
         kind = self.result_format
-        return ResultLayout(kind.bits, kind.nans, kind.dtype_name, self.elements, self.packed_bits)
+        return ResultLayout(
+            kind.bits, kind.nans, kind.dtype_name, self.elements, self.packed_bits, self.is_product
+        )
+
+    def of_call(self, operands: Operands) -> "Layout":
+        """The layout with the lengths that a call's rows have."""
+        if not self.is_product:
+            return self
+        columns = {
+            name: replace(column, per_row=operands[name].shape[1])
+            for name, column in self.operands.items()
+        }
+        return replace(self, operands=columns, elements=len(operands["y"]))
 
     @cached_property
     def output(self) -> Column:

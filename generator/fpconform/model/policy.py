@@ -96,6 +96,11 @@ class InfinityFlags(Enum):
     UNSPECIFIED = "unspecified"
 
 
+class SubnormalFactors(Enum):
+    EXACT = "exact"
+    UNSPECIFIED = "unspecified"
+
+
 class ScaleUse(Enum):
     NONE = "none"
     MULTIPLY = "multiply"
@@ -165,6 +170,10 @@ def _is_stochastic(conversion: Converting) -> bool:
 
 def _gives_flags(conversion: Converting) -> bool:
     return conversion.result_format == FLAGS
+
+
+def _only_in_products(conversion: Converting) -> bool:
+    return False
 
 
 def can_pass_nan_on(conversion: Converting) -> bool:
@@ -328,6 +337,20 @@ class Policy:
     invalid_nans: InvalidNans = _switch("the NaNs that raise invalid", _gives_flags, *InvalidNans)
     infinity_flags: InfinityFlags = _switch(
         "what Inf raises if it does not stay Inf", _gives_flags, *InfinityFlags
+    )
+    accumulator_bits: int = _switch(
+        "the bits that a dot product's sum keeps",
+        _only_in_products,
+        *dict.fromkeys([14, *range(1, 25)]),
+    )
+    full_scale_range: bool = _switch(
+        "whether scales are exact when only a partial product is out of range",
+        _only_in_products,
+        False,
+        True,
+    )
+    subnormal_inputs: SubnormalFactors = _switch(
+        "a dot product of subnormal elements", _only_in_products, *SubnormalFactors
     )
 
     def settings(self) -> dict[str, str | int | None]:

@@ -26,6 +26,7 @@ class Group:
     roundings: tuple[Rounding, ...] = ()
     scale_formats: tuple[Format, ...] = ()
     indices: tuple[int, ...] = ()
+    second_sources: tuple[Format, ...] = ()
     coverage: Coverage = Coverage.EXHAUSTIVE
     on_request: bool = False
     """Whether a selection has only those of its operations that an option asks for."""
@@ -48,8 +49,15 @@ class Group:
                     _among(self.roundings or roundings[:1], roundings),
                     _among(self.scale_formats or scales[:1], scales),
                     _among(self.indices or indices, indices),
+                    self._second_sources(operation, source),
                 ):
                     yield Case(operation, source, target, *choice)
+
+    def _second_sources(self, operation: Operation, source: Format) -> Sequence[Format | None]:
+        usual = operation.second_sources(source)
+        if not usual:
+            return [] if self.second_sources else [None]
+        return _among(self.second_sources or usual, operation.sources)
 
 
 def _among(wanted: Sequence[Value], possible: Sequence[Value]) -> list[Value]:

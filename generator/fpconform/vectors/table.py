@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, Match
+from fpconform.harness.answers import Expected, Match, join, reshape
 from fpconform.harness.arrays import Bits, Operands, little_endian
+from fpconform.harness.products import SHAPES, Product, matrices, split
 from fpconform.harness.replay import ReplayPlan
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
@@ -25,7 +26,7 @@ class Table:
 
     @property
     def rows(self) -> int:
-        return len(self.operands["x"])
+        return len(self.answer.bits)
 
     @cached_property
     def unspecified(self) -> int:
@@ -60,14 +61,14 @@ class Table:
         """SHA-256 of each column's line `name uintN rows per_row` and its little-endian bytes."""
         digest = hashlib.sha256()
         for name, values in self.columns.items():
-            digest.update(f"{name} {values.dtype} {self.rows} {values[0].size}\n".encode())
+            digest.update(f"{name} {values.dtype} {len(values)} {values[0].size}\n".encode())
             digest.update(little_endian(values).tobytes())
         return digest.hexdigest()
 
     def describe(self) -> dict[str, Any]:
         """Its entry in a manifest."""
         return {
-            **self.case.names._asdict(),
+            **self.case.names.entry(),
             "coverage": self.coverage.value,
             "columns": list(self.columns),
             "rows": self.rows,
@@ -75,3 +76,28 @@ class Table:
             "unspecified": self.unspecified,
             "sha256": self.digest,
         }
+
+
+@dataclass(frozen=True, eq=False)
+class ProductTable(Table):
+    """The calls of a matrix product. Each column has them end to end, so lengths differ."""
+
+    shapes: Bits
+
+    @classmethod
+    def of(cls, case: Case, coverage: Coverage, inputs: Operands) -> "ProductTable":
+        operands = {name: inputs[name] for name in case.layout.operands}
+        calls = matrices(inputs[SHAPES], case.layout.block, operands)
+        answer = join([reshape(case.evaluate(each), (-1,)) for each in calls])
+        return cls(case, coverage, operands, answer, inputs[SHAPES])
+
+    @cached_property
+    def products(self) -> list[Product]:
+        return split(self.shapes, self.case.layout.block, self.operands, self.answer)
+
+    @cached_property
+    def columns(self) -> Mapping[str, Bits]:
+        return {**super().columns, SHAPES: self.shapes}
+
+    def column_bits(self, name: str) -> int:
+        return 8 * self.shapes.itemsize if name == SHAPES else super().column_bits(name)

@@ -35,6 +35,7 @@ def _has_types(group: Group, case: Case) -> bool:
         operations=(case.operation,),
         profiles=(case.profile,),
         roundings=(case.rounding,),
+        second_sources=group.second_sources or tuple(filter(None, [case.second_source])),
         also=tuple(unlisted),
     )
     return case in narrowed.cases([case.profile])

@@ -1,0 +1,8 @@
+"""Matrix products of narrow elements, with and without block scales."""
+
+from fpconform.families import Family
+from fpconform.families.dot.causes import find_causes
+from fpconform.families.dot.inputs import product_inputs
+from fpconform.families.dot.operations import PRODUCTS
+
+DOT = Family(operations=PRODUCTS, inputs=product_inputs, product_causes=find_causes)

@@ -1,0 +1,176 @@
+"""Names the causes of wrong matrix products. A cause must account for the whole of a call."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import ml_dtypes
+import numpy as np
+
+from fpconform.families.dot.faults import Fault, Reals, Side, code_values, likely_faults, multiply
+from fpconform.families.dot.inputs import COLUMN
+from fpconform.harness.answers import Match
+from fpconform.harness.arrays import Bits, Mask
+from fpconform.harness.products import Product, ProductAnswers
+from fpconform.model.cases import Case
+from fpconform.model.formats import BF16, F16, F32, Format
+
+STALE_NAN = "NaN from no input: an earlier call's memory is read, as in padded scales"
+
+_TYPES = {F16: np.float16, BF16: ml_dtypes.bfloat16, F32: np.float32}
+_MOST_SEARCHES = 6
+_LARGEST_SEARCHED = 1 << 17  # In elements.
+_FEWEST_WRONG = 4  # Fewer fit many faults by chance.
+
+
+class _Call:
+    """A call that has wrong results."""
+
+    def __init__(self, case: Case, product: Product, answers: ProductAnswers) -> None:
+        assert case.second_source
+        self.product, self._type = product, _TYPES[case.target]
+        self._tolerance = 2.0 ** -min(case.target.mantissa_bits, 16)
+        self.wrong = answers.wrong[product.places].reshape(product.shape[:2])
+        self.got = self._values(answers.got[product.places]).reshape(self.wrong.shape)
+        self._right = self._values(product.answer.bits)
+        self._specified = product.answer.match != Match.UNSPECIFIED.value
+        self.x = _side(case, case.source, product.operands["x"], product.operands.get("scale"))
+        self.y = _side(
+            case, case.second_source, product.operands["y"], product.operands.get("y_scale")
+        )
+
+    def _values(self, bits: Bits) -> Reals:
+        return np.asarray(bits.view(self._type), np.float64)
+
+    def _differs(self, predicted: Reals) -> Mask:
+        return ~np.isclose(predicted, self._right, 0, 0, equal_nan=True)
+
+    def predict(self, fault: Fault) -> Reals:
+        return fault(self.x, self.y).astype(self._type).astype(np.float64)
+
+    def spoilt_by(self, fault: Fault) -> Mask:
+        return self._differs(self.predict(fault)) & self.wrong
+
+    def fits(self, fault: Fault) -> bool:
+        """A faulty sum need not be exact, so it may be off by a rounding."""
+        predicted = self.predict(fault)
+        near = np.isclose(predicted, self.got, self._tolerance, 0, equal_nan=True)
+        return bool(near[self._specified].all() and self._differs(predicted)[self.wrong].all())
+
+    @cached_property
+    def has_nan_from_nowhere(self) -> bool:
+        is_finite = np.isfinite(self.x.scaled()).all() and np.isfinite(self.y.scaled()).all()
+        return bool(is_finite and np.isnan(self.got[self.wrong]).all())
+
+
+def _side(case: Case, source: Format, codes: Bits, scales: Bits | None) -> Side:
+    if scales is None:
+        return Side(codes, code_values(source), np.zeros((len(codes), 1), np.uint8), np.ones(1))
+    return Side(codes, code_values(source), scales, code_values(case.scale_format))
+
+
+def find_causes(case: Case, answers: ProductAnswers) -> dict[str, Mask]:
+    """Each cause, and the wrong results that it explains."""
+    causes: dict[str, Mask] = {}
+
+    def blame(cause: str, call: _Call, results: Mask) -> None:
+        explained = causes.setdefault(cause, np.zeros_like(answers.wrong))
+        explained[call.product.places] = results.ravel()
+
+    with np.errstate(all="ignore"):
+        failing = [each for each in answers.answered if answers.wrong[each.places].any()]
+        calls = [_Call(case, each, answers) for each in failing]
+        misread = _Misreadings(case, calls[0])
+        left = []
+        for call in calls:
+            if not call.fits(misread.together):
+                left.append(call)
+                continue
+            for cause, fault in misread.one_by_one().items():
+                blame(cause, call, call.spoilt_by(fault))
+        for cause, fitting in _search(case, left):
+            for call in fitting:
+                blame(cause, call, call.wrong)
+                left.remove(call)
+        for call in left:
+            if call.has_nan_from_nowhere and call.product.places.start:
+                blame(STALE_NAN, call, call.wrong)
+    return causes
+
+
+def _search(case: Case, calls: Sequence[_Call]) -> list[tuple[str, list[_Call]]]:
+    """Try every fault on a few calls. Of those that fit one, take the one that fits the most."""
+    assert case.second_source
+    scale = case.scale_format if case.layout.block else None
+    faults = list(likely_faults(case.source, case.second_source, scale))
+    left, found = list(calls), []
+    small = [each for each in calls if each.x.codes.size + each.y.codes.size <= _LARGEST_SEARCHED]
+    small.sort(key=lambda each: (each.wrong.sum() < _FEWEST_WRONG, np.prod(each.product.shape)))
+    searches = 0
+    for call in small:
+        if call not in left or searches == _MOST_SEARCHES:
+            continue
+        searches += 1
+        fitting = [
+            (cause, [each for each in left if each.fits(fault)])
+            for cause, fault in faults
+            if call.fits(fault)
+        ]
+        cause, explained = max(fitting, key=lambda each: len(each[1]), default=("", []))
+        if sum(each.wrong.sum() for each in explained) >= _FEWEST_WRONG:
+            found.append((cause, explained))
+            left = [each for each in left if each not in explained]
+    return found
+
+
+class _Misreadings:
+    """The codes that the backend reads as other values, from their products with 1."""
+
+    def __init__(self, case: Case, call: _Call) -> None:
+        assert case.second_source
+        self._formats = (case.source, case.second_source)
+        self._values = [call.x.values.copy(), call.y.values.copy()]
+        if call.product.places.start:  # Only the first call has those products.
+            return
+        x, y = (each.codes[:, COLUMN] for each in (call.x, call.y))
+        row, column = np.argmax(call.x.values[x] == 1), np.argmax(call.y.values[y] == 1)
+        if not call.wrong[row, column]:
+            self._values[0][x[call.wrong[:, column]]] = call.got[call.wrong[:, column], column]
+            self._values[1][y[call.wrong[row]]] = call.got[row, call.wrong[row]]
+
+    def together(self, x: Side, y: Side) -> Reals:
+        return _reading(self._values)(x, y)
+
+    def one_by_one(self) -> dict[str, Fault]:
+        """A fault for each kind of code that is misread."""
+        readings: dict[str, list[Reals]] = {}
+        for side, (source, read) in enumerate(zip(self._formats, self._values, strict=True)):
+            right = code_values(source)
+            misread = ~np.isclose(read, right, 0, 0, equal_nan=True)
+            kinds = {
+                "NaN lost": np.isnan(right),
+                "Inf lost": np.isinf(right),
+                "subnormals misread": np.abs(right) < 2.0**source.least_exponent,
+                "codes misread": np.ones_like(misread),
+            }
+            for kind, among in kinds.items():
+                if len(codes := np.flatnonzero(misread & among)):
+                    cause = _misreading(kind, source, codes, read)
+                    values = readings.setdefault(
+                        cause, [code_values(each).copy() for each in self._formats]
+                    )
+                    values[side][codes] = read[codes]
+                misread &= ~among
+        return {cause: _reading(values) for cause, values in readings.items()}
+
+
+def _reading(values: Sequence[Reals]) -> Fault:
+    return lambda x, y: multiply(replace(x, values=values[0]), replace(y, values=values[1]))
+
+
+def _misreading(kind: str, source: Format, codes: Bits, read: Reals) -> str:
+    if kind.startswith("subnormals") and not read[codes].any():
+        return f"subnormal inputs flushed to zero, in {source.name}"
+    first = int(codes[0])
+    value = f"{read[first]:+g}".replace("+nan", "NaN").replace("inf", "Inf")
+    return f"{kind}: {source.name} {source.hex(first)} is read as {value}"
