@@ -73,10 +73,12 @@ def test_a_built_in_profile_is_recovered_from_its_answers(name, tmp_path):
         assert answer_alike(profile, find_profile(path))
 
 
-def test_every_switch_can_be_observed():
+def test_every_switch_of_conversions_can_be_observed():
     call = answering_by(PROFILES["ml_dtypes"].extend("own", "", seed_rule=SeedRule.TOP_BITS))
     switches = infer(observe(call, FORMATS), call).fingerprint.switches
-    assert [each.name for each in switches if each.value] == list(SWITCHES)
+    of_products = ["accumulator_bits", "full_scale_range", "subnormal_inputs"]
+    assert [each.name for each in switches if not each.value] == of_products
+    assert [each.name for each in switches] == list(SWITCHES)
     assert set(SWITCHES) == {each.name for each in fields(Policy)}
 
 

@@ -23,7 +23,7 @@ def test_help_does_not_load_numpy():
 
 
 def test_an_internal_error_is_not_taken_for_wrong_results(monkeypatch):
-    monkeypatch.setattr("fpconform.check.run.run_table", lambda *arguments: 1 // 0)
+    monkeypatch.setattr("fpconform.check.parts.run_table", lambda *arguments: 1 // 0)
     done = fpconform("check", "ml_dtypes", "--suite=smoke", status=3)
     assert "ZeroDivisionError" in done.stderr
     assert done.stderr.splitlines()[-1].startswith("fpconform: internal error")

@@ -7,7 +7,7 @@ from fpconform import expected
 from fpconform.harness.errors import LATE_DECLINE, DeclinedError
 from fpconform.harness.replay import LANES, ReplayPlan
 from fpconform.harness.running import Answers
-from fpconform.harness.stored import StoredTable
+from fpconform.harness.trial import StoredTable
 from fpconform.model.formats import F8E5M2
 
 WANT = expected("truncf", "f16", "e5m2", np.arange(1 << 16, dtype=np.uint16))

@@ -147,7 +147,9 @@ def test_the_groups_that_need_the_fewest_options_give_the_coverage(tmp_path):
 
 def test_a_row_may_come_as_often_as_the_table_has_it():
     selected = Selection(op=("extf",), src=("f4E2M1FN",)).cases([OCP])[0]
-    table = replace(build_table(*selected), operands={"x": np.uint8([1, 2, 1])})
+    operands = {"x": np.uint8([1, 2, 1])}
+    answer = selected.case.evaluate(operands)
+    table = replace(build_table(*selected), operands=operands, answer=answer)
     assert table_order(table, Records({"x": np.uint8([1, 1, 2])})).tolist() == [0, 2, 1]
     for rows, message in (([1, 2], "missing 1 of"), ([1, 1, 2, 1], "row 3: .* duplicate")):
         with pytest.raises(InputError, match=message):

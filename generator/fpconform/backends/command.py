@@ -13,8 +13,9 @@ from fpconform.backends.pipes import Pipes
 from fpconform.base.hex_text import NUMBER, quote, read_numbers, write_lines
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.errors import BackendError, InputError
+from fpconform.harness.products import SECOND_OPERANDS
 from fpconform.model.cases import Case
-from fpconform.model.layout import Column
+from fpconform.model.layout import Column, Layout
 from fpconform.vectors.files import field_names
 
 # A simulator's messages. Icarus prints the last kind whenever a bench dumps waves.
@@ -69,15 +70,33 @@ class Command(Adapter):
 
 
 def _exchange(pipes: Pipes, case: Case, operands: Operands) -> Bits:
-    layout, rows = case.layout, len(operands["x"])
-    columns = layout.operands.items()
+    layout, rows = case.layout.of_call(operands), len(operands["x"])
     names = [name if name != "" else "-" for name in case.names]
-    fields = [field for name, column in columns for field in field_names(name, column.per_row)]
-    header = ["case", *names, rows, layout.output.per_row, *fields]
+    header = ["case", *names, rows, layout.output.per_row, *_fields(case, layout)]
     pipes.send(" ".join(map(str, header)).encode() + b"\n")
     _expect_ok(_receive(pipes))
-    pipes.send(write_lines((operands[name], column.bits) for name, column in columns) + b"end\n")
+    lines = (
+        write_lines((operands[name], layout.operands[name].bits) for name in side)
+        for side in _sides(layout)
+    )
+    pipes.send(b"".join(lines) + b"end\n")
     return _read_results(pipes, layout.output, rows)
+
+
+def _fields(case: Case, layout: Layout) -> list[str]:
+    """The end of a `case` line. A matrix product's rows are too long to name their fields."""
+    if layout.is_product:
+        return [case.names.src2, str(layout.operands["x"].per_row)]
+    columns = layout.operands.items()
+    return [field for name, column in columns for field in field_names(name, column.per_row)]
+
+
+def _sides(layout: Layout) -> list[list[str]]:
+    """The operands that share lines."""
+    if not layout.is_product:
+        return [list(layout.operands)]
+    second = [name for name in layout.operands if name in SECOND_OPERANDS]
+    return [[name for name in layout.operands if name not in second], second]
 
 
 def _receive(pipes: Pipes) -> bytes:

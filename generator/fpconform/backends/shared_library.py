@@ -34,6 +34,7 @@ class _Case(ctypes.Structure):
         ),
         ("index", ctypes.c_int),
         ("saturates", ctypes.c_int),
+        ("src2", ctypes.c_char_p),
     )
 
 
@@ -53,7 +54,7 @@ def _case_struct(names: CaseNames, saturates: bool) -> _Case:
         name: value.encode() if isinstance(value, str) else value
         for name, value in names._asdict().items()
     }
-    return _Case(ctypes.sizeof(_Case), **fields, saturates=saturates)
+    return _Case(ctypes.sizeof(_Case), **fields, saturates=saturates, src2=names.src2.encode())
 
 
 def _inputs_struct(layout: Layout, arrays: Operands) -> _Inputs:
@@ -106,9 +107,9 @@ class SharedLibrary(Adapter):
         self.files = [path]
 
     def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
-        layout, rows = case.layout, len(x)
-        output = layout.output
         arrays = {name: np.ascontiguousarray(each) for name, each in {"x": x, **others}.items()}
+        layout, rows = case.layout.of_call(arrays), len(x)
+        output = layout.output
         inputs = _inputs_struct(layout, arrays)
         names = _case_struct(case.names, case.for_backend.saturates)
         row_bytes = output.per_row * output.dtype.itemsize

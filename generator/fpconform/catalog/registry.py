@@ -88,14 +88,15 @@ def build_table(case: Case, coverage: Coverage) -> Table:
 
 
 def operand_names() -> list[str]:
-    """The names of the operands that any operation has."""
+    """The names of the operands that any operation has. A file of rows may have its own `y`."""
     groups = (
         Group((each,), roundings=(rounding,))
         for each in OPERATIONS.values()
         for rounding in each.roundings
     )
     cases = (case for group in groups for case in islice(group.cases([OCP]), 1))
-    return list(dict.fromkeys(name for case in cases for name in case.layout.operands))
+    layouts = (case.layout for case in cases if not case.layout.is_product)
+    return list(dict.fromkeys(name for layout in layouts for name in layout.operands))
 
 
 def find_operation(name: object) -> Operation:

@@ -96,4 +96,5 @@ def _answers(case: Case) -> list[object]:
     """What decides a case's answers. A switch that a later release adds leaves it as it is."""
     settings = case.conversion.policy.settings().items() - Policy().settings().items()
     own = Definitions.of((), (), [case.operation]).tables()["operations"].values()
-    return [format_table(case.source), format_table(case.target), sorted(settings), *own]
+    formats = filter(None, [case.source, case.target, case.second_source])
+    return [*map(format_table, formats), sorted(settings), *own]

@@ -15,7 +15,15 @@ from fpconform.check.symptoms import symptoms
 from fpconform.harness.arrays import Bits, Mask, occurrence, run_starts
 from fpconform.harness.calling import Function
 from fpconform.harness.digest import digest_text
-from fpconform.harness.products import SHAPES, Product, ProductAnswers, Shape, ask_shapes, matrices
+from fpconform.harness.products import (
+    SECOND_OPERANDS,
+    SHAPES,
+    Product,
+    ProductAnswers,
+    Shape,
+    ask_shapes,
+    matrices,
+)
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
 from fpconform.vectors.coverage import Coverage
@@ -133,6 +141,6 @@ def _term_text(case: Case, product: Product, row: int, column: int, k: int) -> s
     for name, each in case.layout.operands.items():
         source = each.format or case.source
         place = k // case.layout.block if name.endswith("scale") else k
-        code = int(product.operands[name][column if name.startswith("y") else row, place])
+        code = int(product.operands[name][column if name in SECOND_OPERANDS else row, place])
         factors.append(f"{name} {source.hex(code)} ({decimal(source, code)})")
     return f"{' * '.join(factors)} at k = {k}"

@@ -1,36 +1,28 @@
 """`fpconform check`: runs the selected cases on a backend, in worker processes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
 from itertools import takewhile
-from typing import cast
 
-from fpconform.backends.calling import ask_support
-from fpconform.backends.finding import Backend, Declared, backend_name, routes
+from fpconform.backends.finding import Backend, Declared, backend_name
 from fpconform.base.workers import Lost, Pool
 from fpconform.baseline.entries import Baseline, Key
 from fpconform.catalog.definitions import Definitions
-from fpconform.catalog.registry import build_table, find_profile
+from fpconform.catalog.registry import find_profile
 from fpconform.catalog.selection import Selection
 from fpconform.check.combine import combine, finished
-from fpconform.check.compare import run_table
+from fpconform.check.parts import is_supported, start
 from fpconform.check.plan import Task, deal, tasks_for
-from fpconform.check.products import declined_shapes, run_products
 from fpconform.check.results import Report, Result, RunRecord, Shard, Status, Unfinished
-from fpconform.check.sweep import run_part
 from fpconform.check.sweep_causes import with_causes
-from fpconform.harness.calling import Function
 from fpconform.harness.errors import (
     BackendError,
-    DeclinedError,
     InputError,
     UnacceptableError,
     located,
     look_up,
 )
 from fpconform.model.profiles.profile import OCP, Profile
-from fpconform.vectors.table import ProductTable
 
 
 @dataclass(frozen=True)
@@ -120,7 +112,7 @@ class Run:
             yield done, total
         if self._request.shard.of > 1 and not any(s.result.checked for s in self._state.values()):
             # The backend's cases may all have gone to other shards, which leaves this one empty.
-            for _, supported in pool.run(_supports, takewhile(self._undecided, self._tasks)):
+            for _, supported in pool.run(is_supported, takewhile(self._undecided, self._tasks)):
                 self._supports_any |= supported is True
 
     def _undecided(self, task: Task) -> bool:
@@ -186,43 +178,6 @@ def declared_profiles(backend: str, about: Declared) -> list[Profile]:
         return [find_profile(name) for name in about.profiles] or [OCP]
 
 
-_last_table = lru_cache(maxsize=1)(build_table)  # A case's routes follow each other.
-
-
-def _function(task: Task) -> Function:
-    if function := routes(task.backend).get(task.route):
-        return function
-    raise DeclinedError("the backend has no such route")
-
-
-def _accept(task: Task) -> Callable[[int], Result]:
-    """Make the calls that may decline. Returns the function that runs one of the task's parts."""
-    function, table = _function(task), partial(_last_table, task.case, task.coverage)
-    if task.case.layout.is_product:
-        declined = declined_shapes(function, task.case, task.coverage)
-        return lambda part: run_products(
-            function, cast(ProductTable, table()), task.route, declined
-        )
-    for_zeros = ask_support(function, task.case)
-    if task.scales:
-        return lambda part: run_part(function, task, part, for_zeros)
-    return lambda part: run_table(function, table(), task.route, for_zeros)
-
-
-def _supports(task: Task) -> bool:
-    try:
-        _accept(task)
-    except (DeclinedError, BackendError):
-        return False
-    return True
-
-
 def _run(job: tuple[Task, int]) -> Result:
     task, part = job
-    try:
-        run = _accept(task)
-    except DeclinedError as error:
-        return task.unanswered(Status.UNSUPPORTED, str(error))
-    except BackendError as error:
-        return task.unanswered(Status.ERROR, "").ending_in(error)
-    return run(part)
+    return start(task)(part)

@@ -102,7 +102,7 @@ def report_lines(report: Report) -> Iterator[str]:
     results = report.results
     problems = [result for result in results if result.status in (Status.FAIL, Status.ERROR)]
     yield from _problem_lines(problems)
-    if any(result.failures for result in problems):
+    if any(result.failures and not result.src2 for result in problems):
         yield "Next: `fpconform explain` for one input, or --json and `fpconform reproduce`."
     if problems:
         yield ""

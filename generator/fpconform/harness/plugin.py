@@ -2,23 +2,24 @@
 
 import sys
 from collections import Counter
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
 import pytest
 
-from .calling import Function, call_function, zeros_like_wave
+from .calling import Function
 from .errors import BackendError, DeclinedError, InputError
 from .known import SUPPORT_LOST
 from .loading import MAIN_ROUTE, import_function, profiles_of, routes_of
-from .running import Answers
-from .stored import StoredCase, StoredTable, describe_wrong, read_suite
+from .products import shapes_text
+from .stored import StoredCase, read_suite
 from .supervisor import supervise
+from .trial import Trial, try_case
 
 _TEST_MODULE = "test_conformance"
 _DEFAULT_BACKEND = "ml_dtypes"
-_COUNTED = ("checked", "either", "unsupported")
+_COUNTED = ("checked", "either", "unsupported", "lack_shapes")
 
 
 @cache
@@ -68,32 +69,51 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -> None:
     """The body of each test."""
-    table, known = stored.table(), stored.known.get(route)
+    columns, known = stored.columns(), stored.known.get(route)
     request.node.user_properties.append(("suite", str(stored.path.parent.parent)))
     try:
-        answers = _run(_routes(request.config.getoption("backend")).get(route), stored, table)
+        trial = try_case(_function(route, request), stored, columns)
     except DeclinedError as declined:
         reason = str(declined) or "the backend declined it"
         if route in stored.supported:
             pytest.fail(f"{stored.case.id}: {SUPPORT_LOST}; now: {reason}", pytrace=False)
         _unsupported(reason, request)
-    error = answers.error
-    if not (stored.checked or error):
+    answers, error = trial.answers, trial.answers.error
+    if not (answers.checked or error):
         _unsupported("the profile specifies none of its results", request)
     request.node.user_properties += [("checked", answers.checked), ("either", answers.either)]
+    if trial.declined_shapes:
+        request.node.user_properties.append(("lack_shapes", 1))
 
-    problems = [describe_wrong(stored, table, answers)] if answers.wrong.any() else []
+    problems = []
+    if trial.wrong_lines:
+        counts = f"{answers.wrong_count:,} of {answers.checked:,}"
+        problems += [f"{stored.case.id}: {counts} results are wrong", *trial.wrong_lines]
     if error:
         problems.append(f"{stored.case.id}: the backend {error}")
     if known:
         signature = error.signature if error else None
         if not (objection := known.objection(answers.wrong_count, answers.digest, signature)):
+            _require_shapes(trial, request)
             pytest.xfail(f"known: {known.reason}")
         problems.append(f"{stored.case.id}: {objection}")
     if error and error.__cause__:  # Show the backend's own traceback.
         raise BackendError("\n".join(problems)) from error.__cause__
     if problems:
         pytest.fail("\n".join(problems), pytrace=False)
+    _require_shapes(trial, request)
+
+
+def _function(route: str, request: pytest.FixtureRequest) -> Function:
+    if function := _routes(request.config.getoption("backend")).get(route):
+        return function
+    raise DeclinedError("the backend has no such route")
+
+
+def _require_shapes(trial: Trial, request: pytest.FixtureRequest) -> None:
+    if trial.declined_shapes and request.config.getoption("require_all"):
+        shapes = shapes_text(trial.declined_shapes)
+        pytest.fail(f"required, but unsupported: {shapes}", pytrace=False)
 
 
 def _unsupported(reason: str, request: pytest.FixtureRequest) -> NoReturn:
@@ -101,20 +121,6 @@ def _unsupported(reason: str, request: pytest.FixtureRequest) -> NoReturn:
         pytest.fail(f"required, but unsupported: {reason}", pytrace=False)
     request.node.user_properties.append(("unsupported", 1))
     pytest.skip(f"unsupported: {reason}")
-
-
-def _run(function: Function | None, stored: StoredCase, table: StoredTable) -> Answers:
-    if not function:
-        raise DeclinedError("the backend has no such route")
-    call = partial(call_function, function, stored.case, layout=stored.layout)
-    answers = Answers(table, stored.layout.nans)
-    try:
-        for_zeros = call(zeros_like_wave(table.operands, stored.wave)).copy()
-    except BackendError as error:
-        answers.error = error
-    else:
-        answers.run(call, for_zeros)
-    return answers
 
 
 class _Summary:
@@ -151,6 +157,8 @@ class _Summary:
         not_tested = [line for suite in suites for line in suite.not_tested]
         if counts["unsupported"]:
             not_tested.append(f"{counts['unsupported']:,} unsupported cases; -rs says why")
+        if counts["lack_shapes"]:
+            not_tested.append(f"the shapes that were declined, in {counts['lack_shapes']:,} cases")
         for line in dict.fromkeys(not_tested):
             terminalreporter.line(f"Not tested: {line}")
         profiles = {stored.case.profile for suite in suites for stored in suite.cases}

@@ -18,6 +18,8 @@ from .returned import NanRange
 SHAPES = "shapes"
 """The column that has M, N and K for each call."""
 
+SECOND_OPERANDS = ("y", "y_scale")
+
 _MOST_SHAPES_NAMED = 4
 
 
@@ -34,7 +36,7 @@ class Shape(NamedTuple):
         return cls(len(operands["x"]), *operands["y"].shape)
 
     def of_operand(self, name: str, block: int) -> tuple[int, int]:
-        rows = self.n if name.startswith("y") else self.m
+        rows = self.n if name in SECOND_OPERANDS else self.m
         return rows, -(-self.k // block) if name.endswith("scale") else self.k
 
 

@@ -9,22 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .answers import Expected, Match
-from .arrays import Bits, Operands, hex_code
+from .answers import Match
+from .arrays import Bits
 from .calling import BackendCase, CaseNames
 from .errors import InputError
 from .known import Known
-from .replay import ReplayPlan
 from .returned import NanRange, ResultLayout
-from .running import SEED_IGNORED, Answers
-
-_MOST_INTERVALS = 10
-
-
-class StoredTable(NamedTuple):
-    operands: Operands
-    answer: Expected
-    replay: ReplayPlan
 
 
 @dataclass(frozen=True)
@@ -33,6 +23,7 @@ class StoredCase:
     operands: tuple[str, ...]
     layout: ResultLayout
     wave: int
+    block: int
     checked: int
 
     known: Mapping[str, Known]
@@ -44,17 +35,12 @@ class StoredCase:
     seeded: int | None
     path: Path
 
-    def table(self) -> StoredTable:
+    def columns(self) -> dict[str, Bits]:
         with np.load(self.path, allow_pickle=False) as data:
-            bits, match = data["expected"], data["match"]
-            table = StoredTable(
-                {name: data[name] for name in self.operands},
-                Expected(bits, match, data["other"] if "other" in data else np.zeros_like(bits)),
-                ReplayPlan(data["replay_waves"], data["replay_calls"], self.wave, self.seeded),
-            )
-        if np.count_nonzero(match != Match.UNSPECIFIED.value) != self.checked:
+            columns = dict(data)
+        if np.count_nonzero(columns["match"] != Match.UNSPECIFIED.value) != self.checked:
             raise InputError(f"data/{self.path.name} does not match cases.json")
-        return table
+        return columns
 
 
 class StoredSuite(NamedTuple):
@@ -79,52 +65,10 @@ def _stored_case(entry: Mapping[str, Any], folder: Path) -> StoredCase:
         tuple(entry["operands"]),
         ResultLayout(**{**results, "nans": NanRange(*results["nans"])}),
         entry["wave"],
+        entry["block"],
         entry["checked"],
         {route: Known(**known) for route, known in entry["known"].items()},
         tuple(entry["supported"]),
         entry["seeded"],
         folder / "data" / f"{names.id}.npz",
     )
-
-
-def describe_wrong(stored: StoredCase, table: StoredTable, answers: Answers) -> str:
-    """The first runs of consecutive inputs with the same other operands, answer and expectation."""
-    runs: list[tuple[int, int, str]] = []
-    for place in np.flatnonzero(answers.wrong):
-        row = int(place) // stored.layout.elements
-        details = _details(stored, table, int(place), int(answers.got.flat[place]))
-        if answers.ignores_seeds and place == stored.seeded:
-            details += f": {SEED_IGNORED}"
-        if runs and runs[-1][1:] == (row - 1, details):
-            runs[-1] = (runs[-1][0], row, details)
-        elif len(runs) < _MOST_INTERVALS:
-            runs.append((row, row, details))
-        else:
-            break
-    wrong = answers.wrong_count
-    lines = [f"{stored.case.id}: {wrong:,} of {stored.checked:,} results are wrong"]
-    for first, last, details in runs:
-        start, end = (_row_text(table.operands["x"], row) for row in (first, last))
-        inputs = f"= {start}" if first == last else f"in {start}..{end}"
-        lines.append(f"  x {inputs}{details}")
-    return "\n".join(lines)
-
-
-def _details(stored: StoredCase, table: StoredTable, place: int, got: int) -> str:
-    row, element = divmod(place, stored.layout.elements)
-    parts = [f", {name} {_row_text(table.operands[name], row)}" for name in stored.operands[1:]]
-    if stored.layout.elements > 1:
-        parts.append(f", element {element}")
-    if stored.wave > 1:
-        parts.append(f", lane {row % stored.wave}")
-    answer = table.answer
-    wanted = hex(answer.bits.flat[place])
-    if answer.match.flat[place] == Match.ANY_NAN:
-        wanted = "NaN"
-    elif answer.match.flat[place] == Match.EITHER:
-        wanted += f" or {answer.other.flat[place]:#x}"
-    return f"{''.join(parts)}: got {got:#x}, expected {wanted}"
-
-
-def _row_text(column: Bits, row: int) -> str:
-    return " ".join(hex_code(value, 8 * column.itemsize) for value in column[row].flat)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from fpconform.base.templates import Files
 from fpconform.baseline.entries import Baseline
 from fpconform.catalog.selection import Selected, Selection
+from fpconform.harness.errors import InputError
 from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.files import EXTENSIONS, WRITERS
 from fpconform.vectors.table import Table
@@ -68,6 +69,16 @@ class Form(ABC):
 @dataclass(frozen=True)
 class VectorFiles(Form):
     form: str
+
+    def cases(self, selection: Selection) -> list[Selected]:
+        selected = super().cases(selection)
+        products = [each.case for each in selected if each.case.layout.is_product]
+        if self.form == "testfloat" and products:
+            raise InputError(
+                f"TestFloat has no form for a matrix product such as {products[0].id}; "
+                "choose another --op or --emit"
+            )
+        return selected
 
     def render_case(self, table: Table, options: Options) -> Rendered:
         path = f"vectors/{table.case.id}.{EXTENSIONS[self.form]}"

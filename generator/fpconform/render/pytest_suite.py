@@ -32,8 +32,9 @@ class PytestSuite(Form):
             "operands": list(layout.operands),
             "results": asdict(layout.results),
             "wave": layout.wave,
+            "block": layout.block,
             "checked": table.checked,
-            "seeded": table.replay.seeded,
+            "seeded": table.seeded,
             "supported": sorted(options.baseline.supported.get(case.id, ())),
             "known": {
                 key.route: asdict(replace(known, intervals=()))
@@ -41,8 +42,7 @@ class PytestSuite(Form):
                 if key.coverage == table.coverage.value
             },
         }
-        replay = {"replay_waves": table.replay.spread, "replay_calls": table.replay.lengths}
-        data = npz_bytes({**table.columns, **replay})
+        data = npz_bytes({**table.columns, **table.replay_columns})
         return Rendered({f"pytest/data/{case.id}.npz": data}, summary)
 
     def render_suite(self, summaries: Sequence[Any], options: Options) -> Files:

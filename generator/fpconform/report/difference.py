@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fpconform.check.results import Failure, Report, Result, Status
 from fpconform.check.terminal import failure_lines, title
+from fpconform.harness.products import shapes_text
 
 _MOST_INTERVALS = 4
 
@@ -32,7 +33,10 @@ def _state(result: Result | None) -> str:
         return "error"
     if result.status is Status.UNSUPPORTED:
         return "unsupported"
-    return f"{result.wrong:,} wrong" if result.wrong else "right"
+    state = f"{result.wrong:,} wrong" if result.wrong else "right"
+    if result.declined_shapes:
+        state += f", but declines {shapes_text(list(result.declined_shapes))}"
+    return state
 
 
 def _kind(first: Result | None, second: Result | None) -> str:

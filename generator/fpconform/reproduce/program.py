@@ -34,6 +34,11 @@ def reproducer(
         raise InputError(
             f"cannot reproduce it: {SEED_IGNORED}, but each answer alone is an allowed one"
         )
+    if result.src2:
+        raise InputError(
+            "cannot reproduce a matrix product; `generate --emit pytest` or `--emit c` "
+            "writes a test of its case that needs no fpconform"
+        )
     case, note = _find_case(report, result)
     calls = calls_for(case, result, failure)
     options = report.run.options if report.run else {}

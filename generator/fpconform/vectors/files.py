@@ -38,51 +38,70 @@ def field_names(name: str, per_row: int) -> list[str]:
 
 def _fields(table: Table) -> Iterator[tuple[str, str, Bits]]:
     for name, values in table.columns.items():
-        grid = values.reshape(table.rows, -1)
+        grid = values.reshape(len(values), -1)
         for number, heading in enumerate(field_names(name, grid.shape[1])):
             yield name, heading, grid[:, number]
 
 
-def _lines(rows: int, parts: Sequence[Bits | bytes]) -> bytes:
-    """Set blocks of characters and constant strings side by side. NULs are padding."""
+def _block(rows: int, parts: Sequence[Bits | bytes]) -> Bits:
+    """Set blocks of characters and constant strings side by side."""
     blocks = [
         np.broadcast_to(np.frombuffer(part, np.uint8), (rows, len(part)))
         if isinstance(part, bytes)
         else part
         for part in parts
     ]
-    return np.hstack(blocks).tobytes().replace(b"\0", b"")
+    return np.hstack(blocks)
+
+
+def _lines(rows: int, parts: Sequence[Bits | bytes]) -> bytes:
+    """NULs are padding."""
+    return _block(rows, parts).tobytes().replace(b"\0", b"")
+
+
+def _longest(table: Table) -> int:
+    return max(map(len, table.columns.values()))
+
+
+def _padded(values: Bits, rows: int) -> Bits:
+    """With zeros after its last row. Only a matrix product's columns differ in length."""
+    missing = np.zeros((rows - len(values), *values.shape[1:]), values.dtype)
+    return np.concatenate([values, missing]) if len(missing) else values
 
 
 def _csv(table: Table) -> bytes:
+    rows = _longest(table)
     headings: list[str] = []
     parts: list[Bits | bytes] = []
     for name, heading, values in _fields(table):
-        headings.append(heading)
         if name == "match":
-            parts += [_MATCH_WORDS[values].view(np.uint8).reshape(table.rows, -1), b","]
+            cells = _MATCH_WORDS[values].view(np.uint8).reshape(len(values), -1)
         else:
-            parts += [b"0x", hex_digits(values, table.column_bits(name)), b","]
-    return ",".join(headings).encode() + b"\n" + _lines(table.rows, [*parts[:-1], b"\n"])
+            cells = _block(len(values), [b"0x", hex_digits(values, table.column_bits(name))])
+        headings.append(heading)
+        parts += [_padded(cells, rows), b","]
+    return ",".join(headings).encode() + b"\n" + _lines(rows, [*parts[:-1], b"\n"])
 
 
 def _hex(table: Table) -> bytes:
+    rows, columns = _longest(table), table.columns.items()
     headings = [heading for _, heading, _ in _fields(table)]
     legend = ", ".join(f"{each.value} {each.name.lower()}" for each in Match)
-    header = (
-        f"// {table.case.id}\n"
-        f"// {table.rows} vectors of {len(headings)} fields; match is {legend}\n"
-        f"// {' '.join(headings)}\n"
+    header = [table.case.id, f"{rows} vectors of {len(headings)} fields; match is {legend}"]
+    if short := [f"{name} {len(values)}" for name, values in columns if len(values) < rows]:
+        header.append(f"zeros follow the rows of: {', '.join(short)}")
+    header.append(" ".join(headings))
+    lines = write_lines(
+        (_padded(values, rows), table.column_bits(name)) for name, values in columns
     )
-    columns = ((values, table.column_bits(name)) for name, values in table.columns.items())
-    return header.encode() + write_lines(columns)
+    return "".join(f"// {line}\n" for line in header).encode() + lines
 
 
 def _json(table: Table) -> bytes:
-    parameters = {"schema": SCHEMA, **table.case.names._asdict(), "coverage": table.coverage.value}
+    parameters = {"schema": SCHEMA, **table.case.names.entry(), "coverage": table.coverage.value}
     members = [f'"{key}": {json.dumps(value)}'.encode() for key, value in parameters.items()]
     for name, heading, values in _fields(table):
-        items = _lines(table.rows, [b'"0x', hex_digits(values, table.column_bits(name)), b'",'])
+        items = _lines(len(values), [b'"0x', hex_digits(values, table.column_bits(name)), b'",'])
         members.append(b'"%s": [%s]' % (heading.encode(), items[:-1]))
     return b"{\n  " + b",\n  ".join(members) + b"\n}\n"
 

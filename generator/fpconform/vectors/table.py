@@ -56,6 +56,15 @@ class Table:
             return layout.operands[name].bits
         return 2 if name == "match" else layout.result_format.bits
 
+    @property
+    def replay_columns(self) -> Mapping[str, Bits]:
+        """The replay plan, as the suites store it beside the columns."""
+        return {"spread": self.replay.spread, "calls": self.replay.lengths}
+
+    @property
+    def seeded(self) -> int | None:
+        return self.replay.seeded
+
     @cached_property
     def digest(self) -> str:
         """SHA-256 of each column's line `name uintN rows per_row` and its little-endian bytes."""
@@ -101,3 +110,11 @@ class ProductTable(Table):
 
     def column_bits(self, name: str) -> int:
         return 8 * self.shapes.itemsize if name == SHAPES else super().column_bits(name)
+
+    @property
+    def replay_columns(self) -> Mapping[str, Bits]:
+        return {}  # Its shapes take the place of replays.
+
+    @property
+    def seeded(self) -> None:
+        return None

@@ -34,7 +34,25 @@ class NpzResults:
         with _refusing_damage(_NOT_NPZ), zipfile.ZipFile(self._path) as archive:
             return list(map(_array_name, archive.infolist()))
 
+    def whole_arrays(self, columns: dict[str, Column]) -> dict[str, Bits]:
+        """For a matrix product, whose arrays differ in length."""
+        with self._arrays(columns) as arrays:
+            return {name: array.read(range(array.rows)) for name, array in arrays.items()}
+
     def batches(self, columns: dict[str, Column]) -> Iterator[Records]:
+        with self._arrays(columns) as arrays:
+            rows = arrays["x"].rows
+            if rows > MOST_ROWS and not self._any_inputs:
+                raise InputError(f"it has more than the limit of {MOST_ROWS:,} rows; {LONG_FILES}")
+            if any(array.rows != rows for array in arrays.values()):
+                lengths = ", ".join(f"{name} {array.rows:,}" for name, array in arrays.items())
+                raise LayoutError(f"the arrays differ in length: {lengths}")
+            for start in range(0, rows, _BATCH_ROWS):
+                wanted = range(start, min(start + _BATCH_ROWS, rows))
+                yield Records({name: array.read(wanted) for name, array in arrays.items()})
+
+    @contextmanager
+    def _arrays(self, columns: dict[str, Column]) -> Iterator[dict[str, "_Array"]]:
         with _refusing_damage(_NOT_NPZ), ExitStack() as stack:
             archive = stack.enter_context(zipfile.ZipFile(self._path))
             members = _members(archive, columns)
@@ -46,15 +64,7 @@ class NpzResults:
             for name, column in columns.items():
                 stream = stack.enter_context(archive.open(members[name]))
                 arrays[name] = _Array(name, column, stream, members[name].file_size)
-            rows = arrays["x"].rows
-            if rows > MOST_ROWS and not self._any_inputs:
-                raise InputError(f"it has more than the limit of {MOST_ROWS:,} rows; {LONG_FILES}")
-            if any(array.rows != rows for array in arrays.values()):
-                lengths = ", ".join(f"{name} {array.rows:,}" for name, array in arrays.items())
-                raise LayoutError(f"the arrays differ in length: {lengths}")
-            for start in range(0, rows, _BATCH_ROWS):
-                wanted = range(start, min(start + _BATCH_ROWS, rows))
-                yield Records({name: array.read(wanted) for name, array in arrays.items()})
+            yield arrays
 
 
 class _Array:

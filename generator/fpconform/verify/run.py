@@ -29,6 +29,7 @@ from fpconform.verify.harness_record.judging import Recorded
 from fpconform.verify.harness_record.reading import is_record
 from fpconform.verify.missing import NO_FILE, without_files
 from fpconform.verify.npz import NpzResults
+from fpconform.verify.products import judge_product_file
 from fpconform.verify.records import LONG_FILES, SIZE_LIMIT, LayoutError, ResultsFile, read_whole
 from fpconform.verify.text import TextResults
 from fpconform.verify.whole import judge_whole
@@ -136,6 +137,8 @@ def _sources(
         with _reading(path):
             file = _open(path, request)
             case = case_of(request.case_id or _named_case(path, file, own), own, profile)
+            if request.any_inputs and case.layout.is_product:
+                raise InputError("a matrix product is judged only on the suite's own inputs")
             earlier = sources.setdefault(case.id, [])
             if earlier and not request.any_inputs:
                 raise InputError(f"{case.id} is given twice; it is also in {earlier[0].path}")
@@ -179,6 +182,8 @@ def _columns(source: _Source, judged: Mapping[str, Case]) -> dict[str, Column]:
 
 
 def _judge_whole(source: _Source, judged: Mapping[str, Case]) -> list[Result]:
+    if source.case.layout.is_product:
+        return [judge_product_file(source.case, source.coverage, source.file)]
     records = read_whole(source.file, _columns(source, judged))
     return [judge_whole(case, source.coverage, records, name) for name, case in judged.items()]
 

@@ -14,6 +14,5 @@ _DIGEST_DIGITS = 16
 
 def calls_digest(table: Table) -> str:
     """A record holds no inputs. This stands for those of every call, and for their answers."""
-    plan = table.replay
-    calls = [table.digest, plan.spread.tolist(), plan.lengths.tolist(), plan.seeded]
+    calls = [table.digest, *(each.tolist() for each in table.replay_columns.values()), table.seeded]
     return hashlib.sha256(str(calls).encode()).hexdigest()[:_DIGEST_DIGITS]

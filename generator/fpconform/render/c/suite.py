@@ -14,6 +14,7 @@ from fpconform.harness.calling import CaseNames
 from fpconform.harness.errors import LATE_DECLINE
 from fpconform.harness.known import SUPPORT_LOST
 from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.harness.products import SECOND_OPERANDS
 from fpconform.harness.returned import NanRange
 from fpconform.harness.running import SEED_IGNORED
 from fpconform.model.formats import FORMATS, Format
@@ -27,6 +28,7 @@ _FREESTANDING = [
     "baseline",
     "cases",
     "compare",
+    "products",
     "record",
     "report",
     "run",
@@ -34,13 +36,14 @@ _FREESTANDING = [
     "sweep",
     "text",
 ]
+_HEADERS = ["compare", "fpconform", "harness", "hosted", "products", "sweep", "text"]
 _HOSTED = ["crash", "data", "main", "progress"]
 _SOURCES = (
     "CMakeLists.txt",
     "Makefile",
     "example_backend.c",
     *(f"{name}.c" for name in (*_FREESTANDING, *_HOSTED)),
-    *(f"{name}.h" for name in ("compare", "fpconform", "harness", "hosted", "sweep", "text")),
+    *(f"{name}.h" for name in _HEADERS),
     *(f"firmware/{name}" for name in ("embed.sh", "example_board.c", "firmware.c", "firmware.h")),
 )
 _CONFORMS = "The backend conforms in what was tested."
@@ -67,6 +70,7 @@ class _Case(NamedTuple):
     saturates: bool
     operands: tuple[str, ...]
     wave: int
+    block: int
     packed_bits: int
     out_per_row: int
     nans: NanRange
@@ -96,7 +100,6 @@ class CSuite(Form):
     entry_points = ("c/Makefile", "c/cases.c")
 
     def render_case(self, table: Table, options: Options) -> Rendered:
-        plan = {"spread": table.replay.spread, "calls": table.replay.lengths}
         files: dict[str, bytes] = {}
         layout = table.case.layout
         summary = _Case(
@@ -104,15 +107,16 @@ class CSuite(Form):
             table.case.for_backend.saturates,
             tuple(layout.operands),
             layout.wave,
+            layout.block,
             layout.packed_bits,
             layout.output.per_row,
             layout.result_format.nans,
             (table.case.source, table.case.target),
-            _store(table, {**table.columns, **plan}, files),
+            _store(table, {**table.columns, **table.replay_columns}, files),
             _store(table, step_columns(table.case), files),
             baseline_entries(table, options.baseline),
             options.baseline.supports(table.case.id, MAIN_ROUTE),
-            table.replay.seeded,
+            table.seeded,
             f"{table.coverage.value} {record.calls_digest(table)}",
         )
         return Rendered(files, summary)
@@ -132,7 +136,7 @@ class CSuite(Form):
             "record_version": record.VERSION,
             "formats": _formats(summaries),
             "field_operands": FIELD_OPERANDS,
-            "operands": list(dict.fromkeys([*FIELD_OPERANDS, *operands])),
+            "operands": list(dict.fromkeys([*FIELD_OPERANDS, *SECOND_OPERANDS, *operands])),
             "devices": devices,
             "not_tested": options.not_tested,
             "late_decline": LATE_DECLINE,

@@ -4,20 +4,17 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from fpconform.backends.calling import ask_support
 from fpconform.baseline.entries import Key
 from fpconform.catalog.case_ids import case_of
 from fpconform.catalog.definitions import Definitions
-from fpconform.catalog.registry import build_table
 from fpconform.catalog.selection import Selection
 from fpconform.catalog.suites import Suite
 from fpconform.check.combine import combine, finished
-from fpconform.check.compare import run_table
+from fpconform.check.parts import last_table, start
 from fpconform.check.plan import Task
 from fpconform.check.results import Result, Status
-from fpconform.check.sweep import run_part
 from fpconform.check.sweep_causes import with_causes
-from fpconform.harness.errors import BackendError, DeclinedError, InputError, located
+from fpconform.harness.errors import InputError, located
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
 from fpconform.render.c.record import calls_digest
@@ -67,7 +64,7 @@ class Recorded:
     def _table(self, case: Case, coverage: Coverage, digest: str) -> Table:
         if self.suite and coverage_in(self.suite, case) is not coverage:
             raise InputError(f"the suite {self.suite.name} has no {coverage.value} table of it")
-        table = build_table(case, coverage)
+        table = last_table(case, coverage)
         if calls_digest(table) != digest:
             raise InputError(
                 "the record is from a suite with other inputs or answers; generate and verify "
@@ -82,24 +79,12 @@ def _judge(recorded: RecordedCase, table: Table) -> Result:
         raise InputError("the record has a sweep of a case that cannot be swept")
     playback = Playback(recorded, case.layout.output)
     task = Task(playback, case, MAIN_ROUTE, table.coverage, scales if recorded.is_sweep else ())
-    result = _play(playback, task, table)
+    run_part = start(task)
+    result = run_part(0)
+    for part in range(1, task.parts):
+        if not result.broke and result.status is not Status.UNSUPPORTED:
+            result = combine(result, run_part(part))
     # After a wrong answer come calls that `check` makes only for some kinds of fault.
     if playback.ran_out or (result.status is Status.PASS and not playback.is_spent):
         raise InputError("the record's calls are not those that this fpconform makes")
     return with_causes(finished(result), case)
-
-
-def _play(playback: Playback, task: Task, table: Table) -> Result:
-    try:
-        for_zeros = ask_support(playback, task.case)
-    except DeclinedError:
-        return task.unanswered(Status.UNSUPPORTED, "")
-    except BackendError as error:
-        return task.unanswered(Status.ERROR, "").ending_in(error)
-    if not task.scales:
-        return run_table(playback, table, MAIN_ROUTE, for_zeros)
-    result = run_part(playback, task, 0, for_zeros)
-    for part in range(1, task.parts):
-        if not result.broke:
-            result = combine(result, run_part(playback, task, part, for_zeros))
-    return result

@@ -1,7 +1,7 @@
 """A backend that gives a record's answers, in order. The harness makes the calls of `check`."""
 
 from collections import deque
-from itertools import groupby
+from itertools import count, groupby
 
 import numpy as np
 
@@ -18,13 +18,11 @@ class Playback(Adapter):
     """The harness may have cut a call up, so answers are counted in rows and not in calls."""
 
     def __init__(self, recorded: RecordedCase, output: Column) -> None:
-        self._ending, self._output = recorded.ending, output
+        self._ending, self._declined = recorded.ending, recorded.declined
         self._pieces = deque(_pieces(recorded.values, output))
         self._left = sum(map(len, self._pieces))
-        how, detail, rows = self._ending
-        self._ends_well = how is How.RETURNED and not detail
-        if not self._ends_well and how is not How.SPARE_BITS:
-            self._left -= rows * output.per_row  # The output of a call that went wrong.
+        self._numbers = count()
+        self._ends_well = self._ending.how is How.RETURNED and not self._ending.detail
         self.ran_out = False
 
     @property
@@ -33,20 +31,29 @@ class Playback(Adapter):
         return self._ends_well and not self._left
 
     def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
-        got = np.zeros(len(x) * self._output.per_row, self._output.dtype)
-        # At spare bits the harness stops in the middle of a call that it has cut up.
-        if len(got) > self._left and not (self._ending.how is How.SPARE_BITS and self._left):
+        output = case.layout.of_call({"x": x, **others}).output
+        got = np.zeros(len(x) * output.per_row, output.dtype)
+        if not self._answers(len(got)):
             self._end()
         filled, wanted = 0, min(len(got), self._left)
         while filled < wanted:
             piece = self._pieces.popleft()
-            count = min(len(piece), wanted - filled)
-            got[filled : filled + count] = piece[:count]
-            if count < len(piece):
-                self._pieces.appendleft(piece[count:])
-            filled += count
+            used = min(len(piece), wanted - filled)
+            got[filled : filled + used] = piece[:used]
+            if used < len(piece):
+                self._pieces.appendleft(piece[used:])
+            filled += used
         self._left -= wanted
-        return got.reshape(self._output.shape(len(x)))
+        if next(self._numbers) in self._declined:
+            raise NotImplementedError
+        return got.reshape(output.shape(len(x)))
+
+    def _answers(self, values: int) -> bool:
+        """Whether the record answers a call that has so many values."""
+        if self._ending.how is How.SPARE_BITS:
+            return bool(self._left)  # The harness stops in the middle of a call that it has cut up.
+        # The last values are the output of the call that went wrong, if one did.
+        return values <= self._left if self._ends_well else values < self._left
 
     def _end(self) -> None:
         how, detail, rows = self._ending
@@ -68,7 +75,7 @@ def _pieces(lines: list[Values], output: Column) -> list[Bits]:
     pieces: list[Bits] = []
     for is_run, group in groupby(lines, lambda each: each.repeats > 1):
         if is_run:
-            pieces += [np.broadcast_to(_read(one, output)[0], count) for one, count in group]
+            pieces += [np.broadcast_to(_read(one.digits, output)[0], one.repeats) for one in group]
         else:
             pieces.append(_read("".join(each.digits for each in group), output))
     return pieces

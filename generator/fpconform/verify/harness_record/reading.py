@@ -19,6 +19,7 @@ _LINE = re.compile(re.escape(PREFIX) + "(.*)")
 _START = re.compile(r"record (\d{1,9})")
 _CASE = re.compile(r"case (\S+) (table|sweep) (\w+) (\w+)")
 _VALUES = re.compile(r"([0-9a-f]+)(?:\*([1-9]\d{0,11}))?")
+_DECLINED = re.compile(r"declined (\d{1,9})")
 _END = re.compile(r"end (returned|spare|unwritten|before|past|unrun) (-?\d{1,10}) (\d{1,10}) \w{8}")
 _FINISH = re.compile(r"finish \w{8}")
 _CRC_DIGITS = 8
@@ -56,6 +57,9 @@ class RecordedCase(NamedTuple):
     values: list[Values]
     ending: Ending
 
+    declined: set[int]
+    """The calls of a matrix product that were declined."""
+
 
 def is_record(path: Path) -> bool:
     if path.suffix.lower() == ".npz" or not path.is_file():
@@ -83,14 +87,20 @@ def read_record(path: Path) -> list[RecordedCase]:
 def _read_case(heading: re.Match[str], lines: "_Lines") -> RecordedCase:
     identifier, kind, coverage, digest = heading.groups()
     place = f"in {identifier}, where the backend may have crashed or hung"
-    values = []
-    while found := _VALUES.fullmatch(line := lines.next(place)):
-        values.append(Values(found[1], int(found[2] or 1)))
+    values, declined = [], set()
+    while True:
+        line = lines.next(place)
+        if found := _VALUES.fullmatch(line):
+            values.append(Values(found[1], int(found[2] or 1)))
+        elif found := _DECLINED.fullmatch(line):
+            declined.add(int(found[1]))
+        else:
+            break
     if _START.fullmatch(line):
         raise InputError(f"line {lines.number}: the record starts again {place}")
     how, detail, rows = lines.checked(_END, line).groups()
     ending = Ending(How(how), int(detail), int(rows))
-    return RecordedCase(identifier, kind == "sweep", coverage, digest, values, ending)
+    return RecordedCase(identifier, kind == "sweep", coverage, digest, values, ending, declined)
 
 
 class _Lines:

@@ -1,0 +1,57 @@
+"""Runs one part of a task on the task's backend."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import cast
+
+from fpconform.backends.calling import ask_support
+from fpconform.backends.finding import routes
+from fpconform.catalog.registry import build_table
+from fpconform.check.compare import run_table
+from fpconform.check.plan import Task
+from fpconform.check.products import declined_shapes, run_products
+from fpconform.check.results import Result, Status
+from fpconform.check.sweep import run_part
+from fpconform.harness.calling import Function
+from fpconform.harness.errors import BackendError, DeclinedError
+from fpconform.vectors.table import ProductTable
+
+last_table = lru_cache(maxsize=1)(build_table)  # A case's routes follow each other.
+
+
+def start(task: Task) -> Callable[[int], Result]:
+    """Make the calls that may decline. Returns the function that runs a part, by its number."""
+    try:
+        return _accept(task)
+    except DeclinedError as error:
+        ended = task.unanswered(Status.UNSUPPORTED, str(error))
+    except BackendError as error:
+        ended = task.unanswered(Status.ERROR, "").ending_in(error)
+    return lambda part: ended
+
+
+def is_supported(task: Task) -> bool:
+    try:
+        _accept(task)
+    except (DeclinedError, BackendError):
+        return False
+    return True
+
+
+def _function(task: Task) -> Function:
+    if function := routes(task.backend).get(task.route):
+        return function
+    raise DeclinedError("the backend has no such route")
+
+
+def _accept(task: Task) -> Callable[[int], Result]:
+    function, table = _function(task), partial(last_table, task.case, task.coverage)
+    if task.case.layout.is_product:
+        declined = declined_shapes(function, task.case, task.coverage)
+        return lambda part: run_products(
+            function, cast(ProductTable, table()), task.route, declined
+        )
+    for_zeros = ask_support(function, task.case)
+    if task.scales:
+        return lambda part: run_part(function, task, part, for_zeros)
+    return lambda part: run_table(function, table(), task.route, for_zeros)
