@@ -15,7 +15,8 @@ from fpconform.catalog.registry import PROFILES, find_profile
 from fpconform.harness.answers import differ
 from fpconform.harness.errors import DeclinedError
 from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E8M0FNU
-from fpconform.model.policy import SWITCHES, Outcome, Policy, SeedRule
+from fpconform.model.policy import SWITCHES, Policy
+from fpconform.model.policy.choices import Outcome, SeedRule
 
 # One of each kind: without NaN, with Inf, with two NaNs, with one, and without zero.
 FORMATS = (F4E2M1FN, F8E5M2, F8E4M3FN, F8E4M3FNUZ, F8E8M0FNU)

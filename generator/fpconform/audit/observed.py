@@ -19,7 +19,8 @@ from fpconform.catalog.registry import PROFILES
 from fpconform.harness.answers import Match
 from fpconform.harness.errors import InputError
 from fpconform.model.formats import Format, is_built_in
-from fpconform.model.policy import SWITCHES, setting
+from fpconform.model.policy import SWITCHES
+from fpconform.model.policy.declaration import setting
 from fpconform.model.profiles.profile import OCP, Profile, Provenance
 
 _HEADER = "# Written by `fpconform audit --write-profile`, which may replace it."

@@ -10,7 +10,7 @@ from fpconform.check.symptoms import LEADING
 from fpconform.diagnosis.causes import diagnose
 from fpconform.harness.arrays import Bits, thin
 from fpconform.model.cases import Case
-from fpconform.model.policy import ScaleUse
+from fpconform.model.policy.choices import ScaleUse
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs
 from fpconform.vectors.sweeps import scale_operand, sweep_steps, swept_scales

@@ -13,7 +13,7 @@ from fpconform.model.cases import Case
 from fpconform.model.conversion import exponent_field, rounded
 from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, ZERO, Exact, decode
 from fpconform.model.formats import F8E8M0FNU, F32, F64, NARROW, Format
-from fpconform.model.policy import FloatScale, ScaleUse
+from fpconform.model.policy.choices import FloatScale, ScaleUse
 
 _F32_EXPONENT_MASK = F32.largest + 1  # The code of Inf.
 

@@ -14,7 +14,8 @@ from fpconform.model.decision import seed_field
 from fpconform.model.encode import encode
 from fpconform.model.exact import FINITE, INFINITE, POINT, decode
 from fpconform.model.formats import BF16, F16, F32, Format
-from fpconform.model.policy import Flush, Outcome, Policy, SeedRule
+from fpconform.model.policy import Policy
+from fpconform.model.policy.choices import Flush, Outcome, SeedRule
 from fpconform.model.rounding import HALFWAY, NEAREST, Rounding
 
 _Direction = Callable[[Evidence], Mask]

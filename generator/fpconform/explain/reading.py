@@ -11,7 +11,8 @@ from fpconform.model.encode import encode
 from fpconform.model.exact import INFINITE, NAN, POINT, Exact
 from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.numbers import Number, exact_text, grid_value, value_of
-from fpconform.model.policy import E8m0Rounding, Outcome, Policy
+from fpconform.model.policy import Policy
+from fpconform.model.policy.choices import E8m0Rounding, Outcome
 from fpconform.model.rounding import SEED_BITS, Rounding
 
 _LONGEST_TEXT = 2000  # An f64 has at most 1,074 decimal places.

@@ -13,7 +13,7 @@ from fpconform.model.encode import flushed
 from fpconform.model.exact import FINITE, decode, over_power
 from fpconform.model.formats import F8E8M0FNU
 from fpconform.model.numbers import Number, grid_value, value_of
-from fpconform.model.policy import ScaleUse, Scaling
+from fpconform.model.policy.choices import ScaleUse, Scaling
 from fpconform.model.rounding import Rounding
 
 

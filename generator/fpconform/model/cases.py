@@ -16,7 +16,7 @@ from fpconform.model.conversion import Conversion
 from fpconform.model.encode import saturates
 from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.layout import Layout
-from fpconform.model.policy import ScaleUse
+from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.profiles.profile import OCP, Profile
 from fpconform.model.rounding import Rounding
 

@@ -19,7 +19,9 @@ from fpconform.model.exact import (
     times_power,
 )
 from fpconform.model.formats import F8E8M0FNU, F32, Format
-from fpconform.model.policy import FloatScale, Outcome, Policy, ScaleUse, Scaling, can_pass_nan_on
+from fpconform.model.policy import Policy
+from fpconform.model.policy.choices import FloatScale, Outcome, ScaleUse, Scaling
+from fpconform.model.policy.scope import can_pass_nan_on
 from fpconform.model.rounding import Rounding
 
 _CHUNK = 1 << 14  # Keeps the temporaries in cache.

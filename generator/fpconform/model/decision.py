@@ -7,7 +7,8 @@ import numpy as np
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.exact import Exact
 from fpconform.model.formats import F32, Format
-from fpconform.model.policy import AS_DROPPED, E8m0Rounding, Outcome, Policy, SeedRule
+from fpconform.model.policy import Policy
+from fpconform.model.policy.choices import AS_DROPPED, E8m0Rounding, Outcome, SeedRule
 from fpconform.model.rounding import (
     NEAREST,
     SEED_BITS,

@@ -10,7 +10,7 @@ from fpconform.model.conversion import Conversion
 from fpconform.model.flags import FlagsOf
 from fpconform.model.formats import AS_UNSIGNED, F8E8M0FNU, F32, INTEGERS, NARROW, WIDE, Format
 from fpconform.model.layout import Column, Layout
-from fpconform.model.policy import Outcome, ScaleUse
+from fpconform.model.policy.choices import Outcome, ScaleUse
 from fpconform.model.rounding import DETERMINISTIC, SEED_BITS, Rounding
 from fpconform.model.tabulated import tabulated_answers
 

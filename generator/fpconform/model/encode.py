@@ -9,7 +9,8 @@ from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.decision import Decision, decide
 from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO, Exact
 from fpconform.model.formats import Format, Meaning
-from fpconform.model.policy import E8m0Limits, E8m0OverflowTest, Flush, Outcome, Policy
+from fpconform.model.policy import Policy
+from fpconform.model.policy.choices import E8m0Limits, E8m0OverflowTest, Flush, Outcome
 from fpconform.model.rounding import NEAREST, Rounding, locate, rounds_away, truncates
 
 _LIMITS_HOLD = {

@@ -11,7 +11,7 @@ from fpconform.model.decision import Decision, decide
 from fpconform.model.encode import flushed, rounded_magnitude
 from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, ZERO, Exact
 from fpconform.model.formats import FLAGS, Flag, Format, Specials
-from fpconform.model.policy import InfinityFlags, InvalidNans, Tininess
+from fpconform.model.policy.choices import InfinityFlags, InvalidNans, Tininess
 
 _FOR_INFINITY = {
     InfinityFlags.OVERFLOW: Flag.OVERFLOW | Flag.INEXACT,

@@ -9,7 +9,7 @@ from fpconform.model.conversion import Conversion
 from fpconform.model.decision import seed_field
 from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.grid import UNIT_SCALE, with_signs
-from fpconform.model.policy import AS_DROPPED, SeedRule
+from fpconform.model.policy.choices import AS_DROPPED, SeedRule
 from fpconform.model.rounding import SEED_BITS, Rounding, locate
 from fpconform.model.steps import step_table
 from fpconform.vectors import magnitudes

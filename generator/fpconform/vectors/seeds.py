@@ -5,7 +5,7 @@ import numpy as np
 from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Bits, Operands, Rows
 from fpconform.model.cases import Case
-from fpconform.model.policy import SeedRule
+from fpconform.model.policy.choices import SeedRule
 from fpconform.model.rounding import locate
 
 _HALF = 1 << 63

@@ -9,7 +9,7 @@ from fpconform.harness.answers import reshape
 from fpconform.model.cases import Operation
 from fpconform.model.formats import F8E5M2, F16
 from fpconform.model.layout import Column, Layout
-from fpconform.model.policy import Outcome
+from fpconform.model.policy.choices import Outcome
 from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.inputs import element_inputs
 

@@ -18,7 +18,7 @@ from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion
 from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.layout import Column, Layout, words
-from fpconform.model.policy import Outcome, ScaleUse
+from fpconform.model.policy.choices import Outcome, ScaleUse
 from fpconform.model.profiles.profile import Profile
 from fpconform.model.rounding import Rounding
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from fpconform.families.amd.chips import CHIPS
-from fpconform.model.policy import FloatScale, Outcome, SeedRule
+from fpconform.model.policy.choices import FloatScale, Outcome, SeedRule
 from fpconform.model.profiles.profile import OCP, Profile, Provenance
 
 _COMMON = OCP.extend(

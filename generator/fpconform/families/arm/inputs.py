@@ -12,7 +12,8 @@ from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
 from fpconform.model.formats import Format
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours, with_signs
-from fpconform.model.policy import Outcome, Policy
+from fpconform.model.policy import Policy
+from fpconform.model.policy.choices import Outcome
 from fpconform.vectors import magnitudes
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import edge_inputs, element_inputs

@@ -14,7 +14,7 @@ from fpconform.model.exact import Exact, decode
 from fpconform.model.flags import FlagsOf
 from fpconform.model.formats import F32, Format
 from fpconform.model.layout import Column
-from fpconform.model.policy import ScaleUse
+from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.profiles.profile import Profile
 from fpconform.model.registers import Placement, VectorOperation
 

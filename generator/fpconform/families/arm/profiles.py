@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from fpconform.model.formats import BF16, F8E4M3FN, F8E5M2, F16, F32, F64, Format
-from fpconform.model.policy import InfinityFlags, InvalidNans, Outcome, Tininess
+from fpconform.model.policy.choices import InfinityFlags, InvalidNans, Outcome, Tininess
 from fpconform.model.profiles.profile import OCP, Chip, Profile, Provenance
 
 FP8 = (F8E5M2, F8E4M3FN)

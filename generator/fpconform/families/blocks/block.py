@@ -10,7 +10,7 @@ from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.cases import Case, Operation
 from fpconform.model.formats import F32, Format
 from fpconform.model.layout import Column, Layout
-from fpconform.model.policy import ScaleUse
+from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.profiles.profile import Profile
 
 

@@ -20,7 +20,8 @@ from fpconform.model.formats import (
     MX_FORMATS,
     Format,
 )
-from fpconform.model.policy import Outcome, Policy, ScaleUse, Scaling
+from fpconform.model.policy import Policy
+from fpconform.model.policy.choices import Outcome, ScaleUse, Scaling
 from fpconform.model.rounding import Rounding
 
 BLOCK_SIZE = 32

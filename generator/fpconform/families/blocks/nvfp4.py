@@ -16,7 +16,8 @@ from fpconform.model.conversion import rounded, unknown_where
 from fpconform.model.encode import encode
 from fpconform.model.exact import FINITE, Exact, decode, from_integers, over, times
 from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F16, F32
-from fpconform.model.policy import Outcome, Policy
+from fpconform.model.policy import Policy
+from fpconform.model.policy.choices import Outcome
 from fpconform.model.profiles.profile import OCP, Provenance
 from fpconform.model.rounding import Rounding
 

@@ -10,7 +10,8 @@ from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.conversion import Conversion, unknown_where
 from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, UNKNOWN, ZERO, Exact, decode
 from fpconform.model.formats import F32, Format
-from fpconform.model.policy import Policy, SubnormalFactors
+from fpconform.model.policy import Policy
+from fpconform.model.policy.choices import SubnormalFactors
 
 _ZEROS_UNIT = 1 << 12  # Far over any other unit, so that a zero term never has the least.
 

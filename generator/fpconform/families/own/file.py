@@ -15,7 +15,7 @@ from fpconform.model.cases import Operation
 from fpconform.model.elementwise import CONVERT, EXTF, TRUNCF
 from fpconform.model.format_file import find_formats
 from fpconform.model.formats import F8E8M0FNU, F32, Format
-from fpconform.model.policy import ScaleUse
+from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.rounding import Rounding, match_roundings
 
 Choice = TypeVar("Choice", bound=Enum)

@@ -14,7 +14,7 @@ from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion
 from fpconform.model.formats import Format
 from fpconform.model.layout import Column, Layout, words
-from fpconform.model.policy import FloatScale
+from fpconform.model.policy.choices import FloatScale
 
 
 class Scale(Enum):

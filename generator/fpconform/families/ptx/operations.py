@@ -20,7 +20,7 @@ from fpconform.model.formats import (
     Format,
 )
 from fpconform.model.layout import Layout, words
-from fpconform.model.policy import Outcome
+from fpconform.model.policy.choices import Outcome
 from fpconform.model.profiles.libraries import CUDA, CUDA_SAT
 from fpconform.model.profiles.profile import Profile
 from fpconform.model.rounding import Rounding

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E5M2, F16, F32, F64, Format
-from fpconform.model.policy import InfinityFlags, Outcome
+from fpconform.model.policy.choices import InfinityFlags, Outcome
 from fpconform.model.profiles.profile import OCP, Chip, Provenance
 
 FP8 = (F8E4M3FN, F8E5M2)

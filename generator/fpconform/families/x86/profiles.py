@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from fpconform.model.elementwise import FLAGS_OF
 from fpconform.model.formats import F8E4M3FN, F8E5M2, Format
-from fpconform.model.policy import Outcome, SeedRule
+from fpconform.model.policy.choices import Outcome, SeedRule
 from fpconform.model.profiles.profile import OCP, Chip, Provenance
 
 FP8_NAMES = {F8E5M2: "bf8", F8E4M3FN: "hf8"}

@@ -10,7 +10,9 @@ from fpconform.base.toml_file import beside, known_keys, read_toml, text
 from fpconform.harness.errors import InputError, located, look_up
 from fpconform.model.format_file import find_formats
 from fpconform.model.formats import Format
-from fpconform.model.policy import AS_DROPPED, SWITCHES, SeedRule, setting
+from fpconform.model.policy import SWITCHES
+from fpconform.model.policy.choices import AS_DROPPED, SeedRule
+from fpconform.model.policy.declaration import setting
 from fpconform.model.profiles.profile import Profile, Provenance
 
 _Find = Callable[[str], Iterable[Format]]

@@ -1,6 +1,6 @@
 """The profiles of libraries. docs/reference/profiles.md says what each leaves open."""
 
-from fpconform.model.policy import E8m0Limits, E8m0OverflowTest, E8m0Rounding, Outcome
+from fpconform.model.policy.choices import E8m0Limits, E8m0OverflowTest, E8m0Rounding, Outcome
 from fpconform.model.profiles.profile import OCP, OCP_SAT, Provenance
 
 ML_DTYPES = OCP.extend(

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from fpconform.model.formats import DRAFT, Format
-from fpconform.model.policy import Outcome
+from fpconform.model.policy.choices import Outcome
 from fpconform.model.profiles.profile import OCP, Provenance
 
 DRAFT_NOTE = "IEEE P3109 is an unapproved draft: its cases support no claim of conformance."

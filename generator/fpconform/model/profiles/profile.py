@@ -6,7 +6,8 @@ from enum import Enum
 from typing import Any, Self
 
 from fpconform.model.formats import Format
-from fpconform.model.policy import Outcome, Policy, Scaling
+from fpconform.model.policy import Policy
+from fpconform.model.policy.choices import Outcome, Scaling
 
 
 class Provenance(Enum):

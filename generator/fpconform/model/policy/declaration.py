@@ -1,0 +1,46 @@
+"""What the declaration of a switch holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+from fpconform.model.policy.scope import Converting
+
+
+@dataclass(frozen=True)
+class Switch:
+    subject: str
+    """What it decides, for `explain`."""
+
+    applies: Callable[[Converting], bool]
+
+    choices: tuple[Any, ...]
+    """Its values, the default first."""
+
+    takes_code: bool = False
+    """Whether it also takes any NaN code, and so is set for one format at a time."""
+
+    with_previous: bool = False
+    """Whether it acts together with the switch before it, so that `audit` tries them together."""
+
+    strict: bool = False
+    """Whether its other values only add a demand, which one counter-example refutes."""
+
+    def spelling(self, value: Any) -> str:
+        """One of its values as text."""
+        if value is None:
+            return "any"
+        return hex(value) if self.takes_code else str(setting(value)).lower()
+
+
+def switch(
+    subject: str, applies: Callable[[Converting], bool], *choices: Any, **traits: bool
+) -> Any:
+    return field(default=choices[0], metadata={Switch: Switch(subject, applies, choices, **traits)})
+
+
+def setting(value: Any) -> str | int | None:
+    """A switch's value as a profile file holds it."""
+    plain: str | int | None = value.value if isinstance(value, Enum) else value
+    return plain
