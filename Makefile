@@ -4,22 +4,26 @@ BIN = $(VENV)/bin
 # Further extras for the tests, each after a comma.
 EXTRAS ?=
 TOOLCHAINS = .toolchains
+NOT_IN_CI = not long and not toolchains and not spike
 PYTEST = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test test-slow test-all toolchains test-toolchains test-spike lint golden baselines docs benchmark
+.PHONY: demo test test-slow test-all test-long toolchains test-toolchains test-spike lint golden baselines docs benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/fpconform generate -o out
 	$(BIN)/pytest -q -n auto out/pytest
 
 test: $(VENV)/installed-test$(EXTRAS)
-	$(PYTEST) -m "not slow and not toolchains and not spike"
+	$(PYTEST) -m "not slow and $(NOT_IN_CI)"
 
 test-slow: $(VENV)/installed-test$(EXTRAS)
-	$(PYTEST) -m "slow and not toolchains and not spike"
+	$(PYTEST) -m "slow and $(NOT_IN_CI)"
 
 test-all: $(VENV)/installed-test$(EXTRAS)
-	$(PYTEST) -m "not toolchains and not spike"
+	$(PYTEST) -m "$(NOT_IN_CI)"
+
+test-long: $(VENV)/installed-test$(EXTRAS)
+	CI=true $(PYTEST) -m long
 
 # Their versions move, so this unpacks the newest each time.
 toolchains:

@@ -2,6 +2,7 @@
 
 from fpconform.backends.calling import ask_support
 from fpconform.check import compare, sweep
+from fpconform.check.products import run_products
 from fpconform.harness.running import Answers
 
 
@@ -12,6 +13,8 @@ def judge(table, got):
 
 
 def run_table(backend, table):
+    if table.case.layout.is_product:
+        return run_products(backend, table, "main", {})
     return compare.run_table(backend, table, "main", ask_support(backend, table.case))
 
 

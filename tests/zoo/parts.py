@@ -31,14 +31,14 @@ class Fault:
 FAULTS = {}
 
 
-def fault(kind, case_id, *causes):
+def fault(kind, case_id, *causes, among=FAULTS):
     """Register `function(bug, x, **operands)`, which is right unless `bug`.
 
     `causes` are what a person would call the bug, in the report's words.
     """
 
     def register(function):
-        FAULTS[function.__name__] = Fault(kind, case_id, causes, function)
+        among[function.__name__] = Fault(kind, case_id, causes, function)
         return function
 
     return register

@@ -52,7 +52,7 @@ def likely_faults(x: Format, y: Format, scale: Format | None) -> Iterator[tuple[
     """Each fault with its name. Where several fit, the first is the likeliest."""
     yield from _lost_terms()
     for text, change in _element_changes():
-        yield from _on_one_side(text, change)
+        yield text, partial(_changed, change, _as_it_is)
     for text, change in _scale_changes(scale) if scale else ():
         yield text.format(side="each side"), partial(_changed, change, change)
         yield from _on_one_side(text, change)
@@ -63,10 +63,11 @@ def likely_faults(x: Format, y: Format, scale: Format | None) -> Iterator[tuple[
     for text, change in _other_formats(y):
         yield text.format(side="y"), partial(_changed, _as_it_is, change)
     for name, kind in (("bf16", ml_dtypes.bfloat16), ("f16", np.float16)):
-        yield f"the result is rounded to {name}", partial(_rounded, kind)
+        narrow = f"narrow accumulator: the sum is rounded to {name}"
+        yield narrow, partial(_rounded, kind)
         yield f"scaled elements are rounded to {name}", partial(_rounded_factors, kind)
         for terms in (1, 16, 32, 64):
-            yield f"narrow accumulator: the sum is kept in {name}", partial(_added_in, kind, terms)
+            yield narrow, partial(_added_in, kind, terms)
 
 
 def _on_one_side(text: str, change: _Change) -> Iterator[tuple[str, Fault]]:
@@ -109,20 +110,15 @@ def _whole_tiles(axis: int, tile: int, x: Side, y: Side) -> Reals:
 
 
 def _element_changes() -> Iterator[tuple[str, _Change]]:
-    orders: dict[str, Callable[[Rows], Rows]] = {
-        "swapped nibbles: {side}'s element k is read as element k ^ 1": lambda k: k ^ 1,
-        "ggml's nibble order: {side}'s byte j is read as elements j and j + 16": (
-            lambda k: k // 32 * 32 + k % 16 * 2 + k % 32 // 16
-        ),
-        "ggml's nibble order: {side}'s elements j and j + 16 are read as neighbours": (
-            lambda k: k // 32 * 32 + k % 32 // 2 + k % 2 * 16
-        ),
-    }
+    """No result shows which side it is: reordering x is the same as reordering y the other way."""
+    nibbles = "swapped nibbles: one side's element k is read as element k ^ 1"
+    ggml = "ggml's nibble order: one side has elements j and j + 16 in a byte"
+    yield nibbles, partial(_elements_from, lambda k: k ^ 1)
+    yield ggml, partial(_elements_from, lambda k: k // 32 * 32 + k % 16 * 2 + k % 32 // 16)
+    yield ggml, partial(_elements_from, lambda k: k // 32 * 32 + k % 32 // 2 + k % 2 * 16)
     for distance in (2, 3, 4, 8, 16):
-        text = f"swapped elements: {{side}}'s element k is read as element k ^ {distance}"
-        orders[text] = partial(np.bitwise_xor, distance)
-    for text, order in orders.items():
-        yield text, partial(_elements_from, order)
+        text = f"swapped elements: one side's element k is read as element k ^ {distance}"
+        yield text, partial(_elements_from, partial(np.bitwise_xor, distance))
 
 
 def _elements_from(order: Callable[[Rows], Rows], side: Side) -> Side:

@@ -120,6 +120,12 @@ class _Maker:
         side.scales[-2:, 2] = self.scale.canonical_nan
         return side
 
+    def with_nan_scales(self) -> _Side:
+        """Only ones. Beside a zero, a NaN scale that is read as Inf would still give NaN."""
+        side = self.filled(_TILE, _DEPTH, self.one)
+        np.fill_diagonal(side.scales, self.scale.canonical_nan)
+        return side
+
     def ladder(self, *, by_scale: bool) -> _Side:
         """A first term that doubles from row to row, and a last one that stays."""
         source = self.scale if by_scale else self.element
@@ -186,6 +192,7 @@ def _scales(x: _Maker, y: _Maker, coverage: Coverage) -> Iterator[_Call]:
     minus_one = y.one | y.element.sign_mask
     scales = x.every_scale if coverage is Coverage.EXHAUSTIVE else x.edge_scales
     yield x.single(one_and_a_half, scales), y.single(minus_one, scales)
+    yield x.with_nan_scales(), y.with_nan_scales()
     if coverage is Coverage.SMOKE:
         return
     # One side's scale may bring back what the other's took out of range.

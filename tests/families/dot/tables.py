@@ -1,0 +1,34 @@
+"""The cases of the matrix products, and their calls as real numbers."""
+
+import numpy as np
+
+from fpconform.catalog.registry import build_table
+from fpconform.catalog.selection import Selection
+from fpconform.model.profiles.profile import OCP
+from fpconform.vectors.coverage import Coverage
+from fpconform_runners.ml_dtypes_backend import TYPES
+
+CASES = {each.case.id: each.case for each in Selection(op=("*dot",)).cases([OCP])}
+
+
+def case_id(op, src, src2=None, dst="f32"):
+    return f"{op}-{src}-{dst}-ocp-nearest_even-y_{src2 or src}"
+
+
+def table(name, coverage="exhaustive"):
+    return build_table(CASES[name], Coverage(coverage))
+
+
+def reals(codes, name):
+    with np.errstate(invalid="ignore"):
+        return codes.view(TYPES[name]).astype(np.float64)
+
+
+def scaled(case, operands):
+    """The values of x and y, by ml_dtypes. f64 holds an element times its scale."""
+    for name, scale, source in (("x", "scale", case.source), ("y", "y_scale", case.second_source)):
+        values = reals(operands[name], source.name)
+        if scale in operands:
+            scales = reals(operands[scale], case.scale_format.name)
+            values *= scales.repeat(case.layout.block, axis=1)
+        yield values
