@@ -20,6 +20,8 @@ from fpconform.vectors.files import field_names
 
 # A simulator's messages. Icarus prints the last kind whenever a bench dumps waves.
 _COMMENT_LINES = re.compile(rb"^[ \t]*+(?:#|//|VCD \w+:).*\n", re.MULTILINE)
+_LONGEST_LINE = 4096
+_BYTES_PER_RESULT = 32  # A matrix product's lines of results may be longer than that.
 
 
 class Command(Adapter):
@@ -99,9 +101,9 @@ def _sides(layout: Layout) -> list[list[str]]:
     return [[name for name in layout.operands if name not in second], second]
 
 
-def _receive(pipes: Pipes) -> bytes:
+def _receive(pipes: Pipes, longest_line: int = _LONGEST_LINE) -> bytes:
     """One or more whole lines, none of them a comment."""
-    while not (lines := _COMMENT_LINES.sub(b"", pipes.receive())):
+    while not (lines := _COMMENT_LINES.sub(b"", pipes.receive(longest_line))):
         pass
     return lines
 
@@ -123,7 +125,7 @@ def _read_results(pipes: Pipes, output: Column, rows: int) -> Bits:
     results = np.empty((rows, output.per_row), output.dtype)
     done, rest = 0, b""
     while not rest:
-        lines = _receive(pipes)
+        lines = _receive(pipes, max(_LONGEST_LINE, _BYTES_PER_RESULT * output.per_row))
         found = well_formed.match(lines)
         assert found
         values, rest = read_numbers(found[0]).reshape(-1, output.per_row), lines[found.end() :]

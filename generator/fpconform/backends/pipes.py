@@ -11,7 +11,6 @@ from fpconform.base.hex_text import quote
 from fpconform.base.workers import describe_exit
 from fpconform.harness.errors import BackendError
 
-_LONGEST_LINE = 4096
 _MOST_STDERR = 64 << 10
 _READ_BYTES = 64 << 10
 _POLL_SECONDS = 0.1
@@ -48,7 +47,7 @@ class Pipes:
         self._unsent = memoryview(text)
         self._selector.register(self._stdin, selectors.EVENT_WRITE)
 
-    def receive(self) -> bytes:
+    def receive(self, longest_line: int) -> bytes:
         """One or more whole lines."""
         while True:
             # Asked before the pipes are, so that its last words are not missed.
@@ -59,7 +58,7 @@ class Pipes:
             if self._stdin in ready:
                 self._write()
             if self._stdout in ready:
-                if lines := self._read():
+                if lines := self._read(longest_line):
                     return lines
             elif exited and not ready:  # One of its children holds the pipe open.
                 raise self._ended()
@@ -83,14 +82,14 @@ class Pipes:
         if not self._unsent:
             self._selector.unregister(self._stdin)
 
-    def _read(self) -> bytes:
+    def _read(self, longest_line: int) -> bytes:
         text = os.read(self._stdout.fileno(), _READ_BYTES)
         if not text:
             raise self._ended()
         lines, newline, self._partial_line = (self._partial_line + text).rpartition(b"\n")
-        if len(self._partial_line) > _LONGEST_LINE:
+        if len(self._partial_line) > longest_line:
             line = quote(self._partial_line)
-            raise BackendError(f"printed a line of over {_LONGEST_LINE} bytes: {line}")
+            raise BackendError(f"printed a line of over {longest_line} bytes: {line}")
         return lines + newline
 
     def _read_log(self) -> None:

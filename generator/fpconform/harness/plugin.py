@@ -158,7 +158,7 @@ class _Summary:
         if counts["unsupported"]:
             not_tested.append(f"{counts['unsupported']:,} unsupported cases; -rs says why")
         if counts["lack_shapes"]:
-            not_tested.append(f"the shapes that were declined, in {counts['lack_shapes']:,} cases")
+            not_tested.append(f"declined shapes, in {counts['lack_shapes']:,} of the cases")
         for line in dict.fromkeys(not_tested):
             terminalreporter.line(f"Not tested: {line}")
         profiles = {stored.case.profile for suite in suites for stored in suite.cases}
