@@ -37,12 +37,18 @@ class Figure(NamedTuple):
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     memory: float
     """The peak of the summed resident memory of the command and its children, in MB."""
 
 
+def _childrens_cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def run(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), _childrens_cpu_seconds()
     process = psutil.Popen(command, stdout=subprocess.DEVNULL)
     peak, found = 0, None
     while found is None:
@@ -53,16 +59,18 @@ def run(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
             found = process.wait(_SAMPLE_SECONDS)
     if found != status:
         raise SystemExit(f"{command} exited with {found}")
-    return Cost(time.perf_counter() - start, peak / MB)
+    return Cost(time.perf_counter() - start, _childrens_cpu_seconds() - cpu_start, peak / MB)
 
 
 def run_alone(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
-    """For a command with no children: its CPU time and its exact peak, as Linux counts them."""
+    """For a command with no children: its exact peak, as Linux counts it."""
+    start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, ending, usage = os.wait4(process.pid, 0)
     if (found := os.waitstatus_to_exitcode(ending)) != status:
         raise SystemExit(f"{command} exited with {found}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / MB)
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - start, cpu_seconds, usage.ru_maxrss * 1024 / MB)
 
 
 def best_seconds(*functions: Callable[[], object], repeats: int = 7) -> list[float]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import auditing
 import generating
+import multiplying
 import sweeping
 import verifying
 
@@ -19,6 +20,7 @@ BENCHMARKS = {
         sweeping.sweep_c,
         sweeping.sweep_python,
         sweeping.sweep_scaling,
+        multiplying.products,
         auditing.audit,
         verifying.verify,
     )

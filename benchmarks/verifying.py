@@ -30,8 +30,10 @@ def verify(scratch: Path) -> Iterator[Figure]:
                 pool.submit(_write_log, scratch / name, rows, wrong).result()
             command = [*FPCONFORM, "verify", str(scratch / name), "--case", CASE, "--any-inputs"]
             cost = run_alone(command, status=int(wrong))
-            seconds.append(cost.seconds)
-            yield Figure(f"verify --any-inputs, {rows:,} rows of {title}: CPU", cost.seconds, "s")
+            seconds.append(cost.cpu_seconds)
+            yield Figure(
+                f"verify --any-inputs, {rows:,} rows of {title}: CPU", cost.cpu_seconds, "s"
+            )
             yield Figure("  peak memory", cost.memory, "MB", at_most=300)
         yield Figure("  ten times the rows take", seconds[1] / seconds[0], "x", at_most=11)
 
