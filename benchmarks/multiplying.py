@@ -16,7 +16,8 @@ ONE_PAIR = ("--op=mx.dot", "--src=f8E4M3FN", "--src2=f8E4M3FN")
 def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
     def side(elements: np.ndarray, scales: np.ndarray) -> np.ndarray:
         factors = scales.view(ml_dtypes.float8_e8m0fnu).astype(np.float32).repeat(32, axis=1)
-        return elements.view(ml_dtypes.float8_e4m3fn).astype(np.float32) * factors
+        values: np.ndarray = elements.view(ml_dtypes.float8_e4m3fn).astype(np.float32) * factors
+        return values
 
     with np.errstate(all="ignore"):
         sums = side(x, operands["scale"]) @ side(operands["y"], operands["y_scale"]).T
