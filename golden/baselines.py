@@ -39,17 +39,19 @@ LLVMS = {
 
 _SUITES: list[dict[str, Any]] = [{"suite": name} for name in ("smoke", "edges", "exhaustive")]
 _INTEGERS = [{**each, "op": ["?itofp", "fpto?i"]} for each in _SUITES]
+_PRODUCTS = [{**each, "op": "*dot"} for each in _SUITES]
 _INTO_E8M0 = {"op": ["truncf", "convert"], "dst": "f8E8M0FNU", "rounding": "all"}
 _LOWERING_FOLDERS = ("amdgpu", "nvvm")
 _SWEEP_INTO_FP4 = {"op": "truncf", "src": "f32", "dst": "f4E2M1FN", "sweep": True}
+_LIT_PRODUCTS = {"suite": str(ROOT / "golden/products.toml"), "op": "mx.dot"}
 
 RUNS: dict[str, list[dict[str, Any]]] = {
-    "mlir-expand": [*_SUITES, _SWEEP_INTO_FP4],
-    "mlir-apfloat": _SUITES,
+    "mlir-expand": [*_SUITES, _SWEEP_INTO_FP4, *_PRODUCTS],
+    "mlir-apfloat": [*_SUITES, *_PRODUCTS[:2], _LIT_PRODUCTS],  # An exhaustive one takes 40 s.
     "mlir-fold": _SUITES,
     "mlir-amdgpu": _SUITES,
     "llvm": [*_SUITES, {"suite": "edges", "op": "truncf", "rounding": "all"}],
-    "iree": _SUITES,
+    "iree": [*_SUITES, *_PRODUCTS],
     "onnx": [*_SUITES, _INTO_E8M0],
     "onnxruntime": [*_SUITES, _INTO_E8M0],
     "torch": [*_SUITES, *_INTEGERS],

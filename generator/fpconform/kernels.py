@@ -11,6 +11,7 @@ from fpconform.families.amd.kernels import SHAPES, Intrinsic, chip_passes, intri
 from fpconform.families.amd.mlir_ops import reads_other_lanes
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.profiles import CHIP_PROFILES
+from fpconform.families.dot.kernel import product_function
 from fpconform.mlir.llvm import Llvm, MissingToolError, pipeline_limit
 from fpconform.mlir.llvm_ir import Call, lacks_intrinsic
 from fpconform.mlir.loop import Shape, arith_module
@@ -18,6 +19,7 @@ from fpconform.mlir.pipelines import (
     EXPAND_OPTIONS,
     PORTABLE,
     TO_LLVM,
+    TO_LOOPS,
     Pipeline,
     find_pipeline,
     for_lit,
@@ -28,6 +30,7 @@ from fpconform.model.formats import FORMATS, INTEGERS
 __all__ = [
     "PORTABLE",
     "SHAPES",
+    "TO_LOOPS",
     "Intrinsic",
     "Llvm",
     "MissingToolError",
@@ -39,6 +42,7 @@ __all__ = [
     "llvm_kernel",
     "pipeline",
     "pipeline_limit",
+    "product_kernel",
 ]
 
 _MLIR_TYPES = {*FORMATS, *(each.name for each in INTEGERS)}
@@ -67,6 +71,17 @@ def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str
     return packed_module(found, rocdl=rocdl)
 
 
+def product_kernel(case: Any, *, named: bool = False) -> str:
+    """A matrix product's `@multiply`, from a matrix of bytes for each operand to one of raw bits.
+
+    Its shapes are dynamic, and it adds in f32. It is a linalg.generic or, with `named`, a
+    linalg.contract or linalg.scaled_contract. `TO_LOOPS` goes between a pipeline's two halves.
+    """
+    if not getattr(case, "src2", ""):
+        raise NotImplementedError(f"{case.op} is no matrix product")
+    return product_function(_find(case, "MLIR"), named=named)
+
+
 def llvm_kernel(case: Any, lanes: int = 0) -> str:
     """The same in LLVM IR, around `llvm.convert.{to,from}.arbitrary.fp`, for vectors of `lanes`.
 
@@ -81,14 +96,15 @@ def llvm_kernel(case: Any, lanes: int = 0) -> str:
 
 
 def _find(case: Any, language: str) -> Case:
-    for name in (case.src, case.dst):
+    src2 = getattr(case, "src2", "")
+    for name in filter(None, (case.src, src2, case.dst)):
         if name not in _MLIR_TYPES:  # A user's format cannot be found again by its name.
             raise NotImplementedError(f"{language} has no type for {name}")
     # The text is the same under every profile, but only a chip's has the amdgpu operations.
     chip = getattr(case, "settings", {}).get("chip")
     profile = case.profile if case.profile in PROFILES else chip
     return find_case(
-        case.op, case.src, case.dst, profile, case.rounding, case.scale_format, case.index
+        case.op, case.src, case.dst, profile, case.rounding, case.scale_format, case.index, src2
     )
 
 

@@ -10,7 +10,7 @@ from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import Case, full_case
 from fpconform_runners.common.compilers import CompilerError, run_compiler
 from fpconform_runners.common.extras import needs_extra, versions
-from fpconform_runners.mlir.arith import storage
+from fpconform_runners.mlir.arith import operand_formats, storage
 from fpconform_runners.mlir.iree import FLAGS, module
 
 with needs_extra("iree"):
@@ -21,9 +21,11 @@ _NOT_LOWERED = re.compile(r"error: failed to legalize operation '([^']+)'")
 
 
 def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+    case, given = full_case(case), {"x": x, **operands}
+    loaded = _load(case)
     # IREE's integers are signless, and its Python bindings take them for signed.
-    arrays = [each.view(f"i{each.itemsize}") for each in (x, *operands.values())]
-    result: np.ndarray = _load(full_case(case)).run(*arrays).to_host()
+    arrays = [given[name].view(f"i{given[name].itemsize}") for name in operand_formats(case)]
+    result: np.ndarray = loaded.run(*arrays).to_host()
     return result.view(storage(case.dst)).copy()
 
 

@@ -47,3 +47,12 @@ def test_fails_without_its_entry(tmp_path):
 def test_declines_with_the_reason(backend, source, reason):
     with pytest.raises(NotImplementedError, match=reason):
         backend(find_case("extf", source, "f32").names, np.zeros(1, np.uint8))
+
+
+@pytest.mark.parametrize(("op", "source"), [("dot", "e4m3fn"), ("mx.dot", "e2m1")])
+def test_products_read_a_nan_as_a_number(op, source):
+    options = ("--suite=smoke", "--op", op, "--src", source)
+    _, (with_fp4, wrong) = check("iree", *options, "--src2=e2m1", "--src2=e4m3fn", status=1)
+    assert with_fp4["status"] == ("pass" if source == "e2m1" else "fail")
+    assert wrong["failures"]
+    assert all("f8E4M3FN 0xff is read as -480" in each["cause"] for each in wrong["failures"])

@@ -134,3 +134,17 @@ def test_a_crash_of_the_compiler_is_an_error(tmp_path):
 def test_without_llvm_it_says_how_to_get_it(tmp_path):
     environment = {"FPCONFORM_LLVM_BIN": tmp_path}
     assert "install LLVM" in refusal("check", "mlir-fold", process=True, env=environment)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("backend", "scaled"), [("mlir-expand", "pass"), ("mlir-apfloat", "fail")])
+def test_products_run_on_the_main_route_alone(backend, scaled):
+    require(backend)
+    options = ("--suite=smoke", "--op=*dot", "--src=e2m1", "--src2=e2m1")
+    output, cases = check(backend, *options, status=int(scaled == "fail"))
+    assert ("a NaN scale read as Inf" in output) == (scaled == "fail")
+    assert [(each["op"], each["route"], each["status"]) for each in answered(cases)] == [
+        ("dot", "main", "pass"),
+        ("mx.dot", "main", scaled),
+    ]
+    assert not any(each.get("declined_shapes") for each in cases)

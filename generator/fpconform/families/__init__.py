@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from fpconform.base.templates import Files
 from fpconform.diagnosis.elements import conversion_faults
@@ -12,6 +13,7 @@ from fpconform.model.cases import Case, Operation
 from fpconform.model.formats import Format
 from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.table import Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +34,17 @@ class LitTests:
 
     config: str
     """The template that ends lit.cfg.py."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExecutedTests:
+    """Lit tests that run the family's tables on the CPU, through the user's pipeline."""
+
+    inexpressible: Callable[[Case], str | None]
+    """Why MLIR cannot say a case, if it cannot."""
+
+    test: Callable[[Table, Mapping[str, Any]], bytes]
+    """From the table, and what the templates of an `execute` test have in common."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,5 +103,5 @@ class Family:
     explain: Callable[[Case, int], Iterable[tuple[str, str]]] | None = None
     """Labelled lines for an input of an operation that does not convert elements."""
 
-    lit: LitTests | None = None
+    lit: LitTests | ExecutedTests | None = None
     device: DeviceBackend | None = None

@@ -1,5 +1,6 @@
 """A case as operations of the arith dialect. templates/mlir/kernel.mlir.j2 prints them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -47,14 +48,20 @@ def _op(case: Case) -> str:
     return f"arith.scaling_{stem}" if case.conversion.is_scaled else f"arith.{stem}"
 
 
+def missing_type(formats: Iterable[Format]) -> str | None:
+    """Not left to a probe: a user's format may have the name of some other type of MLIR's."""
+    for each in formats:
+        if each.is_float and each.name not in FORMATS:
+            return f"MLIR has no type for {each.name}"
+    return None
+
+
 def inexpressible(case: Case) -> str | None:
     """Why the arith dialect cannot say this case, if it cannot."""
     if case.layout.result_format == FLAGS:
         return "the arith dialect has no exception flags"
-    # Not left to a probe: a user's format may have the name of some other type of MLIR's.
-    for each in (case.source, case.target):
-        if each.is_float and each.name not in FORMATS:
-            return f"MLIR has no type for {each.name}"
+    if reason := missing_type((case.source, case.target)):
+        return reason
     if _has_integer(case):
         is_own = case.rounding is case.operation.roundings[0]
         return None if is_own else f"{_op(case)} takes no rounding mode"

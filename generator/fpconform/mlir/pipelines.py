@@ -19,6 +19,15 @@ TO_LLVM = (
 )
 """What follows any pipeline. It runs apart, since -pass-pipeline allows no other pass."""
 
+TO_LOOPS = (
+    "-one-shot-bufferize=bufferize-function-boundaries",
+    "-buffer-deallocation-pipeline",
+    "-convert-linalg-to-loops",
+    "-expand-strided-metadata",
+    "-lower-affine",
+)
+"""What takes a matrix product's tensors to where `TO_LLVM` starts."""
+
 PORTABLE = "-mlir-print-op-generic"
 """For a user's tool, whose LLVM may spell operations in other ways than the next program's."""
 

@@ -143,8 +143,7 @@ def _plan(request: Generation) -> dict[Selected, list[str]]:
             plan.setdefault(selected, []).append(name)
     if not plan:
         raise InputError(
-            "the selection has no MLIR test, as MLIR has none of its operations; "
-            "choose another --op or --emit"
+            "the selection has no MLIR test in the forms asked for; choose another --op or --emit"
         )
     return plan
 

@@ -29,6 +29,7 @@ class Case:
     index: int
     saturates: bool
     settings: Settings = field(hash=False)
+    src2: str = ""
 
 
 def full_case(given: Any) -> Case:
@@ -41,7 +42,7 @@ def full_case(given: Any) -> Case:
         saturates, settings = given.saturates, given.settings
     else:
         saturates, settings = _find_switches(given.op, given.src, given.dst, given.profile)
-    return Case(**names, saturates=saturates, settings=settings)
+    return Case(**names, saturates=saturates, settings=settings, src2=getattr(given, "src2", ""))
 
 
 @cache

@@ -26,7 +26,11 @@ def storage(name: str) -> np.dtype[Any]:
 def operand_formats(case: Case) -> dict[str, str]:
     if case.op in (*CASTS, *INTEGER_CASTS):
         return {"x": case.src}
-    return {"x": case.src, "scale": case.scale_format or "f8E8M0FNU"}
+    if case.op == "dot":
+        return {"x": case.src, "y": case.src2}
+    scale = case.scale_format or "f8E8M0FNU"
+    second = {"y": case.src2, "y_scale": scale} if case.src2 else {}
+    return {"x": case.src, "scale": scale, **second}
 
 
 def arith_kernel(case: Case, shape: Shape | None = None) -> str:

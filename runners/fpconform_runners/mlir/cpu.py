@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fpconform.kernels import PORTABLE, Llvm, Pipeline, Shape
+from fpconform.kernels import PORTABLE, TO_LOOPS, Llvm, Pipeline, Shape, product_kernel
 from fpconform_runners.common.cases import Case, full_case
+from fpconform_runners.common.templates import render
 from fpconform_runners.mlir import toolchain
-from fpconform_runners.mlir.arith import arith_kernel, operand_formats, storage
+from fpconform_runners.mlir.arith import arith_kernel, operand_formats, storage, width
 from fpconform_runners.mlir.lanes import Bits, arrange
 from fpconform_runners.mlir.toolchain import Runnable
 
@@ -29,7 +30,11 @@ class Lowering:
     """The program for the conversion's passes, if they need a run of their own."""
 
     def __call__(self, case: Any, x: Bits, **others: Bits) -> Bits:
-        kernel, operands = _compile(self, full_case(case)), {"x": x, **others}
+        case, given = full_case(case), {"x": x, **others}
+        kernel = _compile(self, case)
+        operands = {name: given[name] for name in operand_formats(case)}
+        if case.src2:
+            return _multiply(kernel, case.dst, operands)
         if not self.shape.lanes:
             return self._run(kernel, case.dst, len(x), operands)
         vectors, arranged, places = arrange(operands, self.shape)
@@ -50,12 +55,27 @@ def lowerings(pipeline: Pipeline, tool: Llvm | None = None) -> dict[str, Lowerin
     }
 
 
+def _multiply(kernel: Runnable, dst: str, operands: dict[str, Bits]) -> Bits:
+    matrices = list(map(np.ascontiguousarray, operands.values()))
+    out = np.empty(len(operands["x"]) * len(operands["y"]), storage(dst))
+    kernel(len(out), [np.array([each.shape for each in matrices], np.int64), *matrices, out])
+    return out.reshape(len(operands["x"]), -1)
+
+
 @lru_cache(maxsize=4)
 def _compile(lowering: Lowering, case: Case) -> Runnable:
-    (conversion, to_llvm), module = lowering.pipeline, arith_kernel(case, lowering.shape)
+    (conversion, to_llvm), operands = lowering.pipeline, list(operand_formats(case))
+    if not case.src2:
+        module, arrays = arith_kernel(case, lowering.shape), len(operands) + 1
+    elif lowering.shape.lanes:
+        raise NotImplementedError("a matrix product is written on tensors, not vectors")
+    else:
+        context = {"multiply": product_kernel(case), "operands": operands, "bits": width(case.dst)}
+        module, arrays = render("mlir/product.mlir", **context), len(operands) + 2
+        to_llvm = TO_LOOPS + to_llvm
     with toolchain.limits_declined():
         if lowering.tool:
             module = toolchain.optimize(module, (PORTABLE, *conversion), lowering.tool)
             conversion = ()
         llvm_ir = toolchain.translate(toolchain.optimize(module, conversion + to_llvm))
-    return toolchain.runnable(llvm_ir, len(operand_formats(case)) + 1, fast=lowering.fast)
+    return toolchain.runnable(llvm_ir, arrays, fast=lowering.fast)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from fpconform.kernels import product_kernel
 from fpconform_runners.common.cases import Case
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir.arith import convert_function, operand_formats, storage, width
@@ -30,4 +31,8 @@ def array_widths(case: Case) -> dict[str, Widths]:
 
 def module(case: Case) -> str:
     """A module whose @run maps tensors of raw bits to one of raw bits."""
+    if case.src2:
+        # The named operations take tensors of floats, which IREE packs only in static shapes.
+        whole_bytes = width(case.src) == width(case.src2) == 8
+        return product_kernel(case, named=whole_bytes).replace("@multiply", "@run")
     return render("mlir/iree.mlir", convert=convert_function(case), arrays=array_widths(case))

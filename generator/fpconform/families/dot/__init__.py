@@ -3,6 +3,7 @@
 from fpconform.families import Family
 from fpconform.families.dot.causes import find_causes
 from fpconform.families.dot.inputs import product_inputs
+from fpconform.families.dot.lit import LIT
 from fpconform.families.dot.operations import PRODUCTS
 
-DOT = Family(operations=PRODUCTS, inputs=product_inputs, product_causes=find_causes)
+DOT = Family(operations=PRODUCTS, inputs=product_inputs, product_causes=find_causes, lit=LIT)

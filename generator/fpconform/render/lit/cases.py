@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from fpconform.catalog.registry import FAMILIES
+from fpconform.catalog.registry import FAMILIES, family_of
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.catalog.suites import built_in_suites
-from fpconform.families import LitTests
+from fpconform.families import ExecutedTests, LitTests
 from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import MLIR
 from fpconform.vectors.coverage import Coverage
@@ -13,9 +13,11 @@ from fpconform.vectors.coverage import Coverage
 
 def lit_cases(selection: Selection) -> list[Selected]:
     selected = [
-        each
+        _small_enough(each)
         for each in selection.cases([MLIR])
-        if each.case.operation.is_elementwise or family_tests(each.case)
+        if each.case.operation.is_elementwise
+        or family_tests(each.case)
+        or executed_tests(each.case)
     ]
     cases = [each.case for each in selected]
     named = {case.id for case in cases}
@@ -26,7 +28,16 @@ def lit_cases(selection: Selection) -> list[Selected]:
 
 def family_tests(case: Case) -> LitTests | None:
     """The family's tests that stand for the case, if it is not one to run on the CPU."""
-    return next((each.lit for each in FAMILIES if each.lit and each.lit.covers(case)), None)
+    if executed_tests(case):
+        return None  # Even under a chip's profile.
+    lowerings = (each.lit for each in FAMILIES if isinstance(each.lit, LitTests))
+    return next((each for each in lowerings if each.covers(case)), None)
+
+
+def executed_tests(case: Case) -> ExecutedTests | None:
+    """The family's tests that run the case, if it is not a conversion of the arith dialect."""
+    tests = family_of(case).lit
+    return tests if isinstance(tests, ExecutedTests) else None
 
 
 def by_family(cases: Sequence[Case]) -> dict[LitTests, list[Case]]:
@@ -42,6 +53,13 @@ def is_hand_picked(selection: Selection) -> bool:
     return bool(own_suite or selection.src or selection.dst)
 
 
+def _small_enough(selected: Selected) -> Selected:
+    """A product's exhaustive calls would take over 10 MB of text."""
+    if selected.case.layout.is_product and selected.coverage is Coverage.EXHAUSTIVE:
+        return selected._replace(coverage=Coverage.SMOKE)
+    return selected
+
+
 def _companions(selection: Selection, cases: Sequence[Case]) -> Iterator[Case]:
     """The generic cases again, under the profiles of each family that tests their lowering.
 
@@ -52,7 +70,7 @@ def _companions(selection: Selection, cases: Sequence[Case]) -> Iterator[Case]:
         return
     for family in FAMILIES:
         has_own = any(case.operation in family.operations for case in cases)
-        if family.lit and (has_own or not is_hand_picked(selection)):
+        if isinstance(family.lit, LitTests) and (has_own or not is_hand_picked(selection)):
             for case in cases:
-                if case.profile == MLIR:
+                if case.profile == MLIR and not executed_tests(case):
                     yield from family.lit.companions(case)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fpconform.harness.arrays import Bits, run_starts
+from fpconform.harness.products import SHAPES
 from fpconform.vectors.table import Table
 
 _MOST_ROWS_LISTED = 256  # Up to here a reader can look a vector up, which beats a few saved bytes.
@@ -29,6 +30,10 @@ class Runs:
 
 
 def pack_columns(table: Table) -> dict[str, Listed | Runs]:
+    """Of a product, only the answers."""
+    if table.case.layout.is_product:
+        answers = [name for name in table.columns if name not in (*table.operands, SHAPES)]
+        return {name: _runs(table.columns[name], list(_SHORT_LAGS)) for name in answers}
     if table.rows <= _MOST_ROWS_LISTED:
         return {
             name: Listed(values.tolist(), table.column_bits(name))

@@ -16,7 +16,7 @@ from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, PORTABLE, TO_LLV
 from fpconform.model.cases import Case
 from fpconform.render.forms import Form, Options, Rendered
 from fpconform.render.lit import listing
-from fpconform.render.lit.cases import by_family, family_tests, lit_cases
+from fpconform.render.lit.cases import by_family, executed_tests, family_tests, lit_cases
 from fpconform.render.lit.columns import pack_columns
 from fpconform.render.lit.fold import exact_vectors
 from fpconform.render.lit.listing import Listed
@@ -61,7 +61,7 @@ class MlirSuite(Form):
             entries = listing.by_condition(
                 partial(_BASELINE_ENTRIES[kind], table), options.baseline
             )
-            about = None if inexpressible(case) else listing.case_entry(case)
+            about = None if _inexpressible(case) else listing.case_entry(case)
             files[f"mlir/{path}"], tests[path] = (
                 content,
                 Listed(content.count(b"\n"), entries, about),
@@ -86,30 +86,37 @@ class MlirSuite(Form):
         return files
 
 
+def _inexpressible(case: Case) -> str | None:
+    own = executed_tests(case)
+    return own.inexpressible(case) if own else inexpressible(case)
+
+
 def _tests(table: Table, options: Options) -> Iterator[tuple[str, bytes]]:
     """The kind and the text of each of a case's tests."""
     case = table.case
     context: dict[str, Any] = {"case": case, "command": options.command}
-    reason = inexpressible(case)
+    reason = _inexpressible(case)
     if not reason and not table.checked:
         reason = f"the {case.profile.name} profile specifies no result for these inputs"
     if reason:
         yield "execute", render("mlir/unsupported.mlir", **context, reason=reason)
         return
 
-    kernel = build_kernel(case)
     context |= {
-        "kernel": kernel,
         "table": table,
         "columns": pack_columns(table),
         "pipeline": find_pipeline(options.pipeline),
         "tool": f"%tool {PORTABLE}" if options.tool else "mlir-opt",
-        "to_llvm": TO_LLVM,
+        "most_shown": _MOST_FAULTS_SHOWN,
+        "Match": Match,
     }
-    yield (
-        "execute",
-        render("mlir/execute.mlir", **context, most_shown=_MOST_FAULTS_SHOWN, Match=Match),
-    )
+    if own := executed_tests(case):
+        yield "execute", own.test(table, context)
+        return
+
+    kernel = build_kernel(case)
+    context |= {"kernel": kernel, "to_llvm": TO_LLVM}
+    yield "execute", render("mlir/execute.mlir", **context)
     if "vector" not in options.left_out:
         yield "vector", render("mlir/vector.mlir", **context, lanes=_LANES)
     vectors = [] if kernel.scale or "fold" in options.left_out else exact_vectors(table)

@@ -71,6 +71,8 @@ def _is_llvm_ir(case: Case) -> bool:
 def _has_test(case: Case) -> bool:
     if family_tests(case):
         return True
+    if not case.operation.is_elementwise:
+        return False
     obstacle = lacks_intrinsic(case) if _is_llvm_ir(case) else inexpressible(case)
     return not obstacle and bool(chosen_values(case))
 

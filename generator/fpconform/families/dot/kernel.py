@@ -1,0 +1,24 @@
+"""A product as an operation of MLIR's linalg dialect. templates/dot/kernel.mlir.j2 prints it."""
+
+from fpconform.base.templates import render
+from fpconform.mlir.arith import missing_type
+from fpconform.model.cases import Case
+from fpconform.model.formats import F8E8M0FNU, Format
+
+
+def operand_formats(case: Case) -> dict[str, Format]:
+    return {name: each.format or case.source for name, each in case.layout.operands.items()}
+
+
+def inexpressible(case: Case) -> str | None:
+    """Why MLIR cannot say this product, if it cannot."""
+    if case.scale_format != F8E8M0FNU:
+        return f"arith.scaling_extf reads a scale as {F8E8M0FNU.name}, not {case.scale_format.name}"
+    return missing_type(operand_formats(case).values())
+
+
+def product_function(case: Case, *, named: bool = False) -> str:
+    if reason := inexpressible(case):
+        raise NotImplementedError(reason)
+    context = {"operands": operand_formats(case), "target": case.target, "block": case.layout.block}
+    return render("dot/kernel.mlir", **context, named=named).decode()
