@@ -17,6 +17,7 @@ from fpconform.harness.errors import DeclinedError
 from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E8M0FNU
 from fpconform.model.policy import SWITCHES, Policy
 from fpconform.model.policy.choices import Outcome, SeedRule
+from fpconform.model.policy.scope import no_conversion
 
 # One of each kind: without NaN, with Inf, with two NaNs, with one, and without zero.
 FORMATS = (F4E2M1FN, F8E5M2, F8E4M3FN, F8E4M3FNUZ, F8E8M0FNU)
@@ -77,8 +78,8 @@ def test_a_built_in_profile_is_recovered_from_its_answers(name, tmp_path):
 def test_every_switch_of_conversions_can_be_observed():
     call = answering_by(PROFILES["ml_dtypes"].extend("own", "", seed_rule=SeedRule.TOP_BITS))
     switches = infer(observe(call, FORMATS), call).fingerprint.switches
-    of_products = ["accumulator_bits", "full_scale_range", "subnormal_inputs"]
-    assert [each.name for each in switches if not each.value] == of_products
+    of_recipes = [name for name, each in SWITCHES.items() if each.applies is no_conversion]
+    assert [each.name for each in switches if not each.value] == of_recipes
     assert [each.name for each in switches] == list(SWITCHES)
     assert set(SWITCHES) == {each.name for each in fields(Policy)}
 

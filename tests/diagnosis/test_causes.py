@@ -19,7 +19,7 @@ from zoo.parts import E5M2, cast
 KINDS = (
     "Subnormals", "Deep underflow", "Ties", "Sticky bits", "Double rounding", "Overflow",
     "Special codes", "Scale 0 and 255", "Float scales", "Packing", "Index", "Position", "Constants",
-    "Block scale",
+    "Block scale", "Scale and elements disagree", "Scale arithmetic", "Real-valued scale",
 )  # fmt: skip
 NOT_WHOLLY_NAMED = {"shift_count_wraps"}
 
@@ -28,6 +28,8 @@ NOT_WHOLLY_NAMED = {"shift_count_wraps"}
 def default_table(case_id):
     op, src, dst, rest = case_id.split("-", 3)
     profile = rest.split("-nearest_even")[0].split("-stochastic")[0]
+    if (own := ROOT / f"tests/zoo/{profile}.toml").exists():
+        profile = str(own)
     cases = Selection(op=(op,), src=(src,), dst=(dst,), profile=(profile,)).cases([OCP])
     (selected,) = (each for each in cases if each.case.id == case_id)
     return build_table(*selected)

@@ -6,6 +6,7 @@ import pytest
 from fpconform import expected
 from fpconform.harness.errors import LATE_DECLINE, DeclinedError
 from fpconform.harness.replay import LANES, ReplayPlan
+from fpconform.harness.returned import ResultLayout
 from fpconform.harness.running import Answers
 from fpconform.harness.trial import StoredTable
 from fpconform.model.formats import F8E5M2
@@ -17,7 +18,9 @@ ROW = 0
 
 def answer_table(answers):
     """Run a table whose operand is the row's number."""
-    seen = Answers(StoredTable({"x": np.arange(len(WANT.bits))}, WANT, PLAN), F8E5M2.nans)
+    seen = Answers(
+        StoredTable({"x": np.arange(len(WANT.bits))}, WANT, PLAN), ResultLayout(8, F8E5M2.nans)
+    )
     seen.run(lambda operands: answers(operands["x"]), for_zeros=WANT.bits[:1])
     return seen
 

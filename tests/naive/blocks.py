@@ -65,12 +65,13 @@ def scale_exponent(rule, element, size):
     return f - top_exponent(element)
 
 
-def mx_scale(rule, src, element, block):
+def mx_scale(rule, src, element, block, zero=0, nan=NAN, infinite=UNSPECIFIED):
+    """The defaults are torchao's."""
     size = amax(src, block)
     if size is NAN or size is INF:
-        return NAN if size is NAN else UNSPECIFIED
+        return nan if size is NAN else infinite
     if size == 0:
-        return 0
+        return zero
     return max(-127, min(127, scale_exponent(rule, element, size))) + 127
 
 
@@ -85,6 +86,15 @@ def mx_quantize(src, element, code, scale, saturating):
     if size is not NAN and size is not INF:
         size /= factor
     return naive.encode(element, Number(negative, size), "ocp-sat")
+
+
+def mx_encode(rule, src, element, block, **special):
+    scale = mx_scale(rule, src, element, block, **special)
+    if scale is UNSPECIFIED and amax(src, block) == 0:
+        return [scale, *(element.sign * (code >= src.sign) for code in block)]
+    if scale is UNSPECIFIED or scale is NAN:
+        return [scale] + [UNSPECIFIED] * len(block)
+    return [scale, *(mx_quantize(src, element, code, scale, False) for code in block)]
 
 
 def mx_dequantize(element, dst, code, scale):
@@ -141,3 +151,84 @@ def nvfp4_dequantize(dst, code, scale, tensor_scale=None):
     if (t := _usable(tensor_scale)) is None:
         return UNSPECIFIED
     return naive.encode(dst, _times(element, _times(s, Number(False, t))))
+
+
+def nvfp4_encode(src, block, tensor_scale):
+    scale = nvfp4_scale(src, block, tensor_scale)
+    if scale is UNSPECIFIED or scale is NAN:
+        return [scale] + [UNSPECIFIED] * len(block)
+    return [scale, *(nvfp4_quantize(src, code, scale, tensor_scale) for code in block)]
+
+
+# NVFP4 in any order of steps. Two allowed answers are a frozenset.
+
+
+def _one_of(answers):
+    answers = frozenset(answers)
+    return next(iter(answers)) if len(answers) == 1 else answers
+
+
+def _nearby(dst, number, profile="ocp-sat"):
+    """The codes of everything within 8 ulps of f32."""
+    negative, size = number
+    if size is NAN or size is INF or size == 0:
+        return {naive.encode(dst, number, profile)}
+    middle = naive.encode(F32, Number(False, size))
+    sizes = [naive.value(F32, max(0, min(F32.top, middle + ulps))) for ulps in (-8, 8)]
+    return {naive.encode(dst, Number(negative, each), profile) for each in sizes}
+
+
+def _is_power(size):
+    return isinstance(size, Fraction) and size > 0 and split(size)[0] == 1
+
+
+def any_tensor_scale(src, block):
+    size = amax(src, block)
+    if size is NAN or size is INF or size == 0:
+        return UNSPECIFIED
+    quotient = Number(False, size / 2688)
+    return _one_of(naive.encode(F32, quotient, "ocp", way) for way in ("downward", "upward"))
+
+
+def any_scale(src, block, tensor_scale):
+    size, t = amax(src, block), _usable(tensor_scale)
+    if t is None or size is NAN or size is INF:
+        return UNSPECIFIED
+    codes = _nearby(E4M3, Number(False, size / 6 / t))
+    codes |= {max(code, 8) for code in codes}
+    return UNSPECIFIED if 0 in codes or len(codes) > 2 else _one_of(codes)
+
+
+@cache
+def any_quantize(src, code, scale, tensor_scale):
+    s, t = naive.decode(E4M3, scale), _usable(tensor_scale)
+    if t is None or s.negative or s.size is NAN or s.size == 0:
+        return UNSPECIFIED
+    quotient = naive.multiply(naive.decode(src, code), Number(False, 1 / (s.size * t)))
+    if _is_power(s.size) and _is_power(t):
+        return naive.encode(E2M1, quotient)
+    return _one_of(_nearby(E2M1, quotient))
+
+
+@cache
+def any_dequantize(dst, code, scale, tensor_scale):
+    s, t = naive.decode(E4M3, scale), _usable(tensor_scale)
+    if t is None or s.negative:
+        return UNSPECIFIED
+    product = naive.multiply(naive.multiply(naive.decode(E2M1, code), s), Number(False, t))
+    if dst is F32:
+        return _one_of(
+            [naive.encode(F32, product), nvfp4_dequantize(F32, code, scale, tensor_scale)]
+        )
+    return naive.encode(dst, product) if _is_power(t) else _one_of(_nearby(dst, product, "ocp"))
+
+
+def any_encode(src, block, tensor_scale):
+    scale = any_scale(src, block, tensor_scale)
+    if scale is UNSPECIFIED:
+        return [scale] * (1 + len(block))
+    if not isinstance(scale, frozenset):
+        return [scale, *(any_quantize(src, code, scale, tensor_scale) for code in block)]
+    pairs = ([any_quantize(src, code, each, tensor_scale) for each in scale] for code in block)
+    certain = (_one_of(pair) if set(map(type, pair)) == {int} else UNSPECIFIED for pair in pairs)
+    return [scale, *certain]

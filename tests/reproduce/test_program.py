@@ -173,6 +173,7 @@ def test_mlir_run_lines(backend, route, names, tmp_path):
         "gfloat truncf f32 binary8p3se",
         slow("torchao mx.scale.rceil f32 f6E2M3FN"),
         slow("torchao mx.dequantize f4E2M1FN f32"),
+        slow("torchao nvfp4.encode f32 f4E2M1FN"),
         slow("torchao nvfp4.scale f32 f4E2M1FN"),
         slow("torchao nvfp4.dequantize f4E2M1FN bf16"),
     ],

@@ -3,17 +3,16 @@
 import numpy as np
 import pytest
 
-import fpconform
 from fpconform import Match
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.vectors.coverage import Coverage
-from fpconform_runners.libraries import torchao as calls
 from runners.available import require
 from support import check
 
 pytestmark = pytest.mark.slow
 
 ELEMENTS = ("f4E2M1FN", "f6E2M3FN", "f6E3M2FN", "f8E5M2", "f8E4M3FN")
+QUANTISING = ("--op=mx.scale.*", "--op=nvfp4.*scale", "--op=*.encode*", "--op=*quantize*")
 RULES = ("floor", "ceil", "rceil", "even")
 
 
@@ -24,7 +23,7 @@ def backend():
 
 @pytest.fixture(scope="module")
 def report(backend):
-    _, cases = check("torchao", "--op=mx.*", "--op=nvfp4.*", "--baseline=builtin", "-j1")
+    _, cases = check("torchao", *QUANTISING, "--baseline=builtin", "-j1")
     return {case["id"].removesuffix("-torchao-nearest_even"): case for case in cases}
 
 
@@ -32,17 +31,18 @@ def having(report, status):
     return {name for name, case in report.items() if case["status"] == status}
 
 
-def test_agrees_but_for_rceil_and_widening_to_f16(report):
+def test_agrees_but_for_rceil_scale_zero_and_widening_to_f16(report):
     assert having(report, "known") == {
         name
         for element in ELEMENTS
         for name in (f"mx.scale.rceil-f32-{element}", f"mx.dequantize-{element}-f16")
-    }
+    } | {name for name in report if name.startswith("mx.encode") and "-f16-" not in name}
     assert having(report, "unsupported") == {
         name for name in report if name.startswith("mx.quantize") or "-f16-" in name
     }
     passed = {report[name]["op"] for name in having(report, "pass")}
-    assert passed == {case["op"] for case in report.values()} - {"mx.quantize"}
+    others = {"mx.quantize", *(f"mx.encode.{rule}" for rule in RULES)}
+    assert passed == {case["op"] for case in report.values()} - others
 
 
 def test_rceil_is_too_low_just_above_a_threshold(report):
@@ -61,27 +61,25 @@ def test_widening_to_f16_is_wrong_only_under_scales_that_f16_lacks(backend, elem
     assert set(exponents) & set(range(-25, 17)) == {-25, 16}
 
 
-@pytest.mark.parametrize("element", ELEMENTS)
-@pytest.mark.parametrize("rule", RULES)
-def test_elements_under_torchaos_own_scales(backend, rule, element):
-    """`to_mx` takes no scale, so the model is given the one that it chose."""
-    from fpconform_runners.libraries.standalone import torchao as runner
+def test_elements_are_wrong_only_under_scale_zero(report):
+    for rule in RULES:
+        causes = {each["cause"] for each in report[f"mx.encode.{rule}-bf16-f8E4M3FN"]["failures"]}
+        assert causes == {f"scale 0 misread as {'one' if rule == 'rceil' else '2^-126'}"}
 
-    x = build_table(find_case("mx.quantize", "f32", element), Coverage.EXHAUSTIVE).operands["x"]
-    x = np.sort(x[x & 0x7FFFFFFF < 0x7F000000])[::3]
-    x = x[: len(x) // 32 * 32].reshape(-1, 32)
-    values, mode = runner.tensor(x, "float32"), runner.ScaleCalculationMode(rule)
-    scale, stored = runner.mx_tensor.to_mx(values, runner.dtype(calls.ELEMENTS[element]), 32, mode)
-    got = runner.raw(runner.kernels.unpack_uint4(stored) if element == "f4E2M1FN" else stored)
-    scale = runner.raw(scale)[:, 0]
 
-    def model(scale):
-        return fpconform.expected("mx.quantize", "f32", element, x, scale=scale).bits
+def test_the_other_faults_are_named_too(report):
+    for name, cause in (
+        ("mx.scale.rceil-f32-f8E4M3FN", "log2 taken in f32"),
+        ("mx.dequantize-f4E2M1FN-f16", "scale cast to f16"),
+    ):
+        assert {each["cause"] for each in report[name]["failures"]} == {cause}
 
-    assert len(set(scale)) > 100
-    assert set(scale[(got != model(scale)).any(axis=1)]) == {0}
-    instead = np.where(scale == 0, 127 if rule == "rceil" else 1, scale)
-    assert np.array_equal(got, model(instead))
+
+def test_it_is_one_of_the_quantisers_that_nvfp4_allows(backend):
+    options = ("--op=nvfp4.*scale", "--op=nvfp4.encode", "--op=nvfp4.*quantize*", "--profile=nvfp4")
+    _, cases = check("torchao", *options, "-j1")
+    passed = {each["op"] for each in cases if each["status"] == "pass"}
+    assert passed == {each["op"] for each in cases} - {"nvfp4.quantize"}
 
 
 def test_a_scale_that_it_would_not_choose_is_an_error(backend):

@@ -7,7 +7,7 @@ from fpconform.harness.running import Answers
 
 
 def judge(table, got):
-    answers = Answers(table, table.case.layout.result_format.nans)
+    answers = Answers(table, table.case.layout.results)
     answers.add_table(got)
     return compare.judge(table, answers, "main")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zoo.parts import E2M1, E4M3, E8M0, case, cast, f32, fault, widen
+from zoo.parts import BF16, E2M1, E4M3, E8M0, case, cast, f32, fault, widen
 
 FLOOR = case("mx.scale.floor", "f32", "f4E2M1FN")
 IGNORES = "the block's maximum ignores "
@@ -38,7 +38,7 @@ def stops_one_short(bug, x):
     return floor_code(largest(x[:, : 32 - bug]))
 
 
-@fault("Block scale", FLOOR, "NaN lost")
+@fault("Block scale", case("mx.scale.floor", "f32", "f4E2M1FN", "torchao"), "NaN lost")
 def reduces_with_fmax(bug, x):
     values = np.abs(f32(x))
     return floor_code(np.where(bug & np.isnan(values), 0, values).max(axis=1))
@@ -58,3 +58,41 @@ def does_not_clamp_the_elements(bug, x, scale):
 def has_only_one_level(bug, x, scale, tensor_scale):
     factor = widen(scale, E4M3) * (1 if bug else f32(tensor_scale))
     return cast(widen(x, E2M1) * factor[:, None], np.float32)
+
+
+@fault("Scale arithmetic", case("mx.scale.rceil", "f32", "f8E4M3FN"), "log2 taken in f32")
+def rounds_log2_up_in_f32(bug, x):
+    quotient = largest(x) / np.float32(448)
+    exponent = np.ceil(np.log2(quotient if bug else quotient.astype(np.float64)))
+    return (np.clip(exponent, -127, 127) + 127).astype(np.uint8)
+
+
+@fault("Scale arithmetic", case("mx.dequantize", "f4E2M1FN", "f32"), "scale cast to f16")
+def keeps_the_scale_in_f16(bug, x, scale):
+    factor = widen(scale, E8M0).astype(np.float16 if bug else np.float32)
+    return cast(widen(x, E2M1) * factor[:, None], np.float32)
+
+
+@fault("Packing", case("mx.dequantize", "f4E2M1FN", "bf16"), "ggml's nibble order")
+def unpacks_as_ggml_does(bug, x, scale):
+    codes = np.hstack([x[:, 0::2], x[:, 1::2]]) if bug else x
+    return cast(widen(codes, E2M1) * widen(scale, E8M0)[:, None], BF16)
+
+
+PER_TENSOR = case("scaling_truncf", "f32", "f8E4M3FN", "per-tensor", suffix="f32")
+
+
+@fault("Real-valued scale", PER_TENSOR, "scale's mantissa ignored")
+def subtracts_the_scales_exponent(bug, x, scale):
+    return cast(np.clip(f32(x) / f32(scale & 0x7F800000 if bug else scale), -448, 448), E4M3)
+
+
+@fault("Real-valued scale", PER_TENSOR, "scale cast to bf16")
+def keeps_the_scale_in_the_models_type(bug, x, scale):
+    factor = f32(scale).astype(BF16 if bug else np.float32).astype(np.float32)
+    return cast(np.clip(f32(x) * (1 / factor), -448, 448), E4M3)
+
+
+@fault("Real-valued scale", PER_TENSOR, "scale inverted")
+def takes_the_scale_for_its_reciprocal(bug, x, scale):
+    return cast(np.clip(f32(x) * f32(scale) if bug else f32(x) / f32(scale), -448, 448), E4M3)

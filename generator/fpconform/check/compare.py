@@ -17,7 +17,7 @@ from fpconform.vectors.table import Table
 
 
 def run_table(function: Function, table: Table, route: str, for_zeros: Bits) -> Result:
-    answers = Answers(table, table.case.layout.result_format.nans)
+    answers = Answers(table, table.case.layout.results)
     backend = partial(call, function, table.case)
     answers.run(backend, for_zeros, lambda so_far: leave_word(_counts(table, so_far, route)))
     return judge(table, answers, route, position_dependent(backend, table, answers))

@@ -1,5 +1,6 @@
 """Describes wrong answers as intervals of inputs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ from fpconform.check.results import MOST_FAILURES, Failure
 from fpconform.check.symptoms import capped, symptoms
 from fpconform.diagnosis.causes import diagnose
 from fpconform.diagnosis.position import POSITION_DEPENDENT
-from fpconform.harness.answers import Match
+from fpconform.harness.answers import Match, under_own_scales
 from fpconform.harness.arrays import Bits, Mask, hex_code, run_starts
+from fpconform.harness.returned import block_place
 from fpconform.harness.running import SEED_IGNORED, Answers
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
@@ -26,7 +28,7 @@ def describe(
     **details: Any,
 ) -> Failure:
     """A failure from its first and last input, and the answer's bits, match and other."""
-    target, match = case.layout.result_format, Match(answer[1])
+    target, match = case.layout.format_at(details.get("element")), Match(answer[1])
     codes = {
         "first": (case.conversion.source, inputs[0]),
         "last": (case.conversion.source, inputs[1]),
@@ -48,6 +50,8 @@ def table_failures(
     """The intervals to list for a table with wrong answers, and whether there are more."""
     got, wrong = answers.got, answers.wrong
     case, layout = table.case, table.case.layout
+    if layout.leading_scale:
+        table = replace(table, answer=under_own_scales(table.answer, got))
 
     def by_element(values: Bits) -> Bits:
         return values.reshape(table.rows, -1)
@@ -63,7 +67,7 @@ def table_failures(
     stops = np.append(starts[1:], len(rows))
     sources = case.operation.element_operands(case, table.operands)
     scales = by_element(sources["scale"])[rows, elements][starts] if "scale" in sources else None
-    kinds = symptoms(case, results[0][starts], results[1][starts], scales)
+    kinds = symptoms(case, results[0][starts], results[1][starts], scales, elements[starts])
     by_row = np.argsort(rows[starts], kind="stable")
     kept = by_row[capped(kinds[by_row], MOST_FAILURES)]
 
@@ -94,6 +98,7 @@ def table_failures(
                 count=int(stop - start),
                 operands=_operands(table, row),
                 element=element if several else None,
+                part=block_place(element) if layout.leading_scale else None,
                 lane=row % layout.wave if layout.wave > 1 else None,
                 cause=cause,
                 symptom=int(kind),

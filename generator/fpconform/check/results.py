@@ -66,6 +66,9 @@ class Failure:
     where: str | None = None
     """In a matrix product: the call, and with `element` the first result's place; also in words."""
 
+    part: str | None = None
+    """For a quantiser, `element` in words: 0 is the scale, and the block's elements follow."""
+
     decimal: dict[str, str] = field(default_factory=dict)
     """The values of `first`, `last`, `got`, `expected`, `other` and the element's `scale`."""
 

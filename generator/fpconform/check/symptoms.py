@@ -16,11 +16,22 @@ EXAMPLES = 4
 """The intervals of each symptom that are worth one of those places."""
 
 _CLASSES = 5
+_TRAITS = 5
 
 
-def symptoms(case: Case, got: Bits, expected: Bits, scale: Bits | None) -> Bits:
+def symptoms(
+    case: Case, got: Bits, expected: Bits, scale: Bits | None, elements: Bits | int = 0
+) -> Bits:
     """A number for each wrong answer. Those of one fault tend to share a few numbers."""
-    target = case.layout.result_format
+    layout = case.layout
+    kinds = _symptoms(case, layout.result_format, got, expected, scale)
+    if layout.leading_scale:
+        of_scales = _symptoms(case, layout.leading_scale, got, expected, scale)
+        return np.where(elements == 0, of_scales + _CLASSES**_TRAITS, kinds)
+    return kinds
+
+
+def _symptoms(case: Case, target: Format, got: Bits, expected: Bits, scale: Bits | None) -> Bits:
     got, expected = np.broadcast_arrays(got, expected)
     size, wanted = ((each & target.magnitude_mask).astype(np.int64) for each in (got, expected))
     traits = [

@@ -57,11 +57,10 @@ def failure_lines(failure: Failure) -> tuple[str, str]:
         + (f" ({values[name]})" if name in values else "")
         for name, bits in failure.operands.items()
     ]
-    where += [
-        f"{name} {number}"
-        for name, number in (("element", failure.element), ("lane", failure.lane))
-        if number is not None
-    ]
+    if failure.element is not None:
+        where.append(failure.part or f"element {failure.element}")
+    if failure.lane is not None:
+        where.append(f"lane {failure.lane}")
     return ", ".join([inputs, *where]), verdict
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
-from fpconform.harness.answers import Match, rejects, take
+from fpconform.harness.answers import Match, take, wrong_results
 from fpconform.harness.arrays import Bits, Mask, Rows, thin
 from fpconform.harness.replay import rows_of_waves
 from fpconform.vectors.table import Table
@@ -108,14 +108,16 @@ def _unexplained(causes: dict[str, Mask], seen: Evidence) -> Mask:
 
 
 def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:
-    nans = seen.case.layout.result_format.nans
+    layout = seen.case.layout.results
+    nans = layout.nans
     other_nan = seen.wrong & nans.holds(seen.got) & nans.holds(seen.right.bits)
     trials = []
     for hypothesis in hypotheses:
         predicted = hypothesis.predict(seen)
         if predicted is None:
             continue
-        claimed = rejects(seen.right, predicted.bits, nans) & (predicted.match != Match.UNSPECIFIED)
+        claimed = wrong_results(seen.right, predicted.bits, layout)
+        claimed &= predicted.match != Match.UNSPECIFIED
         if hypothesis.moves_elements:
             # A result that the profile leaves open may be moved to a place where it does not.
             claimed |= seen.wrong & (predicted.match == Match.UNSPECIFIED)
@@ -123,7 +125,7 @@ def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:
             claimed &= seen.converted
             if not hypothesis.tells_nans_apart:
                 claimed &= ~other_nan
-        missed = rejects(predicted, seen.got, nans)
+        missed = wrong_results(predicted, seen.got, layout)
         trials.append(_Trial(hypothesis, claimed & ~missed & seen.wrong, claimed & missed))
     return trials
 

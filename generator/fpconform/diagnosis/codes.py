@@ -12,7 +12,7 @@ from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
 from fpconform.model.conversion import exponent_field, rounded
 from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, ZERO, Exact, decode
-from fpconform.model.formats import F8E8M0FNU, F32, F64, NARROW, Format
+from fpconform.model.formats import BF16, F8E8M0FNU, F16, F32, F64, NARROW, Format
 from fpconform.model.policy.choices import FloatScale, ScaleUse
 
 _F32_EXPONENT_MASK = F32.largest + 1  # The code of Inf.
@@ -135,6 +135,18 @@ def _scale_mantissa_ignored(seen: Evidence) -> Expected | None:
     return _by_float_scale(_F32_EXPONENT_MASK, seen, in_f32=False)
 
 
+def _scale_cast(wide: Format, seen: Evidence) -> Expected | None:
+    conversion = seen.conversion
+    if "scale" not in seen.operands or not conversion.is_scaled:
+        return None
+    scale = decode(conversion.scale_format, seen.operands["scale"])
+    cast = rounded(scale, wide)
+    changed = (scale.kind == FINITE) & (_floats(cast) != _floats(scale))
+    # The Inf that a scale of zero makes meets the same clamp as any large quotient.
+    policy = replace(conversion.policy, infinity=conversion.policy.overflow)
+    return seen.right_except(changed, seen.encode(_scaled_by(seen, _floats(cast)), policy=policy))
+
+
 def _scale_ignored(seen: Evidence) -> Expected | None:
     return seen.encode(_scaled_by(seen, 1.0)) if "scale" in seen.operands else None
 
@@ -177,6 +189,7 @@ CODES = (
         for mask in (F32.magnitude_mask, F32.magnitude_mask | F32.sign_mask)
         for in_f32 in _BOTH
     ),
+    *(Hypothesis("scale cast to", wide.name, partial(_scale_cast, wide)) for wide in (F16, BF16)),
     Hypothesis("scale ignored", "", _scale_ignored),
     Hypothesis("scale inverted", "", _scale_inverted),
     Hypothesis("sign lost", "", partial(_sign_lost, on_zero_only=True), least_results=1),

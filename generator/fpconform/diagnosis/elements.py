@@ -35,8 +35,8 @@ def other_elements(case: Case) -> Iterator[Hypothesis]:
     for (kind, detail), order in orders.items():
         read = np.arange(case.layout.elements)
         read[places] = places[order]
-        yield Hypothesis(kind, detail, partial(_read_from, read), moves_elements=True)
+        yield Hypothesis(kind, detail, partial(read_from, read), moves_elements=True)
 
 
-def _read_from(read: Rows, seen: Evidence) -> Expected:
+def read_from(read: Rows, seen: Evidence) -> Expected:
     return take(seen.right, np.arange(len(seen.x)).reshape(-1, len(read))[:, read].ravel())

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, Match, differ, reshape
+from fpconform.harness.answers import Expected, Match, choose, differ, reshape
 from fpconform.harness.arrays import Bits, Mask, Operands, run_starts
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
@@ -84,14 +84,6 @@ class Evidence:
             exact = np.full(len(bits), Match.EXACT, np.uint8)
             answers = Expected(bits, exact, np.zeros_like(bits))
         return choose(where, answers, self.right)
-
-
-def choose(where: Mask, chosen: Expected, otherwise: Expected) -> Expected:
-    return Expected(
-        np.where(where, chosen.bits, otherwise.bits),
-        np.where(where, chosen.match, otherwise.match),
-        np.where(where, chosen.other, otherwise.other),
-    )
 
 
 @dataclass(frozen=True)

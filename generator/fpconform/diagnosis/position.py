@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from fpconform.harness.answers import rejects, take
+from fpconform.harness.answers import take, wrong_results
 from fpconform.harness.arrays import Bits, Mask, Operands, Rows
 from fpconform.harness.errors import BackendError, DeclinedError
 from fpconform.harness.replay import LANES, rows_of_waves
@@ -31,7 +31,7 @@ def position_dependent(
         return call({name: values[rows] for name, values in table.operands.items()}).copy()
 
     def wrong(rows: Rows, got: Bits) -> Mask:
-        return rejects(take(table.answer, rows), got, layout.result_format.nans)
+        return wrong_results(take(table.answer, rows), got, layout.results)
 
     found = np.zeros_like(wrong_at_first)
     rows = np.concatenate(calls)

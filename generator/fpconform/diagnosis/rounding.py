@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, choose
-from fpconform.harness.answers import Expected
+from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
+from fpconform.harness.answers import Expected, choose
 from fpconform.harness.arrays import Mask
 from fpconform.model.conversion import rounded
 from fpconform.model.decision import seed_field

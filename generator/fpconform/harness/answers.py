@@ -43,6 +43,8 @@ class Expected:
     def accepts(self, got: object) -> Mask:
         """A bool for each result: whether it is right. True where the result is unspecified.
 
+        The elements of a quantiser's block are not judged under a wrong scale.
+
         `got` is what a backend may return or, for a packed operation, also one code for each
         element. Any other type or shape, or a spare bit that is set, raises `InputError`.
         """
@@ -59,7 +61,7 @@ class Expected:
             codes = layout.read(got, *rows)
         except BackendError as error:
             raise InputError(f"the backend {error}") from None
-        wrong = rejects(reshape(self, (-1,)), codes.ravel(), layout.nans)
+        wrong = wrong_results(reshape(self, (-1,)), codes.ravel(), layout)
         return ~wrong.reshape(shape)
 
 
@@ -71,13 +73,21 @@ def with_layout(answer: Expected, layout: ResultLayout) -> Expected:
     return Expected(answer.bits, answer.match, answer.other, layout)
 
 
-def take(answer: Expected, rows: Bits | slice) -> Expected:
+def take(answer: Expected, rows: Bits | slice | tuple[slice, slice | int]) -> Expected:
     return Expected(answer.bits[rows], answer.match[rows], answer.other[rows])
 
 
 def reshape(answer: Expected, shape: tuple[int, ...]) -> Expected:
     return Expected(
         answer.bits.reshape(shape), answer.match.reshape(shape), answer.other.reshape(shape)
+    )
+
+
+def choose(where: Mask, chosen: Expected, otherwise: Expected) -> Expected:
+    return Expected(
+        np.where(where, chosen.bits, otherwise.bits),
+        np.where(where, chosen.match, otherwise.match),
+        np.where(where, chosen.other, otherwise.other),
     )
 
 
@@ -108,3 +118,25 @@ def rejects(answer: Expected, got: Bits, nans: NanRange) -> Mask:
     wrong &= ~((answer.match == Match.ANY_NAN.value) & is_nan)
     wrong &= ~((answer.match == Match.EITHER.value) & is_other)
     return wrong
+
+
+def wrong_results(answer: Expected, got: Bits, layout: ResultLayout) -> Mask:
+    """`rejects` for whole rows of a case. A wrong scale is its row's only wrong result."""
+    if not layout.scale_nans:
+        return rejects(answer, got, layout.nans)
+    rows = got.reshape(-1, layout.elements)
+    blocks = under_own_scales(reshape(answer, rows.shape), rows)
+    scales = rejects(blocks, rows, layout.scale_nans)[:, 0]
+    wrong = rejects(blocks, rows, layout.nans) & ~scales[:, None]
+    wrong[:, 0] = scales
+    return wrong.reshape(got.shape)
+
+
+def under_own_scales(blocks: Expected, got: Bits) -> Expected:
+    """Where a row allows two scales, its elements' answers go with the one that was chosen."""
+    either = blocks.match == Match.EITHER.value
+    follows = either & either[:, :1]
+    follows[:, 0] = False
+    bits = np.where(got[:, :1] == blocks.other[:, :1], blocks.other, blocks.bits)
+    none = np.zeros_like(bits)
+    return choose(follows, Expected(bits, none + np.uint8(Match.EXACT), none), blocks)

@@ -10,6 +10,8 @@ from .errors import BackendError
 from .tensors import typed_array
 from .words import WORD_BITS, unpack, word_count
 
+SCALE_BITS = 8
+
 
 class NanRange(NamedTuple):
     """A code is NaN if `low <= (bits & mask) <= high`. No code is if `low > high`."""
@@ -22,6 +24,9 @@ class NanRange(NamedTuple):
         masked = bits & self.mask
         result: Mask = (masked >= self.low) & (masked <= self.high)
         return result
+
+
+NO_NANS = NanRange(0, 1, 0)
 
 
 @dataclass(frozen=True)
@@ -43,10 +48,18 @@ class ResultLayout:
     is_product: bool = False
     """Whether a row has one result for each row of `y`, in place of `elements`."""
 
+    scale_nans: NanRange | None = None
+    """If set, a row's first result is a scale with these NaNs, and the rest are its elements."""
+
+    @property
+    def widest(self) -> int:
+        """The width of a row's widest result."""
+        return SCALE_BITS if self.scale_nans else self.bits
+
     @property
     def stored_bits(self) -> int:
         """The width of a returned value."""
-        return WORD_BITS if self.packed_bits else self.bits
+        return WORD_BITS if self.packed_bits else self.widest
 
     @property
     def per_row(self) -> int:
@@ -71,8 +84,16 @@ class ResultLayout:
                 words[:, -1], self.packed_bits * self.elements % WORD_BITS or WORD_BITS
             )
             array = unpack(words, self.packed_bits, self.elements)
-        _refuse_spare_bits(array, self.bits)
+        _refuse_spare_bits(array[..., 1:] if self.scale_nans else array, self.bits)
         return array.reshape(rows + self.row_shape)
+
+    def with_one_nan(self, results: Bits) -> Bits:
+        """Rows of results, with each NaN as the top of its range."""
+        same = np.where(self.nans.holds(results), self.nans.high, results)
+        if self.scale_nans:
+            scales = results[:, 0]
+            same[:, 0] = np.where(self.scale_nans.holds(scales), self.scale_nans.high, scales)
+        return same
 
     def _as_bits(self, answer: object) -> Bits:
         dtype = unsigned_type(self.stored_bits)
@@ -85,6 +106,11 @@ class ResultLayout:
         if bits is None:
             raise BackendError(f"returned an array of {typed.type_name}, not of {dtype}")
         return bits
+
+
+def block_place(place: int) -> str:
+    """The name of a result in a row that starts with a scale."""
+    return f"element {place - 1}" if place else "the scale"
 
 
 def _from_integers(answer: object, dtype: np.dtype[Any]) -> Bits:

@@ -5,12 +5,12 @@ from typing import Protocol
 
 import numpy as np
 
-from .answers import Expected, Match, rejects, take
+from .answers import Expected, Match, take, wrong_results
 from .arrays import Bits, Operands, Rows
 from .digest import digest_table, mix
 from .errors import BackendError, having_accepted
 from .replay import ReplayPlan
-from .returned import NanRange
+from .returned import NO_NANS, ResultLayout
 
 SEEDS = (mix(np.arange(1, 65, dtype=np.uint64)) >> 32).astype(np.uint32)
 """Even a unit with one random bit rounds a tie both ways under some of these."""
@@ -32,8 +32,8 @@ class Vectors(Protocol):
 class Answers:
     """A backend's results for a table. The arrays have the shape of the table's answers."""
 
-    def __init__(self, table: Vectors, nans: NanRange) -> None:
-        self._table, self._nans = table, nans
+    def __init__(self, table: Vectors, layout: ResultLayout) -> None:
+        self._table, self._layout = table, layout
         self.got = table.answer.bits.copy()
         """Each result's first wrong answer, or else its answer in the call of the whole table."""
 
@@ -75,7 +75,7 @@ class Answers:
     def add_table(self, got: Bits) -> None:
         match = self._table.answer.match
         self.got = got.copy()  # A backend may reuse its output buffer.
-        self.wrong = rejects(self._table.answer, self.got, self._nans)
+        self.wrong = wrong_results(self._table.answer, self.got, self._layout)
         self.wrong_at_first = self.wrong.copy()
         self.unspecified = int(np.count_nonzero(match == Match.UNSPECIFIED.value))
         self.either = int(np.count_nonzero(match == Match.EITHER.value))
@@ -91,14 +91,15 @@ class Answers:
 
     @property
     def digest(self) -> int:
-        return digest_table(self.got, self.wrong, self._nans)
+        return digest_table(self._layout.with_one_nan(self.got), self.wrong, NO_NANS)
 
     def _operands(self, rows: Rows) -> dict[str, Bits]:
         return {name: values[rows] for name, values in self._table.operands.items()}
 
     def _add(self, rows: Rows, got: Bits) -> None:
         """A result counts once, with its first wrong answer."""
-        newly_wrong = rejects(take(self._table.answer, rows), got, self._nans) & ~self.wrong[rows]
+        wrong = wrong_results(take(self._table.answer, rows), got, self._layout)
+        newly_wrong = wrong & ~self.wrong[rows]
         places = np.arange(self.got.size).reshape(self.got.shape)[rows][newly_wrong]
         places, first = np.unique(places, return_index=True)
         self.got.flat[places] = got[newly_wrong][first]

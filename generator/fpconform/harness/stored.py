@@ -60,10 +60,11 @@ def read_suite(folder: Path) -> StoredSuite:
 def _stored_case(entry: Mapping[str, Any], folder: Path) -> StoredCase:
     names = CaseNames(*(entry[name] for name in CaseNames._fields))
     results = entry["results"]
+    nans = {name: NanRange(*results[name]) for name in ("nans", "scale_nans") if results[name]}
     return StoredCase(
         BackendCase.of(names, entry["saturates"], entry["settings"]),
         tuple(entry["operands"]),
-        ResultLayout(**{**results, "nans": NanRange(*results["nans"])}),
+        ResultLayout(**{**results, **nans}),
         entry["wave"],
         entry["block"],
         entry["checked"],

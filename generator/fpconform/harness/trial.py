@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .answers import Expected, Match
+from .answers import Expected, Match, under_own_scales
 from .arrays import Bits, Operands, hex_code
 from .calling import Function, call_function, zeros_like_wave
 from .errors import BackendError
 from .products import SHAPES, Product, ProductAnswers, Shape, ask_shapes, split
 from .replay import ReplayPlan
+from .returned import block_place
 from .running import SEED_IGNORED, Answers
 from .stored import StoredCase
 
@@ -45,7 +46,7 @@ def try_case(function: Function, stored: StoredCase, columns: Mapping[str, Bits]
 
 
 def _try_table(call: _Call, stored: StoredCase, table: StoredTable) -> Trial:
-    answers = Answers(table, stored.layout.nans)
+    answers = Answers(table, stored.layout)
     try:
         for_zeros = call(zeros_like_wave(table.operands, stored.wave)).copy()
     except BackendError as error:
@@ -68,6 +69,8 @@ def _try_products(call: _Call, stored: StoredCase, products: Sequence[Product]) 
 
 def _wrong_rows(stored: StoredCase, table: StoredTable, answers: Answers) -> list[str]:
     """The first runs of consecutive inputs with the same other operands, answer and expectation."""
+    if stored.layout.scale_nans:
+        table = table._replace(answer=under_own_scales(table.answer, answers.got))
     runs: list[tuple[int, int, str]] = []
     for place in np.flatnonzero(answers.wrong):
         row = int(place) // stored.layout.elements
@@ -91,7 +94,9 @@ def _wrong_rows(stored: StoredCase, table: StoredTable, answers: Answers) -> lis
 def _details(stored: StoredCase, table: StoredTable, place: int, got: int) -> str:
     row, element = divmod(place, stored.layout.elements)
     parts = [f", {name} {_row_text(table.operands[name], row)}" for name in stored.operands[1:]]
-    if stored.layout.elements > 1:
+    if stored.layout.scale_nans:
+        parts.append(f", {block_place(element)}")
+    elif stored.layout.elements > 1:
         parts.append(f", element {element}")
     if stored.wave > 1:
         parts.append(f", lane {row % stored.wave}")

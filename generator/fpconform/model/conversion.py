@@ -15,7 +15,10 @@ from fpconform.model.exact import (
     ZERO,
     Exact,
     decode,
+    is_power_of_two,
+    over,
     over_power,
+    times,
     times_power,
 )
 from fpconform.model.formats import F8E8M0FNU, F32, Format
@@ -44,6 +47,11 @@ class Conversion:
     @property
     def is_scaled(self) -> bool:
         return self.scale_use is not ScaleUse.NONE
+
+    @property
+    def has_real_scale(self) -> bool:
+        """Whether its scale may be other than a power of two."""
+        return self.scale_format != F8E8M0FNU and self.policy.float_scale is FloatScale.VALUE
 
     @property
     def is_stochastic(self) -> bool:
@@ -86,43 +94,40 @@ class Conversion:
         if not self.is_scaled:
             return value
         assert scale is not None
-        power = self._read_scale(scale)
+        factor = self._read_scale(scale)
         if self.scale_use is ScaleUse.MULTIPLY:
-            return self._multiply(value, power)
-        return self._divide(value, power)
+            return self._multiply(value, factor)
+        return self._divide(value, factor)
 
     def _read_scale(self, scale: Bits) -> Exact:
         if self.scale_format == F8E8M0FNU:
             return decode(F8E8M0FNU, scale)
         if self.policy.float_scale is FloatScale.EXPONENT_FIELD:
             return decode(F8E8M0FNU, exponent_field(scale))
-        power = decode(self.scale_format, scale)
-        in_e8m0 = (
-            (power.kind == FINITE)
-            & ~power.negative
-            & (power.significand == 1 << POINT)
-            & (power.exponent >= F8E8M0FNU.least_exponent)
-        )
-        return unknown_where(power, ~in_e8m0 & (power.kind != NAN))
+        factor = decode(self.scale_format, scale)
+        if self.has_real_scale:
+            return factor
+        in_range = ~factor.negative & (factor.exponent >= F8E8M0FNU.least_exponent)
+        return unknown_where(factor, ~(is_power_of_two(factor) & in_range) & (factor.kind != NAN))
 
-    def _multiply(self, value: Exact, power: Exact) -> Exact:
+    def _multiply(self, value: Exact, factor: Exact) -> Exact:
         if self.policy.scaling is Scaling.STEPWISE:
-            value, power = rounded(value, self.target), rounded(power, self.target)
-        product = times_power(value, power)
+            value, factor = rounded(value, self.target), rounded(factor, self.target)
+        product = (times if self.has_real_scale else times_power)(value, factor)
         if self.policy.products_beyond_f32:
             return product
-        # A narrow value has too few bits to fall between f32's largest value and 2^128.
         return unknown_where(
             product, (product.kind == FINITE) & (product.exponent > F32.largest_exponent)
         )
 
-    def _divide(self, value: Exact, power: Exact) -> Exact:
+    def _divide(self, value: Exact, factor: Exact) -> Exact:
         if self.policy.narrowing_nan_scale is Outcome.UNSPECIFIED:
-            power = unknown_where(power, power.kind == NAN)
+            factor = unknown_where(factor, factor.kind == NAN)
+        divide = over if self.has_real_scale else over_power
         if self.policy.scaling is Scaling.STEPWISE:
-            quotient = rounded(over_power(value, rounded(power, self.source)), self.source)
+            quotient = rounded(divide(value, rounded(factor, self.source)), self.source)
         else:
-            quotient = over_power(value, power)
+            quotient = divide(value, factor)
         if self.target.has_nan or self.policy.nan not in _READS_THE_SIGN_OF_NAN:
             return quotient
         # IEEE 754 leaves the sign of a quotient's NaN open, so an answer made from it is open too.

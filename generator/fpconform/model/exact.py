@@ -20,6 +20,8 @@ POINT: Final = 62
 """The position of a significand's leading one. It leaves f64 ten bits below its last place."""
 
 _SHORT_POINT = F32.mantissa_bits
+_DIVISOR_POINT = 31
+_SECOND_STEP = 30  # The bits that the second step of a long division adds to the quotient.
 
 _PRODUCT_KIND = np.array(
     [
@@ -110,13 +112,20 @@ def times(first: Exact, second: Exact) -> Exact:
 
 
 def over(first: Exact, second: Exact) -> Exact:
-    """The quotient of values that have no more bits than f32, good for rounding to f32 or less."""
-    extra = POINT - _SHORT_POINT - 2
-    whole, remainder = np.divmod(_short(first) << extra, np.maximum(_short(second), 1))
-    sticky = whole << 1 | (remainder != 0)
-    quotient = from_integers(sticky, first.exponent - second.exponent - extra - 1)
+    """The quotient for a divisor of up to 32 bits, with a sticky bit: good for any rounding."""
+    divisor = np.maximum(second.significand >> (POINT - _DIVISOR_POINT), 1)
+    high, remainder = np.divmod(first.significand, divisor)
+    low, remainder = np.divmod(remainder << _SECOND_STEP, divisor)
+    sticky = (high << _SECOND_STEP | low) << 1 | (remainder != 0)
+    point = POINT - _DIVISOR_POINT + _SECOND_STEP + 1
+    quotient = from_integers(sticky, first.exponent - second.exponent - point)
     signs = over_power(first, second)
     return replace(quotient, kind=signs.kind, negative=signs.negative)
+
+
+def is_power_of_two(value: Exact) -> Mask:
+    found: Mask = (value.kind == FINITE) & (value.significand == 1 << POINT)
+    return found
 
 
 def _short(value: Exact) -> Bits:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fpconform.harness.arrays import hex_code, unsigned_type
 from fpconform.harness.errors import InputError, unknown
-from fpconform.harness.returned import NanRange
+from fpconform.harness.returned import NO_NANS, NanRange
 
 
 class Specials(Enum):
@@ -136,7 +136,7 @@ class Format:
         if self.specials in NAN_AS_NEGATIVE_ZERO:
             return NanRange(self.sign_mask | self.magnitude_mask, self.sign_mask, self.sign_mask)
         if not self.has_nan:
-            return NanRange(0, 1, 0)  # An empty range.
+            return NO_NANS
         last_number = self.largest + 1 if self.has_infinity else self.largest
         return NanRange(self.magnitude_mask, last_number + 1, self.magnitude_mask)
 

@@ -56,12 +56,22 @@ class Layout:
     block: int = 0
     """In a matrix product, the elements along K that share a scale."""
 
+    leading_scale: Format | None = None
+    """If set, a row's first result is a scale of this format, and the rest are its elements."""
+
     @cached_property
     def results(self) -> ResultLayout:
         kind = self.result_format
+        if self.leading_scale:
+            scale_nans = self.leading_scale.nans
+            return ResultLayout(kind.bits, kind.nans, None, self.elements, scale_nans=scale_nans)
         return ResultLayout(
             kind.bits, kind.nans, kind.dtype_name, self.elements, self.packed_bits, self.is_product
         )
+
+    def format_at(self, element: int | None) -> Format:
+        """The format of one of a row's results."""
+        return self.leading_scale if self.leading_scale and element == 0 else self.result_format
 
     def of_call(self, operands: Operands) -> "Layout":
         """The layout with the lengths that a call's rows have."""

@@ -138,7 +138,7 @@ def _context(case: Case, failure: Failure, wrong: WrongAnswer, calls: Calls) -> 
         # Where the result is in the bits of a row of output.
         "shift": element * width,
         "width": width,
-        "right": _conditions(layout.result_format, wrong),
+        "right": _conditions(layout.format_at(element), wrong),
         "expected": expected_text(failure),
         "python": ascii,
         "shell": shlex.quote,

@@ -36,7 +36,7 @@ class WrongAnswer:
 def wrong_answer(
     case: Case, route: str, options: Mapping[str, str], failure: Failure, calls: Calls
 ) -> WrongAnswer:
-    target = case.layout.result_format
+    target = case.layout.format_at(failure.element)
     nans = target.nans
     allowed = [number(failure.expected, target.bits)]
     any_nan = failure.match == "any_nan"

@@ -14,6 +14,7 @@ from fpconform.model.rounding import SEED_BITS, Rounding, locate
 from fpconform.model.steps import step_table
 from fpconform.vectors import magnitudes
 from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.real_scales import real_scaled
 
 _EDGE_SCALES = (0, 254, 255)
 _SCALES = {
@@ -39,6 +40,8 @@ def element_inputs(conversion: Conversion, coverage: Coverage) -> Operands:
             columns["x"] = np.append(columns["x"], with_signs(conversion.source, single))
     elif conversion.scale_format == F8E8M0FNU:
         columns = _scaled(conversion, coverage, scale_codes(coverage))
+    elif conversion.has_real_scale:
+        columns = real_scaled(conversion, coverage)
     else:
         columns = _float_scaled(conversion, coverage)
     if conversion.is_stochastic:

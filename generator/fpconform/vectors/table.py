@@ -54,7 +54,7 @@ class Table:
         layout = self.case.layout
         if name in layout.operands:
             return layout.operands[name].bits
-        return 2 if name == "match" else layout.result_format.bits
+        return 2 if name == "match" else layout.results.widest
 
     @property
     def replay_columns(self) -> Mapping[str, Bits]:

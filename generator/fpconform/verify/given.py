@@ -20,6 +20,7 @@ from fpconform.harness.digest import digest_runs, digest_text, mix
 from fpconform.harness.errors import BackendError
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.replay import rows_of_waves
+from fpconform.harness.returned import NO_NANS
 from fpconform.harness.running import Answers
 from fpconform.vectors.seeds import ignores_seeds, rounds_one_way
 from fpconform.vectors.table import Table
@@ -90,7 +91,7 @@ class Given:
     def _answered(self, rows: Operands) -> tuple[Table, Answers]:
         operands = {name: rows[name] for name in self._case.layout.operands}
         table = replace(self._suite, operands=operands, answer=self._case.evaluate(operands))
-        answers = Answers(table, self._case.layout.result_format.nans)
+        answers = Answers(table, self._case.layout.results)
         answers.add_table(rows[RESULT])
         return table, answers
 
@@ -122,6 +123,7 @@ class Given:
             answers.got.ravel()[places],
             table.answer.bits.ravel()[places],
             None if scale is None else scale.ravel()[places],
+            places % layout.elements,
         )
         distinct, numbers = np.unique(kinds, return_inverse=True)
         earlier = np.array([self._examples[kind] for kind in distinct.tolist()])
@@ -176,7 +178,8 @@ def _digest(table: Table, answers: Answers) -> int:
         for column in values.reshape(table.rows, -1).T:
             hashes = mix(~hashes ^ column)
     places = hashes[rows] + elements.astype(np.uint64)
-    return digest_runs(places, places + 1, answers.got[answers.wrong], layout.result_format.nans)
+    got = layout.results.with_one_nan(answers.got)[answers.wrong]
+    return digest_runs(places, places + 1, got, NO_NANS)
 
 
 def _first_input(failure: Failure) -> Failure:

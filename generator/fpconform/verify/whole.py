@@ -24,7 +24,7 @@ def judge_whole(case: Case, coverage: Coverage, records: Records, column: str) -
         order = table_order(table, records)
     except InputError as error:
         raise InputError(f"{error}{_suite_hint(case, records)}") from None
-    answers = Answers(table, case.layout.result_format.nans)
+    answers = Answers(table, case.layout.results)
     try:
         got = case.layout.results.read(records.columns[column][order], table.rows)
     except BackendError as error:

@@ -13,10 +13,13 @@ ELEMENTS = {
     "f8E4M3FN": "float8_e4m3fn",
 }
 _WIDE = {"f16": "float16", "bf16": "bfloat16", "f32": "float32"}
+_RULES = ("floor", "ceil", "rceil", "even")
 
 # `to_mx` takes no scale, so there is no mx.quantize.
 _FUNCTIONS = {
-    **{f"mx.scale.{rule}": "mx_scale" for rule in ("floor", "ceil", "rceil", "even")},
+    **{f"mx.scale.{rule}": "mx_scale" for rule in _RULES},
+    **{f"mx.encode.{rule}": "mx_encode" for rule in _RULES},
+    "nvfp4.encode": "nvfp4_encode",
     "mx.dequantize": "mx_dequantize",
     "nvfp4.tensor_scale": "nvfp4_tensor_scale",
     "nvfp4.scale": "nvfp4_scale",
@@ -31,12 +34,14 @@ def call_for(case: Case) -> LibraryCall:
         raise NotImplementedError(f"torchao has no function for {case.op}")
     if case.src == "f16":
         raise NotImplementedError("torchao quantises only bf16 and f32")
+    if (case.op, case.profile) == ("nvfp4.quantize", "nvfp4"):
+        raise NotImplementedError("torchao takes no scale, and never chooses a subnormal one")
     wide, element = (case.src, case.dst) if case.src in _WIDE else (case.dst, case.src)
     arguments = {"wide": _WIDE[wide]}
     if case.op.startswith("mx."):
         arguments["element"] = ELEMENTS[element]
-    if case.op.startswith("mx.scale."):
-        arguments["rule"] = case.op.removeprefix("mx.scale.")
+    if (rule := case.op.rpartition(".")[2]) in _RULES:
+        arguments["rule"] = rule
     return LibraryCall(f"{STANDALONE}.torchao", _FUNCTIONS[case.op], arguments)
 
 

@@ -34,8 +34,13 @@ def test_the_scale_rule_is_named(tmp_path, fault, bug, rule):
 
 
 def test_profiles_answer_for_blocks_and_pairs(tmp_path):
-    rows = audit(tmp_path, "--profile=cuda-sat", "--profile=gfx950", status=0)
-    names = ("NaN block's scale", "block overflow", "PTX NaN in", "huge NVFP4 block's scale")
-    assert [rows[name][0]["answer"] for name in names] == ["NaN", "6", "6", "448"]
-    assert rows["Inf block's scale"][0]["verdict"] == "open"
+    rows = audit(tmp_path, "--profile=cuda-sat", "--profile=gfx950", "--profile=torchao", status=0)
+    names = ("block overflow", "PTX NaN in", "huge NVFP4 block's scale")
+    assert [rows[name][0]["answer"] for name in names] == ["6", "6", "448"]
+    for block in ("zero", "NaN", "Inf"):
+        assert rows[f"{block} block's scale"][0]["verdict"] == "open"
+    assert [rows[f"{block} block's scale"][2]["bits"] for block in ("zero", "zero NVFP4")] == [
+        "0x00",
+        "0x08",
+    ]
     assert rows["PTX relu"][1]["verdict"] == "unsupported"

@@ -64,7 +64,7 @@ def test_mx_maxima_lie_either_side_of_every_threshold(wide, element):
 
         assert_both_sides(wide, present, answer)
         tops, rows = np.unique(maxima(wide, x), return_index=True)
-        finite = tops <= wide.top
+        finite = (tops > 0) & (tops <= wide.top)
         assert found.answer.bits[rows[finite]].tolist() == list(map(answer, tops[finite].tolist()))
 
 
@@ -187,3 +187,62 @@ def test_nvfp4_quantize_has_both_sides_of_every_step_under_each_blocks_own_scale
 
         present = {wide.top, *blocks.ravel().tolist()}
         assert assert_both_sides(wide, present, answer) == set(range(8))
+
+
+@pairs
+@pytest.mark.parametrize("rule", RULES)
+def test_mx_encode_has_both_sides_of_every_step_under_every_scale(rule, wide, element):
+    found = table(f"mx.encode.{rule}", wide, element)
+    x, scales = found.operands["x"], found.answer.bits[:, 0]
+    tops, specified = maxima(wide, x), found.answer.match[:, 0] == Match.EXACT
+
+    @cache
+    def scale_of(code):
+        return naive_blocks.mx_scale(rule, wide, element, [max(code, 1)])
+
+    reached = assert_both_sides(wide, set(tops.tolist()), scale_of)
+    assert set(scales[specified].tolist()) == reached
+    for scale in sorted(reached)[:: len(reached) // 3]:
+        rows = specified & (scales == scale)
+        top = int(tops[rows].max())
+
+        def answer(code, scale=scale, top=top):
+            return naive_blocks.mx_quantize(wide, element, min(code, top), scale, False)
+
+        assert_both_sides(wide, {wide.top, *(x[rows] % wide.sign).ravel().tolist()}, answer)
+
+    elements, exact = found.answer.bits[:, 1:], found.answer.match[:, 1:] == Match.EXACT
+    codes = set(elements[exact].tolist())
+    assert codes == {code ^ element.sign for code in codes}
+    sizes = x[specified] % wide.sign
+    second, top = (
+        np.array(list(map(scale_of, each))) for each in np.sort(sizes)[:, -2:].T.tolist()
+    )
+    assert set(sizes.argmax(axis=1)[second != top].tolist()) == set(range(32))
+
+
+@pytest.mark.parametrize("wide", one_in(2, [F32, FORMATS["bf16"]]), ids=named)
+def test_nvfp4_encode_has_every_scale_and_is_decided_close_to_every_threshold(wide):
+    found = table("nvfp4.encode", wide, E2M1)
+    x, tensor_scale = found.operands.values()
+    bits, match = found.answer.bits, found.answer.match
+    for each in np.unique(tensor_scale).tolist():
+        rows = (tensor_scale == each) & (match[:, 0] != Match.UNSPECIFIED)
+        assert set(bits[rows, 0].tolist()) == set(range(1, E4M3.top + 1))
+        for scale in range(8, E4M3.top + 1, 9):
+            own = rows & (bits[:, 0] == scale) & (match[:, 0] == Match.EXACT)
+            exact = match[own, 1:] == Match.EXACT
+            sizes, codes = x[own][exact] % wide.sign, bits[own, 1:][exact] % E2M1.sign
+            gaps = [
+                sizes[codes == code + 1].min() - sizes[codes == code].max() for code in range(7)
+            ]
+            assert max(gaps) <= (36 if wide is F32 else 2)
+
+
+@pytest.mark.parametrize("op", ["mx.encode.even", "nvfp4.encode"])
+def test_a_quantisers_coverages_nest(op):
+    tables = [table(op, FORMATS["f16"], E2M1, each) for each in Coverage]
+    edges, smoke, whole = (
+        set(map(bytes, np.column_stack(list(each.operands.values())))) for each in tables
+    )
+    assert edges < smoke < whole

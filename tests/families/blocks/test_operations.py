@@ -1,5 +1,6 @@
 """The block operations equal the naive recipes, on the suites' rows and on random blocks."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -7,21 +8,25 @@ import pytest
 
 import fpconform
 from fpconform import InputError, Match
-from fpconform.catalog.registry import build_table, find_case
+from fpconform.catalog.registry import build_table, find_case, find_profile
+from fpconform.catalog.selection import Selection
+from fpconform.harness.answers import take
 from fpconform.harness.arrays import thin
 from fpconform.vectors.coverage import Coverage
 from model.probes import in_naive_terms, named, random_codes, seeded, unsigned
-from naive import E8M0, F32
+from naive import E8M0, F32, NAN, UNSPECIFIED
 from naive import blocks as naive_blocks
 from naive.blocks import E2M1, E4M3, ELEMENTS, RULES, WIDE
 from support import one_in
+from support.profiles import profile_file
 
 pairs = pytest.mark.parametrize(("wide", "element"), one_in(7, product(WIDE, ELEMENTS)), ids=named)
 wides = pytest.mark.parametrize("wide", one_in(3, WIDE), ids=named)
 
 
-def suite_rows(op, src, dst, most):
-    operands = build_table(find_case(op, src.name, dst.name), Coverage.EXHAUSTIVE).operands
+def suite_rows(op, src, dst, most, profile=None):
+    case = find_case(op, src.name, dst.name, profile)
+    operands = build_table(case, Coverage.EXHAUSTIVE).operands
     rows = thin(np.arange(len(operands["x"])), most)
     return {name: values[rows] for name, values in operands.items()}
 
@@ -64,7 +69,7 @@ def test_mx_scale(wide, element):
         def recipe(block, rule=rule):
             return naive_blocks.mx_scale(rule, wide, element, block)
 
-        assert_agrees(f"mx.scale.{rule}", wide, element, E8M0, recipe, *batches)
+        assert_agrees(f"mx.scale.{rule}", wide, element, E8M0, recipe, *batches, profile="torchao")
 
 
 @pairs
@@ -143,7 +148,6 @@ def test_nvfp4_dequantize(wide):
         (5.5, [127, 128, 127, 127]),
         (6.5, [127, 128, 128, 127]),
         (7.0, [127, 128, 128, 128]),
-        (0.0, [0, 0, 0, 0]),
     ],
 )
 def test_the_rules_differ_as_the_manual_says(maximum, floor_ceil_rceil_even):
@@ -153,6 +157,94 @@ def test_the_rules_differ_as_the_manual_says(maximum, floor_ceil_rceil_even):
     assert [(each.bits, each.match) for each in found] == [
         (code, Match.EXACT) for code in floor_ceil_rceil_even
     ]
+
+
+def assert_blocks_agree(op, src, dst, scale_format, recipe, *batches, profile=None):
+    for operands in batches:
+        want = fpconform.expected(op, src.name, dst.name, profile=profile, **operands)
+        scales = in_naive_terms(scale_format, take(want, np.s_[:, 0]))
+        rows = zip(*(values.tolist() for values in operands.values()), strict=True)
+        for number, row in enumerate(rows):
+            elements = in_naive_terms(dst, take(want, np.s_[number, 1:]))
+            assert [scales[number], *elements] == recipe(*row), row
+
+
+SPECIAL_SCALES = [
+    ({}, dict.fromkeys(("zero", "nan", "infinite"), UNSPECIFIED)),
+    (
+        {"zero_block_scale": "one", "nan_block_scale": "zero", "infinite_block_scale": "largest"},
+        {"zero": 127, "nan": 0, "infinite": 254},
+    ),
+    (
+        {"zero_block_scale": "zero", "nan_block_scale": "nan", "infinite_block_scale": "nan"},
+        {"zero": 0, "nan": NAN, "infinite": NAN},
+    ),
+]
+
+
+@pairs
+def test_mx_encode(wide, element):
+    blocks = random_blocks(wide, seeded(wide.name, element.name), 10, 32)
+    for rule in RULES:
+        op, recipe = f"mx.encode.{rule}", partial(naive_blocks.mx_encode, rule, wide, element)
+        batches = suite_rows(op, wide, element, 15), {"x": blocks}
+        assert_blocks_agree(op, wide, element, E8M0, recipe, *batches, profile="torchao")
+
+
+@pytest.mark.parametrize(("switches", "scales"), SPECIAL_SCALES)
+def test_switches_give_the_scales_of_zero_nan_and_infinite_blocks(tmp_path, switches, scales):
+    x = np.array([[0, -0.0], [1, np.nan], [-np.inf, 2.0**127], [np.inf, np.nan]], np.float32)
+    blocks = {"x": np.tile(x, 16).view(np.uint32)}
+    profile = profile_file(tmp_path, E2M1.name, switches)
+    recipe = partial(naive_blocks.mx_encode, "floor", F32, E2M1, **scales)
+    assert_blocks_agree("mx.encode.floor", F32, E2M1, E8M0, recipe, blocks, profile=profile)
+
+
+def test_the_switches_give_nvfp4_scales_too(tmp_path):
+    x = np.array([0, np.nan, np.inf], np.float32)[:, None].repeat(16, axis=1)
+    profile = profile_file(tmp_path, E2M1.name, SPECIAL_SCALES[1][0], extends="nvfp4")
+    options = {"profile": profile, "tensor_scale": np.float32(3)}
+    want = fpconform.expected("nvfp4.encode", "f32", "e2m1", x, **options)
+    assert want.bits[:, :2].tolist() == [[0x38, 0], [0, 0], [0x7E, 7]]
+
+
+@wides
+@pytest.mark.parametrize(
+    ("profile", "recipe"),
+    [("torchao", naive_blocks.nvfp4_encode), ("nvfp4", naive_blocks.any_encode)],
+)
+def test_nvfp4_encode(wide, profile, recipe):
+    random = seeded(wide.name)
+    blocks = {
+        "x": random_blocks(wide, random, 40, 16),
+        "tensor_scale": random_tensor_scales(random, 40),
+    }
+    batches = suite_rows("nvfp4.encode", wide, E2M1, 120, profile), blocks
+    assert_blocks_agree(
+        "nvfp4.encode", wide, E2M1, E4M3, partial(recipe, wide), *batches, profile=profile
+    )
+
+
+@wides
+def test_the_steps_of_nvfp4_in_any_order(wide):
+    for op, src, dst, result, recipe in (
+        ("nvfp4.tensor_scale", wide, E2M1, F32, naive_blocks.any_tensor_scale),
+        ("nvfp4.scale", wide, E2M1, E4M3, naive_blocks.any_scale),
+        ("nvfp4.quantize", wide, E2M1, E2M1, naive_blocks.any_quantize),
+        ("nvfp4.dequantize.two_level", E2M1, wide, wide, naive_blocks.any_dequantize),
+    ):
+        rows = suite_rows(op, src, dst, 100, "torchao")
+        assert_agrees(op, src, dst, result, partial(recipe, wide), rows, profile="nvfp4")
+
+
+def test_a_backends_own_profile_counts_only_if_it_is_one_of_nvfp4():
+    def profiles(declared):
+        selected = Selection(op=("nvfp4.scale", "nvfp4.encode"), src=("f32",))
+        return [each.case.profile.name for each in selected.cases([find_profile(declared)])]
+
+    assert profiles("ocp") == ["torchao", "nvfp4"]
+    assert profiles("nvfp4") == ["nvfp4", "nvfp4"]
+    assert profiles("torchao") == ["torchao", "torchao"]
 
 
 def test_only_the_two_level_operations_default_to_torchao():

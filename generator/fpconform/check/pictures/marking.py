@@ -73,7 +73,7 @@ def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
 def _is_a_curve(case: Case) -> bool:
     """Whether floats go in, and come out in the target's format."""
     floats = case.source.is_float and case.target.is_float
-    return floats and case.layout.result_format == case.target
+    return floats and case.layout.result_format == case.target and not case.layout.leading_scale
 
 
 class SweepPicture:

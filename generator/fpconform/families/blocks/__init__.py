@@ -3,14 +3,15 @@
 from fpconform.families import Family
 from fpconform.families.blocks.audit import block_edges
 from fpconform.families.blocks.explain import explain_scale
-from fpconform.families.blocks.faults import block_faults
+from fpconform.families.blocks.faults.choice import block_faults
 from fpconform.families.blocks.inputs.choice import block_inputs
 from fpconform.families.blocks.mx import MX
-from fpconform.families.blocks.nvfp4 import NVFP4, TORCHAO
+from fpconform.families.blocks.nvfp4 import NVFP4
+from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
 
 BLOCKS = Family(
     operations=(*MX, *NVFP4),
-    profiles=(TORCHAO,),
+    profiles=(TORCHAO, ANY_NVFP4),
     inputs=block_inputs,
     faults=block_faults,
     edges=block_edges,

@@ -15,7 +15,18 @@ from fpconform.model.profiles.profile import Profile
 
 
 @dataclass(frozen=True, kw_only=True)
-class Block(Operation):
+class BlockOperation(Operation):
+    own_profiles: tuple[Profile, ...] = ()
+    """For a recipe that is no standard's. The first applies unless a backend declares another."""
+
+    def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
+        if not self.own_profiles:
+            return preferred
+        return [each for each in preferred if each in self.own_profiles] or self.own_profiles[:1]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block(BlockOperation):
     size: int
     recipe: Callable[..., Expected]
     """From the case and one-dimensional operands, by name, to the answers."""
@@ -25,11 +36,6 @@ class Block(Operation):
 
     has_scale: bool = False
     has_tensor_scale: bool = False
-    own_profile: Profile | None = None
-    """The default profile of a recipe that is one library's and no standard's."""
-
-    def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
-        return [self.own_profile] if self.own_profile else preferred
 
     @property
     def converts_elements(self) -> bool:
@@ -50,14 +56,14 @@ class Block(Operation):
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
         if self.reduces_to:
-            return {**operands, "x": _largest_magnitude(case.source, operands["x"])}
+            return {**operands, "x": largest_magnitude(case.source, operands["x"])}
         return {
             name: values if name == "x" else np.repeat(values[:, None], self.size, axis=1)
             for name, values in operands.items()
         }
 
 
-def _largest_magnitude(source: Format, blocks: Bits) -> Bits:
+def largest_magnitude(source: Format, blocks: Bits) -> Bits:
     # Magnitudes sort as their values do, with NaN above Inf.
     largest: Bits = (blocks & source.magnitude_mask).max(axis=1)
     return largest

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fpconform.families.blocks.block import Block
-from fpconform.harness.answers import Expected
+from fpconform.families.blocks.quantiser import Quantiser
+from fpconform.families.blocks.special import set_special_scales
+from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion, rounded
-from fpconform.model.encode import encode
-from fpconform.model.exact import FINITE, INFINITE, POINT, UNKNOWN, ZERO, Exact, decode, over
+from fpconform.model.exact import POINT, ZERO, Exact, decode, over
 from fpconform.model.formats import (
     BF16,
     F8E8M0FNU,
@@ -20,9 +21,7 @@ from fpconform.model.formats import (
     MX_FORMATS,
     Format,
 )
-from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Outcome, ScaleUse, Scaling
-from fpconform.model.rounding import Rounding
 
 BLOCK_SIZE = 32
 
@@ -63,18 +62,16 @@ def _floor_of_quotient(maximum: Exact, element: Format) -> Bits:
 
 
 @dataclass(frozen=True)
-class _ScaleRecipe:
+class ScaleRecipe:
     rule: Callable[[Exact, Format], Bits]
 
     def __call__(self, case: Case, x: Bits) -> Expected:
-        maximum = decode(case.source, x)
-        least = F8E8M0FNU.least_exponent
-        exponent = np.clip(self.rule(maximum, case.target), least, F8E8M0FNU.largest_exponent)
-        exponent[maximum.kind == ZERO] = least
-        kind = np.where(maximum.kind == ZERO, FINITE, maximum.kind)
-        kind[kind == INFINITE] = UNKNOWN  # MX 1.0 leaves a block with Inf open.
-        power = Exact(kind, maximum.negative, np.full(len(x), _ONE, np.uint64), exponent)
-        return encode(power, F8E8M0FNU, Policy(), Rounding.NEAREST_EVEN)
+        maximum = case.conversion.read(x)
+        code = np.clip(self.rule(maximum, case.target) + F8E8M0FNU.bias, 0, F8E8M0FNU.largest)
+        bits = code.astype(F8E8M0FNU.dtype)
+        scales = Expected(bits, np.full_like(bits, Match.EXACT), np.zeros_like(bits))
+        set_special_scales(scales, maximum, case.conversion.policy, F8E8M0FNU)
+        return scales
 
 
 def _convert(case: Case, x: Bits, scale: Bits) -> Expected:
@@ -105,7 +102,7 @@ SCALE_RULES = tuple(
         sources=_WIDE,
         targets=MX_FORMATS,
         size=BLOCK_SIZE,
-        recipe=_ScaleRecipe(rule),
+        recipe=ScaleRecipe(rule),
         reduces_to=F8E8M0FNU,
     )
     for name, rule, how in (
@@ -118,7 +115,7 @@ SCALE_RULES = tuple(
 MISTAKEN_RULE = replace(
     SCALE_RULES[0],
     name="floor of the maximum over the largest element",
-    recipe=_ScaleRecipe(_floor_of_quotient),
+    recipe=ScaleRecipe(_floor_of_quotient),
 )
 """A common misreading of `floor`. It is no operation: diagnosis and the audit look for it."""
 
@@ -140,4 +137,15 @@ DEQUANTIZE = replace(
     targets=_WIDE,
     scale_use=ScaleUse.MULTIPLY,
 )
-MX = (*SCALE_RULES, QUANTIZE, DEQUANTIZE)
+QUANTISERS = tuple(
+    Quantiser(
+        name=rule.name.replace("scale", "encode"),
+        summary=f"a block of 32 to its scale by {rule.name}, and its elements",
+        sources=_WIDE,
+        targets=MX_FORMATS,
+        chooses=rule,
+        converts=QUANTIZE,
+    )
+    for rule in SCALE_RULES
+)
+MX = (*SCALE_RULES, QUANTIZE, DEQUANTIZE, *QUANTISERS)

@@ -1,35 +1,54 @@
 """NVFP4: 16 E2M1 elements, an E4M3 scale and an f32 tensor scale. See docs/families/blocks.md.
 
-No standard defines its quantiser. The two-level operations are torchao's recipe, which rounds each
-step to f32.
+No standard defines its quantiser. The two-level operations have two recipes: torchao's, which
+rounds each step to f32, and one that allows those steps in any order.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from fpconform.families.blocks.block import Block
-from fpconform.harness.answers import Expected, Match
+from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
+from fpconform.families.blocks.quantiser import Quantiser
+from fpconform.families.blocks.special import set_special_scales
+from fpconform.harness.answers import Expected, Match, choose
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
 from fpconform.model.conversion import rounded, unknown_where
 from fpconform.model.encode import encode
-from fpconform.model.exact import FINITE, Exact, decode, from_integers, over, times
-from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F16, F32
+from fpconform.model.exact import (
+    FINITE,
+    ZERO,
+    Exact,
+    decode,
+    from_integers,
+    is_power_of_two,
+    over,
+    times,
+)
+from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F16, F32, Format
 from fpconform.model.policy import Policy
-from fpconform.model.policy.choices import Outcome
-from fpconform.model.profiles.profile import OCP, Provenance
+from fpconform.model.policy.choices import Nvfp4Arithmetic, Outcome
 from fpconform.model.rounding import Rounding
-
-TORCHAO = OCP.extend("torchao", "torchao 0.18's recipes for blocks", Provenance.OBSERVED)
+from fpconform.model.tolerance import or_else, within_ulps
 
 BLOCK_SIZE = 16
 LARGEST_ELEMENT = 6
 LARGEST_SCALE = 448
-LEAST_SCALE_CODE = 0x08  # 2^-6: the quantiser makes no subnormal scale.
+LEAST_SCALE_CODE = 0x08  # 2^-6: torchao makes no subnormal scale.
 
 _WIDE = (F16, BF16, F32)
 _CLAMPING = Policy(overflow=Outcome.SATURATE, infinity=Outcome.SATURATE)
+
+
+def _is_torchao(case: Case) -> bool:
+    return case.conversion.policy.nvfp4_arithmetic is Nvfp4Arithmetic.TORCHAO
+
+
+def _nearest(target: Format) -> Callable[[Exact], Expected]:
+    return lambda value: encode(value, target, _CLAMPING, Rounding.NEAREST_EVEN)
 
 
 def _whole(number: int, like: Bits) -> Exact:
@@ -47,32 +66,85 @@ def _read_tensor_scale(tensor_scale: Bits) -> Exact:
 
 
 def _tensor_scale(case: Case, x: Bits) -> Expected:
-    quotient = over(decode(case.source, x), _whole(LARGEST_SCALE * LARGEST_ELEMENT, x))
-    return encode(quotient, F32, Policy(), Rounding.NEAREST_EVEN)
-
-
-def choose_scale(case: Case, x: Bits, tensor_scale: Bits) -> Expected:
-    per_element = rounded(over(decode(case.source, x), _whole(LARGEST_ELEMENT, x)), F32)
-    scale = rounded(over(per_element, _read_tensor_scale(tensor_scale)), F32)
-    answer = encode(scale, F8E4M3FN, _CLAMPING, Rounding.NEAREST_EVEN)
-    answer.bits[(answer.bits < LEAST_SCALE_CODE) & (answer.match == Match.EXACT)] = LEAST_SCALE_CODE
+    maximum = decode(case.source, x)
+    quotient = over(maximum, _whole(LARGEST_SCALE * LARGEST_ELEMENT, x))
+    answer = encode(quotient, F32, Policy(), Rounding.NEAREST_EVEN)
+    if _is_torchao(case):
+        return answer
+    quotient = unknown_where(quotient, maximum.kind != FINITE)
+    answer = encode(quotient, F32, Policy(), Rounding.NEAREST_EVEN)
+    for rounding in (Rounding.DOWNWARD, Rounding.UPWARD):
+        answer = or_else(answer, encode(quotient, F32, Policy(), rounding))
     return answer
 
 
+def scale_value(case: Case, x: Bits, tensor_scale: Bits) -> Exact:
+    """The values that are rounded to scales, for these maxima."""
+    maximum, six = decode(case.source, x), _whole(LARGEST_ELEMENT, x)
+    if _is_torchao(case):
+        return rounded(
+            over(rounded(over(maximum, six), F32), _read_tensor_scale(tensor_scale)), F32
+        )
+    return over(maximum, times(six, _read_tensor_scale(tensor_scale)))
+
+
+def unclamped_scale(case: Case, x: Bits, tensor_scale: Bits) -> Expected:
+    value, nearest = scale_value(case, x, tensor_scale), _nearest(F8E4M3FN)
+    return nearest(value) if _is_torchao(case) else within_ulps(value, nearest)
+
+
+def choose_scale(case: Case, x: Bits, tensor_scale: Bits) -> Expected:
+    answer = unclamped_scale(case, x, tensor_scale)
+    bits, match, other = answer.bits, answer.match, answer.other
+    exact, either = match == Match.EXACT, match == Match.EITHER
+    if _is_torchao(case):
+        bits[exact & (bits < LEAST_SCALE_CODE)] = LEAST_SCALE_CODE
+        return answer
+    # A subnormal scale may be clamped. Near a threshold that makes three answers, and what stands
+    # in for a scale of zero is anyone's choice.
+    is_open = (exact & (bits == 0)) | (either & (np.maximum(bits, other) < LEAST_SCALE_CODE))
+    subnormal = exact & (bits < LEAST_SCALE_CODE)
+    match[subnormal], other[subnormal] = Match.EITHER, LEAST_SCALE_CODE
+    bits[is_open], match[is_open], other[is_open] = 0, Match.UNSPECIFIED, 0
+    maximum = unknown_where(decode(case.source, x), _read_tensor_scale(tensor_scale).kind != FINITE)
+    set_special_scales(answer, maximum, case.conversion.policy, F8E4M3FN)
+    return answer
+
+
+def element_value(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Exact:
+    """The values that are rounded to elements."""
+    value, s, t = decode(case.source, x), _read_scale(scale), _read_tensor_scale(tensor_scale)
+    if _is_torchao(case):
+        factor = rounded(over(rounded(over(_whole(1, x), t), F32), s), F32)
+        return rounded(times(value, factor), F32)
+    return unknown_where(over(value, times(s, t)), s.kind == ZERO)
+
+
 def quantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
-    inverse = rounded(over(_whole(1, x), _read_tensor_scale(tensor_scale)), F32)
-    factor = rounded(over(inverse, _read_scale(scale)), F32)
-    element = rounded(times(decode(case.source, x), factor), F32)
-    return encode(element, F4E2M1FN, _CLAMPING, Rounding.NEAREST_EVEN)
+    value, nearest = element_value(case, x, scale, tensor_scale), _nearest(F4E2M1FN)
+    if _is_torchao(case):
+        return nearest(value)
+    # Under powers of two no step rounds, in any order, so a tie has one answer.
+    exact = is_power_of_two(_read_scale(scale)) & is_power_of_two(_read_tensor_scale(tensor_scale))
+    return choose(exact, nearest(value), within_ulps(value, nearest))
 
 
 def _dequantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None = None) -> Expected:
-    factor = _read_scale(scale)
-    if tensor_scale is not None:
-        factor = rounded(times(factor, _read_tensor_scale(tensor_scale)), F32)
-    # Without a tensor scale the product has six bits, and this rounding changes nothing.
-    product = rounded(times(decode(F4E2M1FN, x), factor), F32)
-    return encode(product, case.target, Policy(), Rounding.NEAREST_EVEN)
+    def nearest(value: Exact) -> Expected:
+        return encode(value, case.target, Policy(), Rounding.NEAREST_EVEN)
+
+    element, s = decode(F4E2M1FN, x), _read_scale(scale)
+    scaled = times(element, s)  # It has six bits.
+    if tensor_scale is None:
+        return nearest(scaled)
+    t = _read_tensor_scale(tensor_scale)
+    stepwise = nearest(rounded(times(element, rounded(times(s, t), F32)), F32))
+    if _is_torchao(case):
+        return stepwise
+    product = times(scaled, t)
+    if case.target == F32:
+        return or_else(nearest(product), stepwise)
+    return choose(is_power_of_two(t), nearest(product), within_ulps(product, nearest))
 
 
 DEQUANTIZE = Block(
@@ -88,14 +160,14 @@ DEQUANTIZE = Block(
 DEQUANTIZE_TWO_LEVEL = replace(
     DEQUANTIZE,
     name="nvfp4.dequantize.two_level",
-    summary="16 E2M1 elements times their scale and tensor scale, by torchao's recipe",
+    summary="16 E2M1 elements times their scale and tensor scale",
     has_tensor_scale=True,
-    own_profile=TORCHAO,
+    own_profiles=(TORCHAO, ANY_NVFP4),
 )
 QUANTIZE = replace(
     DEQUANTIZE_TWO_LEVEL,
     name="nvfp4.quantize",
-    summary="a block of 16, its scale and tensor scale to E2M1, by torchao's recipe",
+    summary="a block of 16, its scale and tensor scale to E2M1",
     sources=_WIDE,
     targets=(F4E2M1FN,),
     recipe=quantize,
@@ -103,7 +175,7 @@ QUANTIZE = replace(
 SCALE = replace(
     QUANTIZE,
     name="nvfp4.scale",
-    summary="a block of 16 and its tensor scale to its E4M3 scale, by torchao's recipe",
+    summary="a block of 16 and its tensor scale to its E4M3 scale",
     recipe=choose_scale,
     reduces_to=F8E4M3FN,
     has_scale=False,
@@ -111,9 +183,19 @@ SCALE = replace(
 TENSOR_SCALE = replace(
     SCALE,
     name="nvfp4.tensor_scale",
-    summary="a tensor of 16 to its f32 tensor scale, by torchao's recipe",
+    summary="a tensor of 16 to its f32 tensor scale",
     recipe=_tensor_scale,
     reduces_to=F32,
     has_tensor_scale=False,
 )
-NVFP4 = (TENSOR_SCALE, SCALE, QUANTIZE, DEQUANTIZE, DEQUANTIZE_TWO_LEVEL)
+ENCODE = Quantiser(
+    name="nvfp4.encode",
+    summary="a block of 16 and its tensor scale to its E4M3 scale and E2M1 elements",
+    sources=_WIDE,
+    targets=(F4E2M1FN,),
+    scale_formats=(F8E4M3FN,),
+    own_profiles=(ANY_NVFP4, TORCHAO),
+    chooses=SCALE,
+    converts=QUANTIZE,
+)
+NVFP4 = (TENSOR_SCALE, SCALE, QUANTIZE, DEQUANTIZE, DEQUANTIZE_TWO_LEVEL, ENCODE)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, fields
 from fpconform.model.formats import F32
 from fpconform.model.policy.choices import (
     AS_DROPPED,
+    BlockScale,
     E8m0Limits,
     E8m0OverflowTest,
     E8m0Rounding,
@@ -16,6 +17,7 @@ from fpconform.model.policy.choices import (
     Flush,
     InfinityFlags,
     InvalidNans,
+    Nvfp4Arithmetic,
     Outcome,
     ScaleUse,
     Scaling,
@@ -182,6 +184,18 @@ class Policy:
     invalid_nans: InvalidNans = switch("the NaNs that raise invalid", gives_flags, *InvalidNans)
     infinity_flags: InfinityFlags = switch(
         "what Inf raises if it does not stay Inf", gives_flags, *InfinityFlags
+    )
+    zero_block_scale: BlockScale = switch(
+        "the scale of a block of zeros", no_conversion, *BlockScale
+    )
+    nan_block_scale: BlockScale = switch(
+        "the scale of a block with NaN", no_conversion, *BlockScale
+    )
+    infinite_block_scale: BlockScale = switch(
+        "the scale of a block with Inf and no NaN", no_conversion, *BlockScale
+    )
+    nvfp4_arithmetic: Nvfp4Arithmetic = switch(
+        "how NVFP4's quotients are computed", no_conversion, *Nvfp4Arithmetic
     )
     accumulator_bits: int = switch(
         "the bits that a dot product's sum keeps",

@@ -55,6 +55,7 @@ class Scaling(Enum):
 class FloatScale(Enum):
     POWER_OF_TWO = "power_of_two"  # Only NaN and the values of E8M0 have a meaning.
     EXPONENT_FIELD = "exponent_field"  # The exponent field is read as an E8M0 code.
+    VALUE = "value"
 
 
 class SeedRule(Enum):
@@ -89,6 +90,21 @@ class InfinityFlags(Enum):
 class SubnormalFactors(Enum):
     EXACT = "exact"
     UNSPECIFIED = "unspecified"
+
+
+class BlockScale(Enum):
+    """The scale of a block whose maximum is not a positive number."""
+
+    UNSPECIFIED = "unspecified"
+    ZERO = "zero"  # Code 0, which in E8M0 is 2^-127.
+    ONE = "one"
+    LARGEST = "largest"
+    NAN = "nan"
+
+
+class Nvfp4Arithmetic(Enum):
+    ANY_ORDER = "any_order"  # Either neighbour near a threshold, and any lower clamp.
+    TORCHAO = "torchao"  # Its steps in f32, and its own scales for zero, NaN and Inf.
 
 
 class ScaleUse(Enum):

@@ -15,7 +15,7 @@ from fpconform.harness.errors import LATE_DECLINE
 from fpconform.harness.known import SUPPORT_LOST
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.products import SECOND_OPERANDS
-from fpconform.harness.returned import NanRange
+from fpconform.harness.returned import ResultLayout
 from fpconform.harness.running import SEED_IGNORED
 from fpconform.model.formats import FORMATS, Format
 from fpconform.render.c import record
@@ -73,7 +73,7 @@ class _Case(NamedTuple):
     block: int
     packed_bits: int
     out_per_row: int
-    nans: NanRange
+    results: ResultLayout
     formats: tuple[Format, Format]
     columns: list[_Column]
     step_columns: list[_Column]
@@ -110,7 +110,7 @@ class CSuite(Form):
             layout.block,
             layout.packed_bits,
             layout.output.per_row,
-            layout.result_format.nans,
+            layout.results,
             (table.case.source, table.case.target),
             _store(table, {**table.columns, **table.replay_columns}, files),
             _store(table, step_columns(table.case), files),

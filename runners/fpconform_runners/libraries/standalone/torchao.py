@@ -28,10 +28,16 @@ def stored(codes: np.ndarray, element: str) -> Any:
     return tensor(codes, element if element.startswith("float8") else "uint8")
 
 
-def mx_scale(x: np.ndarray, wide: str, element: str, rule: str) -> np.ndarray:
+def mx_encode(x: np.ndarray, wide: str, element: str, rule: str) -> np.ndarray:
+    """Each row is a scale, and then its elements."""
     mode = ScaleCalculationMode(rule)
-    scale, _ = mx_tensor.to_mx(tensor(x, wide), dtype(element), x.shape[1], mode)
-    return raw(scale)[:, 0]
+    scale, data = mx_tensor.to_mx(tensor(x, wide), dtype(element), x.shape[1], mode)
+    elements = kernels.unpack_uint4(data) if element.startswith("float4") else data
+    return np.hstack([raw(scale), raw(elements)])
+
+
+def mx_scale(x: np.ndarray, wide: str, element: str, rule: str) -> np.ndarray:
+    return mx_encode(x, wide, element, rule)[:, 0]
 
 
 def mx_dequantize(x: np.ndarray, scale: np.ndarray, wide: str, element: str) -> np.ndarray:
@@ -48,25 +54,25 @@ def per_row(bits: np.ndarray, name: str) -> Any:
     return tensor(bits, name).reshape(-1, 1, 1)
 
 
-def nvfp4_encode(x: np.ndarray, tensor_scale: np.ndarray, wide: str) -> tuple[np.ndarray, ...]:
-    """The scales and the elements."""
+def nvfp4_encode(x: np.ndarray, tensor_scale: np.ndarray, wide: str) -> np.ndarray:
+    """Each row is a scale, and then its elements."""
     tensor_scales = per_row(tensor_scale, "float32")
     scale, packed = nvfp4_tensor.nvfp4_quantize(tensor(x, wide), x.shape[1], tensor_scales)
-    return raw(scale)[:, 0], raw(kernels.unpack_uint4(packed))
+    return np.hstack([raw(scale), raw(kernels.unpack_uint4(packed))])
 
 
 def nvfp4_scale(x: np.ndarray, tensor_scale: np.ndarray, wide: str) -> np.ndarray:
-    return nvfp4_encode(x, tensor_scale, wide)[0]
+    return nvfp4_encode(x, tensor_scale, wide)[:, 0]
 
 
 def nvfp4_quantize(
     x: np.ndarray, scale: np.ndarray, tensor_scale: np.ndarray, wide: str
 ) -> np.ndarray:
-    own_scale, elements = nvfp4_encode(x, tensor_scale, wide)
+    blocks = nvfp4_encode(x, tensor_scale, wide)
     # The mask is for a NaN's sign. Zeros are zeros under any scale.
-    if ((own_scale & 0x7F != scale) & x.any(axis=1)).any():
+    if ((blocks[:, 0] & 0x7F != scale) & x.any(axis=1)).any():
         raise ValueError("torchao takes no scale, and chooses another than the one given")
-    return elements
+    return blocks[:, 1:]
 
 
 def nvfp4_dequantize(

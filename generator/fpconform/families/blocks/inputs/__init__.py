@@ -1,1 +1,1 @@
-"""Chooses the inputs of each block operation."""
+"""The inputs of the block operations."""

@@ -1,10 +1,12 @@
 """Chooses the inputs of each block operation."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from fpconform.families.blocks import mx, nvfp4
 from fpconform.families.blocks.inputs import mx as mx_inputs
 from fpconform.families.blocks.inputs import nvfp4 as nvfp4_inputs
+from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
 from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
@@ -18,8 +20,20 @@ _ENUMERATORS: dict[str, Callable[[Case, Coverage], Operands]] = {
     nvfp4.QUANTIZE.name: nvfp4_inputs.quantize,
     nvfp4.DEQUANTIZE.name: nvfp4_inputs.dequantize,
     nvfp4.DEQUANTIZE_TWO_LEVEL.name: nvfp4_inputs.dequantize,
+    **{each.name: mx_inputs.encode for each in mx.QUANTISERS},
+    nvfp4.ENCODE.name: nvfp4_inputs.encode,
+}
+# The first release's inputs lie at torchao's thresholds, where any order allows either answer.
+_FOR_ANY_ORDER = {
+    nvfp4.SCALE.name: nvfp4_inputs.encode,
+    nvfp4.QUANTIZE.name: nvfp4_inputs.encode_with_scales,
 }
 
 
 def block_inputs(case: Case, coverage: Coverage) -> Operands:
-    return _ENUMERATORS[case.operation.name](case, coverage)
+    name = case.operation.name
+    if name in _FOR_ANY_ORDER:
+        if ANY_NVFP4.name in (case.profile.name, case.profile.base):
+            return _FOR_ANY_ORDER[name](case, coverage)
+        case = replace(case, profile=TORCHAO)
+    return _ENUMERATORS[name](case, coverage)

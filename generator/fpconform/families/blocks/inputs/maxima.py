@@ -30,8 +30,12 @@ def blocks(
         parts.append(ordinary)
         if crossed is not None:
             parts.append(_at_every_position(source, size, crossed))
-    rows = np.concatenate(parts)
-    return rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
+    return distinct(np.concatenate(parts))
+
+
+def distinct(rows: Bits) -> Bits:
+    whole_rows = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}").ravel()
+    return rows[np.sort(np.unique(whole_rows, return_index=True)[1])]
 
 
 def _special(source: Format, size: int) -> Bits:

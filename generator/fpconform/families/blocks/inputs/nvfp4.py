@@ -5,8 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from fpconform.families.blocks import nvfp4
-from fpconform.families.blocks.inputs.maxima import blocks
+from fpconform.families.blocks.block import largest_magnitude
+from fpconform.families.blocks.inputs.maxima import blocks, distinct
+from fpconform.families.blocks.inputs.quantisers import quantiser_blocks
+from fpconform.families.blocks.inputs.search import around_steps, last_giving
 from fpconform.families.blocks.nvfp4 import BLOCK_SIZE, LEAST_SCALE_CODE
+from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.cases import Case
 from fpconform.model.formats import F4E2M1FN, F8E4M3FN, Format
@@ -55,13 +59,47 @@ def quantize(case: Case, coverage: Coverage) -> Operands:
         scales = nvfp4.choose_scale(case, maxima, tensor_scale.repeat(len(maxima))).bits
         codes = np.tile(np.arange(F4E2M1FN.largest), len(maxima))
         operands = scales.repeat(F4E2M1FN.largest), tensor_scale.repeat(len(codes))
-        last = _last_giving(source, codes, lambda x: nvfp4.quantize(case, x, *operands).bits)
+        last = last_giving(source, codes, lambda x: nvfp4.quantize(case, x, *operands).bits)
         last = last.reshape(len(maxima), -1)
         values = np.hstack([last, last + 1, np.tile(small, (len(maxima), 1))])
         x = _led_by(source, maxima, with_signs(source, np.minimum(values, maxima[:, None])), scales)
         return {"x": x.reshape(-1, BLOCK_SIZE), "scale": scales.repeat(x.shape[1])}
 
     return _for_each_tensor_scale(case, coverage, rows)
+
+
+def encode(case: Case, coverage: Coverage) -> Operands:
+    """Both sides of every threshold, of scales and of elements. Subnormal scales are among them."""
+    source, elements = case.source, np.arange(F4E2M1FN.largest)
+
+    def rows(tensor_scale: Bits) -> Operands:
+        def scales_of(x: Bits) -> Expected:
+            return nvfp4.unclamped_scale(case, x, tensor_scale.repeat(len(x)))
+
+        ends = around_steps(source, np.arange(F8E4M3FN.largest), scales_of)
+        # The largest scale has no upper end. Any other is at most an eighth of a binade wide.
+        last = np.append(ends[1:, 0], ends[-1, 2] + (1 << source.mantissa_bits) // 8)
+        usual = np.minimum(ends[:, 2] // 2 + last // 2, source.largest).astype(source.dtype)
+        scales = nvfp4.choose_scale(case, usual, tensor_scale.repeat(len(usual))).bits
+
+        def elements_of(x: Bits) -> Expected:
+            each = scales.repeat(len(x) // len(scales))
+            return nvfp4.quantize(case, x, each, tensor_scale.repeat(len(x)))
+
+        values = around_steps(source, np.tile(elements, len(scales)), elements_of)
+        values = values.reshape(len(scales), -1)
+        return {"x": distinct(quantiser_blocks(source, BLOCK_SIZE, usual, ends, values, coverage))}
+
+    return _for_each_tensor_scale(case, coverage, rows)
+
+
+def encode_with_scales(case: Case, coverage: Coverage) -> Operands:
+    """The same blocks, less those whose own scale is in doubt, for `nvfp4.quantize`."""
+    rows = encode(case, coverage)
+    maxima = largest_magnitude(case.source, rows["x"])
+    scales = nvfp4.unclamped_scale(case, maxima, rows["tensor_scale"])
+    certain = (scales.match == Match.EXACT) & (scales.bits != 0)
+    return {name: values[certain] for name, values in {**rows, "scale": scales.bits}.items()}
 
 
 def dequantize(case: Case, coverage: Coverage) -> Operands:
@@ -86,16 +124,7 @@ def _for_each_tensor_scale(
 def _last_maxima(case: Case, scales: Bits, tensor_scale: Bits) -> Bits:
     """The largest maximum that gets each scale."""
     each = tensor_scale.repeat(len(scales))
-    return _last_giving(case.source, scales, lambda x: nvfp4.choose_scale(case, x, each).bits)
-
-
-def _last_giving(source: Format, codes: Bits, answer: Callable[[Bits], Bits]) -> Bits:
-    """For each code, the largest finite magnitude whose answer is no higher. Answers must rise."""
-    last = np.zeros(len(codes), source.dtype)
-    for bit in reversed(range(source.magnitude_bits)):
-        trial = np.minimum(last | 1 << bit, source.largest)
-        last = np.where(answer(trial) <= codes, trial, last)
-    return last
+    return last_giving(case.source, scales, lambda x: nvfp4.choose_scale(case, x, each).bits)
 
 
 def _led_by(source: Format, maxima: Bits, values: Bits, turns: Bits) -> Bits:

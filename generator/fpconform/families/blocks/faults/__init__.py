@@ -1,0 +1,1 @@
+"""Faults in how a block's scale is chosen or applied."""

@@ -1,0 +1,57 @@
+"""Chooses the hypotheses for each block operation."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from fpconform.diagnosis.elements import conversion_faults, other_elements, read_from
+from fpconform.diagnosis.hypothesis import Hypothesis
+from fpconform.families.blocks import nvfp4
+from fpconform.families.blocks.block import Block
+from fpconform.families.blocks.faults import quantisers
+from fpconform.families.blocks.faults.parts import last_rounding_faults, on_part
+from fpconform.families.blocks.faults.scales import TENSOR_SCALE_IGNORED, scale_faults
+from fpconform.families.blocks.quantiser import Quantiser
+from fpconform.model.cases import Case
+from fpconform.model.formats import F4E2M1FN
+
+
+def block_faults(case: Case) -> Iterator[Hypothesis]:
+    operation = case.operation
+    if isinstance(operation, Quantiser):
+        return _quantiser_faults(case, operation)
+    assert isinstance(operation, Block)
+    return scale_faults(operation) if operation.reduces_to else _element_faults(case, operation)
+
+
+def _quantiser_faults(case: Case, quantiser: Quantiser) -> Iterator[Hypothesis]:
+    scale_part = partial(quantisers.scale_part, quantiser)
+    yield from on_part(scale_faults(quantiser.chooses), scale_part, quantisers.with_scales)
+    of_elements = (
+        *quantisers.disagreements(quantiser),
+        *_element_faults(quantiser.element_case(case), quantiser.converts),
+    )
+    element_part = partial(quantisers.element_part, quantiser)
+    yield from on_part(of_elements, element_part, quantisers.with_elements)
+
+
+def _element_faults(case: Case, operation: Block) -> Iterator[Hypothesis]:
+    yield from other_elements(case)
+    if F4E2M1FN in (case.source, case.target):
+        yield from _ggml_orders(operation.size)
+    if operation.converts_elements:
+        yield from conversion_faults(case)
+    if operation.has_tensor_scale:
+        yield TENSOR_SCALE_IGNORED
+    if operation == nvfp4.QUANTIZE:
+        yield from last_rounding_faults(
+            F4E2M1FN, lambda seen: nvfp4.element_value(seen.case, **seen.operands)
+        )
+
+
+def _ggml_orders(size: int) -> Iterator[Hypothesis]:
+    """Byte i holds elements i and i + size / 2, not 2i and 2i + 1. Either side may think so."""
+    written = np.arange(size).reshape(2, -1).T.ravel()
+    for order in (written, np.argsort(written)):
+        yield Hypothesis("ggml's nibble order", "", partial(read_from, order), moves_elements=True)

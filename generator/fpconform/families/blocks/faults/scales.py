@@ -1,0 +1,121 @@
+"""Faults in choosing a block's scale."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
+from fpconform.families.blocks import nvfp4
+from fpconform.families.blocks.block import Block
+from fpconform.families.blocks.faults.parts import last_rounding_faults
+from fpconform.families.blocks.mx import MISTAKEN_RULE, SCALE_RULES, ScaleRecipe
+from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.model.conversion import rounded
+from fpconform.model.decimals import f32_bits, float_value
+from fpconform.model.encode import encode
+from fpconform.model.exact import FINITE, POINT, Exact
+from fpconform.model.formats import BF16, F8E4M3FN, F8E8M0FNU
+from fpconform.model.policy import Policy
+from fpconform.model.rounding import Rounding
+
+RULES = {each.name.removeprefix("mx.scale."): each for each in (*SCALE_RULES, MISTAKEN_RULE)}
+"""The scale rules that a backend may be found to follow, by name."""
+
+_whole = partial(Hypothesis, moves_elements=True)
+
+
+def _by_rule(rule: Block, seen: Evidence) -> Expected:
+    return replace(seen.case, operation=rule).evaluate(seen.rows)
+
+
+def with_rows(seen: Evidence, rows: Operands) -> Expected:
+    """The answers with some operands replaced."""
+    return reshape(seen.case.evaluate({**seen.rows, **rows}), (-1,))
+
+
+def _negatives_ignored(seen: Evidence) -> Expected:
+    x = seen.rows["x"]
+    return with_rows(seen, {"x": np.where(x & seen.case.source.sign_mask, 0, x)})
+
+
+def _part_ignored(places: slice, seen: Evidence) -> Expected:
+    x = seen.rows["x"].copy()
+    x[:, places] = 0
+    return with_rows(seen, {"x": x})
+
+
+def _nans_ignored(seen: Evidence) -> Expected:
+    x = seen.rows["x"]
+    return with_rows(seen, {"x": np.where(seen.case.source.nans.holds(x), 0, x)})
+
+
+def _maximum_in_bf16(seen: Evidence) -> Expected:
+    maximum = encode(rounded(seen.value, BF16), seen.case.source, Policy(), Rounding.NEAREST_EVEN)
+    return with_rows(seen, {"x": maximum.bits[:, None]})
+
+
+def _tensor_scale_ignored(seen: Evidence) -> Expected:
+    return with_rows(seen, {"tensor_scale": np.full_like(seen.rows["tensor_scale"], f32_bits(1))})
+
+
+TENSOR_SCALE_IGNORED = _whole("tensor scale ignored", "", _tensor_scale_ignored)
+
+
+def _exponent_wraps(recipe: ScaleRecipe, seen: Evidence) -> Expected:
+    """Any large code fits, since kernels read a subnormal maximum's exponent in several ways."""
+    code = recipe.rule(seen.value, seen.case.target) + F8E8M0FNU.bias
+    wrapped = np.where(seen.got > F8E8M0FNU.bias, seen.got, code % (1 << F8E8M0FNU.bits))
+    return seen.right_except((seen.value.kind == FINITE) & (code < 0), wrapped)
+
+
+def _log2_in_f32(seen: Evidence) -> Expected:
+    """Beside a power of two, log2 rounds to its exponent. Libraries may differ by an ulp."""
+    element, maximum = seen.case.target, seen.value
+    size = np.ldexp(maximum.significand.astype(float), (maximum.exponent - POINT).astype(np.int32))
+    offset = F8E8M0FNU.bias - element.largest_exponent
+    with np.errstate(all="ignore"):
+        if seen.case.operation == RULES["rceil"]:
+            size = (size / float_value(element, element.largest)).astype(np.float32).astype(float)
+            offset = F8E8M0FNU.bias
+        logarithm = np.log2(size)
+        whole = np.rint(logarithm)
+        near = abs(logarithm - whole) <= np.spacing(abs(whole).astype(np.float32))
+        code: Bits = np.clip(whole + offset, 0, F8E8M0FNU.largest)
+    rounds = (logarithm.astype(np.float32) == whole) | (near & (seen.got == code))
+    return seen.right_except(rounds & (maximum.kind == FINITE), code)
+
+
+def _scale_value(seen: Evidence) -> Exact:
+    return nvfp4.scale_value(seen.case, **seen.operands)
+
+
+def _unless_clamped(seen: Evidence, predicted: Expected) -> Expected:
+    clamped = (seen.got == nvfp4.LEAST_SCALE_CODE) & (predicted.bits < nvfp4.LEAST_SCALE_CODE)
+    return seen.right_except(~clamped, predicted)
+
+
+def _subnormals_flushed(seen: Evidence) -> Expected:
+    return seen.right_except(seen.right.bits < nvfp4.LEAST_SCALE_CODE, 0)
+
+
+def scale_faults(operation: Block) -> Iterator[Hypothesis]:
+    if isinstance(operation.recipe, ScaleRecipe):
+        for name, rule in RULES.items():
+            yield _whole("scale rule:", name, partial(_by_rule, rule))
+        yield _whole("scale's exponent wraps", "", partial(_exponent_wraps, operation.recipe))
+        if operation != RULES["even"]:
+            yield _whole("log2 taken in f32", "", _log2_in_f32)
+    yield _whole("the block's maximum ignores", "negative elements", _negatives_ignored)
+    yield _whole("NaN lost", "", _nans_ignored)
+    for name, start in (("its last element", -1), ("its second half", operation.size // 2)):
+        predict = partial(_part_ignored, slice(start, None))
+        yield _whole("the block's maximum ignores", name, predict)
+    yield _whole("the block's maximum is rounded to", "bf16", _maximum_in_bf16)
+    if operation == nvfp4.SCALE:
+        yield TENSOR_SCALE_IGNORED
+        yield _whole("subnormal scales flushed", "", _subnormals_flushed)
+        rounding = last_rounding_faults(F8E4M3FN, _scale_value, _unless_clamped)
+        yield from (replace(each, kind=f"in the scale: {each.kind}") for each in rounding)

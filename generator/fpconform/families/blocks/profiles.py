@@ -1,0 +1,18 @@
+"""The profiles of quantisers."""
+
+from fpconform.model.policy.choices import BlockScale, Nvfp4Arithmetic
+from fpconform.model.profiles.profile import OCP, Provenance
+
+TORCHAO = OCP.extend(
+    "torchao",
+    "torchao 0.18's recipes for blocks",
+    Provenance.OBSERVED,
+    zero_block_scale=BlockScale.ZERO,
+    nan_block_scale=BlockScale.NAN,
+    nvfp4_arithmetic=Nvfp4Arithmetic.TORCHAO,
+)
+ANY_NVFP4 = OCP.extend(
+    "nvfp4",
+    "What the NVFP4 quantisers of torchao, TransformerEngine, ModelOpt and vLLM have in common",
+    Provenance.SECOND_HAND,
+)

@@ -1,0 +1,86 @@
+"""Whole quantisers: from a block to its scale and its elements in one call."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fpconform.families.blocks.block import Block, BlockOperation, largest_magnitude
+from fpconform.harness.answers import Expected, Match, choose, take
+from fpconform.harness.arrays import Bits, Mask, Operands
+from fpconform.model.cases import Case
+from fpconform.model.conversion import Conversion
+from fpconform.model.layout import Layout
+from fpconform.model.policy.choices import ScaleUse
+from fpconform.model.tolerance import or_else
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quantiser(BlockOperation):
+    """One operation that chooses a scale, followed by one that converts under it."""
+
+    chooses: Block
+    converts: Block
+
+    @property
+    def converts_elements(self) -> bool:
+        return False
+
+    def scale_case(self, case: Case) -> Case:
+        return replace(case, operation=self.chooses)
+
+    def element_case(self, case: Case) -> Case:
+        return replace(case, operation=self.converts)
+
+    def conversion(self, case: Case) -> Conversion:
+        return replace(self.element_case(case).conversion, scale_use=ScaleUse.NONE)
+
+    def layout(self, case: Case) -> Layout:
+        operands, elements = self.scale_case(case).layout.operands, 1 + self.converts.size
+        return Layout(operands, case.target, elements, leading_scale=case.scale_format)
+
+    def evaluate(self, case: Case, operands: Operands) -> Expected:
+        scales = self.scale_case(case).evaluate(operands)
+        converter = self.element_case(case)
+        elements = converter.evaluate({**operands, "scale": scales.bits})
+
+        (rows,) = np.nonzero(scales.match == Match.EITHER.value)
+        if len(rows):
+            some = {name: values[rows] for name, values in operands.items()}
+            others = converter.evaluate({**some, "scale": scales.other[rows]})
+            both = _under_two_scales(take(elements, rows), others)
+            elements.bits[rows], elements.match[rows] = both.bits, both.match
+            elements.other[rows] = both.other
+
+        is_open = scales.match == Match.UNSPECIFIED.value
+        if not case.scale_format.has_zero:  # Zeros are zeros under any of its numbers.
+            is_open &= largest_magnitude(case.source, operands["x"]) != 0
+        return side_by_side(scales, _unspecified_where(is_open[:, None], elements))
+
+    def element_operands(self, case: Case, operands: Operands) -> Operands:
+        """The scale's `x` is the block's maximum."""
+        first = self.chooses.element_operands(case, operands)
+        rest = self.converts.element_operands(case, operands)
+        return {name: _columns(first[name], rest[name]) for name in operands}
+
+
+def side_by_side(scales: Expected, elements: Expected) -> Expected:
+    return Expected(
+        _columns(scales.bits, elements.bits),
+        _columns(scales.match, elements.match),
+        _columns(scales.other, elements.other),
+    )
+
+
+def _columns(first: Bits, rest: Bits) -> Bits:
+    return np.column_stack([first, rest])
+
+
+def _under_two_scales(first: Expected, second: Expected) -> Expected:
+    """An element's two answers go with the two scales, so it cannot have two under one."""
+    both_exact = (first.match == Match.EXACT.value) & (second.match == Match.EXACT.value)
+    return _unspecified_where(~both_exact, or_else(first, second))
+
+
+def _unspecified_where(where: Mask, answer: Expected) -> Expected:
+    zeros = np.zeros_like(answer.bits)
+    return choose(where, Expected(zeros, zeros + np.uint8(Match.UNSPECIFIED), zeros), answer)
