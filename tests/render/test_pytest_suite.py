@@ -1,6 +1,7 @@
-import numpy as np
 import pytest
 
+from fpconform.harness.stored import read_suite
+from fpconform.render.data_files import data_file
 from support import ROOT, fpconform, generic_cases, run, run_pytest, sample, slow
 from support.backends import CASE
 
@@ -67,11 +68,14 @@ def test_a_missing_backend_is_a_usage_error(out):
 
 def test_one_flipped_expected_bit_fails(tmp_path):
     fpconform("generate", *CASE, "--emit=pytest", "-o", tmp_path)
-    path = tmp_path / f"pytest/data/{ID}.npz"
-    columns = dict(np.load(path))
-    columns["expected"][1000] ^= 1
-    np.savez(path, **columns)
+    (stored,) = read_suite(tmp_path / "pytest").cases
+    expected = stored.columns()["expected"]
+    expected[1000] ^= 1
+    path = tmp_path / "pytest/data" / stored.stored_columns["expected"].file
+    path.write_bytes(data_file(expected).content)
     assert "1 of" in run_suite(tmp_path, status=1)
+    path.write_bytes(path.read_bytes()[:-20])
+    assert f"data/{path.name}: " in run_suite(tmp_path, status=1)
 
 
 def test_the_generated_code_is_clean(out):

@@ -70,7 +70,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -> None:
     """The body of each test."""
     columns, known = stored.columns(), stored.known.get(route)
-    request.node.user_properties.append(("suite", str(stored.path.parent.parent)))
+    request.node.user_properties.append(("suite", str(stored.folder)))
     try:
         trial = try_case(_function(route, request), stored, columns)
     except DeclinedError as declined:

@@ -1,6 +1,8 @@
-"""The cases of a generated pytest suite: cases.json, and a table for each in data/."""
+"""The cases of a generated pytest suite: cases.json, and their columns in data/."""
 
+import gzip
 import json
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -15,6 +17,22 @@ from .calling import BackendCase, CaseNames
 from .errors import InputError
 from .known import Known
 from .returned import NanRange, ResultLayout
+
+
+class StoredColumn(NamedTuple):
+    file: str
+    value_size: int
+    shape: list[int]
+
+    def read(self, folder: Path) -> Bits:
+        """Undo what fpconform's render/data_files.py does."""
+        try:
+            differences = gzip.decompress((folder / "data" / self.file).read_bytes())
+            planes = np.frombuffer(differences, np.uint8).cumsum(dtype=np.uint8)
+            rows = np.ascontiguousarray(planes.reshape(-1, self.shape[0]).T)
+            return rows.view(f"<u{self.value_size}").reshape(self.shape)
+        except (OSError, EOFError, ValueError, zlib.error) as error:
+            raise InputError(f"data/{self.file}: {error}; generate the suite again") from None
 
 
 @dataclass(frozen=True)
@@ -33,13 +51,13 @@ class StoredCase:
     """The routes on which the baseline has it as supported."""
 
     seeded: int | None
-    path: Path
+    folder: Path
+    stored_columns: Mapping[str, StoredColumn]
 
     def columns(self) -> dict[str, Bits]:
-        with np.load(self.path, allow_pickle=False) as data:
-            columns = dict(data)
+        columns = {name: each.read(self.folder) for name, each in self.stored_columns.items()}
         if np.count_nonzero(columns["match"] != Match.UNSPECIFIED.value) != self.checked:
-            raise InputError(f"data/{self.path.name} does not match cases.json")
+            raise InputError(f"the data of {self.case.id} does not match cases.json")
         return columns
 
 
@@ -71,5 +89,6 @@ def _stored_case(entry: Mapping[str, Any], folder: Path) -> StoredCase:
         {route: Known(**known) for route, known in entry["known"].items()},
         tuple(entry["supported"]),
         entry["seeded"],
-        folder / "data" / f"{names.id}.npz",
+        folder,
+        {name: StoredColumn(*each) for name, each in entry["columns"].items()},
     )

@@ -6,6 +6,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -16,23 +17,37 @@ MANIFEST = "manifest.json"
 
 _GENERATOR = "fpconform"
 _SIZE_LIMIT = 64 << 20
+_GZIP_WINDOW = 16 + zlib.MAX_WBITS
 _END_RECORD_BYTES = 22  # What a zip file ends with.
 
 
 def file_digest(path: str, content: bytes) -> str:
-    """SHA-256 of a file; of an npz's members, since zlib's versions compress differently."""
-    if not path.endswith(".npz"):
-        return hashlib.sha256(content).hexdigest()
-    digest = hashlib.sha256()
+    """SHA-256 of a file, inflated if it is packed: zlib's versions compress differently."""
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if not content[-_END_RECORD_BYTES:].startswith(b"PK\5\6"):
-                return ""  # Something was appended to it.
-            for name in archive.namelist():
-                digest.update(name.encode() + b"\n" + archive.read(name))
+        if path.endswith(".npz"):
+            return _members_digest(content)
+        if path.endswith(".gz"):
+            return _inflated_digest(content)
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError):
         return ""
+    return hashlib.sha256(content).hexdigest()
+
+
+def _members_digest(content: bytes) -> str:
+    digest = hashlib.sha256()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if not content[-_END_RECORD_BYTES:].startswith(b"PK\5\6"):
+            return ""  # Something was appended to it.
+        for name in archive.namelist():
+            digest.update(name.encode() + b"\n" + archive.read(name))
     return digest.hexdigest()
+
+
+@lru_cache(maxsize=1024)  # Cases and suites share these files.
+def _inflated_digest(content: bytes) -> str:
+    stream = zlib.decompressobj(wbits=_GZIP_WINDOW)
+    digest = hashlib.sha256(stream.decompress(content)).hexdigest()
+    return digest if stream.eof and not stream.unused_data else ""
 
 
 def manifest_bytes(

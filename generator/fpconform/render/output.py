@@ -52,6 +52,8 @@ def _lock(descriptor: int, folder: Path) -> None:
 
 def stage(staging: Path, name: str, content: bytes) -> None:
     path = staging / name
+    if path.exists():
+        return  # Cases share files.
     path.parent.mkdir(parents=True, exist_ok=True)
     # Two workers may write the same shared file, so each writes its own and renames it.
     private = staging / f"part-{os.getpid()}"

@@ -1,4 +1,4 @@
-"""The pytest form: a test module, a copy of the harness and a data file for each case."""
+"""The pytest form: a test module, a copy of the harness and the cases' columns."""
 
 import json
 from collections.abc import Sequence
@@ -11,8 +11,8 @@ from fpconform import harness
 from fpconform.backends.finding import registered_backends
 from fpconform.base.templates import Files, render
 from fpconform.base.toml_file import SCHEMA
+from fpconform.render.data_files import data_files
 from fpconform.render.forms import Form, Options, Rendered
-from fpconform.vectors.files import npz_bytes
 from fpconform.vectors.table import Table
 
 _TEMPLATES = ("conftest.py", "pytest.ini", "test_conformance.py")
@@ -24,12 +24,16 @@ class PytestSuite(Form):
     def render_case(self, table: Table, options: Options) -> Rendered:
         """harness/stored.py reads what this writes."""
         case, layout = table.case.for_backend, table.case.layout
+        columns = data_files(table)
         summary = {
             **case._asdict(),
             "saturates": case.saturates,
             "settings": case.settings,
             "coverage": table.coverage.value,
             "operands": list(layout.operands),
+            "columns": {
+                name: [each.name, each.value_size, each.shape] for name, each in columns.items()
+            },
             "results": asdict(layout.results),
             "wave": layout.wave,
             "block": layout.block,
@@ -42,8 +46,8 @@ class PytestSuite(Form):
                 if key.coverage == table.coverage.value
             },
         }
-        data = npz_bytes({**table.columns, **table.replay_columns})
-        return Rendered({f"pytest/data/{case.id}.npz": data}, summary)
+        files = {f"pytest/data/{each.name}": each.content for each in columns.values()}
+        return Rendered(files, summary)
 
     def render_suite(self, summaries: Sequence[Any], options: Options) -> Files:
         command = options.command

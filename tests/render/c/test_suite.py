@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from fpconform.catalog.registry import build_table, find_case
+from fpconform.render.data_files import data_file
 from fpconform.vectors.coverage import Coverage
 from support import run, slow, tool
 from support.c import STRICT, compiler, findings, generate, make, sanitizers, totals
@@ -233,18 +234,18 @@ def test_bad_usage(harness, arguments):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda content: content[:-1] + bytes([content[-1] ^ 2]), "wrong checksum"),
-        (lambda content: content[:-1], "wrong size"),
-        (lambda content: content + b"\0", "wrong size"),
+        (lambda content: gzip.compress(gzip.decompress(content)[:-1] + b"!"), "wrong checksum"),
+        (lambda content: content[:-1], "damaged"),
+        (lambda content: content + b"\0", "damaged"),
         (lambda content: None, "No such file"),
     ],
 )
 def test_damaged_data_is_an_error(suite, harness, table, tmp_path, damage, message):
     data = shutil.copytree(suite / "data", tmp_path / "data")
-    match = table.answer.match.tobytes()
-    (path,) = [path for path in data.iterdir() if path.read_bytes() == match]
+    match = data_file(table.answer.match)
+    path = data / match.name
     path.unlink()
-    if (content := damage(match)) is not None:
+    if (content := damage(match.content)) is not None:
         path.write_bytes(content)
     output = harness("none", 2, "--data", data, FP8)
     assert f"ERROR {FP8}: {path}: {message}" in output

@@ -1,5 +1,6 @@
 """The C suite's sweeps, against right and wrong backends."""
 
+import gzip
 import os
 import pty
 import re
@@ -147,8 +148,8 @@ def test_a_declined_sweep_does_not_pass(sweep):
 def test_a_damaged_step_table_is_an_error(suite, sweep, tmp_path):
     data = shutil.copytree(suite / "data", tmp_path / "data")
     steps = (suite / "steps.c").read_text().partition(f'"{FP8}"')[2]
-    path = data / re.search(r"\w+\.bin", steps)[0]
-    path.write_bytes(path.read_bytes()[::-1])
+    path = data / re.search(r"\w+\.gz", steps)[0]
+    path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes())[::-1]))
     assert f"{path}: wrong checksum" in sweep("none", 2, "--data", data, FP8)
 
 

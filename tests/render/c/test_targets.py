@@ -1,5 +1,6 @@
 """The C suite as firmware, on other processors under QEMU, and through CMake."""
 
+import gzip
 import json
 import re
 import shutil
@@ -194,10 +195,13 @@ def test_a_declined_case_needs_little_memory(tmp_path):
 def test_firmware_with_damaged_tables_does_not_pass(small, tmp_path):
     suite = shutil.copytree(small, tmp_path / "c")
     for path in (suite / "data").iterdir():
-        path.write_bytes(path.read_bytes()[:-1] + bytes([path.read_bytes()[-1] ^ 1]))
+        content = gzip.decompress(path.read_bytes())
+        path.write_bytes(gzip.compress(content[:-1] + bytes([content[-1] ^ 1])))
     printed = make(suite, "check", ON_THE_HOST, "RECORD=1", status=2).stdout
     assert "has the wrong checksum" in printed
     assert {case["status"] for case in verified(tmp_path, printed, status=3)} == {"error"}
+    path.write_bytes(path.read_bytes()[:-9])
+    assert "is missing or damaged" in make(suite, "check", ON_THE_HOST, status=2).stderr
 
 
 @pytest.mark.slow

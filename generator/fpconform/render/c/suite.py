@@ -1,15 +1,13 @@
 """The C form: one harness, a table of cases, and columns in files that cases share."""
 
-import hashlib
-import zlib
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from fpconform.backends.shared_library import FIELD_OPERANDS
 from fpconform.base.templates import Files, render
 from fpconform.catalog.registry import FAMILIES
 from fpconform.families import DeviceBackend
-from fpconform.harness.arrays import Bits, little_endian
 from fpconform.harness.calling import CaseNames
 from fpconform.harness.errors import LATE_DECLINE
 from fpconform.harness.known import SUPPORT_LOST
@@ -21,6 +19,7 @@ from fpconform.model.formats import FORMATS, Format
 from fpconform.render.c import record
 from fpconform.render.c.baseline import Entry, baseline_entries
 from fpconform.render.c.sweep import step_columns
+from fpconform.render.data_files import DataFile, data_file, data_files
 from fpconform.render.forms import Form, Options, Rendered
 from fpconform.vectors.table import Table
 
@@ -37,7 +36,7 @@ _FREESTANDING = [
     "text",
 ]
 _HEADERS = ["compare", "fpconform", "harness", "hosted", "products", "sweep", "text"]
-_HOSTED = ["crash", "data", "main", "progress"]
+_HOSTED = ["crash", "data", "gzip", "main", "progress"]
 _SOURCES = (
     "CMakeLists.txt",
     "Makefile",
@@ -47,7 +46,6 @@ _SOURCES = (
     *(f"firmware/{name}" for name in ("embed.sh", "example_board.c", "firmware.c", "firmware.h")),
 )
 _CONFORMS = "The backend conforms in what was tested."
-_NAME_DIGITS = 16
 
 
 class _Column(NamedTuple):
@@ -62,7 +60,7 @@ class _Column(NamedTuple):
     @property
     def array(self) -> str:
         """Its name in firmware."""
-        return f"fpconform_u{8 * self.value_size}_{self.file[:_NAME_DIGITS]}"
+        return f"fpconform_u{8 * self.value_size}_{self.file.partition('.')[0]}"
 
 
 class _Case(NamedTuple):
@@ -83,25 +81,18 @@ class _Case(NamedTuple):
     stamp: str
 
 
-def _store(table: Table, arrays: Mapping[str, Bits], files: dict[str, bytes]) -> list[_Column]:
-    """Add each array to `files`, named by its contents."""
-    columns = []
-    for name, values in arrays.items():
-        content = little_endian(values).tobytes()
-        file = f"{hashlib.sha256(content).hexdigest()[:_NAME_DIGITS]}.bin"
-        files[f"c/data/{file}"] = content
-        bits = table.column_bits(name) if name in table.columns else 8 * values.itemsize
-        shape, crc32 = (len(values), values[0].size), zlib.crc32(content)
-        columns.append(_Column(name, bits, *shape, file, crc32, values.itemsize))
-    return columns
+def _column(table: Table, name: str, file: DataFile) -> _Column:
+    bits = table.column_bits(name) if name in table.columns else 8 * file.value_size
+    rows, per_row = file.shape[0], math.prod(file.shape[1:])
+    return _Column(name, bits, rows, per_row, file.name, file.crc32, file.value_size)
 
 
 class CSuite(Form):
     entry_points = ("c/Makefile", "c/cases.c")
 
     def render_case(self, table: Table, options: Options) -> Rendered:
-        files: dict[str, bytes] = {}
-        layout = table.case.layout
+        layout, columns = table.case.layout, data_files(table)
+        steps = {name: data_file(values) for name, values in step_columns(table.case).items()}
         summary = _Case(
             table.case.names,
             table.case.for_backend.saturates,
@@ -112,14 +103,15 @@ class CSuite(Form):
             layout.output.per_row,
             layout.results,
             (table.case.source, table.case.target),
-            _store(table, {**table.columns, **table.replay_columns}, files),
-            _store(table, step_columns(table.case), files),
+            [_column(table, name, file) for name, file in columns.items()],
+            [_column(table, name, file) for name, file in steps.items()],
             baseline_entries(table, options.baseline),
             options.baseline.supports(table.case.id, MAIN_ROUTE),
             table.seeded,
             f"{table.coverage.value} {record.calls_digest(table)}",
         )
-        return Rendered(files, summary)
+        files = (*columns.values(), *steps.values())
+        return Rendered({f"c/data/{each.name}": each.content for each in files}, summary)
 
     def render_suite(self, summaries: Sequence[_Case], options: Options) -> Files:
         devices = _devices({each.names.op for each in summaries})
