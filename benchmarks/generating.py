@@ -8,6 +8,7 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 
+import first_release
 import fpconform
 from measure import FPCONFORM, Figure, best_seconds, run, sizes
 
@@ -24,7 +25,10 @@ def generate(scratch: Path) -> Iterator[Figure]:
     cost = run([*FPCONFORM, "generate", "-o", default])
     yield Figure("generate, the default suite", cost.seconds, "s", at_most=60)
     yield Figure("  peak memory", cost.memory, "MB", at_most=1000)
-    yield Figure("  disk", sum(sizes(default)), "MB", at_most=250)
+    yield Figure("  disk", sum(sizes(default)), "MB", at_most=100)
+    peer = run([*first_release.install(scratch), "generate", "-o", scratch / "released"])
+    title = f"  CPU time, over that of the smaller suite of {first_release.COMMIT}"
+    yield Figure(title, cost.cpu_seconds / peer.cpu_seconds, "x", at_most=1)
     yield Figure("  largest MLIR file", max(sizes(default / "mlir")), "MB", at_most=2)
     cost = run(["make", "-C", default / "c"])
     yield Figure("  building the C harness", cost.seconds, "s", at_most=10)

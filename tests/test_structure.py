@@ -55,3 +55,11 @@ def test_no_regular_expression_has_a_possessive_group():
     """Python before 3.11.5 mismatches them, and only a test run on one would show it."""
     sources = [*ROOT.glob("generator/**/*.py"), *ROOT.glob("runners/**/*.py")]
     assert [path for path in sources if re.search(r"\)[*+?]\+", path.read_text())] == []
+
+
+def test_the_core_loads_no_conversion_library():
+    """Any of them may be the backend under test, and each takes long to load."""
+    imports = re.compile(r"^(?:import|from) (?:ml_dtypes|torch|jax|gfloat)\b", re.MULTILINE)
+    assert [
+        path for path in ROOT.glob("generator/**/*.py") if imports.search(path.read_text())
+    ] == []

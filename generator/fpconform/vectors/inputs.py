@@ -1,6 +1,7 @@
 """Chooses the inputs for the conversion of one element. docs/reference/suites.md lists them."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -33,6 +34,11 @@ def scale_codes(coverage: Coverage) -> Bits:
 
 def element_inputs(conversion: Conversion, coverage: Coverage) -> Operands:
     """Distinct rows of `x` and, where the conversion has them, `scale` and `seed`."""
+    return {name: column.copy() for name, column in _distinct_rows(conversion, coverage).items()}
+
+
+@lru_cache(maxsize=4)  # The indices of an instruction follow each other.
+def _distinct_rows(conversion: Conversion, coverage: Coverage) -> Operands:
     if not conversion.is_scaled:
         columns = {"x": _unscaled(conversion, coverage)}
         if _has_own_seed_field(conversion):

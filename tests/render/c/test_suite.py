@@ -1,5 +1,6 @@
 """The generated C suite, built and run against right and wrong backends."""
 
+import gzip
 import json
 import shutil
 

@@ -4,20 +4,26 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-import ml_dtypes
 import numpy as np
 
-from fpconform.families.dot.faults import Fault, Reals, Side, code_values, likely_faults, multiply
+from fpconform.families.dot.faults import (
+    Fault,
+    Reals,
+    Side,
+    code_values,
+    likely_faults,
+    multiply,
+    rounded_to,
+)
 from fpconform.families.dot.inputs import COLUMN
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.harness.products import Product, ProductAnswers
 from fpconform.model.cases import Case
-from fpconform.model.formats import BF16, F16, F32, Format
+from fpconform.model.formats import BF16, Format
 
 STALE_NAN = "NaN from no input: an earlier call's memory is read, as in padded scales"
 
-_TYPES = {F16: np.float16, BF16: ml_dtypes.bfloat16, F32: np.float32}
 _MOST_SEARCHES = 6
 _LARGEST_SEARCHED = 1 << 17  # In elements.
 _FEWEST_WRONG = 4  # Fewer fit many faults by chance.
@@ -28,7 +34,7 @@ class _Call:
 
     def __init__(self, case: Case, product: Product, answers: ProductAnswers) -> None:
         assert case.second_source
-        self.product, self._type = product, _TYPES[case.target]
+        self.product, self._target = product, case.target
         self._tolerance = 2.0 ** -min(case.target.mantissa_bits, 16)
         self.wrong = answers.wrong[product.places].reshape(product.shape[:2])
         self.got = self._values(answers.got[product.places]).reshape(self.wrong.shape)
@@ -40,13 +46,15 @@ class _Call:
         )
 
     def _values(self, bits: Bits) -> Reals:
-        return np.asarray(bits.view(self._type), np.float64)
+        if self._target == BF16:
+            bits = bits.astype(np.uint32) << 16
+        return bits.view(f"f{bits.itemsize}").astype(np.float64)
 
     def _differs(self, predicted: Reals) -> Mask:
         return ~np.isclose(predicted, self._right, 0, 0, equal_nan=True)
 
     def predict(self, fault: Fault) -> Reals:
-        return fault(self.x, self.y).astype(self._type).astype(np.float64)
+        return rounded_to(self._target, fault(self.x, self.y))
 
     def spoilt_by(self, fault: Fault) -> Mask:
         return self._differs(self.predict(fault)) & self.wrong

@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import combinations, permutations
-from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
 from fpconform.harness.arrays import Bits, Rows
 from fpconform.model.decimals import float_value
-from fpconform.model.formats import F8E8M0FNU, NARROW, Format
+from fpconform.model.formats import BF16, F8E8M0FNU, F16, NARROW, Format
 
 Reals = NDArray[np.float64]
 
@@ -23,6 +21,14 @@ _TILES = (2, 4, 8, 16, 32, 64, 128, 256, 512)
 @cache
 def code_values(source: Format) -> Reals:
     return np.array([float_value(source, code) for code in range(1 << source.bits)])
+
+
+def rounded_to(target: Format, values: Reals) -> Reals:
+    """To nearest even, in a format that overflows to Inf."""
+    step = np.maximum(np.frexp(values)[1] - 1, target.least_exponent) - target.mantissa_bits
+    rounded: Reals = np.ldexp(np.rint(np.ldexp(values, -step)), step)
+    rounded[np.abs(rounded) > float_value(target, target.largest)] *= np.inf
+    return rounded
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +68,10 @@ def likely_faults(x: Format, y: Format, scale: Format | None) -> Iterator[tuple[
             yield text.format(side="each side"), partial(_changed, change, change)
     for text, change in _other_formats(y):
         yield text.format(side="y"), partial(_changed, _as_it_is, change)
-    for name, kind in (("bf16", ml_dtypes.bfloat16), ("f16", np.float16)):
-        narrow = f"narrow accumulator: the sum is rounded to {name}"
+    for kind in (BF16, F16):
+        narrow = f"narrow accumulator: the sum is rounded to {kind.name}"
         yield narrow, partial(_rounded, kind)
-        yield f"scaled elements are rounded to {name}", partial(_rounded_factors, kind)
+        yield f"scaled elements are rounded to {kind.name}", partial(_rounded_factors, kind)
         for terms in (1, 16, 32, 64):
             yield narrow, partial(_added_in, kind, terms)
 
@@ -158,7 +164,7 @@ def _scale_changes(scale: Format) -> Iterator[tuple[str, _Change]]:
         "scale bias: {side} has scales twice too large": right * 2,
         "scale bias: {side} has scales twice too small": right / 2,
         "{side} has its scales read as E8M0": code_values(F8E8M0FNU),
-        "{side} has its scales cast to f16": right.astype(np.float16).astype(np.float64),
+        "{side} has its scales cast to f16": rounded_to(F16, right),
         "{side} has its least scale read as zero": np.append(0, right[1:]),
         "{side} has its subnormal scales read as zero": right
         * ~(right < 2.0**scale.least_exponent),
@@ -211,20 +217,20 @@ def _other_formats(source: Format) -> Iterator[tuple[str, _Change]]:
             yield text, partial(replace, values=code_values(other))
 
 
-def _rounded(kind: Any, x: Side, y: Side) -> Reals:
-    return multiply(x, y).astype(kind).astype(np.float64)
+def _rounded(kind: Format, x: Side, y: Side) -> Reals:
+    return rounded_to(kind, multiply(x, y))
 
 
-def _rounded_factors(kind: Any, x: Side, y: Side) -> Reals:
-    first, second = (each.scaled().astype(kind).astype(np.float64) for each in (x, y))
+def _rounded_factors(kind: Format, x: Side, y: Side) -> Reals:
+    first, second = (rounded_to(kind, each.scaled()) for each in (x, y))
     return first @ second.T
 
 
-def _added_in(kind: Any, terms: int, x: Side, y: Side) -> Reals:
+def _added_in(kind: Format, terms: int, x: Side, y: Side) -> Reals:
     """The sum is rounded after each group of `terms`."""
     first, second = x.scaled(), y.scaled()
     total = np.zeros((len(first), len(second)))
     for start in range(0, first.shape[1], terms):
         part = first[:, start : start + terms] @ second[:, start : start + terms].T
-        total = (total + part).astype(kind).astype(np.float64)
+        total = rounded_to(kind, total + part)
     return total

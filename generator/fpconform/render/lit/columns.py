@@ -52,20 +52,16 @@ def _rows_per_scale(table: Table) -> list[int]:
 
 
 def _runs(values: Bits, lags: list[int]) -> Runs:
-    wide = values.astype(np.uint64)
+    # A run goes on for as long as the differences between neighbours repeat those `lag` rows back.
+    differences = np.diff(values, prepend=values.dtype.type(0))
 
     def changes(lag: int) -> int:
-        steps = _steps(wide, lag)
-        return int(np.count_nonzero(steps[1:] != steps[:-1]))
+        first, later = differences[:lag], differences[lag:]
+        return int(np.count_nonzero(first) + np.count_nonzero(later != differences[:-lag]))
 
     lag = min(lags, key=changes)
-    steps = _steps(wide, lag).view(np.int64)
+    steps = values.astype(np.int64)
+    steps[lag:] -= values[:-lag].astype(np.int64)
     starts = run_starts(steps)
     lengths = np.diff(starts, append=len(steps))
     return Runs(np.column_stack([lengths, steps[starts]]).tolist(), lag)
-
-
-def _steps(values: Bits, lag: int) -> Bits:
-    steps = values.copy()
-    steps[lag:] -= values[:-lag]
-    return steps
