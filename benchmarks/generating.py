@@ -5,11 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import ml_dtypes
-import numpy as np
-
 import first_release
-import fpconform
 from measure import FPCONFORM, Figure, best_seconds, run, sizes
 
 GENERIC = ("extf", "truncf", "convert", "scaling_*")
@@ -42,19 +38,3 @@ def start_up(scratch: Path) -> Iterator[Figure]:
     command = [*FPCONFORM, "--help"]
     (seconds,) = best_seconds(partial(subprocess.run, command, capture_output=True, check=True))
     yield Figure("fpconform --help", seconds, "s", at_most=0.3)
-
-
-def expected(scratch: Path) -> Iterator[Figure]:
-    random = np.random.default_rng(0)
-    samples = {
-        "random bits": random.integers(0, 1 << 32, 1 << 24, np.uint32).view(np.float32),
-        "normal deviates": random.standard_normal(1 << 24, np.float32),
-    }
-    for name, x in samples.items():
-        with np.errstate(all="ignore"):
-            ours, theirs = best_seconds(
-                partial(fpconform.expected, "truncf", "f32", "f8E4M3FN", x),
-                partial(x.astype, ml_dtypes.float8_e4m3fn),
-            )
-        title = f"expected against ml_dtypes' astype, 2^24 {name}"
-        yield Figure(title, theirs / ours, "x", at_least=2)

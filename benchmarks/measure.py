@@ -73,14 +73,18 @@ def run_alone(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cos
     return Cost(time.perf_counter() - start, cpu_seconds, usage.ru_maxrss * 1024 / MB)
 
 
-def best_seconds(*functions: Callable[[], object], repeats: int = 7) -> list[float]:
+def best_seconds(
+    *functions: Callable[[], object],
+    repeats: int = 7,
+    clock: Callable[[], float] = time.perf_counter,
+) -> list[float]:
     """The best time of each. They take turns, so that the machine's load is the same for all."""
     best = [float("inf")] * len(functions)
     for _ in range(repeats):
         for number, function in enumerate(functions):
-            start = time.perf_counter()
+            start = clock()
             function()
-            best[number] = min(best[number], time.perf_counter() - start)
+            best[number] = min(best[number], clock() - start)
     return best
 
 

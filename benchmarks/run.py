@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import answering
 import auditing
 import generating
 import multiplying
@@ -16,7 +17,8 @@ BENCHMARKS = {
     for each in (
         generating.generate,
         generating.start_up,
-        generating.expected,
+        answering.expected,
+        answering.expected_scaled,
         sweeping.sweep_c,
         sweeping.sweep_python,
         sweeping.sweep_scaling,

@@ -1,16 +1,20 @@
 """Large calls are answered from a table. Their answers are those of small calls."""
 
+from dataclasses import replace
 from itertools import cycle, product
 
 import numpy as np
 import pytest
 
-from fpconform import expected
+from fpconform import expected, tables
 from fpconform.catalog.registry import find_case
+from fpconform.model.policy.choices import FloatScale
 from fpconform.model.tabulated import tabulated_answers
+from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.inputs import element_inputs
 from model import probes
 from model.probes import named
-from naive import F32, NARROW, PROFILES, ROUNDINGS, WIDE
+from naive import E8M0, F32, NARROW, PROFILES, ROUNDINGS, WIDE
 from support import one_in
 
 LARGE = 2**17 + 1001  # Ends in a part of a chunk.
@@ -39,14 +43,83 @@ def test_narrow_sources(src):
         assert_large_equals_small(op, src, dst, probes.every_code(src))
 
 
-@pytest.mark.parametrize(
-    ("op", "operands"),
-    [("scaling_truncf", {"scale": 3}), ("truncf", {"rounding": "stochastic", "seed": 1})],
-)
-def test_scales_and_seeds_are_not_dropped(op, operands):
-    assert_large_equals_small(
-        op, F32, NARROW[0], probes.boundary_inputs(F32, NARROW[0]), **operands
+def test_seeds_are_not_dropped():
+    x = probes.boundary_inputs(F32, NARROW[0])
+    assert_large_equals_small("truncf", F32, NARROW[0], x, rounding="stochastic", seed=1)
+
+
+def assert_table_equals_model(conversion, x, scale):
+    rows = np.resize(np.arange(len(x)), max(len(x), 2**19 + 1001))
+    found, want = tabulated_answers(conversion, x[rows], scale[rows]), conversion(x, scale)
+    for part in ("bits", "match", "other"):
+        assert getattr(found, part).dtype == getattr(want, part).dtype
+        assert np.array_equal(getattr(found, part), getattr(want, part)[rows]), conversion
+
+
+def some_conversions(op, src, dst, random, scale_format=None):
+    """Exact and stepwise scaling, each with a rounding and a profile by chance."""
+    for profile in ("mlir", str(random.choice(PROFILES))):
+        rounding = str(random.choice([each for each in ROUNDINGS if each != "stochastic"]))
+        found = find_case(op, src.name, dst.name, profile, rounding, scale_format).conversion
+        flush_inputs = bool(random.integers(2))
+        yield replace(found, policy=replace(found.policy, flush_inputs=flush_inputs))
+
+
+@pytest.mark.parametrize(("src", "dst"), one_in(11, product(WIDE, NARROW)), ids=named)
+def test_scaled_narrowing(src, dst):
+    """Both ends of every step under every scale, and random inputs."""
+    random = probes.seeded(src.name, dst.name)
+    for conversion in some_conversions("scaling_truncf", src, dst, random):
+        steps = element_inputs(conversion, Coverage.EXHAUSTIVE)
+        x = np.append(steps["x"], probes.random_codes(src, random, 50_000))
+        scale = np.append(steps["scale"], probes.random_codes(E8M0, random, 50_000))
+        assert_table_equals_model(conversion, x, scale)
+
+
+@pytest.mark.parametrize(("src", "dst"), one_in(11, product(NARROW, WIDE)), ids=named)
+def test_scaled_widening(src, dst):
+    x, scale = (each.ravel() for each in np.meshgrid(*map(probes.every_code, (src, E8M0))))
+    for conversion in some_conversions("scaling_extf", src, dst, probes.seeded(src.name, dst.name)):
+        assert_table_equals_model(conversion, x, scale)
+
+
+@pytest.mark.parametrize("reading", FloatScale, ids=lambda each: each.value)
+@pytest.mark.parametrize("op", ["scaling_truncf", "scaling_extf"])
+def test_f32_scales(op, reading):
+    random = probes.seeded(op, reading.value)
+    src, dst = (F32, NARROW[3]) if op == "scaling_truncf" else (NARROW[3], F32)
+    conversion = find_case(op, src.name, dst.name, scale_format="f32").conversion
+    conversion = replace(conversion, policy=replace(conversion.policy, float_scale=reading))
+    rest = random.choice([0, 0, 0, 1, 1 << 22, 1 << 31], 40_000)
+    scale = (random.integers(256, size=len(rest)) << 23 | rest).astype(np.uint32)
+    assert_table_equals_model(conversion, probes.random_codes(src, random, len(scale)), scale)
+
+
+def test_a_target_with_too_many_bits_is_left_to_the_model():
+    conversion = find_case("scaling_truncf", "f32", "binary8p8uf").conversion
+    assert (
+        tabulated_answers(conversion, np.zeros(2**20, np.uint32), np.zeros(2**20, np.uint8)) is None
     )
+
+
+@pytest.mark.parametrize(
+    ("op", "src", "dst"),
+    [
+        ("mx.encode.even", "bf16", "e5m2"),
+        ("mx.dequantize", "e2m1", "f16"),
+        ("nvfp4.dequantize", "e2m1", "bf16"),
+        ("nvfp4.dequantize.two_level", "e2m1", "f32"),
+    ],
+)
+def test_large_calls_of_blocks(op, src, dst):
+    ((_, operands, small),) = tables(op=op, src=src, dst=dst)
+    rows = np.arange(len(operands["x"]))
+    if "tensor_scale" in operands:
+        rows = rows[operands["tensor_scale"] == operands["tensor_scale"][-1]]
+    rows = np.resize(rows, 2**14 + 7)
+    large = expected(op, src, dst, **{name: values[rows] for name, values in operands.items()})
+    assert np.array_equal(large.bits, small.bits[rows])
+    assert np.array_equal(large.match, small.match[rows])
 
 
 @pytest.mark.parametrize(("src", "dst"), list(product(WIDE, NARROW)), ids=named)

@@ -1,5 +1,6 @@
 """The conversion of one element, scaled or not. Every operation is built from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -59,13 +60,12 @@ class Conversion:
 
     def __call__(self, x: Bits, scale: Bits | None = None, seed: Bits | None = None) -> Expected:
         """The answers for one-dimensional operands of one length."""
-        parts = []
-        for start in range(0, max(len(x), 1), _CHUNK):
-            rows = slice(start, start + _CHUNK)
+
+        def answers(rows: slice) -> Expected:
             value = self.value(x[rows], None if scale is None else scale[rows])
-            seeds = None if seed is None else seed[rows]
-            parts.append(self.encode(value, seeds))
-        return join(parts)
+            return self.encode(value, None if seed is None else seed[rows])
+
+        return in_chunks(len(x), answers)
 
     def encode(self, value: Exact, seed: Bits | None = None) -> Expected:
         """The answers for what `value` returned."""
@@ -135,6 +135,12 @@ class Conversion:
 
 
 _READS_THE_SIGN_OF_NAN = (Outcome.OPPOSITE_ZERO, Outcome.SATURATE)
+
+
+def in_chunks(length: int, answers: Callable[[slice], Expected]) -> Expected:
+    return join(
+        [answers(slice(start, start + _CHUNK)) for start in range(0, max(length, 1), _CHUNK)]
+    )
 
 
 def _quiet_nans(value: Exact, target: Format) -> Bits:

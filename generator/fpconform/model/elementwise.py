@@ -55,7 +55,8 @@ class Elementwise(Operation):
         return Layout(operands, case.conversion.result_format)
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
-        return tabulated_answers(case.conversion, operands["x"]) or case.conversion(**operands)
+        tabulated = tabulated_answers(case.conversion, operands["x"], operands.get("scale"))
+        return tabulated or case.conversion(**operands)
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
         return operands

@@ -22,6 +22,7 @@ from fpconform.model.formats import (
     Format,
 )
 from fpconform.model.policy.choices import Outcome, ScaleUse, Scaling
+from fpconform.model.tabulated import tabulated_answers
 
 BLOCK_SIZE = 32
 
@@ -75,7 +76,7 @@ class ScaleRecipe:
 
 
 def _convert(case: Case, x: Bits, scale: Bits) -> Expected:
-    return case.conversion(x, scale)
+    return tabulated_answers(case.conversion, x, scale) or case.conversion(x, scale)
 
 
 @dataclass(frozen=True, kw_only=True)

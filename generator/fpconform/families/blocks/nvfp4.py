@@ -13,10 +13,10 @@ from fpconform.families.blocks.block import Block
 from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
 from fpconform.families.blocks.quantiser import Quantiser
 from fpconform.families.blocks.special import set_special_scales
-from fpconform.harness.answers import Expected, Match, choose
+from fpconform.harness.answers import Expected, Match, choose, take
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
-from fpconform.model.conversion import rounded, unknown_where
+from fpconform.model.conversion import in_chunks, rounded, unknown_where
 from fpconform.model.encode import encode
 from fpconform.model.exact import (
     FINITE,
@@ -121,6 +121,10 @@ def element_value(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Exact
 
 
 def quantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
+    return in_chunks(len(x), lambda rows: _elements(case, x[rows], scale[rows], tensor_scale[rows]))
+
+
+def _elements(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
     value, nearest = element_value(case, x, scale, tensor_scale), _nearest(F4E2M1FN)
     if _is_torchao(case):
         return nearest(value)
@@ -130,6 +134,16 @@ def quantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
 
 
 def _dequantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None = None) -> Expected:
+    """Under one tensor scale, a large call is answered from a table of every code and scale."""
+    pairs = 1 << (F8E4M3FN.bits + F4E2M1FN.bits)
+    if len(x) <= pairs or (tensor_scale is not None and (tensor_scale != tensor_scale[0]).any()):
+        return _products(case, x, scale, tensor_scale)
+    scales, codes = np.divmod(np.arange(pairs), 1 << F4E2M1FN.bits)
+    table = _products(case, codes, scales, None if tensor_scale is None else tensor_scale[:pairs])
+    return take(table, scale.astype(np.uint16) << F4E2M1FN.bits | x)
+
+
+def _products(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None) -> Expected:
     def nearest(value: Exact) -> Expected:
         return encode(value, case.target, Policy(), Rounding.NEAREST_EVEN)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fpconform.families.blocks.block import Block, BlockOperation, largest_magnitude
-from fpconform.harness.answers import Expected, Match, choose, take
-from fpconform.harness.arrays import Bits, Mask, Operands
+from fpconform.harness.answers import Expected, Match, take
+from fpconform.harness.arrays import Bits, Mask, Operands, Rows
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
 from fpconform.model.layout import Layout
@@ -51,10 +51,11 @@ class Quantiser(BlockOperation):
             elements.bits[rows], elements.match[rows] = both.bits, both.match
             elements.other[rows] = both.other
 
-        is_open = scales.match == Match.UNSPECIFIED.value
+        (rows,) = np.nonzero(scales.match == Match.UNSPECIFIED.value)
         if not case.scale_format.has_zero:  # Zeros are zeros under any of its numbers.
-            is_open &= largest_magnitude(case.source, operands["x"]) != 0
-        return side_by_side(scales, _unspecified_where(is_open[:, None], elements))
+            rows = rows[largest_magnitude(case.source, operands["x"][rows]) != 0]
+        _leave_open(elements, rows)
+        return side_by_side(scales, elements)
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
         """The scale's `x` is the block's maximum."""
@@ -78,9 +79,10 @@ def _columns(first: Bits, rest: Bits) -> Bits:
 def _under_two_scales(first: Expected, second: Expected) -> Expected:
     """An element's two answers go with the two scales, so it cannot have two under one."""
     both_exact = (first.match == Match.EXACT.value) & (second.match == Match.EXACT.value)
-    return _unspecified_where(~both_exact, or_else(first, second))
+    both = or_else(first, second)
+    _leave_open(both, ~both_exact)
+    return both
 
 
-def _unspecified_where(where: Mask, answer: Expected) -> Expected:
-    zeros = np.zeros_like(answer.bits)
-    return choose(where, Expected(zeros, zeros + np.uint8(Match.UNSPECIFIED), zeros), answer)
+def _leave_open(answer: Expected, where: Mask | Rows) -> None:
+    answer.bits[where], answer.match[where], answer.other[where] = 0, Match.UNSPECIFIED, 0

@@ -1,4 +1,4 @@
-"""Answers large unscaled conversions from a table that the model fills once."""
+"""An unscaled conversion's answer follows from the top bits of its input."""
 
 from functools import lru_cache
 
@@ -15,9 +15,8 @@ _CHUNK = 1 << 16
 _MATCH_SHIFT = 8  # An entry has the result's code in its low byte, and the match above.
 
 
-def tabulated_answers(conversion: Conversion, x: Bits) -> Expected | None:
-    """The same as `conversion(x)`, or None where a table would be wrong or slower."""
-    if len(x) < _WORTHWHILE or conversion.is_scaled or conversion.is_stochastic:
+def unscaled_answers(conversion: Conversion, x: Bits) -> Expected | None:
+    if len(x) < _WORTHWHILE:
         return None
     if conversion.source.bits <= 16:
         return take(conversion(np.arange(1 << conversion.source.bits, dtype=x.dtype)), x)
