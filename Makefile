@@ -9,9 +9,22 @@ PYTEST = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist worksteal
 
 .PHONY: demo test test-slow test-all test-long toolchains test-toolchains test-spike lint golden baselines docs benchmark
 
+define NEXT_STEPS
+
+That tested ml_dtypes. The suite is in out/, and each of its folders stands alone:
+  out/vectors   a file of inputs and answers for each case
+  out/pytest    $(BIN)/pytest out/pytest --backend FILE.py:NAME
+  out/c         make -C out/c check BACKEND=/path/backend.c
+  out/mlir      lit out/mlir, with mlir-opt installed
+Next, read docs/guides/backend.md, or try:
+  $(BIN)/fpconform audit ml_dtypes
+endef
+
+demo: export NEXT_STEPS := $(NEXT_STEPS)
 demo: $(VENV)/installed
 	$(BIN)/fpconform generate -o out
 	$(BIN)/pytest -q -n auto out/pytest
+	@echo "$$NEXT_STEPS"
 
 test: $(VENV)/installed-test$(EXTRAS)
 	$(PYTEST) -m "not slow and $(NOT_IN_CI)"

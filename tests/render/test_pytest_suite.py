@@ -62,6 +62,16 @@ def test_a_run_that_checks_nothing_fails(out, workers):
     assert "nothing was checked" in output
 
 
+def test_unsupported_cases_are_one_line_and_no_letters(tmp_path):
+    fpconform(
+        "generate", "--op=extf", "--op=ptx.cvt", "--suite=smoke", "--emit=pytest", "-o", tmp_path
+    )
+    printed = run_suite(tmp_path)
+    assert "s" not in printed.splitlines()[0]
+    assert "unsupported cases; -rs says why" in printed
+    assert "unsupported: ml_dtypes has no ptx.cvt" in run_suite(tmp_path, "-rs")
+
+
 def test_a_missing_backend_is_a_usage_error(out):
     assert "none.py" in run_suite(out, "--backend", "none.py:backend", status=4)
 

@@ -141,6 +141,11 @@ class _Summary:
             self._suites.add(Path(properties["suite"]))
             self._counts.update({name: properties.get(name, 0) for name in _COUNTED})
 
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        """The summary counts unsupported cases, so the progress has no letter for each."""
+        is_unsupported = ("unsupported", 1) in map(tuple, getattr(report, "user_properties", ()))
+        return ("skipped", "", "SKIPPED") if is_unsupported and report.skipped else None
+
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         unchecked = self._suites and not self._counts["checked"]
