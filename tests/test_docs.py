@@ -125,7 +125,8 @@ def test_only_tables_have_long_lines(page):
 
 
 def test_the_readme_lists_every_page():
-    listed = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", prose(ROOT / "README.md"), re.MULTILINE)
+    table = prose(ROOT / "README.md").partition("## Manual")[2]
+    listed = re.findall(r"\]\((docs/.*?)\)", table)
     assert sorted(listed) == sorted(map(page_id, MANUAL))
 
 

@@ -1,12 +1,16 @@
 """The product works when it is installed away from its checkout."""
 
+import re
 import shutil
 import sys
 import zipfile
+from functools import partial
 
 import pytest
 
+from fpconform.render.generate import FORMS
 from support import ROOT, run, tool
+from support.c import make
 
 pytestmark = pytest.mark.slow
 
@@ -48,16 +52,35 @@ def install_and_use(requirement, source, folder):
     options = {"env": {"PYTHONPATH": site}, "cwd": folder}
     where = "import fpconform.templates as t, fpconform.suites as s; print(t.__file__, s.__file__)"
     assert run(sys.executable, "-c", where, **options).stdout.count(str(site)) == 2
-    run(site / "bin/fpconform", "generate", "--suite", "smoke", "-o", "out", **options)
-    assert {path.name for path in (folder / "out").iterdir()} == {
-        "c",
-        "manifest.json",
-        "mlir",
-        "pytest",
-        "test_options",
-        "vectors",
+    use_everything(partial(run, site / "bin/fpconform", **options), folder)
+
+
+def use_everything(start, folder):
+    """Every command and every form, so that each finds its templates, suites and baselines."""
+    start(
+        "generate", "--suite=smoke", f"--emit={','.join(FORMS)}", "--baseline=builtin", "-o", "out"
+    )
+    suites = {"c", "mlir", "pytest", "upstream", "vectors"}
+    assert {path.name for path in (folder / "out").iterdir()} >= suites
+    run(sys.executable, "-m", "pytest", "-q", "out/pytest", cwd=folder)
+    record = make(folder / "out/c", "check", "RECORD=1").stdout
+    (folder / "record.log").write_text(record)
+
+    faulty = ("ml_dtypes", "--op=truncf", "--src=f16", "--dst=e5m2", "--profile=ocp-sat")
+    commands = {
+        "list": (0, "backends"),
+        "explain": (0, "truncf", "f32", "e4m3fn", "465"),
+        "audit": (0, "ml_dtypes", "--dst=e5m2", "--html=audit.html", "--write-profile=seen.toml"),
+        "verify": (0, "record.log"),
+        "check": (1, *faulty, "--json=report.json", "--junit=report.xml"),
+        "merge": (1, "report.json", "--html=report.html"),
+        "diff": (0, "report.json", "report.json"),
+        "reproduce": (0, "report.json"),
     }
-    run(site / "bin/fpconform", "check", "ml_dtypes", "--suite", "smoke", **options)
+    listed = start("--help").stdout.partition("Commands:")[2].partition("\n\n")[0]
+    assert set(re.findall(r"^  (\w+) ", listed, re.MULTILINE)) == {*commands, "generate"}
+    for name, (status, *arguments) in commands.items():
+        assert start(name, *arguments, status=status).stdout
 
 
 def test_wheel(source, tmp_path):
