@@ -1,6 +1,6 @@
-"""Faults in where a vector instruction finds its elements and what it leaves alone."""
+"""Faults in where an instruction on registers finds its elements and what it leaves alone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -8,24 +8,48 @@ from fpconform.diagnosis.elements import conversion_faults, other_elements
 from fpconform.diagnosis.flags import flag_faults
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.harness.answers import Expected, reshape
-from fpconform.harness.words import unpack
 from fpconform.model.cases import Case
 from fpconform.model.formats import FLAGS
+from fpconform.model.registers import old_elements
+
+
+def placement_fault(kind: str, predict: Callable[[Evidence], Expected]) -> Hypothesis:
+    """A fault in which elements are read or written, and not in how they are converted."""
+    return Hypothesis(kind, "", predict, moves_elements=True)
+
+
+def other_indices(case: Case, kind: str = "wrong index: used index") -> Iterator[Hypothesis]:
+    for index in case.operation.indices(case.source, case.target):
+        if index != case.index:
+            yield Hypothesis(kind, str(index), partial(_at_index, index), moves_elements=True)
 
 
 def register_faults(case: Case) -> Iterator[Hypothesis]:
-    moved = partial(Hypothesis, moves_elements=True)
-    for index in case.operation.indices(case.source, case.target):
-        if index != case.index:
-            yield moved("wrong index: used index", str(index), partial(_at_index, index))
+    """All the likely faults of a `VectorOperation`."""
+    yield from other_indices(case)
     if case.layout.result_format == FLAGS:
         yield from flag_faults(case)
         return
     yield from other_elements(case)
     if case.layout.kept:
-        yield moved("clobbered old bits", "", _cleared)
-        yield moved("old bits not cleared", "", _left)
+        yield placement_fault("clobbered old bits", rest_zeroed)
+        yield placement_fault("old bits not cleared", rest_left)
     yield from conversion_faults(case)
+
+
+def rest_zeroed(seen: Evidence) -> Expected:
+    """The elements that are not converted become zero."""
+    return seen.right_except(seen.kept, 0)
+
+
+def rest_left(seen: Evidence) -> Expected:
+    """The elements that are not converted keep what the destination held."""
+    return seen.right_except(seen.kept, old_elements(seen.case, seen.rows).ravel())
+
+
+def result_repeated(seen: Evidence) -> Expected:
+    """The elements that are not converted get a copy of the results."""
+    return seen.right_except(seen.kept, seen.convert())
 
 
 def _at_index(index: int, seen: Evidence) -> Expected | None:
@@ -33,12 +57,3 @@ def _at_index(index: int, seen: Evidence) -> Expected | None:
     if other.layout.operands.keys() - seen.rows.keys():
         return None
     return reshape(other.evaluate(seen.rows), (-1,))
-
-
-def _cleared(seen: Evidence) -> Expected:
-    return seen.right_except(seen.kept, 0)
-
-
-def _left(seen: Evidence) -> Expected:
-    old = unpack(seen.rows["old"], seen.case.target.bits, seen.case.layout.elements)
-    return seen.right_except(seen.kept, old.ravel())

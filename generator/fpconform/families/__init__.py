@@ -27,7 +27,10 @@ class LitTests:
     """The covered cases that a generic case brings along when no profile is named."""
 
     files: Callable[[Sequence[Case], str], Files]
-    """From the covered cases and the command. A baseline names a test by its path under mlir/."""
+    """Renders the tests of the covered cases, given the command that regenerates them.
+
+    A baseline names a test by its path under mlir/, so that must not change.
+    """
 
     upstream: Callable[[Sequence[Case], str], Files] = lambda cases, command: {}
     """The same for llvm-project's own lit configuration, by their paths in that repository."""
@@ -44,7 +47,7 @@ class ExecutedTests:
     """Why MLIR cannot say a case, if it cannot."""
 
     test: Callable[[Table, Mapping[str, Any]], bytes]
-    """From the table, and what the templates of an `execute` test have in common."""
+    """Renders a table's test, given the variables that all `execute` templates share."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +55,7 @@ class DeviceBackend:
     """A backend for the C suite that runs the family's operations on its hardware."""
 
     sources: Callable[[str], Files]
-    """From the command. They hold every instruction, whichever cases are selected."""
+    """Renders its files, given the command. They hold every instruction, whatever is selected."""
 
     usage: str
     """Its line in the Makefile's header."""
@@ -68,7 +71,7 @@ class Edge:
     name: str
 
     case: Case
-    """Each column replaces its profile."""
+    """The case to run. Each column of the audit puts its own profile in it."""
 
     operands: Operands | None = None
 

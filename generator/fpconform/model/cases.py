@@ -128,6 +128,11 @@ class Case:
             raise InputError(f"index {self.index} is out of range: {operation.name} {hint}")
 
     @property
+    def narrow_side(self) -> Format:
+        """The source if it is narrow, and otherwise the target."""
+        return self.source if self.source.is_narrow else self.target
+
+    @property
     def has_index(self) -> bool:
         return bool(self.operation.indices(self.source, self.target))
 

@@ -1,4 +1,4 @@
-"""A processor's vector instructions: the one conversion, plus where its elements lie."""
+"""Instructions on registers: the one conversion, plus where its elements lie."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -8,16 +8,47 @@ from typing import ClassVar, Self
 import numpy as np
 
 from fpconform.harness.answers import Expected, Match, reshape
-from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.harness.words import unpack
 from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion
 from fpconform.model.flags import FlagsOf
-from fpconform.model.formats import FLAGS
+from fpconform.model.formats import FLAGS, Format
 from fpconform.model.layout import Column, Layout, words
 from fpconform.model.profiles.profile import Profile
 
 KEPT, ZEROED = -1, -2
+
+
+def unpack_codes(packed: Bits, width: int, count: int, kind: Format) -> Bits:
+    """Words to (rows, count) codes that take `width` bits each. Spare bits are dropped."""
+    codes: Bits = unpack(packed, width, count) & (1 << kind.bits) - 1
+    return codes.astype(kind.dtype, copy=False)
+
+
+def old_elements(case: Case, operands: Operands) -> Bits:
+    """The destination before the instruction, in the results' shape."""
+    layout = case.layout
+    return unpack_codes(operands["old"], layout.packed_bits, layout.elements, case.target)
+
+
+def convert_elements(case: Case, inputs: Operands) -> Expected:
+    """The case's conversion of each element, for operands of one shape."""
+    flat = case.conversion(**{name: values.ravel() for name, values in inputs.items()})
+    return reshape(flat, inputs["x"].shape)
+
+
+def exactly(bits: Bits) -> Expected:
+    return Expected(bits, np.full(bits.shape, Match.EXACT, np.uint8), np.zeros_like(bits))
+
+
+def written_into(register: Bits, places: slice | Mask, results: Expected) -> Expected:
+    """The answers of an instruction that writes only these places in each row of a register."""
+    answer = exactly(register.copy())
+    answer.bits[:, places] = results.bits
+    answer.match[:, places] = results.match
+    answer.other[:, places] = results.other
+    return answer
 
 
 @dataclass(frozen=True)
@@ -39,6 +70,8 @@ class Placement:
 
 @dataclass(frozen=True, kw_only=True)
 class VectorOperation(Operation):
+    """A processor's instruction, whose elements lie as a `Placement` says."""
+
     profiles: ClassVar[tuple[Profile, ...]]
     """Those of the processor that has it."""
 
@@ -86,15 +119,13 @@ class VectorOperation(Operation):
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
         placement = self.placement(case)
-        inputs = self._elements(case, operands)
-        flat = case.conversion(**{name: values.ravel() for name, values in inputs.items()})
-        answer, reads = reshape(flat, inputs["x"].shape), np.array(placement.reads)
+        answer = convert_elements(case, self._elements(case, operands))
+        reads = np.array(placement.reads)
         answer.bits[:, reads < 0], answer.match[:, reads < 0] = 0, Match.EXACT
         if self.gives_flags:
             return _accumulated(answer)
         if KEPT in placement.reads:
-            old = unpack(operands["old"], case.target.bits, len(reads))
-            answer.bits[:, reads == KEPT] = old[:, reads == KEPT]
+            answer.bits[:, reads == KEPT] = old_elements(case, operands)[:, reads == KEPT]
         return answer
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:

@@ -5,11 +5,12 @@ import numpy as np
 from fpconform.harness.arrays import Bits, Operands, Rows, thin
 from fpconform.harness.words import pack
 from fpconform.model.cases import Case
-from fpconform.model.formats import Format
+from fpconform.model.formats import F32, Format
 from fpconform.model.registers import Placement
 from fpconform.vectors.arrangement import arrange, stride
 
 _FULL_ROWS_OF_FLAGS = 256
+_SHARE_WITH_IGNORED_BITS = 16  # One row in this many is repeated with them set.
 
 
 def register_rows(case: Case, placement: Placement, inputs: Operands) -> tuple[Operands, Rows]:
@@ -38,6 +39,19 @@ def flag_rows(case: Case, placement: Placement, inputs: Operands) -> tuple[Opera
     x[alone, read[(alone + alone // len(read)) % len(read)]] = inputs["x"]
     x[len(alone) :, read] = inputs["x"][full]
     return {"x": pack(x, case.source.bits)}, np.concatenate([alone, full[:, 0]])
+
+
+def with_float_scales(columns: Operands, ignored_bits: Bits, fewest: int) -> Operands:
+    """Every row with its E8M0 scale as an f32's exponent, and at least `fewest` of them again.
+
+    The repeated rows take turns to have each of `ignored_bits` in their sign and mantissa.
+    """
+    count = len(columns["x"])
+    again = thin(np.arange(count), max(count // _SHARE_WITH_IGNORED_BITS, fewest))
+    longer = {name: np.concatenate([values, values[again]]) for name, values in columns.items()}
+    scale = longer["scale"].astype(np.uint32) << F32.mantissa_bits
+    scale[count:] |= np.resize(ignored_bits, len(again))
+    return longer | {"scale": scale}
 
 
 def _signalling(source: Format) -> int:

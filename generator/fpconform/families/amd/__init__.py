@@ -30,7 +30,7 @@ def _upstream_files(cases: Sequence[Case], command: str) -> Files:
 
 
 def _has_lit_tests(case: Case) -> bool:
-    """The CPU does not owe a GPU's answers, so a generic case under its profile is one too."""
+    """Whether it has a GPU's profile. A generic one counts: the CPU does not owe those answers."""
     return gpu_of(case.profile) is not None
 
 

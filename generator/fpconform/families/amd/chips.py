@@ -37,6 +37,7 @@ class Feature(Enum):
 # The same mnemonics, "fp8" and "bf8", mean one pair or the other.
 FNUZ_FAMILY = (F8E4M3FNUZ, F8E5M2FNUZ)
 OCP_FAMILY = (F8E4M3FN, F8E5M2)
+FP8 = FNUZ_FAMILY + OCP_FAMILY
 
 SCALE_FEATURES = {
     F4E2M1FN: Feature.FP4_SCALE,
@@ -61,13 +62,13 @@ class Gpu(Chip):
         if feature not in self.features:
             return f"{self.name} lacks the feature {feature.value}, which {what} needs"
         for each in formats:
-            if each in FNUZ_FAMILY + OCP_FAMILY and each not in self.fp8_family:
+            if each in FP8 and each not in self.fp8_family:
                 family = " and ".join(member.name for member in self.fp8_family)
                 return f"{self.name}'s {feature.value} convert {family}, not {each.name}"
         return None
 
     def element_obstacle(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
-        if not scaled and narrow in FNUZ_FAMILY + OCP_FAMILY:
+        if not scaled and narrow in FP8:
             return self.obstacle(what, Feature.FP8_CONVERSION, [narrow])
         if narrow not in SCALE_FEATURES:
             return f"no feature of {self.name} does {what} with {narrow.name}"

@@ -6,8 +6,8 @@ import numpy as np
 
 from fpconform.families.amd.chips import Feature
 from fpconform.families.amd.packed import Packed, Selector, packed_operation
-from fpconform.families.amd.scale_select import WAVE, scale_sources
-from fpconform.harness.arrays import Bits, Operands, thin
+from fpconform.families.amd.scale_select import SCALE_BYTES, WAVE, scale_sources
+from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import pack
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
@@ -16,9 +16,10 @@ from fpconform.model.grid import UNIT_SCALE
 from fpconform.vectors.arrangement import arrange, stride
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs, scale_codes
+from fpconform.vectors.registers import with_float_scales
 
 _IGNORED_SCALE_BITS = np.array([0x400000, 0x7FFFFF, 0x80000000, 0x1, 0x80400000], np.uint32)
-_ROWS_WITH_IGNORED_BITS = 16  # One row in this many is repeated with them set.
+_FEWEST_WITH_IGNORED_BITS = 64
 _STEADY_SEED_BITS = 0xFF000000  # A seed of all ones keeps these while a row of 16 steps it.
 
 # Each E8M0 code as the f32 of its value. On gfx1250 no other scale has an answer.
@@ -47,7 +48,7 @@ def packed_inputs(case: Case, coverage: Coverage) -> Operands:
         return columns
     if operation.feature(case) is Feature.GFX1250:
         return columns | {"scale": _POWERS_OF_TWO[columns["scale"]]}
-    return _with_float_scales(columns)
+    return with_float_scales(columns, _IGNORED_SCALE_BITS, _FEWEST_WITH_IGNORED_BITS)
 
 
 def _with_fewer_seeds(conversion: Conversion, inputs: Operands) -> Operands:
@@ -59,6 +60,7 @@ def _with_fewer_seeds(conversion: Conversion, inputs: Operands) -> Operands:
         x, scale, seed = (inputs[name][rows] for name in ("x", "scale", "seed"))
         want = conversion(x, scale, seed)
         steady = want.bits == conversion(x, scale, seed & _STEADY_SEED_BITS).bits
+        # These four bytes, read as one word, tell the answers apart.
         answers = np.stack([scale, want.bits, want.match, want.other], axis=1).view(np.uint32)
         # Rounding up and rounding down take turns.
         turn = (scale ^ want.bits ^ seed) & 1
@@ -91,16 +93,6 @@ def _old_words(case: Case, results: Bits) -> Bits:
     return pack(np.tile(results, groups) ^ np.repeat(flips, results.shape[1]), case.target.bits)
 
 
-def _with_float_scales(columns: dict[str, Bits]) -> Operands:
-    """Every row with its scale as an f32's exponent, and some again with mantissa and sign bits."""
-    count = len(columns["x"])
-    again = thin(np.arange(count), max(count // _ROWS_WITH_IGNORED_BITS, 2 * WAVE))
-    columns = {name: np.concatenate([values, values[again]]) for name, values in columns.items()}
-    scale = columns["scale"].astype(np.uint32) << F32.mantissa_bits
-    scale[count:] |= np.resize(_IGNORED_SCALE_BITS, len(again))
-    return columns | {"scale": scale}
-
-
 def _waves(case: Case, operation: Packed, coverage: Coverage) -> Operands:
     """Each lane keeps its set of codes, rotating them, while the scales pass by."""
     scales = scale_codes(coverage)
@@ -118,11 +110,11 @@ def _waves(case: Case, operation: Packed, coverage: Coverage) -> Operands:
     every_scale = np.arange(1 << F8E8M0FNU.bits)
     rotated = (every_scale + wanted[:, :1]) % len(every_scale)
     unread = [row[~np.isin(row, read)] for row, read in zip(rotated, wanted, strict=True)]
-    registers = np.array([row[: WAVE * 4] for row in unread]).reshape(-1, WAVE, 4)
+    registers = np.array([row[: WAVE * SCALE_BYTES].reshape(WAVE, -1) for row in unread])
     lanes, places = scale_sources(case.source)[case.index].lanes_and_bytes()
     for lane in range(WAVE):  # Two lanes may share a byte; then the later one decides.
         registers[:, lanes[lane], places[lane]] = wanted[:, lane]
     return {
         "x": pack(codes.reshape(-1, operation.group), case.source.bits),
-        "scale": pack(registers.reshape(-1, 4), F8E8M0FNU.bits),
+        "scale": pack(registers.reshape(-1, SCALE_BYTES), F8E8M0FNU.bits),
     }

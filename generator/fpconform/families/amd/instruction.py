@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fpconform.families.amd.chips import FNUZ_FAMILY, OCP_FAMILY, SCALE_FEATURES, Feature
+from fpconform.families.amd.chips import FNUZ_FAMILY, OCP_FAMILY, Feature
 from fpconform.families.amd.value_types import ValueType
 from fpconform.model.formats import F4E2M1FN, F6E2M3FN, F6E3M2FN, Format
 
@@ -48,11 +48,8 @@ class Instruction:
 
     @property
     def clamps(self) -> bool:
-        """gfx1250 has no mnemonics for E5M3. The clamp bit makes those of fp8 mean it."""
+        """Whether it sets the clamp bit. E5M3 has no mnemonics: the bit makes fp8's mean it."""
         return self.pattern.endswith(".e5m3")
-
-    def feature_for(self, source: Format, target: Format) -> Feature:
-        return self.feature or SCALE_FEATURES[source if source.is_narrow else target]
 
     def names(self, source: Format, target: Format) -> "InstructionNames":
         src, dst = (_AMD_NAMES.get(each, each.name) for each in (source, target))

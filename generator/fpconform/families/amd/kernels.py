@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from fpconform.base.templates import render
-from fpconform.families.amd.chips import CHIPS, FNUZ_FAMILY, OCP_FAMILY
+from fpconform.families.amd.chips import CHIPS, FP8
 from fpconform.families.amd.mlir_ops import direct_op, matrix_op, reads_other_lanes
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.mlir.loop import Shape, loop_over_rows
@@ -33,7 +33,7 @@ SHAPES = {
 MLIR's own tests."""
 
 CHIP_OPTION = "chipset"
-"""Of MLIR's passes for AMD GPUs. LLVM 24 prefers `arch`, which LLVM 22 lacks."""
+"""The option that names the chip to MLIR's passes. LLVM 24 prefers `arch`, which LLVM 22 lacks."""
 
 
 class Intrinsic(NamedTuple):
@@ -74,8 +74,8 @@ def chip_passes(chip: str, *, saturate: bool) -> Pipeline:
 
 @cache
 def intrinsics(chip: str) -> dict[str, Intrinsic]:
-    """By name, those whose formats the chip has. It may lack their feature."""
-    foreign = set(FNUZ_FAMILY + OCP_FAMILY) - set(CHIPS[chip].fp8_family)
+    """The intrinsics whose formats the chip has, by name. It may lack their feature."""
+    foreign = set(FP8) - set(CHIPS[chip].fp8_family)
     return {
         row.names(source, target).intrinsic: Intrinsic(
             operation.name, source.name, target.name, row.operands

@@ -120,4 +120,4 @@ def matrix_op(case: Case) -> AmdgpuOp | None:
         return None
     described = _FOR_8_BITS if case.source.bits == 8 else _UNDER_8_BITS
     attributes = described.get(scale_sources(case.source)[case.index])
-    return attributes and AmdgpuOp(case, _MATRIX, attributes)
+    return AmdgpuOp(case, _MATRIX, attributes) if attributes else None

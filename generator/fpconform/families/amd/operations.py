@@ -4,13 +4,12 @@ The model, the lit tests, the device kernels and the `mlir-amdgpu` backend all r
 The modifiers follow the OPSEL fields of AMD's manuals, and not the output of any compiler.
 """
 
-from fpconform.families.amd.chips import FNUZ_FAMILY, OCP_FAMILY, Feature
+from fpconform.families.amd.chips import FP8, OCP_FAMILY, Feature
 from fpconform.families.amd.instruction import Instruction
 from fpconform.families.amd.packed import Packed, Selector
 from fpconform.families.amd.value_types import ValueType
 from fpconform.model.formats import BF16, F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M3FNU, F16, F32, Format
 
-_FP8 = FNUZ_FAMILY + OCP_FAMILY
 _FP6 = (F6E2M3FN, F6E3M2FN)
 _FP4 = (F4E2M1FN,)
 _16_BIT = (F16, BF16)
@@ -58,21 +57,21 @@ def _row(
 AMDGPU = (
     Packed.of(
         "amdgpu.ext_packed_fp8", "one FP8 byte of a word to f32",
-        _row("f32.{src}", _FP8, _F32, "x index", Feature.FP8_CONVERSION,
+        _row("f32.{src}", FP8, _F32, "x index", Feature.FP8_CONVERSION,
              gfx9=_SDWA_BYTE, gfx12=_BYTE_SEL),
         group=1, selector=Selector.SOURCE,
         dialect="amdgpu.ext_packed_fp8 %x[{index}] : {source} to {result}",
     ),
     Packed.of(
         "amdgpu.ext_packed_fp8.pair", "one FP8 pair of a word to two f32",
-        _row("pk.f32.{src}", _FP8, _F32, "x index", Feature.FP8_CONVERSION,
+        _row("pk.f32.{src}", FP8, _F32, "x index", Feature.FP8_CONVERSION,
              gfx9=_SDWA_HALF, gfx12=_HALF_OF_ONE_SOURCE),
         group=2, selector=Selector.SOURCE,
         dialect="amdgpu.ext_packed_fp8 %x[{index}] : {source} to {result}",
     ),
     Packed.of(
         "amdgpu.packed_trunc_2xfp8", "two f32 into one FP8 pair of a word",
-        _row("pk.{dst}.f32", _F32, _FP8, "x x old index", Feature.FP8_CONVERSION,
+        _row("pk.{dst}.f32", _F32, FP8, "x x old index", Feature.FP8_CONVERSION,
              gfx9=_HALF_AFTER_TWO_SOURCES, gfx12=_HALF_AFTER_TWO_SOURCES),
         group=2, selector=Selector.DESTINATION,
         dialect="amdgpu.packed_trunc_2xfp8 %a, %b into %old[word {index}]"
@@ -80,7 +79,7 @@ AMDGPU = (
     ),
     Packed.of(
         "amdgpu.packed_stoch_round_fp8", "one f32 into one FP8 byte of a word, rounded by a seed",
-        _row("sr.{dst}.f32", _F32, _FP8, "x seed old index", Feature.FP8_CONVERSION,
+        _row("sr.{dst}.f32", _F32, FP8, "x seed old index", Feature.FP8_CONVERSION,
              gfx9=_DESTINATION_BYTE, gfx12=_BYTE_SEL),
         group=1, selector=Selector.DESTINATION,
         dialect="amdgpu.packed_stoch_round_fp8 %x + %seed into %old[{index}]"

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from fpconform.families.amd.chips import CHIPS, Feature, chip_name, gpu_of
+from fpconform.families.amd.chips import CHIPS, SCALE_FEATURES, Feature, chip_name, gpu_of
 from fpconform.families.amd.instruction import Instruction
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES
-from fpconform.families.amd.scale_select import WAVE, scale_sources
-from fpconform.harness.answers import Expected, reshape
+from fpconform.families.amd.scale_select import WAVE, read_scales, scale_sources
+from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import WORD_BITS, unpack
 from fpconform.model.cases import Case, Operation
@@ -20,9 +20,14 @@ from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.layout import Column, Layout, words
 from fpconform.model.policy.choices import Outcome, ScaleUse
 from fpconform.model.profiles.profile import Profile
+from fpconform.model.registers import (
+    convert_elements,
+    old_elements,
+    written_into,
+)
 from fpconform.model.rounding import Rounding
 
-_SEED_FEEDBACK = 197
+_SEED_FEEDBACK = 197  # Stepping shifts a seed left, and xors this in if a bit fell off.
 
 
 class Selector(Enum):
@@ -71,7 +76,7 @@ class Packed(Operation):
         selector: Selector = Selector.NONE,
         **traits: Any,
     ) -> Self:
-        """Its types, its rounding and its use of a scale follow from its instructions."""
+        """The operation with the types, the rounding and the scale of these instructions."""
         sources = tuple(dict.fromkeys(each for row in instructions for each in row.sources))
         targets = tuple(dict.fromkeys(each for row in instructions for each in row.targets))
         operands = instructions[0].operands
@@ -113,7 +118,7 @@ class Packed(Operation):
         return range(WORD_BITS // min(source.bits, target.bits) // self.group)
 
     def feature(self, case: Case) -> Feature:
-        return self.instruction(case).feature_for(case.source, case.target)
+        return self.instruction(case).feature or SCALE_FEATURES[case.narrow_side]
 
     def modifier(self, case: Case) -> str:
         """What selects the case's index in its chip's assembly. Empty if nothing may."""
@@ -173,13 +178,13 @@ class Packed(Operation):
 
     def layout(self, case: Case) -> Layout:
         keeps = self.selector.picks_destination
-        present = {
-            "scale": case.conversion.is_scaled,
-            "seed": case.conversion.is_stochastic,
-            "old": keeps,
-        }
         operands = {"x": words(case.source.bits, self.source_elements(case))}
-        operands |= {name: Column(WORD_BITS) for name in present if present[name]}
+        if case.conversion.is_scaled:
+            operands["scale"] = Column(WORD_BITS)
+        if case.conversion.is_stochastic:
+            operands["seed"] = Column(WORD_BITS)
+        if keeps:
+            operands["old"] = Column(WORD_BITS)
         elements = range(WORD_BITS // case.target.bits if keeps else self.group)
         return Layout(
             operands,
@@ -191,16 +196,10 @@ class Packed(Operation):
         )
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
-        inputs = self._converted_operands(case, operands)
-        flat = case.conversion(**{name: values.ravel() for name, values in inputs.items()})
-        converted = reshape(flat, inputs["x"].shape)
+        results = convert_elements(case, self._converted_operands(case, operands))
         if not self.selector.picks_destination:
-            return converted
-        old = unpack(operands["old"], case.target.bits, case.layout.elements)
-        answer = Expected(old, np.zeros(old.shape, np.uint8), np.zeros_like(old))
-        for name, values in vars(converted).items():
-            getattr(answer, name)[:, self.written(case)] = values
-        return answer
+            return results
+        return written_into(old_elements(case, operands), self.written(case), results)
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
         # A kept element is shown with the input that would overwrite it.
@@ -209,14 +208,14 @@ class Packed(Operation):
         return {name: np.tile(values, copies) for name, values in inputs.items()}
 
     def _converted_operands(self, case: Case, operands: Operands) -> dict[str, Bits]:
-        """Each as (rows, group)."""
+        """The operands of each converted element, as (rows, group)."""
         elements = unpack(operands["x"], case.source.bits, self.source_elements(case))
         inputs = {"x": elements[:, self.source_order(case)]}
         if "scale" in operands:
             scale = operands["scale"]
             if self.selector is Selector.SCALE:
                 lanes, positions = scale_sources(case.source)[case.index].lanes_and_bytes()
-                scale = unpack(scale, 8, 4).reshape(-1, WAVE, 4)[:, lanes, positions].ravel()
+                scale = read_scales(scale, lanes, positions)
             inputs["scale"] = np.repeat(scale[:, None], self.group, axis=1)
         if "seed" in operands:
             seeds = [operands["seed"]]

@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.harness.arrays import Rows
+from fpconform.harness.arrays import Bits, Rows
+from fpconform.harness.words import unpack
 from fpconform.model.formats import Format
 
 WAVE = 32
 _HALF_WAVE = WAVE // 2
+SCALE_BYTES = 4
 
 
 class ScaleSource(NamedTuple):
@@ -30,7 +32,13 @@ _BYTES_UNDER_8_BITS = ((0, 1), (2, 3), (0, 2), (1, 3))
 _BYTES_FOR_8_BITS = ((0, 0), (2, 2), (1, 1), (3, 3), (0, 1), (2, 3))
 
 
+def read_scales(registers: Bits, lanes: Rows, positions: Rows) -> Bits:
+    """Each row's scale, if lane L of a wave reads byte `positions[L]` of lane `lanes[L]`."""
+    waves = unpack(registers, 8, SCALE_BYTES).reshape(-1, WAVE, SCALE_BYTES)
+    return waves[:, lanes, positions].ravel()
+
+
 def scale_sources(source: Format) -> tuple[ScaleSource, ...]:
-    """By scale_sel."""
+    """Where the scales lie, for each value of scale_sel."""
     pairs = _BYTES_FOR_8_BITS if source.bits == 8 else _BYTES_UNDER_8_BITS
     return tuple(ScaleSource(lane, *pair) for pair in pairs for lane in (0, _HALF_WAVE))

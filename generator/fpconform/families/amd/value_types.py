@@ -10,10 +10,10 @@ _LLVM_NAMES = {"f16": "half", "bf16": "bfloat", "f32": "float"}
 
 class ValueType(NamedTuple):
     element: str
-    """By MLIR's name."""
+    """As MLIR spells it."""
 
     lanes: int = 1
-    """One is a scalar."""
+    """1 means a scalar."""
 
     def __str__(self) -> str:
         return f"vector<{self.lanes}x{self.element}>" if self.lanes > 1 else self.element
@@ -37,7 +37,7 @@ class ValueType(NamedTuple):
 
     @property
     def is_narrow(self) -> bool:
-        """LLVM IR has no such type."""
+        """Whether its elements are narrow floats, for which LLVM IR has no type."""
         return self.element.startswith("f") and self.element_bits <= 8
 
     @property

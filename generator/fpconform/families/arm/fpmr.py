@@ -15,6 +15,7 @@ class Field(NamedTuple):
     width: int
 
     def holding(self, values: Bits | int) -> Bits:
+        """FPMR with these values in this field, and zeros elsewhere."""
         return (np.asarray(values, np.uint64) & (1 << self.width) - 1) << self.shift
 
 
@@ -50,7 +51,7 @@ OSC = Field("OSC", 15, 1)
 
 
 def powers_of_two(exponents: Bits) -> Bits:
-    """As f32 bits. The least of them, 2^-128, is past E8M0's range."""
+    """2^n for each exponent, as f32 bits, since E8M0 lacks the least of them, 2^-128."""
     normal = (exponents + F32.bias) << F32.mantissa_bits
     subnormal = 1 << F32.mantissa_bits >> np.maximum(F32.least_exponent - exponents, 0)
     bits: Bits = np.where(exponents < F32.least_exponent, subnormal, normal)

@@ -9,7 +9,7 @@ from fpconform.model.formats import BF16, F16, F32, Format
 from fpconform.model.registers import KEPT, ZEROED, Placement
 
 REGISTER_BITS = 128
-"""Those of a row. A longer SVE register holds several rows."""
+"""The bits of each register that a row holds. A longer SVE register holds several rows."""
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,11 @@ class Instruction:
     """It writes register 0, and reads register 2 and, to narrow, register 3."""
 
     intrinsic: str
-    """LLVM's, after `llvm.aarch64.`."""
+    """The name of LLVM's intrinsic, after `llvm.aarch64.`."""
 
     reads: tuple[int, ...]
+    """As in `Placement`."""
+
     selector: Selector = DESTINATION
     index: int = 0
 
@@ -45,7 +47,7 @@ class Instruction:
 
     @property
     def name(self) -> str:
-        """For a function."""
+        """The name of a function that holds it."""
         name = f"{self.op.replace('.', '_')}_{self.wide.name}"
         return f"{name}_i{self.index}" if self.widens else name
 

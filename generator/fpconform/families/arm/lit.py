@@ -11,7 +11,6 @@ _UPSTREAM = "llvm/test/CodeGen/AArch64/fp8-cvt-operands"
 
 
 def lit_files(cases: Sequence[Case], command: str) -> Files:
-    """A baseline names a test by its path, so that must not change."""
     by_operation: dict[str, list[Instruction]] = {}
     for each in _instructions(cases):
         by_operation.setdefault(f"aarch64/{each.op}", []).append(each)

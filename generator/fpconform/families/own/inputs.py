@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fpconform.families.own.instruction import Scale, instruction_of
-from fpconform.harness.arrays import Bits, Operands, Rows, thin
+from fpconform.harness.arrays import Bits, Operands, Rows
 from fpconform.harness.words import pack
 from fpconform.model.cases import Case
 from fpconform.model.formats import F8E8M0FNU, F32, Format
@@ -14,10 +14,10 @@ from fpconform.vectors import magnitudes
 from fpconform.vectors.arrangement import arrange, stride
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs
+from fpconform.vectors.registers import with_float_scales
 
 _F32_ONE = UNIT_SCALE << F32.mantissa_bits
 _IGNORED_SCALE_BITS = np.array([0x80000000, 0x7FFFFF, 0x400000, 0x1, 0x807FFFFF], np.uint32)
-_SHARE_WITH_IGNORED_BITS = 16  # One row in this many is repeated with them set.
 _FEWEST_WITH_IGNORED_BITS = 256
 
 
@@ -44,7 +44,9 @@ def instruction_inputs(case: Case, coverage: Coverage) -> Operands:
         results = conversion(**inputs).bits[picks]
         old = _old(results, case.target, groups.destination, selected.destination)
         columns["old"] = pack(old, target_width)
-    return _with_float_scales(columns) if instruction.scale is Scale.F32_EXPONENT else columns
+    if instruction.scale is Scale.F32_EXPONENT:
+        return with_float_scales(columns, _IGNORED_SCALE_BITS, _FEWEST_WITH_IGNORED_BITS)
+    return columns
 
 
 def _picks(inputs: Operands, elements: int) -> Rows:
@@ -76,14 +78,3 @@ def _old(results: Bits, target: Format, groups: int, selected: int) -> Bits:
     old = np.where((rows % 2 == 1) & (special != np.tile(results, groups)), special, old)
     old.reshape(len(old), groups, -1)[:, selected] = results ^ (1 << target.bits) - 1
     return old
-
-
-def _with_float_scales(columns: dict[str, Bits]) -> Operands:
-    """Every row with its scale as an f32's exponent, and some again with mantissa and sign bits."""
-    count = len(columns["x"])
-    most = max(count // _SHARE_WITH_IGNORED_BITS, _FEWEST_WITH_IGNORED_BITS)
-    again = thin(np.arange(count), most)
-    columns = {name: np.concatenate([values, values[again]]) for name, values in columns.items()}
-    scale = columns["scale"].astype(np.uint32) << F32.mantissa_bits
-    scale[count:] |= np.resize(_IGNORED_SCALE_BITS, len(again))
-    return columns | {"scale": scale}

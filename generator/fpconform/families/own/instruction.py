@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import WORD_BITS, unpack
 from fpconform.model.cases import Case, Operation
@@ -15,6 +15,12 @@ from fpconform.model.conversion import Conversion
 from fpconform.model.formats import Format
 from fpconform.model.layout import Column, Layout, words
 from fpconform.model.policy.choices import FloatScale
+from fpconform.model.registers import (
+    convert_elements,
+    old_elements,
+    unpack_codes,
+    written_into,
+)
 
 
 class Scale(Enum):
@@ -95,15 +101,12 @@ class Instruction(Operation):
         return Layout(operands, case.target, len(results), target_width, kept=kept)
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
-        inputs, layout = self._converted_operands(case, operands), case.layout
-        flat = case.conversion(**{name: values.ravel() for name, values in inputs.items()})
-        bits = np.zeros((len(inputs["x"]), layout.elements), case.target.dtype)
         if self.keeps_old:
-            bits = _codes(operands["old"], layout.packed_bits, layout.elements, case.target)
-        answer = Expected(bits, np.zeros(bits.shape, np.uint8), np.zeros_like(bits))
-        for name, values in vars(reshape(flat, inputs["x"].shape)).items():
-            getattr(answer, name)[:, ~layout.kept_mask] = values
-        return answer
+            rest = old_elements(case, operands)
+        else:
+            rest = np.zeros((len(operands["x"]), case.layout.elements), case.target.dtype)
+        results = convert_elements(case, self._converted_operands(case, operands))
+        return written_into(rest, ~case.layout.kept_mask, results)
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
         # A kept element is shown with the input that would overwrite it.
@@ -111,9 +114,9 @@ class Instruction(Operation):
         return {name: np.tile(values, self.groups.destination) for name, values in inputs.items()}
 
     def _converted_operands(self, case: Case, operands: Operands) -> dict[str, Bits]:
-        """Each as (rows, elements)."""
+        """The operands of each element of the selected group, as (rows, elements)."""
         selected, count = self.selected(case), self.groups.source * self.elements
-        codes = _codes(operands["x"], self.widths(case)[0], count, case.source)
+        codes = unpack_codes(operands["x"], self.widths(case)[0], count, case.source)
         x = codes[:, selected.source * self.elements :][:, : self.elements]
         shared = {name: operands[name] for name in ("scale", "seed") if name in operands}
         if "scale" in shared:
@@ -121,10 +124,6 @@ class Instruction(Operation):
             shared["scale"] = scales[:, selected.scale]
         inputs = {name: np.tile(each[:, None], self.elements) for name, each in shared.items()}
         return {"x": x[:, ::-1] if self.reverse else x, **inputs}
-
-
-def _codes(packed: Bits, width: int, count: int, kind: Format) -> Bits:
-    return (unpack(packed, width, count) & (1 << kind.bits) - 1).astype(kind.dtype)
 
 
 def instruction_of(case: Case) -> Instruction:

@@ -8,7 +8,7 @@ from fpconform.diagnosis.hypothesis import Hypothesis
 from fpconform.families import DeviceBackend, Edge, Family, LitTests
 from fpconform.families.ptx.device import cuda_backend
 from fpconform.families.ptx.lit import has_lit_tests, lit_files, upstream_files
-from fpconform.families.ptx.operations import CVT, CVT_RELU, PAIR, PtxConvert
+from fpconform.families.ptx.operations import CVT, CVT_RELU, PAIR, words_for
 from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case, one_row, plain_case
 from fpconform.model.decimals import f32_bits
@@ -19,9 +19,8 @@ from fpconform.vectors.inputs import element_inputs
 
 
 def _inputs(case: Case, coverage: Coverage) -> Operands:
-    assert isinstance(case.operation, PtxConvert)
     inputs = element_inputs(case.conversion, coverage)
-    return {"x": case.operation.words_for(case, inputs["x"][arrange(inputs, PAIR)])}
+    return {"x": words_for(case, inputs["x"][arrange(inputs, PAIR)])}
 
 
 def _faults(case: Case) -> Iterable[Hypothesis]:

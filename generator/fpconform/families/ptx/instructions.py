@@ -72,8 +72,9 @@ def _instruction(case: Case) -> Instruction:
     source, source_capability = _TYPES[case.source]
     target, target_capability = _TYPES[case.target]
     satfinite = case.target.is_narrow and case.profile == CUDA_SAT
-    present = {"satfinite": satfinite, "relu": case.conversion.relu}
-    modifiers = [name for name in present if present[name]]
+    modifiers = ["satfinite"] if satfinite else []
+    if case.conversion.relu:
+        modifiers.append("relu")
     names = case.names
     return Instruction(
         ".".join(["cvt", _ROUNDINGS[case.rounding], *modifiers, target, source]),

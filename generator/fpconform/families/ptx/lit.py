@@ -18,7 +18,7 @@ TARGETS = {
     "sm_100f": 100,
     "sm_120a": 100,
 }
-"""The capability whose instructions each has. Without its suffix, sm_100 gains none."""
+"""The capability whose instructions each target has. Without its suffix, sm_100 gains none."""
 
 # Every target has this version of PTX, so a refusal can only be the target's.
 _PTX = "ptx88"
@@ -29,12 +29,11 @@ _UPSTREAM = "mlir/test/Target/LLVMIR/nvvm/convert_to_ptx"
 
 
 def has_lit_tests(case: Case) -> bool:
-    """The right instruction says nothing of another profile's answers."""
+    """Only under CUDA's profiles: the right instruction does not give another's answers."""
     return isinstance(case.operation, PtxConvert) and case.profile in (CUDA, CUDA_SAT)
 
 
 def lit_files(cases: Sequence[Case], command: str) -> Files:
-    """A baseline names a test by its path, so that must not change."""
     by_formats: dict[str, list[NvvmOp]] = {}
     files = {}
     for instruction in _instructions(cases):
@@ -92,7 +91,7 @@ def _lacking(instruction: Instruction) -> list[str]:
 
 
 def _test(template: str, path: str, command: str, ops: list[NvvmOp], targets: list[str]) -> bytes:
-    """`ops` have one name."""
+    """One test file. All of `ops` have the same name."""
     ptx = _LATER.get(ops[0].name, _PTX)
     return render(
         f"ptx/lit/{template}.mlir", path=path, command=command, ops=ops, targets=targets, ptx=ptx

@@ -38,7 +38,7 @@ class NvvmOp:
 
     @property
     def operands(self) -> dict[str, str]:
-        """Their types by their names."""
+        """The type of each operand, by its name."""
         source = self.instruction.src
         if source == F32.name:
             return {"a": source, "b": source}
@@ -65,7 +65,7 @@ class NvvmOp:
 
 
 def nvvm_ops(instruction: Instruction) -> Iterator[NvvmOp]:
-    """One for each type that the result may have."""
+    """An operation for each type that the result may have."""
     yield NvvmOp(instruction)
     if instruction.target_width == 8:
         yield NvvmOp(instruction, as_integer=True)

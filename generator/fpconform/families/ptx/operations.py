@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Bits, Operands
-from fpconform.harness.words import pack, unpack
+from fpconform.harness.words import pack
 from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion
 from fpconform.model.formats import (
@@ -23,6 +23,10 @@ from fpconform.model.layout import Layout, words
 from fpconform.model.policy.choices import Outcome
 from fpconform.model.profiles.libraries import CUDA, CUDA_SAT
 from fpconform.model.profiles.profile import Profile
+from fpconform.model.registers import (
+    convert_elements,
+    unpack_codes,
+)
 from fpconform.model.rounding import Rounding
 
 PAIR = 2
@@ -76,16 +80,16 @@ class PtxConvert(Operation):
         )
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
-        x = self.element_operands(case, operands)["x"]
-        return reshape(case.conversion(x.ravel()), x.shape)
+        return convert_elements(case, self.element_operands(case, operands))
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
-        elements = unpack(operands["x"], element_width(case.source), PAIR)
-        return {"x": _in_operand_order(case, elements) & (1 << case.source.bits) - 1}
+        codes = unpack_codes(operands["x"], element_width(case.source), PAIR, case.source)
+        return {"x": _in_operand_order(case, codes)}
 
-    def words_for(self, case: Case, elements: Bits) -> Bits:
-        """The `x` whose results are made from `elements`."""
-        return pack(_in_operand_order(case, elements), element_width(case.source))
+
+def words_for(case: Case, elements: Bits) -> Bits:
+    """The `x` whose results are made from `elements`."""
+    return pack(_in_operand_order(case, elements), element_width(case.source))
 
 
 def _in_operand_order(case: Case, elements: Bits) -> Bits:

@@ -19,6 +19,7 @@ ROW_ELEMENTS = 8
 MASKS = (0xFF, 0x69, 0x96)
 """A row's active elements, by index. Index 0 is the unmasked instruction."""
 
+_OP_V = 0x57
 _OPFVV, _OPMVV = 1, 2
 
 
@@ -33,13 +34,13 @@ class Instruction:
     """The field that tells it from others of its group."""
 
     intrinsic: str
-    """LLVM's, after `llvm.riscv.`. Empty if LLVM has none."""
+    """The name of LLVM's intrinsic, after `llvm.riscv.`. Empty if LLVM has none."""
 
     funct3: int = _OPFVV
 
     @property
     def name(self) -> str:
-        """For a function."""
+        """The name of a function that holds it."""
         return self.mnemonic.replace(".", "_")
 
     @property
@@ -52,8 +53,9 @@ class Instruction:
 
     def word(self, *, masked: bool) -> int:
         """Its encoding, from v8 to v16. Few assemblers know a draft."""
-        fields = {26: 0x12, 25: int(not masked), 20: 8, 15: self.vs1, 12: self.funct3, 7: 16}
-        return sum(value << shift for shift, value in fields.items()) | 0x57
+        funct6, vm, vs2, vd = 0x12, int(not masked), 8, 16
+        operands = vs2 << 20 | self.vs1 << 15 | vd << 7
+        return funct6 << 26 | vm << 25 | operands | self.funct3 << 12 | _OP_V
 
 
 INSTRUCTIONS = (

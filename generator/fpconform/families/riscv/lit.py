@@ -33,7 +33,6 @@ class _Function(NamedTuple):
 
 
 def lit_files(cases: Sequence[Case], command: str) -> Files:
-    """A baseline names a test by its path, so that must not change."""
     by_operation: dict[str, list[_Function]] = {}
     for each in _functions(cases):
         by_operation.setdefault(f"riscv/{each.instruction.op}", []).append(each)
@@ -57,7 +56,7 @@ def upstream_files(cases: Sequence[Case], command: str) -> Files:
 def _functions(cases: Sequence[Case]) -> list[_Function]:
     """Every rounding, and `.sat` too, whatever is selected: llc must tell them apart."""
     functions = (
-        _Function(row, case.source if case.source.is_narrow else case.target, case.index != 0, frm)
+        _Function(row, case.narrow_side, case.index != 0, frm)
         for case in cases
         for row in INSTRUCTIONS
         if row.op == case.operation.name

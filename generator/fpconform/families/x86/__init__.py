@@ -2,8 +2,8 @@
 
 from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.x86.device import x86_backend
-from fpconform.families.x86.faults import register_faults
-from fpconform.families.x86.inputs import register_inputs
+from fpconform.families.x86.faults import x86_faults
+from fpconform.families.x86.inputs import x86_inputs
 from fpconform.families.x86.lit import has_lit_tests, lit_files, upstream_files
 from fpconform.families.x86.operations import X86_OPERATIONS
 from fpconform.families.x86.profiles import X86_PROFILES
@@ -11,8 +11,8 @@ from fpconform.families.x86.profiles import X86_PROFILES
 X86 = Family(
     operations=X86_OPERATIONS,
     profiles=X86_PROFILES,
-    inputs=register_inputs,
-    faults=register_faults,
+    inputs=x86_inputs,
+    faults=x86_faults,
     lit=LitTests(
         covers=has_lit_tests,
         files=lit_files,

@@ -1,35 +1,49 @@
 """Faults in masks, biases and the part of a register that is written."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 import numpy as np
 
 from fpconform.diagnosis.elements import conversion_faults, other_elements
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
-from fpconform.families.x86.operations import Masking, old_elements, vector_operation
+from fpconform.diagnosis.registers import (
+    placement_fault,
+    rest_left,
+)
+from fpconform.families.x86.operations import Masking, vector_operation
 from fpconform.families.x86.profiles import BIAS_BITS
 from fpconform.harness.answers import Expected, reshape
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.cases import Case
+from fpconform.model.registers import (
+    old_elements,
+)
+
+
+def x86_faults(case: Case) -> Iterator[Hypothesis]:
+    masking = vector_operation(case).masking
+    yield from other_elements(case)
+    yield placement_fault("register not zeroed above the result", rest_left)
+    yield placement_fault("upper half of the result not written", _half_written)
+    if masking is not Masking.NONE:
+        yield placement_fault("mask ignored", _mask_ignored)
+    if masking is Masking.MERGE:
+        yield placement_fault("masked elements cleared, not kept", _masked_cleared)
+    if masking is Masking.ZERO:
+        yield placement_fault("masked elements kept, not cleared", _masked_kept)
+    if case.conversion.is_stochastic:
+        yield placement_fault("bias read from the odd bytes", _odd_bytes)
+    yield from conversion_faults(case)
 
 
 def _old(seen: Evidence) -> Bits:
     return old_elements(seen.case, seen.rows).ravel()
 
 
-def _with_operand(seen: Evidence, **changed: Bits) -> Expected:
-    return reshape(seen.case.evaluate({**seen.rows, **changed}), (-1,))
-
-
 def _masked_out(seen: Evidence) -> Mask:
     masked_out = np.zeros_like(seen.kept)
     masked_out[~seen.kept] = ~vector_operation(seen.case).active(seen.case, seen.rows).ravel()
     return masked_out
-
-
-def _rest_kept(seen: Evidence) -> Expected:
-    return seen.right_except(seen.kept, _old(seen))
 
 
 def _half_written(seen: Evidence) -> Expected:
@@ -51,23 +65,5 @@ def _masked_kept(seen: Evidence) -> Expected:
 
 
 def _odd_bytes(seen: Evidence) -> Expected:
-    return _with_operand(seen, seed=seen.rows["seed"] >> BIAS_BITS)
-
-
-def register_faults(case: Case) -> Iterable[Hypothesis]:
-    return *other_elements(case), *_writing(case), *conversion_faults(case)
-
-
-def _writing(case: Case) -> Iterator[Hypothesis]:
-    masking = vector_operation(case).masking
-    moved = partial(Hypothesis, moves_elements=True)
-    yield moved("register not zeroed above the result", "", _rest_kept)
-    yield moved("upper half of the result not written", "", _half_written)
-    if masking is not Masking.NONE:
-        yield moved("mask ignored", "", _mask_ignored)
-    if masking is Masking.MERGE:
-        yield moved("masked elements cleared, not kept", "", _masked_cleared)
-    if masking is Masking.ZERO:
-        yield moved("masked elements kept, not cleared", "", _masked_kept)
-    if case.conversion.is_stochastic:
-        yield moved("bias read from the odd bytes", "", _odd_bytes)
+    rows = {**seen.rows, "seed": seen.rows["seed"] >> BIAS_BITS}
+    return reshape(seen.case.evaluate(rows), (-1,))

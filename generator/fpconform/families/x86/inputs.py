@@ -10,6 +10,9 @@ from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import pack
 from fpconform.model.cases import Case
 from fpconform.model.formats import F16
+from fpconform.model.registers import (
+    convert_elements,
+)
 from fpconform.vectors.arrangement import arrange, stride
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import edge_inputs, element_inputs
@@ -19,7 +22,7 @@ _LARGEST_BIAS = (1 << BIAS_BITS) - 1
 _ONE = F16.bias << F16.mantissa_bits
 
 
-def register_inputs(case: Case, coverage: Coverage) -> Operands:
+def x86_inputs(case: Case, coverage: Coverage) -> Operands:
     operation = vector_operation(case)
     is_masked = operation.masking is not Masking.NONE
     if is_masked and coverage is Coverage.EXHAUSTIVE:
@@ -35,7 +38,7 @@ def register_inputs(case: Case, coverage: Coverage) -> Operands:
 
 
 def _elements(case: Case, coverage: Coverage, count: int) -> Operands:
-    """Each as (rows, count). Every edge takes every position, and every other input takes one."""
+    """The operands, as (rows, count). Each edge takes every position, and any other input one."""
     edges = edge_inputs(case.source, case.target)
     places = np.arange(len(edges))[:, None] + np.arange(count) * stride(len(edges))
     crossed = {"x": edges[places % len(edges)]}
@@ -62,8 +65,8 @@ def _with_every_bias(case: Case, coverage: Coverage, inputs: Operands) -> Operan
 
 def _old_words(case: Case, elements: Operands) -> Bits:
     """A register whose every element differs from zero and from the result that overwrites it."""
-    results = case.conversion(**{name: values.ravel() for name, values in elements.items()}).bits
-    old = np.maximum(~results, 1).reshape(elements["x"].shape)
+    results = convert_elements(case, elements).bits
+    old = np.maximum(~results, 1)
     copies = case.layout.elements // vector_operation(case).count(case)
     return pack(np.tile(old, copies), case.target.bits)
 

@@ -21,7 +21,7 @@ _MASK_SUFFIXES = {Masking.NONE: "", Masking.MERGE: " {%k1}", Masking.ZERO: " {%k
 
 class Register(NamedTuple):
     name: str
-    """Its role."""
+    """The name of its parameter in a test."""
 
     used_bits: int
     holds_f16: bool
@@ -32,7 +32,7 @@ class Register(NamedTuple):
 
     @property
     def type(self) -> str:
-        """In LLVM IR."""
+        """Its type in LLVM IR."""
         return f"<{self.bits // F16.bits} x half>" if self.holds_f16 else f"<{self.bits // 8} x i8>"
 
 
@@ -58,14 +58,12 @@ class Instruction:
 
     @property
     def mnemonic(self) -> str:
-        case = self.case
-        narrow = case.source if case.operation.widens else case.target
-        plain = vector_operation(case).mnemonic.format(FP8_NAMES[narrow])
+        plain = vector_operation(self.case).mnemonic.format(FP8_NAMES[self.case.narrow_side])
         return f"{plain}s" if self.saturates else plain
 
     @property
     def name(self) -> str:
-        """For a function that holds it."""
+        """The name of a function that holds it."""
         return "_".join(filter(None, (self.mnemonic, str(self.vector_bits), self.masking.value)))
 
     @property
@@ -93,7 +91,7 @@ class Instruction:
 
     @property
     def intrinsic_takes_mask(self) -> bool:
-        """If it does not, a `select` follows it."""
+        """Whether the intrinsic takes the mask. If it does not, a `select` follows it."""
         return vector_operation(self.case).registers == 1
 
     @property

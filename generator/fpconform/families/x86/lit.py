@@ -1,6 +1,5 @@
 """Tests of the way from LLVM's intrinsics through llc to AVX10.2. See docs/families/x86.md."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from fpconform.base.templates import Files, render
@@ -13,12 +12,11 @@ _UPSTREAM = "llvm/test/CodeGen/X86/avx10_2-fp8-convert"
 
 
 def has_lit_tests(case: Case) -> bool:
-    """The right instruction says nothing of another profile's answers."""
+    """Only under its own profiles: the right instruction does not give another's answers."""
     return isinstance(case.operation, VectorConvert) and case.profile in X86_PROFILES
 
 
 def lit_files(cases: Sequence[Case], command: str) -> Files:
-    """A baseline names a test by its path, so that must not change."""
     files = {}
     for mnemonic, chosen in _by_mnemonic(cases).items():
         for folder, template in (("assembly", "assembly"), ("refusals", "refusal")):
@@ -43,7 +41,7 @@ def upstream_files(cases: Sequence[Case], command: str) -> Files:
 def _by_mnemonic(cases: Sequence[Case]) -> dict[str, list[Instruction]]:
     # A widening is one instruction under both profiles.
     distinct = {each.name: each for each in map(Instruction, cases)}
-    groups = defaultdict(list)
+    groups: dict[str, list[Instruction]] = {}
     for each in distinct.values():
-        groups[each.mnemonic].append(each)
+        groups.setdefault(each.mnemonic, []).append(each)
     return groups

@@ -7,17 +7,23 @@ from enum import Enum
 import numpy as np
 
 from fpconform.families.x86.profiles import AVX10_2, FP8_NAMES, UNSATURATED, X86_PROFILES
-from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.answers import Expected, choose
 from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.harness.words import pack, unpack
 from fpconform.model.cases import Case, Operation
 from fpconform.model.formats import F8E4M3FN, F16, Format
 from fpconform.model.layout import Layout, words
 from fpconform.model.profiles.profile import Profile
+from fpconform.model.registers import (
+    convert_elements,
+    exactly,
+    old_elements,
+    written_into,
+)
 from fpconform.model.rounding import Rounding
 
 VECTOR_BITS = (128, 256, 512)
-"""By index, which is the instruction's field EVEX.L'L."""
+"""The vector length for each index, which is the instruction's field EVEX.L'L."""
 
 REGISTER_BITS = 512
 MASK_BITS = 64
@@ -71,18 +77,12 @@ class VectorConvert(Operation):
         return Layout(operands, case.target, elements, case.target.bits, kept=above)
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
-        inputs, count = self._converted_operands(case, operands), self.count(case)
-        flat = case.conversion(**{name: values.ravel() for name, values in inputs.items()})
-        converted = reshape(flat, inputs["x"].shape)
-
-        old = old_elements(case, operands)
-        answer = Expected(np.zeros_like(old), np.zeros(old.shape, np.uint8), np.zeros_like(old))
-        if self.masking is Masking.MERGE:
-            answer.bits[:, :count] = old[:, :count]
-        active = self.active(case, operands)
-        for name, values in vars(converted).items():
-            np.copyto(getattr(answer, name)[:, :count], values, where=active)
-        return answer
+        results = convert_elements(case, self._converted_operands(case, operands))
+        old, written = old_elements(case, operands), slice(self.count(case))
+        zeros = np.zeros_like(old)
+        masked = old if self.masking is Masking.MERGE else zeros
+        results = choose(self.active(case, operands), results, exactly(masked[:, written]))
+        return written_into(zeros, written, results)
 
     def active(self, case: Case, operands: Operands) -> Mask:
         """Which of the `count` elements of each row the mask lets through."""
@@ -101,7 +101,7 @@ class VectorConvert(Operation):
         return pack(self._in_operand_order(elements), case.source.bits)
 
     def _converted_operands(self, case: Case, operands: Operands) -> dict[str, Bits]:
-        """Each as (rows, count)."""
+        """The operands of each converted element, as (rows, count)."""
         count = self.count(case)
         inputs = {"x": self._in_operand_order(unpack(operands["x"], case.source.bits, count))}
         if "seed" in operands:
@@ -112,10 +112,6 @@ class VectorConvert(Operation):
     def _in_operand_order(self, elements: Bits) -> Bits:
         # The last source register goes to the low end of the result.
         return np.hstack(np.hsplit(elements, self.registers)[::-1])
-
-
-def old_elements(case: Case, operands: Operands) -> Bits:
-    return unpack(operands["old"], case.target.bits, case.layout.elements)
 
 
 def vector_operation(case: Case) -> VectorConvert:

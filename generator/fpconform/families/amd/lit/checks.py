@@ -11,7 +11,7 @@ class Check(NamedTuple):
     pattern: str
 
     suffix: str = ""
-    """Of the directive, such as `-DAG`."""
+    """The directive's suffix, such as `-DAG`."""
 
 
 class Checks:

@@ -11,7 +11,7 @@ from fpconform.families.amd.signature import signature
 from fpconform.families.amd.value_types import ValueType
 from fpconform.model.cases import Case
 
-# A chip is itself no longer without one of these.
+# These features stand for a whole generation, so no test switches them.
 _GENERATIONS = (Feature.GFX950, Feature.GFX1250)
 
 # The chip before each, with the same encodings.
@@ -39,12 +39,15 @@ class Switch(NamedTuple):
 
     @property
     def on(self) -> str:
-        added = f" -mattr=+{self.feature.value}{_ALSO_NEEDED.get(self.feature, '')}"
-        return f"-mcpu={self.chip}{'' if self.is_native else added}"
+        if self.is_native:
+            return f"-mcpu={self.chip}"
+        return f"-mcpu={self.chip} -mattr=+{self.feature.value}{_ALSO_NEEDED.get(self.feature, '')}"
 
     @property
     def off(self) -> str:
-        return f"-mcpu={self.chip}{f' -mattr=-{self.feature.value}' if self.is_native else ''}"
+        if self.is_native:
+            return f"-mcpu={self.chip} -mattr=-{self.feature.value}"
+        return f"-mcpu={self.chip}"
 
 
 class Form(NamedTuple):

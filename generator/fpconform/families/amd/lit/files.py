@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from fpconform.base.templates import Files, render
 from fpconform.families.amd.kernels import CHIP_OPTION
 from fpconform.model.cases import Case
-from fpconform.model.formats import Format
 
 
 class Piece(NamedTuple):
@@ -23,12 +22,13 @@ class Piece(NamedTuple):
     """Under templates/amd/lit/. Its extension is the test's."""
 
     settings: Mapping[str, Any]
-    """For the template. The same for each piece of a file."""
+    """The template's variables, which are the same for each piece of a file."""
 
     name: str
-    """Of the function. Pieces of a file that have one name are one."""
+    """The function's name. A file has only the last of its pieces with that name."""
 
     subject: Any
+    """What the template writes the function from."""
 
 
 def function_name(case: Case, *suffixes: object) -> str:
@@ -38,10 +38,6 @@ def function_name(case: Case, *suffixes: object) -> str:
 
 def operation_stem(case: Case) -> str:
     return case.operation.name.removeprefix("amdgpu.")
-
-
-def narrow_side(case: Case) -> Format:
-    return case.source if case.operation.widens else case.target
 
 
 def render_files(pieces: Iterable[Piece], command: str, *, upstream: bool = False) -> Files:

@@ -54,7 +54,7 @@ def _vector_type(dimensions: Dimensions, element: Format) -> str:
 
 
 def _pieces(length: int, size: int) -> Iterator[tuple[int, int]]:
-    """The start and the length of each."""
+    """The start and the length of each piece. The last may be shorter than `size`."""
     return ((start, min(size, length - start)) for start in range(0, length, size))
 
 
@@ -152,11 +152,16 @@ class _Flow:
         return result
 
     def _truncate(self, pair: Iterable[str], old: str, index: int) -> str:
-        if self.case.source != F32:
-            pair = (self.checks.value("wide", f"arith.extf {each} :") for each in pair)
-        a, b, *_ = *pair, "undef"
+        # `pair` is lazy, because the pass extends each element before it extracts the next.
+        values = [self._as_f32(each) for each in pair]
+        a, b = values if len(values) == 2 else (values[0], "undef")
         packed = f"amdgpu.packed_trunc_2xfp8 {a}, {b} into {old}[word {index}] :"
         return self.checks.value("word", packed)
+
+    def _as_f32(self, value: str) -> str:
+        if self.case.source == F32:
+            return value
+        return self.checks.value("wide", f"arith.extf {value} :")
 
     def _widen_scales(self, scales: str) -> str:
         shape = self.shape

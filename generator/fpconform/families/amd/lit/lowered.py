@@ -22,7 +22,7 @@ class Assembly(NamedTuple):
 
 
 def clamp(case: Case) -> str:
-    """What follows the modifier."""
+    """The clamp bit as assembly writes it after the modifier, or nothing."""
     return " clamp" if packed_operation(case).instruction(case).clamps else ""
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fpconform.families.amd.chips import CHIPS, OCP_FAMILY, chip_name
 from fpconform.families.amd.lit.checks import Check
 from fpconform.families.amd.lit.features import feature_pieces
-from fpconform.families.amd.lit.files import Piece, function_name, narrow_side, operation_stem
+from fpconform.families.amd.lit.files import Piece, function_name, operation_stem
 from fpconform.families.amd.lit.lowered import Assembly, assembly_checks, rocdl_checks
 from fpconform.families.amd.mlir_ops import (
     AmdgpuOp,
@@ -31,7 +31,7 @@ _NO_SUCH_SCALE_UNDER_8_BITS = ((32, 0, 1), (32, 0, 3), (16, 0, 2), (16, 0, 3))
 class Refused(NamedTuple):
     op: AmdgpuOp
     written_index: int
-    """In place of the case's, which cannot be out of range."""
+    """The index that the test writes, since a case cannot have one that is out of range."""
 
 
 class _Lowered(NamedTuple):
@@ -71,7 +71,7 @@ def _syntax(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
     if not reads_other_lanes(case):
         # LLVM 20 has these operations for the FNUZ formats alone.
         is_unscaled = not case.conversion.is_scaled
-        family = "-ocp" if is_unscaled and narrow_side(case) in OCP_FAMILY else ""
+        family = "-ocp" if is_unscaled and case.narrow_side in OCP_FAMILY else ""
         yield Piece(path + family, "syntax.mlir", settings, name, op)
         return
     yield Piece(f"{path}-rocdl", "syntax.mlir", settings, name, op)
@@ -115,7 +115,7 @@ def _missing_feature(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
 
 
 def _wrong_family(op: AmdgpuOp) -> Iterator[Piece]:
-    case, narrow = op.case, narrow_side(op.case)
+    case, narrow = op.case, op.case.narrow_side
     feature = packed_operation(case).feature(case)
     for chip in CHIPS.values():
         if feature in chip.features and chip.obstacle(op.name, feature, [narrow]):
@@ -130,7 +130,7 @@ def _wrong_family(op: AmdgpuOp) -> Iterator[Piece]:
 def _bad_indices(op: AmdgpuOp) -> Iterator[Piece]:
     case = op.case
     indices = case.operation.indices(case.source, case.target)
-    stem = f"refusals/{operation_stem(case)}-{narrow_side(case).bits}bit"
+    stem = f"refusals/{operation_stem(case)}-{case.narrow_side.bits}bit"
     for index in (indices.stop, _INDEX_BEYOND_ANY_WORD):
         path = f"{stem}-index{index}-{chip_name(case)}"
         why = f"A word has only the indices 0 to {indices[-1]}."

@@ -10,7 +10,7 @@ from fpconform.families.amd.chips import CHIPS, Feature, chip_name
 from fpconform.families.amd.kernels import SHAPES
 from fpconform.families.amd.lit.arith import UNSCALED_SHAPES, flow_piece, has_tests, saturates
 from fpconform.families.amd.lit.features import assembly_forms, switches
-from fpconform.families.amd.lit.files import Piece, function_name, narrow_side, operation_stem
+from fpconform.families.amd.lit.files import Piece, function_name, operation_stem
 from fpconform.families.amd.lit.lowered import assembly_checks
 from fpconform.families.amd.lit.packed import indexed_name, lowering_piece
 from fpconform.families.amd.lit.products import WRONG_WHEN_CANONICALIZED, product_pieces
@@ -62,7 +62,7 @@ def _encoding(case: Case) -> Hashable:
 
 
 def _index(case: Case) -> Hashable:
-    return _encoding(case), narrow_side(case).bits, case.index
+    return _encoding(case), case.narrow_side.bits, case.index
 
 
 def _per_profile(attribute: str) -> Trait:
@@ -70,7 +70,7 @@ def _per_profile(attribute: str) -> Trait:
 
 
 def _width(case: Case) -> Hashable:
-    return case.operation.name, case.profile.name, narrow_side(case).bits
+    return case.operation.name, case.profile.name, case.narrow_side.bits
 
 
 def _arith(cases: Sequence[Case]) -> Iterator[Piece]:
