@@ -101,6 +101,17 @@ def test_packed_wave_and_position_faults(name, tmp_path, monkeypatch):
     assert not any(map(python_fails, texts))
 
 
+def test_a_function_gets_every_attribute_of_its_case(tmp_path):
+    path = tmp_path / "backend.py"
+    path.write_text(
+        "def backend(case, x):\n"
+        "    assert (case.src2, case.saturates, bool(case.settings)) == ('', False, True)\n"
+        "    return x.astype('uint16')\n"
+    )
+    report, result = checked(f"{path}:backend", table("extf", "f8E5M2", "f16"))
+    assert not python_fails(reproducer(report, result, accepting(result.failures[0])))
+
+
 def test_a_fault_that_needs_the_neighbouring_row(tmp_path):
     path = tmp_path / "backend.py"
     path.write_text(
@@ -190,10 +201,11 @@ def test_scales_and_blocks_give_the_backends_own_answer(call):
 C_BACKEND = """
 #include <stddef.h>
 #include <stdint.h>
+typedef struct { size_t size; const char *names[7]; int index, saturates; const char *src2; } names;
 typedef struct { size_t size, count, x_per_row, out_per_row; const uint8_t *x; } inputs;
-int fpconform_backend(const void *c, const inputs *in, uint16_t *out) {
+int fpconform_backend(const names *c, const inputs *in, uint16_t *out) {
   for (size_t i = 0; i < in->count; i++) out[i] = (uint16_t)((in->x[i] & (BUG ? 0x7f : 0xff)) << 8);
-  return c == NULL;
+  return c->size != sizeof *c || *c->src2;
 }
 """
 COMPILE = "cc -Wall -Wextra -Werror reproduce.c -ldl && ./a.out"
@@ -232,7 +244,8 @@ def test_cuda_headers(tmp_path):
 
 
 def test_the_command_and_an_exec_backend(tmp_path):
-    right = (ROOT / "examples/exec/backend.sh").read_text()
+    logging = "echo 'VCD info: dumpfile opened'; echo '  # Reset.'; echo '// Running.'\n"
+    right = logging + (ROOT / "examples/exec/backend.sh").read_text()
     script = tmp_path / "it's $(touch ran).sh"
     script.write_text(right.replace("sign | code", "code"))
     backend = f'exec:sh "{script}"'
