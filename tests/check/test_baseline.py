@@ -135,6 +135,16 @@ def test_junit(tmp_path, name, status, tags):
     assert ("<b>&" in "".join(suite.itertext())) == (name == "rude")
 
 
+def test_diff_does_not_take_a_case_that_was_required_and_declined_for_right(tmp_path):
+    (tmp_path / "none.py").write_text("def backend(case, x): raise NotImplementedError")
+    fpconform("check", sample("right"), *CASE, "--json", "before", cwd=tmp_path)
+    options = (*CASE, "--require-all", "--json", "after")
+    fpconform("check", f"{tmp_path}/none.py:backend", *options, cwd=tmp_path, status=3)
+    output = fpconform("diff", "before", "after", cwd=tmp_path, status=1).stdout
+    assert "REGRESSED" in output
+    assert "right -> unsupported" in output
+
+
 def test_diff(tmp_path):
     for name in ("right", "one_input", "one_input_otherwise"):
         fpconform("check", sample(name), *CASE, "--json", tmp_path / name, status=None)

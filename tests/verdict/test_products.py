@@ -70,12 +70,13 @@ def test_a_failure_says_where_it_is(tmp_path):
     assert place in (tmp_path / "report.html").read_text()
 
 
-def test_declined_shapes_are_reported_and_never_counted():
+def test_declined_shapes_are_reported_and_never_counted(tmp_path):
     (output, some), (_, whole) = checked("tiles"), checked("")
     assert some["declined_shapes"]["7x33x32"] == "whole tiles only"
     assert "7x33x32" in output
     assert 0 < some["checked"] < whole["checked"]
-    checked("tiles", "--require-all", status=1)
+    checked("tiles", "--require-all", "--html", tmp_path / "report.html", status=1)
+    assert "Required cases were not checked" in (tmp_path / "report.html").read_text()
 
 
 def test_a_shape_cannot_be_declined_for_its_values():

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fpconform.baseline.entries import Baseline
 from fpconform.check.results import Failure, Result, Status
-from fpconform.harness.known import SUPPORT_LOST, Known
+from fpconform.harness.known import REQUIRED, SUPPORT_LOST, Known
 from fpconform.harness.products import shapes_text
 
 _INTERVALS = 3
@@ -42,11 +42,11 @@ def _with_other_coverages(result: Result, baseline: Baseline) -> Result:
 def required(result: Result) -> Result:
     """The verdict under --require-all."""
     if result.declined_shapes and result.status in (Status.PASS, Status.KNOWN):
-        reason = f"required, but unsupported: {shapes_text(list(result.declined_shapes))}"
+        reason = f"{REQUIRED}: {shapes_text(list(result.declined_shapes))}"
         return replace(result, status=Status.FAIL, reason=reason)
     if result.status is not Status.UNSUPPORTED:
         return result
-    reason = f"required, but unsupported: {result.reason or 'the backend declined it'}"
+    reason = f"{REQUIRED}: {result.reason or 'the backend declined it'}"
     return replace(result, status=Status.FAIL, reason=reason)
 
 

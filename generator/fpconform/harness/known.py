@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 SUPPORT_LOST = "support was lost: the baseline has this case as supported"
+REQUIRED = "required, but unsupported"
 
 CONDITION = re.compile(r"(\S+) (<|>=) (\d{1,9}(?:\.\d{1,9})*)")
 """The versions of a tool that a part of a baseline is for, such as `LLVM < 23`."""

@@ -10,7 +10,7 @@ import pytest
 
 from .calling import Function
 from .errors import BackendError, DeclinedError, InputError
-from .known import SUPPORT_LOST
+from .known import REQUIRED, SUPPORT_LOST
 from .loading import MAIN_ROUTE, import_function, profiles_of, routes_of
 from .products import shapes_text
 from .stored import StoredCase, read_suite
@@ -113,12 +113,12 @@ def _function(route: str, request: pytest.FixtureRequest) -> Function:
 def _require_shapes(trial: Trial, request: pytest.FixtureRequest) -> None:
     if trial.declined_shapes and request.config.getoption("require_all"):
         shapes = shapes_text(trial.declined_shapes)
-        pytest.fail(f"required, but unsupported: {shapes}", pytrace=False)
+        pytest.fail(f"{REQUIRED}: {shapes}", pytrace=False)
 
 
 def _unsupported(reason: str, request: pytest.FixtureRequest) -> NoReturn:
     if request.config.getoption("require_all"):
-        pytest.fail(f"required, but unsupported: {reason}", pytrace=False)
+        pytest.fail(f"{REQUIRED}: {reason}", pytrace=False)
     request.node.user_properties.append(("unsupported", 1))
     pytest.skip(f"unsupported: {reason}")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fpconform.check.results import Failure, Report, Result, Status
+from fpconform.check.results import Failure, Report, Result
 from fpconform.check.terminal import failure_lines, title
 from fpconform.harness.products import shapes_text
 
@@ -31,7 +31,7 @@ def _state(result: Result | None) -> str:
         return "not run"
     if result.broke:
         return "error"
-    if result.status is Status.UNSUPPORTED:
+    if not result.checked:  # Its status is FAIL if it was required.
         return "unsupported"
     state = f"{result.wrong:,} wrong" if result.wrong else "right"
     if result.declined_shapes:

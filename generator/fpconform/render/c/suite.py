@@ -10,7 +10,7 @@ from fpconform.catalog.registry import FAMILIES
 from fpconform.families import DeviceBackend
 from fpconform.harness.calling import CaseNames
 from fpconform.harness.errors import LATE_DECLINE
-from fpconform.harness.known import SUPPORT_LOST
+from fpconform.harness.known import REQUIRED, SUPPORT_LOST
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.products import SECOND_OPERANDS
 from fpconform.harness.returned import ResultLayout
@@ -132,6 +132,7 @@ class CSuite(Form):
             "devices": devices,
             "not_tested": options.not_tested,
             "late_decline": LATE_DECLINE,
+            "required": REQUIRED,
             "seed_ignored": SEED_IGNORED,
             "support_lost": SUPPORT_LOST,
         }

@@ -12,6 +12,7 @@ from fpconform.check.results import Exit, Report, Result, Status
 from fpconform.check.symptoms import varied
 from fpconform.check.terminal import title
 from fpconform.harness.errors import InputError
+from fpconform.harness.known import REQUIRED
 from fpconform.model.formats import DRAFT, FORMATS
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.report.html import line as html_line
@@ -93,7 +94,7 @@ def _verdict(report: Report) -> tuple[Status, str]:
         failed = [each for each in report.results if each.status is Status.FAIL]
         if any(each.wrong for each in failed):
             return Status.FAIL, "Wrong results"
-        stale = any(each.checked for each in failed)
+        stale = any(each.checked and REQUIRED not in (each.reason or "") for each in failed)
         return Status.FAIL, "The baseline is stale" if stale else "Required cases were not checked"
     if not any(each.checked for each in report.results):
         return Status.UNSUPPORTED, "Nothing was checked"
