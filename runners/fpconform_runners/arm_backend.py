@@ -6,9 +6,14 @@ from typing import Any
 import numpy as np
 
 from fpconform_runners.common.cases import Case
-from fpconform_runners.common.compilers import run_compiler
-from fpconform_runners.cpu.answers import Route, converts, processor_features, route
-from fpconform_runners.cpu.program import Program, clang, compiled, find_emulator
+from fpconform_runners.cpu.answers import Route, route
+from fpconform_runners.cpu.machines import (
+    emulator_version,
+    find_emulator,
+    processor_features,
+    require_conversions,
+)
+from fpconform_runners.cpu.program import Program, clang, compiled
 from fpconform_runners.cpu.targets import ARM_LINUX
 
 _INSTALL = "install QEMU 11.1 or later"
@@ -30,14 +35,13 @@ if platform.machine() == "aarch64" and "f8cvt" in processor_features():
     _NOTE, _TOOLS = "The instructions ran on this processor, at its own vector length.", {}
 else:
     _QEMU = find_emulator("qemu-aarch64", _INSTALL)
-    _VERSION = run_compiler([_QEMU, "--version"]).decode().partition("version ")[2].split()[0]
+    _VERSION = emulator_version(_QEMU, "--version", after="version")
     _FILE = compiled(ARM_LINUX)
 
     def _under_qemu(bits: int) -> Program:
         return Program(_FILE, [_QEMU, "-cpu", f"max,sve-default-vector-length={bits // 8}"])
 
-    if not converts(_under_qemu(128)):
-        raise ImportError(f"qemu-aarch64 {_VERSION} has no FEAT_FP8: {_INSTALL}")
+    require_conversions(_under_qemu(128), f"qemu-aarch64 {_VERSION} has no FEAT_FP8", _INSTALL)
     _PROGRAM = _under_qemu(128)
     _ROUTES = {f"vl{bits}": _route(_under_qemu(bits)) for bits in _FURTHER_LENGTHS}
     _NOTE = f"The instructions ran on QEMU {_VERSION}, an emulator, and not on silicon."

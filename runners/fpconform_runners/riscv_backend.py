@@ -1,16 +1,19 @@
 """RISC-V's Zvfofp8min and Zvfofp4min, on this processor or else under the spike on PATH."""
 
 import platform
-import re
-import subprocess
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fpconform_runners.common.compilers import CompilerError
-from fpconform_runners.cpu.answers import Route, converts, processor_features, route
-from fpconform_runners.cpu.program import Program, clang, compiled, find_emulator
+from fpconform_runners.cpu.answers import Route, route
+from fpconform_runners.cpu.machines import (
+    emulator_version,
+    find_emulator,
+    processor_features,
+    require_conversions,
+)
+from fpconform_runners.cpu.program import Program, clang, compiled
 from fpconform_runners.cpu.targets import RISCV_LINUX, SPIKE
 
 _INSTALL = "build riscv-isa-sim, which needs dtc too"
@@ -21,12 +24,6 @@ def _route(program: Program) -> Route:
     return route(program, "riscv", lambda case: 4 if case.dst == "bf16" else 2)
 
 
-def _spike_version(spike: str) -> str:
-    done = subprocess.run([spike, "--help"], capture_output=True, text=True, errors="replace")
-    found = re.search(r"Simulator (\S+)", done.stdout + done.stderr)
-    return found[1] if found else "unknown"
-
-
 _FEATURES = processor_features()
 if platform.machine() == "riscv64" and "zvfofp8min" in _FEATURES:
     _DEFINES = () if "zvfofp4min" in _FEATURES else ("-DNO_ZVFOFP4MIN",)
@@ -35,20 +32,16 @@ if platform.machine() == "riscv64" and "zvfofp8min" in _FEATURES:
     _NOTE = "The instructions ran on this processor, at its own vector length."
 else:
     _SPIKE = find_emulator("spike", _INSTALL)
-    _VERSION = _spike_version(_SPIKE)
+    _VERSION = emulator_version(_SPIKE, "--help", after="Simulator")
     _FILE = compiled(SPIKE)
 
     def _under_spike(bits: int) -> Program:
         isa = f"rv64gcv_zvl{bits}b_zvfbfmin_zvfofp8min_zvfofp4min"
         return Program(_FILE, [_SPIKE, f"--isa={isa}", "-m64"])
 
-    try:
-        converts(_under_spike(128))
-    except CompilerError as error:
-        _LAST_WORDS = error.stderr.strip().rpartition("\n")[2] or error
-        raise ImportError(
-            f"spike {_VERSION} does not run Zvfofp8min and Zvfofp4min ({_LAST_WORDS}): {_INSTALL}"
-        ) from None
+    require_conversions(
+        _under_spike(128), f"spike {_VERSION} does not run Zvfofp8min and Zvfofp4min", _INSTALL
+    )
     _PROGRAM = _under_spike(128)
     _ROUTES = {f"vlen{bits}": _route(_under_spike(bits)) for bits in _FURTHER_LENGTHS}
     _NOTE = f"The instructions ran on Spike {_VERSION}, an emulator, and not on silicon."

@@ -17,6 +17,7 @@ from support.in_process import run_in_process
 ROOT = Path(__file__).parents[2]
 LLVM_BIN = Path(os.environ.get("FPCONFORM_LLVM_BIN", "/usr/lib/llvm-22/bin"))
 TRUNK_BIN = ROOT / ".toolchains/llvm/bin"
+LIT = (sys.executable, "-c", "import lit.main; lit.main.main()")
 
 
 def run(*command, status=0, env=None, **options):

@@ -2,14 +2,13 @@
 
 import os
 import re
-import sys
 
 import numpy as np
 import pytest
 
 from fpconform import Match, check_backend, cpu_kernels
 from fpconform_runners.cpu.program import compiled
-from support import LLVM_BIN, ROOT, fpconform, llvm_tool, run
+from support import LIT, LLVM_BIN, ROOT, fpconform, llvm_tool, run
 from support.upstream import upstream_lit
 
 QEMU_BIN = ROOT / ".toolchains/qemu/bin"
@@ -63,8 +62,7 @@ def lit_verdicts(folder, op, profile, tools):
     llvm_tool("llc")
     selection = ["--suite=edges", f"--op={op}", f"--profile={profile}"]
     fpconform("generate", *selection, "--emit=mlir,upstream", "-j1", "-o", folder)
-    program = [sys.executable, "-c", "import lit.main; lit.main.main()", "-j2"]
-    done = run(*program, folder / "mlir", env={"FPCONFORM_LLVM_BIN": tools})
+    done = run(*LIT, "-j2", folder / "mlir", env={"FPCONFORM_LLVM_BIN": tools})
     found = re.findall(r"^([A-Z]+): fpconform :: \S*/(\S+)", done.stdout, re.MULTILINE)
     upstream, _ = upstream_lit(folder / "upstream", tools=tools)
     return {name: verdict for verdict, name in found} | upstream

@@ -1,9 +1,8 @@
 """Runs tests under a plain lit configuration, like llvm-project's own."""
 
 import re
-import sys
 
-from support import LLVM_BIN, llvm_tool, run
+from support import LIT, LLVM_BIN, llvm_tool, run
 
 CONFIG = """
 import glob, os, sys
@@ -29,8 +28,7 @@ def upstream_lit(folder, *arguments, tools=LLVM_BIN):
     """Each test's verdict, by its file's name, and all that lit printed."""
     llvm_tool("FileCheck")
     (folder / "lit.cfg.py").write_text(CONFIG)
-    program = [sys.executable, "-c", "import lit.main; lit.main.main()", "-v", "-j2"]
-    done = run(*program, f"-Dtools={tools}", folder, *arguments, status=None)
+    done = run(*LIT, "-v", "-j2", f"-Dtools={tools}", folder, *arguments, status=None)
     found = re.findall(r"^([A-Z]+): upstream :: (?:\S*/)?(\S+)", done.stdout, re.MULTILINE)
     assert found, done.stderr
     return {name: verdict for verdict, name in found}, done.stdout

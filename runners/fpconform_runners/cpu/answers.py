@@ -1,9 +1,7 @@
 """Turns a running program into a backend's function."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,8 +12,6 @@ from fpconform_runners.cpu.program import Program
 
 Route = Callable[..., NDArray[Any]]
 
-_PROBE = Case("", "truncf", "f32", "f8E4M3FN", "", "nearest_even", "", 0, False, {})
-
 
 def route(
     program: Program,
@@ -24,7 +20,11 @@ def route(
     modes: int = 0,
     profile: Callable[[Case], str] = lambda case: "",
 ) -> Route:
-    """`result_words` is the length of a row of the family's own. `profile` is for the kernels."""
+    """A backend's function that calls the program, with `modes` in the control register.
+
+    `result_words` gives the words in a row of the family's own results, and `profile` the name
+    that the kernels are told.
+    """
 
     def answer(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:
         case = full_case(case)
@@ -48,21 +48,6 @@ def _why_declined(case: Case, family: str) -> str:
     if case.op.startswith(f"{family}."):
         return f"this processor lacks the extension for {case.op.removesuffix('.flags')}"
     what = f"from {case.src} to {case.dst}"
-    if case.rounding != _PROBE.rounding:
+    if case.rounding != "nearest_even":
         what += f" that rounds {case.rounding}"
     return f"{family} has no instruction {what}"
-
-
-def converts(program: Program) -> bool:
-    """Whether it runs a conversion that every processor with the extension has.
-
-    Give it a program of its own: one that has started cannot serve a process that is forked later.
-    """
-    return program(_PROBE, {"x": np.zeros(1, np.uint32)}, np.empty(1, np.uint8))
-
-
-def processor_features() -> set[str]:
-    """The words of Linux's description of this processor. RISC-V's are joined by underscores."""
-    with suppress(OSError):
-        return set(Path("/proc/cpuinfo").read_text(errors="replace").replace("_", " ").split())
-    return set()

@@ -1,6 +1,5 @@
 """Compiles a family's kernels into a program, and calls them while it runs."""
 
-import shutil
 import subprocess
 import tempfile
 import weakref
@@ -52,16 +51,21 @@ def compiled(target: Target) -> IO[bytes]:
 
 
 class Program:
-    """One process, under `emulator` or else natively. It starts at the first call."""
+    """One process, under `emulator` or else natively.
+
+    It starts at the first call, and again at the call after it has ended.
+    """
 
     def __init__(self, file: IO[bytes], emulator: Sequence[str] = ()) -> None:
         self._file, self._emulator = file, emulator
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: _Process | None = None
 
     def __call__(
         self, case: Case, operands: Mapping[str, NDArray[Any]], out: NDArray[Any], modes: int = 0
     ) -> bool:
         """Fill `out`, with `modes` in the control register. False if the kernels decline."""
+        if not self._process or self._process.has_ended:
+            self._process = _Process(self._file, self._emulator)
         names = (case.op, case.src, case.dst, case.profile, case.rounding, case.scale_format)
         # The kernels read no id. A name that is cut short is none that they know.
         text = b"".join(
@@ -76,52 +80,53 @@ class Program:
                 return False
             part = out[rows]
             head = [modes, case.index, case.saturates, len(part), *map(len, arrays), part.nbytes]
-            self._send(b"".join([np.array(head, "<u8").tobytes(), text, *arrays]))
-            if self._receive(1) != b"\0":
+            self._process.send(b"".join([np.array(head, "<u8").tobytes(), text, *arrays]))
+            if self._process.receive(1) != b"\0":
                 return False
-            part[:] = np.frombuffer(self._receive(part.nbytes), out.dtype).reshape(part.shape)
+            results = self._process.receive(part.nbytes)
+            part[:] = np.frombuffer(results, out.dtype).reshape(part.shape)
         return True
 
-    def _send(self, request: bytes) -> None:
-        if not self._process:
-            self._start()
-        assert self._process
-        assert self._process.stdin
-        try:
-            self._process.stdin.write(request)
-            self._process.stdin.flush()
-        except BrokenPipeError:
-            raise self._ended() from None
 
-    def _receive(self, length: int) -> bytes:
-        assert self._process
-        assert self._process.stdout
-        answer = self._process.stdout.read(length)
-        if len(answer) < length:
-            raise self._ended()
-        return answer
+class _Process:
+    """A running program. If it ends, `send` or `receive` raises a `CompilerError` that says why."""
 
-    def _start(self) -> None:
+    def __init__(self, file: IO[bytes], emulator: Sequence[str]) -> None:
+        self._name = Path(emulator[0]).name if emulator else "the kernel"
         self._errors = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
-        number = self._file.fileno()
-        self._process = subprocess.Popen(
-            [*self._emulator, f"/dev/fd/{number}"],
+        self._child = subprocess.Popen(
+            [*emulator, f"/dev/fd/{file.fileno()}"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
-            pass_fds=[number],
+            pass_fds=[file.fileno()],
         )
-        self._stop = weakref.finalize(self, _stop, self._process, self._errors)
+        self._stop = weakref.finalize(self, _stop, self._child, self._errors)
 
-    def _ended(self) -> CompilerError:
-        """Why the process ended. The next call starts another."""
-        assert self._process
-        status = self._process.wait()
+    @property
+    def has_ended(self) -> bool:
+        return not self._stop.alive
+
+    def send(self, request: bytes) -> None:
+        assert self._child.stdin
+        try:
+            self._child.stdin.write(request)
+            self._child.stdin.flush()
+        except BrokenPipeError:
+            raise self._end() from None
+
+    def receive(self, length: int) -> bytes:
+        assert self._child.stdout
+        answer = self._child.stdout.read(length)
+        if len(answer) < length:
+            raise self._end()
+        return answer
+
+    def _end(self) -> CompilerError:
+        status = self._child.wait()
         self._errors.seek(0)
-        name = Path(self._emulator[0]).name if self._emulator else "the kernel"
-        error = CompilerError(name, status, self._errors.read())
+        error = CompilerError(self._name, status, self._errors.read())
         self._stop()
-        self._process = None
         return error
 
 
@@ -129,9 +134,3 @@ def _stop(process: "subprocess.Popen[bytes]", errors: IO[str]) -> None:
     process.kill()
     process.communicate()
     errors.close()
-
-
-def find_emulator(name: str, install: str) -> str:
-    if path := shutil.which(name):
-        return path
-    raise ImportError(f"no such instructions here, and no {name} on PATH: {install}")

@@ -11,7 +11,7 @@ class Target:
     """The template that connects the program to its system."""
 
     options: tuple[str, ...]
-    """For clang."""
+    """clang's options for it."""
 
     link_options: tuple[str, ...] = ()
 

@@ -1,9 +1,8 @@
 """Generates the AMD lit tests, and runs some of them by name."""
 
 import re
-import sys
 
-from support import LLVM_BIN, fpconform, llvm_tool, run
+from support import LIT, LLVM_BIN, fpconform, llvm_tool, run
 
 
 def generate(folder, selection):
@@ -21,8 +20,7 @@ def lit(suite, names, status, llvm=LLVM_BIN):
     for name in ("mlir-opt", "mlir-translate", "llc", "llvm-mc", "FileCheck"):
         llvm_tool(name)
     paths = [path_of(suite, name) for name in names]
-    program = [sys.executable, "-c", "import lit.main; lit.main.main()", "-v", "-j2"]
-    done = run(*program, *paths, status=status, env={"FPCONFORM_LLVM_BIN": llvm})
+    done = run(*LIT, "-v", "-j2", *paths, status=status, env={"FPCONFORM_LLVM_BIN": llvm})
     parts = re.split(r"(?m)^([A-Z]+): fpconform :: amdgpu/(\S+?)(?:\.mlir)? ", done.stdout)
     verdicts = dict(zip(parts[2::3], parts[1::3], strict=True))
     return verdicts, dict(zip(parts[2::3], parts[3::3], strict=True)), done.stdout + done.stderr

@@ -116,6 +116,15 @@ def test_without_an_emulator_the_backend_says_what_to_install(tmp_path):
     assert "no qemu-aarch64 on PATH: install QEMU 11.1 or later" in line
 
 
+@pytest.mark.slow
+def test_an_emulator_that_cannot_start_is_refused_in_its_own_words(tmp_path):
+    broken = tmp_path / "qemu-aarch64"
+    broken.write_text("#!/bin/sh\n[ $# = 1 ] || { echo 'no such property' >&2; exit 1; }\n")
+    broken.chmod(0o755)
+    line = refusal("check", "arm", process=True, env=with_clang(tmp_path))
+    assert "unknown has no FEAT_FP8 (no such property): install QEMU 11.1" in line
+
+
 @pytest.mark.toolchains
 def test_an_emulator_without_the_instructions_is_refused(tmp_path):
     older = tmp_path / "qemu-aarch64"

@@ -130,6 +130,8 @@ def test_every_scale_meets_every_code(declared):
         ({"src": None}, "src is missing"),
         ({"src": []}, "a name or a list"),
         ({"src": "f64"}, "does not fit"),
+        ({"src": "i8"}, "src has i8, which is not a float"),
+        ({"src": "e5m2", "dst": ["f16", "i8"]}, "dst has i8, which is not a float"),
         ({"src": ["f32", "e5m2"]}, "mixes narrow and wide"),
         ({"dst": "f16"}, "one of them must be narrow"),
         ({"src": "e4m3fn"}, "must differ"),

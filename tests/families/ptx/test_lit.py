@@ -1,7 +1,6 @@
 """The generated tests of MLIR's and LLVM's NVPTX lowering, on the real tools."""
 
 import re
-import sys
 
 import pytest
 
@@ -9,7 +8,7 @@ from fpconform.catalog.selection import Selection
 from fpconform.families.ptx import PTX
 from fpconform.render.lit.cases import lit_cases
 from naive.ptx import SM_89, SM_100A
-from support import LLVM_BIN, fpconform, llvm_tool, run, tool, trunk
+from support import LIT, LLVM_BIN, fpconform, llvm_tool, run, tool, trunk
 from support.upstream import upstream_lit
 
 TOOLS = ("mlir-opt", "mlir-translate", "llc", "FileCheck")
@@ -65,8 +64,7 @@ def suite(tmp_path_factory):
 
 def lit(*paths, status=0, env=None):
     """Each test's verdict, by its name under nvvm/."""
-    program = [sys.executable, "-c", "import lit.main; lit.main.main()", "-j2"]
-    done = run(*program, *paths, status=status, env=env or {"FPCONFORM_LLVM_BIN": LLVM_BIN})
+    done = run(*LIT, "-j2", *paths, status=status, env=env or {"FPCONFORM_LLVM_BIN": LLVM_BIN})
     found = re.findall(r"^([A-Z]+): fpconform :: nvvm/(\S+)\.mlir", done.stdout, re.MULTILINE)
     return {name: verdict for verdict, name in found}
 

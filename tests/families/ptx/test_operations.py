@@ -81,9 +81,8 @@ def test_a_fault_is_caught_in_every_case_that_it_touches(fault, shows):
     assert len(cases) == 31
     for each in cases:
         caught = ("fail", "error") if fault == "fp6_without_gaps" else ("fail",)
-        assert each["status"] in (caught if shows(each["op"], each["dst"]) else ("pass",)), each[
-            "id"
-        ]
+        allowed = caught if shows(each["op"], each["dst"]) else ("pass",)
+        assert each["status"] in allowed, each["id"]
 
 
 @pytest.fixture(scope="module")

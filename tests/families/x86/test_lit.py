@@ -1,11 +1,10 @@
 """The generated tests of llc's AVX10.2 conversions, on the real tools."""
 
 import re
-import sys
 
 import pytest
 
-from support import LLVM_BIN, fpconform, llvm_tool, run, trunk
+from support import LIT, LLVM_BIN, fpconform, llvm_tool, run, trunk
 from support.upstream import upstream_lit
 
 pytestmark = pytest.mark.slow
@@ -44,8 +43,7 @@ def suite(tmp_path_factory):
 
 @pytest.mark.parametrize("llvm", LLVMS)
 def test_every_instruction_is_selected_and_is_refused_without_avx10_2(suite, llvm):
-    program = [sys.executable, "-c", "import lit.main; lit.main.main()", "-j2"]
-    done = run(*program, suite / "mlir", env={"FPCONFORM_LLVM_BIN": tools(llvm)})
+    done = run(*LIT, "-j2", suite / "mlir", env={"FPCONFORM_LLVM_BIN": tools(llvm)})
     passed = re.findall(r"^PASS: fpconform :: x86/(\w+)/(\w+)\.ll", done.stdout, re.MULTILINE)
     assert set(passed) == {(kind, each) for kind in ("assembly", "refusals") for each in MNEMONICS}
     for each in MNEMONICS:

@@ -44,7 +44,7 @@ def read_instruction(name: str, taken: Collection[str]) -> Instruction:
 def instruction_from_table(
     table: object, default_name: str, find: Callable[[str], Iterable[Format]]
 ) -> Instruction:
-    """`find` gives the formats that the table names."""
+    """The instruction that a table declares. `find` gives the formats for a name in it."""
     entries = known_keys(table, _KEYS)
     name = text(entries, "name", default_name).lower()
     if not _NAME.fullmatch(name):
@@ -53,7 +53,7 @@ def instruction_from_table(
         )
     sources, targets = (_formats(entries, key, find) for key in ("src", "dst"))
     generic = next(
-        (each for each in (EXTF, TRUNCF, CONVERT) if _like(each, sources, targets)), None
+        (each for each in (EXTF, TRUNCF, CONVERT) if _accepts_any(each, sources, targets)), None
     )
     if not generic:
         raise InputError("src and dst must differ, and one of them must be narrow")
@@ -102,7 +102,9 @@ def instruction_table(instruction: Operation) -> dict[str, Any]:
     }
 
 
-def _like(generic: Operation, sources: Iterable[Format], targets: tuple[Format, ...]) -> bool:
+def _accepts_any(
+    generic: Operation, sources: Iterable[Format], targets: tuple[Format, ...]
+) -> bool:
     return any(generic.accepts(source, target) for source in sources for target in targets)
 
 
@@ -123,11 +125,13 @@ def _formats(
     entries: Mapping[str, Any], key: str, find: Callable[[str], Iterable[Format]]
 ) -> tuple[Format, ...]:
     formats = tuple(dict.fromkeys(each for name in _names(entries, key) for each in find(name)))
-    if len({each.is_narrow for each in formats}) > 1:
-        raise InputError(f"{key} mixes narrow and wide formats; declare one instruction for each")
     for each in formats:
+        if not each.is_float:
+            raise InputError(f"{key} has {each.name}, which is not a float")
         if each.bits > WORD_BITS:
             raise InputError(f"{key} has {each.name}, which does not fit a {WORD_BITS}-bit word")
+    if len({each.is_narrow for each in formats}) > 1:
+        raise InputError(f"{key} mixes narrow and wide formats; declare one instruction for each")
     return formats
 
 
