@@ -15,7 +15,8 @@ from fpconform.backends.finding import load_backend
 from fpconform.base.workers import InProcess, Workers
 from fpconform.cli.main import run
 
-_LASTING_FOLDERS = (Path(__file__).parents[2], Path(sys.prefix), Path(sys.base_prefix))
+_PACKAGES = Path(pytest.__file__).parents[1]  # They may lie outside the prefix.
+_LASTING_FOLDERS = (Path(__file__).parents[2], Path(sys.prefix), Path(sys.base_prefix), _PACKAGES)
 
 
 def run_in_process(arguments, cwd=".", env=None, main=run):
