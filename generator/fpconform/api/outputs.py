@@ -50,17 +50,17 @@ class Outputs:
         if self.write_baseline:
             written.append(OutputFile(self.write_baseline, "a baseline", _ANY_START))
         require_outputs(written, inputs)
-        self._earlier_faults()
+        self._earlier_faults()  # Only to refuse a file that is no baseline.
         run = RunRecord.starting(command, self.note, require_all=self.require_all)
         unfinished = Report("", [], unfinished=[], run=run)
         for form, file in reports.items():
             if file.is_occupied and not (file.path == self.json and _is_resumable(file.path)):
                 save(file.path, form.text(unfinished))
-        self.known_faults(())
+        self.known_faults(())  # Likewise, but only once the earlier reports are gone.
         return run
 
     def known_faults(self, built_in: Sequence[str] | None = None) -> Baseline:
-        """`built_in` holds the backend's own baseline file, and is None if there is no backend."""
+        """Read --baseline. `built_in` is what `builtin` stands for; None if there is no backend."""
         if BUILT_IN not in self.baseline:
             return read_baselines(self.baseline)
         if built_in is None:

@@ -71,16 +71,16 @@ def _mapped_files() -> list[Path]:
 
 
 def _library_versions(module: ModuleType | None) -> dict[str, object]:
-    names = {
-        each.__name__.partition(".")[0] for each in _imported(module)
-    } - sys.stdlib_module_names
-    versions = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(names)}
+    packages = {each.__name__.partition(".")[0] for each in _imported(module)}
+    names = sorted(packages - sys.stdlib_module_names)
+    versions = {name: getattr(sys.modules.get(name), "__version__", None) for name in names}
     return {name: version for name, version in versions.items() if isinstance(version, str)}
 
 
 def _hashes(paths: Iterable[Path]) -> dict[str, str]:
-    hashes = {}
-    for path in paths:
-        with path.open("rb") as file:
-            hashes[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return hashes
+    return {path.name: sha256_of(path) for path in paths}
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

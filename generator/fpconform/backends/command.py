@@ -24,16 +24,21 @@ _LONGEST_LINE = 4096
 _BYTES_PER_RESULT = 32  # A matrix product's lines of results may be longer than that.
 
 
+def command_words(command: str) -> tuple[str, ...]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise InputError(f"cannot split the command {command!r}: {error}") from None
+    if not words:
+        raise InputError("exec: needs a command, as in exec:./backend.sh")
+    return tuple(words)
+
+
 class Command(Adapter):
     """Keeps one process for all calls, and starts another after a fault."""
 
     def __init__(self, command: str) -> None:
-        try:
-            self._words = shlex.split(command)
-        except ValueError as error:
-            raise InputError(f"cannot split the command {command!r}: {error}") from None
-        if not self._words:
-            raise InputError("exec: needs a command, as in exec:./backend.sh")
+        self._words = command_words(command)
         # The program, or an interpreter's script. Later words may name logs, which change.
         self.files = [
             Path(word)

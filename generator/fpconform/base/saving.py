@@ -24,7 +24,7 @@ class OutputFile:
 
     @property
     def is_occupied(self) -> bool:
-        """Whether writing it would destroy something. /dev/stdout is the shell's business."""
+        """Whether writing it would destroy something. A stream such as /dev/stdout never counts."""
         is_stream = self.path.absolute().parts[1] in ("dev", "proc") and self.path.is_symlink()
         return not is_stream and self.path.is_file() and self.path.stat().st_size > 0
 

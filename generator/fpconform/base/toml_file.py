@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fpconform.base.decoding import decode_text
-from fpconform.harness.errors import InputError, look_up
+from fpconform.harness.errors import InputError, proper_spelling
 
 SCHEMA = 1
 """The version of every file format but the baseline's."""
@@ -67,7 +67,7 @@ def known_keys(table: object, keys: Collection[str]) -> dict[str, Any]:
         raise InputError(f"expected a table of keys, not {table!r}")
     entries: dict[str, Any] = {}
     for written, value in table.items():
-        key = look_up("key", written, {key: key for key in keys})
+        key = proper_spelling("key", written, keys)
         if key in entries:
             raise InputError(f"{key} is given twice")
         entries[key] = value

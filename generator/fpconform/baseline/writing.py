@@ -43,9 +43,8 @@ def _case_lines(entries: Mapping[Key, Known]) -> Iterator[dict[str, object]]:
     """Routes that have the same wrong answers share a line."""
     alike: dict[object, list[Key]] = defaultdict(list)
     for key, known in entries.items():
-        alike[
-            key.case, key.coverage, known.wrong, known.digest, known.error, known.signature
-        ].append(key)
+        outcome = (known.wrong, known.digest, known.error, known.signature)
+        alike[key.case, key.coverage, outcome].append(key)
     for keys in alike.values():
         known, routes = entries[keys[0]], [key.route for key in keys]
         line: dict[str, object] = keys[0]._asdict()

@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fpconform.base.toml_file import beside, is_toml, known_keys, read_toml, text
+from fpconform.base.toml_file import beside, boolean, is_toml, known_keys, read_toml, text
 from fpconform.catalog.registry import OPERATIONS, find_operation, find_profile
 from fpconform.harness.errors import InputError, located, look_up
 from fpconform.model.cases import Operation
@@ -100,9 +100,6 @@ def _read_group(entries: Mapping[str, Any], folder: Path) -> Group:
 
     if "op" not in entries:
         raise InputError('op is missing; op = "*" asks for every operation')
-    on_request = entries.get("on_request", False)
-    if not isinstance(on_request, bool):
-        raise InputError(f"on_request must be true or false, not {on_request!r}")
     group = Group(
         operations=sum(values("op", match_operations), ()),
         sources=sum(values("src", _match_formats), ()),
@@ -113,7 +110,7 @@ def _read_group(entries: Mapping[str, Any], folder: Path) -> Group:
         indices=values("index", int, int),
         second_sources=sum(values("src2", _match_formats), ()),
         coverage=find_coverage(text(entries, "inputs", Coverage.EXHAUSTIVE.value)),
-        on_request=on_request,
+        on_request=boolean(entries, "on_request", default=False),
     )
     if not any(group.cases([OCP])):
         raise InputError("no operation has these types, roundings, scale formats and indices")

@@ -6,13 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fpconform.check.pictures.picture import overlay
-from fpconform.check.results import (
-    MOST_FAILURES,
-    NOTHING_SPECIFIED,
-    Failure,
-    Result,
-    Status,
-)
+from fpconform.check.results import MOST_FAILURES, Failure, Result, Status
 from fpconform.check.symptoms import capped
 from fpconform.harness.digest import digest_text
 from fpconform.harness.errors import LATE_DECLINE, BackendError
@@ -29,9 +23,9 @@ def combine(first: Result, second: Result) -> Result:
     for part in (first, second):
         if part.broke:
             return replace(total, status=Status.ERROR, reason=part.reason, error=part.error)
-    return (
-        total.ending_in(BackendError(LATE_DECLINE)) if first.declined or second.declined else total
-    )
+    if first.declined or second.declined:
+        return total.ending_in(BackendError(LATE_DECLINE))
+    return total
 
 
 def _added(first: Result, second: Result) -> Result:
@@ -76,9 +70,7 @@ def _continues(earlier: Failure, later: Failure) -> bool:
 def finished(result: Result, *, whole: bool = True) -> Result:
     """A result as it is reported. Unless it is `whole`, other shards have more of it."""
     if whole and not result.wrong:
-        result = replace(result, picture=None)
-    if whole and result.status is Status.PASS and not result.checked:
-        return replace(result, status=Status.UNSUPPORTED, reason=NOTHING_SPECIFIED)
+        result = replace(result, picture=None).unless_nothing_checked()
     failures = _capped(result.failures, MOST_FAILURES)
     listed = sum(failure.count for failure in failures)
     return replace(result, failures=failures, truncated=listed < result.wrong)

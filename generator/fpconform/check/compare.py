@@ -7,11 +7,12 @@ from fpconform.backends.calling import call
 from fpconform.base.workers import leave_word
 from fpconform.check.failures import table_failures
 from fpconform.check.pictures.marking import table_picture
-from fpconform.check.results import NOTHING_SPECIFIED, Result, Status
+from fpconform.check.results import Result, Status
 from fpconform.diagnosis.position import position_dependent
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.harness.calling import Function
 from fpconform.harness.digest import digest_text
+from fpconform.harness.products import ProductAnswers
 from fpconform.harness.running import Answers
 from fpconform.vectors.table import Table
 
@@ -30,20 +31,20 @@ def judge(table: Table, answers: Answers, route: str, positional: Mask | None = 
         failures, truncated = table_failures(table, answers, positional)
         picture = table_picture(table, answers.got, answers.wrong)
         result = replace(result, failures=failures, truncated=truncated, picture=picture)
-    elif not table.checked:
-        result = replace(result, status=Status.UNSUPPORTED, reason=NOTHING_SPECIFIED)
-    return result.ending_in(answers.error) if answers.error else result
+    return result.ending_in(answers.error) if answers.error else result.unless_nothing_checked()
 
 
 def _counts(table: Table, answers: Answers, route: str) -> Result:
-    layout, wrong = table.case.layout, answers.wrong_count
-    return Result(
-        **table.case.names._asdict(),
-        route=route,
-        coverage=table.coverage.value,
-        status=Status.FAIL if wrong else Status.PASS,
-        inputs=(answers.checked + answers.unspecified) // layout.elements,
-        input_bits=layout.input_bits,
+    rows = (answers.checked + answers.unspecified) // table.case.layout.elements
+    return replace(counted(table, answers, route), inputs=rows)
+
+
+def counted(table: Table, answers: Answers | ProductAnswers, route: str) -> Result:
+    """The counts and the digest of the answers so far, with no failures listed."""
+    wrong = answers.wrong_count
+    status = Status.FAIL if wrong else Status.PASS
+    return replace(
+        Result.unanswered(table.case, route, table.coverage.value, status, ""),
         checked=answers.checked,
         either=answers.either,
         wrong=wrong,

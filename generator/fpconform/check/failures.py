@@ -116,8 +116,11 @@ def _causes(
     # Each of those results is right somewhere, so the other hypotheses take it as right.
     rest = np.where(positional, 0, intervals)
     causes = diagnose(hypotheses, table, np.where(positional, table.answer.bits, got), rest, listed)
-    wholly = ~np.isin(listed, rest)
-    return [POSITION_DEPENDENT if it else each for it, each in zip(wholly, causes, strict=True)]
+    has_rest = np.isin(listed, rest)
+    return [
+        cause if is_diagnosed else POSITION_DEPENDENT
+        for cause, is_diagnosed in zip(causes, has_rest, strict=True)
+    ]
 
 
 def _operands(table: Table, row: int) -> dict[str, str]:

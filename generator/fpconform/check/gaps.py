@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fpconform.catalog.selection import untested_roundings
 from fpconform.check.results import GIVEN, TOO_FEW_SEEDS, Report, Result, Status
+from fpconform.harness.errors import first_few
 from fpconform.harness.products import shapes_text
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
@@ -28,15 +29,13 @@ def not_tested(report: Report) -> list[str]:
 
 def _unsupported(results: Sequence[Result]) -> Iterator[str]:
     reasons = Counter(result.reason for result in results if result.reason)
-    for reason, count in reasons.most_common(_MOST_REASONS):
-        yield f"{count:,} unsupported: {reason}"
     shown = dict(reasons.most_common(_MOST_REASONS))
+    for reason, count in shown.items():
+        yield f"{count:,} unsupported: {reason}"
     rest = [result for result in results if result.reason not in shown]
     if rest:
         operations = list(dict.fromkeys(result.op for result in rest))
-        listed = ", ".join(operations[:_MOST_OPERATIONS])
-        more = len(operations) - _MOST_OPERATIONS
-        yield f"{len(rest):,} unsupported, of {listed}" + (f" and {more} more" if more > 0 else "")
+        yield f"{len(rest):,} unsupported, of {first_few(operations, _MOST_OPERATIONS)}"
 
 
 def _declined_shapes(results: Sequence[Result]) -> Iterator[str]:

@@ -74,7 +74,7 @@ def json_text(report: Report) -> str:
 
 
 def _checksum(report: Report) -> str:
-    """It shows cases that were lost or edited. It is no signature: anyone can compute it."""
+    """A digest of the verdicts, which shows lost or edited cases. Anyone can compute it."""
     results = [*report.results, *(each.result for each in report.unfinished or ())]
     verdicts = [[*each.key, each.status, each.checked, each.wrong, each.digest] for each in results]
     done = [hex(each.done) for each in report.unfinished or ()]
@@ -127,7 +127,7 @@ def _report(members: Any) -> Report:
 
 
 def _with_signature(result: Result) -> Result:
-    """The first release kept only an error's reason, and that only while it was not known."""
+    """Fill in `error` in a result of the first release, which has only a status and a reason."""
     broke = result.status is Status.ERROR or (result.status is Status.KNOWN and not result.wrong)
     return replace(result, error=result.reason or "an error") if broke else result
 

@@ -8,12 +8,10 @@ from pathlib import Path
 from fpconform.baseline.entries import Key
 from fpconform.catalog.definitions import Definitions
 from fpconform.check.combine import combine, finished
-from fpconform.check.results import Report, Result, RunRecord, Status
+from fpconform.check.results import WORST_FIRST, Report, Result, RunRecord
 from fpconform.check.sweep_causes import with_causes
 from fpconform.harness.errors import InputError
 from fpconform.vectors.sweeps import swept_scales
-
-_WORST_FIRST = (Status.ERROR, Status.FAIL, Status.KNOWN, Status.PASS, Status.UNSUPPORTED)
 
 
 def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> Report:
@@ -30,7 +28,7 @@ def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> R
         for result in _joined([report for _, report in shards]):
             # Two runs may have a case in common. The worse result stands.
             both = (results.get(result.key, result), result)
-            results[result.key] = min(both, key=lambda each: _WORST_FIRST.index(each.status))
+            results[result.key] = min(both, key=lambda each: WORST_FIRST.index(each.status))
     reports = [report for _, report in files]
     return Report(
         reports[0].backend,

@@ -13,7 +13,7 @@ from fpconform.check.products import declined_shapes, run_products
 from fpconform.check.results import Result, Status
 from fpconform.check.sweep import run_part
 from fpconform.harness.calling import Function
-from fpconform.harness.errors import BackendError, DeclinedError
+from fpconform.harness.errors import NO_SUCH_ROUTE, BackendError, DeclinedError
 from fpconform.vectors.table import ProductTable
 
 last_table = lru_cache(maxsize=1)(build_table)  # A case's routes follow each other.
@@ -41,7 +41,7 @@ def is_supported(task: Task) -> bool:
 def _function(task: Task) -> Function:
     if function := routes(task.backend).get(task.route):
         return function
-    raise DeclinedError("the backend has no such route")
+    raise DeclinedError(NO_SUCH_ROUTE)
 
 
 def _accept(task: Task) -> Callable[[int], Result]:

@@ -9,12 +9,12 @@ import numpy as np
 from fpconform.backends.calling import call
 from fpconform.base.workers import leave_word
 from fpconform.catalog.registry import family_of
+from fpconform.check.compare import counted
 from fpconform.check.failures import describe
-from fpconform.check.results import MOST_FAILURES, NOTHING_SPECIFIED, Failure, Result, Status
+from fpconform.check.results import MOST_FAILURES, Failure, Result
 from fpconform.check.symptoms import symptoms
 from fpconform.harness.arrays import Bits, Mask, occurrence, run_starts
 from fpconform.harness.calling import Function
-from fpconform.harness.digest import digest_text
 from fpconform.harness.products import (
     SECOND_OPERANDS,
     SHAPES,
@@ -60,61 +60,56 @@ def judge_products(table: ProductTable, answers: ProductAnswers, route: str) -> 
         failures = tuple(_failures(table, answers))
         listed = sum(failure.count for failure in failures)
         result = replace(result, failures=failures, truncated=listed < result.wrong)
-    elif not result.checked:
-        result = replace(result, status=Status.UNSUPPORTED, reason=NOTHING_SPECIFIED)
-    return result.ending_in(answers.error) if answers.error else result
+    return result.ending_in(answers.error) if answers.error else result.unless_nothing_checked()
 
 
 def _counts(table: ProductTable, answers: ProductAnswers, route: str) -> Result:
-    wrong = answers.wrong_count
-    status = Status.FAIL if wrong else Status.PASS
-    return replace(
-        Result.unanswered(table.case, route, table.coverage.value, status, ""),
-        inputs=len(answers.answered),
-        checked=answers.checked,
-        either=answers.either,
-        wrong=wrong,
-        unspecified=answers.unspecified,
-        truncated=bool(wrong),
-        digest=digest_text(answers.digest),
-        declined_shapes={str(shape): reason for shape, reason in answers.declined.items()},
-    )
+    declined = {str(shape): reason for shape, reason in answers.declined.items()}
+    result = counted(table, answers, route)
+    return replace(result, inputs=len(answers.answered), declined_shapes=declined)
 
 
 def _failures(table: ProductTable, answers: ProductAnswers) -> Iterator[Failure]:
-    """Runs of results with the same answer and expectation: first one of each cause and call."""
-    case, answer, got = table.case, table.answer, answers.got
+    """Runs of a call's wrong results that have the same cause, answer and expectation."""
+    answer, got = table.answer, answers.got
     places = np.flatnonzero(answers.wrong)
     calls = np.searchsorted([each.places.stop for each in table.products], places, side="right")
-    causes = family_of(case).product_causes(case, answers)
+    causes = family_of(table.case).product_causes(table.case, answers)
     kinds = _cause_numbers(causes, places)
     gaps = places - np.arange(len(places))
     starts = run_starts(gaps, calls, kinds, got[places], answer.bits[places], answer.match[places])
     counts = np.diff(starts, append=len(places))
+
+    # One run of each cause is kept first. Then each cause's calls take turns.
+    is_repeat = occurrence(kinds[starts]) > 0
     turns = occurrence(kinds[starts] * len(table.products) + calls[starts])
-    kept = np.lexsort([turns, occurrence(kinds[starts]) > 0])[:MOST_FAILURES]
-    for run in np.sort(kept):
-        place, number = int(places[starts[run]]), int(calls[starts[run]])
-        product = table.products[number]
-        row, column = divmod(place - product.places.start, product.shape.n)
-        wanted = (int(answer.bits[place]), int(answer.match[place]), int(answer.other[place]))
-        failure = describe(
-            case,
-            (0, 0),
-            int(got[place]),
-            wanted,
-            count=int(counts[run]),
-            element=column,
-            cause="; ".join(cause for cause in causes if causes[cause][place]) or None,
-            symptom=int(symptoms(case, got[[place]], answer.bits[[place]], None)[0]),
-            call=number,
-            row=row,
-            where=f"call {number} ({product.shape}), row {row}, column {column}: "
-            + _terms_text(case, product, row, column),
-        )
-        ends = {"first": place, "last": place + failure.count - 1}
-        values = failure.decimal | {name: str(each) for name, each in ends.items()}
-        yield replace(failure, first=hex(ends["first"]), last=hex(ends["last"]), decimal=values)
+    for run in np.sort(np.lexsort([turns, is_repeat])[:MOST_FAILURES]):
+        first, number = int(places[starts[run]]), int(calls[starts[run]])
+        cause = "; ".join(each for each, explained in causes.items() if explained[first])
+        failure = _failure(table, got, number, range(first, first + int(counts[run])))
+        yield replace(failure, cause=cause or None)
+
+
+def _failure(table: ProductTable, got: Bits, number: int, places: range) -> Failure:
+    """A run of wrong results in the call that has this number."""
+    case, answer, product = table.case, table.answer, table.products[number]
+    first, last = places[0], places[-1]
+    row, column = divmod(first - product.places.start, product.shape.n)
+    terms = _terms_text(case, product, row, column)
+    failure = describe(
+        case,
+        (0, 0),  # No result has one input, so its place stands for that below.
+        int(got[first]),
+        (int(answer.bits[first]), int(answer.match[first]), int(answer.other[first])),
+        count=len(places),
+        element=column,
+        symptom=int(symptoms(case, got[[first]], answer.bits[[first]], None)[0]),
+        call=number,
+        row=row,
+        where=f"call {number} ({product.shape}), row {row}, column {column}: {terms}",
+    )
+    values = failure.decimal | {"first": str(first), "last": str(last)}
+    return replace(failure, first=hex(first), last=hex(last), decimal=values)
 
 
 def _cause_numbers(causes: Mapping[str, Mask], places: Bits) -> Bits:

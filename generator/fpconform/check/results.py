@@ -12,7 +12,7 @@ from fpconform.catalog.definitions import Definitions
 from fpconform.check.pictures.picture import Picture
 from fpconform.harness.calling import CaseNames
 from fpconform.harness.digest import digest_text
-from fpconform.harness.errors import BackendError, InputError, UnacceptableError
+from fpconform.harness.errors import NOTHING_SPECIFIED, BackendError, InputError, UnacceptableError
 from fpconform.model.cases import Case
 from fpconform.model.formats import DRAFT
 
@@ -22,7 +22,6 @@ MOST_FAILURES = 256
 GIVEN = "given"
 """The coverage of rows that the user chose."""
 
-NOTHING_SPECIFIED = "the profile specifies none of its results"
 TOO_FEW_SEEDS = "its table has too few seeds to show whether they are read"
 
 _LONGEST_REASON = 1000
@@ -35,6 +34,9 @@ class Status(StrEnum):
     KNOWN = "known"
     UNSUPPORTED = "unsupported"
     ERROR = "error"
+
+
+WORST_FIRST = (Status.ERROR, Status.FAIL, Status.KNOWN, Status.PASS, Status.UNSUPPORTED)
 
 
 class Exit(IntEnum):
@@ -64,7 +66,7 @@ class Failure:
     call: int | None = None
     row: int | None = None
     where: str | None = None
-    """In a matrix product: the call, and with `element` the first result's place; also in words."""
+    """In a matrix product, the first result's place. `element` is its column; `where` is prose."""
 
     part: str | None = None
     """For a quantiser, `element` in words: 0 is the scale, and the block's elements follow."""
@@ -129,7 +131,7 @@ class Result:
 
     @property
     def broke(self) -> bool:
-        """Whether the backend ended in an error, be that known or not."""
+        """Whether the backend ended in an error, even one that a baseline accepts."""
         return self.status is Status.ERROR or self.error is not None
 
     @property
@@ -148,8 +150,14 @@ class Result:
             input_bits=case.layout.input_bits,
         )
 
+    def unless_nothing_checked(self) -> Self:
+        """A pass that rests on no specified result becomes unsupported."""
+        if self.status is Status.PASS and not self.checked:
+            return replace(self, status=Status.UNSUPPORTED, reason=NOTHING_SPECIFIED)
+        return self
+
     def ending_in(self, error: BackendError) -> Self:
-        """The answers so far stay."""
+        """The result once the backend has broken. The answers so far still count."""
         signature = (
             None if isinstance(error, UnacceptableError) else error.signature[:_LONGEST_SIGNATURE]
         )

@@ -13,26 +13,24 @@ from fpconform.audit.terminal import audit_lines
 from fpconform.base.progress import progress_bar
 from fpconform.base.saving import OutputFile, require_outputs, save
 from fpconform.catalog.registry import find_profile
-from fpconform.cli.options import timeout_option
+from fpconform.check.results import Exit
+from fpconform.cli.options import file_option, repeatable, timeout_option
 from fpconform.cli.printing import show
 from fpconform.model.format_file import find_formats
 from fpconform.model.formats import NARROW
 from fpconform.report.html.audit import audit_html
 
 _WIDTH_OF_A_FILE = (160, 24)
-_BROKEN_BACKEND = 3
 
 
 @click.command("audit")
 @click.argument("backends", nargs=-1, metavar="[BACKEND]...")
-@click.option("--profile", multiple=True, metavar="NAME|FILE", help="Add a column for a profile.")
-@click.option("--dst", multiple=True, metavar="FORMAT", help="Only this narrow format.")
+@repeatable("--profile", "NAME|FILE", "Add a column for a profile.")
+@repeatable("--dst", "FORMAT", "Only this narrow format.")
 @timeout_option
-@click.option("--json", type=Path, metavar="FILE", help="Write the audit as JSON.")
-@click.option("--html", type=Path, metavar="FILE", help="Write the audit as one HTML page.")
-@click.option(
-    "--write-profile", type=Path, metavar="FILE", help="Write one backend's switches as a profile."
-)
+@file_option("--json", "Write the audit as JSON.")
+@file_option("--html", "Write the audit as one HTML page.")
+@file_option("--write-profile", "Write one backend's switches as a profile.")
 def command(
     backends: tuple[str, ...],
     profile: tuple[str, ...],
@@ -84,6 +82,6 @@ def command(
             click.echo(
                 f"fpconform: {write_profile} not written: the backend broke or declined", err=True
             )
-            return _BROKEN_BACKEND
+            return Exit.BROKEN
         save(write_profile, observed)
     return outcome.exit_status

@@ -9,7 +9,13 @@ from fpconform.base.workers import available_cores
 from fpconform.catalog.selection import Selection
 from fpconform.cli.options import jobs_option, select_options, tool_option
 from fpconform.cli.printing import show
-from fpconform.render.generate import DEFAULT_FORMS, Generation, find_drift, generate
+from fpconform.render.generate import (
+    DEFAULT_FORMS,
+    DEFAULT_PIPELINE,
+    Generation,
+    find_drift,
+    generate,
+)
 
 _MOST_DRIFT_LINES = 20
 
@@ -24,7 +30,7 @@ _MOST_DRIFT_LINES = 20
 )
 @click.option(
     "--pipeline",
-    default="apfloat",
+    default=DEFAULT_PIPELINE,
     metavar="NAME|PASSES",
     help="How MLIR tests are lowered: apfloat, expand, or mlir-opt passes.  [default: apfloat]",
 )

@@ -1,5 +1,6 @@
 """`fpconform verify`."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,10 @@ import click
 from fpconform.api.arguments import as_selection, command_line
 from fpconform.api.outputs import Outputs
 from fpconform.base.progress import progress_bar
+from fpconform.catalog.selection import Selection
 from fpconform.cli.options import repeatable, report_options
 from fpconform.cli.printing import show
 from fpconform.verify.run import Verification, verify_files
-
-_SELECT = ("suite", "op", "src", "src2", "dst", "profile", "rounding")
 
 
 @click.command("verify")
@@ -47,7 +47,7 @@ def command(
     columns, `result` and perhaps `flags`. A record that the C harness printed holds many.
     """
     given = {"case": case, "format": formats, "radix": radix, "any_inputs": any_inputs, **options}
-    selection = as_selection(**{name: options.pop(name) for name in _SELECT})
+    selection = as_selection(**{each.name: options.pop(each.name) for each in fields(Selection)})
     outputs = Outputs(**options)
     record = outputs.start(command_line("verify", results, given), results)
     known = outputs.known_faults()

@@ -83,7 +83,10 @@ def call_function(
 
 
 def _require_parameters(function: Function, operands: Operands) -> None:
-    """A backend that names its operands may be older than matrix products, which `mx.*` selects."""
+    """Decline a matrix product for a function that does not take its operands.
+
+    `--op 'mx.*'` selects products too, and a function that was written for blocks has no `y`.
+    """
     try:
         inspect.signature(function).bind_partial(**operands)
     except TypeError:

@@ -1,6 +1,6 @@
-"""The errors that users see, and name look-ups that suggest a fix."""
+"""The errors and reasons that users see, and name look-ups that suggest a fix."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import TypeVar
@@ -43,6 +43,8 @@ class UnavailableError(InputError):
 
 
 LATE_DECLINE = "declined inputs of a case that it had accepted"
+NO_SUCH_ROUTE = "the backend has no such route"
+NOTHING_SPECIFIED = "the profile specifies none of its results"
 
 
 @contextmanager
@@ -89,3 +91,14 @@ def look_up(kind: str, name: object, table: Mapping[str, Value], listing: str = 
         if key.lower() == wanted:
             return value
     raise unknown(kind, name, table, listing)
+
+
+def proper_spelling(kind: str, name: object, choices: Iterable[str], listing: str = "") -> str:
+    """The choice that `name` is, in any letter case."""
+    return look_up(kind, name, {choice: choice for choice in choices}, listing)
+
+
+def first_few(items: Sequence[object], most: int) -> str:
+    """Such as "a, b and 3 more"."""
+    listed = ", ".join(map(str, items[:most]))
+    return f"{listed} and {len(items) - most:,} more" if len(items) > most else listed

@@ -12,7 +12,7 @@ CONDITION = re.compile(r"(\S+) (<|>=) (\d{1,9}(?:\.\d{1,9})*)")
 
 
 def holds(condition: str, tools: Mapping[str, str]) -> bool:
-    """No condition holds for a tool that is absent, or whose version is unknown."""
+    """Whether the tools meet the condition. One that is absent or has no version meets none."""
     parts = CONDITION.fullmatch(condition)
     assert parts
     name, relation, limit = parts.groups()
@@ -50,14 +50,19 @@ class Known:
     def objection(self, wrong: int, digest: int, error: str | None = None) -> str | None:
         """Why a backend fails against this entry, if it does. `error` is its error's signature."""
         same_answers = (wrong, digest) == (self.wrong, self.digest)
-        same_error = self.error and error.startswith(self.signature) if error else not self.error
-        if same_answers and same_error:
+        if same_answers and self._has_error(error):
             return None
         if not (wrong or error):
             return f"fixed: a stale baseline has {self._accepted()} ({self.reason})"
         only_digest = wrong == self.wrong and not same_answers
         accepted = self._accepted("other wrong answers" if only_digest else "wrong")
         return f"not the fault in the baseline, which has {accepted} ({self.reason})"
+
+    def _has_error(self, signature: str | None) -> bool:
+        """Whether the entry has just this error or, given none, has none."""
+        if not signature:
+            return not self.error
+        return self.error and signature.startswith(self.signature)
 
     def _accepted(self, answers: str = "wrong") -> str:
         parts = [f"{self.wrong:,} {answers}"] if self.wrong else []

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import pytest
 
 from .calling import Function
-from .errors import BackendError, DeclinedError, InputError
+from .errors import NO_SUCH_ROUTE, NOTHING_SPECIFIED, BackendError, DeclinedError, InputError
 from .known import REQUIRED, SUPPORT_LOST
 from .loading import MAIN_ROUTE, import_function, profiles_of, routes_of
 from .products import shapes_text
@@ -80,7 +80,7 @@ def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -
         _unsupported(reason, request)
     answers, error = trial.answers, trial.answers.error
     if not (answers.checked or error):
-        _unsupported("the profile specifies none of its results", request)
+        _unsupported(NOTHING_SPECIFIED, request)
     request.node.user_properties += [("checked", answers.checked), ("either", answers.either)]
     if trial.declined_shapes:
         request.node.user_properties.append(("lack_shapes", 1))
@@ -107,7 +107,7 @@ def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -
 def _function(route: str, request: pytest.FixtureRequest) -> Function:
     if function := _routes(request.config.getoption("backend")).get(route):
         return function
-    raise DeclinedError("the backend has no such route")
+    raise DeclinedError(NO_SUCH_ROUTE)
 
 
 def _require_shapes(trial: Trial, request: pytest.FixtureRequest) -> None:

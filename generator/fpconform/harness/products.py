@@ -12,7 +12,7 @@ import numpy as np
 from .answers import Expected, Match, rejects, reshape, take
 from .arrays import Bits, Operands
 from .digest import digest_table
-from .errors import BackendError, DeclinedError, having_accepted
+from .errors import BackendError, DeclinedError, first_few, having_accepted
 from .returned import NanRange
 
 SHAPES = "shapes"
@@ -36,8 +36,10 @@ class Shape(NamedTuple):
         return cls(len(operands["x"]), *operands["y"].shape)
 
     def of_operand(self, name: str, block: int) -> tuple[int, int]:
+        """The rows and columns of an operand."""
         rows = self.n if name in SECOND_OPERANDS else self.m
-        return rows, -(-self.k // block) if name.endswith("scale") else self.k
+        columns = -(-self.k // block) if name.endswith("scale") else self.k
+        return rows, columns
 
 
 class Product(NamedTuple):
@@ -74,7 +76,7 @@ def split(shapes: Bits, block: int, operands: Operands, answer: Expected) -> lis
 
 
 def ask_shapes(call: Callable[[Operands], Bits], calls: Iterable[Operands]) -> dict[Shape, str]:
-    """Make a call of zeros in each shape, which alone may decline it.
+    """Make a call of zeros in each shape, which alone may decline it. Its results are not judged.
 
     Returns the declined shapes, with the reasons. Raises `DeclinedError` if that is all of them.
     """
@@ -92,10 +94,8 @@ def ask_shapes(call: Callable[[Operands], Bits], calls: Iterable[Operands]) -> d
 
 def shapes_text(shapes: Sequence[object]) -> str:
     """Such as "the shapes 1x7x32, 7x1x32 (MxNxK)"."""
-    named = ", ".join(map(str, shapes[:_MOST_SHAPES_NAMED]))
-    more = len(shapes) - _MOST_SHAPES_NAMED
     noun = "shape" if len(shapes) == 1 else "shapes"
-    return f"the {noun} {named}" + (f" and {more} more" if more > 0 else "") + " (MxNxK)"
+    return f"the {noun} {first_few(shapes, _MOST_SHAPES_NAMED)} (MxNxK)"
 
 
 class ProductAnswers:
@@ -116,15 +116,17 @@ class ProductAnswers:
         declined: dict[Shape, str],
         on_wrong: Callable[["ProductAnswers"], None] = lambda answers: None,
     ) -> None:
-        """`declined` is what `ask_shapes` returned."""
+        """Make every call but those of the `declined` shapes, which come from `ask_shapes`."""
         self.declined = declined
         try:
             with having_accepted():
                 for product in self._products:
-                    if product.shape not in declined:
-                        self.add(product, call({k: v.copy() for k, v in product.operands.items()}))
-                        if self.wrong[product.places].any():
-                            on_wrong(self)
+                    if product.shape in declined:
+                        continue
+                    copies = {name: values.copy() for name, values in product.operands.items()}
+                    self.add(product, call(copies))
+                    if self.wrong[product.places].any():
+                        on_wrong(self)
         except BackendError as error:
             self.error = error
 

@@ -82,8 +82,9 @@ class Answers:
         self.checked = match.size - self.unspecified
 
     def blame_seeds(self, place: int) -> None:
-        """One result stands for the fault, so that counts, digests and baselines all see it."""
-        self.ignores_seeds = self.wrong.flat[place] = True
+        """Count one result as wrong for ignoring its seed, so that digests and baselines see it."""
+        self.ignores_seeds = True
+        self.wrong.flat[place] = True
 
     @property
     def wrong_count(self) -> int:
@@ -97,7 +98,7 @@ class Answers:
         return {name: values[rows] for name, values in self._table.operands.items()}
 
     def _add(self, rows: Rows, got: Bits) -> None:
-        """A result counts once, with its first wrong answer."""
+        """Judge a further call of these rows. A result counts once, with its first wrong answer."""
         wrong = wrong_results(take(self._table.answer, rows), got, self._layout)
         newly_wrong = wrong & ~self.wrong[rows]
         places = np.arange(self.got.size).reshape(self.got.shape)[rows][newly_wrong]
@@ -106,7 +107,7 @@ class Answers:
         self.wrong.flat[places] = True
 
     def _add_zeros(self, got: Bits) -> None:
-        """The first call counts if it is one row, and the table has that row."""
+        """Judge the first call, of zeros, if it is one row and the table has that row."""
         columns = [each.reshape(len(each), -1) for each in self._table.operands.values()]
         rows = np.flatnonzero(~np.any([each.any(axis=1) for each in columns], axis=0))[:1]
         if len(rows) == len(got):
@@ -116,7 +117,8 @@ class Answers:
     def _try_seeds(self, call: Callable[[Operands], Bits], seeded: int) -> None:
         # A unit may round some inputs without its seed, such as those with subnormal results.
         others = np.flatnonzero(self._table.answer.match == Match.EITHER.value)
-        others = others[:: len(others) // _MOST_SEED_TRIALS | 1]
+        step = (len(others) // _MOST_SEED_TRIALS) | 1  # Odd, to reach every element of a row.
+        others = others[::step]
         if not any(self._reads_seed(call, place) for place in [seeded, *others.tolist()]):
             self.blame_seeds(seeded)
 

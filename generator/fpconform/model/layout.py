@@ -97,9 +97,6 @@ class Layout:
     def kept_mask(self) -> Mask:
         return np.isin(np.arange(self.elements), self.kept)
 
-    def result_shape(self, rows: int) -> tuple[int, ...]:
-        return (rows, *self.results.row_shape)
-
 
 def words(width: int, elements: int) -> Column:
     """The column of words that holds `elements` values of `width` bits."""

@@ -14,7 +14,7 @@ from fpconform.baseline.entries import BUILT_IN
 from fpconform.baseline.reading import read_baselines
 from fpconform.catalog.registry import build_table
 from fpconform.catalog.selection import Selected, Selection, untested_roundings
-from fpconform.harness.errors import InputError, look_up
+from fpconform.harness.errors import InputError, proper_spelling
 from fpconform.model.cases import Case
 from fpconform.render.c.suite import CSuite
 from fpconform.render.forms import Form, Options, VectorFiles
@@ -48,7 +48,7 @@ class Generation:
 
     @property
     def forms(self) -> list[str]:
-        wanted = [look_up("form", name, {key: key for key in FORMS}) for name in self.emit]
+        wanted = [proper_spelling("form", name, FORMS) for name in self.emit]
         if not wanted:
             raise InputError(f"--emit names no form; choose from {', '.join(FORMS)}")
         return [name for name in FORMS if name in wanted]
@@ -68,7 +68,7 @@ class Generation:
 
     @cached_property
     def options(self) -> dict[str, Options]:
-        """For each form. One form's built-in baseline is none of another's business."""
+        """The options of each form. A built-in baseline applies only to the form that has it."""
         named = [name for name in self.baselines if name != BUILT_IN]
         built_in = {
             form: FORMS[form].baselines(self.pipeline) if BUILT_IN in self.baselines else []
@@ -123,10 +123,11 @@ def generate(request: Generation, folder: Path, workers: int, progress: Progress
     plan = _plan(request)
     with staging_area(folder) as staging:
         files = _render(request, plan, staging, workers, progress)
-        del files[MANIFEST]
+        written = len(files)
+        del files[MANIFEST]  # `install` moves it in last.
         entry_points = [name for form in FORMS.values() for name in form.entry_points]
         cases = [each.case for each in plan]
-        return Generated(cases, len(files) + 1, install(folder, files, entry_points))
+        return Generated(cases, written, install(folder, files, entry_points))
 
 
 def find_drift(request: Generation, folder: Path, workers: int, progress: Progress) -> list[str]:
@@ -177,7 +178,7 @@ def _render(
     cases: dict[str, list[dict[str, Any]]] = {"cases": []}
     has_others = bool(set(request.forms) - _COMPILER_FORMS)
     for done in results:
-        # Every entry of "cases" is in every form but these, whose default profile is their own.
+        # The compilers' forms have another default profile, so their own cases are listed apart.
         apart = has_others and done.summaries.keys() <= _COMPILER_FORMS
         cases.setdefault("mlir_cases" if apart else "cases", []).append(done.entry)
     return digests | _keep({MANIFEST: manifest_bytes(request.command, cases, digests)}, staging)

@@ -61,12 +61,15 @@ class PytestSuite(Form):
         for name, path in _copied_modules().items():
             source = path.read_text(encoding="utf-8")
             files[f"pytest/{name}"] = render("copy.py", command=command, source=source)
-        cases = ",\n".join(map(json.dumps, summaries))
-        header = {"schema": SCHEMA, "count": len(summaries), "not_tested": options.not_tested}
-        files["pytest/cases.json"] = (
-            f'{json.dumps(header)[:-1]}, "cases": [\n{cases}\n]}}\n'.encode()
-        )
+        files["pytest/cases.json"] = _cases_json(summaries, options.not_tested).encode()
         return files
+
+
+def _cases_json(summaries: Sequence[Any], not_tested: Sequence[str]) -> str:
+    """With one line for each case."""
+    header = json.dumps({"schema": SCHEMA, "count": len(summaries), "not_tested": not_tested})
+    cases = ",\n".join(map(json.dumps, summaries))
+    return header.removesuffix("}") + ', "cases": [\n' + cases + "\n]}\n"
 
 
 def _copied_modules() -> dict[str, Path]:

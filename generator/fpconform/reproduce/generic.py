@@ -1,9 +1,9 @@
 """How a program reaches any backend, through the interface that `check` used."""
 
-import shlex
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from fpconform.backends.command import command_words
 from fpconform.backends.finding import COMMAND_PREFIX, LIBRARY_NAME, registered_backends
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
@@ -33,7 +33,8 @@ def find_interface(backend: str, case: Case, *, one_row: bool) -> Interface:
         output = case.layout.output
         fits_shell = one_row and output.per_row == 1 and output.bits <= _SHELL_BITS
         languages = ("sh", "python") if fits_shell else ("python",)
-        return Interface("command", languages, command=_words(backend.removeprefix(COMMAND_PREFIX)))
+        words = command_words(backend.removeprefix(COMMAND_PREFIX))
+        return Interface("command", languages, command=words)
     if LIBRARY_NAME.fullmatch(backend):
         # A bare name would be looked for on the system's library path.
         place = backend if PurePath(backend).is_absolute() else f"./{PurePath(backend)}"
@@ -41,16 +42,6 @@ def find_interface(backend: str, case: Case, *, one_row: bool) -> Interface:
     if ":" in backend:
         return _function(backend)
     return _registered(backend.strip().lower())
-
-
-def _words(command: str) -> tuple[str, ...]:
-    try:
-        words = shlex.split(command)
-    except ValueError as error:
-        raise InputError(f"cannot split the command {command!r}: {error}") from None
-    if not words:
-        raise InputError(f"the report's {COMMAND_PREFIX} backend has no command")
-    return tuple(words)
 
 
 def _function(backend: str) -> Interface:

@@ -9,7 +9,7 @@ from fpconform.base.templates import render
 from fpconform.check.results import Failure, Report, Result, Status
 from fpconform.check.terminal import expected_text, failure_lines, title
 from fpconform.harness.arrays import hex_code
-from fpconform.harness.errors import InputError, look_up
+from fpconform.harness.errors import InputError, proper_spelling
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.running import SEED_IGNORED
 from fpconform.model.cases import Case
@@ -72,10 +72,10 @@ def find_failure(
     """The failure at `position`, from 1. The default case and route are the first that failed."""
     results = list(report.results)
     if case:
-        wanted = look_up("case", case, {each.id: each.id for each in results}, "cases")
+        wanted = proper_spelling("case", case, (each.id for each in results), "cases")
         results = [each for each in results if each.id == wanted]
     if route:
-        wanted = look_up("route", route, {each.route: each.route for each in results})
+        wanted = proper_spelling("route", route, (each.route for each in results))
         results = [each for each in results if each.route == wanted]
     failed = [each for each in results if each.failures]
     if not failed:

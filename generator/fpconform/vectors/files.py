@@ -55,7 +55,7 @@ def _block(rows: int, parts: Sequence[Bits | bytes]) -> Bits:
 
 
 def _lines(rows: int, parts: Sequence[Bits | bytes]) -> bytes:
-    """NULs are padding."""
+    """The bytes of `_block`, without the NULs that pad its cells."""
     return _block(rows, parts).tobytes().replace(b"\0", b"")
 
 
@@ -64,7 +64,7 @@ def _longest(table: Table) -> int:
 
 
 def _padded(values: Bits, rows: int) -> Bits:
-    """With zeros after its last row. Only a matrix product's columns differ in length."""
+    """The column, filled up to `rows` with zeros. Only a matrix product's differ in length."""
     missing = np.zeros((rows - len(values), *values.shape[1:]), values.dtype)
     return np.concatenate([values, missing]) if len(missing) else values
 

@@ -20,7 +20,10 @@ def nearest_tie(case: Case, operands: Operands, answer: Expected) -> int | None:
 
 
 def ignores_seeds(case: Case, operands: Operands, answer: Expected, got: Bits) -> bool | None:
-    """For results that cannot be asked for again. None if the table has too few seeds to tell."""
+    """Whether no input of a table has both of its answers. None if too few seeds were tried.
+
+    It is for results files, where no input can be run again with further seeds.
+    """
     inputs = {
         name: values.ravel()
         for name, values in case.operation.element_operands(case, operands).items()
@@ -36,11 +39,14 @@ def ignores_seeds(case: Case, operands: Operands, answer: Expected, got: Bits) -
 
 
 def rounds_one_way(case: Case, operands: Operands, answer: Expected, got: Bits) -> bool:
-    """For inputs that need not repeat: whether many seeds, varied in every bit, changed nothing."""
+    """Whether many seeds, varied in every bit, all round the same way. No input need repeat."""
     places, fractions = _open_places(case, operands, answer)
     places = places[fractions > _HALF]
     seeds = np.unique(case.operation.element_operands(case, operands)["seed"].ravel()[places])
-    if len(seeds) < _FEWEST_RANDOM_SEEDS or ~np.bitwise_or.reduce(seeds ^ seeds[0]):
+    if len(seeds) < _FEWEST_RANDOM_SEEDS:
+        return False
+    constant_bits = ~np.bitwise_or.reduce(seeds ^ seeds[0])
+    if constant_bits:
         return False
     return len(np.unique(got.ravel()[places] == answer.bits.ravel()[places])) == 1
 

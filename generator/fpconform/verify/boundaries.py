@@ -7,7 +7,7 @@ from fpconform.vectors.table import Table
 
 
 class Boundaries:
-    """Each is one element's `x` with its scales, in whatever place and under whatever seed.
+    """A boundary input is one element's `x` with its scales, in any place and under any seed.
 
     Whole rows would not do: no other stimulus repeats a row's 32 elements, or its seed.
     """

@@ -27,13 +27,20 @@ def find_files(named: Iterable[Path], *, has_case: bool) -> Found:
             continue
         earlier = len(found.paths)
         for each in _files_under(path):
-            suffix = each.suffix.lower()
-            wanted = suffix in _RESULTS or (suffix in _LOGS and (has_case or id_within(each.name)))
-            wanted = wanted or (suffix in _LOGS and is_record(each))
-            (found.paths if wanted else found.passed_over).append(each)
+            if _holds_results(each, has_case=has_case):
+                found.paths.append(each)
+            else:
+                found.passed_over.append(each)
         if len(found.paths) == earlier:
             raise InputError(f"{path}: the folder has no {', '.join(_RESULTS)} files")
     return found
+
+
+def _holds_results(path: Path, *, has_case: bool) -> bool:
+    suffix = path.suffix.lower()
+    if suffix in _LOGS:
+        return has_case or bool(id_within(path.name)) or is_record(path)
+    return suffix in _RESULTS
 
 
 def _files_under(folder: Path) -> Iterator[Path]:

@@ -13,7 +13,7 @@ import numpy as np
 from fpconform.check.compare import judge
 from fpconform.check.pictures.marking import table_picture
 from fpconform.check.pictures.picture import Picture, overlay
-from fpconform.check.results import GIVEN, NOTHING_SPECIFIED, TOO_FEW_SEEDS, Failure, Result, Status
+from fpconform.check.results import GIVEN, TOO_FEW_SEEDS, Failure, Result, Status
 from fpconform.check.symptoms import symptoms
 from fpconform.harness.arrays import Bits, Operands, Rows, occurrence
 from fpconform.harness.digest import digest_runs, digest_text, mix
@@ -84,9 +84,7 @@ class Given:
         )
         if self._wrong or self._either:
             result = self._with_failures(result)
-        elif not self._checked:
-            result = replace(result, status=Status.UNSUPPORTED, reason=NOTHING_SPECIFIED)
-        return result.ending_in(self._error) if self._error else result
+        return result.ending_in(self._error) if self._error else result.unless_nothing_checked()
 
     def _answered(self, rows: Operands) -> tuple[Table, Answers]:
         operands = {name: rows[name] for name in self._case.layout.operands}

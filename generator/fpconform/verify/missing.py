@@ -36,4 +36,4 @@ def without_files(
         return missing, gaps
     # With no selection, one file may be verified at a time against a baseline of them all.
     lost = [each for each in missing if baseline.supports(each.case.id, MAIN_ROUTE)]
-    return lost if is_narrowed else [], gaps
+    return (lost if is_narrowed else []), gaps

@@ -1,12 +1,12 @@
 """Finds the case of each results file, and judges the file's rows."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from fpconform.backends.build import sha256_of
 from fpconform.base.progress import Progress
 from fpconform.baseline.entries import Baseline
 from fpconform.catalog.case_ids import case_of, id_within
@@ -15,7 +15,7 @@ from fpconform.catalog.registry import build_table, find_profile
 from fpconform.catalog.selection import Selection
 from fpconform.catalog.suites import Suite, find_suite, match_operations
 from fpconform.check.results import Report, Result, RunRecord, Status
-from fpconform.harness.errors import InputError, located
+from fpconform.harness.errors import InputError, first_few, located
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
 from fpconform.model.format_file import find_formats
@@ -67,7 +67,7 @@ def verify_files(
         with _reading(path):
             if is_record(path):
                 recorded.add(path)
-                digests[str(path)] = _digest(path)
+                digests[str(path)] = sha256_of(path)
     selection = recorded.narrowing(request.selection)
     sources = _sources([each for each in paths if str(each) not in digests], request, own, suite)
     if twice := sorted(sources.keys() & recorded.cases.keys()):
@@ -82,7 +82,7 @@ def verify_files(
                     _add_rows(source, judged, given)
                 else:
                     results += _judge_whole(source, judged)
-                digests[str(source.path)] = _digest(source.path)
+                digests[str(source.path)] = sha256_of(source.path)
             cases |= {case.id: case for case in judged.values()}
             if warning:
                 warnings.setdefault(warning, []).append(source.path)
@@ -102,11 +102,6 @@ def verify_files(
         definitions=Definitions.used_by([*verified, *(each.case for each in failing)]),
         run=replace(record, suite=selection.suite_names, files=digests, gaps=tuple(gaps)),
     )
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _definitions(request: Verification) -> tuple[Definitions, Suite | None]:
@@ -205,11 +200,7 @@ def _add_rows(source: _Source, judged: Mapping[str, Case], given: dict[str, Give
 
 
 def _warning_lines(warnings: Mapping[str, Sequence[Path]]) -> str | None:
-    lines = []
-    for warning, paths in warnings.items():
-        if paths:
-            more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
-            lines.append(f"Warning: {paths[0]}{more}: {warning}")
+    lines = [f"Warning: {first_few(paths, 1)}: {text}" for text, paths in warnings.items() if paths]
     return "\n".join(lines) or None
 
 

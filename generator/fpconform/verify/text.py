@@ -126,7 +126,7 @@ class TextResults:
         self._places = places
 
     def _refuse_rows_in_titles(self) -> None:
-        """With no table to miss them from, they would be lost without a word."""
+        """Refuse rows above the header. Under --any-inputs nothing else would notice their loss."""
         for number, line in self.titles[: self._header_line]:
             if self._is_row(self._cells(line)):
                 raise InputError(f"line {number} is a row above the header, which should be first")

@@ -75,7 +75,7 @@ def random_codes(generator, bits, shape):
 
 def random_table(name, layout, matches=tuple(Match)):
     generator = np.random.default_rng(1)
-    target, shape = layout.result_format, layout.result_shape(ROWS)
+    target, shape = layout.result_format, (ROWS, *layout.results.row_shape)
     operands = {
         name: random_codes(generator, column.bits, column.shape(ROWS))
         for name, column in layout.operands.items()

@@ -60,7 +60,7 @@ class _Call:
         return self._differs(self.predict(fault)) & self.wrong
 
     def fits(self, fault: Fault) -> bool:
-        """A faulty sum need not be exact, so it may be off by a rounding."""
+        """Whether the fault explains the whole call. A faulty sum may be off by a rounding."""
         predicted = self.predict(fault)
         near = np.isclose(predicted, self.got, self._tolerance, 0, equal_nan=True)
         return bool(near[self._specified].all() and self._differs(predicted)[self.wrong].all())

@@ -30,11 +30,11 @@ class Sizes(NamedTuple):
 
     def under(self, exponent: Bits | int) -> Mask:
         """Where they are less than 2**exponent."""
-        under: Mask = self.odd >> np.maximum(exponent - self.unit, 0) == 0
+        under: Mask = (self.odd >> np.maximum(exponent - self.unit, 0)) == 0
         return under
 
-    def unless(self, where: Mask, power: int) -> "Sizes":
-        """With 2**power in their place where the mask is set."""
+    def replaced(self, where: Mask, power: int) -> "Sizes":
+        """The sizes, with 2**power where the mask is set."""
         return Sizes(np.where(where, 1, self.odd), np.where(where, power, self.unit))
 
 
@@ -51,14 +51,17 @@ class Factors:
 
     largest: Sizes
     least: Sizes
-    """The largest and least product of none, some or all of its parts that are not zero."""
+    """The largest and least of 1, the element, the scale and their product, leaving out zeros."""
 
     def at(self, codes: Bits) -> "Factors":
         sizes = (self.size, self.aligned, self.largest, self.least)
         return Factors(self.kind[codes], self.negative[codes], *(each.at(codes) for each in sizes))
 
     def scaled(self, scale: "Factors") -> "Factors":
-        """No format of scales has Inf, and none that has zero goes with elements that have Inf."""
+        """These elements times their scales.
+
+        Inf times zero cannot arise: no scale is Inf, and only FP4 has a scale that may be zero.
+        """
         kind = np.where(scale.kind == FINITE, self.kind, scale.kind)
         return Factors(
             np.where(np.isin(self.kind, (NAN, UNKNOWN)), np.maximum(self.kind, kind), kind),
@@ -109,7 +112,7 @@ def _factors(source: Format, value: Exact) -> Factors:
         value.kind,
         value.negative,
         size,
-        size.unless(size.under(source.least_exponent), source.least_exponent),
-        size.unless(size.under(0), 0),
-        size.unless(~finite | ~size.under(0), 0),
+        size.replaced(size.under(source.least_exponent), source.least_exponent),
+        size.replaced(size.under(0), 0),
+        size.replaced(~finite | ~size.under(0), 0),
     )

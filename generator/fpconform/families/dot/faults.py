@@ -15,7 +15,9 @@ from fpconform.model.formats import BF16, F8E8M0FNU, F16, NARROW, Format
 Reals = NDArray[np.float64]
 
 _BLOCKS_PAIRED = 5
-_TILES = (2, 4, 8, 16, 32, 64, 128, 256, 512)
+_TILES_OF_K = (2, 4, 8, 16, 32, 64, 128, 256, 512)
+_TILES_OF_ROWS = (2, 4, 8, 16, 32, 64, 128)
+_BLOCK_SIZES = (16, 32)
 
 
 @cache
@@ -61,7 +63,8 @@ def likely_faults(x: Format, y: Format, scale: Format | None) -> Iterator[tuple[
         yield text, partial(_changed, change, _as_it_is)
     for text, change in _scale_changes(scale) if scale else ():
         yield text.format(side="each side"), partial(_changed, change, change)
-        yield from _on_one_side(text, change)
+        yield text.format(side="x"), partial(_changed, change, _as_it_is)
+        yield text.format(side="y"), partial(_changed, _as_it_is, change)
     for text, change in _other_formats(x):
         yield text.format(side="x"), partial(_changed, change, _as_it_is)
         if x == y:
@@ -76,11 +79,6 @@ def likely_faults(x: Format, y: Format, scale: Format | None) -> Iterator[tuple[
             yield narrow, partial(_added_in, kind, terms)
 
 
-def _on_one_side(text: str, change: _Change) -> Iterator[tuple[str, Fault]]:
-    yield text.format(side="x"), partial(_changed, change, _as_it_is)
-    yield text.format(side="y"), partial(_changed, _as_it_is, change)
-
-
 def _as_it_is(side: Side) -> Side:
     return side
 
@@ -90,23 +88,27 @@ def _changed(of_x: _Change, of_y: _Change, x: Side, y: Side) -> Reals:
 
 
 def _lost_terms() -> Iterator[tuple[str, Fault]]:
-    for tile in _TILES:
+    for tile in _TILES_OF_K:
         text = f"K tail dropped: the terms past the last multiple of {tile} are lost"
-        yield text, partial(_first_terms, lambda length, tile=tile: length // tile * tile)
-    for tile in _TILES[3:]:
-        yield f"only the first {tile} terms count", partial(_first_terms, lambda _, tile=tile: tile)
-    for tile in _TILES[3:5]:
-        text = f"K tail dropped: the last {tile} terms are lost"
-        yield text, partial(_first_terms, lambda length, tile=tile: max(length - tile, 0))
-    for tile in _TILES[:-2]:
+        yield text, partial(_whole_tiles_of_terms, tile)
+    for tile in _TILES_OF_K:
+        if tile >= min(_BLOCK_SIZES):
+            yield f"only the first {tile} terms count", partial(_terms_before, tile)
+    for block in _BLOCK_SIZES:
+        yield f"K tail dropped: the last {block} terms are lost", partial(_terms_before, -block)
+    for tile in _TILES_OF_ROWS:
         for axis, name in enumerate("MN"):
             text = f"{name} tail dropped: the results past the last multiple of {tile} are zero"
             yield text, partial(_whole_tiles, axis, tile)
 
 
-def _first_terms(kept: Callable[..., int], x: Side, y: Side) -> Reals:
-    length = kept(x.codes.shape[1])
-    return x.scaled()[:, :length] @ y.scaled()[:, :length].T
+def _terms_before(stop: int, x: Side, y: Side) -> Reals:
+    """A negative `stop` counts from the end."""
+    return x.scaled()[:, :stop] @ y.scaled()[:, :stop].T
+
+
+def _whole_tiles_of_terms(tile: int, x: Side, y: Side) -> Reals:
+    return _terms_before(x.codes.shape[1] // tile * tile, x, y)
 
 
 def _whole_tiles(axis: int, tile: int, x: Side, y: Side) -> Reals:
@@ -116,7 +118,7 @@ def _whole_tiles(axis: int, tile: int, x: Side, y: Side) -> Reals:
 
 
 def _element_changes() -> Iterator[tuple[str, _Change]]:
-    """No result shows which side it is: reordering x is the same as reordering y the other way."""
+    """Wrong orders of x's elements. Those of y give the same results as their inverses in x."""
     nibbles = "swapped nibbles: one side's element k is read as element k ^ 1"
     ggml = "ggml's nibble order: one side has elements j and j + 16 in a byte"
     yield nibbles, partial(_elements_from, lambda k: k ^ 1)
@@ -157,6 +159,7 @@ def _scale_changes(scale: Format) -> Iterator[tuple[str, _Change]]:
         yield text, partial(_scales_from, transpose)
 
     right = code_values(scale)
+    is_subnormal = right < 2.0**scale.least_exponent
     readings = {
         "scale ignored: {side} is not scaled": np.ones_like(right),
         "{side} is divided by its scale": 1 / right,
@@ -166,8 +169,7 @@ def _scale_changes(scale: Format) -> Iterator[tuple[str, _Change]]:
         "{side} has its scales read as E8M0": code_values(F8E8M0FNU),
         "{side} has its scales cast to f16": rounded_to(F16, right),
         "{side} has its least scale read as zero": np.append(0, right[1:]),
-        "{side} has its subnormal scales read as zero": right
-        * ~(right < 2.0**scale.least_exponent),
+        "{side} has its subnormal scales read as zero": np.where(is_subnormal, 0, right),
     }
     for name, value in (("Inf", np.inf), ("2^128", 2.0**128), ("480", 480), ("0", 0), ("1", 1)):
         text = f"NaN lost: {{side}} has a NaN scale read as {name}"

@@ -24,7 +24,7 @@ _TILE, _DEPTH = 32, 128
 _ROWS = (1, 7, 33, 129)
 _LONG = 512
 _LOWEST_EXPONENT = -6  # E4M3's least normal one. Twice it is still in f16's range.
-_RUNGS = 13  # Two of them reach f32's 24 bits.
+_RUNGS = 13  # The ladders of both sides together then span f32's 24 bits.
 _SMOKE_ROWS = ((129, 7), (7, 33), (33, 1), (1, 7))
 
 
@@ -61,6 +61,11 @@ class _Maker:
     @property
     def one(self) -> int:
         return int(_power(self.element, 0))
+
+    @property
+    def half(self) -> int:
+        """The mantissa's top bit."""
+        return 1 << (self.element.mantissa_bits - 1)
 
     @property
     def unit_scale(self) -> int:
@@ -114,14 +119,15 @@ class _Maker:
         """Two terms in different blocks, and in the last rows a NaN scale in a third."""
         codes = [0, self.one, self.one | self.element.sign_mask]
         if self.element.has_infinity:
-            codes += [self.element.largest + 1, self.element.largest + 1 | self.element.sign_mask]
+            infinity = self.element.largest + 1
+            codes += [infinity, infinity | self.element.sign_mask]
         side = self.filled(_TILE, _DEPTH, 0)
         side.elements[:, [1, -2]] = np.resize(list(product(codes, codes)), (_TILE, 2))
         side.scales[-2:, 2] = self.scale.canonical_nan
         return side
 
     def with_nan_scales(self) -> _Side:
-        """Only ones. Beside a zero, a NaN scale that is read as Inf would still give NaN."""
+        """NaN scales over ones. Over a zero, one that is read as Inf would still give NaN."""
         side = self.filled(_TILE, _DEPTH, self.one)
         np.fill_diagonal(side.scales, self.scale.canonical_nan)
         return side
@@ -138,12 +144,14 @@ class _Maker:
         return side
 
     def dense(self, rows: int, length: int, *, halves: bool = False) -> _Side:
-        """Of either sign: 1 and 2, and with `halves` 1.5 and 3. Neighbouring scales differ."""
+        """1s and 2s of either sign, with `halves` 1.5s and 3s too. Neighbouring scales differ."""
         seed = (rows * 4096 + length) * 8 + self.salt
         bits = _random(seed, rows, length, 8)
-        elements: Bits = _power(self.element, bits & 1) | (bits >> 1 & 1) * self.element.sign_mask
+        exponent, sign, half = bits & 1, (bits >> 1) & 1, bits >> 2
+        elements: Bits = _power(self.element, exponent) | (sign * self.element.sign_mask)
         if halves:
-            elements |= bits >> 2 << self.element.mantissa_bits - 1
+            elements |= half * self.half
+        # No step between rows is a multiple of 7, and none between blocks is one of 3.
         steps = 1 + _random(seed + 2, rows, -(-length // self.block), 2)
         own = _LOWEST_EXPONENT + np.cumsum(1 + _random(seed + 4, rows, 1, 6), axis=0) % 7
         return _Side(elements, _power(self.scale, own + np.cumsum(steps, axis=1) % 3))
@@ -170,7 +178,10 @@ def product_inputs(case: Case, coverage: Coverage) -> Operands:
         *_sums(x, y, coverage, has_scales=has_scales),
         *_shapes(x, y, coverage, has_scales=has_scales),
     ]
-    matrices = [dict(zip(("x", "scale", "y", "y_scale"), (*x, *y), strict=True)) for x, y in calls]
+    matrices = [
+        {"x": of_x.elements, "scale": of_x.scales, "y": of_y.elements, "y_scale": of_y.scales}
+        for of_x, of_y in calls
+    ]
     columns = {
         name: np.concatenate([each[name].ravel() for each in matrices]).astype(np.uint8)
         for name in case.layout.operands
@@ -188,7 +199,7 @@ def _codes(x: _Maker, y: _Maker, coverage: Coverage) -> Iterator[_Call]:
 
 
 def _scales(x: _Maker, y: _Maker, coverage: Coverage) -> Iterator[_Call]:
-    one_and_a_half = x.one | 1 << x.element.mantissa_bits - 1
+    one_and_a_half = x.one | x.half
     minus_one = y.one | y.element.sign_mask
     scales = x.every_scale if coverage is Coverage.EXHAUSTIVE else x.edge_scales
     yield x.single(one_and_a_half, scales), y.single(minus_one, scales)

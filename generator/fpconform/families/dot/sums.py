@@ -33,7 +33,7 @@ def exact_sums(case: Case, operands: Operands) -> Expected:
 
 
 def _distinct_columns(operands: Operands, block: int) -> tuple[Operands, Bits]:
-    """Each operand as (columns, rows), less the values of k that repeat, and how often each is."""
+    """Each operand as (k, rows), with equal values of k merged, and how many each stands for."""
     length = operands["x"].shape[1]
     by_column = {
         name: values.T[np.arange(length) // block] if name.endswith("scale") else values.T
@@ -52,7 +52,7 @@ def _answers(x: Factors, y: Factors, counts: Bits, target: Format, policy: Polic
     unit, total, magnitudes = _add_up(x, y, counts, precision)
     is_empty = magnitudes == 0
     # Rules 1 and 2: neither the sum nor any term, as it is aligned, is too wide.
-    is_exact = magnitudes >> precision == 0
+    is_exact = (magnitudes >> precision) == 0
     is_exact &= _all_under(x.aligned, y.aligned, unit + precision)
 
     # Rule 3: nothing overflows or is flushed, in whatever order the scales are applied.
@@ -79,7 +79,8 @@ def _answers(x: Factors, y: Factors, counts: Bits, target: Format, policy: Polic
         # Beside Inf the finite terms need not be exact. They only must not overflow.
         small_terms = _all_under(x.size, y.size, beyond - int(counts.sum()).bit_length())
         holds = in_range & (sum_in_range | small_terms)
-        bits[plus], bits[minus] = target.largest + 1, target.largest + 1 | target.sign_mask
+        infinity = target.largest + 1
+        bits[plus], bits[minus] = infinity, infinity | target.sign_mask
         match[plus | minus] = np.where(holds, Match.EXACT, Match.UNSPECIFIED)[plus | minus]
     bits[is_nan], match[is_nan] = target.canonical_nan, Match.ANY_NAN
 

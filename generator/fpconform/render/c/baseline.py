@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from fpconform.baseline.entries import Baseline, Key
+from fpconform.harness.known import Known
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.vectors.sweeps import DEFAULT_SCALES, can_sweep, sweep_coverage
 from fpconform.vectors.table import Table
@@ -24,14 +25,19 @@ class Entry(NamedTuple):
 
 def baseline_entries(table: Table, baseline: Baseline) -> list[Entry]:
     case = table.case
-    coverages = {False: table.coverage.value}
+    coverages = [table.coverage.value]
     if can_sweep(case):
-        coverages[True] = sweep_coverage(case, DEFAULT_SCALES)
+        coverages.append(sweep_coverage(case, DEFAULT_SCALES))
     return [
-        Entry(sweep, known.error, known.signature, known.wrong, known.digest, _pieces(known.reason))
-        for sweep, coverage in coverages.items()
-        if (known := baseline.known.get(Key(case.names.id, MAIN_ROUTE, coverage)))
+        _entry(known, sweep=coverage != table.coverage.value)
+        for coverage in coverages
+        if (known := baseline.known.get(Key(case.id, MAIN_ROUTE, coverage)))
     ]
+
+
+def _entry(known: Known, *, sweep: bool) -> Entry:
+    reason = _pieces(known.reason)
+    return Entry(sweep, known.error, known.signature, known.wrong, known.digest, reason)
 
 
 def _pieces(reason: str) -> list[bytes]:

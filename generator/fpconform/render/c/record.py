@@ -13,6 +13,6 @@ _DIGEST_DIGITS = 16
 
 
 def calls_digest(table: Table) -> str:
-    """A record holds no inputs. This stands for those of every call, and for their answers."""
+    """A digest of every call's inputs and answers, which a record has in place of the inputs."""
     calls = [table.digest, *(each.tolist() for each in table.replay_columns.values()), table.seeded]
     return hashlib.sha256(str(calls).encode()).hexdigest()[:_DIGEST_DIGITS]

@@ -9,7 +9,7 @@ from fpconform.vectors.sweeps import DEFAULT_SCALES, can_sweep, scale_operand, s
 
 
 def step_columns(case: Case) -> dict[str, Bits]:
-    """None at all for a case that cannot be swept."""
+    """The columns of the case's step table. Empty if it cannot be swept."""
     if not can_sweep(case):
         return {}
     scales = DEFAULT_SCALES if case.conversion.is_scaled else (0,)

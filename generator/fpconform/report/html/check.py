@@ -8,7 +8,7 @@ from fpconform.base.templates import render
 from fpconform.check.faults import UNEXPLAINED, by_fault
 from fpconform.check.gaps import extent, not_tested
 from fpconform.check.pictures.picture import shift_for
-from fpconform.check.results import Exit, Report, Result, Status
+from fpconform.check.results import WORST_FIRST, Exit, Report, Result, Status
 from fpconform.check.symptoms import varied
 from fpconform.check.terminal import title
 from fpconform.harness.errors import InputError
@@ -27,8 +27,7 @@ _MOST_FAULTS = 100
 _MOST_LINKS = 3
 _INTERVALS_IN_VIEW = 5
 _LONGEST_PROGRAM = 20_000
-_WORST_FIRST = (Status.ERROR, Status.FAIL, Status.KNOWN, Status.PASS, Status.UNSUPPORTED)
-_PROBLEMS = _WORST_FIRST[:3]
+_PROBLEMS = (Status.ERROR, Status.FAIL, Status.KNOWN)
 _FORMAT_ORDER = {name: number for number, name in enumerate(FORMATS | DRAFT)}
 
 
@@ -66,7 +65,7 @@ def check_html(report: Report) -> str:
         "report/check.html",
         report=report,
         verdict=_verdict(report),
-        order=_WORST_FIRST,
+        order=WORST_FIRST,
         statuses=Counter(each.status for each in results),
         profiles=report.profiles,
         facts=run_facts(report),
