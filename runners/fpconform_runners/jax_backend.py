@@ -1,4 +1,4 @@
-"""JAX's `astype` under `jit`, on the CPU: of a run-time operand, and of a constant."""
+"""JAX under `jit`, on the CPU: casts and dot products at run time, and casts of a constant."""
 
 import os
 from typing import Any
@@ -19,7 +19,7 @@ jax.config.update("jax_cpu_enable_async_dispatch", False)
 
 
 def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    return call_for(full_case(case))(x)
+    return call_for(full_case(case))(x, **operands)
 
 
 class Constant:

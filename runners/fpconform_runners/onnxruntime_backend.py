@@ -1,4 +1,4 @@
-"""Cast in ONNX Runtime's CPU provider."""
+"""Cast, DequantizeLinear and MatMul in ONNX Runtime's CPU provider."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ with needs_extra("onnxruntime"):
 
 
 def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    return runtime_call(full_case(case))(x)
+    return runtime_call(full_case(case))(x, **operands)
 
 
 backend.profile = RUNTIME_PROFILES  # type: ignore[attr-defined]

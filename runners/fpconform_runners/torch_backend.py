@@ -1,4 +1,4 @@
-"""PyTorch's `Tensor.to`, on the CPU."""
+"""PyTorch's `Tensor.to` and `_scaled_mm`, on the CPU."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ torch.set_num_threads(1)  # -j decides how many cores are used.
 
 
 def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    return call_for(full_case(case))(x)
+    return call_for(full_case(case))(x, **operands)
 
 
 backend.profile = "torch"  # type: ignore[attr-defined]

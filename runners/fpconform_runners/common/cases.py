@@ -9,6 +9,7 @@ import fpconform
 
 CASTS = ("extf", "truncf", "convert")
 INTEGER_CASTS = ("sitofp", "uitofp", "fptosi", "fptoui")
+DOTS = ("dot", "mx.dot", "nvfp4.dot")
 
 Settings = Mapping[str, str | int | None]
 
@@ -83,6 +84,18 @@ def cast_types(library: str, case: Case, types: Mapping[str, str]) -> dict[str, 
     own_rounding = "toward_zero" if case.op.startswith("fpto") else "nearest_even"
     require_rounding(library, case, [own_rounding])
     return {"source": types[case.src], "target": types[case.dst]}
+
+
+def dot_types(
+    library: str, case: Case, types: Mapping[str, str], results: Container[str]
+) -> dict[str, str]:
+    """The library's names for the formats of a matrix product's `x` and `y`."""
+    for name in (case.src, case.src2):
+        if name not in types:
+            raise NotImplementedError(f"{library} has no {name}")
+    if case.dst not in results:
+        raise NotImplementedError(f"the backend has no {case.op} into {case.dst}")
+    return {"x_type": types[case.src], "y_type": types[case.src2]}
 
 
 def require_rounding(library: str, case: Case, roundings: Container[str]) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fpconform_runners.common.cases import Case, cast_types, full_case
+from fpconform_runners.common.cases import DOTS, Case, cast_types, dot_types, full_case
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall
 from fpconform_runners.ml_dtypes_backend import TYPE_NAMES
 
@@ -10,11 +10,26 @@ CONSTANT_ROUTE = "constant"
 
 _LACKING = ("f6E2M3FN", "f6E3M2FN", "f8E5M3FNU")
 _TYPES = {name: each for name, each in TYPE_NAMES.items() if name not in _LACKING}
+_SCALES = {"mx.dot": "float8_e8m0fnu", "nvfp4.dot": "float8_e4m3fn"}
 
 
 def call_for(case: Case, *, constant: bool = False) -> LibraryCall:
+    if case.op in DOTS:
+        if constant:
+            raise NotImplementedError("the constant route has only casts")
+        return _dot_call(case)
     arguments = cast_types("jax", case, _TYPES)
     return LibraryCall(f"{STANDALONE}.jax", "cast_constant" if constant else "cast", arguments)
+
+
+def _dot_call(case: Case) -> LibraryCall:
+    # scaled_dot documents only those two results.
+    results = ("bf16", "f32") if case.op in _SCALES else _TYPES
+    arguments = {**dot_types("jax", case, _TYPES, results), "target": _TYPES[case.dst]}
+    if case.op not in _SCALES:
+        return LibraryCall(f"{STANDALONE}.jax", "dot", arguments)
+    arguments["scale_type"] = _SCALES[case.op]
+    return LibraryCall(f"{STANDALONE}.jax", "scaled_dot", arguments)
 
 
 def reproducer(case: Any, wrong: Any) -> tuple[str, str]:

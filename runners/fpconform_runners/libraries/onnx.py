@@ -1,8 +1,15 @@
-"""The Cast node for a case, in ONNX's reference evaluator or in ONNX Runtime."""
+"""The model for a case, in ONNX's reference evaluator or in ONNX Runtime."""
 
 from typing import Any
 
-from fpconform_runners.common.cases import Case, full_case, require_cast, require_rounding
+from fpconform_runners.common.cases import (
+    DOTS,
+    Case,
+    dot_types,
+    full_case,
+    require_cast,
+    require_rounding,
+)
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall
 
 RUNTIME_PROFILES = ["onnx-19", "onnx-19-nosat", "onnx-24", "onnx-24-nosat"]
@@ -58,7 +65,18 @@ def reference_call(case: Case) -> LibraryCall:
     return LibraryCall(f"{STANDALONE}.onnx", "cast_in_reference", _cast_arguments(case))
 
 
+def _dot_call(case: Case) -> LibraryCall:
+    opset = case.settings.get("opset", 24)
+    if case.op != "dot" and opset == 19:
+        raise NotImplementedError("ONNX opset 19 has no block scales")
+    types = {name: each for name, each in _TYPES_24.items() if name not in _NOT_IN_RUNTIME}
+    arguments = {**dot_types("onnxruntime's CPU provider", case, types, ["f32"]), "opset": opset}
+    return LibraryCall(f"{STANDALONE}.onnx", "dot_in_runtime", arguments)
+
+
 def runtime_call(case: Case) -> LibraryCall:
+    if case.op in DOTS:
+        return _dot_call(case)
     arguments = _cast_arguments(case)
     for name in (case.src, case.dst):
         if name in _NOT_IN_RUNTIME:

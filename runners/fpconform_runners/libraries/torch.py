@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fpconform_runners.common.cases import Case, cast_types, full_case
+from fpconform_runners.common.cases import DOTS, Case, cast_types, dot_types, full_case
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall
 
 # torch.float4_e2m1fn_x2 is for storage only: it has no casts.
@@ -20,6 +20,11 @@ _TYPES = {
 
 
 def call_for(case: Case) -> LibraryCall:
+    if case.op == "dot":
+        arguments = {**dot_types("torch", case, _TYPES, _TYPES), "target": _TYPES[case.dst]}
+        return LibraryCall(f"{STANDALONE}.torch", "scaled_mm", arguments)
+    if case.op in DOTS:
+        raise NotImplementedError("on the CPU, torch's _scaled_mm takes no block scales")
     return LibraryCall(f"{STANDALONE}.torch", "cast", cast_types("torch", case, _TYPES))
 
 

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from fpconform_runners.common.cases import Case, full_case
+from fpconform_runners.common.cases import Case, dot_types, full_case
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall
+
+_MODULE = f"{STANDALONE}.torchao"
 
 ELEMENTS = {
     "f4E2M1FN": "float4_e2m1fn_x2",
@@ -19,6 +21,7 @@ _RULES = ("floor", "ceil", "rceil", "even")
 _FUNCTIONS = {
     **{f"mx.scale.{rule}": "mx_scale" for rule in _RULES},
     **{f"mx.encode.{rule}": "mx_encode" for rule in _RULES},
+    "nvfp4.dot": "nvfp4_dot",
     "nvfp4.encode": "nvfp4_encode",
     "mx.dequantize": "mx_dequantize",
     "nvfp4.tensor_scale": "nvfp4_tensor_scale",
@@ -30,6 +33,9 @@ _FUNCTIONS = {
 
 
 def call_for(case: Case) -> LibraryCall:
+    if case.op == "mx.dot":
+        types = dot_types("torchao", case, ELEMENTS, _WIDE)
+        return LibraryCall(_MODULE, "mx_dot", {**types, "wide": _WIDE[case.dst]})
     if case.op not in _FUNCTIONS:
         raise NotImplementedError(f"torchao has no function for {case.op}")
     if case.src == "f16":
@@ -42,7 +48,7 @@ def call_for(case: Case) -> LibraryCall:
         arguments["element"] = ELEMENTS[element]
     if (rule := case.op.rpartition(".")[2]) in _RULES:
         arguments["rule"] = rule
-    return LibraryCall(f"{STANDALONE}.torchao", _FUNCTIONS[case.op], arguments)
+    return LibraryCall(_MODULE, _FUNCTIONS[case.op], arguments)
 
 
 def reproducer(case: Any, wrong: Any) -> tuple[str, str]:

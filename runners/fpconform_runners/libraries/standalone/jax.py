@@ -1,6 +1,6 @@
-"""JAX's `astype` under `jit`, from raw bits to raw bits."""
+"""JAX's `astype`, `lax.dot` and `lax.scaled_dot` under `jit`, from raw bits to raw bits."""
 
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import jax
@@ -35,3 +35,40 @@ def lower_constant(x: np.ndarray, source: str, target: str) -> Any:
 def cast_constant(x: np.ndarray, source: str, target: str) -> np.ndarray:
     """The operand is part of the program, so XLA's constant folder converts it."""
     return raw(lower_constant(x, source, target).compile()())
+
+
+@lru_cache(maxsize=1)
+def jitted(name: str, x_type: str, y_type: str, target: str) -> Any:
+    """One for each case, so that the last one's programs, of a megabyte for each shape, are freed.
+
+    It contracts the last axis of both operands, so that neither is transposed first.
+    """
+    options = {
+        "dimension_numbers": (((1,), (1,)), ((), ())),
+        "preferred_element_type": getattr(jnp, target),
+    }
+    return jax.jit(partial(getattr(jax.lax, name), **options))
+
+
+def dot(x: np.ndarray, y: np.ndarray, x_type: str, y_type: str, target: str) -> np.ndarray:
+    function = jitted("dot", x_type, y_type, target)
+    return raw(function(x.view(getattr(jnp, x_type)), y.view(getattr(jnp, y_type))))
+
+
+def scaled_dot(
+    x: np.ndarray,
+    y: np.ndarray,
+    scale: np.ndarray,
+    y_scale: np.ndarray,
+    x_type: str,
+    y_type: str,
+    scale_type: str,
+    target: str,
+) -> np.ndarray:
+    result = jitted("scaled_dot", x_type, y_type, target)(
+        x.view(getattr(jnp, x_type)),
+        y.view(getattr(jnp, y_type)),
+        lhs_scale=scale.view(getattr(jnp, scale_type)),
+        rhs_scale=y_scale.view(getattr(jnp, scale_type)),
+    )
+    return raw(result)
