@@ -27,6 +27,16 @@ def test_profile():
 
 
 @pytest.mark.slow
+def test_packed_pytorch_kernels():
+    pytest.importorskip("torch")
+    found = passed(f"{EXAMPLES}/pytorch/backend.py:backend", "--op", "mx.*", "-j1")
+    assert sorted(case for case, _, _ in found) == [
+        "mx.dot-f4E2M1FN-bf16-ocp-nearest_even-y_f4E2M1FN",
+        "mx.encode.floor-f32-f4E2M1FN-ocp-nearest_even",
+    ]
+
+
+@pytest.mark.slow
 def test_shell_script():
     found = passed("exec:examples/exec/backend.sh", *SELECT, cwd=ROOT)
     assert found == [(NARROWING, "main", 65536)]
