@@ -28,7 +28,7 @@ ENVIRONMENT = {
     "FPCONFORM_LLVM_BIN": LLVM_BIN,
 }
 MODULES = {"iree": "iree.compiler", "torchao": "torchao", "torch": "torch", "jax": "jax"}
-MODULES |= {"onnxruntime": "onnxruntime", "gfloat": "gfloat"}
+MODULES |= {"onnxruntime": "onnxruntime", "gfloat": "gfloat", "triton": "triton"}
 
 
 def shell(command, folder, **options):

@@ -14,6 +14,7 @@ _MODULES = {
     "iree": ("iree.compiler", "iree.runtime"),
     "onnxruntime": ("onnx", "onnxruntime"),
     "torchao": ("torch", "torchao"),
+    "triton": ("torch", "triton"),
 }
 
 

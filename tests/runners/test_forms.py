@@ -17,6 +17,7 @@ SELECTIONS = {
     "ml_dtypes": "--op truncf --src f32 --dst e4m3fn --dst e2m1 --profile ocp-sat",
     "torch": "--op truncf --src f32 --src f64 --dst e4m3fn --dst e2m1 --profile torch",
     "torchao": "--op mx.dequantize --src e2m1 --profile torchao",
+    "triton": "--op mx.dot --src e2m1 --src2 e2m1 --src2 e5m2 --profile ocp-sat",
     "gfloat": "--op truncf --src f32 --dst e8m0 --dst e2m1 --dst e4m3fnuz --profile gfloat",
     "jax": "--op truncf --src f32 --dst e2m1 --dst e2m3 --profile jax",
     "onnx": "--op truncf --src f32 --dst e4m3fnuz --dst e4m3fn --dst e2m1 --profile onnx-19",
@@ -125,6 +126,7 @@ def test_a_compilers_error_names_no_place_and_no_version(printed, message, tmp_p
     [
         *((name, name) for name in ("torch", "jax", "onnx", "onnxruntime", "gfloat", "iree")),
         ("torchao", "torch"),
+        ("triton", "torch"),
     ],
 )
 def test_says_how_to_get_a_missing_library(backend, module, monkeypatch):
