@@ -1,49 +1,87 @@
 """IREE's llvm-cpu target, on tensors of integers."""
 
 import re
-from functools import cache, lru_cache
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from fpconform_runners.baselines import baseline_path
+from fpconform_runners.common.batches import Step, prepare
 from fpconform_runners.common.cases import Case, full_case
 from fpconform_runners.common.compilers import CompilerError, run_compiler
 from fpconform_runners.common.extras import needs_extra, versions
 from fpconform_runners.mlir.arith import operand_formats, storage
 from fpconform_runners.mlir.iree import FLAGS, module
+from fpconform_runners.mlir.splitting import errors_by_piece
 
 with needs_extra("iree"):
     from iree import runtime
     from iree.compiler.tools.binaries import find_tool
 
 _NOT_LOWERED = re.compile(r"error: failed to legalize operation '([^']+)'")
+_FUNCTION = re.compile(r"@(?:run|convert)\b")
+_SELDOM_LOWERED = ("f6", "f16")  # FP6, f64 and f16.
 
 
 def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
     case, given = full_case(case), {"x": x, **operands}
-    loaded = _load(case)
-    # IREE's integers are signless, and its Python bindings take them for signed.
-    arrays = [given[name].view(f"i{given[name].itemsize}") for name in operand_formats(case)]
-    result: np.ndarray = loaded.run(*arrays).to_host()
-    return result.view(storage(case.dst)).copy()
-
-
-@lru_cache(maxsize=4)
-def _load(case: Case) -> Any:
-    return runtime.load_vm_flatbuffer(_compile(module(case)), driver="local-sync")
-
-
-@cache
-def _compile(source: str) -> bytes:
     try:
-        return run_compiler([find_tool("iree-compile"), "-", *FLAGS], source)
+        function = _function(case)
     except CompilerError as error:
         if not error.crashed and (left := _NOT_LOWERED.search(error.stderr)):
             raise NotImplementedError(f"IREE cannot lower {left[1]} for these types") from None
         raise
+    # IREE's integers are signless, and its Python bindings take them for signed.
+    arrays = [given[name].view(f"i{given[name].itemsize}") for name in operand_formats(case)]
+    result: np.ndarray = function(*arrays).to_host()
+    return result.view(storage(case.dst)).copy()
 
 
+@lru_cache(maxsize=4)
+def _function(case: Case) -> Any:
+    # After a failure the rest of a batch is compiled again, so keep likely failures apart.
+    is_doubtful = any(name.startswith(_SELDOM_LOWERED) for name in (case.src, case.dst))
+    compiled, name = _COMPILE(module(case), is_doubtful)
+    return getattr(_load(compiled), name)
+
+
+@lru_cache(maxsize=4)
+def _load(compiled: bytes) -> Any:
+    return runtime.load_vm_flatbuffer(compiled, driver="local-sync")
+
+
+def _compile(source: str) -> bytes:
+    return run_compiler([find_tool("iree-compile"), "-", *FLAGS], source)
+
+
+def _compile_together(sources: Sequence[str]) -> dict[str, tuple[bytes, str] | CompilerError]:
+    pieces = [_FUNCTION.sub(rf"\g<0>{number}", each) for number, each in enumerate(sources)]
+    try:
+        compiled = _compile("".join(pieces))
+    except CompilerError as error:
+        if not (errors := errors_by_piece(error, pieces)):
+            raise
+        rest = [each for number, each in enumerate(sources) if number not in errors]
+        failed = {sources[number]: each for number, each in errors.items()}
+        return {**failed, **(_compile_together(rest) if rest else {})}
+    return {each: (compiled, f"run{number}") for number, each in enumerate(sources)}
+
+
+_COMPILE: Step[tuple[bytes, str]] = Step(
+    lambda source, is_doubtful: (_compile(source), "run"),
+    lambda sources, is_doubtful: _compile_together(sources),
+)
+
+
+def _build(case: Any) -> None:
+    if not case.src2:  # A product takes seconds: a batch would save little, and seem to hang.
+        _function(full_case(case))
+
+
+backend.build = _build  # type: ignore[attr-defined]
+backend.fpconform_prepare = prepare  # type: ignore[attr-defined]
 backend.profile = "mlir"  # type: ignore[attr-defined]
 backend.baseline = baseline_path("iree")  # type: ignore[attr-defined]
 backend.tools = versions("iree-base-compiler", "iree-base-runtime")  # type: ignore[attr-defined]

@@ -12,6 +12,7 @@ import fpconform
 from fpconform import kernels
 from fpconform.kernels import SHAPES, Shape
 from fpconform_runners.baselines import baseline_path
+from fpconform_runners.common.batches import prepare
 from fpconform_runners.common.cases import Case, full_case
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.amdgpu.intrinsics import Bits, Hardware, pack, unpack
@@ -27,6 +28,7 @@ MAIN_SHAPE = Shape((4,))
 _OPERAND_ORDER = ("x", "scale", "seed", "old")
 _WAVE = 32
 _KEPT_PROGRAMS = len(SHAPES) + 2  # One for each route.
+_KEPT_KERNELS = 4096  # A batch asks for each several times.
 # E8M0 is not counted: the lowering itself widens scales with arith.extf.
 _LEFT_ALONE = re.compile(r"(arith\.(?:scaling_)?(?:ext|trunc)f) .*f[468]E[1-5]M")
 
@@ -45,6 +47,9 @@ class Route:
         if case.op.startswith("amdgpu."):
             return _run_words(program, case, operands)
         return _run_lanes(program, case, operands, self.shape or MAIN_SHAPE)
+
+    def build(self, case: Any) -> None:
+        _program(full_case(case), self.shape, self.rocdl)
 
 
 def _hardware(case: Case) -> Hardware:
@@ -72,15 +77,16 @@ def _program(case: Case, shape: Shape | None, rocdl: bool) -> Program:
     if case.op.startswith("amdgpu."):
         if shape:
             raise NotImplementedError("the operation has one fixed shape")
-        module, passes = kernels.kernel(case, rocdl=rocdl), to_llvm
+        module, passes = _kernel(case, rocdl=rocdl), to_llvm
     else:
-        module = kernels.kernel(case, shape or MAIN_SHAPE, rocdl=rocdl)
+        module = _kernel(case, shape or MAIN_SHAPE, rocdl=rocdl)
         passes = conversion + to_llvm
         _refuse_if_left_alone(case, conversion)
     llvm_ir = toolchain.translate(toolchain.optimize(module, passes))
     return _shared_program(llvm_ir, hardware)
 
 
+_kernel = lru_cache(_KEPT_KERNELS)(kernels.kernel)
 _shared_program = lru_cache(_KEPT_PROGRAMS)(Program)  # A case's -saturate twin follows it closely.
 
 
@@ -90,7 +96,7 @@ def _refuse_if_left_alone(case: Case, conversion: tuple[str, ...]) -> None:
     A pass that skips only some other shape is in error.
     """
     with toolchain.limits_declined():
-        converted = toolchain.optimize(kernels.kernel(case, MAIN_SHAPE), conversion)
+        converted = toolchain.optimize(_kernel(case, MAIN_SHAPE), conversion)
     left = _LEFT_ALONE.search(converted)
     if left or "amdgpu." not in converted:
         what = left[1] if left else "operation"
@@ -166,4 +172,5 @@ backend.note = (
     "This checks the compiler, not the silicon: MLIR's lowering ran on the CPU, "
     "with fpconform's model in place of each AMD instruction."
 )
+backend.fpconform_prepare = prepare
 backend.tools = toolchain.versions()

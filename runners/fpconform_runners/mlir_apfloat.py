@@ -5,6 +5,7 @@ from typing import Any
 from fpconform import kernels
 from fpconform_runners import mlir_fold
 from fpconform_runners.baselines import baseline_path
+from fpconform_runners.common.batches import prepare
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.cpu import FOLD_ROUTE, Lowering
 from fpconform_runners.mlir.toolchain import APFLOAT_LIBRARY
@@ -19,4 +20,5 @@ backend: Any = Lowering(kernels.pipeline("apfloat"))
 backend.profile = "mlir"
 backend.baseline = baseline_path("mlir-apfloat")
 backend.routes = {FOLD_ROUTE: mlir_fold.backend}
+backend.fpconform_prepare = prepare
 backend.tools = toolchain.versions()

@@ -9,6 +9,7 @@ import numpy as np
 
 from fpconform import InputError, kernels
 from fpconform.kernels import Llvm, MissingToolError
+from fpconform_runners.common.batches import prepare
 from fpconform_runners.common.compilers import CompilerError
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.cpu import lowerings
@@ -38,6 +39,7 @@ def with_options(pipeline: str | None = None, tool: str | None = None) -> Any:
     function.profile, function.routes = "mlir", routes
     function.tools = dict(toolchain.versions())
     function.fpconform_options = {"pipeline": shlex.join(passes.conversion)}
+    function.fpconform_prepare = prepare
     function.fpconform_files = [program.program]
     if tool is not None:
         function.tools[program.name] = program.version()

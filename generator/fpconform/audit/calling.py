@@ -1,7 +1,7 @@
 """Calls a backend in a worker, with inputs that the audit chooses as it goes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from fpconform.audit.notation import conversion_name
 from fpconform.backends.calling import call
 from fpconform.backends.finding import routes
+from fpconform.backends.preparing import MOST_CASES, Batch, prepare
 from fpconform.base.workers import Lost, Pool
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.errors import BackendError, DeclinedError
@@ -35,6 +36,15 @@ class WorkerBackend:
         self._declined: dict[str, str] = {}  # By case id, since a compiler may be slow to decline.
         self._too_new: set[str] = set()
         self.errors: list[str] = []
+
+    def prepare(self, profile: Profile, cases: Iterable[Case]) -> None:
+        """Let it compile these cases together."""
+        own = (replace(case, profile=profile) for case in dict.fromkeys(cases))
+        calls = [(MAIN_ROUTE, case) for case in own if not case.obstacle]
+        starts = range(0, len(calls), MOST_CASES)
+        batches = (Batch(self.name, calls[start:][:MOST_CASES]) for start in starts)
+        for _ in self._pool.run(prepare, batches):
+            pass
 
     def call(self, profile: Profile, case: Case, operands: Operands) -> Bits:
         case = replace(case, profile=profile)

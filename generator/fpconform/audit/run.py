@@ -13,7 +13,7 @@ from fpconform.audit.fingerprint import infer
 from fpconform.audit.matrix import Audit, AuditColumn, Cell, FormatTable, Row, Verdict
 from fpconform.audit.notation import conversion_name, value_text
 from fpconform.audit.observed import ObservedProfile, observed_profile
-from fpconform.audit.probes import observe
+from fpconform.audit.probes import observe, probes
 from fpconform.backends.finding import ask_backend, registered_backends
 from fpconform.base.workers import Workers
 from fpconform.catalog.registry import FAMILIES
@@ -152,6 +152,10 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
 
         worker = WorkerBackend(backend, pool)
         profiles = declared_profiles(backend, about)
+        if about.prepares:
+            cases = [each.case for narrow in request.formats for each in probes(narrow)]
+            for profile in profiles:
+                worker.prepare(profile, [*(edge.case for edge in edges), *cases])
         audit = _BackendAudit()
         for heading, cells in _backend_columns(worker, profiles, edges, request.formats):
             audit.columns.append(_FilledColumn(replace(heading, note=about.note), cells))

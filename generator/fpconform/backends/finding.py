@@ -42,6 +42,9 @@ class Declared:
     note: str | None = None
     build: Build = field(default_factory=Build)
 
+    prepares: bool = False
+    """Whether it gains by hearing of many cases before they run. See `preparing.py`."""
+
 
 def registered_backends() -> dict[str, EntryPoint]:
     found = entry_points(group="fpconform.backends")
@@ -67,6 +70,7 @@ def declared(backend: Backend) -> Declared:
         baseline and str(baseline),
         note and str(note),
         build_of(function),
+        hasattr(function, "fpconform_prepare"),
     )
 
 

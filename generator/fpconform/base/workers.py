@@ -11,10 +11,11 @@ import sys
 import tempfile
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, count, islice
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Protocol, Self, TypeVar
 
@@ -72,7 +73,18 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+class Together(tuple[Any, ...]):
+    """Jobs that one worker runs in turn. If it is lost, another takes the rest."""
+
+
+def in_turn(job: object) -> tuple[Any, ...]:
+    return job if isinstance(job, Together) else (job,)
+
+
 class Pool(Protocol):
+    count: int
+    """The number of its workers that can take `Together`."""
+
     def run(
         self, function: Callable[[Job], Value], jobs: Iterable[Job]
     ) -> Iterator[tuple[int, Value | Lost]]:
@@ -81,6 +93,8 @@ class Pool(Protocol):
 
 class InProcess:
     """A pool that is this process. Nothing is timed, and a crash is the caller's."""
+
+    count = 1
 
     def __enter__(self) -> Self:
         return self
@@ -91,16 +105,18 @@ class InProcess:
     def run(
         self, function: Callable[[Job], Value], jobs: Iterable[Job]
     ) -> Iterator[tuple[int, Value | Lost]]:
-        return enumerate(map(function, jobs))
+        return enumerate(map(function, chain.from_iterable(map(in_turn, jobs))))
 
 
 class Workers:
     """Up to `count` processes, started when needed and kept until the `with` block ends."""
 
     def __init__(self, count: int, timeout: float | None = None) -> None:
-        self._count = count
+        self.count = count
         self._timeout = timeout
-        self._busy: dict[_Worker, int] = {}
+        self._busy: dict[_Worker, deque[tuple[int, Any]]] = {}
+        """Each one's numbered jobs. It is running the first."""
+
         self._idle: list[_Worker] = []
 
     def __enter__(self) -> Self:
@@ -120,27 +136,34 @@ class Workers:
     def run(
         self, function: Callable[[Job], Value], jobs: Iterable[Job]
     ) -> Iterator[tuple[int, Value | Lost]]:
-        waiting = enumerate(jobs)
+        numbers = count()
+        waiting = (deque((next(numbers), each) for each in in_turn(job)) for job in jobs)
         while True:
-            for number, job in islice(waiting, self._count - len(self._busy)):
-                worker = self._idle.pop() if self._idle else _Worker()
-                self._busy[worker] = number
-                with suppress(OSError):  # If it has died, the next step finds out.
-                    worker.connection.send((function, job))
+            for queue in islice(waiting, self.count - len(self._busy)):
+                self._start(function, queue)
             if not self._busy:
                 return
             wait([worker.connection for worker in self._busy], _POLL_SECONDS)
             for worker in list(self._busy):
-                reply = worker.reply(self._timeout)
-                if isinstance(reply, Lost):
-                    yield self._busy.pop(worker), reply
-                elif reply:
-                    number = self._busy.pop(worker)
+                if not (reply := worker.reply(self._timeout)):
+                    continue
+                queue = self._busy.pop(worker)
+                number, _ = queue.popleft()
+                result, error = (reply, None) if isinstance(reply, Lost) else reply
+                if not isinstance(reply, Lost):
                     self._idle.append(worker)
-                    result, error = reply
-                    if error:
-                        raise error
-                    yield number, result
+                if error:
+                    raise error
+                if queue:
+                    self._start(function, queue)
+                yield number, result
+
+    def _start(self, function: Callable[[Job], Value], queue: deque[tuple[int, Job]]) -> None:
+        """Give the first job to the worker that became idle last."""
+        worker = self._idle.pop() if self._idle else _Worker()
+        self._busy[worker] = queue
+        with suppress(OSError):  # If it has died, the next step finds out.
+            worker.connection.send((function, queue[0][1]))
 
 
 class _Worker:

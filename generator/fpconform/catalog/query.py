@@ -19,6 +19,7 @@ from fpconform.model.formats import Format
 from fpconform.model.layout import Column
 
 _remembered_case = lru_cache(maxsize=256)(find_case)
+_is_toml = lru_cache(maxsize=256)(is_toml)
 
 
 def expected(
@@ -46,7 +47,7 @@ def expected(
     if not isinstance(index, int | np.integer):
         raise InputError(f"index must be a whole number, not {index!r}")
     # A file may change between calls, so only built-in names are remembered.
-    remember = all(isinstance(name, str | None) and not is_toml(name) for name in (*names, src2))
+    remember = all(name is None or _is_built_in(name) for name in (*names, src2))
     find: Callable[..., Case] = _remembered_case if remember else find_case
     case = find(*names, int(index), src2)
     layout = case.layout
@@ -77,6 +78,10 @@ def expected(
         raise InputError(f"{op} takes whole waves of {layout.wave} rows, not {len(flat['x'])}")
     answer = reshape(case.evaluate(flat), shape + layout.results.row_shape)
     return with_layout(answer, layout.results)
+
+
+def _is_built_in(name: object) -> bool:
+    return isinstance(name, str) and not _is_toml(name)
 
 
 def _require_matrices(arrays: Mapping[str, Bits], block: int) -> None:

@@ -26,6 +26,8 @@ _on_worker = threading.local()
 class Cluster:
     """A pool on a Dask scheduler, which gives a dead worker's parts to another."""
 
+    count = 0  # The scheduler decides where each job runs.
+
     def __init__(self, address: str, timeout: float | None) -> None:
         try:
             import distributed

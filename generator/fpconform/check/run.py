@@ -1,11 +1,16 @@
 """`fpconform check`: runs the selected cases on a backend, in worker processes."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import count, groupby, pairwise, takewhile
+from typing import Any
+
+import numpy as np
 
 from fpconform.backends.finding import Backend, Declared, backend_name
-from fpconform.base.workers import Lost, Pool
+from fpconform.backends.preparing import MOST_CASES, Batch, prepare
+from fpconform.base.workers import Lost, Pool, Together, in_turn
 from fpconform.baseline.entries import Baseline, Key
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import find_profile
@@ -23,6 +28,8 @@ from fpconform.harness.errors import (
     look_up,
 )
 from fpconform.model.profiles.profile import OCP, Profile
+
+_Job = tuple[Task, int] | Batch
 
 
 @dataclass(frozen=True)
@@ -64,6 +71,7 @@ class Run:
         self._work = [(task, mine) for task, mine in zip(tasks, parts, strict=True) if mine]
         self._state: dict[Key, Unfinished] = {}
         self._tasks, self._supports_any = tasks, False
+        self._prepares = about.prepares
         self._with_causes: dict[Key, Result] = {}  # A long run reports many times.
 
     def resume(self, earlier: Report) -> None:
@@ -90,17 +98,21 @@ class Run:
         sizes = {task.key: len(parts) for task, parts in self._work}
         total = sum(sizes.values())
         done = sum(_settled(state, sizes[key]) for key, state in self._state.items())
-        running: dict[int, tuple[Task, int]] = {}
+        running: dict[int, _Job] = {}
 
-        def jobs() -> Iterator[tuple[Task, int]]:
-            left = ((task, part) for task, parts in self._work for part in parts)
-            for number, job in enumerate(job for job in left if self._wanted(*job)):
-                running[number] = job
+        def jobs() -> Iterator[Any]:
+            numbers = count()
+            for job in self._jobs(pool):
+                running.update((next(numbers), each) for each in in_turn(job))
                 yield job
 
         yield done, total
         for number, result in pool.run(_run, jobs()):
-            task, part = running.pop(number)
+            job = running.pop(number)
+            if isinstance(job, Batch):
+                continue
+            assert result
+            task, part = job
             if isinstance(result, Lost):
                 result = _lost(task, result)
             state = Unfinished(1 << part, result)
@@ -114,6 +126,13 @@ class Run:
             # The backend's cases may all have gone to other shards, which leaves this one empty.
             for _, supported in pool.run(is_supported, takewhile(self._undecided, self._tasks)):
                 self._supports_any |= supported is True
+
+    def _jobs(self, pool: Pool) -> Iterator[_Job | Together]:
+        left = ((task, part) for task, parts in self._work for part in parts)
+        wanted = (job for job in left if self._wanted(*job))
+        if self._prepares and pool.count and not self._request.scales:
+            return _in_batches(wanted, pool.count)
+        return wanted
 
     def _undecided(self, task: Task) -> bool:
         return bool(self._work) and not self._supports_any
@@ -178,6 +197,19 @@ def declared_profiles(backend: str, about: Declared) -> list[Profile]:
         return [find_profile(name) for name in about.profiles] or [OCP]
 
 
-def _run(job: tuple[Task, int]) -> Result:
+def _in_batches(jobs: Iterable[tuple[Task, int]], workers: int) -> Iterator[Together]:
+    """The fewest batches of whole cases that give each worker as many."""
+    cases = [list(own) for _, own in groupby(jobs, lambda job: job[0].case.id)]
+    number = min(math.ceil(len(cases) / MOST_CASES / workers) * workers, len(cases))
+    for first, last in pairwise(np.linspace(0, len(cases), number + 1, dtype=int)):
+        batch = [job for own in cases[first:last] for job in own]
+        calls = [(task.route, task.case) for task, _ in batch]
+        yield Together([Batch(batch[0][0].backend, calls), *batch])
+
+
+def _run(job: _Job) -> Result | None:
+    if isinstance(job, Batch):
+        prepare(job)
+        return None
     task, part = job
     return start(task)(part)

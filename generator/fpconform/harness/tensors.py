@@ -1,6 +1,7 @@
 """Reads the raw bits of numpy arrays and torch tensors."""
 
 import sys
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +17,14 @@ class TypedArray(NamedTuple):
 
     def as_bits(self, dtype: np.dtype[Any], float_type: str | None) -> Bits | None:
         """A view as `dtype`, if its type is that, the signed one of that size or `float_type`."""
-        if self.type_name in (dtype.name, f"int{8 * dtype.itemsize}", float_type):
+        if self.type_name in (_name(dtype), f"int{8 * dtype.itemsize}", float_type):
             return self.array.view(dtype)
         return None
+
+
+@cache
+def _name(dtype: np.dtype[Any]) -> str:
+    return dtype.name  # numpy works it out anew each time, which small calls feel.
 
 
 def typed_array(value: Any) -> TypedArray:
@@ -31,4 +37,4 @@ def typed_array(value: Any) -> TypedArray:
         return TypedArray(value.numpy(), name)
     array = np.asarray(value)
     native = array.astype(array.dtype.newbyteorder("="), copy=False)
-    return TypedArray(native, native.dtype.name)
+    return TypedArray(native, _name(native.dtype))

@@ -16,9 +16,9 @@ _LONGEST_REASON = 160
 class CompilerError(Exception):
     """A tool crashed, or refused its input."""
 
-    def __init__(self, tool: str, status: int, stderr: str) -> None:
+    def __init__(self, tool: str, status: int, stderr: str, stdout: bytes = b"") -> None:
         super().__init__(tool, status, stderr)
-        self.tool, self.status, self.stderr = tool, status, stderr
+        self.tool, self.status, self.stderr, self.stdout = tool, status, stderr, stdout
 
     @property
     def crashed(self) -> bool:
@@ -42,5 +42,5 @@ def run_compiler(command: Sequence[str], source: str = "") -> bytes:
     if done.returncode:
         stderr = done.stderr.decode(errors="replace")
         tool = re.sub(r"-\d+$", "", Path(command[0]).name)  # Debian also calls it mlir-opt-22.
-        raise CompilerError(tool, done.returncode, stderr)
+        raise CompilerError(tool, done.returncode, stderr, done.stdout)
     return done.stdout

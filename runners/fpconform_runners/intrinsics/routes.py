@@ -82,7 +82,7 @@ class OnConstants:
         library = native.load(llvm(), module, fast=True)
         out = np.empty(rows.size, storage(case.dst))
         for number in range(ceil(len(rows) / _CONSTANTS_IN_A_FUNCTION)):
-            library[f"constants{number}"](ctypes.c_void_p(out.ctypes.data))
+            library.whole[f"constants{number}"](ctypes.c_void_p(out.ctypes.data))
         return out
 
 
@@ -106,7 +106,7 @@ def _remembered(case: Case, lanes: int) -> dict[int, int]:
 
 
 @lru_cache(maxsize=4)
-def _kernel(case: Case, lanes: int) -> ctypes.CDLL:
+def _kernel(case: Case, lanes: int) -> native.Library:
     try:
         return native.load(llvm(), kernels.llvm_kernel(case, lanes), fast=True)
     except CompilerError as error:

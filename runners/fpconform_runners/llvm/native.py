@@ -6,13 +6,22 @@ import tempfile
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from fpconform.kernels import Llvm
 from fpconform_runners.common.compilers import run_compiler
 from fpconform_runners.common.templates import render
+
+
+class Library(NamedTuple):
+    """One module's part of a shared library."""
+
+    whole: ctypes.CDLL
+
+    prefix: str = ""
+    """What starts its names there."""
 
 
 @cache
@@ -39,7 +48,7 @@ def _host(llvm: Llvm) -> str:
     return run_tool(llvm, "llc", ["--version"]).partition("Default target:")[2].split()[0]
 
 
-def load(llvm: Llvm, llvm_ir: str, libraries: Sequence[str] = (), *, fast: bool) -> ctypes.CDLL:
+def load(llvm: Llvm, llvm_ir: str, libraries: Sequence[str] = (), *, fast: bool) -> Library:
     """Compile for the host's baseline CPU: newer ones have bf16 instructions that flush.
 
     `libraries` are paths. `fast` takes longer to compile, for code that is quick enough to sweep.
@@ -54,9 +63,10 @@ def load(llvm: Llvm, llvm_ir: str, libraries: Sequence[str] = (), *, fast: bool)
         options = ["-O2" if fast else "-O0", "-relocation-model=pic", "-filetype=obj"]
         run_tool(llvm, "llc", [*options, "-o", compiled], llvm_ir)
         run_compiler([linker(), "-shared", "-o", library, compiled, *linked])
-        return ctypes.CDLL(library)
+        return Library(ctypes.CDLL(library))
 
 
-def call(library: ctypes.CDLL, count: int, arrays: Sequence[NDArray[Any]]) -> None:
+def call(library: Library, count: int, arrays: Sequence[NDArray[Any]]) -> None:
     """Call a kernel's @run on contiguous arrays: the operands in order, then the output."""
-    library.run(ctypes.c_int64(count), *(ctypes.c_void_p(each.ctypes.data) for each in arrays))
+    run = getattr(library.whole, f"{library.prefix}run")
+    run(ctypes.c_int64(count), *(ctypes.c_void_p(each.ctypes.data) for each in arrays))

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import weakref
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import IO, Any
 
 import numpy as np
@@ -30,21 +30,28 @@ def loads_here(library: str) -> bool:
 
 class Server:
     def __init__(self, llvm: Llvm, llvm_ir: str, libraries: Sequence[str], arrays: int) -> None:
-        # Neither file has a name, so a worker that is killed leaves nothing behind.
-        self._errors = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         # MCJIT compiles for the baseline processor, as `native.load` does.
         options = ["-O0", "-jit-kind=mcjit", *(f"-dlopen={path}" for path in libraries)]
+        self._command = [llvm.required_tool("lli"), *options]
+        self._source = f"{llvm_ir}\n{render('llvm/server.ll', arrays=arrays, kernel=llvm_ir)}"
+
+    @cached_property
+    def _process(self) -> "subprocess.Popen[bytes]":
+        """It starts at the first call, since a batch builds many kernels ahead."""
+        # Neither file has a name, so a worker that is killed leaves nothing behind.
+        self._errors = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         with tempfile.TemporaryFile("w+") as source:
-            source.write(f"{llvm_ir}\n{render('llvm/server.ll', arrays=arrays)}")
+            source.write(self._source)
             source.seek(0)
-            self._process = subprocess.Popen(
-                [llvm.required_tool("lli"), *options, f"/dev/fd/{source.fileno()}"],
+            process = subprocess.Popen(
+                [*self._command, f"/dev/fd/{source.fileno()}"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._errors,
                 pass_fds=[source.fileno()],
             )
-        weakref.finalize(self, _stop, self._process, self._errors)
+        weakref.finalize(self, _stop, process, self._errors)
+        return process
 
     def __call__(self, count: int, arrays: Sequence[NDArray[Any]]) -> None:
         """As `native.call`."""

@@ -1,7 +1,7 @@
 """The arith dialect's types, and its kernel for a case."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,7 @@ def operand_formats(case: Case) -> dict[str, str]:
     return {"x": case.src, "scale": scale, **second}
 
 
+@lru_cache(maxsize=4096)
 def arith_kernel(case: Case, shape: Shape | None = None) -> str:
     if case.op not in _OPERATIONS:
         raise NotImplementedError(f"the arith dialect has no {case.op}")

@@ -41,6 +41,9 @@ class Lowering:
         results: Bits = self._run(kernel, case.dst, vectors, arranged)[places]
         return results
 
+    def build(self, case: Any) -> None:
+        _compile(self, full_case(case))
+
     def _run(self, kernel: Runnable, dst: str, count: int, operands: dict[str, Bits]) -> Bits:
         out = np.empty(count * prod(self.shape.lanes), storage(dst))
         kernel(count, [*map(np.ascontiguousarray, operands.values()), out])
@@ -75,7 +78,7 @@ def _compile(lowering: Lowering, case: Case) -> Runnable:
         to_llvm = TO_LOOPS + to_llvm
     with toolchain.limits_declined():
         if lowering.tool:
-            module = toolchain.optimize(module, (PORTABLE, *conversion), lowering.tool)
+            module = toolchain.optimize_with(module, (PORTABLE, *conversion), lowering.tool)
             conversion = ()
         llvm_ir = toolchain.translate(toolchain.optimize(module, conversion + to_llvm))
     return toolchain.runnable(llvm_ir, arrays, fast=lowering.fast)

@@ -49,7 +49,7 @@ def require_constant(case: Case) -> None:
 
 def convert(case: Case, x: Bits) -> Bits:
     # Each constant is folded alone, so a replay at another position could show nothing new.
-    answers, codes = _remembered(case), x.tolist()
+    answers, codes = remembered(case), x.tolist()
     if len(answers) > _MOST_REMEMBERED:
         answers.clear()
     if new := sorted(set(codes) - answers.keys()):
@@ -58,7 +58,7 @@ def convert(case: Case, x: Bits) -> Bits:
 
 
 @lru_cache(maxsize=128)
-def _remembered(case: Case) -> dict[int, int]:
+def remembered(case: Case) -> dict[int, int]:
     """The case's answers so far. It is declined here, before any of its inputs is seen."""
     require_constant(case)
     toolchain.optimize(arith_kernel(case), ())  # Declines the types that this mlir-opt lacks.

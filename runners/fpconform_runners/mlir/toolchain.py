@@ -3,7 +3,6 @@
 Each step is cached, so kernels that lower to the same text are compiled once.
 """
 
-import ctypes
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache, partial
@@ -12,9 +11,13 @@ from typing import Any
 from numpy.typing import NDArray
 
 from fpconform.kernels import Llvm, MissingToolError, pipeline_limit
+from fpconform_runners.common.batches import Step
 from fpconform_runners.common.compilers import CompilerError, run_compiler
 from fpconform_runners.llvm import native
+from fpconform_runners.llvm.merging import merge, prefix
+from fpconform_runners.llvm.native import Library
 from fpconform_runners.llvm.server import Server, loads_here
+from fpconform_runners.mlir.splitting import run_split
 
 _HOW_TO_GET = (
     "install LLVM with MLIR (Debian: mlir-22-tools and llvm-22; conda-forge: mlir and llvm-tools), "
@@ -59,32 +62,74 @@ def limits_declined() -> Iterator[None]:
 def run_passes(module: str, passes: Sequence[str], tool: Llvm | None = None) -> str:
     """What mlir-opt, or `tool`, makes of `module`. It leaves behind what it cannot convert."""
     tool = tool or llvm()
+    with _unknown_names_declined(module, tool):
+        return _run([str(tool.program), *passes], module)
+
+
+def optimize(module: str, passes: tuple[str, ...]) -> str:
+    """`run_passes`, for small modules that come again, or in batches."""
+    with _unknown_names_declined(module, llvm()):
+        return _MLIR_TOOL(module, str(llvm().program), *passes)
+
+
+optimize_with = lru_cache(_CACHED_TEXTS)(run_passes)
+"""The same for a user's tool, which need not take a batch."""
+
+
+def translate(module: str) -> str:
+    """The LLVM IR for a module in the LLVM dialect."""
+    return _MLIR_TOOL(module, _translator(), "-mlir-to-llvmir")
+
+
+def load(llvm_ir: str, libraries: tuple[str, ...] = (), *, fast: bool = False) -> Library:
+    return _LOAD(llvm_ir, libraries, fast)
+
+
+def runnable(llvm_ir: str, arrays: int, *, fast: bool) -> Runnable:
+    """The kernel's @run, with MLIR's APFloat library if it calls that."""
+    library = _apfloat_library() if "@_mlir_apfloat" in llvm_ir else None
+    if library and not loads_here(library):
+        return Server(llvm(), llvm_ir, [library], arrays)
+    return partial(native.call, load(llvm_ir, (library,) if library else (), fast=fast))
+
+
+@cache
+def _translator() -> str:
+    return llvm().required_tool("mlir-translate")
+
+
+@cache
+def _apfloat_library() -> str | None:
+    return llvm().library(APFLOAT_LIBRARY)
+
+
+@contextmanager
+def _unknown_names_declined(module: str, tool: Llvm) -> Iterator[None]:
     try:
-        return run_compiler([str(tool.program), *passes], module).decode(errors="replace")
+        yield
     except CompilerError as error:
         if not error.crashed and (reason := tool.unknown_name(module, error.stderr)):
             raise NotImplementedError(reason) from None
         raise
 
 
-optimize = lru_cache(_CACHED_TEXTS)(run_passes)
-"""`run_passes`, for small modules that come again."""
+def _run(command: Sequence[str], module: str) -> str:
+    return run_compiler(command, module).decode(errors="replace")
 
 
-@lru_cache(_CACHED_TEXTS)
-def translate(module: str) -> str:
-    """The LLVM IR for a module in the LLVM dialect."""
-    return native.run_tool(llvm(), "mlir-translate", ["-mlir-to-llvmir"], module)
-
-
-@cache
-def load(llvm_ir: str, libraries: tuple[str, ...] = (), *, fast: bool = False) -> ctypes.CDLL:
+def _load_alone(llvm_ir: str, libraries: Sequence[str], fast: bool) -> Library:
     return native.load(llvm(), llvm_ir, libraries, fast=fast)
 
 
-def runnable(llvm_ir: str, arrays: int, *, fast: bool) -> Runnable:
-    """The kernel's @run, with MLIR's APFloat library if it calls that."""
-    library = llvm().library(APFLOAT_LIBRARY) if "@_mlir_apfloat" in llvm_ir else None
-    if library and not loads_here(library):
-        return Server(llvm(), llvm_ir, [library], arrays)
-    return partial(native.call, load(llvm_ir, (library,) if library else (), fast=fast))
+def _load_together(
+    modules: Sequence[str], libraries: Sequence[str], fast: bool
+) -> dict[str, Library]:
+    whole, _ = _load_alone(merge(modules), libraries, fast)
+    return {each: Library(whole, prefix(number)) for number, each in enumerate(modules)}
+
+
+_MLIR_TOOL: Step[str] = Step(
+    lambda module, *command: _run(command, module),
+    lambda modules, *command: run_split(command, modules),
+)
+_LOAD = Step(_load_alone, _load_together)

@@ -9,12 +9,14 @@ import ctypes
 import hashlib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from fpconform_runners.common.templates import render
+from fpconform_runners.llvm.native import Library
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.amdgpu.intrinsics import Bits, Hardware, IntrinsicModel, find_model
 
@@ -27,6 +29,8 @@ _TYPE_BITS = {"i1": 32, "i16": 16, "half": 16, "bfloat": 16, "i32": 32, "float":
 _INDEX_WEIGHTS = np.array([1, 4], np.uint32)
 _MOST_RUNS = 16
 _REMEMBERED_BYTES = 1 << 23
+_MOST_RECORDS_KEPT = 1 << 14
+_READS_OTHER_LANES = "scale."  # How the names of those intrinsics start.
 
 
 def _words(llvm_type: str) -> int:
@@ -81,9 +85,11 @@ class Stub:
 class _Tape:
     """One intrinsic's calls, as (rows, sites, words)."""
 
-    def __init__(self, library: ctypes.CDLL, stub: Stub, model: IntrinsicModel, rows: int) -> None:
+    def __init__(self, library: Library, stub: Stub, model: IntrinsicModel, rows: int) -> None:
         self.stub, self.model = stub, model
-        self.header = (ctypes.c_uint64 * 4).in_dll(library, f"tape.{stub.name}")
+        self.header = (ctypes.c_uint64 * 4).in_dll(
+            library.whole, f"{library.prefix}tape.{stub.name}"
+        )
         self.records = np.zeros((rows, stub.sites, stub.record_words), np.uint32)
         self.answers = np.zeros((2, rows, stub.sites, stub.answer_words), np.uint32)
         self.answered: Bits | None = None
@@ -100,22 +106,52 @@ class _Tape:
         if self.answered is not None and np.array_equal(self.answered, self.records):
             return False
         self.answered = self.records.copy()
-        columns = dict(self.stub.columns)
+        columns = self.stub.columns
         indices = np.zeros(self.stub.sites, np.uint32)
         if "index" in columns:
-            parts = self.records[0, :, columns.pop("index")].reshape(self.stub.sites, -1)
+            parts = self.records[0, :, columns["index"]].reshape(self.stub.sites, -1)
             indices = parts @ _INDEX_WEIGHTS[: parts.shape[1]]
         for index in set(indices.tolist()):
             sites = np.flatnonzero(indices == index)
             # Site by site, so that the lanes of a wave stay together.
             records = self.records.swapaxes(0, 1)[sites].reshape(-1, self.stub.record_words)
-            operands = {role: records[:, column] for role, column in columns.items()}
-            for choice, words in enumerate(self.model.answers(operands, index)):
-                by_site = words.reshape(len(sites), len(self.records), -1)
-                self.answers[choice].swapaxes(0, 1)[sites, :, : words.shape[1]] = by_site
-            if "old" in self.stub.roles:
-                self.answers[:, :, sites, -1] = self.model.kept_bits(operands, index)
+            words = self._recalled(records, index).reshape(len(sites), len(self.records), 2, -1)
+            self.answers[:, :, sites] = words.swapaxes(0, 2)
         return True
+
+    def _recalled(self, records: Bits, index: int) -> Bits:
+        """`_asked`, from memory if it can: replays are many short calls of earlier inputs."""
+        if self.stub.name.startswith(_READS_OTHER_LANES) or len(records) > _MOST_RECORDS_KEPT:
+            return self._asked(records, index)
+        known, keys = _known_answers(self.model, index), _rows_as_bytes(records)
+        with suppress(KeyError):
+            return np.frombuffer(b"".join([known[key] for key in keys]), np.uint32)
+        answers = self._asked(records, index)
+        if len(known) > _MOST_RECORDS_KEPT:
+            known.clear()
+        known.update(zip(keys, _rows_as_bytes(answers), strict=True))
+        return answers
+
+    def _asked(self, records: Bits, index: int) -> Bits:
+        """For each record, the words of both its answers."""
+        columns = self.stub.columns.items()
+        operands = {role: records[:, column] for role, column in columns if role != "index"}
+        answers = np.zeros((len(records), 2, self.stub.answer_words), np.uint32)
+        for choice, words in enumerate(self.model.answers(operands, index)):
+            answers[:, choice, : words.shape[1]] = words
+        if "old" in self.stub.roles:
+            answers[:, :, -1] = self.model.kept_bits(operands, index)
+        return answers.reshape(len(records), -1)
+
+
+@lru_cache(maxsize=32)
+def _known_answers(model: IntrinsicModel, index: int) -> dict[bytes, bytes]:
+    return {}
+
+
+def _rows_as_bytes(words: Bits) -> list[bytes]:
+    rows: list[bytes] = np.ascontiguousarray(words).view(f"V{words[0].nbytes}").ravel().tolist()
+    return rows
 
 
 def _require_straight_line(llvm_ir: str) -> None:
