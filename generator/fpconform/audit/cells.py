@@ -46,17 +46,17 @@ def fill_cell(edge: Edge, profile: Profile, call: Caller | None) -> Cell:
 
 
 def _answer_cell(case: Case, operands: Operands, call: Caller | None) -> Cell:
+    answers = call(case, operands) if call else None  # First, since most calls are declined.
     target = case.layout.result_format
     want = case.evaluate(operands)
     match = Match(want.match.flat[0])
     wanted = int(want.bits.flat[0])
     wanted_bits = target.hex(wanted) if match is Match.EXACT else None
-    if not call:
+    if answers is None:
         if match is Match.UNSPECIFIED:
             return Cell(Verdict.OPEN)
         return Cell(Verdict.REQUIRED, value_text(target, wanted), wanted_bits)
 
-    answers = call(case, operands)
     wrong = rejects(want, answers, target.nans)
     # The results of one row should all be the same. If they are not, show a wrong one.
     got = int(answers.flat[wrong.argmax()])
@@ -74,6 +74,7 @@ def _rule_cell(case: Case, rules: Mapping[str, Operation], call: Caller | None) 
     (asked,) = (name for name, rule in rules.items() if rule == case.operation)
     if not call:
         return Cell(Verdict.REQUIRED, asked)
+    call(case, one_row(case, x=0))  # Most decline, and the table is large.
     table = build_table(case, Coverage.EXHAUSTIVE)
     got = call(case, table.operands)
     missed = {}

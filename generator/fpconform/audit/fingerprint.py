@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 from fpconform.audit.calling import Caller
@@ -11,7 +12,7 @@ from fpconform.audit.inference import Fit, fit
 from fpconform.audit.matrix import Deviation, Fingerprint, InferredSwitch
 from fpconform.audit.probes import Observation
 from fpconform.catalog.registry import PROFILES
-from fpconform.harness.answers import Match
+from fpconform.harness.answers import Expected, Match
 from fpconform.model.formats import Format
 from fpconform.model.policy import SWITCHES, Policy
 from fpconform.model.profiles.profile import Profile
@@ -33,7 +34,7 @@ def infer(observations: Sequence[Observation], call: Caller, declared: str = "")
     by_target: dict[Format, list[Observation]] = {}
     for each in observations:
         by_target.setdefault(each.probe.case.target, []).append(each)
-    fits = {target: fit(target, seen) for target, seen in by_target.items()}
+    fits = {target: fit(target, tuple(seen)) for target, seen in by_target.items()}
 
     fitted = {target: _within_built_in(each.policy, target) for target, each in fits.items()}
     distances = {name: _distance(each, by_target, fitted) for name, each in PROFILES.items()}
@@ -83,14 +84,19 @@ def _distance(
     for target, observations in by_target.items():
         policy = profile.policy_for(target)
         for each in observations:
-            wrong, faults = each.wrong(policy), each.wrong(fitted[target])
-            conflicts += int((wrong & ~faults).sum())
-            match = each.probe.expected(policy).match
-            pinned = (match == Match.EXACT) | (match == Match.ANY_NAN)
-            not_required += int((wrong | ~pinned).sum())
-            if profile.chip and replace(each.probe.case, profile=profile).obstacle:
-                lacks_operation = True
+            own = _counts(each, each.probe.expected(policy), each.probe.expected(fitted[target]))
+            conflicts, not_required = conflicts + own[0], not_required + own[1]
+            if profile.chip and not lacks_operation:
+                lacks_operation = bool(replace(each.probe.case, profile=profile).obstacle)
     return _Distance(conflicts, lacks_operation, not_required)
+
+
+@cache
+def _counts(observation: Observation, answers: Expected, fitted: Expected) -> tuple[int, int]:
+    """One observation's `conflicts` and `not_required`."""
+    wrong, faults = observation.rejected_by(answers), observation.rejected_by(fitted)
+    pinned = (answers.match == Match.EXACT) | (answers.match == Match.ANY_NAN)
+    return int((wrong & ~faults).sum()), int((wrong | ~pinned).sum())
 
 
 def common_value(name: str, fits: Mapping[Format, Fit]) -> tuple[Any, dict[Format, Any]] | None:

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from fpconform.audit.probes import Observation
-from fpconform.harness.answers import Match, differ
+from fpconform.audit.probes import Observation, Probe
+from fpconform.harness.answers import Expected, Match, differ
 from fpconform.model.conversion import Conversion
 from fpconform.model.formats import Format
 from fpconform.model.policy import SWITCHES, Policy
@@ -43,7 +44,8 @@ class Fit:
     """For each switch that a probe exercised, the values that fit best. They answer alike."""
 
 
-def fit(target: Format, observations: Sequence[Observation]) -> Fit:
+@cache
+def fit(target: Format, observations: tuple[Observation, ...]) -> Fit:
     """Fit a policy to observations whose results have the format `target`."""
     choices: dict[str, Sequence[Any]] = {
         name: _nan_codes(target, observations) if switch.takes_code else switch.choices
@@ -82,11 +84,15 @@ def _bears_on(group: Sequence[str], observation: Observation) -> bool:
     Where either neighbour will do, a flush would earn points for leaving only one. And an odd
     flag would be excused by leaving its value unspecified.
     """
-    probe = observation.probe
+    return not _decided_by(observation.probe).isdisjoint(group)
+
+
+@cache
+def _decided_by(probe: Probe) -> set[str]:
     conversion, switches = probe.case.conversion, set(probe.switches)
     plain = replace(Conversion(**vars(conversion)), rounding=Rounding.NEAREST_EVEN)
     own = {name for name in switches if not SWITCHES[name].applies(plain)}
-    return not (own or switches).isdisjoint(group)
+    return own or switches
 
 
 def _best(
@@ -112,15 +118,15 @@ def _nan_codes(target: Format, observations: Sequence[Observation]) -> list[int 
 
 
 def _score(policy: Policy, observations: Sequence[Observation], penalty: int) -> int:
-    total = 0
-    for each in observations:
-        points = _POINTS_BY_MATCH[each.probe.expected(policy).match]
-        total += int(np.where(each.wrong(policy), -penalty, points).sum())
-    return total
+    return sum(_points(each, each.probe.expected(policy), penalty) for each in observations)
+
+
+@cache
+def _points(observation: Observation, answers: Expected, penalty: int) -> int:
+    points = _POINTS_BY_MATCH[answers.match]
+    return int(np.where(observation.rejected_by(answers), -penalty, points).sum())
 
 
 def _answer_alike(first: Policy, second: Policy, observations: Sequence[Observation]) -> bool:
-    return not any(
-        differ(each.probe.expected(first), each.probe.expected(second)).any()
-        for each in observations
-    )
+    pairs = ((each.probe.expected(first), each.probe.expected(second)) for each in observations)
+    return not any(one is not other and differ(one, other).any() for one, other in pairs)

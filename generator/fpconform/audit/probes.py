@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from operator import attrgetter
 
 import numpy as np
 
@@ -62,14 +63,20 @@ class Probe:
         self.switches = tuple(
             name for name, each in SWITCHES.items() if each.applies(case.conversion)
         )
-        self._answers: dict[tuple[object, ...], Expected] = {}
+        self._values = attrgetter(*self.switches) if self.switches else lambda policy: ()
+        self._answers: dict[object, Expected] = {}
+        self._observations: dict[bytes, Observation] = {}
 
     def expected(self, policy: Policy) -> Expected:
         # Most policies differ only in switches that cannot matter here, and so share answers.
-        key = tuple(getattr(policy, name) for name in self.switches)
-        if key not in self._answers:
-            self._answers[key] = answers_under(policy, self.case, self.operands)
-        return self._answers[key]
+        key = self._values(policy)
+        if (answers := self._answers.get(key)) is None:
+            answers = self._answers[key] = answers_under(policy, self.case, self.operands)
+        return answers
+
+    def observed(self, got: Bits) -> "Observation":
+        """Backends and profiles that answer alike get the same one, and share what is inferred."""
+        return self._observations.setdefault(got.tobytes(), Observation(self, got))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +88,10 @@ class Observation:
 
     def wrong(self, policy: Policy) -> Mask:
         """Where a policy rules out the backend's answer."""
-        return rejects(self.probe.expected(policy), self.got, self.probe.case.layout.results.nans)
+        return self.rejected_by(self.probe.expected(policy))
+
+    def rejected_by(self, answers: Expected) -> Mask:
+        return rejects(answers, self.got, self.probe.case.layout.results.nans)
 
 
 def answers_under(policy: Policy, case: Case, operands: Operands) -> Expected:
@@ -94,7 +104,7 @@ def observe(call: Caller, formats: Iterable[Format]) -> list[Observation]:
     for narrow in formats:
         for probe in probes(narrow):
             with suppress(DeclinedError, BackendError):  # `call` keeps the errors.
-                observations.append(Observation(probe, call(probe.case, probe.operands)))
+                observations.append(probe.observed(call(probe.case, probe.operands)))
     flags = [each for each in observations if each.probe.case.layout.result_format == FLAGS]
     if _are_values(flags):
         return [each for each in observations if each not in flags]

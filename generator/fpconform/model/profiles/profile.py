@@ -55,7 +55,8 @@ class Profile:
     """The profile before its answers were corrected. Released cases keep the inputs it chose."""
 
     def policy_for(self, target: Format) -> Policy:
-        return replace(self.policy, **self.overrides.get(target.name, {}))
+        changes = self.overrides.get(target.name)
+        return replace(self.policy, **changes) if changes else self.policy
 
     def extend(
         self,
