@@ -7,6 +7,7 @@ from pathlib import Path
 
 import answering
 import auditing
+import compiling
 import generating
 import multiplying
 import sweeping
@@ -24,6 +25,8 @@ BENCHMARKS = {
         sweeping.sweep_scaling,
         multiplying.products,
         auditing.audit,
+        compiling.compile_amdgpu,
+        compiling.compile_audit,
         verifying.verify,
     )
 }

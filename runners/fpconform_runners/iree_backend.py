@@ -41,10 +41,14 @@ def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _function(case: Case) -> Any:
-    # After a failure the rest of a batch is compiled again, so keep likely failures apart.
-    is_doubtful = any(name.startswith(_SELDOM_LOWERED) for name in (case.src, case.dst))
-    compiled, name = _COMPILE(module(case), is_doubtful)
+    compiled, name = _COMPILE(module(case), _is_doubtful(case))
     return getattr(_load(compiled), name)
+
+
+def _is_doubtful(case: Case) -> bool:
+    """After a failure the rest of a batch is compiled again, so likely failures go apart."""
+    has_rare_type = any(name.startswith(_SELDOM_LOWERED) for name in (case.src, case.dst))
+    return has_rare_type or case.op == "convert" or case.rounding != "nearest_even"
 
 
 @lru_cache(maxsize=4)

@@ -44,7 +44,11 @@ class Step(Generic[Output]):
         if (source, options) not in self._kept:
             if _preparing.get():
                 raise _DeferredError(self, source, options)
-            self._keep({source: self._alone(source, *options)}, options)
+            try:
+                self._keep({source: self._alone(source, *options)}, options)
+            except CompilerError as error:
+                self._keep({source: copy(error)}, options)  # A product asks for each shape.
+                raise
         answer = self._kept[source, options]
         if isinstance(answer, CompilerError):
             raise copy(answer)
