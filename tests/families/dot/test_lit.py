@@ -1,12 +1,11 @@
 """The lit tests of matrix products, run by lit on real LLVM."""
 
 import re
-import sys
 
 import pytest
 
 from runners.available import WITH_LLVM
-from support import check, fpconform, llvm_tool, refusal, require_mlir_runner, run, slow
+from support import LIT, check, fpconform, llvm_tool, refusal, require_mlir_runner, run, slow
 
 FP4 = ("--src=e2m1", "--src2=e2m1", "--dst=f32")
 
@@ -25,8 +24,7 @@ def generate(folder, *options):
 
 def lit(suite, status=0):
     require_mlir_runner()
-    program = [sys.executable, "-c", "import lit.main; lit.main.main()", "-a", "-j1"]
-    done = run(*program, suite, status=status, env=WITH_LLVM)
+    done = run(*LIT, "-a", "-j1", suite, status=status, env=WITH_LLVM)
     return re.findall(r"^([A-Z]+): fpconform :: ", done.stdout, re.MULTILINE), done.stdout
 
 
@@ -76,6 +74,14 @@ def test_a_wrong_lowering_fails_as_it_does_in_check(tmp_path, fault):
     # The baseline's count and digest hold lit's comparison to that of `check`.
     check("mlir", *options, "--route=main", "--write-baseline", known, status=1, env=WITH_LLVM)
     assert lit(generate(tmp_path / "known", *options, "--baseline", known))[0] == ["XFAIL"]
+
+
+@pytest.mark.slow
+def test_the_built_in_baseline_knows_that_llvm_22_reads_a_nan_scale_as_inf(tmp_path):
+    selection = ("--op=mx.dot", "--src=e2m3", "--src2=e5m2", "--dst=f16", "--baseline=builtin")
+    verdicts, output = lit(generate(tmp_path, *selection))
+    assert verdicts == ["XFAIL"]
+    assert "got 0x7c00 (+Inf), expected NaN" in output
 
 
 def test_what_mlir_cannot_say_or_lower_is_unsupported(tmp_path):
