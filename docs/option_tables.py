@@ -1,7 +1,8 @@
 """Rewrites the option tables of reference/commands.md from the click commands.
 
 A table lies between `<!-- options COMMAND... -->` and `<!-- end -->`. It lists the options that
-all of those commands share, except the ones that an earlier table has listed for them.
+all of those commands share, in the first one's words, except the ones that an earlier table has
+listed for them.
 """
 
 import re
@@ -19,21 +20,22 @@ _HEADER = ["| Option | Effect |", "|---|---|"]
 def _row(option: click.Option, context: click.Context) -> str:
     spelling, text = option.get_help_record(context) or (option.opts[0], "")
     text = re.sub(r"\[default: (.*?)\]", r"Default: \1.", text)
-    text = re.sub(r"\[x>=(.*?)\]", r"At least \1.", text).replace("[required]", "Required.")
+    text = re.sub(r"\[x>=.*?\]", "", text).replace("[required]", "Required.")
     if option.multiple:
-        text += " Repeatable."
+        spelling += "..."
     cells = (f"`{spelling}`", " ".join(text.split()))
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 
-def _rows_by_command() -> dict[str, list[str]]:
+def _rows_by_command() -> dict[str, dict[str, str]]:
+    """Each command's rows, by option."""
     context = click.Context(fpconform)
     rows = {}
     for name in fpconform.list_commands(context):
         command = fpconform.get_command(context, name)
         assert command
         options = [each for each in command.params if isinstance(each, click.Option)]
-        rows[name] = [_row(each, context) for each in options if not each.hidden]
+        rows[name] = {each.opts[0]: _row(each, context) for each in options if not each.hidden}
     return rows
 
 
@@ -43,10 +45,14 @@ def with_current_tables(page: str) -> str:
 
     def table(found: re.Match[str]) -> str:
         names = found[2].split()
-        shared = [row for row in unlisted[names[0]] if all(row in unlisted[each] for each in names)]
+        shared = {
+            option: row
+            for option, row in unlisted[names[0]].items()
+            if all(option in unlisted[each] for each in names)
+        }
         for name in names:
-            unlisted[name] = [row for row in unlisted[name] if row not in shared]
-        return found[1] + "\n".join(["", *_HEADER, *shared, "", found[3]])
+            unlisted[name] = {key: row for key, row in unlisted[name].items() if key not in shared}
+        return found[1] + "\n".join(["", *_HEADER, *shared.values(), "", found[3]])
 
     page = _TABLE.sub(table, page)
     if lacking := [name for name, rows in unlisted.items() if rows]:
