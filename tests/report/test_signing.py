@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from fpconform import check_backend, expected
-from support import backends, fpconform, sample
+from support import backends, fpconform, refusal, sample
 
 F16 = ("--op=truncf", "--src=f16", "--dst=e4m3fn", "--suite=edges")
 
@@ -34,6 +34,19 @@ def test_json_junit_and_html_name_the_run(tmp_path):
         assert [fact for fact in facts if fact not in text] == [], form
     (passed,) = (case for case in report["cases"] if case["status"] == "pass")
     assert f"smoke tables, {passed['inputs']:,} of 2^32 inputs" in files["html"].read_text()
+
+
+def test_merge_does_not_choose_between_two_runs_faults(tmp_path):
+    (tmp_path / "unsteady.py").write_text(
+        "import os\n"
+        "def backend(case, x):\n"
+        "    return (x.astype('uint16') << 8) ^ (x == int(os.environ['WRONG']))\n"
+    )
+    for code, rounding in ((1, "nearest_even"), (2, "all")):
+        select = ("--op=extf", "--src=e5m2", "--dst=f16", f"--rounding={rounding}")
+        backend, report = f"{tmp_path}/unsteady.py:backend", tmp_path / f"{code}.json"
+        fpconform("check", backend, *select, "--json", report, env={"WRONG": code}, status=1)
+    assert "different wrong answers" in refusal("merge", tmp_path / "1.json", tmp_path / "2.json")
 
 
 def test_merge_joins_the_tables_and_the_sweep_of_one_build(tmp_path):

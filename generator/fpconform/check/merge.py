@@ -26,9 +26,7 @@ def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> R
     results: dict[Key, Result] = {}
     for shards in runs.values():
         for result in _joined([report for _, report in shards]):
-            # Two runs may have a case in common. The worse result stands.
-            both = (results.get(result.key, result), result)
-            results[result.key] = min(both, key=lambda each: WORST_FIRST.index(each.status))
+            results[result.key] = _worse(results.get(result.key, result), result)
     reports = [report for _, report in files]
     return Report(
         reports[0].backend,
@@ -38,6 +36,15 @@ def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> R
         definitions=_definitions(reports),
         run=_record([report.run for report in reports if report.run], merging),
     )
+
+
+def _worse(first: Result, second: Result) -> Result:
+    """Of two runs' results for one case. A baseline must not accept one and so hide the other."""
+    if first.wrong and second.wrong and first.digest != second.digest:
+        raise InputError(
+            f"two runs have different wrong answers for {first.key.case}; leave one out"
+        )
+    return min(first, second, key=lambda each: WORST_FIRST.index(each.status))
 
 
 def _require_joinable(name: Path, report: Report, first_name: Path, first: Report) -> None:
