@@ -28,9 +28,10 @@ def _over_own_time(
     title: str, command: Sequence[str | Path], target: float, folder: Path
 ) -> Iterator[Figure]:
     done = subprocess.run(command, cwd=folder, capture_output=True, check=True, text=True)
-    own, whole = map(float, done.stderr.split())
+    own, loop, whole = map(float, done.stderr.split())
     yield Figure(title, whole, "s")
     yield Figure("  over the backend's own time", whole / own, "x", at_most=target)
+    yield Figure("  the same, from its first call to its last", loop / own, "x", at_most=1.2)
 
 
 def sweep_c(scratch: Path) -> Iterator[Figure]:
@@ -47,8 +48,8 @@ def sweep_c(scratch: Path) -> Iterator[Figure]:
 
 def sweep_python(scratch: Path) -> Iterator[Figure]:
     yield from _over_own_time("sweep, ml_dtypes", _check(_timed("ml_dtypes")), 1.2, scratch)
-    ours, ratio = _over_own_time("sweep, torch", _check(_timed("torch")), 1.5, scratch)
-    yield from (ours, ratio)
+    ours, *ratios = _over_own_time("sweep, torch", _check(_timed("torch")), 1.5, scratch)
+    yield from (ours, *ratios)
     usual = _torch_against_ml_dtypes()
     yield Figure("the usual way: torch against ml_dtypes", usual, "s")
     yield Figure("  over our sweep of torch", usual / ours.value, "x", at_least=4)

@@ -1,4 +1,4 @@
-"""Backends for the sweep benchmarks. At exit they print the same two times as scalar_backend.c."""
+"""Backends for the sweep benchmarks. At exit they print the three times of scalar_backend.c."""
 
 import atexit
 import sys
@@ -14,16 +14,20 @@ class Timed:
         self._backend = import_module(f"fpconform_runners.{runner}_backend").backend
         self.profile = self._backend.profile
         self._loaded, self._converting = time.perf_counter(), 0.0
+        self._first_called = self._last_returned = 0.0
         atexit.register(self._report)
 
     def __call__(self, case: Any, x: NDArray[Any]) -> Any:
         called = time.perf_counter()
         answer = self._backend(case, x)
-        self._converting += time.perf_counter() - called
+        self._last_returned = time.perf_counter()
+        self._first_called = self._first_called or called
+        self._converting += self._last_returned - called
         return answer
 
     def _report(self) -> None:
-        print(self._converting, time.perf_counter() - self._loaded, file=sys.stderr)
+        loop = self._last_returned - self._first_called
+        print(self._converting, loop, time.perf_counter() - self._loaded, file=sys.stderr)
 
 
 _loaded: dict[str, Timed] = {}

@@ -95,6 +95,84 @@ def test_a_crash_in_one_part_is_the_cases_error():
     assert (case["status"], case["reason"]) == ("error", "crashed with SIGABRT")
 
 
+def negate_odd_rows(x):
+    """The next call undoes it."""
+    x[1::2] ^= 0x8000
+
+
+def toggle_one_bit(x):
+    """The next call undoes it, and no answer changes."""
+    x[-2] ^= 1
+
+
+def shift_and_shift_back(x):
+    """In the second and third calls."""
+    if x[0] == 0x4000:
+        x += 0x1000
+    elif x[0] == 0x9000:
+        x -= 0x1000
+
+
+def nudge_in_the_second_call(x):
+    """Every later answer is right, but two inputs are left out."""
+    if x[0] == 0x4000:
+        x[-2] -= 1
+
+
+CHANGES = [negate_odd_rows, toggle_one_bit, shift_and_shift_back, nudge_in_the_second_call]
+
+
+@pytest.mark.parametrize("fault", [None, 0x0100, 0xBFFE], ids=str)
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_backend_that_writes_to_its_input_gets_every_input(change, fault, monkeypatch):
+    monkeypatch.setattr("fpconform.check.sweep.CHUNK", 2**14)  # Four calls.
+    seen = np.zeros(2**16, np.bool_)
+
+    def writes(case, x):
+        answer = expected("truncf", "f16", "e2m1", x).bits ^ (x == fault)
+        seen[x] = True
+        if len(x) > 1:
+            change(x)
+        return answer
+
+    (case,) = check_backend(writes, op="truncf", src="f16", dst="e2m1", sweep=True).cases
+    assert seen.all()
+    assert case["checked"] + case["unspecified"] == 2**16
+    assert case["status"] == ("fail" if fault else "pass")
+    found = [(int(each["first"], 16), each["count"]) for each in case["failures"]]
+    assert found == ([(fault, 1)] if fault else [])
+
+
+def test_no_answer_to_changed_inputs_is_left_with_the_parent(monkeypatch):
+    """It would be reported if the backend then crashed."""
+    words = []
+    monkeypatch.setattr("fpconform.check.sweep.CHUNK", 2**14)
+    monkeypatch.setattr("fpconform.check.sweep.leave_word", words.append)
+
+    def writes(case, x):
+        answer = expected("truncf", "f16", "e2m1", x).bits
+        if x[0] == 0x4000:
+            x[1:] = 0
+        return answer
+
+    assert check_backend(writes, op="truncf", src="f16", dst="e2m1", sweep=True).ok
+    assert words == []
+
+
+def test_a_wrong_answer_is_not_asked_for_again(monkeypatch):
+    """A backend that is wrong only now and then might be right the second time."""
+    monkeypatch.setattr("fpconform.check.sweep.CHUNK", 2**14)
+    starts = []
+
+    def flaky(case, x):
+        starts.append(int(x[0]))
+        return expected("truncf", "f16", "e2m1", x).bits ^ (len(starts) == 4)
+
+    (case,) = check_backend(flaky, op="truncf", src="f16", dst="e2m1", sweep=True).cases
+    assert starts == [0, 0, 0x4000, 0x8000, 0xC000]  # The first asks for support.
+    assert case["wrong"] == 2**14
+
+
 @pytest.fixture
 def small_parts(monkeypatch):
     """A sweep of f16 then has four parts."""

@@ -20,24 +20,36 @@ from fpconform.harness.calling import Function
 from fpconform.harness.digest import digest_runs, digest_text
 from fpconform.harness.errors import BackendError, having_accepted
 from fpconform.model.cases import Case
-from fpconform.vectors.sweeps import scale_operand, sweep_steps
+from fpconform.vectors.sweeps import Consecutive, scale_operand, sweep_steps
 
-CHUNK = 1 << 19
+CHUNK = 1 << 20
 """Rows in a call: enough to hide the call's own cost, and few enough to stay in cache."""
 
-_BLOCK = 1 << 14  # Inputs are made from this many offsets, which stay in the nearest cache.
 _SCALE_PLACE = 32
 
 _steps = lru_cache(maxsize=4)(sweep_steps)
 
 
 def run_part(function: Function, task: Task, number: int, for_zeros: Bits) -> Result:
+    try:
+        return _run_part(function, task, number, for_zeros, in_place=True)
+    except _InputsChangedError:
+        return _run_part(function, task, number, for_zeros, in_place=False)
+
+
+class _InputsChangedError(Exception):
+    """The backend wrote to its inputs, so later calls had other ones than they were judged by."""
+
+
+def _run_part(
+    function: Function, task: Task, number: int, for_zeros: Bits, *, in_place: bool
+) -> Result:
     scale, inputs = task.part(number)
     tally = _Tally(task, scale)
     error = None
     try:
         with having_accepted():
-            _sweep(function, task.case, inputs, tally)
+            _sweep(function, task.case, inputs, tally, in_place=in_place)
     except BackendError as raised:
         error = raised
     if inputs.start == tally.scale_bits == 0:
@@ -46,17 +58,28 @@ def run_part(function: Function, task: Task, number: int, for_zeros: Bits) -> Re
     return result.ending_in(error) if error else result
 
 
-def _sweep(function: Function, case: Case, inputs: range, tally: "_Tally") -> None:
+def _sweep(
+    function: Function, case: Case, inputs: range, tally: "_Tally", *, in_place: bool
+) -> None:
+    """`in_place` makes each call's inputs from the last one's, while the answers are right."""
     size = min(CHUNK, len(inputs))
-    offsets = np.arange(_BLOCK, dtype=case.source.dtype)
-    blocks = np.arange(0, size, _BLOCK).astype(case.source.dtype)[:, None]
-    operands = {name: np.empty(size, each.dtype) for name, each in case.layout.operands.items()}
-    for start in inputs[::size]:
-        # Filled anew for each call, since the backend may write to them.
-        np.add(offsets, blocks + start, out=operands["x"].reshape(-1, _BLOCK))
-        if "scale" in operands:
-            operands["scale"].fill(tally.scale_bits)
+    starts, x = inputs[::size], Consecutive(case.source.dtype, size)
+    scales = np.empty(size, case.scale_format.dtype) if case.conversion.is_scaled else None
+    first, last = starts[0], starts[-1]
+    for start in starts:
+        operands = {"x": x.advanced() if in_place and start != first else x.written(start)}
+        if scales is not None:
+            scales.fill(tally.scale_bits)
+            operands["scale"] = scales
         tally.add(start, np.ascontiguousarray(call(function, case, operands)))
+        # Comparing all the inputs is slow, but the last call's alone would not show a change
+        # that a later call undoes.
+        is_suspect = tally.wrong or operands["x"][0] != start
+        if in_place and (is_suspect or start in (first, last)):
+            is_intact = x.holds(start)
+            if not is_intact and start != first:
+                raise _InputsChangedError
+            in_place = is_intact and not tally.wrong
         if tally.wrong:
             leave_word(tally.counts())
 

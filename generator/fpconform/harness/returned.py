@@ -97,6 +97,8 @@ class ResultLayout:
 
     def _as_bits(self, answer: object) -> Bits:
         dtype = unsigned_type(self.stored_bits)
+        if type(answer) is np.ndarray and answer.dtype == dtype:  # The rest would slow a sweep.
+            return answer
         if isinstance(answer, list | tuple | int):
             return _from_integers(answer, dtype)
         if not hasattr(answer, "__array__"):

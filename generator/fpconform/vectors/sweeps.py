@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
@@ -16,6 +18,9 @@ from fpconform.model.steps import StepTable, step_table
 
 DEFAULT_SCALES = (0, UNIT_SCALE, 254)
 ALL_SCALES = tuple(range(256))
+
+_BLOCK = 1 << 14  # Inputs are made from this many offsets, which stay in cache.
+_CACHE_LINE = 64
 
 
 def can_sweep(case: Case) -> bool:
@@ -68,3 +73,27 @@ def sweep_steps(case: Case, scale: int) -> StepTable:
     """The answers at one E8M0 scale, which an unscaled case ignores."""
     conversion = replace(case.conversion, scale_format=F8E8M0FNU)
     return step_table(conversion, np.array([scale], np.uint8) if conversion.is_scaled else None)
+
+
+class Consecutive:
+    """One array of consecutive inputs, which serves every call of a part."""
+
+    def __init__(self, dtype: np.dtype[Any], size: int) -> None:
+        # numpy aligns to less than a cache line, and a store across two is slow.
+        room = np.empty(size * dtype.itemsize + _CACHE_LINE, np.uint8)
+        skipped = -room.ctypes.data % _CACHE_LINE
+        self._blocks = room[skipped:][: size * dtype.itemsize].view(dtype).reshape(-1, _BLOCK)
+        self._offsets = np.arange(_BLOCK, dtype=dtype)
+        self._firsts = np.arange(0, size, _BLOCK).astype(dtype)[:, None]
+
+    def written(self, start: int) -> Bits:
+        np.add(self._offsets, self._firsts + start, out=self._blocks)
+        return self._blocks.ravel()
+
+    def advanced(self) -> Bits:
+        """The inputs after those that it holds. That is quicker than writing them anew."""
+        self._blocks += self._blocks.size
+        return self._blocks.ravel()
+
+    def holds(self, start: int) -> bool:
+        return np.array_equal(self._blocks, self._offsets + (self._firsts + start))
