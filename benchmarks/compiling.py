@@ -8,38 +8,41 @@ import first_release
 from measure import FPCONFORM, Figure, run
 
 AMDGPU = ("check", "mlir-amdgpu", "-j1")
-ERRORS = 3  # The exit status: LLVM 22 crashes on some cases, and makes invalid IR for others.
+WRONG, ERRORS = 1, 3  # Exit statuses. LLVM 22 crashes on some cases, or makes invalid IR.
 
 
 def compile_amdgpu(scratch: Path) -> Iterator[Figure]:
-    release = first_release.install(scratch)
-    old_report, new_report = scratch / "old.json", scratch / "new.json"
-    peer = run([*release, *AMDGPU, "--suite=smoke", "--json", old_report], ERRORS)
-    old = json.loads(old_report.read_bytes())["cases"]
-
+    release = [*first_release.install(scratch), *AMDGPU, "--suite=smoke"]
+    old = _entries(release, scratch)
     # The suite and the backend have grown since.
-    same = [
-        f"--suite={next(scratch.rglob('smoke.toml'))}",
-        *dict.fromkeys(f"--{key}={each[key]}" for key in ("op", "route") for each in old),
-    ]
-    cost = run([*FPCONFORM, *AMDGPU, *same, "--json", new_report], ERRORS)
+    names = dict.fromkeys(f"--{key}={each[key]}" for key in ("op", "route") for each in old)
+    same = [*FPCONFORM, *AMDGPU, f"--suite={next(scratch.rglob('smoke.toml'))}", *names]
+    if _keys(_entries(same, scratch)) != _keys(old):
+        raise SystemExit("the selection is not that of the first release")
+
+    peer, cost = run(release, ERRORS), run(same, ERRORS)
     title = f"mlir-amdgpu on the smoke cases of {first_release.COMMIT}, over its time"
     yield Figure(title, cost.cpu_seconds / peer.cpu_seconds, "x", at_most=1 / 3)
     yield Figure("  CPU time", cost.cpu_seconds, "s")
-    new = json.loads(new_report.read_bytes())["cases"]
-    yield Figure("  cases and routes, over its own", len(new) / len(old), "x", at_least=1)
-
-    cost = run([*FPCONFORM, *AMDGPU, "--suite=smoke", "--json", new_report], ERRORS)
+    cost = run([*FPCONFORM, *AMDGPU, "--suite=smoke"], ERRORS)
     yield Figure("  the whole of today's smoke suite", cost.cpu_seconds / peer.cpu_seconds, "x")
+
+
+def _entries(command: list[str], scratch: Path) -> list[dict[str, str]]:
+    run([*command, "--json", scratch / "report.json"], ERRORS)
+    entries: list[dict[str, str]] = json.loads((scratch / "report.json").read_bytes())["cases"]
+    return entries
+
+
+def _keys(entries: list[dict[str, str]]) -> set[tuple[str, str]]:
+    return {(each["id"], each["route"]) for each in entries}
 
 
 def compile_audit(scratch: Path) -> Iterator[Figure]:
     """Of every backend that is installed. Today's has more backends, formats and rows."""
-    commands = {"old": first_release.install(scratch), "new": FPCONFORM}
-    peer, cost = (
-        run(["env", f"XDG_CACHE_HOME={scratch / name}", *command, "audit"], ERRORS)
-        for name, command in commands.items()
-    )
+    release = first_release.install(scratch)
+    peer = run(["env", f"XDG_CACHE_HOME={scratch / 'old'}", *release, "audit"], WRONG)
+    cost = run(["env", f"XDG_CACHE_HOME={scratch / 'new'}", *FPCONFORM, "audit"], ERRORS)
     title = f"audit of every backend, over its time at {first_release.COMMIT}"
     yield Figure(title, cost.cpu_seconds / peer.cpu_seconds, "x", at_most=1 / 3)
     yield Figure("  CPU time", cost.cpu_seconds, "s")

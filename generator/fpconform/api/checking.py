@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -42,14 +43,18 @@ class CheckReport(str):
     """
 
     exit_status: int
-    cases: list[dict[str, Any]]
-    """What `cases` holds in the JSON report."""
+    _report: Report
 
     @classmethod
     def of(cls, report: Report) -> Self:
         text = cls("\n".join(report_lines(report)))
-        text.exit_status, text.cases = int(report.exit_status), case_entries(report)
+        text.exit_status, text._report = int(report.exit_status), report
         return text
+
+    @cached_property
+    def cases(self) -> list[dict[str, Any]]:
+        """What `cases` holds in the JSON report."""
+        return case_entries(self._report)
 
     @property
     def ok(self) -> bool:
