@@ -1,4 +1,4 @@
-"""Remakes the built-in baselines on the real tools, and the table of faults in docs/findings.md.
+"""Remakes the built-in baselines on the real tools, and the lists of faults in docs/findings.md.
 
 `python golden/baselines.py [NAME...]` remakes those named, or all. Reasons and links are kept, so
 with the same tools nothing changes. A new fault needs its reason written into the file.
@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import textwrap
 import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
@@ -26,8 +27,9 @@ from fpconform.harness.known import Known
 from fpconform_runners.baselines import baseline_path
 
 ROOT = Path(__file__).resolve().parents[1]
+PAGE_WIDTH = 120
 FINDINGS = ROOT / "docs" / "findings.md"
-TABLE_START, TABLE_END = "<!-- faults: from `make baselines` -->", "<!-- end of faults -->"
+LISTS_START, LISTS_END = "<!-- faults: from `make baselines` -->", "<!-- end of faults -->"
 LIT = "mlir-lit"
 
 TRUNK = str(ROOT / ".toolchains/llvm/bin")
@@ -153,36 +155,33 @@ def remake(name: str) -> set[str]:
     return {each.reason for _, each in entries(new)} - {each.reason for _, each in entries(old)}
 
 
-def fault_table() -> str:
-    """One row for each fault. Baselines that give one reason share a row."""
+def fault_lists() -> str:
+    """Each fault once, under the baselines and the versions that have it."""
     backends: dict[Known, list[str]] = defaultdict(list)
-    cases: dict[Known, set[str]] = defaultdict(set)
     versions: dict[Known, set[str]] = defaultdict(set)
     for name in NAMES:
-        for key, entry in entries(read_baselines([baseline_path(name)])):
+        for _, entry in entries(read_baselines([baseline_path(name)])):
             fault = Known(entry.reason, link=entry.link)
-            cases[fault].add(key.case)
             versions[fault].update(entry.versions)
             if name not in backends[fault]:
                 backends[fault].append(name)
-    lines = ["| Baseline | Fault | Versions | Cases | Link |", "|---|---|---|---|---|"]
+
+    lists: dict[str, list[str]] = defaultdict(list)
     for fault, names in backends.items():
-        cells = [
-            ", ".join(f"`{name}`" for name in names),
-            fault.reason,
-            ", ".join(sorted(versions[fault])),
-            f"{len(cases[fault]):,}",
-            f"<{fault.link}>" if fault.link else "",
-        ]
-        lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
+        heading = ", ".join(f"`{name}`" for name in names)
+        link = f" (<{fault.link}>)" if fault.link else ""
+        item = textwrap.fill(
+            f"- {fault.reason}{link}", PAGE_WIDTH, subsequent_indent="  ", break_on_hyphens=False
+        )
+        lists[f"{heading} ({', '.join(sorted(versions[fault]))}):"].append(item)
+    return "\n\n".join("\n".join([heading, "", *lists[heading]]) for heading in sorted(lists))
 
 
 def findings_page() -> str:
-    """The page, with a current table between its markers."""
-    before, rest = FINDINGS.read_text(encoding="utf-8").split(TABLE_START)
-    _, after = rest.split(TABLE_END)
-    return f"{before}{TABLE_START}\n{fault_table()}\n{TABLE_END}{after}"
+    """The page, with current lists between its markers."""
+    before, rest = FINDINGS.read_text(encoding="utf-8").split(LISTS_START)
+    _, after = rest.split(LISTS_END)
+    return f"{before}{LISTS_START}\n{fault_lists()}\n{LISTS_END}{after}"
 
 
 def main(names: list[str]) -> None:
