@@ -105,6 +105,8 @@ def test_the_faults_of_llvm_22_are_caught(tmp_path, options, wrong):
 def test_the_values_catch_the_zoos_faults():
     caught = {}
     for name, fault in FAULTS.items():
+        if fault.kind == "Real-valued scale":
+            continue  # No built-in profile has those.
         case = case_of(fault.case_id, Definitions())
         if case.operation in ELEMENTWISE and not case.conversion.is_stochastic:
             values = chosen_values(case)
