@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -94,10 +95,21 @@ class Conversion:
         if not self.is_scaled:
             return value
         assert scale is not None
-        factor = self._read_scale(scale)
+        by_code = self.scale_format == F8E8M0FNU
+        factor = _factor_of_each_code(self).at(scale) if by_code else self._factor(scale)
         if self.scale_use is ScaleUse.MULTIPLY:
             return self._multiply(value, factor)
         return self._divide(value, factor)
+
+    def _factor(self, scale: Bits) -> Exact:
+        """The scale, as the recipe multiplies or divides by it."""
+        factor = self._read_scale(scale)
+        multiplies = self.scale_use is ScaleUse.MULTIPLY
+        if not multiplies and self.policy.narrowing_nan_scale is Outcome.UNSPECIFIED:
+            factor = unknown_where(factor, factor.kind == NAN)
+        if self.policy.scaling is Scaling.STEPWISE:
+            return rounded(factor, self.target if multiplies else self.source)
+        return factor
 
     def _read_scale(self, scale: Bits) -> Exact:
         if self.scale_format == F8E8M0FNU:
@@ -112,7 +124,7 @@ class Conversion:
 
     def _multiply(self, value: Exact, factor: Exact) -> Exact:
         if self.policy.scaling is Scaling.STEPWISE:
-            value, factor = rounded(value, self.target), rounded(factor, self.target)
+            value = rounded(value, self.target)
         product = (times if self.has_real_scale else times_power)(value, factor)
         if self.policy.products_beyond_f32:
             return product
@@ -121,13 +133,9 @@ class Conversion:
         )
 
     def _divide(self, value: Exact, factor: Exact) -> Exact:
-        if self.policy.narrowing_nan_scale is Outcome.UNSPECIFIED:
-            factor = unknown_where(factor, factor.kind == NAN)
-        divide = over if self.has_real_scale else over_power
+        quotient = (over if self.has_real_scale else over_power)(value, factor)
         if self.policy.scaling is Scaling.STEPWISE:
-            quotient = rounded(divide(value, rounded(factor, self.source)), self.source)
-        else:
-            quotient = divide(value, factor)
+            quotient = rounded(quotient, self.source)
         if self.target.has_nan or self.policy.nan not in _READS_THE_SIGN_OF_NAN:
             return quotient
         # IEEE 754 leaves the sign of a quotient's NaN open, so an answer made from it is open too.
@@ -135,6 +143,11 @@ class Conversion:
 
 
 _READS_THE_SIGN_OF_NAN = (Outcome.OPPOSITE_ZERO, Outcome.SATURATE)
+
+
+@lru_cache(maxsize=16)
+def _factor_of_each_code(conversion: Conversion) -> Exact:
+    return conversion._factor(np.arange(1 << F8E8M0FNU.bits, dtype=np.uint8))
 
 
 def in_chunks(length: int, answers: Callable[[slice], Expected]) -> Expected:

@@ -45,13 +45,19 @@ class Exact:
     significand: Bits
     exponent: NDArray[Any]
 
+    def at(self, places: Bits) -> "Exact":
+        rows = places.astype(np.intp)
+        return Exact(
+            self.kind[rows], self.negative[rows], self.significand[rows], self.exponent[rows]
+        )
+
 
 def _normalise(significand: Bits, exponent: NDArray[Any]) -> tuple[Bits, NDArray[Any]]:
-    for step in (32, 16, 8, 4, 2, 1):
-        has_room = significand >> (POINT + 1 - step) == 0
-        significand = np.where(has_room, significand << step, significand)
-        exponent = exponent - has_room * step
-    return significand, exponent
+    smeared = significand.copy()
+    for step in (1, 2, 4, 8, 16, 32):
+        smeared |= smeared >> step
+    room = POINT + 1 - np.bitwise_count(smeared)
+    return significand << room, exponent - room
 
 
 def from_integers(whole: Bits, exponent: NDArray[Any]) -> Exact:
@@ -88,7 +94,7 @@ def decode(source: Format, bits: Bits) -> Exact:
 def times_power(value: Exact, power: Exact) -> Exact:
     """`value * power`, where each FINITE `power` is a power of two. 0 * Inf is NaN."""
     return Exact(
-        _PRODUCT_KIND[value.kind, power.kind],
+        _PRODUCT_KIND.take(value.kind * len(_PRODUCT_KIND) + power.kind),
         value.negative ^ power.negative,
         value.significand,
         value.exponent + power.exponent,
@@ -98,7 +104,7 @@ def times_power(value: Exact, power: Exact) -> Exact:
 def over_power(value: Exact, power: Exact) -> Exact:
     """`value / power`, where each FINITE `power` is a power of two. 0/0 and Inf/Inf are NaN."""
     inverse = Exact(
-        _RECIPROCAL_KIND[power.kind], power.negative, power.significand, -power.exponent
+        _RECIPROCAL_KIND.take(power.kind), power.negative, power.significand, -power.exponent
     )
     return times_power(value, inverse)
 

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fpconform.harness.arrays import Bits, run_starts
+from fpconform.harness.arrays import Bits, hex_code, hex_width, run_starts
 from fpconform.harness.products import SHAPES
 from fpconform.vectors.table import Table
 
 _MOST_ROWS_LISTED = 256  # Up to here a reader can look a vector up, which beats a few saved bytes.
+_RUNS_PER_LINE = 6
 _SHORT_LAGS = range(1, 65)
 
 
@@ -17,6 +18,12 @@ class Listed:
     values: list[int]
     bits: int
     lag: int = 0
+
+    @property
+    def lines(self) -> str:
+        digits = hex_width(self.bits)
+        per_line = 4 if digits > 8 else 8 if digits > 2 else 16
+        return _lines([hex_code(value, self.bits) for value in self.values], per_line)
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,15 @@ class Runs:
     """[length, step], with steps as signed 64-bit numbers."""
 
     lag: int
+
+    @property
+    def lines(self) -> str:
+        return _lines([f"[{length}, {step}]" for length, step in self.runs], _RUNS_PER_LINE)
+
+
+def _lines(items: list[str], per_line: int) -> str:
+    starts = range(0, len(items), per_line)
+    return ",\n  ".join(", ".join(items[start : start + per_line]) for start in starts)
 
 
 def pack_columns(table: Table) -> dict[str, Listed | Runs]:
