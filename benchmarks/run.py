@@ -1,6 +1,7 @@
 """Runs the benchmarks named on the command line, or all. Exits with 1 if a target is missed."""
 
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -36,12 +37,14 @@ def main(names: list[str]) -> int:
     if not BENCHMARKS.keys() >= set(names):
         raise SystemExit(f"choose from {', '.join(BENCHMARKS)}")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
+    if len(names) != 1:  # A command's peak memory starts at that of the process that runs it.
+        runs = [subprocess.run([sys.executable, __file__, name]) for name in names or BENCHMARKS]
+        return int(any(each.returncode for each in runs))
     missed = False
-    for name in names or BENCHMARKS:
-        with tempfile.TemporaryDirectory() as scratch:
-            for figure in BENCHMARKS[name](Path(scratch)):
-                print(figure, flush=True)
-                missed |= not figure.met
+    with tempfile.TemporaryDirectory() as scratch:
+        for figure in BENCHMARKS[names[0]](Path(scratch)):
+            print(figure, flush=True)
+            missed |= not figure.met
     return int(missed)
 
 
