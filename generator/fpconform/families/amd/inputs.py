@@ -109,7 +109,9 @@ def _waves(case: Case, operation: Packed, coverage: Coverage) -> Operands:
     # The bytes that no lane should read differ from each other and from all that some lane should.
     every_scale = np.arange(1 << F8E8M0FNU.bits)
     rotated = (every_scale + wanted[:, :1]) % len(every_scale)
-    unread = [row[~np.isin(row, read)] for row, read in zip(rotated, wanted, strict=True)]
+    is_read = np.zeros(rotated.shape, np.bool_)
+    np.put_along_axis(is_read, wanted, True, axis=1)
+    unread = [row[~read[row]] for row, read in zip(rotated, is_read, strict=True)]
     registers = np.array([row[: WAVE * SCALE_BYTES].reshape(WAVE, -1) for row in unread])
     lanes, places = scale_sources(case.source)[case.index].lanes_and_bytes()
     for lane in range(WAVE):  # Two lanes may share a byte; then the later one decides.
