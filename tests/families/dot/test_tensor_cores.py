@@ -111,7 +111,7 @@ def selections():
         for number, formats in enumerate(product(unit.formats, unit.formats, unit.results)):
             yield pytest.param(name, *formats, "edges")
             yield pytest.param(
-                name, *formats, "default", marks=[pytest.mark.long] if number else []
+                name, *formats, "exhaustive", marks=[pytest.mark.long] if number else []
             )
 
 
