@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fpconform.audit.calling import Caller
+from fpconform.audit.edges import audited_format
 from fpconform.audit.probes import Observation, Probe
 from fpconform.catalog.registry import build_table
 from fpconform.harness.arrays import run_starts
@@ -47,7 +48,7 @@ def confirm(
 def _cases(profile: Profile, probed: Sequence[Observation]) -> Iterator[Case]:
     """Each case of the operations and narrow formats whose probes the backend answered."""
     answered = [each.probe.case for each in probed]
-    formats = tuple(dict.fromkeys(map(_narrow_side, answered)))
+    formats = tuple(dict.fromkeys(map(audited_format, answered)))
     group = Group(
         operations=tuple(dict.fromkeys(case.operation for case in answered)),
         profiles=(profile,),
@@ -56,12 +57,8 @@ def _cases(profile: Profile, probed: Sequence[Observation]) -> Iterator[Case]:
         also=formats,
     )
     for case in dict.fromkeys(group.cases([profile])):
-        if _narrow_side(case) in formats:
+        if audited_format(case) in formats:
             yield case
-
-
-def _narrow_side(case: Case) -> Format:
-    return case.target if case.target.is_narrow else case.source
 
 
 def _without(policy: Policy, switches: Sequence[str]) -> Policy:

@@ -55,12 +55,16 @@ _E8M0_DIRECTED_INPUTS = {
 }
 
 
+def audited_format(case: Case) -> Format:
+    """The narrow format whose table has the case. Of two, it is the target."""
+    return case.target if case.target.is_narrow else case.source
+
+
 def citation_for(edge: Edge, profile: Profile) -> str:
     """The document that decides the edge's answer under a profile."""
     case = edge.case
-    narrow = case.target if case.target.is_narrow else case.source
     by_format = _CITATIONS.get(profile.name, {}).get(case.operation.name, {})
-    return edge.source or by_format.get(narrow.name, profile.source)
+    return edge.source or by_format.get(audited_format(case).name, profile.source)
 
 
 def generic_edges(narrow: Format) -> list[Edge]:

@@ -20,12 +20,10 @@ from fpconform.harness.calling import Function
 from fpconform.harness.digest import digest_runs, digest_text
 from fpconform.harness.errors import BackendError, having_accepted
 from fpconform.model.cases import Case
-from fpconform.vectors.sweeps import Consecutive, scale_operand, sweep_steps
+from fpconform.vectors.sweeps import SCALE_PLACE, Consecutive, scale_operand, sweep_steps
 
 CHUNK = 1 << 20
 """Rows in a call: enough to hide the call's own cost, and few enough to stay in cache."""
-
-_SCALE_PLACE = 32
 
 _steps = lru_cache(maxsize=4)(sweep_steps)
 
@@ -94,7 +92,7 @@ class _Tally:
         case = task.case
         steps = _steps(case, scale)
         self.scale_bits = scale_operand(case, scale) if case.conversion.is_scaled else 0
-        self._task, self._base, self._nans = task, scale << _SCALE_PLACE, case.layout.results.nans
+        self._task, self._base, self._nans = task, scale << SCALE_PLACE, case.layout.results.nans
         # Lists, since numpy's scalars are slow.
         self._first, self._last = steps.first.tolist(), steps.last.tolist()
         self._bits, self._match = steps.answer.bits.tolist(), steps.answer.match.tolist()

@@ -13,10 +13,9 @@ from fpconform.model.cases import Case
 from fpconform.model.policy.choices import ScaleUse
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs
-from fpconform.vectors.sweeps import scale_operand, sweep_steps, swept_scales
+from fpconform.vectors.sweeps import SCALE_PLACE, scale_operand, sweep_steps, swept_scales
 from fpconform.vectors.table import Table
 
-_SCALE_PLACE = 32
 _POINTS_PER_INTERVAL = 6
 _SCALES_PROBED = 4
 
@@ -39,7 +38,7 @@ def with_causes(result: Result, case: Case) -> Result:
 
     operands = {"x": places.astype(case.source.dtype)}
     if case.conversion.is_scaled:
-        operands["scale"] = (places >> _SCALE_PLACE).astype(case.scale_format.dtype)
+        operands["scale"] = (places >> SCALE_PLACE).astype(case.scale_format.dtype)
     table = Table(case, Coverage.EXHAUSTIVE, operands, case.evaluate(operands))
     numbers = np.searchsorted(first, places, side="right")
     numbers[places > last[numbers - 1]] = 0
@@ -51,7 +50,7 @@ def with_causes(result: Result, case: Case) -> Result:
 
 
 def _place(failure: Failure, x: str) -> int:
-    return int(failure.operands.get("scale", "0"), 16) << _SCALE_PLACE | int(x, 16)
+    return int(failure.operands.get("scale", "0"), 16) << SCALE_PLACE | int(x, 16)
 
 
 def _probes(case: Case, result: Result) -> list[Bits]:
@@ -66,5 +65,5 @@ def _probes(case: Case, result: Result) -> list[Bits]:
     places = []
     for bits in {*chosen[0], *chosen[1]}:
         steps = sweep_steps(case, swept[bits])
-        places.append(np.concatenate([x, steps.first, steps.last]) | bits << _SCALE_PLACE)
+        places.append(np.concatenate([x, steps.first, steps.last]) | bits << SCALE_PLACE)
     return places

@@ -21,9 +21,8 @@ def lacks_intrinsic(case: Case) -> str | None:
     """Why no intrinsic does the case, if none does."""
     if case.operation not in (EXTF, TRUNCF):
         return f"LLVM IR has no intrinsic for {case.operation.name}"
-    narrow = case.source if case.operation.widens else case.target
-    if narrow not in NARROW:
-        return f"LLVM IR has no name for {narrow.name}"
+    if case.narrow_side not in NARROW:
+        return f"LLVM IR has no name for {case.narrow_side.name}"
     if case.rounding not in ([Rounding.NEAREST_EVEN] if case.operation.widens else _ROUNDINGS):
         return f"the intrinsic has no {case.rounding.value} rounding"
     return None

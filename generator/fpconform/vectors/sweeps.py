@@ -22,6 +22,9 @@ ALL_SCALES = tuple(range(256))
 _BLOCK = 1 << 14  # Inputs are made from this many offsets, which stay in cache.
 _CACHE_LINE = 64
 
+SCALE_PLACE = 32
+"""A result's place in a sweep is its input, with its scale from this bit up."""
+
 
 def can_sweep(case: Case) -> bool:
     return (

@@ -8,10 +8,12 @@ import numpy as np
 from fpconform.harness.answers import Expected, reshape
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.cases import Case, Operation
-from fpconform.model.formats import F32, Format
+from fpconform.model.formats import BF16, F16, F32, Format
 from fpconform.model.layout import Column, Layout
 from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.profiles.profile import Profile
+
+WIDE_SIDES = (F16, BF16, F32)
 
 
 @dataclass(frozen=True, kw_only=True)

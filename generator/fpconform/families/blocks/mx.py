@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fpconform.families.blocks.block import Block
+from fpconform.families.blocks.block import WIDE_SIDES, Block
 from fpconform.families.blocks.quantiser import Quantiser
 from fpconform.families.blocks.special import set_special_scales
 from fpconform.harness.answers import Expected, Match
@@ -14,9 +14,7 @@ from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion, rounded
 from fpconform.model.exact import POINT, ZERO, Exact, decode, over
 from fpconform.model.formats import (
-    BF16,
     F8E8M0FNU,
-    F16,
     F32,
     MX_FORMATS,
     Format,
@@ -26,7 +24,6 @@ from fpconform.model.tabulated import tabulated_answers
 
 BLOCK_SIZE = 32
 
-_WIDE = (F16, BF16, F32)
 _ONE = 1 << POINT
 
 # A rule takes a block's maximum, m * 2^f with 1 <= m < 2, to the scale's exponent.
@@ -100,7 +97,7 @@ SCALE_RULES = tuple(
     Block(
         name=f"mx.scale.{name}",
         summary=f"a block of 32 to its E8M0 scale, {how}",
-        sources=_WIDE,
+        sources=WIDE_SIDES,
         targets=MX_FORMATS,
         size=BLOCK_SIZE,
         recipe=ScaleRecipe(rule),
@@ -123,7 +120,7 @@ MISTAKEN_RULE = replace(
 QUANTIZE = _Elements(
     name="mx.quantize",
     summary="a block of 32 and its scale to clamped MX elements",
-    sources=_WIDE,
+    sources=WIDE_SIDES,
     targets=MX_FORMATS,
     scale_use=ScaleUse.DIVIDE,
     size=BLOCK_SIZE,
@@ -135,14 +132,14 @@ DEQUANTIZE = replace(
     name="mx.dequantize",
     summary="32 MX elements and their scale to f16, bf16 or f32",
     sources=MX_FORMATS,
-    targets=_WIDE,
+    targets=WIDE_SIDES,
     scale_use=ScaleUse.MULTIPLY,
 )
 QUANTISERS = tuple(
     Quantiser(
         name=rule.name.replace("scale", "encode"),
         summary=f"a block of 32 to its scale by {rule.name}, and its elements",
-        sources=_WIDE,
+        sources=WIDE_SIDES,
         targets=MX_FORMATS,
         chooses=rule,
         converts=QUANTIZE,

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fpconform.families.blocks.block import Block
+from fpconform.families.blocks.block import WIDE_SIDES, Block
 from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
 from fpconform.families.blocks.quantiser import Quantiser
 from fpconform.families.blocks.special import set_special_scales
@@ -28,7 +28,7 @@ from fpconform.model.exact import (
     over,
     times,
 )
-from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F16, F32, Format
+from fpconform.model.formats import F4E2M1FN, F8E4M3FN, F32, Format
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Nvfp4Arithmetic, Outcome
 from fpconform.model.rounding import Rounding
@@ -38,9 +38,7 @@ BLOCK_SIZE = 16
 LARGEST_ELEMENT = 6
 LARGEST_SCALE = 448
 LEAST_SCALE_CODE = 0x08  # 2^-6: torchao makes no subnormal scale.
-
-_WIDE = (F16, BF16, F32)
-_CLAMPING = Policy(overflow=Outcome.SATURATE, infinity=Outcome.SATURATE)
+CLAMPING = Policy(overflow=Outcome.SATURATE, infinity=Outcome.SATURATE)
 
 
 def _is_torchao(case: Case) -> bool:
@@ -48,7 +46,7 @@ def _is_torchao(case: Case) -> bool:
 
 
 def _nearest(target: Format) -> Callable[[Exact], Expected]:
-    return lambda value: encode(value, target, _CLAMPING, Rounding.NEAREST_EVEN)
+    return lambda value: encode(value, target, CLAMPING, Rounding.NEAREST_EVEN)
 
 
 def _whole(number: int, like: Bits) -> Exact:
@@ -165,7 +163,7 @@ DEQUANTIZE = Block(
     name="nvfp4.dequantize",
     summary="16 E2M1 elements times their E4M3 scale",
     sources=(F4E2M1FN,),
-    targets=_WIDE,
+    targets=WIDE_SIDES,
     scale_formats=(F8E4M3FN,),
     size=BLOCK_SIZE,
     recipe=_dequantize,
@@ -182,7 +180,7 @@ QUANTIZE = replace(
     DEQUANTIZE_TWO_LEVEL,
     name="nvfp4.quantize",
     summary="a block of 16, its scale and tensor scale to E2M1",
-    sources=_WIDE,
+    sources=WIDE_SIDES,
     targets=(F4E2M1FN,),
     recipe=quantize,
 )
@@ -205,7 +203,7 @@ TENSOR_SCALE = replace(
 ENCODE = Quantiser(
     name="nvfp4.encode",
     summary="a block of 16 and its tensor scale to its E4M3 scale and E2M1 elements",
-    sources=_WIDE,
+    sources=WIDE_SIDES,
     targets=(F4E2M1FN,),
     scale_formats=(F8E4M3FN,),
     own_profiles=(ANY_NVFP4, TORCHAO),

@@ -14,7 +14,7 @@ from fpconform.mlir.arith import build_kernel, inexpressible
 from fpconform.mlir.llvm_ir import Call, lacks_intrinsic
 from fpconform.mlir.pipelines import EXPAND_OPTIONS, TO_LLVM, LitPipeline, find_pipeline, for_lit
 from fpconform.model.cases import Case
-from fpconform.model.formats import BF16, F4E2M1FN, F8E8M0FNU, F64, Format
+from fpconform.model.formats import BF16, F4E2M1FN, F8E8M0FNU, F64
 from fpconform.model.profiles.libraries import LLVM, LLVM_SAT
 from fpconform.model.profiles.profile import MLIR
 from fpconform.render.forms import Form, Options, Rendered
@@ -91,7 +91,7 @@ def _mlir_files(cases: Sequence[Case], options: Options) -> Iterator[tuple[str, 
             libraries=pipeline.libraries,
             to_llvm=TO_LLVM,
             functions=functions,
-            narrow=_narrow(functions[0].case),
+            narrow=functions[0].case.narrow_side,
             build_kernel=build_kernel,
         )
 
@@ -134,11 +134,7 @@ def _variant(case: Case, default_profile: str = MLIR.name) -> list[str]:
         case.rounding.value: case.rounding is not case.operation.roundings[0],
         case.profile.name: case.profile.name != default_profile,
     }
-    return [_narrow(case).name, *(word for word, wanted in optional.items() if wanted)]
-
-
-def _narrow(case: Case) -> Format:
-    return case.source if case.source.is_narrow else case.target
+    return [case.narrow_side.name, *(word for word, wanted in optional.items() if wanted)]
 
 
 def _passes(pipeline: LitPipeline, cases: Sequence[Case]) -> str:

@@ -16,12 +16,9 @@ from fpconform.harness.arrays import Bits
 from fpconform.model.encode import encode
 from fpconform.model.exact import decode, over, times
 from fpconform.model.formats import F8E8M0FNU
-from fpconform.model.policy import Policy
-from fpconform.model.policy.choices import Outcome
 from fpconform.model.tolerance import within_ulps
 
 _SCALE, _ELEMENTS = np.s_[:, 0], np.s_[:, 1:]
-_CLAMPING = Policy(overflow=Outcome.SATURATE, infinity=Outcome.SATURATE)
 
 
 def _blocks(seen: Evidence) -> tuple[Expected, Bits, Bits]:
@@ -72,7 +69,9 @@ def _unrounded_scale(seen: Evidence) -> Expected:
     maxima = largest_magnitude(source, seen.rows["x"]).repeat(seen.rows["x"].shape[1])
     largest = decode(element, np.full(len(maxima), element.largest, element.dtype))
     value = over(times(decode(source, seen.x), largest), decode(source, maxima))
-    answers = within_ulps(value, lambda each: encode(each, element, _CLAMPING, seen.case.rounding))
+    answers = within_ulps(
+        value, lambda each: encode(each, element, nvfp4.CLAMPING, seen.case.rounding)
+    )
     return seen.right_except(maxima != 0, _as_given(seen, answers))
 
 
