@@ -63,6 +63,7 @@ UNITS = {
 def as_backend(unit):
     torch = pytest.importorskip("torch")
     pytest.importorskip("mmasim")
+    torch.set_num_threads(1)  # The threads of several test processes would starve each other.
     package, kind = unit.model.split(".")
     make = getattr(import_module(f"mmasim.{package}.sim"), kind)
 
