@@ -46,6 +46,7 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        auto_reload=False,
     )
     environment.filters.update(
         comment=comment, c_string=c_string, hex_width=hex_width, number="{:,}".format

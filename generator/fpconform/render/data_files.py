@@ -7,13 +7,14 @@ difference from the byte before it. That packs three times as tightly as the row
 import gzip
 import hashlib
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from fpconform.harness.arrays import Bits, little_endian
+from fpconform.render.forms import Rendered
 from fpconform.vectors.table import Table
 
 _NAME_DIGITS = 16
@@ -27,6 +28,9 @@ class DataFile(NamedTuple):
 
     crc32: int
     """Of the rows' little-endian bytes."""
+
+    digest: str
+    """Its `file_digest`."""
 
     @property
     def name(self) -> str:
@@ -44,7 +48,8 @@ def data_file(values: Bits) -> DataFile:
     if stem not in _MADE:
         differences = np.diff(rows.T.ravel(), prepend=np.uint8(0))
         content = gzip.compress(differences.data, compresslevel=4, mtime=0)
-        _MADE[stem] = DataFile(stem, content, values.shape, values.itemsize, zlib.crc32(rows.data))
+        sums = zlib.crc32(rows.data), hashlib.sha256(differences.data).hexdigest()
+        _MADE[stem] = DataFile(stem, content, values.shape, values.itemsize, *sums)
     return _MADE[stem]
 
 
@@ -52,3 +57,9 @@ def data_file(values: Bits) -> DataFile:
 def data_files(table: Table) -> Mapping[str, DataFile]:
     columns = {**table.columns, **table.replay_columns}
     return {name: data_file(values) for name, values in columns.items()}
+
+
+def in_folder(folder: str, files: Iterable[DataFile], summary: object) -> Rendered:
+    by_path = {f"{folder}/{each.name}": each for each in files}
+    contents = {path: each.content for path, each in by_path.items()}
+    return Rendered(contents, summary, {path: each.digest for path, each in by_path.items()})

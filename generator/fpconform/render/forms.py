@@ -1,7 +1,7 @@
 """What `generate` asks of each form of output."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +11,8 @@ from fpconform.baseline.entries import Baseline
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness.errors import InputError
 from fpconform.model.profiles.profile import OCP
-from fpconform.vectors.files import EXTENSIONS, WRITERS
+from fpconform.render.manifest import members_digest
+from fpconform.vectors.files import EXTENSIONS, TEXT_WRITERS, npz_members, zipped
 from fpconform.vectors.table import Table
 
 
@@ -41,6 +42,9 @@ class Rendered(NamedTuple):
     summary: Any = None
     """What `render_suite` needs to know of the case. It crosses processes, so keep it small."""
 
+    digests: Mapping[str, str] = {}
+    """Those of its packed files, by path, which saves inflating them again."""
+
 
 class Form(ABC):
     entry_points: tuple[str, ...] = ()
@@ -66,8 +70,14 @@ class Form(ABC):
         return {}
 
 
+class NpzFiles(Form):
+    def render_case(self, table: Table, options: Options) -> Rendered:
+        path, members = f"vectors/{table.case.id}.npz", npz_members(table)
+        return Rendered({path: zipped(members)}, digests={path: members_digest(members.items())})
+
+
 @dataclass(frozen=True)
-class VectorFiles(Form):
+class TextFiles(Form):
     form: str
 
     def cases(self, selection: Selection) -> list[Selected]:
@@ -82,4 +92,4 @@ class VectorFiles(Form):
 
     def render_case(self, table: Table, options: Options) -> Rendered:
         path = f"vectors/{table.case.id}.{EXTENSIONS[self.form]}"
-        return Rendered({path: WRITERS[self.form](table)})
+        return Rendered({path: TEXT_WRITERS[self.form](table)})

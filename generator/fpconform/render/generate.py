@@ -8,25 +8,25 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fpconform.base.progress import Progress
-from fpconform.base.templates import Files
 from fpconform.base.workers import Lost, Workers
 from fpconform.baseline.entries import BUILT_IN
 from fpconform.baseline.reading import read_baselines
 from fpconform.catalog.registry import build_table
 from fpconform.catalog.selection import Selected, Selection, untested_roundings
-from fpconform.harness.errors import InputError, proper_spelling
+from fpconform.harness.errors import InputError, first_few, proper_spelling
 from fpconform.model.cases import Case
 from fpconform.render.c.suite import CSuite
-from fpconform.render.forms import Form, Options, VectorFiles
+from fpconform.render.forms import Form, NpzFiles, Options, Rendered, TextFiles
 from fpconform.render.lit.suite import MlirSuite
 from fpconform.render.manifest import MANIFEST, file_digest, manifest_bytes
 from fpconform.render.output import drift, install, stage, staging_area
 from fpconform.render.pytest_suite import PytestSuite
 from fpconform.render.upstream.suite import UpstreamTests
-from fpconform.vectors.files import WRITERS
+from fpconform.vectors.files import TEXT_WRITERS
 
 FORMS: dict[str, Form] = {
-    **{form: VectorFiles(form) for form in WRITERS},
+    "npz": NpzFiles(),
+    **{form: TextFiles(form) for form in TEXT_WRITERS},
     "pytest": PytestSuite(),
     "mlir": MlirSuite(),
     "c": CSuite(),
@@ -35,6 +35,9 @@ FORMS: dict[str, Form] = {
 _COMPILER_FORMS = {"mlir", "upstream"}
 DEFAULT_FORMS = ("npz", "pytest", "mlir", "c")
 DEFAULT_PIPELINE = "apfloat"
+
+_BATCHES_PER_WORKER = 16
+_LARGEST_BATCH = 16
 
 
 @dataclass(frozen=True)
@@ -162,43 +165,57 @@ def _render(
         _Job(selected, {name: _options_for(selected, options[name]) for name in forms}, staging)
         for selected, forms in plan.items()
     ]
-    finished: dict[int, _Done] = {}
-    with Workers(workers) as pool:
-        for number, done in pool.run(_render_case, jobs):
-            if isinstance(done, Lost):
-                raise InputError(f"the worker for {jobs[number].selected.case.id} {done.reason}")
-            finished[number] = done
-            progress(len(finished), len(jobs))
-    results = [finished[number] for number in range(len(jobs))]
-
+    results = _run(jobs, workers, progress)
     digests = {name: digest for done in results for name, digest in done.digests.items()}
     for name in request.forms:
         summaries = [done.summaries[name] for done in results if name in done.summaries]
-        digests |= _keep(FORMS[name].render_suite(summaries, options[name]), staging)
+        digests |= _keep(Rendered(FORMS[name].render_suite(summaries, options[name])), staging)
     cases: dict[str, list[dict[str, Any]]] = {"cases": []}
     has_others = bool(set(request.forms) - _COMPILER_FORMS)
     for done in results:
         # The compilers' forms have another default profile, so their own cases are listed apart.
         apart = has_others and done.summaries.keys() <= _COMPILER_FORMS
         cases.setdefault("mlir_cases" if apart else "cases", []).append(done.entry)
-    return digests | _keep({MANIFEST: manifest_bytes(request.command, cases, digests)}, staging)
+    manifest = manifest_bytes(request.command, cases, digests)
+    return digests | _keep(Rendered({MANIFEST: manifest}), staging)
+
+
+def _run(jobs: Sequence[_Job], workers: int, progress: Progress) -> list[_Done]:
+    """Neighbouring cases go to a worker together, since they share profiles, inputs and files."""
+    size = min(len(jobs) // (workers * _BATCHES_PER_WORKER) + 1, _LARGEST_BATCH)
+    batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+    finished: dict[int, list[_Done]] = {}
+    with Workers(workers) as pool:
+        for number, done in pool.run(_render_cases, batches):
+            if isinstance(done, Lost):
+                cases = first_few([job.selected.case.id for job in batches[number]], 1)
+                raise InputError(f"the worker for {cases} {done.reason}")
+            finished[number] = done
+            progress(sum(map(len, finished.values())), len(jobs))
+    return [done for number in sorted(finished) for done in finished[number]]
 
 
 def _options_for(selected: Selected, options: Options) -> Options:
     return replace(options, baseline=options.baseline.of_case(selected.case.id))
 
 
+def _render_cases(jobs: Sequence[_Job]) -> list[_Done]:
+    return [_render_case(job) for job in jobs]
+
+
 def _render_case(job: _Job) -> _Done:
     table = build_table(*job.selected)
     done = _Done(table.describe(), {}, {})
     for name, options in job.forms.items():
-        files, done.summaries[name] = FORMS[name].render_case(table, options)
-        done.digests.update(_keep(files, job.staging))
+        rendered = FORMS[name].render_case(table, options)
+        done.summaries[name] = rendered.summary
+        done.digests.update(_keep(rendered, job.staging))
     return done
 
 
-def _keep(files: Files, staging: Path | None) -> dict[str, str]:
+def _keep(rendered: Rendered, staging: Path | None) -> dict[str, str]:
+    files, _, known = rendered
     if staging:
         for name, content in files.items():
             stage(staging, name, content)
-    return {name: file_digest(name, content) for name, content in files.items()}
+    return {name: known.get(name) or file_digest(name, files[name]) for name in files}

@@ -5,8 +5,7 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -25,7 +24,7 @@ def file_digest(path: str, content: bytes) -> str:
     """SHA-256 of a file, inflated if it is packed: zlib's versions compress differently."""
     try:
         if path.endswith(".npz"):
-            return _members_digest(content)
+            return _archive_digest(content)
         if path.endswith(".gz"):
             return _inflated_digest(content)
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError):
@@ -33,17 +32,21 @@ def file_digest(path: str, content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _members_digest(content: bytes) -> str:
+def members_digest(members: Iterable[tuple[str, bytes]]) -> str:
     digest = hashlib.sha256()
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if not content[-_END_RECORD_BYTES:].startswith(b"PK\5\6"):
-            return ""  # Something was appended to it.
-        for name in archive.namelist():
-            digest.update(name.encode() + b"\n" + archive.read(name))
+    for name, content in members:
+        digest.update(name.encode() + b"\n")
+        digest.update(content)
     return digest.hexdigest()
 
 
-@lru_cache(maxsize=1024)  # Cases and suites share these files.
+def _archive_digest(content: bytes) -> str:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if not content[-_END_RECORD_BYTES:].startswith(b"PK\5\6"):
+            return ""  # Something was appended to it.
+        return members_digest((name, archive.read(name)) for name in archive.namelist())
+
+
 def _inflated_digest(content: bytes) -> str:
     stream = zlib.decompressobj(wbits=_GZIP_WINDOW)
     digest = hashlib.sha256(stream.decompress(content)).hexdigest()

@@ -11,7 +11,7 @@ from fpconform import harness
 from fpconform.backends.finding import registered_backends
 from fpconform.base.templates import Files, render
 from fpconform.base.toml_file import SCHEMA
-from fpconform.render.data_files import data_files
+from fpconform.render.data_files import data_files, in_folder
 from fpconform.render.forms import Form, Options, Rendered
 from fpconform.vectors.table import Table
 
@@ -46,8 +46,7 @@ class PytestSuite(Form):
                 if key.coverage == table.coverage.value
             },
         }
-        files = {f"pytest/data/{each.name}": each.content for each in columns.values()}
-        return Rendered(files, summary)
+        return in_folder("pytest/data", columns.values(), summary)
 
     def render_suite(self, summaries: Sequence[Any], options: Options) -> Files:
         command = options.command

@@ -18,16 +18,23 @@ from fpconform.vectors.table import Table
 _MATCH_WORDS = np.array([each.name.lower() for each in Match], "S")
 
 
-def npz_bytes(columns: Mapping[str, Bits]) -> bytes:
+def npz_members(table: Table) -> dict[str, bytes]:
+    members = {}
+    for name, values in table.columns.items():
+        member = io.BytesIO()
+        np.save(member, little_endian(values), allow_pickle=False)
+        members[f"{name}.npy"] = member.getvalue()
+    return members
+
+
+def zipped(members: Mapping[str, bytes]) -> bytes:
     """Like `numpy.savez_compressed`, with nothing in it that depends on the time or the system."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, values in columns.items():
-            member = io.BytesIO()
-            np.save(member, little_endian(values), allow_pickle=False)
-            info = zipfile.ZipInfo(f"{name}.npy")
+        for name, content in members.items():
+            info = zipfile.ZipInfo(name)
             info.create_system, info.external_attr = 3, 0o644 << 16
-            archive.writestr(info, member.getvalue(), zipfile.ZIP_DEFLATED, compresslevel=4)
+            archive.writestr(info, content, zipfile.ZIP_DEFLATED, compresslevel=4)
     return buffer.getvalue()
 
 
@@ -116,11 +123,10 @@ def _testfloat(table: Table) -> bytes:
     return write_lines(columns).upper()
 
 
-WRITERS: dict[str, Callable[[Table], bytes]] = {
-    "npz": lambda table: npz_bytes(table.columns),
+TEXT_WRITERS: dict[str, Callable[[Table], bytes]] = {
     "csv": _csv,
     "json": _json,
     "hex": _hex,
     "testfloat": _testfloat,
 }
-EXTENSIONS = {form: form for form in WRITERS} | {"testfloat": "tf"}
+EXTENSIONS = {form: form for form in TEXT_WRITERS} | {"testfloat": "tf"}

@@ -19,7 +19,7 @@ from fpconform.model.formats import FORMATS, Format
 from fpconform.render.c import record
 from fpconform.render.c.baseline import Entry, baseline_entries
 from fpconform.render.c.sweep import step_columns
-from fpconform.render.data_files import DataFile, data_file, data_files
+from fpconform.render.data_files import DataFile, data_file, data_files, in_folder
 from fpconform.render.forms import Form, Options, Rendered
 from fpconform.vectors.table import Table
 
@@ -110,8 +110,7 @@ class CSuite(Form):
             table.seeded,
             f"{table.coverage.value} {record.calls_digest(table)}",
         )
-        files = (*columns.values(), *steps.values())
-        return Rendered({f"c/data/{each.name}": each.content for each in files}, summary)
+        return in_folder("c/data", [*columns.values(), *steps.values()], summary)
 
     def render_suite(self, summaries: Sequence[_Case], options: Options) -> Files:
         devices = _devices({each.names.op for each in summaries})

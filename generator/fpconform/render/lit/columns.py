@@ -30,14 +30,17 @@ class Listed:
 class Runs:
     """Each value is the one `lag` rows earlier, or 0 if there is none, plus its run's step."""
 
-    runs: list[list[int]]
-    """[length, step], with steps as signed 64-bit numbers."""
+    lengths: list[int]
+
+    steps: list[int]
+    """As signed 64-bit numbers."""
 
     lag: int
 
     @property
     def lines(self) -> str:
-        return _lines([f"[{length}, {step}]" for length, step in self.runs], _RUNS_PER_LINE)
+        runs = zip(self.lengths, self.steps, strict=True)
+        return _lines([f"[{length}, {step}]" for length, step in runs], _RUNS_PER_LINE)
 
 
 def _lines(items: list[str], per_line: int) -> str:
@@ -80,4 +83,4 @@ def _runs(values: Bits, lags: list[int]) -> Runs:
     steps[lag:] -= values[:-lag].astype(np.int64)
     starts = run_starts(steps)
     lengths = np.diff(starts, append=len(steps))
-    return Runs(np.column_stack([lengths, steps[starts]]).tolist(), lag)
+    return Runs(lengths.tolist(), steps[starts].tolist(), lag)
