@@ -22,7 +22,7 @@ from fpconform.harness.errors import BackendError, having_accepted
 from fpconform.model.cases import Case
 from fpconform.vectors.sweeps import SCALE_PLACE, Consecutive, scale_operand, sweep_steps
 
-CHUNK = 1 << 20
+CHUNK = 1 << 19
 """Rows in a call: enough to hide the call's own cost, and few enough to stay in cache."""
 
 _steps = lru_cache(maxsize=4)(sweep_steps)
