@@ -24,6 +24,7 @@ PASSES = ("-canonicalize", "-mlir-print-elementsattrs-with-hex-if-larger=-1")
 
 _FOLDED = re.compile(r"@row(\d+)\(.*\n.* = arith\.constant (-?\d+) : i\d+\n *return ")
 _MOST_REMEMBERED = 1 << 17
+_MOST_IN_A_PROBE = 256
 
 
 class _Cast(NamedTuple):
@@ -150,7 +151,8 @@ def _fold(source: str, target: str, codes: list[int], integer_cast: str = "") ->
     if not codes:
         return {}
     module = folding_module(source, target, codes, integer_cast)
-    folded = _FOLDED.findall(toolchain.run_passes(module, PASSES))
+    run = toolchain.optimize if len(codes) <= _MOST_IN_A_PROBE else toolchain.run_passes
+    folded = _FOLDED.findall(run(module, PASSES))
     return {codes[int(row)]: int(bits) % (1 << width(target)) for row, bits in folded}
 
 
