@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from fpconform.model.policy import SWITCHES
 from support import LLVM_BIN, ROOT, llvm_tool, run, tool
 
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
@@ -27,6 +28,7 @@ ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "FPCONFORM_LLVM_BIN": LLVM_BIN,
 }
+NUMBERS = (int, type(None))
 MODULES = {"iree": "iree.compiler", "torchao": "torchao", "torch": "torch", "jax": "jax"}
 MODULES |= {"onnxruntime": "onnxruntime", "gfloat": "gfloat", "triton": "triton"}
 
@@ -136,6 +138,20 @@ def test_the_option_tables_are_current():
     assert script["with_current_tables"](page) == page, "run `make docs`"
     with pytest.raises(ValueError, match="needs a table of options for explain"):
         script["with_current_tables"](page.replace("<!-- options explain -->", ""))
+
+
+def test_every_switch_is_listed_with_its_named_values():
+    page = (ROOT / "docs/reference/profiles.md").read_text()
+    listed, values = {}, set()
+    for row in re.findall(r"^\| `.*", page.partition("| Switch |")[2], re.MULTILINE):
+        _, names, _, own, _ = row.split("|")
+        inherited = values if re.search("the same|one of those", own) else set()
+        values = inherited | set(re.findall(r"`(\w+)`", own))
+        listed |= dict.fromkeys(re.findall(r"`(\w+)`", names), values)
+    assert listed == {
+        name: {each.spelling(value) for value in each.choices if type(value) not in NUMBERS}
+        for name, each in SWITCHES.items()
+    }
 
 
 @pytest.mark.slow

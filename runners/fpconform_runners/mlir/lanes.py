@@ -1,6 +1,7 @@
 """Lays a call's rows out in the lanes of a kernel's vectors."""
 
 from collections.abc import Mapping
+from functools import cache
 from math import prod
 from typing import Any, NamedTuple
 
@@ -47,6 +48,7 @@ def arrange(operands: Mapping[str, Bits], shape: Shape) -> Arranged:
     return Arranged(vectors, {"x": spread, "scale": scales}, places)
 
 
+@cache
 def _readers(shape: Shape) -> Bits:
     """For each scale of a vector, the lanes that it is broadcast to."""
     scales = shape.lanes if shape.scales is None else shape.scales

@@ -62,7 +62,8 @@ def quantize(case: Case, coverage: Coverage) -> Operands:
         last = last_giving(source, codes, lambda x: nvfp4.quantize(case, x, *operands).bits)
         last = last.reshape(len(maxima), -1)
         values = np.hstack([last, last + 1, np.tile(small, (len(maxima), 1))])
-        x = _led_by(source, maxima, with_signs(source, np.minimum(values, maxima[:, None])), scales)
+        signed = with_signs(source, np.minimum(values, maxima[:, None]))
+        x = _released_blocks(source, maxima, signed, scales)
         return {"x": x.reshape(-1, BLOCK_SIZE), "scale": scales.repeat(x.shape[1])}
 
     return _for_each_tensor_scale(case, coverage, rows)
@@ -127,8 +128,8 @@ def _last_maxima(case: Case, scales: Bits, tensor_scale: Bits) -> Bits:
     return last_giving(case.source, scales, lambda x: nvfp4.choose_scale(case, x, each).bits)
 
 
-def _led_by(source: Format, maxima: Bits, values: Bits, turns: Bits) -> Bits:
-    """Each maximum's values, in blocks that all hold it and rotate: (maxima, blocks, size)."""
+def _released_blocks(source: Format, maxima: Bits, values: Bits, turns: Bits) -> Bits:
+    """As `quantisers.led_by`, in the order that the first release's cases must keep."""
     others = BLOCK_SIZE - 1
     count = -(-values.shape[1] // others)
     rest = values[:, np.arange(count * others) % values.shape[1]].reshape(-1, count, others)
