@@ -8,6 +8,7 @@ import first_release
 from measure import FPCONFORM, Figure, run
 
 AMDGPU = ("check", "mlir-amdgpu", "-j1")
+COMPILERS = ("iree", "mlir-expand", "mlir-apfloat", "mlir-fold", "mlir-amdgpu")
 WRONG, ERRORS = 1, 3  # Exit statuses. LLVM 22 crashes on some cases, or makes invalid IR.
 
 
@@ -39,10 +40,12 @@ def _keys(entries: list[dict[str, str]]) -> set[tuple[str, str]]:
 
 
 def compile_audit(scratch: Path) -> Iterator[Figure]:
-    """Of every backend that is installed. Today's has more backends, formats and rows."""
+    """Today's audit has more rows and, if none is named, more backends."""
     release = first_release.install(scratch)
-    peer = run(["env", f"XDG_CACHE_HOME={scratch / 'old'}", *release, "audit"], WRONG)
-    cost = run(["env", f"XDG_CACHE_HOME={scratch / 'new'}", *FPCONFORM, "audit"], ERRORS)
-    title = f"audit of every backend, over its time at {first_release.COMMIT}"
-    yield Figure(title, cost.cpu_seconds / peer.cpu_seconds, "x", at_most=1 / 3)
-    yield Figure("  CPU time", cost.cpu_seconds, "s")
+    for name, backends in {"iree and mlir-*": COMPILERS, "every backend": ()}.items():
+        arguments = ("audit", *backends)
+        peer = run(["env", f"XDG_CACHE_HOME={scratch / 'old'}", *release, *arguments], WRONG)
+        cost = run(["env", f"XDG_CACHE_HOME={scratch / 'new'}", *FPCONFORM, *arguments], ERRORS)
+        title = f"audit of {name}, over its time at {first_release.COMMIT}"
+        yield Figure(title, cost.cpu_seconds / peer.cpu_seconds, "x", at_most=1 / 3)
+        yield Figure("  CPU time", cost.cpu_seconds, "s")

@@ -1,4 +1,4 @@
-"""The cost of `generate`, of its output, and of `fpconform.expected`."""
+"""The cost of `generate`, of its output, and of starting up."""
 
 import subprocess
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import first_release
-from measure import FPCONFORM, Figure, best_seconds, run, sizes
+from measure import FPCONFORM, Figure, best_seconds, cpu_side_by_side, run, sizes
 
 GENERIC = ("extf", "truncf", "convert", "scaling_*")
 
@@ -22,9 +22,12 @@ def generate(scratch: Path) -> Iterator[Figure]:
     yield Figure("generate, the default suite", cost.seconds, "s", at_most=60)
     yield Figure("  peak memory", cost.memory, "MB", at_most=1000)
     yield Figure("  disk", sum(sizes(default)), "MB", at_most=100)
-    peer = run([*first_release.install(scratch), "generate", "-o", scratch / "released"])
+    ours, peer = cpu_side_by_side(
+        [*FPCONFORM, "generate", "-o", scratch / "again"],
+        [*first_release.install(scratch), "generate", "-o", scratch / "released"],
+    )
     title = f"  CPU time, over that of the smaller suite of {first_release.COMMIT}"
-    yield Figure(title, cost.cpu_seconds / peer.cpu_seconds, "x", at_most=1)
+    yield Figure(title, ours / peer, "x", at_most=1)
     yield Figure("  largest MLIR file", max(sizes(default / "mlir")), "MB", at_most=2)
     cost = run(["make", "-C", default / "c"])
     yield Figure("  building the C harness", cost.seconds, "s", at_most=10)

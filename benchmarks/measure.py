@@ -73,6 +73,18 @@ def run_alone(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cos
     return Cost(time.perf_counter() - start, cpu_seconds, usage.ru_maxrss * 1024 / MB)
 
 
+def cpu_side_by_side(*commands: Sequence[str | os.PathLike[str]]) -> list[float]:
+    """The CPU time of each. A shared machine's speed drifts, so they all run at once."""
+    processes = [subprocess.Popen(each, stdout=subprocess.DEVNULL) for each in commands]
+    seconds = []
+    for process in processes:
+        before = _childrens_cpu_seconds()
+        if process.wait():
+            raise SystemExit(f"{process.args!r} exited with {process.returncode}")
+        seconds.append(_childrens_cpu_seconds() - before)
+    return seconds
+
+
 def best_seconds(
     *functions: Callable[[], object],
     repeats: int = 7,
