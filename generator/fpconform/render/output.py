@@ -2,8 +2,9 @@
 
 import fcntl
 import os
+import posixpath
 import shutil
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -64,8 +65,7 @@ def stage(staging: Path, name: str, content: bytes) -> None:
 def install(folder: Path, files: Mapping[str, str], entry_points: Collection[str]) -> list[Path]:
     """Move the staged files and manifest in. Returns where edited files were set aside."""
     old = listed_files(folder / MANIFEST) | listed_files(folder / _JOURNAL)
-    for name in files.keys() - old.keys():
-        _refuse_foreign(folder, name)
+    _refuse_foreign(folder, files.keys() - old.keys())
     on_disk = {name: _digest_on_disk(folder, name) for name in old}
     edited = [
         name for name in old if on_disk[name] not in (None, files.get(name), *old[name].split())
@@ -79,20 +79,26 @@ def install(folder: Path, files: Mapping[str, str], entry_points: Collection[str
     kept = [_set_aside(folder / name) for name in edited]
     for name in sorted(old, key=lambda name: name not in entry_points):
         (folder / name).unlink(missing_ok=True)
+    for parent in _parents(files):
+        (folder / parent).mkdir(exist_ok=True)
     for name in [*sorted(files, key=lambda name: name in entry_points), MANIFEST]:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(staging / name, folder / name)
     (folder / _JOURNAL).unlink()
-    emptied = {parent for name in old for parent in Path(name).parents[:-1]}
-    for parent in sorted(emptied, reverse=True):
+    for parent in reversed(_parents(old)):
         with suppress(OSError):
             (folder / parent).rmdir()
     return kept
 
 
-def _refuse_foreign(folder: Path, name: str) -> None:
-    parents = (folder / parent for parent in Path(name).parents[:-1])
-    for path in (folder / name, *(parent for parent in parents if not parent.is_dir())):
+def _parents(names: Iterable[str]) -> list[Path]:
+    """The folders that these files lie in, each before those inside it."""
+    nearest = map(Path, {posixpath.dirname(name) for name in names} - {""})
+    return sorted({parent for each in nearest for parent in (each, *each.parents[:-1])})
+
+
+def _refuse_foreign(folder: Path, names: Collection[str]) -> None:
+    not_folders = [str(parent) for parent in _parents(names) if not (folder / parent).is_dir()]
+    for path in map(folder.joinpath, [*not_folders, *sorted(names)]):
         if os.path.lexists(path):
             raise InputError(
                 f"{path} is in the way, and fpconform did not write it; "

@@ -34,7 +34,9 @@ def zipped(members: Mapping[str, bytes]) -> bytes:
         for name, content in members.items():
             info = zipfile.ZipInfo(name)
             info.create_system, info.external_attr = 3, 0o644 << 16
-            archive.writestr(info, content, zipfile.ZIP_DEFLATED, compresslevel=4)
+            # Level 4 takes twice the time of 2, and is worth it only for the answers.
+            level = 4 if name == "expected.npy" else 2
+            archive.writestr(info, content, zipfile.ZIP_DEFLATED, level)
     return buffer.getvalue()
 
 

@@ -71,7 +71,7 @@ class Table:
         digest = hashlib.sha256()
         for name, values in self.columns.items():
             digest.update(f"{name} {values.dtype} {len(values)} {values[0].size}\n".encode())
-            digest.update(little_endian(values).tobytes())
+            digest.update(little_endian(values).data)
         return digest.hexdigest()
 
     def describe(self) -> dict[str, Any]:

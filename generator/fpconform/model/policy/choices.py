@@ -3,7 +3,11 @@
 from enum import Enum
 
 
-class Outcome(Enum):
+class _Choice(Enum):
+    __hash__ = object.__hash__  # Policies key caches, and Enum's own hash is ten times as slow.
+
+
+class Outcome(_Choice):
     """What an input that the target cannot hold becomes."""
 
     UNSPECIFIED = "unspecified"
@@ -20,20 +24,20 @@ class Outcome(Enum):
     AS_OVERFLOW = "as_overflow"  # What finite overflow gives.
 
 
-class Flush(Enum):
+class Flush(_Choice):
     NEVER = "never"
     AFTER_ROUNDING = "after_rounding"  # A subnormal result becomes zero.
     BEFORE_ROUNDING = "before_rounding"  # So does a value that would round up to a normal one.
 
 
-class E8m0Rounding(Enum):
+class E8m0Rounding(_Choice):
     UNSPECIFIED = "unspecified"  # Only exact powers of two have an answer.
     TIES_UP = "ties_up"  # nearest_even acts as nearest_away: there is no mantissa to be even.
     TIES_TO_EVEN = "ties_to_even"  # A tie takes the even code.
     DIRECTED_ONLY = "directed_only"
 
 
-class E8m0Limits(Enum):
+class E8m0Limits(_Choice):
     """The roundings under which zero, underflow and overflow into E8M0 have an answer."""
 
     ALWAYS = "always"
@@ -41,24 +45,24 @@ class E8m0Limits(Enum):
     NEAREST = "nearest"
 
 
-class E8m0OverflowTest(Enum):
+class E8m0OverflowTest(_Choice):
     IEEE = "ieee"  # The rounded value is over 2^127, but rounding toward zero stops there.
     ROUNDED = "rounded"  # The rounded value is over 2^127.
     UNROUNDED = "unrounded"  # The input is over 2^127.
 
 
-class Scaling(Enum):
+class Scaling(_Choice):
     EXACT = "exact"  # Scale exactly, then round once.
     STEPWISE = "stepwise"  # Round the operands and the scaled value to the wide type.
 
 
-class FloatScale(Enum):
+class FloatScale(_Choice):
     POWER_OF_TWO = "power_of_two"  # Only NaN and the values of E8M0 have a meaning.
     EXPONENT_FIELD = "exponent_field"  # The exponent field is read as an E8M0 code.
     VALUE = "value"
 
 
-class SeedRule(Enum):
+class SeedRule(_Choice):
     EITHER = "either"  # Either neighbour, whatever the seed.
     TOP_BITS = "top_bits"
     TOP_BITS_IF_NORMAL = "top_bits_if_normal"  # Either neighbour under the least normal value.
@@ -69,30 +73,30 @@ AS_DROPPED = "as_dropped"
 """As many seed bits as the target drops from f32's mantissa."""
 
 
-class Tininess(Enum):
+class Tininess(_Choice):
     AFTER_ROUNDING = "after_rounding"  # To the format's precision, with no limit on the exponent.
     BEFORE_ROUNDING = "before_rounding"
 
 
-class InvalidNans(Enum):
+class InvalidNans(_Choice):
     SIGNALLING = "signalling"  # In a format with IEEE 754's NaNs, those with the top bit clear.
     UNLESS_QUIET = "unless_quiet"  # Also the NaN of a format that has no quiet bit.
     NONE = "none"
 
 
-class InfinityFlags(Enum):
+class InfinityFlags(_Choice):
     NONE = "none"
     OVERFLOW = "overflow"  # With inexact.
     INVALID = "invalid"
     UNSPECIFIED = "unspecified"
 
 
-class SubnormalFactors(Enum):
+class SubnormalFactors(_Choice):
     EXACT = "exact"
     UNSPECIFIED = "unspecified"
 
 
-class BlockScale(Enum):
+class BlockScale(_Choice):
     """The scale of a block whose maximum is not a positive number."""
 
     UNSPECIFIED = "unspecified"
@@ -102,12 +106,12 @@ class BlockScale(Enum):
     NAN = "nan"
 
 
-class Nvfp4Arithmetic(Enum):
+class Nvfp4Arithmetic(_Choice):
     ANY_ORDER = "any_order"  # Either neighbour near a threshold, and any lower clamp.
     TORCHAO = "torchao"  # Its steps in f32, and its own scales for zero, NaN and Inf.
 
 
-class ScaleUse(Enum):
+class ScaleUse(_Choice):
     NONE = "none"
     MULTIPLY = "multiply"
     DIVIDE = "divide"
