@@ -36,7 +36,7 @@ def test_each_command_runs_as_a_process(tmp_path):
     case = ("--op=extf", "--src=e2m1", "--dst=f16")
     results = ROOT / "examples/results/extf-f4E2M1FN-f16-ocp-nearest_even.csv"
     runs = {
-        "generate": ([*case, "--emit=csv", "-o", "out"], 0, "Wrote 1 case"),
+        "generate": ([*case, "--emit=csv", "-o", "out"], 0, "Wrote 1 case as"),
         "check": (["wrong.py:backend", *case, "--json=report.json"], 1, "15 wrong"),
         "verify": ([results], 0, "16 checked"),
         "audit": (["--profile=ocp", "--dst=e2m1"], 0, "f4E2M1FN"),

@@ -11,6 +11,7 @@ import pytest
 
 from fpconform.catalog.selection import Selection
 from fpconform.render import generate
+from fpconform.render.manifest import file_digest
 from support import fpconform, refusal, slow
 from support.in_process import isolated
 
@@ -59,6 +60,13 @@ def test_check_finds_drift_and_writes_nothing(tmp_path):
     assert snapshot(out) == before
     fewer = fpconform("generate", *ONE_CASE, "--emit", "csv", "-o", out, "--check", status=1)
     assert f"no longer generated: vectors/{ID}.npz" in fewer.stdout
+
+
+def test_the_manifest_has_the_digests_of_packed_files_as_they_lie_on_disk(tmp_path):
+    fpconform("generate", *ONE_CASE, "--emit", "npz,pytest,c", "-o", tmp_path)
+    listed = json.loads((tmp_path / "manifest.json").read_bytes())["files"]
+    assert {"npz", "gz"} <= {name.rpartition(".")[2] for name in listed}
+    assert listed == {name: file_digest(name, (tmp_path / name).read_bytes()) for name in listed}
 
 
 def test_a_new_selection_removes_only_generated_files(tmp_path):

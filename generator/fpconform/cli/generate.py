@@ -7,6 +7,7 @@ import click
 from fpconform.base.progress import progress_bar
 from fpconform.base.workers import available_cores
 from fpconform.catalog.selection import Selection
+from fpconform.check.gaps import cases_text
 from fpconform.cli.options import jobs_option, select_options, tool_option
 from fpconform.cli.printing import show
 from fpconform.render.generate import (
@@ -87,5 +88,5 @@ def command(
         click.echo(f"A generated file had been edited. Your version is now {path}", err=True)
     for line in request.selection.selected_nothing(done.selected):
         click.echo(line, err=True)
-    show(f"Wrote {len(done.selected):,} cases as {done.files:,} files in {folder}")
+    show(f"Wrote {cases_text(len(done.selected))} as {done.files:,} files in {folder}")
     return 0
