@@ -1,4 +1,4 @@
-"""files/ was written by the first release. Every later one must open it, so never edit it."""
+"""Release 0.1.0 wrote files/0.1.0. Every later one must open it, so never edit it."""
 
 import json
 import shutil
@@ -15,7 +15,7 @@ SWEEP = ("--op=scaling_truncf", "--src=f16", "--dst=e4m3fn", "--sweep")
 
 @pytest.fixture(autouse=True)
 def _among_copies_of_the_files(tmp_path, monkeypatch):
-    shutil.copytree(Path(__file__).parent / "files", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).parent / "files/0.1.0", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
 
 
