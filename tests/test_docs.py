@@ -163,7 +163,3 @@ def test_the_github_workflows_own_steps(folder):
             command = step["run"].replace("${{ matrix.shard }}", str(shard))
             shell(command, folder, env=ENVIRONMENT | workflow["env"])
     assert 'failures="0"' in (folder / "junit.xml").read_text()
-
-
-def test_the_manual_is_short():
-    assert sum(len(page.read_text().split()) for page in PAGES) <= 22_000

@@ -92,7 +92,7 @@ def test_a_sweep_in_the_baseline_stays_whole_in_one_shard(tmp_path):
     sweep = ("--op=scaling_truncf", "--src=f16", "--dst=e4m3fn", "--profile=ocp-sat", "--sweep")
     check("ml_dtypes", *sweep, "--write-baseline", path, status=1)
     for shard in ("1/2", "2/2"):
-        _, (case,) = check("ml_dtypes", *sweep, "--baseline", path, "--shard", shard)
+        _, (_, case) = check("ml_dtypes", *sweep, "--baseline", path, "--shard", shard)
         assert (case["status"], case["checked"]) == ("known", 3 << 16)
 
 

@@ -19,12 +19,15 @@ from support import check, fpconform, refusal, sample
 NANS = 2 * (2**23 - 1)
 SCALED_F16 = ("--op", "scaling_truncf", "--src", "f16", "--dst", "e2m1", "--sweep")
 
+EDGES_AND_SWEEP = {"suite": "edges", "op": "truncf", "src": "f16", "dst": "e2m1", "sweep": True}
+
 
 def backend(name):
     return f"{Path(__file__).with_name('sweeping.py')}:{name}"
 
 
-def assert_the_fault(case):
+def assert_the_fault(table, case):
+    assert table["coverage"] == "exhaustive"
     assert (case["coverage"], case["wrong"]) == ("sweep", len(FAULT))
     assert (case["checked"], case["unspecified"]) == (2**32 - NANS, NANS)
     (failure,) = case["failures"]
@@ -68,7 +71,7 @@ def test_scales_and_a_backend_that_is_wrong_everywhere():
     _, cases = check(backend("noisy"), *SCALED_F16, "--scale=0x7f", "--scale=3", status=1)
     x = np.arange(2**16, dtype=np.uint16)
     want = expected("scaling_truncf", "f16", "e2m1", x, scale=[[3], [127]])
-    specified = want.match != Match.UNSPECIFIED
+    specified, cases = want.match != Match.UNSPECIFIED, cases[1::2]
     for case in cases:
         assert (case["coverage"], case["checked"]) == ("sweep:3,127", specified.sum())
         assert case["wrong"] == (specified & (want.bits != x % 7)).sum()
@@ -77,11 +80,14 @@ def test_scales_and_a_backend_that_is_wrong_everywhere():
     assert [case["failures"][0]["operands"]["scale"] for case in cases] == ["0x03", "0x01800000"]
 
 
-def test_what_cannot_be_swept_runs_its_table():
+def test_every_case_runs_its_table_too():
     selection = ("--suite=edges", "--src=f16", "--src=f64", "--src=e5m2", "--dst=e4m3fn")
-    _, cases = check("ml_dtypes", *selection, "--sweep")
+    output, cases = check("ml_dtypes", *selection, "--sweep")
+    assert "inputs outside the tables, in 3 cases that cannot be swept" in output
     assert {(case["op"], case["src"], case["coverage"]) for case in cases if case["checked"]} == {
+        ("truncf", "f16", "edges"),
         ("truncf", "f16", "sweep"),
+        ("scaling_truncf", "f16", "edges"),
         ("scaling_truncf", "f16", "sweep:0,127,254"),
         ("truncf", "f64", "edges"),
         ("scaling_truncf", "f64", "edges"),
@@ -89,9 +95,35 @@ def test_what_cannot_be_swept_runs_its_table():
     }
 
 
+def test_the_tables_run_on_every_route_and_the_sweep_on_the_main_one():
+    def right(case, x):
+        return expected("truncf", "f16", "e2m1", x).bits
+
+    right.routes = {"vector": lambda case, x: right(case, x) ^ (x == 1), "scalar": right}
+    report = check_backend(right, suite="edges", op="truncf", src="f16", dst="e2m1", sweep=True)
+    assert [(each["route"], each["coverage"], each["status"]) for each in report.cases] == [
+        ("main", "edges", "pass"),
+        ("vector", "edges", "fail"),
+        ("scalar", "edges", "pass"),
+        ("main", "sweep", "pass"),
+    ]
+    assert "on routes that were not swept, in 1 case (see --route)" in report
+
+
+@pytest.mark.parametrize("selection", ["--op=truncf --src=f64", "--op=mx.quantize --src=f32"])
+def test_a_sweep_of_nothing_says_so_and_does_not_meet_require_all(selection):
+    words = (backend("model"), *selection.split(), "--dst=e2m1", "--suite=edges", "--sweep")
+    assert "nothing was swept" in check(*words)[0]
+    check(*words, "--require-all", status=1)
+
+
+def test_a_table_of_every_input_stands_for_its_sweep():
+    assert "swept" not in check("ml_dtypes", "--op=extf", "--src=e2m1", "--sweep")[0]
+
+
 @pytest.mark.slow
 def test_a_crash_in_one_part_is_the_cases_error():
-    _, (case,) = check(backend("crashes_late"), *CASE, status=3, process=True)
+    _, (_, case) = check(backend("crashes_late"), *CASE, status=3, process=True)
     assert (case["status"], case["reason"]) == ("error", "crashed with SIGABRT")
 
 
@@ -131,11 +163,11 @@ def test_a_backend_that_writes_to_its_input_gets_every_input(change, fault, monk
     def writes(case, x):
         answer = expected("truncf", "f16", "e2m1", x).bits ^ (x == fault)
         seen[x] = True
-        if len(x) > 1:
+        if len(x) == 2**14:
             change(x)
         return answer
 
-    (case,) = check_backend(writes, op="truncf", src="f16", dst="e2m1", sweep=True).cases
+    _, case = check_backend(writes, **EDGES_AND_SWEEP).cases
     assert seen.all()
     assert case["checked"] + case["unspecified"] == 2**16
     assert case["status"] == ("fail" if fault else "pass")
@@ -165,11 +197,12 @@ def test_a_wrong_answer_is_not_asked_for_again(monkeypatch):
     starts = []
 
     def flaky(case, x):
-        starts.append(int(x[0]))
-        return expected("truncf", "f16", "e2m1", x).bits ^ (len(starts) == 4)
+        if len(x) == 2**14:
+            starts.append(int(x[0]))
+        return expected("truncf", "f16", "e2m1", x).bits ^ (len(starts) == 3)
 
-    (case,) = check_backend(flaky, op="truncf", src="f16", dst="e2m1", sweep=True).cases
-    assert starts == [0, 0, 0x4000, 0x8000, 0xC000]  # The first asks for support.
+    _, case = check_backend(flaky, **EDGES_AND_SWEEP).cases
+    assert starts == [0, 0x4000, 0x8000, 0xC000]
     assert case["wrong"] == 2**14
 
 
@@ -181,22 +214,22 @@ def small_parts(monkeypatch):
 
 @pytest.mark.usefixtures("small_parts")
 def test_an_interval_is_joined_across_parts_and_shards(tmp_path):
-    _, (case,) = check(backend("faulty_f16"), *F16_CASE, status=1)
+    _, (table, case) = check(backend("faulty_f16"), *F16_CASE, status=1)
     (failure,) = case["failures"]
     assert (failure["first"], failure["last"], failure["count"]) == ("0x3ff0", "0x400f", 32)
     assert (case["wrong"], case["checked"] + case["unspecified"]) == (32, 2**16)
-    assert_shards_merge(tmp_path, "faulty_f16", F16_CASE, [case], statuses=(1, 1, 0))
+    assert_shards_merge(tmp_path, "faulty_f16", F16_CASE, [table, case], statuses=(1, 1, 0))
 
 
 @pytest.mark.usefixtures("small_parts")
 def test_an_interrupted_sweep_does_only_the_parts_that_are_left(tmp_path):
     report, starts = tmp_path / "report.json", []
-    options = {"op": "truncf", "src": "f16", "dst": "e2m1", "sweep": True}
+    options = EDGES_AND_SWEEP
 
     def interrupted(case, x):
-        if len(x) > 1:  # Not the call that asks for support.
+        if len(x) == 2**14:
             starts.append(int(x[0]) >> 14)
-        if starts == [0, 1] and len(x) > 1:
+        if starts == [0, 1] and len(x) == 2**14:
             raise KeyboardInterrupt
         return faulty_f16(case, x)
 
@@ -248,7 +281,7 @@ def test_ctrl_c_stops_every_child_and_the_sweep_resumes(tmp_path, whole):
     assert_gone(map(int, pids))
     so_far = json.loads(report.read_text())
     assert not so_far["complete"]
-    assert so_far["cases"][0]["checked"] == 20 << 26
+    assert so_far["cases"][1]["checked"] == 20 << 26
     assert "interrupted" in refusal("merge", report)
     assert "another backend" in refusal(*arguments, "--profile=ocp-sat")
 

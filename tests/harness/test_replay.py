@@ -19,7 +19,7 @@ ROW = 0
 def answer_table(answers):
     """Run a table whose operand is the row's number."""
     seen = Answers(
-        StoredTable({"x": np.arange(len(WANT.bits))}, WANT, PLAN), ResultLayout(8, F8E5M2.nans)
+        StoredTable({"x": np.arange(len(WANT.bits))}, WANT, PLAN), ResultLayout(8, F8E5M2.encoding)
     )
     seen.run(lambda operands: answers(operands["x"]), for_zeros=WANT.bits[:1])
     return seen

@@ -93,8 +93,9 @@ def canonical_nan(format):
 def in_naive_terms(target, want):
     """`expected`'s answers as the naive model gives them, once their filler bits are checked."""
     either = want.match == Match.EITHER
-    assert not want.other[~either].any()
-    answers = want.bits.astype(object)
+    within = want.match == Match.WITHIN
+    assert not want.other[~either & ~within].any()
+    answers, ends = want.bits.astype(object), (want.bits, want.other)
     for match, word in ((Match.UNSPECIFIED, naive.UNSPECIFIED), (Match.ANY_NAN, naive.NAN)):
         if (rows := want.match == match).any():
             assert (want.bits[rows] == (canonical_nan(target) if word is naive.NAN else 0)).all()
@@ -103,6 +104,8 @@ def in_naive_terms(target, want):
         other = int(want.other[row])
         is_nan = naive.decode(target, other).size is naive.NAN
         answers[row] = frozenset((answers[row], naive.NAN if is_nan else other))
+    for row in np.flatnonzero(within):
+        answers[row] = naive.Range(*(naive.signed(target, int(each[row])) for each in ends))
     return answers.tolist()
 
 

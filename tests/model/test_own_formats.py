@@ -176,7 +176,7 @@ def test_list_cases():
 def test_check_and_sweep_of_a_python_backend(out):
     _, (case,) = check(f"{out.parent}/backend.py:right", *SELECT)
     assert (case["id"], case["status"], case["checked"]) == (ID, "pass", 65536)
-    _, (case,) = check(f"{out.parent}/backend.py:wrong", *SELECT, "--sweep", status=1)
+    _, (_, case) = check(f"{out.parent}/backend.py:wrong", *SELECT, "--sweep", status=1)
     (failure,) = case["failures"]
     assert (failure["first"], failure["got"], failure["expected"]) == ("0x3c40", "0x21", "0x20")
 

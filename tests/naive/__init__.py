@@ -224,3 +224,21 @@ def answer(op, src, dst, x, profile="ocp", rounding="nearest_even", scale=None, 
     if quotient.size is NAN and not dst.nan:
         return UNSPECIFIED
     return encode(dst, quotient, profile, rounding)
+
+
+@dataclass(frozen=True)
+class Range:
+    """Every number from the least to the greatest is allowed."""
+
+    least: Fraction
+    greatest: Fraction
+
+
+def signed(format, code):
+    negative, size = decode(format, code)
+    return -size if negative else size
+
+
+def span(format, codes):
+    values = [signed(format, code) for code in codes]
+    return Range(min(values), max(values))

@@ -90,7 +90,7 @@ def mx_quantize(src, element, code, scale, saturating):
 
 def mx_encode(rule, src, element, block, **special):
     scale = mx_scale(rule, src, element, block, **special)
-    if scale is UNSPECIFIED and amax(src, block) == 0:
+    if isinstance(scale, naive.Range):
         return [scale, *(element.sign * (code >= src.sign) for code in block)]
     if scale is UNSPECIFIED or scale is NAN:
         return [scale] + [UNSPECIFIED] * len(block)
@@ -168,6 +168,12 @@ def _one_of(answers):
     return next(iter(answers)) if len(answers) == 1 else answers
 
 
+def _with_either_zero(format, answer):
+    codes = answer if isinstance(answer, frozenset) else [answer]
+    has_zero = any(code in (0, format.sign) for code in codes)
+    return naive.span(format, codes) if has_zero else answer
+
+
 def _nearby(dst, number, profile="ocp-sat"):
     """The codes of everything within 8 ulps of f32."""
     negative, size = number
@@ -184,10 +190,13 @@ def _is_power(size):
 
 def any_tensor_scale(src, block):
     size = amax(src, block)
-    if size is NAN or size is INF or size == 0:
+    if size is NAN or size is INF:
         return UNSPECIFIED
-    quotient = Number(False, size / 2688)
-    return _one_of(naive.encode(F32, quotient, "ocp", way) for way in ("downward", "upward"))
+    if size == 0:
+        return naive.span(F32, [0, F32.top])
+    nearest = naive.encode(F32, Number(False, size / 2688))
+    near = naive.span(F32, [max(nearest - 4, 0), nearest + 4])
+    return naive.Range(near.least, 1) if in_f32(2688 / size) is INF else near
 
 
 def any_scale(src, block, tensor_scale):
@@ -196,11 +205,17 @@ def any_scale(src, block, tensor_scale):
         return UNSPECIFIED
     codes = _nearby(E4M3, Number(False, size / 6 / t))
     codes |= {max(code, 8) for code in codes}
-    return UNSPECIFIED if 0 in codes or len(codes) > 2 else _one_of(codes)
+    if 0 in codes:
+        return naive.span(E4M3, [0, E4M3.top])
+    return naive.span(E4M3, codes) if len(codes) > 2 else _one_of(codes)
+
+
+def any_quantize(*operands):
+    return _with_either_zero(E2M1, _signed_quantize(*operands))
 
 
 @cache
-def any_quantize(src, code, scale, tensor_scale):
+def _signed_quantize(src, code, scale, tensor_scale):
     s, t = naive.decode(E4M3, scale), _usable(tensor_scale)
     if t is None or s.negative or s.size is NAN or s.size == 0:
         return UNSPECIFIED
@@ -210,8 +225,12 @@ def any_quantize(src, code, scale, tensor_scale):
     return _one_of(_nearby(E2M1, quotient))
 
 
+def any_dequantize(dst, *operands):
+    return _with_either_zero(dst, _signed_dequantize(dst, *operands))
+
+
 @cache
-def any_dequantize(dst, code, scale, tensor_scale):
+def _signed_dequantize(dst, code, scale, tensor_scale):
     s, t = naive.decode(E4M3, scale), _usable(tensor_scale)
     if t is None or s.negative:
         return UNSPECIFIED
@@ -225,10 +244,18 @@ def any_dequantize(dst, code, scale, tensor_scale):
 
 def any_encode(src, block, tensor_scale):
     scale = any_scale(src, block, tensor_scale)
-    if scale is UNSPECIFIED:
-        return [scale] * (1 + len(block))
+    if scale is UNSPECIFIED or isinstance(scale, naive.Range):
+        return [scale] + [UNSPECIFIED] * len(block)
     if not isinstance(scale, frozenset):
         return [scale, *(any_quantize(src, code, scale, tensor_scale) for code in block)]
-    pairs = ([any_quantize(src, code, each, tensor_scale) for each in scale] for code in block)
-    certain = (_one_of(pair) if set(map(type, pair)) == {int} else UNSPECIFIED for pair in pairs)
-    return [scale, *certain]
+    pairs = ([_signed_quantize(src, code, each, tensor_scale) for each in scale] for code in block)
+    return [scale, *map(_under_either_scale, pairs)]
+
+
+def _under_either_scale(pair):
+    if UNSPECIFIED in pair:
+        return UNSPECIFIED
+    codes = frozenset().union(*(each if isinstance(each, frozenset) else [each] for each in pair))
+    if codes & {0, E2M1.sign}:
+        return naive.span(E2M1, codes)
+    return _one_of(pair) if set(map(type, pair)) == {int} else UNSPECIFIED

@@ -116,7 +116,9 @@ def test_the_values_catch_the_zoos_faults():
             }
             wrong = [
                 rejects(
-                    case.evaluate(operands), fault.backend(bug)(case, **operands), case.target.nans
+                    case.evaluate(operands),
+                    fault.backend(bug)(case, **operands),
+                    case.target.encoding,
                 )
                 for bug in (False, True)
             ]

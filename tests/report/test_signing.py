@@ -52,10 +52,9 @@ def test_merge_does_not_choose_between_two_runs_faults(tmp_path):
 def test_merge_joins_the_tables_and_the_sweep_of_one_build(tmp_path):
     tables, sweep = tmp_path / "tables.json", tmp_path / "sweep.json"
     assert "(see --sweep)" in fpconform("check", "ml_dtypes", *F16, "--json", tables).stdout
-    assert "lanes" in fpconform("check", "ml_dtypes", *F16, "--sweep", "--json", sweep).stdout
+    fpconform("check", "ml_dtypes", *F16, "--sweep", "--json", sweep)
     output = fpconform("merge", tables, sweep, "--json", tmp_path / "all.json").stdout
     assert "--sweep" not in output
-    assert "lanes" not in output
     cases = json.loads((tmp_path / "all.json").read_text())["cases"]
     assert [(case["coverage"], case["inputs"] == 2**16) for case in cases] == [
         ("edges", False),

@@ -27,7 +27,7 @@ def reproducer(case, wrong):
 
 @pytest.fixture(autouse=True)
 def _among_the_released_files(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "tests/released/files", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "tests/released/files/0.1.0", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)  # The tests edit modules within a second.
 

@@ -64,14 +64,14 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
 
 @pytest.mark.parametrize("sweep", [False, True])
 def test_a_right_unit_passes_on_every_input(sweep):
-    (case,) = check_backend(right, sweep=sweep, **SELECT).cases
+    *_, case = check_backend(right, sweep=sweep, **SELECT).cases
     assert (case["status"], case["checked"]) == ("pass", 1 << 16)
 
 
 @pytest.mark.parametrize("sweep", [False, True])
 @pytest.mark.parametrize("cause", FAULTS)
 def test_a_fault_is_caught_and_named(cause, sweep):
-    (case,) = check_backend(FAULTS[cause], sweep=sweep, **SELECT).cases
+    *_, case = check_backend(FAULTS[cause], sweep=sweep, **SELECT).cases
     assert {each["cause"] for each in case["failures"]} == {cause}
 
 

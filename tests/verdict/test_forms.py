@@ -14,7 +14,8 @@ from support.c import generate, make
 
 HERE = Path(__file__).parent
 PYTHON, C = f"{HERE / 'misbehaving.py'}:backend", HERE / "misbehaving.c"
-SELECT = ("--suite=edges", "--op=truncf", "--src=f16", "--dst=e4m3fn", "--dst=e5m2")
+SELECT = (f"--suite={HERE / 'misbehaving.toml'}",)
+E5M2 = ("--suite=edges", "--op=truncf", "--src=f16", "--dst=e5m2")
 FORMS = ("check", "sweep", "pytest", "c", "c sweep")
 
 ALWAYS_FAIL = (
@@ -29,6 +30,12 @@ ALWAYS_FAIL = (
     "is wrong when asked, and raises",
     "is wrong and fails later",
     "raises otherwise",
+    "is off in one lane",
+    "rounds away when it should not",
+    "rounds only ties at random",
+    "rounds negatives less often",
+    "gives zeros a NaN scale",
+    "has wrong scales and junk elements",
 )
 BASELINES = (None, "right", "raises")
 """The behaviour that a baseline was written from."""
@@ -71,9 +78,8 @@ class Forms:
         if language == "c":
             make(self._suite("c", None), "shared", f"BACKEND={C}", "BUILD=shared")
             backend = self._suite("c", None) / "shared/backend.so"
-        for mode in ([], ["--sweep"]):
-            words = ("check", backend, *SELECT, *mode, "--write-baseline", path)
-            fpconform(*words, env={"FAULT": fault}, status=None, process=language == "c")
+        words = ("check", backend, *SELECT, "--sweep", "--write-baseline", path)
+        fpconform(*words, env={"FAULT": fault}, status=None, process=language == "c")
         return ("--baseline", path)
 
     def _make_suite(self, form, baseline):
@@ -111,18 +117,50 @@ def test_a_declined_case_fails_only_when_it_is_required(forms):
     for form in FORMS:
         assert forms.passes(form, "loses support"), form
         assert not forms.passes(form, "loses support", require_all=True), form
+        assert forms.passes(form, "declines a shape"), form
         assert forms.passes(form, "right", require_all=True), form
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("fault", "baseline"), [("loses support", "right"), ("right", "raises")])
-def test_lost_support_and_a_fixed_fault_fail_against_a_baseline(forms, fault, baseline):
+@pytest.mark.parametrize(
+    ("fault", "baseline"),
+    [
+        ("loses support", "right"),
+        ("declines a shape", "right"),
+        ("right", "raises"),
+        ("has wrong scales and junk elements", "has wrong scales"),
+        ("rounds only ties at random", "rounds away when it should not"),
+    ],
+)
+def test_any_change_from_a_baseline_fails(forms, fault, baseline):
+    assert [form for form in FORMS if not forms.passes(form, baseline, baseline)] == []
     assert [form for form in FORMS if forms.passes(form, fault, baseline)] == []
+
+
+@pytest.mark.slow
+def test_every_form_says_when_no_entry_of_a_baseline_applied(tmp_path):
+    other, own = tmp_path / "other.toml", tmp_path / "own.toml"
+    fpconform("check", "ml_dtypes", "--op=extf", "--src=e2m1", "--write-baseline", other)
+    select = ("--op=extf", "--src=e5m2", "--profile=ocp")
+    fpconform("check", "ml_dtypes", *select, "--write-baseline", own)
+    for baseline in (other, own):
+        options, folder = (*select, "--baseline", baseline), tmp_path / baseline.stem
+        fpconform("generate", *options, "--emit=pytest,c", "-o", folder)
+        page = tmp_path / "report.html"
+        outputs = [
+            fpconform("check", "ml_dtypes", *options, "--html", page).stdout,
+            page.read_text(),
+            run_pytest(folder / "pytest"),
+            make(folder / "c", "check").stdout,
+        ]
+        assert {"No entry of the baseline applied." in each for each in outputs} == {
+            baseline == other
+        }
 
 
 def test_wrong_answers_stay_in_the_report_of_a_case_that_ends_in_an_error():
     env = {"FAULT": "is wrong and fails later"}
-    output, (case, _) = check(PYTHON, *SELECT, status=3, env=env)
+    output, (case,) = check(PYTHON, *E5M2, status=3, env=env)
     assert (case["status"], case["wrong"], case["failures"][0]["got"]) == ("error", 1, "0x01")
     assert "raised RuntimeError: busy" in output
 
@@ -133,7 +171,7 @@ def test_make_fails_without_a_summary_and_names_the_backend_in_any_folder(tmp_pa
     assert "Backend: example_backend.c" in make(suite, "check", f"BACKNED={C}").stdout
     (suite.parent / "mine.c").write_bytes(C.read_bytes())
     backend = f"BACKEND={suite.parent / 'mine.c'}"
-    assert "2 passed" in make(suite, "check", backend, env={"FAULT": "right"}).stdout
+    assert "5 passed" in make(suite, "check", backend, env={"FAULT": "right"}).stdout
     done = make(suite, "check", backend, env={"FAULT": "exits at the start"}, status=2)
     assert "no summary" in done.stderr
     make(suite, "check", backend, "REQUIRE_ALL=1", env={"FAULT": "loses support"}, status=2)

@@ -35,7 +35,7 @@ def unsigned(case, x):
 
 @pytest.mark.parametrize("sweep", [False, True])
 def test_a_sign_that_is_not_read_is_named(sweep):
-    (case,) = check_backend(unsigned, op="sitofp", src="i16", dst="e5m2", sweep=sweep).cases
+    *_, case = check_backend(unsigned, op="sitofp", src="i16", dst="e5m2", sweep=sweep).cases
     assert {each["cause"] for each in case["failures"]} == {"integer read as unsigned"}
     assert case["failures"][0]["decimal"]["first"] == "-32768"
 

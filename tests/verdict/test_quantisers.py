@@ -44,9 +44,9 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
 def damaged(want, kind):
     """Answers with right variations and wrong ones, and the places that are to be blamed."""
     got, exact = want.bits.copy(), want.match == Match.EXACT
-    first, second, third = np.flatnonzero(exact[:, [0, 1, 5]].all(axis=1) & (got[:, 0] != 0x7D))[
-        -3:
-    ]
+    # A range around zero holds no code that differs from its end in the second bit.
+    judged = exact[:, 0] & np.isin(want.match[:, [1, 5]], (Match.EXACT, Match.WITHIN)).all(axis=1)
+    first, second, third = np.flatnonzero(judged & (got[:, 0] != 0x7D))[-3:]
     got[first] ^= 1
     got[second, 0] = 0x7D  # As an element of E5M2 it would be a NaN.
     got[third, [1, 5]] ^= 2
@@ -93,6 +93,17 @@ def test_check_says_that_the_scale_is_wrong(subject):
     assert f", the scale\n  got 0x7d ({value}), expected" in subject.output
 
 
+def test_the_elements_under_a_wrong_scale_are_not_counted_as_checked(subject):
+    rows = [row for row, place in subject.blamed if not place]
+    specified = subject.want.match != Match.UNSPECIFIED
+    unjudged = specified[rows, 1:].sum()
+    assert (subject.result["unjudged"], subject.result["checked"]) == (
+        unjudged,
+        specified.sum() - unjudged,
+    )
+    assert f"{unjudged} unjudged under wrong scales" in subject.output
+
+
 def test_pytest_agrees(subject):
     options = ("generate", *subject.select, "--emit=pytest")
     fpconform(*options, "-o", subject.folder / "plain")
@@ -108,7 +119,7 @@ def test_c_agrees(subject):
     suite = generate(subject.folder / "plain-c", *subject.select)
     make(suite, "harness", f"BACKEND={subject.folder / 'mine.c'}")
     output = run(suite / "build/harness", cwd=suite, status=1).stdout
-    assert totals(output)[-2] == len(subject.blamed)
+    assert totals(output)[-3:-1] == (subject.result["checked"], len(subject.blamed))
     assert ", the scale: got 0x7d" in output
     suite = generate(subject.folder / "known-c", *subject.select, "--baseline", subject.baseline)
     make(suite, "check", f"BACKEND={subject.folder / 'mine.c'}")
@@ -121,7 +132,9 @@ def test_verify_agrees(subject):
         fpconform("verify", path, *options, "--json", report, status=1)
         (result,) = json.loads(report.read_text())["cases"]
         assert result["wrong"] == len(subject.blamed)
-    assert result["digest"] == subject.result["digest"]
+        assert result["unjudged"] == subject.result["unjudged"]
+    for digest in ("digest", "unjudged_digest"):
+        assert result[digest] == subject.result[digest]
 
 
 @pytest.mark.parametrize("form", ["csv", "hex"])

@@ -1,9 +1,15 @@
-"""Where either neighbour is allowed, a backend must still read its seed."""
+"""Where either neighbour is allowed, a backend must still take each as often as it should."""
+
+from functools import partial
 
 import numpy as np
 import pytest
 
 from fpconform import check_backend, expected, tables
+from fpconform.catalog.selection import Selection
+from fpconform.harness.words import pack
+from fpconform.model.profiles.profile import OCP
+from fpconform.vectors.seeds import frequency_trials
 from support import fpconform, run_pytest
 from support.c import generate, make
 
@@ -27,10 +33,24 @@ def with_noise(noise):
 truncating = with_noise(np.zeros_like)
 RIGHT = {
     "every bit": with_noise(lambda seed: seed),
-    "one top bit": with_noise(lambda seed: seed & 1 << 31),
+    "two top bits": with_noise(lambda seed: seed & 3 << 30),
     "two low bits": with_noise(lambda seed: seed << 30),
     "a hash": with_noise(lambda seed: (seed ^ seed >> 15) * np.uint32(0x9E3779B1)),
 }
+
+one_bit = with_noise(lambda seed: seed & 1 << 31)
+BIASED = {
+    "one bit": one_bit,
+    "too little noise": with_noise(lambda seed: seed // 4 * 3),
+    "three bits, compared with <=": with_noise(lambda seed: np.maximum(seed, seed + (1 << 29))),
+    "two seeds' bits in one": with_noise(lambda seed: seed & seed << 16),
+}
+
+
+def for_negatives(case, x, seed):
+    return np.where(
+        x >> 31, BIASED["too little noise"](case, x, seed), RIGHT["a hash"](case, x, seed)
+    )
 
 
 @pytest.mark.parametrize("suite", ["edges", "exhaustive"])
@@ -48,6 +68,63 @@ def test_a_unit_that_ignores_its_seed_fails(noise):
     report = check_backend(with_noise(lambda seed: np.full_like(seed, noise)), **SELECT)
     assert report.exit_status == 1
     assert "never differs between seeds" in report
+
+
+@pytest.mark.parametrize("unit", [*BIASED.values(), for_negatives], ids=[*BIASED, "negatives"])
+def test_a_unit_that_rounds_up_too_often_or_too_seldom_fails(unit):
+    report = check_backend(unit, suite="edges", **SELECT)
+    assert report.exit_status == 1
+    assert "too often or too seldom, under" in report
+
+
+def test_a_unit_with_one_bit_declares_it_and_is_tried_only_at_midpoints(tmp_path):
+    profile = tmp_path / "coin.toml"
+    profile.write_text('extends = "ocp"\nseed_rule = "either"\nseed_bits = 1')
+    report = check_backend(one_bit, suite="edges", profile=profile, **SELECT)
+    assert report.ok, report
+    assert report.cases[0]["trials"] == 2
+    assert not check_backend(BIASED["two seeds' bits in one"], profile=profile, **SELECT)
+
+
+def test_a_baseline_accepts_one_bias_and_not_another(tmp_path):
+    options = {"suite": "edges", **SELECT}
+    check_backend(one_bit, write_baseline=tmp_path / "known.toml", **options)
+    assert check_backend(one_bit, baseline=tmp_path / "known.toml", **options)
+    assert not check_backend(for_negatives, baseline=tmp_path / "known.toml", **options)
+
+
+def test_every_case_that_allows_either_neighbour_has_six_trials():
+    selected = Selection(op=("truncf",), rounding=("stochastic",)).cases([OCP])
+    for case, _ in selected:
+        if case.target.has_zero:  # `ocp` does not say how E8M0 rounds.
+            quarters = frequency_trials(case).quarters.tolist()
+            assert quarters == ([1, 1, 2, 2, 3, 3] if case.target.signed else [1, 2, 3]), case.id
+
+
+@pytest.mark.parametrize(
+    ("op", "extends", "dst"),
+    [
+        ("amdgpu.packed_scaled_stoch_round8", "gfx1250", "e2m1"),
+        ("x86.cvtbiasph.mask", "x86", "e5m2"),
+    ],
+)
+def test_every_element_of_a_row_is_tried(tmp_path, op, extends, dst):
+    profile = tmp_path / "any.toml"
+    profile.write_text(f'extends = "{extends}"\nseed_rule = "either"')
+
+    def unit(case, x, seed, biased=None, **operands):
+        def words(noise):
+            options = {"profile": extends, "rounding": "stochastic", "index": case.index}
+            return expected(op, "f16", dst, x, seed=noise, **options, **operands).bits
+
+        codes = words(seed)
+        codes[:, 5] = words(seed & seed >> 1 & seed << 1)[:, 5] if biased else codes[:, 5]
+        return pack(codes, 4 if dst == "e2m1" else 8)
+
+    options = {"suite": "edges", "op": op, "src": "f16", "dst": dst, "profile": profile}
+    assert (report := check_backend(unit, **options)), report
+    for case in check_backend(partial(unit, biased=True), **options).cases:
+        assert {each["element"] for each in case["failures"]} == {5}
 
 
 def test_it_fails_in_pytest_too(tmp_path):
@@ -82,7 +159,8 @@ def test_it_fails_in_c_too(tmp_path):
 def test_verify_tells_them_apart(tmp_path, unit, status):
     ((case, operands, _),) = tables(**SELECT)
     np.savez(tmp_path / f"{case.id}.npz", **operands, result=unit(case, **operands))
-    fpconform("verify", tmp_path / f"{case.id}.npz", status=status)
+    done = fpconform("verify", tmp_path / f"{case.id}.npz", status=status)
+    assert ("Not tested: how often stochastic rounding goes each way" in done.stdout) != status
 
 
 def test_verify_says_when_a_table_has_too_few_seeds_to_tell(tmp_path):

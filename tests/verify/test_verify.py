@@ -53,7 +53,8 @@ def test_every_kind_of_case_in_any_row_order(tmp_path, form, stride):
         path = tmp_path / f"{table.case.id}.results.{form}"
         save_columns(path, {name: values[order] for name, values in columns.items()})
         result = verify(path, suite="smoke")
-        assert (result.id, result.wrong, result.checked) == (table.case.id, 1, table.checked)
+        judged = result.checked + result.unjudged
+        assert (result.id, result.wrong, judged) == (table.case.id, 1, table.checked)
 
 
 FORMS = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from fpconform.base.saving import OutputFile, require_outputs, save
 from fpconform.baseline.entries import BUILT_IN, Baseline
 from fpconform.baseline.reading import read_baselines
 from fpconform.baseline.writing import baseline_text
-from fpconform.check.accept import apply_baseline, record, required
+from fpconform.check.accept import judged, record
 from fpconform.check.json_report import json_text, read_report
 from fpconform.check.results import Report, RunRecord
 from fpconform.check.terminal import report_lines
@@ -74,10 +74,7 @@ class Outputs:
         report = found
         with ExitStack() as afterwards:
             if found.unfinished is None:
-                results = [apply_baseline(result, known) for result in found.results]
-                report = replace(
-                    found, results=list(map(required, results)) if self.require_all else results
-                )
+                report = judged(found, known, require_all=self.require_all)
                 afterwards.callback(self._write_baseline, found)
             if show:
                 afterwards.callback(show, "\n".join(report_lines(report)))
@@ -93,7 +90,7 @@ class Outputs:
         return read_baselines([path] if path and path.is_file() and path.stat().st_size else [])
 
     def _write_baseline(self, report: Report) -> None:
-        if self.write_baseline:
+        if self.write_baseline and report.counts.checked:
             faults = record(report.results, self._earlier_faults(), report.tools)
             save(self.write_baseline, baseline_text(faults))
 

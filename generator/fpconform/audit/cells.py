@@ -52,18 +52,21 @@ def _answer_cell(case: Case, operands: Operands, call: Caller | None) -> Cell:
     match = Match(want.match.flat[0])
     wanted = int(want.bits.flat[0])
     wanted_bits = target.hex(wanted) if match is Match.EXACT else None
+    allowed = Verdict.OPEN if match in (Match.UNSPECIFIED, Match.WITHIN) else Verdict.REQUIRED
+    required = value_text(target, wanted)
+    if match is Match.WITHIN:
+        required += f" to {value_text(target, int(want.other.flat[0]))}"
     if answers is None:
         if match is Match.UNSPECIFIED:
             return Cell(Verdict.OPEN)
-        return Cell(Verdict.REQUIRED, value_text(target, wanted), wanted_bits)
+        return Cell(allowed, required, wanted_bits)
 
-    wrong = rejects(want, answers, target.nans)
+    wrong = rejects(want, answers, target.encoding)
     # The results of one row should all be the same. If they are not, show a wrong one.
     got = int(answers.flat[wrong.argmax()])
     answer, bits = value_text(target, got), target.hex(got)
     if not wrong.any():
-        return Cell(Verdict.OPEN if match is Match.UNSPECIFIED else Verdict.REQUIRED, answer, bits)
-    required = value_text(target, wanted)
+        return Cell(allowed, answer, bits)
     if wanted_bits:
         required += f" ({wanted_bits})"
     return Cell(Verdict.FORBIDDEN, answer, bits, required)
@@ -80,7 +83,7 @@ def _rule_cell(case: Case, rules: Mapping[str, Operation], call: Caller | None) 
     missed = {}
     for name, rule in rules.items():
         want = replace(case, operation=rule).evaluate(table.operands)
-        missed[name] = int(rejects(want, got, case.layout.result_format.nans).sum())
+        missed[name] = int(rejects(want, got, case.layout.result_format.encoding).sum())
     nearest = min([asked, *rules], key=lambda name: missed[name])  # `asked` wins a tie.
     if missed[nearest] > _MOST_MISSED_SHARE * table.checked:
         answer = "unknown"

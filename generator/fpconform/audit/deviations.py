@@ -60,7 +60,7 @@ def _runs(observation: Observation, policy: Policy, call: Caller) -> Iterator[_R
 
     def label(inputs: Bits) -> Bits:
         got = call(case, {"x": inputs})
-        wrong = rejects(answers_under(policy, case, {"x": inputs}), got, target.nans)
+        wrong = rejects(answers_under(policy, case, {"x": inputs}), got, target.encoding)
         return _labels(target, got, wrong)
 
     def changes(inputs: Bits, labels: Bits) -> Rows:

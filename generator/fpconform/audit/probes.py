@@ -91,7 +91,7 @@ class Observation:
         return self.rejected_by(self.probe.expected(policy))
 
     def rejected_by(self, answers: Expected) -> Mask:
-        return rejects(answers, self.got, self.probe.case.layout.results.nans)
+        return rejects(answers, self.got, self.probe.case.layout.results.encoding)
 
 
 def answers_under(policy: Policy, case: Case, operands: Operands) -> Expected:

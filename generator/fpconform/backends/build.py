@@ -2,9 +2,12 @@
 
 import hashlib
 import inspect
+import os
+import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 
@@ -12,11 +15,21 @@ from fpconform.backends.calling import Adapter
 from fpconform.harness.calling import Function
 from fpconform.harness.errors import InputError
 
+_MAPS = Path("/proc/self/maps")  # Only Linux has it.
+_MAPPED_CODE = re.compile(r" r-xp [^/\n]*(/.*)")
+
+# Python, installed packages and fpconform have versions, even if they lie under a backend's folder.
+_INSTALLED = (
+    sys.prefix + os.sep,
+    sys.base_prefix + os.sep,
+    str(Path(__file__).parents[1]) + os.sep,
+)
+
 
 @dataclass(frozen=True)
 class Build:
     files: dict[str, str] = field(default_factory=dict)
-    """The SHA-256 of the backend's file and of the neighbours that it loads, by name."""
+    """The SHA-256 of the backend's file and of those that it loads from its folder, by name."""
 
     tools: dict[str, str] = field(default_factory=dict)
     """Versions, by name."""
@@ -25,17 +38,50 @@ class Build:
     """What it was made from, such as a pipeline. Its reproducer gets them."""
 
 
-def build_of(function: Function) -> Build:
+def build_of(function: Function, files: dict[str, str]) -> Build:
     if isinstance(function, Adapter):
-        return Build(_hashes(function.files))
-    module = inspect.getmodule(function)
+        return Build(files)
     declared = getattr(function, "tools", None)
     if declared is not None and not isinstance(declared, Mapping):
         raise InputError("a backend's `tools` must map names to versions")
-    tools = _library_versions(module) if declared is None else declared
+    tools = _library_versions(_module_of(function)) if declared is None else declared
     versions = {str(name): str(version) for name, version in tools.items()}
-    files = [*_own_files(module), *map(Path, getattr(function, "fpconform_files", ()))]
-    return Build(_hashes(files), versions, dict(getattr(function, "fpconform_options", {})))
+    return Build(files, versions, dict(getattr(function, "fpconform_options", {})))
+
+
+def files_of(routes: Sequence[Function], named_file: str | None) -> dict[str, str]:
+    """The SHA-256 of the files that the routes come from, and have loaded from their folders."""
+    main = routes[0]
+    if isinstance(main, Adapter):
+        paths = {path.name: str(path) for path in main.files}
+    else:
+        homes = [named_file, *(getattr(_module_of(each), "__file__", None) for each in routes)]
+        paths = _loaded_beside(list(dict.fromkeys(filter(None, homes))))
+        paths |= {Path(each).name: str(each) for each in getattr(main, "fpconform_files", ())}
+    return {name: digest for name, path in paths.items() if (digest := _current_digest(path))}
+
+
+def _module_of(function: Function) -> ModuleType | None:
+    while isinstance(function, partial):
+        function = function.func
+    return inspect.getmodule(function)
+
+
+def _loaded_beside(homes: Sequence[str]) -> dict[str, str]:
+    """The paths of the homes and of the loaded files under their folders, by relative name."""
+    modules = [each for each in list(sys.modules.values()) if isinstance(each, ModuleType)]
+    loaded = [str(vars(module).get("__file__")) for module in modules]
+    if _MAPS.exists():
+        loaded += _MAPPED_CODE.findall(_MAPS.read_text(errors="replace"))
+    paths = {Path(home).name: home for home in homes}
+    for folder in dict.fromkeys(f"{Path(home).parent}{os.sep}" for home in homes):
+        if folder.endswith(f"-packages{os.sep}"):  # Its neighbours are other people's.
+            continue
+        others = tuple(each for each in _INSTALLED if each.startswith(folder))
+        for path in sorted(each for each in loaded if each.startswith(folder)):
+            if not path.startswith(others):
+                paths.setdefault(path.removeprefix(folder), path)
+    return paths
 
 
 def _imported(module: ModuleType | None) -> Iterator[ModuleType]:
@@ -47,29 +93,6 @@ def _imported(module: ModuleType | None) -> Iterator[ModuleType]:
             yield sys.modules[value.__module__]
 
 
-def _file(module: ModuleType | None) -> Path | None:
-    name = getattr(module, "__file__", None)
-    return Path(name) if isinstance(name, str) and Path(name).is_file() else None
-
-
-def _own_files(module: ModuleType | None) -> list[Path]:
-    """The module's file, and the modules and libraries that are loaded from its folder."""
-    own = _file(module)
-    if not own:
-        return []
-    if own.parent.name.endswith("-packages"):  # Its neighbours are other people's.
-        return [own]
-    loaded = {*map(_file, list(sys.modules.values())), *_mapped_files()}
-    return [own, *sorted(each for each in loaded - {own} if each and each.parent == own.parent)]
-
-
-def _mapped_files() -> list[Path]:
-    maps = Path("/proc/self/maps")  # Only Linux has it.
-    lines = maps.read_text(errors="replace").splitlines() if maps.exists() else []
-    paths = {Path(line[line.index("/") :]) for line in lines if " r-xp " in line and "/" in line}
-    return [path for path in paths if path.is_file()]
-
-
 def _library_versions(module: ModuleType | None) -> dict[str, object]:
     packages = {each.__name__.partition(".")[0] for each in _imported(module)}
     names = sorted(packages - sys.stdlib_module_names)
@@ -77,8 +100,18 @@ def _library_versions(module: ModuleType | None) -> dict[str, object]:
     return {name: version for name, version in versions.items() if isinstance(version, str)}
 
 
-def _hashes(paths: Iterable[Path]) -> dict[str, str]:
-    return {path.name: sha256_of(path) for path in paths}
+def _current_digest(path: str) -> str | None:
+    """None if the file is gone, as a library is that was loaded from a temporary file."""
+    try:
+        status = Path(path).stat()
+        return _digest_at(path, status.st_mtime_ns, status.st_size)
+    except OSError:
+        return None
+
+
+@cache
+def _digest_at(path: str, modified: int, size: int) -> str:
+    return sha256_of(Path(path))
 
 
 def sha256_of(path: Path) -> str:

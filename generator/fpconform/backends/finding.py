@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,7 +10,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import NamedTuple
 
-from fpconform.backends.build import Build, build_of
+from fpconform.backends.build import Build, build_of, files_of
 from fpconform.backends.command import Command
 from fpconform.backends.shared_library import SharedLibrary
 from fpconform.base.workers import Lost, Pool, Watched
@@ -69,9 +70,22 @@ def declared(backend: Backend) -> Declared:
         tuple(found),
         baseline and str(baseline),
         note and str(note),
-        build_of(function),
+        build_of(function, loaded_files(backend)),
         hasattr(function, "fpconform_prepare"),
     )
+
+
+def loaded_files(backend: Backend) -> dict[str, str]:
+    """The `files` of its build, as they are now."""
+    return files_of(list(routes(backend).values()), _named_file(backend))
+
+
+def _named_file(backend: Backend) -> str | None:
+    """The file that the user named, which need not be the one that defines the function."""
+    place = "" if callable(backend) else backend_name(backend).rpartition(":")[0]
+    if place.endswith(".py"):
+        return str(Path(place).resolve())
+    return getattr(sys.modules.get(place), "__file__", None)
 
 
 def routes(backend: Backend) -> dict[str, Function]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 from fpconform.harness.known import Known, holds
@@ -19,6 +19,14 @@ class Key(NamedTuple):
     coverage: str
 
 
+class Answered(NamedTuple):
+    """A shape that a backend has answered in a matrix product, as MxNxK."""
+
+    case: str
+    route: str
+    shape: str
+
+
 @dataclass(frozen=True)
 class Baseline:
     known: Mapping[Key, Known] = field(default_factory=dict)
@@ -29,13 +37,29 @@ class Baseline:
     only: Mapping[str, "Baseline"] = field(default_factory=dict)
     """Further entries, by the condition on a tool's version under which they apply."""
 
+    shapes: frozenset[Answered] = frozenset()
+
+    is_given: bool = field(default=False, compare=False)
+    """Whether the user asked for a baseline, even if it has no entry."""
+
     def supports(self, case: str, route: str) -> bool:
         return route in self.supported.get(case, ())
+
+    def shapes_of(self, case: str, route: str) -> list[str]:
+        return self._shapes_by_route.get((case, route), [])
+
+    @cached_property
+    def _shapes_by_route(self) -> dict[tuple[str, str], list[str]]:
+        found: dict[tuple[str, str], list[str]] = {}
+        for case, route, shape in sorted(self.shapes):
+            found.setdefault((case, route), []).append(shape)
+        return found
 
     def of_case(self, case: str) -> "Baseline":
         known = {key: each for key, each in self.known.items() if key.case == case}
         only = {condition: part.of_case(case) for condition, part in self.only.items()}
-        return Baseline(known, {case: self.supported.get(case, frozenset())}, only)
+        shapes = frozenset(each for each in self.shapes if each.case == case)
+        return Baseline(known, {case: self.supported.get(case, frozenset())}, only, shapes)
 
     def for_tools(self, tools: Mapping[str, str]) -> "Baseline":
         """All that applies to these versions."""
@@ -57,7 +81,8 @@ class Baseline:
         supported = dict(self.supported)
         for case, routes in other.supported.items():
             supported[case] = supported.get(case, frozenset()) | routes
-        return Baseline({**self.known, **other.known}, supported)
+        known, shapes = {**self.known, **other.known}, self.shapes | other.shapes
+        return replace(self, known=known, supported=supported, only={}, shapes=shapes)
 
     def less(self, other: "Baseline") -> "Baseline":
         known = {key: each for key, each in self.known.items() if not other._has(key, each)}
@@ -65,7 +90,7 @@ class Baseline:
             case: routes - other.supported.get(case, frozenset())
             for case, routes in self.supported.items()
         }
-        return Baseline(known, supported)
+        return Baseline(known, supported, shapes=self.shapes - other.shapes)
 
     def shared_with(self, other: "Baseline") -> "Baseline":
         """What both have. An entry gets the versions of both."""
@@ -78,7 +103,7 @@ class Baseline:
             case: routes & other.supported.get(case, frozenset())
             for case, routes in self.supported.items()
         }
-        return Baseline(known, supported)
+        return Baseline(known, supported, shapes=self.shapes & other.shapes)
 
     def _has(self, key: Key, entry: Known) -> bool:
         return key in self.known and replace(self.known[key], versions=entry.versions) == entry

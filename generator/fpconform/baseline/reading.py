@@ -3,29 +3,32 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from fpconform.base.toml_file import known_keys, read_toml, require_schema, text
 from fpconform.baseline.braces import expand
-from fpconform.baseline.entries import BASELINE_SCHEMA, Baseline, Key
+from fpconform.baseline.entries import BASELINE_SCHEMA, Answered, Baseline, Key
 from fpconform.harness.errors import InputError, located
 from fpconform.harness.known import CONDITION, Known
 
 _SIZE_LIMIT = 16 << 20
 _MOST_SUPPORTED = 1 << 18
 _DIGEST = re.compile("0x[0-9a-f]{16}")
-_CASE_KEYS = ("case", "route", "coverage", "error", "wrong", "digest", "intervals")
+_SHAPE = re.compile(r"\d+x\d+x\d+")
+_CASE_KEYS = ("case", "route", "coverage", "error", "wrong", "digest", "unjudged", "intervals")
 _TABLES = {1: ("known",), 2: ("fault", "supported")}
 
 _Entry = tuple[Key, Known]
 
 
-def read_baselines(paths: Iterable[str | os.PathLike[str]]) -> Baseline:
+def read_baselines(paths: Sequence[str | os.PathLike[str]]) -> Baseline:
     # By condition. The empty one is for the tables that have none.
     known: dict[str, dict[Key, Known]] = defaultdict(dict)
     supported: dict[str, dict[str, frozenset[str]]] = defaultdict(dict)
+    shapes: dict[str, set[Answered]] = defaultdict(set)
     for path in paths:
         with located(path):
             tables = _tables(read_toml(path, _SIZE_LIMIT))
@@ -38,11 +41,14 @@ def read_baselines(paths: Iterable[str | os.PathLike[str]]) -> Baseline:
                     _add_entries(known[_condition(entries)], _read_fault(entries))
             for number, table in enumerate(tables.get("supported", []), 1):
                 with located(f"[[supported]] number {number}"):
-                    entries = known_keys(table, ("routes", "only", "cases"))
-                    _add_supported(supported[_condition(entries)], entries)
-    conditions = sorted({*known, *supported} - {""})
-    only = {each: Baseline(known[each], supported[each]) for each in conditions}
-    return Baseline(known[""], supported[""], only)
+                    entries = known_keys(table, ("routes", "shapes", "only", "cases"))
+                    condition = _condition(entries)
+                    _add_supported(supported[condition], shapes[condition], entries)
+    parts = {
+        each: Baseline(known[each], supported[each], shapes=frozenset(shapes[each]))
+        for each in sorted({"", *known, *supported})
+    }
+    return replace(parts.pop(""), only=parts, is_given=bool(paths))
 
 
 def _condition(entries: Mapping[str, Any]) -> str:
@@ -73,11 +79,19 @@ def _add_entries(known: dict[Key, Known], entries: Iterable[_Entry]) -> None:
         known[key] = entry
 
 
-def _add_supported(supported: dict[str, frozenset[str]], entries: Mapping[str, Any]) -> None:
+def _add_supported(
+    supported: dict[str, frozenset[str]], answered: set[Answered], entries: Mapping[str, Any]
+) -> None:
     routes = frozenset(_texts(entries, "routes"))
+    shapes = [each.lower() for each in _texts(entries, "shapes")] if entries.get("shapes") else []
+    if malformed := [each for each in shapes if not _SHAPE.fullmatch(each)]:
+        raise InputError(f'a shape must be like "16x8x32", not {malformed[0]!r:.80}')
     for pattern in _texts(entries, "cases"):
         for case in expand(pattern):
             supported[case] = supported.get(case, frozenset()) | routes
+            if len(answered) + len(routes) * len(shapes) > _MOST_SUPPORTED:
+                raise InputError(f"it has more than the limit of {_MOST_SUPPORTED:,} shapes")
+            answered.update(map(Answered._make, product([case], routes, shapes)))
         if len(supported) > _MOST_SUPPORTED:
             raise InputError(f"it has more than the limit of {_MOST_SUPPORTED:,} cases")
 
@@ -114,18 +128,24 @@ def _read_case(entries: Mapping[str, Any], fault: Known) -> list[_Entry]:
 
 
 def _with_answers(entries: Mapping[str, Any], entry: Known) -> Known:
-    wrong, digest = entries.get("wrong"), text(entries, "digest").lower()
-    intervals = entries.get("intervals", [])
+    wrong, intervals = entries.get("wrong"), entries.get("intervals", [])
+    digest = _digest(entries, "digest")
+    unjudged = _digest(entries, "unjudged") if "unjudged" in entries else None
     if type(wrong) is not int or not 0 < wrong < 1 << 63:
         raise InputError(f"wrong must be a positive number, not {wrong!r}")
-    if not _DIGEST.fullmatch(digest):
-        raise InputError(f"digest must be 0x and 16 hex digits, not {digest!r}")
     if not isinstance(intervals, list) or not all(
         isinstance(each, dict) and all(type(value) in (str, int) for value in each.values())
         for each in intervals
     ):
         raise InputError("intervals must be a list of tables, as --write-baseline writes them")
-    return replace(entry, wrong=wrong, digest=int(digest, 16), intervals=tuple(intervals))
+    return replace(entry, wrong=wrong, digest=digest, unjudged=unjudged, intervals=tuple(intervals))
+
+
+def _digest(entries: Mapping[str, Any], key: str) -> int:
+    digest = text(entries, key).lower()
+    if not _DIGEST.fullmatch(digest):
+        raise InputError(f"{key} must be 0x and 16 hex digits, not {digest!r}")
+    return int(digest, 16)
 
 
 def _texts(entries: Mapping[str, Any], key: str) -> tuple[str, ...]:

@@ -9,6 +9,8 @@ from fpconform.baseline.entries import BASELINE_SCHEMA, Baseline, Key
 from fpconform.harness.digest import digest_text
 from fpconform.harness.known import Known
 
+_Names = tuple[str, ...]
+
 _HEADER = (
     "# Known faults, from `fpconform check --write-baseline`. Reasons and links are yours to edit."
 )
@@ -30,20 +32,29 @@ def _tables(baseline: Baseline, condition: Mapping[str, str]) -> Iterator[str]:
         about = {"reason": reason, "versions": versions, "link": link, **condition}
         yield from ("", "[[fault]]", *_pairs(about), *_array("cases", _case_lines(entries)))
 
-    by_routes: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for case, routes in baseline.supported.items():
-        if routes:
-            by_routes[tuple(sorted(routes))].append(case)
-    for names, cases in sorted(by_routes.items()):
-        about = {"routes": list(names), **condition}
-        yield from ("", "[[supported]]", *_pairs(about), *_array("cases", contract(cases)))
+    for (routes, shapes), cases in sorted(_supported_alike(baseline).items()):
+        support = {"routes": routes, "shapes": shapes} if shapes else {"routes": routes}
+        pairs = _pairs({**support, **condition})
+        yield from ("", "[[supported]]", *pairs, *_array("cases", contract(cases)))
+
+
+def _supported_alike(baseline: Baseline) -> dict[tuple[_Names, _Names], list[str]]:
+    """The cases, by their routes and by the shapes that all those routes have answered."""
+    routes: dict[tuple[str, _Names], list[str]] = defaultdict(list)
+    pairs = {(case, route) for case in baseline.supported for route in baseline.supported[case]}
+    for case, route in sorted(pairs | {(each.case, each.route) for each in baseline.shapes}):
+        routes[case, tuple(baseline.shapes_of(case, route))].append(route)
+    cases: dict[tuple[_Names, _Names], list[str]] = defaultdict(list)
+    for (case, shapes), names in routes.items():
+        cases[tuple(names), shapes].append(case)
+    return cases
 
 
 def _case_lines(entries: Mapping[Key, Known]) -> Iterator[dict[str, object]]:
     """Routes that have the same wrong answers share a line."""
     alike: dict[object, list[Key]] = defaultdict(list)
     for key, known in entries.items():
-        outcome = (known.wrong, known.digest, known.error, known.signature)
+        outcome = (known.wrong, known.digest, known.unjudged, known.error, known.signature)
         alike[key.case, key.coverage, outcome].append(key)
     for keys in alike.values():
         known, routes = entries[keys[0]], [key.route for key in keys]
@@ -53,11 +64,10 @@ def _case_lines(entries: Mapping[Key, Known]) -> Iterator[dict[str, object]]:
         if known.error:
             line["error"] = known.signature or True
         if known.wrong:
-            line |= {
-                "wrong": known.wrong,
-                "digest": digest_text(known.digest),
-                "intervals": known.intervals,
-            }
+            line |= {"wrong": known.wrong, "digest": digest_text(known.digest)}
+            if known.unjudged is not None:
+                line["unjudged"] = digest_text(known.unjudged)
+            line["intervals"] = known.intervals
         yield line
 
 

@@ -1,32 +1,81 @@
 """Holds results against a baseline and --require-all, and records results in a baseline."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from fpconform.baseline.entries import Baseline
-from fpconform.check.results import Failure, Result, Status
-from fpconform.harness.known import REQUIRED, SUPPORT_LOST, Known
+from fpconform.baseline.entries import Answered, Baseline
+from fpconform.check.results import Failure, Report, Result, Status
+from fpconform.harness.known import REQUIRED, SHAPES_LOST, SUPPORT_LOST, Known
 from fpconform.harness.products import shapes_text
 
 _INTERVALS = 3
 _REWRITE = "if that is intended, update it with --write-baseline"
 
 
-def apply_baseline(result: Result, baseline: Baseline) -> Result:
+def judged(report: Report, baseline: Baseline, *, require_all: bool) -> Report:
+    """The report with its verdicts."""
+    applies = any(_has_entry(result, baseline) for result in report.results)
+    inherited = _supported_under_former_profiles(report, baseline)
+    whole = baseline.plus(inherited)
+    results = [_held_against(result, whole) for result in report.results]
+    if require_all:
+        results = list(map(_required, results))
+    is_unused = baseline.is_given and not (applies or inherited.supported)
+    run = report.run and replace(report.run, unused_baseline=is_unused)
+    return replace(report, results=results, run=run)
+
+
+def _has_entry(result: Result, baseline: Baseline) -> bool:
+    return result.key in baseline.known or baseline.supports(result.id, result.route)
+
+
+def _supported_under_former_profiles(report: Report, baseline: Baseline) -> Baseline:
+    """The cases that a backend has lost while it changed the profile that it declares.
+
+    A profile is part of a case's id, so after such a change no entry of the baseline is found.
+    """
+    declared = report.run.declared_profiles if report.run else ()
+    results = [result for result in report.results if result.profile in declared]
+    if any(_has_entry(result, baseline) for result in results):
+        return Baseline()
+    kept = {(_around_profile(result), result.route) for result in results if not result.declined}
+    lost: dict[str, frozenset[str]] = {}
+    for result in results:
+        before, after = _around_profile(result)
+        former = (case for case in baseline.supported if case.startswith(before))
+        if ((before, after), result.route) not in kept and any(
+            case.endswith(after) and baseline.supports(case, result.route) for case in former
+        ):
+            lost[result.id] = lost.get(result.id, frozenset()) | {result.route}
+    return Baseline(supported=lost)
+
+
+def _around_profile(result: Result) -> tuple[str, str]:
+    """The parts of a case's id before its profile and after it."""
+    before = f"{result.op}-{result.src}-{result.dst}-"
+    return before, result.id.removeprefix(before + result.profile)
+
+
+def _held_against(result: Result, baseline: Baseline) -> Result:
     if result.declined and baseline.supports(result.id, result.route):
         now = result.reason or "declined"
         return replace(result, status=Status.FAIL, reason=f"{SUPPORT_LOST} ({now}); {_REWRITE}")
     if result.declined or result.status is Status.UNSUPPORTED:
         return result
+    shapes = baseline.shapes_of(result.id, result.route)
+    if (lost := [each for each in shapes if each in result.declined_shapes]) and not result.broke:
+        reason = f"{SHAPES_LOST} {shapes_text(lost)}; {_REWRITE}"
+        return replace(result, status=Status.FAIL, reason=reason)
     known = baseline.known.get(result.key)
     if known is None:
         return _with_other_coverages(result, baseline) if result.status is Status.FAIL else result
     if result.broke and result.error is None:
         return result
-    objection = known.objection(result.wrong, int(result.digest, 16), result.error)
+    digest, unjudged = int(result.digest, 16), int(result.unjudged_digest or "0", 16)
+    objection = known.objection(result.wrong, digest, result.error, unjudged)
     if not objection:
         return replace(result, status=Status.KNOWN, reason=known.reason)
-    if result.broke:
+    if result.broke and not known.has_error(result.error):
         return replace(result, status=Status.ERROR, reason=f"{result.reason}; {objection}")
     return replace(result, status=Status.FAIL, reason=f"{objection}; {_REWRITE}")
 
@@ -36,10 +85,10 @@ def _with_other_coverages(result: Result, baseline: Baseline) -> Result:
     if not others:
         return result
     reason = f"the baseline has this case for {', '.join(others)}, but not for {result.coverage}"
-    return replace(result, reason=reason)
+    return replace(result, reason=f"{reason}; {_REWRITE}")
 
 
-def required(result: Result) -> Result:
+def _required(result: Result) -> Result:
     """The verdict under --require-all."""
     if result.declined_shapes and result.status in (Status.PASS, Status.KNOWN):
         reason = f"{REQUIRED}: {shapes_text(list(result.declined_shapes))}"
@@ -53,12 +102,15 @@ def required(result: Result) -> Result:
 def record(results: Iterable[Result], old: Baseline, tools: Mapping[str, str]) -> Baseline:
     """`old`, brought up to date for the cases that ran. Its reasons and links are kept."""
     current = old.for_tools(tools)
-    known, supported = dict(current.known), dict(current.supported)
+    known, supported, shapes = dict(current.known), dict(current.supported), set(current.shapes)
     versions = tuple(f"{name} {version}" for name, version in tools.items())
     for result in results:
         routes = supported.get(result.id, frozenset())
         if result.declined:
             supported[result.id] = routes - {result.route}
+            shapes -= _answered(result, current.shapes_of(result.id, result.route))
+        shapes -= _answered(result, list(result.declined_shapes))
+        shapes |= _answered(result, result.shapes)
         if result.checked:
             supported[result.id] = routes | {result.route}
         if result.declined or result.status is Status.UNSUPPORTED:
@@ -66,7 +118,11 @@ def record(results: Iterable[Result], old: Baseline, tools: Mapping[str, str]) -
         fault = known.pop(result.key, None) or Known(_reason(result))
         if result.error or (result.wrong and not result.broke):
             known[result.key] = _entry(result, fault, versions)
-    return old.updated(tools, Baseline(known, supported))
+    return old.updated(tools, Baseline(known, supported, shapes=frozenset(shapes)))
+
+
+def _answered(result: Result, shapes: Sequence[str]) -> set[Answered]:
+    return {Answered(result.id, result.route, shape) for shape in shapes}
 
 
 def _reason(result: Result) -> str:
@@ -85,6 +141,7 @@ def _entry(result: Result, fault: Known, versions: tuple[str, ...]) -> Known:
         fault,
         wrong=result.wrong,
         digest=int(result.digest, 16),
+        unjudged=int(result.unjudged_digest, 16) if result.unjudged_digest else None,
         intervals=tuple(map(_interval, first)),
         error=result.broke,
         signature=signature,

@@ -5,7 +5,7 @@ from functools import partial
 
 from fpconform.backends.calling import call
 from fpconform.base.workers import leave_word
-from fpconform.check.failures import table_failures
+from fpconform.check.failures import table_failures, trial_failures
 from fpconform.check.pictures.marking import table_picture
 from fpconform.check.results import Result, Status
 from fpconform.diagnosis.position import position_dependent
@@ -29,14 +29,19 @@ def judge(table: Table, answers: Answers, route: str, positional: Mask | None = 
     result = _counts(table, answers, route)
     if result.wrong:
         failures, truncated = table_failures(table, answers, positional)
+        failures += trial_failures(table, answers.misses)
         picture = table_picture(table, answers.got, answers.wrong)
         result = replace(result, failures=failures, truncated=truncated, picture=picture)
     return result.ending_in(answers.error) if answers.error else result.unless_nothing_checked()
 
 
 def _counts(table: Table, answers: Answers, route: str) -> Result:
-    rows = (answers.checked + answers.unspecified) // table.case.layout.elements
-    return replace(counted(table, answers, route), inputs=rows)
+    return replace(
+        counted(table, answers, route),
+        inputs=answers.counts.results // table.case.layout.elements,
+        unjudged_digest=digest_text(answers.unjudged_digest) if answers.counts.unjudged else None,
+        trials=answers.trials_run,
+    )
 
 
 def counted(table: Table, answers: Answers | ProductAnswers, route: str) -> Result:
@@ -45,10 +50,8 @@ def counted(table: Table, answers: Answers | ProductAnswers, route: str) -> Resu
     status = Status.FAIL if wrong else Status.PASS
     return replace(
         Result.unanswered(table.case, route, table.coverage.value, status, ""),
-        checked=answers.checked,
-        either=answers.either,
+        **vars(answers.counts),
         wrong=wrong,
-        unspecified=answers.unspecified,
         truncated=bool(wrong),
         digest=digest_text(answers.digest),
     )

@@ -1,5 +1,6 @@
 """Describes wrong answers as intervals of inputs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from fpconform.diagnosis.causes import diagnose
 from fpconform.diagnosis.position import POSITION_DEPENDENT
 from fpconform.harness.answers import Match, under_own_scales
 from fpconform.harness.arrays import Bits, Mask, hex_code, run_starts
+from fpconform.harness.frequencies import WRONG_FREQUENCY, Miss
 from fpconform.harness.returned import block_place
 from fpconform.harness.running import SEED_IGNORED, Answers
 from fpconform.model.cases import Case
@@ -35,7 +37,7 @@ def describe(
         "got": (target, got),
         "expected": (target, answer[0]),
     }
-    if match is Match.EITHER:
+    if match in (Match.EITHER, Match.WITHIN):
         codes["other"] = (target, answer[2])
     bits: dict[str, Any] = {name: kind.hex(code) for name, (kind, code) in codes.items()}
     if scale is not None:
@@ -49,6 +51,8 @@ def table_failures(
 ) -> tuple[tuple[Failure, ...], bool]:
     """The intervals to list for a table with wrong answers, and whether there are more."""
     got, wrong = answers.got, answers.wrong
+    if not wrong.any():
+        return (), False
     case, layout = table.case, table.case.layout
     if layout.leading_scale:
         table = replace(table, answer=under_own_scales(table.answer, got))
@@ -105,6 +109,30 @@ def table_failures(
             )
         )
     return tuple(failures), len(starts) > MOST_FAILURES
+
+
+def trial_failures(table: Table, misses: Sequence[Miss]) -> tuple[Failure, ...]:
+    if not misses or not (trials := table.trials):
+        return ()
+    case, answer = table.case, trials.answer
+    of_trials = replace(table, operands=trials.operands, answer=answer)
+    inputs = case.operation.element_operands(case, trials.operands)["x"]
+    failures = []
+    for place, got, frequency in misses:
+        row, element = divmod(place, case.layout.elements)
+        x, operands = int(inputs.flat[place]), _operands(of_trials, row)
+        del operands["seed"]
+        bits, match, other = (int(each.flat[place]) for each in vars(answer).values())
+        failure = describe(case, (x, x), got, (bits, match, other), count=1, operands=operands)
+        failures.append(
+            replace(
+                failure,
+                element=element if case.layout.results.row_shape else None,
+                cause=WRONG_FREQUENCY if frequency else None,
+                frequency=frequency or "under some seeds it gives neither neighbour",
+            )
+        )
+    return tuple(failures)
 
 
 def _causes(

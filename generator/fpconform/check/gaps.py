@@ -9,6 +9,7 @@ from fpconform.harness.errors import first_few
 from fpconform.harness.products import shapes_text
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.seeds import frequency_trials
 from fpconform.vectors.sweeps import ALL_SCALES, can_sweep, swept_scales
 
 _MOST_REASONS = 5
@@ -24,6 +25,7 @@ def not_tested(report: Report) -> list[str]:
         *_declined_shapes(checked),
         *untested_roundings(filter(None, cases.values())),
         *_inputs(checked, cases),
+        *(_beyond_sweeps(checked, cases) if report.run and report.run.sweep else ()),
     ]
 
 
@@ -59,8 +61,7 @@ def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iter
     given = [each for each in tables.values() if each.coverage == GIVEN]
     if lacking := [each for each in given if each.reached < 1 << each.input_bits]:
         yield f"inputs outside the files, in {cases_text(len(lacking))} of {GIVEN} coverage"
-    built = [each for each in tables.values() if each.coverage != GIVEN]
-    partial = [each for each in built if each.src2 or each.inputs < 1 << each.input_bits]
+    partial = list(filter(_is_partial_table, tables.values()))
     unswept = [
         each
         for each in partial
@@ -68,17 +69,47 @@ def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iter
     ]
     if unswept:
         yield f"inputs outside the tables, in {cases_text(len(unswept))} (see --sweep)"
+    swept_routes = {(each.id, each.route) for each in checked if swept_scales(each.coverage)}
+    on_other_routes = {
+        each.id
+        for each in filter(_is_partial_table, checked)
+        if each.id in swept and (each.id, each.route) not in swept_routes
+    }
+    if on_other_routes:
+        count = cases_text(len(on_other_routes))
+        yield f"inputs outside the tables on routes that were not swept, in {count} (see --route)"
     full = {each.id for each in checked if each.coverage == Coverage.EXHAUSTIVE.value} | swept
     if sampled := [each for each in partial if each.id not in full]:
         kinds = " and ".join(dict.fromkeys(each.coverage for each in sampled))
         yield f"most of the exhaustive inputs, in {cases_text(len(sampled))} of {kinds} coverage"
     if unseeded := [each for each in checked if each.reason == TOO_FEW_SEEDS]:
         yield f"whether seeds are read, in {cases_text(len(unseeded))} with too few of them"
+    if uncounted := [each for each in tables.values() if _lacks_trials(each, cases[each.id])]:
+        yield f"how often stochastic rounding goes each way, in {cases_text(len(uncounted))}"
     if unreplayed := swept - tables.keys():
         yield f"lanes and loop tails, in {cases_text(len(unreplayed))} that ran only as a sweep"
     scaled = [each for each in checked if swept_scales(each.coverage) and each.coverage != "sweep"]
     if some := {each.id for each in scaled if swept_scales(each.coverage) != ALL_SCALES}:
         yield f"the scales that were not swept, in {cases_text(len(some))} (see --scale all)"
+
+
+def _is_partial_table(result: Result) -> bool:
+    """Whether it is of one of the suite's tables, which lacks some possible inputs."""
+    if result.coverage == GIVEN or swept_scales(result.coverage):
+        return False
+    return bool(result.src2) or result.inputs < 1 << result.input_bits
+
+
+def _beyond_sweeps(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iterator[str]:
+    partial = {each.id for each in checked if _is_partial_table(each)}
+    if beyond := [name for name in partial if (case := cases[name]) and not can_sweep(case)]:
+        yield f"inputs outside the tables, in {cases_text(len(beyond))} that cannot be swept"
+
+
+def _lacks_trials(result: Result, case: Case | None) -> bool:
+    """Results files have none, since they hold only the table's rows."""
+    is_sound = not (result.wrong or result.broke)
+    return bool(is_sound and not result.trials and case and frequency_trials(case))
 
 
 def cases_text(count: int) -> str:

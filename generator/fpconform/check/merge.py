@@ -8,7 +8,7 @@ from pathlib import Path
 from fpconform.baseline.entries import Key
 from fpconform.catalog.definitions import Definitions
 from fpconform.check.combine import combine, finished
-from fpconform.check.results import WORST_FIRST, Report, Result, RunRecord
+from fpconform.check.results import WORST_FIRST, Report, Result, RunRecord, Status
 from fpconform.check.sweep_causes import with_causes
 from fpconform.harness.errors import InputError
 from fpconform.vectors.sweeps import swept_scales
@@ -16,10 +16,13 @@ from fpconform.vectors.sweeps import swept_scales
 
 def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> Report:
     """Every shard of each run must be there, once."""
-    runs: dict[tuple[str, int], list[tuple[Path, Report]]] = {}
-    for name, report in files:
-        _require_joinable(name, report, *files[0])
-        runs.setdefault((report.plan, report.shard.of), []).append((name, report))
+    runs: dict[tuple[str, int, int], list[tuple[Path, Report]]] = {}
+    for number, (name, report) in enumerate(files):
+        for earlier in files[: number + 1]:  # Each may have loaded files that the first did not.
+            _require_joinable(name, report, *earlier)
+        # A report that is no shard is a whole run, even if another has the same cases.
+        run = (report.plan, report.shard.of, number if report.shard.of == 1 else 0)
+        runs.setdefault(run, []).append((name, report))
     for shards in runs.values():
         _require_every_shard(shards, others=len(runs) > 1)
 
@@ -32,7 +35,7 @@ def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> R
         reports[0].backend,
         [results[key] for key in sorted(results)],
         reports[0].note,
-        plan="+".join(sorted(plan for plan, _ in runs)),
+        plan="+".join(sorted({plan for plan, *_ in runs})),
         definitions=_definitions(reports),
         run=_record([report.run for report in reports if report.run], merging),
     )
@@ -40,11 +43,23 @@ def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> R
 
 def _worse(first: Result, second: Result) -> Result:
     """Of two runs' results for one case. A baseline must not accept one and so hide the other."""
-    if first.wrong and second.wrong and first.digest != second.digest:
+    differs = first.digest != second.digest or first.has_other_unjudged(second)
+    if first.wrong and second.wrong and differs:
         raise InputError(
             f"two runs have different wrong answers for {first.key.case}; leave one out"
         )
-    return min(first, second, key=lambda each: WORST_FIRST.index(each.status))
+    worse, other = sorted([first, second], key=lambda each: WORST_FIRST.index(each.status))
+    has_more = (other.wrong and not worse.wrong) or (other.broke and other.error != worse.error)
+    if other.status is Status.KNOWN or not has_more:  # Its own run's baseline has accepted it.
+        return worse
+    broken = [each for each in (worse, other) if each.broke]
+    errors = {each.error for each in broken}
+    return replace(
+        worse if worse.wrong else other,
+        status=Status.ERROR if broken else worse.status,
+        reason="; ".join(dict.fromkeys(each.reason or "" for each in broken)) or worse.reason,
+        error=errors.pop() if len(errors) == 1 else None,  # No entry has two errors.
+    )
 
 
 def _require_joinable(name: Path, report: Report, first_name: Path, first: Report) -> None:
@@ -56,6 +71,8 @@ def _require_joinable(name: Path, report: Report, first_name: Path, first: Repor
         raise InputError(f"{name} and {first_name} are of one run, but one has lost its `run`")
     if report.backend != first.backend:
         raise InputError(f"{name} is of {report.backend}, but {first_name} of {first.backend}")
+    if report.run and first.run and report.version != first.version:
+        raise InputError(f"{name} and {first_name} are from different versions of fpconform")
     if difference := report.other_build(first):
         raise InputError(f"{name} and {first_name} are of different builds: {difference}")
 
@@ -115,6 +132,9 @@ def _record(runs: Sequence[RunRecord], merging: RunRecord) -> RunRecord:
         every[0],
         command="\n".join(joined(run.command for run in every)),
         started=min(run.started for run in every),
+        files={name: digest for run in runs for name, digest in run.files.items()},
+        sweep=any(run.sweep for run in runs),
+        declared_profiles=joined(name for run in runs for name in run.declared_profiles),
         suite=", ".join(joined(run.suite for run in every)),
         notes=joined(note for run in every for note in run.notes),
         gaps=joined(gap for run in every for gap in run.gaps),

@@ -1,7 +1,7 @@
 """Runs one part of a task on the task's backend."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import cast
 
 from fpconform.backends.calling import ask_support
@@ -14,15 +14,18 @@ from fpconform.check.results import Result, Status
 from fpconform.check.sweep import run_part
 from fpconform.harness.calling import Function
 from fpconform.harness.errors import NO_SUCH_ROUTE, BackendError, DeclinedError
-from fpconform.vectors.table import ProductTable
+from fpconform.vectors.table import ProductTable, Table
 
 last_table = lru_cache(maxsize=1)(build_table)  # A case's routes follow each other.
 
 
-def start(task: Task) -> Callable[[int], Result]:
-    """Make the calls that may decline. Returns the function that runs a part, by its number."""
+def start(task: Task, table: Table | None = None) -> Callable[[int], Result]:
+    """Make the calls that may decline. Returns the function that runs a part, by its number.
+
+    Unless `table` is given, it is built once the backend has accepted the case.
+    """
     try:
-        return _accept(task)
+        return _accept(task, table)
     except DeclinedError as error:
         ended = task.unanswered(Status.UNSUPPORTED, str(error))
     except BackendError as error:
@@ -44,8 +47,11 @@ def _function(task: Task) -> Function:
     raise DeclinedError(NO_SUCH_ROUTE)
 
 
-def _accept(task: Task) -> Callable[[int], Result]:
-    function, table = _function(task), partial(last_table, task.case, task.coverage)
+def _accept(task: Task, given: Table | None = None) -> Callable[[int], Result]:
+    def table() -> Table:
+        return given or last_table(task.case, task.coverage)
+
+    function = _function(task)
     if task.case.layout.is_product:
         declined = declined_shapes(function, task.case, task.coverage)
         return lambda part: run_products(

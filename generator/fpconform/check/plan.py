@@ -16,7 +16,7 @@ from fpconform.model.cases import Case
 from fpconform.model.format_file import format_table
 from fpconform.model.policy import Policy
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.sweeps import can_sweep, sweep_coverage
+from fpconform.vectors.sweeps import can_sweep, is_whole_table, sweep_coverage
 
 _PART_BITS = 26  # Under a second for a library: little is lost when a run or a worker stops.
 
@@ -63,14 +63,13 @@ def tasks_for(
 ) -> Iterator[Task]:
     """One case's tasks. `scales` is empty unless the run is a sweep."""
     case, coverage = selected
+    if scales and is_whole_table(case):
+        coverage = Coverage.EXHAUSTIVE
+    yield from (Task(backend, case, route, coverage) for route in named_routes or routes)
     if scales and can_sweep(case):
         swept = scales if case.conversion.is_scaled else (0,)
         for route in named_routes or [MAIN_ROUTE]:
             yield Task(backend, case, route, coverage, swept)
-        return
-    if scales and case.operation.is_elementwise and case.source.bits <= 8:
-        coverage = Coverage.EXHAUSTIVE  # Its table is then its whole domain.
-    yield from (Task(backend, case, route, coverage) for route in named_routes or routes)
 
 
 def deal(tasks: Sequence[Task], shard: Shard, whole: Collection[Key]) -> tuple[list[range], str]:
@@ -78,18 +77,24 @@ def deal(tasks: Sequence[Task], shard: Shard, whole: Collection[Key]) -> tuple[l
 
     A task in `whole` is not split, so that the shard that has it can judge it against a baseline.
     """
-    parts, digest, turn = [], hashlib.sha256(), 0
-    for task in tasks:
+    parts, digest, turn = {}, hashlib.sha256(), 0
+    swept = {task.case.id for task in tasks if task.scales}
+    # A sweep's parts have the same shards whatever the number of routes that its tables run on.
+    for task in sorted(tasks, key=lambda task: task.case.id in swept and not task.scales):
         split = task.parts > 1 and shard.of > 1 and task.key not in whole
         first = (shard.number - 1 - turn) % shard.of
         if split:
-            parts.append(range(first, task.parts, shard.of))
+            parts[task.key] = range(first, task.parts, shard.of)
             turn += task.parts
         else:
-            parts.append(range(task.parts if first == 0 else 0))
+            parts[task.key] = range(task.parts if first == 0 else 0)
             turn += 1
         digest.update(json.dumps([task.key, task.parts, split, _answers(task.case)]).encode())
-    return parts, digest.hexdigest()[:16]
+    return [parts[task.key] for task in tasks], digest.hexdigest()[:16]
+
+
+def has_same_answers(first: Case | None, second: Case | None) -> bool:
+    return bool(first and second and _answers(first) == _answers(second))
 
 
 def _answers(case: Case) -> list[object]:

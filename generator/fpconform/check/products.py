@@ -48,7 +48,7 @@ def declined_shapes(function: Function, case: Case, coverage: Coverage) -> dict[
 def run_products(
     function: Function, table: ProductTable, route: str, declined: dict[Shape, str]
 ) -> Result:
-    answers = ProductAnswers(table.products, table.case.target.nans)
+    answers = ProductAnswers(table.products, table.case.target.encoding)
     backend = partial(call, function, table.case)
     answers.run(backend, declined, lambda so_far: leave_word(_counts(table, so_far, route)))
     return judge_products(table, answers, route)
@@ -66,7 +66,8 @@ def judge_products(table: ProductTable, answers: ProductAnswers, route: str) -> 
 def _counts(table: ProductTable, answers: ProductAnswers, route: str) -> Result:
     declined = {str(shape): reason for shape, reason in answers.declined.items()}
     result = counted(table, answers, route)
-    return replace(result, inputs=len(answers.answered), declined_shapes=declined)
+    shapes = tuple(answers.shapes)
+    return replace(result, inputs=len(answers.answered), shapes=shapes, declined_shapes=declined)
 
 
 def _failures(table: ProductTable, answers: ProductAnswers) -> Iterator[Failure]:

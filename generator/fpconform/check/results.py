@@ -1,7 +1,7 @@
 """What a check found. These records are also the entries of the JSON report."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from enum import IntEnum, StrEnum
 from importlib.metadata import version
@@ -11,6 +11,7 @@ from fpconform.baseline.entries import Key
 from fpconform.catalog.definitions import Definitions
 from fpconform.check.pictures.picture import Picture
 from fpconform.harness.calling import CaseNames
+from fpconform.harness.counts import Counts
 from fpconform.harness.digest import digest_text
 from fpconform.harness.errors import NOTHING_SPECIFIED, BackendError, InputError, UnacceptableError
 from fpconform.model.cases import Case
@@ -68,6 +69,9 @@ class Failure:
     where: str | None = None
     """In a matrix product, the first result's place. `element` is its column; `where` is prose."""
 
+    frequency: str | None = None
+    """For a trial of stochastic rounding, how often it rounded away from zero, in words."""
+
     part: str | None = None
     """For a quantiser, `element` in words: 0 is the scale, and the block's elements follow."""
 
@@ -107,14 +111,23 @@ class Result:
 
     checked: int = 0
     either: int = 0
-    """The checked results that had two allowed answers."""
-
+    within: int = 0
     wrong: int = 0
     unspecified: int = 0
+    unjudged: int = 0
     failures: tuple[Failure, ...] = ()
     truncated: bool = False
     digest: str = digest_text(0)
     """The digest of the wrong answers."""
+
+    unjudged_digest: str | None = None
+    """The digest of the elements under wrong scales, if there are any."""
+
+    trials: int = 0
+    """The inputs for which stochastic rounding's frequency was judged."""
+
+    shapes: tuple[str, ...] = ()
+    """The shapes of a matrix product that ran, as MxNxK."""
 
     declined_shapes: dict[str, str] = field(default_factory=dict)
     """The shapes of a matrix product that did not run, as MxNxK, with the backend's reasons."""
@@ -130,6 +143,10 @@ class Result:
         return Key(self.id, self.route, self.coverage)
 
     @property
+    def counts(self) -> Counts:
+        return Counts(**{each.name: getattr(self, each.name) for each in fields(Counts)})
+
+    @property
     def broke(self) -> bool:
         """Whether the backend ended in an error, even one that a baseline accepts."""
         return self.status is Status.ERROR or self.error is not None
@@ -138,6 +155,10 @@ class Result:
     def declined(self) -> bool:
         """Whether there was neither an answer nor an error, whatever the verdict on that."""
         return not (self.broke or self.checked or self.unspecified)
+
+    def has_other_unjudged(self, other: Self) -> bool:
+        """Whether both record the elements under their wrong scales, and those differ."""
+        return len({self.unjudged_digest, other.unjudged_digest} - {None}) > 1
 
     @classmethod
     def unanswered(cls, case: Case, route: str, coverage: str, status: Status, reason: str) -> Self:
@@ -204,6 +225,15 @@ class RunRecord:
 
     require_all: bool = False
 
+    sweep: bool = False
+    """Whether --sweep was given."""
+
+    declared_profiles: tuple[str, ...] = ()
+    """The backend's own profiles, unless the user chose others."""
+
+    unused_baseline: bool = False
+    """Whether a baseline was given that has no entry for any of the cases."""
+
     @classmethod
     def starting(cls, command: str, notes: Iterable[str], *, require_all: bool) -> Self:
         now = datetime.now(UTC).isoformat(timespec="seconds")
@@ -214,6 +244,11 @@ class RunRecord:
             notes=tuple(notes),
             require_all=require_all,
         )
+
+
+def changed_files(first: Mapping[str, str], second: Mapping[str, str]) -> list[str]:
+    """Runs of different cases may load different files, so only those that both have count."""
+    return [name for name in first if second.get(name, first[name]) != first[name]]
 
 
 @dataclass(frozen=True)
@@ -246,6 +281,10 @@ class Report:
         return list(dict.fromkeys(result.profile for result in self.results if result.checked))
 
     @property
+    def counts(self) -> Counts:
+        return sum((result.counts for result in self.results), Counts())
+
+    @property
     def tools(self) -> dict[str, str]:
         return self.run.tools if self.run else {}
 
@@ -258,15 +297,19 @@ class Report:
         """The gaps that make it fail."""
         return self.run.gaps if self.run and self.run.require_all else ()
 
+    @property
+    def version(self) -> str:
+        """The version of fpconform that wrote it. Empty for the first release."""
+        return self.run.version if self.run else ""
+
     def other_build(self, other: "Report") -> str | None:
         """What shows that two reports are of different builds, if anything does."""
         differences = {"notes": self.note != other.note}
         if self.run and other.run:
             differences |= {
-                "versions of fpconform": self.run.version != other.run.version,
                 "tools": self.run.tools != other.run.tools,
                 "options": self.run.options != other.run.options,
-                "files": self.run.files != other.run.files,
+                "files": bool(changed_files(self.run.files, other.run.files)),
             }
         return next((f"their {name} differ" for name in differences if differences[name]), None)
 

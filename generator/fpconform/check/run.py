@@ -1,14 +1,14 @@
 """`fpconform check`: runs the selected cases on a backend, in worker processes."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, groupby, pairwise, takewhile
 from typing import Any
 
 import numpy as np
 
-from fpconform.backends.finding import Backend, Declared, backend_name
+from fpconform.backends.finding import Backend, Declared, backend_name, loaded_files
 from fpconform.backends.preparing import MOST_CASES, Batch, prepare
 from fpconform.base.workers import Lost, Pool, Together, in_turn
 from fpconform.baseline.entries import Baseline, Key
@@ -17,8 +17,16 @@ from fpconform.catalog.registry import find_profile
 from fpconform.catalog.selection import Selection
 from fpconform.check.combine import combine, finished
 from fpconform.check.parts import is_supported, start
-from fpconform.check.plan import Task, deal, tasks_for
-from fpconform.check.results import Report, Result, RunRecord, Shard, Status, Unfinished
+from fpconform.check.plan import Task, deal, has_same_answers, tasks_for
+from fpconform.check.results import (
+    Report,
+    Result,
+    RunRecord,
+    Shard,
+    Status,
+    Unfinished,
+    changed_files,
+)
 from fpconform.check.sweep_causes import with_causes
 from fpconform.harness.errors import (
     BackendError,
@@ -27,7 +35,9 @@ from fpconform.harness.errors import (
     located,
     look_up,
 )
+from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import OCP, Profile
+from fpconform.vectors.sweeps import NOTHING_SWEPT, can_sweep, is_whole_table
 
 _Job = tuple[Task, int] | Batch
 
@@ -52,21 +62,26 @@ class Run:
         self._request, self._name, self._note = request, backend_name(request.backend), about.note
         known = {route: route for route in about.routes}
         named = list(dict.fromkeys(look_up("route", name, known) for name in request.routes))
-        selected = request.selection.cases(declared_profiles(self._name, about))
+        profiles = declared_profiles(self._name, about)
+        selected = request.selection.cases(profiles)
         tasks: list[Task] = []
         for each in selected:
             # A route that the backend has dropped is lost support too.
             recorded = sorted(baseline.supported.get(each.case.id, ()))
             every_route = list(dict.fromkeys([*about.routes, *recorded]))
             tasks += tasks_for(request.backend, each, every_route, named, request.scales)
+        declared, cases = tuple(each.name for each in profiles), [each.case for each in selected]
         self._record = replace(
             record,
             suite=request.selection.suite_names,
             tools=about.build.tools,
             files=about.build.files,
             options=about.build.options,
-            gaps=tuple(request.selection.selected_nothing([each.case for each in selected])),
+            gaps=(*request.selection.selected_nothing(cases), *_swept_nothing(request, cases)),
+            sweep=bool(request.scales),
+            declared_profiles=() if request.selection.profile else declared,
         )
+        self._earlier_files: Mapping[str, str] = {}
         parts, self._plan = deal(tasks, request.shard, baseline.known)
         self._work = [(task, mine) for task, mine in zip(tasks, parts, strict=True) if mine]
         self._state: dict[Key, Unfinished] = {}
@@ -77,17 +92,35 @@ class Run:
     def resume(self, earlier: Report) -> None:
         states = {each.result.key: each for each in earlier.unfinished or ()}
         same_run = (earlier.backend, earlier.shard) == (self._name, self._request.shard)
-        # The first release computed `plan` in another way, so there the parts must fit.
-        same_plan = earlier.plan == self._plan if earlier.definitions else self._fits(earlier)
+        # Another release may plan in another way, so there the parts must fit.
+        same_release = earlier.version == self._record.version
+        same_plan = earlier.plan == self._plan if same_release else self._fits(earlier)
         if not (same_run and same_plan):
             raise InputError("it is from a run with another backend, selection or shard")
         if states and (difference := earlier.other_build(self.report())):
             raise InputError(f"it is of a different build: {difference}")
         if not earlier.intact:
             raise InputError("it was changed after it was written: its checksum does not match")
-        self._state = {task.key: states[task.key] for task, _ in self._work if task.key in states}
+        # Another release's tables may have had other answers, and are quick to run again.
+        kept = [task.key for task, _ in self._work if same_release or task.scales]
+        self._state = {key: states[key] for key in kept if key in states}
+        if self._state and earlier.run:
+            self._earlier_files = earlier.run.files
+            self._add_files(self._earlier_files)
+
+    def _add_files(self, files: Mapping[str, str]) -> None:
+        """A backend may load some of its files only when it is called."""
+        if changed := changed_files(self._earlier_files, files):
+            raise InputError(f"cannot resume a run of a different build: {changed[0]} has changed")
+        self._record = replace(self._record, files={**files, **self._record.files})
 
     def _fits(self, earlier: Report) -> bool:
+        cases = {task.case.id: task.case for task in self._tasks}
+        if earlier.definitions and not all(
+            has_same_answers(earlier.case_of(result), cases.get(result.id))
+            for result in earlier.results
+        ):
+            return False
         ours = {task.key: sum(1 << part for part in parts) for task, parts in self._work}
         return all(result.key in ours for result in earlier.results) and not any(
             each.done & ~ours.get(each.result.key, 0) for each in earlier.unfinished or ()
@@ -107,14 +140,14 @@ class Run:
                 yield job
 
         yield done, total
-        for number, result in pool.run(_run, jobs()):
+        for number, outcome in pool.run(_run, jobs()):
             job = running.pop(number)
             if isinstance(job, Batch):
                 continue
-            assert result
+            assert outcome
             task, part = job
-            if isinstance(result, Lost):
-                result = _lost(task, result)
+            result, files = (_lost(task, outcome), {}) if isinstance(outcome, Lost) else outcome
+            self._add_files(files)
             state = Unfinished(1 << part, result)
             if earlier := self._state.get(task.key):
                 state = Unfinished(earlier.done | state.done, combine(earlier.result, result))
@@ -128,11 +161,15 @@ class Run:
                 self._supports_any |= supported is True
 
     def _jobs(self, pool: Pool) -> Iterator[_Job | Together]:
-        left = ((task, part) for task, parts in self._work for part in parts)
-        wanted = (job for job in left if self._wanted(*job))
-        if self._prepares and pool.count and not self._request.scales:
-            return _in_batches(wanted, pool.count)
-        return wanted
+        """The tables come first, since they find most faults in a small part of the time."""
+        tables, sweeps = (self._left(sweeps=each) for each in (False, True))
+        yield from _in_batches(tables, pool.count) if self._prepares and pool.count else tables
+        yield from sweeps
+
+    def _left(self, *, sweeps: bool) -> Iterator[tuple[Task, int]]:
+        for task, parts in self._work:
+            if bool(task.scales) == sweeps:
+                yield from ((task, part) for part in parts if self._wanted(task, part))
 
     def _undecided(self, task: Task) -> bool:
         return bool(self._work) and not self._supports_any
@@ -174,6 +211,11 @@ class Run:
         )
 
 
+def _swept_nothing(request: Check, cases: Sequence[Case]) -> Iterator[str]:
+    if request.scales and not any(can_sweep(case) or is_whole_table(case) for case in cases):
+        yield NOTHING_SWEPT
+
+
 def _lost(task: Task, lost: Lost) -> Result:
     so_far: Result = lost.last_word or task.unanswered(Status.ERROR, "")
     if not lost.watched:
@@ -207,9 +249,11 @@ def _in_batches(jobs: Iterable[tuple[Task, int]], workers: int) -> Iterator[Toge
         yield Together([Batch(batch[0][0].backend, calls), *batch])
 
 
-def _run(job: _Job) -> Result | None:
+def _run(job: _Job) -> tuple[Result, dict[str, str]] | None:
+    """A part's result, and the backend's files that are loaded by then."""
     if isinstance(job, Batch):
         prepare(job)
         return None
     task, part = job
-    return start(task)(part)
+    result = start(task)(part)
+    return result, {} if result.declined else loaded_files(task.backend)

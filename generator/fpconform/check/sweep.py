@@ -14,7 +14,7 @@ from fpconform.check.pictures.marking import SweepPicture
 from fpconform.check.plan import Task
 from fpconform.check.results import MOST_FAILURES, Result, Status
 from fpconform.check.symptoms import EXAMPLES, symptoms
-from fpconform.harness.answers import Match
+from fpconform.harness.answers import Match, rejects, take
 from fpconform.harness.arrays import Bits, occurrence, run_starts
 from fpconform.harness.calling import Function
 from fpconform.harness.digest import digest_runs, digest_text
@@ -96,8 +96,9 @@ class _Tally:
         # Lists, since numpy's scalars are slow.
         self._first, self._last = steps.first.tolist(), steps.last.tolist()
         self._bits, self._match = steps.answer.bits.tolist(), steps.answer.match.tolist()
+        self._steps = steps
         self._picture = SweepPicture(case, steps, scale, self.scale_bits)
-        self._answered = self.wrong = self._unspecified = self._digest = 0
+        self._answered = self.wrong = self._unspecified = self._within = self._digest = 0
         self._runs: list[list[int]] = []  # Start, stop, got, step and symptom.
         self._examples: Counter[int] = Counter()
 
@@ -110,6 +111,8 @@ class _Tally:
                 self._unspecified += len(segment)
             else:
                 self._judge(start, segment, step)
+            if self._match[step] == Match.WITHIN:
+                self._within += len(segment)
             start, got, step = start + len(segment), got[len(segment) :], step + 1
 
     def add_zeros(self, got: Bits) -> None:
@@ -128,7 +131,8 @@ class _Tally:
         else:
             starts = run_starts(segment)
         stops, got = np.append(starts[1:], len(segment)) + start, segment[starts]
-        wrong = ~self._nans.holds(got) if any_nan else got != self._bits[step]
+        answer = take(self._steps.answer, slice(step, step + 1))
+        wrong = rejects(answer, got, self._task.case.layout.results.encoding)
         starts, stops, got = starts[wrong] + start, stops[wrong], got[wrong]
         self.wrong += int((stops - starts).sum())
         self._digest += digest_runs(starts + self._base, stops + self._base, got, self._nans)
@@ -167,7 +171,7 @@ class _Tally:
                 case,
                 (start, stop - 1),
                 got,
-                (self._bits[step], self._match[step], 0),
+                (self._bits[step], self._match[step], int(self._steps.answer.other[step])),
                 scale,
                 count=stop - start,
                 symptom=kind,
@@ -182,6 +186,7 @@ class _Tally:
             self._task.unanswered(Status.FAIL if self.wrong else Status.PASS, ""),
             inputs=self._answered,
             checked=self._answered - self._unspecified,
+            within=self._within,
             wrong=self.wrong,
             unspecified=self._unspecified,
             digest=digest_text(self._digest),

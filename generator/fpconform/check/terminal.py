@@ -7,8 +7,10 @@ from fpconform.check.faults import UNEXPLAINED, by_fault, faults_of
 from fpconform.check.gaps import cases_text, not_tested
 from fpconform.check.results import Failure, Report, Result, Status
 from fpconform.check.symptoms import varied
+from fpconform.harness.known import NO_ENTRY_APPLIED
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
+from fpconform.vectors.sweeps import swept_scales
 
 _MOST_INTERVALS = 8
 _MOST_CASES_IN_FULL = 20
@@ -32,6 +34,8 @@ def title(result: Result) -> str:
         details.append(f"index {result.index}")
     if result.route != MAIN_ROUTE:
         details.append(f"route {result.route}")
+    if swept_scales(result.coverage):
+        details.append("sweep")
     sources = f"{result.src} x {result.src2}" if result.src2 else result.src
     return f"{result.op} {sources} -> {result.dst} ({', '.join(details)})"
 
@@ -40,13 +44,18 @@ def expected_text(failure: Failure) -> str:
     if failure.match == "any_nan":
         return "NaN"
     text = f"{failure.expected} ({failure.decimal['expected']})"
-    return f"{text} or {failure.other} ({failure.decimal['other']})" if failure.other else text
+    if not failure.other:
+        return text
+    other = f"{failure.other} ({failure.decimal['other']})"
+    return f"a number from {text} to {other}" if failure.match == "within" else f"{text} or {other}"
 
 
 def failure_lines(failure: Failure) -> tuple[str, str]:
     values = failure.decimal
     verdict = f"got {failure.got} ({values['got']}), expected {expected_text(failure)}"
     verdict += f": {failure.cause or UNEXPLAINED}"
+    if failure.frequency:
+        verdict += f", {failure.frequency}"
     if failure.where:
         return failure.where, verdict
     inputs = f"x = {failure.first}  ({values['first']})"
@@ -114,21 +123,23 @@ def report_lines(report: Report) -> Iterator[str]:
         for status, word in _COUNTED_AS.items()
         if statuses[status] or status in (Status.PASS, Status.FAIL)
     )
-    checked = sum(result.checked for result in results)
-    either = sum(result.either for result in results)
-    apart = f" ({either:,} with two allowed answers)" if either else ""
+    counts, wrong = report.counts, sum(result.wrong for result in results)
+    freedom = f" ({counts.freedom})" if counts.freedom else ""
+    unjudged = f"; {counts.unjudged:,} unjudged under wrong scales" if counts.unjudged else ""
     yield (
-        f"Results: {checked:,} checked{apart}, {sum(each.wrong for each in results):,} wrong; "
-        f"{sum(result.unspecified for result in results):,} unspecified and not checked"
+        f"Results: {counts.checked:,} checked{freedom}, {wrong:,} wrong; "
+        f"{counts.unspecified:,} unspecified and not checked{unjudged}"
     )
     if boundaries := sum(result.boundaries for result in results):
         reached = sum(result.reached for result in results)
         yield f"Boundary inputs: {reached:,} of the suite's {boundaries:,} reached"
+    if report.run and report.run.unused_baseline:
+        yield NO_ENTRY_APPLIED
     if report.shard.of > 1:
         yield f"Shard {report.shard.number}/{report.shard.of}; `fpconform merge` joins the shards."
     if report.unfinished is not None:
         yield "The run is incomplete. With --json, --resume continues it."
-    elif not checked:
+    elif not counts.checked:
         yield "Nothing was checked."
     if report.has_draft_formats:
         yield DRAFT_NOTE

@@ -237,6 +237,8 @@ def _answers(explanation: Explanation) -> Iterator[Line]:
 def _answer(target: Format, answer: Answer) -> str:
     if answer.match is Match.EITHER:
         return f"{_code(target, answer.bits)} or {_code(target, answer.other)}"
+    if answer.match is Match.WITHIN:
+        return f"a number from {_code(target, answer.bits)} to {_code(target, answer.other)}"
     words = {Match.ANY_NAN: "any NaN", Match.UNSPECIFIED: "unspecified"}
     return words.get(answer.match) or _code(target, answer.bits)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import Bits, Mask
 from .errors import BackendError, InputError
-from .returned import NanRange, ResultLayout
+from .returned import Encoding, ResultLayout
 
 
 class Match(IntEnum):
@@ -18,6 +18,7 @@ class Match(IntEnum):
     ANY_NAN = 1
     UNSPECIFIED = 2
     EITHER = 3
+    WITHIN = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +26,14 @@ class Expected:
     """Expected results, as three arrays of one shape."""
 
     bits: Bits
-    """Raw bits: the format's canonical NaN for ANY_NAN, and 0 for UNSPECIFIED."""
+    """Raw bits: the canonical NaN for ANY_NAN, 0 for UNSPECIFIED, and the least for WITHIN."""
 
     match: Bits
     """A `Match` for each result, as uint8."""
 
     other: Bits
-    """For EITHER, the second allowed answer; if that is a NaN, any NaN is allowed. Otherwise 0."""
+    """For EITHER, the second allowed answer; if that is a NaN, any NaN is allowed. For WITHIN, the
+    greatest allowed number. Otherwise 0."""
 
     layout: InitVar[ResultLayout | None] = None
     """Private: what `accepts` needs to know of the case."""
@@ -108,26 +110,29 @@ def differ(first: Expected, second: Expected) -> Mask:
     return result
 
 
-def rejects(answer: Expected, got: Bits, nans: NanRange) -> Mask:
+def rejects(answer: Expected, got: Bits, encoding: Encoding) -> Mask:
     """Where `got` is wrong. An unspecified result is never wrong, and is not a pass either."""
     wrong: Mask = (got != answer.bits) & (answer.match != Match.UNSPECIFIED.value)
     if not wrong.any():
         return wrong
+    nans, rank = encoding.nans, encoding.rank
     is_nan = nans.holds(got)
     is_other = (got == answer.other) | (is_nan & nans.holds(answer.other))
     wrong &= ~((answer.match == Match.ANY_NAN.value) & is_nan)
     wrong &= ~((answer.match == Match.EITHER.value) & is_other)
+    if (within := wrong & (answer.match == Match.WITHIN.value) & ~is_nan).any():
+        wrong &= ~(within & (rank(answer.bits) <= rank(got)) & (rank(got) <= rank(answer.other)))
     return wrong
 
 
 def wrong_results(answer: Expected, got: Bits, layout: ResultLayout) -> Mask:
     """`rejects` for whole rows of a case. A wrong scale is its row's only wrong result."""
-    if not layout.scale_nans:
-        return rejects(answer, got, layout.nans)
+    if not layout.scale:
+        return rejects(answer, got, layout.encoding)
     rows = got.reshape(-1, layout.elements)
     blocks = under_own_scales(reshape(answer, rows.shape), rows)
-    scales = rejects(blocks, rows, layout.scale_nans)[:, 0]
-    wrong = rejects(blocks, rows, layout.nans) & ~scales[:, None]
+    scales = rejects(blocks, rows, layout.scale)[:, 0]
+    wrong = rejects(blocks, rows, layout.encoding) & ~scales[:, None]
     wrong[:, 0] = scales
     return wrong.reshape(got.shape)
 

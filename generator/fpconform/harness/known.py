@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 SUPPORT_LOST = "support was lost: the baseline has this case as supported"
+SHAPES_LOST = "support was lost: the baseline has as supported"
+OTHER_ELEMENTS = "the elements under the wrong scales are not those in the baseline"
+NO_ENTRY_APPLIED = "No entry of the baseline applied."
 REQUIRED = "required, but unsupported"
 
 CONDITION = re.compile(r"(\S+) (<|>=) (\d{1,9}(?:\.\d{1,9})*)")
@@ -37,6 +40,9 @@ class Known:
     intervals: tuple[Mapping[str, str | int], ...] = ()
     """The first few wrong answers, for readers. The count and the digest alone decide."""
 
+    unjudged: int | None = None
+    """The digest of the elements under wrong scales. None: the entry does not cover them."""
+
     error: bool = False
 
     signature: str = ""
@@ -47,18 +53,22 @@ class Known:
 
     link: str = ""
 
-    def objection(self, wrong: int, digest: int, error: str | None = None) -> str | None:
+    def objection(
+        self, wrong: int, digest: int, error: str | None = None, unjudged: int = 0
+    ) -> str | None:
         """Why a backend fails against this entry, if it does. `error` is its error's signature."""
         same_answers = (wrong, digest) == (self.wrong, self.digest)
-        if same_answers and self._has_error(error):
-            return None
+        if same_answers and self.has_error(error):
+            return (
+                None if self.unjudged in (None, unjudged) else f"{OTHER_ELEMENTS} ({self.reason})"
+            )
         if not (wrong or error):
             return f"fixed: a stale baseline has {self._accepted()} ({self.reason})"
         only_digest = wrong == self.wrong and not same_answers
         accepted = self._accepted("other wrong answers" if only_digest else "wrong")
         return f"not the fault in the baseline, which has {accepted} ({self.reason})"
 
-    def _has_error(self, signature: str | None) -> bool:
+    def has_error(self, signature: str | None) -> bool:
         """Whether the entry has just this error or, given none, has none."""
         if not signature:
             return not self.error

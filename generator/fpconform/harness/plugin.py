@@ -9,8 +9,9 @@ from typing import Any, NoReturn
 import pytest
 
 from .calling import Function
+from .counts import Counts
 from .errors import NO_SUCH_ROUTE, NOTHING_SPECIFIED, BackendError, DeclinedError, InputError
-from .known import REQUIRED, SUPPORT_LOST
+from .known import NO_ENTRY_APPLIED, REQUIRED, SHAPES_LOST, SUPPORT_LOST
 from .loading import MAIN_ROUTE, import_function, profiles_of, routes_of
 from .products import shapes_text
 from .stored import StoredCase, read_suite
@@ -19,7 +20,7 @@ from .trial import Trial, try_case
 
 _TEST_MODULE = "test_conformance"
 _DEFAULT_BACKEND = "ml_dtypes"
-_COUNTED = ("checked", "either", "unsupported", "lack_shapes")
+_COUNTED = (*vars(Counts()), "unsupported", "lack_shapes", "in_baseline")
 
 
 @cache
@@ -71,6 +72,7 @@ def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -
     """The body of each test."""
     columns, known = stored.columns(), stored.known.get(route)
     request.node.user_properties.append(("suite", str(stored.folder)))
+    request.node.user_properties.append(("in_baseline", bool(known or route in stored.supported)))
     try:
         trial = try_case(_function(route, request), stored, columns)
     except DeclinedError as declined:
@@ -79,21 +81,25 @@ def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -
             pytest.fail(f"{stored.case.id}: {SUPPORT_LOST}; now: {reason}", pytrace=False)
         _unsupported(reason, request)
     answers, error = trial.answers, trial.answers.error
-    if not (answers.checked or error):
+    if not (answers.counts.checked or error):
         _unsupported(NOTHING_SPECIFIED, request)
-    request.node.user_properties += [("checked", answers.checked), ("either", answers.either)]
+    request.node.user_properties += vars(answers.counts).items()
     if trial.declined_shapes:
         request.node.user_properties.append(("lack_shapes", 1))
 
     problems = []
     if trial.wrong_lines:
-        counts = f"{answers.wrong_count:,} of {answers.checked:,}"
+        counts = f"{answers.wrong_count:,} of {answers.counts.checked:,}"
         problems += [f"{stored.case.id}: {counts} results are wrong", *trial.wrong_lines]
     if error:
         problems.append(f"{stored.case.id}: the backend {error}")
-    if known:
+    shapes = stored.supported.get(route, [])
+    if lost := [shape for shape in trial.declined_shapes if str(shape) in shapes]:
+        problems.append(f"{stored.case.id}: {SHAPES_LOST} {shapes_text(lost)}")
+    elif known:
         signature = error.signature if error else None
-        if not (objection := known.objection(answers.wrong_count, answers.digest, signature)):
+        found = (answers.wrong_count, answers.digest, signature, answers.unjudged_digest)
+        if not (objection := known.objection(*found)):
             _require_shapes(trial, request)
             pytest.xfail(f"known: {known.reason}")
         problems.append(f"{stored.case.id}: {objection}")
@@ -169,9 +175,14 @@ class _Summary:
         profiles = {stored.case.profile for suite in suites for stored in suite.cases}
         if note := _profile_note(self._backend, profiles):
             terminalreporter.line(note, yellow=True)
-        if counts["checked"]:
-            either = f" ({counts['either']:,} with two allowed answers)" if counts["either"] else ""
-            terminalreporter.line(f"{counts['checked']:,} results checked{either}")
+        if any(suite.has_baseline for suite in suites) and not counts["in_baseline"]:
+            terminalreporter.line(NO_ENTRY_APPLIED, yellow=True)
+        total = Counts(**{name: counts[name] for name in vars(Counts())})
+        if total.unjudged:
+            terminalreporter.line(f"{total.unjudged:,} elements unjudged under wrong scales")
+        if total.checked:
+            freedom = f" ({total.freedom})" if total.freedom else ""
+            terminalreporter.line(f"{total.checked:,} results checked{freedom}")
         elif suites:
             terminalreporter.line("FAILED: nothing was checked", red=True)
 

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .answers import Expected, Match, rejects, reshape, take
+from .answers import Expected, rejects, reshape, take
 from .arrays import Bits, Operands
+from .counts import Counts
 from .digest import digest_table
 from .errors import BackendError, DeclinedError, first_few, having_accepted
-from .returned import NanRange
+from .returned import Encoding
 
 SHAPES = "shapes"
 """The column that has M, N and K for each call."""
@@ -101,12 +102,14 @@ def shapes_text(shapes: Sequence[object]) -> str:
 class ProductAnswers:
     """A backend's results for a table's calls, end to end. A declined call has no wrong ones."""
 
-    def __init__(self, products: Sequence[Product], nans: NanRange) -> None:
-        self._products, self._nans = products, nans
+    unjudged_digest = 0
+
+    def __init__(self, products: Sequence[Product], encoding: Encoding) -> None:
+        self._products, self._encoding = products, encoding
         self.got = np.zeros(products[-1].places.stop, products[-1].answer.bits.dtype)
         self.wrong = np.zeros(len(self.got), np.bool_)
         self.answered: list[Product] = []
-        self.checked = self.either = self.unspecified = 0
+        self.counts = Counts()
         self.declined: dict[Shape, str] = {}
         self.error: BackendError | None = None
 
@@ -133,12 +136,14 @@ class ProductAnswers:
     def add(self, product: Product, got: Bits) -> None:
         answer = reshape(product.answer, (-1,))
         self.got[product.places] = got.ravel()
-        self.wrong[product.places] = rejects(answer, got.ravel(), self._nans)
+        self.wrong[product.places] = rejects(answer, got.ravel(), self._encoding)
         self.answered.append(product)
-        unspecified = int(np.count_nonzero(answer.match == Match.UNSPECIFIED.value))
-        self.unspecified += unspecified
-        self.checked += got.size - unspecified
-        self.either += int(np.count_nonzero(answer.match == Match.EITHER.value))
+        self.counts += Counts.of(answer.match)
+
+    @property
+    def shapes(self) -> list[str]:
+        """The shapes that were answered."""
+        return list(dict.fromkeys(str(product.shape) for product in self.answered))
 
     @property
     def wrong_count(self) -> int:
@@ -146,4 +151,4 @@ class ProductAnswers:
 
     @property
     def digest(self) -> int:
-        return digest_table(self.got, self.wrong, self._nans)
+        return digest_table(self.got, self.wrong, self._encoding.nans)

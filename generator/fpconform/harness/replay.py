@@ -13,6 +13,7 @@ import numpy as np
 
 from .answers import Expected
 from .arrays import Bits, Rows, run_starts, thin
+from .frequencies import Trials
 
 LANES = 32
 
@@ -35,11 +36,14 @@ class ReplayPlan:
     seeded: int | None = None
     """A result that stochastic rounding may take either way. Its wave runs again with new seeds."""
 
+    trials: Trials | None = None
+    """Inputs outside the table, which show how often stochastic rounding goes each way."""
+
     @classmethod
-    def for_answers(cls, answer: Expected, wave: int, seeded: int | None = None) -> Self:
+    def for_answers(cls, answer: Expected, wave: int) -> Self:
         spread = _spread(answer, wave)
         lengths = [LANES * len(spread), *_short_calls(len(spread))]
-        return cls(spread.astype(np.uint32), np.array(lengths, np.uint32), wave, seeded)
+        return cls(spread.astype(np.uint32), np.array(lengths, np.uint32), wave)
 
     def calls(self) -> list[Rows]:
         """The table's rows in each call."""

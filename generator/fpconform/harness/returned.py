@@ -29,12 +29,28 @@ class NanRange(NamedTuple):
 NO_NANS = NanRange(0, 1, 0)
 
 
+class Encoding(NamedTuple):
+    """What a comparison needs to know of a format."""
+
+    nans: NanRange
+
+    sign_mask: int
+    """0 if the format has no sign."""
+
+    def rank(self, bits: Bits) -> Bits:
+        """Integers in the order of the numbers that the codes stand for. Both zeros give 0."""
+        sign = bits & self.sign_mask
+        magnitude = (bits ^ sign).astype(np.int64)
+        ranks: Bits = np.where(sign, -magnitude, magnitude)
+        return ranks
+
+
 @dataclass(frozen=True)
 class ResultLayout:
     bits: int
     """The width of one result."""
 
-    nans: NanRange
+    encoding: Encoding
 
     float_type: str | None = None
     """The name of the results' own type in numpy, ml_dtypes and torch."""
@@ -48,13 +64,17 @@ class ResultLayout:
     is_product: bool = False
     """Whether a row has one result for each row of `y`, in place of `elements`."""
 
-    scale_nans: NanRange | None = None
-    """If set, a row's first result is a scale with these NaNs, and the rest are its elements."""
+    scale: Encoding | None = None
+    """If set, a row's first result is a scale of this encoding, and the rest are its elements."""
+
+    @property
+    def nans(self) -> NanRange:
+        return self.encoding.nans
 
     @property
     def widest(self) -> int:
         """The width of a row's widest result."""
-        return SCALE_BITS if self.scale_nans else self.bits
+        return SCALE_BITS if self.scale else self.bits
 
     @property
     def stored_bits(self) -> int:
@@ -84,15 +104,15 @@ class ResultLayout:
                 words[:, -1], self.packed_bits * self.elements % WORD_BITS or WORD_BITS
             )
             array = unpack(words, self.packed_bits, self.elements)
-        _refuse_spare_bits(array[..., 1:] if self.scale_nans else array, self.bits)
+        _refuse_spare_bits(array[..., 1:] if self.scale else array, self.bits)
         return array.reshape(rows + self.row_shape)
 
     def with_one_nan(self, results: Bits) -> Bits:
         """Rows of results, with each NaN as the top of its range."""
         same = np.where(self.nans.holds(results), self.nans.high, results)
-        if self.scale_nans:
-            scales = results[:, 0]
-            same[:, 0] = np.where(self.scale_nans.holds(scales), self.scale_nans.high, scales)
+        if self.scale:
+            scales, nans = results[:, 0], self.scale.nans
+            same[:, 0] = np.where(nans.holds(scales), nans.high, scales)
         return same
 
     def _as_bits(self, answer: object) -> Bits:

@@ -16,7 +16,7 @@ from .arrays import Bits
 from .calling import BackendCase, CaseNames
 from .errors import InputError
 from .known import Known
-from .returned import NanRange, ResultLayout
+from .returned import Encoding, NanRange, ResultLayout
 
 
 class StoredColumn(NamedTuple):
@@ -47,8 +47,8 @@ class StoredCase:
     known: Mapping[str, Known]
     """The baseline's entry for each route."""
 
-    supported: tuple[str, ...]
-    """The routes on which the baseline has it as supported."""
+    supported: Mapping[str, list[str]]
+    """The routes on which the baseline has it as supported, each with a product's shapes."""
 
     seeded: int | None
     folder: Path
@@ -64,6 +64,7 @@ class StoredCase:
 class StoredSuite(NamedTuple):
     cases: list[StoredCase]
     not_tested: list[str]
+    has_baseline: bool
 
 
 @cache
@@ -72,23 +73,27 @@ def read_suite(folder: Path) -> StoredSuite:
     cases = [_stored_case(entry, folder) for entry in document["cases"]]
     if not cases or document.get("count") != len(cases):
         raise InputError(f"{folder / 'cases.json'} has lost cases; generate the suite again")
-    return StoredSuite(cases, document["not_tested"])
+    return StoredSuite(cases, document["not_tested"], document["has_baseline"])
 
 
 def _stored_case(entry: Mapping[str, Any], folder: Path) -> StoredCase:
     names = CaseNames(*(entry[name] for name in CaseNames._fields))
     results = entry["results"]
-    nans = {name: NanRange(*results[name]) for name in ("nans", "scale_nans") if results[name]}
+    encodings = {name: _encoding(*results[name]) for name in ("encoding", "scale") if results[name]}
     return StoredCase(
         BackendCase.of(names, entry["saturates"], entry["settings"]),
         tuple(entry["operands"]),
-        ResultLayout(**{**results, **nans}),
+        ResultLayout(**{**results, **encodings}),
         entry["wave"],
         entry["block"],
         entry["checked"],
         {route: Known(**known) for route, known in entry["known"].items()},
-        tuple(entry["supported"]),
+        entry["supported"],
         entry["seeded"],
         folder,
         {name: StoredColumn(*each) for name, each in entry["columns"].items()},
     )
+
+
+def _encoding(nans: list[int], sign_mask: int) -> Encoding:
+    return Encoding(NanRange(*nans), sign_mask)

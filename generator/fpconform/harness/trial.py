@@ -10,6 +10,7 @@ from .answers import Expected, Match, under_own_scales
 from .arrays import Bits, Operands, hex_code
 from .calling import Function, call_function, zeros_like_wave
 from .errors import BackendError
+from .frequencies import TRIAL_PREFIX, WRONG_FREQUENCY, Miss, Trials
 from .products import SHAPES, Product, ProductAnswers, Shape, ask_shapes, split
 from .replay import ReplayPlan
 from .returned import block_place
@@ -36,13 +37,22 @@ class StoredTable(NamedTuple):
 def try_case(function: Function, stored: StoredCase, columns: Mapping[str, Bits]) -> Trial:
     """Raises `DeclinedError` if the backend does not support the case."""
     call = partial(call_function, function, stored.case, layout=stored.layout)
-    operands = {name: columns[name] for name in stored.operands}
-    bits = columns["expected"]
-    answer = Expected(bits, columns["match"], columns.get("other", np.zeros_like(bits)))
+    operands, answer = _vectors(stored, columns)
     if stored.layout.is_product:
         return _try_products(call, stored, split(columns[SHAPES], stored.block, operands, answer))
-    replay = ReplayPlan(columns["spread"], columns["calls"], stored.wave, stored.seeded)
+    trials = None
+    if (quarters := columns.get(f"{TRIAL_PREFIX}quarters")) is not None:
+        trials = Trials(*_vectors(stored, columns, TRIAL_PREFIX), quarters)
+    replay = ReplayPlan(columns["spread"], columns["calls"], stored.wave, stored.seeded, trials)
     return _try_table(call, stored, StoredTable(operands, answer, replay))
+
+
+def _vectors(
+    stored: StoredCase, columns: Mapping[str, Bits], prefix: str = ""
+) -> tuple[Operands, Expected]:
+    bits, match = columns[f"{prefix}expected"], columns[f"{prefix}match"]
+    answer = Expected(bits, match, columns.get(f"{prefix}other", np.zeros_like(bits)))
+    return {name: columns[prefix + name] for name in stored.operands}, answer
 
 
 def _try_table(call: _Call, stored: StoredCase, table: StoredTable) -> Trial:
@@ -53,11 +63,12 @@ def _try_table(call: _Call, stored: StoredCase, table: StoredTable) -> Trial:
         answers.error = error
     else:
         answers.run(call, for_zeros)
-    return Trial(answers, _wrong_rows(stored, table, answers))
+    misses = [_miss_line(stored, table, miss) for miss in answers.misses[:_MOST_LINES]]
+    return Trial(answers, _wrong_rows(stored, table, answers) + misses)
 
 
 def _try_products(call: _Call, stored: StoredCase, products: Sequence[Product]) -> Trial:
-    answers = ProductAnswers(products, stored.layout.nans)
+    answers = ProductAnswers(products, stored.layout.encoding)
     try:
         declined = ask_shapes(call, (each.operands for each in products))
     except BackendError as error:
@@ -69,7 +80,7 @@ def _try_products(call: _Call, stored: StoredCase, products: Sequence[Product]) 
 
 def _wrong_rows(stored: StoredCase, table: StoredTable, answers: Answers) -> list[str]:
     """The first runs of consecutive inputs with the same other operands, answer and expectation."""
-    if stored.layout.scale_nans:
+    if stored.layout.scale:
         table = table._replace(answer=under_own_scales(table.answer, answers.got))
     runs: list[tuple[int, int, str]] = []
     for place in np.flatnonzero(answers.wrong):
@@ -91,10 +102,21 @@ def _wrong_rows(stored: StoredCase, table: StoredTable, answers: Answers) -> lis
     return lines
 
 
+def _miss_line(stored: StoredCase, table: StoredTable, miss: Miss) -> str:
+    trials = table.replay.trials
+    assert trials
+    operands = {name: values for name, values in trials.operands.items() if name != "seed"}
+    x = _row_text(operands["x"], miss.place // stored.layout.elements)
+    of_trials = table._replace(operands=operands, answer=trials.answer)
+    line = f"  x = {x}{_details(stored, of_trials, miss.place, miss.got)}"
+    return f"{line}: {WRONG_FREQUENCY}, {miss.frequency}" if miss.frequency else line
+
+
 def _details(stored: StoredCase, table: StoredTable, place: int, got: int) -> str:
     row, element = divmod(place, stored.layout.elements)
-    parts = [f", {name} {_row_text(table.operands[name], row)}" for name in stored.operands[1:]]
-    if stored.layout.scale_nans:
+    others = list(table.operands.items())[1:]
+    parts = [f", {name} {_row_text(values, row)}" for name, values in others]
+    if stored.layout.scale:
         parts.append(f", {block_place(element)}")
     elif stored.layout.elements > 1:
         parts.append(f", element {element}")
@@ -124,6 +146,8 @@ def _got_and_expected(got: int, answer: Expected, place: int) -> str:
         wanted = "NaN"
     elif answer.match.flat[place] == Match.EITHER:
         wanted += f" or {answer.other.flat[place]:#x}"
+    elif answer.match.flat[place] == Match.WITHIN:
+        wanted = f"a number from {wanted} to {answer.other.flat[place]:#x}"
     return f"got {got:#x}, expected {wanted}"
 
 

@@ -28,6 +28,7 @@ from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import FloatScale, Outcome, ScaleUse, Scaling
 from fpconform.model.policy.scope import can_pass_nan_on
 from fpconform.model.rounding import Rounding
+from fpconform.model.zeros import with_open_zeros
 
 _CHUNK = 1 << 14  # Keeps the temporaries in cache.
 
@@ -75,7 +76,7 @@ class Conversion:
             rows = (value.kind == NAN) & (answer.match == Match.ANY_NAN.value)
             answer.bits[rows] = _quiet_nans(value, self.target)[rows]
             answer.match[rows] = Match.EXACT
-        return answer
+        return with_open_zeros(answer, self.target, self.policy)
 
     def read(self, x: Bits) -> Exact:
         """The values of the inputs, after flushing."""

@@ -134,7 +134,7 @@ def _finish(value: Exact, magnitude: Bits, tiny: Mask, target: Format, policy: P
     negative, code = value.negative, target.dtype.type
     if policy.flush_outputs is not Flush.NEVER:
         magnitude = magnitude * ~flushed(magnitude, tiny, target, policy)
-    zero_has_sign = target.has_negative_zero and policy.signed_zero
+    zero_has_sign = target.has_negative_zero and policy.signed_zero is not False
     keeps_sign = negative if zero_has_sign else negative & (magnitude != 0)
     bits = magnitude.astype(target.dtype) | keeps_sign * code(target.sign_mask)
     answer = Expected(bits, np.zeros(len(bits), np.uint8), np.zeros_like(bits))

@@ -11,7 +11,7 @@ import numpy as np
 
 from fpconform.harness.arrays import hex_code, unsigned_type
 from fpconform.harness.errors import InputError, unknown
-from fpconform.harness.returned import NO_NANS, NanRange
+from fpconform.harness.returned import NO_NANS, Encoding, NanRange
 
 
 class Specials(Enum):
@@ -139,6 +139,10 @@ class Format:
             return NO_NANS
         last_number = self.largest + 1 if self.has_infinity else self.largest
         return NanRange(self.magnitude_mask, last_number + 1, self.magnitude_mask)
+
+    @property
+    def encoding(self) -> Encoding:
+        return Encoding(self.nans, self.sign_mask)
 
     @property
     def canonical_nan(self) -> int:

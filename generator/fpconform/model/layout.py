@@ -63,10 +63,15 @@ class Layout:
     def results(self) -> ResultLayout:
         kind = self.result_format
         if self.leading_scale:
-            scale_nans = self.leading_scale.nans
-            return ResultLayout(kind.bits, kind.nans, None, self.elements, scale_nans=scale_nans)
+            scale = self.leading_scale.encoding
+            return ResultLayout(kind.bits, kind.encoding, None, self.elements, scale=scale)
         return ResultLayout(
-            kind.bits, kind.nans, kind.dtype_name, self.elements, self.packed_bits, self.is_product
+            kind.bits,
+            kind.encoding,
+            kind.dtype_name,
+            self.elements,
+            self.packed_bits,
+            self.is_product,
         )
 
     def format_at(self, element: int | None) -> Format:

@@ -11,7 +11,8 @@ from fpconform import harness
 from fpconform.backends.finding import registered_backends
 from fpconform.base.templates import Files, render
 from fpconform.base.toml_file import SCHEMA
-from fpconform.render.data_files import data_files, in_folder
+from fpconform.harness.frequencies import TRIAL_PREFIX
+from fpconform.render.data_files import data_file, data_files, in_folder
 from fpconform.render.forms import Form, Options, Rendered
 from fpconform.vectors.table import Table
 
@@ -24,7 +25,10 @@ class PytestSuite(Form):
     def render_case(self, table: Table, options: Options) -> Rendered:
         """harness/stored.py reads what this writes."""
         case, layout = table.case.for_backend, table.case.layout
-        columns = data_files(table)
+        trials = table.trials.columns if table.trials else {}
+        columns = {TRIAL_PREFIX + name: data_file(values) for name, values in trials.items()}
+        columns |= data_files(table)
+        baseline = options.baseline
         summary = {
             **case._asdict(),
             "saturates": case.saturates,
@@ -39,10 +43,13 @@ class PytestSuite(Form):
             "block": layout.block,
             "checked": table.checked,
             "seeded": table.seeded,
-            "supported": sorted(options.baseline.supported.get(case.id, ())),
+            "supported": {
+                route: baseline.shapes_of(case.id, route)
+                for route in sorted(baseline.supported.get(case.id, ()))
+            },
             "known": {
                 key.route: asdict(replace(known, intervals=()))
-                for key, known in options.baseline.known.items()
+                for key, known in baseline.known.items()
                 if key.coverage == table.coverage.value
             },
         }
@@ -60,13 +67,14 @@ class PytestSuite(Form):
         for name, path in _copied_modules().items():
             source = path.read_text(encoding="utf-8")
             files[f"pytest/{name}"] = render("copy.py", command=command, source=source)
-        files["pytest/cases.json"] = _cases_json(summaries, options.not_tested).encode()
+        files["pytest/cases.json"] = _cases_json(summaries, options).encode()
         return files
 
 
-def _cases_json(summaries: Sequence[Any], not_tested: Sequence[str]) -> str:
+def _cases_json(summaries: Sequence[Any], options: Options) -> str:
     """With one line for each case."""
-    header = json.dumps({"schema": SCHEMA, "count": len(summaries), "not_tested": not_tested})
+    about = {"not_tested": options.not_tested, "has_baseline": options.baseline.is_given}
+    header = json.dumps({"schema": SCHEMA, "count": len(summaries), **about})
     cases = ",\n".join(map(json.dumps, summaries))
     return header.removesuffix("}") + ', "cases": [\n' + cases + "\n]}\n"
 

@@ -16,7 +16,7 @@ def changes(before: Report, after: Report) -> list[list[str]]:
     found = []
     for key in old | new:
         first, second = old.get(key), new.get(key)
-        if first and second and (_state(first), first.digest) == (_state(second), second.digest):
+        if first and second and _are_alike(first, second):
             continue
         heading = f"{title(second or old[key])}: {_state(first)} -> {_state(second)}"
         lines = [f"{_kind(first, second)} {heading}"]
@@ -24,6 +24,11 @@ def changes(before: Report, after: Report) -> list[list[str]]:
             lines += [*_only_in(first, second, "-"), *_only_in(second, first, "+")]
         found.append(lines)
     return found
+
+
+def _are_alike(first: Result, second: Result) -> bool:
+    same_answers = (_state(first), first.digest) == (_state(second), second.digest)
+    return same_answers and not first.has_other_unjudged(second)
 
 
 def _state(result: Result | None) -> str:

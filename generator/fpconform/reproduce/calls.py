@@ -92,7 +92,7 @@ def calls_for(case: Case, result: Result, failure: Failure) -> Calls:
 def _table(case: Case, result: Result) -> Table:
     known = {each.value: each for each in Coverage}
     table = build_table(case, known.get(result.coverage, Coverage.EXHAUSTIVE))
-    if table.answer.match.size != result.checked + result.unspecified:
+    if table.answer.match.size != result.counts.results:
         raise _other_inputs()
     return table
 

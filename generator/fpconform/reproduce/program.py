@@ -1,8 +1,11 @@
 """A failure as a standalone program. Nothing that the report names is imported or run here."""
 
 import shlex
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from fpconform.backends.shared_library import FIELD_OPERANDS
 from fpconform.base.templates import render
@@ -33,6 +36,11 @@ def reproducer(
     if failure.cause == SEED_IGNORED:
         raise InputError(
             f"cannot reproduce it: {SEED_IGNORED}, but each answer alone is an allowed one"
+        )
+    if failure.frequency:
+        raise InputError(
+            "cannot reproduce it from one seed; `generate --emit pytest` or `--emit c` "
+            "writes a test of its case that needs no fpconform"
         )
     if result.src2:
         raise InputError(
@@ -148,7 +156,12 @@ def _context(case: Case, failure: Failure, wrong: WrongAnswer, calls: Calls) -> 
 def _conditions(target: Format, wrong: WrongAnswer) -> dict[str, str]:
     """The test of whether `got` is right, in Python and in C. The shell reads C's notation."""
     tests = [f"got == {target.hex(code)}" for code in wrong.allowed]
-    if wrong.nans:
+    if wrong.is_range:
+        ends = [tuple(map(target.hex, run)) for run in _runs_of_codes(target, *wrong.allowed)]
+        in_python = [f"{first} <= got <= {last}" for first, last in ends]
+        # C compilers warn of a test that an unsigned number is at least 0.
+        in_c = [f"(got + 1 > {first} && got <= {last})" for first, last in ends]
+    elif wrong.nans:
         mask, low, high = map(target.hex, wrong.nans)
         in_python = [*tests, f"{low} <= got & {mask} <= {high}"]
         in_c = [*tests, f"((got & {mask}) >= {low} && (got & {mask}) <= {high})"]
@@ -156,3 +169,13 @@ def _conditions(target: Format, wrong: WrongAnswer) -> dict[str, str]:
         # Where a format's NaNs are not known, all that can be tested is that the answer changes.
         in_python = in_c = tests or [f"got != {target.hex(wrong.got)}"]
     return {"python": " or ".join(in_python), "c": " || ".join(in_c)}
+
+
+def _runs_of_codes(target: Format, least: int, greatest: int) -> Iterator[tuple[int, int]]:
+    """The first and last code of a range's positive numbers, and of its negative ones."""
+    low, high = target.encoding.rank(np.array([least, greatest], target.dtype)).tolist()
+    if high >= 0:
+        yield max(low, 0), high
+    nearest_zero = max(-high, 0 if target.has_negative_zero else 1)
+    if target.signed and nearest_zero <= -low:
+        yield target.sign_mask | nearest_zero, target.sign_mask | -low

@@ -32,6 +32,9 @@ class WrongAnswer:
     nans: NanRange | None
     """The NaN codes, `low <= bits & mask <= high`, if any NaN is right."""
 
+    is_range: bool = False
+    """Whether every number between the two `allowed` ones is right too."""
+
 
 def wrong_answer(
     case: Case, route: str, options: Mapping[str, str], failure: Failure, calls: Calls
@@ -54,4 +57,5 @@ def wrong_answer(
         number(failure.got, target.bits),
         tuple(allowed),
         nans if any_nan and target.has_nan else None,
+        failure.match == "within",
     )

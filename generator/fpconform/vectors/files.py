@@ -95,7 +95,8 @@ def _csv(table: Table) -> bytes:
 def _hex(table: Table) -> bytes:
     rows, columns = _longest(table), table.columns.items()
     headings = [heading for _, heading, _ in _fields(table)]
-    legend = ", ".join(f"{each.value} {each.name.lower()}" for each in Match)
+    last = max(Match.EITHER, table.answer.match.max())
+    legend = ", ".join(f"{each.value} {each.name.lower()}" for each in Match if each <= last)
     header = [table.case.id, f"{rows} vectors of {len(headings)} fields; match is {legend}"]
     if short := [f"{name} {len(values)}" for name, values in columns if len(values) < rows]:
         header.append(f"zeros follow the rows of: {', '.join(short)}")

@@ -67,6 +67,10 @@ def powers(integer: Format) -> Bits:
     return with_neighbours(integer, _single_bits(integer))
 
 
+def midpoints(source: Format, target: Format) -> Bits:
+    return _points(source, target)[1::2]
+
+
 def quarters(source: Format, target: Format) -> Bits:
     """Inputs a quarter and three quarters of the way between the target's values."""
     points = _points(source, target)

@@ -63,7 +63,8 @@ def _near_grid(conversion: Conversion, scales: Bits, coverage: Coverage) -> Bits
 
 def _is_clear(conversion: Conversion, x: Bits, scale: Bits) -> Mask:
     """Whether the answer is the same however f32 arithmetic reaches it."""
-    exact = replace(conversion, policy=replace(conversion.policy, scaling=Scaling.EXACT))
+    policy = replace(conversion.policy, scaling=Scaling.EXACT, signed_zero=True)
+    exact = replace(conversion, policy=policy)
     value = exact.value(x, scale)
     if conversion.source.is_narrow:
         return ~differ(exact.encode(value), exact.encode(rounded(value, F32)))

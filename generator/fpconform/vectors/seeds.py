@@ -1,13 +1,18 @@
-"""Finds the results that show whether a stochastic rounding reads its seed at all."""
+"""Finds the inputs that show whether, and how well, a stochastic rounding reads its seed."""
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, Match
+from fpconform.harness.answers import Expected, Match, take
 from fpconform.harness.arrays import Bits, Operands, Rows
+from fpconform.harness.frequencies import Trials
 from fpconform.model.cases import Case
+from fpconform.model.grid import UNIT_SCALE, with_signs
 from fpconform.model.policy.choices import SeedRule
-from fpconform.model.rounding import locate
+from fpconform.model.rounding import Position, locate
+from fpconform.vectors import magnitudes
+from fpconform.vectors.sweeps import scale_operand
 
+_QUARTER = 1 << 62
 _HALF = 1 << 63
 _FEWEST_SEEDS = 24  # A unit that hashes its seed agrees on this many once in millions of designs.
 _FEWEST_RANDOM_SEEDS = 128
@@ -17,6 +22,53 @@ def nearest_tie(case: Case, operands: Operands, answer: Expected) -> int | None:
     """The place of a result that a right unit rounds both ways, if any neighbour is allowed."""
     places, fractions = _open_places(case, operands, answer)
     return int(places[fractions.argmin()]) if len(places) else None
+
+
+def frequency_trials(case: Case) -> Trials | None:
+    """Rows whose results are normal, a quarter, a half and three quarters of the way along.
+
+    There is one for each sign. A unit with one random bit gets only the halves.
+    """
+    if not _allows_either(case) or case.layout.wave > 1:
+        return None
+    source, target = case.source, case.target
+    sizes = np.union1d(magnitudes.quarters(source, target), magnitudes.midpoints(source, target))
+    codes = with_signs(source, sizes)
+    operands = _rows_of(case, codes)
+    answer, position = case.evaluate(operands), _position(case, operands)
+    is_open = (answer.match.ravel() == Match.EITHER.value) & ~position.tiny
+    is_open &= position.below < target.largest
+
+    rows, quarters = [], []
+    for quarter in (2,) if case.conversion.policy.seed_bits == 1 else (1, 2, 3):
+        fits = (is_open & (position.fraction == quarter * _QUARTER)).reshape(len(codes), -1)
+        for negative, of_one_sign in enumerate(np.split(np.arange(len(codes)), 2)):
+            found = of_one_sign[fits.any(axis=1)[of_one_sign]]
+            if len(found):
+                # The two signs lie over neighbouring codes, an odd one and an even one.
+                rows.append(found[len(found) // 2 - negative])
+                quarters.append(quarter)
+    if not rows:
+        return None
+    chosen = np.array(rows)
+    inputs = {name: values[chosen] for name, values in operands.items()}
+    return Trials(inputs, take(answer, chosen), np.array(quarters, np.uint8))
+
+
+def _rows_of(case: Case, codes: Bits) -> Operands:
+    """A row for each code, which is every one of its inputs, under a scale of 1."""
+    operands = {}
+    for name, column in case.layout.operands.items():
+        all_ones = (1 << column.bits) - 1
+        values = np.full(len(codes), all_ones, np.uint64)  # A mask then lets every element pass.
+        if name == "x":
+            values = codes * np.uint64(all_ones // ((1 << case.source.bits) - 1))
+        elif name == "scale":
+            values //= (1 << case.scale_format.bits) - 1
+            values *= scale_operand(case, UNIT_SCALE)
+        repeated = values.astype(column.dtype).repeat(column.per_row)
+        operands[name] = repeated.reshape(column.shape(len(codes)))
+    return operands
 
 
 def ignores_seeds(case: Case, operands: Operands, answer: Expected, got: Bits) -> bool | None:
@@ -56,15 +108,23 @@ def _open_places(case: Case, operands: Operands, answer: Expected) -> tuple[Rows
 
     Where the profile has a rule for seeds there are none: its exact answers test them.
     """
-    conversion = case.conversion
-    if not conversion.is_stochastic or conversion.policy.seed_rule is not SeedRule.EITHER:
+    if not _allows_either(case):
         return np.empty(0, np.intp), np.empty(0, np.uint64)
-    inputs = case.operation.element_operands(case, operands)
-    scale = inputs["scale"].ravel() if "scale" in inputs else None
-    position = locate(conversion.value(inputs["x"].ravel(), scale), case.target)
+    position = _position(case, operands)
     wanted = (answer.match.ravel() == Match.EITHER.value) & (position.below < case.target.largest)
-    wanted &= (position.fraction >= _HALF) & (position.fraction <= _HALF + _HALF // 2)
+    wanted &= (position.fraction >= _HALF) & (position.fraction <= _HALF + _QUARTER)
     if (wanted & ~position.tiny).any():  # Units differ most on subnormal results.
         wanted &= ~position.tiny
     places = np.flatnonzero(wanted)
     return places, position.fraction[places]
+
+
+def _allows_either(case: Case) -> bool:
+    conversion = case.conversion
+    return conversion.is_stochastic and conversion.policy.seed_rule is SeedRule.EITHER
+
+
+def _position(case: Case, operands: Operands) -> Position:
+    inputs = case.operation.element_operands(case, operands)
+    scale = inputs["scale"].ravel() if "scale" in inputs else None
+    return locate(case.conversion.value(inputs["x"].ravel(), scale), case.target)

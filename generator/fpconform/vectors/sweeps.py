@@ -19,6 +19,10 @@ from fpconform.model.steps import StepTable, step_table
 DEFAULT_SCALES = (0, UNIT_SCALE, 254)
 ALL_SCALES = tuple(range(256))
 
+NOTHING_SWEPT = (
+    "the sweep: nothing was swept, since only unseeded conversions of 16 or 32 bits can be"
+)
+
 _BLOCK = 1 << 14  # Inputs are made from this many offsets, which stay in cache.
 _CACHE_LINE = 64
 
@@ -32,6 +36,11 @@ def can_sweep(case: Case) -> bool:
         and not case.conversion.is_stochastic
         and 8 < case.source.bits <= 32
     )
+
+
+def is_whole_table(case: Case) -> bool:
+    """Whether its exhaustive table has every input, and so stands for its sweep."""
+    return case.operation.is_elementwise and case.source.bits <= 8
 
 
 def read_scales(words: Sequence[str]) -> tuple[int, ...]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +10,12 @@ import numpy as np
 
 from fpconform.harness.answers import Expected, Match, join, reshape
 from fpconform.harness.arrays import Bits, Operands, little_endian
+from fpconform.harness.frequencies import Trials
 from fpconform.harness.products import SHAPES, Product, matrices, split
 from fpconform.harness.replay import ReplayPlan
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.seeds import nearest_tie
+from fpconform.vectors.seeds import frequency_trials, nearest_tie
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,22 +40,25 @@ class Table:
 
     @cached_property
     def columns(self) -> Mapping[str, Bits]:
-        """The operands, then `expected`, `match` and, if any match is EITHER, `other`."""
+        """The operands, then `expected`, `match` and, if any match needs it, `other`."""
         columns = {**self.operands, "expected": self.answer.bits, "match": self.answer.match}
-        if (self.answer.match == Match.EITHER.value).any():
+        if self.answer.match.max() >= Match.EITHER.value:
             columns["other"] = self.answer.other
         return columns
 
     @cached_property
     def replay(self) -> ReplayPlan:
-        seeded = nearest_tie(self.case, self.operands, self.answer)
-        return ReplayPlan.for_answers(self.answer, self.case.layout.wave, seeded)
+        return replace(
+            ReplayPlan.for_answers(self.answer, self.case.layout.wave),
+            seeded=nearest_tie(self.case, self.operands, self.answer),
+            trials=frequency_trials(self.case),
+        )
 
     def column_bits(self, name: str) -> int:
         layout = self.case.layout
         if name in layout.operands:
             return layout.operands[name].bits
-        return 2 if name == "match" else layout.results.widest
+        return 3 if name == "match" else layout.results.widest
 
     @property
     def replay_columns(self) -> Mapping[str, Bits]:
@@ -64,6 +68,10 @@ class Table:
     @property
     def seeded(self) -> int | None:
         return self.replay.seeded
+
+    @property
+    def trials(self) -> Trials | None:
+        return self.replay.trials
 
     @cached_property
     def digest(self) -> str:
@@ -117,4 +125,8 @@ class ProductTable(Table):
 
     @property
     def seeded(self) -> None:
+        return None
+
+    @property
+    def trials(self) -> None:
         return None

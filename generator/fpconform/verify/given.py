@@ -15,7 +15,8 @@ from fpconform.check.pictures.marking import table_picture
 from fpconform.check.pictures.picture import Picture, overlay
 from fpconform.check.results import GIVEN, TOO_FEW_SEEDS, Failure, Result, Status
 from fpconform.check.symptoms import symptoms
-from fpconform.harness.arrays import Bits, Operands, Rows, occurrence
+from fpconform.harness.arrays import Bits, Mask, Operands, Rows, occurrence
+from fpconform.harness.counts import Counts
 from fpconform.harness.digest import digest_runs, digest_text, mix
 from fpconform.harness.errors import BackendError
 from fpconform.harness.loading import MAIN_ROUTE
@@ -45,7 +46,8 @@ class Given:
         self._sample: list[Operands] = []
         self._sampled_rows = 0
         self._examples: Counter[int] = Counter()
-        self._rows = self._checked = self._either = self._wrong = self._digest = self._kept = 0
+        self._counts = Counts()
+        self._rows = self._wrong = self._digest = self._unjudged_digest = self._kept = 0
         self._picture: Picture | None = None
         self._error: BackendError | None = None
 
@@ -75,14 +77,13 @@ class Given:
             inputs=self._rows,
             boundaries=self._boundaries.count,
             reached=self._boundaries.reached,
-            checked=self._checked,
-            either=self._either,
+            **vars(self._counts),
             wrong=self._wrong,
-            unspecified=self._rows * self._case.layout.elements - self._checked,
             digest=digest_text(self._digest),
+            unjudged_digest=digest_text(self._unjudged_digest) if self._counts.unjudged else None,
             picture=self._picture and replace(self._picture, kept=self._kept),
         )
-        if self._wrong or self._either:
+        if self._wrong or self._counts.either:
             result = self._with_failures(result)
         return result.ending_in(self._error) if self._error else result.unless_nothing_checked()
 
@@ -98,7 +99,9 @@ class Given:
         self._boundaries.add(table.operands)
         chosen = np.arange(0)
         if answers.wrong.any():
-            self._digest += _digest(table, answers)
+            self._digest += _digest(table, answers.got, answers.wrong)
+            if answers.counts.unjudged:
+                self._unjudged_digest += _digest(table, answers.got, answers.unjudged)
             picture = table_picture(table, answers.got, answers.wrong)
             self._picture = overlay(self._picture, picture)
             self._kept += picture.kept if picture else 0
@@ -109,8 +112,7 @@ class Given:
             self._sample.append(_taken(rows, chosen))
             self._sampled_rows += len(chosen)
         self._rows += table.rows
-        self._checked += answers.checked
-        self._either += answers.either
+        self._counts += answers.counts
         self._wrong += answers.wrong_count
 
     def _rarely_wrong(self, table: Table, answers: Answers) -> Rows:
@@ -136,7 +138,7 @@ class Given:
             keys = [rows[name].reshape(self._sampled_rows, -1) for name in self._suite.operands]
             rows = _taken(rows, np.lexsort([column for each in keys for column in each.T]))
         table, answers = self._answered(rows)
-        if self._either and self._case.conversion.is_stochastic:
+        if self._counts.either and self._case.conversion.is_stochastic:
             result = _with_seeds_judged(result, table, answers)
         if not result.wrong:
             return result
@@ -166,18 +168,16 @@ def _taken(rows: Operands, which: Rows | slice) -> Operands:
     return {name: values[which] for name, values in rows.items()}
 
 
-def _digest(table: Table, answers: Answers) -> int:
+def _digest(table: Table, got: Bits, results: Mask) -> int:
     """A result's place is a hash of its inputs, so the order of rows and files does not matter."""
     layout = table.case.layout
-    wrong = answers.wrong.reshape(table.rows, -1)
-    rows, elements = np.nonzero(wrong)
+    rows, elements = np.nonzero(results.reshape(table.rows, -1))
     hashes = (np.arange(table.rows) % layout.wave).astype(np.uint64)
     for values in table.operands.values():
         for column in values.reshape(table.rows, -1).T:
             hashes = mix(~hashes ^ column)
     places = hashes[rows] + elements.astype(np.uint64)
-    got = layout.results.with_one_nan(answers.got)[answers.wrong]
-    return digest_runs(places, places + 1, got, NO_NANS)
+    return digest_runs(places, places + 1, layout.results.with_one_nan(got)[results], NO_NANS)
 
 
 def _first_input(failure: Failure) -> Failure:

@@ -31,7 +31,7 @@ def judge_product_file(case: Case, coverage: Coverage, file: ResultsFile) -> Res
     got = arrays[RESULT]
     if len(got) != table.rows:
         raise InputError(f"array {RESULT} has {len(got):,} values, not the calls' {table.rows:,}")
-    answers = ProductAnswers(table.products, case.target.nans)
+    answers = ProductAnswers(table.products, case.target.encoding)
     for product in table.products:
         answers.add(product, got[product.places])
     return judge_products(table, answers, MAIN_ROUTE)

@@ -227,11 +227,12 @@ def test_nvfp4_encode_has_every_scale_and_is_decided_close_to_every_threshold(wi
     x, tensor_scale = found.operands.values()
     bits, match = found.answer.bits, found.answer.match
     for each in np.unique(tensor_scale).tolist():
-        rows = (tensor_scale == each) & (match[:, 0] != Match.UNSPECIFIED)
+        rows = (tensor_scale == each) & np.isin(match[:, 0], (Match.EXACT, Match.EITHER))
         assert set(bits[rows, 0].tolist()) == set(range(1, E4M3.top + 1))
         for scale in range(8, E4M3.top + 1, 9):
             own = rows & (bits[:, 0] == scale) & (match[:, 0] == Match.EXACT)
-            exact = match[own, 1:] == Match.EXACT
+            is_zero = (bits[own, 1:] | found.answer.other[own, 1:]) % E2M1.sign == 0
+            exact = (match[own, 1:] == Match.EXACT) | is_zero
             sizes, codes = x[own][exact] % wide.sign, bits[own, 1:][exact] % E2M1.sign
             gaps = [
                 sizes[codes == code + 1].min() - sizes[codes == code].max() for code in range(7)

@@ -14,7 +14,7 @@ from fpconform.harness.answers import take
 from fpconform.harness.arrays import thin
 from fpconform.vectors.coverage import Coverage
 from model.probes import in_naive_terms, named, random_codes, seeded, unsigned
-from naive import E8M0, F32, NAN, UNSPECIFIED
+from naive import E8M0, F32, NAN, UNSPECIFIED, span
 from naive import blocks as naive_blocks
 from naive.blocks import E2M1, E4M3, ELEMENTS, RULES, WIDE
 from support import one_in
@@ -170,7 +170,7 @@ def assert_blocks_agree(op, src, dst, scale_format, recipe, *batches, profile=No
 
 
 SPECIAL_SCALES = [
-    ({}, dict.fromkeys(("zero", "nan", "infinite"), UNSPECIFIED)),
+    ({}, {"zero": span(E8M0, [0, 254]), "nan": UNSPECIFIED, "infinite": UNSPECIFIED}),
     (
         {"zero_block_scale": "one", "nan_block_scale": "zero", "infinite_block_scale": "largest"},
         {"zero": 127, "nan": 0, "infinite": 254},
@@ -206,6 +206,25 @@ def test_the_switches_give_nvfp4_scales_too(tmp_path):
     options = {"profile": profile, "tensor_scale": np.float32(3)}
     want = fpconform.expected("nvfp4.encode", "f32", "e2m1", x, **options)
     assert want.bits[:, :2].tolist() == [[0x38, 0], [0, 0], [0x7E, 7]]
+
+
+@pytest.mark.parametrize(
+    ("switches", "x", "without", "code"),
+    [
+        ({"signed_zero": False}, -0.0, 0x8, 0x0),
+        ({"flush_inputs": True}, 2.0**-127, 0x2, 0x0),
+        ({"flush_outputs": "after_rounding"}, 2.0**-128, 0x1, 0x0),
+    ],
+)
+def test_nvfp4_obeys_the_switches_of_its_elements(tmp_path, switches, x, without, code):
+    def element(profile):
+        scales = {"scale": 0x30, "tensor_scale": np.float32(2.0**-126)}
+        block = np.full(16, x, np.float32)
+        want = fpconform.expected("nvfp4.quantize", "f32", "e2m1", block, profile=profile, **scales)
+        return want.bits[0], want.match[0]
+
+    assert element("ocp") == (without, Match.EXACT)
+    assert element(profile_file(tmp_path, E2M1.name, switches)) == (code, Match.EXACT)
 
 
 @wides

@@ -167,7 +167,7 @@ def test_it_rejects_what_the_model_rejects(harness, name):
     anything = random_codes(generator, target.bits, nan.shape)
     choices = [answer.bits, answer.other, nan, anything]
     got = np.choose(generator.integers(len(choices), size=nan.shape), choices)
-    wrong = np.count_nonzero(rejects(answer, got, target.nans))
+    wrong = np.count_nonzero(rejects(answer, got, target.encoding))
     assert f": {wrong} wrong of {table.checked}\n" in harness(table, as_output(table, got), 1)
 
 

@@ -31,7 +31,7 @@ from support.c import (
 
 WIDENING = "extf-f8E4M3FN-f16-ocp-nearest_even"
 
-# Every f32 to FP4, by looking up where each code's magnitudes end. It is wrong from -0 to -0.25.
+# Every f32 to FP4, by looking up where each code's magnitudes end. Swept, it loses the sign of 0.
 QUICK = r"""
 #include <stdint.h>
 #include <string.h>
@@ -40,14 +40,15 @@ QUICK = r"""
 int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void *out) {
   static const uint32_t lasts[] = {0x3e800000, 0x3f3fffff, 0x3fa00000, 0x3fdfffff,
                                    0x40200000, 0x405fffff, 0x40a00000, 0x7fffffff};
+  const int is_table = in->count != 16384;
   for (size_t row = 0, length; row < in->count; row += length) {
     const uint32_t x = ((const uint32_t *)in->x)[row], magnitude = x & 0x7fffffff;
     int code = 0;
     while (magnitude > lasts[code]) code++;
-    length = lasts[code] - magnitude + 1;
+    length = is_table ? 1 : lasts[code] - magnitude + 1;
     if (length > in->count - row) length = in->count - row;
     if (((const uint32_t *)in->x)[row + length - 1] != x + length - 1) return 2;
-    memset((uint8_t *)out + row, code && x >> 31 ? code | 8 : code, length);
+    memset((uint8_t *)out + row, (code || is_table) && x >> 31 ? code | 8 : code, length);
   }
   return 0;
 }
@@ -63,6 +64,18 @@ def suite(tmp_path_factory):
 def sweep(suite):
     start = build_faulty(suite)
     return lambda fault, status, *arguments: start(fault, status, "--sweep", *arguments)
+
+
+def swept(output):
+    """The lines about the sweep, which follow those about the table."""
+    lines = findings(output)
+    return lines[max(n for n, line in enumerate(lines) if line.endswith("in its sweep")) :]
+
+
+def beyond_tables(suite, output, fault, *cases):
+    """The totals of a run with --sweep, less those of the same run without."""
+    tables = run(suite / "build/harness", *cases, env={"FAULT": fault}, cwd=suite, status=None)
+    return tuple(np.subtract(totals(output), totals(tables.stdout)))
 
 
 @pytest.mark.parametrize("name", ["gcc", slow("clang")])
@@ -84,16 +97,24 @@ def test_example_is_right_on_every_input_at_three_scales(name, tmp_path):
         for scale in (0, 127, 254)
     ]
     unspecified = sum((each.match == fpconform.Match.UNSPECIFIED).sum() for each in answers)
-    assert totals(done.stdout) == (7, 0, 0, 0, (11 << 16) - unspecified, 0, unspecified)
+    counts = beyond_tables(suite, done.stdout, "none")
+    assert counts == (7, 0, 0, 0, (11 << 16) - unspecified, 0, unspecified)
 
 
-def test_other_cases_run_their_ordinary_vectors(suite, sweep):
-    ordinary = run(suite / "build/harness", WIDENING, env={"FAULT": "none"}, cwd=suite)
-    assert sweep("none", 0, WIDENING) == ordinary.stdout
+def test_a_sweep_of_nothing_runs_the_tables_and_says_so(suite, sweep):
+    output = sweep("none", 0, WIDENING)
+    assert not any(beyond_tables(suite, output, "none", WIDENING))
+    assert "nothing was swept" in output
+    sweep("none", 1, "--require-all", WIDENING)
 
 
-def test_any_nan_passes(sweep):
-    assert totals(sweep("other NaN", 0, FP8)) == (1, 0, 0, 0, 1 << 16, 0, 0)
+def test_a_fault_that_only_a_replay_shows_fails_the_sweep_too(sweep):
+    assert "only as row" in sweep("lane", 1, FP8)
+
+
+def test_any_nan_passes(suite, sweep):
+    output = sweep("other NaN", 0, FP8)
+    assert beyond_tables(suite, output, "other NaN", FP8) == (1, 0, 0, 0, 1 << 16, 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -110,17 +131,18 @@ def test_any_nan_passes(sweep):
     ],
 )
 def test_failures_are_intervals_joined_across_calls(sweep, fault, case, lines):
-    assert [line.strip() for line in findings(sweep(fault, 1, case))[1:]] == lines
+    assert [line.strip() for line in swept(sweep(fault, 1, case))[1:]] == lines
 
 
-def test_the_list_is_capped_and_the_counts_are_exact(sweep):
+def test_the_list_is_capped_and_the_counts_are_exact(suite, sweep):
     output = sweep("noise", 1, FP8)
-    assert totals(output)[5] == noisy_answers()[1].sum()
-    assert re.fullmatch(r"  and \d{5} more intervals", output.splitlines()[9])
+    assert beyond_tables(suite, output, "noise", FP8)[5] == noisy_answers()[1].sum()
+    assert re.fullmatch(r"  and \d{5} more intervals", swept(output)[9])
 
 
-def test_unwritten_results_are_wrong_whatever_the_answer(sweep):
-    assert totals(sweep("unwritten", 1, FP8, SCALED))[4:] == (4 << 16, 4 << 16, 0)
+def test_unwritten_results_are_wrong_whatever_the_answer(suite, sweep):
+    output = sweep("unwritten", 1, FP8, SCALED)
+    assert beyond_tables(suite, output, "unwritten", FP8, SCALED)[4:] == (4 << 16, 4 << 16, 0)
 
 
 @pytest.mark.parametrize(
@@ -142,7 +164,7 @@ def test_errors_name_their_case(sweep, fault, message):
 
 
 def test_a_declined_sweep_does_not_pass(sweep):
-    assert totals(sweep("decline", 3, FP8)) == (0, 0, 1, 0, 0, 0, 0)
+    assert totals(sweep("decline", 3, FP8)) == (0, 0, 2, 0, 0, 0, 0)
 
 
 def test_a_damaged_step_table_is_an_error(suite, sweep, tmp_path):
@@ -175,7 +197,7 @@ def test_every_f32(tmp_path):
     (suite / "quick.c").write_text(QUICK)
     output = make(suite, "sweep", "BACKEND=quick.c", "CFLAGS=-O3", status=2).stdout
     wrong, nans = 0x3E800001, 2 * 0x7FFFFF
-    assert totals(output) == (0, 1, 0, 0, (1 << 32) - nans, wrong, nans)
+    assert beyond_tables(suite, output, "") == (0, 1, 0, 0, (1 << 32) - nans, wrong, nans)
     assert [line for line in output.splitlines() if line.startswith(" ")] == [
         f"  x in 0x80000000..0xbe800000 ({wrong} tested): got 0x0, expected 0x8"
     ]

@@ -17,9 +17,11 @@ from fpconform.harness.answers import Expected, Match, choose, take
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
 from fpconform.model.conversion import in_chunks, rounded, unknown_where
+from fpconform.model.decimals import f32_bits
 from fpconform.model.encode import encode
 from fpconform.model.exact import (
     FINITE,
+    INFINITE,
     ZERO,
     Exact,
     decode,
@@ -33,6 +35,7 @@ from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Nvfp4Arithmetic, Outcome
 from fpconform.model.rounding import Rounding
 from fpconform.model.tolerance import or_else, within_ulps
+from fpconform.model.zeros import with_open_zeros
 
 BLOCK_SIZE = 16
 LARGEST_ELEMENT = 6
@@ -40,13 +43,15 @@ LARGEST_SCALE = 448
 LEAST_SCALE_CODE = 0x08  # 2^-6: torchao makes no subnormal scale.
 CLAMPING = Policy(overflow=Outcome.SATURATE, infinity=Outcome.SATURATE)
 
+_TENSOR_SCALE_ULPS = 4  # Three roundings can lose three, and two approximate reciprocals four.
+
 
 def _is_torchao(case: Case) -> bool:
     return case.conversion.policy.nvfp4_arithmetic is Nvfp4Arithmetic.TORCHAO
 
 
-def _nearest(target: Format) -> Callable[[Exact], Expected]:
-    return lambda value: encode(value, target, CLAMPING, Rounding.NEAREST_EVEN)
+def _nearest(target: Format, policy: Policy) -> Callable[[Exact], Expected]:
+    return lambda value: encode(value, target, policy, Rounding.NEAREST_EVEN)
 
 
 def _whole(number: int, like: Bits) -> Exact:
@@ -64,21 +69,27 @@ def _read_tensor_scale(tensor_scale: Bits) -> Exact:
 
 
 def _tensor_scale(case: Case, x: Bits) -> Expected:
-    maximum = decode(case.source, x)
-    quotient = over(maximum, _whole(LARGEST_SCALE * LARGEST_ELEMENT, x))
-    answer = encode(quotient, F32, Policy(), Rounding.NEAREST_EVEN)
+    maximum, top = case.conversion.read(x), _whole(LARGEST_SCALE * LARGEST_ELEMENT, x)
+    nearest = _nearest(F32, Policy())(over(maximum, top))
     if _is_torchao(case):
-        return answer
-    quotient = unknown_where(quotient, maximum.kind != FINITE)
-    answer = encode(quotient, F32, Policy(), Rounding.NEAREST_EVEN)
-    for rounding in (Rounding.DOWNWARD, Rounding.UPWARD):
-        answer = or_else(answer, encode(quotient, F32, Policy(), rounding))
-    return answer
+        return nearest
+    least = np.maximum(nearest.bits, _TENSOR_SCALE_ULPS) - _TENSOR_SCALE_ULPS
+    greatest = nearest.bits + _TENSOR_SCALE_ULPS
+    # Some libraries keep the reciprocal. Where that overflows, they use f32's largest value or 1.
+    greatest[rounded(over(top, maximum), F32).kind == INFINITE] = f32_bits(1)
+    greatest[maximum.kind == ZERO] = F32.largest
+    within = Expected(least, np.full_like(nearest.match, Match.WITHIN), greatest)
+    return choose(np.isin(maximum.kind, (ZERO, FINITE)), within, _unspecified(nearest))
+
+
+def _unspecified(like: Expected) -> Expected:
+    zeros = np.zeros_like(like.bits)
+    return Expected(zeros, np.full_like(like.match, Match.UNSPECIFIED), zeros)
 
 
 def scale_value(case: Case, x: Bits, tensor_scale: Bits) -> Exact:
     """The values that are rounded to scales, for these maxima."""
-    maximum, six = decode(case.source, x), _whole(LARGEST_ELEMENT, x)
+    maximum, six = case.conversion.read(x), _whole(LARGEST_ELEMENT, x)
     if _is_torchao(case):
         return rounded(
             over(rounded(over(maximum, six), F32), _read_tensor_scale(tensor_scale)), F32
@@ -87,7 +98,7 @@ def scale_value(case: Case, x: Bits, tensor_scale: Bits) -> Exact:
 
 
 def unclamped_scale(case: Case, x: Bits, tensor_scale: Bits) -> Expected:
-    value, nearest = scale_value(case, x, tensor_scale), _nearest(F8E4M3FN)
+    value, nearest = scale_value(case, x, tensor_scale), _nearest(F8E4M3FN, CLAMPING)
     return nearest(value) if _is_torchao(case) else within_ulps(value, nearest)
 
 
@@ -98,20 +109,23 @@ def choose_scale(case: Case, x: Bits, tensor_scale: Bits) -> Expected:
     if _is_torchao(case):
         bits[exact & (bits < LEAST_SCALE_CODE)] = LEAST_SCALE_CODE
         return answer
-    # A subnormal scale may be clamped. Near a threshold that makes three answers, and what stands
-    # in for a scale of zero is anyone's choice.
+    # A subnormal scale may be clamped. Near a threshold that makes three answers, and any number
+    # may stand in for a scale of zero.
     is_open = (exact & (bits == 0)) | (either & (np.maximum(bits, other) < LEAST_SCALE_CODE))
+    least = np.minimum(bits, other)[is_open]
     subnormal = exact & (bits < LEAST_SCALE_CODE)
     match[subnormal], other[subnormal] = Match.EITHER, LEAST_SCALE_CODE
-    bits[is_open], match[is_open], other[is_open] = 0, Match.UNSPECIFIED, 0
-    maximum = unknown_where(decode(case.source, x), _read_tensor_scale(tensor_scale).kind != FINITE)
+    bits[is_open], match[is_open] = least, Match.WITHIN
+    other[is_open] = np.where(least, LEAST_SCALE_CODE, F8E4M3FN.largest)
+    has_tensor_scale = _read_tensor_scale(tensor_scale).kind == FINITE
+    maximum = unknown_where(case.conversion.read(x), ~has_tensor_scale)
     set_special_scales(answer, maximum, case.conversion.policy, F8E4M3FN)
     return answer
 
 
 def element_value(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Exact:
     """The values that are rounded to elements."""
-    value, s, t = decode(case.source, x), _read_scale(scale), _read_tensor_scale(tensor_scale)
+    value, s, t = case.conversion.read(x), _read_scale(scale), _read_tensor_scale(tensor_scale)
     if _is_torchao(case):
         factor = rounded(over(rounded(over(_whole(1, x), t), F32), s), F32)
         return rounded(times(value, factor), F32)
@@ -123,29 +137,36 @@ def quantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
 
 
 def _elements(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
-    value, nearest = element_value(case, x, scale, tensor_scale), _nearest(F4E2M1FN)
-    if _is_torchao(case):
-        return nearest(value)
-    # Under powers of two no step rounds, in any order, so a tie has one answer.
-    exact = is_power_of_two(_read_scale(scale)) & is_power_of_two(_read_tensor_scale(tensor_scale))
-    return choose(exact, nearest(value), within_ulps(value, nearest))
+    policy = replace(case.conversion.policy, overflow=Outcome.SATURATE, infinity=Outcome.SATURATE)
+    value, nearest = element_value(case, x, scale, tensor_scale), _nearest(F4E2M1FN, policy)
+    answer = nearest(value)
+    if not _is_torchao(case):
+        # Under powers of two no step rounds, in any order, so a tie has one answer.
+        s, t = _read_scale(scale), _read_tensor_scale(tensor_scale)
+        exact = is_power_of_two(s) & is_power_of_two(t)
+        answer = choose(exact, answer, within_ulps(value, nearest))
+    return with_open_zeros(answer, F4E2M1FN, policy)
 
 
 def _dequantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None = None) -> Expected:
     """Under one tensor scale, a large call is answered from a table of every code and scale."""
     pairs = 1 << (F8E4M3FN.bits + F4E2M1FN.bits)
     if len(x) <= pairs or (tensor_scale is not None and (tensor_scale != tensor_scale[0]).any()):
-        return _products(case, x, scale, tensor_scale)
+        return _dequantized(case, x, scale, tensor_scale)
     scales, codes = np.divmod(np.arange(pairs), 1 << F4E2M1FN.bits)
-    table = _products(case, codes, scales, None if tensor_scale is None else tensor_scale[:pairs])
+    repeated = None if tensor_scale is None else tensor_scale[:pairs]
+    table = _dequantized(case, codes, scales, repeated)
     return take(table, scale.astype(np.uint16) << F4E2M1FN.bits | x)
 
 
-def _products(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None) -> Expected:
-    def nearest(value: Exact) -> Expected:
-        return encode(value, case.target, Policy(), Rounding.NEAREST_EVEN)
+def _dequantized(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None) -> Expected:
+    products = _products(case, x, scale, tensor_scale)
+    return with_open_zeros(products, case.target, case.conversion.policy)
 
-    element, s = decode(F4E2M1FN, x), _read_scale(scale)
+
+def _products(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None) -> Expected:
+    nearest = _nearest(case.target, case.conversion.policy)
+    element, s = case.conversion.read(x), _read_scale(scale)
     scaled = times(element, s)  # It has six bits.
     if tensor_scale is None:
         return nearest(scaled)

@@ -1,6 +1,6 @@
 """The profiles of quantisers."""
 
-from fpconform.model.policy.choices import BlockScale, Nvfp4Arithmetic
+from fpconform.model.policy.choices import EITHER_SIGN, BlockScale, Nvfp4Arithmetic
 from fpconform.model.profiles.profile import OCP, Provenance
 
 TORCHAO = OCP.extend(
@@ -13,6 +13,7 @@ TORCHAO = OCP.extend(
 )
 ANY_NVFP4 = OCP.extend(
     "nvfp4",
-    "What the NVFP4 quantisers of torchao, TransformerEngine, ModelOpt and vLLM have in common",
-    Provenance.SECOND_HAND,
+    "What the NVFP4 quantisers of torchao, ModelOpt and compressed-tensors have in common",
+    Provenance.OBSERVED,
+    signed_zero=EITHER_SIGN,
 )

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fpconform.families.blocks.block import Block, BlockOperation, largest_magnitude
-from fpconform.harness.answers import Expected, Match, take
+from fpconform.harness.answers import Expected, Match, choose, take
 from fpconform.harness.arrays import Bits, Mask, Operands, Rows
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
+from fpconform.model.formats import Format
 from fpconform.model.layout import Layout
 from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.tolerance import or_else
+from fpconform.model.zeros import spanning
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,11 +49,11 @@ class Quantiser(BlockOperation):
         if len(rows):
             some = {name: values[rows] for name, values in operands.items()}
             others = converter.evaluate({**some, "scale": scales.other[rows]})
-            both = _under_two_scales(take(elements, rows), others)
+            both = _under_two_scales(take(elements, rows), others, case.target)
             elements.bits[rows], elements.match[rows] = both.bits, both.match
             elements.other[rows] = both.other
 
-        (rows,) = np.nonzero(scales.match == Match.UNSPECIFIED.value)
+        (rows,) = np.nonzero(np.isin(scales.match, (Match.UNSPECIFIED, Match.WITHIN)))
         if not case.scale_format.has_zero:  # Zeros are zeros under any of its numbers.
             rows = rows[largest_magnitude(case.source, operands["x"][rows]) != 0]
         _leave_open(elements, rows)
@@ -76,11 +78,17 @@ def _columns(first: Bits, rest: Bits) -> Bits:
     return np.column_stack([first, rest])
 
 
-def _under_two_scales(first: Expected, second: Expected) -> Expected:
-    """An element's two answers go with the two scales, so it cannot have two under one."""
-    both_exact = (first.match == Match.EXACT.value) & (second.match == Match.EXACT.value)
-    both = or_else(first, second)
-    _leave_open(both, ~both_exact)
+def _under_two_scales(first: Expected, second: Expected, element: Format) -> Expected:
+    """An element's two answers go with the two scales, so it cannot have two under one.
+
+    A range holds under both scales.
+    """
+    matches = np.stack([first.match, second.match])
+    has_range = (matches == Match.WITHIN).any(axis=0) & (matches != Match.UNSPECIFIED).all(axis=0)
+    # A range is around zero, so it does not grow by an exact answer's `other`, which is 0.
+    span = spanning(element, first.bits, second.bits, first.other, second.other)
+    both = choose(has_range, span, or_else(first, second))
+    _leave_open(both, ~(has_range | (matches == Match.EXACT).all(axis=0)))
     return both
 
 

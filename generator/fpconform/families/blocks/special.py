@@ -11,13 +11,13 @@ SWITCH_OF = {ZERO: "zero_block_scale", INFINITE: "infinite_block_scale", NAN: "n
 
 def set_special_scales(scales: Expected, maximum: Exact, policy: Policy, kind: Format) -> None:
     answers = {
-        BlockScale.UNSPECIFIED: (0, Match.UNSPECIFIED),
-        BlockScale.ZERO: (0, Match.EXACT),
-        BlockScale.ONE: (kind.bias << kind.mantissa_bits, Match.EXACT),
-        BlockScale.LARGEST: (kind.largest, Match.EXACT),
-        BlockScale.NAN: (kind.canonical_nan, Match.ANY_NAN),
+        BlockScale.UNSPECIFIED: (0, Match.UNSPECIFIED, 0),
+        BlockScale.ANY_NUMBER: (0, Match.WITHIN, kind.largest),
+        BlockScale.ZERO: (0, Match.EXACT, 0),
+        BlockScale.ONE: (kind.bias << kind.mantissa_bits, Match.EXACT, 0),
+        BlockScale.LARGEST: (kind.largest, Match.EXACT, 0),
+        BlockScale.NAN: (kind.canonical_nan, Match.ANY_NAN, 0),
     }
     for special, switch in SWITCH_OF.items():
         rows = maximum.kind == special
-        scales.bits[rows], scales.match[rows] = answers[getattr(policy, switch)]
-        scales.other[rows] = 0
+        scales.bits[rows], scales.match[rows], scales.other[rows] = answers[getattr(policy, switch)]

@@ -5,10 +5,12 @@ that backends get all follow from that declaration.
 """
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 from fpconform.model.formats import F32
 from fpconform.model.policy.choices import (
     AS_DROPPED,
+    EITHER_SIGN,
     BlockScale,
     E8m0Limits,
     E8m0OverflowTest,
@@ -54,11 +56,12 @@ class Policy:
         *Flush,
         with_previous=True,
     )
-    signed_zero: bool = switch(
+    signed_zero: bool | str = switch(
         "whether a zero result keeps its sign",
         lambda each: each.target.has_negative_zero,
         True,
         False,
+        EITHER_SIGN,
     )
     scaling: Scaling = switch(
         "whether scaling rounds on the way",
@@ -186,7 +189,9 @@ class Policy:
         "what Inf raises if it does not stay Inf", gives_flags, *InfinityFlags
     )
     zero_block_scale: BlockScale = switch(
-        "the scale of a block of zeros", no_conversion, *BlockScale
+        "the scale of a block of zeros",
+        no_conversion,
+        *dict.fromkeys([BlockScale.ANY_NUMBER, *BlockScale]),
     )
     nan_block_scale: BlockScale = switch(
         "the scale of a block with NaN", no_conversion, *BlockScale
@@ -214,6 +219,11 @@ class Policy:
 
     def settings(self) -> dict[str, str | int | None]:
         return {name: setting(value) for name, value in vars(self).items()}
+
+    def recipe_switches(self) -> dict[str, Any]:
+        """The switches that only a family's own recipe reads."""
+        names = [name for name, each in SWITCHES.items() if each.applies is no_conversion]
+        return {name: getattr(self, name) for name in names}
 
 
 SWITCHES: dict[str, Switch] = {each.name: each.metadata[Switch] for each in fields(Policy)}

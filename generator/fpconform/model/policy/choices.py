@@ -24,6 +24,10 @@ class Outcome(_Choice):
     AS_OVERFLOW = "as_overflow"  # What finite overflow gives.
 
 
+EITHER_SIGN = "either"
+"""A zero result may have either sign."""
+
+
 class Flush(_Choice):
     NEVER = "never"
     AFTER_ROUNDING = "after_rounding"  # A subnormal result becomes zero.
@@ -100,6 +104,7 @@ class BlockScale(_Choice):
     """The scale of a block whose maximum is not a positive number."""
 
     UNSPECIFIED = "unspecified"
+    ANY_NUMBER = "any_number"  # Neither NaN nor negative.
     ZERO = "zero"  # Code 0, which in E8M0 is 2^-127.
     ONE = "one"
     LARGEST = "largest"

@@ -7,7 +7,7 @@ from fpconform.baseline.entries import Baseline, Key
 from fpconform.harness.known import Known
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.vectors.sweeps import DEFAULT_SCALES, can_sweep, sweep_coverage
-from fpconform.vectors.table import Table
+from fpconform.vectors.table import ProductTable, Table
 
 _PIECE_BYTES = 80
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -19,6 +19,7 @@ class Entry(NamedTuple):
     signature: str
     wrong: int
     digest: int
+    unjudged: int | None
     reason: list[bytes]
     """In pieces, since C limits the length of a string."""
 
@@ -35,9 +36,20 @@ def baseline_entries(table: Table, baseline: Baseline) -> list[Entry]:
     ]
 
 
+def answered_calls(table: Table, baseline: Baseline) -> list[int]:
+    """The first call in each shape that the baseline has as supported."""
+    if not isinstance(table, ProductTable):
+        return []
+    shapes = [str(product.shape) for product in table.products]
+    answered = baseline.shapes_of(table.case.id, MAIN_ROUTE)
+    return sorted(shapes.index(shape) for shape in answered if shape in shapes)
+
+
 def _entry(known: Known, *, sweep: bool) -> Entry:
     reason = _pieces(known.reason)
-    return Entry(sweep, known.error, known.signature, known.wrong, known.digest, reason)
+    return Entry(
+        sweep, known.error, known.signature, known.wrong, known.digest, known.unjudged, reason
+    )
 
 
 def _pieces(reason: str) -> list[bytes]:

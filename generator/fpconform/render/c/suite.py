@@ -1,26 +1,29 @@
 """The C form: one harness, a table of cases, and columns in files that cases share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fpconform.backends.shared_library import FIELD_OPERANDS
 from fpconform.base.templates import Files, render
 from fpconform.catalog.registry import FAMILIES
 from fpconform.families import DeviceBackend
+from fpconform.harness.arrays import hex_code
 from fpconform.harness.calling import CaseNames
 from fpconform.harness.errors import LATE_DECLINE
-from fpconform.harness.known import REQUIRED, SUPPORT_LOST
+from fpconform.harness.frequencies import SEED_COUNT, TOLERANCE, WRONG_FREQUENCY
+from fpconform.harness.known import NO_ENTRY_APPLIED, OTHER_ELEMENTS, REQUIRED, SUPPORT_LOST
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.products import SECOND_OPERANDS
 from fpconform.harness.returned import ResultLayout
 from fpconform.harness.running import SEED_IGNORED
 from fpconform.model.formats import FORMATS, Format
 from fpconform.render.c import record
-from fpconform.render.c.baseline import Entry, baseline_entries
+from fpconform.render.c.baseline import Entry, answered_calls, baseline_entries
 from fpconform.render.c.sweep import step_columns
 from fpconform.render.data_files import DataFile, data_file, data_files, in_folder
 from fpconform.render.forms import Form, Options, Rendered
+from fpconform.vectors.sweeps import NOTHING_SWEPT
 from fpconform.vectors.table import Table
 
 _FREESTANDING = [
@@ -63,6 +66,17 @@ class _Column(NamedTuple):
         return f"fpconform_u{8 * self.value_size}_{self.file.partition('.')[0]}"
 
 
+class _Inline(NamedTuple):
+    """A column that is short enough to stand in the source."""
+
+    name: str
+    bits: int
+    length: int
+    per_row: int
+    value_size: int
+    values: list[str]
+
+
 class _Case(NamedTuple):
     names: CaseNames
     saturates: bool
@@ -77,7 +91,9 @@ class _Case(NamedTuple):
     step_columns: list[_Column]
     known: list[Entry]
     supported: bool
+    answered_calls: list[int]
     seeded: int | None
+    trials: list[_Inline]
     stamp: str
 
 
@@ -85,6 +101,13 @@ def _column(table: Table, name: str, file: DataFile) -> _Column:
     bits = table.column_bits(name) if name in table.columns else 8 * file.value_size
     rows, per_row = file.shape[0], math.prod(file.shape[1:])
     return _Column(name, bits, rows, per_row, file.name, file.crc32, file.value_size)
+
+
+def _trial_columns(table: Table) -> Iterator[_Inline]:
+    for name, values in table.trials.columns.items() if table.trials else ():
+        bits = 8 if name == "quarters" else table.column_bits(name)
+        codes = [hex_code(each, bits) for each in values.flat]
+        yield _Inline(name, bits, len(values), values[0].size, values.itemsize, codes)
 
 
 class CSuite(Form):
@@ -107,7 +130,9 @@ class CSuite(Form):
             [_column(table, name, file) for name, file in steps.items()],
             baseline_entries(table, options.baseline),
             options.baseline.supports(table.case.id, MAIN_ROUTE),
+            answered_calls(table, options.baseline),
             table.seeded,
+            list(_trial_columns(table)),
             f"{table.coverage.value} {record.calls_digest(table)}",
         )
         return in_folder("c/data", [*columns.values(), *steps.values()], summary)
@@ -131,7 +156,14 @@ class CSuite(Form):
             "devices": devices,
             "not_tested": options.not_tested,
             "late_decline": LATE_DECLINE,
+            "has_baseline": options.baseline.is_given,
+            "no_entry_applied": NO_ENTRY_APPLIED,
+            "nothing_swept": NOTHING_SWEPT,
+            "other_elements": OTHER_ELEMENTS,
             "required": REQUIRED,
+            "trial_seeds": SEED_COUNT,
+            "trial_tolerance": TOLERANCE,
+            "wrong_frequency": WRONG_FREQUENCY,
             "seed_ignored": SEED_IGNORED,
             "support_lost": SUPPORT_LOST,
         }

@@ -24,4 +24,6 @@ def step_columns(case: Case) -> dict[str, Bits]:
         operands = [scale_operand(case, scale) for scale in scales]
         columns["scale"] = np.repeat(np.array(operands, case.scale_format.dtype), lengths)
     codes = np.repeat(np.array(scales, np.uint8), lengths)
+    if Match.WITHIN.value in answer.match:
+        columns["other"] = answer.other
     return {**columns, "expected": answer.bits, "match": answer.match, "scale_code": codes}

@@ -50,13 +50,14 @@ def _exact_rows(table: Table) -> list[int]:
     source, target = table.case.source, table.case.target
     x, answer = table.operands["x"], table.answer
     if not (source.is_float and target.is_float):  # A cast of an integer folds even if it rounds.
-        specified = np.flatnonzero(answer.match != Match.UNSPECIFIED.value)
+        specified = np.flatnonzero(np.isin(answer.match, (Match.EXACT, Match.ANY_NAN)))
         return list(map(int, thin(specified, _MOST_INTEGER_CASTS)))
     before, after = decode(source, x), decode(target, answer.bits)
     same_size = (before.significand == after.significand) & (before.exponent == after.exponent)
     same_number = (before.negative == after.negative) & (same_size | (before.kind != FINITE))
     same_value = np.where(before.kind == NAN, _keeps_its_nan(source, target, x), same_number)
-    exact = (before.kind == after.kind) & same_value & (answer.match != Match.UNSPECIFIED.value)
+    has_one_answer = np.isin(answer.match, (Match.EXACT, Match.ANY_NAN))
+    exact = (before.kind == after.kind) & same_value & has_one_answer
     rows: list[int] = np.flatnonzero(exact).tolist()
     return rows
 

@@ -46,7 +46,7 @@ class _Input(NamedTuple):
 
 
 def chosen_values(case: Case) -> list[Value]:
-    """Those whose answer the profile specifies."""
+    """Those that have one answer under the profile."""
     scaled = case.conversion.is_scaled
     inputs: dict[tuple[int, int], _Input] = {}
     for each in _scaled_inputs(case) if scaled else _inputs(case, UNIT_SCALE):
@@ -59,7 +59,7 @@ def chosen_values(case: Case) -> list[Value]:
 
     values = []
     for row, each in enumerate(inputs.values()):
-        if answer.match[row] != Match.UNSPECIFIED.value:
+        if answer.match[row] in (Match.EXACT, Match.ANY_NAN):
             bits, scale = int(answer.bits[row]), int(operands["scale"][row]) if scaled else None
             result = _number(case.conversion.target, bits)
             expected = "nan" if result == "NaN" else case.target.hex(bits)

@@ -22,6 +22,7 @@ from fpconform.vectors.coverage import Coverage, find_coverage
 from fpconform.vectors.sweeps import DEFAULT_SCALES, can_sweep
 from fpconform.vectors.table import Table
 from fpconform.verify.coverage import coverage_in
+from fpconform.verify.harness_record.migration import as_released, with_calls
 from fpconform.verify.harness_record.playback import Playback
 from fpconform.verify.harness_record.reading import RecordedCase, read_record
 
@@ -65,12 +66,14 @@ class Recorded:
         if self.suite and coverage_in(self.suite, case) is not coverage:
             raise InputError(f"the suite {self.suite.name} has no {coverage.value} table of it")
         table = last_table(case, coverage)
-        if calls_digest(table) != digest:
-            raise InputError(
-                "the record is from a suite with other inputs or answers; generate and verify "
-                "with the same fpconform and the same TOML files"
-            )
-        return table
+        if calls_digest(table) == digest:
+            return table
+        if not case.layout.is_product and calls_digest(released := as_released(table)) == digest:
+            return with_calls(table, released.replay)
+        raise InputError(
+            "the record is from a suite with other inputs or answers; generate and verify "
+            "with the same fpconform and the same TOML files"
+        )
 
 
 def _judge(recorded: RecordedCase, table: Table) -> Result:
@@ -79,7 +82,7 @@ def _judge(recorded: RecordedCase, table: Table) -> Result:
         raise InputError("the record has a sweep of a case that cannot be swept")
     playback = Playback(recorded, case.layout.output)
     task = Task(playback, case, MAIN_ROUTE, table.coverage, scales if recorded.is_sweep else ())
-    run_part = start(task)
+    run_part = start(task, table)
     result = run_part(0)
     for part in range(1, task.parts):
         if not result.broke and result.status is not Status.UNSUPPORTED:

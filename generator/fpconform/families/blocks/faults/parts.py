@@ -52,6 +52,8 @@ def last_rounding_faults(
 
     def as_conversion(seen: Evidence) -> Evidence:
         x = encode(value(seen), F32, Policy(), Rounding.NEAREST_EVEN).bits
-        return Evidence(case, {"x": x}, seen.right, seen.got, seen.wrong)
+        signed_zero = seen.conversion.policy.signed_zero
+        profile = OCP_SAT.extend(OCP_SAT.name, OCP_SAT.source, signed_zero=signed_zero)
+        return Evidence(replace(case, profile=profile), {"x": x}, seen.right, seen.got, seen.wrong)
 
     return on_part(conversion_faults(case), as_conversion, whole)

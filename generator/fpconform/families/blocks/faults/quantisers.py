@@ -37,7 +37,10 @@ def element_part(quantiser: Quantiser, seen: Evidence) -> Evidence:
     right, got, wrong = _blocks(seen)
     rows = {**seen.rows, "scale": np.where(wrong[_SCALE], right.bits[_SCALE], got[_SCALE])}
     case = quantiser.element_case(seen.case)
-    return Evidence(case, rows, take(right, _ELEMENTS), got[_ELEMENTS], wrong[_ELEMENTS])
+    elements = take(right, _ELEMENTS)
+    # A range may span the answers under two scales.
+    elements = choose(elements.match == Match.WITHIN.value, case.evaluate(rows), elements)
+    return Evidence(case, rows, elements, got[_ELEMENTS], wrong[_ELEMENTS])
 
 
 def with_scales(seen: Evidence, scales: Expected) -> Expected:

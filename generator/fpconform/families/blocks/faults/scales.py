@@ -11,7 +11,7 @@ from fpconform.families.blocks import nvfp4
 from fpconform.families.blocks.block import Block
 from fpconform.families.blocks.faults.parts import last_rounding_faults
 from fpconform.families.blocks.mx import MISTAKEN_RULE, SCALE_RULES, ScaleRecipe
-from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.answers import Expected, Match, reshape
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.conversion import rounded
 from fpconform.model.decimals import f32_bits, float_value
@@ -88,6 +88,13 @@ def _log2_in_f32(seen: Evidence) -> Expected:
     return seen.right_except(rounds & (maximum.kind == FINITE), code)
 
 
+def _nan_for_zeros(seen: Evidence) -> Expected:
+    nan = seen.case.layout.result_format.canonical_nan
+    any_nan = np.full_like(seen.right.match, Match.ANY_NAN)
+    answers = Expected(np.full_like(seen.got, nan), any_nan, np.zeros_like(seen.got))
+    return seen.right_except(seen.x == 0, answers)
+
+
 def _scale_value(seen: Evidence) -> Exact:
     return nvfp4.scale_value(seen.case, **seen.operands)
 
@@ -109,6 +116,7 @@ def scale_faults(operation: Block) -> Iterator[Hypothesis]:
         if operation != RULES["even"]:
             yield _whole("log2 taken in f32", "", _log2_in_f32)
     yield _whole("the block's maximum ignores", "negative elements", _negatives_ignored)
+    yield _whole("a block of zeros gets a NaN scale", "", _nan_for_zeros, least_results=1)
     yield _whole("NaN lost", "", _nans_ignored)
     for name, start in (("its last element", -1), ("its second half", operation.size // 2)):
         predict = partial(_part_ignored, slice(start, None))

@@ -9,6 +9,7 @@ from fpconform.families.blocks.inputs import nvfp4 as nvfp4_inputs
 from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
 from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case
+from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.coverage import Coverage
 
 _ENUMERATORS: dict[str, Callable[[Case, Coverage], Operands]] = {
@@ -34,6 +35,14 @@ def block_inputs(case: Case, coverage: Coverage) -> Operands:
     name = case.operation.name
     if name in _FOR_ANY_ORDER:
         if ANY_NVFP4.name in (case.profile.name, case.profile.base):
-            return _FOR_ANY_ORDER[name](case, coverage)
+            return _FOR_ANY_ORDER[name](_recipe_alone(case), coverage)
         case = replace(case, profile=TORCHAO)
+    if case.operation == nvfp4.ENCODE:
+        case = _recipe_alone(case)
     return _ENUMERATORS[name](case, coverage)
+
+
+def _recipe_alone(case: Case) -> Case:
+    """The case without the switches of single conversions, which would hide NVFP4's thresholds."""
+    kept = case.conversion.policy.recipe_switches()
+    return replace(case, profile=OCP.extend(case.profile.name, case.profile.source, **kept))

@@ -1,0 +1,54 @@
+"""How many results were compared, and how strictly."""
+
+from dataclasses import astuple, dataclass
+from typing import Self
+
+import numpy as np
+
+from .answers import Match
+from .arrays import Bits
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counts:
+    checked: int = 0
+
+    either: int = 0
+    """The checked results that had two allowed answers."""
+
+    within: int = 0
+    """The checked results that had a range of allowed answers."""
+
+    unspecified: int = 0
+
+    unjudged: int = 0
+    """The elements that were not compared, because their scale was wrong."""
+
+    @classmethod
+    def of(cls, match: Bits, unjudged: int = 0) -> Self:
+        """`match` has the matches of all the results but the unjudged ones."""
+        either, within, unspecified = (
+            int(np.count_nonzero(match == kind.value))
+            for kind in (Match.EITHER, Match.WITHIN, Match.UNSPECIFIED)
+        )
+        return cls(
+            checked=match.size - unspecified,
+            either=either,
+            within=within,
+            unspecified=unspecified,
+            unjudged=unjudged,
+        )
+
+    def __add__(self, other: Self) -> Self:
+        pairs = zip(vars(self).items(), astuple(other), strict=True)
+        return type(self)(**{name: first + second for (name, first), second in pairs})
+
+    @property
+    def results(self) -> int:
+        return self.checked + self.unspecified + self.unjudged
+
+    @property
+    def freedom(self) -> str:
+        """Such as "8 with two allowed answers". Empty if every checked result had one."""
+        kinds = {"with two allowed answers": self.either, "with an allowed range": self.within}
+        return ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)

@@ -1,0 +1,72 @@
+"""Opens the records of release 0.2.0.
+
+A record names its calls by a digest of their inputs and answers, and its replays were chosen by
+those answers. That release had no match `within` and no trials of stochastic rounding.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fpconform.harness.answers import Expected, Match
+from fpconform.harness.arrays import Operands
+from fpconform.harness.replay import ReplayPlan
+from fpconform.model.cases import Case
+from fpconform.model.conversion import unknown_where
+from fpconform.model.encode import encode
+from fpconform.model.exact import decode, from_integers, over
+from fpconform.model.formats import F32
+from fpconform.model.policy import Policy
+from fpconform.model.policy.choices import EITHER_SIGN
+from fpconform.model.profiles.profile import OCP
+from fpconform.model.rounding import Rounding
+from fpconform.model.tolerance import or_else
+from fpconform.vectors.table import Table
+
+_NVFP4_LARGEST = 448 * 6
+
+
+@dataclass(frozen=True, eq=False)
+class _Replanned(Table):
+    plan: ReplayPlan
+
+    @property
+    def replay(self) -> ReplayPlan:
+        return self.plan
+
+
+def as_released(table: Table) -> Table:
+    """The table with the answers and the calls that release 0.2.0 had."""
+    released = replace(table, answer=_released_answers(table.case, table.operands))
+    return with_calls(released, replace(released.replay, trials=None))
+
+
+def with_calls(table: Table, plan: ReplayPlan) -> Table:
+    return _Replanned(table.case, table.coverage, table.operands, table.answer, plan)
+
+
+def _released_answers(case: Case, operands: Operands) -> Expected:
+    profile, policy = case.profile, case.conversion.policy
+    if case.operation.name.startswith("nvfp4."):  # They obeyed no other switches.
+        profile = OCP.extend(profile.name, profile.source, **policy.recipe_switches())
+    elif policy.signed_zero == EITHER_SIGN:
+        profile = profile.extend(profile.name, profile.source, signed_zero=True)
+    answer = replace(case, profile=profile).evaluate(operands)
+    within = answer.match == Match.WITHIN.value
+    if case.operation.name == "nvfp4.tensor_scale":
+        neighbours = _neighbours_of_tensor_scales(case, operands)
+        for ours, theirs in zip(vars(answer).values(), vars(neighbours).values(), strict=True):
+            ours[within] = theirs[within]
+    else:
+        answer.bits[within], answer.match[within], answer.other[within] = 0, Match.UNSPECIFIED, 0
+    return answer
+
+
+def _neighbours_of_tensor_scales(case: Case, operands: Operands) -> Expected:
+    maxima = case.operation.element_operands(case, operands)["x"]
+    divisor = from_integers(np.full(len(maxima), _NVFP4_LARGEST), np.zeros(len(maxima), np.int64))
+    quotient = unknown_where(over(decode(case.source, maxima), divisor), maxima == 0)
+    answer = encode(quotient, F32, Policy(), Rounding.NEAREST_EVEN)
+    for rounding in (Rounding.DOWNWARD, Rounding.UPWARD):
+        answer = or_else(answer, encode(quotient, F32, Policy(), rounding))
+    return answer
