@@ -75,7 +75,7 @@ class Operation(ABC):
 
     def conversion(self, case: "Case") -> Conversion:
         """The conversion that each element goes through."""
-        policy = case.profile.policy_for(case.target)
+        policy = case.profile.policy_for(case.target, case.source)
         return Conversion(
             case.source, case.target, policy, case.rounding, self.scale_use, case.scale_format
         )

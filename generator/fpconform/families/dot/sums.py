@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,7 +23,14 @@ def exact_sums(case: Case, operands: Operands) -> Expected:
     policy, block = case.conversion.policy, case.layout.block
     columns, counts = _distinct_columns(operands, block)
     x = element_codes(case.source, policy).at(columns["x"])
-    y = element_codes(case.second_source, policy).at(columns["y"])
+    of_y = case.profile.policy_for(case.target, case.second_source)
+    y = element_codes(case.second_source, of_y).at(columns["y"])
+    # A product of two formats keeps only what the profile promises for both.
+    policy = replace(
+        policy,
+        accumulator_bits=min(policy.accumulator_bits, of_y.accumulator_bits),
+        full_scale_range=policy.full_scale_range and of_y.full_scale_range,
+    )
     if block:
         x = x.scaled(scale_codes(case.scale_format).at(columns["scale"]))
         y = y.scaled(scale_codes(case.scale_format).at(columns["y_scale"]))

@@ -46,7 +46,11 @@ class Policy:
     """A value for every switch. The defaults are `ocp`'s. `audit` infers them in this order."""
 
     flush_inputs: bool = switch(
-        "whether a subnormal input counts as zero", lambda each: each.source.has_zero, False, True
+        "whether a subnormal input counts as zero",
+        lambda each: each.source.has_zero,
+        False,
+        True,
+        by_source=True,
     )
     flush_outputs: Flush = switch(
         "whether a result under the least normal value becomes zero",
@@ -75,6 +79,7 @@ class Policy:
         lambda each: each.scale_use is ScaleUse.MULTIPLY,
         False,
         True,
+        by_source=True,
     )
     wide_overflow: Outcome = switch(
         "overflow into a wide format",
@@ -83,6 +88,7 @@ class Policy:
         Outcome.SATURATE,
         Outcome.UNSPECIFIED,
         with_previous=True,
+        by_source=True,
     )
     nan: Outcome = switch(
         "NaN into a format without one",
@@ -201,15 +207,17 @@ class Policy:
         "the bits that a dot product's sum keeps",
         no_conversion,
         *dict.fromkeys([14, *range(1, 25)]),
+        by_source=True,
     )
     full_scale_range: bool = switch(
         "whether scales are exact when only a partial product is out of range",
         no_conversion,
         False,
         True,
+        by_source=True,
     )
     subnormal_inputs: SubnormalFactors = switch(
-        "a dot product of subnormal elements", no_conversion, *SubnormalFactors
+        "a dot product of subnormal elements", no_conversion, *SubnormalFactors, by_source=True
     )
 
     def settings(self) -> dict[str, str | int | None]:

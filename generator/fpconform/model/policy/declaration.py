@@ -27,6 +27,9 @@ class Switch:
     strict: bool = False
     """Whether its other values only add a demand, which one counter-example refutes."""
 
+    by_source: bool = False
+    """Whether a profile file may also set it for the operations that read a format."""
+
     def spelling(self, value: Any) -> str:
         """One of its values as text."""
         if value is None:

@@ -1,6 +1,6 @@
 """Profiles: named sets of switches, each with its source."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Self
@@ -54,8 +54,12 @@ class Profile:
     released: "Profile | None" = field(default=None, compare=False)
     """The profile before its answers were corrected. Released cases keep the inputs it chose."""
 
-    def policy_for(self, target: Format) -> Policy:
-        changes = self.overrides.get(target.name)
+    source_overrides: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
+    """Switches that differ for one source format. Where both have one, the result's holds."""
+
+    def policy_for(self, target: Format, source: Format | None = None) -> Policy:
+        of_source = self.source_overrides.get(source.name, {}) if source else {}
+        changes = {**of_source, **self.overrides.get(target.name, {})}
         return replace(self.policy, **changes) if changes else self.policy
 
     def extend(
@@ -67,10 +71,7 @@ class Profile:
         **switches: Any,
     ) -> Self:
         """A changed copy. A switch set here also replaces the inherited overrides of it."""
-        merged = {
-            target: {switch: value for switch, value in changes.items() if switch not in switches}
-            for target, changes in self.overrides.items()
-        }
+        merged = _without(self.overrides, switches)
         for target, changes in (overrides or {}).items():
             merged[target] = {**merged.get(target, {}), **changes}
         released = self.released
@@ -81,12 +82,22 @@ class Profile:
             evidence=evidence or self.evidence,
             policy=replace(self.policy, **switches),
             overrides=merged,
+            source_overrides=_without(self.source_overrides, switches),
             base=self.name,
             released=released and released.extend(name, source, evidence, overrides, **switches),
         )
 
     def with_settings(self, **settings: str | int) -> Self:
         return replace(self, settings={**self.settings, **settings})
+
+
+def _without(
+    overrides: Mapping[str, Mapping[str, Any]], switches: Container[str]
+) -> dict[str, dict[str, Any]]:
+    return {
+        name: {switch: value for switch, value in changes.items() if switch not in switches}
+        for name, changes in overrides.items()
+    }
 
 
 OCP = Profile("ocp", "OCP OFP8 1.0, not saturating, and MX 1.0; other formats in the IEEE way")
