@@ -21,6 +21,7 @@ from fpconform.harness.errors import InputError
 from fpconform.model.formats import Format, is_built_in
 from fpconform.model.policy import SWITCHES
 from fpconform.model.policy.declaration import setting
+from fpconform.model.profiles.format_tables import BOTH, INTO
 from fpconform.model.profiles.profile import OCP, Profile, Provenance
 
 _HEADER = "# Written by `fpconform audit --write-profile`, which may replace it."
@@ -103,7 +104,7 @@ def draft_profile(name: str, backend: str, inferred: Inferred) -> Draft:
     if any(_excuses(base, each, inferred) for each in inferred.observations):
         base = OCP
 
-    draft = Draft(name, f"The answers of {backend} to `fpconform audit`", base)
+    draft = Draft(name, f"What `fpconform audit` saw of {backend}", base)
     for switch in SWITCHES:
         if not (found := common_value(switch, inferred.fits)):
             draft.unobserved.append(switch)
@@ -129,7 +130,12 @@ def _excuses(base: Profile, seen: Observation, inferred: Inferred) -> bool:
 
 
 def profile_text(draft: Draft, audited: Sequence[str], unexplained: Sequence[Deviation]) -> str:
-    tables = {target: _as_toml(changes) for target, changes in draft.overrides.items() if changes}
+    tables: dict[tuple[str, str], dict[str, str]] = {}
+    for target, changes in draft.overrides.items():
+        for switch, value in _as_toml(changes).items():
+            # Under [formats], such a switch would also apply where the format is the source.
+            side = INTO if SWITCHES[switch].by_source else BOTH
+            tables.setdefault((side, target), {})[switch] = value
     return render(
         "audit/profile.toml",
         header=_HEADER,
@@ -137,8 +143,8 @@ def profile_text(draft: Draft, audited: Sequence[str], unexplained: Sequence[Dev
         base=draft.base.name,
         source=json.dumps(draft.source.encode(errors="replace").decode(), ensure_ascii=False),
         switches=_as_toml(draft.switches),
-        formats={target: each for target, each in tables.items() if is_built_in(target)},
-        own_formats={target: each for target, each in tables.items() if not is_built_in(target)},
+        formats={key: each for key, each in tables.items() if is_built_in(key[1])},
+        own_formats={key: each for key, each in tables.items() if not is_built_in(key[1])},
         audited=audited,
         unobserved=draft.unobserved,
         unfitted=draft.unfitted,

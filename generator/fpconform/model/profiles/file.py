@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -13,13 +14,17 @@ from fpconform.model.formats import Format
 from fpconform.model.policy import SWITCHES
 from fpconform.model.policy.choices import AS_DROPPED, SeedRule
 from fpconform.model.policy.declaration import setting
+from fpconform.model.profiles.format_tables import BOTH, FROM, INTO, require_effect
 from fpconform.model.profiles.profile import Profile, Provenance
 
 _Find = Callable[[str], Iterable[Format]]
+_Overrides = dict[str, dict[str, Any]]
 
 # A name becomes part of case ids, and so of file names and generated code.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,47}")
-_HEADER = ("schema", "name", "extends", "source", "evidence", "formats")
+_HEADER = ("schema", "name", "extends", "source", "evidence", BOTH, INTO, FROM)
+# The `source` that `audit` wrote up to release 0.2, whose [formats] tables describe results alone.
+_AUDITED_BY_RESULT = re.compile("The answers of .* to `fpconform audit`")
 _EVERYWHERE = [name for name, switch in SWITCHES.items() if not switch.takes_code]
 
 
@@ -27,14 +32,26 @@ def read_profile(path: str | os.PathLike[str], built_in: Mapping[str, Profile]) 
     file = Path(path)
     with located(path):
         return profile_from_table(
-            read_toml(path), file, built_in, lambda name: find_formats(beside(file.parent, name))
+            read_toml(path),
+            file,
+            built_in,
+            lambda name: find_formats(beside(file.parent, name)),
+            strict=True,
         )
 
 
 def profile_from_table(
-    table: object, file: PurePath, built_in: Mapping[str, Profile], find: _Find
+    table: object,
+    file: PurePath,
+    built_in: Mapping[str, Profile],
+    find: _Find,
+    *,
+    strict: bool = False,
 ) -> Profile:
-    """`file` gives the default name and source, and `find` the formats that the table names."""
+    """`file` gives the default name and source, and `find` the formats that the table names.
+
+    `strict` refuses a switch that would have no effect. A report's copy of a profile may have some.
+    """
     entries = known_keys(table, [*_HEADER, *SWITCHES])
     if codes := sorted(entries.keys() - {*_HEADER, *_EVERYWHERE}):
         raise InputError(f"{codes[0]} is one format's code: put it in a [formats.NAME] table")
@@ -47,12 +64,32 @@ def profile_from_table(
     kinds = {each.value: each for each in Provenance}
     evidence = look_up("evidence", text(entries, "evidence", "documented"), kinds)
     source = text(entries, "source", file.name)
-    overrides = _overrides(entries.get("formats", {}), find)
     switches = _switches(entries)
     _imply_seed_rule(switches, base.policy.seed_rule)
-    for changes in overrides.values():
-        _imply_seed_rule(changes, switches.get("seed_rule", base.policy.seed_rule))
-    return base.extend(name, source, evidence, overrides, **switches)
+    plain = base.extend(name, source, evidence, **switches)
+    audited = bool(_AUDITED_BY_RESULT.fullmatch(source))
+    of_results: _Overrides = {}
+    of_sources: _Overrides = {}
+    for side in (BOTH, INTO, FROM):  # The two that name one side come last, and so hold.
+        for kind, changes in _format_tables(side, entries.get(side, {}), find):
+            if strict:
+                with located(f"[{side}.{kind.name}]"):
+                    require_effect(side, kind, changes, plain.policy_for(kind))
+            if side != FROM:
+                _imply_seed_rule(changes, plain.policy.seed_rule)
+                of_results.setdefault(kind.name, {}).update(changes)
+            is_for_sources = side == FROM or (side == BOTH and not audited)
+            if is_for_sources and (by_source := _by_source(changes)):
+                of_sources.setdefault(kind.name, {}).update(by_source)
+    profile = base.extend(name, source, evidence, of_results, **switches)
+    if not of_sources:
+        return profile
+    # Results files hold the inputs that the profile chooses without these.
+    return replace(profile, source_overrides=of_sources, released=profile.released or profile)
+
+
+def _by_source(changes: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in changes.items() if SWITCHES[name].by_source}
 
 
 def _imply_seed_rule(switches: dict[str, Any], inherited: SeedRule) -> None:
@@ -63,10 +100,19 @@ def _imply_seed_rule(switches: dict[str, Any], inherited: SeedRule) -> None:
 
 def profile_table(profile: Profile, formats: Collection[str]) -> dict[str, Any]:
     """The profile as a table that `profile_from_table` reads, with these formats' overrides."""
-    overrides = {
-        name: {switch: setting(value) for switch, value in changes.items()}
-        for name, changes in profile.overrides.items()
-        if name in formats
+
+    def tables(overrides: Mapping[str, Mapping[str, Any]]) -> _Overrides:
+        return {
+            name: {switch: setting(value) for switch, value in changes.items()}
+            for name, changes in overrides.items()
+            if name in formats
+        }
+
+    of_results = tables(profile.overrides)
+    one_sided = {name: _by_source(changes) for name, changes in of_results.items()}
+    sides = {
+        INTO: {name: changes for name, changes in one_sided.items() if changes},
+        FROM: tables(profile.source_overrides),
     }
     return {
         "name": profile.name,
@@ -74,25 +120,30 @@ def profile_table(profile: Profile, formats: Collection[str]) -> dict[str, Any]:
         "source": profile.source,
         "evidence": profile.evidence.value,
         **{name: setting(getattr(profile.policy, name)) for name in _EVERYWHERE},
-        "formats": overrides,
+        BOTH: {
+            name: {switch: changes[switch] for switch in changes if switch not in one_sided[name]}
+            for name, changes in of_results.items()
+        },
+        **{side: found for side, found in sides.items() if found},
     }
 
 
-def _overrides(tables: object, find: _Find) -> dict[str, dict[str, Any]]:
+def _format_tables(
+    side: str, tables: object, find: _Find
+) -> Iterable[tuple[Format, dict[str, Any]]]:
     if not isinstance(tables, Mapping):
-        raise InputError("formats must hold one table for each format, such as [formats.f8E5M2]")
-    overrides: dict[str, dict[str, Any]] = {}
+        raise InputError(f"{side} must hold one table for each format, such as [{side}.f8E5M2]")
+    found: dict[str, tuple[Format, dict[str, Any]]] = {}
     for name, table in tables.items():
-        with located(f"[formats.{name}]"):
-            for target in find(name):
-                if target.name in overrides:
-                    raise InputError(f"{target.name} is given twice")
+        with located(f"[{side}.{name}]"):
+            for kind in find(name):
+                if kind.name in found:
+                    raise InputError(f"{kind.name} is given twice")
                 entries = known_keys(table, SWITCHES)
                 codes = entries.keys() - _EVERYWHERE
-                overrides[target.name] = _switches(entries) | {
-                    switch: _nan_code(switch, entries[switch], target) for switch in codes
-                }
-    return overrides
+                nans = {switch: _nan_code(switch, entries[switch], kind) for switch in codes}
+                found[kind.name] = kind, _switches(entries) | nans
+    return found.values()
 
 
 def _switches(entries: Mapping[str, Any]) -> dict[str, Any]:

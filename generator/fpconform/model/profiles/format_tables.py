@@ -1,0 +1,67 @@
+"""The tables of a profile file that set switches for one format.
+
+[into.NAME] is for its results and [from.NAME] for the operations that read it. [formats.NAME] is
+both, for the switches that can be set by source, and otherwise the first.
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Any, NamedTuple
+
+from fpconform.harness.errors import InputError
+from fpconform.model.formats import F32, FLAGS, FORMATS, Format
+from fpconform.model.policy import SWITCHES, Policy
+from fpconform.model.policy.choices import BlockScale, ScaleUse
+from fpconform.model.policy.scope import no_conversion
+from fpconform.model.rounding import Rounding
+
+BOTH, INTO, FROM = "formats", "into", "from"
+
+_ALIKE = (("overflow", "wide_overflow", "e8m0_overflow"), ("infinity", "e8m0_infinity"))
+"""Switches that decide the same thing for different kinds of format."""
+
+
+class _Conversion(NamedTuple):
+    source: Format
+    target: Format
+    rounding: Rounding
+    scale_use: ScaleUse
+    scale_format: Format
+    result_format: Format
+
+
+def require_effect(table: str, kind: Format, switches: Mapping[str, Any], given: Policy) -> None:
+    """Refuse a switch that no case would read. `given` is what the format has without the table."""
+    for name, value in switches.items():
+        as_result = table != FROM and _decides_into(name, kind)
+        as_source = table != INTO and SWITCHES[name].by_source
+        if as_result or as_source or value == getattr(given, name):
+            continue
+        if table == FROM:
+            raise InputError(f"{name} goes by the result's format: put it in [{INTO}.NAME]")
+        raise InputError(
+            f"{name} decides {SWITCHES[name].subject}, and so no result in {kind.name}; "
+            + _advice(name, kind)
+        )
+
+
+def _advice(name: str, kind: Format) -> str:
+    alike = (other for names in _ALIKE if name in names for other in names)
+    if meant := next((other for other in alike if _decides_into(other, kind)), None):
+        return f"did you mean {meant}?"
+    return "put it at the top of the file or under the format of the results, or remove it"
+
+
+def _decides_into(name: str, target: Format) -> bool:
+    switch = SWITCHES[name]
+    if switch.applies is not no_conversion:
+        return any(map(switch.applies, _conversions_into(target)))
+    if isinstance(switch.choices[0], BlockScale):  # Such a case's `dst` is its elements' format.
+        return target.is_narrow and target.has_zero
+    return True
+
+
+def _conversions_into(target: Format) -> Iterator[_Conversion]:
+    """Enough of them to meet the condition of any switch that can apply to the format."""
+    for source, scale_use, result in product(FORMATS.values(), ScaleUse, (target, FLAGS)):
+        yield _Conversion(source, target, Rounding.STOCHASTIC, scale_use, F32, result)
