@@ -1,5 +1,6 @@
 """Joins the reports of one build: the shards of a run, or runs such as tables and a sweep."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -19,7 +20,7 @@ def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> R
     runs: dict[tuple[str, int], list[tuple[Path, Report]]] = {}
     for name, report in files:
         _require_joinable(name, report, *files[0])
-        runs.setdefault((report.plan, report.shard.of), []).append((name, report))
+        runs.setdefault((_plan(report), report.shard.of), []).append((name, report))
     for shards in runs.values():
         _require_every_shard(shards, others=len(runs) > 1)
 
@@ -31,11 +32,19 @@ def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> R
     return Report(
         reports[0].backend,
         [results[key] for key in sorted(results)],
-        reports[0].note,
+        "\n".join(dict.fromkeys(report.note for report in reports if report.note)) or None,
         plan="+".join(sorted(plan for plan, _ in runs)),
         definitions=_definitions(reports),
         run=_record([report.run for report in reports if report.run], merging),
     )
+
+
+def _plan(report: Report) -> str:
+    """A report from `verify` has none: its files and cases tell it from another."""
+    if report.plan:
+        return report.plan
+    work = (report.run and report.run.files, [result.key for result in report.results])
+    return hashlib.sha256(repr(work).encode()).hexdigest()[:16]
 
 
 def _worse(first: Result, second: Result) -> Result:
@@ -106,6 +115,16 @@ def _definitions(reports: Sequence[Report]) -> Definitions | None:
     return joined if known else None
 
 
+def _files(runs: Sequence[RunRecord]) -> dict[str, str]:
+    """Every run's files. Two runs of `verify` may have read different files of one name."""
+    files: dict[str, str] = {}
+    for number, run in enumerate(runs, 1):
+        for name, digest in run.files.items():
+            is_taken = files.get(name, digest) != digest
+            files[f"{name} (report {number})" if is_taken else name] = digest
+    return files
+
+
 def _record(runs: Sequence[RunRecord], merging: RunRecord) -> RunRecord:
     def joined(lines: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, lines)))
@@ -116,6 +135,7 @@ def _record(runs: Sequence[RunRecord], merging: RunRecord) -> RunRecord:
         command="\n".join(joined(run.command for run in every)),
         started=min(run.started for run in every),
         suite=", ".join(joined(run.suite for run in every)),
+        files=_files(runs),
         notes=joined(note for run in every for note in run.notes),
         gaps=joined(gap for run in every for gap in run.gaps),
         require_all=merging.require_all or any(run.require_all and run.gaps for run in runs),

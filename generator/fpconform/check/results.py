@@ -22,6 +22,9 @@ MOST_FAILURES = 256
 GIVEN = "given"
 """The coverage of rows that the user chose."""
 
+RESULTS_FILES = "results files"
+"""The backend of a report from `verify`."""
+
 TOO_FEW_SEEDS = "its table has too few seeds to show whether they are read"
 
 _LONGEST_REASON = 1000
@@ -268,6 +271,8 @@ class Report:
                 "options": self.run.options != other.run.options,
                 "files": self.run.files != other.run.files,
             }
+        if self.backend == RESULTS_FILES:  # Its files are the results, and its note is about them.
+            differences |= {"notes": False, "files": False}
         return next((f"their {name} differ" for name in differences if differences[name]), None)
 
     def case_of(self, result: Result) -> Case | None:
