@@ -117,7 +117,8 @@ def test_testfloat_has_fixed_width_capitals_and_flags_where_there_are_any(out, c
     if case["op"] == "truncf":
         names = {key: case[key] for key in ("src", "dst", "rounding")}
         wanted.append(library.expected("truncf.flags", **names, **operands).bits)
-    assert found == np.column_stack(wanted).tolist()
+    specified = (columns["match"] != 2).reshape(case["rows"], -1).all(axis=1)
+    assert found == np.column_stack(wanted)[specified].tolist()
 
 
 def test_hex_is_read_by_readmemh(out, case, tmp_path):

@@ -9,9 +9,10 @@ import numpy as np
 
 from fpconform.base.hex_text import hex_digits, write_lines
 from fpconform.base.toml_file import SCHEMA
-from fpconform.harness.answers import Match
-from fpconform.harness.arrays import Bits, little_endian
+from fpconform.harness.answers import Expected, Match
+from fpconform.harness.arrays import Bits, Mask, little_endian
 from fpconform.harness.words import pack
+from fpconform.model.layout import Layout
 from fpconform.vectors.pairs import pair_of
 from fpconform.vectors.table import Table
 
@@ -115,14 +116,29 @@ def _json(table: Table) -> bytes:
     return b"{\n  " + b",\n  ".join(members) + b"\n}\n"
 
 
-def _testfloat(table: Table) -> bytes:
-    columns = [(values, table.column_bits(name)) for name, values in table.operands.items()]
+def testfloat_rows(table: Table) -> Mask:
+    """The rows of its TestFloat form. A bench compares every field, so none may be unspecified."""
+    wave = table.case.layout.wave
+    is_open = np.zeros(table.rows // wave, np.bool_)  # A row's lane counts, so waves stay whole.
+    for _, answer in _testfloat_answers(table):
+        is_open |= (answer.match == Match.UNSPECIFIED.value).reshape(len(is_open), -1).any(axis=1)
+    return ~is_open.repeat(wave)
+
+
+def _testfloat_answers(table: Table) -> Iterator[tuple[Layout, Expected]]:
     for case in pair_of(table.case) or [table.case]:
-        layout = case.layout
-        bits = (table.answer if case == table.case else case.evaluate(table.operands)).bits
-        results = pack(bits, layout.packed_bits) if layout.packed_bits else bits
+        yield case.layout, table.answer if case == table.case else case.evaluate(table.operands)
+
+
+def _testfloat(table: Table) -> bytes:
+    kept = testfloat_rows(table)
+    if not kept.any():
+        return b""
+    columns = [(values, table.column_bits(name)) for name, values in table.operands.items()]
+    for layout, answer in _testfloat_answers(table):
+        results = pack(answer.bits, layout.packed_bits) if layout.packed_bits else answer.bits
         columns.append((results, layout.output.bits))
-    return write_lines(columns).upper()
+    return write_lines((values[kept], bits) for values, bits in columns).upper()
 
 
 TEXT_WRITERS: dict[str, Callable[[Table], bytes]] = {
