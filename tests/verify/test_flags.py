@@ -1,6 +1,7 @@
 """Files that hold both results and flags, TestFloat's among them."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -31,7 +32,7 @@ def wrong(tmp_path):
 
 def generated(folder, *select):
     fpconform("generate", "--suite", "edges", *select, "--emit", "testfloat", "-o", folder)
-    return folder / "vectors"
+    return shutil.copytree(folder / "vectors", folder / "results")
 
 
 @pytest.mark.parametrize("name", [PLAIN, FLAGS])

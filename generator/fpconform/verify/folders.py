@@ -1,16 +1,21 @@
 """Finds the results files in folders."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from fpconform.base.decoding import decode_text
 from fpconform.catalog.case_ids import id_within
 from fpconform.harness.errors import InputError
+from fpconform.verify.generated import GeneratedFiles
 from fpconform.verify.harness_record.reading import is_record
+from fpconform.verify.text import TextResults
 
 _RESULTS = (".csv", ".tsv", ".hex", ".npz", ".tf")
 _LOGS = (".txt", ".log")  # These may as well be notes, or a compiler's messages.
+_VECTORS = "vectors/"
+_SNIFFED_BYTES = 1 << 10
 
 
 class Found(NamedTuple):
@@ -18,29 +23,68 @@ class Found(NamedTuple):
     passed_over: list[Path]
 
 
-def find_files(named: Iterable[Path], *, has_case: bool) -> Found:
-    """`has_case` says that no file needs to name its own case."""
-    found = Found([], [])
+def find_files(named: Iterable[Path], own: Collection[str], *, has_case: bool) -> Found:
+    """`own` names the user's operations. `has_case` says that no file needs to name its case."""
+    found, generated = Found([], []), GeneratedFiles()
     for path in named:
         if not os.path.isdir(path):  # noqa: PTH112  # Path.is_dir raises if it may not look.
+            if generated.name_of(path):
+                raise _own_answers(path)
             found.paths.append(path)
             continue
         earlier = len(found.paths)
         for each in _files_under(path):
-            if _holds_results(each, has_case=has_case):
+            if name := generated.name_of(each):
+                if name.startswith(_VECTORS):
+                    raise _own_answers(each)
+            elif _holds_results(each, own, has_case=has_case):
                 found.paths.append(each)
             else:
                 found.passed_over.append(each)
         if len(found.paths) == earlier:
-            raise InputError(f"{path}: the folder has no {', '.join(_RESULTS)} files")
+            raise InputError(
+                f"{path}: the folder has no {', '.join(_RESULTS)} files, "
+                "and no results file named for a case"
+            )
     return found
 
 
-def _holds_results(path: Path, *, has_case: bool) -> bool:
+def _own_answers(path: Path) -> InputError:
+    return InputError(
+        f"{path}: `fpconform generate` wrote this file, so it holds the model's own answers; "
+        "save your results in another folder, and verify that"
+    )
+
+
+def _holds_results(path: Path, own: Collection[str], *, has_case: bool) -> bool:
     suffix = path.suffix.lower()
+    if suffix in _RESULTS or id_within(path.name, own):
+        return True
     if suffix in _LOGS:
-        return has_case or bool(id_within(path.name)) or is_record(path)
-    return suffix in _RESULTS
+        return has_case or is_record(path) or _titles_name_a_case(path, own)
+    try:
+        return _is_text(path) and (is_record(path) or _titles_name_a_case(path, own))
+    except OSError:  # Nothing says that it was meant as results.
+        return False
+
+
+def _is_text(path: Path) -> bool:
+    """A harness or an object file has a record's words in it too."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return "\0" not in decode_text(file.read(_SNIFFED_BYTES), "replace")
+
+
+def _titles_name_a_case(path: Path, own: Collection[str]) -> bool:
+    """Whether it has a case's id, and below that a header with results."""
+    if not path.is_file():
+        return False
+    try:
+        file = TextResults(path, None, any_inputs=False)
+    except InputError:
+        return False
+    return file.has_results and any(id_within(text, own) for _, text in file.titles)
 
 
 def _files_under(folder: Path) -> Iterator[Path]:

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from string import digits
 from typing import NamedTuple
 
 from fpconform.backends.build import sha256_of
+from fpconform.base.hex_text import quote
 from fpconform.base.progress import Progress
 from fpconform.baseline.entries import Baseline
 from fpconform.catalog.case_ids import case_of, id_within
@@ -14,15 +16,16 @@ from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table, find_profile
 from fpconform.catalog.selection import Selection
 from fpconform.catalog.suites import Suite, find_suite, match_operations
-from fpconform.check.results import Report, Result, RunRecord, Status
+from fpconform.check.results import RESULTS_FILES, Report, Result, RunRecord, Status
 from fpconform.harness.errors import InputError, first_few, located
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
 from fpconform.model.format_file import find_formats
 from fpconform.model.layout import Column
+from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.coverage import Coverage
 from fpconform.verify.coverage import coverage_in
-from fpconform.verify.flags import judged_columns
+from fpconform.verify.flags import ignored_columns, judged_columns
 from fpconform.verify.folders import find_files
 from fpconform.verify.given import Given
 from fpconform.verify.harness_record.judging import Recorded
@@ -31,8 +34,10 @@ from fpconform.verify.missing import NO_FILE, without_files
 from fpconform.verify.npz import NpzResults
 from fpconform.verify.products import judge_product_file
 from fpconform.verify.records import LONG_FILES, SIZE_LIMIT, LayoutError, ResultsFile, read_whole
-from fpconform.verify.text import TextResults
-from fpconform.verify.whole import judge_whole
+from fpconform.verify.text import ANSWER_NAMES, TextResults
+from fpconform.verify.whole import Verdict, judge_whole
+
+_MOST_COLUMNS_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Verification:
     """Files and folders."""
 
     selection: Selection
-    """The cases that should have a file. It has at most one suite and one profile."""
+    """The cases that should have a file."""
 
     case_id: str | None = None
     format_files: Sequence[str] = ()
@@ -59,9 +64,10 @@ class _Source(NamedTuple):
 def verify_files(
     request: Verification, baseline: Baseline, record: RunRecord, progress: Progress
 ) -> Report:
-    paths, passed_over = find_files(request.paths, has_case=bool(request.case_id))
-    warnings: dict[str, list[Path]] = {"not read as results": passed_over}
     own, suite = _definitions(request)
+    paths, passed_over = find_files(request.paths, own.operations, has_case=bool(request.case_id))
+    warnings: dict[str, list[Path]] = {"not read as results": passed_over}
+    lacking: dict[str, int] = {}
     recorded, digests = Recorded(own, suite), {}
     for path in paths:
         with _reading(path):
@@ -77,26 +83,35 @@ def verify_files(
         given: dict[str, Given] = {}
         for source in of_one_case:
             with _reading(source.path), _packing_hint(source.case):
-                judged, warning = judged_columns(source.case, source.file, sources)
+                judged, not_judged = judged_columns(source.case, source.file, sources)
                 if request.any_inputs:
                     _add_rows(source, judged, given)
                 else:
-                    results += _judge_whole(source, judged)
+                    for result, count in _judge_whole(source, judged):
+                        results.append(result)
+                        lacking[result.id] = count
                 digests[str(source.path)] = sha256_of(source.path)
+                ignored = ignored_columns(source.file, _columns(source, judged))
             cases |= {case.id: case for case in judged.values()}
-            if warning:
+            for warning in _column_warnings(not_judged, ignored):
                 warnings.setdefault(warning, []).append(source.path)
             progress(len(digests), len(paths))
         results += [each.result() for each in given.values()]
 
     verified = list(cases.values())
+    _require_each_profile(request.selection, verified)
     failing, gaps = without_files(selection, verified, baseline, require_all=record.require_all)
+    if short := [case for case, count in lacking.items() if count]:
+        gaps.append(
+            f"{sum(lacking.values()):,} results of {first_few(short, 1)}, whose rows TestFloat's "
+            "form leaves out; the other vector files have them"
+        )
     results += [
         Result.unanswered(case, MAIN_ROUTE, coverage.value, Status.UNSUPPORTED, NO_FILE)
         for case, coverage in failing
     ]
     return Report(
-        "results files",
+        RESULTS_FILES,
         results,
         _warning_lines(warnings),
         definitions=Definitions.used_by([*verified, *(each.case for each in failing)]),
@@ -105,11 +120,12 @@ def verify_files(
 
 
 def _definitions(request: Verification) -> tuple[Definitions, Suite | None]:
-    """What the options' files define, and the suite if one is named."""
+    """What the options' files define, and the suites that they name, as one."""
     selection = request.selection
     operations = [each for name in selection.op for each in match_operations(name)]
-    suite = next(map(find_suite, selection.suite), None)
-    groups = suite.groups if suite else ()
+    suites = list(map(find_suite, selection.suite))
+    groups = tuple(group for each in suites for group in each.groups)
+    suite = Suite(", ".join(each.name for each in suites), "", groups) if suites else None
     names = (*request.format_files, *selection.src, *selection.dst)
     formats = [each for name in names for each in find_formats(name)]
     profiles = list(map(find_profile, selection.profile))
@@ -120,12 +136,31 @@ def _definitions(request: Verification) -> tuple[Definitions, Suite | None]:
     return Definitions.of(formats, profiles, operations), suite
 
 
+def _profiles(selection: Selection) -> list[Profile]:
+    return list(dict.fromkeys(map(find_profile, selection.profile)))
+
+
+def _require_each_profile(selection: Selection, verified: Sequence[Case]) -> None:
+    """One --profile replaces that of each file. Several must be just those that the files name."""
+    profiles = _profiles(selection)
+    if len(profiles) < 2:
+        return
+    rule = "with several, each file is judged by the profile in its id"
+    for case in verified:
+        if case.profile not in profiles:
+            raise InputError(f"no --profile is that of {case.id}; {rule}")
+    for profile in profiles:
+        if all(case.profile != profile for case in verified):
+            raise InputError(f"--profile {profile.name} would judge no file; {rule}")
+
+
 def _sources(
     paths: Sequence[Path], request: Verification, own: Definitions, suite: Suite | None
 ) -> dict[str, list[_Source]]:
     """The files of each case, by its id."""
     selection = request.selection
-    profile = next(map(find_profile, selection.profile), None)
+    profiles = _profiles(selection)
+    profile = profiles[0] if len(profiles) == 1 else None
     sources: dict[str, list[_Source]] = {}
     seen: set[Path] = set()
     for path in paths:
@@ -142,7 +177,7 @@ def _sources(
             seen.add(path.resolve())
             coverage = coverage_in(suite, case) if suite else Coverage.EXHAUSTIVE
             if not coverage:
-                raise InputError(f"the suite {selection.suite[0]} has no case {case.id}")
+                raise InputError(f"the suite {', '.join(selection.suite)} has no case {case.id}")
             earlier.append(_Source(path, file, case, coverage))
     return sources
 
@@ -176,9 +211,9 @@ def _columns(source: _Source, judged: Mapping[str, Case]) -> dict[str, Column]:
     return {**source.case.layout.operands, **outputs}
 
 
-def _judge_whole(source: _Source, judged: Mapping[str, Case]) -> list[Result]:
+def _judge_whole(source: _Source, judged: Mapping[str, Case]) -> list[Verdict]:
     if source.case.layout.is_product:
-        return [judge_product_file(source.case, source.coverage, source.file)]
+        return [Verdict(judge_product_file(source.case, source.coverage, source.file), 0)]
     records = read_whole(source.file, _columns(source, judged))
     return [judge_whole(case, source.coverage, records, name) for name, case in judged.items()]
 
@@ -197,6 +232,16 @@ def _add_rows(source: _Source, judged: Mapping[str, Case], given: dict[str, Give
         raise InputError("it has no rows")
     if rows % layout.wave:
         raise InputError(f"its {rows:,} rows are not whole waves of {layout.wave}")
+
+
+def _column_warnings(not_judged: Mapping[str, str], ignored: Sequence[str]) -> Iterator[str]:
+    for name, reason in not_judged.items():
+        yield f"column {name!r} is not judged: {reason}"
+    others = [name for name in dict.fromkeys(ignored) if name not in not_judged]
+    # A vector file's own columns come last, since a packed case has dozens of them.
+    others.sort(key=lambda name: name.rstrip(digits) in ANSWER_NAMES)
+    if others:
+        yield f"ignored columns: {first_few(list(map(quote, others)), _MOST_COLUMNS_NAMED)}"
 
 
 def _warning_lines(warnings: Mapping[str, Sequence[Path]]) -> str | None:

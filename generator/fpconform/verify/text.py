@@ -26,7 +26,7 @@ _COMMENTS = ("//", "#")
 # What a simulator prints among a bench's own lines.
 _SIMULATOR_LINE = re.compile(r"@[\da-fA-F]+\s*$|VCD \w+:|- (Verilator|S i m)|.*\$(finish|stop)\b")
 _PLAIN_CELL = "[0-9a-zA-Z_.]{1,80}+"
-_ANSWER_NAMES = {"expected", "match", "other"}  # A vector file's columns, which are ignored.
+ANSWER_NAMES = {"expected", "match", "other"}  # A vector file's columns, which are ignored.
 
 
 class _Row(NamedTuple):
@@ -54,6 +54,11 @@ class TextResults:
         self._ends_mid_line = False
         self.titles: list[Title] = []
         self._find_header()
+
+    @property
+    def has_results(self) -> bool:
+        """Whether it has a header with a column of results."""
+        return RESULT in map(_column_name, self._headings)
 
     def names(self, columns: dict[str, Column]) -> list[str]:
         if not self._headings:
@@ -98,7 +103,7 @@ class TextResults:
                 self._header_line = number
                 delimiter, self._headings = header
                 self._delimiter = None if self._is_hex and delimiter == "\t" else delimiter
-                if set(map(_column_name, self._headings)) <= self._data_names | _ANSWER_NAMES:
+                if set(map(_column_name, self._headings)) <= self._data_names | ANSWER_NAMES:
                     return
             # A line with other words in it may be a title, until a row that fits it follows.
             elif self._headings and self._fits(self._cells(line)):

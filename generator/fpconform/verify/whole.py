@@ -1,29 +1,48 @@
 """Judges a file that must have just the rows of its case's table."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from fpconform.catalog.registry import build_table
 from fpconform.catalog.suites import DEFAULT_SUITE, built_in_suites, find_suite
 from fpconform.check.compare import judge
 from fpconform.check.results import TOO_FEW_SEEDS, Result
+from fpconform.harness.arrays import Rows
 from fpconform.harness.errors import BackendError, InputError
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.running import Answers
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.seeds import ignores_seeds
+from fpconform.vectors.table import Table
 from fpconform.verify.coverage import coverage_in
+from fpconform.verify.left_out import completed
 from fpconform.verify.records import Records
 from fpconform.verify.rows import table_order
 
 
-def judge_whole(case: Case, coverage: Coverage, records: Records, column: str) -> Result:
+class Verdict(NamedTuple):
+    result: Result
+
+    lacking: int
+    """The specified results that the file may lack, since TestFloat's form has no row for them."""
+
+
+def judge_whole(case: Case, coverage: Coverage, records: Records, column: str) -> Verdict:
     """`column` names the results."""
-    table = build_table(case, coverage)
+    whole = build_table(case, coverage)
     try:
-        order = table_order(table, records)
+        table, every_row = completed(whole, records, column)
+        order = table_order(table, every_row)
     except InputError as error:
-        raise InputError(f"{error}{_suite_hint(case, records)}") from None
+        raise InputError(f"{error}{_suite_hint(case, records, column)}") from None
+    result = _judge_rows(table, every_row, order, column)
+    lacking = whole.checked - table.checked
+    return Verdict(replace(result, unspecified=max(result.unspecified - lacking, 0)), lacking)
+
+
+def _judge_rows(table: Table, records: Records, order: Rows, column: str) -> Result:
+    case = table.case
     answers = Answers(table, case.layout.results)
     try:
         got = case.layout.results.read(records.columns[column][order], table.rows)
@@ -40,12 +59,12 @@ def judge_whole(case: Case, coverage: Coverage, records: Records, column: str) -
     return replace(result, reason=TOO_FEW_SEEDS) if ignored is None else result
 
 
-def _suite_hint(case: Case, records: Records) -> str:
+def _suite_hint(case: Case, records: Records, column: str) -> str:
     """The end of a message that names the option that would accept these rows."""
     for name in (DEFAULT_SUITE, *built_in_suites()):
         if coverage := coverage_in(find_suite(name), case):
             try:
-                table_order(build_table(case, coverage), records)
+                table_order(*completed(build_table(case, coverage), records, column))
             except InputError:
                 continue
             return f"; its rows are exactly those of the {name} suite: pass --suite {name}"
