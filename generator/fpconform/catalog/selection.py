@@ -62,9 +62,13 @@ class _Choices:
             return False
         if len(self.roundings) == len(Rounding):
             return True
-        # A widening seldom rounds, so one --rounding leaves it out unless --op names it.
-        is_default = case.rounding in (case.operation.roundings[0], *group.roundings)
-        return is_default or bool(self.operations) or not case.operation.widens
+        if case.rounding in (case.operation.roundings[0], *group.roundings):
+            return True
+        if not (case.operation.widens and case.target.is_float):
+            return True
+        # A widening seldom rounds, so one --rounding leaves it out unless it was asked for.
+        only_wide = bool(self.targets) and not any(each.is_narrow for each in self.targets)
+        return only_wide or bool(self.operations)
 
 
 @dataclass(frozen=True)
@@ -120,7 +124,7 @@ class Selection:
         return list(chosen.values())
 
     def selected_nothing(self, cases: Collection[Case]) -> list[str]:
-        """A line for each value of an option that none of the selected cases has."""
+        """A line for each value, of an option or in a suite file, that gives no case."""
         options: dict[str, tuple[Callable[[str], Iterable[object]], set[object]]] = {
             "op": (match_operations, {case.operation for case in cases}),
             "src": (find_formats, {case.source for case in cases}),
@@ -138,6 +142,8 @@ class Selection:
         for name in self.suite if len(self.suite) > 1 else ():
             if not any(replace(self, suite=(name,))._candidates([OCP])):
                 lines.append(f"--suite {Path(name).name} selected nothing")
+        for name in self.suite:
+            lines += find_suite(name).selected_nothing()
         return lines
 
     def _candidates(self, default_profiles: Sequence[Profile]) -> Iterator[Selected]:

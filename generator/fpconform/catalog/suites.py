@@ -1,16 +1,16 @@
 """Suite files: which cases to make, and with which inputs."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from fpconform.base.toml_file import beside, boolean, is_toml, known_keys, read_toml, text
 from fpconform.catalog.registry import OPERATIONS, find_operation, find_profile
 from fpconform.harness.errors import InputError, located, look_up
-from fpconform.model.cases import Operation
+from fpconform.model.cases import Case, Operation
 from fpconform.model.format_file import find_format, find_formats
 from fpconform.model.formats import DRAFT, FORMATS, Format
 from fpconform.model.profiles.profile import OCP
@@ -22,8 +22,30 @@ DEFAULT_SUITE = "exhaustive"
 
 Value = TypeVar("Value")
 
-_CHOICES = ("op", "src", "src2", "dst", "profile", "rounding", "scale_format", "index")
-_GROUP_KEYS = (*_CHOICES, "inputs", "on_request")
+_OF_A_CASE = {
+    "op": "operation",
+    "src": "source",
+    "src2": "second_source",
+    "dst": "target",
+    "profile": "profile",
+    "rounding": "rounding",
+    "scale_format": "scale_format",
+    "index": "index",
+}
+"""The field of a case that each key of a [[cases]] table chooses."""
+
+_GROUP_KEYS = (*_OF_A_CASE, "inputs", "on_request")
+
+
+class _Listed(NamedTuple):
+    """One value in a [[cases]] table, and all that it stands for."""
+
+    key: str
+    written: str
+    meanings: tuple[object, ...]
+
+    def selects(self, case: Case) -> bool:
+        return getattr(case, _OF_A_CASE[self.key]) in self.meanings
 
 
 @dataclass(frozen=True)
@@ -31,6 +53,23 @@ class Suite:
     name: str
     description: str
     groups: tuple[Group, ...]
+
+    listed: tuple[tuple[_Listed, ...], ...] = ()
+    """The values that its file gives for each group."""
+
+    def selected_nothing(self) -> Iterator[str]:
+        """A line for each value that gives no case with the others of its [[cases]] table."""
+        for number, (group, values) in enumerate(zip(self.groups, self.listed, strict=False), 1):
+            unused = list(values)
+            for case in group.cases([OCP]):
+                if any(each.selects(case) for each in unused) and not case.obstacle:
+                    unused = [each for each in unused if not each.selects(case)]
+                if not unused:
+                    break
+            place = f"[[cases]] number {number} of the suite {self.name}"
+            yield from (
+                f"{each.key} {each.written} selected nothing, in {place}" for each in unused
+            )
 
     def including(self, operations: Iterable[Operation]) -> "Suite":
         """A user's own operation that it lacks gets the inputs and roundings of its first group."""
@@ -81,37 +120,48 @@ def _read_suite(path: Path) -> Suite:
         tables = entries.get("cases")
         if not isinstance(tables, list) or not tables:
             raise InputError("a suite needs one or more [[cases]] tables")
-        groups = []
+        groups, listed = [], []
         for number, table in enumerate(tables, 1):
             with located(f"[[cases]] number {number}"):
-                groups.append(_read_group(known_keys(table, _GROUP_KEYS), path.parent))
-        return Suite(path.stem, text(entries, "description", ""), tuple(groups))
+                group, values = _read_group(known_keys(table, _GROUP_KEYS), path.parent)
+            groups.append(group)
+            listed.append(values)
+        return Suite(path.stem, text(entries, "description", ""), tuple(groups), tuple(listed))
 
 
-def _read_group(entries: Mapping[str, Any], folder: Path) -> Group:
-    def values(key: str, find: Callable[[Any], Value], kind: type = str) -> tuple[Value, ...]:
+def _read_group(entries: Mapping[str, Any], folder: Path) -> tuple[Group, tuple[_Listed, ...]]:
+    listed: list[_Listed] = []
+
+    def values(
+        key: str, find: Callable[[Any], Iterable[Value]], kind: type = str
+    ) -> tuple[Value, ...]:
         if key not in entries:
             return ()
         items = entries[key] if isinstance(entries[key], list) else [entries[key]]
         if not items or any(type(item) is not kind for item in items):
             noun = "name" if kind is str else "number"
             raise InputError(f"{key} must be a {noun} or a list of {noun}s, not {entries[key]!r}")
-        return tuple(find(beside(folder, item) if kind is str else item) for item in items)
+        found: list[Value] = []
+        for item in items:
+            meanings = tuple(find(beside(folder, item) if kind is str else item))
+            listed.append(_Listed(key, str(item), meanings))
+            found += meanings
+        return tuple(found)
 
     if "op" not in entries:
         raise InputError('op is missing; op = "*" asks for every operation')
     group = Group(
-        operations=sum(values("op", match_operations), ()),
-        sources=sum(values("src", _match_formats), ()),
-        targets=sum(values("dst", _match_formats), ()),
-        profiles=values("profile", find_profile),
-        roundings=sum(values("rounding", match_roundings), ()),
-        scale_formats=values("scale_format", find_format),
-        indices=values("index", int, int),
-        second_sources=sum(values("src2", _match_formats), ()),
+        operations=values("op", match_operations),
+        sources=values("src", _match_formats),
+        targets=values("dst", _match_formats),
+        profiles=values("profile", lambda name: [find_profile(name)]),
+        roundings=values("rounding", match_roundings),
+        scale_formats=values("scale_format", lambda name: [find_format(name)]),
+        indices=values("index", lambda index: [index], int),
+        second_sources=values("src2", _match_formats),
         coverage=find_coverage(text(entries, "inputs", Coverage.EXHAUSTIVE.value)),
         on_request=boolean(entries, "on_request", default=False),
     )
     if not any(group.cases([OCP])):
         raise InputError("no operation has these types, roundings, scale formats and indices")
-    return group
+    return group, tuple(listed)
