@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from fpconform.base.toml_file import is_toml
 from fpconform.catalog.registry import find_case
+from fpconform.catalog.scale_values import read_scale
 from fpconform.harness.answers import Expected, reshape, with_layout
 from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import InputError
@@ -38,10 +39,11 @@ def expected(
     """The right answers to one operation.
 
     `x` and the other operands (`scale`, `seed`, `old`, `tensor_scale`) are raw bits as integers,
-    or numpy, ml_dtypes or torch floats of the operand's own format. They broadcast against each
-    other. `profile` is a name or a TOML file, and defaults to `ocp`. `rounding` defaults to the
-    operation's own. In a matrix product `y` is of `src2`, or else of `src`, and nothing broadcasts.
-    Bad input raises `InputError`, a `ValueError`.
+    or numpy, ml_dtypes or torch floats of the operand's own format. A scale may also be a Python
+    float, which is its value. They broadcast against each other. `profile` is a name or a TOML
+    file, and defaults to `ocp`. `rounding` defaults to the operation's own. In a matrix product `y`
+    is of `src2`, or else of `src`, and nothing broadcasts. Bad input raises `InputError`, a
+    `ValueError`.
     """
     names = (op, src, dst, profile, rounding, scale_format)
     if not isinstance(index, int | np.integer):
@@ -57,10 +59,12 @@ def expected(
             f"{case.id} takes the operands {', '.join(layout.operands)}, but got {', '.join(given)}"
         )
     formats = {"x": case.source, "scale": case.scale_format}
-    arrays = {
-        name: _raw_bits(name, given[name], column, formats.get(name, column.format))
-        for name, column in layout.operands.items()
-    }
+    arrays = {}
+    for name, column in layout.operands.items():
+        value, meaning = given[name], formats.get(name, column.format)
+        if name.endswith("scale") and meaning and meaning.bits == column.bits:
+            value = read_scale(name, value, meaning)
+        arrays[name] = _raw_bits(name, value, column, meaning)
     if layout.is_product:
         _require_matrices(arrays, layout.block)
         return with_layout(case.evaluate(arrays), layout.results)
