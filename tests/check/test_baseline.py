@@ -129,7 +129,7 @@ def test_junit(tmp_path, name, status, tags):
     check(sample(name), *CASE, "--dst=e4m3b11fnuz", "--junit", tmp_path / "j.xml", status=status)
     suite = ElementTree.parse(tmp_path / "j.xml").find("testsuite")
     assert [
-        [each.tag for each in case if each.tag != "properties"] for case in suite.iter("testcase")
+        [each.tag for each in case if each.tag != "system-out"] for case in suite.iter("testcase")
     ] == tags
     assert int(suite.get("errors")) == tags.count(["error"])
     assert ("<b>&" in "".join(suite.itertext())) == (name == "rude")

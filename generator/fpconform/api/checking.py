@@ -19,7 +19,7 @@ from fpconform.api.arguments import (
 from fpconform.api.outputs import Outputs
 from fpconform.backends.finding import Backend, WithOptions, ask_backend, backend_name
 from fpconform.base.progress import progress_bar
-from fpconform.base.saving import save
+from fpconform.base.saving import has_content, is_stream, save
 from fpconform.base.workers import InProcess, Pool, Workers
 from fpconform.check.cluster import Cluster
 from fpconform.check.json_report import case_entries, json_text, read_report
@@ -112,12 +112,27 @@ def check_backend(
     files = {"write_baseline": write_baseline, "json": json, "junit": junit, "html": html}
     paths = {name: as_path(value) for name, value in files.items()}
     outputs = Outputs(as_words(baseline), **paths, require_all=require_all, note=as_words(note))
-    scales, share = as_words(scale), as_shard(shard)
+    scales = as_words(scale)
     given = {"pipeline": pipeline, "tool": tool}
     own = {name: str(value) for name, value in given.items() if value is not None}
+    subject = backend if callable(backend) else WithOptions(str(backend), tuple(own.items()))
+    options = {
+        **vars(selection),
+        "route": routes,
+        **own,
+        "sweep": sweep,
+        "scale": scales,
+        "shard": None if shard == "1/1" else shard,
+        **vars(outputs),
+    }
+    command = command_line("check", [backend_name(subject)], options)
+    record = outputs.start(command, (), resume=resume)
+    share = as_shard(shard)
     refuse_conflicts(
         {
             "--pipeline and --tool go with the backend mlir": own and callable(backend),
+            "--pipeline or --tool has an empty value": not all(map(str.strip, own.values())),
+            "--scheduler has an empty value": scheduler == "",
             "--scale goes with --sweep": scales and not sweep,
             "--resume needs the --json file of the interrupted run": resume and not json,
             "-j needs 1 or more": jobs is not None and jobs < 1,
@@ -130,20 +145,8 @@ def check_backend(
             ),
         }
     )
-    subject = backend if callable(backend) else WithOptions(str(backend), tuple(own.items()))
-    options = {
-        **vars(selection),
-        "route": routes,
-        **own,
-        "sweep": sweep,
-        "scale": scales,
-        "shard": shard if share.of > 1 else None,
-        **vars(outputs),
-    }
-    earlier = (
-        read_report(outputs.json) if resume and outputs.json and outputs.json.exists() else None
-    )
-    record = outputs.start(command_line("check", [backend_name(subject)], options), ())
+    resumed = outputs.json if resume else None
+    earlier = read_report(resumed) if resumed and has_content(resumed) else None
     check = Check(subject, selection, routes, read_scales(scales) if sweep else (), share)
 
     with _pool(subject, jobs or 1, scheduler, timeout) as pool:
@@ -154,6 +157,7 @@ def check_backend(
         if earlier and earlier.backend:  # Otherwise that run never came to its backend.
             with located(f"cannot resume {outputs.json}"):
                 run.resume(earlier)
+            outputs.withdraw(record, (), resume=False)  # A finished run starts afresh.
         try:
             _perform(run, pool, outputs.json if sweep else None)
         finally:
@@ -175,6 +179,6 @@ def _perform(run: Run, pool: Pool, checkpoint: Path | None) -> None:
         for done, total in run.perform(pool):
             progress(done, total)
             now = time.monotonic()
-            if checkpoint and now > due and done < total and not checkpoint.is_symlink():
+            if checkpoint and now > due and done < total and not is_stream(checkpoint):
                 save(checkpoint, json_text(run.report()))
                 due = now + max(_CHECKPOINT_SECONDS, (time.monotonic() - now) * _CHECKPOINT_SHARE)

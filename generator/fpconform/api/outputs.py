@@ -1,12 +1,14 @@
 """The start and the end that `check`, `verify` and `merge` share: baselines and report files."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from fpconform.base.saving import OutputFile, require_outputs, save
+from fpconform.base.decoding import decode_text
+from fpconform.base.saving import OutputFile, has_content, require_outputs, save
+from fpconform.baseline.comments import with_comments_of
 from fpconform.baseline.entries import BUILT_IN, Baseline
 from fpconform.baseline.reading import read_baselines
 from fpconform.baseline.writing import baseline_text
@@ -43,21 +45,26 @@ class Outputs:
     require_all: bool = False
     note: Sequence[str] = ()
 
-    def start(self, command: str, inputs: Iterable[str | Path]) -> RunRecord:
-        """Refuse bad files now, and leave no earlier run's report to be taken for this one's."""
-        reports = {form: OutputFile(path, form.kind, form.start) for path, form in self._reports()}
-        written = list(reports.values())
+    def start(
+        self, command: str, inputs: Sequence[str | Path], *, resume: bool = False
+    ) -> RunRecord:
+        """Withdraw an earlier run's reports, and refuse bad files. No other refusal comes first."""
+        run = RunRecord.starting(command, self.note, require_all=self.require_all)
+        self.withdraw(run, inputs, resume=resume)
+        written = [OutputFile(path, form.kind, form.start) for path, form in self._reports()]
         if self.write_baseline:
             written.append(OutputFile(self.write_baseline, "a baseline", _ANY_START))
         require_outputs(written, inputs)
         self._earlier_faults()  # Only to refuse a file that is no baseline.
-        run = RunRecord.starting(command, self.note, require_all=self.require_all)
-        unfinished = Report("", [], unfinished=[], run=run)
-        for form, file in reports.items():
-            if file.is_occupied and not (file.path == self.json and _is_resumable(file.path)):
-                save(file.path, form.text(unfinished))
-        self.known_faults(())  # Likewise, but only once the earlier reports are gone.
+        self.known_faults(())  # Likewise.
         return run
+
+    def withdraw(self, run: RunRecord, inputs: Sequence[str | Path], *, resume: bool) -> None:
+        """Leave no earlier report to be taken for this run's. The one to resume from stays."""
+        unfinished = Report("", [], unfinished=[], run=run)
+        for path, form in self._reports():
+            if not (path == self.json and (resume or _is_resumable(path))):
+                OutputFile(path, form.kind, form.start).withdraw(inputs, form.text(unfinished))
 
     def known_faults(self, built_in: Sequence[str] | None = None) -> Baseline:
         """Read --baseline. `built_in` is what `builtin` stands for; None if there is no backend."""
@@ -90,12 +97,18 @@ class Outputs:
 
     def _earlier_faults(self) -> Baseline:
         path = self.write_baseline
-        return read_baselines([path] if path and path.is_file() and path.stat().st_size else [])
+        return read_baselines([path] if path and has_content(path) else [])
 
     def _write_baseline(self, report: Report) -> None:
         if self.write_baseline:
             faults = record(report.results, self._earlier_faults(), report.tools)
-            save(self.write_baseline, baseline_text(faults))
+            _save_baseline(self.write_baseline, baseline_text(faults))
+
+
+def _save_baseline(path: Path, text: str) -> None:
+    if has_content(path):
+        text = with_comments_of(decode_text(path.read_bytes(), "strict"), text)
+    save(path, text)
 
 
 def _save_report(path: Path, form: _Form, report: Report) -> None:
@@ -104,6 +117,6 @@ def _save_report(path: Path, form: _Form, report: Report) -> None:
 
 def _is_resumable(path: Path) -> bool:
     try:
-        return bool(read_report(path).unfinished)
-    except InputError:
+        return has_content(path) and bool(read_report(path).unfinished)
+    except (InputError, OSError):
         return False

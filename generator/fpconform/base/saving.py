@@ -2,14 +2,17 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from fpconform.harness.errors import InputError
 
 _START_BYTES = 1 << 12
+_MOST_LINKS = 40
+_DESCRIPTORS = re.compile(r"/dev/fd|/proc/.+/fd")
 
 
 @dataclass(frozen=True)
@@ -22,51 +25,87 @@ class OutputFile:
     start: bytes
     """A regular expression for how a file of this kind starts."""
 
-    @property
-    def is_occupied(self) -> bool:
-        """Whether writing it would destroy something. A stream such as /dev/stdout never counts."""
-        is_stream = self.path.absolute().parts[1] in ("dev", "proc") and self.path.is_symlink()
-        return not is_stream and self.path.is_file() and self.path.stat().st_size > 0
-
     def require_writable(self) -> None:
         path = self.path
         if path.is_dir():
             raise InputError(f"cannot write {path}: it is a folder")
-        if self.is_occupied:
-            with path.open("rb") as file:
-                if not re.match(self.start, file.read(_START_BYTES), re.DOTALL):
-                    raise InputError(f"will not overwrite {path}: it is not {self.kind}")
+        if has_content(path) and not self._has_own_kind():
+            raise InputError(f"will not overwrite {path}: it is not {self.kind}")
         if path.exists() and not os.access(path, os.W_OK):
             raise InputError(f"cannot write {path}: it is read-only")
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            _draft(path).touch()
-            _draft(path).unlink()
+        if not is_stream(path):
+            draft = _draft(_target(path))
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.touch()
+            draft.unlink()
+
+    def withdraw(self, inputs: Iterable[str | Path], text: str = "") -> None:
+        """Put `text` in place of an earlier file of this kind, unless that is an input.
+
+        A file that cannot be written is left for `require_outputs` to refuse.
+        """
+        with suppress(OSError):
+            if not has_content(self.path) or self.is_among(inputs) or not self._has_own_kind():
+                return
+            os.truncate(self.path, 0)  # This needs no room, so it works on a full disk.
+            with suppress(InputError):
+                save(self.path, text)
+
+    def is_among(self, inputs: Iterable[str | Path]) -> bool:
+        existing = (name for name in inputs if os.access(name, os.F_OK))
+        return self.path.is_file() and any(map(self.path.samefile, existing))
+
+    def _has_own_kind(self) -> bool:
+        with self.path.open("rb") as file:
+            return bool(re.match(self.start, file.read(_START_BYTES), re.DOTALL))
 
 
-def require_outputs(outputs: Sequence[OutputFile], inputs: Iterable[str | Path] = ()) -> None:
+def require_outputs(outputs: Sequence[OutputFile], inputs: Sequence[str | Path] = ()) -> None:
     """Refuse bad paths before the run, so that a long run's report is not lost at its end."""
-    if len({os.path.realpath(each.path) for each in outputs}) < len(outputs):
+    if len({_target(each.path) for each in outputs}) < len(outputs):
         raise InputError("two kinds of report cannot go to one file")
-    read = [name for name in inputs if os.access(name, os.F_OK)]
     for output in outputs:
         with _writing(output.path):
-            if output.path.is_file() and any(map(output.path.samefile, read)):
+            if output.is_among(inputs):
                 raise InputError(f"will not overwrite {output.path}: it is one of the inputs")
             output.require_writable()
 
 
 def save(path: Path, text: str) -> None:
+    """A symbolic link stays, and its target is replaced."""
     content = text.encode(errors="replace")
     with _writing(path):
-        if path.is_symlink() or (path.exists() and not path.is_file()):  # Such as /dev/stdout.
+        if is_stream(path):
             path.write_bytes(content)
             return
+        target = _target(path)
+        draft = _draft(target)
         try:
-            _draft(path).write_bytes(content)
-            _draft(path).replace(path)
+            draft.write_bytes(content)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
         finally:
-            _draft(path).unlink(missing_ok=True)
+            draft.unlink(missing_ok=True)
+
+
+def has_content(path: Path) -> bool:
+    """Whether writing it would destroy something. A stream such as /dev/stdout never counts."""
+    return not is_stream(path) and path.is_file() and path.stat().st_size > 0
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a device, a pipe or an open descriptor, which no file can replace."""
+    if path.exists() and not path.is_file():
+        return True
+    # /dev/stdout leads on to an ordinary file if the shell has redirected it.
+    for _ in range(_MOST_LINKS):
+        if _DESCRIPTORS.fullmatch(os.path.realpath(path.parent)):
+            return True
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return False
 
 
 @contextmanager
@@ -75,6 +114,10 @@ def _writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _target(path: Path) -> Path:
+    return Path(os.path.realpath(path))
 
 
 def _draft(path: Path) -> Path:

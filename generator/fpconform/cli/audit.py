@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from fpconform.api.arguments import refuse_conflicts
+from fpconform.audit.files import report_files
 from fpconform.audit.json_report import audit_json
 from fpconform.audit.observed import profile_name, require_replaceable
 from fpconform.audit.run import AuditRequest, run_audit
@@ -16,6 +17,7 @@ from fpconform.catalog.registry import find_profile
 from fpconform.check.results import Exit
 from fpconform.cli.options import file_option, repeatable, timeout_option
 from fpconform.cli.printing import show
+from fpconform.cli.strict import StrictCommand
 from fpconform.model.format_file import find_formats
 from fpconform.model.formats import NARROW
 from fpconform.report.html.audit import audit_html
@@ -23,7 +25,7 @@ from fpconform.report.html.audit import audit_html
 _WIDTH_OF_A_FILE = (160, 24)
 
 
-@click.command("audit")
+@click.command("audit", cls=StrictCommand)
 @click.argument("backends", nargs=-1, metavar="[BACKEND]...")
 @repeatable("--profile", "NAME|FILE", "Add a column for a profile.")
 @repeatable("--dst", "FORMAT", "Only this narrow format.")
@@ -44,6 +46,9 @@ def command(
 
     With no BACKEND and no --profile, every available backend is audited.
     """
+    files = report_files(json, html)
+    for file in files:
+        file.withdraw(profile)
     backends = tuple(dict.fromkeys(backends))
     formats = tuple(dict.fromkeys(each for name in dst for each in find_formats(name))) or NARROW
     profiles = tuple(dict.fromkeys(map(find_profile, profile)))
@@ -55,15 +60,7 @@ def command(
     )
     if write_profile:
         require_replaceable(write_profile)
-    files = [
-        OutputFile(path, kind, start)
-        for path, kind, start in (
-            (json, "an audit", rb'\s*\{\s*"schema": ?\d+,\s*"columns":'),
-            (html, "an audit", rb"<!doctype html>.*<title>.*: fpconform audit<"),
-            (write_profile, "a profile", rb""),
-        )
-        if path
-    ]
+        files.append(OutputFile(write_profile, "a profile", rb""))
     require_outputs(files, profile)
 
     name = profile_name(write_profile) if write_profile else None

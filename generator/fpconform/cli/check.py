@@ -13,9 +13,10 @@ from fpconform.cli.options import (
     tool_option,
 )
 from fpconform.cli.printing import show
+from fpconform.cli.strict import StrictCommand
 
 
-@click.command("check")
+@click.command("check", cls=StrictCommand)
 @click.argument("backend")
 @select_options
 @click.option("--route", multiple=True, metavar="NAME", help="Only this route of the backend.")

@@ -6,10 +6,11 @@ import click
 
 from fpconform.check.json_report import read_report
 from fpconform.cli.printing import show
+from fpconform.cli.strict import StrictCommand
 from fpconform.report.difference import changes
 
 
-@click.command("diff")
+@click.command("diff", cls=StrictCommand)
 @click.argument("before", type=Path)
 @click.argument("after", type=Path)
 def command(before: Path, after: Path) -> int:

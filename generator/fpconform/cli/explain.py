@@ -4,12 +4,13 @@ import click
 
 from fpconform.catalog.registry import find_case
 from fpconform.cli.printing import show
+from fpconform.cli.strict import StrictCommand
 from fpconform.explain.explanation import explain
 from fpconform.explain.terminal import explanation_lines
 
 
 # A negative VALUE looks like an option.
-@click.command("explain", context_settings={"ignore_unknown_options": True})
+@click.command("explain", cls=StrictCommand, context_settings={"ignore_unknown_options": True})
 @click.argument("op")
 @click.argument("src")
 @click.argument("dst")

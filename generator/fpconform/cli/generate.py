@@ -10,6 +10,7 @@ from fpconform.catalog.selection import Selection
 from fpconform.check.gaps import cases_text
 from fpconform.cli.options import jobs_option, select_options, tool_option
 from fpconform.cli.printing import show
+from fpconform.cli.strict import StrictCommand
 from fpconform.render.generate import (
     DEFAULT_FORMS,
     DEFAULT_PIPELINE,
@@ -21,7 +22,7 @@ from fpconform.render.generate import (
 _MOST_DRIFT_LINES = 20
 
 
-@click.command("generate")
+@click.command("generate", cls=StrictCommand)
 @select_options
 @click.option(
     "--emit",

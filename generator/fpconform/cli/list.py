@@ -7,10 +7,11 @@ from fpconform.base.columns import aligned
 from fpconform.catalog.selection import Selection
 from fpconform.cli.options import select_options
 from fpconform.cli.printing import show
+from fpconform.cli.strict import StrictCommand
 from fpconform.model.profiles.profile import OCP
 
 
-@click.command("list")
+@click.command("list", cls=StrictCommand)
 @click.argument("topic", type=click.Choice([*TOPICS, "cases"]))
 @select_options
 def command(topic: str, **select: tuple[str, ...]) -> int:
@@ -20,7 +21,10 @@ def command(topic: str, **select: tuple[str, ...]) -> int:
     """
     selection = Selection(**select)
     if topic == "cases":
-        show("\n".join(each.case.id for each in selection.cases([OCP])))
+        cases = [each.case for each in selection.cases([OCP])]
+        show("\n".join(case.id for case in cases))
+        for line in selection.selected_nothing(cases):
+            click.echo(line, err=True)
     elif selection.arguments():
         raise click.UsageError(f"{selection.arguments()[0]} goes with `list cases` only")
     else:

@@ -39,6 +39,17 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"fpconform.cli.{cmd_name}").command
         return command
 
+    def invoke(self, ctx: click.Context) -> object:
+        words = list(ctx.args)
+        try:
+            return super().invoke(ctx)
+        except click.UsageError:
+            if ctx.invoked_subcommand:
+                from fpconform.cli.stale_reports import withdraw_reports  # It is slow to import.
+
+                withdraw_reports(ctx.invoked_subcommand, words)
+            raise
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))

@@ -11,9 +11,10 @@ from fpconform.check.json_report import read_report
 from fpconform.check.merge import merge_reports
 from fpconform.cli.options import report_options
 from fpconform.cli.printing import show
+from fpconform.cli.strict import StrictCommand
 
 
-@click.command("merge")
+@click.command("merge", cls=StrictCommand)
 @click.argument("reports", nargs=-1, required=True, type=Path)
 @report_options
 def command(reports: tuple[Path, ...], **options: Any) -> int:

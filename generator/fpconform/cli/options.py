@@ -39,7 +39,7 @@ select_options = _together(
 report_options = _together(
     repeatable("--baseline", "FILE", "Accept exactly these faults. `builtin`: the backend's own."),
     file_option(
-        "--write-baseline", "Record the faults found. Other entries and all reasons are kept."
+        "--write-baseline", "Record the faults found. Other entries, reasons and comments are kept."
     ),
     file_option("--json", "Write the report as JSON."),
     file_option("--junit", "Write the report as JUnit XML."),

@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 from fpconform.check.json_report import read_report
+from fpconform.cli.strict import StrictCommand
 from fpconform.reproduce.program import find_failure, reproducer
 
 
-@click.command("reproduce")
+@click.command("reproduce", cls=StrictCommand)
 @click.argument("report", type=click.Path(path_type=Path))
 @click.option("--case", metavar="ID", help="The case.  [default: the first with a failure]")
 @click.option("--route", metavar="NAME", help="The route.  [default: the first with a failure]")

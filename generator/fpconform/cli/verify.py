@@ -12,17 +12,18 @@ from fpconform.base.progress import progress_bar
 from fpconform.catalog.selection import Selection
 from fpconform.cli.options import repeatable, report_options
 from fpconform.cli.printing import show
+from fpconform.cli.strict import StrictCommand
 from fpconform.verify.run import Verification, verify_files
 
 
-@click.command("verify")
+@click.command("verify", cls=StrictCommand)
 @click.argument("results", nargs=-1, required=True, type=Path)
 @click.option("--case", metavar="ID", help="The case, if the file's name or header lacks its id.")
-@click.option("--profile", metavar="NAME|FILE", help="Take the answers from this profile.")
-@click.option(
+@repeatable("--profile", "NAME|FILE", "Take the answers from this profile.")
+@repeatable(
     "--suite",
-    metavar="NAME|FILE",
-    help="The suite whose cases should have a file, with its inputs.  [default: exhaustive]",
+    "NAME|FILE",
+    "The suite whose cases should have a file, with its inputs.  [default: exhaustive]",
 )
 @repeatable("--op", "NAME|FILE", "Look for files of this operation only.")
 @repeatable("--src", "FORMAT", "Look for files of this source format only.")

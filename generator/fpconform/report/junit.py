@@ -17,7 +17,7 @@ _TAGS = {
     Status.UNSUPPORTED: "skipped",
 }
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
-_CASE_PROPERTIES = (
+_CASE_FACTS = (
     "rounding",
     "coverage",
     "inputs",
@@ -38,7 +38,6 @@ def junit_text(report: Report) -> str:
     for result in report.results:
         name = result.id if result.route == MAIN_ROUTE else f"{result.id}[{result.route}]"
         case = ElementTree.SubElement(suite, "testcase", classname=result.op, name=name)
-        _add_properties(case, [(key, getattr(result, key)) for key in _CASE_PROPERTIES])
         if result.status in _TAGS:
             message = result.reason or (
                 f"{result.wrong:,} wrong" if result.wrong else result.status
@@ -47,6 +46,9 @@ def junit_text(report: Report) -> str:
                 case, _TAGS[result.status], type=result.status, message=message
             )
             outcome.text = "\n".join(result_lines(result))
+        # Jenkins' schema, junit-10.xsd, allows no properties in a test case.
+        facts = (f"{key}: {getattr(result, key)}" for key in _CASE_FACTS)
+        ElementTree.SubElement(case, "system-out").text = "\n".join(facts)
     if report.exit_status is Exit.BROKEN and suite.find("*/error") is None:
         case = ElementTree.SubElement(suite, "testcase", classname="fpconform", name="run")
         problem = "nothing was checked" if report.unfinished is None else "interrupted"
