@@ -45,7 +45,7 @@ def deviations(
     found: list[Deviation] = []
     for each in observations:
         case = each.probe.case
-        policy = profile.policy_for(case.target)
+        policy = profile.policy_for(case.target, case.source)
         if each.wrong(policy).any():
             found += islice(_paired(case, list(_runs(each, policy, call))), MOST_PER_PROBE)
     return tuple(found)

@@ -120,6 +120,9 @@ class AuditColumn:
 
     note: str | None = None
 
+    forbidden: tuple[Deviation, ...] = ()
+    """If none of its cells is forbidden: the answers to the probes that its profile forbids."""
+
 
 @dataclass(frozen=True)
 class Audit:
@@ -145,7 +148,11 @@ class Audit:
         )
 
     @property
+    def has_forbidden(self) -> bool:
+        return bool(self.count(Verdict.FORBIDDEN)) or any(each.forbidden for each in self.columns)
+
+    @property
     def exit_status(self) -> Exit:
         if any(column.error for column in self.columns) or not self.checked:
             return Exit.BROKEN
-        return Exit.WRONG if self.count(Verdict.FORBIDDEN) else Exit.CONFORMS
+        return Exit.WRONG if self.has_forbidden else Exit.CONFORMS

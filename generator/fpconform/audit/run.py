@@ -8,22 +8,25 @@ from typing import NamedTuple
 
 from fpconform.audit.calling import Caller, WorkerBackend
 from fpconform.audit.cells import fill_cell
+from fpconform.audit.deviations import deviations
 from fpconform.audit.edges import generic_edges
 from fpconform.audit.fingerprint import infer
-from fpconform.audit.matrix import Audit, AuditColumn, Cell, FormatTable, Row, Verdict
+from fpconform.audit.matrix import Audit, AuditColumn, Cell, Deviation, FormatTable, Row, Verdict
 from fpconform.audit.notation import conversion_name, value_text
 from fpconform.audit.observed import ObservedProfile, observed_profile
-from fpconform.audit.probes import observe, probes
+from fpconform.audit.probes import Observation, observe, probes
 from fpconform.backends.finding import ask_backend, registered_backends
 from fpconform.base.workers import Workers
 from fpconform.catalog.registry import FAMILIES
 from fpconform.check.run import declared_profiles
 from fpconform.families import Edge
 from fpconform.harness.errors import BackendError, InputError, UnavailableError
+from fpconform.model.cases import plain_case
 from fpconform.model.formats import Format
 from fpconform.model.profiles.profile import OCP, Profile
 
 _MOST_AT_ONCE = 8
+_NOTHING_JUDGED = "nothing was checked: it declined every input that its profile specifies"
 _NOT_EXPRESSED = "It fails the written profile, whose comments list what no switch expresses."
 
 
@@ -51,6 +54,15 @@ class _BackendAudit:
     columns: list[_FilledColumn] = field(default_factory=list)
     unavailable: dict[str, str] = field(default_factory=dict)
     profile_text: str | None = None
+
+    def require_a_verdict(self) -> None:
+        """A backend that was asked for by name must not pass on the answers of the others."""
+        verdicts = {cell.verdict for _, cells in self.columns for cell in cells.values()}
+        if verdicts.isdisjoint((Verdict.REQUIRED, Verdict.FORBIDDEN)):
+            self.columns = [
+                _FilledColumn(replace(heading, error=_NOTHING_JUDGED), cells)
+                for heading, cells in self.columns
+            ]
 
     def keep(self, observed: ObservedProfile) -> None:
         self.profile_text = observed.text
@@ -159,6 +171,8 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
         audit = _BackendAudit()
         for heading, cells in _backend_columns(worker, profiles, edges, request.formats):
             audit.columns.append(_FilledColumn(replace(heading, note=about.note), cells))
+        if request.backends and not worker.errors:
+            audit.require_a_verdict()
         if request.profile_name and not worker.errors:
             observed = _observed_profile(worker, request.profile_name, request.formats)
             # No column shows these calls, so only an exception can report their error.
@@ -188,7 +202,11 @@ def _backend_columns(
         earlier_errors = len(worker.errors)
         cells = _cells(edges, profile, call)
         observations = observe(call, formats)
+        forbidden: tuple[Deviation, ...] = ()
+        if all(cell.verdict is not Verdict.FORBIDDEN for cell in cells.values()):
+            forbidden = deviations(profile, list(filter(_is_default, observations)), call)
         behaviour = (
+            forbidden,
             tuple((each.verdict, each.answer, each.required) for each in cells.values()),
             tuple((each.probe, each.got.tobytes()) for each in observations),
         )
@@ -197,6 +215,7 @@ def _backend_columns(
             heading = replace(heading, profiles=(*heading.profiles, profile.name))
         else:
             heading = _heading(_title(worker.name), worker.name, profile)
+            heading = replace(heading, forbidden=forbidden)
             if observations:
                 inferred = infer(observations, call, profile.name)
                 heading = replace(heading, fingerprint=inferred.fingerprint)
@@ -210,6 +229,14 @@ def _backend_columns(
         _FilledColumn(replace(heading, title=f"{heading.title} {heading.profiles[0]}"), cells)
         for heading, cells in by_behaviour.values()
     ]
+
+
+def _is_default(observation: Observation) -> bool:
+    """Whether `check` runs its case by default. A backend may not look at other roundings."""
+    case = observation.probe.case
+    plain = plain_case(case.operation, case.source, case.target)
+    is_plain = (case.rounding, case.scale_format) == (plain.rounding, plain.scale_format)
+    return is_plain and case.operation.by_default
 
 
 def _title(backend: str) -> str:

@@ -7,6 +7,7 @@ from fpconform.audit.matrix import (
     Audit,
     AuditColumn,
     Cell,
+    Deviation,
     Fingerprint,
     FormatTable,
     InferredSwitch,
@@ -115,6 +116,9 @@ def _column_lines(audit: Audit, number: int, column: AuditColumn, width: int) ->
         yield f"  see {source} for {', '.join(formats)}"
     if column.error:
         yield f"  ERROR {column.error}"
+    if column.forbidden:
+        yield f"  ! {column.profiles[0]} forbids these answers, which are in no table above:"
+        yield from _deviation_lines(column.forbidden)
     if column.fingerprint:
         yield from _fingerprint_lines(column.fingerprint, width)
     if column.note:
@@ -125,10 +129,7 @@ def _fingerprint_lines(fingerprint: Fingerprint, width: int) -> Iterator[str]:
     deviations, switches = fingerprint.exceptions, fingerprint.switches
     nearest = f"  nearest: {fingerprint.nearest}"
     yield f"{nearest}, except" if deviations else nearest
-    for each in deviations[:_MOST_DEVIATIONS]:
-        yield f"    {each.text}  ({each.operation})"
-    if len(deviations) > _MOST_DEVIATIONS:
-        yield f"    and {len(deviations) - _MOST_DEVIATIONS:,} more; --json lists them"
+    yield from _deviation_lines(deviations)
     lists = {
         "as near": fingerprint.equivalents,
         "switches": [_switch_text(each) for each in switches if each.value],
@@ -137,6 +138,13 @@ def _fingerprint_lines(fingerprint: Fingerprint, width: int) -> Iterator[str]:
     for title, items in lists.items():
         if items:
             yield from _wrapped(f"  {title}: ", items, width)
+
+
+def _deviation_lines(deviations: Sequence[Deviation]) -> Iterator[str]:
+    for each in deviations[:_MOST_DEVIATIONS]:
+        yield f"    {each.text}  ({each.operation})"
+    if len(deviations) > _MOST_DEVIATIONS:
+        yield f"    and {len(deviations) - _MOST_DEVIATIONS:,} more; --json lists them"
 
 
 def _switch_text(switch: InferredSwitch) -> str:

@@ -34,7 +34,7 @@ def _banner(audit: Audit) -> tuple[str, str]:
         return Verdict.ERROR, "A backend broke"
     if not audit.checked:
         return Verdict.UNSUPPORTED, "Nothing was checked"
-    if audit.count(Verdict.FORBIDDEN):
+    if audit.has_forbidden:
         return Verdict.FORBIDDEN, "Some answers are forbidden"
     if not any(column.backend for column in audit.columns):
         return Verdict.OPEN, "Profiles only: no backend was run"
