@@ -52,7 +52,9 @@ def run_pytest(suite, *arguments, process=False, status=0, env=None, **options):
         # These plugins act on the whole process, and one collects its garbage several times.
         words += ["-p", "no:faulthandler", "-p", "no:unraisableexception", "--capture=sys"]
         env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1, **(env or {})}
-        done = _checked(run_in_process(words, env=env, main=pytest.main, **options), status)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.delattr(os, "fork")  # Or the suite's supervisor would fork these tests each time.
+            done = _checked(run_in_process(words, env=env, main=pytest.main, **options), status)
     return done.stdout + done.stderr
 
 

@@ -2,10 +2,12 @@
 
 import importlib
 import importlib.util
+import inspect
 import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from types import ModuleType
 
@@ -13,6 +15,17 @@ from .calling import Function
 from .errors import InputError, UnavailableError, describe_exception, unknown
 
 MAIN_ROUTE = "main"
+
+_ATTRIBUTES: dict[str, tuple[type, ...]] = {
+    "profile": (str, Path, list, tuple),
+    "routes": (Mapping,),
+    "baseline": (str, Path),
+    "note": (str,),
+    "tools": (Mapping,),
+}
+"""What a backend may declare, with the types of the values."""
+
+_LEAST_LIKENESS = 0.8
 
 
 @contextmanager
@@ -45,6 +58,7 @@ def import_function(name: str) -> Function:
 def routes_of(function: Function, name: str) -> dict[str, Function]:
     if not callable(function):
         raise InputError(f"backend {name} is a {type(function).__name__}, not a function")
+    _refuse_misspellings(function, name)
     further = getattr(function, "routes", None) or {}
     if not isinstance(further, Mapping) or not all(
         isinstance(route, str) and route != MAIN_ROUTE and callable(further[route])
@@ -60,6 +74,22 @@ def profiles_of(function: Function) -> tuple[str, ...]:
     """The names or files of the profiles that it declares."""
     declared = getattr(function, "profile", None) or ()
     return tuple(map(str, declared if isinstance(declared, tuple | list) else [declared]))
+
+
+def _refuse_misspellings(function: Function, name: str) -> None:
+    """Under another name an attribute is ignored, and its routes or profiles go untested."""
+    absent = [each for each in _ATTRIBUTES if not hasattr(function, each)]
+    hints = []
+    for found in dir(function):
+        if found.startswith("_") or found in _ATTRIBUTES:
+            continue
+        for meant in get_close_matches(found.lower(), absent, n=1, cutoff=_LEAST_LIKENESS):
+            # An object has attributes for its own use too, such as a `profiler`.
+            value = inspect.getattr_static(function, found, None)
+            if inspect.isfunction(function) or isinstance(value, _ATTRIBUTES[meant]):
+                hints.append(f"unknown attribute `{found}`; did you mean `{meant}`?")
+    if hints:
+        raise InputError(f"backend {name}: {' '.join(hints)}")
 
 
 def _import_file(path: Path) -> ModuleType:

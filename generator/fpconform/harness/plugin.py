@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Generator
 from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
@@ -20,6 +21,8 @@ from .trial import Trial, try_case
 _TEST_MODULE = "test_conformance"
 _DEFAULT_BACKEND = "ml_dtypes"
 _COUNTED = ("checked", "either", "unsupported", "lack_shapes")
+_TALLY = pytest.StashKey[dict[str, Any]]()
+_BAD_USAGE = 2
 
 
 @cache
@@ -32,10 +35,15 @@ def _routes(name: str) -> dict[str, Function]:
         raise pytest.UsageError(f"--backend: {error}") from None
 
 
+def _backend(config: pytest.Config) -> str:
+    name: str = (config.getoption("backend") or [_DEFAULT_BACKEND])[0]
+    return name
+
+
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
         "--backend",
-        default=_DEFAULT_BACKEND,
+        action="append",
         metavar="FILE.py:NAME",
         help="the function under test, as FILE.py:NAME or MODULE:NAME (default: ml_dtypes)",
     )
@@ -45,9 +53,23 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    if len(named := config.getoption("backend") or ()) > 1:
+        pytest.exit(f"--backend takes one value, but is given {len(named)} times", _BAD_USAGE)
     if not hasattr(config, "workerinput"):  # An xdist worker sees only its share of the tests.
         config.pluginmanager.register(_Summary(config))
-    _routes(config.getoption("backend"))
+    _routes(_backend(config))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
+    """Hand a test's counts to the summary, even from an xdist worker.
+
+    As `user_properties` they would be in pytest's JUnit file, where Jenkins' schema forbids them.
+    """
+    report = yield
+    if report.when == "call" and _TALLY in item.stash:
+        report.fpconform = item.stash[_TALLY]
+    return report
 
 
 def pytest_collectstart() -> None:
@@ -58,7 +80,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if {"stored", "route"} <= set(metafunc.fixturenames):
         cases = read_suite(metafunc.definition.path.parent).cases
         recorded = sorted({route for stored in cases for route in stored.supported})
-        routes = list(dict.fromkeys([*_routes(metafunc.config.getoption("backend")), *recorded]))
+        routes = list(dict.fromkeys([*_routes(_backend(metafunc.config)), *recorded]))
         pairs = [(stored, route) for route in routes for stored in cases]
         names = [
             f"{route}-{stored.case.id}" if len(routes) > 1 else stored.case.id
@@ -70,7 +92,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -> None:
     """The body of each test."""
     columns, known = stored.columns(), stored.known.get(route)
-    request.node.user_properties.append(("suite", str(stored.folder)))
+    tally: dict[str, Any] = {"suite": str(stored.folder)}
+    request.node.stash[_TALLY] = tally
     try:
         trial = try_case(_function(route, request), stored, columns)
     except DeclinedError as declined:
@@ -81,9 +104,9 @@ def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -
     answers, error = trial.answers, trial.answers.error
     if not (answers.checked or error):
         _unsupported(NOTHING_SPECIFIED, request)
-    request.node.user_properties += [("checked", answers.checked), ("either", answers.either)]
+    tally |= {"checked": answers.checked, "either": answers.either}
     if trial.declined_shapes:
-        request.node.user_properties.append(("lack_shapes", 1))
+        tally["lack_shapes"] = 1
 
     problems = []
     if trial.wrong_lines:
@@ -105,7 +128,7 @@ def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -
 
 
 def _function(route: str, request: pytest.FixtureRequest) -> Function:
-    if function := _routes(request.config.getoption("backend")).get(route):
+    if function := _routes(_backend(request.config)).get(route):
         return function
     raise DeclinedError(NO_SUCH_ROUTE)
 
@@ -119,7 +142,7 @@ def _require_shapes(trial: Trial, request: pytest.FixtureRequest) -> None:
 def _unsupported(reason: str, request: pytest.FixtureRequest) -> NoReturn:
     if request.config.getoption("require_all"):
         pytest.fail(f"{REQUIRED}: {reason}", pytrace=False)
-    request.node.user_properties.append(("unsupported", 1))
+    request.node.stash[_TALLY]["unsupported"] = 1
     pytest.skip(f"unsupported: {reason}")
 
 
@@ -127,23 +150,21 @@ class _Summary:
     """pytest exits with 0 when every test skips. A conformance run must not."""
 
     def __init__(self, config: pytest.Config) -> None:
-        self._backend: str = config.getoption("backend")
-        # A program that calls pytest.main() has an exit status of its own.
+        self._backend = _backend(config)
         is_the_program = list(config.invocation_params.args) == sys.argv[1:]
-        self._announce = supervise() if is_the_program else lambda status: None
+        self._announce = supervise(is_the_program=is_the_program)
         self._status = 0
         self._suites: set[Path] = set()
         self._counts: Counter[str] = Counter()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        properties: dict[str, Any] = dict(report.user_properties)
-        if report.when == "call" and "suite" in properties and _TEST_MODULE in report.nodeid:
-            self._suites.add(Path(properties["suite"]))
-            self._counts.update({name: properties.get(name, 0) for name in _COUNTED})
+        if tally := getattr(report, "fpconform", None):
+            self._suites.add(Path(tally["suite"]))
+            self._counts.update({name: tally.get(name, 0) for name in _COUNTED})
 
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
         """The summary counts unsupported cases, so the progress has no letter for each."""
-        is_unsupported = ("unsupported", 1) in map(tuple, getattr(report, "user_properties", ()))
+        is_unsupported = "unsupported" in getattr(report, "fpconform", ())
         return ("skipped", "", "SKIPPED") if is_unsupported and report.skipped else None
 
     @pytest.hookimpl(trylast=True)
@@ -159,6 +180,9 @@ class _Summary:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         counts = self._counts
         suites = [read_suite(folder) for folder in sorted(self._suites)]
+        if suites:
+            hint = " (the default; see --backend)" if self._backend == _DEFAULT_BACKEND else ""
+            terminalreporter.line(f"Backend: {self._backend}{hint}")
         not_tested = [line for suite in suites for line in suite.not_tested]
         if counts["unsupported"]:
             not_tested.append(f"{counts['unsupported']:,} unsupported cases; -rs says why")
