@@ -62,7 +62,7 @@ def test_breaking_under_any_rounding_or_on_flags_is_an_error(on, how):
 
 
 def test_a_backend_that_takes_flags_for_the_conversion_only_lacks_them():
-    assert "ERROR" not in audit("right", "ignores_the_operation")
+    assert "ERROR" not in audit("ignores_the_operation")
 
 
 def test_a_named_backend_that_declines_everything_does_not_pass_beside_another():

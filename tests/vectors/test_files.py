@@ -112,12 +112,14 @@ def test_testfloat_has_fixed_width_capitals_and_flags_where_there_are_any(out, c
     columns = arrays(out, case)
     operands = {name: columns[name] for name in ("x", "scale", "seed", "old") if name in columns}
     wanted = [*operands.values(), columns["expected"]]
+    specified = (columns["match"] != 2).reshape(case["rows"], -1).all(axis=1)
     if case["op"].startswith("amdgpu"):
         wanted[-1] = columns["expected"].view("<u4")
     if case["op"] == "truncf":
         names = {key: case[key] for key in ("src", "dst", "rounding")}
-        wanted.append(library.expected("truncf.flags", **names, **operands).bits)
-    specified = (columns["match"] != 2).reshape(case["rows"], -1).all(axis=1)
+        flags = library.expected("truncf.flags", **names, **operands)
+        wanted.append(flags.bits)
+        specified &= flags.match != 2
     assert found == np.column_stack(wanted)[specified].tolist()
 
 

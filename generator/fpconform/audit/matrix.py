@@ -120,6 +120,9 @@ class AuditColumn:
 
     note: str | None = None
 
+    probed: int = 0
+    """How many of its answers to the probes its profile judges."""
+
     forbidden: tuple[Deviation, ...] = ()
     """If none of its cells is forbidden: the answers to the probes that its profile forbids."""
 
@@ -139,7 +142,7 @@ class Audit:
     def checked(self) -> bool:
         """Whether a backend's answer was judged or, with no backend, a profile gave an answer."""
         has_backend = any(column.backend for column in self.columns)
-        return any(
+        return any(column.probed for column in self.columns) or any(
             cell.verdict in (Verdict.REQUIRED, Verdict.FORBIDDEN)
             for table in self.tables
             for row in table.rows

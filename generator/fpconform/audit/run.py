@@ -20,6 +20,7 @@ from fpconform.base.workers import Workers
 from fpconform.catalog.registry import FAMILIES
 from fpconform.check.run import declared_profiles
 from fpconform.families import Edge
+from fpconform.harness.answers import Match
 from fpconform.harness.errors import BackendError, InputError, UnavailableError
 from fpconform.model.cases import plain_case
 from fpconform.model.formats import Format
@@ -58,7 +59,8 @@ class _BackendAudit:
     def require_a_verdict(self) -> None:
         """A backend that was asked for by name must not pass on the answers of the others."""
         verdicts = {cell.verdict for _, cells in self.columns for cell in cells.values()}
-        if verdicts.isdisjoint((Verdict.REQUIRED, Verdict.FORBIDDEN)):
+        probed = any(heading.probed for heading, _ in self.columns)
+        if not probed and verdicts.isdisjoint((Verdict.REQUIRED, Verdict.FORBIDDEN)):
             self.columns = [
                 _FilledColumn(replace(heading, error=_NOTHING_JUDGED), cells)
                 for heading, cells in self.columns
@@ -202,9 +204,10 @@ def _backend_columns(
         earlier_errors = len(worker.errors)
         cells = _cells(edges, profile, call)
         observations = observe(call, formats)
+        judged = list(filter(_is_default, observations))
         forbidden: tuple[Deviation, ...] = ()
         if all(cell.verdict is not Verdict.FORBIDDEN for cell in cells.values()):
-            forbidden = deviations(profile, list(filter(_is_default, observations)), call)
+            forbidden = deviations(profile, judged, call)
         behaviour = (
             forbidden,
             tuple((each.verdict, each.answer, each.required) for each in cells.values()),
@@ -215,7 +218,7 @@ def _backend_columns(
             heading = replace(heading, profiles=(*heading.profiles, profile.name))
         else:
             heading = _heading(_title(worker.name), worker.name, profile)
-            heading = replace(heading, forbidden=forbidden)
+            heading = replace(heading, probed=_specified(profile, judged), forbidden=forbidden)
             if observations:
                 inferred = infer(observations, call, profile.name)
                 heading = replace(heading, fingerprint=inferred.fingerprint)
@@ -237,6 +240,15 @@ def _is_default(observation: Observation) -> bool:
     plain = plain_case(case.operation, case.source, case.target)
     is_plain = (case.rounding, case.scale_format) == (plain.rounding, plain.scale_format)
     return is_plain and case.operation.by_default
+
+
+def _specified(profile: Profile, observations: Sequence[Observation]) -> int:
+    count = 0
+    for each in observations:
+        case = each.probe.case
+        answers = each.probe.expected(profile.policy_for(case.target, case.source))
+        count += int((answers.match != Match.UNSPECIFIED.value).sum())
+    return count
 
 
 def _title(backend: str) -> str:
