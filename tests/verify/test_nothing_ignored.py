@@ -157,6 +157,14 @@ def test_specified_results_that_testfloat_leaves_out_are_not_counted_as_checked(
     verified(path, *select, "--require-all", status=1)
 
 
+def test_a_testfloat_file_with_no_row_left_is_no_pass():
+    select = ("--suite=smoke", "--op=mx.quantize", "--src=f32", "--dst=e2m1")
+    path = from_a_bench(*select)
+    printed, (case,) = verified(path, *select, status=3)
+    assert (path.read_text(), case["status"]) == ("", "unsupported")
+    assert "TestFloat's form has none of its rows" in printed
+
+
 def test_merge_joins_the_reports_of_different_files():
     table = build_table(*Selection(op=("extf",), src=("e2m1",), dst=("f32",)).cases([OCP])[0])
     paths = [save_columns(Path(f"{table.case.id}.csv"), right_columns(table)), saved(f"{ID}.csv")]

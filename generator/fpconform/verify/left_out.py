@@ -20,13 +20,13 @@ def completed(table: Table, records: Records, column: str) -> tuple[Table, Recor
     rows = len(records.columns["x"])
     if rows >= table.rows or rows != np.count_nonzero(kept := testfloat_rows(table)):
         return table, records
-    operands = {name: values[kept] for name, values in table.operands.items()}
-    order = table_order(replace(table, operands=operands, answer=take(table.answer, kept)), records)
-
     bits, width = table.answer.bits, table.case.layout.packed_bits
     results = (pack(bits, width) if width else bits).astype(records.columns[column].dtype)
     results = results.reshape(table.case.layout.output.shape(table.rows))
-    results[kept] = records.columns[column][order]
+    if rows:
+        operands = {name: values[kept] for name, values in table.operands.items()}
+        written = replace(table, operands=operands, answer=take(table.answer, kept))
+        results[kept] = records.columns[column][table_order(written, records)]
     match = table.answer.match.copy()
     match[~kept] = Match.UNSPECIFIED
     answer = replace(table.answer, match=match)

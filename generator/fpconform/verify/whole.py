@@ -38,6 +38,8 @@ def judge_whole(case: Case, coverage: Coverage, records: Records, column: str) -
         raise InputError(f"{error}{_suite_hint(case, records, column)}") from None
     result = _judge_rows(table, every_row, order, column)
     lacking = whole.checked - table.checked
+    if lacking and not table.checked:
+        result = replace(result, reason="TestFloat's form has none of its rows")
     return Verdict(replace(result, unspecified=max(result.unspecified - lacking, 0)), lacking)
 
 
