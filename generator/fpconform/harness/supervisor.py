@@ -9,7 +9,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NoReturn
-from unittest.mock import patch
 
 _BROKEN = 3
 _UNFINISHED = 255
@@ -102,7 +101,8 @@ def _intercept_exits() -> ExitStack:
         os.close(errors)
 
     stack = ExitStack()
-    stack.enter_context(patch.object(os, "_exit", exit_now))
+    os._exit = exit_now
+    stack.callback(setattr, os, "_exit", really_exit)
     libc = ctypes.CDLL(None) if os.name == "posix" else None
     # The handler must be taken back before Python ends, and not every C library can do that.
     if libc and hasattr(libc, "gnu_get_libc_version"):
