@@ -11,6 +11,7 @@ from fpconform.check.combine import combine, finished
 from fpconform.check.results import WORST_FIRST, Report, Result, RunRecord, Status
 from fpconform.check.sweep_causes import with_causes
 from fpconform.harness.errors import InputError
+from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.sweeps import swept_scales
 
 
@@ -34,8 +35,8 @@ def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> R
     return Report(
         reports[0].backend,
         [results[key] for key in sorted(results)],
-        reports[0].note,
-        plan="+".join(sorted({plan for plan, *_ in runs})),
+        "\n".join(dict.fromkeys(report.note for report in reports if report.note)) or None,
+        plan="+".join(sorted({plan for plan, *_ in runs if plan})),
         definitions=_definitions(reports),
         run=_record([report.run for report in reports if report.run], merging),
     )
@@ -116,11 +117,34 @@ def _definitions(reports: Sequence[Report]) -> Definitions | None:
     operations = [each for own in known for each in own.operations.values()]
     joined = Definitions.of(formats, profiles, operations)
     clashes = [each.name for each in formats if each != joined.formats[each.name]]
-    clashes += [each.name for each in profiles if each.policy != joined.profiles[each.name].policy]
+    clashes += [each.name for each in profiles if not _agree(each, joined.profiles[each.name])]
     clashes += [each.name for each in operations if each != joined.operations[each.name]]
     if clashes:
         raise InputError(f"the reports define {clashes[0]} in different ways")
     return joined if known else None
+
+
+def _agree(first: Profile, second: Profile) -> bool:
+    """A report has a profile's tables only for the formats that its own cases have."""
+    tables = [
+        (first.overrides, second.overrides),
+        (first.source_overrides, second.source_overrides),
+    ]
+    return first.policy == second.policy and all(
+        ours[name] == theirs[name]
+        for ours, theirs in tables
+        for name in ours.keys() & theirs.keys()
+    )
+
+
+def _files(runs: Sequence[RunRecord]) -> dict[str, str]:
+    """Every run's files. Two runs of `verify` may have read different files of one name."""
+    files: dict[str, str] = {}
+    for number, run in enumerate(runs, 1):
+        for name, digest in run.files.items():
+            is_taken = files.get(name, digest) != digest
+            files[f"{name} (report {number})" if is_taken else name] = digest
+    return files
 
 
 def _record(runs: Sequence[RunRecord], merging: RunRecord) -> RunRecord:
@@ -132,10 +156,10 @@ def _record(runs: Sequence[RunRecord], merging: RunRecord) -> RunRecord:
         every[0],
         command="\n".join(joined(run.command for run in every)),
         started=min(run.started for run in every),
-        files={name: digest for run in runs for name, digest in run.files.items()},
         sweep=any(run.sweep for run in runs),
         declared_profiles=joined(name for run in runs for name in run.declared_profiles),
         suite=", ".join(joined(run.suite for run in every)),
+        files=_files(runs),
         notes=joined(note for run in every for note in run.notes),
         gaps=joined(gap for run in every for gap in run.gaps),
         require_all=merging.require_all or any(run.require_all and run.gaps for run in runs),

@@ -46,7 +46,8 @@ def with_calls(table: Table, plan: ReplayPlan) -> Table:
 
 
 def _released_answers(case: Case, operands: Operands) -> Expected:
-    profile, policy = case.profile, case.conversion.policy
+    profile = replace(case.profile, source_overrides={})  # A format's table was for its results.
+    policy = replace(case, profile=profile).conversion.policy
     if case.operation.name.startswith("nvfp4."):  # They obeyed no other switches.
         profile = OCP.extend(profile.name, profile.source, **policy.recipe_switches())
     elif policy.signed_zero == EITHER_SIGN:
