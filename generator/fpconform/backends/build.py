@@ -53,11 +53,11 @@ def files_of(routes: Sequence[Function], named_file: str | None) -> dict[str, st
     """The SHA-256 of the files that the routes come from, and have loaded from their folders."""
     main = routes[0]
     if isinstance(main, Adapter):
-        paths = {path.name: str(path) for path in main.files}
+        homes: list[str | None] = [str(path.absolute()) for path in main.files]
     else:
         homes = [named_file, *(getattr(_module_of(each), "__file__", None) for each in routes)]
-        paths = _loaded_beside(list(dict.fromkeys(filter(None, homes))))
-        paths |= {Path(each).name: str(each) for each in getattr(main, "fpconform_files", ())}
+    paths = _loaded_beside(list(dict.fromkeys(filter(None, homes))))
+    paths |= {Path(each).name: str(each) for each in getattr(main, "fpconform_files", ())}
     return {name: digest for name, path in paths.items() if (digest := _current_digest(path))}
 
 

@@ -39,11 +39,12 @@ class Command(Adapter):
 
     def __init__(self, command: str) -> None:
         self._words = command_words(command)
-        # The program, or an interpreter's script. Later words may name logs, which change.
+        # The program, and an interpreter's script. Later words may name logs, which change, so
+        # there only programs count.
         self.files = [
             Path(word)
-            for word in self._words[:2]
-            if os.access(word, os.R_OK) and Path(word).is_file()
+            for place, word in enumerate(self._words)
+            if os.access(word, os.R_OK if place < 2 else os.R_OK | os.X_OK) and Path(word).is_file()
         ]
         self._pipes: Pipes | None = self._start(InputError)
         atexit.register(self._close)

@@ -29,7 +29,7 @@ from fpconform.cli.strict import StrictCommand
 @click.option(
     "--sweep",
     is_flag=True,
-    help="Run every input of sources of up to 32 bits, in place of their tables.",
+    help="Run every input of sources of up to 32 bits, as well as the tables.",
 )
 @click.option(
     "--scale",

@@ -51,6 +51,14 @@ def compressed_tensors_tensor_scale(x):
     return (1 / utils.generate_gparam(weight.min(), weight.max())).item()
 
 
+def mlx(x, tensor_scale):
+    """Its global scale is the tensor's maximum."""
+    mx = pytest.importorskip("mlx.core")
+    maximum = mx.array(tensor_scale.view(np.float32) * np.float32(2688))
+    packed, scales = mx.quantize(mx.array(x).view(mx.bfloat16), mode="nvfp4", global_scale=maximum)
+    return np.array(scales), np.array(packed).view(np.uint8)
+
+
 def encoder(quantise):
     """A library takes one tensor scale in a call, and packs two elements in a byte."""
 
@@ -66,7 +74,7 @@ def encoder(quantise):
     return backend
 
 
-@pytest.mark.parametrize("quantise", [modelopt, compressed_tensors])
+@pytest.mark.parametrize("quantise", [modelopt, compressed_tensors, mlx])
 def test_a_library_passes_encode_but_only_because_zero_may_have_either_sign(quantise, tmp_path):
     quantise(np.zeros((1, 16), np.uint16), np.float32(1).view(np.uint32))
     report = check_backend(encoder(quantise), op="nvfp4.encode", **SELECT)

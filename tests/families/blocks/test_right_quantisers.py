@@ -24,13 +24,13 @@ def in_f64(amax, t):
     return s, lambda x, s: x.astype(float) / (s.astype(float) * t)
 
 
-def as_transformer_engine(amax, t):
+def by_the_reciprocal(amax, t):
     encode = ONE / t
     s = to_scale(amax / SIX * encode)
     return s, lambda x, s: x * np.minimum(ONE / (s * (ONE / encode)), np.finfo(np.float32).max)
 
 
-def as_modelopt(amax, t):
+def by_one_divisor(amax, t):
     s = to_scale(amax / (SIX * t))
     return np.where(s == 0, ONE, s), lambda x, s: x / (s * t)
 
@@ -40,7 +40,7 @@ def as_torchao(amax, t):
 
 
 def with_approximate_reciprocals(error):
-    """As vLLM's kernel. Each reciprocal but that of a power of two is an ulp off."""
+    """Each reciprocal but that of a power of two is an ulp off."""
 
     def reciprocal(value):
         bits = (ONE / value).view(np.int32)
@@ -55,11 +55,11 @@ def with_approximate_reciprocals(error):
 
 RECIPES = {
     "f64": in_f64,
-    "TransformerEngine": as_transformer_engine,
-    "ModelOpt": as_modelopt,
+    "reciprocal": by_the_reciprocal,
+    "one divisor": by_one_divisor,
     "torchao": as_torchao,
-    "vLLM, high": with_approximate_reciprocals(1),
-    "vLLM, low": with_approximate_reciprocals(-1),
+    "approximate, high": with_approximate_reciprocals(1),
+    "approximate, low": with_approximate_reciprocals(-1),
 }
 
 
