@@ -132,7 +132,7 @@ def _result_elements(case: Case, operands: dict[str, Bits]) -> int:
 def _worst(case: Case, operands: dict[str, Bits], outcomes: list[Bits]) -> Bits:
     """Of two results that the hardware might give, a wrong one if there is one.
 
-    So a lowering that relies on an unspecified result cannot pass by luck.
+    So a lowering that relies on an unspecified result, undef or poison cannot pass by luck.
     """
     first, second = outcomes[0], outcomes[-1]
     differing = (first != second).reshape(len(first), -1).any(axis=1)

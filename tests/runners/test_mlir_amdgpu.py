@@ -13,7 +13,7 @@ from fpconform_runners.mlir.amdgpu.intrinsics import Hardware
 from fpconform_runners.mlir.amdgpu.tape import Program
 from fpconform_runners.mlir.lanes import arrange
 from runners.available import require
-from support import LLVM_BIN, fpconform, llvm_tool, refusal, slow, trunk
+from support import LLVM_BIN, fpconform, llvm_tool, one_in, refusal, slow, trunk
 
 
 @pytest.fixture
@@ -201,6 +201,41 @@ def test_catches_a_planted_fault(check, faulty_llvm, fault):
     script, selection = PLANTED[fault]
     (entry,) = check(selection, 1, faulty_llvm(script))
     assert entry["status"] == "fail"
+
+
+WIDENING = "--suite smoke --op extf --src f8E4M3FN --dst f32 --profile gfx950 --route scalar"
+RETURNED = r"s/^  ret i32 (%[0-9]+)$/{}\n  ret i32 %planted/"
+# Each is right if undef and poison are zero.
+UNDEFINED = {
+    "undef operand": RETURNED.format(r"  %planted = or i32 \1, undef"),
+    "undef lane of a constant": RETURNED.format(
+        r"  %bytes = bitcast i32 \1 to <4 x i8>\n"
+        r"  %merged = or <4 x i8> %bytes, <i8 undef, i8 0, i8 0, i8 0>\n"
+        r"  %planted = bitcast <4 x i8> %merged to i32"
+    ),
+    "poison in a shuffle's mask": RETURNED.format(
+        r"  %one = bitcast i32 \1 to <1 x i32>\n"
+        r"  %moved = shufflevector <1 x i32> %one, <1 x i32> %one, <1 x i32> poison\n"
+        r"  %planted = extractelement <1 x i32> %moved, i32 0"
+    ),
+    "poison that is masked": RETURNED.format(
+        r"  %none = and i32 poison, 0\n  %planted = or i32 \1, %none"
+    ),
+    "poison in a word's spare bytes": "s/<4 x i8> undef/<4 x i8> poison/",
+}
+
+
+@pytest.mark.parametrize("fault", one_in(len(UNDEFINED), UNDEFINED))
+def test_a_result_that_depends_on_undef_or_poison_fails(check, faulty_llvm, fault):
+    (entry,) = check(WIDENING, 1, faulty_llvm(UNDEFINED[fault]))
+    assert entry["status"] == "fail"
+
+
+@pytest.mark.slow
+def test_undef_that_is_masked_away_passes(check, faulty_llvm):
+    script = RETURNED.format(r"  %none = and i32 undef, 0\n  %planted = or i32 \1, %none")
+    (entry,) = check(WIDENING, 0, faulty_llvm(script))
+    assert entry["status"] == "pass"
 
 
 @pytest.mark.slow

@@ -19,6 +19,7 @@ from fpconform_runners.common.templates import render
 from fpconform_runners.llvm.native import Library
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.amdgpu.intrinsics import Bits, Hardware, IntrinsicModel, find_model
+from fpconform_runners.mlir.amdgpu.undefined import SWITCH, with_chosen_values
 
 _PREFIX = "llvm.amdgcn.cvt."
 _DECLARATION = re.compile(rf"^declare (.+) @{_PREFIX}([\w.]+)\((.*)\).*$", re.MULTILINE)
@@ -175,22 +176,21 @@ class Program:
             if sites:
                 self.models[Stub(name, result, parameters, model.roles, sites)] = model
         host = _DECLARATION.sub("", llvm_ir).replace(f"@{_PREFIX}", "@model.")
-        # Unused lanes would hold whatever was in a register, and differ from one run to the next.
-        host = re.sub(r"\b(undef|poison)\b", "zeroinitializer", host)
+        host, self._has_undefined = with_chosen_values(host)
         stubs = [render("mlir/amdgpu/stub.ll", stub=stub) for stub in self.models]
         self.library = toolchain.load("\n".join([host, *stubs]))
         self._remembered: dict[bytes, list[Bits]] = {}
         self._room = _REMEMBERED_BYTES
 
     def outcomes(self, rows: int, operands: Sequence[Bits], blank: Bits) -> list[Bits]:
-        """The output, and a second one if the model leaves any instruction's result open."""
+        """The output, and a second one if the IR or the model leaves any value open."""
         # Most kernels are the same with saturate-fp8-truncf as without, and get the same calls.
         key = hashlib.sha256(b"".join(each.tobytes() for each in operands)).digest()
         if key in self._remembered:
             return self._remembered[key]
         tapes = [_Tape(self.library, *each, rows) for each in self.models.items()]
         outputs = [self._settle(rows, [*operands, blank.copy()], tapes, 0)]
-        if any(not np.array_equal(*tape.answers) for tape in tapes):
+        if self._has_undefined or any(not np.array_equal(*tape.answers) for tape in tapes):
             outputs.append(self._settle(rows, [*operands, blank.copy()], tapes, 1))
         self._room -= sum(each.nbytes for each in outputs)
         if self._room > 0:
@@ -198,6 +198,7 @@ class Program:
         return outputs
 
     def _settle(self, rows: int, arrays: list[Bits], tapes: list[_Tape], choice: int) -> Bits:
+        ctypes.c_uint8.in_dll(self.library.whole, self.library.prefix + SWITCH).value = choice
         for _ in range(_MOST_RUNS):
             for tape in tapes:
                 tape.rewind(choice)
