@@ -7,6 +7,7 @@ import pytest
 import fpconform as library
 from families.amd.clang_builtins import builtin
 from fpconform.catalog.registry import find_case
+from fpconform.catalog.selection import Selection
 from fpconform.families.amd.chips import CHIPS, Feature
 from fpconform.families.amd.operations import AMDGPU
 from naive.amd import CHIPS as CHIPS_WITH_PROFILES
@@ -88,6 +89,10 @@ def test_a_chip_has_its_own_instructions_and_refuses_the_rest(chip):
             "convert f8E4M3FN and f8E5M2, not f8E5M2FNUZ",
         ),
         (
+            "--op amdgpu.ext_packed_fp8.e5m3 --profile gfx1250-a0",
+            "gfx1250's stepping A0 lacks the feature fp8e5m3-insts",
+        ),
+        (
             "--op amdgpu.scaled_ext_packed16 --profile ocp",
             "a chip with the feature gfx1250-insts (gfx1250), not ocp",
         ),
@@ -104,3 +109,24 @@ def test_the_index_after_the_last_is_refused(chip):
         if (op, src, dst, index + 1) not in known:
             with pytest.raises(library.InputError, match=f"index {index + 1} is out of range"):
                 library.expected(op, src, dst, 0, profile=chip, index=index + 1)
+
+
+@pytest.mark.parametrize("variant", ["", "-fp16-ovfl", "-saturate"])
+def test_the_first_stepping_of_gfx1250_lacks_e5m3_and_blocks_of_16(variant):
+    def selected(chip):
+        cases = Selection(op=("amdgpu.*",), profile=(chip + variant,)).cases([])
+        return {(*case.names[1:4], case.index): case for case, _ in cases}
+
+    def is_lacking(op, src, dst, index):
+        is_wave = op in ("amdgpu.scaled_ext_packed8", "amdgpu.scaled_ext_packed16")
+        return op.endswith(".e5m3") or (is_wave and index >= (8 if src.startswith("f8") else 4))
+
+    whole, first = selected("gfx1250"), selected("gfx1250-a0")
+    assert first.keys() == {names for names in whole if not is_lacking(*names)}
+    assert all(case.conversion == whole[names].conversion for names, case in first.items())
+
+
+def test_a_block_of_16_has_no_answer_on_the_first_stepping():
+    names = ("amdgpu.scaled_ext_packed8", "f4E2M1FN", "f32")
+    with pytest.raises(library.InputError, match="A0 has no blocks of 16, which scale_sel 4"):
+        library.expected(*names, [0] * 32, scale=0, index=4, profile="gfx1250-a0")

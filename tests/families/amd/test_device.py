@@ -252,6 +252,33 @@ def test_every_operand_reaches_its_builtin_and_every_result_comes_back(
             assert device(case.names, operands, results[:33])[0] == 2
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("first_stepping", [True, False])
+def test_the_first_stepping_declines_just_what_its_profile_lacks(
+    suite, rocm, first_stepping, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("MOCK_GPU", "gfx1250")
+    if first_stepping:
+        monkeypatch.setenv("MOCK_A0", "1")
+    # A copy, since a library keeps the GPU that it found.
+    own = shutil.copytree(suite, tmp_path / "c", ignore=shutil.ignore_patterns("gfx*"))
+    device = Device(own, rocm, "gfx1250")
+
+    def runs(case):
+        columns = {**case.layout.operands, "out": case.layout.output}.items()
+        operands = {name: np.zeros((32, column.per_row), np.uint32) for name, column in columns}
+        results = operands.pop("out")
+        return {0: True, 1: False}[device(case.names, operands, results)[0]]
+
+    whole, a0 = (
+        [each.case for each in Selection(op=("amdgpu.*",), profile=(name,)).cases([])]
+        for name in ("gfx1250", "gfx1250-a0")
+    )
+    assert all(map(runs, a0))
+    ran = [case.id for case in whole if runs(case)]
+    assert ran == [case.id.replace("-a0", "") for case in (a0 if first_stepping else whole)]
+
+
 BF8 = "amdgpu.ext_packed_fp8-f8E5M2-*"
 
 

@@ -5,7 +5,7 @@ than gfx950 and lacks its scaled conversions.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from fpconform.model.cases import Case
@@ -57,10 +57,20 @@ class Gpu(Chip):
     encoding: str = ""
     """How its assembly spells an index: `gfx9` or `gfx12`."""
 
+    stepping: str = ""
+    """The name of an early stepping, which lacks part of what LLVM gives the chip."""
+
+    has_blocks_of_16: bool = True
+    """Whether scale_sel may give each half of a wave a scale for its own 16 elements."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}'s stepping {self.stepping}" if self.stepping else self.name
+
     def obstacle(self, what: str, feature: Feature, formats: Iterable[Format]) -> str | None:
         """Why it cannot do `what`, which needs `feature` and uses `formats`."""
         if feature not in self.features:
-            return f"{self.name} lacks the feature {feature.value}, which {what} needs"
+            return f"{self.title} lacks the feature {feature.value}, which {what} needs"
         for each in formats:
             if each in FP8 and each not in self.fp8_family:
                 family = " and ".join(member.name for member in self.fp8_family)
@@ -100,6 +110,14 @@ CHIPS = {
         Gpu("gfx1250", _UNSCALED | {Feature.GFX1250, Feature.E5M3}, OCP_FAMILY, "gfx12"),
     )
 }
+
+# Its clamp bit does nothing, so the instructions for E5M3 convert E4M3.
+GFX1250_A0 = replace(
+    CHIPS["gfx1250"],
+    features=CHIPS["gfx1250"].features - {Feature.E5M3},
+    stepping="A0",
+    has_blocks_of_16=False,
+)
 
 
 def gpu_of(profile: Profile) -> Gpu | None:

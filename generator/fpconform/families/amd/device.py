@@ -1,11 +1,12 @@
 """The C form's backend for AMD GPUs: a kernel for each instruction and index, and their host."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from fpconform.base.templates import Files, render
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.packed import packed_operation
-from fpconform.families.amd.profiles import BASE_CHIP_PROFILES, CHIP_PROFILES
+from fpconform.families.amd.profiles import BASE_CHIP_PROFILES, CHIP_PROFILES, GFX1250_A0_PROFILE
 from fpconform.families.amd.signature import signature, source_type
 from fpconform.harness.calling import CaseNames
 from fpconform.model.cases import Case
@@ -28,6 +29,9 @@ class _Kernel(NamedTuple):
     assembly: str
     """The instruction, if its builtin cannot be trusted."""
 
+    in_a0: bool
+    """Whether gfx1250's stepping A0 has it."""
+
     chips: list[str]
 
 
@@ -45,7 +49,8 @@ def _kernels() -> list[_Kernel]:
         operation = names.op.removeprefix("amdgpu.").replace(".", "_")
         name = f"{operation}_{names.src}_{names.dst}_i{names.index}"
         sizes = layout.wave, layout.output.per_row
-        kernel = _Kernel(name, names, *sizes, _loads(case), _call(case), _assembly(case), [])
+        in_a0 = not replace(case, profile=GFX1250_A0_PROFILE).obstacle
+        kernel = _Kernel(name, names, *sizes, _loads(case), _call(case), _assembly(case), in_a0, [])
         kernels.setdefault(name, kernel).chips.append(names.profile)
     return list(kernels.values())
 

@@ -10,7 +10,7 @@ import numpy as np
 from fpconform.families.amd.chips import CHIPS, SCALE_FEATURES, Feature, chip_name, gpu_of
 from fpconform.families.amd.instruction import Instruction
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES
-from fpconform.families.amd.scale_select import WAVE, read_scales, scale_sources
+from fpconform.families.amd.scale_select import WAVE, is_block_of_16, read_scales, scale_sources
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import WORD_BITS, unpack
@@ -134,6 +134,9 @@ class Packed(Operation):
     def obstacle(self, case: Case) -> str | None:
         feature, chip = self.feature(case), gpu_of(case.profile)
         if chip:
+            needs_16 = self.selector is Selector.SCALE and is_block_of_16(case.source, case.index)
+            if needs_16 and not chip.has_blocks_of_16:
+                return f"{chip.title} has no blocks of 16, which scale_sel {case.index} needs"
             return chip.obstacle(self.name, feature, (case.source, case.target))
         names = [each.name for each in CHIPS.values() if feature in each.features]
         return (

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fpconform.families.amd.chips import CHIPS
+from fpconform.families.amd.chips import CHIPS, GFX1250_A0
 from fpconform.model.policy.choices import FloatScale, Outcome, SeedRule
 from fpconform.model.profiles.profile import OCP, Profile, Provenance
 
@@ -40,6 +40,12 @@ _BASES = (
 BASE_CHIP_PROFILES = tuple(
     replace(each, chip=CHIPS[each.name], settings={"fp16_ovfl": False}) for each in _BASES
 )
+GFX1250_A0_PROFILE = replace(
+    BASE_CHIP_PROFILES[-1].extend(
+        "gfx1250-a0", "gfx1250's first stepping, which has no E5M3 and no blocks of 16"
+    ),
+    chip=GFX1250_A0,
+)
 
 # On gfx12 the manuals say that Inf saturates, and AMD's model of the hardware that it does not.
 _INFINITY_WITH_FP16_OVFL = {
@@ -47,6 +53,7 @@ _INFINITY_WITH_FP16_OVFL = {
     "gfx950": Outcome.SATURATE,
     "gfx1200": Outcome.UNSPECIFIED,
     "gfx1250": Outcome.UNSPECIFIED,
+    "gfx1250-a0": Outcome.UNSPECIFIED,
 }
 
 
@@ -66,4 +73,6 @@ def _with_variants(base: Profile) -> tuple[Profile, ...]:
     return base, fp16_ovfl, saturate
 
 
-CHIP_PROFILES = tuple(each for base in BASE_CHIP_PROFILES for each in _with_variants(base))
+CHIP_PROFILES = tuple(
+    each for base in (*BASE_CHIP_PROFILES, GFX1250_A0_PROFILE) for each in _with_variants(base)
+)

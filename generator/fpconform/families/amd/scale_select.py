@@ -30,12 +30,17 @@ class ScaleSource(NamedTuple):
 # For 9 and 10 a transcription of the manual swaps the halves; AMD's device tests are followed.
 _BYTES_UNDER_8_BITS = ((0, 1), (2, 3), (0, 2), (1, 3))
 _BYTES_FOR_8_BITS = ((0, 0), (2, 2), (1, 1), (3, 3), (0, 1), (2, 3))
+_PAIRS_FOR_BLOCKS_OF_16 = 2  # The last ones of each.
 
 
 def read_scales(registers: Bits, lanes: Rows, positions: Rows) -> Bits:
     """Each row's scale, if lane L of a wave reads byte `positions[L]` of lane `lanes[L]`."""
     waves = unpack(registers, 8, SCALE_BYTES).reshape(-1, WAVE, SCALE_BYTES)
     return waves[:, lanes, positions].ravel()
+
+
+def is_block_of_16(source: Format, scale_sel: int) -> bool:
+    return scale_sel >= len(scale_sources(source)) - 2 * _PAIRS_FOR_BLOCKS_OF_16
 
 
 def scale_sources(source: Format) -> tuple[ScaleSource, ...]:

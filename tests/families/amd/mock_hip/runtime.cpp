@@ -1,6 +1,6 @@
 // A HIP runtime that runs the real kernels on the CPU, with each conversion builtin handed to
 // `mock_convert`. Its "code objects" are the kernels' assembly.
-//   $MOCK_GPU   the chip, $MOCK_WAVE its lanes
+//   $MOCK_GPU   the chip, $MOCK_WAVE its lanes, $MOCK_A0 set for its first stepping
 //   $MOCK_FAIL  the number of the one HIP call that fails
 #include <dlfcn.h>
 #include <stdio.h>
@@ -57,6 +57,7 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int) {
   strcpy(properties->name, "Mock");
   sprintf(properties->gcnArchName, "%s:sramecc+:xnack-", getenv("MOCK_GPU"));
   properties->warpSize = getenv("MOCK_WAVE") ? atoi(getenv("MOCK_WAVE")) : 32;
+  properties->asicRevision = !getenv("MOCK_A0");
   return status();
 }
 

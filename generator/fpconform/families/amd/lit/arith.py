@@ -21,7 +21,9 @@ from fpconform.model.rounding import Rounding
 UNSCALED_SHAPES = {"scalar": Shape(), "vector": Shape((7,)), "2d": Shape((2, 4))}
 
 _CHIPS_WITHOUT_CONVERSIONS = [chip.name for chip in CHIPS.values() if not chip.features]
-_SATURATING_PROFILES = tuple(each for each in CHIP_PROFILES if each.policy.clamp_truncf)
+_SATURATING_PROFILES = tuple(
+    each for each in CHIP_PROFILES if each.policy.clamp_truncf and each.chip in CHIPS.values()
+)
 
 # f16 and bf16 hold these exactly, and seven digits print them.
 _BEYOND_EVERY_FP8 = 61440.0

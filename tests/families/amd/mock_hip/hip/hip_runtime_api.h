@@ -12,7 +12,7 @@ typedef struct MockFunction *hipFunction_t;
 typedef struct MockStream *hipStream_t;
 typedef struct {
   char name[256], gcnArchName[256];
-  int warpSize;
+  int warpSize, asicRevision;
 } hipDeviceProp_t;
 
 const char *hipGetErrorString(hipError_t status);
