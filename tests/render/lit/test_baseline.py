@@ -1,16 +1,18 @@
 """Baselines in the generated MLIR tests, run by lit on real LLVM."""
 
 import re
+import shlex
 import sys
 from dataclasses import replace
 
 import pytest
 
 from fpconform.baseline.entries import Baseline, Key
+from fpconform.baseline.reading import read_baselines
 from fpconform.baseline.writing import baseline_text
 from fpconform.harness.known import Known
 from runners.available import known_faults
-from support import LLVM_BIN, check, fpconform, require_mlir_runner, run, slow
+from support import LLVM_BIN, check, fpconform, llvm_tool, require_mlir_runner, run, slow
 
 ENVIRONMENT = {"FPCONFORM_LLVM_BIN": LLVM_BIN}
 WIDEN = ["--op", "extf", "--src", "f8E8M0FNU", "--dst", "f32"]
@@ -18,16 +20,18 @@ CASE = "extf-f8E8M0FNU-f32-mlir-nearest_even"
 KEYS = [Key(CASE, route, "exhaustive") for route in ("main", "fold")]
 
 
-def lit(folder, selection, baseline, *options, status=0):
+def lit(folder, selection, baseline, *options, status=0, env=ENVIRONMENT, vector=False):
     """Generate the suite and run it. Returns lit's output, and each test's verdict."""
     require_mlir_runner()
     if isinstance(baseline, dict):
         (folder / "known.toml").write_text(baseline_text(Baseline(baseline)))
         baseline = folder / "known.toml"
-    words = [*selection, *options, "--emit=mlir", "--no-vector", f"--baseline={baseline}"]
+    words = [*selection, *options, "--emit=mlir", f"--baseline={baseline}"]
+    if not vector:
+        words.append("--no-vector")
     fpconform("generate", *words, "-o", folder / "out")
     program = [sys.executable, "-c", "import lit.main; lit.main.main()"]
-    done = run(*program, "-v", "-j2", folder / "out/mlir", status=status, env=ENVIRONMENT)
+    done = run(*program, "-v", "-j2", folder / "out/mlir", status=status, env=env)
     found = re.findall(r"^([A-Z]+): fpconform :: (\w+/\w+)", done.stdout, re.MULTILINE)
     return done.stdout + done.stderr, {test: verdict for verdict, test in found}
 
@@ -121,3 +125,48 @@ def test_a_reason_stays_text(tmp_path):
     known = {key: replace(each, reason=reason) for key, each in built_in().items()}
     _, verdicts = lit(tmp_path, WIDEN, known)
     assert verdicts == {"execute/extf": "XFAIL", "fold/extf": "XFAIL"}
+
+
+def faulty_llvm(folder, script):
+    """An installation in which what -canonicalize prints goes through a sed script."""
+    folder.mkdir()
+    for name in ("mlir-runner", "mlir-translate", "llc", "FileCheck"):
+        (folder / name).symlink_to(llvm_tool(name))
+    real, edit = llvm_tool("mlir-opt"), f"sed -E {shlex.quote(script)}"
+    (folder / "mlir-opt").write_text(
+        "#!/bin/bash\nset -o pipefail\n"
+        f'case "$*" in *-canonicalize*) {real} "$@" | {edit};; *) exec {real} "$@";; esac\n'
+    )
+    (folder / "mlir-opt").chmod(0o755)
+    return {"FPCONFORM_LLVM_BIN": folder}
+
+
+@pytest.mark.slow
+def test_a_folding_test_accepts_more_wrong_answers_than_its_entry_lists(tmp_path):
+    """1, 2, 4 and 6 fold to other values, and a baseline lists three intervals at most."""
+    require_mlir_runner()
+    selection = ["--op=extf", "--src=e2m1", "--dst=f16"]
+    script = "s/constant (15360|16384|17408|17920) : i16/constant {} : i16/"
+    one, two = (faulty_llvm(tmp_path / each, script.format(each)) for each in "12")
+    path = tmp_path / "written.toml"
+    options = ("--route=fold", "--write-baseline", path)
+    fpconform("check", "mlir-expand", *selection, *options, status=1, env=one, process=True)
+    (entry,) = read_baselines([path]).known.values()
+    assert sum(each["count"] for each in entry.intervals) < entry.wrong == 4
+
+    assert lit(tmp_path, selection, path, env=one)[1]["fold/extf"] == "XFAIL"
+    assert lit(tmp_path, selection, path, env=two, status=1)[1]["fold/extf"] == "FAIL"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("error", "verdict"), [("'arith.trunci'", "XFAIL"), ("'arith.ori'", "FAIL")]
+)
+def test_a_scalars_error_stands_for_only_that_error_in_vectors(tmp_path, error, verdict):
+    key = Key("extf-f8E5M2-f64-mlir-nearest_even", "main", "exhaustive")
+    entry = known_faults("mlir-apfloat")[key]
+    signature = re.sub(r"'arith\.\w+'", error, entry.signature)
+    selection = ["--op=extf", "--src=e5m2", "--dst=f64"]
+    known = {key: replace(entry, signature=signature)}
+    _, verdicts = lit(tmp_path, selection, known, status=1, vector=True)
+    assert (verdicts["execute/extf"], verdicts["vector/extf"]) == (verdict, verdict)

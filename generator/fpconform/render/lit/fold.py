@@ -45,6 +45,17 @@ def known_results(table: Table, known: Known) -> dict[str, NanRange]:
     return dict(sorted(results.items()))
 
 
+def known_places(table: Table, known: Known) -> dict[str, int]:
+    """The test's rows by their inputs' bits, if an entry's digest must be checked against them.
+
+    That is so if its intervals omit wrong answers, and the test has enough rows to hold them all.
+    """
+    rows = _exact_rows(table)
+    if _wrong_answers(table, known) or not 0 < known.wrong <= len(rows):
+        return {}
+    return {table.case.source.hex(int(table.operands["x"][row])): row for row in rows}
+
+
 def _exact_rows(table: Table) -> list[int]:
     """The rows whose answer has the value of their input."""
     source, target = table.case.source, table.case.target

@@ -13,7 +13,7 @@ from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
 from fpconform.model.formats import F8E8M0FNU, FORMATS
-from fpconform.render.lit.fold import known_results
+from fpconform.render.lit.fold import known_places, known_results
 from fpconform.vectors.table import Table
 
 Json = dict[str, Any]
@@ -26,7 +26,10 @@ class Listed:
     lines: int
 
     baseline: Mapping[str, Json] = field(default_factory=dict)
-    """By the condition on LLVM's version: whether it is `supported`, and what is `known`."""
+    """By the condition on LLVM's version: whether it is `supported`, and what is `known`.
+
+    A lowering's test has `routes` in their place.
+    """
 
     case: Json | None = None
 
@@ -41,21 +44,50 @@ def vector_entry(table: Table, baseline: Baseline) -> Json:
     known = execute_entry(table, baseline).get("known")
     if own or not known:
         return own
-    return {"known": {**known, "signature": ""}}  # The message would name other types.
+    return {"known": known}
 
 
 def fold_entry(table: Table, baseline: Baseline) -> Json:
     known = baseline.known.get(Key(table.case.id, "fold", table.coverage.value))
-    results = known_results(table, known) if known else {}
-    # An entry may be all about values that no folding test has.
-    if not known or not (known.error or results):
+    if not known:
         return {}
-    return {"known": {"reason": known.reason, "error": known.error}, "results": results}
+    if results := known_results(table, known):
+        return {"known": _known(known), "results": results}
+    if places := known_places(table, known):
+        return {"known": _known(known), "places": places, "nans": table.case.target.nans}
+    # An entry may be all about values that no folding test has.
+    return {"known": _known(known)} if known.error else {}
 
 
-def lowering_entry(path: str, baseline: Baseline) -> Json:
-    known = baseline.known.get(Key(path.removesuffix(".mlir"), route="lit", coverage="lit"))
-    return {"known": _known(known)} if known and known.error else {}
+def lowering_entry(path: str, built_in: Baseline, baseline: Baseline) -> Json:
+    """The signatures that the baseline accepts on each route, which is a function of the test.
+
+    An entry with `error = true` has no signature. It stands for the failure that `built_in` has
+    for that test, on any LLVM, and accepts nothing if there is none.
+    """
+    errors = _lowering_errors(path, baseline)
+    routes = {
+        route: {"reason": known.reason, "errors": [known.signature]}
+        for route, known in errors.items()
+        if known.signature
+    }
+    if errors and not routes:
+        reason = next(iter(errors.values())).reason
+        for part in (built_in, *built_in.only.values()):
+            for route, known in _lowering_errors(path, part).items():
+                entry = routes.setdefault(route, {"reason": reason, "errors": []})
+                entry["errors"] = [*entry["errors"], known.signature]
+        routes = routes or {route: {"reason": reason, "errors": []} for route in errors}
+    return {"routes": routes} if routes else {}
+
+
+def _lowering_errors(path: str, baseline: Baseline) -> dict[str, Known]:
+    case = path.removesuffix(".mlir")
+    return {
+        key.route: known
+        for key, known in baseline.known.items()
+        if key.case == case and key.coverage == "lit" and known.error
+    }
 
 
 def by_condition(entry: Callable[[Baseline], Json], baseline: Baseline) -> dict[str, Json]:
@@ -97,7 +129,9 @@ def case_entry(case: Case) -> Json:
     return {**entry, "explain": [words, options]}
 
 
-def listing_bytes(tests: Mapping[str, Listed], not_tested: Sequence[str]) -> bytes:
+def listing_bytes(
+    tests: Mapping[str, Listed], not_tested: Sequence[str], baseline: Baseline
+) -> bytes:
     """With a line for each test, so that a change of baseline reads well in a diff."""
     cases = [each.case for each in tests.values() if each.case]
     names = {case[role] for case in cases for role in ("x", "scale", "result") if role in case}
@@ -113,6 +147,7 @@ def listing_bytes(tests: Mapping[str, Listed], not_tested: Sequence[str]) -> byt
     members = [
         f'"schema": {SCHEMA}',
         f'"not_tested": {json.dumps(not_tested)}',
+        f'"has_baseline": {json.dumps(baseline != Baseline())}',
         f'"tests": {_a_line_each(entries)}',
         f'"values": {_a_line_each(values)}',
     ]

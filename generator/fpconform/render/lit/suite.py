@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fpconform.base.templates import Files, render
+from fpconform.baseline.reading import read_baselines
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness import known
 from fpconform.harness.answers import Match
@@ -22,7 +23,16 @@ from fpconform.render.lit.fold import exact_vectors
 from fpconform.render.lit.listing import Listed
 from fpconform.vectors.table import Table
 
-_TEMPLATES = ("__init__.py", "format.py", "results.py", "summary.py", "verdict.py")
+_TEMPLATES = (
+    "__init__.py",
+    "commands.py",
+    "essence.py",
+    "format.py",
+    "lowering.py",
+    "results.py",
+    "summary.py",
+    "verdict.py",
+)
 _COPIED = {"known.py": known, "llvm.py": llvm}
 _MOST_FAULTS_SHOWN = 32
 _LANES = 8
@@ -48,8 +58,7 @@ class MlirSuite(Form):
     def baselines(self, pipeline: str) -> list[Path]:
         chosen = find_pipeline(pipeline)
         names = ["lit", *(name for name, each in PIPELINES.items() if each == chosen)]
-        registered = entry_points(group="fpconform.baselines")
-        return [registered[f"mlir-{name}"].load() for name in names]
+        return [_built_in_baseline(name) for name in names]
 
     def validate(self, options: Options) -> None:
         find_pipeline(options.pipeline)
@@ -74,16 +83,23 @@ class MlirSuite(Form):
         covered = by_family([each.case for each in summaries])
         files = _python_files(options, [tests.config for tests in covered])
         tests = {path: test for each in summaries for path, test in each.tests.items()}
+        built_in = read_baselines([_built_in_baseline("lit")])
         for family, cases in covered.items():
             for name, content in family.files(cases, options.command).items():
                 path = name.removeprefix("mlir/")
                 entries = listing.by_condition(
-                    partial(listing.lowering_entry, path), options.baseline
+                    partial(listing.lowering_entry, path, built_in), options.baseline
                 )
                 files[name], tests[path] = content, Listed(content.count(b"\n"), entries)
         left_out = [f"{_KINDS[kind]} (see --no-{kind})" for kind in options.left_out]
-        files["mlir/tests.json"] = listing.listing_bytes(tests, [*options.not_tested, *left_out])
+        not_tested = [*options.not_tested, *left_out]
+        files["mlir/tests.json"] = listing.listing_bytes(tests, not_tested, options.baseline)
         return files
+
+
+def _built_in_baseline(name: str) -> Path:
+    path: Path = entry_points(group="fpconform.baselines")[f"mlir-{name}"].load()
+    return path
 
 
 def _inexpressible(case: Case) -> str | None:
