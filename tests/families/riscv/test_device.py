@@ -186,3 +186,16 @@ def test_the_c_suite_runs_the_kernels_as_firmware(tmp_path):
         f"RUN={tool('spike')} {' '.join(SPIKE_OPTIONS)}",
     ]
     assert totals(make(suite, "check-riscv", *variables).stdout)[:3] == (42, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("isa", "declines"),
+    [("rv64gcv_zvfofp8min", True), ("rv64gcv_zvfofp4min_zvfofp8min", False), ("x86", False)],
+)
+def test_make_leaves_out_vfext_on_a_processor_that_lacks_it(tmp_path, isa, declines):
+    fpconform("generate", "--suite=edges", "--op=riscv.vfext", "--emit=c", "-o", tmp_path)
+    (tmp_path / "cpuinfo").write_text(f"isa\t: {isa}\n")
+    words = ("-n", "-C", tmp_path / "c", "check-riscv", f"CPUINFO={tmp_path / 'cpuinfo'}")
+    commands = run(tool("make"), *words).stdout
+    assert "riscv_backend.c" in commands
+    assert ("-DNO_ZVFOFP4MIN" in commands) == declines
