@@ -137,3 +137,14 @@ def test_a_gpu_declines_the_rounding_that_its_compiler_lacks():
     require_lowering(case("e5m2"))
     with pytest.raises(NotImplementedError, match="only from f32 into f8E5M2"):
         require_lowering(case("e4m3fn"))
+
+
+def test_a_format_that_an_older_interpreter_lacks_is_declined(kernels, interpreted, monkeypatch):
+    from triton.runtime.interpreter import InterpreterBuilder
+
+    def lacking(builder):
+        raise ValueError("fail to convert fp8e4b8 to ir type")  # As Triton 3.4 and 3.6 do.
+
+    monkeypatch.setattr(InterpreterBuilder, "get_fp8e4b8_ty", lacking)
+    with pytest.raises(NotImplementedError, match="interpreter lacks the format"):
+        kernels.cast(np.zeros(4, np.uint8), "float8e4b8", "float32", None)

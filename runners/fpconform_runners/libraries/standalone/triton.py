@@ -9,11 +9,18 @@ import numpy as np
 import torch
 import triton
 import triton.language as tl
+from triton.runtime.errors import InterpreterError
 from triton.runtime.interpreter import InterpretedFunction
 
 ON_GPU = torch.cuda.is_available() and not triton.knobs.runtime.interpret
 GPU_TILE = 128
 LARGEST_TILE = 1 << 20  # Triton's limit, in elements.
+# What older interpreters say of what they cannot run, and the reason to give.
+INTERPRETER_LIMITS = {
+    "fail to convert fp8": "this Triton's interpreter lacks the format",
+    "create_dot_scaled": "this Triton's interpreter lacks dot_scaled",
+    "only 0-dimensional arrays": "this Triton's interpreter needs numpy below 2.4 for a loop",
+}
 
 
 @cache
@@ -29,6 +36,11 @@ def launch(kernel: Any, grid: tuple[int, ...], *arguments: Any) -> None:
     except triton.CompilationError as error:
         if "not supported in this architecture" in str(error):
             raise NotImplementedError("Triton lacks the format on this GPU") from None
+        raise
+    except InterpreterError as error:
+        for message, reason in INTERPRETER_LIMITS.items():
+            if message in str(error):
+                raise NotImplementedError(reason) from None
         raise
 
 
