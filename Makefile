@@ -4,10 +4,13 @@ BIN = $(VENV)/bin
 # Further extras for the tests, each after a comma.
 EXTRAS ?=
 TOOLCHAINS = .toolchains
-NOT_IN_CI = not long and not toolchains and not spike
+# The lower bound of the `torch` extra, and an environment that has just that version.
+OLDEST_TORCH := $(shell sed -n 's/^torch = \["torch>=\(.*\)"\]$$/\1/p' pyproject.toml)
+OLDEST = $(TOOLCHAINS)/torch-$(OLDEST_TORCH)
+NOT_IN_CI = not long and not toolchains and not spike and not oldest_torch
 PYTEST = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test test-slow test-all test-long toolchains test-toolchains test-spike lint golden baselines docs benchmark
+.PHONY: demo test test-slow test-all test-long toolchains test-toolchains test-spike test-oldest-torch lint golden baselines docs benchmark
 
 define NEXT_STEPS
 
@@ -48,6 +51,14 @@ test-toolchains: $(VENV)/installed-test$(EXTRAS) | $(addprefix $(TOOLCHAINS)/,ll
 test-spike: $(VENV)/installed-test$(EXTRAS)
 	CI=true $(PYTEST) -m spike
 
+test-oldest-torch: $(OLDEST)/installed
+	CI=true $(OLDEST)/bin/pytest tests/runners/test_torch_versions.py
+
+$(OLDEST)/installed: pyproject.toml
+	$(PYTHON) -m venv $(OLDEST)
+	$(OLDEST)/bin/python -m pip install --quiet --editable ".[torch]" hypothesis torch==$(OLDEST_TORCH)
+	touch $@
+
 $(TOOLCHAINS)/%:
 	.ci/toolchains $(TOOLCHAINS) $*
 
@@ -66,6 +77,10 @@ docs: $(VENV)/installed
 # Needs LLVM 22 and every backend's extra but a GPU. NAMES may choose some of the baselines.
 baselines: $(VENV)/installed-test$(EXTRAS) | $(TOOLCHAINS)/llvm
 	$(BIN)/python golden/baselines.py $(NAMES)
+ifneq ($(filter torch,$(or $(NAMES),torch)),)
+	$(MAKE) $(OLDEST)/installed
+	$(OLDEST)/bin/python golden/baselines.py torch
+endif
 
 benchmark: $(VENV)/installed-test$(EXTRAS)
 	$(BIN)/python benchmarks/run.py

@@ -6,15 +6,18 @@ with the same tools nothing changes. A new fault needs its reason written into t
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import textwrap
 import time
+import tomllib
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import reduce
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +26,7 @@ from fpconform.backends.finding import load_backend
 from fpconform.baseline.entries import Baseline, Key
 from fpconform.baseline.reading import read_baselines
 from fpconform.baseline.writing import baseline_text
-from fpconform.harness.known import Known
+from fpconform.harness.known import Known, holds
 from fpconform_runners.baselines import baseline_path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -39,11 +42,15 @@ LLVMS = {
 }
 """The installation that stands for each range of versions, for the baselines named `mlir-*`."""
 
+TORCHES = ("torch < 2.13", "torch >= 2.13")
+"""The ranges of versions that have a profile each. A run remakes that of the installed torch."""
+
 _SUITES: list[dict[str, Any]] = [{"suite": name} for name in ("smoke", "edges", "exhaustive")]
 _INTEGERS = [{**each, "op": ["?itofp", "fpto?i"]} for each in _SUITES]
 _PRODUCTS = [{**each, "op": "*dot"} for each in _SUITES]
 _INTO_E8M0 = {"op": ["truncf", "convert"], "dst": "f8E8M0FNU", "rounding": "all"}
 _LOWERING_FOLDERS = ("amdgpu", "nvvm")
+_OFFERED_ENTRY = re.compile(r"^  \{ case = .*", re.MULTILINE)
 _SWEEP_INTO_FP4 = {"op": "truncf", "src": "f32", "dst": "f4E2M1FN", "sweep": True}
 _LIT_PRODUCTS = {"suite": str(ROOT / "golden/products.toml"), "op": "mx.dot"}
 
@@ -103,12 +110,17 @@ def remake_lit(old: Baseline, folder: Path) -> Baseline:
     subprocess.run([*lit, *tests], check=False, stdout=subprocess.DEVNULL)
 
     backend, known = load_backend("mlir-amdgpu"), {}
+    faults = {key.case: entry for key, entry in old.known.items()}
     for test in json.loads(results.read_bytes())["tests"]:
-        if test["code"] == "FAIL":
-            path = test["name"].removeprefix("fpconform :: ").removesuffix(".mlir")
-            key = Key(path, route="lit", coverage="lit")
-            entry = old.known.get(key, Known("not explained yet", error=True))
-            known[key] = _in_version(entry, backend)
+        if test["code"] != "FAIL":
+            continue
+        lines = _OFFERED_ENTRY.findall(test["output"])
+        if not lines:
+            sys.exit(f"{LIT}: no baseline can accept {test['name']}")
+        for case in tomllib.loads(f"cases = [{''.join(lines)}]")["cases"]:
+            key = Key(case["case"], case["route"], case["coverage"])
+            fault = old.known.get(key) or faults.get(key.case) or Known("not explained yet")
+            known[key] = _in_version(replace(fault, error=True, signature=case["error"]), backend)
     return Baseline(known)
 
 
@@ -137,6 +149,13 @@ def _remake_for_each_llvm(name: str, old: Baseline) -> Baseline:
     return replace(common, only={key: whole.less(common) for key, whole in wholes.items()})
 
 
+def _remake_for_this_torch(old: Baseline) -> Baseline:
+    tools = {"torch": metadata.version("torch")}
+    (condition,) = [each for each in TORCHES if holds(each, tools)]
+    part = _remake_here("torch", old.for_tools(tools), TRUNK)
+    return Baseline(only={**old.only, condition: part})
+
+
 def entries(baseline: Baseline) -> list[tuple[Key, Known]]:
     """For every version."""
     return [each for part in (baseline, *baseline.only.values()) for each in part.known.items()]
@@ -148,6 +167,8 @@ def remake(name: str) -> set[str]:
     old = read_baselines([path])
     if name.startswith("mlir-"):
         new = _remake_for_each_llvm(name, old)
+    elif name == "torch":
+        new = _remake_for_this_torch(old)
     else:
         new = _remake_here(name, old, TRUNK)
     path.write_text(baseline_text(new), encoding="utf-8")

@@ -41,7 +41,9 @@ def require(backend):
 
 
 def known_faults(backend):
-    return dict(read_baselines([baseline_path(backend)]).for_tools({"LLVM": "22"}).known)
+    return dict(
+        read_baselines([baseline_path(backend)]).for_tools({"LLVM": "22", "torch": "2.13"}).known
+    )
 
 
 def answered(cases):

@@ -1,5 +1,6 @@
 """The optional libraries: which of fpconform's extras installs one, and its version."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import PackageNotFoundError, version
@@ -27,4 +28,4 @@ def _version(distribution: str) -> str:
     try:
         return version(distribution)
     except PackageNotFoundError:  # A build tree on PYTHONPATH.
-        return "unknown"
+        return str(getattr(sys.modules.get(distribution), "__version__", "unknown"))

@@ -1,5 +1,6 @@
-"""The call to PyTorch for a case."""
+"""The call to PyTorch for a case, and what depends on its version."""
 
+import re
 from typing import Any
 
 from fpconform_runners.common.cases import DOTS, Case, cast_types, dot_types, full_case
@@ -17,6 +18,23 @@ _TYPES = {
     "f32": "float32",
     "f64": "float64",
 }
+_FIRST_WITH_SCALED_MM = (2, 8)
+_FIRST_TO_SATURATE = (2, 13)
+
+
+def _release(version: str) -> tuple[int, ...]:
+    """The major and minor numbers. A nightly build counts as the release that it leads to."""
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
+def profile_for(version: str) -> str:
+    return "torch" if _release(version) >= _FIRST_TO_SATURATE else "torch-2.7"
+
+
+def require_version(case: Case, version: str) -> None:
+    """Decline what this version of torch lacks."""
+    if case.op == "dot" and _release(version) < _FIRST_WITH_SCALED_MM:
+        raise NotImplementedError("before 2.8, torch has no _scaled_mm on the CPU")
 
 
 def call_for(case: Case) -> LibraryCall:

@@ -26,6 +26,7 @@ def answer(profile, dst, value, rounding=None):
         ("onnx-19-nosat", [NAN, NAN, 0xFC, NAN], [NAN, NAN, 0xFC, NAN]),
         ("onnx-24-nosat", [NAN, NAN, 0xFC, NAN], [NAN, NAN, 0xFC, NAN]),
         ("torch", [0xFE, NAN, 0xFC, NAN], [0xFE, NAN, 0xFC, NAN]),
+        ("torch-2.7", [NAN, NAN, 0xFC, NAN], [NAN, NAN, 0xFC, NAN]),
         ("jax", [NAN, NAN, 0xFC, NAN], [NAN, NAN, 0xFC, NAN]),
         ("cuda", [NAN, NAN, 0xFC, NAN], [NAN, NAN, 0xFC, NAN]),
         ("cuda-sat", [0xFE, 0xFF, 0xFB, 0xFF], [0xFE, 0xFF, 0xFB, 0xFF]),

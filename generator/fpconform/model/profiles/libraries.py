@@ -15,16 +15,20 @@ ML_DTYPES = OCP.extend(
     e8m0_overflow=Outcome.NAN,
 )
 JAX = ML_DTYPES.extend("jax", "jax 0.10.2 on the CPU, at run time", nan=Outcome.NEGATIVE_ZERO)
-TORCH = OCP.extend(
-    "torch",
-    "torch 2.13.0 on the CPU",
+TORCH_2_7 = OCP.extend(
+    "torch-2.7",
+    "torch 2.7 to 2.12 on the CPU",
     Provenance.OBSERVED,
-    overrides={"f8E4M3FN": {"overflow": Outcome.SATURATE, "infinity": Outcome.SATURATE}},
     negative=Outcome.MAGNITUDE,
     e8m0_rounding=E8m0Rounding.TIES_UP,
     e8m0_zero=Outcome.ZERO,
     e8m0_underflow=Outcome.ZERO,
     e8m0_overflow=Outcome.NAN,
+)
+TORCH = TORCH_2_7.extend(
+    "torch",
+    "torch 2.13.0 on the CPU",
+    overrides={"f8E4M3FN": {"overflow": Outcome.SATURATE, "infinity": Outcome.SATURATE}},
 )
 GFLOAT = OCP.extend(
     "gfloat",
@@ -115,6 +119,7 @@ LLVM_SAT = LLVM.extend(
 LIBRARY_PROFILES = (
     ML_DTYPES,
     TORCH,
+    TORCH_2_7,
     GFLOAT,
     GFLOAT_SAT,
     JAX,
