@@ -55,8 +55,9 @@ def mlx(x, tensor_scale):
     """Its global scale is the tensor's maximum."""
     mx = pytest.importorskip("mlx.core")
     maximum = mx.array(tensor_scale.view(np.float32) * np.float32(2688))
-    packed, scales = mx.quantize(mx.array(x).view(mx.bfloat16), mode="nvfp4", global_scale=maximum)
-    return np.array(scales), np.array(packed).view(np.uint8)
+    twice = mx.array(np.tile(x, 2)).view(mx.bfloat16)  # It takes 32 elements at a time.
+    packed, scales = mx.quantize(twice, mode="nvfp4", global_scale=maximum)
+    return np.array(scales)[:, :1], np.array(packed).view(np.uint8)[:, :8]
 
 
 def encoder(quantise):
