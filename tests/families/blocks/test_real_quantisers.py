@@ -1,5 +1,7 @@
 """Real NVFP4 quantisers pass the profile `nvfp4`. `make test-quantisers` installs them."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -51,12 +53,14 @@ def compressed_tensors_tensor_scale(x):
     return (1 / utils.generate_gparam(weight.min(), weight.max())).item()
 
 
-def mlx(x, tensor_scale):
+def mlx(x, tensor_scale, dtype="float32"):
     """Its global scale is the tensor's maximum."""
     mx = pytest.importorskip("mlx.core")
     maximum = mx.array(tensor_scale.view(np.float32) * np.float32(2688))
     twice = mx.array(np.tile(x, 2)).view(mx.bfloat16)  # It takes 32 elements at a time.
-    packed, scales = mx.quantize(twice, mode="nvfp4", global_scale=maximum)
+    packed, scales = mx.quantize(
+        twice.astype(getattr(mx, dtype)), mode="nvfp4", global_scale=maximum
+    )
     return np.array(scales)[:, :1], np.array(packed).view(np.uint8)[:, :8]
 
 
@@ -84,6 +88,15 @@ def test_a_library_passes_encode_but_only_because_zero_may_have_either_sign(quan
     strict.write_text('extends = "nvfp4"\nsigned_zero = true')
     (case,) = check_backend(encoder(quantise), op="nvfp4.encode", src="bf16", profile=strict).cases
     assert {(each["got"], each["expected"]) for each in case["failures"]} == {("0x0", "0x8")}
+
+
+def test_mlx_rounds_its_quotients_twice_unless_its_input_is_f32():
+    report = check_backend(encoder(partial(mlx, dtype="bfloat16")), op="nvfp4.encode", **SELECT)
+    assert report.cases[0]["wrong"] == 512
+    # Its quotient of 0.2502 is a tie in bf16.
+    assert ("0x3937", "0x0", "0x1") in [
+        (each["first"], each["got"], each["expected"]) for each in report.cases[0]["failures"]
+    ]
 
 
 @pytest.mark.parametrize("of_tensor", [modelopt_tensor_scale, compressed_tensors_tensor_scale])
