@@ -148,3 +148,9 @@ def test_a_format_that_an_older_interpreter_lacks_is_declined(kernels, interpret
     monkeypatch.setattr(InterpreterBuilder, "get_fp8e4b8_ty", lacking)
     with pytest.raises(NotImplementedError, match="interpreter lacks the format"):
         kernels.cast(np.zeros(4, np.uint8), "float8e4b8", "float32", None)
+
+
+def test_an_interpreter_without_dot_scaled_declines_it(kernels, interpreted, monkeypatch):
+    monkeypatch.delattr(kernels.InterpreterBuilder, "create_dot_scaled")
+    _, cases = check("triton", "--op=mx.dot", "--suite=smoke", "-j1", status=3)
+    assert {each["status"] for each in cases} == {"unsupported"}

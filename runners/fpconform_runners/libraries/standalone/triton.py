@@ -10,7 +10,7 @@ import torch
 import triton
 import triton.language as tl
 from triton.runtime.errors import InterpreterError
-from triton.runtime.interpreter import InterpretedFunction
+from triton.runtime.interpreter import InterpretedFunction, InterpreterBuilder
 
 ON_GPU = torch.cuda.is_available() and not triton.knobs.runtime.interpret
 GPU_TILE = 128
@@ -18,7 +18,6 @@ LARGEST_TILE = 1 << 20  # Triton's limit, in elements.
 # What older interpreters say of what they cannot run, and the reason to give.
 INTERPRETER_LIMITS = {
     "fail to convert fp8": "this Triton's interpreter lacks the format",
-    "create_dot_scaled": "this Triton's interpreter lacks dot_scaled",
     "only 0-dimensional arrays": "this Triton's interpreter needs numpy below 2.4 for a loop",
 }
 
@@ -166,6 +165,8 @@ def dot_scaled(
     y_type: str,
     scale_type: str,
 ) -> np.ndarray:
+    if not ON_GPU and not hasattr(InterpreterBuilder, "create_dot_scaled"):
+        raise NotImplementedError("this Triton's interpreter lacks dot_scaled")
     shape, block = (len(x), len(y), x.shape[1]), x.shape[1] // scale.shape[1]
     tile_m, tile_n, tile_k = tiles_for(*shape)
     operands = [
