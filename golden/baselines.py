@@ -89,7 +89,7 @@ def remake_backend(name: str, old: Baseline, folder: Path) -> Baseline:
     if unrecorded := failed - written.known.keys():
         sys.exit(f"{name}: no baseline can accept {' '.join(min(unrecorded))}")
     known = {key: _in_version(written.known[key], backend) for key in failed}
-    return Baseline(known, written.supported)
+    return replace(written, known=known)
 
 
 def remake_lit(old: Baseline, folder: Path) -> Baseline:
