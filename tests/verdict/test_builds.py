@@ -16,6 +16,13 @@ def convert(case, x):
 BACKENDS = {
     "a late import": "def backend(case, x):\n    import kernel\n    return kernel.convert(case, x)",
     "a package": "from kernels.fp8 import convert\ndef backend(case, x): return convert(case, x)",
+    "a module loaded by its path": (
+        "from importlib import util\n"
+        "found = util.spec_from_file_location('own', __file__.replace('mine.py', 'kernel.py'))\n"
+        "kernel = util.module_from_spec(found)\n"
+        "found.loader.exec_module(kernel)\n"
+        "def backend(case, x): return kernel.convert(case, x)"
+    ),
     "a partial": "import functools, kernel\nbackend = functools.partial(kernel.convert)",
     "an imported function": "from kernel import convert as backend",
 }

@@ -27,7 +27,8 @@ def baseline(tmp_path):
 def test_support_is_not_lost_behind_another_profile(baseline):
     lesser = widening("ml_dtypes", "f8E5M2")
     report = check_backend(lesser, baseline=baseline, **SELECT)
-    assert [case["status"] for case in report.cases] == ["pass", "fail"]
+    verdicts = [(case["profile"], case["status"]) for case in report.cases]
+    assert verdicts == [("ml_dtypes", "pass"), ("ml_dtypes", "fail"), ("ocp", "fail")]
     assert "support was lost" in report
     check_backend(lesser, write_baseline=baseline, **SELECT)
     assert check_backend(lesser, baseline=baseline, **SELECT)
@@ -37,6 +38,21 @@ def test_another_profile_alone_is_no_loss(baseline):
     report = check_backend(widening("ml_dtypes", "f8E5M2", "f8E4M3FN"), baseline=baseline, **SELECT)
     assert report.ok
     assert "No entry of the baseline applied." in report
+
+
+@pytest.mark.parametrize("still_answers", [True, False])
+def test_a_profile_that_is_no_longer_declared_must_still_be_answered(tmp_path, still_answers):
+    def backend(case, x):
+        if case.profile not in backend.profile and not still_answers:
+            raise NotImplementedError
+        return expected(case.op, case.src, case.dst, x).bits
+
+    backend.profile, path = ["ocp", "ocp-sat"], tmp_path / "known.toml"
+    check_backend(backend, write_baseline=path, **SELECT)
+    backend.profile = ["ocp"]
+    assert check_backend(backend, baseline=path, **SELECT).ok == still_answers
+    check_backend(backend, write_baseline=path, **SELECT)
+    assert check_backend(backend, baseline=path, **SELECT)
 
 
 def test_a_profile_that_the_user_chose_need_not_have_the_same_cases(baseline):
@@ -67,5 +83,8 @@ def test_a_products_shapes_are_recorded_and_may_be_given_up_on_purpose(tmp_path)
     report = check_backend(multiplier(8), baseline=path, **select)
     assert report.exit_status == 1
     assert "support was lost: the baseline has as supported the shape" in report
+    renamed = multiplier(8)
+    renamed.profile = "ocp-sat"
+    assert check_backend(renamed, baseline=path, **select).exit_status == 1
     check_backend(multiplier(8), write_baseline=path, **select)
     assert check_backend(multiplier(8), baseline=path, **select)

@@ -70,11 +70,18 @@ def test_a_unit_that_ignores_its_seed_fails(noise):
     assert "never differs between seeds" in report
 
 
-@pytest.mark.parametrize("unit", [*BIASED.values(), for_negatives], ids=[*BIASED, "negatives"])
+def for_large_values(case, x, seed):
+    is_large = x << 1 >= 0x43800000 << 1
+    return np.where(is_large, truncating(case, x, seed), RIGHT["a hash"](case, x, seed))
+
+
+@pytest.mark.parametrize(
+    "unit", [*BIASED.values(), for_negatives, for_large_values], ids=[*BIASED, "sign", "size"]
+)
 def test_a_unit_that_rounds_up_too_often_or_too_seldom_fails(unit):
-    report = check_backend(unit, suite="edges", **SELECT)
+    report = check_backend(unit, **SELECT)
     assert report.exit_status == 1
-    assert "too often or too seldom, under" in report
+    assert "at the wrong rate, for" in report
 
 
 def test_a_unit_with_one_bit_declares_it_and_is_tried_only_at_midpoints(tmp_path):

@@ -185,3 +185,14 @@ def test_merge_joins_the_reports_of_different_files():
     )
     fpconform("merge", "1.json", "2.json", "--json=both.json", status=1)
     assert len(json.loads(Path("both.json").read_text())["run"]["files"]) == 2
+
+
+def test_a_merged_report_lacks_only_the_files_that_no_run_had():
+    selection = Selection(op=("extf",), src=("e2m1",), dst=("f16", "bf16"))
+    for number, selected in enumerate(selection.cases([OCP])):
+        table = build_table(*selected)
+        path = save_columns(Path(f"{table.case.id}.csv"), right_columns(table))
+        fpconform("verify", path, *selection.arguments(), f"--json={number}.json")
+    alone = fpconform("merge", "0.json", "--require-all", status=1).stdout
+    assert "1 of the 2 selected cases have no results file" in alone
+    assert "no results file" not in fpconform("merge", "0.json", "1.json", "--require-all").stdout

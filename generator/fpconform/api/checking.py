@@ -153,7 +153,8 @@ def check_backend(
         about = ask_backend(subject, pool)
         built_in = [about.baseline] if about.baseline else []
         known = outputs.known_faults(built_in).for_tools(about.build.tools)
-        run = Run(check, about, known, record)
+        to_rewrite = outputs.earlier_faults().for_tools(about.build.tools)
+        run = Run(check, about, known, record, to_rewrite)
         if earlier and earlier.backend:  # Otherwise that run never came to its backend.
             with located(f"cannot resume {outputs.json}"):
                 run.resume(earlier)

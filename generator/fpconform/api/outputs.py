@@ -55,7 +55,7 @@ class Outputs:
         if self.write_baseline:
             written.append(OutputFile(self.write_baseline, "a baseline", _ANY_START))
         require_outputs(written, inputs)
-        self._earlier_faults()  # Only to refuse a file that is no baseline.
+        self.earlier_faults()  # Only to refuse a file that is no baseline.
         self.known_faults(())  # Likewise.
         return run
 
@@ -92,13 +92,14 @@ class Outputs:
     def _reports(self) -> list[tuple[Path, _Form]]:
         return [(path, form) for name, form in _FORMS.items() if (path := getattr(self, name))]
 
-    def _earlier_faults(self) -> Baseline:
+    def earlier_faults(self) -> Baseline:
+        """What the file of --write-baseline holds now."""
         path = self.write_baseline
         return read_baselines([path] if path and has_content(path) else [])
 
     def _write_baseline(self, report: Report) -> None:
         if self.write_baseline and report.counts.checked:
-            faults = record(report.results, self._earlier_faults(), report.tools)
+            faults = record(report.results, self.earlier_faults(), report.tools)
             _save_baseline(self.write_baseline, baseline_text(faults))
 
 

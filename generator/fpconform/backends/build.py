@@ -5,7 +5,7 @@ import inspect
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -56,7 +56,8 @@ def files_of(routes: Sequence[Function], named_file: str | None) -> dict[str, st
         homes: list[str | None] = [str(path.absolute()) for path in main.files]
     else:
         homes = [named_file, *(getattr(_module_of(each), "__file__", None) for each in routes)]
-    paths = _loaded_beside(list(dict.fromkeys(filter(None, homes))))
+    held = (module for route in routes for module in _imported(_module_of(route)))
+    paths = _loaded_beside(list(dict.fromkeys(filter(None, homes))), held)
     paths |= {Path(each).name: str(each) for each in getattr(main, "fpconform_files", ())}
     return {name: digest for name, path in paths.items() if (digest := _current_digest(path))}
 
@@ -67,9 +68,12 @@ def _module_of(function: Function) -> ModuleType | None:
     return inspect.getmodule(function)
 
 
-def _loaded_beside(homes: Sequence[str]) -> dict[str, str]:
-    """The paths of the homes and of the loaded files under their folders, by relative name."""
-    modules = [each for each in list(sys.modules.values()) if isinstance(each, ModuleType)]
+def _loaded_beside(homes: Sequence[str], held: Iterable[ModuleType]) -> dict[str, str]:
+    """The paths of the homes and of the loaded files under their folders, by relative name.
+
+    `held` has the backend's own modules. One that was loaded by its path is known nowhere else.
+    """
+    modules = [each for each in [*sys.modules.values(), *held] if isinstance(each, ModuleType)]
     loaded = [str(vars(module).get("__file__")) for module in modules]
     if _MAPS.exists():
         loaded += _MAPPED_CODE.findall(_MAPS.read_text(errors="replace"))

@@ -45,6 +45,9 @@ class Baseline:
     def supports(self, case: str, route: str) -> bool:
         return route in self.supported.get(case, ())
 
+    def has_entry(self, key: Key) -> bool:
+        return key in self.known or self.supports(key.case, key.route)
+
     def shapes_of(self, case: str, route: str) -> list[str]:
         return self._shapes_by_route.get((case, route), [])
 

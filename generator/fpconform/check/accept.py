@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from fpconform.baseline.entries import Answered, Baseline
+from fpconform.check.former_profiles import inherited_support
 from fpconform.check.results import Failure, Report, Result, Status
 from fpconform.harness.known import REQUIRED, SHAPES_LOST, SUPPORT_LOST, Known
 from fpconform.harness.products import shapes_text
@@ -14,46 +15,14 @@ _REWRITE = "if that is intended, update it with --write-baseline"
 
 def judged(report: Report, baseline: Baseline, *, require_all: bool) -> Report:
     """The report with its verdicts."""
-    applies = any(_has_entry(result, baseline) for result in report.results)
-    inherited = _supported_under_former_profiles(report, baseline)
-    whole = baseline.plus(inherited)
+    whole = baseline.plus(inherited_support(report, baseline))
     results = [_held_against(result, whole) for result in report.results]
+    applies = any(whole.has_entry(result.key) for result in results)
     if require_all:
         results = list(map(_required, results))
-    is_unused = baseline.is_given and not (applies or inherited.supported)
+    is_unused = baseline.is_given and not applies
     run = report.run and replace(report.run, unused_baseline=is_unused)
     return replace(report, results=results, run=run)
-
-
-def _has_entry(result: Result, baseline: Baseline) -> bool:
-    return result.key in baseline.known or baseline.supports(result.id, result.route)
-
-
-def _supported_under_former_profiles(report: Report, baseline: Baseline) -> Baseline:
-    """The cases that a backend has lost while it changed the profile that it declares.
-
-    A profile is part of a case's id, so after such a change no entry of the baseline is found.
-    """
-    declared = report.run.declared_profiles if report.run else ()
-    results = [result for result in report.results if result.profile in declared]
-    if any(_has_entry(result, baseline) for result in results):
-        return Baseline()
-    kept = {(_around_profile(result), result.route) for result in results if not result.declined}
-    lost: dict[str, frozenset[str]] = {}
-    for result in results:
-        before, after = _around_profile(result)
-        former = (case for case in baseline.supported if case.startswith(before))
-        if ((before, after), result.route) not in kept and any(
-            case.endswith(after) and baseline.supports(case, result.route) for case in former
-        ):
-            lost[result.id] = lost.get(result.id, frozenset()) | {result.route}
-    return Baseline(supported=lost)
-
-
-def _around_profile(result: Result) -> tuple[str, str]:
-    """The parts of a case's id before its profile and after it."""
-    before = f"{result.op}-{result.src}-{result.dst}-"
-    return before, result.id.removeprefix(before + result.profile)
 
 
 def _held_against(result: Result, baseline: Baseline) -> Result:

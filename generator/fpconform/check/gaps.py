@@ -9,7 +9,7 @@ from fpconform.harness.errors import first_few
 from fpconform.harness.products import shapes_text
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.seeds import frequency_trials
+from fpconform.vectors.seeds import allows_either
 from fpconform.vectors.sweeps import ALL_SCALES, can_sweep, swept_scales
 
 _MOST_REASONS = 5
@@ -20,7 +20,7 @@ def not_tested(report: Report) -> list[str]:
     checked = [result for result in report.results if result.checked]
     cases = {result.id: report.case_of(result) for result in checked}
     return [
-        *(report.run.gaps if report.run else ()),
+        *report.gaps,
         *_unsupported([each for each in report.results if each.status is Status.UNSUPPORTED]),
         *_declined_shapes(checked),
         *untested_roundings(filter(None, cases.values())),
@@ -107,9 +107,9 @@ def _beyond_sweeps(checked: Sequence[Result], cases: Mapping[str, Case | None]) 
 
 
 def _lacks_trials(result: Result, case: Case | None) -> bool:
-    """Results files have none, since they hold only the table's rows."""
+    """A results file holds only its table's rows, and some formats have no input for a trial."""
     is_sound = not (result.wrong or result.broke)
-    return bool(is_sound and not result.trials and case and frequency_trials(case))
+    return bool(is_sound and result.either and not result.trials and case and allows_either(case))
 
 
 def cases_text(count: int) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from fpconform.baseline.entries import Key
 from fpconform.catalog.definitions import Definitions
 from fpconform.check.combine import combine, finished
-from fpconform.check.results import WORST_FIRST, Report, Result, RunRecord, Status
+from fpconform.check.results import SUPPORT, WORST_FIRST, Report, Result, RunRecord, Status
 from fpconform.check.sweep_causes import with_causes
 from fpconform.harness.errors import InputError
 from fpconform.model.profiles.profile import Profile
@@ -19,6 +19,8 @@ def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> R
     """Every shard of each run must be there, once."""
     runs: dict[tuple[str, int, int], list[tuple[Path, Report]]] = {}
     for number, (name, report) in enumerate(files):
+        if any(name.samefile(earlier) for earlier, _ in files[:number]):
+            raise InputError(f"{name} is given twice, so the reports overlap")
         for earlier in files[: number + 1]:  # Each may have loaded files that the first did not.
             _require_joinable(name, report, *earlier)
         # A report that is no shard is a whole run, even if another has the same cases.
@@ -93,7 +95,7 @@ def _require_every_shard(shards: Sequence[tuple[Path, Report]], *, others: bool)
         if not seen[number]:
             raise InputError(f"{shard} is missing")
     # Cases are dealt out in turn, so only a sweep's parts can make the shards' counts uneven.
-    counts = [len(report.results) for _, report in shards]
+    counts = [sum(each.coverage != SUPPORT for each in report.results) for _, report in shards]
     swept = any(swept_scales(each.coverage) for _, report in shards for each in report.results)
     if not swept and max(counts) - min(counts) > 1:
         raise InputError(f"{shards[counts.index(min(counts))][0]} has lost some of its cases")
@@ -156,11 +158,14 @@ def _record(runs: Sequence[RunRecord], merging: RunRecord) -> RunRecord:
         every[0],
         command="\n".join(joined(run.command for run in every)),
         started=min(run.started for run in every),
+        without_files=joined(case for run in runs for case in run.without_files),
+        selected=max(run.selected for run in every),
         sweep=any(run.sweep for run in runs),
         declared_profiles=joined(name for run in runs for name in run.declared_profiles),
         suite=", ".join(joined(run.suite for run in every)),
         files=_files(runs),
         notes=joined(note for run in every for note in run.notes),
         gaps=joined(gap for run in every for gap in run.gaps),
-        require_all=merging.require_all or any(run.require_all and run.gaps for run in runs),
+        require_all=merging.require_all
+        or any(run.require_all and (run.gaps or run.without_files) for run in runs),
     )

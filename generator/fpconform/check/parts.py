@@ -1,6 +1,7 @@
 """Runs one part of a task on the task's backend."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import cast
 
@@ -10,7 +11,7 @@ from fpconform.catalog.registry import build_table
 from fpconform.check.compare import run_table
 from fpconform.check.plan import Task
 from fpconform.check.products import declined_shapes, run_products
-from fpconform.check.results import Result, Status
+from fpconform.check.results import SUPPORT, Result, Status
 from fpconform.check.sweep import run_part
 from fpconform.harness.calling import Function
 from fpconform.harness.errors import NO_SUCH_ROUTE, BackendError, DeclinedError
@@ -41,6 +42,17 @@ def is_supported(task: Task) -> bool:
     return True
 
 
+def declined(task: Task) -> Result | None:
+    """Only ask the backend about the case. None unless it declines."""
+    try:
+        _accept(task)
+    except DeclinedError as error:
+        return replace(task.unanswered(Status.UNSUPPORTED, str(error)), coverage=SUPPORT)
+    except BackendError:
+        pass
+    return None
+
+
 def _function(task: Task) -> Function:
     if function := routes(task.backend).get(task.route):
         return function
@@ -53,10 +65,8 @@ def _accept(task: Task, given: Table | None = None) -> Callable[[int], Result]:
 
     function = _function(task)
     if task.case.layout.is_product:
-        declined = declined_shapes(function, task.case, task.coverage)
-        return lambda part: run_products(
-            function, cast(ProductTable, table()), task.route, declined
-        )
+        shapes = declined_shapes(function, task.case, task.coverage)
+        return lambda part: run_products(function, cast(ProductTable, table()), task.route, shapes)
     for_zeros = ask_support(function, task.case)
     if task.scales:
         return lambda part: run_part(function, task, part, for_zeros)

@@ -20,6 +20,9 @@ from fpconform.model.formats import DRAFT
 MOST_FAILURES = 256
 """Intervals kept for a case. A very wrong backend gives billions; its counts stay exact."""
 
+SUPPORT = "support"
+"""The coverage of a case that the backend was only asked about."""
+
 GIVEN = "given"
 """The coverage of rows that the user chose."""
 
@@ -226,6 +229,10 @@ class RunRecord:
     gaps: tuple[str, ...] = ()
     """What was asked for and has no case in the report, such as an option that selected nothing."""
 
+    without_files: tuple[str, ...] = ()
+    selected: int = 0
+    """For `verify`: the selected cases that had no results file, and how many it selected."""
+
     require_all: bool = False
 
     sweep: bool = False
@@ -296,9 +303,21 @@ class Report:
         return any(result.src in DRAFT or result.dst in DRAFT for result in self.results)
 
     @property
+    def gaps(self) -> tuple[str, ...]:
+        """What was asked for and has no case. In a merged report, another run may have it."""
+        if not self.run:
+            return ()
+        answered = {result.id for result in self.results if not result.declined}
+        missing = [case for case in self.run.without_files if case not in answered]
+        if not missing:
+            return self.run.gaps
+        share = f"{len(missing):,} of the {max(self.run.selected, len(missing)):,} selected cases"
+        return *self.run.gaps, f"{share} have no results file, such as {missing[0]}"
+
+    @property
     def unmet(self) -> tuple[str, ...]:
         """The gaps that make it fail."""
-        return self.run.gaps if self.run and self.run.require_all else ()
+        return self.gaps if self.run and self.run.require_all else ()
 
     @property
     def version(self) -> str:

@@ -16,7 +16,8 @@ from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import find_profile
 from fpconform.catalog.selection import Selection
 from fpconform.check.combine import combine, finished
-from fpconform.check.parts import is_supported, start
+from fpconform.check.former_profiles import former_tasks
+from fpconform.check.parts import declined, is_supported, start
 from fpconform.check.plan import Task, deal, has_same_answers, tasks_for
 from fpconform.check.results import (
     Report,
@@ -57,7 +58,12 @@ class Run:
     """One shard's work, and what has come of it so far."""
 
     def __init__(
-        self, request: Check, about: Declared, baseline: Baseline, record: RunRecord
+        self,
+        request: Check,
+        about: Declared,
+        baseline: Baseline,
+        record: RunRecord,
+        to_rewrite: Baseline,
     ) -> None:
         self._request, self._name, self._note = request, backend_name(request.backend), about.note
         known = {route: route for route in about.routes}
@@ -84,6 +90,10 @@ class Run:
         self._earlier_files: Mapping[str, str] = {}
         parts, self._plan = deal(tasks, request.shard, baseline.known)
         self._work = [(task, mine) for task, mine in zip(tasks, parts, strict=True) if mine]
+        own = [task for task in tasks if task.case.profile.name in self._record.declared_profiles]
+        former = former_tasks(own, baseline.plus(to_rewrite))
+        self._former = list(former) if request.shard.number == 1 else []
+        self._dropped: dict[int, Result] = {}
         self._state: dict[Key, Unfinished] = {}
         self._tasks, self._supports_any = tasks, False
         self._prepares = about.prepares
@@ -155,6 +165,9 @@ class Run:
             self._state[task.key] = state
             done += _settled(state, sizes[task.key])
             yield done, total
+        for number, answer in pool.run(declined, self._former):
+            if isinstance(answer, Result):
+                self._dropped[number] = answer
         if self._request.shard.of > 1 and not any(s.result.checked for s in self._state.values()):
             # The backend's cases may all have gone to other shards, which leaves this one empty.
             for _, supported in pool.run(is_supported, takewhile(self._undecided, self._tasks)):
@@ -197,6 +210,7 @@ class Run:
                 status = Status.FAIL if state.result.wrong else Status.ERROR
                 reason = f"interrupted after {state.done.bit_count():,} of {len(parts):,} parts"
                 results.append(finished(replace(state.result, status=status, reason=reason)))
+        results += [self._dropped[number] for number in sorted(self._dropped)]
         unfinished = None if complete else list(self._state.values())
         return Report(
             self._name,

@@ -46,6 +46,8 @@ def expected_text(failure: Failure) -> str:
     text = f"{failure.expected} ({failure.decimal['expected']})"
     if not failure.other:
         return text
+    if {failure.decimal["expected"], failure.decimal["other"]} <= {"+0", "-0"}:
+        return "a zero of either sign"
     other = f"{failure.other} ({failure.decimal['other']})"
     return f"a number from {text} to {other}" if failure.match == "within" else f"{text} or {other}"
 

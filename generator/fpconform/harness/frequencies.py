@@ -19,7 +19,7 @@ from .returned import ResultLayout
 SEED_COUNT = 4096
 TOLERANCE = 256
 
-WRONG_FREQUENCY = "rounds away from zero too often or too seldom"
+WRONG_FREQUENCY = "rounds away from zero at the wrong rate"
 
 TRIAL_PREFIX = "trial_"
 """It starts the names of the trials' columns in a generated suite."""
@@ -81,5 +81,5 @@ def _count(answer: Expected, place: int, got: Bits, quarters: int) -> Iterator[M
     nearer, farther = int(answer.bits.flat[place]), int(answer.other.flat[place])
     count, wanted = int(np.count_nonzero(got == farther)), SEED_COUNT * quarters // 4
     if abs(count - wanted) > TOLERANCE:
-        words = f"under {count:,} of {SEED_COUNT:,} seeds, not about {wanted:,}"
+        words = f"for {count:,} of {SEED_COUNT:,} seeds, not about {wanted:,}"
         yield Miss(place, farther if count > wanted else nearer, words)

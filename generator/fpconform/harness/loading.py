@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 
 from .calling import Function
 from .errors import InputError, UnavailableError, describe_exception, unknown
@@ -18,12 +18,12 @@ MAIN_ROUTE = "main"
 
 _ATTRIBUTES: dict[str, tuple[type, ...]] = {
     "profile": (str, Path, list, tuple),
-    "routes": (Mapping,),
+    "routes": (Mapping, FunctionType),
     "baseline": (str, Path),
     "note": (str,),
     "tools": (Mapping,),
 }
-"""What a backend may declare, with the types of the values."""
+"""What a backend may declare, with the types of the values that show it was meant."""
 
 _LEAST_LIKENESS = 0.8
 

@@ -22,6 +22,8 @@ def changes(before: Report, after: Report) -> list[list[str]]:
         lines = [f"{_kind(first, second)} {heading}"]
         if first and second:
             lines += [*_only_in(first, second, "-"), *_only_in(second, first, "+")]
+            if first.has_other_unjudged(second):
+                lines.append("  the elements under the wrong scales differ")
         found.append(lines)
     return found
 

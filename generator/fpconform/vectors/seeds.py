@@ -1,5 +1,7 @@
 """Finds the inputs that show whether, and how well, a stochastic rounding reads its seed."""
 
+from itertools import product
+
 import numpy as np
 
 from fpconform.harness.answers import Expected, Match, take
@@ -27,9 +29,10 @@ def nearest_tie(case: Case, operands: Operands, answer: Expected) -> int | None:
 def frequency_trials(case: Case) -> Trials | None:
     """Rows whose results are normal, a quarter, a half and three quarters of the way along.
 
-    There is one for each sign. A unit with one random bit gets only the halves.
+    There is one for each sign, and they rise from the least normal value to the largest. A unit
+    with one random bit gets only the halves.
     """
-    if not _allows_either(case) or case.layout.wave > 1:
+    if not allows_either(case) or case.layout.wave > 1:
         return None
     source, target = case.source, case.target
     sizes = np.union1d(magnitudes.quarters(source, target), magnitudes.midpoints(source, target))
@@ -39,15 +42,15 @@ def frequency_trials(case: Case) -> Trials | None:
     is_open = (answer.match.ravel() == Match.EITHER.value) & ~position.tiny
     is_open &= position.below < target.largest
 
+    wanted = (2,) if case.conversion.policy.seed_bits == 1 else (1, 2, 3)
+    kinds = list(product(wanted, np.split(np.arange(len(codes)), 2)))
     rows, quarters = [], []
-    for quarter in (2,) if case.conversion.policy.seed_bits == 1 else (1, 2, 3):
+    for number, (quarter, of_one_sign) in enumerate(kinds):
         fits = (is_open & (position.fraction == quarter * _QUARTER)).reshape(len(codes), -1)
-        for negative, of_one_sign in enumerate(np.split(np.arange(len(codes)), 2)):
-            found = of_one_sign[fits.any(axis=1)[of_one_sign]]
-            if len(found):
-                # The two signs lie over neighbouring codes, an odd one and an even one.
-                rows.append(found[len(found) // 2 - negative])
-                quarters.append(quarter)
+        found = of_one_sign[fits.any(axis=1)[of_one_sign]]
+        if len(found):
+            rows.append(found[(len(found) - 1) * number // (len(kinds) - 1)])
+            quarters.append(quarter)
     if not rows:
         return None
     chosen = np.array(rows)
@@ -108,7 +111,7 @@ def _open_places(case: Case, operands: Operands, answer: Expected) -> tuple[Rows
 
     Where the profile has a rule for seeds there are none: its exact answers test them.
     """
-    if not _allows_either(case):
+    if not allows_either(case):
         return np.empty(0, np.intp), np.empty(0, np.uint64)
     position = _position(case, operands)
     wanted = (answer.match.ravel() == Match.EITHER.value) & (position.below < case.target.largest)
@@ -119,7 +122,8 @@ def _open_places(case: Case, operands: Operands, answer: Expected) -> tuple[Rows
     return places, position.fraction[places]
 
 
-def _allows_either(case: Case) -> bool:
+def allows_either(case: Case) -> bool:
+    """Whether it rounds stochastically, with no rule for how the seed picks a neighbour."""
     conversion = case.conversion
     return conversion.is_stochastic and conversion.policy.seed_rule is SeedRule.EITHER
 

@@ -20,7 +20,7 @@ DEFAULT_SCALES = (0, UNIT_SCALE, 254)
 ALL_SCALES = tuple(range(256))
 
 NOTHING_SWEPT = (
-    "the sweep: nothing was swept, since only unseeded conversions of 16 or 32 bits can be"
+    "the sweep: nothing was swept, as no case converts one 16- or 32-bit value with no seed"
 )
 
 _BLOCK = 1 << 14  # Inputs are made from this many offsets, which stay in cache.

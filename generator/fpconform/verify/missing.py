@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from fpconform.baseline.entries import Baseline
 from fpconform.catalog.selection import Selected, Selection
@@ -13,27 +14,34 @@ from fpconform.model.profiles.profile import OCP
 NO_FILE = "it has no results file"
 
 
+class Missing(NamedTuple):
+    failing: list[Selected]
+    """The cases that must fail for having no file."""
+
+    gaps: list[str]
+
+    ids: tuple[str, ...] = ()
+    """All the cases that have none."""
+
+    selected: int = 0
+
+
 def without_files(
     selection: Selection, verified: Sequence[Case], baseline: Baseline, *, require_all: bool
-) -> tuple[list[Selected], list[str]]:
-    """The missing cases that must fail, and lines on what was not tested."""
+) -> Missing:
     is_narrowed = bool(replace(selection, profile=()).arguments())
     profiles = dict.fromkeys(case.profile for case in verified if case.operation.is_elementwise)
     try:
         selected = selection.cases(list(profiles) or [OCP])
     except InputError as error:
         # The files may all be of roundings or formats that a suite has only on request.
-        return [], [str(error)]
+        return Missing([], [str(error)])
     gaps = selection.selected_nothing([each.case for each in selected])
     have_files = {case.id for case in verified}
     missing = [each for each in selected if each.case.id not in have_files]
-    if missing:
-        gaps.append(
-            f"{len(missing):,} of the {len(selected):,} selected cases have no results file, "
-            f"such as {missing[0].case.id}"
-        )
+    found = Missing(missing, gaps, tuple(each.case.id for each in missing), len(selected))
     if require_all:
-        return missing, gaps
+        return found
     # With no selection, one file may be verified at a time against a baseline of them all.
     lost = [each for each in missing if baseline.supports(each.case.id, MAIN_ROUTE)]
-    return (lost if is_narrowed else []), gaps
+    return found._replace(failing=lost if is_narrowed else [])

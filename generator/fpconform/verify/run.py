@@ -100,7 +100,8 @@ def verify_files(
 
     verified = list(cases.values())
     _require_each_profile(request.selection, verified)
-    failing, gaps = without_files(selection, verified, baseline, require_all=record.require_all)
+    missing = without_files(selection, verified, baseline, require_all=record.require_all)
+    failing, gaps = missing.failing, missing.gaps
     if short := [case for case, count in lacking.items() if count]:
         gaps.append(
             f"{sum(lacking.values()):,} results of {first_few(short, 1)}, whose rows TestFloat's "
@@ -115,7 +116,14 @@ def verify_files(
         results,
         _warning_lines(warnings),
         definitions=Definitions.used_by([*verified, *(each.case for each in failing)]),
-        run=replace(record, suite=selection.suite_names, files=digests, gaps=tuple(gaps)),
+        run=replace(
+            record,
+            suite=selection.suite_names,
+            files=digests,
+            gaps=tuple(gaps),
+            without_files=missing.ids,
+            selected=missing.selected,
+        ),
     )
 
 

@@ -1,0 +1,57 @@
+"""Finds support that a backend has lost while it changed the profiles that it declares.
+
+A profile is part of a case's id, so after such a change the baseline's cases are not selected.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from fpconform.baseline.entries import Answered, Baseline
+from fpconform.catalog.registry import PROFILES
+from fpconform.check.plan import Task
+from fpconform.check.results import Report, Result
+from fpconform.harness.calling import CaseNames
+
+
+def former_tasks(tasks: Sequence[Task], baseline: Baseline) -> Iterator[Task]:
+    """The selected cases under the other built-in profiles that the baseline has them for."""
+    seen = {(task.case.id, task.route) for task in tasks}
+    for task in tasks if baseline.supported else ():
+        before, after = _around_profile(task.case.names)
+        for name, profile in PROFILES.items():
+            former = (before + name + after, task.route)
+            if former not in seen and baseline.supports(*former):
+                seen.add(former)
+                yield replace(task, case=replace(task.case, profile=profile), scales=())
+
+
+def inherited_support(report: Report, baseline: Baseline) -> Baseline:
+    """What the declared profiles lack of the former ones' support, if the baseline has none."""
+    declared = report.run.declared_profiles if report.run else ()
+    results = [result for result in report.results if result.profile in declared]
+    if any(baseline.has_entry(result.key) for result in results):
+        return Baseline()
+    kept = {(_around_profile(each.names), each.route) for each in results if not each.declined}
+    lost: dict[str, frozenset[str]] = {}
+    shapes: set[Answered] = set()
+    for result in results:
+        for former in _former_ids(result, baseline):
+            if (_around_profile(result.names), result.route) not in kept:
+                lost[result.id] = lost.get(result.id, frozenset()) | {result.route}
+            answered = baseline.shapes_of(former, result.route)
+            shapes.update(Answered(result.id, result.route, shape) for shape in answered)
+    return Baseline(supported=lost, shapes=frozenset(shapes))
+
+
+def _former_ids(result: Result, baseline: Baseline) -> list[str]:
+    before, after = _around_profile(result.names)
+    alike = (case for case in baseline.supported if case.startswith(before))
+    return [
+        case for case in alike if case.endswith(after) and baseline.supports(case, result.route)
+    ]
+
+
+def _around_profile(case: CaseNames) -> tuple[str, str]:
+    """The parts of a case's id before its profile and after it."""
+    before = f"{case.op}-{case.src}-{case.dst}-"
+    return before, case.id.removeprefix(before + case.profile)
