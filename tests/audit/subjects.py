@@ -17,7 +17,10 @@ def with_freedom_used(want, target, seed=0):
     nans = random.integers(low, max(low, high), junk.shape, target.dtype, endpoint=True)
     nans |= junk & ~target.dtype.type(mask)
     either = np.where(junk & 1, want.bits, want.other)
-    return np.choose(want.match, [want.bits, nans, junk, either])
+    other_zero = want.bits ^ target.dtype.type(target.sign_mask)
+    ends = np.where(junk & 2 == 0, either, np.where(want.other, either, other_zero))
+    ends = np.where(want.bits & target.magnitude_mask, either, ends)
+    return np.choose(want.match, [want.bits, nans, junk, either, ends])
 
 
 def answer(profile, case, x, operands):

@@ -232,7 +232,7 @@ def test_a_sweep_has_the_same_causes_however_it_is_run(backends, tmp_path):
     selection = ("--op=scaling_truncf", "--src=bf16", "--dst=f8E5M2", "--sweep", "--scale=0,3,127")
     arguments, options = (f"{backends}:flushes", *selection), {"status": 1, "env": ENVIRONMENT}
     _, whole = check(*arguments, "-j2", process=True, **options)
-    assert len(whole) == 2  # With E8M0 scales, and with f32 ones.
+    assert len(whole) == 4  # A table and a sweep, with E8M0 scales and with f32 ones.
     for case in whole:
         assert {each["cause"] for each in case["failures"]} == {"flushed subnormal inputs"}
 

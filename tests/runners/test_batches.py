@@ -12,7 +12,7 @@ from runners.available import require
 from support import LLVM_BIN, check, llvm_tool, slow
 
 SOURCES = ("f4E2M1FN", "f6E2M3FN", "f6E3M2FN", "f8E5M2", "f8E4M3", "f8E4M3FN", "f8E4M3FNUZ")
-WIDEN = ("--op=extf", "--dst=f32", "--route=main", "-j1", *(f"--src={each}" for each in SOURCES))
+WIDEN = ("--op=extf", "--dst=f32", "--route=main", *(f"--src={each}" for each in SOURCES))
 
 
 def llvm_with(folder, tool, action):
@@ -39,7 +39,7 @@ def llvm_with(folder, tool, action):
 @pytest.mark.parametrize("tool", ["mlir-opt", slow("mlir-translate"), slow("llc")])
 def test_each_tool_runs_once_for_all_cases(tmp_path, tool):
     require("mlir-apfloat")
-    _, cases = check("mlir-apfloat", *WIDEN, env=llvm_with(tmp_path, tool, ""), process=True)
+    _, cases = check("mlir-apfloat", *WIDEN, "-j1", env=llvm_with(tmp_path, tool, ""), process=True)
     assert [each["status"] for each in cases] == ["pass"] * len(SOURCES)
     assert (tmp_path / "log").read_text() == "run\n"
 
@@ -62,7 +62,7 @@ def test_a_tools_failure_is_blamed_on_its_own_case(tmp_path, tool, action, reaso
     semantics = lowered.partition("_mlir_apfloat_convert(%c")[2].partition("_")[0]
     env = llvm_with(tmp_path, tool, action.format(semantics=semantics))
     timeout = ["--timeout=6"] if reason == "hung" else []
-    _, cases = check("mlir-apfloat", *WIDEN, *timeout, status=3, env=env, process=True)
+    _, cases = check("mlir-apfloat", *WIDEN, "-j1", *timeout, status=3, env=env, process=True)
     (broken,) = (each for each in cases if each["status"] != "pass")
     assert (broken["src"], broken["status"]) == ("f6E3M2FN", "error")
     assert reason in broken["reason"]

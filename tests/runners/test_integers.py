@@ -33,7 +33,11 @@ def test_ml_dtypes_passes():
 def test_a_sweep_takes_every_integer():
     _, cases = check("ml_dtypes", "--src=i8", "--src=i16", "--dst=e5m2", "--sweep")
     found = {(each["src"], each["coverage"], each["checked"]) for each in cases}
-    assert found == {("i8", "exhaustive", 1 << 8), ("i16", "sweep", 1 << 16)}
+    assert found == {
+        ("i8", "exhaustive", 1 << 8),
+        ("i16", "exhaustive", 1 << 16),
+        ("i16", "sweep", 1 << 16),
+    }
 
 
 def test_torch_rounds_a_large_integer_twice():

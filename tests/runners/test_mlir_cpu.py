@@ -61,7 +61,9 @@ def test_faults_of_llvm_22_are_found(backend, case, route, fault):
 @pytest.mark.slow
 def test_the_sweep_into_fp4_counts_exactly():
     selection = "--op truncf --src f32 --dst f4E2M1FN --sweep"
-    (case,) = run_check("mlir-expand", selection, "--baseline", "builtin").values()
+    case = run_check("mlir-expand", selection, "--baseline", "builtin")[
+        "truncf-f32-f4E2M1FN-mlir-nearest_even", "main"
+    ]
     assert (case["status"], case["wrong"]) == ("known", 1_056_964_614)
     assert case["checked"] + case["unspecified"] == 1 << 32
 

@@ -22,6 +22,7 @@ def causes(case):
 
 def test_the_expansion_rounds_twice_into_fp8():
     cases = on_trunk("mlir-expand", "--op truncf --src f32 --dst e5m2 --dst e4m3fn --sweep -j2", 1)
+    cases = [each for each in cases if each["coverage"] == "sweep"]
     assert {each["dst"]: each["wrong"] for each in cases} == {
         "f8E5M2": 1_114_112,
         "f8E4M3FN": 1_294_336,

@@ -50,7 +50,7 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
   FAULT("underrun") codes[-1] = 0;
   FAULT("error") return -7;
   FAULT("decline late") return calls++ ? FPCONFORM_UNSUPPORTED : 0;
-  FAULT("slow") sleep(!calls++);
+  FAULT("slow") if (in->count == 16384) sleep(!calls++);
   return 0;
 }
 """

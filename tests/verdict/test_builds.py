@@ -72,7 +72,7 @@ def test_a_run_does_not_resume_once_a_late_import_has_changed():
         "def backend(case, x):\n"
         "    import kernel\n"
         "    if case.src == 'f8E4M3FN' and os.environ.get('STOP'):\n"
-        "        os.kill(os.getppid(), signal.SIGINT)\n"
+        "        os.kill(os.getppid(), signal.SIGTERM)\n"
         "        signal.pause()\n"
         "    return kernel.convert(case, x)\n"
     )

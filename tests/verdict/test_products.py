@@ -3,6 +3,7 @@
 import csv
 import json
 import shlex
+import shutil
 import sys
 
 import numpy as np
@@ -175,7 +176,8 @@ def test_verify_refuses_other_calls(vectors, tmp_path, change, message):
     assert message in refusal("verify", save_results(vectors, tmp_path, change), *SELECT)
 
 
-def test_verify_says_which_files_it_takes(vectors):
+def test_verify_says_which_files_it_takes(vectors, tmp_path):
+    vectors = shutil.copytree(vectors, tmp_path / "results")
     assert "must be an npz file" in refusal("verify", vectors / f"{CASE}.csv", *SELECT)
     options = (*SELECT, "--any-inputs")
     assert "suite's own inputs" in refusal("verify", vectors / f"{CASE}.npz", *options)

@@ -15,6 +15,7 @@ from fpconform.catalog.registry import PROFILES
 from fpconform.harness.answers import Expected, Match
 from fpconform.model.formats import Format
 from fpconform.model.policy import SWITCHES, Policy
+from fpconform.model.policy.choices import EITHER_SIGN
 from fpconform.model.profiles.profile import Profile
 
 _MOST_IN_SUMMARY = 3
@@ -83,6 +84,9 @@ def _distance(
     lacks_operation = False
     for target, observations in by_target.items():
         policy = profile.policy_for(target)
+        if policy.signed_zero == EITHER_SIGN and fitted[target].signed_zero != EITHER_SIGN:
+            # Otherwise such a profile would be nearest to every backend that loses the sign.
+            policy = replace(policy, signed_zero=True)
         for each in observations:
             own = _counts(each, each.probe.expected(policy), each.probe.expected(fitted[target]))
             conflicts, not_required = conflicts + own[0], not_required + own[1]

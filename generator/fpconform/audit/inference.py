@@ -16,7 +16,8 @@ from fpconform.model.policy import SWITCHES, Policy
 from fpconform.model.rounding import Rounding
 
 # A right answer earns more the less freedom it had, so the strictest value that fits wins.
-_POINTS = {Match.EXACT: 2, Match.ANY_NAN: 1, Match.EITHER: 1, Match.WITHIN: 1, Match.UNSPECIFIED: 0}
+# A range earns none, so that either sign of zero is inferred only where neither sign fits.
+_POINTS = {Match.EXACT: 2, Match.ANY_NAN: 1, Match.EITHER: 1, Match.WITHIN: 0, Match.UNSPECIFIED: 0}
 _POINTS_BY_MATCH = np.array([_POINTS[each] for each in Match])
 # The points that a wrong answer costs. A value may fit and yet have some faults as deviations,
 # except for a strict switch, where one counter-example outweighs everything.

@@ -123,6 +123,13 @@ def test_without_a_gpu_every_case_is_an_error(suite, nvcc):
     assert totals(done.stdout)[:4] == (0, 0, 0, 46)
 
 
+def harness_objects(suite):
+    make(suite, "harness", f"CFLAGS={STRICT}")
+    return [
+        path for path in suite.glob("build/objects/*.o") if not path.name.startswith("backend-")
+    ]
+
+
 def link_mock(suite, folder, library):
     files = [suite / "cuda_backend.c", folder / "cuda_kernels.o", MOCK / "runtime.cpp"]
     headers = f"-I{toolchain.toolkit() / 'include'}"
@@ -134,8 +141,7 @@ def mocked(suite, nvcc):
     """The harness and a shared library, with nvcc's real object file and the mock runtime."""
     folder, _ = built(suite, nvcc, "sm_100a")
     link_mock(suite, folder, suite / "mock.so")
-    objects = folder.glob("objects/*.o")
-    run(tool("cc"), *objects, suite / "mock.so", "-lm", "-o", suite / "mocked")
+    run(tool("cc"), *harness_objects(suite), suite / "mock.so", "-lm", "-o", suite / "mocked")
 
     def start(pattern, status, **environment):
         environment = {"MOCK_GPU": 90} | environment
@@ -252,11 +258,9 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
 
 
 @pytest.mark.slow
-def test_the_harness_reads_partly_used_words(suite, nvcc):
+def test_the_harness_reads_partly_used_words(suite):
     (suite / "pairs.c").write_text(PAIRS)
-    everything = built(suite, nvcc, "sm_100a")[0].glob("objects/*.o")
-    objects = [path for path in everything if not path.name.startswith("backend-")]
-    run(tool("cc"), suite / "pairs.c", *objects, "-lm", "-o", suite / "pairs")
+    run(tool("cc"), suite / "pairs.c", *harness_objects(suite), "-lm", "-o", suite / "pairs")
     for dst, used in (("f4E2M1FN", 0xFF), ("f6E2M3FN", 0x3F3F)):
         for flip in (0, *(1 << bit for bit in range(17)), 1 << 30):
             status = 1 if flip & used else 3 if flip else 0

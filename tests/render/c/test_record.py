@@ -79,14 +79,15 @@ def test_tables_give_the_same_report(harness, fault):
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", ["none", "two", "gap", "decline", "error"])
 def test_sweeps_give_the_same_report(harness, fault):
-    assert {case["coverage"] for case in harness.assert_same_report(fault, "--sweep")} == {"sweep"}
+    cases = harness.assert_same_report(fault, "--sweep")
+    assert {case["coverage"] for case in cases} == {"edges", "sweep"}
 
 
 @pytest.mark.slow
 def test_a_scaled_sweep_gives_the_same_report(tmp_path):
     selection = ("--suite=edges", "--op=scaling_truncf", "--src=f16", "--dst=e4m3fn")
     cases = Harness(tmp_path, selection).assert_same_report("scale", "--sweep")
-    assert (cases[0]["id"], cases[0]["wrong"]) == (SCALED, 1)
+    assert (cases[1]["id"], cases[1]["wrong"]) == (SCALED, 1)
 
 
 STOCHASTIC = r"""

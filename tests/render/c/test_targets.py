@@ -149,7 +149,7 @@ def test_a_board_sweeps_with_no_c_library_and_names_the_case_that_faults(tmp_pat
     source = re.sub(r"if \(strcmp.*", "(void)c;", source)
     (suite / "bare.c").write_text(source)
     printed = make(suite, "sweep", *variables(board, BACKEND="bare.c")).stdout
-    assert totals(printed) == (1, 0, 0, 0, 1 << 16, 0, 0)
+    assert totals(printed) == (2, 0, 0, 0, 76 + (1 << 16), 0, 0)
 
     (suite / "bare.c").write_text(source.replace("return 0;", "__builtin_trap();"))
     printed = make(suite, "check", *variables(board, BACKEND="bare.c"), status=2).stdout
@@ -252,5 +252,4 @@ def test_cmake_builds_firmware(small, tmp_path):
         f"FPCONFORM_CASES={FP8};extf-f4*",
         "FPCONFORM_SWEEP=ON",
     )
-    assert "2 passed, 0 failed" in printed
-    assert "1 case that ran only as a sweep" in printed
+    assert "3 passed, 0 failed" in printed

@@ -289,7 +289,7 @@ def test_user_text_stays_text(tmp_path):
 @pytest.mark.parametrize(
     ("pipeline", "message"),
     [
-        (" ", "is empty"),
+        (" ", "has an empty value"),
         ("-cse\n// RUN: true", "control character"),
         ("apflot", "did you mean apfloat?"),
         ("-a='b", "no closing quotation"),
