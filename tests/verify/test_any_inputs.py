@@ -73,7 +73,7 @@ def test_every_kind_of_case_on_random_operands(tmp_path, judged, small_batches, 
             found, _ = judged(path, "--suite", "smoke", status=1)
             assert (found["id"], found["coverage"], found["inputs"]) == (case.id, "given", 160)
             specified = found["checked"] + found["unjudged"]
-        assert (found["wrong"], specified) == (1, np.count_nonzero(match != 2))
+            assert (found["wrong"], specified) == (1, np.count_nonzero(match != 2))
 
 
 @pytest.mark.parametrize("row", [0, 1023, 1024, 2048, 3071])
