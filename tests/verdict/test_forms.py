@@ -64,6 +64,13 @@ class Forms:
         words = ("check", PYTHON, *SELECT, *flags, *self._baseline("python", baseline))
         return fpconform(*words, **options).returncode == 0
 
+    def verified(self, fault):
+        """What `verify` makes of the C suite's record."""
+        suite, log = self._suite("c", None), self._folder / "record.log"
+        words = (suite / "build/harness", "--record")
+        log.write_text(run(*words, cwd=suite, env={"FAULT": fault}, status=None).stdout)
+        return fpconform("verify", log, *SELECT, status=None)
+
     def _pytest(self, suite, flags, options):
         try:
             run_pytest(suite, "--backend", PYTHON, *flags, **{**options, "status": 0})
@@ -156,6 +163,18 @@ def test_every_form_says_when_no_entry_of_a_baseline_applied(tmp_path):
         assert {"No entry of the baseline applied." in each for each in outputs} == {
             baseline == other
         }
+
+
+@pytest.mark.parametrize(
+    "fault", ["right", *ALWAYS_FAIL[ALWAYS_FAIL.index("is off in one lane") :]]
+)
+def test_a_record_gives_the_verdict_of_check(forms, fault):
+    verified = forms.verified(fault)
+    checked = fpconform(
+        "check", PYTHON, *SELECT, env={"FAULT": fault}, status=int(fault != "right")
+    )
+    assert verified.returncode == checked.returncode
+    assert verified.stdout.splitlines()[-2:] == checked.stdout.splitlines()[-2:]
 
 
 def test_wrong_answers_stay_in_the_report_of_a_case_that_ends_in_an_error():
