@@ -12,6 +12,7 @@ from fpconform.families.amd.mlir_ops import reads_other_lanes
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.profiles import CHIP_PROFILES
 from fpconform.families.dot.kernel import product_function
+from fpconform.families.dot.operations import PRODUCTS
 from fpconform.mlir.llvm import Llvm, MissingToolError, pipeline_limit
 from fpconform.mlir.llvm_ir import Call, lacks_intrinsic
 from fpconform.mlir.loop import Shape, arith_module
@@ -77,7 +78,7 @@ def product_kernel(case: Any, *, named: bool = False) -> str:
     Its shapes are dynamic, and it adds in f32. It is a linalg.generic or, with `named`, a
     linalg.contract or linalg.scaled_contract. `TO_LOOPS` goes between a pipeline's two halves.
     """
-    if not getattr(case, "src2", ""):
+    if find_operation(case.op) not in PRODUCTS:
         raise NotImplementedError(f"{case.op} is no matrix product")
     return product_function(_find(case, "MLIR"), named=named)
 
@@ -96,15 +97,20 @@ def llvm_kernel(case: Any, lanes: int = 0) -> str:
 
 
 def _find(case: Any, language: str) -> Case:
-    src2 = getattr(case, "src2", "")
-    for name in filter(None, (case.src, src2, case.dst)):
+    for name in filter(None, (case.src, case.src2, case.dst)):
         if name not in _MLIR_TYPES:  # A user's format cannot be found again by its name.
             raise NotImplementedError(f"{language} has no type for {name}")
     # The text is the same under every profile, but only a chip's has the amdgpu operations.
-    chip = getattr(case, "settings", {}).get("chip")
-    profile = case.profile if case.profile in PROFILES else chip
+    profile = case.profile if case.profile in PROFILES else case.settings.get("chip")
     return find_case(
-        case.op, case.src, case.dst, profile, case.rounding, case.scale_format, case.index, src2
+        case.op,
+        case.src,
+        case.dst,
+        profile,
+        case.rounding,
+        case.scale_format,
+        case.index,
+        case.src2,
     )
 
 

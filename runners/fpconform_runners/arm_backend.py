@@ -1,12 +1,12 @@
 """Arm's FEAT_FP8 instructions, on this processor or else under the qemu-aarch64 on PATH."""
 
 import platform
-from typing import Any
 
 import numpy as np
 
 from fpconform_runners.common.cases import Case
-from fpconform_runners.cpu.answers import Route, route
+from fpconform_runners.common.runner import Runner
+from fpconform_runners.cpu.answers import route
 from fpconform_runners.cpu.machines import (
     emulator_version,
     find_emulator,
@@ -26,7 +26,7 @@ def _profile(case: Case) -> str:
     return "arm-ah" if case.settings.get("fpcr_ah") else "arm"
 
 
-def _route(program: Program, modes: int = 0) -> Route:
+def _route(program: Program, modes: int = 0) -> Runner:
     return route(program, "arm", lambda case: 4, modes, _profile)
 
 
@@ -49,14 +49,14 @@ else:
 _MAIN = _route(_PROGRAM)
 
 
-def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
     return _MAIN(case, x, **operands)
 
 
-backend.profile = ["arm", "arm-sat", "arm-ah", "arm-ah-sat"]  # type: ignore[attr-defined]
-backend.note = _NOTE  # type: ignore[attr-defined]
-backend.tools = {**_TOOLS, "clang": clang().version()}  # type: ignore[attr-defined]
-backend.routes = {  # type: ignore[attr-defined]
-    **_ROUTES,
-    "fpcr": _route(_PROGRAM, _IGNORED_FPCR_BITS),
-}
+backend = Runner(
+    answer,
+    profile=["arm", "arm-sat", "arm-ah", "arm-ah-sat"],
+    routes={**_ROUTES, "fpcr": _route(_PROGRAM, _IGNORED_FPCR_BITS)},
+    note=_NOTE,
+    tools={**_TOOLS, "clang": clang().version()},
+)

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from fpconform_runners.baselines import baseline_path
-from fpconform_runners.cuda import toolchain
-from fpconform_runners.cuda.instructions import answer
+from fpconform_runners.common.cases import Case
+from fpconform_runners.common.runner import Runner
+from fpconform_runners.cuda import instructions, toolchain
 
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76  # enum CUdevice_attribute
 _LONGEST_NAME = 256
@@ -49,14 +50,17 @@ CAPABILITY = _GPU.capability
 _COMPILER = toolchain.device_compiler(CAPABILITY)  # Raises ImportError without nvcc.
 
 
-def backend(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:
-    return answer(case, CAPABILITY, x)
+def answer(case: Case, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:
+    return instructions.answer(case, CAPABILITY, x)
 
 
-backend.profile = ["cuda", "cuda-sat"]  # type: ignore[attr-defined]
-backend.baseline = baseline_path("cuda")  # type: ignore[attr-defined]
-backend.tools = {  # type: ignore[attr-defined]
-    **toolchain.compiler_version(_COMPILER),
-    "GPU": f"{_GPU.name} (sm_{CAPABILITY})",
-    "CUDA driver": _GPU.driver,
-}
+backend = Runner(
+    answer,
+    profile=["cuda", "cuda-sat"],
+    baseline=baseline_path("cuda"),
+    tools={
+        **toolchain.compiler_version(_COMPILER),
+        "GPU": f"{_GPU.name} (sm_{CAPABILITY})",
+        "CUDA driver": _GPU.driver,
+    },
+)

@@ -2,19 +2,19 @@
 
 import ctypes
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from fpconform_runners.baselines import baseline_path
-from fpconform_runners.common.cases import full_case
+from fpconform_runners.common.cases import Case
+from fpconform_runners.common.runner import Runner
 from fpconform_runners.cuda import host, toolchain
 
 _COMPILER = toolchain.host_compiler()  # Raises ImportError without it or the headers.
 
 
-def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    loop, modes = host.find_loop(full_case(case))
+def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+    loop, modes = host.find_loop(case)
     x = np.ascontiguousarray(x)
     result = np.empty(len(x), f"u{loop.result_size}")
     getattr(_library(), loop.name)(
@@ -31,9 +31,9 @@ def _library() -> ctypes.CDLL:
     return toolchain.load(_COMPILER, host.source(host.LOOPS))
 
 
-backend.profile = ["cuda", "cuda-sat"]  # type: ignore[attr-defined]
-backend.baseline = baseline_path("cuda-host")  # type: ignore[attr-defined]
-backend.tools = {  # type: ignore[attr-defined]
-    "CUDA": toolchain.headers_version(),
-    **toolchain.compiler_version(_COMPILER),
-}
+backend = Runner(
+    answer,
+    profile=["cuda", "cuda-sat"],
+    baseline=baseline_path("cuda-host"),
+    tools={"CUDA": toolchain.headers_version(), **toolchain.compiler_version(_COMPILER)},
+)

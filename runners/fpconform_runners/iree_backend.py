@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from fpconform_runners.baselines import baseline_path
-from fpconform_runners.common.batches import Step, prepare
-from fpconform_runners.common.cases import Case, full_case
+from fpconform_runners.common.batches import Step
+from fpconform_runners.common.cases import DOTS, Case
 from fpconform_runners.common.compilers import CompilerError, run_compiler
 from fpconform_runners.common.extras import needs_extra, versions
+from fpconform_runners.common.runner import Runner
 from fpconform_runners.mlir.arith import operand_formats, storage
 from fpconform_runners.mlir.iree import FLAGS, module
 from fpconform_runners.mlir.splitting import errors_by_piece
@@ -25,8 +26,8 @@ _FUNCTION = re.compile(r"@(?:run|convert)\b")
 _SELDOM_LOWERED = ("f6", "f16")  # FP6, f64 and f16.
 
 
-def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    case, given = full_case(case), {"x": x, **operands}
+def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+    given = {"x": x, **operands}
     try:
         function = _function(case)
     except CompilerError as error:
@@ -79,13 +80,16 @@ _COMPILE: Step[tuple[bytes, str]] = Step(
 )
 
 
-def _build(case: Any) -> None:
-    if not case.src2:  # A product takes seconds: a batch would save little, and seem to hang.
-        _function(full_case(case))
+def _build(case: Case) -> None:
+    # A product takes seconds: a batch would save little, and seem to hang.
+    if case.op not in DOTS:
+        _function(case)
 
 
-backend.build = _build  # type: ignore[attr-defined]
-backend.fpconform_prepare = prepare  # type: ignore[attr-defined]
-backend.profile = "mlir"  # type: ignore[attr-defined]
-backend.baseline = baseline_path("iree")  # type: ignore[attr-defined]
-backend.tools = versions("iree-base-compiler", "iree-base-runtime")  # type: ignore[attr-defined]
+backend = Runner(
+    answer,
+    build=_build,
+    profile="mlir",
+    baseline=baseline_path("iree"),
+    tools=versions("iree-base-compiler", "iree-base-runtime"),
+)

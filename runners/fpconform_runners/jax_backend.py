@@ -1,13 +1,13 @@
 """JAX under `jit`, on the CPU: casts and dot products at run time, and casts of a constant."""
 
 import os
-from typing import Any
 
 import numpy as np
 
 from fpconform_runners.baselines import baseline_path
-from fpconform_runners.common.cases import full_case
+from fpconform_runners.common.cases import Case
 from fpconform_runners.common.extras import needs_extra, versions
+from fpconform_runners.common.runner import Runner
 from fpconform_runners.libraries.call import LibraryCall
 from fpconform_runners.libraries.jax import CONSTANT_ROUTE, call_for
 
@@ -18,8 +18,8 @@ os.environ.setdefault("PJRT_NPROC", "1")  # -j decides how many cores are used.
 jax.config.update("jax_cpu_enable_async_dispatch", False)
 
 
-def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    return call_for(full_case(case))(x, **operands)
+def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+    return call_for(case)(x, **operands)
 
 
 class Constant:
@@ -34,8 +34,8 @@ class Constant:
         self._inputs: np.ndarray = np.empty(0)
         self._answers: np.ndarray = np.empty(0)
 
-    def __call__(self, case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-        call = call_for(full_case(case), constant=True)
+    def __call__(self, case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+        call = call_for(case, constant=True)
         if call != self._call or not self._has_folded(x):
             inputs = np.unique(x)
             self._answers = call(inputs)
@@ -47,7 +47,10 @@ class Constant:
         return np.array_equal(nearest, x)
 
 
-backend.profile = "jax"  # type: ignore[attr-defined]
-backend.routes = {CONSTANT_ROUTE: Constant()}  # type: ignore[attr-defined]
-backend.baseline = baseline_path("jax")  # type: ignore[attr-defined]
-backend.tools = versions("jax", "jaxlib")  # type: ignore[attr-defined]
+backend = Runner(
+    answer,
+    profile="jax",
+    routes={CONSTANT_ROUTE: Runner(Constant())},
+    baseline=baseline_path("jax"),
+    tools=versions("jax", "jaxlib"),
+)

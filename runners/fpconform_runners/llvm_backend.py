@@ -1,20 +1,21 @@
 """LLVM IR's `llvm.convert.to.arbitrary.fp` and `.from.`, compiled for this processor."""
 
-from typing import Any
-
 import numpy as np
 
 from fpconform_runners.baselines import baseline_path
+from fpconform_runners.common.cases import Case
+from fpconform_runners.common.runner import Runner
 from fpconform_runners.intrinsics.routes import ROUTES, llvm
 
 
-def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
     return ROUTES["main"](case, x)
 
 
-backend.profile = ["llvm", "llvm-sat"]  # type: ignore[attr-defined]
-backend.baseline = baseline_path("llvm")  # type: ignore[attr-defined]
-backend.tools = {"LLVM": llvm().version()}  # type: ignore[attr-defined]
-backend.routes = {  # type: ignore[attr-defined]
-    route: function for route, function in ROUTES.items() if route != "main"
-}
+backend = Runner(
+    answer,
+    profile=["llvm", "llvm-sat"],
+    routes={name: Runner(function) for name, function in ROUTES.items() if name != "main"},
+    baseline=baseline_path("llvm"),
+    tools={"LLVM": llvm().version()},
+)

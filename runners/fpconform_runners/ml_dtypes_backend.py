@@ -84,12 +84,15 @@ def call_for(case: Any) -> partial[np.ndarray]:
     return partial(scaled_cast, source=source, target=target, scale_type=scale_type, divide=divide)
 
 
-def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    return call_for(case)(x, **operands)
+class MlDtypes:
+    """The pytest suite has a copy of this file, so it cannot import fpconform's `Runner`."""
+
+    def __init__(self) -> None:
+        self.profile = "ml_dtypes"
+        self.tools = {"ml_dtypes": ml_dtypes.__version__, "numpy": np.__version__}
+
+    def __call__(self, case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+        return call_for(case)(x, **operands)
 
 
-backend.profile = "ml_dtypes"  # type: ignore[attr-defined]
-backend.tools = {  # type: ignore[attr-defined]
-    "ml_dtypes": ml_dtypes.__version__,
-    "numpy": np.__version__,
-}
+backend = MlDtypes()

@@ -1,7 +1,7 @@
 """MLIR's lowering for AMD GPUs, run on the CPU."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import prod
 from typing import Any
@@ -12,12 +12,12 @@ import fpconform
 from fpconform import kernels
 from fpconform.kernels import SHAPES, Shape
 from fpconform_runners.baselines import baseline_path
-from fpconform_runners.common.batches import prepare
-from fpconform_runners.common.cases import Case, full_case
+from fpconform_runners.common.cases import Case
+from fpconform_runners.common.runner import Runner
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.amdgpu.intrinsics import Bits, Hardware, pack, unpack
 from fpconform_runners.mlir.amdgpu.tape import Program
-from fpconform_runners.mlir.arith import storage, width
+from fpconform_runners.mlir.arith import OPERATIONS, storage, width
 from fpconform_runners.mlir.lanes import arrange
 
 toolchain.llvm()  # Raises ImportError without LLVM.
@@ -40,16 +40,16 @@ class Route:
 
     rocdl: bool = False
 
-    def __call__(self, case: Any, x: Bits, **others: Bits) -> Bits:
-        case, given = full_case(case), {"x": x, **others}
+    def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
+        given = {"x": x, **others}
         operands = {name: given[name] for name in _OPERAND_ORDER if name in given}
         program = _program(case, self.shape, self.rocdl)
         if case.op.startswith("amdgpu."):
             return _run_words(program, case, operands)
         return _run_lanes(program, case, operands, self.shape or MAIN_SHAPE)
 
-    def build(self, case: Any) -> None:
-        _program(full_case(case), self.shape, self.rocdl)
+    def build(self, case: Case) -> None:
+        _program(case, self.shape, self.rocdl)
 
 
 def _hardware(case: Case) -> Hardware:
@@ -78,10 +78,12 @@ def _program(case: Case, shape: Shape | None, rocdl: bool) -> Program:
         if shape:
             raise NotImplementedError("the operation has one fixed shape")
         module, passes = _kernel(case, rocdl=rocdl), to_llvm
-    else:
+    elif case.op in OPERATIONS:
         module = _kernel(case, shape or MAIN_SHAPE, rocdl=rocdl)
         passes = conversion + to_llvm
         _refuse_if_left_alone(case, conversion)
+    else:
+        raise NotImplementedError(f"MLIR has no {case.op}")
     llvm_ir = toolchain.translate(toolchain.optimize(module, passes))
     return _shared_program(llvm_ir, hardware)
 
@@ -163,14 +165,21 @@ def _expected(case: Case, operands: dict[str, Bits], rows: Bits | slice) -> fpco
     )
 
 
-backend: Any = Route()
-backend.profile = [chip + variant for chip in CHIPS for variant in ("", "-saturate")]
-backend.routes = {name: Route(shape) for name, shape in SHAPES.items()}
-backend.routes["rocdl"] = Route(rocdl=True)
-backend.baseline = baseline_path("mlir-amdgpu")
-backend.note = (
-    "This checks the compiler, not the silicon: MLIR's lowering ran on the CPU, "
-    "with fpconform's model in place of each AMD instruction."
+def _runner(route: Route) -> Runner:
+    return Runner(route, build=route.build)
+
+
+backend = replace(
+    _runner(Route()),
+    profile=[chip + variant for chip in CHIPS for variant in ("", "-saturate")],
+    routes={
+        **{name: _runner(Route(shape)) for name, shape in SHAPES.items()},
+        "rocdl": _runner(Route(rocdl=True)),
+    },
+    baseline=baseline_path("mlir-amdgpu"),
+    note=(
+        "This checks the compiler, not the silicon: MLIR's lowering ran on the CPU, "
+        "with fpconform's model in place of each AMD instruction."
+    ),
+    tools=toolchain.versions(),
 )
-backend.fpconform_prepare = prepare
-backend.tools = toolchain.versions()

@@ -1,11 +1,10 @@
 """MLIR's `-convert-arith-to-apfloat`, which calls LLVM's APFloat at run time."""
 
-from typing import Any
+from dataclasses import replace
 
 from fpconform import kernels
 from fpconform_runners import mlir_fold
 from fpconform_runners.baselines import baseline_path
-from fpconform_runners.common.batches import prepare
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.cpu import FOLD_ROUTE, Lowering
 from fpconform_runners.mlir.toolchain import APFLOAT_LIBRARY
@@ -16,9 +15,10 @@ if not toolchain.llvm().library(APFLOAT_LIBRARY):
         "install MLIR 22 or later (Debian: libmlir-22), or set FPCONFORM_LLVM_BIN to its bin folder"
     )
 
-backend: Any = Lowering(kernels.pipeline("apfloat"))
-backend.profile = "mlir"
-backend.baseline = baseline_path("mlir-apfloat")
-backend.routes = {FOLD_ROUTE: mlir_fold.backend}
-backend.fpconform_prepare = prepare
-backend.tools = toolchain.versions()
+backend = replace(
+    Lowering(kernels.pipeline("apfloat")).runner(),
+    profile="mlir",
+    routes={FOLD_ROUTE: mlir_fold.backend},
+    baseline=baseline_path("mlir-apfloat"),
+    tools=toolchain.versions(),
+)

@@ -1,30 +1,43 @@
 """The user's own passes, run by their own `*-opt`. An LLVM does the rest."""
 
-import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from fpconform import InputError, kernels
-from fpconform.kernels import Llvm, MissingToolError
-from fpconform_runners.common.batches import prepare
+from fpconform.kernels import Llvm, MissingToolError, Pipeline
 from fpconform_runners.common.compilers import CompilerError
+from fpconform_runners.common.runner import Runner
 from fpconform_runners.mlir import toolchain
-from fpconform_runners.mlir.cpu import lowerings
+from fpconform_runners.mlir.cpu import pipeline_runner
 
 _NO_PIPELINE = "it needs --pipeline: apfloat, expand, or your own passes"
 
 
-def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    raise InputError(_NO_PIPELINE)
+class OwnPasses:
+    """The backend without its options. fpconform makes the real one from them."""
 
-
-def with_options(pipeline: str | None = None, tool: str | None = None) -> Any:
-    if pipeline is None:
+    def __call__(self, case: object, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
         raise InputError(_NO_PIPELINE)
-    program = toolchain.llvm() if tool is None else _find_tool(tool)
+
+    @staticmethod
+    def fpconform_with_options(pipeline: str | None = None, tool: str | None = None) -> Runner:
+        if pipeline is None:
+            raise InputError(_NO_PIPELINE)
+        program = toolchain.llvm() if tool is None else _find_tool(tool)
+        runner = pipeline_runner(_find_passes(pipeline, program), program)
+        tools, options = dict(runner.tools), dict(runner.fpconform_options)
+        if tool is not None:
+            tools[program.name], options["tool"] = program.version(), tool
+        return replace(
+            runner, tools=tools, fpconform_options=options, fpconform_files=[program.program]
+        )
+
+
+def _find_passes(pipeline: str, program: Llvm) -> Pipeline:
+    """Raises `InputError` unless the program can run them."""
     try:
         passes = kernels.pipeline(pipeline, expand_options=program.expand_options())
         toolchain.run_passes("", passes.conversion, program)
@@ -33,18 +46,7 @@ def with_options(pipeline: str | None = None, tool: str | None = None) -> Any:
     except CompilerError as error:
         said = error.stderr.strip().partition("\n")[0] or str(error)
         raise InputError(f"{program.name} cannot run the passes: {said}") from None
-
-    routes = lowerings(passes, program)
-    function: Any = routes.pop("main")
-    function.profile, function.routes = "mlir", routes
-    function.tools = dict(toolchain.versions())
-    function.fpconform_options = {"pipeline": shlex.join(passes.conversion)}
-    function.fpconform_prepare = prepare
-    function.fpconform_files = [program.program]
-    if tool is not None:
-        function.tools[program.name] = program.version()
-        function.fpconform_options["tool"] = tool
-    return function
+    return passes
 
 
 def _find_tool(name: str) -> Llvm:
@@ -54,4 +56,4 @@ def _find_tool(name: str) -> Llvm:
     return Llvm(Path(path).absolute())
 
 
-backend.fpconform_with_options = with_options  # type: ignore[attr-defined]
+backend = OwnPasses()

@@ -2,11 +2,12 @@
 
 import platform
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from fpconform_runners.cpu.answers import Route, route
+from fpconform_runners.common.cases import Case
+from fpconform_runners.common.runner import Runner
+from fpconform_runners.cpu.answers import route
 from fpconform_runners.cpu.machines import (
     emulator_version,
     find_emulator,
@@ -20,7 +21,7 @@ _INSTALL = "build riscv-isa-sim, which needs dtc too"
 _FURTHER_LENGTHS = (512, 4096)
 
 
-def _route(program: Program) -> Route:
+def _route(program: Program) -> Runner:
     return route(program, "riscv", lambda case: 4 if case.dst == "bf16" else 2)
 
 
@@ -49,11 +50,14 @@ else:
 _MAIN = _route(_PROGRAM)
 
 
-def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
     return _MAIN(case, x, **operands)
 
 
-backend.profile = ["riscv", "riscv-sat"]  # type: ignore[attr-defined]
-backend.note = f"{_NOTE} Their specifications are drafts."  # type: ignore[attr-defined]
-backend.tools = {**_TOOLS, "clang": clang().version()}  # type: ignore[attr-defined]
-backend.routes = _ROUTES  # type: ignore[attr-defined]
+backend = Runner(
+    answer,
+    profile=["riscv", "riscv-sat"],
+    routes=_ROUTES,
+    note=f"{_NOTE} Their specifications are drafts.",
+    tools={**_TOOLS, "clang": clang().version()},
+)

@@ -1,13 +1,13 @@
 """torchao's MX and NVFP4 functions, in eager mode on the CPU."""
 
 import logging
-from typing import Any
 
 import numpy as np
 
 from fpconform_runners.baselines import baseline_path
-from fpconform_runners.common.cases import full_case
+from fpconform_runners.common.cases import Case
 from fpconform_runners.common.extras import needs_extra, versions
+from fpconform_runners.common.runner import Runner
 from fpconform_runners.libraries.torchao import call_for
 
 # On import it warns of each GPU extension that it cannot load, once in every worker.
@@ -23,10 +23,13 @@ finally:
 torch.set_num_threads(1)  # -j decides how many cores are used.
 
 
-def backend(case: Any, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    return call_for(full_case(case))(x, **operands)
+def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+    return call_for(case)(x, **operands)
 
 
-backend.profile = "torchao"  # type: ignore[attr-defined]
-backend.baseline = baseline_path("torchao")  # type: ignore[attr-defined]
-backend.tools = versions("torchao", "torch")  # type: ignore[attr-defined]
+backend = Runner(
+    answer,
+    profile="torchao",
+    baseline=baseline_path("torchao"),
+    tools=versions("torchao", "torch"),
+)

@@ -57,7 +57,7 @@ def test_each_tool_runs_once_for_all_cases(tmp_path, tool):
 def test_a_tools_failure_is_blamed_on_its_own_case(tmp_path, tool, action, reason):
     require("mlir-apfloat")
     # APFloat's number for the format, as the lowering passes it.
-    module = kernels.kernel(find_case("extf", "f6E3M2FN", "f32").names)
+    module = kernels.kernel(find_case("extf", "f6E3M2FN", "f32").for_backend)
     lowered = run_split([llvm_tool("mlir-opt"), "-convert-arith-to-apfloat"], [module])[module]
     semantics = lowered.partition("_mlir_apfloat_convert(%c")[2].partition("_")[0]
     env = llvm_with(tmp_path, tool, action.format(semantics=semantics))
@@ -71,7 +71,7 @@ def test_a_tools_failure_is_blamed_on_its_own_case(tmp_path, tool, action, reaso
 def test_a_split_run_goes_on_after_a_crash_and_an_error():
     """LLVM 22's pass crashes on a scale that is broadcast in this way."""
     require("mlir-amdgpu")
-    case = find_case("scaling_extf", "f4E2M1FN", "f32").names
+    case = find_case("scaling_extf", "f4E2M1FN", "f32").for_backend
     fine, also_fine = (kernels.kernel(case, kernels.Shape((size,))) for size in (2, 4))
     crashing = kernels.kernel(case, kernels.SHAPES["shape-cast"])
     invalid = fine.replace("to vector<2xf32>", "to vector<3xf32>")

@@ -3,12 +3,11 @@
 import ast
 import ctypes.util
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from fpconform_runners.common.cases import full_case
+from fpconform.catalog.registry import find_case
 from fpconform_runners.cuda import instructions, toolchain
 from fpconform_runners.cuda.instructions import convert, find_instruction
 from runners.available import answered
@@ -25,12 +24,6 @@ int cuDeviceGetAttribute(int *out, int which, int gpu) { *out = which == 75 ? 8 
 int cuDeviceGetName(char *name, int size, int device) { strncpy(name, "Mock", size); return 0; }
 int cuDriverGetVersion(int *version) { *version = 12080; return 0; }
 """
-
-
-def named_case(op, src, dst, profile, rounding):
-    """A case as the first release's suites pass it, with no switches."""
-    names = {"op": op, "src": src, "dst": dst, "profile": profile, "rounding": rounding}
-    return full_case(SimpleNamespace(id="", scale_format="", index=0, **names))
 
 
 @pytest.fixture(scope="module")
@@ -172,7 +165,7 @@ def test_device_code_builds_and_reports_a_failed_call(cache_home):
     ],
 )
 def test_chooses_an_instruction_or_declines(op, src, dst, profile, rounding, capability, outcome):
-    case = named_case(op, src, dst, profile, rounding)
+    case = find_case(op, src, dst, profile, rounding).for_backend
     if " " in outcome:
         with pytest.raises(NotImplementedError, match=outcome):
             find_instruction(case, capability)
@@ -195,6 +188,6 @@ def test_rows_are_paired_as_ptx_orders_them(monkeypatch, src, dst, sent, returne
         return np.array(returned, np.uint32)
 
     monkeypatch.setattr(instructions, "execute", execute)
-    case = named_case("ptx.cvt", src, dst, "cuda-sat", "nearest_even")
+    case = find_case("ptx.cvt", src, dst, "cuda-sat").for_backend
     codes = convert(find_instruction(case, 100), 100, np.array([1, 2, 3], np.uint8))
     assert codes.tolist() == [4, 5, 6]

@@ -1,13 +1,19 @@
 """What holds for every built-in backend, and for the generated pytest suite's copy of one."""
 
+import json
 import re
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import ml_dtypes
+import numpy as np
 import pytest
 
+from fpconform import check_backend
 from fpconform.backends.finding import registered_backends
+from fpconform.catalog.registry import find_case
+from fpconform_runners.common.cases import Case
 from fpconform_runners.common.compilers import CompilerError, run_compiler
 from runners.available import require
 from support import check, fpconform, run_pytest, slow, tool
@@ -70,7 +76,7 @@ def test_check_and_pytest_give_one_verdict(name, tmp_path):
         fpconform("generate", *selection, *options, "--emit=pytest", "-o", tmp_path / "out")
         arguments = ("--backend", spelling, "--junitxml", junit)
         run_pytest(tmp_path / "out/pytest", *arguments, status=status)
-        prefix = "{route}-" if hasattr(backend, "routes") else ""
+        prefix = "{route}-" if getattr(backend, "routes", None) else ""
         assert {test: outcome for test, (outcome, _) in outcomes(junit).items()} == {
             prefix.format(**each) + each["id"]: IN_PYTEST[each["status"]] for each in cases
         }
@@ -89,6 +95,26 @@ def test_each_backend_declares_its_tools(name):
     under_test = {"mlir": "LLVM", "cuda": "CUDA", "iree": "iree-base-compiler"}
     assert next(iter(tools)) == under_test.get(name.partition("-")[0], name)
     assert all(re.match(r"\d+\.\d+", version) for version in tools.values())
+
+
+@pytest.mark.parametrize("name", ["ml_dtypes", *(slow(name) for name in list(SELECTIONS)[1:])])
+def test_each_route_declines_an_unknown_operation_of_two_operands(name):
+    backend, codes = require(name), np.zeros(1, np.uint8)
+    profile = "gfx950" if name == "mlir-amdgpu" else "ocp"
+    cast = Case.of(find_case("extf", "f8E5M2", "f32", profile).for_backend)
+    case = replace(cast, op="unheard_of", src2="f8E5M2")
+    for route in (backend, *getattr(backend, "routes", {}).values()):
+        with pytest.raises(NotImplementedError, match="unheard_of"):
+            route(case, codes, y=codes)
+
+
+@pytest.mark.parametrize("name", ["ml_dtypes", "gfloat"])
+def test_a_report_names_a_backend_that_was_given_as_an_object(name, tmp_path):
+    path = tmp_path / "report.json"
+    check_backend(require(name), suite="edges", op="extf", src="e5m2", dst="f32", json=path)
+    written = json.loads(path.read_text())
+    assert written["backend"] == registered_backends()[name].value
+    assert f"{name}_backend.py" in written["run"]["files"]
 
 
 def test_the_pytest_suite_declines_the_formats_that_an_old_ml_dtypes_lacks(tmp_path, monkeypatch):

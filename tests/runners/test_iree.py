@@ -46,7 +46,7 @@ def test_fails_without_its_entry(tmp_path):
 )
 def test_declines_with_the_reason(backend, source, reason):
     with pytest.raises(NotImplementedError, match=reason):
-        backend(find_case("extf", source, "f32").names, np.zeros(1, np.uint8))
+        backend(find_case("extf", source, "f32").for_backend, np.zeros(1, np.uint8))
 
 
 @pytest.mark.parametrize(("op", "source"), [("dot", "e4m3fn"), ("mx.dot", "e2m1")])

@@ -9,6 +9,7 @@ import pytest
 from fpconform.baseline.entries import Baseline, Key
 from fpconform.baseline.writing import baseline_text
 from fpconform.catalog.registry import find_case
+from fpconform_runners.common.cases import Case
 from runners.available import answered, intervals, known_faults, require
 from support import check, llvm_tool, refusal
 
@@ -101,7 +102,7 @@ def test_declines_in_the_first_call_with_the_reason(backend, names, reason):
 
 
 def test_a_users_format_is_not_taken_for_a_type_of_mlirs():
-    case = find_case("extf", "f8E5M2", "f32").names._replace(src="tf32")
+    case = replace(Case.of(find_case("extf", "f8E5M2", "f32").for_backend), src="tf32")
     with pytest.raises(NotImplementedError, match="MLIR has no type for tf32"):
         require("mlir-apfloat")(case, np.zeros(1, np.uint8))
 

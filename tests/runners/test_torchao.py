@@ -84,9 +84,9 @@ def test_it_is_one_of_the_quantisers_that_nvfp4_allows(backend):
 
 def test_a_scale_that_it_would_not_choose_is_an_error(backend):
     x, one = np.ones((1, 16), np.float32).view(np.uint32), np.uint32([0x3F800000])
-    names = find_case("nvfp4.quantize", "f32", "e2m1").names
+    case = find_case("nvfp4.quantize", "f32", "e2m1").for_backend
     with pytest.raises(ValueError, match="takes no scale"):
-        backend(names, x, scale=np.uint8([0x38]), tensor_scale=one)
+        backend(case, x, scale=np.uint8([0x38]), tensor_scale=one)
 
 
 def test_baseline_covers_the_small_suites(backend):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from fpconform.catalog.registry import find_case
-from fpconform_runners.common.cases import full_case
 from fpconform_runners.libraries.triton import require_lowering
 from runners.available import answered, intervals, require
 from support import check, fpconform, run
@@ -132,7 +131,7 @@ def test_the_kernels_compile_for_a_gpu(kernels, target, tmp_path, monkeypatch):
 
 def test_a_gpu_declines_the_rounding_that_its_compiler_lacks():
     def case(target):
-        return full_case(find_case("truncf", "f32", target, "ocp-sat", "toward_zero").for_backend)
+        return find_case("truncf", "f32", target, "ocp-sat", "toward_zero").for_backend
 
     require_lowering(case("e5m2"))
     with pytest.raises(NotImplementedError, match="only from f32 into f8E5M2"):

@@ -44,7 +44,7 @@ def build_of(function: Function, files: dict[str, str]) -> Build:
     declared = getattr(function, "tools", None)
     if declared is not None and not isinstance(declared, Mapping):
         raise InputError("a backend's `tools` must map names to versions")
-    tools = _library_versions(_module_of(function)) if declared is None else declared
+    tools = _library_versions(module_of(function)) if declared is None else declared
     versions = {str(name): str(version) for name, version in tools.items()}
     return Build(files, versions, dict(getattr(function, "fpconform_options", {})))
 
@@ -55,14 +55,16 @@ def files_of(routes: Sequence[Function], named_file: str | None) -> dict[str, st
     if isinstance(main, Adapter):
         homes: list[str | None] = [str(path.absolute()) for path in main.files]
     else:
-        homes = [named_file, *(getattr(_module_of(each), "__file__", None) for each in routes)]
-    held = (module for route in routes for module in _imported(_module_of(route)))
+        homes = [named_file, *(getattr(module_of(each), "__file__", None) for each in routes)]
+    held = (module for route in routes for module in _imported(module_of(route)))
     paths = _loaded_beside(list(dict.fromkeys(filter(None, homes))), held)
     paths |= {Path(each).name: str(each) for each in getattr(main, "fpconform_files", ())}
     return {name: digest for name, path in paths.items() if (digest := _current_digest(path))}
 
 
-def _module_of(function: Function) -> ModuleType | None:
+def module_of(function: Function) -> ModuleType | None:
+    """The module that defines the function, or the function that it wraps."""
+    function = inspect.unwrap(function)
     while isinstance(function, partial):
         function = function.func
     return inspect.getmodule(function)

@@ -10,7 +10,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import NamedTuple
 
-from fpconform.backends.build import Build, build_of, files_of
+from fpconform.backends.build import Build, build_of, files_of, module_of
 from fpconform.backends.command import Command
 from fpconform.backends.shared_library import SharedLibrary
 from fpconform.base.workers import Lost, Pool, Watched
@@ -57,8 +57,14 @@ def backend_name(backend: Backend) -> str:
         return backend
     if isinstance(backend, WithOptions):
         return backend.name
-    named = backend if hasattr(backend, "__qualname__") else type(backend)
-    return f"{named.__module__}:{named.__qualname__}"
+    if hasattr(backend, "__qualname__"):
+        return f"{backend.__module__}:{backend.__qualname__}"
+    # An object has no name of its own, but a reproducer can import the variable that holds it.
+    if module := module_of(backend):
+        for variable, value in vars(module).items():
+            if value is backend:
+                return f"{module.__name__}:{variable}"
+    return f"{type(backend).__module__}:{type(backend).__qualname__}"
 
 
 def declared(backend: Backend) -> Declared:
@@ -71,7 +77,7 @@ def declared(backend: Backend) -> Declared:
         baseline and str(baseline),
         note and str(note),
         build_of(function, loaded_files(backend)),
-        hasattr(function, "fpconform_prepare"),
+        callable(getattr(function, "fpconform_prepare", None)),
     )
 
 

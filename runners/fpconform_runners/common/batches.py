@@ -1,15 +1,14 @@
 """Compiles many kernels in one run of each tool, which takes longer to start than to compile.
 
-`prepare` tries each build until it reaches a `Step` that has no answer for its source. Each step
-then takes all such sources at once, and the builds are tried again. A source that a batch does not
-settle is compiled alone when its case runs, so that a crash or a hang is blamed on that case.
+`build_together` tries each build until it reaches a `Step` that has no answer for its source. Each
+step then takes all such sources at once, and the builds are tried again. A source that a batch does
+not settle is compiled alone when its case runs, so that a crash or a hang is blamed on that case.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from copy import copy
-from functools import partial
 from typing import Any, Generic, TypeVar
 
 from fpconform_runners.common.compilers import CompilerError
@@ -69,17 +68,10 @@ class Step(Generic[Output]):
     def _keep(self, answers: Mapping[str, Output | CompilerError], options: Options) -> None:
         for oldest in list(self._kept)[:-_MOST_KEPT]:
             del self._kept[oldest]
-        self._kept.update({(source, options): each for source, each in answers.items()})
+        self._kept.update({(source, options): output for source, output in answers.items()})
 
 
-def prepare(calls: Iterable[tuple[Any, Any]]) -> None:
-    """A backend's `fpconform_prepare`. It is given the coming calls, as function and case.
-
-    A function's `build(case)`, if it has one, compiles all that a call of that case needs.
-    """
-    builds: list[Build] = [
-        partial(function.build, case) for function, case in calls if hasattr(function, "build")
-    ]
+def build_together(builds: Sequence[Build]) -> None:
     while builds:
         builds = [
             build

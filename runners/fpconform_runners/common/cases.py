@@ -1,24 +1,21 @@
 """The case that a runner works from, and the checks with which it declines one."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
-
-import fpconform
+from dataclasses import dataclass, field, fields
+from typing import Self
 
 CASTS = ("extf", "truncf", "convert")
 INTEGER_CASTS = ("sitofp", "uitofp", "fptosi", "fptoui")
 DOTS = ("dot", "mx.dot", "nvfp4.dot")
 
-Settings = Mapping[str, str | int | None]
-
-_NAMES = ("id", "op", "src", "dst", "profile", "rounding", "scale_format", "index")
-
 
 @dataclass(frozen=True)
 class Case:
-    """A key for caches: two profiles of one name differ in `settings`, and so do their cases."""
+    """The attributes of fpconform's case, as a key for caches.
+
+    fpconform's own compares by its names alone, but two profiles of one name may differ in their
+    `settings`. A reproducer caches nothing that depends on those, so it takes fpconform's as it is.
+    """
 
     id: str
     op: str
@@ -29,36 +26,12 @@ class Case:
     scale_format: str
     index: int
     saturates: bool
-    settings: Settings = field(hash=False)
+    settings: Mapping[str, str | int | None] = field(hash=False)
     src2: str = ""
 
-
-def full_case(given: Any) -> Case:
-    """The case that a backend was given, with its switches.
-
-    Suites and reproducers written by fpconform 0.1.0 pass only the eight names.
-    """
-    names = {name: getattr(given, name) for name in _NAMES}
-    if hasattr(given, "settings"):
-        saturates, settings = given.saturates, given.settings
-    else:
-        saturates, settings = _find_switches(given.op, given.src, given.dst, given.profile)
-    return Case(**names, saturates=saturates, settings=settings, src2=getattr(given, "src2", ""))
-
-
-@cache
-def _find_switches(op: str, src: str, dst: str, profile: str) -> tuple[bool, Settings]:
-    # A user's profile cannot be found by its name. The runners of 0.1.0 went by its ending.
-    assumed = "ocp-sat" if profile.endswith("-sat") else "ocp"
-    for name in (profile, assumed):
-        try:
-            case, _, _ = next(
-                fpconform.tables(suite="edges", op=op, src=src, dst=dst, profile=name)
-            )
-        except fpconform.InputError:
-            continue
-        return case.saturates, case.settings
-    return False, {}  # A user's format, which every runner declines.
+    @classmethod
+    def of(cls, given: object) -> Self:
+        return cls(*(getattr(given, attribute.name) for attribute in fields(cls)))
 
 
 def require_cast(

@@ -1,4 +1,4 @@
-"""Turns a running program into a backend's function."""
+"""Turns a running program into a backend's route."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fpconform_runners.common.cases import CASTS, Case, full_case
+from fpconform_runners.common.cases import CASTS, Case
+from fpconform_runners.common.runner import Runner
 from fpconform_runners.cpu.program import Program
-
-Route = Callable[..., NDArray[Any]]
 
 
 def route(
@@ -19,15 +18,14 @@ def route(
     result_words: Callable[[Case], int],
     modes: int = 0,
     profile: Callable[[Case], str] = lambda case: "",
-) -> Route:
-    """A backend's function that calls the program, with `modes` in the control register.
+) -> Runner:
+    """A route that calls the program, with `modes` in the control register.
 
     `result_words` gives the words in a row of the family's own results, and `profile` the name
     that the kernels are told.
     """
 
-    def answer(case: Any, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:
-        case = full_case(case)
+    def answer(case: Case, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:
         if case.op.removesuffix(".flags") not in CASTS and not case.op.startswith(f"{family}."):
             raise NotImplementedError(f"{family} has no instruction for {case.op}")
         out: NDArray[Any]
@@ -41,7 +39,7 @@ def route(
             raise NotImplementedError(_why_declined(case, family))
         return out
 
-    return answer
+    return Runner(answer)
 
 
 def _why_declined(case: Case, family: str) -> str:

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from fpconform.cuda_kernels import instructions
-from fpconform_runners.common.cases import Case, full_case, require_cast, require_rounding
+from fpconform_runners.common.cases import Case, require_cast, require_rounding
 from fpconform_runners.common.templates import render
 
 
@@ -107,6 +107,6 @@ def source(loops: Sequence[Loop]) -> str:
     return render("cuda/host.cpp", loops=loops, narrow=NARROW, wide=WIDE)
 
 
-def reproducer(case: Any, wrong: Any) -> tuple[str, str]:
-    loop, modes = find_loop(full_case(case))
+def reproducer(case: Case, wrong: Any) -> tuple[str, str]:
+    loop, modes = find_loop(case)
     return "c", render("cuda/host_reproducer.cpp", source=source([loop]), loop=loop, modes=modes)

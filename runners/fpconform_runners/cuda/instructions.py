@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpconform.cuda_kernels import Instruction, instructions, kernels_source
-from fpconform_runners.common.cases import Case, full_case, require_cast
+from fpconform_runners.common.cases import Case, require_cast
 from fpconform_runners.cuda import toolchain
 
 OPERATIONS = {each.op for each in instructions()}
@@ -83,7 +83,7 @@ def convert(instruction: Instruction, capability: int, x: NDArray[Any]) -> NDArr
     return codes.ravel()[: len(x)].astype(np.uint16 if width == 16 else np.uint8)
 
 
-def answer(case: Any, capability: int, x: NDArray[Any]) -> NDArray[Any]:
+def answer(case: Case, capability: int, x: NDArray[Any]) -> NDArray[Any]:
     """What a backend returns for the case."""
     run = execute if case.op in OPERATIONS else convert
-    return run(find_instruction(full_case(case), capability), capability, x)
+    return run(find_instruction(case, capability), capability, x)

@@ -11,7 +11,7 @@ import numpy as np
 
 from fpconform import kernels
 from fpconform.kernels import Llvm, MissingToolError
-from fpconform_runners.common.cases import Case, full_case
+from fpconform_runners.common.cases import Case
 from fpconform_runners.common.compilers import CompilerError
 from fpconform_runners.common.templates import render
 from fpconform_runners.llvm import native
@@ -44,8 +44,8 @@ def llvm() -> Llvm:
 class AtRunTime:
     lanes: int = 0
 
-    def __call__(self, case: Any, x: Bits, **others: Bits) -> Bits:
-        library, lanes = _kernel(full_case(case), self.lanes), self.lanes or 1
+    def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
+        library, lanes = _kernel(case, self.lanes), self.lanes or 1
         vectors = ceil(len(x) / lanes)
         whole = np.resize(x, vectors * lanes) if len(x) % lanes else np.ascontiguousarray(x)
         out = np.empty(len(whole), storage(case.dst))
@@ -59,15 +59,14 @@ class OnConstants:
 
     lanes: int = 0
 
-    def __call__(self, case: Any, x: Bits, **others: Bits) -> Bits:
-        full = full_case(case)
-        _kernel(full, 0)  # Declines what has no intrinsic.
+    def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
+        _kernel(case, 0)  # Declines what has no intrinsic.
         if width(case.src) == 16:
             raise NotImplementedError("compiling 65,536 constants would take minutes")
         # A replay would only compile the same constants again.
-        answers, codes = _remembered(full, self.lanes), x.tolist()
+        answers, codes = _remembered(case, self.lanes), x.tolist()
         if new := sorted(set(codes) - answers.keys()):
-            answers |= zip(new, self._compiled(full, new).tolist(), strict=False)
+            answers |= zip(new, self._compiled(case, new).tolist(), strict=False)
         return np.array([answers[code] for code in codes], storage(case.dst))
 
     def _compiled(self, case: Case, codes: list[int]) -> Bits:
@@ -107,6 +106,8 @@ def _remembered(case: Case, lanes: int) -> dict[int, int]:
 
 @lru_cache(maxsize=4)
 def _kernel(case: Case, lanes: int) -> native.Library:
+    if case.op not in ("extf", "truncf"):
+        raise NotImplementedError(f"LLVM IR has no intrinsic for {case.op}")
     try:
         return native.load(llvm(), kernels.llvm_kernel(case, lanes), fast=True)
     except CompilerError as error:
@@ -115,12 +116,12 @@ def _kernel(case: Case, lanes: int) -> native.Library:
         raise
 
 
-def reproducer(case: Any, wrong: Any) -> tuple[str, str]:
-    full, route = full_case(case), ROUTES[wrong.route]
+def reproducer(case: Case, wrong: Any) -> tuple[str, str]:
+    route = ROUTES[wrong.route]
     return "llvm", render(
         "intrinsics/reproducer.ll",
-        convert=kernels.llvm_kernel(full, route.lanes).partition("\n\n")[0],
-        constant=_constant(full, list(wrong.operands["x"]) * (route.lanes or 1), route.lanes),
+        convert=kernels.llvm_kernel(case, route.lanes).partition("\n\n")[0],
+        constant=_constant(case, list(wrong.operands["x"]) * (route.lanes or 1), route.lanes),
         is_constant=isinstance(route, OnConstants),
         lanes=route.lanes,
         source_bits=width(case.src),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fpconform_runners.common.cases import Case, full_case, require_cast, require_rounding
+from fpconform_runners.common.cases import Case, require_cast, require_rounding
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall
 
 _P3109 = {
@@ -61,5 +61,5 @@ def _saturates_and_keeps_infinity(case: Case) -> bool:
     return has_infinity and case.saturates and case.settings["infinity"] == "ieee"
 
 
-def reproducer(case: Any, wrong: Any) -> tuple[str, str]:
-    return call_for(full_case(case)).reproducer(wrong.operands)
+def reproducer(case: Case, wrong: Any) -> tuple[str, str]:
+    return call_for(case).reproducer(wrong.operands)

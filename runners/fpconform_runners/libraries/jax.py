@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fpconform_runners.common.cases import DOTS, Case, cast_types, dot_types, full_case
+from fpconform_runners.common.cases import DOTS, Case, cast_types, dot_types
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall
 from fpconform_runners.ml_dtypes_backend import TYPE_NAMES
 
@@ -32,6 +32,6 @@ def _dot_call(case: Case) -> LibraryCall:
     return LibraryCall(f"{STANDALONE}.jax", "scaled_dot", arguments)
 
 
-def reproducer(case: Any, wrong: Any) -> tuple[str, str]:
-    call = call_for(full_case(case), constant=wrong.route == CONSTANT_ROUTE)
+def reproducer(case: Case, wrong: Any) -> tuple[str, str]:
+    call = call_for(case, constant=wrong.route == CONSTANT_ROUTE)
     return call.reproducer(wrong.operands)

@@ -6,7 +6,6 @@ from fpconform_runners.common.cases import (
     DOTS,
     Case,
     dot_types,
-    full_case,
     require_cast,
     require_rounding,
 )
@@ -84,9 +83,9 @@ def runtime_call(case: Case) -> LibraryCall:
     return LibraryCall(f"{STANDALONE}.onnx", "cast_in_runtime", arguments)
 
 
-def reference_reproducer(case: Any, wrong: Any) -> tuple[str, str]:
-    return reference_call(full_case(case)).reproducer(wrong.operands)
+def reference_reproducer(case: Case, wrong: Any) -> tuple[str, str]:
+    return reference_call(case).reproducer(wrong.operands)
 
 
-def runtime_reproducer(case: Any, wrong: Any) -> tuple[str, str]:
-    return runtime_call(full_case(case)).reproducer(wrong.operands)
+def runtime_reproducer(case: Case, wrong: Any) -> tuple[str, str]:
+    return runtime_call(case).reproducer(wrong.operands)

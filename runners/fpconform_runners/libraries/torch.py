@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from fpconform_runners.common.cases import DOTS, Case, cast_types, dot_types, full_case
+from fpconform_runners.common.cases import DOTS, Case, cast_types, dot_types
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall
 
 # torch.float4_e2m1fn_x2 is for storage only: it has no casts.
@@ -46,5 +46,5 @@ def call_for(case: Case) -> LibraryCall:
     return LibraryCall(f"{STANDALONE}.torch", "cast", cast_types("torch", case, _TYPES))
 
 
-def reproducer(case: Any, wrong: Any) -> tuple[str, str]:
-    return call_for(full_case(case)).reproducer(wrong.operands)
+def reproducer(case: Case, wrong: Any) -> tuple[str, str]:
+    return call_for(case).reproducer(wrong.operands)

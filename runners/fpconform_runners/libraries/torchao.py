@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fpconform_runners.common.cases import Case, dot_types, full_case
+from fpconform_runners.common.cases import Case, dot_types
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall
 
 _MODULE = f"{STANDALONE}.torchao"
@@ -51,5 +51,5 @@ def call_for(case: Case) -> LibraryCall:
     return LibraryCall(_MODULE, _FUNCTIONS[case.op], arguments)
 
 
-def reproducer(case: Any, wrong: Any) -> tuple[str, str]:
-    return call_for(full_case(case)).reproducer(wrong.operands)
+def reproducer(case: Case, wrong: Any) -> tuple[str, str]:
+    return call_for(case).reproducer(wrong.operands)

@@ -5,7 +5,6 @@ from typing import Any
 from fpconform_runners.common.cases import (
     Case,
     dot_types,
-    full_case,
     require_cast,
     require_rounding,
 )
@@ -51,5 +50,5 @@ def require_lowering(case: Case) -> None:
         raise NotImplementedError("on a GPU, Triton rounds toward_zero only from f32 into f8E5M2")
 
 
-def reproducer(case: Any, wrong: Any) -> tuple[str, str]:
-    return call_for(full_case(case)).reproducer(wrong.operands)
+def reproducer(case: Case, wrong: Any) -> tuple[str, str]:
+    return call_for(case).reproducer(wrong.operands)

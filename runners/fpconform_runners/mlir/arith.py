@@ -8,9 +8,9 @@ import numpy as np
 
 from fpconform import kernels
 from fpconform.kernels import Shape
-from fpconform_runners.common.cases import CASTS, INTEGER_CASTS, Case
+from fpconform_runners.common.cases import CASTS, DOTS, INTEGER_CASTS, Case
 
-_OPERATIONS = (*CASTS, *INTEGER_CASTS, "scaling_extf", "scaling_truncf")
+OPERATIONS = (*CASTS, *INTEGER_CASTS, "scaling_extf", "scaling_truncf")
 
 
 @cache
@@ -29,13 +29,13 @@ def operand_formats(case: Case) -> dict[str, str]:
     if case.op == "dot":
         return {"x": case.src, "y": case.src2}
     scale = case.scale_format or "f8E8M0FNU"
-    second = {"y": case.src2, "y_scale": scale} if case.src2 else {}
+    second = {"y": case.src2, "y_scale": scale} if case.op in DOTS else {}
     return {"x": case.src, "scale": scale, **second}
 
 
 @lru_cache(maxsize=4096)
 def arith_kernel(case: Case, shape: Shape | None = None) -> str:
-    if case.op not in _OPERATIONS:
+    if case.op not in OPERATIONS:
         raise NotImplementedError(f"the arith dialect has no {case.op}")
     return kernels.kernel(case, shape)
 

@@ -1,14 +1,15 @@
 """Runs MLIR's arith operations on the CPU, through one pipeline."""
 
-from dataclasses import dataclass, field
-from functools import lru_cache
+import shlex
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from math import prod
-from typing import Any
 
 import numpy as np
 
 from fpconform.kernels import PORTABLE, TO_LOOPS, Llvm, Pipeline, Shape, product_kernel
-from fpconform_runners.common.cases import Case, full_case
+from fpconform_runners.common.cases import DOTS, Case
+from fpconform_runners.common.runner import Runner
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.arith import arith_kernel, operand_formats, storage, width
@@ -29,11 +30,11 @@ class Lowering:
     tool: Llvm | None = None
     """The program for the conversion's passes, if they need a run of their own."""
 
-    def __call__(self, case: Any, x: Bits, **others: Bits) -> Bits:
-        case, given = full_case(case), {"x": x, **others}
+    def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
+        given = {"x": x, **others}
         kernel = _compile(self, case)
         operands = {name: given[name] for name in operand_formats(case)}
-        if case.src2:
+        if case.op in DOTS:
             return _multiply(kernel, case.dst, operands)
         if not self.shape.lanes:
             return self._run(kernel, case.dst, len(x), operands)
@@ -41,8 +42,8 @@ class Lowering:
         results: Bits = self._run(kernel, case.dst, vectors, arranged)[places]
         return results
 
-    def build(self, case: Any) -> None:
-        _compile(self, full_case(case))
+    def runner(self) -> Runner:
+        return Runner(self, build=partial(_compile, self))
 
     def _run(self, kernel: Runnable, dst: str, count: int, operands: dict[str, Bits]) -> Bits:
         out = np.empty(count * prod(self.shape.lanes), storage(dst))
@@ -58,6 +59,18 @@ def lowerings(pipeline: Pipeline, tool: Llvm | None = None) -> dict[str, Lowerin
     }
 
 
+def pipeline_runner(pipeline: Pipeline, tool: Llvm | None = None) -> Runner:
+    """The backend whose routes are the `lowerings`."""
+    routes = {name: lowering.runner() for name, lowering in lowerings(pipeline, tool).items()}
+    return replace(
+        routes.pop("main"),
+        profile="mlir",
+        routes=routes,
+        tools=toolchain.versions(),
+        fpconform_options={"pipeline": shlex.join(pipeline.conversion)},
+    )
+
+
 def _multiply(kernel: Runnable, dst: str, operands: dict[str, Bits]) -> Bits:
     matrices = list(map(np.ascontiguousarray, operands.values()))
     out = np.empty(len(operands["x"]) * len(operands["y"]), storage(dst))
@@ -68,7 +81,7 @@ def _multiply(kernel: Runnable, dst: str, operands: dict[str, Bits]) -> Bits:
 @lru_cache(maxsize=4)
 def _compile(lowering: Lowering, case: Case) -> Runnable:
     (conversion, to_llvm), operands = lowering.pipeline, list(operand_formats(case))
-    if not case.src2:
+    if case.op not in DOTS:
         module, arrays = arith_kernel(case, lowering.shape), len(operands) + 1
     elif lowering.shape.lanes:
         raise NotImplementedError("a matrix product is written on tensors, not vectors")

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fpconform.kernels import product_kernel
-from fpconform_runners.common.cases import Case
+from fpconform_runners.common.cases import DOTS, Case
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir.arith import convert_function, operand_formats, storage, width
 
@@ -31,7 +31,7 @@ def array_widths(case: Case) -> dict[str, Widths]:
 
 def module(case: Case) -> str:
     """A module whose @run maps tensors of raw bits to one of raw bits."""
-    if case.src2:
+    if case.op in DOTS:
         # The named operations take tensors of floats, which IREE packs only in static shapes.
         whole_bytes = width(case.src) == width(case.src2) == 8
         return product_kernel(case, named=whole_bytes).replace("@multiply", "@run")

@@ -8,7 +8,7 @@ import numpy as np
 
 import fpconform
 from fpconform import kernels
-from fpconform_runners.common.cases import INTEGER_CASTS, Case, full_case
+from fpconform_runners.common.cases import INTEGER_CASTS, Case
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir import fold, iree
 from fpconform_runners.mlir.arith import convert_function, operand_formats, storage, width
@@ -19,21 +19,21 @@ from fpconform_runners.mlir.toolchain import APFLOAT_LIBRARY
 _LLVM_22_EXPAND = "'-arith-expand=include-bf16=true include-f4e2m1=true include-f8e8m0=true'"
 
 
-def for_passes(case: Any, wrong: Any, default: str = _LLVM_22_EXPAND) -> tuple[str, str]:
+def for_passes(case: Case, wrong: Any, default: str = _LLVM_22_EXPAND) -> tuple[str, str]:
     if wrong.route == FOLD_ROUTE:
         return for_fold(case, wrong)
     routes = lowerings(kernels.pipeline(wrong.options.get("pipeline", default)))
     if wrong.route not in routes:
         raise NotImplementedError(f"the backend has no route {wrong.route}")
-    return _execute(routes[wrong.route], full_case(case), wrong)
+    return _execute(routes[wrong.route], case, wrong)
 
 
-def for_apfloat(case: Any, wrong: Any) -> tuple[str, str]:
+def for_apfloat(case: Case, wrong: Any) -> tuple[str, str]:
     return for_passes(case, wrong, "apfloat")
 
 
-def for_fold(case: Any, wrong: Any) -> tuple[str, str]:
-    fold.require_constant(full_case(case))
+def for_fold(case: Case, wrong: Any) -> tuple[str, str]:
+    fold.require_constant(case)
     (code,) = wrong.operands["x"]
     integer_cast = case.op if case.op in INTEGER_CASTS else ""
     value = nan if integer_cast else _value(case.src, code)  # A NaN has no literal either.
@@ -49,10 +49,9 @@ def for_fold(case: Any, wrong: Any) -> tuple[str, str]:
     )
 
 
-def for_iree(case: Any, wrong: Any) -> tuple[str, str]:
-    full = full_case(case)
-    module = iree.module(full)
-    stored = {name: each.stored for name, each in iree.array_widths(full).items()}
+def for_iree(case: Case, wrong: Any) -> tuple[str, str]:
+    module = iree.module(case)
+    stored = {name: each.stored for name, each in iree.array_widths(case).items()}
     return "mlir", render(
         "mlir/reproducers/iree.mlir",
         module=module,
