@@ -1,8 +1,6 @@
 """Compiles a family's kernels into a program, and calls them while it runs."""
 
-import subprocess
 import tempfile
-import weakref
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -14,7 +12,8 @@ from numpy.typing import NDArray
 from fpconform import cpu_kernels
 from fpconform.kernels import Llvm
 from fpconform_runners.common.cases import Case
-from fpconform_runners.common.compilers import CompilerError, run_compiler
+from fpconform_runners.common.compilers import run_compiler
+from fpconform_runners.common.processes import Process
 from fpconform_runners.common.templates import render
 from fpconform_runners.cpu.targets import Target
 
@@ -58,14 +57,15 @@ class Program:
 
     def __init__(self, file: IO[bytes], emulator: Sequence[str] = ()) -> None:
         self._file, self._emulator = file, emulator
-        self._process: _Process | None = None
+        self._name = Path(emulator[0]).name if emulator else "the kernel"
+        self._process: Process | None = None
 
     def __call__(
         self, case: Case, operands: Mapping[str, NDArray[Any]], out: NDArray[Any], modes: int = 0
     ) -> bool:
         """Fill `out`, with `modes` in the control register. False if the kernels decline."""
         if not self._process or self._process.has_ended:
-            self._process = _Process(self._file, self._emulator)
+            self._process = Process(self._name, self._emulator, self._file)
         names = (case.op, case.src, case.dst, case.profile, case.rounding, case.scale_format)
         # The kernels read no id. A name that is cut short is none that they know.
         text = b"".join(
@@ -86,51 +86,3 @@ class Program:
             results = self._process.receive(part.nbytes)
             part[:] = np.frombuffer(results, out.dtype).reshape(part.shape)
         return True
-
-
-class _Process:
-    """A running program. If it ends, `send` or `receive` raises a `CompilerError` that says why."""
-
-    def __init__(self, file: IO[bytes], emulator: Sequence[str]) -> None:
-        self._name = Path(emulator[0]).name if emulator else "the kernel"
-        self._errors = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
-        self._child = subprocess.Popen(
-            [*emulator, f"/dev/fd/{file.fileno()}"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._errors,
-            pass_fds=[file.fileno()],
-        )
-        self._stop = weakref.finalize(self, _stop, self._child, self._errors)
-
-    @property
-    def has_ended(self) -> bool:
-        return not self._stop.alive
-
-    def send(self, request: bytes) -> None:
-        assert self._child.stdin
-        try:
-            self._child.stdin.write(request)
-            self._child.stdin.flush()
-        except BrokenPipeError:
-            raise self._end() from None
-
-    def receive(self, length: int) -> bytes:
-        assert self._child.stdout
-        answer = self._child.stdout.read(length)
-        if len(answer) < length:
-            raise self._end()
-        return answer
-
-    def _end(self) -> CompilerError:
-        status = self._child.wait()
-        self._errors.seek(0)
-        error = CompilerError(self._name, status, self._errors.read())
-        self._stop()
-        return error
-
-
-def _stop(process: "subprocess.Popen[bytes]", errors: IO[str]) -> None:
-    process.kill()
-    process.communicate()
-    errors.close()
