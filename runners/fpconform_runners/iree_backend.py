@@ -10,7 +10,7 @@ import numpy as np
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.batches import Step
 from fpconform_runners.common.cases import DOTS, Case
-from fpconform_runners.common.compilers import CompilerError, run_compiler
+from fpconform_runners.common.compilers import CompilerError, declining, run_compiler
 from fpconform_runners.common.extras import needs_extra, versions
 from fpconform_runners.common.runner import Runner
 from fpconform_runners.mlir.arith import operand_formats, storage
@@ -28,16 +28,17 @@ _SELDOM_LOWERED = ("f6", "f16")  # FP6, f64 and f16.
 
 def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
     given = {"x": x, **operands}
-    try:
+    with declining(_not_lowered):
         function = _function(case)
-    except CompilerError as error:
-        if not error.crashed and (left := _NOT_LOWERED.search(error.stderr)):
-            raise NotImplementedError(f"IREE cannot lower {left[1]} for these types") from None
-        raise
     # IREE's integers are signless, and its Python bindings take them for signed.
     arrays = [given[name].view(f"i{given[name].itemsize}") for name in operand_formats(case)]
     result: np.ndarray = function(*arrays).to_host()
     return result.view(storage(case.dst)).copy()
+
+
+def _not_lowered(errors: str) -> str | None:
+    found = _NOT_LOWERED.search(errors)
+    return f"IREE cannot lower {found[1]} for these types" if found else None
 
 
 @lru_cache(maxsize=4)

@@ -13,12 +13,13 @@ from fpconform import kernels
 from fpconform.kernels import SHAPES, Shape
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import Case
+from fpconform_runners.common.compilers import declining
 from fpconform_runners.common.runner import Runner
 from fpconform_runners.mlir import toolchain
-from fpconform_runners.mlir.amdgpu.intrinsics import Bits, Hardware, pack, unpack
+from fpconform_runners.mlir.amdgpu.intrinsics import Hardware, pack, unpack
 from fpconform_runners.mlir.amdgpu.tape import Program
 from fpconform_runners.mlir.arith import OPERATIONS, storage, width
-from fpconform_runners.mlir.lanes import arrange
+from fpconform_runners.mlir.lanes import Bits, arrange
 
 toolchain.llvm()  # Raises ImportError without LLVM.
 
@@ -97,7 +98,7 @@ def _refuse_if_left_alone(case: Case, conversion: tuple[str, ...]) -> None:
 
     A pass that skips only some other shape is in error.
     """
-    with toolchain.limits_declined():
+    with declining(kernels.pipeline_limit):
         converted = toolchain.optimize(_kernel(case, MAIN_SHAPE), conversion)
     left = _LEFT_ALONE.search(converted)
     if left or "amdgpu." not in converted:

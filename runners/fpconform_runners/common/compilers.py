@@ -1,10 +1,11 @@
-"""Runs a compiler, and reports its failure in one line."""
+"""Runs a compiler, and reports its failure in one line or declines the case."""
 
 import os
 import re
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 _DIAGNOSTIC = re.compile(r"(?:error|fatal|LLVM ERROR)\s*: (.*)|(Assertion .*)")
@@ -32,6 +33,17 @@ class CompilerError(Exception):
         if self.crashed:
             return f"{self.tool} {outcome}"
         return f"{self.tool} failed with status {self.status}"
+
+
+@contextmanager
+def declining(unsupported_reason: Callable[[str], str | None]) -> Iterator[None]:
+    """Decline the case if the function finds a reason in a tool's messages, but not on a crash."""
+    try:
+        yield
+    except CompilerError as error:
+        if not error.crashed and (reason := unsupported_reason(error.stderr)):
+            raise NotImplementedError(reason) from None
+        raise
 
 
 def run_compiler(command: Sequence[str], source: str = "") -> bytes:

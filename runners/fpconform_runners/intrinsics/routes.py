@@ -12,7 +12,7 @@ import numpy as np
 from fpconform import kernels
 from fpconform.kernels import Llvm, MissingToolError
 from fpconform_runners.common.cases import Case
-from fpconform_runners.common.compilers import CompilerError
+from fpconform_runners.common.compilers import declining
 from fpconform_runners.common.templates import render
 from fpconform_runners.llvm import native
 from fpconform_runners.mlir.arith import storage, width
@@ -108,12 +108,13 @@ def _remembered(case: Case, lanes: int) -> dict[int, int]:
 def _kernel(case: Case, lanes: int) -> native.Library:
     if case.op not in ("extf", "truncf"):
         raise NotImplementedError(f"LLVM IR has no intrinsic for {case.op}")
-    try:
+    with declining(_not_implemented):
         return native.load(llvm(), kernels.llvm_kernel(case, lanes), fast=True)
-    except CompilerError as error:
-        if not error.crashed and (found := _NOT_IMPLEMENTED.search(error.stderr)):
-            raise NotImplementedError(f"llc does not implement {found[1]}") from None
-        raise
+
+
+def _not_implemented(errors: str) -> str | None:
+    found = _NOT_IMPLEMENTED.search(errors)
+    return f"llc does not implement {found[1]}" if found else None
 
 
 def reproducer(case: Case, wrong: Any) -> tuple[str, str]:

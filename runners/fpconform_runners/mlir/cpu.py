@@ -7,8 +7,17 @@ from math import prod
 
 import numpy as np
 
-from fpconform.kernels import PORTABLE, TO_LOOPS, Llvm, Pipeline, Shape, product_kernel
+from fpconform.kernels import (
+    PORTABLE,
+    TO_LOOPS,
+    Llvm,
+    Pipeline,
+    Shape,
+    pipeline_limit,
+    product_kernel,
+)
 from fpconform_runners.common.cases import DOTS, Case
+from fpconform_runners.common.compilers import declining
 from fpconform_runners.common.runner import Runner
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir import toolchain
@@ -89,7 +98,8 @@ def _compile(lowering: Lowering, case: Case) -> Runnable:
         context = {"multiply": product_kernel(case), "operands": operands, "bits": width(case.dst)}
         module, arrays = render("mlir/product.mlir", **context), len(operands) + 2
         to_llvm = TO_LOOPS + to_llvm
-    with toolchain.limits_declined():
+    # As in the lit tests, a pipeline's limit is unsupported. Any other failure is an error.
+    with declining(pipeline_limit):
         if lowering.tool:
             module = toolchain.optimize_with(module, (PORTABLE, *conversion), lowering.tool)
             conversion = ()

@@ -3,16 +3,15 @@
 Each step is cached, so kernels that lower to the same text are compiled once.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any
 
 from numpy.typing import NDArray
 
-from fpconform.kernels import Llvm, MissingToolError, pipeline_limit
+from fpconform.kernels import Llvm, MissingToolError
 from fpconform_runners.common.batches import Step
-from fpconform_runners.common.compilers import CompilerError, run_compiler
+from fpconform_runners.common.compilers import declining, run_compiler
 from fpconform_runners.llvm import native
 from fpconform_runners.llvm.merging import merge, prefix
 from fpconform_runners.llvm.native import Library
@@ -48,27 +47,16 @@ def versions() -> dict[str, str]:
     return {"LLVM": llvm().version()}
 
 
-@contextmanager
-def limits_declined() -> Iterator[None]:
-    """As in the lit tests, a pipeline's limit is unsupported. Any other failure is an error."""
-    try:
-        yield
-    except CompilerError as error:
-        if not error.crashed and (reason := pipeline_limit(error.stderr)):
-            raise NotImplementedError(reason) from None
-        raise
-
-
 def run_passes(module: str, passes: Sequence[str], tool: Llvm | None = None) -> str:
     """What mlir-opt, or `tool`, makes of `module`. It leaves behind what it cannot convert."""
     tool = tool or llvm()
-    with _unknown_names_declined(module, tool):
+    with declining(partial(tool.unknown_name, module)):
         return _run([str(tool.program), *passes], module)
 
 
 def optimize(module: str, passes: tuple[str, ...]) -> str:
     """`run_passes`, for small modules that come again, or in batches."""
-    with _unknown_names_declined(module, llvm()):
+    with declining(partial(llvm().unknown_name, module)):
         return _MLIR_TOOL(module, str(llvm().program), *passes)
 
 
@@ -101,16 +89,6 @@ def _translator() -> str:
 @cache
 def _apfloat_library() -> str | None:
     return llvm().library(APFLOAT_LIBRARY)
-
-
-@contextmanager
-def _unknown_names_declined(module: str, tool: Llvm) -> Iterator[None]:
-    try:
-        yield
-    except CompilerError as error:
-        if not error.crashed and (reason := tool.unknown_name(module, error.stderr)):
-            raise NotImplementedError(reason) from None
-        raise
 
 
 def _run(command: Sequence[str], module: str) -> str:

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 import fpconform
 from fpconform import InputError, Match, kernels
 from fpconform_runners.mlir.arith import width
-
-Bits = NDArray[Any]
+from fpconform_runners.mlir.lanes import Bits
 
 
 class Hardware(NamedTuple):

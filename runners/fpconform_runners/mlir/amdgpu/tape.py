@@ -18,8 +18,9 @@ import numpy as np
 from fpconform_runners.common.templates import render
 from fpconform_runners.llvm.native import Library
 from fpconform_runners.mlir import toolchain
-from fpconform_runners.mlir.amdgpu.intrinsics import Bits, Hardware, IntrinsicModel, find_model
+from fpconform_runners.mlir.amdgpu.intrinsics import Hardware, IntrinsicModel, find_model
 from fpconform_runners.mlir.amdgpu.undefined import SWITCH, with_chosen_values
+from fpconform_runners.mlir.lanes import Bits
 
 _PREFIX = "llvm.amdgcn.cvt."
 _DECLARATION = re.compile(rf"^declare (.+) @{_PREFIX}([\w.]+)\((.*)\).*$", re.MULTILINE)
