@@ -303,7 +303,10 @@ def test_generated_python_is_clean(tmp_path):
     suite = generate(tmp_path, WIDEN_FP4)
     run(tool("ruff"), "check", "--isolated", "--no-cache", suite)
     for path in suite.rglob("*.py"):
-        assert not re.search(r"(import|from) fpconform\b", path.read_text())
+        imported = re.findall(
+            r"^ *(?:import|from) (\w+)[\w.]*(?: import |$)", path.read_text(), re.M
+        )
+        assert set(imported) <= {*sys.stdlib_module_names, "lit", "fpconform_lit"}, path
 
 
 @pytest.mark.parametrize(

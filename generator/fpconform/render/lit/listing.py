@@ -3,20 +3,18 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from fpconform.base.toml_file import SCHEMA
 from fpconform.baseline.entries import Baseline, Key
 from fpconform.catalog.registry import PROFILES
 from fpconform.harness.known import Known
 from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.lit_format import LOWERING_COVERAGE, Json
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
 from fpconform.model.formats import F8E8M0FNU, FORMATS
 from fpconform.render.lit.fold import known_places, known_results
 from fpconform.vectors.table import Table
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,7 @@ def _lowering_errors(path: str, baseline: Baseline) -> dict[str, Known]:
     return {
         key.route: known
         for key, known in baseline.known.items()
-        if key.case == case and key.coverage == "lit" and known.error
+        if key.case == case and key.coverage == LOWERING_COVERAGE and known.error
     }
 
 

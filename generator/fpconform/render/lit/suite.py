@@ -6,6 +6,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fpconform import lit_format
 from fpconform.base.templates import Files, render
 from fpconform.baseline.reading import read_baselines
 from fpconform.catalog.selection import Selected, Selection
@@ -23,17 +24,6 @@ from fpconform.render.lit.fold import exact_vectors
 from fpconform.render.lit.listing import Listed
 from fpconform.vectors.table import Table
 
-_TEMPLATES = (
-    "__init__.py",
-    "commands.py",
-    "essence.py",
-    "format.py",
-    "lowering.py",
-    "results.py",
-    "summary.py",
-    "verdict.py",
-)
-_COPIED = {"known.py": known, "llvm.py": llvm}
 _MOST_FAULTS_SHOWN = 32
 _LANES = 8
 _BASELINE_ENTRIES = {
@@ -149,11 +139,10 @@ def _python_files(options: Options, configs: Sequence[str]) -> dict[str, bytes]:
         tool=ascii(options.tool),
         configs=configs,
     )
-    sources = {name: render(f"mlir/fpconform_lit/{name}").decode() for name in _TEMPLATES}
-    for name, module in _COPIED.items():
-        sources[name] = Path(str(module.__file__)).read_text(encoding="utf-8")
-    package = {
-        f"mlir/fpconform_lit/{name}": render("copy.py", command=command, source=source)
-        for name, source in sources.items()
-    }
-    return {"mlir/lit.cfg.py": config, **package}
+    modules = {path.name: path for path in sorted(Path(lit_format.__file__).parent.glob("*.py"))}
+    modules |= {"known.py": Path(known.__file__), "llvm.py": Path(llvm.__file__)}
+    files = {"mlir/lit.cfg.py": config}
+    for name, path in modules.items():
+        source = path.read_text(encoding="utf-8")
+        files[f"mlir/fpconform_lit/{name}"] = render("copy.py", command=command, source=source)
+    return files

@@ -4,20 +4,35 @@ import atexit
 import os
 import sys
 from collections import Counter
+from pathlib import Path
+from typing import Protocol
 
-from lit.Test import EXCLUDED, SKIPPED, UNSUPPORTED
+from lit.Test import EXCLUDED, SKIPPED, UNSUPPORTED, Test
+
+from . import Json
+from .known import NO_ENTRY_APPLIED
 
 MOST_REASONS_SHOWN = 20
 
-_discovered = {}
+
+class Suite(Protocol):
+    """What the summary needs of the test format."""
+
+    root: Path
+    listing: Json
+
+    def entry(self, test: Test) -> Json: ...
 
 
-def note_discovered(suite, test):
+_discovered: dict[Suite, list[Test]] = {}
+
+
+def note_discovered(suite: Suite, test: Test) -> None:
     _discovered.setdefault(suite, []).append(test)
 
 
 @atexit.register
-def _conclude():
+def _conclude() -> None:
     problems = [_summarize(suite, tests) for suite, tests in _discovered.items()]
     sys.stdout.flush()
     for problem in filter(None, problems):
@@ -26,7 +41,7 @@ def _conclude():
         os._exit(1)  # An exit handler has no other way to set the status.
 
 
-def _summarize(suite, tests):
+def _summarize(suite: Suite, tests: list[Test]) -> str | None:
     """Print what was not tested. Returns why the run must fail, if it must."""
     ran = [test for test in tests if test.result and test.result.code not in (EXCLUDED, SKIPPED)]
     if not ran:
@@ -40,7 +55,7 @@ def _summarize(suite, tests):
     for line in suite.listing["not_tested"]:
         print(f"Not tested: {line}")
     if suite.listing["has_baseline"] and not any(_met_entry(suite, test) for test in ran):
-        print("No entry of the baseline applied.")
+        print(NO_ENTRY_APPLIED)
 
     if missing := [name for name in suite.listing["tests"] if not (suite.root / name).is_file()]:
         return f"{len(missing)} generated tests are missing, first {missing[0]}"
@@ -51,9 +66,9 @@ def _summarize(suite, tests):
     return "nothing was checked with the pipeline" if all(map(_checked_nothing, deciding)) else None
 
 
-def _met_entry(suite, test):
+def _met_entry(suite: Suite, test: Test) -> bool:
     return test.result.code != UNSUPPORTED and bool(suite.entry(test))
 
 
-def _checked_nothing(test):
-    return test.result.code == UNSUPPORTED or test.result.output.startswith("known error:")
+def _checked_nothing(test: Test) -> bool:
+    return bool(test.result.code == UNSUPPORTED or test.result.output.startswith("known error:"))

@@ -5,6 +5,7 @@ That is the names of values and registers, the order of independent operations, 
 
 import hashlib
 import re
+from collections.abc import Iterator
 
 FUNCTION = re.compile(
     r"^(?: *(?:func|llvm)\.func @|define .*?@|\.visible \.func .*?|(?=\w+:))(\w+)[(:]", re.MULTILINE
@@ -18,17 +19,17 @@ AMD_REGISTER = re.compile(r"\bv(?:\d+|\[\d+:\d+\])")
 ENCODING = re.compile(r"_(e32|e64|sdwa)\b")
 
 
-def digest(text):
+def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
-def function_at(output, line):
+def function_at(output: str, line: int) -> str | None:
     """The name of the function that has this line of a tool's output, if any has."""
     names = FUNCTION.findall("\n".join(output.split("\n")[:line]))
     return names[-1] if names else None
 
 
-def essence(output, function):
+def essence(output: str, function: str) -> list[str]:
     """A line for each result of a function of MLIR or LLVM IR, or each conversion in assembly."""
     _, *parts = FUNCTION.split(output)
     if function not in parts[::2]:
@@ -38,11 +39,11 @@ def essence(output, function):
     return list(_data_flow(body) if RETURN.search(text) else _conversions(body))
 
 
-def _data_flow(body):
+def _data_flow(body: list[str]) -> Iterator[str]:
     """The lines that return values. Each value is named by a digest of how it was computed."""
-    names = {}
+    names: dict[str, str] = {}
 
-    def plain(text):
+    def plain(text: str) -> str:
         named = VALUE.sub(lambda found: names.get(found[0], found[0]), text)
         return " ".join(re.findall(r"[\w.+-]+", named))
 
@@ -53,9 +54,9 @@ def _data_flow(body):
             yield plain(line)
 
 
-def _conversions(body):
+def _conversions(body: list[str]) -> Iterator[str]:
     """Each AMD register is named by what it holds, which the test's inline assembly says."""
-    holds = {}
+    holds: dict[str | None, str] = {}
     for line in body:
         marker = MARKER.match(line)
         if marker and marker[1]:
@@ -66,5 +67,5 @@ def _conversions(body):
             destination, *sources = AMD_REGISTER.findall(line) or [None]
             keeps_old = holds.get(destination) == "old"
             rest = ENCODING.sub("", AMD_REGISTER.sub("v", line)).split()
-            yield f"{rest} of {[holds.get(each) for each in sources]}, into old: {keeps_old}"
+            yield f"{rest} of {[holds.get(source) for source in sources]}, into old: {keeps_old}"
             holds[destination] = "result"

@@ -3,14 +3,16 @@
 import json
 import re
 import shlex
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import lit.formats
-from lit.Test import FAIL, PASS, UNSUPPORTED, Result
+from lit.LitConfig import LitConfig
+from lit.Test import FAIL, PASS, UNSUPPORTED, Result, Test
 
-from . import lowering
-from .known import SUPPORT_LOST, holds
-from .llvm import pipeline_limit
+from . import Json, lowering
+from .known import REQUIRED, SUPPORT_LOST, holds
+from .llvm import Llvm, pipeline_limit
 from .results import Outcome, explanation
 from .summary import note_discovered
 from .verdict import against_baseline, lowering_against_baseline
@@ -23,26 +25,28 @@ MISSING_PASSES = {
 }
 
 
-def word(name):
+def word(name: str) -> str:
     """Matches a %substitution, or a tool where a command starts."""
     before = r"(?<!%)" if name.startswith("%") else r"(?:^|(?<=[|)]))\s*"
     return rf"{before}{name}(?![\w./-])"
 
 
-def _source(test):
+def _source(test: Test) -> str:
     return Path(test.getSourcePath()).read_text(encoding="utf-8")
 
 
 class ConformanceTest(lit.formats.ShTest):
-    def __init__(self, root, llvm, tool, paths, require_all):
-        """`tool` runs the pipeline. `paths` has programs and %libraries, or None for a missing one."""
+    def __init__(
+        self, root: Path, llvm: Llvm, tool: Llvm, paths: Mapping[str, str | None], require_all: bool
+    ) -> None:
+        """`tool` runs the pipeline. `paths` has programs and %libraries; None if missing."""
         super().__init__()
         self.root, self.llvm, self.tool, self.paths = root, llvm, tool, paths
         self.require_all = require_all
         self.versions = {"LLVM": llvm.version()}
-        self.listing = json.loads((root / "tests.json").read_bytes())
+        self.listing: Json = json.loads((root / "tests.json").read_bytes())
 
-    def substitutions(self):
+    def substitutions(self) -> list[tuple[str, str]]:
         quoted = {name: shlex.quote(path) for name, path in self.paths.items() if path}
         quoted["%s"] = '"%s"'  # lit would split a path with a space.
         return [
@@ -50,22 +54,23 @@ class ConformanceTest(lit.formats.ShTest):
             for name, text in quoted.items()
         ]
 
-    def getTestsForPath(self, *arguments):  # noqa: N802, RUF100
+    def getTestsForPath(self, *arguments: object) -> Iterator[Test]:  # noqa: N802, RUF100
         for test in super().getTestsForPath(*arguments):
             note_discovered(self, test)
             yield test
 
-    def entry(self, test):
+    def entry(self, test: Test) -> Json:
         """What the baseline says of a test on this LLVM."""
         listed = self.listing["tests"].get("/".join(test.path_in_suite), {})
         entries = listed.get("baseline", {}).items()
-        entry = next((each for only, each in entries if not only or holds(only, self.versions)), {})
+        applicable = (entry for only, entry in entries if not only or holds(only, self.versions))
+        entry: Json = next(applicable, {})
         if "routes" not in entry:
             return entry
         routes = lowering.applicable(entry["routes"], _source(test))
         return {"routes": routes} if routes else {}
 
-    def execute(self, test, lit_config):
+    def execute(self, test: Test, lit_config: LitConfig) -> Result:
         source = _source(test)
         listed = self.listing["tests"].get("/".join(test.path_in_suite), {})
         if source.count("\n") < listed.get("lines", 0):
@@ -77,11 +82,13 @@ class ConformanceTest(lit.formats.ShTest):
         if entry.get("supported"):
             return Result(FAIL, f"{SUPPORT_LOST}; now: {result.output}")
         if self.require_all and "// Not required:" not in source:
-            return Result(FAIL, f"required, but unsupported: {result.output}")
+            return Result(FAIL, f"{REQUIRED}: {result.output}")
         return result
 
-    def run(self, test, lit_config, source, listed, entry):
-        if reason := self.known_obstacle(source):
+    def run(
+        self, test: Test, lit_config: LitConfig, source: str, listed: Json, entry: Json
+    ) -> Result:
+        if reason := self.unsupported_reason(source):
             return Result(UNSUPPORTED, reason)
         outcome = Outcome(test, source, self.llvm)
         result = super().execute(test, lit_config)
@@ -99,7 +106,8 @@ class ConformanceTest(lit.formats.ShTest):
             result.output += explanation(outcome, listed["case"], self.listing["values"])
         return against_baseline(outcome, result, entry) if "known" in entry else result
 
-    def known_obstacle(self, source):
+    def unsupported_reason(self, source: str) -> str | None:
+        """Why a test cannot run, if that is known beforehand."""
         if stated := re.search(r"^// Cannot run: (.*)", source, re.MULTILINE):
             return stated[1]
         commands = " ".join(re.findall(r"^// RUN:(.*)", source, re.MULTILINE))
@@ -108,7 +116,7 @@ class ConformanceTest(lit.formats.ShTest):
                 return f"this LLVM has no {name.replace('%', 'run-time library ')}"
         return None
 
-    def limit(self, outcome):
+    def limit(self, outcome: Outcome) -> str | None:
         """Why a failed test never came to a result, if a limit of the tools is the cause."""
         if outcome.crashed or outcome.totals or not outcome.is_mlir:
             return None

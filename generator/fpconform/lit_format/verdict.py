@@ -5,50 +5,53 @@ own `XFAIL: *` would accept any other failure too.
 """
 
 import re
+from collections.abc import Mapping, Sequence
 
 from lit.Test import FAIL, XFAIL, Result
 
+from . import Json
 from .known import Known
+from .results import Outcome, WrongFolds
 
 ADVICE = "if that is intended, update the baseline and generate the tests again"
 MODULUS = 1 << 64
 
 
-def against_baseline(outcome, result, entry):
+def against_baseline(outcome: Outcome, result: Result, entry: Json) -> Result:
     known = Known(**entry["known"])
     if outcome.runs_code:
-        objection = _to_run(outcome, known)
+        mismatch = _run_mismatch(outcome, known)
     elif outcome.passed and (known.error or "results" not in entry):
         return result  # The fault may come from values that no folding test has.
     else:
-        objection = _to_folding(outcome, known, entry)
-    return _verdict(result, objection, "error" if known.error else "fault", known.reason)
+        mismatch = _fold_mismatch(outcome, known, entry)
+    return _verdict(result, mismatch, "error" if known.error else "fault", known.reason)
 
 
-def lowering_against_baseline(result, found, known):
+def lowering_against_baseline(result: Result, found: Mapping[str, str], known: Json) -> Result:
     """`found` has the signature of each function that fails, and `known` their entries."""
-    reason = "; ".join(dict.fromkeys(each["reason"] for each in known.values()))
+    reason = "; ".join(dict.fromkeys(entry["reason"] for entry in known.values()))
     new = [route for route in found if found[route] not in known.get(route, {}).get("errors", ())]
     fixed = [route for route in known if route not in found]
-    objection = None
+    mismatch = None
     if result.code != FAIL:
-        objection = f"fixed: a stale baseline has a fault here ({reason})"
-    elif not all(each["errors"] for each in known.values()):
-        objection = f"the baseline does not say how this test fails ({reason})"
+        mismatch = f"fixed: a stale baseline has a fault here ({reason})"
+    elif not all(entry["errors"] for entry in known.values()):
+        mismatch = f"the baseline does not say how this test fails ({reason})"
     elif new:
-        objection = f"not the fault in the baseline ({reason}): {new[0]} has {found[new[0]]}"
+        mismatch = f"not the fault in the baseline ({reason}): {new[0]} has {found[new[0]]}"
     elif fixed:
-        objection = f"fixed: a stale baseline has a fault in {fixed[0]} ({reason})"
-    return _verdict(result, objection, "fault", reason)
+        mismatch = f"fixed: a stale baseline has a fault in {fixed[0]} ({reason})"
+    return _verdict(result, mismatch, "fault", reason)
 
 
-def _verdict(result, objection, kind, reason):
-    if objection:
-        return Result(FAIL, f"{objection}; {ADVICE}\n\n{result.output}")
+def _verdict(result: Result, mismatch: str | None, kind: str, reason: str) -> Result:
+    if mismatch:
+        return Result(FAIL, f"{mismatch}; {ADVICE}\n\n{result.output}")
     return Result(XFAIL, f"known {kind}: {reason}\n\n{result.output}")
 
 
-def _to_run(outcome, known):
+def _run_mismatch(outcome: Outcome, known: Known) -> str | None:
     if outcome.totals:
         return known.objection(*outcome.totals)
     stopped = not outcome.printed and outcome.llvm.parses(outcome.module)
@@ -57,19 +60,19 @@ def _to_run(outcome, known):
     return f"not the fault in the baseline ({known.reason})"
 
 
-def _has_signature(outcome, signature):
+def _has_signature(outcome: Outcome, signature: str) -> bool:
     """A signature ends with the tool's own words, if it said any."""
     if "crashed" in signature:
         return outcome.crashed
     return _letters(signature.rpartition(": ")[2]) in _letters(outcome.output)
 
 
-def _letters(text):
+def _letters(text: str) -> str:
     """Without vectors' shapes, since a scalar's entry may stand for a test of vectors."""
     return re.sub(r"vector<\d+x|[^A-Za-z]", "", text)
 
 
-def _to_folding(outcome, known, entry):
+def _fold_mismatch(outcome: Outcome, known: Known, entry: Json) -> str | None:
     if outcome.passed:
         return f"fixed: a stale baseline has a fault here ({known.reason})"
     if known.error:
@@ -82,14 +85,19 @@ def _to_folding(outcome, known, entry):
     return None if same else f"not the fault in the baseline ({known.reason})"
 
 
-def _has_results(wrong, results):
-    return wrong.keys() == results.keys() and all(
-        wrong[x][0] is not None and low <= wrong[x][0] & mask <= high
-        for x, (mask, low, high) in results.items()
-    )
+def _has_results(wrong: WrongFolds, results: Mapping[str, Sequence[int]]) -> bool:
+    if wrong.keys() != results.keys():
+        return False
+    for x, (got, _) in wrong.items():
+        mask, low, high = results[x]
+        if got is None or not low <= got & mask <= high:
+            return False
+    return True
 
 
-def _count_and_digest(wrong, places, nans):
+def _count_and_digest(
+    wrong: WrongFolds, places: Mapping[str, int], nans: Sequence[int]
+) -> tuple[int, int] | None:
     """As `check` gives them. None if an input did not fold."""
     (mask, low, high), digest = nans, 0
     for x, (got, _) in wrong.items():
@@ -100,7 +108,7 @@ def _count_and_digest(wrong, places, nans):
     return len(wrong), digest % MODULUS
 
 
-def _mix(value):
+def _mix(value: int) -> int:
     """SplitMix64's finaliser."""
     value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9 % MODULUS
     value = (value ^ value >> 27) * 0x94D049BB133111EB % MODULUS

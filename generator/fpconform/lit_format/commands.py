@@ -3,11 +3,13 @@
 import re
 import shlex
 import subprocess
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from lit.Test import Test
 from lit.TestRunner import getTempPaths
 
 RUN_LINE = re.compile(r"^(?://|;) RUN:(.*)", re.MULTILINE)
@@ -20,13 +22,13 @@ class Failed(NamedTuple):
     run: int
     """The RUN line's number, from 0."""
 
-    words: list
+    words: list[str]
     given: str
     errors: str
     status: int
 
 
-def failed_commands(test, source):
+def failed_commands(test: Test, source: str) -> Iterator[Failed]:
     """The commands that fail. The tests use only pipes, redirections and `|| true`."""
     script = "\n".join(RUN_LINE.findall(source)).replace("\\\n", " ")
     paths = {"%s": test.getSourcePath(), "%t": getTempPaths(test)[1] + ".tmp"}
@@ -40,14 +42,16 @@ def failed_commands(test, source):
             yield failed
 
 
-def _run_pipeline(run, commands, environment):
+def _run_pipeline(
+    run: int, commands: list[list[str]], environment: Mapping[str, str]
+) -> Failed | None:
     redirections = [_take_redirections(words) for words in commands]
     for files in redirections:
         for operator in files.keys() - {"<"}:
             files[operator].write_text("")  # The next line must not read an earlier one's.
 
     text = ""
-    for words, files in zip(commands, redirections):  # noqa: B905, RUF100
+    for words, files in zip(commands, redirections, strict=True):
         if "<" in files:
             text = ""
             with suppress(FileNotFoundError):
@@ -63,9 +67,9 @@ def _run_pipeline(run, commands, environment):
     return None
 
 
-def _take_redirections(words):
+def _take_redirections(words: list[str]) -> dict[str, Path]:
     """Remove them from `words`. Returns their files, by operator."""
-    files = {}
+    files: dict[str, Path] = {}
     for operator in ("<", ">", "2>"):
         if operator in words:
             place = words.index(operator)
@@ -74,10 +78,20 @@ def _take_redirections(words):
     return files
 
 
-def _run_command(words, text, environment):
-    options = {"env": environment, "encoding": "utf-8", "errors": "replace", "timeout": MOST_SECONDS}
+def _run_command(
+    words: list[str], text: str, environment: Mapping[str, str]
+) -> tuple[int, str, str]:
     try:
-        done = subprocess.run(words, input=text, capture_output=True, check=False, **options)
+        done = subprocess.run(
+            words,
+            input=text,
+            capture_output=True,
+            check=False,
+            env=environment,
+            encoding="utf-8",
+            errors="replace",
+            timeout=MOST_SECONDS,
+        )
     except (OSError, subprocess.TimeoutExpired) as error:
         return 1, "", f"error: {type(error).__name__}"
     return done.returncode, done.stdout, done.stderr

@@ -4,11 +4,15 @@ import math
 import re
 import shlex
 import struct
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from lit.Test import PASS
+from lit.Test import PASS, Result, Test
 from lit.TestRunner import getTempPaths
+
+from . import Json
+from .llvm import Llvm
 
 # Signal 13 is only a pipe that the next command closed.
 CRASH = re.compile(r"Stack dump|PLEASE submit a bug report|exit status: -(?!13\b)\d")
@@ -20,11 +24,14 @@ FOLDED = re.compile(r"arith\.constant (-?\d+) : i(\d+)")
 WIDE = {"f16": ("<e", 0), "bf16": ("<f", 16), "f32": ("<f", 0), "f64": ("<d", 0)}
 MOST_SHOWN = 32
 
+WrongFolds = dict[str, tuple[int | None, str]]
+"""By input: the result, which is None if it did not fold, and the right one."""
+
 
 class Outcome:
     """Make it before the test runs, and `read` the result afterwards."""
 
-    def __init__(self, test, source, llvm):
+    def __init__(self, test: Test, source: str, llvm: Llvm) -> None:
         self.kind, self.source, self.llvm = test.path_in_suite[0], source, llvm
         self.runs_code = self.kind in ("execute", "vector")
         self.is_lowering = not self.runs_code and self.kind != "fold"
@@ -33,14 +40,14 @@ class Outcome:
         self._printed = Path(getTempPaths(test)[1] + ".tmp")
         self._printed.unlink(missing_ok=True)  # An earlier run's must not be taken for this one's.
 
-    def read(self, result):
+    def read(self, result: Result) -> None:
         self.passed, self.output = result.code == PASS, result.output
         self.crashed = bool(CRASH.search(self.output))
         self.errors = "\n".join(re.findall(r"^# \| (.*)", self.output, re.MULTILINE))
         self.printed = self._printed.read_text(errors="replace") if self._printed.exists() else ""
 
     @cached_property
-    def module(self):
+    def module(self) -> str:
         """The text that the first tool is given."""
         scalar = self._path.parent.parent / "execute" / self._path.name
         if self.kind == "vector" and scalar.is_file():
@@ -48,29 +55,30 @@ class Outcome:
         return self.source
 
     @cached_property
-    def totals(self):
+    def totals(self) -> tuple[int, int] | None:
         """The count and the digest of the wrong answers, if the program ran to its end."""
         found = TOTALS.search(self.printed)
         ended = self.passed or "FileCheck" in self.output.rpartition("# executed command:")[2]
-        whole = found and f"// CHECK: checked {found[1]}\n" in self.source
-        return (int(found[2]), int(found[3], 16)) if whole and ended and not self.crashed else None
+        if not found or not ended or self.crashed:
+            return None
+        whole = f"// CHECK: checked {found[1]}\n" in self.source
+        return (int(found[2]), int(found[3], 16)) if whole else None
 
     @cached_property
-    def wrong_folds(self):
-        """By input: the result, which is None if it did not fold, and the right one."""
+    def wrong_folds(self) -> WrongFolds:
         # LLVM 22 widens E8M0's NaN to a NaN with Inf's bits, which folds on only once read back.
         once = self.llvm.opt("-canonicalize", source=self.source).stdout
         twice = self.llvm.opt("-canonicalize", source=once).stdout
         wrong = {}
         for x, right, body in FUNCTION.findall(twice):
             found = None if re.search(r"arith\.(extf|truncf)", body) else FOLDED.search(body)
-            got = found and int(found[1]) % 2 ** int(found[2])
+            got = int(found[1]) % 2 ** int(found[2]) if found else None
             if not ("constant true" in body if right == "nan" else got == int(right, 16)):
                 wrong[x] = got, right
         return wrong
 
 
-def decimal(name, bits, values):
+def decimal(name: str, bits: int, values: Mapping[str, list[str]]) -> str:
     if name in values:
         return values[name][bits] if bits < len(values[name]) else "spare bits set"
     if name not in WIDE:  # An integer type, such as i8 or u32.
@@ -83,10 +91,10 @@ def decimal(name, bits, values):
     return f"{value:+.{17 if name == 'f64' else 9}g}".replace("inf", "Inf")
 
 
-def explanation(outcome, case, values):
+def explanation(outcome: Outcome, case: Json, values: Mapping[str, list[str]]) -> str:
     """The lines that end a failure's output."""
 
-    def shown(role, text):
+    def shown(role: str, text: str) -> str:
         if not text.startswith("0x"):
             return "NaN" if text.lower() == "nan" else text
         return f"{text} ({decimal(case[role], int(text, 16), values)})"

@@ -1,0 +1,5 @@
+"""A generated suite has a copy of `fpconform.mlir.llvm` in this module's place."""
+
+from fpconform.mlir.llvm import Llvm, pipeline_limit
+
+__all__ = ["Llvm", "pipeline_limit"]
