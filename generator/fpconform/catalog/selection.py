@@ -3,72 +3,24 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from fpconform.catalog.registry import brought_by, find_profile
+from fpconform.catalog.choices import Choices
+from fpconform.catalog.registry import find_profile
 from fpconform.catalog.suites import DEFAULT_SUITE, find_suite, match_operations
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case, Operation
 from fpconform.model.format_file import find_formats
-from fpconform.model.formats import FORMATS, Format
 from fpconform.model.profiles.profile import OCP, Profile
 from fpconform.model.rounding import Rounding, match_roundings
 from fpconform.vectors.coverage import Coverage, wider
-from fpconform.vectors.groups import Group
+
+Value = TypeVar("Value")
 
 
 class Selected(NamedTuple):
     case: Case
     coverage: Coverage
-
-
-@dataclass(frozen=True)
-class _Choices:
-    """The options, looked up. An empty one leaves the choice to the suite."""
-
-    operations: set[Operation]
-    sources: set[Format]
-    targets: set[Format]
-    profiles: tuple[Profile, ...]
-    roundings: tuple[Rounding, ...]
-    second_sources: tuple[Format, ...]
-
-    brought: set[Operation]
-    """Operations outside the default suite that a profile or a format asks for."""
-
-    def applied_to(self, group: Group) -> Group:
-        operations = group.operations
-        if self.operations:
-            operations = tuple(each for each in operations if each in self.operations)
-        elif group.on_request and not self.second_sources:
-            operations = tuple(each for each in operations if each in self.brought)
-        # No suite can list a user's own format, and most list no draft one.
-        unlisted = (self.sources | self.targets) - set(FORMATS.values())
-        return replace(
-            group,
-            operations=operations,
-            profiles=self.profiles or group.profiles,
-            roundings=self.roundings or group.roundings,
-            second_sources=group.second_sources or self.second_sources,
-            also=tuple(sorted(unlisted, key=repr)),
-        )
-
-    def admit(self, case: Case, group: Group) -> bool:
-        if self.sources and case.source not in self.sources:
-            return False
-        if self.targets and case.target not in self.targets:
-            return False
-        if self.second_sources and case.second_source not in self.second_sources:
-            return False
-        if len(self.roundings) == len(Rounding):
-            return True
-        if case.rounding in (case.operation.roundings[0], *group.roundings):
-            return True
-        if not (case.operation.widens and case.target.is_float):
-            return True
-        # A widening seldom rounds, so one --rounding leaves it out unless it was asked for.
-        only_wide = bool(self.targets) and not any(each.is_narrow for each in self.targets)
-        return only_wide or bool(self.operations)
 
 
 @dataclass(frozen=True)
@@ -99,11 +51,11 @@ class Selection:
     def cases(self, default_profiles: Sequence[Profile]) -> list[Selected]:
         """The selected cases in the suites' order. There is at least one."""
         chosen: dict[str, Selected] = {}
-        obstacles: dict[str, str] = {}
+        unsupported: dict[str, str] = {}
         named: dict[str, Operation] = {}
         for case, coverage in self._candidates(default_profiles):
-            if obstacle := case.obstacle:
-                obstacles.setdefault(case.operation.name, obstacle)
+            if reason := case.obstacle:
+                unsupported.setdefault(case.operation.name, reason)
                 continue
             if named.setdefault(case.operation.name, case.operation) != case.operation:
                 raise InputError(f"two different operations are named {case.operation.name}")
@@ -113,12 +65,12 @@ class Selection:
                     f"two different cases are named {case.id}; rename a profile or format"
                 )
             chosen[case.id] = Selected(case, wider(coverage, earlier.coverage))
-        for name in {each.case.operation.name for each in chosen.values()}:
-            obstacles.pop(name, None)
+        for name in {case.operation.name for case, _ in chosen.values()}:
+            unsupported.pop(name, None)
         asked_for = [found[0].name for found in map(match_operations, self.op) if len(found) == 1]
-        for name, obstacle in obstacles.items():
+        for name, reason in unsupported.items():
             if name in asked_for or not chosen:
-                raise InputError(obstacle)
+                raise InputError(reason)
         if not chosen:
             raise InputError(self._why_empty())
         return list(chosen.values())
@@ -146,24 +98,17 @@ class Selection:
             lines += find_suite(name).selected_nothing()
         return lines
 
-    def _candidates(self, default_profiles: Sequence[Profile]) -> Iterator[Selected]:
-        sources = {each for name in self.src for each in find_formats(name)}
-        targets = {each for name in self.dst for each in find_formats(name)}
-        profiles = tuple(map(find_profile, self.profile))
-        choices = _Choices(
-            {each for name in self.op for each in match_operations(name)},
-            sources,
-            targets,
-            profiles,
-            tuple(dict.fromkeys(each for name in self.rounding for each in match_roundings(name))),
-            tuple(dict.fromkeys(each for name in self.src2 for each in find_formats(name))),
-            brought_by(profiles or default_profiles, sources | targets),
+    def _candidates(self, default_profiles: Sequence[Profile]) -> Iterator[tuple[Case, Coverage]]:
+        choices = Choices(
+            sources=_look_up(self.src, find_formats),
+            targets=_look_up(self.dst, find_formats),
+            profiles=tuple(map(find_profile, self.profile)),
+            operations=_look_up(self.op, match_operations),
+            roundings=_look_up(self.rounding, match_roundings),
+            second_sources=_look_up(self.src2, find_formats),
         )
         for suite in [find_suite(name) for name in self.suite or [DEFAULT_SUITE]]:
-            for group in suite.including(choices.operations).groups:
-                for case in choices.applied_to(group).cases(default_profiles):
-                    if choices.admit(case, group):
-                        yield Selected(case, group.coverage)
+            yield from choices.expand(suite, default_profiles)
 
     def _why_empty(self) -> str:
         message = f"no case matches {' '.join(self.arguments())}"
@@ -171,6 +116,11 @@ class Selection:
             for operation in match_operations(name)[:1]:
                 message += f"; {operation.name} is {operation.summary}"
         return message + "; see `fpconform list cases`"
+
+
+def _look_up(names: Iterable[str], find: Callable[[str], Iterable[Value]]) -> tuple[Value, ...]:
+    """All that the names stand for, in order and without repeats."""
+    return tuple(dict.fromkeys(value for name in names for value in find(name)))
 
 
 def untested_roundings(cases: Iterable[Case]) -> list[str]:

@@ -1,7 +1,7 @@
 """Suite files: which cases to make, and with which inputs."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from importlib.resources import files
 from pathlib import Path
@@ -70,16 +70,6 @@ class Suite:
             yield from (
                 f"{each.key} {each.written} selected nothing, in {place}" for each in unused
             )
-
-    def including(self, operations: Iterable[Operation]) -> "Suite":
-        """A user's own operation that it lacks gets the inputs and roundings of its first group."""
-        listed = {each for group in self.groups for each in group.operations}
-        own = {each for each in operations if each.name not in OPERATIONS} - listed
-        first = self.groups[0]
-        added = Group(
-            tuple(sorted(own, key=repr)), roundings=first.roundings, coverage=first.coverage
-        )
-        return replace(self, groups=(*self.groups, added))
 
 
 def built_in_suites() -> dict[str, Path]:

@@ -35,23 +35,32 @@ class Group:
     """Further formats, for any side of an operation that takes them."""
 
     def cases(self, preferred: Sequence[Profile]) -> Iterator[Case]:
-        """The cases, those with an obstacle too."""
+        """The cases, even those that their profile does not support."""
+        for operation, source, target in self.signatures():
+            yield from self.cases_of(operation, source, target, preferred)
+
+    def signatures(self) -> Iterator[tuple[Operation, Format, Format]]:
+        """Each operation, with each source and target that it accepts."""
         for operation in self.operations:
             sources = (self.sources or operation.sources) + self.also
             targets = (self.targets or operation.targets) + self.also
             for source, target in product(sources, targets):
-                if not operation.accepts(source, target):
-                    continue
-                roundings, scales = operation.roundings_into(target), operation.scale_formats
-                indices = operation.indices(source, target) or [0]
-                for choice in product(
-                    self.profiles or default_profiles(operation, source, target, preferred),
-                    _among(self.roundings or roundings[:1], roundings),
-                    _among(self.scale_formats or scales[:1], scales),
-                    _among(self.indices or indices, indices),
-                    self._second_sources(operation, source),
-                ):
-                    yield Case(operation, source, target, *choice)
+                if operation.accepts(source, target):
+                    yield operation, source, target
+
+    def cases_of(
+        self, operation: Operation, source: Format, target: Format, preferred: Sequence[Profile]
+    ) -> Iterator[Case]:
+        roundings, scales = operation.roundings_into(target), operation.scale_formats
+        indices = operation.indices(source, target) or [0]
+        for choice in product(
+            self.profiles or default_profiles(operation, source, target, preferred),
+            _among(self.roundings or roundings[:1], roundings),
+            _among(self.scale_formats or scales[:1], scales),
+            _among(self.indices or indices, indices),
+            self._second_sources(operation, source),
+        ):
+            yield Case(operation, source, target, *choice)
 
     def _second_sources(self, operation: Operation, source: Format) -> Sequence[Format | None]:
         usual = operation.second_sources(source)
