@@ -1,6 +1,5 @@
 """Writes a fingerprint as a profile file."""
 
-import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +14,7 @@ from fpconform.audit.matrix import Deviation
 from fpconform.audit.notation import conversion_name
 from fpconform.audit.probes import Observation
 from fpconform.base.templates import render
+from fpconform.base.toml_text import toml_value
 from fpconform.catalog.registry import PROFILES
 from fpconform.harness.answers import Match
 from fpconform.harness.errors import InputError
@@ -141,7 +141,7 @@ def profile_text(draft: Draft, audited: Sequence[str], unexplained: Sequence[Dev
         header=_HEADER,
         name=draft.name,
         base=draft.base.name,
-        source=json.dumps(draft.source.encode(errors="replace").decode(), ensure_ascii=False),
+        source=toml_value(draft.source),
         switches=_as_toml(draft.switches),
         formats={key: each for key, each in tables.items() if is_built_in(key[1])},
         own_formats={key: each for key, each in tables.items() if not is_built_in(key[1])},
@@ -159,6 +159,6 @@ def _is_unspecified(value: Any) -> bool:
 
 def _as_toml(switches: dict[str, Any]) -> dict[str, str]:
     return {
-        name: hex(value) if SWITCHES[name].takes_code else json.dumps(setting(value))
+        name: hex(value) if SWITCHES[name].takes_code else toml_value(setting(value))
         for name, value in switches.items()
     }

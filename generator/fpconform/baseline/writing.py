@@ -1,9 +1,9 @@
-"""Writes a baseline with one line for each case, which TOML libraries would wrap."""
+"""Writes a baseline with one line for each case."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from fpconform.base.toml_text import toml_pairs, toml_value
 from fpconform.baseline.braces import contract
 from fpconform.baseline.entries import BASELINE_SCHEMA, Baseline, Key
 from fpconform.harness.digest import digest_text
@@ -30,11 +30,11 @@ def _tables(baseline: Baseline, condition: Mapping[str, str]) -> Iterator[str]:
     for (reason, link), entries in sorted(faults.items()):
         versions = sorted({each for known in entries.values() for each in known.versions})
         about = {"reason": reason, "versions": versions, "link": link, **condition}
-        yield from ("", "[[fault]]", *_pairs(about), *_array("cases", _case_lines(entries)))
+        yield from ("", "[[fault]]", *toml_pairs(about), *_array("cases", _case_lines(entries)))
 
     for (routes, shapes), cases in sorted(_supported_alike(baseline).items()):
         support = {"routes": routes, "shapes": shapes} if shapes else {"routes": routes}
-        pairs = _pairs({**support, **condition})
+        pairs = toml_pairs({**support, **condition})
         yield from ("", "[[supported]]", *pairs, *_array("cases", contract(cases)))
 
 
@@ -72,18 +72,4 @@ def _case_lines(entries: Mapping[Key, Known]) -> Iterator[dict[str, object]]:
 
 
 def _array(key: str, items: Iterable[object]) -> list[str]:
-    return [f"{key} = [", *(f"  {_toml(item)}," for item in items), "]"]
-
-
-def _pairs(values: Mapping[str, object]) -> list[str]:
-    return [f"{key} = {_toml(value)}" for key, value in values.items()]
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, Mapping):
-        return f"{{ {', '.join(_pairs(value))} }}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_toml, value))}]"
-    # JSON's strings are TOML's, but for DEL and for surrogates.
-    written = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-    return written.encode(errors="replace").decode()
+    return [f"{key} = [", *(f"  {toml_value(item)}," for item in items), "]"]
