@@ -1,6 +1,8 @@
 """The few inputs of a readable test, each with the reason that it is there."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterator
+from enum import Flag, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -10,23 +12,11 @@ from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal, f32_bits, float_value
 from fpconform.model.formats import F8E8M0FNU, F32, F64, Format
 from fpconform.model.grid import UNIT_SCALE, grid_inputs
+from fpconform.model.policy.choices import ScaleUse
 
 _EIGHTH, _EIGHT = UNIT_SCALE - 3, UNIT_SCALE + 3
 _WRAPPING_SHIFT = 32  # So many binades under the subnormals, a shift's count wraps round.
 _EDGE_SCALES = {"the least scale": 0, "the largest scale": 254, "a NaN scale": 255}
-_AT_EDGE_SCALES = {"Zero", "One", "Every mantissa bit"}
-_AT_A_USUAL_SCALE = {
-    "Negative zero",
-    "One",
-    "The least subnormal",
-    "A tie above an even value",
-    "One ulp past that tie",
-    "Every mantissa bit",
-    "The largest value",
-    "One step past the largest",
-    "Inf",
-    "NaN",
-}
 
 
 class Value(NamedTuple):
@@ -39,18 +29,40 @@ class Value(NamedTuple):
     comment: str
 
 
+class _Scales(Flag):
+    """The scales under which a scaled operation's test has an input."""
+
+    NONE = 0
+    USUAL = auto()
+    EDGES = auto()
+    ALL = USUAL | EDGES
+
+
 class _Input(NamedTuple):
     why: str
     x: int
+    tested_under: _Scales = _Scales.NONE
     scale: int = UNIT_SCALE
+
+
+class _Place(NamedTuple):
+    """An input near a value or a midpoint of the target."""
+
+    why: str
+    half_steps: int
+    ulps: int
+    """Its distance from there, in the source's ulps."""
+
+    sign: int
+    tested_under: _Scales = _Scales.NONE
 
 
 def chosen_values(case: Case) -> list[Value]:
     """Those that have one answer under the profile."""
     scaled = case.conversion.is_scaled
     inputs: dict[tuple[int, int], _Input] = {}
-    for each in _scaled_inputs(case) if scaled else _inputs(case, UNIT_SCALE):
-        inputs.setdefault((each.x, each.scale), each)
+    for given in _scaled_inputs(case) if scaled else _inputs(case, UNIT_SCALE):
+        inputs.setdefault((given.x, given.scale), given)
     operands = {"x": np.array([x for x, _ in inputs], case.source.dtype)}
     if scaled:
         scales = [_scale_bits(case.scale_format, scale) for _, scale in inputs]
@@ -58,13 +70,13 @@ def chosen_values(case: Case) -> list[Value]:
     answer = case.evaluate(operands)
 
     values = []
-    for row, each in enumerate(inputs.values()):
+    for row, given in enumerate(inputs.values()):
         if answer.match[row] in (Match.EXACT, Match.ANY_NAN):
             bits, scale = int(answer.bits[row]), int(operands["scale"][row]) if scaled else None
-            result = _number(case.conversion.target, bits)
-            expected = "nan" if result == "NaN" else case.target.hex(bits)
-            comment = f"{each.why}: {_formula(case, each)} -> {result}."
-            values.append(Value(each.x, scale, expected, comment))
+            target = case.conversion.target
+            expected = "nan" if math.isnan(float_value(target, bits)) else case.target.hex(bits)
+            comment = f"{given.why}: {_formula(case, given)} -> {_number(target, bits)}."
+            values.append(Value(given.x, scale, expected, comment))
     return values
 
 
@@ -109,37 +121,34 @@ def _fractions(source: Format) -> Iterator[_Input]:
 
 
 def _scaled_inputs(case: Case) -> Iterator[_Input]:
-    usual = _EIGHT if case.operation.widens else _EIGHTH
-    for each in _among(_AT_A_USUAL_SCALE, _inputs(case, usual)):
-        yield each._replace(scale=usual)
+    usual = _EIGHT if case.conversion.scale_use is ScaleUse.MULTIPLY else _EIGHTH
+    for given in _inputs(case, usual):
+        if _Scales.USUAL in given.tested_under:
+            yield given._replace(scale=usual)
     for name, scale in _EDGE_SCALES.items():
         # Under a NaN scale, no input stands for a value of the target.
-        placed = _inputs(case, scale if scale < F8E8M0FNU.canonical_nan else UNIT_SCALE)
-        for each in _among(_AT_EDGE_SCALES, placed):
-            yield _Input(f"{each.why}, with {name}", each.x, scale)
-
-
-def _among(names: set[str], inputs: Iterable[_Input]) -> Iterator[_Input]:
-    return (each for each in inputs if each.why in names)
+        for given in _inputs(case, scale if scale < F8E8M0FNU.canonical_nan else UNIT_SCALE):
+            if _Scales.EDGES in given.tested_under:
+                yield given._replace(why=f"{given.why}, with {name}", scale=scale)
 
 
 def _zeros(source: Format) -> Iterator[_Input]:
     if source.has_zero:
-        yield _Input("Zero", 0)
+        yield _Input("Zero", 0, _Scales.EDGES)
     if source.has_negative_zero:
-        yield _Input("Negative zero", source.sign_mask)
+        yield _Input("Negative zero", source.sign_mask, _Scales.USUAL)
 
 
 def _codes(source: Format) -> Iterator[_Input]:
     step, sign = 1 << source.mantissa_bits, source.sign_mask
     one = source.bias * step
     if source.has_zero:
-        yield _Input("The least subnormal", 1)
+        yield _Input("The least subnormal", 1, _Scales.USUAL)
         yield _Input("The largest subnormal", sign | step - 1)
     yield _Input("The least normal value", step if source.has_zero else 0)
-    yield _Input("One", one)
-    yield _Input("Every mantissa bit", sign | one + step - 1)
-    yield _Input("The largest value", source.largest)
+    yield _Input("One", one, _Scales.ALL)
+    yield _Input("Every mantissa bit", sign | one + step - 1, _Scales.ALL)
+    yield _Input("The largest value", source.largest, _Scales.USUAL)
     yield _Input("The most negative value", sign | source.largest)
 
 
@@ -147,38 +156,37 @@ def _around_steps(source: Format, target: Format, scale: int) -> Iterator[_Input
     """Places count half steps of the target, so the odd ones are ties."""
     binade = 2 << target.mantissa_bits
     one, top = target.bias * binade, 2 * target.largest
-    # Each has a place, a distance from it in the source's ulps, and a sign.
-    places = {
-        "One": (one, 0, 1),
-        "Every mantissa bit": (one + binade - 2, 0, -1),
-        "A tie above an even value": (one + 1, 0, 1),
-        "One ulp past that tie": (one + 1, 1, 1),
-        "A tie above an odd value": (one + 3, 0, -1),
-        "One ulp short of that tie": (one + 3, -1, -1),
-        "A tie under a power of two": (one + binade - 1, 0, 1),
-    }
+    places = [
+        _Place("One", one, 0, 1, _Scales.ALL),
+        _Place("Every mantissa bit", one + binade - 2, 0, -1, _Scales.ALL),
+        _Place("A tie above an even value", one + 1, 0, 1, _Scales.USUAL),
+        _Place("One ulp past that tie", one + 1, 1, 1, _Scales.USUAL),
+        _Place("A tie above an odd value", one + 3, 0, -1),
+        _Place("One ulp short of that tie", one + 3, -1, -1),
+        _Place("A tie under a power of two", one + binade - 1, 0, 1),
+    ]
     if target.has_zero:
-        places |= {
-            "Half the least subnormal": (1, 0, 1),
-            "One ulp over half the least subnormal": (1, 1, -1),
-            "One ulp under half the least subnormal": (1, -1, -1),
-            "The least subnormal": (2, 0, 1),
-            "A tie under the least normal value": (binade - 1, 0, 1),
-            "One ulp short of the second tie": (3, -1, 1),
-        }
-    places |= {
-        "The least normal value": (binade if target.has_zero else 0, 0, -1),
-        "The largest value": (top, 0, 1),
-        "One ulp short of the tie above the largest": (top + 1, -1, -1),
-        "The tie above the largest": (top + 1, 0, 1),
-        "One ulp past the tie above the largest": (top + 1, 1, -1),
-        "One step past the largest": (top + 2, 0, 1),
-    }
-    for why, (place, ulps, sign) in places.items():
-        held = _magnitude(source, target, place, scale)
+        places += [
+            _Place("Half the least subnormal", 1, 0, 1),
+            _Place("One ulp over half the least subnormal", 1, 1, -1),
+            _Place("One ulp under half the least subnormal", 1, -1, -1),
+            _Place("The least subnormal", 2, 0, 1, _Scales.USUAL),
+            _Place("A tie under the least normal value", binade - 1, 0, 1),
+            _Place("One ulp short of the second tie", 3, -1, 1),
+        ]
+    places += [
+        _Place("The least normal value", binade if target.has_zero else 0, 0, -1),
+        _Place("The largest value", top, 0, 1, _Scales.USUAL),
+        _Place("One ulp short of the tie above the largest", top + 1, -1, -1),
+        _Place("The tie above the largest", top + 1, 0, 1),
+        _Place("One ulp past the tie above the largest", top + 1, 1, -1),
+        _Place("One step past the largest", top + 2, 0, 1, _Scales.USUAL),
+    ]
+    for why, half_steps, ulps, sign, tested_under in places:
+        held = _magnitude(source, target, half_steps, scale)
         if held and 0 < held + ulps <= source.largest:
             negative = sign < 0 and target.signed
-            yield _Input(why, held + ulps | (source.sign_mask if negative else 0))
+            yield _Input(why, held + ulps | (source.sign_mask if negative else 0), tested_under)
     if tiny := _magnitude(source, target, 3, scale - _WRAPPING_SHIFT):
         yield _Input("Far too small", tiny)
 
@@ -198,10 +206,10 @@ def _extremes(source: Format) -> Iterator[_Input]:
 
 def _not_finite(source: Format) -> Iterator[_Input]:
     if source.has_infinity:
-        yield _Input("Inf", source.largest + 1)
+        yield _Input("Inf", source.largest + 1, _Scales.USUAL)
         yield _Input("Negative Inf", source.sign_mask | source.largest + 1)
     if source.has_nan:
-        yield _Input("NaN", source.canonical_nan)
+        yield _Input("NaN", source.canonical_nan, _Scales.USUAL)
         yield _Input("NaN with every bit set", source.sign_mask | source.nans.high)
         yield _Input("NaN with the least payload", source.nans.low)
 
@@ -215,7 +223,8 @@ def _formula(case: Case, given: _Input) -> str:
     if not case.conversion.is_scaled:
         return x
     scale = "NaN" if given.scale == F8E8M0FNU.canonical_nan else f"2^{given.scale - UNIT_SCALE}"
-    return f"{x} {'*' if case.operation.widens else '/'} {scale}"
+    operator = "*" if case.conversion.scale_use is ScaleUse.MULTIPLY else "/"
+    return f"{x} {operator} {scale}"
 
 
 def _number(kind: Format, bits: int) -> str:
