@@ -142,11 +142,10 @@ def test_the_option_tables_are_current():
 
 def test_every_switch_is_listed_with_its_named_values():
     page = (ROOT / "docs/reference/profiles.md").read_text()
-    listed, values = {}, set()
+    listed = {}
     for row in re.findall(r"^\| `.*", page.partition("| Switch |")[2], re.MULTILINE):
         _, names, _, own, _ = row.split("|")
-        inherited = values if re.search("the same|one of those", own) else set()
-        values = inherited | set(re.findall(r"`(\w+)`", own))
+        values = set(re.findall(r"`(\w+)`", own))
         listed |= dict.fromkeys(re.findall(r"`(\w+)`", names), values)
     assert listed == {
         name: {each.spelling(value) for value in each.choices if type(value) not in NUMBERS}
