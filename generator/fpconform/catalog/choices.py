@@ -37,7 +37,7 @@ class Choices:
                             yield case, group.coverage
 
     def _own_operations(self, suite: Suite) -> Group:
-        """The user's operations that the suite lacks, with its first group's inputs and roundings."""
+        """Own operations that the suite lacks, with its first group's inputs and roundings."""
         own = [
             operation
             for operation in self.operations
