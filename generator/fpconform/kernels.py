@@ -6,13 +6,14 @@ They come from the same templates as the generated lit tests.
 from typing import Any
 
 from fpconform.base.templates import render
-from fpconform.catalog.registry import PROFILES, find_case, find_operation
+from fpconform.catalog.registry import PROFILES, family_with, find_case, find_operation
 from fpconform.families.amd.kernels import SHAPES, Intrinsic, chip_passes, intrinsics, packed_module
 from fpconform.families.amd.mlir_ops import reads_other_lanes
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.profiles import CHIP_PROFILES
 from fpconform.families.dot.kernel import product_function
 from fpconform.families.dot.operations import PRODUCTS
+from fpconform.mlir.arith import ARITH_CASTS
 from fpconform.mlir.llvm import Llvm, MissingToolError, pipeline_limit
 from fpconform.mlir.llvm_ir import Call, lacks_intrinsic
 from fpconform.mlir.loop import Shape, arith_module
@@ -60,13 +61,14 @@ def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str
     amdgpu.scaled_ext_packed_matrix. What MLIR cannot say raises `NotImplementedError`.
     """
     operation, shape = find_operation(case.op), shape or Shape()
-    if not (operation.is_elementwise or operation in AMDGPU):
+    arith = family_with(operation).kernel
+    if not (arith or operation in AMDGPU):
         raise NotImplementedError(f"MLIR has no {case.op}")
     found = _find(case, "MLIR")
     if rocdl and not reads_other_lanes(found):
         raise NotImplementedError("only the wave operations have a second spelling in ROCDL")
-    if operation.is_elementwise:
-        return arith_module(found, shape)
+    if arith:
+        return arith_module(arith, found, shape)
     if shape != Shape():
         raise NotImplementedError("the operation has one fixed shape")
     return packed_module(found, rocdl=rocdl)
@@ -88,7 +90,7 @@ def llvm_kernel(case: Any, lanes: int = 0) -> str:
 
     Its `@store(x, out, i)` converts `x` into place `i` of the array `out`.
     """
-    if not find_operation(case.op).is_elementwise:
+    if family_with(find_operation(case.op)).kernel is not ARITH_CASTS:
         raise NotImplementedError(f"LLVM IR has no intrinsic for {case.op}")
     found = _find(case, "LLVM IR")
     if reason := lacks_intrinsic(found):

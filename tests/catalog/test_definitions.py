@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from fpconform.catalog.registry import find_case
-from fpconform.check.json_report import read_report
+from fpconform.check.json_report.document import read_report
 from support import ROOT, check, fpconform
 
 PROFILE = """

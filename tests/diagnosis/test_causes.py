@@ -168,7 +168,7 @@ def test_answers_that_change_from_call_to_call_have_no_cause(share):
 
 @pytest.mark.slow
 def test_random_answers_have_no_cause_in_any_operation_or_format(monkeypatch):
-    monkeypatch.setattr("fpconform.check.failures.MOST_FAILURES", 32)  # Describing them is slow.
+    monkeypatch.setattr("fpconform.check.listing.MOST_FAILURES", 32)  # Describing them is slow.
     random, met = np.random.default_rng(2), set()
     for case, coverage in Selection(suite=("smoke", "edges", "p3109")).cases([OCP]):
         kinds = [(each.specials, each.signed, each.bits) for each in (case.source, case.target)]

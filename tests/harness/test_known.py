@@ -9,7 +9,7 @@ ERROR = Known("ticket 7", error=True)
 
 
 def test_the_same_count_and_digest_are_accepted():
-    assert FAULT.objection(2, 5) is None
+    assert FAULT.mismatch(2, 5) is None
 
 
 @pytest.mark.parametrize(
@@ -22,5 +22,5 @@ def test_the_same_count_and_digest_are_accepted():
         (ERROR, 0, 0, "fixed: a stale baseline has an error (ticket 7)"),
     ],
 )
-def test_anything_else_gets_an_objection(known, wrong, digest, words):
-    assert words in known.objection(wrong, digest)
+def test_anything_else_gets_an_mismatch(known, wrong, digest, words):
+    assert words in known.mismatch(wrong, digest)

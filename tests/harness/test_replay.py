@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from fpconform.harness.trial import StoredTable
 
 from fpconform import expected
 from fpconform.harness.errors import LATE_DECLINE, DeclinedError
 from fpconform.harness.replay import LANES, ReplayPlan
 from fpconform.harness.returned import ResultLayout
 from fpconform.harness.running import Answers
-from fpconform.harness.trial import StoredTable
 from fpconform.model.formats import F8E5M2
 
 WANT = expected("truncf", "f16", "e5m2", np.arange(1 << 16, dtype=np.uint16))
@@ -27,11 +27,11 @@ def answer_table(answers):
 
 def test_each_replayed_row_meets_every_lane_and_a_short_call():
     long, *others = PLAN.calls()
-    assert set(WANT.bits[PLAN.spread]) == set(WANT.bits)
+    assert set(WANT.bits[PLAN.sample]) == set(WANT.bits)
     for lane in range(LANES):
-        assert set(long[lane::LANES]) == set(PLAN.spread)
+        assert set(long[lane::LANES]) == set(PLAN.sample)
     assert all(len(rows) % 2 for rows in others)
-    assert {row for rows in others if len(rows) < 8 for row in rows} == set(PLAN.spread)
+    assert {row for rows in others if len(rows) < 8 for row in rows} == set(PLAN.sample)
 
 
 def test_calls_hold_whole_waves():

@@ -1,6 +1,6 @@
 import pytest
 
-from fpconform.harness.stored import read_suite
+from fpconform.harness.suite.stored import read_suite
 from fpconform.render.data_files import data_file
 from support import ROOT, fpconform, generic_cases, run, run_pytest, sample, slow
 from support.backends import CASE

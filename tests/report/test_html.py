@@ -8,7 +8,7 @@ import pytest
 from fpconform.catalog.case_ids import case_of
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table
-from fpconform.check.json_report import json_text, read_report
+from fpconform.check.json_report.document import json_text, read_report
 from fpconform.check.results import Report, Shard, Status
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.report.html.check import check_html

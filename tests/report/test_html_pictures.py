@@ -10,7 +10,6 @@ import pytest
 from fpconform.catalog.case_ids import case_of
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table
-from fpconform.check.combine import combine
 from fpconform.check.pictures.picture import (
     COLUMNS,
     FIRST_BIN,
@@ -23,6 +22,7 @@ from fpconform.check.pictures.picture import (
     unpacked,
 )
 from fpconform.check.plan import Task
+from fpconform.check.sweep.combine import combine
 from fpconform.vectors.coverage import Coverage
 from fpconform_runners.ml_dtypes_backend import TYPES
 from report.planted import in_places, scrambled

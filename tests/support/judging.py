@@ -1,22 +1,31 @@
 """Judges a table in this process, with no command around it."""
 
-from fpconform.backends.calling import ask_support
-from fpconform.check import compare, sweep
-from fpconform.check.products import run_products
+from functools import partial
+
+from fpconform.backends.calling import call
+from fpconform.check import compare
+from fpconform.check.sweep import running
+from fpconform.harness.calling import Support, ask_support
 from fpconform.harness.running import Answers
+from fpconform.model.cases import zero_rows
 
 
 def judge(table, got):
-    answers = Answers(table, table.case.layout.results)
+    answers = Answers(table)
     answers.add_table(got)
     return compare.judge(table, answers, "main")
 
 
 def run_table(backend, table):
-    if table.case.layout.is_product:
-        return run_products(backend, table, "main", {})
-    return compare.run_table(backend, table, "main", ask_support(backend, table.case))
+    caller = partial(call, backend, table.case)
+    support = Support(None) if table.shapes else _support(caller, table.case)
+    return compare.run_table(caller, table, "main", support)
 
 
 def run_part(backend, task, part):
-    return sweep.run_part(backend, task, part, ask_support(backend, task.case))
+    caller = partial(call, backend, task.case)
+    return running.run_part(caller, task, part, _support(caller, task.case).for_zeros)
+
+
+def _support(caller, case):
+    return ask_support(caller, case.layout.calls, [zero_rows(case)])

@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from fpconform.harness.products import matrices
+from fpconform.harness.shapes import matrices
 from support import check, fpconform, refusal, run, run_pytest, tool
 from support.c import STRICT, generate, make, sanitizers, totals
 from verdict import multiplier

@@ -22,7 +22,7 @@ from fpconform.base.progress import progress_bar
 from fpconform.base.saving import has_content, is_stream, save
 from fpconform.base.workers import InProcess, Pool, Workers
 from fpconform.check.cluster import Cluster
-from fpconform.check.json_report import case_entries, json_text, read_report
+from fpconform.check.json_report.document import case_entries, json_text, read_report
 from fpconform.check.results import Exit, Report
 from fpconform.check.run import Check, Run
 from fpconform.check.terminal import report_lines

@@ -13,7 +13,7 @@ from fpconform.baseline.entries import BUILT_IN, Baseline
 from fpconform.baseline.reading import read_baselines
 from fpconform.baseline.writing import baseline_text
 from fpconform.check.accept import judged, record
-from fpconform.check.json_report import json_text, read_report
+from fpconform.check.json_report.document import json_text, read_report
 from fpconform.check.results import Report, RunRecord
 from fpconform.check.terminal import report_lines
 from fpconform.harness.errors import InputError

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from fpconform.api.arguments import Names, as_selection
 from fpconform.catalog.registry import build_table
-from fpconform.harness.answers import Expected, with_layout
+from fpconform.harness.answers import Expected, for_users, reshape, take
 from fpconform.harness.arrays import Bits
 from fpconform.harness.calling import BackendCase
+from fpconform.harness.calls import Part
 from fpconform.model.profiles.profile import OCP
-from fpconform.vectors.table import ProductTable, Table
+from fpconform.vectors.table import Table
 
 
 def tables(
@@ -24,8 +25,8 @@ def tables(
     """Each selected case as a backend gets it, its operands, and the right answers.
 
     The arguments are those of `fpconform check`; each takes one value or several. A bad or empty
-    selection raises `InputError` at once. Each table is built when it is reached. A matrix
-    product comes once for each of its calls.
+    selection raises `InputError` at once. Each table is built when it is reached. A case of
+    matrices comes once for each of its calls.
     """
     selection = as_selection(
         suite=suite, op=op, src=src, src2=src2, dst=dst, profile=profile, rounding=rounding
@@ -35,7 +36,16 @@ def tables(
 
 
 def _calls(table: Table) -> Iterator[tuple[BackendCase, dict[str, Bits], Expected]]:
-    case = table.case
-    for call in table.products if isinstance(table, ProductTable) else [table]:
+    for call in table.calls:
         operands = {name: values.copy() for name, values in call.operands.items()}
-        yield case.for_backend, operands, with_layout(call.answer, case.layout.results)
+        answers = (_answer(table, part) for part in call.parts)
+        layouts = (table.call_layout.results[part.name] for part in call.parts)
+        yield table.case.for_backend, operands, for_users(answers, layouts)
+
+
+def _answer(table: Table, part: Part) -> Expected:
+    answer, layout = take(table.answer, part.places), part.layout
+    if not layout.axes:
+        return answer
+    bits, other = (codes.astype(layout.dtype) for codes in (answer.bits, answer.other))
+    return reshape(Expected(bits, answer.match, other), (part.rows, layout.elements))

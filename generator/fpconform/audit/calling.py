@@ -44,7 +44,7 @@ class WorkerBackend:
     def prepare(self, profile: Profile, cases: Iterable[Case]) -> None:
         """Let it compile these cases together."""
         own = (replace(case, profile=profile) for case in dict.fromkeys(cases))
-        calls = [(MAIN_ROUTE, case) for case in own if not case.obstacle]
+        calls = [(MAIN_ROUTE, case) for case in own if not case.unsupported_reason]
         starts = range(0, len(calls), MOST_CASES)
         batches = (Batch(self.name, calls[start:][:MOST_CASES]) for start in starts)
         for _ in self._pool.run(prepare, batches):
@@ -52,7 +52,7 @@ class WorkerBackend:
 
     def call(self, profile: Profile, case: Case, operands: Operands) -> Bits:
         case = replace(case, profile=profile)
-        reason = self._declined.get(case.id, case.obstacle)
+        reason = self._declined.get(case.id, case.unsupported_reason)
         if reason is not None:
             raise DeclinedError(reason)
         try:

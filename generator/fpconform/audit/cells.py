@@ -27,8 +27,8 @@ _MOST_MISSED_SHARE = 0.5  # A backend that misses a rule on more blocks is not s
 def fill_cell(edge: Edge, profile: Profile, call: Caller | None) -> Cell:
     """Judge a backend's answer at the edge. Without `call`, show the profile's own answer."""
     case = replace(edge.case, profile=profile)
-    if case.obstacle:
-        return Cell(Verdict.UNSUPPORTED, reason=case.obstacle)
+    if case.unsupported_reason:
+        return Cell(Verdict.UNSUPPORTED, reason=case.unsupported_reason)
     try:
         if edge.optional and call:
             require_rounding(case, call)

@@ -91,7 +91,7 @@ def _distance(
             own = _counts(each, each.probe.expected(policy), each.probe.expected(fitted[target]))
             conflicts, not_required = conflicts + own[0], not_required + own[1]
             if profile.chip and not lacks_operation:
-                lacks_operation = bool(replace(each.probe.case, profile=profile).obstacle)
+                lacks_operation = bool(replace(each.probe.case, profile=profile).unsupported_reason)
     return _Distance(conflicts, lacks_operation, not_required)
 
 

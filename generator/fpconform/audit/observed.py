@@ -99,7 +99,9 @@ def observed_profile(
 
 def draft_profile(name: str, backend: str, inferred: Inferred) -> Draft:
     base = PROFILES[inferred.fingerprint.nearest]
-    if any(replace(each.probe.case, profile=base).obstacle for each in inferred.observations):
+    if any(
+        replace(each.probe.case, profile=base).unsupported_reason for each in inferred.observations
+    ):
         base = OCP  # The chip's profile would leave some of the backend's operations unchecked.
     if any(_excuses(base, each, inferred) for each in inferred.observations):
         base = OCP

@@ -4,24 +4,27 @@ import atexit
 import os
 import re
 import shlex
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from fpconform.backends.calling import Adapter
+from fpconform.backends.calling import Adapter, as_returned
 from fpconform.backends.pipes import Pipes
 from fpconform.base.hex_text import NUMBER, quote, read_numbers, write_lines
 from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.calls import Part
 from fpconform.harness.errors import BackendError, InputError
-from fpconform.harness.products import SECOND_OPERANDS
+from fpconform.harness.shapes import Axes
 from fpconform.model.cases import Case
-from fpconform.model.layout import Column, Layout
+from fpconform.model.layout import Layout
 from fpconform.vectors.files import field_names
 
 # A simulator's messages. Icarus prints the last kind whenever a bench dumps waves.
 _COMMENT_LINES = re.compile(rb"^[ \t]*+(?:#|//|VCD \w+:).*\n", re.MULTILINE)
 _LONGEST_LINE = 4096
-_BYTES_PER_RESULT = 32  # A matrix product's lines of results may be longer than that.
+_BYTES_PER_RESULT = 32  # A matrix's lines may be longer than that.
 
 
 def command_words(command: str) -> tuple[str, ...]:
@@ -49,7 +52,7 @@ class Command(Adapter):
         self._pipes: Pipes | None = self._start(InputError)
         atexit.register(self._close)
 
-    def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
+    def __call__(self, case: Case, x: Bits, **others: Bits) -> object:
         pipes = self._pipes = self._pipes or self._start(BackendError)
         try:
             return _exchange(pipes, case, {"x": x, **others})
@@ -77,34 +80,36 @@ class Command(Adapter):
             self._pipes.close()
 
 
-def _exchange(pipes: Pipes, case: Case, operands: Operands) -> Bits:
-    layout, rows = case.layout.of_call(operands), len(operands["x"])
-    names = [name if name != "" else "-" for name in case.names]
-    header = ["case", *names, rows, layout.output.per_row, *_fields(case, layout)]
+def _exchange(pipes: Pipes, case: Case, operands: Operands) -> object:
+    parts, columns = case.layout.calls.call(operands).parts, case.layout.operands
+    header = [case_words(case), len(operands["x"]), parts[0].layout.per_row]
+    if case.layout.matrices:  # Their rows are too long to name their fields.
+        header += [case.names.src2 or "-", operands["x"].shape[1]]
+    else:
+        header += [field for name in columns for field in field_names(name, columns[name].per_row)]
     pipes.send(" ".join(map(str, header)).encode() + b"\n")
     _expect_ok(_receive(pipes))
     lines = (
-        write_lines((operands[name], layout.operands[name].bits) for name in side)
-        for side in _sides(layout)
+        write_lines((operands[name], columns[name].bits) for name in names)
+        for names in sharing_lines(case.layout)
     )
     pipes.send(b"".join(lines) + b"end\n")
-    return _read_results(pipes, layout.output, rows)
+    return as_returned(_read_results(pipes, parts))
 
 
-def _fields(case: Case, layout: Layout) -> list[str]:
-    """The end of a `case` line. A matrix product's rows are too long to name their fields."""
-    if layout.is_product:
-        return [case.names.src2, str(layout.operands["x"].per_row)]
-    columns = layout.operands.items()
-    return [field for name, column in columns for field in field_names(name, column.per_row)]
+def case_words(case: Case) -> str:
+    """A `case` line, up to its counts."""
+    names = case.names
+    words = (names.id, names.op, names.src, names.dst, names.profile, names.rounding)
+    return " ".join(["case", *words, names.scale_format or "-", str(names.index)])
 
 
-def _sides(layout: Layout) -> list[list[str]]:
-    """The operands that share lines."""
-    if not layout.is_product:
-        return [list(layout.operands)]
-    second = [name for name in layout.operands if name in SECOND_OPERANDS]
-    return [[name for name in layout.operands if name not in second], second]
+def sharing_lines(layout: Layout) -> list[list[str]]:
+    """The operands in groups that have the same rows, and so share lines."""
+    groups: dict[Axes, list[str]] = {}
+    for name, column in layout.operands.items():
+        groups.setdefault(column.axes[:1], []).append(name)
+    return list(groups.values())
 
 
 def _receive(pipes: Pipes, longest_line: int = _LONGEST_LINE) -> bytes:
@@ -125,30 +130,53 @@ def _expect_ok(lines: bytes) -> None:
         raise NotImplementedError(reason.decode(errors="replace"))
 
 
-def _read_results(pipes: Pipes, output: Column, rows: int) -> Bits:
-    row = rf"[ \t]*+{NUMBER}(?:[ \t]++{NUMBER}){{{output.per_row - 1}}}[ \t\r]*+\n"
-    well_formed = re.compile(f"(?>{row})*".encode())
-    results = np.empty((rows, output.per_row), output.dtype)
-    done, rest = 0, b""
-    while not rest:
-        lines = _receive(pipes, max(_LONGEST_LINE, _BYTES_PER_RESULT * output.per_row))
-        found = well_formed.match(lines)
-        assert found
-        values, rest = read_numbers(found[0]).reshape(-1, output.per_row), lines[found.end() :]
-        if done + len(values) > rows:
-            raise BackendError(f"printed more lines of results than the call's {rows} rows")
-        if (largest := int(values.max(initial=0))) >> output.bits:
-            raise BackendError(f"printed {largest:#x}, wider than {output.bits} bits; use hex")
-        results[done : done + len(values)] = values
-        done += len(values)
-
-    line, _, more = rest.partition(b"\n")
+def _read_results(pipes: Pipes, parts: Sequence[Part]) -> list[Bits]:
+    """The lines of each result in turn, and then `end`."""
+    widest = max(part.layout.per_row for part in parts)
+    receive = partial(_receive, pipes, max(_LONGEST_LINE, _BYTES_PER_RESULT * widest))
+    results, rest = [], b""
+    for part in parts:
+        values, rest = _read_rows(receive, rest, part)
+        results.append(values)
+    line, _, more = (rest or receive()).partition(b"\n")
+    if _rows(parts[-1].layout.per_row).fullmatch(line + b"\n"):
+        raise BackendError(f"printed more lines of results than the call's {parts[-1].rows} rows")
     if line.strip() != b"end":
-        numbers = f"{output.per_row} hex numbers" if output.per_row > 1 else "a hex number"
-        wanted = f"{numbers} for row {done} of {rows}" if done < rows else "`end`"
-        raise BackendError(f"printed {quote(line)} in place of {wanted}")
-    if done < rows:
-        raise BackendError(f"printed `end` after {done} lines of results for {rows} rows")
+        raise BackendError(f"printed {quote(line)} in place of `end`")
     if more:
         raise BackendError(f"printed {quote(more)} after `end`, unasked")
-    return results.reshape(output.shape(rows))
+    return results
+
+
+def _read_rows(receive: Callable[[], bytes], rest: bytes, part: Part) -> tuple[Bits, bytes]:
+    """One result, and the lines that came after it. `rest` has the lines that came before."""
+    _, layout, rows, _ = part
+    width, bits = layout.per_row, layout.stored_bits
+    results, done = np.empty((rows, width), layout.dtype), 0
+    while done < rows:
+        lines = rest or receive()
+        found = _rows(width).match(lines)
+        assert found
+        if not found[0]:
+            line = lines.partition(b"\n")[0]
+            if line.strip() == b"end":
+                raise BackendError(f"printed `end` after {done} lines of results for {rows} rows")
+            numbers = f"{width} hex numbers" if width > 1 else "a hex number"
+            raise BackendError(
+                f"printed {quote(line)} in place of {numbers} for row {done} of {rows}"
+            )
+        end = found.end()
+        if found[0].count(b"\n") > rows - done:
+            end -= len(found[0].split(b"\n", rows - done)[-1])
+        values, rest = read_numbers(lines[:end]).reshape(-1, width), lines[end:]
+        if (largest := int(values.max())) >> bits:
+            raise BackendError(f"printed {largest:#x}, wider than {bits} bits; use hex")
+        results[done : done + len(values)] = values
+        done += len(values)
+    return results, rest
+
+
+def _rows(width: int) -> re.Pattern[bytes]:
+    """Any number of lines of `width` values."""
+    row = rf"[ \t]*+{NUMBER}(?:[ \t]++{NUMBER}){{{width - 1}}}[ \t\r]*+\n"
+    return re.compile(f"(?>{row})*".encode())

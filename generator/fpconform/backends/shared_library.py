@@ -1,18 +1,19 @@
 """A backend in a shared library: the function of fpconform.h, called through ctypes."""
 
 import ctypes
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
-from fpconform.backends.calling import Adapter
-from fpconform.harness.arrays import Bits, Operands
+from fpconform.backends.calling import Adapter, as_returned
+from fpconform.harness.arrays import Bits
 from fpconform.harness.calling import CaseNames
+from fpconform.harness.calls import Call, Part
 from fpconform.harness.errors import BackendError, InputError, UnacceptableError
 from fpconform.model.cases import Case
-from fpconform.model.layout import Layout
 
 FIELD_OPERANDS = ("x", "scale", "seed", "old", "tensor_scale")
 """The operands that have a field of their own in fpconform_inputs. Any is also found by name."""
@@ -45,6 +46,9 @@ class _Inputs(ctypes.Structure):
         ("operand_count", ctypes.c_size_t),
         ("operand_names", ctypes.POINTER(ctypes.c_char_p)),
         ("operands", ctypes.POINTER(ctypes.c_void_p)),
+        ("result_count", ctypes.c_size_t),
+        ("result_names", ctypes.POINTER(ctypes.c_char_p)),
+        ("results", ctypes.POINTER(ctypes.c_void_p)),
     )
 
 
@@ -54,21 +58,48 @@ def _case_struct(names: CaseNames, saturates: bool) -> _Case:
         name: value.encode() if isinstance(value, str) else value
         for name, value in names._asdict().items()
     }
-    return _Case(ctypes.sizeof(_Case), **fields, saturates=saturates, src2=names.src2.encode())
+    return _Case(ctypes.sizeof(_Case), **fields, saturates=saturates)
 
 
-def _inputs_struct(layout: Layout, arrays: Operands) -> _Inputs:
-    count = len(arrays)
+class _Output:
+    """The memory for one result: junk, between guard bytes."""
+
+    def __init__(self, part: Part, junk: int) -> None:
+        size = part.rows * part.layout.per_row * part.layout.dtype.itemsize
+        self._junk, self._stop = junk, _GUARD_BYTES + size
+        self._buffer = bytearray([junk]) * (self._stop + _GUARD_BYTES)
+        self.rows = np.frombuffer(self._buffer, np.uint8, size, _GUARD_BYTES).reshape(part.rows, -1)
+        self.address = self.rows.ctypes.data
+
+    @property
+    def holds_junk(self) -> bool:
+        return self._buffer.find(self._junk, _GUARD_BYTES, self._stop) >= 0
+
+    def refuse_overrun(self, rows: int) -> None:
+        guard = bytes([self._junk]) * _GUARD_BYTES
+        if not self._buffer.startswith(guard) or not self._buffer.endswith(guard):
+            raise overrun(rows, before=not self._buffer.startswith(guard))
+
+
+def _inputs_struct(call: Call, outputs: Sequence[_Output]) -> _Inputs:
+    x = call.operands["x"]
+    operands = {name: values.ctypes.data for name, values in call.operands.items()}
+    results = {part.name: out.address for part, out in zip(call.parts, outputs, strict=True)}
     return _Inputs(
         ctypes.sizeof(_Inputs),
-        len(arrays["x"]),
-        layout.operands["x"].per_row,
-        layout.output.per_row,
-        **{name: arrays[name].ctypes.data for name in FIELD_OPERANDS if name in arrays},
-        operand_count=count,
-        operand_names=(ctypes.c_char_p * count)(*(name.encode() for name in arrays)),
-        operands=(ctypes.c_void_p * count)(*(each.ctypes.data for each in arrays.values())),
+        len(x),
+        x[0].size,
+        call.parts[0].layout.per_row,
+        *map(operands.get, FIELD_OPERANDS),
+        *_by_name(operands),
+        *_by_name(results),
     )
+
+
+def _by_name(addresses: Mapping[str, int]) -> tuple[int, object, object]:
+    count = len(addresses)
+    names = (ctypes.c_char_p * count)(*map(str.encode, addresses))
+    return count, names, (ctypes.c_void_p * count)(*addresses.values())
 
 
 def refuse_status(status: int) -> None:
@@ -106,31 +137,25 @@ class SharedLibrary(Adapter):
         self._junk = cycle(_JUNK)
         self.files = [path]
 
-    def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
+    def __call__(self, case: Case, x: Bits, **others: Bits) -> object:
         arrays = {name: np.ascontiguousarray(each) for name, each in {"x": x, **others}.items()}
-        layout, rows = case.layout.of_call(arrays), len(x)
-        output = layout.output
-        inputs = _inputs_struct(layout, arrays)
+        call = case.layout.calls.call(arrays)
         names = _case_struct(case.names, case.for_backend.saturates)
-        row_bytes = output.per_row * output.dtype.itemsize
         junk = next(self._junk)
-        first, holds_junk = self._run(names, inputs, rows * row_bytes, junk)
-        if holds_junk:
+        outputs = self._run(names, call, junk)
+        if any(output.holds_junk for output in outputs):
             # That may be the answer. A byte that also keeps the opposite junk was never written.
-            second, _ = self._run(names, inputs, rows * row_bytes, junk ^ 0xFF)
-            kept = (first == junk) & (second == junk ^ 0xFF)
-            if kept.any():
-                raise unwritten(int(kept.argmax()) // row_bytes, rows)
-        return first.view(output.dtype).reshape(output.shape(rows))
+            for first, second in zip(outputs, self._run(names, call, junk ^ 0xFF), strict=True):
+                kept = (first.rows == junk) & (second.rows == junk ^ 0xFF)
+                if kept.any():
+                    raise unwritten(int(kept.argmax()) // kept.shape[1], len(x))
+        pairs = zip(outputs, call.parts, strict=True)
+        return as_returned(output.rows.view(part.layout.dtype) for output, part in pairs)
 
-    def _run(self, case: _Case, inputs: _Inputs, size: int, junk: int) -> tuple[Bits, bool]:
-        """The output's bytes, and whether any of them equals the junk that it was filled with."""
-        start, stop = _GUARD_BYTES, _GUARD_BYTES + size
-        buffer = bytearray([junk]) * (stop + _GUARD_BYTES)
-        out = ctypes.byref(ctypes.c_char.from_buffer(buffer), start)
-        status = self._function(case, inputs, out)
-        guard = bytes([junk]) * _GUARD_BYTES
-        if not buffer.startswith(guard) or not buffer.endswith(guard):
-            raise overrun(inputs.count, before=not buffer.startswith(guard))
+    def _run(self, case: _Case, call: Call, junk: int) -> list[_Output]:
+        outputs = [_Output(part, junk) for part in call.parts]
+        status = self._function(case, _inputs_struct(call, outputs), outputs[0].address)
+        for output in outputs:
+            output.refuse_overrun(len(call.operands["x"]))
         refuse_status(status)
-        return np.frombuffer(buffer, np.uint8, size, start), buffer.find(junk, start, stop) >= 0
+        return outputs

@@ -20,7 +20,7 @@ class Key(NamedTuple):
 
 
 class Answered(NamedTuple):
-    """A shape that a backend has answered in a matrix product, as MxNxK."""
+    """A shape that a backend has answered, as MxNxK or MxK."""
 
     case: str
     route: str

@@ -17,8 +17,18 @@ from fpconform.harness.known import CONDITION, Known
 _SIZE_LIMIT = 16 << 20
 _MOST_SUPPORTED = 1 << 18
 _DIGEST = re.compile("0x[0-9a-f]{16}")
-_SHAPE = re.compile(r"\d+x\d+x\d+")
-_CASE_KEYS = ("case", "route", "coverage", "error", "wrong", "digest", "unjudged", "intervals")
+_SHAPE = re.compile(r"\d+x\d+(x\d+)?")
+_CASE_KEYS = (
+    "case",
+    "route",
+    "coverage",
+    "error",
+    "wrong",
+    "digest",
+    "unjudged",
+    "rows",
+    "intervals",
+)
 _TABLES = {1: ("known",), 2: ("fault", "supported")}
 
 _Entry = tuple[Key, Known]
@@ -128,17 +138,25 @@ def _read_case(entries: Mapping[str, Any], fault: Known) -> list[_Entry]:
 
 
 def _with_answers(entries: Mapping[str, Any], entry: Known) -> Known:
-    wrong, intervals = entries.get("wrong"), entries.get("intervals", [])
+    wrong, intervals = _count(entries, "wrong"), entries.get("intervals", [])
+    rows = _count(entries, "rows") if "rows" in entries else None
     digest = _digest(entries, "digest")
     unjudged = _digest(entries, "unjudged") if "unjudged" in entries else None
-    if type(wrong) is not int or not 0 < wrong < 1 << 63:
-        raise InputError(f"wrong must be a positive number, not {wrong!r}")
     if not isinstance(intervals, list) or not all(
         isinstance(each, dict) and all(type(value) in (str, int) for value in each.values())
         for each in intervals
     ):
         raise InputError("intervals must be a list of tables, as --write-baseline writes them")
-    return replace(entry, wrong=wrong, digest=digest, unjudged=unjudged, intervals=tuple(intervals))
+    return replace(
+        entry, wrong=wrong, digest=digest, unjudged=unjudged, rows=rows, intervals=tuple(intervals)
+    )
+
+
+def _count(entries: Mapping[str, Any], key: str) -> int:
+    count = entries.get(key)
+    if type(count) is not int or not 0 < count < 1 << 63:
+        raise InputError(f"{key} must be a positive number, not {count!r}")
+    return count
 
 
 def _digest(entries: Mapping[str, Any], key: str) -> int:

@@ -54,7 +54,14 @@ def _case_lines(entries: Mapping[Key, Known]) -> Iterator[dict[str, object]]:
     """Routes that have the same wrong answers share a line."""
     alike: dict[object, list[Key]] = defaultdict(list)
     for key, known in entries.items():
-        outcome = (known.wrong, known.digest, known.unjudged, known.error, known.signature)
+        outcome = (
+            known.wrong,
+            known.digest,
+            known.unjudged,
+            known.rows,
+            known.error,
+            known.signature,
+        )
         alike[key.case, key.coverage, outcome].append(key)
     for keys in alike.values():
         known, routes = entries[keys[0]], [key.route for key in keys]
@@ -67,6 +74,8 @@ def _case_lines(entries: Mapping[Key, Known]) -> Iterator[dict[str, object]]:
             line |= {"wrong": known.wrong, "digest": digest_text(known.digest)}
             if known.unjudged is not None:
                 line["unjudged"] = digest_text(known.unjudged)
+            if known.rows:
+                line["rows"] = known.rows
             line["intervals"] = known.intervals
         yield line
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import OPERATIONS
-from fpconform.harness.calling import SECOND_SOURCE, CaseNames
+from fpconform.harness.calling import CaseNames
 from fpconform.harness.errors import InputError
-from fpconform.model.cases import Case
+from fpconform.model.cases import SECOND_SOURCE, Case
 from fpconform.model.formats import FORMATS
 from fpconform.model.profiles.profile import Profile
 from fpconform.model.rounding import Rounding
@@ -24,7 +24,7 @@ def _id_pattern(own: Iterable[str]) -> re.Pattern[str]:
         rf"(?<![a-z0-9])(?P<op>{_any_of([*OPERATIONS, *own])})-(?P<src>\w+)-(?P<dst>\w+)"
         rf"-(?P<profile>[\w.-]+)-(?P<rounding>{_any_of(each.value for each in Rounding)})"
         rf"(?:-(?P<scale_format>{_any_of(FORMATS)}))?(?:-i(?P<index>\d{{1,9}}))?"
-        rf"(?:{SECOND_SOURCE}(?:{_any_of(FORMATS)}))?(?![a-z0-9])",
+        rf"(?:{SECOND_SOURCE}(?P<src2>{_any_of(FORMATS)}))?(?![a-z0-9])",
         re.IGNORECASE | re.ASCII,
     )
 
@@ -53,8 +53,8 @@ def case_of(identifier: str, own: Definitions, instead: Profile | None = None) -
     case = own.case(names)
     if case.has_index and not index:
         raise InputError(f"{identifier} needs an index, as in {case.id}")
-    if case.obstacle:
-        raise InputError(case.obstacle)
+    if case.unsupported_reason:
+        raise InputError(case.unsupported_reason)
     return case
 
 

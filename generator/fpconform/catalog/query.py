@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from fpconform.base.toml_file import is_toml
 from fpconform.catalog.registry import find_case
 from fpconform.catalog.scale_values import read_scale
-from fpconform.harness.answers import Expected, reshape, with_layout
+from fpconform.harness.answers import Expected, for_users, reshape
 from fpconform.harness.arrays import Bits
+from fpconform.harness.calls import CallLayout
 from fpconform.harness.errors import InputError
-from fpconform.harness.products import Shape
+from fpconform.harness.shapes import extents
 from fpconform.harness.tensors import typed_array
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
@@ -58,16 +59,21 @@ def expected(
         raise InputError(
             f"{case.id} takes the operands {', '.join(layout.operands)}, but got {', '.join(given)}"
         )
-    formats = {"x": case.source, "scale": case.scale_format}
     arrays = {}
     for name, column in layout.operands.items():
-        value, meaning = given[name], formats.get(name, column.format)
-        if name.endswith("scale") and meaning and meaning.bits == column.bits:
+        value, meaning = given[name], case.format_of(name)
+        if name.endswith("scale") and meaning:
             value = read_scale(name, value, meaning)
         arrays[name] = _raw_bits(name, value, column, meaning)
-    if layout.is_product:
-        _require_matrices(arrays, layout.block)
-        return with_layout(case.evaluate(arrays), layout.results)
+    if layout.matrices:
+        _require_matrices(arrays, layout.calls)
+    answers = case.answers(arrays) if layout.matrices else [_for_rows(case, arrays)]
+    want: Expected = for_users(answers, layout.calls.results.values())
+    return want
+
+
+def _for_rows(case: Case, arrays: dict[str, Bits]) -> Expected:
+    layout = case.layout
     if layout.packed_bits or layout.operands["x"].per_row > 1:
         # A column of shape (rows, 1) would broadcast every row against every other.
         for name, array in arrays.items():
@@ -79,22 +85,24 @@ def expected(
         for name, column in layout.operands.items()
     }
     if len(flat["x"]) % layout.wave:
-        raise InputError(f"{op} takes whole waves of {layout.wave} rows, not {len(flat['x'])}")
-    answer = reshape(case.evaluate(flat), shape + layout.results.row_shape)
-    return with_layout(answer, layout.results)
+        waves = f"whole waves of {layout.wave} rows"
+        raise InputError(f"{case.operation.name} takes {waves}, not {len(flat['x'])}")
+    return reshape(case.evaluate(flat), shape + layout.results.row_shape)
 
 
 def _is_built_in(name: object) -> bool:
     return isinstance(name, str) and not _is_toml(name)
 
 
-def _require_matrices(arrays: Mapping[str, Bits], block: int) -> None:
-    for name, rows in (("x", "M"), ("y", "N")):
-        if arrays[name].ndim != 2 or not arrays[name].size:
-            raise InputError(f"{name} must have shape ({rows}, K), not {arrays[name].shape}")
-    shape = Shape(len(arrays["x"]), len(arrays["y"]), arrays["x"].shape[1])
+def _require_matrices(arrays: Mapping[str, Bits], layout: CallLayout) -> None:
+    for name, axes in layout.operands.items():
+        gives_sizes = all(axis.block == 1 for axis in axes)
+        if gives_sizes and (arrays[name].ndim != 2 or not arrays[name].size):
+            sizes = ", ".join(axis.name.upper() for axis in axes)
+            raise InputError(f"{name} must have shape ({sizes}), not {arrays[name].shape}")
+    shape = layout.shape(arrays)
     for name, array in arrays.items():
-        if array.shape != (wanted := shape.of_operand(name, block)):
+        if array.shape != (wanted := extents(layout.operands[name], shape)):
             raise InputError(
                 f"with K = {shape.k}, {name} must have shape {wanted}, not {array.shape}"
             )
@@ -119,7 +127,7 @@ def _raw_bits(name: str, value: ArrayLike, column: Column, meaning: Format | Non
     typed = typed_array(value if is_array else _as_array(name, value))
     if typed.array.size == 0:
         return np.empty(typed.array.shape, column.dtype)
-    float_type = meaning.dtype_name if meaning and meaning.bits == column.bits else None
+    float_type = meaning.dtype_name if meaning else None
     is_integer = typed.type_name.startswith(("int", "uint"))
     # A negative number in a list is a mistake. In an array of the right size it is a signed view.
     array = typed.as_bits(column.dtype, float_type) if is_array or not is_integer else None
@@ -131,7 +139,7 @@ def _raw_bits(name: str, value: ArrayLike, column: Column, meaning: Format | Non
     if array.dtype.kind == "i" and array.min() < 0:
         raise InputError(f"{name} holds {array.min()}: raw bits are unsigned")
     if array.dtype.itemsize * 8 > column.bits and int(array.max()) >> column.bits:
-        owner = meaning.name if meaning and meaning.bits == column.bits else name
+        owner = meaning.name if meaning else name
         raise InputError(
             f"{name} holds {int(array.max()):#x}, too wide for the {column.bits} bits of {owner}"
         )

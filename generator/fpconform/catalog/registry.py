@@ -1,17 +1,16 @@
 """Every family, and its operations and profiles by name."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 
 from fpconform.base.toml_file import is_toml
-from fpconform.diagnosis.flags import flag_faults
-from fpconform.diagnosis.integers import integer_faults
 from fpconform.families import Family
 from fpconform.families.amd import AMD
 from fpconform.families.arm import ARM
 from fpconform.families.blocks import BLOCKS
+from fpconform.families.casts import CAST_FLAGS, CASTS, INTEGERS
 from fpconform.families.dot import DOT
 from fpconform.families.own import OWN
 from fpconform.families.own.file import instruction_from_table as instruction_from_table
@@ -20,20 +19,17 @@ from fpconform.families.own.file import read_instruction
 from fpconform.families.ptx import PTX
 from fpconform.families.riscv import RISCV
 from fpconform.families.x86 import X86
+from fpconform.harness.arrays import Operands
 from fpconform.harness.errors import InputError, look_up
 from fpconform.model.cases import Case, Operation
-from fpconform.model.elementwise import ELEMENTWISE, FLAGS_OF, INTEGER_CASTS
 from fpconform.model.format_file import find_format
 from fpconform.model.formats import FORMATS, Format
 from fpconform.model.profiles.file import read_profile
-from fpconform.model.profiles.libraries import LIBRARY_PROFILES
-from fpconform.model.profiles.p3109 import P3109_PROFILES
-from fpconform.model.profiles.profile import MLIR, OCP, OCP_SAT, Profile
+from fpconform.model.profiles.profile import OCP, Profile
 from fpconform.model.rounding import find_rounding
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.groups import Group, default_profiles
-from fpconform.vectors.inputs import element_inputs
-from fpconform.vectors.table import ProductTable, Table
+from fpconform.vectors.table import Table
 
 FAMILIES: list[Family] = []
 OPERATIONS: dict[str, Operation] = {}
@@ -46,19 +42,16 @@ def register(family: Family) -> None:
     PROFILES.update({each.name: each for each in family.profiles})
 
 
-_GENERIC = Family(
-    operations=ELEMENTWISE,
-    profiles=(OCP, OCP_SAT, MLIR, *LIBRARY_PROFILES, *P3109_PROFILES),
-    inputs=lambda case, coverage: element_inputs(case.conversion, coverage),
-)
-for _family in (_GENERIC, AMD, PTX, BLOCKS, ARM, RISCV, X86, DOT):
+for _family in (CASTS, AMD, PTX, BLOCKS, ARM, RISCV, X86, DOT, CAST_FLAGS, INTEGERS):
     register(_family)
-register(Family(operations=tuple(FLAGS_OF.values()), inputs=_GENERIC.inputs, faults=flag_faults))
-register(Family(operations=INTEGER_CASTS, inputs=_GENERIC.inputs, faults=integer_faults))
 
 
 def family_of(case: Case) -> Family:
-    return next((each for each in FAMILIES if case.operation in each.operations), OWN)
+    return family_with(case.operation)
+
+
+def family_with(operation: Operation) -> Family:
+    return next((family for family in FAMILIES if operation in family.operations), OWN)
 
 
 def brought_by(profiles: Collection[Profile], formats: Collection[Format]) -> set[Operation]:
@@ -78,13 +71,22 @@ def brought_by(profiles: Collection[Profile], formats: Collection[Format]) -> se
     }
 
 
-def build_table(case: Case, coverage: Coverage) -> Table:
+def table_inputs(case: Case, coverage: Coverage) -> list[list[Operands]]:
+    """The operands of the calls that each release has added to the case's table."""
     as_released = replace(case, profile=case.profile.released) if case.profile.released else case
-    operands = family_of(case).inputs(as_released, coverage)
-    if case.layout.is_product:
-        return ProductTable.of(case, coverage, operands)
-    ordered = {name: operands[name] for name in case.layout.operands}
-    return Table(case, coverage, ordered, case.evaluate(ordered))
+    family = family_of(case)
+    added = (inputs(as_released, coverage) for inputs in (family.inputs, *family.later_inputs))
+    return [calls if isinstance(calls, list) else [calls] for calls in added if calls]
+
+
+def build_table(case: Case, coverage: Coverage) -> Table:
+    return Table.of(case, coverage, table_inputs(case, coverage))
+
+
+def earlier_tables(table: Table) -> Iterator[Table]:
+    """The table as earlier releases had it, the latest first."""
+    for count in range(len(table.earlier_editions), 0, -1):
+        yield Table.of(table.case, table.coverage, table_inputs(table.case, table.coverage)[:count])
 
 
 def operand_names() -> list[str]:
@@ -95,7 +97,7 @@ def operand_names() -> list[str]:
         for rounding in each.roundings
     )
     cases = (case for group in groups for case in islice(group.cases([OCP]), 1))
-    layouts = (case.layout for case in cases if not case.layout.is_product)
+    layouts = (case.layout for case in cases if not case.layout.matrices)
     return list(dict.fromkeys(name for layout in layouts for name in layout.operands))
 
 
@@ -138,13 +140,4 @@ def find_case(
     if src2:
         second = find_format(src2)
     cases = [Case(operation, source, target, each, mode, scale, index, second) for each in profiles]
-    if operation.is_elementwise:
-        # A profile's rules extend to every format, even one that its hardware lacks.
-        return cases[0]
-    usable = [case for case in cases if not case.obstacle]
-    if not usable:
-        raise InputError(cases[0].obstacle)
-    if len(usable) > 1:
-        names = ", ".join(case.profile.name for case in usable)
-        raise InputError(f"{operation.name} needs a profile: choose from {names}")
-    return usable[0]
+    return operation.choose(cases)

@@ -54,7 +54,7 @@ class Selection:
         unsupported: dict[str, str] = {}
         named: dict[str, Operation] = {}
         for case, coverage in self._candidates(default_profiles):
-            if reason := case.obstacle:
+            if reason := case.unsupported_reason:
                 unsupported.setdefault(case.operation.name, reason)
                 continue
             if named.setdefault(case.operation.name, case.operation) != case.operation:

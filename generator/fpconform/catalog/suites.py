@@ -62,7 +62,7 @@ class Suite:
         for number, (group, values) in enumerate(zip(self.groups, self.listed, strict=False), 1):
             unused = list(values)
             for case in group.cases([OCP]):
-                if any(each.selects(case) for each in unused) and not case.obstacle:
+                if any(each.selects(case) for each in unused) and not case.unsupported_reason:
                     unused = [each for each in unused if not each.selects(case)]
                 if not unused:
                     break

@@ -4,10 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from fpconform.baseline.entries import Answered, Baseline
+from fpconform.check.failure import Failure
 from fpconform.check.former_profiles import inherited_support
-from fpconform.check.results import Failure, Report, Result, Status
-from fpconform.harness.known import REQUIRED, SHAPES_LOST, SUPPORT_LOST, Known
-from fpconform.harness.products import shapes_text
+from fpconform.check.results import Report, Result, Status
+from fpconform.harness.known import (
+    NEWLY_TESTED,
+    REQUIRED,
+    SHAPES_LOST,
+    SUPPORT_LOST,
+    Known,
+    is_newly_tested,
+)
+from fpconform.harness.shapes import shapes_text
 
 _INTERVALS = 3
 _REWRITE = "if that is intended, update it with --write-baseline"
@@ -17,7 +25,10 @@ def judged(report: Report, baseline: Baseline, *, require_all: bool) -> Report:
     """The report with its verdicts."""
     whole = baseline.plus(inherited_support(report, baseline))
     results = [_held_against(result, whole) for result in report.results]
-    applies = any(whole.has_entry(result.key) for result in results)
+    applies = any(
+        whole.has_entry(result.key) or whole.shapes_of(result.id, result.route)
+        for result in results
+    )
     if require_all:
         results = list(map(_required, results))
     is_unused = baseline.is_given and not applies
@@ -36,17 +47,21 @@ def _held_against(result: Result, baseline: Baseline) -> Result:
         reason = f"{SHAPES_LOST} {shapes_text(lost)}; {_REWRITE}"
         return replace(result, status=Status.FAIL, reason=reason)
     known = baseline.known.get(result.key)
+    is_listed = baseline.has_entry(result.key) and not result.broke
+    if is_listed and is_newly_tested(known, result.editions, result.wrong_rows):
+        return replace(result, status=Status.FAIL, reason=f"{NEWLY_TESTED}; {_REWRITE}")
     if known is None:
         return _with_other_coverages(result, baseline) if result.status is Status.FAIL else result
     if result.broke and result.error is None:
         return result
-    digest, unjudged = int(result.digest, 16), int(result.unjudged_digest or "0", 16)
-    objection = known.objection(result.wrong, digest, result.error, unjudged)
-    if not objection:
+    mismatch = known.mismatch(
+        result.wrong, result.digest, result.error, result.unjudged_digest or 0
+    )
+    if not mismatch:
         return replace(result, status=Status.KNOWN, reason=known.reason)
     if result.broke and not known.has_error(result.error):
-        return replace(result, status=Status.ERROR, reason=f"{result.reason}; {objection}")
-    return replace(result, status=Status.FAIL, reason=f"{objection}; {_REWRITE}")
+        return replace(result, status=Status.ERROR, reason=f"{result.reason}; {mismatch}")
+    return replace(result, status=Status.FAIL, reason=f"{mismatch}; {_REWRITE}")
 
 
 def _with_other_coverages(result: Result, baseline: Baseline) -> Result:
@@ -95,7 +110,7 @@ def _answered(result: Result, shapes: Sequence[str]) -> set[Answered]:
 
 
 def _reason(result: Result) -> str:
-    causes = dict.fromkeys(failure.cause for failure in result.failures if failure.cause)
+    causes = dict.fromkeys(cause for failure in result.failures for cause in failure.causes)
     return result.error or result.reason or "; ".join(causes) or "not explained yet"
 
 
@@ -109,8 +124,9 @@ def _entry(result: Result, fault: Known, versions: tuple[str, ...]) -> Known:
     return replace(
         fault,
         wrong=result.wrong,
-        digest=int(result.digest, 16),
-        unjudged=int(result.unjudged_digest, 16) if result.unjudged_digest else None,
+        digest=result.digest,
+        unjudged=result.unjudged_digest,
+        rows=result.editions[-1] if result.editions and result.wrong else None,
         intervals=tuple(map(_interval, first)),
         error=result.broke,
         signature=signature,
@@ -120,10 +136,13 @@ def _entry(result: Result, fault: Known, versions: tuple[str, ...]) -> Known:
 
 def _interval(failure: Failure) -> dict[str, str | int]:
     interval: dict[str, str | int] = {
-        name: getattr(failure, name) for name in ("first", "last", "count", "got", "expected")
+        "first": str(failure.first),
+        "last": str(failure.last),
+        "count": failure.count,
+        # Which NaN a library gives can depend on the processor.
+        "got": "NaN" if failure.got.value == "NaN" else str(failure.got),
+        "expected": str(failure.expected),
     }
-    if failure.decimal["got"] == "NaN":
-        interval["got"] = "NaN"  # Which NaN a library gives can depend on the processor.
     if failure.element is not None:
         interval["element"] = failure.element
-    return interval | {name: bits for name, bits in failure.operands.items() if name != "x"}
+    return interval | {name: bits for name, bits in failure.operand_texts.items() if name != "x"}

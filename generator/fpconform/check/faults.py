@@ -9,9 +9,7 @@ UNEXPLAINED = "cause unknown"
 
 def faults_of(result: Result) -> list[str]:
     """The distinct things that are wrong in a case."""
-    causes = [
-        cause for failure in result.failures for cause in (failure.cause or UNEXPLAINED).split("; ")
-    ]
+    causes = [cause for failure in result.failures for cause in failure.causes or [UNEXPLAINED]]
     if result.broke:
         causes.insert(0, result.error or result.reason or UNEXPLAINED)
     return list(dict.fromkeys(causes or [result.reason or UNEXPLAINED]))

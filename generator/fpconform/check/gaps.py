@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from fpconform.catalog.selection import untested_roundings
-from fpconform.check.results import GIVEN, TOO_FEW_SEEDS, Report, Result, Status
+from fpconform.check.results import GIVEN, Report, Result, Status
 from fpconform.harness.errors import first_few
-from fpconform.harness.products import shapes_text
+from fpconform.harness.shapes import shapes_text
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.seeds import allows_either
-from fpconform.vectors.sweeps import ALL_SCALES, can_sweep, swept_scales
+from fpconform.vectors.sweeps import ALL_SCALES, swept_scales
 
 _MOST_REASONS = 5
 _MOST_OPERATIONS = 6
@@ -63,9 +63,7 @@ def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iter
         yield f"inputs outside the files, in {cases_text(len(lacking))} of {GIVEN} coverage"
     partial = list(filter(_is_partial_table, tables.values()))
     unswept = [
-        each
-        for each in partial
-        if each.id not in swept and (case := cases[each.id]) and can_sweep(case)
+        each for each in partial if each.id not in swept and (case := cases[each.id]) and case.sweep
     ]
     if unswept:
         yield f"inputs outside the tables, in {cases_text(len(unswept))} (see --sweep)"
@@ -82,7 +80,7 @@ def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iter
     if sampled := [each for each in partial if each.id not in full]:
         kinds = " and ".join(dict.fromkeys(each.coverage for each in sampled))
         yield f"most of the exhaustive inputs, in {cases_text(len(sampled))} of {kinds} coverage"
-    if unseeded := [each for each in checked if each.reason == TOO_FEW_SEEDS]:
+    if unseeded := [each for each in checked if each.too_few_seeds]:
         yield f"whether seeds are read, in {cases_text(len(unseeded))} with too few of them"
     if uncounted := [each for each in tables.values() if _lacks_trials(each, cases[each.id])]:
         yield f"how often stochastic rounding goes each way, in {cases_text(len(uncounted))}"
@@ -97,12 +95,12 @@ def _is_partial_table(result: Result) -> bool:
     """Whether it is of one of the suite's tables, which lacks some possible inputs."""
     if result.coverage == GIVEN or swept_scales(result.coverage):
         return False
-    return bool(result.src2) or result.inputs < 1 << result.input_bits
+    return result.counts_calls or result.inputs < 1 << result.input_bits
 
 
 def _beyond_sweeps(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iterator[str]:
     partial = {each.id for each in checked if _is_partial_table(each)}
-    if beyond := [name for name in partial if (case := cases[name]) and not can_sweep(case)]:
+    if beyond := [name for name in partial if (case := cases[name]) and not case.sweep]:
         yield f"inputs outside the tables, in {cases_text(len(beyond))} that cannot be swept"
 
 
@@ -122,7 +120,7 @@ def extent(result: Result) -> str:
         reached = f"{result.reached:,} of {result.boundaries:,} boundary inputs"
         return f"{result.inputs:,} {GIVEN} rows, which reach {reached}"
     kind = result.coverage if swept_scales(result.coverage) else f"{result.coverage} tables"
-    if result.src2:
+    if result.counts_calls:
         return f"{kind}, {result.inputs:,} calls"
     if not result.input_bits:  # A report of the first release does not say.
         return kind

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from fpconform.baseline.entries import Key
 from fpconform.catalog.definitions import Definitions
-from fpconform.check.combine import combine, finished
 from fpconform.check.results import SUPPORT, WORST_FIRST, Report, Result, RunRecord, Status
-from fpconform.check.sweep_causes import with_causes
+from fpconform.check.sweep.causes import with_causes
+from fpconform.check.sweep.combine import combine, finished
 from fpconform.harness.errors import InputError
 from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.sweeps import swept_scales

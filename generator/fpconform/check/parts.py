@@ -1,23 +1,23 @@
 """Runs one part of a task on the task's backend."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import lru_cache
-from typing import cast
+from functools import lru_cache, partial
 
-from fpconform.backends.calling import ask_support
+from fpconform.backends.calling import call
 from fpconform.backends.finding import routes
-from fpconform.catalog.registry import build_table
+from fpconform.catalog.registry import build_table, table_inputs
 from fpconform.check.compare import run_table
 from fpconform.check.plan import Task
-from fpconform.check.products import declined_shapes, run_products
-from fpconform.check.results import SUPPORT, Result, Status
-from fpconform.check.sweep import run_part
-from fpconform.harness.calling import Function
+from fpconform.check.results import Result, Status
+from fpconform.check.sweep.running import run_part
+from fpconform.harness.arrays import Operands
+from fpconform.harness.calling import Caller, Support, ask_support
 from fpconform.harness.errors import NO_SUCH_ROUTE, BackendError, DeclinedError
-from fpconform.vectors.table import ProductTable, Table
+from fpconform.model.cases import zero_rows
+from fpconform.vectors.table import Table
 
 last_table = lru_cache(maxsize=1)(build_table)  # A case's routes follow each other.
+_last_inputs = lru_cache(maxsize=1)(table_inputs)
 
 
 def start(task: Task, table: Table | None = None) -> Callable[[int], Result]:
@@ -25,49 +25,38 @@ def start(task: Task, table: Table | None = None) -> Callable[[int], Result]:
 
     Unless `table` is given, it is built once the backend has accepted the case.
     """
-    try:
-        return _accept(task, table)
-    except DeclinedError as error:
-        ended = task.unanswered(Status.UNSUPPORTED, str(error))
-    except BackendError as error:
-        ended = task.unanswered(Status.ERROR, "").ending_in(error)
-    return lambda part: ended
-
-
-def is_supported(task: Task) -> bool:
-    try:
-        _accept(task)
-    except (DeclinedError, BackendError):
-        return False
-    return True
-
-
-def declined(task: Task) -> Result | None:
-    """Only ask the backend about the case. None unless it declines."""
-    try:
-        _accept(task)
-    except DeclinedError as error:
-        return replace(task.unanswered(Status.UNSUPPORTED, str(error)), coverage=SUPPORT)
-    except BackendError:
-        pass
-    return None
-
-
-def _function(task: Task) -> Function:
-    if function := routes(task.backend).get(task.route):
-        return function
-    raise DeclinedError(NO_SUCH_ROUTE)
-
-
-def _accept(task: Task, given: Table | None = None) -> Callable[[int], Result]:
-    def table() -> Table:
-        return given or last_table(task.case, task.coverage)
-
-    function = _function(task)
-    if task.case.layout.is_product:
-        shapes = declined_shapes(function, task.case, task.coverage)
-        return lambda part: run_products(function, cast(ProductTable, table()), task.route, shapes)
-    for_zeros = ask_support(function, task.case)
+    accepted = _ask(task, table)
+    if isinstance(accepted, Result):
+        return lambda part: accepted
+    backend, support = accepted
     if task.scales:
-        return lambda part: run_part(function, task, part, for_zeros)
-    return lambda part: run_table(function, table(), task.route, for_zeros)
+        return lambda part: run_part(backend, task, part, support.for_zeros)
+    table = table or last_table(task.case, task.coverage)
+    return lambda part: run_table(backend, table, task.route, support)
+
+
+def refusal(task: Task) -> Result | None:
+    """Only ask the backend about the case. Its result, if it declines or breaks."""
+    accepted = _ask(task, None)
+    return accepted if isinstance(accepted, Result) else None
+
+
+def _ask(task: Task, table: Table | None) -> tuple[Caller, Support] | Result:
+    try:
+        if not (function := routes(task.backend).get(task.route)):
+            raise DeclinedError(NO_SUCH_ROUTE)
+        backend = partial(call, function, task.case)
+        return backend, ask_support(backend, task.case.layout.calls, _calls(task, table))
+    except DeclinedError as error:
+        return task.unanswered(Status.UNSUPPORTED, str(error))
+    except BackendError as error:
+        return task.unanswered(Status.ERROR, "").ending_in(error)
+
+
+def _calls(task: Task, table: Table | None) -> list[Operands]:
+    """Calls of all the case's shapes. Most cases are declined, so no answer is computed."""
+    if table:
+        return [call.operands for call in table.calls]
+    if task.case.layout.matrices:
+        return [call for edition in _last_inputs(task.case, task.coverage) for call in edition]
+    return [zero_rows(task.case)]

@@ -16,7 +16,7 @@ from fpconform.model.cases import Case
 from fpconform.model.format_file import format_table
 from fpconform.model.policy import Policy
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.sweeps import can_sweep, is_whole_table, sweep_coverage
+from fpconform.vectors.sweeps import sweep_coverage
 
 _PART_BITS = 26  # Under a second for a library: little is lost when a run or a worker stops.
 
@@ -63,13 +63,12 @@ def tasks_for(
 ) -> Iterator[Task]:
     """One case's tasks. `scales` is empty unless the run is a sweep."""
     case, coverage = selected
-    if scales and is_whole_table(case):
+    if scales and case.operation.has_every_input(case):
         coverage = Coverage.EXHAUSTIVE
     yield from (Task(backend, case, route, coverage) for route in named_routes or routes)
-    if scales and can_sweep(case):
-        swept = scales if case.conversion.is_scaled else (0,)
+    if scales and case.sweep:
         for route in named_routes or [MAIN_ROUTE]:
-            yield Task(backend, case, route, coverage, swept)
+            yield Task(backend, case, route, coverage, case.sweep.scales(scales))
 
 
 def deal(tasks: Sequence[Task], shard: Shard, whole: Collection[Key]) -> tuple[list[range], str]:
@@ -99,7 +98,7 @@ def has_same_answers(first: Case | None, second: Case | None) -> bool:
 
 def _answers(case: Case) -> list[object]:
     """What decides a case's answers. A switch that a later release adds leaves it as it is."""
-    settings = case.conversion.policy.settings().items() - Policy().settings().items()
+    settings = case.policy.settings().items() - Policy().settings().items()
     own = Definitions.of((), (), [case.operation]).tables()["operations"].values()
     formats = filter(None, [case.source, case.target, case.second_source])
     return [*map(format_table, formats), sorted(settings), *own]

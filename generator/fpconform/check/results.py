@@ -1,4 +1,4 @@
-"""What a check found. These records are also the entries of the JSON report."""
+"""What a check found."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -9,16 +9,13 @@ from typing import NamedTuple, Self
 
 from fpconform.baseline.entries import Key
 from fpconform.catalog.definitions import Definitions
+from fpconform.check.failure import Failure
 from fpconform.check.pictures.picture import Picture
 from fpconform.harness.calling import CaseNames
 from fpconform.harness.counts import Counts
-from fpconform.harness.digest import digest_text
 from fpconform.harness.errors import NOTHING_SPECIFIED, BackendError, InputError, UnacceptableError
 from fpconform.model.cases import Case
 from fpconform.model.formats import DRAFT
-
-MOST_FAILURES = 256
-"""Intervals kept for a case. A very wrong backend gives billions; its counts stay exact."""
 
 SUPPORT = "support"
 """The coverage of a case that the backend was only asked about."""
@@ -28,8 +25,6 @@ GIVEN = "given"
 
 RESULTS_FILES = "results files"
 """The backend of a report from `verify`."""
-
-TOO_FEW_SEEDS = "its table has too few seeds to show whether they are read"
 
 _LONGEST_REASON = 1000
 _LONGEST_SIGNATURE = 200
@@ -53,39 +48,6 @@ class Exit(IntEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Failure:
-    """Consecutive tested inputs with the same other operands, answer and expectation."""
-
-    first: str
-    last: str
-    got: str
-    expected: str
-    match: str
-    other: str | None = None
-    count: int
-    operands: dict[str, str] = field(default_factory=dict)
-    element: int | None = None
-    lane: int | None = None
-    cause: str | None = None
-    symptom: int = 0
-    """The same number for wrong answers that look alike. It has no other meaning."""
-
-    call: int | None = None
-    row: int | None = None
-    where: str | None = None
-    """In a matrix product, the first result's place. `element` is its column; `where` is prose."""
-
-    frequency: str | None = None
-    """For a trial of stochastic rounding, how often it rounded away from zero, in words."""
-
-    part: str | None = None
-    """For a quantiser, `element` in words: 0 is the scale, and the block's elements follow."""
-
-    decimal: dict[str, str] = field(default_factory=dict)
-    """The values of `first`, `last`, `got`, `expected`, `other` and the element's `scale`."""
-
-
-@dataclass(frozen=True, kw_only=True)
 class Result:
     """One case on one route."""
 
@@ -106,10 +68,18 @@ class Result:
     """The signature of the backend's error, if it is one that a baseline may accept."""
 
     inputs: int = 0
-    """The rows that were answered; of a matrix product, the calls."""
+    """The rows that were answered or, with `counts_calls`, the calls."""
+
+    counts_calls: bool = False
 
     input_bits: int = 0
     """There are 2 to this power of possible rows."""
+
+    editions: tuple[int, ...] = ()
+    """If its table has grown: the rows that it had in each release, up to today's."""
+
+    wrong_rows: tuple[int, ...] = ()
+    """In such a table, the first and the last row that have a wrong answer."""
 
     boundaries: int = 0
     reached: int = 0
@@ -122,23 +92,33 @@ class Result:
     unspecified: int = 0
     unjudged: int = 0
     failures: tuple[Failure, ...] = ()
-    truncated: bool = False
-    digest: str = digest_text(0)
+    digest: int = 0
     """The digest of the wrong answers."""
 
-    unjudged_digest: str | None = None
+    unjudged_digest: int | None = None
     """The digest of the elements under wrong scales, if there are any."""
 
     trials: int = 0
     """The inputs for which stochastic rounding's frequency was judged."""
 
+    too_few_seeds: bool = False
+    """Whether its results files cannot show that seeds are read."""
+
     shapes: tuple[str, ...] = ()
-    """The shapes of a matrix product that ran, as MxNxK."""
+    """The shapes of the calls that ran, as MxNxK."""
 
     declined_shapes: dict[str, str] = field(default_factory=dict)
-    """The shapes of a matrix product that did not run, as MxNxK, with the backend's reasons."""
+    """The shapes that did not run, with the backend's reasons."""
 
     picture: Picture | None = None
+
+    annotation_errors: tuple[str, ...] = ()
+    """What went wrong after the verdict, in finding failures, causes or a picture."""
+
+    @property
+    def truncated(self) -> bool:
+        """Whether it has wrong answers that `failures` does not list."""
+        return sum(failure.count for failure in self.failures) < self.wrong
 
     @property
     def names(self) -> CaseNames:
@@ -174,7 +154,8 @@ class Result:
             coverage=coverage,
             status=status,
             reason=reason[:_LONGEST_REASON] or None,
-            input_bits=case.layout.input_bits,
+            counts_calls=bool(case.layout.matrices),
+            input_bits=0 if case.layout.matrices else case.layout.input_bits,
         )
 
     def unless_nothing_checked(self) -> Self:
@@ -182,6 +163,10 @@ class Result:
         if self.status is Status.PASS and not self.checked:
             return replace(self, status=Status.UNSUPPORTED, reason=NOTHING_SPECIFIED)
         return self
+
+    def with_too_few_seeds(self) -> Self:
+        reason = "its table has too few seeds to show whether they are read"
+        return replace(self, too_few_seeds=True, reason=reason)
 
     def ending_in(self, error: BackendError) -> Self:
         """The result once the backend has broken. The answers so far still count."""

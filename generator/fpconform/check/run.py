@@ -15,11 +15,12 @@ from fpconform.baseline.entries import Baseline, Key
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import find_profile
 from fpconform.catalog.selection import Selection
-from fpconform.check.combine import combine, finished
+from fpconform.check.annotation import Settled, with_errors
 from fpconform.check.former_profiles import former_tasks
-from fpconform.check.parts import declined, is_supported, start
+from fpconform.check.parts import refusal, start
 from fpconform.check.plan import Task, deal, has_same_answers, tasks_for
 from fpconform.check.results import (
+    SUPPORT,
     Report,
     Result,
     RunRecord,
@@ -28,7 +29,8 @@ from fpconform.check.results import (
     Unfinished,
     changed_files,
 )
-from fpconform.check.sweep_causes import with_causes
+from fpconform.check.sweep.causes import with_causes
+from fpconform.check.sweep.combine import combine, finished
 from fpconform.harness.errors import (
     BackendError,
     InputError,
@@ -38,7 +40,7 @@ from fpconform.harness.errors import (
 )
 from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import OCP, Profile
-from fpconform.vectors.sweeps import NOTHING_SWEPT, can_sweep, is_whole_table
+from fpconform.vectors.sweeps import NOTHING_SWEPT
 
 _Job = tuple[Task, int] | Batch
 
@@ -165,13 +167,13 @@ class Run:
             self._state[task.key] = state
             done += _settled(state, sizes[task.key])
             yield done, total
-        for number, answer in pool.run(declined, self._former):
-            if isinstance(answer, Result):
-                self._dropped[number] = answer
+        for number, answer in pool.run(refusal, self._former):
+            if isinstance(answer, Result) and answer.declined:
+                self._dropped[number] = replace(answer, coverage=SUPPORT)
         if self._request.shard.of > 1 and not any(s.result.checked for s in self._state.values()):
             # The backend's cases may all have gone to other shards, which leaves this one empty.
-            for _, supported in pool.run(is_supported, takewhile(self._undecided, self._tasks)):
-                self._supports_any |= supported is True
+            for _, answer in pool.run(refusal, takewhile(self._undecided, self._tasks)):
+                self._supports_any |= answer is None
 
     def _jobs(self, pool: Pool) -> Iterator[_Job | Together]:
         """The tables come first, since they find most faults in a small part of the time."""
@@ -226,11 +228,14 @@ class Run:
 
 
 def _swept_nothing(request: Check, cases: Sequence[Case]) -> Iterator[str]:
-    if request.scales and not any(can_sweep(case) or is_whole_table(case) for case in cases):
+    swept = (case.sweep or case.operation.has_every_input(case) for case in cases)
+    if request.scales and not any(swept):
         yield NOTHING_SWEPT
 
 
 def _lost(task: Task, lost: Lost) -> Result:
+    if isinstance(lost.last_word, Settled):
+        return with_errors(lost.last_word.result, [lost.reason])
     so_far: Result = lost.last_word or task.unanswered(Status.ERROR, "")
     if not lost.watched:
         return so_far.ending_in(

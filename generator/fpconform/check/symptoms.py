@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fpconform.check.results import MOST_FAILURES, Failure
+from fpconform.check.failure import MOST_FAILURES, Failure
 from fpconform.harness.arrays import Bits, Rows, occurrence
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
@@ -20,15 +20,15 @@ _TRAITS = 5
 
 
 def symptoms(
-    case: Case, got: Bits, expected: Bits, scale: Bits | None, elements: Bits | int = 0
+    case: Case, got: Bits, expected: Bits, scale: Bits | None, formats: Rows | int = 0
 ) -> Bits:
-    """A number for each wrong answer. Those of one fault tend to share a few numbers."""
-    layout = case.layout
-    kinds = _symptoms(case, layout.result_format, got, expected, scale)
-    if layout.leading_scale:
-        of_scales = _symptoms(case, layout.leading_scale, got, expected, scale)
-        return np.where(elements == 0, of_scales + _CLASSES**_TRAITS, kinds)
-    return kinds
+    """A number for each wrong answer. Those of one fault tend to share a few numbers.
+
+    `formats` has each result's place in the layout's formats.
+    """
+    kinds = [_symptoms(case, kind, got, expected, scale) for kind in case.layout.formats]
+    numbers: Bits = np.choose(formats, kinds) + formats * _CLASSES**_TRAITS
+    return numbers
 
 
 def _symptoms(case: Case, target: Format, got: Bits, expected: Bits, scale: Bits | None) -> Bits:

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from fpconform.check.failure import Code, Failure
 from fpconform.check.faults import UNEXPLAINED, by_fault, faults_of
 from fpconform.check.gaps import cases_text, not_tested
-from fpconform.check.results import Failure, Report, Result, Status
+from fpconform.check.results import Report, Result, Status
 from fpconform.check.symptoms import varied
+from fpconform.harness.answers import Match
 from fpconform.harness.known import NO_ENTRY_APPLIED
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
@@ -40,39 +42,46 @@ def title(result: Result) -> str:
     return f"{result.op} {sources} -> {result.dst} ({', '.join(details)})"
 
 
+def code_text(code: Code) -> str:
+    return f"{code} ({code.value})"
+
+
 def expected_text(failure: Failure) -> str:
-    if failure.match == "any_nan":
+    if failure.match is Match.ANY_NAN:
         return "NaN"
-    text = f"{failure.expected} ({failure.decimal['expected']})"
+    text = code_text(failure.expected)
     if not failure.other:
         return text
-    if {failure.decimal["expected"], failure.decimal["other"]} <= {"+0", "-0"}:
+    if {failure.expected.value, failure.other.value} <= {"+0", "-0"}:
         return "a zero of either sign"
-    other = f"{failure.other} ({failure.decimal['other']})"
-    return f"a number from {text} to {other}" if failure.match == "within" else f"{text} or {other}"
+    other = code_text(failure.other)
+    is_range = failure.match is Match.WITHIN
+    return f"a number from {text} to {other}" if is_range else f"{text} or {other}"
+
+
+def operand_texts(failure: Failure) -> Iterator[str]:
+    """What else went into a row's result, and where it lies."""
+    for name, codes in failure.operand_texts.items():
+        text = f"{'whole x' if name == 'x' else name} {codes}"
+        yield f"{text} ({value})" if (value := failure.operand_value(name)) else text
+    if failure.element is not None:
+        yield failure.part or f"element {failure.element}"
+    if failure.lane is not None:
+        yield f"lane {failure.lane}"
 
 
 def failure_lines(failure: Failure) -> tuple[str, str]:
-    values = failure.decimal
-    verdict = f"got {failure.got} ({values['got']}), expected {expected_text(failure)}"
+    verdict = f"got {code_text(failure.got)}, expected {expected_text(failure)}"
     verdict += f": {failure.cause or UNEXPLAINED}"
     if failure.frequency:
         verdict += f", {failure.frequency}"
     if failure.where:
         return failure.where, verdict
-    inputs = f"x = {failure.first}  ({values['first']})"
-    if failure.count > 1 and failure.first != failure.last:
-        inputs = f"x in {failure.first}..{failure.last}  ({values['first']} .. {values['last']})"
-    where = [
-        f"{'whole x' if name == 'x' else name} {bits}"
-        + (f" ({values[name]})" if name in values else "")
-        for name, bits in failure.operands.items()
-    ]
-    if failure.element is not None:
-        where.append(failure.part or f"element {failure.element}")
-    if failure.lane is not None:
-        where.append(f"lane {failure.lane}")
-    return ", ".join([inputs, *where]), verdict
+    first, last = failure.first, failure.last
+    inputs = f"x = {first}  ({first.value})"
+    if failure.count > 1 and first != last:
+        inputs = f"x in {first}..{last}  ({first.value} .. {last.value})"
+    return ", ".join([inputs, *operand_texts(failure)]), verdict
 
 
 def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Iterator[str]:
@@ -86,6 +95,8 @@ def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Itera
     hidden = result.wrong - sum(failure.count for failure in shown)
     if hidden and most_intervals:
         yield f"  and {hidden:,} more wrong results; --json lists more"
+    for error in result.annotation_errors:
+        yield f"  The verdict holds, but the search for causes stopped: {error}"
 
 
 def _problem_lines(problems: Sequence[Result]) -> Iterator[str]:
@@ -112,7 +123,7 @@ def report_lines(report: Report) -> Iterator[str]:
     results = report.results
     problems = [result for result in results if result.status in (Status.FAIL, Status.ERROR)]
     yield from _problem_lines(problems)
-    if any(result.failures and not result.src2 for result in problems):
+    if any(result.failures for result in problems):
         yield "Next: `fpconform explain` for one input, or --json and `fpconform reproduce`."
     if problems:
         yield ""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from fpconform.check.json_report import read_report
+from fpconform.check.json_report.document import read_report
 from fpconform.cli.printing import show
 from fpconform.cli.strict import StrictCommand
 from fpconform.report.difference import changes

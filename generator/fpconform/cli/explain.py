@@ -3,10 +3,10 @@
 import click
 
 from fpconform.catalog.registry import find_case
+from fpconform.cli.options import repeatable
 from fpconform.cli.printing import show
 from fpconform.cli.strict import StrictCommand
-from fpconform.explain.explanation import explain
-from fpconform.explain.terminal import explanation_lines
+from fpconform.explain.command import explained
 
 
 # A negative VALUE looks like an option.
@@ -19,6 +19,8 @@ from fpconform.explain.terminal import explanation_lines
 @click.option("--profile", metavar="NAME|FILE", help="Take the answer from this profile.")
 @click.option("--rounding", metavar="MODE", help="Use this rounding instead of the operation's.")
 @click.option("--seed", metavar="N", help="The seed of stochastic rounding.  [default: 0]")
+@repeatable("--operand", "NAME=VALUE", "Another operand, such as a product's `y`.")
+@click.option("--src2", metavar="FORMAT", help="The format of a product's `y`.  [default: SRC]")
 def command(
     op: str,
     src: str,
@@ -28,12 +30,14 @@ def command(
     profile: str | None,
     rounding: str | None,
     seed: str | None,
+    operand: tuple[str, ...],
+    src2: str | None,
 ) -> int:
-    """Show one conversion step by step.
+    """Show one result step by step.
 
     VALUE is a decimal (-0.3, inf, nan), a hex float (0x1.dp8) or raw bits (0x43e80000, 0b0110).
-    For mx.scale.* it is the block's maximum.
+    For a block or a product, it may be a row of them, between commas.
     """
-    explanation = explain(find_case(op, src, dst, profile, rounding), value, scale, seed)
-    show("\n".join(explanation_lines(explanation)))
+    case = find_case(op, src, dst, profile, rounding, src2=src2)
+    show("\n".join(explained(case, value, scale, seed, operand)))
     return 0

@@ -7,7 +7,7 @@ import click
 
 from fpconform.api.arguments import command_line
 from fpconform.api.outputs import Outputs
-from fpconform.check.json_report import read_report
+from fpconform.check.json_report.document import read_report
 from fpconform.check.merge import merge_reports
 from fpconform.cli.options import report_options
 from fpconform.cli.printing import show

@@ -1,7 +1,8 @@
 """Names the causes of failures by testing hypotheses on samples of the results."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.harness.answers import Match, take, wrong_results
 from fpconform.harness.arrays import Bits, Mask, Rows, thin
 from fpconform.harness.replay import rows_of_waves
+from fpconform.model.cases import Case
 from fpconform.vectors.table import Table
 
 # The sizes of the two samples: a small one screens the hypotheses, and a large one tests the rest.
@@ -25,6 +27,26 @@ _SHARE_DESPITE_REFUTATIONS = 0.125  # A hypothesis that explains this much may h
 _FEWEST_BAND_INPUTS = 2
 
 
+class Diagnosis(NamedTuple):
+    causes: tuple[str, ...] = ()
+
+    detail: str = ""
+    """What went into the first result, where a failure has no room for its whole inputs."""
+
+
+Diagnoser = Callable[[Table, Bits, Bits, Sequence[int]], list[Diagnosis]]
+"""`diagnose(table, got, intervals, listed)` gives a diagnosis for each listed interval.
+
+`intervals` has the results' shape. It numbers the interval of each wrong result from 1, and is 0
+for the other results.
+"""
+
+
+def by_hypotheses(faults: Callable[[Case], Iterable[Hypothesis]]) -> Diagnoser:
+    """For operations that have `elements`."""
+    return lambda table, *evidence: _diagnose(faults(table.case), table, *evidence)
+
+
 @dataclass(frozen=True, eq=False)
 class _Trial:
     """How the results came out for which a hypothesis predicts a wrong answer."""
@@ -34,19 +56,14 @@ class _Trial:
     refuted: Mask
 
 
-def diagnose(
+def _diagnose(
     hypotheses: Iterable[Hypothesis],
     table: Table,
     got: Bits,
     intervals: Bits,
     listed: Sequence[int],
-) -> list[str | None]:
-    """The cause of each listed interval.
-
-    `intervals` has the results' shape. It numbers the interval of each wrong result from 1, and is
-    0 for the other results.
-    """
-    unknown: list[str | None] = [None] * len(listed)
+) -> list[Diagnosis]:
+    unknown = [Diagnosis()] * len(listed)
     if not intervals.any():
         return unknown
     by_wave = intervals.reshape(table.rows // table.case.layout.wave, -1)
@@ -61,27 +78,28 @@ def diagnose(
         right, wrong = take(table.answer, rows), intervals[rows] != 0
         return Evidence(table.case, operands, right, got[rows], wrong), intervals[rows].ravel()
 
-    hopeful = _screen(hypotheses, sample(_SCREENED_RESULTS, failing, shown)[0])
-    if not hopeful:
+    plausible = _screen(hypotheses, sample(_SCREENED_RESULTS, failing, shown)[0])
+    if not plausible:
         return unknown
     seen, numbers = sample(_TESTED_RESULTS, np.arange(len(by_wave)), shown)
-    causes = _unrivalled_causes(_try(hopeful, seen), seen)
+    causes = _unrivalled_causes(_try(plausible, seen), seen)
     # An interval gets a name only if every one of its results is explained.
     named = seen.wrong & ~np.isin(numbers, numbers[_unexplained(causes, seen)])
     if named.sum() < _LEAST_NAMED_SHARE * seen.wrong.sum():
         return unknown
     found = {cause: set(numbers[mask & named].tolist()) for cause, mask in causes.items()}
-    by_interval = ([cause for cause in found if number in found[cause]] for number in listed)
-    return ["; ".join(names) if names else None for names in by_interval]
+    return [
+        Diagnosis(tuple(cause for cause in found if number in found[cause])) for number in listed
+    ]
 
 
 def _screen(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[Hypothesis]:
     """The hypotheses worth a full test. Dropping the rest keeps a very wrong backend cheap."""
-    hopeful = [trial for trial in _try(hypotheses, seen) if _is_hopeful(trial, seen)]
-    explained = np.any([trial.confirmed for trial in hopeful], axis=0).sum()
+    plausible = [trial for trial in _try(hypotheses, seen) if _is_plausible(trial, seen)]
+    explained = np.any([trial.confirmed for trial in plausible], axis=0).sum()
     if explained < _LEAST_SCREENED_SHARE * seen.wrong.sum():
         return []
-    return [trial.hypothesis for trial in hopeful]
+    return [trial.hypothesis for trial in plausible]
 
 
 def _unrivalled_causes(trials: Sequence[_Trial], seen: Evidence) -> dict[str, Mask]:
@@ -130,7 +148,7 @@ def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:
     return trials
 
 
-def _is_hopeful(trial: _Trial, seen: Evidence) -> bool:
+def _is_plausible(trial: _Trial, seen: Evidence) -> bool:
     confirmed = int(trial.confirmed.sum())
     enough = min(trial.refuted.sum(), _SHARE_DESPITE_REFUTATIONS * seen.wrong.sum())
     return confirmed > 0 and confirmed >= enough

@@ -23,7 +23,7 @@ class Evidence:
         self.conversion = case.conversion
         self.right = reshape(right, (-1,))
         self.got, self.wrong = got.ravel(), wrong.ravel()
-        elements = case.operation.element_operands(case, rows)
+        elements = case.element_operands(rows)
         self.operands = {name: values.ravel() for name, values in elements.items()}
         self.x = self.operands["x"]
 

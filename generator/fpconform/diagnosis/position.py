@@ -1,12 +1,12 @@
 """The one hypothesis that the model cannot test, since it takes more calls to the backend."""
 
-from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
 
 from fpconform.harness.answers import take, wrong_results
-from fpconform.harness.arrays import Bits, Mask, Operands, Rows
+from fpconform.harness.arrays import Bits, Mask, Rows
+from fpconform.harness.calling import Caller
 from fpconform.harness.errors import BackendError, DeclinedError
 from fpconform.harness.replay import LANES, rows_of_waves
 from fpconform.harness.running import Answers
@@ -18,11 +18,9 @@ _MOST_ROWS_RETRIED = 1024
 _NOISE_SHARE = Fraction(2, 3)  # A backend that is wrong more often is right only by chance.
 
 
-def position_dependent(
-    call: Callable[[Operands], Bits], table: Table, seen: Answers
-) -> Mask | None:
+def position_dependent(call: Caller, table: Table, seen: Answers) -> Mask | None:
     """The results that are right in one place and wrong in another."""
-    if seen.error or not seen.wrong.any():
+    if seen.error or not (seen.replayed and seen.wrong.any()):
         return None
     calls, wrong_at_first = table.replay.calls(), seen.wrong_at_first
     layout = table.case.layout

@@ -1,23 +1,25 @@
 """One conversion step by step. Every answer here is the model's."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from fpconform.catalog.registry import PROFILES, family_of
+from fpconform.catalog.registry import PROFILES
 from fpconform.explain.reading import read_scale, read_seed, read_value
 from fpconform.explain.rounding import RoundingStep, ScalingStep, rounding_step, scaling_steps
 from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Operands
 from fpconform.harness.errors import InputError
-from fpconform.model.cases import Case, one_row
+from fpconform.model.cases import Case
 from fpconform.model.grid import UNIT_SCALE
 from fpconform.model.numbers import Number, value_of
 from fpconform.model.policy import SWITCHES, Policy
 from fpconform.vectors.sweeps import scale_operand
+
+_Key = TypeVar("_Key")
 
 
 class Answer(NamedTuple):
@@ -26,8 +28,9 @@ class Answer(NamedTuple):
     other: int
 
     @classmethod
-    def of(cls, answer: Expected) -> "Answer":
-        return cls(int(answer.bits[0]), Match(answer.match[0]), int(answer.other[0]))
+    def of(cls, answer: Expected, place: int = 0) -> "Answer":
+        bits, match, other = (int(values.flat[place]) for values in vars(answer).values())
+        return cls(bits, Match(match), other)
 
 
 class Clause(NamedTuple):
@@ -53,12 +56,8 @@ class Explanation:
     scaling: tuple[ScalingStep, ...]
     rounding: RoundingStep | None
     clauses: tuple[Clause, ...]
-    recipe: tuple[tuple[str, str], ...]
-    """The family's own labelled lines, for an operation that does not convert elements."""
-
     answer: Answer
     others: dict[Answer, list[str]]
-    """The other built-in profiles that have the operation, by their answer."""
 
     @property
     def value(self) -> Number:
@@ -73,7 +72,6 @@ def explain(
 ) -> Explanation:
     operation, conversion = case.operation, case.conversion
     x, was_rounded = read_value(value, conversion.source)
-    recipe = () if operation.converts_elements else _recipe_lines(case, x)
     if scale is not None and not conversion.is_scaled:
         raise InputError(f"{operation.name} takes no scale, so no --scale")
     if seed is not None and not conversion.is_stochastic:
@@ -87,7 +85,6 @@ def explain(
         seed_bits = 0 if seed is None else read_seed(seed)
         operands["seed"] = np.array([seed_bits], np.uint32)
 
-    converts = operation.converts_elements
     return Explanation(
         case=case,
         x=x,
@@ -95,32 +92,24 @@ def explain(
         scale=code,
         seed=seed_bits,
         scaling=tuple(scaling_steps(conversion, operands)),
-        rounding=rounding_step(conversion, operands) if converts and case.target.is_float else None,
-        clauses=tuple(_clauses(case, operands)) if converts else (),
-        recipe=recipe,
+        rounding=rounding_step(conversion, operands) if case.target.is_float else None,
+        clauses=tuple(_clauses(case, operands)),
         answer=_answer(case, operands),
-        others=_others(case, operands),
+        others=other_profiles(case, lambda other: _answer(other, operands)),
     )
 
 
-def _recipe_lines(case: Case, x: int) -> tuple[tuple[str, str], ...]:
-    if explain_recipe := family_of(case).explain:
-        return tuple(explain_recipe(case, x))
-    raise InputError(f"{case.operation.name} cannot be explained from one value")
-
-
 def _answer(case: Case, operands: Operands) -> Answer:
-    if not case.operation.converts_elements:
-        return Answer.of(case.evaluate(one_row(case, x=int(operands["x"][0]))))
     return Answer.of(case.conversion(**operands))
 
 
-def _others(case: Case, operands: Operands) -> dict[Answer, list[str]]:
-    groups: dict[Answer, list[str]] = {}
+def other_profiles(case: Case, answer: Callable[[Case], _Key]) -> dict[_Key, list[str]]:
+    """The other built-in profiles that have the operation, by their answer."""
+    groups: dict[_Key, list[str]] = {}
     for profile in PROFILES.values():
         other = replace(case, profile=profile)
-        if profile != case.profile and not other.obstacle:
-            groups.setdefault(_answer(other, operands), []).append(profile.name)
+        if profile != case.profile and not other.unsupported_reason:
+            groups.setdefault(answer(other), []).append(profile.name)
     return groups
 
 
@@ -134,7 +123,7 @@ def _clauses(case: Case, operands: Operands) -> Iterator[Clause]:
         if fixed and name == "overflow" and case.profile.policy_for(case.target).clamp_truncf:
             yield Clause("clamp_truncf", True, from_operation=False)
         else:
-            yield Clause(name, getattr(case.conversion.policy, name), from_operation=fixed)
+            yield Clause(name, getattr(case.policy, name), from_operation=fixed)
 
 
 def _deciding_switches(case: Case, operands: Operands) -> set[str]:
@@ -159,9 +148,9 @@ def _deciding_switches(case: Case, operands: Operands) -> set[str]:
 
 def _is_fixed_by_operation(case: Case, name: str) -> bool:
     """Whether the switch keeps its value in the conversion when the profile changes it."""
-    policy = case.conversion.policy
+    policy = case.policy
     changed = case.profile.extend("", "", **{name: _other_values(policy, name)[0]})
-    kept = replace(case, profile=changed).conversion.policy
+    kept = replace(case, profile=changed).policy
     return bool(getattr(kept, name) == getattr(policy, name))
 
 

@@ -1,7 +1,7 @@
 """An explanation as plain text: a label and a line for each step."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 
 import numpy as np
@@ -28,37 +28,42 @@ _INDENT = "  "
 _TIE = Fraction(1, 2)
 
 
-def explanation_lines(explanation: Explanation) -> Iterator[str]:
-    case = explanation.case
-    names = case.names
-    yield f"{names.op} {names.src} -> {names.dst} ({names.profile}, {names.rounding})"
-    middle = explanation.recipe or _conversion(explanation)
-    previous = None
-    for part in (_input(explanation), middle, _answers(explanation)):
-        for label, text in part:
-            heading = "" if label == previous else label
-            start = _INDENT + heading.ljust(_LABEL_WIDTH)
-            yield from textwrap.wrap(
-                text,
-                _WIDTH,
-                initial_indent=start,
-                subsequent_indent=" " * len(start) + _INDENT,
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-            previous = label
+def explanation_text(case: Case, lines: Iterable[Line]) -> Iterator[str]:
+    names, previous = case.names, None
+    sources = f"{names.src} x {names.src2}" if names.src2 else names.src
+    yield f"{names.op} {sources} -> {names.dst} ({names.profile}, {names.rounding})"
+    for label, text in lines:
+        heading = "" if label == previous else label
+        start = _INDENT + f"{heading} ".ljust(_LABEL_WIDTH)
+        yield from textwrap.wrap(
+            text,
+            _WIDTH,
+            initial_indent=start,
+            subsequent_indent=" " * len(start) + _INDENT,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        previous = label
     if names.src in DRAFT or names.dst in DRAFT:
         yield DRAFT_NOTE
 
 
-def _input(explanation: Explanation) -> Iterator[Line]:
-    source, x = explanation.case.conversion.source, explanation.x
+def conversion_lines(explanation: Explanation) -> Iterator[Line]:
+    case = explanation.case
+    yield from input_lines(case.conversion.source, explanation.x, explanation.rounded_from)
+    yield from _conversion(explanation)
+    kind = case.layout.result_format
+    others = {answer_text(kind, answer): names for answer, names in explanation.others.items()}
+    yield from result_lines(answer_text(kind, explanation.answer), others)
+
+
+def input_lines(source: Format, x: int, rounded_from: str | None) -> Iterator[Line]:
     if not source.is_float:
         yield "input", f"{source.hex(x)}, {source.meaning.value}"
         yield "value", str(value_of(source, x))
         return
-    if explanation.rounded_from:
-        text = explanation.rounded_from.strip()
+    if rounded_from:
+        text = rounded_from.strip()
         yield (
             "note",
             f"{source.name} cannot hold {text}: it was rounded to the nearest {source.name}",
@@ -113,7 +118,7 @@ def _conversion(explanation: Explanation) -> Iterator[Line]:
             yield "rounding", f"{case.rounding.value} goes toward zero here, so it stops there"
     profile = case.profile
     for clause in explanation.clauses:
-        yield "clause", _clause(explanation, clause)
+        yield "clause", clause_text(case, clause)
     if not explanation.clauses:
         yield "clause", "no single switch changes this answer"
     yield "source", f"{profile.name}: {profile.source} ({profile.evidence.value})"
@@ -165,7 +170,7 @@ def _rounding(explanation: Explanation, step: RoundingStep) -> Iterator[Line]:
 def _reason(explanation: Explanation, step: RoundingStep) -> str:
     """The words before the chosen neighbour, which say why it was chosen."""
     if step.least_seed is not None:
-        field = seed_field(explanation.case.target, explanation.case.conversion.policy)
+        field = seed_field(explanation.case.target, explanation.case.policy)
         if step.least_seed > field.mask:
             seeds = "no seed rounds"
         elif field.shift:
@@ -214,8 +219,7 @@ def _without_neighbours(value: Number, target: Format) -> str:
     return f"none: it is negative, and {target.name} has no sign"
 
 
-def _clause(explanation: Explanation, clause: Clause) -> str:
-    case = explanation.case
+def clause_text(case: Case, clause: Clause) -> str:
     switch = SWITCHES[clause.switch]
     value = case.target.hex(clause.value) if switch.takes_code else switch.spelling(clause.value)
     text = f"{clause.switch} = {value}: {switch.subject}"
@@ -224,17 +228,17 @@ def _clause(explanation: Explanation, clause: Clause) -> str:
     return text
 
 
-def _answers(explanation: Explanation) -> Iterator[Line]:
-    target = explanation.case.layout.result_format
-    yield "result", _answer(target, explanation.answer)
-    if set(explanation.others) == {explanation.answer}:
+def result_lines(answer: str, others: Mapping[str, list[str]]) -> Iterator[Line]:
+    """`others` has the names of the other profiles, by their answer."""
+    yield "result", answer
+    if set(others) == {answer}:
         yield "others", "the same in every other profile that has the operation"
         return
-    for answer, names in explanation.others.items():
-        yield "others", f"{_answer(target, answer)}: {', '.join(names)}"
+    for theirs, names in others.items():
+        yield "others", f"{theirs}: {', '.join(names)}"
 
 
-def _answer(target: Format, answer: Answer) -> str:
+def answer_text(target: Format, answer: Answer) -> str:
     if answer.match is Match.EITHER:
         return f"{_code(target, answer.bits)} or {_code(target, answer.other)}"
     if answer.match is Match.WITHIN:

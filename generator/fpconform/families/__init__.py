@@ -5,15 +5,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fpconform.base.templates import Files
-from fpconform.diagnosis.elements import conversion_faults
-from fpconform.diagnosis.hypothesis import Hypothesis
-from fpconform.harness.arrays import Mask, Operands
-from fpconform.harness.products import ProductAnswers
+from fpconform.diagnosis.causes import Diagnoser
+from fpconform.harness.arrays import Operands
+from fpconform.mlir.arith import Arith
 from fpconform.model.cases import Case, Operation
 from fpconform.model.formats import Format
 from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.table import Table
+
+Inputs = Callable[[Case, Coverage], Operands | list[Operands]]
+"""Chooses a table's inputs: its rows, or the matrices of each of its calls."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,24 +89,27 @@ class Edge:
 
 @dataclass(frozen=True, kw_only=True)
 class Family:
+    """Some operations and their inputs. It may lack any other part, and users are then told so."""
+
     operations: tuple[Operation, ...]
-    inputs: Callable[[Case, Coverage], Operands]
+    inputs: Inputs
+
+    later_inputs: tuple[Inputs, ...] = ()
+    """What each later release appended, since released rows never change. One may give `[]`."""
+
     profiles: tuple[Profile, ...] = ()
 
     absent_profiles: Mapping[str, str] = field(default_factory=dict)
     """Names that users may take for profiles, each with the reason that it is none."""
 
-    faults: Callable[[Case], Iterable[Hypothesis]] = conversion_faults
-    """The likely causes of wrong answers."""
-
-    product_causes: Callable[[Case, ProductAnswers], Mapping[str, Mask]] = lambda case, answers: {}
-    """For matrix products: each cause of wrong answers, and the results that it explains."""
+    diagnose: Diagnoser | None = None
 
     edges: Callable[[Format], Iterable[Edge]] = lambda narrow: ()
     """Its rows in the audit of a narrow format."""
 
-    explain: Callable[[Case, int], Iterable[tuple[str, str]]] | None = None
-    """Labelled lines for an input of an operation that does not convert elements."""
+    explain: Callable[[Case, Operands], Iterable[tuple[str, str]]] | None = None
+    """Labelled lines on how one call's results follow, if they are no plain conversion."""
 
+    kernel: Arith | None = None
     lit: LitTests | ExecutedTests | None = None
     device: DeviceBackend | None = None

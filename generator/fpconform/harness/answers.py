@@ -1,8 +1,9 @@
 """What the model says of a result, and what counts as agreeing with it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import InitVar, dataclass, replace
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -67,12 +68,39 @@ class Expected:
         return ~wrong.reshape(shape)
 
 
+@dataclass(frozen=True, eq=False)
+class ExpectedResults:
+    """The `Expected` of each result of a call that has several. Its members are tuples."""
+
+    results: tuple[Expected, ...]
+
+    @property
+    def bits(self) -> tuple[Bits, ...]:
+        return tuple(result.bits for result in self.results)
+
+    @property
+    def match(self) -> tuple[Bits, ...]:
+        return tuple(result.match for result in self.results)
+
+    @property
+    def other(self) -> tuple[Bits, ...]:
+        return tuple(result.other for result in self.results)
+
+    def accepts(self, got: object) -> tuple[Mask, ...]:
+        if not (isinstance(got, tuple | list) and len(got) == len(self.results)):
+            raise InputError(f"the call has {len(self.results)} results: pass them as a tuple")
+        return tuple(result.accepts(own) for result, own in zip(self.results, got, strict=True))
+
+
 def _shape(got: object) -> tuple[int, ...]:
     return tuple(got.shape) if hasattr(got, "shape") else np.array(got, dtype=object).shape
 
 
-def with_layout(answer: Expected, layout: ResultLayout) -> Expected:
-    return Expected(answer.bits, answer.match, answer.other, layout)
+def for_users(answers: Iterable[Expected], layouts: Iterable[ResultLayout]) -> Any:
+    """A call's answers, made able to judge: an `Expected`, or `ExpectedResults` for several."""
+    pairs = zip(answers, layouts, strict=True)
+    results = tuple(Expected(own.bits, own.match, own.other, layout) for own, layout in pairs)
+    return results[0] if len(results) == 1 else ExpectedResults(results)
 
 
 def take(answer: Expected, rows: Bits | slice | tuple[slice, slice | int]) -> Expected:

@@ -1,24 +1,23 @@
 """Calls a backend's function."""
 
-import inspect
-import re
 import traceback
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .arrays import Bits, Operands
+from .calls import CallLayout
 from .errors import BackendError, DeclinedError, describe_exception
-from .returned import ResultLayout
+from .shapes import Shape
 
 Function = Callable[..., object]
 Settings = Mapping[str, str | int | None]
 
-SECOND_SOURCE = "-y_"
-"""What stands before `src2`, at the end of a case's id."""
+Caller = Callable[[Operands], Bits]
+"""One case of a backend: from a call's operands to one code for each result."""
 
 
 class CaseNames(NamedTuple):
@@ -32,45 +31,40 @@ class CaseNames(NamedTuple):
     rounding: str
     scale_format: str
     index: int  # type: ignore[assignment]  # Hides tuple.index, which nothing needs.
-
-    @property
-    def src2(self) -> str:
-        """The format of a matrix product's `y`. It is no field, since backends unpack those."""
-        found = re.search(rf"{SECOND_SOURCE}(\w+)$", self.id, re.IGNORECASE)
-        return found[1] if found else ""
+    src2: str = ""
 
     def entry(self) -> dict[str, Any]:
         """The names as JSON files have them."""
-        return {**self._asdict(), "src2": self.src2} if self.src2 else self._asdict()
+        return {name: value for name, value in self._asdict().items() if value or name != "src2"}
 
 
-class BackendCase(CaseNames):
-    """A case as a backend gets it. It unpacks, compares and hashes as its names alone."""
+@dataclass(frozen=True)
+class BackendCase:
+    """A case as a backend gets it. It compares and hashes by its names."""
 
-    saturates: bool
+    id: str
+    op: str
+    src: str
+    dst: str
+    profile: str
+    rounding: str
+    scale_format: str
+    index: int
+    src2: str
+
+    saturates: bool = field(compare=False)
     """Whether finite overflow gives the largest value."""
 
-    settings: Settings
+    settings: Settings = field(compare=False, repr=False)
     """Each switch as it applies to the case, and what the profile says of its target."""
 
-    @classmethod
-    def of(cls, names: CaseNames, saturates: bool, settings: Settings) -> Self:
-        case = cls(*names)
-        case.saturates, case.settings = saturates, settings
-        return case
 
-
-def call_function(
-    function: Function, case: object, operands: Operands, layout: ResultLayout
-) -> Bits:
+def call_function(function: Function, case: object, operands: Operands, layout: CallLayout) -> Bits:
     """The backend's results, one code for each. The backend may change `operands`."""
     others = {name: values for name, values in operands.items() if name != "x"}
-    if layout.is_product:
-        _require_parameters(function, others)
-        layout = replace(layout, elements=len(operands["y"]))
     try:
         answer = function(case, operands["x"], **others)
-        return layout.read(answer, len(operands["x"]))  # A lazy array may do its work only now.
+        return layout.read(answer, operands)  # A lazy array may do its work only now.
     except NotImplementedError as error:
         raise DeclinedError(" ".join(str(error).split())) from None
     except (BackendError, KeyboardInterrupt):
@@ -82,19 +76,29 @@ def call_function(
         raise BackendError(f"{raised} ({place})", raised) from error
 
 
-def _require_parameters(function: Function, operands: Operands) -> None:
-    """Decline a matrix product for a function that does not take its operands.
+class Support(NamedTuple):
+    """What a case's calls of zeros showed."""
 
-    `--op 'mx.*'` selects products too, and a function that was written for blocks has no `y`.
+    for_zeros: Bits
+    """The answer to the last of them."""
+
+    declined: Mapping[Shape, str] = {}
+    """The shapes that the backend does not take, with its reasons."""
+
+
+def ask_support(call: Caller, layout: CallLayout, calls: Iterable[Operands]) -> Support:
+    """Make a call of zeros in each shape of `calls`, or of one wave of rows. No other may decline.
+
+    Raises `DeclinedError` if all of them do.
     """
-    try:
-        inspect.signature(function).bind_partial(**operands)
-    except TypeError:
-        raise DeclinedError(f"the function does not take {', '.join(operands)}") from None
-    except ValueError:
-        pass  # A compiled function need not have a signature.
-
-
-def zeros_like_wave(operands: Operands, wave: int) -> Operands:
-    """The operands of a case's first call, which finds out whether the backend supports it."""
-    return {name: np.zeros((wave, *each.shape[1:]), each.dtype) for name, each in operands.items()}
+    rows = slice(None if layout.has_matrices else layout.wave)
+    for_zeros, declined = None, {}
+    for shape, operands in {layout.shape(operands): operands for operands in calls}.items():
+        try:
+            zeros = {name: np.zeros_like(values[rows]) for name, values in operands.items()}
+            for_zeros = call(zeros).copy()
+        except DeclinedError as reason:
+            declined[shape] = str(reason)
+    if for_zeros is None:
+        raise DeclinedError(next(iter(declined.values())))
+    return Support(for_zeros, declined)

@@ -1,13 +1,14 @@
 """A baseline's entry, and whether it accepts what a backend did."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 SUPPORT_LOST = "support was lost: the baseline has this case as supported"
 SHAPES_LOST = "support was lost: the baseline has as supported"
 OTHER_ELEMENTS = "the elements under the wrong scales are not those in the baseline"
 NO_ENTRY_APPLIED = "No entry of the baseline applied."
+NEWLY_TESTED = "newly tested: it is wrong in rows that a later release added to its table"
 REQUIRED = "required, but unsupported"
 
 CONDITION = re.compile(r"(\S+) (<|>=) (\d{1,9}(?:\.\d{1,9})*)")
@@ -43,6 +44,9 @@ class Known:
     unjudged: int | None = None
     """The digest of the elements under wrong scales. None: the entry does not cover them."""
 
+    rows: int | None = None
+    """The rows that its table had, if that had grown. None: those of the first edition."""
+
     error: bool = False
 
     signature: str = ""
@@ -53,7 +57,7 @@ class Known:
 
     link: str = ""
 
-    def objection(
+    def mismatch(
         self, wrong: int, digest: int, error: str | None = None, unjudged: int = 0
     ) -> str | None:
         """Why a backend fails against this entry, if it does. `error` is its error's signature."""
@@ -79,3 +83,16 @@ class Known:
         if self.error:
             parts.append(f"the error `{self.signature}`" if self.signature else "an error")
         return " and ".join(parts)
+
+
+def is_newly_tested(
+    known: Known | None, editions: Sequence[int], wrong_rows: Sequence[int]
+) -> bool:
+    """Whether a case of a baseline is wrong in rows that the baseline does not cover.
+
+    `wrong_rows` has the first and the last row with a wrong answer, or is empty.
+    """
+    if not (wrong_rows and editions):
+        return False
+    first, last = wrong_rows
+    return last >= (known.rows or editions[0]) if known else first >= editions[0]

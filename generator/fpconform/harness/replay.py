@@ -1,8 +1,8 @@
 """Vector code has lanes and tails, so some rows of a table run again in other places.
 
-The plan counts in waves, which for most cases are single rows. One call holds the spread `LANES`
-times over. The spread's length is odd, so each of its waves meets every position modulo `LANES`.
-Then the spread is cut into short calls of odd length.
+The plan counts in waves, which for most cases are single rows. One call holds the sample `LANES`
+times over. The sample's length is odd, so each of its waves meets every position modulo `LANES`.
+Then the sample is cut into short calls of odd length.
 """
 
 from dataclasses import dataclass
@@ -25,11 +25,11 @@ _FEWEST_WAVES = 3
 
 @dataclass(frozen=True, eq=False)
 class ReplayPlan:
-    spread: Bits
+    sample: Bits
     """The waves that run again."""
 
     lengths: Bits
-    """The waves in each call. The calls follow each other round the spread, wrapping."""
+    """The waves in each call. The calls follow each other round the sample, wrapping."""
 
     wave: int
 
@@ -41,22 +41,28 @@ class ReplayPlan:
 
     @classmethod
     def for_answers(cls, answer: Expected, wave: int) -> Self:
-        spread = _spread(answer, wave)
-        lengths = [LANES * len(spread), *_short_calls(len(spread))]
-        return cls(spread.astype(np.uint32), np.array(lengths, np.uint32), wave)
+        sample = _sample(answer, wave)
+        lengths = [LANES * len(sample), *_short_calls(len(sample))]
+        return cls(sample.astype(np.uint32), np.array(lengths, np.uint32), wave)
 
     def calls(self) -> list[Rows]:
         """The table's rows in each call."""
+        if not len(self.lengths):
+            return []
         ends = np.cumsum(self.lengths, dtype=np.intp)
-        rows = rows_of_waves(np.resize(self.spread, ends[-1]), self.wave)
+        rows = rows_of_waves(np.resize(self.sample, ends[-1]), self.wave)
         return np.split(rows, ends[:-1] * self.wave)
+
+
+NO_REPLAYS = ReplayPlan(np.empty(0, np.uint32), np.empty(0, np.uint32), 1)
+"""For calls on matrices, whose shapes find the faults of lanes and tails."""
 
 
 def rows_of_waves(waves: Bits, wave: int) -> Rows:
     return (waves.astype(np.intp)[:, None] * wave + np.arange(wave)).ravel()
 
 
-def _spread(answer: Expected, wave: int) -> Rows:
+def _sample(answer: Expected, wave: int) -> Rows:
     """An odd number of waves: each kind of answer, and the rows between which answers change."""
     rows = len(answer.bits)
     most = max(_RESULTS_PER_KIND // (wave * answer.bits[0].size), _FEWEST_WAVES)
@@ -72,10 +78,10 @@ def _spread(answer: Expected, wave: int) -> Rows:
     return waves if len(waves) % 2 else np.append(waves, waves[0])
 
 
-def _short_calls(spread_length: int) -> list[int]:
-    """The calls of up to 7 waves alone go round the spread, so each wave is in a loop's tail."""
+def _short_calls(sample_length: int) -> list[int]:
+    """The calls of up to 7 waves alone go round the sample, so each wave is in a loop's tail."""
     lengths = list(_LONGEST_FIRST)
     repeated = cycle(_THEN_REPEATED)
-    while sum(lengths) < sum(_LONGEST_FIRST) + max(spread_length, sum(_THEN_REPEATED)):
+    while sum(lengths) < sum(_LONGEST_FIRST) + max(sample_length, sum(_THEN_REPEATED)):
         lengths.append(next(repeated))
     return lengths

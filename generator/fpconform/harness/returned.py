@@ -7,10 +7,14 @@ import numpy as np
 
 from .arrays import Bits, Mask, unsigned_type
 from .errors import BackendError
+from .shapes import Axes
 from .tensors import typed_array
 from .words import WORD_BITS, unpack, word_count
 
 SCALE_BITS = 8
+
+RESULT = "result"
+"""The name of a call's only result, and of the column of results in a file."""
 
 
 class NanRange(NamedTuple):
@@ -61,11 +65,11 @@ class ResultLayout:
     packed_bits: int = 0
     """The room that a result takes in a row of words. 0: each has an array element of its own."""
 
-    is_product: bool = False
-    """Whether a row has one result for each row of `y`, in place of `elements`."""
-
     scale: Encoding | None = None
     """If set, a row's first result is a scale of this encoding, and the rest are its elements."""
+
+    axes: Axes = ()
+    """Those of a matrix, whose call then gives it its rows and `elements`."""
 
     @property
     def nans(self) -> NanRange:
@@ -80,6 +84,10 @@ class ResultLayout:
     def stored_bits(self) -> int:
         """The width of a returned value."""
         return WORD_BITS if self.packed_bits else self.widest
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return unsigned_type(self.stored_bits)
 
     @property
     def per_row(self) -> int:
@@ -100,11 +108,11 @@ class ResultLayout:
             raise BackendError(f"returned shape {array.shape}, not {wanted}")
         if self.packed_bits:
             words = array.reshape(-1, self.per_row)
-            _refuse_spare_bits(
+            refuse_spare_bits(
                 words[:, -1], self.packed_bits * self.elements % WORD_BITS or WORD_BITS
             )
             array = unpack(words, self.packed_bits, self.elements)
-        _refuse_spare_bits(array[..., 1:] if self.scale else array, self.bits)
+        refuse_spare_bits(array[..., 1:] if self.scale else array, self.bits)
         return array.reshape(rows + self.row_shape)
 
     def with_one_nan(self, results: Bits) -> Bits:
@@ -116,7 +124,7 @@ class ResultLayout:
         return same
 
     def _as_bits(self, answer: object) -> Bits:
-        dtype = unsigned_type(self.stored_bits)
+        dtype = self.dtype
         if type(answer) is np.ndarray and answer.dtype == dtype:  # The rest would slow a sweep.
             return answer
         if isinstance(answer, list | tuple | int):
@@ -143,7 +151,7 @@ def _from_integers(answer: object, dtype: np.dtype[Any]) -> Bits:
     raise BackendError(f"returned a list of something other than {dtype} values")
 
 
-def _refuse_spare_bits(values: Bits, used: int) -> None:
+def refuse_spare_bits(values: Bits, used: int) -> None:
     if used < 8 * values.itemsize and (largest := int(values.max(initial=0))) >> used:
         message = f"returned {largest:#x}, with spare bits set above the low {used}"
         raise BackendError(message, "set spare bits")

@@ -1,19 +1,22 @@
 """Runs a table through a backend that has accepted its case, and judges every answer given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
-from .answers import Expected, Match, take, wrong_results
+from .answers import Expected, Match, take, under_own_scales, wrong_results
 from .arrays import Bits, Mask, Operands, Rows
+from .calling import Caller, Support
+from .calls import Call, CallLayout
 from .counts import Counts
 from .digest import MODULUS, digest_runs, digest_table
 from .errors import BackendError, having_accepted
 from .frequencies import Miss, run_trials, seeds
 from .replay import ReplayPlan
-from .returned import NO_NANS, ResultLayout
+from .returned import NO_NANS
+from .shapes import Shape
 
 SEED_IGNORED = "the answer never differs between seeds"
 
@@ -22,28 +25,38 @@ _MOST_RESULTS_RESEEDED = 128  # Roughly.
 
 
 class Vectors(Protocol):
+    """A table, whether it was just built or comes from a generated suite."""
+
+    @property
+    def call_layout(self) -> CallLayout: ...
     @property
     def operands(self) -> Operands: ...
     @property
     def answer(self) -> Expected: ...
     @property
+    def calls(self) -> Sequence[Call]: ...
+    @property
     def replay(self) -> ReplayPlan: ...
+    @property
+    def editions(self) -> Sequence[int]: ...
 
 
 class Answers:
     """A backend's results for a table. The arrays have the shape of the table's answers."""
 
-    def __init__(self, table: Vectors, layout: ResultLayout) -> None:
-        self._table, self._layout = table, layout
+    def __init__(self, table: Vectors) -> None:
+        self.table, self._layout = table, table.call_layout.first_result
         self.got = table.answer.bits.copy()
-        """Each result's first wrong answer, or else its answer in the call of the whole table."""
+        """Each result's first wrong answer, or else its answer in the table's own call."""
 
         self.wrong = np.zeros(self.got.shape, np.bool_)
         self.wrong_at_first = self.wrong.copy()
         self.unjudged = self.wrong.copy()
-        """The elements whose scale was wrong in the call of the whole table."""
+        """The elements whose scale was wrong in the table's own call."""
 
         self.counts = Counts()
+        self.answered: list[Call] = []
+        self.declined: Mapping[Shape, str] = {}
         self.replayed: list[Bits] = []
         self.ignores_seeds = False
         self.misses: list[Miss] = []
@@ -51,46 +64,43 @@ class Answers:
         self.error: BackendError | None = None
 
     def run(
-        self,
-        call: Callable[[Operands], Bits],
-        for_zeros: Bits,
-        on_wrong: Callable[["Answers"], None] = lambda answers: None,
+        self, backend: Caller, support: Support, on_wrong: Callable[[], None] = lambda: None
     ) -> None:
-        """`for_zeros` is the answer to the first call. `on_wrong` is told before any replay."""
-        table, calls = self._table, self._table.replay.calls()
+        """`on_wrong` is told after each of the table's own calls that has a wrong answer."""
+        self.declined = support.declined
         try:
             with having_accepted():
-                self.add_table(call(self._operands(np.arange(len(self.got)))))
-                if self.wrong.any():
-                    on_wrong(self)
-                try:
-                    for rows in calls:
-                        self.replayed.append(call(self._operands(rows)).copy())
-                finally:
-                    if self.replayed:
-                        rows = np.concatenate(calls[: len(self.replayed)])
-                        self._add(rows, np.concatenate(self.replayed))
-                if table.replay.seeded is not None:
-                    self._try_seeds(call, table.replay.seeded)
-                if table.replay.trials and not self.ignores_seeds:
-                    self.misses.extend(run_trials(call, table.replay.trials, self._layout))
-                    self.trials_run = len(table.replay.trials.quarters)
+                for call in self.table.calls:
+                    if call.shape in self.declined:
+                        continue
+                    copies = {name: values.copy() for name, values in call.operands.items()}
+                    self.add(call, backend(copies))
+                    if self.wrong[call.places].any():
+                        on_wrong()
+                self._replay(backend, self.table.replay)
         except BackendError as error:
             self.error = error
         # Only as a last resort, since released baselines have digests without it.
-        if not self.wrong_count:
-            self._add_zeros(for_zeros)
+        if not (self.wrong_count or self.table.call_layout.has_matrices):
+            self._add_zeros(support.for_zeros)
+
+    def add(self, call: Call, got: Bits) -> None:
+        """Judge one of the table's own calls."""
+        self.got[call.places] = got
+        for _, layout, _, places in call.parts:
+            answer = take(self.table.answer, places)
+            wrong, match = wrong_results(answer, self.got[places], layout), answer.match
+            self.wrong[places] = self.wrong_at_first[places] = wrong
+            unjudged = self.unjudged[places]
+            if layout.scale:
+                unjudged[:, 1:] = wrong[:, :1] & (match[:, 1:] != Match.UNSPECIFIED.value)
+                match = match[~unjudged]
+            self.counts += Counts.of(match, answer.match.size - match.size)
+        self.answered.append(call)
 
     def add_table(self, got: Bits) -> None:
-        match = self._table.answer.match
-        self.got = got.copy()  # A backend may reuse its output buffer.
-        self.wrong = wrong_results(self._table.answer, self.got, self._layout)
-        self.wrong_at_first = self.wrong.copy()
-        if self._layout.scale:
-            self.unjudged = self.wrong[:, :1] & (match != Match.UNSPECIFIED.value)
-            self.unjudged[:, 0] = False
-            match = match[~self.unjudged]
-        self.counts = Counts.of(match, int(np.count_nonzero(self.unjudged)))
+        for call in self.table.calls:
+            self.add(call, got[call.places])
 
     def blame_seeds(self, place: int) -> None:
         """Count one result as wrong for ignoring its seed, so that digests and baselines see it."""
@@ -98,13 +108,26 @@ class Answers:
         self.wrong.flat[place] = True
 
     @property
+    def expected(self) -> Expected:
+        """The answers that the results were held to."""
+        answer = self.table.answer
+        return under_own_scales(answer, self.got) if self._layout.scale else answer
+
+    @property
     def wrong_count(self) -> int:
         return int(np.count_nonzero(self.wrong)) + len(self.misses)
 
     @property
+    def wrong_rows(self) -> tuple[int, ...]:
+        """The first and the last row that have a wrong answer. Empty if none has."""
+        rows = np.flatnonzero(self.wrong) // self.wrong[0].size
+        return (int(rows[0]), int(rows[-1])) if len(rows) else ()
+
+    @property
     def digest(self) -> int:
-        """The trials' places follow the table's."""
-        places = self.got.size + np.array([miss.place for miss in self.misses], np.intp)
+        """The trials' places follow those of the table's first edition."""
+        start = self.table.editions[0] * self.got[0].size
+        places = start + np.array([miss.place for miss in self.misses], np.intp)
         got = np.array([miss.got for miss in self.misses], self.got.dtype)
         of_trials = digest_runs(places, places + 1, got, self._layout.nans)
         return (self._digest_of(self.wrong) + of_trials) % MODULUS
@@ -114,14 +137,33 @@ class Answers:
         return self._digest_of(self.unjudged) if self.counts.unjudged else 0
 
     def _digest_of(self, results: Mask) -> int:
-        return digest_table(self._layout.with_one_nan(self.got), results, NO_NANS)
+        got = self.got.copy()
+        for _, layout, _, places in (part for call in self.table.calls for part in call.parts):
+            if results[places].any():
+                got[places] = layout.with_one_nan(got[places])
+        return digest_table(got, results, NO_NANS)
+
+    def _replay(self, backend: Caller, plan: ReplayPlan) -> None:
+        calls = plan.calls()
+        try:
+            for rows in calls:
+                self.replayed.append(backend(self._operands(rows)).copy())
+        finally:
+            if self.replayed:
+                rows = np.concatenate(calls[: len(self.replayed)])
+                self._add_rows(rows, np.concatenate(self.replayed))
+        if plan.seeded is not None:
+            self._try_seeds(backend, plan.seeded)
+        if plan.trials and not self.ignores_seeds:
+            self.misses.extend(run_trials(backend, plan.trials, self._layout))
+            self.trials_run = len(plan.trials.quarters)
 
     def _operands(self, rows: Rows) -> dict[str, Bits]:
-        return {name: values[rows] for name, values in self._table.operands.items()}
+        return {name: values[rows] for name, values in self.table.operands.items()}
 
-    def _add(self, rows: Rows, got: Bits) -> None:
+    def _add_rows(self, rows: Rows, got: Bits) -> None:
         """Judge a further call of these rows. A result counts once, with its first wrong answer."""
-        wrong = wrong_results(take(self._table.answer, rows), got, self._layout)
+        wrong = wrong_results(take(self.table.answer, rows), got, self._layout)
         newly_wrong = wrong & ~self.wrong[rows]
         places = np.arange(self.got.size).reshape(self.got.shape)[rows][newly_wrong]
         places, first = np.unique(places, return_index=True)
@@ -130,27 +172,28 @@ class Answers:
 
     def _add_zeros(self, got: Bits) -> None:
         """Judge the first call, of zeros, if it is one row and the table has that row."""
-        columns = [each.reshape(len(each), -1) for each in self._table.operands.values()]
-        rows = np.flatnonzero(~np.any([each.any(axis=1) for each in columns], axis=0))[:1]
+        columns = [values.reshape(len(values), -1) for values in self.table.operands.values()]
+        rows = np.flatnonzero(~np.any([column.any(axis=1) for column in columns], axis=0))[:1]
         if len(rows) == len(got):
-            self._add(rows, got)
+            self._add_rows(rows, got)
             self.counts = replace(self.counts, checked=max(self.counts.checked, self.wrong_count))
 
-    def _try_seeds(self, call: Callable[[Operands], Bits], seeded: int) -> None:
+    def _try_seeds(self, backend: Caller, seeded: int) -> None:
         # A unit may round some inputs without its seed, such as those with subnormal results.
-        others = np.flatnonzero(self._table.answer.match == Match.EITHER.value)
+        match = self.table.answer.match[: self.table.editions[0]]
+        others = np.flatnonzero(match == Match.EITHER.value)
         step = (len(others) // _MOST_RESULTS_RESEEDED) | 1  # Odd, to reach every element of a row.
         others = others[::step]
-        if not any(self._reads_seed(call, place) for place in [seeded, *others.tolist()]):
+        if not any(self._reads_seed(backend, place) for place in [seeded, *others.tolist()]):
             self.blame_seeds(seeded)
 
-    def _reads_seed(self, call: Callable[[Operands], Bits], place: int) -> bool:
+    def _reads_seed(self, backend: Caller, place: int) -> bool:
         """Whether a result differs between seeds. One that is wrong anyway ends the trials too."""
-        wave, elements = self._table.replay.wave, self.got[0].size
+        wave, elements = self.table.replay.wave, self.got[0].size
         first_row = place // elements // wave * wave
         rows = np.tile(first_row + np.arange(wave), _SEEDS)
         operands = self._operands(rows)
-        got = call({**operands, "seed": seeds(_SEEDS, operands["seed"]).repeat(wave, axis=0)})
-        self._add(rows, got)
+        got = backend({**operands, "seed": seeds(_SEEDS, operands["seed"]).repeat(wave, axis=0)})
+        self._add_rows(rows, got)
         answers = got.reshape(_SEEDS, -1)[:, place - first_row * elements]
         return bool((answers != answers[0]).any() or self.wrong.flat[place])

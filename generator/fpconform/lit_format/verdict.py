@@ -53,7 +53,7 @@ def _verdict(result: Result, mismatch: str | None, kind: str, reason: str) -> Re
 
 def _run_mismatch(outcome: Outcome, known: Known) -> str | None:
     if outcome.totals:
-        return known.objection(*outcome.totals)
+        return known.mismatch(*outcome.totals)
     stopped = not outcome.printed and outcome.llvm.parses(outcome.module)
     if known.error and stopped and _has_signature(outcome, known.signature):
         return None

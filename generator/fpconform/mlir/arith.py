@@ -1,6 +1,6 @@
 """A case as operations of the arith dialect. templates/mlir/kernel.mlir.j2 prints them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -36,6 +36,15 @@ class Kernel:
         return {"x": self.source, **({"scale": self.scale} if self.scale else {})}
 
 
+class Arith(NamedTuple):
+    """The part of a family that says its cases in the arith dialect."""
+
+    inexpressible: Callable[[Case], str | None]
+    """Why it cannot say a case, if it cannot. No kernel is then built."""
+
+    build: Callable[[Case], Kernel]
+
+
 def _has_integer(case: Case) -> bool:
     return not (case.source.is_float and case.target.is_float)
 
@@ -56,8 +65,7 @@ def missing_type(formats: Iterable[Format]) -> str | None:
     return None
 
 
-def inexpressible(case: Case) -> str | None:
-    """Why the arith dialect cannot say this case, if it cannot."""
+def _inexpressible(case: Case) -> str | None:
     if case.layout.result_format == FLAGS:
         return "the arith dialect has no exception flags"
     if reason := missing_type((case.source, case.target)):
@@ -72,8 +80,7 @@ def inexpressible(case: Case) -> str | None:
     return None
 
 
-def build_kernel(case: Case) -> Kernel:
-    """The kernel of an elementwise case that is not `inexpressible`."""
+def _build(case: Case) -> Kernel:
     source, target = case.source, case.target
     if _has_integer(case):
         return Kernel(source, target, None, (ArithOp(_op(case), source, target),))
@@ -83,3 +90,6 @@ def build_kernel(case: Case) -> Kernel:
         # No operation keeps the width. f32 holds every narrow value, so this rounds only once.
         steps = (ArithOp("arith.extf", source, F32), last._replace(source=F32))
     return Kernel(source, target, case.scale_format if case.conversion.is_scaled else None, steps)
+
+
+ARITH_CASTS = Arith(_inexpressible, _build)

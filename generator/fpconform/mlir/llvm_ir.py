@@ -23,7 +23,7 @@ def lacks_intrinsic(case: Case) -> str | None:
         return f"LLVM IR has no intrinsic for {case.operation.name}"
     if case.narrow_side not in NARROW:
         return f"LLVM IR has no name for {case.narrow_side.name}"
-    if case.rounding not in ([Rounding.NEAREST_EVEN] if case.operation.widens else _ROUNDINGS):
+    if case.rounding not in ([Rounding.NEAREST_EVEN] if case.conversion.widens else _ROUNDINGS):
         return f"the intrinsic has no {case.rounding.value} rounding"
     return None
 
@@ -52,14 +52,14 @@ class Call:
             prefix + (f"i{each.bits}" if each.is_narrow else each.name)
             for each in (self.case.target, self.case.source)
         ]
-        direction = "from" if self.case.operation.widens else "to"
+        direction = "from" if self.case.conversion.widens else "to"
         return ".".join([f"llvm.convert.{direction}.arbitrary.fp", *suffixes])
 
     @property
     def settings(self) -> str:
         """The arguments after the value."""
         case = self.case
-        if case.operation.widens:
+        if case.conversion.widens:
             return f'metadata !"Float{case.source.name[1:]}"'
         names = (f"Float{case.target.name[1:]}", f"round.{_ROUNDINGS[case.rounding]}")
         strings = ", ".join(f'metadata !"{name}"' for name in names)

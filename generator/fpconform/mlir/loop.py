@@ -5,7 +5,7 @@ from math import prod
 
 from fpconform.base.templates import render
 from fpconform.harness.errors import InputError
-from fpconform.mlir.arith import build_kernel, inexpressible
+from fpconform.mlir.arith import Arith
 from fpconform.model.cases import Case
 from fpconform.model.layout import Column, Layout
 
@@ -71,8 +71,8 @@ def loop_over_rows(convert: str, layout: Layout) -> str:
     return render("mlir/kernel_loop.mlir", convert=convert.rstrip(), arrays=arrays).decode()
 
 
-def arith_module(case: Case, shape: Shape) -> str:
-    if reason := inexpressible(case):
+def arith_module(arith: Arith, case: Case, shape: Shape) -> str:
+    if reason := arith.inexpressible(case):
         raise NotImplementedError(reason)
     layout = case.layout
     columns = {**layout.operands, "out": layout.output}
@@ -81,5 +81,5 @@ def arith_module(case: Case, shape: Shape) -> str:
         if "scale" not in arrays:
             raise NotImplementedError("the operation has no scale to broadcast")
         arrays["scale"] = Array.of(columns["scale"], shape.scales)
-    context = {"convert": None, "kernel": build_kernel(case), "shape": shape, "arrays": arrays}
+    context = {"convert": None, "kernel": arith.build(case), "shape": shape, "arrays": arrays}
     return render("mlir/kernel_loop.mlir", **context).decode()

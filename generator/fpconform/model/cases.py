@@ -2,58 +2,74 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Operands
-from fpconform.harness.calling import SECOND_SOURCE, BackendCase, CaseNames
+from fpconform.harness.calling import BackendCase, CaseNames
 from fpconform.harness.errors import InputError
-from fpconform.model.conversion import Conversion
+from fpconform.model.conversion import Conversion, Elements
 from fpconform.model.encode import saturates
 from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.layout import Layout
-from fpconform.model.policy.choices import ScaleUse
+from fpconform.model.policy import Policy
 from fpconform.model.profiles.profile import OCP, Profile
 from fpconform.model.rounding import Rounding
+from fpconform.model.steps import Sweep
+
+SECOND_SOURCE = "-y_"
+"""What stands before `src2`, at the end of a case's id."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Operation(ABC):
-    """What every kind of operation declares, and what it must be able to say of a case."""
+    """What the model knows of an operation. Its `Family` has its inputs and its other parts.
+
+    `layout` and `evaluate` are required. `elements` and `sweep` are parts that it may lack.
+    """
 
     name: str
     summary: str
     sources: tuple[Format, ...]
     targets: tuple[Format, ...]
     roundings: tuple[Rounding, ...] = (Rounding.NEAREST_EVEN,)
-    scale_use: ScaleUse = ScaleUse.NONE
     scale_formats: tuple[Format, ...] = (F8E8M0FNU,)
     """The formats that its scale may have. The first is the default."""
 
     by_default: bool = True
     """Whether `op = "*"` has it. Backends older than an operation may take it for another."""
 
-    is_elementwise: ClassVar[bool] = False
-    """Whether a row is one code in and one code out. MLIR's arith dialect and sweeps need that."""
+    @abstractmethod
+    def layout(self, case: "Case") -> Layout: ...
 
-    @property
-    def converts_elements(self) -> bool:
-        """Whether each result is `conversion` of one element, and not of some other recipe."""
-        return True
+    @abstractmethod
+    def evaluate(self, case: "Case", operands: Operands) -> Expected | tuple[Expected, ...]:
+        """The answers for the operands of one call: a tuple if it has several results."""
 
-    @property
-    def widens(self) -> bool:
-        return not self.targets[0].is_narrow
+    def elements(self, case: "Case") -> Elements | None:
+        """How each result comes from one input, if it does."""
+        return None
+
+    def sweep(self, case: "Case") -> Sweep | None:
+        """How all its inputs are judged, if there are too many for a table."""
+        return None
+
+    def has_every_input(self, case: "Case") -> bool:
+        """Whether its exhaustive table leaves nothing to sweep."""
+        return False
+
+    def policy(self, case: "Case") -> Policy:
+        """The switches as they apply to the case."""
+        return case.profile.policy_for(case.target, case.source)
 
     def accepts(self, source: Format, target: Format) -> bool:
         return source in self.sources and target in self.targets
 
     def second_sources(self, source: Format) -> tuple[Format, ...]:
-        """The formats of `y` that a suite pairs with `source`; none unless it is a product."""
+        """The formats of `y` that a suite pairs with `source`, if `y` has one of its own."""
         return ()
 
     def roundings_into(self, target: Format) -> tuple[Rounding, ...]:
@@ -68,28 +84,20 @@ class Operation(ABC):
         """Its profiles when none is named, given those of the backend or of the form of output."""
         return preferred
 
-    def obstacle(self, case: "Case") -> str | None:
+    def unsupported_reason(self, case: "Case") -> str | None:
         """Why the case's profile does not have this operation, if it does not."""
         chip = case.profile.chip
         return f"no feature of {chip.name} does {self.name}" if chip else None
 
-    def conversion(self, case: "Case") -> Conversion:
-        """The conversion that each element goes through."""
-        policy = case.profile.policy_for(case.target, case.source)
-        return Conversion(
-            case.source, case.target, policy, case.rounding, self.scale_use, case.scale_format
-        )
-
-    @abstractmethod
-    def layout(self, case: "Case") -> Layout: ...
-
-    @abstractmethod
-    def evaluate(self, case: "Case", operands: Operands) -> Expected:
-        """The answers for operands that fit the layout."""
-
-    @abstractmethod
-    def element_operands(self, case: "Case", operands: Operands) -> Operands:
-        """The `x`, `scale` and `seed` that each result is made from, in the results' shape."""
+    def choose(self, cases: Sequence["Case"]) -> "Case":
+        """The case that a user means, among those of the profiles that were left open."""
+        usable = [case for case in cases if not case.unsupported_reason]
+        if not usable:
+            raise InputError(cases[0].unsupported_reason)
+        if len(usable) > 1:
+            names = ", ".join(case.profile.name for case in usable)
+            raise InputError(f"{self.name} needs a profile: choose from {names}")
+        return usable[0]
 
 
 @dataclass(frozen=True)
@@ -115,7 +123,8 @@ class Case:
             raise InputError(f"{operation.name} has no rounding {self.rounding.value}: use {known}")
         if self.scale_format not in operation.scale_formats:
             known = " or ".join(each.name for each in operation.scale_formats)
-            hint = "has no scale" if operation.scale_use is ScaleUse.NONE else f"takes {known}"
+            plain = replace(self, scale_format=operation.scale_formats[0])
+            hint = f"takes {known}" if "scale" in plain.layout.operands else "has no scale"
             raise InputError(f"{operation.name} {hint}, so not {self.scale_format.name} scales")
         if self.second_source and not operation.second_sources(self.source):
             raise InputError(f"{operation.name} has no second source")
@@ -150,17 +159,18 @@ class Case:
         identifier = "-".join(filter(None, parts))
         if self.has_index:
             identifier += f"-i{self.index}"
-        if self.second_source:
-            identifier += SECOND_SOURCE + self.second_source.name
-        return CaseNames(identifier, *parts, self.index)
+        src2 = self.second_source.name if self.second_source else ""
+        if src2:
+            identifier += SECOND_SOURCE + src2
+        return CaseNames(identifier, *parts, self.index, src2)
 
     @cached_property
     def for_backend(self) -> BackendCase:
-        policy, chip = self.conversion.policy, self.profile.chip
+        policy, chip = self.policy, self.profile.chip
         settings = {**policy.settings(), **self.profile.settings}
         if chip:
             settings["chip"] = chip.name
-        return BackendCase.of(self.names, saturates(self.target, policy), settings)
+        return BackendCase(*self.names, saturates(self.target, policy), settings)
 
     @property
     def id(self) -> str:
@@ -171,16 +181,51 @@ class Case:
         return self.operation.layout(self)
 
     @cached_property
-    def conversion(self) -> Conversion:
-        return self.operation.conversion(self)
+    def policy(self) -> Policy:
+        return self.operation.policy(self)
+
+    @cached_property
+    def elements(self) -> Elements | None:
+        return self.operation.elements(self)
+
+    @cached_property
+    def sweep(self) -> Sweep | None:
+        return self.operation.sweep(self)
 
     @property
-    def obstacle(self) -> str | None:
+    def conversion(self) -> Conversion:
+        """The conversion of its `elements`, for a caller that cannot do without them."""
+        return self._require_elements().conversion
+
+    def element_operands(self, operands: Operands) -> Operands:
+        """The operands of its `elements`, for such a caller."""
+        return self._require_elements().operands(operands)
+
+    def _require_elements(self) -> Elements:
+        if not self.elements:
+            raise InputError(f"{self.operation.name} is no conversion of single elements")
+        return self.elements
+
+    @property
+    def unsupported_reason(self) -> str | None:
         """Why its profile lacks its operation, if it does."""
-        return self.operation.obstacle(self)
+        return self.operation.unsupported_reason(self)
+
+    def format_of(self, operand: str) -> Format | None:
+        """The format of an operand's values; None if they are words or have none."""
+        column = self.layout.operands[operand]
+        kind = column.format or {"x": self.source, "scale": self.scale_format}.get(operand)
+        return kind if kind and kind.bits == column.bits else None
+
+    def answers(self, operands: Operands) -> tuple[Expected, ...]:
+        """The answers for each result of one call."""
+        answers = self.operation.evaluate(self, operands)
+        return answers if isinstance(answers, tuple) else (answers,)
 
     def evaluate(self, operands: Operands) -> Expected:
-        return self.operation.evaluate(self, operands)
+        """The answers for a call that has one result."""
+        (answer,) = self.answers(operands)
+        return answer
 
 
 def plain_case(operation: Operation, source: Format, target: Format) -> Case:
@@ -193,3 +238,10 @@ def one_row(case: Case, **values: int) -> Operands:
     """One row of operands, each of which has its given value in every place."""
     columns = case.layout.operands.items()
     return {name: np.full(each.shape(1), values[name], each.dtype) for name, each in columns}
+
+
+def zero_rows(case: Case) -> Operands:
+    """One wave of rows of zeros."""
+    layout = case.layout
+    columns = layout.operands.items()
+    return {name: np.zeros(column.shape(layout.wave), column.dtype) for name, column in columns}

@@ -1,4 +1,4 @@
-"""The conversion of one element, scaled or not. Every operation is built from it."""
+"""The conversion of one element, scaled or not."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from fpconform.harness.answers import Expected, Match, join
-from fpconform.harness.arrays import Bits
+from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.encode import encode
 from fpconform.model.exact import (
     FINITE,
@@ -46,6 +46,10 @@ class Conversion:
     @property
     def result_format(self) -> Format:
         return self.target
+
+    @property
+    def widens(self) -> bool:
+        return not self.target.is_narrow
 
     @property
     def is_scaled(self) -> bool:
@@ -141,6 +145,22 @@ class Conversion:
             return quotient
         # IEEE 754 leaves the sign of a quotient's NaN open, so an answer made from it is open too.
         return unknown_where(quotient, quotient.kind == NAN)
+
+
+@dataclass(frozen=True)
+class Elements:
+    """The part of an operation whose results each come from one input.
+
+    Intervals of inputs, pictures, trials of seeds and most causes rest on it.
+    """
+
+    conversion: Conversion
+
+    operands: Callable[[Operands], Operands]
+    """From a call's operands to each result's `x`, `scale` and `seed`, in the results' shape."""
+
+    converts: bool = True
+    """False if the results follow a recipe, and `conversion` only says how an input is read."""
 
 
 _READS_THE_SIGN_OF_NAN = (Outcome.OPPOSITE_ZERO, Outcome.SATURATE)

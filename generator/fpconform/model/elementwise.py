@@ -1,23 +1,24 @@
 """The operations that turn one code into one code."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion
+from fpconform.model.converter import Converter
 from fpconform.model.flags import FlagsOf
 from fpconform.model.formats import AS_UNSIGNED, F8E8M0FNU, F32, INTEGERS, NARROW, WIDE, Format
 from fpconform.model.layout import Column, Layout
 from fpconform.model.policy.choices import Outcome, ScaleUse
 from fpconform.model.rounding import DETERMINISTIC, SEED_BITS, Rounding
+from fpconform.model.steps import Sweep
 from fpconform.model.tabulated import tabulated_answers
 
 
 @dataclass(frozen=True, kw_only=True)
-class Elementwise(Operation):
-    is_elementwise: ClassVar[bool] = True
+class Elementwise(Converter):
     roundings: tuple[Rounding, ...] = DETERMINISTIC
     clampable: bool = False  # Whether the switch `clamp_truncf` applies.
 
@@ -29,15 +30,27 @@ class Elementwise(Operation):
         )
         return source != target and all(fits)
 
-    def obstacle(self, case: Case) -> str | None:
+    def unsupported_reason(self, case: Case) -> str | None:
         chip, scaled = case.profile.chip, self.scale_use is not ScaleUse.NONE
         if not chip:
             return None
         if not (self.by_default or chip.has(self.name)):
-            return super().obstacle(case)
+            return super().unsupported_reason(case)
         narrow = [each for each in (case.source, case.target) if each.is_narrow]
-        found = (chip.element_obstacle(self.name, each, scaled=scaled) for each in narrow)
+        found = (chip.element_unsupported_reason(self.name, each, scaled=scaled) for each in narrow)
         return next(filter(None, found), None)
+
+    def choose(self, cases: Sequence[Case]) -> Case:
+        # A profile's rules extend to every format, even one that its hardware lacks.
+        return cases[0]
+
+    def sweep(self, case: Case) -> Sweep | None:
+        if case.conversion.is_stochastic or not 8 < case.source.bits <= 32:
+            return None
+        return Sweep(case.conversion)
+
+    def has_every_input(self, case: Case) -> bool:
+        return case.source.bits <= 8
 
     def conversion(self, case: Case) -> Conversion:
         conversion = super().conversion(case)

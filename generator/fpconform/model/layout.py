@@ -1,14 +1,16 @@
 """How a case's operands and results are laid out in arrays and in register words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from fpconform.harness.arrays import Mask, Operands, unsigned_type
-from fpconform.harness.returned import ResultLayout
+from fpconform.harness.arrays import Mask, Rows, unsigned_type
+from fpconform.harness.calls import CallLayout
+from fpconform.harness.returned import RESULT, ResultLayout
+from fpconform.harness.shapes import Axes, Axis
 from fpconform.harness.words import WORD_BITS, word_count
 from fpconform.model.formats import Format
 
@@ -22,6 +24,13 @@ class Column:
 
     format: Format | None = None
     """The format of a family's own operand. The case gives those of `x` and `scale`."""
+
+    axes: Axes = ()
+    """Those of a matrix. A table holds its values flat, so that `per_row` is 1."""
+
+    @classmethod
+    def matrix(cls, kind: Format, rows: Axis, columns: Axis) -> Self:
+        return cls(kind.bits, format=kind, axes=(rows, columns))
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -50,48 +59,56 @@ class Layout:
     kept: tuple[int, ...] = ()
     """The elements of a row that are not converted, but keep what the destination held."""
 
-    is_product: bool = False
-    """Whether it multiplies matrices. A call's shape then gives its rows their lengths."""
-
-    block: int = 0
-    """In a matrix product, the elements along K that share a scale."""
-
     leading_scale: Format | None = None
     """If set, a row's first result is a scale of this format, and the rest are its elements."""
 
+    matrices: Mapping[str, Column] = field(default_factory=dict)
+    """The results of a call on whole matrices, by name. The first has `result_format`."""
+
+    @classmethod
+    def of_matrices(cls, operands: Mapping[str, Column], results: Mapping[str, Column]) -> Self:
+        first = next(iter(results.values())).format
+        assert first
+        return cls(operands, first, matrices=results)
+
+    @cached_property
+    def formats(self) -> tuple[Format, ...]:
+        """Those of its matrices in order, or else of its elements and then of a leading scale."""
+        formats = [column.format for column in self.matrices.values()]
+        return tuple(filter(None, formats or [self.result_format, self.leading_scale]))
+
+    def format_number(self, elements: Rows, parts: Rows | int = 0) -> Rows:
+        """The places in `formats` of some results, by their elements and the table's parts."""
+        numbers = elements == 0 if self.leading_scale else parts % len(self.formats)
+        return np.broadcast_to(numbers, elements.shape).astype(np.intp)
+
+    @cached_property
+    def calls(self) -> CallLayout:
+        results = {RESULT: self.results}
+        if self.matrices:
+            results = {
+                name: ResultLayout(kind.bits, kind.encoding, kind.dtype_name, axes=column.axes)
+                for (name, column), kind in zip(self.matrices.items(), self.formats, strict=True)
+            }
+        operands = {name: column.axes for name, column in self.operands.items()}
+        return CallLayout(operands, results, self.wave)
+
     @cached_property
     def results(self) -> ResultLayout:
+        """Those of a row."""
         kind = self.result_format
         if self.leading_scale:
             scale = self.leading_scale.encoding
             return ResultLayout(kind.bits, kind.encoding, None, self.elements, scale=scale)
         return ResultLayout(
-            kind.bits,
-            kind.encoding,
-            kind.dtype_name,
-            self.elements,
-            self.packed_bits,
-            self.is_product,
+            kind.bits, kind.encoding, kind.dtype_name, self.elements, self.packed_bits
         )
-
-    def format_at(self, element: int | None) -> Format:
-        """The format of one of a row's results."""
-        return self.leading_scale if self.leading_scale and element == 0 else self.result_format
-
-    def of_call(self, operands: Operands) -> "Layout":
-        """The layout with the lengths that a call's rows have."""
-        if not self.is_product:
-            return self
-        columns = {
-            name: replace(column, per_row=operands[name].shape[1])
-            for name, column in self.operands.items()
-        }
-        return replace(self, operands=columns, elements=len(operands["y"]))
 
     @cached_property
     def output(self) -> Column:
-        """The column that a backend returns."""
-        return Column(self.results.stored_bits, self.results.per_row)
+        """The column that holds what a backend returns."""
+        bits = max(result.stored_bits for result in self.calls.results.values())
+        return Column(bits, self.results.per_row)
 
     @property
     def input_bits(self) -> int:

@@ -10,8 +10,9 @@ import numpy as np
 from fpconform.harness.answers import Expected, Match, reshape
 from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.harness.words import unpack
-from fpconform.model.cases import Case, Operation
+from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
+from fpconform.model.converter import Converter
 from fpconform.model.flags import FlagsOf
 from fpconform.model.formats import FLAGS, Format
 from fpconform.model.layout import Column, Layout, words
@@ -69,7 +70,7 @@ class Placement:
 
 
 @dataclass(frozen=True, kw_only=True)
-class VectorOperation(Operation):
+class VectorOperation(Converter):
     """A processor's instruction, whose elements lie as a `Placement` says."""
 
     profiles: ClassVar[tuple[Profile, ...]]
@@ -97,7 +98,7 @@ class VectorOperation(Operation):
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
         return [each for each in preferred if self._runs_under(each)] or self.profiles
 
-    def obstacle(self, case: Case) -> str | None:
+    def unsupported_reason(self, case: Case) -> str | None:
         if self._runs_under(case.profile):
             return None
         names = ", ".join(each.name for each in self.profiles)

@@ -1,6 +1,6 @@
 """Step tables: the answers to every input of a narrowing, as a few hundred intervals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,21 @@ class StepTable:
     first: Bits
     last: Bits
     answer: Expected
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The part of an operation that judges every input by steps, computing no reference."""
+
+    conversion: Conversion
+
+    def scales(self, wanted: tuple[int, ...]) -> tuple[int, ...]:
+        """The E8M0 scales that it runs under: (0,) if it has no scale."""
+        return wanted if self.conversion.is_scaled else (0,)
+
+    def steps(self, scale: int) -> StepTable:
+        conversion = replace(self.conversion, scale_format=F8E8M0FNU)
+        return step_table(conversion, np.array([scale], np.uint8) if conversion.is_scaled else None)
 
 
 def step_table(conversion: Conversion, scales: Bits | None = None) -> StepTable:

@@ -82,10 +82,10 @@ class TextFiles(Form):
 
     def cases(self, selection: Selection) -> list[Selected]:
         selected = super().cases(selection)
-        products = [each.case for each in selected if each.case.layout.is_product]
-        if self.form == "testfloat" and products:
+        unfit = [case for case, _ in selected if case.layout.matrices]
+        if self.form == "testfloat" and unfit:
             raise InputError(
-                f"TestFloat has no form for a matrix product such as {products[0].id}; "
+                f"TestFloat has no form for the matrices of {unfit[0].id}; "
                 "choose another --op or --emit"
             )
         return selected

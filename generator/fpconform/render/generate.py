@@ -1,7 +1,7 @@
 """`fpconform generate`: builds each selected table once and hands it to each form."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from fpconform.catalog.registry import build_table
 from fpconform.catalog.selection import Selected, Selection, untested_roundings
 from fpconform.harness.errors import InputError, first_few, proper_spelling
 from fpconform.model.cases import Case
+from fpconform.model.profiles.profile import OCP
 from fpconform.render.c.suite import CSuite
 from fpconform.render.forms import Form, NpzFiles, Options, Rendered, TextFiles
 from fpconform.render.lit.suite import MlirSuite
@@ -38,6 +39,7 @@ DEFAULT_PIPELINE = "apfloat"
 
 _BATCHES_PER_WORKER = 16
 _LARGEST_BATCH = 16
+_MOST_OPERATIONS_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,15 @@ class Generation:
     def not_tested(self) -> tuple[str, ...]:
         cases = [each.case for form in self.forms for each in self.cases[form]]
         return *self.selection.selected_nothing(cases), *untested_roundings(cases)
+
+    def lacking_forms(self) -> Iterator[str]:
+        """A line for each form that has nothing for some operation that --op selects."""
+        selected = self.selection.cases([OCP]) if self.selection.op else []
+        names = dict.fromkeys(case.operation.name for case, _ in selected)
+        for form, cases in self.cases.items():
+            written = {case.operation.name for case, _ in cases}
+            if lacking := [name for name in names if name not in written]:
+                yield f"the form {form} has no test of {first_few(lacking, _MOST_OPERATIONS_NAMED)}"
 
     @cached_property
     def cases(self) -> dict[str, list[Selected]]:

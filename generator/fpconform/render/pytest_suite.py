@@ -23,26 +23,22 @@ class PytestSuite(Form):
     entry_points = ("pytest/cases.json",)
 
     def render_case(self, table: Table, options: Options) -> Rendered:
-        """harness/stored.py reads what this writes."""
-        case, layout = table.case.for_backend, table.case.layout
-        trials = table.trials.columns if table.trials else {}
+        """harness/suite/stored.py reads what this writes."""
+        case, layout = table.case.for_backend, table.call_layout
+        trials = table.replay.trials.columns if table.replay.trials else {}
         columns = {TRIAL_PREFIX + name: data_file(values) for name, values in trials.items()}
         columns |= data_files(table)
         baseline = options.baseline
         summary = {
-            **case._asdict(),
-            "saturates": case.saturates,
-            "settings": case.settings,
+            **vars(case),
             "coverage": table.coverage.value,
-            "operands": list(layout.operands),
+            **asdict(layout),
             "columns": {
                 name: [each.name, each.value_size, each.shape] for name, each in columns.items()
             },
-            "results": asdict(layout.results),
-            "wave": layout.wave,
-            "block": layout.block,
+            "editions": table.editions,
             "checked": table.checked,
-            "seeded": table.seeded,
+            "seeded": table.replay.seeded,
             "supported": {
                 route: baseline.shapes_of(case.id, route)
                 for route in sorted(baseline.supported.get(case.id, ()))
@@ -81,11 +77,12 @@ def _cases_json(summaries: Sequence[Any], options: Options) -> str:
 
 def _copied_modules() -> dict[str, Path]:
     """The harness and the default backend, neither of which imports fpconform."""
-    modules = sorted(Path(harness.__file__).parent.glob("*.py"))
+    folder = Path(harness.__file__).parent
+    modules = sorted(folder.rglob("*.py"))
     default = find_spec(registered_backends()["ml_dtypes"].module)
     assert default
     assert default.origin
     return {
-        **{f"fpconform_harness/{path.name}": path for path in modules},
+        **{f"fpconform_harness/{path.relative_to(folder)}": path for path in modules},
         "ml_dtypes_backend.py": Path(default.origin),
     }

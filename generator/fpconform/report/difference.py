@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fpconform.check.results import Failure, Report, Result
+from fpconform.check.failure import Failure, Needs
+from fpconform.check.results import Report, Result
 from fpconform.check.terminal import failure_lines, title
-from fpconform.harness.products import shapes_text
+from fpconform.harness.shapes import shapes_text
 
 _MOST_INTERVALS = 4
 
@@ -56,7 +57,7 @@ def _kind(first: Result | None, second: Result | None) -> str:
 
 def _only_in(result: Result, other: Result, sign: str) -> Iterator[str]:
     def plain(failure: Failure) -> Failure:
-        return replace(failure, cause=None)
+        return replace(failure, causes=(), needs=Needs.INPUTS, where=None, symptom=0)
 
     shared = list(map(plain, other.failures))
     own = [failure for failure in result.failures if plain(failure) not in shared]

@@ -1,16 +1,17 @@
 """Finds, from a report alone, the calls to a backend that show one of its failures."""
 
-import re
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.catalog.registry import build_table
-from fpconform.check.results import Failure, Result
-from fpconform.diagnosis.position import POSITION_DEPENDENT
+from fpconform.catalog.registry import build_table, earlier_tables
+from fpconform.check.failure import Failure, Needs
+from fpconform.check.results import Result
 from fpconform.harness.arrays import Operands, Rows
 from fpconform.harness.errors import InputError
+from fpconform.harness.intervals import matrix_place
 from fpconform.harness.replay import LANES, rows_of_waves
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
@@ -18,11 +19,10 @@ from fpconform.vectors.table import Table
 
 _COPIES = 2 * LANES + 3  # Enough for a vector loop's body and its tail.
 _NEIGHBOURS_OF_A_LONG_ROW = 4
-_NUMBERS = re.compile(r"0x[0-9a-f]{1,16}( 0x[0-9a-f]{1,16})*")
 
 
-class Call(NamedTuple):
-    """One call of the backend, whose row i is row `first + (start + i) % period` of `Calls`."""
+class RowCall(NamedTuple):
+    """One call of the backend, whose row i is row `first + (start + i) % period` of `RowCalls`."""
 
     first: int
     period: int
@@ -31,9 +31,9 @@ class Call(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Calls:
+class RowCalls:
     rows: Operands
-    calls: list[Call]
+    calls: list[RowCall]
     failing: list[int]
     """The places in `rows` of the row that got the wrong answer."""
 
@@ -42,33 +42,22 @@ class Calls:
         return len(self.rows["x"]) == 1
 
 
-def number(text: object, bits: int) -> int:
-    return _numbers(text, bits, 1)[0]
-
-
-def _numbers(text: object, bits: int, count: int) -> list[int]:
-    if isinstance(text, str) and _NUMBERS.fullmatch(text):
-        values = [int(word, 16) for word in text.split()]
-        if len(values) == count and not max(values) >> bits:
-            return values
-    raise InputError(f"the failure has {text!r:.60} in place of {count} hex of {bits} bits")
-
-
 def failing_row(case: Case, failure: Failure) -> dict[str, tuple[int, ...]]:
     """The operands of the failure's first input."""
-    given = {"x": failure.first, **failure.operands}
-    return {
-        name: tuple(_numbers(given.get(name), column.bits, column.per_row))
-        for name, column in case.layout.operands.items()
-    }
+    given, row = {"x": (failure.first,), **failure.operands}, {}
+    for name, column in case.layout.operands.items():
+        row[name] = tuple(code.bits for code in given.get(name, ()))
+        if len(row[name]) != column.per_row or max(row[name]) >> column.bits:
+            raise InputError(f"the failure's {name} is not {column.per_row} of {column.bits} bits")
+    return row
 
 
 def depends_on_position(result: Result) -> bool:
-    # A cause is a guess for each interval, but one such cause shows that the places matter.
-    return any(each.cause == POSITION_DEPENDENT for each in result.failures)
+    # It is a guess for each interval, but one such interval shows that the places matter.
+    return any(failure.needs is Needs.POSITION for failure in result.failures)
 
 
-def calls_for(case: Case, result: Result, failure: Failure) -> Calls:
+def calls_for(case: Case, result: Result, failure: Failure) -> RowCalls:
     layout, values = case.layout, failing_row(case, failure)
     row = {
         name: np.array(values[name], column.dtype).reshape(column.shape(1))
@@ -76,7 +65,7 @@ def calls_for(case: Case, result: Result, failure: Failure) -> Calls:
     }
     moves = depends_on_position(result)
     if layout.wave == 1 and not moves:
-        return Calls(row, [Call(0, 1, 0, _COPIES)], [0])
+        return RowCalls(row, [RowCall(0, 1, 0, _COPIES)], [0])
 
     table = _table(case, result)
     place = _find_row(table, row, failure.lane or 0)
@@ -84,17 +73,34 @@ def calls_for(case: Case, result: Result, failure: Failure) -> Calls:
         listed, calls = _original_calls(table, place)
     else:
         listed = place - place % layout.wave + np.arange(layout.wave)
-        calls = [Call(0, layout.wave, 0, layout.wave)]
+        calls = [RowCall(0, layout.wave, 0, layout.wave)]
     rows = {name: values[listed] for name, values in table.operands.items()}
-    return Calls(rows, calls, np.flatnonzero(listed == place).tolist())
+    return RowCalls(rows, calls, np.flatnonzero(listed == place).tolist())
+
+
+def matrix_calls(case: Case, result: Result, failure: Failure) -> list[Operands]:
+    """The failure's call, after the one before it, whose leftovers a kernel may have read."""
+    table, place = _latest_table(case, result), failure.first.bits
+    if place >= table.rows or table.answer.bits[place] != failure.expected.bits:
+        raise _other_inputs()
+    found = matrix_place(table, place)
+    if (found.call, found.row, found.column) != (failure.call, failure.row, failure.element):
+        raise _other_inputs()
+    calls = table.calls[: found.call + 1]
+    return [call.operands for call in calls if str(call.shape) not in result.declined_shapes][-2:]
+
+
+def _latest_table(case: Case, result: Result) -> Table:
+    known = {coverage.value: coverage for coverage in Coverage}
+    return build_table(case, known.get(result.coverage, Coverage.EXHAUSTIVE))
 
 
 def _table(case: Case, result: Result) -> Table:
-    known = {each.value: each for each in Coverage}
-    table = build_table(case, known.get(result.coverage, Coverage.EXHAUSTIVE))
-    if table.answer.match.size != result.counts.results:
-        raise _other_inputs()
-    return table
+    latest = _latest_table(case, result)
+    for table in chain([latest], earlier_tables(latest)):
+        if table.answer.match.size == result.counts.results:
+            return table
+    raise _other_inputs()
 
 
 def _other_inputs() -> InputError:
@@ -113,7 +119,7 @@ def _find_row(table: Table, row: Operands, lane: int) -> int:
     return int(found.argmax())
 
 
-def _original_calls(table: Table, place: int) -> tuple[Rows, list[Call]]:
+def _original_calls(table: Table, place: int) -> tuple[Rows, list[RowCall]]:
     """Each call that held the row, with its length, the row's position and its neighbours.
 
     A report does not say which of them was wrong. Rows farther away are repeats of the near ones.
@@ -127,20 +133,20 @@ def _original_calls(table: Table, place: int) -> tuple[Rows, list[Call]]:
     table_waves = table.rows // wave
     group_start = own - own % reach
     waves = list((group_start + np.arange(reach)) % table_waves)
-    calls = [Call(0, reach, 0, table_waves)]
+    calls = [RowCall(0, reach, 0, table_waves)]
 
-    # The replay's calls held the spread. These repeat the part of it that surrounds the row.
-    spread = table.replay.spread.astype(np.intp)
-    period = min(len(spread), 2 * reach - 1)
+    # The replay's calls held the sample. These repeat the part of it that surrounds the row.
+    sample = table.replay.sample.astype(np.intp)
+    period = min(len(sample), 2 * reach - 1)
     middle = period // 2
-    for centre in np.flatnonzero(spread == own).tolist():
+    for centre in np.flatnonzero(sample == own).tolist():
         first = len(waves)
-        waves += list(spread[(centre - middle + np.arange(period)) % len(spread)])
-        calls.append(Call(first, period, (middle - centre) % period, LANES * len(spread)))
+        waves += list(sample[(centre - middle + np.arange(period)) % len(sample)])
+        calls.append(RowCall(first, period, (middle - centre) % period, LANES * len(sample)))
         start = 0
         for length in table.replay.lengths[1:].tolist():
-            for position in range((centre - start) % len(spread), length, len(spread)):
-                calls.append(Call(first, period, (middle - position) % period, length))
+            for position in range((centre - start) % len(sample), length, len(sample)):
+                calls.append(RowCall(first, period, (middle - position) % period, length))
             start += length
     listed = rows_of_waves(np.array(waves), wave)
-    return listed, [Call(*(each * wave for each in call)) for call in dict.fromkeys(calls)]
+    return listed, [RowCall(*(each * wave for each in call)) for call in dict.fromkeys(calls)]

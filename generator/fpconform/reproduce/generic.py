@@ -38,7 +38,7 @@ def find_interface(backend: str, case: Case, *, one_row: bool) -> Interface:
     if LIBRARY_NAME.fullmatch(backend):
         # A bare name would be looked for on the system's library path.
         place = backend if PurePath(backend).is_absolute() else f"./{PurePath(backend)}"
-        return Interface("library", ("c", "python"), place)
+        return Interface("library", ("python",) if case.layout.matrices else ("c", "python"), place)
     if ":" in backend:
         return _function(backend)
     return _registered(backend.strip().lower())

@@ -1,17 +1,20 @@
-"""A failure in numbers, as reproducers need it. A report has it as text."""
+"""A failure as a backend's own reproducer gets it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from fpconform.check.results import Failure
+import numpy as np
+
+from fpconform.check.failure import Failure
+from fpconform.harness.answers import Match
+from fpconform.harness.errors import InputError
 from fpconform.harness.returned import NanRange
-from fpconform.model.cases import Case
-from fpconform.reproduce.calls import Calls, failing_row, number
+from fpconform.model.formats import Format
 
 
 @dataclass(frozen=True)
 class WrongAnswer:
-    """A backend's own reproducer gets this, so its fields are public."""
+    """Its fields are public."""
 
     route: str
 
@@ -36,26 +39,13 @@ class WrongAnswer:
     """Whether every number between the two `allowed` ones is right too."""
 
 
-def wrong_answer(
-    case: Case, route: str, options: Mapping[str, str], failure: Failure, calls: Calls
-) -> WrongAnswer:
-    target = case.layout.format_at(failure.element)
-    nans = target.nans
-    allowed = [number(failure.expected, target.bits)]
-    any_nan = failure.match == "any_nan"
-    if any_nan:
-        allowed.clear()
-    elif failure.other:
-        other = number(failure.other, target.bits)
-        allowed.append(other)
-        any_nan = nans.low <= other & nans.mask <= nans.high
-    return WrongAnswer(
-        route,
-        options,
-        failing_row(case, failure),
-        calls.calls[0].length,
-        number(failure.got, target.bits),
-        tuple(allowed),
-        nans if any_nan and target.has_nan else None,
-        failure.match == "within",
-    )
+def right_answers(kind: Format, failure: Failure) -> tuple[tuple[int, ...], NanRange | None]:
+    """`allowed` and `nans`, for a result of this format."""
+    codes = [code.bits for code in (failure.expected, failure.other) if code]
+    if max(failure.got.bits, *codes) >> kind.bits:
+        raise InputError(f"the failure's answers do not fit in {kind.bits} bits")
+    nans = kind.nans if kind.has_nan else None
+    if failure.match is Match.ANY_NAN:
+        return (), nans
+    is_nan = failure.other and kind.nans.holds(np.array(failure.other.bits, kind.dtype))
+    return tuple(codes), nans if is_nan else None

@@ -42,7 +42,7 @@ def frequency_trials(case: Case) -> Trials | None:
     is_open = (answer.match.ravel() == Match.EITHER.value) & ~position.tiny
     is_open &= position.below < target.largest
 
-    wanted = (2,) if case.conversion.policy.seed_bits == 1 else (1, 2, 3)
+    wanted = (2,) if case.policy.seed_bits == 1 else (1, 2, 3)
     kinds = list(product(wanted, np.split(np.arange(len(codes)), 2)))
     rows, quarters = [], []
     for number, (quarter, of_one_sign) in enumerate(kinds):
@@ -79,10 +79,7 @@ def ignores_seeds(case: Case, operands: Operands, answer: Expected, got: Bits) -
 
     It is for results files, where no input can be run again with further seeds.
     """
-    inputs = {
-        name: values.ravel()
-        for name, values in case.operation.element_operands(case, operands).items()
-    }
+    inputs = {name: values.ravel() for name, values in case.element_operands(operands).items()}
     seeds = inputs.pop("seed")
     either = np.flatnonzero(answer.match == Match.EITHER.value)
     rows = np.column_stack([values[either] for values in inputs.values()])
@@ -97,7 +94,7 @@ def rounds_one_way(case: Case, operands: Operands, answer: Expected, got: Bits) 
     """Whether many seeds, varied in every bit, all round the same way. No input need repeat."""
     places, fractions = _open_places(case, operands, answer)
     places = places[fractions > _HALF]
-    seeds = np.unique(case.operation.element_operands(case, operands)["seed"].ravel()[places])
+    seeds = np.unique(case.element_operands(operands)["seed"].ravel()[places])
     if len(seeds) < _FEWEST_RANDOM_SEEDS:
         return False
     constant_bits = ~np.bitwise_or.reduce(seeds ^ seeds[0])
@@ -124,11 +121,11 @@ def _open_places(case: Case, operands: Operands, answer: Expected) -> tuple[Rows
 
 def allows_either(case: Case) -> bool:
     """Whether it rounds stochastically, with no rule for how the seed picks a neighbour."""
-    conversion = case.conversion
-    return conversion.is_stochastic and conversion.policy.seed_rule is SeedRule.EITHER
+    is_stochastic = case.elements and case.conversion.is_stochastic
+    return bool(is_stochastic and case.policy.seed_rule is SeedRule.EITHER)
 
 
 def _position(case: Case, operands: Operands) -> Position:
-    inputs = case.operation.element_operands(case, operands)
+    inputs = case.element_operands(operands)
     scale = inputs["scale"].ravel() if "scale" in inputs else None
     return locate(case.conversion.value(inputs["x"].ravel(), scale), case.target)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from fpconform.model.conversion import Conversion
 from fpconform.model.formats import F8E8M0FNU
 from fpconform.model.grid import UNIT_SCALE
 from fpconform.model.policy import Policy
-from fpconform.model.steps import StepTable, step_table
 
 DEFAULT_SCALES = (0, UNIT_SCALE, 254)
 ALL_SCALES = tuple(range(256))
@@ -28,19 +26,6 @@ _CACHE_LINE = 64
 
 SCALE_PLACE = 32
 """A result's place in a sweep is its input, with its scale from this bit up."""
-
-
-def can_sweep(case: Case) -> bool:
-    return (
-        case.operation.is_elementwise
-        and not case.conversion.is_stochastic
-        and 8 < case.source.bits <= 32
-    )
-
-
-def is_whole_table(case: Case) -> bool:
-    """Whether its exhaustive table has every input, and so stands for its sweep."""
-    return case.operation.is_elementwise and case.source.bits <= 8
 
 
 def read_scales(words: Sequence[str]) -> tuple[int, ...]:
@@ -79,12 +64,6 @@ def scale_operand(case: Case, scale: int) -> int:
         return scale
     widen = Conversion(F8E8M0FNU, case.scale_format, Policy())
     return int(widen(np.array([scale], np.uint8)).bits[0])
-
-
-def sweep_steps(case: Case, scale: int) -> StepTable:
-    """The answers at one E8M0 scale, which an unscaled case ignores."""
-    conversion = replace(case.conversion, scale_format=F8E8M0FNU)
-    return step_table(conversion, np.array([scale], np.uint8) if conversion.is_scaled else None)
 
 
 class Consecutive:

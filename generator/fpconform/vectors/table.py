@@ -1,33 +1,76 @@
 """A case's table of raw bits. Writers, renderers and the comparison read nothing else."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import accumulate
+from typing import Any, Self
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, Match, join, reshape
+from fpconform.harness.answers import Expected, Match, join, reshape, take
 from fpconform.harness.arrays import Bits, Operands, little_endian
-from fpconform.harness.frequencies import Trials
-from fpconform.harness.products import SHAPES, Product, matrices, split
-from fpconform.harness.replay import ReplayPlan
+from fpconform.harness.calls import Call, CallLayout
+from fpconform.harness.replay import NO_REPLAYS, ReplayPlan
+from fpconform.harness.shapes import SHAPES, Shape
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.seeds import frequency_trials, nearest_tie
 
+_MATCH_BITS = 3
+_SHAPE_BITS = 32
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """harness/calls.py says how its calls lie in its columns."""
+
     case: Case
     coverage: Coverage
     operands: Operands
     answer: Expected
 
+    shapes: Sequence[Shape] = ()
+    """Those of its calls, if they are on matrices."""
+
+    earlier_editions: tuple[int, ...] = ()
+    """The rows that it had in each release after which it grew."""
+
+    @classmethod
+    def of(cls, case: Case, coverage: Coverage, editions: Sequence[Sequence[Operands]]) -> Self:
+        """`editions` has the operands of the calls that each release added."""
+        calls = [call for edition in editions for call in edition]
+        layout = case.layout.calls
+        answers = [[_answers(case, call) for call in edition] for edition in editions]
+        ends = accumulate(sum(len(answer.bits) for answer in edition) for edition in answers)
+        pieces = {name: [call[name] for call in calls] for name in layout.operands}
+        axis = None if layout.has_matrices else 0
+        return cls(
+            case,
+            coverage,
+            {name: np.concatenate(arrays, axis) for name, arrays in pieces.items()},
+            join([answer for edition in answers for answer in edition]),
+            [layout.shape(call) for call in calls if layout.has_matrices],
+            tuple(ends)[:-1],
+        )
+
     @property
     def rows(self) -> int:
         return len(self.answer.bits)
+
+    @property
+    def editions(self) -> tuple[int, ...]:
+        """Its rows in each release that changed them, up to today's."""
+        return *self.earlier_editions, self.rows
+
+    @property
+    def call_layout(self) -> CallLayout:
+        return self.case.layout.calls
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return self.call_layout.calls(self.operands, self.shapes)
 
     @cached_property
     def unspecified(self) -> int:
@@ -40,17 +83,25 @@ class Table:
 
     @cached_property
     def columns(self) -> Mapping[str, Bits]:
-        """The operands, then `expected`, `match` and, if any match needs it, `other`."""
+        """The operands, then `expected`, `match` and, where it needs them, `other` and `shapes`."""
         columns = {**self.operands, "expected": self.answer.bits, "match": self.answer.match}
         if self.answer.match.max() >= Match.EITHER.value:
             columns["other"] = self.answer.other
+        if self.shapes:
+            columns[SHAPES] = np.array(self.shapes, f"uint{_SHAPE_BITS}")
         return columns
 
     @cached_property
     def replay(self) -> ReplayPlan:
+        """It rests on the first edition alone, so that growth changes no baseline's digest."""
+        if self.shapes:
+            return NO_REPLAYS
+        rows = slice(self.editions[0])
+        answer = take(self.answer, rows)
+        operands = {name: values[rows] for name, values in self.operands.items()}
         return replace(
-            ReplayPlan.for_answers(self.answer, self.case.layout.wave),
-            seeded=nearest_tie(self.case, self.operands, self.answer),
+            ReplayPlan.for_answers(answer, self.case.layout.wave),
+            seeded=nearest_tie(self.case, operands, answer),
             trials=frequency_trials(self.case),
         )
 
@@ -58,20 +109,14 @@ class Table:
         layout = self.case.layout
         if name in layout.operands:
             return layout.operands[name].bits
-        return 3 if name == "match" else layout.results.widest
+        widest = max(result.widest for result in layout.calls.results.values())
+        return {"match": _MATCH_BITS, SHAPES: _SHAPE_BITS}.get(name, widest)
 
     @property
     def replay_columns(self) -> Mapping[str, Bits]:
         """The replay plan, as the suites store it beside the columns."""
-        return {"spread": self.replay.spread, "calls": self.replay.lengths}
-
-    @property
-    def seeded(self) -> int | None:
-        return self.replay.seeded
-
-    @property
-    def trials(self) -> Trials | None:
-        return self.replay.trials
+        plan = self.replay
+        return {"sample": plan.sample, "calls": plan.lengths} if len(plan.lengths) else {}
 
     @cached_property
     def digest(self) -> str:
@@ -95,38 +140,9 @@ class Table:
         }
 
 
-@dataclass(frozen=True, eq=False)
-class ProductTable(Table):
-    """The calls of a matrix product. Each column has them end to end, so lengths differ."""
-
-    shapes: Bits
-
-    @classmethod
-    def of(cls, case: Case, coverage: Coverage, inputs: Operands) -> "ProductTable":
-        operands = {name: inputs[name] for name in case.layout.operands}
-        calls = matrices(inputs[SHAPES], case.layout.block, operands)
-        answer = join([reshape(case.evaluate(each), (-1,)) for each in calls])
-        return cls(case, coverage, operands, answer, inputs[SHAPES])
-
-    @cached_property
-    def products(self) -> list[Product]:
-        return split(self.shapes, self.case.layout.block, self.operands, self.answer)
-
-    @cached_property
-    def columns(self) -> Mapping[str, Bits]:
-        return {**super().columns, SHAPES: self.shapes}
-
-    def column_bits(self, name: str) -> int:
-        return 8 * self.shapes.itemsize if name == SHAPES else super().column_bits(name)
-
-    @property
-    def replay_columns(self) -> Mapping[str, Bits]:
-        return {}  # Its shapes take the place of replays.
-
-    @property
-    def seeded(self) -> None:
-        return None
-
-    @property
-    def trials(self) -> None:
-        return None
+def _answers(case: Case, call: Operands) -> Expected:
+    """Those of one call, as a table holds them."""
+    answers = case.answers({name: call[name] for name in case.layout.operands})
+    if not case.layout.matrices:
+        return answers[0]
+    return join([reshape(answer, (-1,)) for answer in answers])

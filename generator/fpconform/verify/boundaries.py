@@ -1,22 +1,24 @@
 """Counts the inputs of a suite's table that some other stimulus reaches."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.digest import mix
 from fpconform.vectors.table import Table
 
 
 class Boundaries:
     """A boundary input is one element's `x` with its scales, in any place and under any seed.
 
-    Whole rows would not do: no other stimulus repeats a row's 32 elements, or its seed.
+    Whole rows would not do: no other stimulus repeats a row's 32 elements, or its seed. Only for an
+    operation that has no `elements` is it a row.
     """
 
     def __init__(self, table: Table) -> None:
         self._case = table.case
-        inputs = self._inputs(table.operands)
-        self._values = [np.unique(each) for each in inputs]
-        self._keys = np.unique(self._keys_of(inputs))
+        self._keys = np.unique(self._keys_of(table.operands))
         self._reached = np.zeros(len(self._keys), np.bool_)
 
     @property
@@ -29,18 +31,19 @@ class Boundaries:
 
     def add(self, operands: Operands) -> None:
         if not self._reached.all():
-            self._reached |= np.isin(self._keys, self._keys_of(self._inputs(operands)))
+            self._reached |= np.isin(self._keys, self._keys_of(operands))
 
-    def _inputs(self, operands: Operands) -> list[Bits]:
-        inputs = self._case.operation.element_operands(self._case, operands)
-        return [values.ravel() for name, values in sorted(inputs.items()) if name != "seed"]
+    def _keys_of(self, operands: Operands) -> Bits:
+        if elements := self._case.elements:
+            operands = {name: each.ravel() for name, each in elements.operands(operands).items()}
+        columns = [values for name, values in sorted(operands.items()) if name != "seed"]
+        return row_hashes(np.zeros(len(columns[0]), np.uint64), columns)
 
-    def _keys_of(self, inputs: list[Bits]) -> Bits:
-        """A number for each input all of whose parts are somewhere in the table."""
-        keys = np.zeros(len(inputs[0]), np.int64)
-        known = np.ones(len(keys), np.bool_)
-        for values, given in zip(self._values, inputs, strict=True):
-            places = np.searchsorted(values, given)
-            known &= values.take(places, mode="clip") == given
-            keys = keys * len(values) + places
-        return keys[known]
+
+def row_hashes(start: Bits, columns: Iterable[Bits]) -> Bits:
+    """Each row's 64-bit `start`, mixed with its values."""
+    hashes = start
+    for values in columns:
+        for column in values.reshape(len(start), -1).T:
+            hashes = mix(~hashes ^ column)
+    return hashes

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -89,6 +90,12 @@ class NumberColumn:
             self._widths.add(len(self._last.text))
         self._last = _NumberedCell(lines[-1], cells[-1])
         return values.astype(self._column.dtype)
+
+    def read_filled(self, cells: Sequence[str], lines: Sequence[int]) -> Bits:
+        """The same for a column that may end before the others, in empty cells."""
+        if not any(cells):
+            return np.empty(0, self._column.dtype)
+        return self.read(list(filter(None, cells)), list(compress(lines, cells)))
 
     def _numbers(self, text: str) -> Bits:
         if self._radix == 16:

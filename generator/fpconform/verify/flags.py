@@ -37,8 +37,8 @@ def judged_columns(case: Case, file: ResultsFile, have_files: Container[str]) ->
         return Judged(own, {})
     if other.id in have_files:
         return _without(name, f"{other.operation.name} has a file of its own", own)
-    if other.obstacle:
-        return _without(name, other.obstacle, own)
+    if other.unsupported_reason:
+        return _without(name, other.unsupported_reason, own)
     return Judged({RESULT: pair.result, FLAGS: pair.flags}, {})
 
 

@@ -10,22 +10,25 @@ from dataclasses import replace
 
 import numpy as np
 
+from fpconform.check.annotation import after_verdict, with_errors
 from fpconform.check.compare import judge
+from fpconform.check.failure import Failure
 from fpconform.check.pictures.marking import table_picture
 from fpconform.check.pictures.picture import Picture, overlay
-from fpconform.check.results import GIVEN, TOO_FEW_SEEDS, Failure, Result, Status
+from fpconform.check.results import GIVEN, Result, Status
 from fpconform.check.symptoms import symptoms
 from fpconform.harness.arrays import Bits, Mask, Operands, Rows, occurrence
 from fpconform.harness.counts import Counts
-from fpconform.harness.digest import digest_runs, digest_text, mix
+from fpconform.harness.digest import MODULUS, digest_runs
 from fpconform.harness.errors import BackendError
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.replay import rows_of_waves
 from fpconform.harness.returned import NO_NANS
 from fpconform.harness.running import Answers
+from fpconform.model.rounding import Rounding
 from fpconform.vectors.seeds import ignores_seeds, rounds_one_way
 from fpconform.vectors.table import Table
-from fpconform.verify.boundaries import Boundaries
+from fpconform.verify.boundaries import Boundaries, row_hashes
 from fpconform.verify.records import RESULT
 
 BATCH_RESULTS = 1 << 17
@@ -50,6 +53,7 @@ class Given:
         self._rows = self._wrong = self._digest = self._unjudged_digest = self._kept = 0
         self._picture: Picture | None = None
         self._error: BackendError | None = None
+        self._annotation_errors: list[str] = []
 
     def add(self, operands: Operands, results: Bits) -> None:
         if self._error:
@@ -79,8 +83,8 @@ class Given:
             reached=self._boundaries.reached,
             **vars(self._counts),
             wrong=self._wrong,
-            digest=digest_text(self._digest),
-            unjudged_digest=digest_text(self._unjudged_digest) if self._counts.unjudged else None,
+            digest=self._digest % MODULUS,
+            unjudged_digest=self._unjudged_digest % MODULUS if self._counts.unjudged else None,
             picture=self._picture and replace(self._picture, kept=self._kept),
         )
         if self._wrong or self._counts.either:
@@ -89,8 +93,8 @@ class Given:
 
     def _answered(self, rows: Operands) -> tuple[Table, Answers]:
         operands = {name: rows[name] for name in self._case.layout.operands}
-        table = replace(self._suite, operands=operands, answer=self._case.evaluate(operands))
-        answers = Answers(table, self._case.layout.results)
+        table = Table(self._case, self._suite.coverage, operands, self._case.evaluate(operands))
+        answers = Answers(table)
         answers.add_table(rows[RESULT])
         return table, answers
 
@@ -102,10 +106,11 @@ class Given:
             self._digest += _digest(table, answers.got, answers.wrong)
             if answers.counts.unjudged:
                 self._unjudged_digest += _digest(table, answers.got, answers.unjudged)
-            picture = table_picture(table, answers.got, answers.wrong)
-            self._picture = overlay(self._picture, picture)
-            self._kept += picture.kept if picture else 0
-            chosen = self._rarely_wrong(table, answers)
+            with after_verdict(self._annotation_errors):
+                chosen = self._rarely_wrong(table, answers)
+                picture = table_picture(table, answers.got, answers.wrong)
+                self._picture = overlay(self._picture, picture)
+                self._kept += picture.kept if picture else 0
         if not self._rows:
             chosen = np.arange(table.rows)
         if len(chosen):
@@ -117,13 +122,14 @@ class Given:
 
     def _rarely_wrong(self, table: Table, answers: Answers) -> Rows:
         layout, places = self._case.layout, np.flatnonzero(answers.wrong)
-        scale = self._case.operation.element_operands(self._case, table.operands).get("scale")
+        elements = self._case.elements
+        scale = elements.operands(table.operands).get("scale") if elements else None
         kinds = symptoms(
             self._case,
             answers.got.ravel()[places],
             table.answer.bits.ravel()[places],
             None if scale is None else scale.ravel()[places],
-            places % layout.elements,
+            layout.format_number(places % layout.elements),
         )
         distinct, numbers = np.unique(kinds, return_inverse=True)
         earlier = np.array([self._examples[kind] for kind in distinct.tolist()])
@@ -138,15 +144,16 @@ class Given:
             keys = [rows[name].reshape(self._sampled_rows, -1) for name in self._suite.operands]
             rows = _taken(rows, np.lexsort([column for each in keys for column in each.T]))
         table, answers = self._answered(rows)
-        if self._counts.either and self._case.conversion.is_stochastic:
+        if self._counts.either and self._case.rounding is Rounding.STOCHASTIC:
             result = _with_seeds_judged(result, table, answers)
         if not result.wrong:
             return result
-        failures = judge(table, answers, MAIN_ROUTE).failures
+        of_sample = judge(table, answers, MAIN_ROUTE)
+        failures = of_sample.failures
         if table.rows < self._rows:  # Right answers may lie between two of the sample's wrong ones.
             failures = tuple(map(_first_input, failures))
-        truncated = sum(failure.count for failure in failures) < result.wrong
-        return replace(result, status=Status.FAIL, failures=failures, truncated=truncated)
+        result = replace(result, status=Status.FAIL, failures=failures)
+        return with_errors(result, [*self._annotation_errors, *of_sample.annotation_errors])
 
 
 def _with_seeds_judged(result: Result, table: Table, answers: Answers) -> Result:
@@ -157,7 +164,7 @@ def _with_seeds_judged(result: Result, table: Table, answers: Answers) -> Result
         answers.blame_seeds(seeded)
         return replace(result, wrong=result.wrong + newly_wrong)
     # Random stimulus seldom repeats an input, so the want of a difference proves nothing.
-    return result if ignores_seeds(*evidence) is False else replace(result, reason=TOO_FEW_SEEDS)
+    return result if ignores_seeds(*evidence) is False else result.with_too_few_seeds()
 
 
 def _joined(parts: Sequence[Operands]) -> Operands:
@@ -172,14 +179,11 @@ def _digest(table: Table, got: Bits, results: Mask) -> int:
     """A result's place is a hash of its inputs, so the order of rows and files does not matter."""
     layout = table.case.layout
     rows, elements = np.nonzero(results.reshape(table.rows, -1))
-    hashes = (np.arange(table.rows) % layout.wave).astype(np.uint64)
-    for values in table.operands.values():
-        for column in values.reshape(table.rows, -1).T:
-            hashes = mix(~hashes ^ column)
+    lanes = (np.arange(table.rows) % layout.wave).astype(np.uint64)
+    hashes = row_hashes(lanes, table.operands.values())
     places = hashes[rows] + elements.astype(np.uint64)
     return digest_runs(places, places + 1, layout.results.with_one_nan(got)[results], NO_NANS)
 
 
 def _first_input(failure: Failure) -> Failure:
-    decimal = failure.decimal | {"last": failure.decimal["first"]}
-    return replace(failure, last=failure.first, count=1, decimal=decimal)
+    return replace(failure, last=failure.first, count=1)

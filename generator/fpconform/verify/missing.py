@@ -30,7 +30,9 @@ def without_files(
     selection: Selection, verified: Sequence[Case], baseline: Baseline, *, require_all: bool
 ) -> Missing:
     is_narrowed = bool(replace(selection, profile=()).arguments())
-    profiles = dict.fromkeys(case.profile for case in verified if case.operation.is_elementwise)
+    # A chip's own instructions say nothing of the profile that the generic cases are wanted in.
+    generic = [case for case in verified if OCP in case.operation.default_profiles([OCP])]
+    profiles = dict.fromkeys(case.profile for case in generic)
     try:
         selected = selection.cases(list(profiles) or [OCP])
     except InputError as error:

@@ -15,7 +15,15 @@ from fpconform.catalog.registry import operand_names
 from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import InputError
 from fpconform.model.layout import Column
-from fpconform.verify.records import LONG_FILES, MOST_ROWS, SIZE_LIMIT, LayoutError, Records, Title
+from fpconform.verify.records import (
+    LONG_FILES,
+    MOST_ROWS,
+    SIZE_LIMIT,
+    LayoutError,
+    Records,
+    Title,
+    has_matrices,
+)
 
 # zipfile inflates other methods without regard to the size that a member declares.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -34,13 +42,13 @@ class NpzResults:
         with _refusing_damage(_NOT_NPZ), zipfile.ZipFile(self._path) as archive:
             return list(map(_array_name, archive.infolist()))
 
-    def whole_arrays(self, columns: dict[str, Column]) -> dict[str, Bits]:
-        """For a matrix product, whose arrays differ in length."""
-        with self._arrays(columns) as arrays:
-            return {name: array.read(range(array.rows)) for name, array in arrays.items()}
-
     def batches(self, columns: dict[str, Column]) -> Iterator[Records]:
         with self._arrays(columns) as arrays:
+            if has_matrices(columns):
+                yield Records(
+                    {name: array.read(range(array.rows)) for name, array in arrays.items()}
+                )
+                return
             rows = arrays["x"].rows
             if rows > MOST_ROWS and not self._any_inputs:
                 raise InputError(f"it has more than the limit of {MOST_ROWS:,} rows; {LONG_FILES}")

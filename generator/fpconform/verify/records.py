@@ -8,6 +8,7 @@ import numpy as np
 
 from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import InputError
+from fpconform.harness.returned import RESULT as RESULT
 from fpconform.model.layout import Column, Layout
 
 SIZE_LIMIT = 64 << 20
@@ -17,7 +18,6 @@ MOST_ROWS = 1 << 20
 
 LONG_FILES = "--any-inputs reads longer files"
 
-RESULT = "result"
 FLAGS = "flags"
 
 
@@ -50,11 +50,18 @@ class ResultsFile(Protocol):
         """The names of its columns. A file that does not name them has those of its case."""
 
     def batches(self, columns: dict[str, Column]) -> Iterator[Records]:
-        """Its rows, a few at a time. It may be refused even after the last of them."""
+        """Its rows, a few at a time. It may be refused even after the last of them.
+
+        The columns of matrices may differ in length.
+        """
 
 
 def result_columns(layout: Layout) -> dict[str, Column]:
     return {**layout.operands, RESULT: layout.output}
+
+
+def has_matrices(columns: dict[str, Column]) -> bool:
+    return bool(columns["x"].axes)
 
 
 def read_whole(file: ResultsFile, columns: dict[str, Column]) -> Records:

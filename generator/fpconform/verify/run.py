@@ -32,7 +32,6 @@ from fpconform.verify.harness_record.judging import Recorded
 from fpconform.verify.harness_record.reading import is_record
 from fpconform.verify.missing import NO_FILE, without_files
 from fpconform.verify.npz import NpzResults
-from fpconform.verify.products import judge_product_file
 from fpconform.verify.records import LONG_FILES, SIZE_LIMIT, LayoutError, ResultsFile, read_whole
 from fpconform.verify.text import ANSWER_NAMES, TextResults
 from fpconform.verify.whole import Verdict, judge_whole
@@ -67,7 +66,6 @@ def verify_files(
     own, suite = _definitions(request)
     paths, passed_over = find_files(request.paths, own.operations, has_case=bool(request.case_id))
     warnings: dict[str, list[Path]] = {"not read as results": passed_over}
-    lacking: dict[str, int] = {}
     recorded, digests = Recorded(own, suite), {}
     for path in paths:
         with _reading(path):
@@ -78,7 +76,7 @@ def verify_files(
     sources = _sources([each for each in paths if str(each) not in digests], request, own, suite)
     if twice := sorted(sources.keys() & recorded.cases.keys()):
         raise InputError(f"{sources[twice[0]][0].path}: {twice[0]} is also in a record")
-    cases, results = dict(recorded.cases), list(recorded.results.values())
+    cases, verdicts = dict(recorded.cases), list(recorded.verdicts.values())
     for of_one_case in sources.values():
         given: dict[str, Given] = {}
         for source in of_one_case:
@@ -87,26 +85,20 @@ def verify_files(
                 if request.any_inputs:
                     _add_rows(source, judged, given)
                 else:
-                    for result, count in _judge_whole(source, judged):
-                        results.append(result)
-                        lacking[result.id] = count
+                    verdicts += _judge_whole(source, judged)
                 digests[str(source.path)] = sha256_of(source.path)
                 ignored = ignored_columns(source.file, _columns(source, judged))
             cases |= {case.id: case for case in judged.values()}
             for warning in _column_warnings(not_judged, ignored):
                 warnings.setdefault(warning, []).append(source.path)
             progress(len(digests), len(paths))
-        results += [each.result() for each in given.values()]
+        verdicts += [Verdict(rows.result()) for rows in given.values()]
 
     verified = list(cases.values())
     _require_each_profile(request.selection, verified)
     missing = without_files(selection, verified, baseline, require_all=record.require_all)
-    failing, gaps = missing.failing, missing.gaps
-    if short := [case for case, count in lacking.items() if count]:
-        gaps.append(
-            f"{sum(lacking.values()):,} results of {first_few(short, 1)}, whose rows TestFloat's "
-            "form leaves out; the other vector files have them"
-        )
+    failing, gaps = missing.failing, [*missing.gaps, *_lacking(verdicts)]
+    results = [verdict.result for verdict in verdicts]
     results += [
         Result.unanswered(case, MAIN_ROUTE, coverage.value, Status.UNSUPPORTED, NO_FILE)
         for case, coverage in failing
@@ -125,6 +117,18 @@ def verify_files(
             selected=missing.selected,
         ),
     )
+
+
+def _lacking(verdicts: Sequence[Verdict]) -> Iterator[str]:
+    """The results that whole files do not have."""
+    left_out = {verdict.result.id: verdict.left_out for verdict in verdicts if verdict.left_out}
+    newer = {verdict.result.id: verdict.newer for verdict in verdicts if verdict.newer}
+    for counts, reason in (
+        (left_out, "whose rows TestFloat's form leaves out; the other vector files have them"),
+        (newer, "which a later release has added; generate the vectors again"),
+    ):
+        if counts:
+            yield f"{sum(counts.values()):,} results of {first_few(list(counts), 1)}, {reason}"
 
 
 def _definitions(request: Verification) -> tuple[Definitions, Suite | None]:
@@ -175,8 +179,10 @@ def _sources(
         with _reading(path):
             file = _open(path, request)
             case = case_of(request.case_id or _named_case(path, file, own), own, profile)
-            if request.any_inputs and case.layout.is_product:
-                raise InputError("a matrix product is judged only on the suite's own inputs")
+            if request.any_inputs and case.layout.matrices:
+                raise InputError(
+                    "an operation on matrices is judged only on the suite's own inputs"
+                )
             earlier = sources.setdefault(case.id, [])
             if earlier and not request.any_inputs:
                 raise InputError(f"{case.id} is given twice; it is also in {earlier[0].path}")
@@ -220,8 +226,6 @@ def _columns(source: _Source, judged: Mapping[str, Case]) -> dict[str, Column]:
 
 
 def _judge_whole(source: _Source, judged: Mapping[str, Case]) -> list[Verdict]:
-    if source.case.layout.is_product:
-        return [Verdict(judge_product_file(source.case, source.coverage, source.file), 0)]
     records = read_whole(source.file, _columns(source, judged))
     return [judge_whole(case, source.coverage, records, name) for name, case in judged.items()]
 

@@ -13,11 +13,12 @@ import numpy as np
 from fpconform.base.hex_text import NUMBER, quote
 from fpconform.catalog.registry import operand_names
 from fpconform.harness.errors import InputError
+from fpconform.harness.shapes import SHAPES
 from fpconform.model.layout import Column
 from fpconform.vectors.files import field_names
 from fpconform.verify.cells import NumberColumn
 from fpconform.verify.lines import Block, read_blocks, read_lines
-from fpconform.verify.records import FLAGS, RESULT, LayoutError, Records, Title
+from fpconform.verify.records import FLAGS, RESULT, LayoutError, Records, Title, has_matrices
 
 _MOST_TITLE_LINES = 100
 _MEMORY_BATCH_ROWS = 2048
@@ -26,7 +27,8 @@ _COMMENTS = ("//", "#")
 # What a simulator prints among a bench's own lines.
 _SIMULATOR_LINE = re.compile(r"@[\da-fA-F]+\s*$|VCD \w+:|- (Verilator|S i m)|.*\$(finish|stop)\b")
 _PLAIN_CELL = "[0-9a-zA-Z_.]{1,80}+"
-ANSWER_NAMES = {"expected", "match", "other"}  # A vector file's columns, which are ignored.
+ANSWER_NAMES = {"expected", "match", "other", SHAPES}
+"""A vector file's own columns, which are ignored."""
 
 
 class _Row(NamedTuple):
@@ -79,9 +81,10 @@ class TextResults:
             for field in fields[name]
         }
         width = len(self._headings)
+        read = NumberColumn.read_filled if has_matrices(columns) else NumberColumn.read
         for lines, cells in self._grids():
             values = {
-                field: readers[field].read(cells[place::width], lines)
+                field: read(readers[field], cells[place::width], lines)
                 for field, place in self._places.items()
             }
             arrays = {}

@@ -166,7 +166,7 @@ def test_without_a_fault_every_case_passes(tables):
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_fails_every_case_that_it_applies_to(fault, tables, monkeypatch):
-    monkeypatch.setattr("fpconform.check.failures.MOST_FAILURES", 1)  # Describing them is slow.
+    monkeypatch.setattr("fpconform.check.listing.MOST_FAILURES", 1)  # Describing them is slow.
 
     def applies(names):
         formats = naive.FORMATS[names.src], naive.FORMATS[names.dst]

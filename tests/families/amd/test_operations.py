@@ -57,7 +57,7 @@ def random_words(case):
         for name, column in case.layout.operands.items()
     }
     # Most random quotients are far out of range, so every other row gets exponents of 120 to 127.
-    if not case.operation.widens:
+    if not case.conversion.widens:
         clear, fill = {"f32": (0x40000000, 0x3C000000), "bf16": (0x40004000, 0x3C003C00)}.get(
             case.names.src, (0, 0)
         )

@@ -29,10 +29,10 @@ from fpconform.vectors.table import Table
 
 
 def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
-    if not wrong.any():
-        return None
     case, answer = table.case, table.answer
-    inputs = case.operation.element_operands(case, table.operands)
+    if not (case.elements and wrong.any()):
+        return None
+    inputs = case.elements.operands(table.operands)
     narrows, scaled = case.target.is_narrow, "scale" in inputs
     if not _is_a_curve(case) or not (narrows or scaled):
         return None
@@ -54,7 +54,7 @@ def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
         for grid, where in zip(grids, (shown, wrong), strict=True):
             grid[rows[where], codes[where]] = True
         picture = replace(picture, checked=packed(grids[0]), wrong=packed(grids[1]))
-        if not narrows or not case.operation.converts_elements:  # No one curve is right.
+        if not narrows or not case.elements.converts:  # No one curve is right.
             return picture
         failing = np.unique(scales[wrong]).tolist()
         chosen = min(failing, key=lambda bits: preference(decimal(kind, bits)))

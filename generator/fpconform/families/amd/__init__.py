@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fpconform.base.templates import Files
+from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.amd.chips import CHIPS, Feature, gpu_of
 from fpconform.families.amd.device import hip_backend
@@ -21,7 +22,7 @@ from fpconform.model.cases import Case
 def _lit_files(cases: Sequence[Case], command: str) -> Files:
     pieces: list[Piece] = []
     for case in cases:
-        pieces += arith_pieces(case) if case.operation.is_elementwise else packed_pieces(case)
+        pieces += packed_pieces(case) if case.operation in AMDGPU else arith_pieces(case)
     return render_files([*pieces, *product_pieces(cases)], command)
 
 
@@ -38,12 +39,12 @@ AMD = Family(
     operations=AMDGPU,
     profiles=CHIP_PROFILES,
     absent_profiles={
-        chip.name: str(chip.obstacle("any conversion", Feature.FP8_CONVERSION, ()))
+        chip.name: str(chip.unsupported_reason("any conversion", Feature.FP8_CONVERSION, ()))
         for chip in CHIPS.values()
         if not chip.features
     },
     inputs=packed_inputs,
-    faults=packed_faults,
+    diagnose=by_hypotheses(packed_faults),
     lit=LitTests(
         covers=_has_lit_tests,
         companions=chip_cases,

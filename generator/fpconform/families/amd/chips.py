@@ -67,7 +67,9 @@ class Gpu(Chip):
     def title(self) -> str:
         return f"{self.name}'s stepping {self.stepping}" if self.stepping else self.name
 
-    def obstacle(self, what: str, feature: Feature, formats: Iterable[Format]) -> str | None:
+    def unsupported_reason(
+        self, what: str, feature: Feature, formats: Iterable[Format]
+    ) -> str | None:
         """Why it cannot do `what`, which needs `feature` and uses `formats`."""
         if feature not in self.features:
             return f"{self.title} lacks the feature {feature.value}, which {what} needs"
@@ -77,14 +79,14 @@ class Gpu(Chip):
                 return f"{self.name}'s {feature.value} convert {family}, not {each.name}"
         return None
 
-    def element_obstacle(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
+    def element_unsupported_reason(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
         if not scaled and narrow in FP8:
-            return self.obstacle(what, Feature.FP8_CONVERSION, [narrow])
+            return self.unsupported_reason(what, Feature.FP8_CONVERSION, [narrow])
         if narrow not in SCALE_FEATURES:
             return f"no feature of {self.name} does {what} with {narrow.name}"
         if Feature.GFX1250 in self.features:  # Its own scaled forms cover the same formats.
             return None
-        return self.obstacle(what, SCALE_FEATURES[narrow], [narrow])
+        return self.unsupported_reason(what, SCALE_FEATURES[narrow], [narrow])
 
 
 _UNSCALED = frozenset({Feature.FP8_CONVERSION})

@@ -43,13 +43,13 @@ def hip_backend(command: str) -> Files:
 def _kernels() -> list[_Kernel]:
     kernels: dict[str, _Kernel] = {}
     for case in Group(AMDGPU).cases(BASE_CHIP_PROFILES):
-        if case.obstacle:
+        if case.unsupported_reason:
             continue
         names, layout = case.names, case.layout
         operation = names.op.removeprefix("amdgpu.").replace(".", "_")
         name = f"{operation}_{names.src}_{names.dst}_i{names.index}"
         sizes = layout.wave, layout.output.per_row
-        in_a0 = not replace(case, profile=GFX1250_A0_PROFILE).obstacle
+        in_a0 = not replace(case, profile=GFX1250_A0_PROFILE).unsupported_reason
         kernel = _Kernel(name, names, *sizes, _loads(case), _call(case), _assembly(case), in_a0, [])
         kernels.setdefault(name, kernel).chips.append(names.profile)
     return list(kernels.values())

@@ -14,8 +14,9 @@ from fpconform.families.amd.scale_select import WAVE, is_block_of_16, read_scale
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import WORD_BITS, unpack
-from fpconform.model.cases import Case, Operation
+from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
+from fpconform.model.converter import Converter
 from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.layout import Column, Layout, words
 from fpconform.model.policy.choices import Outcome, ScaleUse
@@ -49,7 +50,7 @@ class Selector(Enum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Packed(Operation):
+class Packed(Converter):
     group: int
     """The elements that one row converts."""
 
@@ -131,13 +132,13 @@ class Packed(Operation):
         unclamped = [profile for profile in chips if not profile.policy.clamp_truncf]
         return unclamped or chips or BASE_CHIP_PROFILES
 
-    def obstacle(self, case: Case) -> str | None:
+    def unsupported_reason(self, case: Case) -> str | None:
         feature, chip = self.feature(case), gpu_of(case.profile)
         if chip:
             needs_16 = self.selector is Selector.SCALE and is_block_of_16(case.source, case.index)
             if needs_16 and not chip.has_blocks_of_16:
                 return f"{chip.title} has no blocks of 16, which scale_sel {case.index} needs"
-            return chip.obstacle(self.name, feature, (case.source, case.target))
+            return chip.unsupported_reason(self.name, feature, (case.source, case.target))
         names = [each.name for each in CHIPS.values() if feature in each.features]
         return (
             f"{self.name} needs the profile of a chip with the feature {feature.value} "

@@ -1,5 +1,6 @@
 """Arm's FEAT_FP8 conversions, in Advanced SIMD and SVE2."""
 
+from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.arm.device import backend_files
 from fpconform.families.arm.faults import arm_faults
@@ -12,7 +13,7 @@ ARM = Family(
     operations=(*CONVERSIONS, *(each.flags() for each in CONVERSIONS)),
     profiles=ARM_PROFILES,
     inputs=arm_inputs,
-    faults=arm_faults,
+    diagnose=by_hypotheses(arm_faults),
     lit=LitTests(
         covers=lambda case: case.operation in CONVERSIONS,
         files=lit_files,

@@ -82,7 +82,7 @@ def _narrowing(
 def _fpmr(case: Case, selector: Selector, scales: Bits) -> Bits:
     """FPMR for each scale field. Every field that must not count would change the answer."""
     code = FP8.index(case.narrow_side)
-    saturates = case.conversion.policy.overflow is Outcome.SATURATE
+    saturates = case.policy.overflow is Outcome.SATURATE
     fpmr = selector.scale.holding(scales) | selector.format.holding(code)
     for number, other in enumerate((each for each in SELECTORS if each != selector), 1):
         decoys = scales + number * _DECOY_DISTANCE

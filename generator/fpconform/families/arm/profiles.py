@@ -17,7 +17,7 @@ class _Processor(Chip):
     def has(self, operation: str) -> bool:
         return operation in _GENERIC
 
-    def element_obstacle(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
+    def element_unsupported_reason(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
         if not self.has(what):
             return f"Arm has no instruction for {what}"
         return None if narrow in FP8 else f"Arm has no instruction for {narrow.name}"

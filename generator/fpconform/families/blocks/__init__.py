@@ -1,8 +1,9 @@
 """Blocks of elements that share a scale: OCP MX and NVFP4."""
 
+from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.families import Family
 from fpconform.families.blocks.audit import block_edges
-from fpconform.families.blocks.explain import explain_scale
+from fpconform.families.blocks.explain import explain_block
 from fpconform.families.blocks.faults.choice import block_faults
 from fpconform.families.blocks.inputs.choice import block_inputs
 from fpconform.families.blocks.mx import MX
@@ -13,7 +14,7 @@ BLOCKS = Family(
     operations=(*MX, *NVFP4),
     profiles=(TORCHAO, ANY_NVFP4),
     inputs=block_inputs,
-    faults=block_faults,
+    diagnose=by_hypotheses(block_faults),
     edges=block_edges,
-    explain=explain_scale,
+    explain=explain_block,
 )

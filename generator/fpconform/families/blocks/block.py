@@ -1,13 +1,15 @@
 """Operations on blocks of elements that share a scale."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fpconform.harness.answers import Expected, reshape
 from fpconform.harness.arrays import Bits, Operands
-from fpconform.model.cases import Case, Operation
+from fpconform.model.cases import Case
+from fpconform.model.conversion import Elements
+from fpconform.model.converter import Converter
 from fpconform.model.formats import BF16, F16, F32, Format
 from fpconform.model.layout import Column, Layout
 from fpconform.model.policy.choices import ScaleUse
@@ -17,7 +19,7 @@ WIDE_SIDES = (F16, BF16, F32)
 
 
 @dataclass(frozen=True, kw_only=True)
-class BlockOperation(Operation):
+class BlockOperation(Converter):
     own_profiles: tuple[Profile, ...] = ()
     """For a recipe that is no standard's. The first applies unless a backend declares another."""
 
@@ -25,6 +27,10 @@ class BlockOperation(Operation):
         if not self.own_profiles:
             return preferred
         return [each for each in preferred if each in self.own_profiles] or self.own_profiles[:1]
+
+    def elements(self, case: Case) -> Elements:
+        """Only MX's elements are plain conversions under their scale. The rest are recipes."""
+        return replace(super().elements(case), converts=self.scale_use is not ScaleUse.NONE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,10 +44,6 @@ class Block(BlockOperation):
 
     has_scale: bool = False
     has_tensor_scale: bool = False
-
-    @property
-    def converts_elements(self) -> bool:
-        return self.scale_use is not ScaleUse.NONE
 
     def layout(self, case: Case) -> Layout:
         operands = {"x": Column(case.source.bits, self.size)}

@@ -68,7 +68,7 @@ class ScaleRecipe:
         code = np.clip(self.rule(maximum, case.target) + F8E8M0FNU.bias, 0, F8E8M0FNU.largest)
         bits = code.astype(F8E8M0FNU.dtype)
         scales = Expected(bits, np.full_like(bits, Match.EXACT), np.zeros_like(bits))
-        set_special_scales(scales, maximum, case.conversion.policy, F8E8M0FNU)
+        set_special_scales(scales, maximum, case.policy, F8E8M0FNU)
         return scales
 
 

@@ -47,7 +47,7 @@ _TENSOR_SCALE_ULPS = 4  # Three roundings can lose three, and two approximate re
 
 
 def _is_torchao(case: Case) -> bool:
-    return case.conversion.policy.nvfp4_arithmetic is Nvfp4Arithmetic.TORCHAO
+    return case.policy.nvfp4_arithmetic is Nvfp4Arithmetic.TORCHAO
 
 
 def _nearest(target: Format, policy: Policy) -> Callable[[Exact], Expected]:
@@ -119,7 +119,7 @@ def choose_scale(case: Case, x: Bits, tensor_scale: Bits) -> Expected:
     other[is_open] = np.where(least, LEAST_SCALE_CODE, F8E4M3FN.largest)
     has_tensor_scale = _read_tensor_scale(tensor_scale).kind == FINITE
     maximum = unknown_where(case.conversion.read(x), ~has_tensor_scale)
-    set_special_scales(answer, maximum, case.conversion.policy, F8E4M3FN)
+    set_special_scales(answer, maximum, case.policy, F8E4M3FN)
     return answer
 
 
@@ -137,7 +137,7 @@ def quantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
 
 
 def _elements(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
-    policy = replace(case.conversion.policy, overflow=Outcome.SATURATE, infinity=Outcome.SATURATE)
+    policy = replace(case.policy, overflow=Outcome.SATURATE, infinity=Outcome.SATURATE)
     value, nearest = element_value(case, x, scale, tensor_scale), _nearest(F4E2M1FN, policy)
     answer = nearest(value)
     if not _is_torchao(case):
@@ -161,11 +161,11 @@ def _dequantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None = No
 
 def _dequantized(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None) -> Expected:
     products = _products(case, x, scale, tensor_scale)
-    return with_open_zeros(products, case.target, case.conversion.policy)
+    return with_open_zeros(products, case.target, case.policy)
 
 
 def _products(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None) -> Expected:
-    nearest = _nearest(case.target, case.conversion.policy)
+    nearest = _nearest(case.target, case.policy)
     element, s = case.conversion.read(x), _read_scale(scale)
     scaled = times(element, s)  # It has six bits.
     if tensor_scale is None:

@@ -23,10 +23,6 @@ class Quantiser(BlockOperation):
     chooses: Block
     converts: Block
 
-    @property
-    def converts_elements(self) -> bool:
-        return False
-
     def scale_case(self, case: Case) -> Case:
         return replace(case, operation=self.chooses)
 

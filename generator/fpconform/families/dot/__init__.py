@@ -1,9 +1,12 @@
 """Matrix products of narrow elements, with and without block scales."""
 
 from fpconform.families import Family
-from fpconform.families.dot.causes import find_causes
+from fpconform.families.dot.causes import diagnose
+from fpconform.families.dot.explain import explain_sum
 from fpconform.families.dot.inputs import product_inputs
 from fpconform.families.dot.lit import LIT
 from fpconform.families.dot.operations import PRODUCTS
 
-DOT = Family(operations=PRODUCTS, inputs=product_inputs, product_causes=find_causes, lit=LIT)
+DOT = Family(
+    operations=PRODUCTS, inputs=product_inputs, diagnose=diagnose, explain=explain_sum, lit=LIT
+)

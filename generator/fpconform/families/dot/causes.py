@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from fpconform.diagnosis.causes import Diagnosis
+from fpconform.families.dot.explain import terms_text
 from fpconform.families.dot.faults import (
     Fault,
     Reals,
@@ -16,11 +18,14 @@ from fpconform.families.dot.faults import (
     rounded_to,
 )
 from fpconform.families.dot.inputs import COLUMN
+from fpconform.families.dot.operations import block_of
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, Mask
-from fpconform.harness.products import Product, ProductAnswers
+from fpconform.harness.calls import Call
+from fpconform.harness.intervals import matrix_place
 from fpconform.model.cases import Case
 from fpconform.model.formats import BF16, Format
+from fpconform.vectors.table import Table
 
 STALE_NAN = "NaN from no input: an earlier call's memory is read, as in padded scales"
 
@@ -32,14 +37,15 @@ _FEWEST_WRONG = 4  # Fewer fit many faults by chance.
 class _Call:
     """A call that has wrong results."""
 
-    def __init__(self, case: Case, product: Product, answers: ProductAnswers) -> None:
+    def __init__(self, table: Table, product: Call, got: Bits, wrong: Mask) -> None:
+        case, places, size = table.case, product.places, product.shape[:2]
         assert case.second_source
         self.product, self._target = product, case.target
         self._tolerance = 2.0 ** -min(case.target.mantissa_bits, 16)
-        self.wrong = answers.wrong[product.places].reshape(product.shape[:2])
-        self.got = self._values(answers.got[product.places]).reshape(self.wrong.shape)
-        self._right = self._values(product.answer.bits)
-        self._specified = product.answer.match != Match.UNSPECIFIED.value
+        self.wrong = wrong[places].reshape(size)
+        self.got = self._values(got[places]).reshape(size)
+        self._right = self._values(table.answer.bits[places]).reshape(size)
+        self._specified = table.answer.match[places].reshape(size) != Match.UNSPECIFIED.value
         self.x = _side(case, case.source, product.operands["x"], product.operands.get("scale"))
         self.y = _side(
             case, case.second_source, product.operands["y"], product.operands.get("y_scale")
@@ -77,17 +83,36 @@ def _side(case: Case, source: Format, codes: Bits, scales: Bits | None) -> Side:
     return Side(codes, code_values(source), scales, code_values(case.scale_format))
 
 
-def find_causes(case: Case, answers: ProductAnswers) -> dict[str, Mask]:
+def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) -> list[Diagnosis]:
+    wrong = intervals != 0
+    causes = _find_causes(table, got, wrong)
+    places = np.flatnonzero(wrong)
+    starts = np.searchsorted(intervals[places], np.add.outer([0, 1], listed))
+    diagnoses = []
+    for run in map(slice, *starts):
+        found = {cause: explained[places[run]] for cause, explained in causes.items()}
+        # An interval gets a name only if every one of its results is explained.
+        is_explained = np.any(list(found.values()), axis=0).all()
+        names = tuple(cause for cause in found if is_explained and found[cause].any())
+        place = matrix_place(table, int(places[run.start]))
+        operands = table.calls[place.call].operands
+        diagnoses.append(
+            Diagnosis(names, terms_text(table.case, operands, place.row, place.column))
+        )
+    return diagnoses
+
+
+def _find_causes(table: Table, got: Bits, wrong: Mask) -> dict[str, Mask]:
     """Each cause, and the wrong results that it explains."""
+    case = table.case
     causes: dict[str, Mask] = {}
 
     def blame(cause: str, call: _Call, results: Mask) -> None:
-        explained = causes.setdefault(cause, np.zeros_like(answers.wrong))
+        explained = causes.setdefault(cause, np.zeros_like(wrong))
         explained[call.product.places] = results.ravel()
 
     with np.errstate(all="ignore"):
-        failing = [each for each in answers.answered if answers.wrong[each.places].any()]
-        calls = [_Call(case, each, answers) for each in failing]
+        calls = [_Call(table, call, got, wrong) for call in table.calls if wrong[call.places].any()]
         misread = _Misreadings(case, calls[0])
         left = []
         for call in calls:
@@ -109,7 +134,7 @@ def find_causes(case: Case, answers: ProductAnswers) -> dict[str, Mask]:
 def _search(case: Case, calls: Sequence[_Call]) -> list[tuple[str, list[_Call]]]:
     """Try every fault on a few calls. Of those that fit one, take the one that fits the most."""
     assert case.second_source
-    scale = case.scale_format if case.layout.block else None
+    scale = case.scale_format if block_of(case) else None
     faults = list(likely_faults(case.source, case.second_source, scale))
     left, found = list(calls), []
     small = [each for each in calls if each.x.codes.size + each.y.codes.size <= _LARGEST_SEARCHED]

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fpconform.families.dot.operations import block_of
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.digest import mix
-from fpconform.harness.products import SHAPES, Shape
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
 from fpconform.vectors import magnitudes
@@ -165,11 +165,11 @@ class _Maker:
         return self.filled(_DEPTH, length, code, self.scale.canonical_nan)
 
 
-def product_inputs(case: Case, coverage: Coverage) -> Operands:
+def product_inputs(case: Case, coverage: Coverage) -> list[Operands]:
     assert case.second_source
-    has_scales = bool(case.layout.block)
+    has_scales = bool(block_of(case))
     x, y = (
-        _Maker(source, case.scale_format, case.layout.block or _TILE, salt)
+        _Maker(source, case.scale_format, block_of(case) or _TILE, salt)
         for salt, source in enumerate((case.source, case.second_source))
     )
     calls = [
@@ -182,11 +182,8 @@ def product_inputs(case: Case, coverage: Coverage) -> Operands:
         {"x": of_x.elements, "scale": of_x.scales, "y": of_y.elements, "y_scale": of_y.scales}
         for of_x, of_y in calls
     ]
-    columns = {
-        name: np.concatenate([each[name].ravel() for each in matrices]).astype(np.uint8)
-        for name in case.layout.operands
-    }
-    return {**columns, SHAPES: np.array(list(map(Shape.of, matrices)), np.uint32)}
+    names = case.layout.operands
+    return [{name: call[name].astype(np.uint8) for name in names} for call in matrices]
 
 
 def _codes(x: _Maker, y: _Maker, coverage: Coverage) -> Iterator[_Call]:

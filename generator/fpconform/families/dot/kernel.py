@@ -1,6 +1,7 @@
 """A product as an operation of MLIR's linalg dialect. templates/dot/kernel.mlir.j2 prints it."""
 
 from fpconform.base.templates import render
+from fpconform.families.dot.operations import block_of
 from fpconform.mlir.arith import missing_type
 from fpconform.model.cases import Case
 from fpconform.model.formats import F8E8M0FNU, Format
@@ -20,5 +21,5 @@ def inexpressible(case: Case) -> str | None:
 def product_function(case: Case, *, named: bool = False) -> str:
     if reason := inexpressible(case):
         raise NotImplementedError(reason)
-    context = {"operands": operand_formats(case), "target": case.target, "block": case.layout.block}
+    context = {"operands": operand_formats(case), "target": case.target, "block": block_of(case)}
     return render("dot/kernel.mlir", **context, named=named).decode()

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from fpconform.families.dot.sums import exact_sums
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Operands
+from fpconform.harness.returned import RESULT
+from fpconform.harness.shapes import Axis, K, M, N
 from fpconform.model.cases import Case, Operation
 from fpconform.model.formats import (
     BF16,
@@ -32,36 +34,33 @@ class Dot(Operation):
     block: int = 0
     """The elements along K that share a scale; 0 if there are no scales."""
 
-    @property
-    def converts_elements(self) -> bool:
-        return False
-
     def second_sources(self, source: Format) -> tuple[Format, ...]:
         group = next((each for each in _MIXED if source in each), (source,))
         return tuple(each for each in group if each in self.sources)
 
-    def obstacle(self, case: Case) -> str | None:
+    def unsupported_reason(self, case: Case) -> str | None:
         return None  # The answers hold on every known unit, so under any chip's profile.
 
     def layout(self, case: Case) -> Layout:
         assert case.second_source
-        scale = Column(case.scale_format.bits, format=case.scale_format)
+        blocks = Axis("k", self.block)
         operands = {
-            "x": Column(case.source.bits),
-            "scale": scale,
-            "y": Column(case.second_source.bits, format=case.second_source),
-            "y_scale": scale,
+            "x": Column.matrix(case.source, M, K),
+            "scale": Column.matrix(case.scale_format, M, blocks),
+            "y": Column.matrix(case.second_source, N, K),
+            "y_scale": Column.matrix(case.scale_format, N, blocks),
         }
         if not self.block:
             del operands["scale"], operands["y_scale"]
-        return Layout(operands, case.target, is_product=True, block=self.block)
+        return Layout.of_matrices(operands, {RESULT: Column.matrix(case.target, M, N)})
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
-        """The answers for one call."""
-        return exact_sums(case, operands)
+        return exact_sums(case, operands, self.block)
 
-    def element_operands(self, case: Case, operands: Operands) -> Operands:
-        return {}  # No result is made from one element.
+
+def block_of(case: Case) -> int:
+    assert isinstance(case.operation, Dot)
+    return case.operation.block
 
 
 PRODUCTS = (

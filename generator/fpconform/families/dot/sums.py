@@ -18,9 +18,9 @@ from fpconform.model.rounding import locate
 _TERMS_AT_ONCE = 1 << 15  # Keeps the temporaries in cache.
 
 
-def exact_sums(case: Case, operands: Operands) -> Expected:
+def exact_sums(case: Case, operands: Operands, block: int) -> Expected:
     assert case.second_source
-    policy, block = case.conversion.policy, case.layout.block
+    policy = case.policy
     columns, counts = _distinct_columns(operands, block)
     x = element_codes(case.source, policy).at(columns["x"])
     of_y = case.profile.policy_for(case.target, case.second_source)

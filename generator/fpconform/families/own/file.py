@@ -71,7 +71,7 @@ def instruction_from_table(
         roundings=_roundings(entries, generic),
         scale_use=scale_use,
         scale_formats=(F32 if scale in (Scale.F32, Scale.F32_EXPONENT) else F8E8M0FNU,),
-        elements=whole_number(entries, "elements", range(1, _MOST_ELEMENTS + 1)),
+        count=whole_number(entries, "elements", range(1, _MOST_ELEMENTS + 1)),
         source_width=_width(entries, "src_width", sources),
         target_width=_width(entries, "dst_width", targets),
         groups=_groups(entries.get("index", {})),
@@ -92,7 +92,7 @@ def instruction_table(instruction: Operation) -> dict[str, Any]:
         "src": [each.name for each in instruction.sources],
         "dst": [each.name for each in instruction.targets],
         "rounding": [each.value for each in instruction.roundings],
-        "elements": instruction.elements,
+        "elements": instruction.count,
         **{key: width for key, width in widths.items() if width},
         "index": instruction.groups._asdict(),
         "unselected": instruction.unselected.value,
@@ -167,7 +167,7 @@ def _refuse_impossible(instruction: Instruction) -> None:
     groups = instruction.groups
     if (indices := math.prod(groups)) > _MOST_INDICES:
         raise InputError(f"[index] makes {indices:,} indices; the most is {_MOST_INDICES}")
-    elements = instruction.elements * max(groups.source, groups.destination)
+    elements = instruction.count * max(groups.source, groups.destination)
     if elements > _MOST_ELEMENTS:
         raise InputError(f"an operand has {elements:,} elements; the most is {_MOST_ELEMENTS}")
     if groups.scale > 1 and instruction.scale is not Scale.E8M0:

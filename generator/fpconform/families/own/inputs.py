@@ -28,7 +28,7 @@ def instruction_inputs(case: Case, coverage: Coverage) -> Operands:
     if instruction.scale is Scale.F32_EXPONENT:
         conversion = replace(conversion, scale_format=F8E8M0FNU)
     inputs = element_inputs(conversion, coverage)
-    picks = _picks(inputs, instruction.elements)
+    picks = _picks(inputs, instruction.count)
     columns = {name: values[picks[:, 0]] for name, values in inputs.items()}
 
     x = inputs["x"][picks[:, ::-1] if instruction.reverse else picks]

@@ -10,8 +10,9 @@ import numpy as np
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import WORD_BITS, unpack
-from fpconform.model.cases import Case, Operation
+from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
+from fpconform.model.converter import Converter
 from fpconform.model.formats import Format
 from fpconform.model.layout import Column, Layout, words
 from fpconform.model.policy.choices import FloatScale
@@ -48,8 +49,8 @@ class Groups(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Instruction(Operation):
-    elements: int
+class Instruction(Converter):
+    count: int
     """The elements that one row converts: a group."""
 
     source_width: int | None
@@ -88,8 +89,8 @@ class Instruction(Operation):
 
     def layout(self, case: Case) -> Layout:
         source_width, target_width = self.widths(case)
-        results = range(self.groups.destination * self.elements)
-        operands = {"x": words(source_width, self.groups.source * self.elements)}
+        results = range(self.groups.destination * self.count)
+        operands = {"x": words(source_width, self.groups.source * self.count)}
         if self.scale is not Scale.NONE:
             operands["scale"] = words(case.scale_format.bits, self.groups.scale)
         if case.conversion.is_stochastic:
@@ -97,7 +98,7 @@ class Instruction(Operation):
         if self.keeps_old:
             operands["old"] = words(target_width, len(results))
         written = self.selected(case).destination
-        kept = tuple(each for each in results if each // self.elements != written)
+        kept = tuple(each for each in results if each // self.count != written)
         return Layout(operands, case.target, len(results), target_width, kept=kept)
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
@@ -115,14 +116,14 @@ class Instruction(Operation):
 
     def _converted_operands(self, case: Case, operands: Operands) -> dict[str, Bits]:
         """The operands of each element of the selected group, as (rows, elements)."""
-        selected, count = self.selected(case), self.groups.source * self.elements
+        selected, count = self.selected(case), self.groups.source * self.count
         codes = unpack_codes(operands["x"], self.widths(case)[0], count, case.source)
-        x = codes[:, selected.source * self.elements :][:, : self.elements]
+        x = codes[:, selected.source * self.count :][:, : self.count]
         shared = {name: operands[name] for name in ("scale", "seed") if name in operands}
         if "scale" in shared:
             scales = unpack(shared["scale"], case.scale_format.bits, self.groups.scale)
             shared["scale"] = scales[:, selected.scale]
-        inputs = {name: np.tile(each[:, None], self.elements) for name, each in shared.items()}
+        inputs = {name: np.tile(each[:, None], self.count) for name, each in shared.items()}
         return {"x": x[:, ::-1] if self.reverse else x, **inputs}
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 
+from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.diagnosis.elements import conversion_faults, other_elements
 from fpconform.diagnosis.hypothesis import Hypothesis
 from fpconform.families import DeviceBackend, Edge, Family, LitTests
@@ -42,7 +43,7 @@ def _edges(narrow: Format) -> Iterator[Edge]:
 PTX = Family(
     operations=(CVT, CVT_RELU),
     inputs=_inputs,
-    faults=_faults,
+    diagnose=by_hypotheses(_faults),
     edges=_edges,
     lit=LitTests(
         covers=has_lit_tests,

@@ -64,7 +64,7 @@ class Instruction(NamedTuple):
 def instructions() -> tuple[Instruction, ...]:
     """Every instruction that a `ptx.*` case stands for."""
     cases = Group((CVT, CVT_RELU), profiles=(CUDA_SAT, CUDA), roundings=tuple(_ROUNDINGS)).cases(())
-    possible = (case for case in cases if not case.obstacle)
+    possible = (case for case in cases if not case.unsupported_reason)
     return tuple(dict.fromkeys(map(_instruction, possible)))
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import pack
-from fpconform.model.cases import Case, Operation
+from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
+from fpconform.model.converter import Converter
 from fpconform.model.formats import (
     BF16,
     F4E2M1FN,
@@ -44,7 +45,7 @@ def element_width(each: Format) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PtxConvert(Operation):
+class PtxConvert(Converter):
     forms: tuple[tuple[Format, Format], ...]
     relu: bool = False
 
@@ -57,10 +58,10 @@ class PtxConvert(Operation):
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
         return [each for each in preferred if each in (CUDA, CUDA_SAT)] or [CUDA_SAT]
 
-    def obstacle(self, case: Case) -> str | None:
-        if obstacle := super().obstacle(case):
-            return obstacle
-        policy = case.conversion.policy
+    def unsupported_reason(self, case: Case) -> str | None:
+        if reason := super().unsupported_reason(case):
+            return reason
+        policy = case.policy
         if case.target in MX_FORMATS and {policy.overflow, policy.infinity} != {Outcome.SATURATE}:
             return (
                 f"{self.name} into {case.target.name} is always .satfinite, so it needs a "

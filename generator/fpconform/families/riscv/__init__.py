@@ -1,5 +1,6 @@
 """RISC-V's draft vector conversions, Zvfofp8min and Zvfofp4min."""
 
+from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.diagnosis.registers import register_faults
 from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.riscv.device import backend_files
@@ -25,7 +26,7 @@ RISCV = Family(
     operations=(*CONVERSIONS, *(each.flags() for each in CONVERSIONS)),
     profiles=RISCV_PROFILES,
     inputs=_inputs,
-    faults=register_faults,
+    diagnose=by_hypotheses(register_faults),
     lit=LitTests(
         covers=lambda case: case.operation in CONVERSIONS,
         files=lit_files,

@@ -17,7 +17,7 @@ class _Processor(Chip):
     def has(self, operation: str) -> bool:
         return operation.removesuffix(".flags") in _FORMATS
 
-    def element_obstacle(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
+    def element_unsupported_reason(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
         if not self.has(what):
             return f"RISC-V has no instruction for {what}"
         if narrow not in _FORMATS[what.removesuffix(".flags")]:

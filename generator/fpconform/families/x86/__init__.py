@@ -1,5 +1,6 @@
 """x86's AVX10.2 conversions between f16 and FP8."""
 
+from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.x86.device import x86_backend
 from fpconform.families.x86.faults import x86_faults
@@ -12,7 +13,7 @@ X86 = Family(
     operations=X86_OPERATIONS,
     profiles=X86_PROFILES,
     inputs=x86_inputs,
-    faults=x86_faults,
+    diagnose=by_hypotheses(x86_faults),
     lit=LitTests(
         covers=has_lit_tests,
         files=lit_files,

@@ -10,7 +10,8 @@ from fpconform.families.x86.profiles import AVX10_2, FP8_NAMES, UNSATURATED, X86
 from fpconform.harness.answers import Expected, choose
 from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.harness.words import pack, unpack
-from fpconform.model.cases import Case, Operation
+from fpconform.model.cases import Case
+from fpconform.model.converter import Converter
 from fpconform.model.formats import F8E4M3FN, F16, Format
 from fpconform.model.layout import Layout, words
 from fpconform.model.profiles.profile import Profile
@@ -38,7 +39,7 @@ class Masking(Enum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class VectorConvert(Operation):
+class VectorConvert(Converter):
     mnemonic: str
     """With `{}` for the FP8 format, and without the suffix that saturates."""
 
@@ -55,7 +56,7 @@ class VectorConvert(Operation):
         own = [each for each in preferred if each.chip == AVX10_2]
         return own or ([UNSATURATED] if self.widens else X86_PROFILES)
 
-    def obstacle(self, case: Case) -> str | None:
+    def unsupported_reason(self, case: Case) -> str | None:
         if case.profile.chip == AVX10_2:
             return None
         names = " or ".join(each.name for each in X86_PROFILES)

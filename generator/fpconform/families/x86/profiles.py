@@ -18,7 +18,7 @@ class _Processor(Chip):
     def has(self, operation: str) -> bool:
         return any(each.name == operation for each in FLAGS_OF.values())
 
-    def element_obstacle(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
+    def element_unsupported_reason(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
         if scaled:
             return f"{self.name} has no scaled conversion, so no {what}"
         if narrow not in FP8_NAMES:

@@ -28,7 +28,7 @@ class Chip:
         """Whether it has a generic operation that suites run only on request, such as flags."""
         return False
 
-    def element_obstacle(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
+    def element_unsupported_reason(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
         """Why it has no instruction that converts single values of `narrow`, if it has none."""
         return None
 

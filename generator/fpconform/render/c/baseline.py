@@ -6,8 +6,8 @@ from typing import NamedTuple
 from fpconform.baseline.entries import Baseline, Key
 from fpconform.harness.known import Known
 from fpconform.harness.loading import MAIN_ROUTE
-from fpconform.vectors.sweeps import DEFAULT_SCALES, can_sweep, sweep_coverage
-from fpconform.vectors.table import ProductTable, Table
+from fpconform.vectors.sweeps import DEFAULT_SCALES, sweep_coverage
+from fpconform.vectors.table import Table
 
 _PIECE_BYTES = 80
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
 def baseline_entries(table: Table, baseline: Baseline) -> list[Entry]:
     case = table.case
     coverages = [table.coverage.value]
-    if can_sweep(case):
+    if case.sweep:
         coverages.append(sweep_coverage(case, DEFAULT_SCALES))
     return [
         _entry(known, sweep=coverage != table.coverage.value)
@@ -38,9 +38,7 @@ def baseline_entries(table: Table, baseline: Baseline) -> list[Entry]:
 
 def answered_calls(table: Table, baseline: Baseline) -> list[int]:
     """The first call in each shape that the baseline has as supported."""
-    if not isinstance(table, ProductTable):
-        return []
-    shapes = [str(product.shape) for product in table.products]
+    shapes = list(map(str, table.shapes))
     answered = baseline.shapes_of(table.case.id, MAIN_ROUTE)
     return sorted(shapes.index(shape) for shape in answered if shape in shapes)
 

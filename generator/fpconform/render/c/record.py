@@ -14,7 +14,8 @@ _DIGEST_DIGITS = 16
 
 def calls_digest(table: Table) -> str:
     """A digest of every call's inputs and answers, which a record has in place of the inputs."""
-    calls = [table.digest, *(each.tolist() for each in table.replay_columns.values()), table.seeded]
-    if table.trials:
-        calls += [each.tolist() for each in table.trials.columns.values()]
+    plan = table.replay
+    calls = [table.digest, *(each.tolist() for each in table.replay_columns.values()), plan.seeded]
+    if plan.trials:
+        calls += [each.tolist() for each in plan.trials.columns.values()]
     return hashlib.sha256(str(calls).encode()).hexdigest()[:_DIGEST_DIGITS]

@@ -14,7 +14,6 @@ from fpconform.harness.errors import LATE_DECLINE
 from fpconform.harness.frequencies import SEED_COUNT, TOLERANCE, WRONG_FREQUENCY
 from fpconform.harness.known import NO_ENTRY_APPLIED, OTHER_ELEMENTS, REQUIRED, SUPPORT_LOST
 from fpconform.harness.loading import MAIN_ROUTE
-from fpconform.harness.products import SECOND_OPERANDS
 from fpconform.harness.returned import ResultLayout
 from fpconform.harness.running import SEED_IGNORED
 from fpconform.model.formats import FORMATS, Format
@@ -104,7 +103,7 @@ def _column(table: Table, name: str, file: DataFile) -> _Column:
 
 
 def _trial_columns(table: Table) -> Iterator[_Inline]:
-    for name, values in table.trials.columns.items() if table.trials else ():
+    for name, values in table.replay.trials.columns.items() if table.replay.trials else ():
         bits = 8 if name == "quarters" else table.column_bits(name)
         codes = [hex_code(each, bits) for each in values.flat]
         yield _Inline(name, bits, len(values), values[0].size, values.itemsize, codes)
@@ -121,7 +120,9 @@ class CSuite(Form):
             table.case.for_backend.saturates,
             tuple(layout.operands),
             layout.wave,
-            layout.block,
+            layout.operands["scale"].axes[1].block
+            if layout.matrices and "scale" in layout.operands
+            else 0,
             layout.packed_bits,
             layout.output.per_row,
             layout.results,
@@ -131,7 +132,7 @@ class CSuite(Form):
             baseline_entries(table, options.baseline),
             options.baseline.supports(table.case.id, MAIN_ROUTE),
             answered_calls(table, options.baseline),
-            table.seeded,
+            table.replay.seeded,
             list(_trial_columns(table)),
             f"{table.coverage.value} {record.calls_digest(table)}",
         )
@@ -152,7 +153,7 @@ class CSuite(Form):
             "record_version": record.VERSION,
             "formats": _formats(summaries),
             "field_operands": FIELD_OPERANDS,
-            "operands": list(dict.fromkeys([*FIELD_OPERANDS, *SECOND_OPERANDS, *operands])),
+            "operands": list(dict.fromkeys([*FIELD_OPERANDS, "y", "y_scale", *operands])),
             "devices": devices,
             "not_tested": options.not_tested,
             "late_decline": LATE_DECLINE,

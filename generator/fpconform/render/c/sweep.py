@@ -5,15 +5,15 @@ import numpy as np
 from fpconform.harness.answers import Match, join
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
-from fpconform.vectors.sweeps import DEFAULT_SCALES, can_sweep, scale_operand, sweep_steps
+from fpconform.vectors.sweeps import DEFAULT_SCALES, scale_operand
 
 
 def step_columns(case: Case) -> dict[str, Bits]:
     """The columns of the case's step table. Empty if it cannot be swept."""
-    if not can_sweep(case):
+    if not case.sweep:
         return {}
-    scales = DEFAULT_SCALES if case.conversion.is_scaled else (0,)
-    tables = [sweep_steps(case, scale) for scale in scales]
+    scales = case.sweep.scales(DEFAULT_SCALES)
+    tables = list(map(case.sweep.steps, scales))
     lengths = [len(each.last) for each in tables]
     answer = join([each.answer for each in tables])
     assert answer.bits.itemsize == 1, "sweep.c compares bytes"

@@ -6,6 +6,7 @@ from fpconform.catalog.registry import FAMILIES, family_of
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.catalog.suites import built_in_suites
 from fpconform.families import ExecutedTests, LitTests
+from fpconform.mlir.arith import Arith
 from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import MLIR
 from fpconform.vectors.coverage import Coverage
@@ -15,9 +16,7 @@ def lit_cases(selection: Selection) -> list[Selected]:
     selected = [
         _small_enough(each)
         for each in selection.cases([MLIR])
-        if each.case.operation.is_elementwise
-        or family_tests(each.case)
-        or executed_tests(each.case)
+        if family_of(each.case).kernel or family_tests(each.case) or executed_tests(each.case)
     ]
     cases = [each.case for each in selected]
     named = {case.id for case in cases}
@@ -40,6 +39,13 @@ def executed_tests(case: Case) -> ExecutedTests | None:
     return tests if isinstance(tests, ExecutedTests) else None
 
 
+def arith_of(case: Case) -> Arith:
+    """For one of `lit_cases` whose family has no tests of its own."""
+    kernel = family_of(case).kernel
+    assert kernel
+    return kernel
+
+
 def by_family(cases: Sequence[Case]) -> dict[LitTests, list[Case]]:
     covered: dict[LitTests, list[Case]] = {}
     for case in cases:
@@ -54,8 +60,8 @@ def is_hand_picked(selection: Selection) -> bool:
 
 
 def _small_enough(selected: Selected) -> Selected:
-    """A product's exhaustive calls would take over 10 MB of text."""
-    if selected.case.layout.is_product and selected.coverage is Coverage.EXHAUSTIVE:
+    """The exhaustive calls on matrices would take over 10 MB of text."""
+    if selected.case.layout.matrices and selected.coverage is Coverage.EXHAUSTIVE:
         return selected._replace(coverage=Coverage.SMOKE)
     return selected
 

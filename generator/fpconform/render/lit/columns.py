@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fpconform.harness.arrays import Bits, hex_code, hex_width, run_starts
-from fpconform.harness.products import SHAPES
+from fpconform.harness.shapes import SHAPES
 from fpconform.vectors.table import Table
 
 _MOST_ROWS_LISTED = 256  # Up to here a reader can look a vector up, which beats a few saved bytes.
@@ -49,8 +49,8 @@ def _lines(items: list[str], per_line: int) -> str:
 
 
 def pack_columns(table: Table) -> dict[str, Listed | Runs]:
-    """Of a product, only the answers."""
-    if table.case.layout.is_product:
+    """Of calls on matrices, only the answers."""
+    if table.shapes:
         answers = [name for name in table.columns if name not in (*table.operands, SHAPES)]
         return {name: _runs(table.columns[name], list(_SHORT_LAGS)) for name in answers}
     if table.rows <= _MOST_ROWS_LISTED:

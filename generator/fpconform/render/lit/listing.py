@@ -112,7 +112,7 @@ def _known(known: Known) -> Json:
 
 def case_entry(case: Case) -> Json:
     """The formats of a failure's numbers, and the command that explains one."""
-    if case.layout.is_product:
+    if not case.elements:
         return {"result": case.target.name}
     entry: Json = {"x": case.conversion.source.name, "result": case.conversion.target.name}
     if case.conversion.is_scaled:

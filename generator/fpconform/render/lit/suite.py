@@ -13,12 +13,11 @@ from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness import known
 from fpconform.harness.answers import Match
 from fpconform.mlir import llvm
-from fpconform.mlir.arith import build_kernel, inexpressible
 from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, PORTABLE, TO_LLVM, find_pipeline
 from fpconform.model.cases import Case
 from fpconform.render.forms import Form, Options, Rendered
 from fpconform.render.lit import listing
-from fpconform.render.lit.cases import by_family, executed_tests, family_tests, lit_cases
+from fpconform.render.lit.cases import arith_of, by_family, executed_tests, family_tests, lit_cases
 from fpconform.render.lit.columns import pack_columns
 from fpconform.render.lit.fold import exact_vectors
 from fpconform.render.lit.listing import Listed
@@ -93,8 +92,7 @@ def _built_in_baseline(name: str) -> Path:
 
 
 def _inexpressible(case: Case) -> str | None:
-    own = executed_tests(case)
-    return own.inexpressible(case) if own else inexpressible(case)
+    return (executed_tests(case) or arith_of(case)).inexpressible(case)
 
 
 def _tests(table: Table, options: Options) -> Iterator[tuple[str, bytes]]:
@@ -120,7 +118,7 @@ def _tests(table: Table, options: Options) -> Iterator[tuple[str, bytes]]:
         yield "execute", own.test(table, context)
         return
 
-    kernel = build_kernel(case)
+    kernel = arith_of(case).build(case)
     context |= {"kernel": kernel, "to_llvm": TO_LLVM}
     yield "execute", render("mlir/execute.mlir", **context)
     if "vector" not in options.left_out:

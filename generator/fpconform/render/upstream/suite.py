@@ -8,9 +8,9 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from fpconform.base.templates import Files, render
+from fpconform.catalog.registry import family_of
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness.errors import InputError
-from fpconform.mlir.arith import build_kernel, inexpressible
 from fpconform.mlir.llvm_ir import Call, lacks_intrinsic
 from fpconform.mlir.pipelines import EXPAND_OPTIONS, TO_LLVM, LitPipeline, find_pipeline, for_lit
 from fpconform.model.cases import Case
@@ -18,7 +18,7 @@ from fpconform.model.formats import BF16, F4E2M1FN, F8E8M0FNU, F64
 from fpconform.model.profiles.libraries import LLVM, LLVM_SAT
 from fpconform.model.profiles.profile import MLIR
 from fpconform.render.forms import Form, Options, Rendered
-from fpconform.render.lit.cases import by_family, family_tests, is_hand_picked, lit_cases
+from fpconform.render.lit.cases import arith_of, by_family, family_tests, is_hand_picked, lit_cases
 from fpconform.render.upstream.values import Value, chosen_values
 from fpconform.vectors.table import Table
 
@@ -71,10 +71,10 @@ def _is_llvm_ir(case: Case) -> bool:
 def _has_test(case: Case) -> bool:
     if family_tests(case):
         return True
-    if not case.operation.is_elementwise:
+    if not family_of(case).kernel:
         return False
-    obstacle = lacks_intrinsic(case) if _is_llvm_ir(case) else inexpressible(case)
-    return not obstacle and bool(chosen_values(case))
+    reason = lacks_intrinsic(case) if _is_llvm_ir(case) else arith_of(case).inexpressible(case)
+    return not reason and bool(chosen_values(case))
 
 
 def _mlir_files(cases: Sequence[Case], options: Options) -> Iterator[tuple[str, bytes]]:
@@ -92,7 +92,7 @@ def _mlir_files(cases: Sequence[Case], options: Options) -> Iterator[tuple[str, 
             to_llvm=TO_LLVM,
             functions=functions,
             narrow=functions[0].case.narrow_side,
-            build_kernel=build_kernel,
+            build_kernel=lambda case: arith_of(case).build(case),
         )
 
     for stem, functions in _files(cases, lambda case: [case.operation.name, *_variant(case)]):
@@ -103,7 +103,7 @@ def _mlir_files(cases: Sequence[Case], options: Options) -> Iterator[tuple[str, 
 
 def _llvm_files(cases: Sequence[Case], options: Options) -> Iterator[tuple[str, bytes]]:
     def words(case: Case) -> list[str]:
-        if case.operation.widens:  # It takes no saturation, so it is the same under each profile.
+        if case.conversion.widens:  # It takes no saturation, so it is the same under each profile.
             return ["from", case.source.name]
         variant = _variant(case, LLVM.name)
         return ["to", *(word for word in variant if word != F64.name)]

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fpconform.base.templates import render
+from fpconform.check.annotation import after_verdict
 from fpconform.check.faults import UNEXPLAINED, by_fault
 from fpconform.check.gaps import extent, not_tested
 from fpconform.check.pictures.picture import shift_for
 from fpconform.check.results import WORST_FIRST, Exit, Report, Result, Status
 from fpconform.check.symptoms import varied
-from fpconform.check.terminal import title
+from fpconform.check.terminal import code_text, expected_text, title
 from fpconform.harness.errors import InputError
 from fpconform.harness.known import REQUIRED
 from fpconform.model.formats import DRAFT, FORMATS
@@ -154,7 +155,12 @@ def _case_html(report: Report, number: int) -> str:
     causes: Counter[str] = Counter()
     for failure in result.failures:
         causes[failure.cause or UNEXPLAINED] += failure.count
-    picture = result.picture
+    picture, errors = result.picture, list(result.annotation_errors)
+    heat, panels, program = None, [], None
+    with after_verdict(errors):
+        heat = heat_map(picture) if picture else None
+        panels = html_line.number_line(picture) if picture else []
+        program = _program(report, result)
     return render(
         "report/case.html",
         anchor=number,
@@ -163,12 +169,15 @@ def _case_html(report: Report, number: int) -> str:
         extent=extent(result),
         shown=varied(result.failures, _INTERVALS_IN_VIEW),
         causes=causes.most_common(),
-        heat=heat_map(picture) if picture else None,
+        code=code_text,
+        expected=expected_text,
+        errors=errors,
+        heat=heat,
         ranges=ranges,
-        panels=html_line.number_line(picture) if picture else [],
+        panels=panels,
         plot=(html_line.WIDTH, html_line.HEIGHT),
         shift=shift_for(picture.scale) if picture else 0,
-        program=_program(report, result),
+        program=program,
     ).decode()
 
 

@@ -21,12 +21,13 @@ from fpconform.model.policy.choices import EITHER_SIGN
 from fpconform.model.profiles.profile import OCP
 from fpconform.model.rounding import Rounding
 from fpconform.model.tolerance import or_else
+from fpconform.render.c.record import calls_digest
 from fpconform.vectors.table import Table
 
 _NVFP4_LARGEST = 448 * 6
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _Replanned(Table):
     plan: ReplayPlan
 
@@ -35,19 +36,26 @@ class _Replanned(Table):
         return self.plan
 
 
+def from_second_release(table: Table, digest: str) -> Table | None:
+    """Today's answers with that release's calls, if the record is of those."""
+    if table.shapes or calls_digest(released := as_released(table)) != digest:
+        return None
+    return _with_calls(table, released.replay)
+
+
 def as_released(table: Table) -> Table:
     """The table with the answers and the calls that release 0.2.0 had."""
     released = replace(table, answer=_released_answers(table.case, table.operands))
-    return with_calls(released, replace(released.replay, trials=None))
+    return _with_calls(released, replace(released.replay, trials=None))
 
 
-def with_calls(table: Table, plan: ReplayPlan) -> Table:
-    return _Replanned(table.case, table.coverage, table.operands, table.answer, plan)
+def _with_calls(table: Table, plan: ReplayPlan) -> Table:
+    return _Replanned(table.case, table.coverage, table.operands, table.answer, plan=plan)
 
 
 def _released_answers(case: Case, operands: Operands) -> Expected:
     profile = replace(case.profile, source_overrides={})  # A format's table was for its results.
-    policy = replace(case, profile=profile).conversion.policy
+    policy = replace(case, profile=profile).policy
     if case.operation.name.startswith("nvfp4."):  # They obeyed no other switches.
         profile = OCP.extend(profile.name, profile.source, **policy.recipe_switches())
     elif policy.signed_zero == EITHER_SIGN:
@@ -64,7 +72,7 @@ def _released_answers(case: Case, operands: Operands) -> Expected:
 
 
 def _neighbours_of_tensor_scales(case: Case, operands: Operands) -> Expected:
-    maxima = case.operation.element_operands(case, operands)["x"]
+    maxima = case.element_operands(operands)["x"]
     divisor = from_integers(np.full(len(maxima), _NVFP4_LARGEST), np.zeros(len(maxima), np.int64))
     quotient = unknown_where(over(decode(case.source, maxima), divisor), maxima == 0)
     answer = encode(quotient, F32, Policy(), Rounding.NEAREST_EVEN)

@@ -5,7 +5,7 @@ from itertools import count, groupby
 
 import numpy as np
 
-from fpconform.backends.calling import Adapter
+from fpconform.backends.calling import Adapter, as_returned
 from fpconform.backends.shared_library import overrun, refuse_status, unwritten
 from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import BackendError, InputError, UnacceptableError
@@ -30,9 +30,10 @@ class Playback(Adapter):
         """Whether the record holds no further answer and no error."""
         return self._ends_well and not self._left
 
-    def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
-        output = case.layout.of_call({"x": x, **others}).output
-        got = np.zeros(len(x) * output.per_row, output.dtype)
+    def __call__(self, case: Case, x: Bits, **others: Bits) -> object:
+        call = case.layout.calls.call({"x": x, **others})
+        values = sum(part.rows * part.layout.per_row for part in call.parts)
+        got = np.zeros(values, case.layout.output.dtype)
         if not self._answers(len(got)):
             self._end()
         filled, wanted = 0, min(len(got), self._left)
@@ -46,7 +47,7 @@ class Playback(Adapter):
         self._left -= wanted
         if next(self._numbers) in self._declined:
             raise NotImplementedError
-        return got.reshape(output.shape(len(x)))
+        return as_returned(call.returned(got))
 
     def _answers(self, values: int) -> bool:
         """Whether the record answers a call that has so many values."""

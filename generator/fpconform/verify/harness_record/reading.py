@@ -58,7 +58,7 @@ class RecordedCase(NamedTuple):
     ending: Ending
 
     declined: set[int]
-    """The calls of a matrix product that were declined."""
+    """The calls on matrices that were declined."""
 
 
 def is_record(path: Path) -> bool:

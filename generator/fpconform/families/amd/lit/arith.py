@@ -47,7 +47,7 @@ def chip_cases(case: Case) -> list[Case]:
     """The same conversion under each chip's profile that has tests for it."""
     saturating = _SATURATING_PROFILES if case.operation == TRUNCF else ()
     cases = [replace(case, profile=each) for each in BASE_CHIP_PROFILES + saturating]
-    return [each for each in cases if not each.obstacle and has_tests(each)]
+    return [each for each in cases if not each.unsupported_reason and has_tests(each)]
 
 
 def arith_pieces(case: Case) -> Iterator[Piece]:
@@ -61,7 +61,7 @@ def arith_pieces(case: Case) -> Iterator[Piece]:
             yield flow_piece(f"{stem}-{label}", name, case, shape)
     else:
         path = f"{stem}-{chip}-saturate" if saturates(case) else f"{stem}-{chip}"
-        if not case.operation.widens:
+        if not case.conversion.widens:
             options = {"chip": chip, "saturate": saturates(case)}
             yield Piece(path, "truncf.mlir", options, name, (case, _probes(case)))
             path += "-operands"
@@ -79,12 +79,12 @@ def flow_piece(path: str, name: str, case: Case, shape: Shape) -> Piece:
 
 
 def saturates(case: Case) -> bool:
-    return case.operation == TRUNCF and case.conversion.policy.clamp_truncf
+    return case.operation == TRUNCF and case.policy.clamp_truncf
 
 
 def has_tests(case: Case) -> bool:
     """Whether one operation of the amdgpu dialect does the case on its chip."""
-    chip, widens = CHIPS[chip_name(case)], case.operation.widens
+    chip, widens = CHIPS[chip_name(case)], case.conversion.widens
     narrow, wide = (case.source, case.target) if widens else (case.target, case.source)
     if wide not in (F16, BF16, F32) or case.rounding is not Rounding.NEAREST_EVEN:
         return False

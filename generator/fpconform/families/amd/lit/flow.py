@@ -61,12 +61,12 @@ def _pieces(length: int, size: int) -> Iterator[tuple[int, int]]:
 class _Flow:
     def __init__(self, case: Case, shape: Shape) -> None:
         self.case, self.shape, self.checks = case, shape, Checks()
-        self.widens = case.operation.widens
+        self.widens = case.conversion.widens
         self.per_word = WORD_BITS // min(case.source.bits, case.target.bits)
 
     def unscaled(self) -> str:
         (x,), lanes = self.checks.arguments("x"), self.shape.lanes
-        if self.case.conversion.policy.clamp_truncf and not self.widens:
+        if self.case.policy.clamp_truncf and not self.widens:
             x = self._clamp(x)
         if self.widens and not lanes:
             return self._extend(x, 0, 1)

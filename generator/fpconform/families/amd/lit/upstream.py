@@ -15,6 +15,7 @@ from fpconform.families.amd.lit.lowered import assembly_checks
 from fpconform.families.amd.lit.packed import indexed_name, lowering_piece
 from fpconform.families.amd.lit.products import WRONG_WHEN_CANONICALIZED, product_pieces
 from fpconform.families.amd.mlir_ops import direct_op, matrix_op
+from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.packed import packed_operation
 from fpconform.families.amd.signature import signature
 from fpconform.model.cases import Case
@@ -37,8 +38,8 @@ Trait = Callable[[Case], Hashable]
 
 
 def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
-    generic = [case for case in cases if case.operation.is_elementwise]
-    packed = [case for case in cases if not case.operation.is_elementwise]
+    generic = [case for case in cases if case.operation not in AMDGPU]
+    packed = [case for case in cases if case.operation in AMDGPU]
     yield from _arith(list(filter(has_tests, generic)))
     yield from _rocdl(packed)
     yield from _codegen(packed)

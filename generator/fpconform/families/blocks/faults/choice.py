@@ -40,7 +40,7 @@ def _element_faults(case: Case, operation: Block) -> Iterator[Hypothesis]:
     yield from other_elements(case)
     if F4E2M1FN in (case.source, case.target):
         yield from _ggml_orders(operation.size)
-    if operation.converts_elements:
+    if case.conversion.is_scaled:
         yield from conversion_faults(case)
     if operation.has_tensor_scale:
         yield TENSOR_SCALE_IGNORED

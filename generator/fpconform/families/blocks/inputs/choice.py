@@ -44,5 +44,5 @@ def block_inputs(case: Case, coverage: Coverage) -> Operands:
 
 def _recipe_alone(case: Case) -> Case:
     """The case without the switches of single conversions, which would hide NVFP4's thresholds."""
-    kept = case.conversion.policy.recipe_switches()
+    kept = case.policy.recipe_switches()
     return replace(case, profile=OCP.extend(case.profile.name, case.profile.source, **kept))

@@ -3,21 +3,29 @@
 import sys
 from collections import Counter
 from collections.abc import Generator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 import pytest
 
-from .calling import Function
-from .counts import Counts
-from .errors import NO_SUCH_ROUTE, NOTHING_SPECIFIED, BackendError, DeclinedError, InputError
-from .known import NO_ENTRY_APPLIED, REQUIRED, SHAPES_LOST, SUPPORT_LOST
-from .loading import MAIN_ROUTE, import_function, profiles_of, routes_of
-from .products import shapes_text
+from ..calling import Function, ask_support, call_function
+from ..counts import Counts
+from ..errors import NO_SUCH_ROUTE, NOTHING_SPECIFIED, BackendError, DeclinedError, InputError
+from ..known import (
+    NEWLY_TESTED,
+    NO_ENTRY_APPLIED,
+    REQUIRED,
+    SHAPES_LOST,
+    SUPPORT_LOST,
+    is_newly_tested,
+)
+from ..loading import MAIN_ROUTE, import_function, profiles_of, routes_of
+from ..running import Answers
+from ..shapes import shapes_text
 from .stored import StoredCase, read_suite
 from .supervisor import supervise
-from .trial import Trial, try_case
+from .wording import wrong_lines
 
 _TEST_MODULE = "test_conformance"
 _DEFAULT_BACKEND = "ml_dtypes"
@@ -29,7 +37,7 @@ _BAD_USAGE = 2
 @cache
 def _routes(name: str) -> dict[str, Function]:
     if name == _DEFAULT_BACKEND:
-        name = f"{Path(__file__).parent.parent / 'ml_dtypes_backend.py'}:backend"
+        name = f"{Path(__file__).parents[2] / 'ml_dtypes_backend.py'}:backend"
     try:
         return routes_of(import_function(name), name)
     except InputError as error:
@@ -92,45 +100,59 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -> None:
     """The body of each test."""
-    columns, known = stored.columns(), stored.known.get(route)
+    answers, known = Answers(stored.table()), stored.known.get(route)
     tally: dict[str, Any] = {"suite": str(stored.folder)}
     tally["in_baseline"] = bool(known or route in stored.supported)
     request.node.stash[_TALLY] = tally
     try:
-        trial = try_case(_function(route, request), stored, columns)
+        _run(_function(route, request), stored, answers)
     except DeclinedError as declined:
         reason = str(declined) or "the backend declined it"
         if route in stored.supported:
             pytest.fail(f"{stored.case.id}: {SUPPORT_LOST}; now: {reason}", pytrace=False)
         _unsupported(reason, request)
-    answers, error = trial.answers, trial.answers.error
+    error = answers.error
     if not (answers.counts.checked or error):
         _unsupported(NOTHING_SPECIFIED, request)
     tally |= vars(answers.counts)
-    if trial.declined_shapes:
+    if answers.declined:
         tally["lack_shapes"] = 1
 
     problems = []
-    if trial.wrong_lines:
+    if answers.wrong_count:
         counts = f"{answers.wrong_count:,} of {answers.counts.checked:,}"
-        problems += [f"{stored.case.id}: {counts} results are wrong", *trial.wrong_lines]
+        problems += [f"{stored.case.id}: {counts} results are wrong", *wrong_lines(answers)]
     if error:
         problems.append(f"{stored.case.id}: the backend {error}")
     shapes = stored.supported.get(route, [])
-    if lost := [shape for shape in trial.declined_shapes if str(shape) in shapes]:
+    if lost := [shape for shape in answers.declined if str(shape) in shapes]:
         problems.append(f"{stored.case.id}: {SHAPES_LOST} {shapes_text(lost)}")
+    elif tally["in_baseline"] and is_newly_tested(known, stored.editions, answers.wrong_rows):
+        problems.append(f"{stored.case.id}: {NEWLY_TESTED}; write the baseline again")
     elif known:
         signature = error.signature if error else None
         found = (answers.wrong_count, answers.digest, signature, answers.unjudged_digest)
-        if not (objection := known.objection(*found)):
-            _require_shapes(trial, request)
+        if not (mismatch := known.mismatch(*found)):
+            _require_shapes(answers, request)
             pytest.xfail(f"known: {known.reason}")
-        problems.append(f"{stored.case.id}: {objection}")
+        problems.append(f"{stored.case.id}: {mismatch}")
     if error and error.__cause__:  # Show the backend's own traceback.
         raise BackendError("\n".join(problems)) from error.__cause__
     if problems:
         pytest.fail("\n".join(problems), pytrace=False)
-    _require_shapes(trial, request)
+    _require_shapes(answers, request)
+
+
+def _run(function: Function, stored: StoredCase, answers: Answers) -> None:
+    """Raises `DeclinedError` if the backend does not support the case."""
+    backend = partial(call_function, function, stored.case, layout=stored.layout)
+    try:
+        calls = [call.operands for call in answers.table.calls]
+        support = ask_support(backend, stored.layout, calls)
+    except BackendError as error:
+        answers.error = error
+    else:
+        answers.run(backend, support)
 
 
 def _function(route: str, request: pytest.FixtureRequest) -> Function:
@@ -139,9 +161,9 @@ def _function(route: str, request: pytest.FixtureRequest) -> Function:
     raise DeclinedError(NO_SUCH_ROUTE)
 
 
-def _require_shapes(trial: Trial, request: pytest.FixtureRequest) -> None:
-    if trial.declined_shapes and request.config.getoption("require_all"):
-        shapes = shapes_text(trial.declined_shapes)
+def _require_shapes(answers: Answers, request: pytest.FixtureRequest) -> None:
+    if answers.declined and request.config.getoption("require_all"):
+        shapes = shapes_text(list(answers.declined))
         pytest.fail(f"{REQUIRED}: {shapes}", pytrace=False)
 
 

@@ -5,11 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from fpconform.check.annotation import after_verdict, with_errors
+from fpconform.check.failure import MOST_FAILURES, Failure
 from fpconform.check.pictures.picture import overlay
-from fpconform.check.results import MOST_FAILURES, Failure, Result, Status
+from fpconform.check.results import Result, Status
 from fpconform.check.symptoms import capped
-from fpconform.harness.digest import digest_text
+from fpconform.harness.digest import MODULUS
 from fpconform.harness.errors import LATE_DECLINE, BackendError
+from fpconform.vectors.sweeps import SCALE_PLACE
 
 # Parts arrive out of order, and intervals shrink in number when a late part joins two of them.
 _FAILURES_IN_HAND = 2 * MOST_FAILURES
@@ -29,25 +32,30 @@ def combine(first: Result, second: Result) -> Result:
 
 
 def _added(first: Result, second: Result) -> Result:
-    failures: list[Failure] = []
-    for failure in sorted(first.failures + second.failures, key=_place):
-        if failures and _continues(failures[-1], failure):
-            earlier = failures.pop()
-            decimal = earlier.decimal | {"last": failure.decimal["last"]}
-            count = earlier.count + failure.count
-            failures.append(replace(earlier, last=failure.last, count=count, decimal=decimal))
-        else:
-            failures.append(failure)
-    return replace(
+    total = replace(
         first,
         status=Status.FAIL if first.wrong or second.wrong else Status.PASS,
         inputs=first.inputs + second.inputs,
         **vars(first.counts + second.counts),
         wrong=first.wrong + second.wrong,
-        failures=_capped(failures, _FAILURES_IN_HAND),
-        digest=digest_text(int(first.digest, 16) + int(second.digest, 16)),
-        picture=overlay(first.picture, second.picture),
+        digest=(first.digest + second.digest) % MODULUS,
     )
+    errors = list(second.annotation_errors)
+    with after_verdict(errors):
+        total = replace(total, failures=_joined(first.failures + second.failures))
+        total = replace(total, picture=overlay(first.picture, second.picture))
+    return with_errors(total, errors)
+
+
+def _joined(failures: Sequence[Failure]) -> tuple[Failure, ...]:
+    joined: list[Failure] = []
+    for failure in sorted(failures, key=first_place):
+        if joined and _continues(joined[-1], failure):
+            earlier = joined.pop()
+            joined.append(replace(earlier, last=failure.last, count=earlier.count + failure.count))
+        else:
+            joined.append(failure)
+    return _capped(joined, _FAILURES_IN_HAND)
 
 
 def _capped(failures: Sequence[Failure], most: int) -> tuple[Failure, ...]:
@@ -55,21 +63,21 @@ def _capped(failures: Sequence[Failure], most: int) -> tuple[Failure, ...]:
     return tuple(failures[place] for place in capped(kinds, most))
 
 
-def _place(failure: Failure) -> tuple[str, str]:
-    return failure.operands.get("scale", ""), failure.first  # Fixed-width hex sorts as numbers do.
+def first_place(failure: Failure) -> int:
+    """Its first input, with the bits of any scale above it."""
+    scales = failure.operands.get("scale")
+    return (scales[0].bits if scales else 0) << SCALE_PLACE | failure.first.bits
 
 
 def _continues(earlier: Failure, later: Failure) -> bool:
     def answers(failure: Failure) -> object:
         return failure.got, failure.expected, failure.match, failure.operands
 
-    return int(earlier.last, 16) + 1 == int(later.first, 16) and answers(earlier) == answers(later)
+    return earlier.last.bits + 1 == later.first.bits and answers(earlier) == answers(later)
 
 
 def finished(result: Result, *, whole: bool = True) -> Result:
     """A result as it is reported. Unless it is `whole`, other shards have more of it."""
     if whole and not result.wrong:
         result = replace(result, picture=None).unless_nothing_checked()
-    failures = _capped(result.failures, MOST_FAILURES)
-    listed = sum(failure.count for failure in failures)
-    return replace(result, failures=failures, truncated=listed < result.wrong)
+    return replace(result, failures=_capped(result.failures, MOST_FAILURES))

@@ -1,8 +1,7 @@
-"""The report that --json writes, and that `merge`, `diff` and --resume read."""
+"""Writes and reads a whole report."""
 
 import hashlib
 import json
-import re
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,17 +12,19 @@ from fpconform.base.toml_file import SCHEMA, read_limited, require_schema
 from fpconform.catalog.definitions import Definitions
 from fpconform.check.faults import by_fault
 from fpconform.check.gaps import not_tested
-from fpconform.check.results import Report, Result, RunRecord, Shard, Status, Unfinished
+from fpconform.check.json_report.entries import read_result, result_entry
+from fpconform.check.json_report.migration import migrated
+from fpconform.check.results import Report, Result, RunRecord, Shard, Unfinished
+from fpconform.harness.digest import digest_text
 from fpconform.harness.errors import InputError, located
 
 _SIZE_LIMIT = 512 << 20
-_HEX = re.compile("0x[0-9a-f]{1,16}")
 
 
 @dataclass
 class _Resumable:
     done: str
-    result: Result
+    result: dict[str, Any]
 
 
 @dataclass
@@ -35,7 +36,7 @@ class _Document:
     shard: Shard
     plan: str
     complete: bool
-    cases: list[Result]
+    cases: list[dict[str, Any]]
     resume: list[_Resumable] = field(default_factory=list)
     definitions: dict[str, dict[str, Any]] | None = None
     run: RunRecord | None = None
@@ -44,7 +45,7 @@ class _Document:
 
 def case_entries(report: Report) -> list[dict[str, Any]]:
     """`cases`, as a reader of the file gets it."""
-    entries: list[dict[str, Any]] = json.loads(json.dumps(list(map(asdict, report.results))))
+    entries: list[dict[str, Any]] = json.loads(json.dumps(list(map(result_entry, report.results))))
     return entries
 
 
@@ -64,11 +65,12 @@ def json_text(report: Report) -> str:
             for fault, results in by_fault(report.results).items()
         ],
         "definitions": report.definitions and report.definitions.tables(),
-        "cases": [asdict(result) for result in report.results],
+        "cases": list(map(result_entry, report.results)),
     }
     if report.unfinished is not None:
         document["resume"] = [
-            {"done": hex(each.done), "result": asdict(each.result)} for each in report.unfinished
+            {"done": hex(each.done), "result": result_entry(each.result)}
+            for each in report.unfinished
         ]
     return json.dumps(document, indent=1) + "\n"
 
@@ -76,7 +78,10 @@ def json_text(report: Report) -> str:
 def _checksum(report: Report) -> str:
     """A digest of the verdicts, which shows lost or edited cases. Anyone can compute it."""
     results = [*report.results, *(each.result for each in report.unfinished or ())]
-    verdicts = [[*each.key, each.status, each.checked, each.wrong, each.digest] for each in results]
+    verdicts = [
+        [*each.key, each.status, each.checked, each.wrong, digest_text(each.digest)]
+        for each in results
+    ]
     done = [hex(each.done) for each in report.unfinished or ()]
     content = [report.plan, report.shard, report.unfinished is None, sorted(verdicts), done]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
@@ -102,16 +107,15 @@ def _report(members: Any) -> Report:
         raise ValueError("it is not a JSON object")
     require_schema(members["schema"])
     document = msgspec.convert(members, _Document)
-    shard, results = document.shard, document.cases
-    if not document.run:
-        results = list(map(_with_signature, results))
+    shard, results = document.shard, [_read_entry(entry, document) for entry in document.cases]
     if not 1 <= shard.number <= shard.of:
         raise ValueError(f"there is no shard {shard.number}/{shard.of}")
     if len({result.key for result in results}) < len(results):
         raise ValueError("it lists a case twice")
-    unfinished = [Unfinished(int(each.done, 16), each.result) for each in document.resume]
-    for result in [*results, *(each.result for each in unfinished)]:
-        _validate(result)
+    unfinished = [
+        Unfinished(int(state.done, 16), _read_entry(state.result, document))
+        for state in document.resume
+    ]
     tables = document.definitions
     report = Report(
         document.backend,
@@ -126,23 +130,8 @@ def _report(members: Any) -> Report:
     return replace(report, intact=not document.run or document.checksum == _checksum(report))
 
 
-def _with_signature(result: Result) -> Result:
-    """Fill in `error` in a result of the first release, which has only a status and a reason."""
-    broke = result.status is Status.ERROR or (result.status is Status.KNOWN and not result.wrong)
-    return replace(result, error=result.reason or "an error") if broke else result
-
-
-def _validate(result: Result) -> None:
-    if result.status is Status.PASS and (result.wrong or result.failures):
-        raise ValueError(f"{result.id} has passed with wrong answers")
-    numbers = [("digest", result.digest)]
-    for failure in result.failures:
-        for name in ("first", "last", "got", "expected"):
-            numbers.append((name, getattr(failure, name)))
-            if name not in failure.decimal:
-                raise KeyError("decimal")
-    for name, text in numbers:
-        if not _HEX.fullmatch(text):
-            raise ValueError(f"{name} cannot be {text!r}")
-    if result.picture:
-        result.picture.validate()
+def _read_entry(entry: dict[str, Any], document: _Document) -> Result:
+    result = read_result(entry)
+    return (
+        result if "counts_calls" in entry else migrated(result, is_first_release=not document.run)
+    )

@@ -7,32 +7,34 @@ from functools import lru_cache
 
 import numpy as np
 
-from fpconform.backends.calling import call
 from fpconform.base.workers import leave_word
-from fpconform.check.failures import describe
+from fpconform.check.annotation import after_verdict, with_errors
+from fpconform.check.failure import MOST_FAILURES, Code, Failure
+from fpconform.check.listing import outcome
 from fpconform.check.pictures.marking import SweepPicture
 from fpconform.check.plan import Task
-from fpconform.check.results import MOST_FAILURES, Result, Status
+from fpconform.check.results import Result, Status
 from fpconform.check.symptoms import EXAMPLES, symptoms
 from fpconform.harness.answers import Match, rejects, take
 from fpconform.harness.arrays import Bits, occurrence, run_starts
-from fpconform.harness.calling import Function
-from fpconform.harness.digest import digest_runs, digest_text
+from fpconform.harness.calling import Caller
+from fpconform.harness.digest import MODULUS, digest_runs
 from fpconform.harness.errors import BackendError, having_accepted
 from fpconform.model.cases import Case
-from fpconform.vectors.sweeps import SCALE_PLACE, Consecutive, scale_operand, sweep_steps
+from fpconform.model.steps import Sweep
+from fpconform.vectors.sweeps import SCALE_PLACE, Consecutive, scale_operand
 
 CHUNK = 1 << 19
 """Rows in a call: enough to hide the call's own cost, and few enough to stay in cache."""
 
-_steps = lru_cache(maxsize=4)(sweep_steps)
+_steps = lru_cache(maxsize=4)(Sweep.steps)
 
 
-def run_part(function: Function, task: Task, number: int, for_zeros: Bits) -> Result:
+def run_part(backend: Caller, task: Task, number: int, for_zeros: Bits) -> Result:
     try:
-        return _run_part(function, task, number, for_zeros, in_place=True)
+        return _run_part(backend, task, number, for_zeros, in_place=True)
     except _InputsChangedError:
-        return _run_part(function, task, number, for_zeros, in_place=False)
+        return _run_part(backend, task, number, for_zeros, in_place=False)
 
 
 class _InputsChangedError(Exception):
@@ -40,14 +42,14 @@ class _InputsChangedError(Exception):
 
 
 def _run_part(
-    function: Function, task: Task, number: int, for_zeros: Bits, *, in_place: bool
+    backend: Caller, task: Task, number: int, for_zeros: Bits, *, in_place: bool
 ) -> Result:
     scale, inputs = task.part(number)
     tally = _Tally(task, scale)
     error = None
     try:
         with having_accepted():
-            _sweep(function, task.case, inputs, tally, in_place=in_place)
+            _sweep(backend, task.case, inputs, tally, in_place=in_place)
     except BackendError as raised:
         error = raised
     if inputs.start == tally.scale_bits == 0:
@@ -56,9 +58,7 @@ def _run_part(
     return result.ending_in(error) if error else result
 
 
-def _sweep(
-    function: Function, case: Case, inputs: range, tally: "_Tally", *, in_place: bool
-) -> None:
+def _sweep(backend: Caller, case: Case, inputs: range, tally: "_Tally", *, in_place: bool) -> None:
     """`in_place` makes each call's inputs from the last one's, while the answers are right."""
     size = min(CHUNK, len(inputs))
     starts, x = inputs[::size], Consecutive(case.source.dtype, size)
@@ -69,7 +69,7 @@ def _sweep(
         if scales is not None:
             scales.fill(tally.scale_bits)
             operands["scale"] = scales
-        tally.add(start, np.ascontiguousarray(call(function, case, operands)))
+        tally.add(start, np.ascontiguousarray(backend(operands)))
         # Comparing all the inputs is slow, but the last call's alone would not show a change
         # that a later call undoes.
         is_suspect = tally.wrong or operands["x"][0] != start
@@ -90,7 +90,8 @@ def _repeated(code: int) -> bytes:
 class _Tally:
     def __init__(self, task: Task, scale: int) -> None:
         case = task.case
-        steps = _steps(case, scale)
+        assert case.sweep
+        steps = _steps(case.sweep, scale)
         self.scale_bits = scale_operand(case, scale) if case.conversion.is_scaled else 0
         self._task, self._base, self._nans = task, scale << SCALE_PLACE, case.layout.results.nans
         # Lists, since numpy's scalars are slow.
@@ -101,6 +102,7 @@ class _Tally:
         self._answered = self.wrong = self._unspecified = self._within = self._digest = 0
         self._runs: list[list[int]] = []  # Start, stop, got, step and symptom.
         self._examples: Counter[int] = Counter()
+        self._errors: list[str] = []
 
     def add(self, start: int, got: Bits) -> None:
         self._answered += len(got)
@@ -136,9 +138,10 @@ class _Tally:
         starts, stops, got = starts[wrong] + start, stops[wrong], got[wrong]
         self.wrong += int((stops - starts).sum())
         self._digest += digest_runs(starts + self._base, stops + self._base, got, self._nans)
-        self._picture.add(step, starts, stops, got)
-        if len(got):
-            self._list(starts, stops, got, step)
+        if len(got) and not self._errors:
+            with after_verdict(self._errors):
+                self._list(starts, stops, got, step)
+                self._picture.add(step, starts, stops, got)
 
     def _list(self, starts: Bits, stops: Bits, got: Bits, step: int) -> None:
         """Keep the first runs, one more than is reported, and then examples of each symptom."""
@@ -164,22 +167,23 @@ class _Tally:
                 self._examples[kind] += 1
 
     def result(self, inputs: range) -> Result:
+        result = self.counts()
+        with after_verdict(self._errors):
+            result = replace(result, failures=tuple(self._failure(*run) for run in self._runs))
+            result = replace(result, picture=self._picture.picture(inputs))
+        return with_errors(result, self._errors)
+
+    def _failure(self, start: int, stop: int, got: int, step: int, symptom: int) -> Failure:
         case = self._task.case
-        scale = self.scale_bits if case.conversion.is_scaled else None
-        failures = tuple(
-            describe(
-                case,
-                (start, stop - 1),
-                got,
-                (self._bits[step], self._match[step], int(self._steps.answer.other[step])),
-                scale,
-                count=stop - start,
-                symptom=kind,
-                operands={} if scale is None else {"scale": case.scale_format.hex(scale)},
-            )
-            for start, stop, got, step, kind in self._runs
+        scale = Code.of(case.scale_format, self.scale_bits)
+        return Failure(
+            first=Code.of(case.conversion.source, start),
+            last=Code.of(case.conversion.source, stop - 1),
+            **outcome(case.layout.result_format, got, self._steps.answer, step),
+            count=stop - start,
+            operands={"scale": (scale,)} if case.conversion.is_scaled else {},
+            symptom=symptom,
         )
-        return replace(self.counts(), failures=failures, picture=self._picture.picture(inputs))
 
     def counts(self) -> Result:
         return replace(
@@ -189,5 +193,5 @@ class _Tally:
             within=self._within,
             wrong=self.wrong,
             unspecified=self._unspecified,
-            digest=digest_text(self._digest),
+            digest=self._digest % MODULUS,
         )

@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from fpconform.catalog.registry import family_of
-from fpconform.check.results import Failure, Result
+from fpconform.check.annotation import after_verdict, diagnose, with_errors
+from fpconform.check.failure import Failure
+from fpconform.check.results import Result
+from fpconform.check.sweep.combine import first_place
 from fpconform.check.symptoms import LEADING
-from fpconform.diagnosis.causes import diagnose
 from fpconform.harness.arrays import Bits, thin
 from fpconform.model.cases import Case
 from fpconform.model.policy.choices import ScaleUse
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs
-from fpconform.vectors.sweeps import SCALE_PLACE, scale_operand, sweep_steps, swept_scales
+from fpconform.vectors.sweeps import SCALE_PLACE, scale_operand, swept_scales
 from fpconform.vectors.table import Table
 
 _POINTS_PER_INTERVAL = 6
@@ -24,10 +25,17 @@ def with_causes(result: Result, case: Case) -> Result:
     """`result` must be whole, since an input in no interval counts as right."""
     if result.broke or not result.failures or not swept_scales(result.coverage):
         return result
+    errors: list[str] = []
+    with after_verdict(errors):
+        result = replace(result, failures=_diagnosed(result, case))
+    return with_errors(result, errors)
 
+
+def _diagnosed(result: Result, case: Case) -> tuple[Failure, ...]:
     # A place is an input with its scale's bits above it. Failures are sorted by place.
-    first = np.array([_place(each, each.first) for each in result.failures], np.uint64)
-    last = np.array([_place(each, each.last) for each in result.failures], np.uint64)
+    failures = result.failures
+    first = np.array(list(map(first_place, failures)), np.uint64)
+    last = first + np.array([failure.count - 1 for failure in failures], np.uint64)
     points = np.arange(_POINTS_PER_INTERVAL, dtype=np.uint64)
     inside = first[:, None] + (last - first)[:, None] * points // (_POINTS_PER_INTERVAL - 1)
     before = first[first.astype(case.source.dtype) != 0] - 1
@@ -42,28 +50,25 @@ def with_causes(result: Result, case: Case) -> Result:
     table = Table(case, Coverage.EXHAUSTIVE, operands, case.evaluate(operands))
     numbers = np.searchsorted(first, places, side="right")
     numbers[places > last[numbers - 1]] = 0
-    answers = np.array([int(each.got, 16) for each in result.failures], case.target.dtype)
+    answers = np.array([failure.got.bits for failure in failures], case.target.dtype)
     got = np.where(numbers != 0, answers[numbers - 1], table.answer.bits)
-    causes = diagnose(family_of(case).faults(case), table, got, numbers, range(1, len(first) + 1))
-    failures = zip(result.failures, causes, strict=True)
-    return replace(result, failures=tuple(replace(each, cause=cause) for each, cause in failures))
-
-
-def _place(failure: Failure, x: str) -> int:
-    return int(failure.operands.get("scale", "0"), 16) << SCALE_PLACE | int(x, 16)
+    pairs = zip(failures, diagnose(table, got, numbers, range(1, len(first) + 1)), strict=True)
+    return tuple(replace(failure, causes=diagnosis.causes) for failure, diagnosis in pairs)
 
 
 def _probes(case: Case, result: Result) -> list[Bits]:
     """The places that are likeliest to refute a wrong hypothesis."""
     unscaled = replace(case.conversion, scale_use=ScaleUse.NONE)
     x = element_inputs(unscaled, Coverage.EXHAUSTIVE)["x"].astype(np.uint64)
-    if not case.conversion.is_scaled:
+    if not (case.sweep and case.conversion.is_scaled):
         return [x]
     swept = {scale_operand(case, each): each for each in swept_scales(result.coverage)}
-    failing = sorted({int(each.operands["scale"], 16) for each in result.failures} & set(swept))
+    failing = sorted(
+        {failure.operands["scale"][0].bits for failure in result.failures} & set(swept)
+    )
     chosen = [thin(np.array(scales), _SCALES_PROBED).tolist() for scales in (failing, list(swept))]
     places = []
     for bits in {*chosen[0], *chosen[1]}:
-        steps = sweep_steps(case, swept[bits])
+        steps = case.sweep.steps(swept[bits])
         places.append(np.concatenate([x, steps.first, steps.last]) | bits << SCALE_PLACE)
     return places

@@ -1,0 +1,86 @@
+"""What is added to a verdict: failures, causes and a picture. An error here loses nothing."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fpconform.base.workers import leave_word
+from fpconform.catalog.registry import family_of
+from fpconform.check.failure import Failure, Needs
+from fpconform.check.listing import Listing, list_failures, trial_failures
+from fpconform.check.pictures.marking import table_picture
+from fpconform.check.results import Result
+from fpconform.diagnosis.causes import Diagnosis
+from fpconform.diagnosis.position import POSITION_DEPENDENT, position_dependent
+from fpconform.harness.arrays import Bits, Mask
+from fpconform.harness.calling import Caller
+from fpconform.harness.errors import describe_exception
+from fpconform.harness.running import Answers
+from fpconform.vectors.table import Table
+
+
+class Settled(NamedTuple):
+    """A worker's last word once the verdict is in. The verdict then survives the worker."""
+
+    result: Result
+
+
+@contextmanager
+def after_verdict(errors: list[str]) -> Iterator[None]:
+    """Note an error in `errors`, and go on."""
+    try:
+        yield
+    except Exception as error:
+        errors.append(describe_exception(error))
+
+
+def with_errors(result: Result, errors: Sequence[str]) -> Result:
+    distinct = dict.fromkeys([*result.annotation_errors, *errors])
+    return replace(result, annotation_errors=tuple(distinct))
+
+
+def annotated(result: Result, table: Table, answers: Answers, backend: Caller | None) -> Result:
+    """Given the `backend`, it makes further calls to find faults of position."""
+    errors: list[str] = []
+    with after_verdict(errors):
+        listing, of_trials = list_failures(table, answers), trial_failures(table, answers.misses)
+        result = replace(result, failures=(*listing.failures.values(), *of_trials))
+        leave_word(Settled(result))
+        positional = position_dependent(backend, table, answers) if backend else None
+        failures = _with_causes(listing, table, answers.got, positional)
+        result = replace(result, failures=(*failures, *of_trials))
+    with after_verdict(errors):
+        result = replace(result, picture=table_picture(table, answers.got, answers.wrong))
+    return with_errors(result, errors)
+
+
+def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) -> list[Diagnosis]:
+    diagnoser = family_of(table.case).diagnose
+    if not (diagnoser and intervals.any()):
+        return [Diagnosis()] * len(listed)
+    return diagnoser(table, got, intervals, listed)
+
+
+def _with_causes(
+    listing: Listing, table: Table, got: Bits, positional: Mask | None
+) -> Iterator[Failure]:
+    intervals, listed = listing.intervals, list(listing.failures)
+    if positional is not None:
+        # Each of those results is right somewhere, so the other hypotheses take it as right.
+        intervals = np.where(positional, 0, intervals)
+        got = np.where(positional, table.answer.bits, got)
+    diagnoses = diagnose(replace(table, answer=listing.expected), got, intervals, listed)
+    remains = np.isin(listed, intervals)
+    for failure, diagnosis, is_diagnosed in zip(
+        listing.failures.values(), diagnoses, remains, strict=True
+    ):
+        if failure.needs is Needs.SEEDS:
+            yield failure
+        elif not is_diagnosed:
+            yield replace(failure, causes=(POSITION_DEPENDENT,), needs=Needs.POSITION)
+        else:
+            where = f"{failure.where}: {diagnosis.detail}" if diagnosis.detail else failure.where
+            yield replace(failure, causes=diagnosis.causes, where=where)

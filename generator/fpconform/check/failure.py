@@ -1,0 +1,100 @@
+"""An interval of wrong answers, in numbers. Only the writers of reports make text of it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Self
+
+from fpconform.harness.answers import Match
+from fpconform.harness.arrays import hex_code
+from fpconform.model.decimals import decimal
+from fpconform.model.formats import Format
+
+MOST_FAILURES = 256
+"""Intervals kept for a case. A very wrong backend gives billions; its counts stay exact."""
+
+CAUSE_SEPARATOR = "; "
+
+
+@dataclass(frozen=True)
+class Code:
+    """Raw bits, and what it takes to print them. As text it is in hex."""
+
+    bits: int
+    width: int = field(compare=False)
+
+    meaning: Format | str = field(default="", compare=False)
+    """Its format or, where that is not at hand, its value as text. Empty if it has no value."""
+
+    @classmethod
+    def of(cls, kind: Format, bits: int) -> Self:
+        return cls(int(bits), kind.bits, kind)
+
+    def __str__(self) -> str:
+        return hex_code(self.bits, self.width)
+
+    @property
+    def value(self) -> str:
+        return self.meaning if isinstance(self.meaning, str) else decimal(self.meaning, self.bits)
+
+
+class Needs(StrEnum):
+    """What it takes to show a failure again."""
+
+    INPUTS = "inputs"
+
+    POSITION = "position"
+    """The same place in a call of the same length, too."""
+
+    SEEDS = "seeds"
+    """Many seeds, since an answer alone may be an allowed one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """Consecutive tested inputs with the same other operands, answer and expectation."""
+
+    first: Code
+    last: Code
+    """The inputs or, for results in a matrix, their places in the table."""
+
+    got: Code
+    expected: Code
+    match: Match
+    other: Code | None = None
+    count: int
+    operands: dict[str, tuple[Code, ...]] = field(default_factory=dict)
+    element: int | None = None
+    lane: int | None = None
+    causes: tuple[str, ...] = ()
+    needs: Needs = Needs.INPUTS
+
+    symptom: int = 0
+    """The same number for wrong answers that look alike. It has no other meaning."""
+
+    call: int | None = None
+    result: str | None = None
+    row: int | None = None
+    """In a matrix, the first result's place. `element` is its column."""
+
+    where: str | None = None
+    """That place in words, with what went into the result."""
+
+    frequency: str | None = None
+    """For a trial of stochastic rounding, how often it rounded away from zero, in words."""
+
+    part: str | None = None
+    """For a quantiser, `element` in words: 0 is the scale, and the block's elements follow."""
+
+    @property
+    def cause(self) -> str | None:
+        """Its causes as one text."""
+        return CAUSE_SEPARATOR.join(self.causes) or None
+
+    @property
+    def operand_texts(self) -> dict[str, str]:
+        return {name: " ".join(map(str, codes)) for name, codes in self.operands.items()}
+
+    def operand_value(self, name: str) -> str:
+        """Empty for a row of several values, of which only a scale is worth showing."""
+        codes = self.operands[name]
+        return codes[0].value if name == "scale" or (name != "x" and len(codes) == 1) else ""

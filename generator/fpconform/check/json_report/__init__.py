@@ -1,0 +1,1 @@
+"""The report that --json writes, and that `merge`, `diff`, `reproduce` and --resume read."""

@@ -1,0 +1,142 @@
+"""Chooses the intervals of wrong answers that a report lists, and describes each."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fpconform.check.failure import MOST_FAILURES, Code, Failure, Needs
+from fpconform.check.symptoms import capped, symptoms
+from fpconform.harness.answers import Expected, Match
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.frequencies import WRONG_FREQUENCY, Miss
+from fpconform.harness.intervals import matrix_place, wrong_intervals
+from fpconform.harness.returned import block_place
+from fpconform.harness.running import SEED_IGNORED, Answers
+from fpconform.model.cases import Case
+from fpconform.model.decimals import decimal
+from fpconform.model.formats import Format
+from fpconform.vectors.table import Table
+
+Members = dict[str, Any]
+"""Some members of a `Failure`."""
+
+
+class Listing(NamedTuple):
+    failures: dict[int, Failure]
+    """By the number of their interval."""
+
+    intervals: Bits
+    """The interval of each result that is left to explain, as a `Diagnoser` takes them."""
+
+    expected: Expected
+
+
+def list_failures(table: Table, answers: Answers) -> Listing:
+    case, layout, expected = table.case, table.case.layout, answers.expected
+    if not answers.wrong.any():
+        return Listing({}, np.zeros_like(answers.got), expected)
+    intervals, rows = wrong_intervals(answers), _Rows(case, table.operands)
+    firsts = intervals.first
+    got, scales = answers.got.ravel()[firsts], rows.inputs.get("scale")
+    formats = layout.format_number(firsts % layout.elements, intervals.part)
+    scales = None if scales is None else scales[firsts]
+    kinds = symptoms(case, got, expected.bits.ravel()[firsts], scales, formats)
+    order, seeded = intervals.in_turn(), None
+    if answers.ignores_seeds and (place := table.replay.seeded) is not None:
+        seeded, intervals.numbers.flat[place] = intervals.numbers.flat[place], 0
+
+    failures = {}
+    for number in np.sort(order[capped(kinds[order], MOST_FAILURES)]).tolist():
+        first, last = int(firsts[number]), int(intervals.last[number])
+        members = _in_matrix(table, first, last) if table.shapes else rows.at(first, last)
+        members |= outcome(layout.formats[formats[number]], got[number], expected, first)
+        if number + 1 == seeded:
+            members |= {"causes": (SEED_IGNORED,), "needs": Needs.SEEDS}
+        count, symptom = int(intervals.count[number]), int(kinds[number])
+        failures[number + 1] = Failure(**members, count=count, symptom=symptom)
+    return Listing(failures, intervals.numbers, expected)
+
+
+def trial_failures(table: Table, misses: Sequence[Miss]) -> list[Failure]:
+    if not misses or not (trials := table.replay.trials):
+        return []
+    rows, failures = _Rows(table.case, trials.operands), []
+    for place, got, frequency in misses:
+        members = rows.at(place, place)
+        del members["operands"]["seed"]
+        failure = Failure(
+            **members,
+            **outcome(table.case.layout.result_format, got, trials.answer, place),
+            count=1,
+            causes=(WRONG_FREQUENCY,) if frequency else (),
+            needs=Needs.SEEDS,
+            frequency=frequency or "under some seeds it gives neither neighbour",
+        )
+        failures.append(failure)
+    return failures
+
+
+def outcome(kind: Format, got: int, answer: Expected, place: int) -> Members:
+    """A wrong answer, and what was expected at its place."""
+    match = Match(answer.match.flat[place])
+    has_other = match in (Match.EITHER, Match.WITHIN)
+    return {
+        "got": Code.of(kind, got),
+        "expected": Code.of(kind, answer.bits.flat[place]),
+        "match": match,
+        "other": Code.of(kind, answer.other.flat[place]) if has_other else None,
+    }
+
+
+def _in_matrix(table: Table, first: int, last: int) -> Members:
+    place = matrix_place(table, first)
+    return {
+        "first": Code(first, 0, str(first)),
+        "last": Code(last, 0, str(last)),
+        "call": place.call,
+        "result": place.result,
+        "row": place.row,
+        "element": place.column,
+        "where": str(place),
+    }
+
+
+class _Rows:
+    """The inputs behind the results of a table of rows."""
+
+    def __init__(self, case: Case, operands: Operands) -> None:
+        self._case, self._layout, self._operands = case, case.layout, operands
+        elements = case.elements.operands(operands) if case.elements else {}
+        self.inputs = {name: values.ravel() for name, values in elements.items()}
+        """Each result's own, if the operation has `elements`."""
+
+    def at(self, first: int, last: int) -> Members:
+        """The inputs of an interval, given its first and last place."""
+        layout = self._layout
+        row, element = divmod(first, layout.elements)
+        operands = {name: self._codes(name, row) for name in layout.operands}
+        if not layout.packed_bits and len(operands["x"]) == 1:  # It is the failing input alone.
+            del operands["x"]
+        if "scale" in operands and "scale" in self.inputs:  # A word may hold other scales too.
+            value = decimal(self._case.conversion.scale_format, int(self.inputs["scale"][first]))
+            word, *rest = operands["scale"]
+            operands["scale"] = (Code(word.bits, word.width, value), *rest)
+        return {
+            "first": self._input(first),
+            "last": self._input(last),
+            "operands": operands,
+            "element": element if layout.results.row_shape else None,
+            "part": block_place(element) if layout.leading_scale else None,
+            "lane": row % layout.wave if layout.wave > 1 else None,
+        }
+
+    def _input(self, place: int) -> Code:
+        if self.inputs:
+            return Code.of(self._case.conversion.source, self.inputs["x"][place])
+        return self._codes("x", place // self._layout.elements)[0]
+
+    def _codes(self, name: str, row: int) -> tuple[Code, ...]:
+        width, kind = self._layout.operands[name].bits, self._case.format_of(name)
+        values = np.ravel(self._operands[name][row]).tolist()
+        return tuple(Code(bits, width, kind or "") for bits in values)

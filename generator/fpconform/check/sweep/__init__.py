@@ -1,0 +1,1 @@
+"""Sweeps: every input of a case, run in parts."""

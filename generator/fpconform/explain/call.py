@@ -1,0 +1,106 @@
+"""One call of an operation that is no plain conversion: its operands, its results, and why."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from fpconform.catalog.registry import family_of
+from fpconform.explain.explanation import Answer, Clause, other_profiles
+from fpconform.explain.reading import read_value
+from fpconform.explain.terminal import Line, answer_text, clause_text, input_lines, result_lines
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.errors import InputError, first_few, located, proper_spelling
+from fpconform.harness.returned import block_place
+from fpconform.harness.shapes import Shape, extents
+from fpconform.model.cases import Case
+from fpconform.model.formats import Format
+from fpconform.model.numbers import value_of
+from fpconform.model.policy import SWITCHES
+
+_MOST_VALUES_SHOWN = 32
+
+
+def call_lines(case: Case, given: Mapping[str, str]) -> Iterator[Line]:
+    """`given` has each operand's values, between commas. A matrix has one row."""
+    columns = case.layout.operands
+    texts = {name: "1" for name in columns if name.endswith("scale")}
+    texts |= {proper_spelling("operand", name, columns): text for name, text in given.items()}
+    if missing := [name for name in columns if name not in texts]:
+        raise InputError(f"{case.operation.name} needs --operand {missing[0]}=VALUE")
+    words = {name: texts[name].split(",") for name in columns}
+    shape = Shape(1, 1, max(len(words[name]) for name in columns if not name.endswith("scale")))
+    operands = {}
+    for name, column in columns.items():
+        kind = case.format_of(name)
+        if not kind:
+            raise InputError(f"{case.operation.name} cannot be explained: {name} has no format")
+        read = [read_value(word, kind) for word in words[name]]
+        size = extents(column.axes, shape) if column.axes else column.shape(1)
+        with located(name):
+            operands[name] = _filled([code for code, _ in read], size, kind)
+        yield from _operand_lines(name, kind, words[name], read)
+    if explain := family_of(case).explain:
+        yield from explain(case, operands)
+    answer = _results(case, operands)
+    for clause in _clauses(case, operands, answer):
+        yield "clause", clause_text(case, clause)
+    yield from result_lines(answer, other_profiles(case, lambda other: _results(other, operands)))
+
+
+def _filled(codes: list[int], size: tuple[int, ...], kind: Format) -> Bits:
+    """One value stands for all."""
+    wanted = int(np.prod(size))
+    if len(codes) not in (1, wanted):
+        choices = f"one value or {wanted}" if wanted > 1 else "one value"
+        raise InputError(f"give {choices}, not {len(codes)}")
+    return np.resize(np.array(codes, kind.dtype), size)
+
+
+def _operand_lines(
+    name: str, kind: Format, words: list[str], read: list[tuple[int, bool]]
+) -> Iterator[Line]:
+    if name == "x" and len(read) == 1:
+        ((code, was_rounded),) = read
+        yield from input_lines(kind, code, words[0] if was_rounded else None)
+        return
+    values = [f"{kind.hex(code)} ({value_of(kind, code)})" for code, _ in read]
+    yield name, first_few(values, _MOST_VALUES_SHOWN)
+    if rounded := [word.strip() for word, (_, is_near) in zip(words, read, strict=True) if is_near]:
+        yield (
+            "note",
+            f"rounded to the nearest {kind.name}: {first_few(rounded, _MOST_VALUES_SHOWN)}",
+        )
+
+
+def _results(case: Case, operands: Operands) -> str:
+    """All the answers, with equal neighbours joined."""
+    layout, answers, texts = case.layout, case.answers(operands), []
+    for part, (name, answer) in enumerate(zip(layout.calls.results, answers, strict=True)):
+        places = np.arange(answer.bits.size)
+        kinds = layout.format_number(places, part)
+        own = [
+            answer_text(layout.formats[kinds[at]], Answer.of(answer, at)) for at in places.tolist()
+        ]
+        for text, run in groupby(places.tolist(), own.__getitem__):
+            label = [name] if len(answers) > 1 else []
+            if len(places) > 1:
+                label.append(_places_text(case, list(run)))
+            texts.append(f"{', '.join(label)}: {text}" if label else text)
+    return "; ".join(texts)
+
+
+def _places_text(case: Case, places: list[int]) -> str:
+    name = block_place if case.layout.leading_scale else "element {}".format
+    return " to ".join(dict.fromkeys([name(places[0]), name(places[-1])]))
+
+
+def _clauses(case: Case, operands: Operands, answer: str) -> Iterator[Clause]:
+    """The switches for which another value would change an answer."""
+    for name, switch in SWITCHES.items():
+        value = getattr(case.policy, name)
+        profiles = (case.profile.extend("", "", **{name: other}) for other in switch.choices)
+        changed = (replace(case, profile=profile) for profile in profiles)
+        if any(_results(other, operands) != answer for other in changed):
+            yield Clause(name, value, from_operation=False)

@@ -1,0 +1,40 @@
+"""`fpconform explain`: from the user's texts to the lines that it prints."""
+
+from collections.abc import Iterator, Sequence
+
+from fpconform.explain.call import call_lines
+from fpconform.explain.explanation import explain
+from fpconform.explain.reading import read_scale
+from fpconform.explain.terminal import conversion_lines, explanation_text
+from fpconform.harness.errors import InputError
+from fpconform.model.cases import Case
+from fpconform.model.formats import F8E8M0FNU
+
+
+def explained(
+    case: Case, value: str, scale: str | None, seed: str | None, operands: Sequence[str]
+) -> Iterator[str]:
+    """`operands` are the values of --operand."""
+    name = case.operation.name
+    if case.elements and case.elements.converts:
+        if operands:
+            raise InputError(f"{name} is explained for one element, so it takes no --operand")
+        return explanation_text(case, conversion_lines(explain(case, value, scale, seed)))
+    if seed is not None:
+        raise InputError("--seed goes with stochastic rounding")
+    given = {"x": value}
+    if scale is not None:
+        if "scale" not in case.layout.operands:
+            raise InputError(f"{name} takes no scale, so no --scale")
+        if case.scale_format != F8E8M0FNU:
+            raise InputError(f"{name} has no E8M0 scale; use --operand scale=VALUE")
+        given["scale"] = hex(read_scale(scale))
+    for text in operands:
+        operand, equals, values = text.partition("=")
+        operand = operand.strip().lower()
+        if not equals:
+            raise InputError(f"--operand takes NAME=VALUE, not {text!r:.40}")
+        if operand in given:
+            raise InputError(f"{operand} is given twice")
+        given[operand] = values
+    return explanation_text(case, call_lines(case, given))

@@ -1,0 +1,125 @@
+"""What the templates in templates/reproduce/ are given."""
+
+import base64
+import shlex
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fpconform.backends.command import case_words, sharing_lines
+from fpconform.backends.shared_library import FIELD_OPERANDS
+from fpconform.check.failure import Failure
+from fpconform.check.terminal import expected_text
+from fpconform.harness.answers import Match
+from fpconform.harness.arrays import Operands, hex_code, little_endian
+from fpconform.harness.errors import InputError, proper_spelling
+from fpconform.harness.returned import ResultLayout
+from fpconform.harness.shapes import Axis
+from fpconform.model.cases import Case
+from fpconform.model.formats import Format
+from fpconform.model.layout import Layout
+from fpconform.reproduce.calls import RowCalls
+from fpconform.reproduce.wrong_answer import right_answers
+from fpconform.vectors.files import field_names
+
+
+def common_context(case: Case, failure: Failure) -> dict[str, Any]:
+    layout, kind = case.layout, result_format(case, failure)
+    results, columns = layout.calls.results, layout.operands.items()
+    return {
+        "case": case.for_backend,
+        "names": case.names,
+        "case_words": case_words(case),
+        "layout": layout,
+        "line_groups": sharing_lines(layout),
+        "fields": [field for name, each in columns for field in field_names(name, each.per_row)],
+        "field_operands": FIELD_OPERANDS,
+        "results": results,
+        "extents": {name: _extents(layout, result) for name, result in results.items()},
+        "failing": _result_name(layout, failure),
+        "kind": kind,
+        "right": _conditions(kind, failure),
+        "expected": expected_text(failure),
+        "python": ascii,
+        "shell": shlex.quote,
+    }
+
+
+def rows_context(layout: Layout, failure: Failure, calls: RowCalls) -> dict[str, Any]:
+    element = failure.element or 0
+    if not 0 <= element < layout.elements:
+        raise InputError(f"the failure's element {element} is not in a row of its case")
+    width = layout.packed_bits or 8 * layout.output.dtype.itemsize
+    values = {
+        name: [hex_code(code, column.bits) for code in calls.rows[name].flat]
+        for name, column in layout.operands.items()
+    }
+    # `shift` and `width` say where the result is in the bits of a row of output.
+    return {"calls": calls, "values": values, "shift": element * width, "width": width}
+
+
+def matrices_context(failure: Failure, calls: Sequence[Operands]) -> dict[str, Any]:
+    packed = [
+        {
+            name: (matrix, base64.b64encode(zlib.compress(little_endian(matrix).data)).decode())
+            for name, matrix in operands.items()
+        }
+        for operands in calls
+    ]
+    return {"calls": packed, "row": failure.row, "column": failure.element}
+
+
+def result_format(case: Case, failure: Failure) -> Format:
+    layout = case.layout
+    part = list(layout.calls.results).index(_result_name(layout, failure))
+    return layout.formats[int(layout.format_number(np.array(failure.element or 0), part))]
+
+
+def _result_name(layout: Layout, failure: Failure) -> str:
+    names = list(layout.calls.results)
+    return proper_spelling("result", failure.result or names[0], names)
+
+
+def _extents(layout: Layout, result: ResultLayout) -> list[str]:
+    """A result's rows and columns, as Python's expressions of the operands."""
+    if not result.axes:
+        return ["len(x)", str(result.per_row)]
+    return [_length(layout, axis) for axis in result.axes]
+
+
+def _length(layout: Layout, axis: Axis) -> str:
+    whole = Axis(axis.name)
+    name, column = next(each for each in layout.operands.items() if whole in each[1].axes)
+    size = f"{name}.shape[{column.axes.index(whole)}]"
+    return {0: "1", 1: size}.get(axis.block, f"({size} + {axis.block - 1}) // {axis.block}")
+
+
+def _conditions(target: Format, failure: Failure) -> dict[str, str]:
+    """The test of whether `got` is right, in Python and in C. The shell reads C's notation."""
+    allowed, nans = right_answers(target, failure)
+    tests = [f"got == {target.hex(code)}" for code in allowed]
+    if failure.match is Match.WITHIN:
+        ends = [tuple(map(target.hex, run)) for run in _runs_of_codes(target, *allowed)]
+        in_python = [f"{first} <= got <= {last}" for first, last in ends]
+        # C compilers warn of a test that an unsigned number is at least 0.
+        in_c = [f"(got + 1 > {first} && got <= {last})" for first, last in ends]
+    elif nans:
+        mask, low, high = map(target.hex, nans)
+        in_python = [*tests, f"{low} <= got & {mask} <= {high}"]
+        in_c = [*tests, f"((got & {mask}) >= {low} && (got & {mask}) <= {high})"]
+    else:
+        # Where a format's NaNs are not known, all that can be tested is that the answer changes.
+        in_python = in_c = tests or [f"got != {target.hex(failure.got.bits)}"]
+    return {"python": " or ".join(in_python), "c": " || ".join(in_c)}
+
+
+def _runs_of_codes(target: Format, least: int, greatest: int) -> Iterator[tuple[int, int]]:
+    """The first and last code of a range's positive numbers, and of its negative ones."""
+    low, high = target.encoding.rank(np.array([least, greatest], target.dtype)).tolist()
+    if high >= 0:
+        yield max(low, 0), high
+    nearest_zero = max(-high, 0 if target.has_negative_zero else 1)
+    if target.signed and nearest_zero <= -low:
+        yield target.sign_mask | nearest_zero, target.sign_mask | -low
