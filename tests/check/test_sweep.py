@@ -157,7 +157,7 @@ CHANGES = [negate_odd_rows, toggle_one_bit, shift_and_shift_back, nudge_in_the_s
 @pytest.mark.parametrize("fault", [None, 0x0100, 0xBFFE], ids=str)
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_backend_that_writes_to_its_input_gets_every_input(change, fault, monkeypatch):
-    monkeypatch.setattr("fpconform.check.sweep.CHUNK", 2**14)  # Four calls.
+    monkeypatch.setattr("fpconform.check.sweep.running.CHUNK", 2**14)  # Four calls.
     seen = np.zeros(2**16, np.bool_)
 
     def writes(case, x):
@@ -178,8 +178,8 @@ def test_a_backend_that_writes_to_its_input_gets_every_input(change, fault, monk
 def test_no_answer_to_changed_inputs_is_left_with_the_parent(monkeypatch):
     """It would be reported if the backend then crashed."""
     words = []
-    monkeypatch.setattr("fpconform.check.sweep.CHUNK", 2**14)
-    monkeypatch.setattr("fpconform.check.sweep.leave_word", words.append)
+    monkeypatch.setattr("fpconform.check.sweep.running.CHUNK", 2**14)
+    monkeypatch.setattr("fpconform.check.sweep.running.leave_word", words.append)
 
     def writes(case, x):
         answer = expected("truncf", "f16", "e2m1", x).bits
@@ -193,7 +193,7 @@ def test_no_answer_to_changed_inputs_is_left_with_the_parent(monkeypatch):
 
 def test_a_wrong_answer_is_not_asked_for_again(monkeypatch):
     """A backend that is wrong only now and then might be right the second time."""
-    monkeypatch.setattr("fpconform.check.sweep.CHUNK", 2**14)
+    monkeypatch.setattr("fpconform.check.sweep.running.CHUNK", 2**14)
     starts = []
 
     def flaky(case, x):

@@ -79,7 +79,7 @@ def test_no_cause_is_one_that_the_output_contradicts():
         for ending, holds in says.items():
             if (failure.cause or "").endswith(ending):
                 met.add(ending)
-                assert holds(failure.decimal["got"], failure.decimal["expected"]), failure
+                assert holds(failure.got.value, failure.expected.value), failure
     assert len(met) >= 4
 
 
@@ -101,7 +101,7 @@ def test_one_nan_in_place_of_another_is_named_as_that():
 
 
 def test_two_faults_in_one_case_each_name_their_own_intervals():
-    found = {each.first: each.cause for each in outcome("two_faults_as_in_mlir").failures}
+    found = {str(each.first): each.cause for each in outcome("two_faults_as_in_mlir").failures}
     ties = [
         f"0x{sign | x:x}" for sign in (0, 1 << 31) for x in (0x3FA00000, 0x40200000, 0x40A00000)
     ]
@@ -118,7 +118,7 @@ def test_a_stray_failure_does_not_take_the_cause_of_the_others():
         return fault.backend()(case, x) ^ (x == 0x3F800000)
 
     result = run_table(backend, default_table(fault.case_id))
-    found = {each.first: each.cause for each in result.failures}
+    found = {str(each.first): each.cause for each in result.failures}
     assert found.pop("0x3f800000") is None
     assert set(found.values()) == set(fault.causes)
 

@@ -9,10 +9,11 @@ import pytest
 
 import naive
 from fpconform.catalog.registry import OPERATIONS, PROFILES, find_case
+from fpconform.explain.command import explained
 from fpconform.explain.explanation import explain
 from fpconform.explain.reading import read_value
 from fpconform.explain.rounding import Choice
-from fpconform.explain.terminal import explanation_lines
+from fpconform.explain.terminal import conversion_lines, explanation_text
 from fpconform.harness.answers import Match
 from fpconform.harness.errors import InputError
 from fpconform.model.formats import DRAFT, F32, F64, FORMATS
@@ -22,11 +23,11 @@ from naive.amd import instructions
 from support import fpconform, refusal
 
 
-def lines(op, src, dst, value, *, profile=None, rounding=None, **options):
+def lines(op, src, dst, value, *, profile=None, rounding=None, scale=None, seed=None, operands=()):
     """The text by label."""
-    found = explain(find_case(op, src, dst, profile, rounding), value, **options)
+    case = find_case(op, src, dst, profile, rounding)
     texts, label = {}, None
-    for line in list(explanation_lines(found))[1:]:
+    for line in list(explained(case, value, scale, seed, operands))[1:]:
         label = line[:14].strip() or label
         texts[label] = f"{texts.get(label, '')} {line[14:].strip()}".strip()
     return texts
@@ -69,12 +70,12 @@ def before_rounding(op, src, dst, x, profile, scale):
 def test_the_neighbours_and_the_decision_are_the_naive_models(monkeypatch):
     # Each takes dozens of further conversions, and has tests of its own.
     monkeypatch.setattr("fpconform.explain.explanation._clauses", lambda *_: ())
-    monkeypatch.setattr("fpconform.explain.explanation._others", lambda *_: {})
+    monkeypatch.setattr("fpconform.explain.explanation.other_profiles", lambda *_: {})
     places = set()
     for op, src, dst, x, profile, rounding, scale in draws(400):
         case = find_case(op, src.name, dst.name, profile, rounding)
         found = explain(case, hex(x), None if scale is None else str(scale))
-        text = " ".join(" ".join(explanation_lines(found)).split())
+        text = " ".join(" ".join(explanation_text(found.case, conversion_lines(found))).split())
         want = naive.answer(op, src, dst, x, profile, rounding, scale)
         names = {Match.ANY_NAN: naive.NAN, Match.UNSPECIFIED: naive.UNSPECIFIED}
         assert names.get(found.answer.match, found.answer.bits) == want, text
@@ -161,7 +162,14 @@ def test_exact_text_loses_nothing():
             ("scaling_extf e2m1 f32 1", {"scale": scale}, "neither an E8M0 code")
             for scale in ("256", "2^128", "2^-128", "0.5", "-1", "")
         ),
-        ("nvfp4.quantize f32 e2m1 1", {}, "cannot be explained from one value"),
+        ("dot e2m1 f32 1", {}, "needs --operand y="),
+        ("dot e2m1 f32 1,2,3", {"operands": ["y=1,2"]}, "y: give one value or 3, not 2"),
+        ("dot e2m1 f32 1", {"operands": ["y=1", "Y=2"]}, "y is given twice"),
+        ("dot e2m1 f32 1", {"operands": ["y"]}, "NAME=VALUE"),
+        ("dot e2m1 f32 1", {"operands": ["y=1", "z=1"]}, "unknown operand"),
+        ("dot e2m1 f32 1", {"scale": "127"}, "takes no scale"),
+        ("nvfp4.dot e2m1 f32 1", {"scale": "127"}, "--operand scale="),
+        ("extf e2m1 f32 1", {"operands": ["y=1"]}, "no --operand"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -207,6 +215,35 @@ def test_a_seed_either_side_of_the_threshold():
 def test_a_blocks_maximum():
     assert lines("mx.scale.floor", "f32", "e2m1", "-7")["result"] == "0x7f (1)"
     assert lines("mx.scale.ceil", "f32", "e2m1", "7")["scaled"].endswith("/ 2^1 = 3.5")
+
+
+def test_a_special_maximum_names_its_switch():
+    assert lines("mx.scale.floor", "f32", "e2m1", "nan")["clause"].startswith("nan_block_scale")
+
+
+def test_a_whole_block():
+    block = ",".join(["6", "-3.1", *["0.5"] * 30])
+    results = lines("mx.encode.floor", "f32", "e2m1", block)["result"].split("; ")
+    assert [text.rpartition(": ")[2] for text in results] == [
+        "0x7f (1)",
+        "0x7 (6)",
+        "0xd (-3)",
+        "0x1 (0.5)",
+    ]
+    quantised = lines("nvfp4.quantize", "f32", "e2m1", "6", operands=["scale=2"])
+    assert quantised["result"].endswith("0x5 (3)")
+
+
+def test_a_products_terms_and_sum():
+    texts = lines("mx.dot", "e2m1", "f32", "1.5,0,-3", scale="2^2", operands=["y=1,4,2"])
+    assert (texts["sum"], texts["result"]) == ("-18 exactly", "0xc1900000 (-18)")
+    assert texts["terms"].count("at k =") == 2
+
+
+def test_a_sum_with_no_answer_names_the_switch_that_would_give_one():
+    texts = lines("dot", "e4m3fn", "f32", "448,0.001953125", operands=["y=1"])
+    assert texts["result"] == "unspecified"
+    assert texts["clause"].startswith("accumulator_bits = 14")
 
 
 def test_a_users_format(tmp_path):

@@ -10,7 +10,7 @@ from base.formats import CORNERS, random_formats
 from fpconform.explain.explanation import explain
 from fpconform.explain.reading import read_value
 from fpconform.explain.rounding import Choice
-from fpconform.explain.terminal import explanation_lines
+from fpconform.explain.terminal import conversion_lines, explanation_text
 from fpconform.model.cases import plain_case
 from fpconform.model.elementwise import EXTF, SCALING_EXTF, TRUNCF
 from fpconform.model.formats import F32, F64
@@ -22,7 +22,7 @@ MANY = [pytest.param(each, marks=pytest.mark.slow) for each in random_formats(60
 
 def explained(case, value, **options):
     found = explain(case, value, **options)
-    return found, "\n".join(explanation_lines(found))
+    return found, "\n".join(explanation_text(found.case, conversion_lines(found)))
 
 
 @pytest.mark.parametrize("narrow", SOME + MANY, ids=lambda narrow: narrow.name)

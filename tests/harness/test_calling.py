@@ -3,6 +3,7 @@
 import json
 import pickle
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -86,10 +87,11 @@ def test_switches_are_resolved_for_the_target(cases):
     assert settings["gfx950-fp16-ovfl"]["chip"] == "gfx950"
 
 
-def test_a_case_is_a_tuple_of_its_names_that_keeps_its_switches(cases):
+def test_a_case_hashes_by_its_names_and_keeps_its_switches(cases):
     case = next(each for each in cases if each.saturates)
-    assert {tuple(case): "found"}[case] == "found"
-    assert case[1:] == ("truncf", "f32", case.dst, case.profile, "nearest_even", "", 0)
+    assert {replace(case, settings={}, saturates=False): "found"}[case] == "found"
+    other = replace(case, op="extf")
+    assert (other == case, other.saturates) == (False, True)
     copy = pickle.loads(pickle.dumps(case))
     assert (copy, copy.saturates, copy.settings) == (case, True, case.settings)
 
@@ -121,6 +123,9 @@ def test_a_backend_may_cache_on_its_case(out):
 
 
 def test_the_pytest_suite_holds_this_very_harness(out):
-    sources = {path.name: path.read_text() for path in Path(harness.__file__).parent.glob("*.py")}
-    copies = {path.name: path.read_text() for path in out.glob("pytest/fpconform_harness/*.py")}
+    def texts(folder):
+        return {path.relative_to(folder): path.read_text() for path in folder.rglob("*.py")}
+
+    sources = texts(Path(harness.__file__).parent)
+    copies = texts(out / "pytest/fpconform_harness")
     assert {name: re.sub(r"\A(#.*\n)+\n?", "", text) for name, text in copies.items()} == sources

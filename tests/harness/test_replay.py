@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
-from fpconform.harness.trial import StoredTable
 
 from fpconform import expected
+from fpconform.harness.calling import Support
+from fpconform.harness.calls import CallLayout
 from fpconform.harness.errors import LATE_DECLINE, DeclinedError
 from fpconform.harness.replay import LANES, ReplayPlan
 from fpconform.harness.returned import ResultLayout
 from fpconform.harness.running import Answers
+from fpconform.harness.suite.stored import StoredTable
 from fpconform.model.formats import F8E5M2
 
 WANT = expected("truncf", "f16", "e5m2", np.arange(1 << 16, dtype=np.uint16))
@@ -18,10 +20,10 @@ ROW = 0
 
 def answer_table(answers):
     """Run a table whose operand is the row's number."""
-    seen = Answers(
-        StoredTable({"x": np.arange(len(WANT.bits))}, WANT, PLAN), ResultLayout(8, F8E5M2.encoding)
-    )
-    seen.run(lambda operands: answers(operands["x"]), for_zeros=WANT.bits[:1])
+    layout = CallLayout({"x": ()}, {"result": ResultLayout(8, F8E5M2.encoding)})
+    rows = {"x": np.arange(len(WANT.bits))}
+    seen = Answers(StoredTable(layout, rows, WANT, [layout.call(rows)], PLAN, [len(WANT.bits)]))
+    seen.run(lambda operands: answers(operands["x"]), Support(WANT.bits[:1]))
     return seen
 
 

@@ -79,9 +79,9 @@ def test_a_missing_backend_is_a_usage_error(out):
 def test_one_flipped_expected_bit_fails(tmp_path):
     fpconform("generate", *CASE, "--emit=pytest", "-o", tmp_path)
     (stored,) = read_suite(tmp_path / "pytest").cases
-    expected = stored.columns()["expected"]
+    expected = stored.table().answer.bits
     expected[1000] ^= 1
-    path = tmp_path / "pytest/data" / stored.stored_columns["expected"].file
+    path = tmp_path / "pytest/data" / stored.columns["expected"].file
     path.write_bytes(data_file(expected).content)
     assert "1 of" in run_suite(tmp_path, status=1)
     path.write_bytes(path.read_bytes()[:-20])

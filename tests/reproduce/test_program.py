@@ -10,10 +10,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from fpconform.backends.calling import ask_support
 from fpconform.backends.finding import routes
 from fpconform.catalog.registry import build_table, find_case
-from fpconform.check.compare import run_table
+from fpconform.check.failure import Code
 from fpconform.check.results import Report
 from fpconform.harness.errors import InputError
 from fpconform.reproduce.program import reproducer
@@ -21,6 +20,7 @@ from fpconform.vectors.coverage import Coverage
 from fpconform_runners.cuda import toolchain
 from runners.available import require
 from support import LLVM_BIN, ROOT, fpconform, llvm_library, llvm_tool, refusal, run, slow, tool
+from support.judging import run_table
 from zoo import FAULTS
 
 FP4 = ("truncf", "f32", "f4E2M1FN", "mlir")
@@ -35,7 +35,7 @@ def table(*names, coverage=Coverage.SMOKE):
 
 def checked(backend, case_table, route="main"):
     function = routes(backend)[route]
-    result = run_table(function, case_table, route, ask_support(function, case_table.case))
+    result = run_table(function, case_table, route)
     assert result.failures
     return Report(backend, [result]), result
 
@@ -147,7 +147,7 @@ def test_libraries_are_called_directly(backend, route, names):
     failure = result.failures[0]
     text = reproducer(report, result, failure)
     assert f"got {failure.got}, expected" in python_fails(text)
-    assert f"got {failure.got} ({failure.decimal['got']})" in text
+    assert f"got {failure.got} ({failure.got.value})" in text
     assert not python_fails(reproducer(report, result, accepting(failure)))
 
 
@@ -270,7 +270,9 @@ def test_a_reports_text_stays_text(tmp_path):
     report, result = checked("ml_dtypes", table(*E4M3, "ocp-sat"))
     text = "\"'\nopen('ran', 'w') # \\\n// RUN: touch ran"
     failure = result.failures[0]
-    failure = replace(failure, cause=text, decimal=dict.fromkeys(failure.decimal, text))
+    codes = {name: getattr(failure, name) for name in ("first", "last", "got", "expected")}
+    codes = {name: Code(code.bits, code.width, text) for name, code in codes.items()}
+    failure = replace(failure, causes=(text,), **codes)
     result = replace(result, profile=text)
     assert python_fails(reproducer(report, result, failure))
     mlir = reproducer(replace(report, backend="mlir-apfloat"), result, failure)
@@ -293,7 +295,7 @@ def test_what_cannot_be_reproduced():
     failure = result.failures[0]
     with pytest.raises(InputError, match="no backend here"):
         reproducer(replace(report, backend="results.csv"), result, failure)
-    with pytest.raises(InputError, match="in place of"):
-        reproducer(report, result, replace(failure, operands={"x": "0x1); exit(0"}))
+    with pytest.raises(InputError, match="x is not 1 of 32 bits"):
+        reproducer(report, result, replace(failure, operands={"x": (Code(1 << 32, 36),)}))
     with pytest.raises(InputError, match="element 9"):
         reproducer(report, result, replace(failure, element=9))

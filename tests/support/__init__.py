@@ -119,6 +119,9 @@ def check(backend, *arguments, status=0, **options):
         done = fpconform("check", backend, *arguments, "--json", report, status=status, **options)
         document = json.loads(report.read_text())
     assert document["schema"] == 1
+    assert not [
+        case["annotation_errors"] for case in document["cases"] if case["annotation_errors"]
+    ]
     return done.stdout, document["cases"]
 
 

@@ -13,18 +13,24 @@ from fpconform.model.cases import zero_rows
 def judge(table, got):
     answers = Answers(table)
     answers.add_table(got)
-    return compare.judge(table, answers, "main")
+    return _whole(compare.judge(table, answers, "main"))
 
 
-def run_table(backend, table):
+def run_table(backend, table, route="main"):
     caller = partial(call, backend, table.case)
     support = Support(None) if table.shapes else _support(caller, table.case)
-    return compare.run_table(caller, table, "main", support)
+    return _whole(compare.run_table(caller, table, route, support))
 
 
 def run_part(backend, task, part):
     caller = partial(call, backend, task.case)
-    return running.run_part(caller, task, part, _support(caller, task.case).for_zeros)
+    return _whole(running.run_part(caller, task, part, _support(caller, task.case).for_zeros))
+
+
+def _whole(result):
+    """A run survives an error in its search for causes, but a test must not."""
+    assert not result.annotation_errors
+    return result
 
 
 def _support(caller, case):

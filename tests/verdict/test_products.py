@@ -9,7 +9,10 @@ import sys
 import numpy as np
 import pytest
 
-from fpconform.harness.shapes import matrices
+from families.toy.registration import write_results
+from fpconform.catalog.case_ids import case_of
+from fpconform.catalog.definitions import Definitions
+from fpconform.harness.shapes import Shape
 from support import check, fpconform, refusal, run, run_pytest, tool
 from support.c import STRICT, generate, make, sanitizers, totals
 from verdict import multiplier
@@ -111,7 +114,16 @@ def test_shards_merge_to_the_same_report(tmp_path):
     fpconform("merge", *files, "--json", tmp_path / "all.json", status=1)
     merged = json.loads((tmp_path / "all.json").read_text())["cases"]
     assert merged == [checked("row tiles", status=1)[1]]
-    assert "matrix product" in refusal("reproduce", tmp_path / "all.json")
+
+
+def test_a_reproducer_fails_until_the_fault_is_mended(tmp_path):
+    report, program = tmp_path / "report.json", tmp_path / "reproduce.py"
+    fpconform("check", PYTHON, *SELECT, "--json", report, env={"FAULT": "row tiles"}, status=1)
+    last = len(json.loads(report.read_text())["cases"][0]["failures"])
+    for position in (1, last):
+        program.write_text(fpconform("reproduce", report, "--failure", position).stdout)
+        assert "got 0x" in run(sys.executable, program, env={"FAULT": "row tiles"}, status=1).stderr
+        run(sys.executable, program, env={"FAULT": "tiles"})
 
 
 def test_the_pytest_suite(vectors, baseline):
@@ -120,7 +132,7 @@ def test_the_pytest_suite(vectors, baseline):
         return run_pytest(suite, "--backend", PYTHON, *options, env={"FAULT": fault}, status=status)
 
     assert "1 passed" in start("")
-    assert "wrong, first at row 31, column 0" in start("row", status=1)
+    assert "(32x32x128), row 31, column 0" in start("row", status=1)
     assert "Not tested: declined shapes, in 1 of the cases" in start("tiles")
     assert "7x33x32" in start("tiles", "--require-all", status=1)
     start("picky", status=1)
@@ -145,7 +157,11 @@ def test_every_kind_of_vector_file_has_the_same_columns(vectors):
 def save_results(vectors, folder, change=lambda arrays: None):
     arrays = np.load(vectors / f"{CASE}.npz")
     operands = {name: arrays[name] for name in ("x", "scale", "y", "y_scale")}
-    calls = matrices(arrays["shapes"], 32, operands)
+    layout, shapes = (
+        case_of(CASE, Definitions()).layout,
+        map(Shape._make, arrays["shapes"].tolist()),
+    )
+    calls = [call.operands for call in layout.calls.calls(operands, list(shapes))]
     saved = {
         **operands,
         "result": np.concatenate([multiplier.backend(None, **each).ravel() for each in calls]),
@@ -168,7 +184,7 @@ def test_verify(vectors, tmp_path, monkeypatch, fault, status):
     ("change", "message"),
     [
         (lambda arrays: arrays.update(result=arrays["result"][:-1]), "values, not the calls'"),
-        (lambda arrays: arrays["y"].fill(0), "array y is not that of the case's smoke table"),
+        (lambda arrays: arrays["y"].fill(0), "y is not that of"),
         (lambda arrays: arrays.pop("y_scale"), "y_scale"),
     ],
 )
@@ -176,9 +192,21 @@ def test_verify_refuses_other_calls(vectors, tmp_path, change, message):
     assert message in refusal("verify", save_results(vectors, tmp_path, change), *SELECT)
 
 
-def test_verify_says_which_files_it_takes(vectors, tmp_path):
+@pytest.mark.parametrize("form", ["csv", "hex"])
+def test_verify_takes_text(vectors, tmp_path, monkeypatch, form):
+    monkeypatch.setenv("FAULT", "row")
+    results, report = tmp_path / f"{CASE}.{form}", tmp_path / "report.json"
+    write_results(results, dict(np.load(save_results(vectors, tmp_path))))
+    fpconform("verify", results, *SELECT, "--json", report, status=1)
+    (case,) = json.loads(report.read_text())["cases"]
+    assert case == checked("row", status=1)[1]
+    results.write_text("".join(results.read_text().splitlines(keepends=True)[:-1]))
+    assert "is not that of" in refusal("verify", results, *SELECT)
+
+
+def test_verify_refuses_vector_files_and_own_inputs(vectors, tmp_path):
     vectors = shutil.copytree(vectors, tmp_path / "results")
-    assert "must be an npz file" in refusal("verify", vectors / f"{CASE}.csv", *SELECT)
+    assert "no column result" in refusal("verify", vectors / f"{CASE}.csv", *SELECT)
     options = (*SELECT, "--any-inputs")
     assert "suite's own inputs" in refusal("verify", vectors / f"{CASE}.npz", *options)
 

@@ -95,8 +95,6 @@ def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Itera
     hidden = result.wrong - sum(failure.count for failure in shown)
     if hidden and most_intervals:
         yield f"  and {hidden:,} more wrong results; --json lists more"
-    for error in result.annotation_errors:
-        yield f"  The verdict holds, but the search for causes stopped: {error}"
 
 
 def _problem_lines(problems: Sequence[Result]) -> Iterator[str]:
@@ -123,6 +121,8 @@ def report_lines(report: Report) -> Iterator[str]:
     results = report.results
     problems = [result for result in results if result.status in (Status.FAIL, Status.ERROR)]
     yield from _problem_lines(problems)
+    for error in dict.fromkeys(error for result in results for error in result.annotation_errors):
+        yield f"The verdicts hold, but a search for causes stopped: {error}"
     if any(result.failures for result in problems):
         yield "Next: `fpconform explain` for one input, or --json and `fpconform reproduce`."
     if problems:

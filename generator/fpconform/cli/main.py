@@ -21,7 +21,7 @@ COMMANDS = {
     "check": "Compare a backend with the model.",
     "verify": "Compare results from another machine with the model.",
     "audit": "Compare overflow, Inf, NaN and other edges, side by side.",
-    "explain": "Show one conversion step by step.",
+    "explain": "Show one result step by step.",
     "reproduce": "Print a standalone program that shows one failure.",
     "merge": "Join the --json reports of one build.",
     "diff": "Say what changed between two --json reports.",

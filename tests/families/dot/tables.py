@@ -1,9 +1,12 @@
 """The cases of the matrix products, and their calls as real numbers."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from fpconform.catalog.registry import build_table
 from fpconform.catalog.selection import Selection
+from fpconform.harness.answers import reshape, take
 from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.coverage import Coverage
 from fpconform_runners.ml_dtypes_backend import TYPES
@@ -30,5 +33,16 @@ def scaled(case, operands):
         values = reals(operands[name], source.name)
         if scale in operands:
             scales = reals(operands[scale], case.scale_format.name)
-            values *= scales.repeat(case.layout.block, axis=1)
+            values *= scales.repeat(case.operation.block, axis=1)
         yield values
+
+
+def products(name, coverage="exhaustive"):
+    """Each call of a table, with its answers as a matrix."""
+    whole = table(name, coverage)
+    return [
+        SimpleNamespace(
+            **call._asdict(), answer=reshape(take(whole.answer, call.places), call.shape[:2])
+        )
+        for call in whole.calls
+    ]

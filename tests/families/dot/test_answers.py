@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import naive
-from families.dot.tables import CASES, case_id, reals, scaled, table
+from families.dot.tables import CASES, case_id, products, reals, scaled
 from fpconform import Match
 from fpconform.catalog.registry import find_profile
 from naive import dot
@@ -55,7 +55,7 @@ def whole(name):
 )
 def test_every_specified_answer_is_the_exact_sum(name, coverage):
     case = CASES[name]
-    for product in table(name, coverage).products:
+    for product in products(name, coverage):
         x, y = scaled(case, product.operands)
         with np.errstate(invalid="ignore"):
             by_ieee = x @ y.T
@@ -75,7 +75,7 @@ def test_every_specified_answer_is_the_exact_sum(name, coverage):
 def naive_answer(case, operands, row, column, **switches):
     formats = [naive.FORMATS[each.name] for each in (case.source, case.second_source)]
     columns = [operands["x"][row], operands["y"][column]]
-    if block := case.layout.block:
+    if block := case.operation.block:
         formats += [naive.FORMATS[case.scale_format.name]] * 2
         columns += [operands["scale"][row].repeat(block), operands["y_scale"][column].repeat(block)]
     terms = zip(*(each.tolist() for each in columns), strict=True)
@@ -103,7 +103,7 @@ def naive_answer(case, operands, row, column, **switches):
 def test_an_answer_is_given_where_the_four_rules_hold_and_nowhere_else(name, precision, full_range):
     case = under(name, accumulator_bits=precision, full_scale_range=full_range)
     random, met = np.random.default_rng(0), set()
-    for product in table(name).products[:12]:
+    for product in products(name)[:12]:
         answer = case.evaluate(product.operands)
         for row, column in random.integers(product.shape[:2], size=(60, 2)).tolist():
             wanted = naive_answer(
@@ -122,7 +122,7 @@ def test_an_answer_is_given_where_the_four_rules_hold_and_nowhere_else(name, pre
 
 
 def test_every_pair_of_scales():
-    match = table(MX).products[2].answer.match
+    match = products(MX)[2].answer.match
     assert match.size == 1 << 16
     assert [(match == each).sum() for each in (Match.EXACT, Match.ANY_NAN)] == [48_260, 511]
 
@@ -130,12 +130,12 @@ def test_every_pair_of_scales():
 @pytest.mark.parametrize("coverage", ["exhaustive", "edges", "smoke"])
 @pytest.mark.parametrize("name", [MX, case_id("nvfp4.dot", "f4E2M1FN", dst="f16")])
 def test_no_call_is_passed_by_writing_zeros(name, coverage):
-    for product in table(name, coverage).products:
+    for product in products(name, coverage):
         assert np.isin(product.answer.match, (Match.EXACT, Match.ANY_NAN)).any(), product.shape
 
 
 def test_the_shapes_have_tails_and_every_result_in_them_is_checked():
-    by_shape = {each.shape: each for each in table(MX).products}
+    by_shape = {each.shape: each for each in products(MX)}
     for m in (1, 7, 33, 129):
         for n in (1, 7, 33, 129):
             for k in (32, 96, 544):

@@ -27,7 +27,7 @@ def test_a_fault_is_caught_and_named(name):
 
 @pytest.mark.parametrize("name", [name for name in PRODUCT_FAULTS if name not in NEED_EVERY_SHAPE])
 def test_the_smoke_inputs_catch_it_too(name, monkeypatch):
-    monkeypatch.setattr("fpconform.check.products._failures", lambda *arguments: ())
+    monkeypatch.setattr("fpconform.check.compare.annotated", lambda result, *evidence: result)
     fault = PRODUCT_FAULTS[name]
     assert run_table(fault.backend(), table(fault.case_id, "smoke")).status is Status.FAIL
 

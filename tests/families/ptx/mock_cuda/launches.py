@@ -31,7 +31,8 @@ def backend(case, x):
     """The C suite's."""
     out = np.zeros(len(x), np.uint32)
     x = np.ascontiguousarray(x)
-    names = [ctypes.create_string_buffer(each.encode()) for each in case[:-1]]
+    texts = (case.id, case.op, case.src, case.dst, case.profile, case.rounding, case.scale_format)
+    names = [ctypes.create_string_buffer(text.encode()) for text in texts]
     # Every field of both structs takes one word, but for the two ints, which share one.
     c = (ctypes.c_size_t * 9)(72, *map(ctypes.addressof, names), case.index | case.saturates << 32)
     inputs = (ctypes.c_size_t * 9)(72, len(x), x[0].size, 1, x.ctypes.data)
