@@ -55,6 +55,34 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
 }
 """
 
+# The example backend in every rounding. It picks a neighbour, which then converts exactly.
+ROUNDS = r"""
+#define fpconform_backend nearest_backend
+#include "example_backend.c"
+#undef fpconform_backend
+#ifndef NOISE
+#define NOISE seed
+#endif
+
+int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void *out) {
+  const format *src = find_format(c->src), *dst = find_format(c->dst);
+  if (!in->seed) return nearest_backend(c, in, out);
+  if (!dst->has_zero) return FPCONFORM_UNSUPPORTED;
+  for (size_t i = 0; i < in->count; i++) {
+    double value = load(src, in->x, i);
+    if (isfinite(value) && value != 0 && ilogb(value) < 200) {
+      const int exponent = ilogb(value) < 1 - dst->bias ? 1 - dst->bias : ilogb(value);
+      const double steps = ldexp(fabs(value), dst->mantissa_bits - exponent), whole = floor(steps);
+      const uint32_t seed = ((const uint32_t *)in->seed)[i];
+      const int up = steps - whole > ldexp(NOISE, -32);
+      value = copysign(ldexp(whole + up, exponent - dst->mantissa_bits), value);
+    }
+    store(dst, out, i, encode(dst, value, c->saturates));
+  }
+  return 0;
+}
+"""
+
 
 def generate(folder, *selection):
     fpconform("generate", "--emit", "c", *selection, "-o", folder)

@@ -92,8 +92,8 @@ def random_table(name, layout, matches=tuple(Match)):
         names=CaseNames(name, *[""] * 6, 0),
         for_backend=SimpleNamespace(saturates=False),
         layout=layout,
-        conversion=SimpleNamespace(is_stochastic=False),
-        operation=SimpleNamespace(is_elementwise=False),
+        elements=None,
+        sweep=None,
         source=layout.result_format,
         target=layout.result_format,
     )

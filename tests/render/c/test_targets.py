@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from support import ROOT, check, fpconform, run, tool
-from support.c import FP8, STRICT, compiler, findings, generate, generate_f16, make, totals
+from support.c import FP8, ROUNDS, STRICT, compiler, findings, generate, generate_f16, make, totals
 from support.cross import BOARD, cortex_m, newlib, powerpc, variables
 
 ON_THE_HOST = "FIRMWARE=firmware/example_board.c"
@@ -34,30 +34,6 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
     }
   }
   return status;
-}
-"""
-
-# The example backend in every rounding. It picks a neighbour, which then converts exactly.
-ROUNDS = r"""
-#define fpconform_backend nearest_backend
-#include "example_backend.c"
-#undef fpconform_backend
-
-int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void *out) {
-  const format *src = find_format(c->src), *dst = find_format(c->dst);
-  if (!in->seed) return nearest_backend(c, in, out);
-  if (!dst->has_zero) return FPCONFORM_UNSUPPORTED;
-  for (size_t i = 0; i < in->count; i++) {
-    double value = load(src, in->x, i);
-    if (isfinite(value) && value != 0 && ilogb(value) < 200) {
-      const int exponent = ilogb(value) < 1 - dst->bias ? 1 - dst->bias : ilogb(value);
-      const double steps = ldexp(fabs(value), dst->mantissa_bits - exponent), whole = floor(steps);
-      const int up = steps - whole > ldexp(((const uint32_t *)in->seed)[i], -32);
-      value = copysign(ldexp(whole + up, exponent - dst->mantissa_bits), value);
-    }
-    store(dst, out, i, encode(dst, value, c->saturates));
-  }
-  return 0;
 }
 """
 

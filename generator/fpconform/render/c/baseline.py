@@ -20,6 +20,7 @@ class Entry(NamedTuple):
     wrong: int
     digest: int
     unjudged: int | None
+    rows: int
     reason: list[bytes]
     """In pieces, since C limits the length of a string."""
 
@@ -30,7 +31,7 @@ def baseline_entries(table: Table, baseline: Baseline) -> list[Entry]:
     if case.sweep:
         coverages.append(sweep_coverage(case, DEFAULT_SCALES))
     return [
-        _entry(known, sweep=coverage != table.coverage.value)
+        _entry(known, table, sweep=coverage != table.coverage.value)
         for coverage in coverages
         if (known := baseline.known.get(Key(case.id, MAIN_ROUTE, coverage)))
     ]
@@ -43,10 +44,10 @@ def answered_calls(table: Table, baseline: Baseline) -> list[int]:
     return sorted(shapes.index(shape) for shape in answered if shape in shapes)
 
 
-def _entry(known: Known, *, sweep: bool) -> Entry:
-    reason = _pieces(known.reason)
+def _entry(known: Known, table: Table, *, sweep: bool) -> Entry:
+    rows, reason = known.rows or table.editions[0], _pieces(known.reason)
     return Entry(
-        sweep, known.error, known.signature, known.wrong, known.digest, known.unjudged, reason
+        sweep, known.error, known.signature, known.wrong, known.digest, known.unjudged, rows, reason
     )
 
 

@@ -1,7 +1,8 @@
 """The C form: one harness, a table of cases, and columns in files that cases share."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.resources import files
 from typing import NamedTuple
 
 from fpconform.backends.shared_library import FIELD_OPERANDS
@@ -10,9 +11,16 @@ from fpconform.catalog.registry import FAMILIES
 from fpconform.families import DeviceBackend
 from fpconform.harness.arrays import hex_code
 from fpconform.harness.calling import CaseNames
+from fpconform.harness.calls import CallLayout
 from fpconform.harness.errors import LATE_DECLINE
 from fpconform.harness.frequencies import SEED_COUNT, TOLERANCE, WRONG_FREQUENCY
-from fpconform.harness.known import NO_ENTRY_APPLIED, OTHER_ELEMENTS, REQUIRED, SUPPORT_LOST
+from fpconform.harness.known import (
+    NEWLY_TESTED,
+    NO_ENTRY_APPLIED,
+    OTHER_ELEMENTS,
+    REQUIRED,
+    SUPPORT_LOST,
+)
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.returned import ResultLayout
 from fpconform.harness.running import SEED_IGNORED
@@ -29,7 +37,6 @@ _FREESTANDING = [
     "baseline",
     "cases",
     "compare",
-    "products",
     "record",
     "report",
     "run",
@@ -37,7 +44,7 @@ _FREESTANDING = [
     "sweep",
     "text",
 ]
-_HEADERS = ["compare", "fpconform", "harness", "hosted", "products", "sweep", "text"]
+_HEADERS = ["compare", "fpconform", "harness", "hosted", "sweep", "text"]
 _HOSTED = ["crash", "data", "gzip", "main", "progress"]
 _SOURCES = (
     "CMakeLists.txt",
@@ -48,6 +55,19 @@ _SOURCES = (
     *(f"firmware/{name}" for name in ("embed.sh", "example_board.c", "firmware.c", "firmware.h")),
 )
 _CONFORMS = "The backend conforms in what was tested."
+_WORDS = {
+    "LATE_DECLINE": LATE_DECLINE,
+    "NEWLY_TESTED": NEWLY_TESTED,
+    "NO_ENTRY_APPLIED": NO_ENTRY_APPLIED,
+    "NOTHING_SWEPT": NOTHING_SWEPT,
+    "OTHER_ELEMENTS": OTHER_ELEMENTS,
+    "RECORD_PREFIX": record.PREFIX,
+    "RECORD_VERSION": str(record.VERSION),
+    "REQUIRED": REQUIRED,
+    "SEED_IGNORED": SEED_IGNORED,
+    "SUPPORT_LOST": SUPPORT_LOST,
+    "WRONG_FREQUENCY": WRONG_FREQUENCY,
+}
 
 
 class _Column(NamedTuple):
@@ -79,9 +99,8 @@ class _Inline(NamedTuple):
 class _Case(NamedTuple):
     names: CaseNames
     saturates: bool
-    operands: tuple[str, ...]
-    wave: int
-    block: int
+    calls: CallLayout
+    earlier_editions: tuple[int, ...]
     packed_bits: int
     out_per_row: int
     results: ResultLayout
@@ -105,7 +124,7 @@ def _column(table: Table, name: str, file: DataFile) -> _Column:
 def _trial_columns(table: Table) -> Iterator[_Inline]:
     for name, values in table.replay.trials.columns.items() if table.replay.trials else ():
         bits = 8 if name == "quarters" else table.column_bits(name)
-        codes = [hex_code(each, bits) for each in values.flat]
+        codes = [hex_code(code, bits) for code in values.flat]
         yield _Inline(name, bits, len(values), values[0].size, values.itemsize, codes)
 
 
@@ -118,11 +137,8 @@ class CSuite(Form):
         summary = _Case(
             table.case.names,
             table.case.for_backend.saturates,
-            tuple(layout.operands),
-            layout.wave,
-            layout.operands["scale"].axes[1].block
-            if layout.matrices and "scale" in layout.operands
-            else 0,
+            layout.calls,
+            table.earlier_editions,
             layout.packed_bits,
             layout.output.per_row,
             layout.results,
@@ -139,50 +155,49 @@ class CSuite(Form):
         return in_folder("c/data", [*columns.values(), *steps.values()], summary)
 
     def render_suite(self, summaries: Sequence[_Case], options: Options) -> Files:
-        devices = _devices({each.names.op for each in summaries})
-        operands = (name for each in summaries for name in each.operands)
+        devices = _devices({case.names.op for case in summaries})
+        operands = (name for case in summaries for name in case.calls.operands)
         context = {
             "command": options.command,
             "cases": summaries,
-            "columns": [column for each in summaries for column in each.columns],
-            "step_columns": [column for each in summaries for column in each.step_columns],
+            "columns": [column for case in summaries for column in case.columns],
+            "step_columns": [column for case in summaries for column in case.step_columns],
             "freestanding": _FREESTANDING,
             "hosted": _HOSTED,
             "conforms": _CONFORMS,
-            "record_prefix": record.PREFIX,
-            "record_version": record.VERSION,
+            "words": _WORDS,
             "formats": _formats(summaries),
-            "field_operands": FIELD_OPERANDS,
-            "operands": list(dict.fromkeys([*FIELD_OPERANDS, "y", "y_scale", *operands])),
+            "operands": list(dict.fromkeys([*FIELD_OPERANDS, *operands])),
+            "most_results": max((len(case.calls.results) for case in summaries), default=1),
             "devices": devices,
             "not_tested": options.not_tested,
-            "late_decline": LATE_DECLINE,
             "has_baseline": options.baseline.is_given,
-            "no_entry_applied": NO_ENTRY_APPLIED,
-            "nothing_swept": NOTHING_SWEPT,
-            "other_elements": OTHER_ELEMENTS,
-            "required": REQUIRED,
             "trial_seeds": SEED_COUNT,
             "trial_tolerance": TOLERANCE,
-            "wrong_frequency": WRONG_FREQUENCY,
-            "seed_ignored": SEED_IGNORED,
-            "support_lost": SUPPORT_LOST,
         }
-        files = {f"c/{name}": render(f"c/{name}", **context) for name in _SOURCES}
+        sources = {f"c/{name}": _source(f"c/{name}", context) for name in _SOURCES}
         for device in devices:
-            files |= device.sources(options.command)
-        return files
+            sources |= device.sources(options.command)
+        return sources
+
+
+def _source(path: str, context: Mapping[str, object]) -> bytes:
+    """A plain file is copied under the generated header. Any other has a template."""
+    plain = files("fpconform.templates") / path
+    if plain.is_file():
+        return render("c/copy", source=plain.read_text("utf-8"), **context)
+    return render(path, **context)
 
 
 def _devices(operations: set[str]) -> list[DeviceBackend]:
     return [
         family.device
         for family in FAMILIES
-        if family.device and any(each.name in operations for each in family.operations)
+        if family.device and any(operation.name in operations for operation in family.operations)
     ]
 
 
 def _formats(cases: Sequence[_Case]) -> list[Format]:
     """The built-in formats, and any others that the cases use."""
-    used = (each for case in cases for each in case.formats)
+    used = (kind for case in cases for kind in case.formats)
     return list(dict.fromkeys([*FORMATS.values(), *used]))

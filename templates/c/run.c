@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* Runs the selected cases against fpconform_backend. */
 #include "harness.h"
 
@@ -41,8 +39,6 @@ int fpconform_is_intact(const fpconform_column *column) {
 static fpconform_status run(const fpconform_table *table, fpconform_backend_function *backend,
                             void *memory, fpconform_failures *failures,
                             fpconform_outcome *outcome) {
-  if (fpconform_has_products(table))
-    return fpconform_multiply(table, backend, memory, fpconform_collect, failures, outcome);
   if (!fpconform_is_step_table(table))
     return fpconform_compare(table, backend, memory, fpconform_collect, failures, outcome);
   fpconform_start_progress(table->names.id);
@@ -56,17 +52,15 @@ static int has_every_input(const fpconform_table *table) {
   size_t bits = 0;
   for (int i = 0; i < FPCONFORM_OPERANDS; i++)
     bits += table->columns[i].bits * table->columns[i].per_row;
-  return !fpconform_has_products(table) && bits < 32 && table->columns[FPCONFORM_X].rows >> bits;
+  return !table->matrices && bits < 32 && table->columns[FPCONFORM_X].rows >> bits;
 }
 
 static size_t memory_for(const fpconform_table *table) {
-  if (fpconform_has_products(table)) return fpconform_memory_to_multiply(table);
   if (fpconform_is_step_table(table)) return sizeof(fpconform_sweep_memory);
   return fpconform_memory_needed(table);
 }
 
 static int declines(const fpconform_table *table, fpconform_outcome *outcome) {
-  if (fpconform_has_products(table)) return 0; /* Asking takes as much memory as running. */
   void *memory = fpconform_allocate(fpconform_memory_to_ask(table));
   const int declined = memory && fpconform_declines(table, fpconform_backend, memory, outcome);
   fpconform_release(memory);
@@ -98,13 +92,14 @@ static int check(const fpconform_table *table, const fpconform_options *options,
 
   const int is_sweep = fpconform_is_step_table(table);
   const fpconform_known *known = fpconform_find_known(table->names.id, is_sweep);
-  const fpconform_verdict verdict = fpconform_apply(known, status, &outcome);
+  const fpconform_verdict verdict = fpconform_apply(table, known, status, &outcome);
   const int unsupported = status == FPCONFORM_DECLINED || status == FPCONFORM_NOTHING_CHECKED;
   if (verdict != FPCONFORM_KNOWN && verdict != FPCONFORM_FIXED &&
       (options->verbose || !(unsupported || status == FPCONFORM_PASSED)))
     fpconform_print(table, status, &outcome, &failures);
   fpconform_print_verdict(known, verdict, status, &outcome);
-  if (status == FPCONFORM_FAILED && !known && fpconform_find_known(table->names.id, !is_sweep))
+  if (status == FPCONFORM_FAILED && verdict == FPCONFORM_NO_ENTRY &&
+      fpconform_find_known(table->names.id, !is_sweep))
     fpconform_say("  the baseline has only this case's %s; if that is intended, update it with "
                   "`fpconform check --sweep --write-baseline`\n", is_sweep ? "table" : "sweep");
   const int was_supported = fpconform_was_supported(table->names.id);
@@ -115,8 +110,7 @@ static int check(const fpconform_table *table, const fpconform_options *options,
   const int lacking = lost || (options->require_all && (unsupported || lacks_shapes));
   if (lacking)
     fpconform_say("FAIL %s: %s%s\n", table->names.id,
-                  lost ? {{ support_lost | c_string }}
-                       : {{ required | c_string }},
+                  lost ? FPCONFORM_TEXT_SUPPORT_LOST : FPCONFORM_TEXT_REQUIRED,
                   lacks_shapes || lost_shapes ? " in some shapes" : "");
   fpconform_release(memory);
 
@@ -173,7 +167,7 @@ static int summarize(const totals *sum, const fpconform_options *options) {
   say_not_tested("inputs outside the tables, in ", sum->unswept, " (see make sweep)");
   say_not_tested("inputs outside the tables, in ", sum->unsweepable, " that cannot be swept");
   const int swept_nothing = options->sweep && !sum->can_sweep;
-  if (swept_nothing) fpconform_say("Not tested: %s\n", {{ nothing_swept | c_string }});
+  if (swept_nothing) fpconform_say("Not tested: %s\n", FPCONFORM_TEXT_NOTHING_SWEPT);
   fpconform_say("Cases: %s passed, %s failed, %s unsupported, %s errors",
                 fpconform_decimal(sum->passed), fpconform_decimal(sum->failed),
                 fpconform_decimal(sum->unsupported), fpconform_decimal(sum->errors));
@@ -187,7 +181,8 @@ static int summarize(const totals *sum, const fpconform_options *options) {
     fpconform_say("%s checked results had an allowed range.\n", fpconform_decimal(sum->within));
   if (sum->unjudged)
     fpconform_say("%s elements were unjudged under wrong scales.\n", fpconform_decimal(sum->unjudged));
-  if (fpconform_has_baseline && !sum->used_baseline) fpconform_say("{{ no_entry_applied }}\n");
+  if (fpconform_has_baseline && !sum->used_baseline)
+    fpconform_say("%s\n", FPCONFORM_TEXT_NO_ENTRY_APPLIED);
   if (!sum->checked) fpconform_say("Nothing was checked.\n");
   if (sum->bad_data) return FPCONFORM_EXIT_USAGE;
   if (sum->errors || !sum->checked) return FPCONFORM_EXIT_ERROR;
@@ -195,8 +190,8 @@ static int summarize(const totals *sum, const fpconform_options *options) {
 }
 
 int fpconform_run(const fpconform_options *options) {
-  totals sum; /* An initializer could turn into a call of memset. */
-  for (size_t i = 0; i < sizeof sum; i++) ((volatile unsigned char *)&sum)[i] = 0;
+  totals sum;
+  fpconform_clear(&sum, sizeof sum);
   if (options->record) fpconform_start_record();
   for (size_t i = 0; i < fpconform_table_count; i++) {
     const char *id = fpconform_tables[i].names.id;

@@ -1,19 +1,16 @@
-{% include "c/header.j2" %}
-
 /* Prints all that the backend answers, for `fpconform verify`. After its prefix, a line is one of:
  *
  *   record VERSION
  *   case ID table|sweep COVERAGE DIGEST
- *   HEX                      values of the outputs, call after call, each of the same width
+ *   HEX                      the results, call after call, all in the width of the widest
  *   HEX*COUNT                one value, many times
- *   declined CALL            in a matrix product, a call that was declined, counted from 0
+ *   declined CALL            a call on matrices that was declined, counted from 0
  *   end HOW DETAIL ROWS CRC  how the case's last call went, and its rows
  *   finish CRC
  *
  * A CRC is of all that stands before it in the record, without the prefixes. */
 #include "harness.h"
 
-#define PREFIX "{{ record_prefix }}"
 #define LINE_DIGITS 64
 #define SHORTEST_RUN 32
 #define JUNK_BYTE 0x9d
@@ -22,7 +19,7 @@
 static struct {
   uint32_t crc;
   const fpconform_table *table;
-  fpconform_column out; /* One row for each value. */
+  unsigned bits; /* Of each value in a line. */
   unsigned char *marks;
   size_t calls;
   size_t unwritten; /* 1 + the first row that a call left unwritten, or 0. */
@@ -39,7 +36,7 @@ static void put(const char *text) {
 }
 
 static void start_line(const char *text) {
-  fpconform_say(PREFIX);
+  fpconform_say(FPCONFORM_TEXT_RECORD_PREFIX);
   put(text);
 }
 
@@ -64,8 +61,7 @@ static void flush_line(void) {
 }
 
 static void flush_run(void) {
-  const unsigned bits = 8 * (unsigned)fpconform_value_size(&record.out);
-  const char *digits = fpconform_hex(record.value, bits);
+  const char *digits = fpconform_hex(record.value, record.bits);
   if (record.count >= SHORTEST_RUN) {
     flush_line();
     start_line(digits);
@@ -90,44 +86,54 @@ static void end_case(const char *how, const char *detail, size_t rows) {
 
 /* Calling. */
 
-static void fill(unsigned char *bytes, size_t size, unsigned char value) {
-  while (size--) *bytes++ = value;
+/* Runs the backend on results that are full of `junk`. */
+static int call_on_junk(const fpconform_case *c, const fpconform_call *call, unsigned char junk) {
+  for (const fpconform_part *part = call->parts; part < call->parts + call->in.result_count; part++)
+    for (size_t i = 0, size = fpconform_part_bytes(part); i < size; i++) part->out[i] = junk;
+  return fpconform_backend(c, &call->in, call->results[0]);
 }
 
-/* Junk in the output may be the answer. A byte that also keeps the opposite junk is unwritten. */
-static int call(const fpconform_case *c, const fpconform_inputs *in, unsigned char *out) {
-  const size_t row_size = in->out_per_row * fpconform_value_size(&record.out);
-  const size_t size = in->count * row_size;
+/* Junk in a result may be the answer. A byte that also keeps the opposite junk is unwritten. */
+static int call_backend(const fpconform_case *c, const fpconform_call *call) {
+  const fpconform_part *end = call->parts + call->in.result_count;
   const unsigned char opposite = JUNK_BYTE ^ 0xff;
-  int holds_junk = 0;
-  fill(out, size, JUNK_BYTE);
-  int returned = fpconform_backend(c, in, out);
-  for (size_t i = 0; i < size; i++) holds_junk |= out[i] == JUNK_BYTE;
+  int holds_junk = 0, returned = call_on_junk(c, call, JUNK_BYTE);
+  size_t mark = 0;
+  for (const fpconform_part *part = call->parts; part < end; part++)
+    for (size_t i = 0, size = fpconform_part_bytes(part); i < size; i++, mark++) {
+      if (mark % 8 == 0) record.marks[mark / 8] = 0;
+      if (part->out[i] != JUNK_BYTE) continue;
+      record.marks[mark / 8] |= (unsigned char)(1 << mark % 8);
+      holds_junk = 1;
+    }
   if (returned || !holds_junk) return returned;
 
-  fill(record.marks, (size + 7) / 8, 0);
-  for (size_t i = 0; i < size; i++)
-    if (out[i] == JUNK_BYTE) record.marks[i / 8] |= (unsigned char)(1 << i % 8);
-  fill(out, size, opposite);
-  returned = fpconform_backend(c, in, out);
-  for (size_t i = 0; i < size && !returned; i++)
-    if (out[i] == opposite && record.marks[i / 8] >> i % 8 & 1) {
-      record.unwritten = 1 + i / row_size;
-      returned = UNWRITTEN_CODE;
-    }
+  returned = call_on_junk(c, call, opposite);
+  mark = 0;
+  for (const fpconform_part *part = call->parts; part < end && !returned; part++)
+    for (size_t i = 0, size = fpconform_part_bytes(part); i < size; i++, mark++)
+      if (part->out[i] == opposite && record.marks[mark / 8] >> mark % 8 & 1) {
+        record.unwritten = 1 + i / part->value_size / part->columns;
+        return UNWRITTEN_CODE;
+      }
   return returned;
 }
 
-int fpconform_recorded_backend(const fpconform_case *c, const fpconform_inputs *in, void *out) {
-  const int returned = call(c, in, out);
-  record.out.values = out;
-  for (size_t i = 0; i < in->count * in->out_per_row; i++) {
-    const uint64_t value = fpconform_value(&record.out, i, 0);
+static void put_values(const fpconform_part *part) {
+  for (size_t i = 0, count = fpconform_part_bytes(part) / part->value_size; i < count; i++) {
+    const uint64_t value = fpconform_read(part->out, part->value_size, i);
     if (value != record.value) flush_run();
     record.value = value;
     record.count++;
   }
-  if (returned == FPCONFORM_UNSUPPORTED && fpconform_has_products(record.table)) {
+}
+
+int fpconform_recorded_backend(const fpconform_case *c, const fpconform_inputs *in, void *out) {
+  const fpconform_call *call = (const fpconform_call *)in;
+  const int returned = call_backend(c, call);
+  (void)out; /* It is the first part's. */
+  for (size_t i = 0; i < in->result_count; i++) put_values(&call->parts[i]);
+  if (returned == FPCONFORM_UNSUPPORTED && record.table->matrices) {
     start_line("declined");
     put_word(fpconform_decimal(record.calls));
     put("\n");
@@ -140,15 +146,15 @@ int fpconform_recorded_backend(const fpconform_case *c, const fpconform_inputs *
 
 void fpconform_start_record(void) {
   record.crc = 0;
-  start_line("record {{ record_version }}\n");
+  start_line("record " FPCONFORM_TEXT_RECORD_VERSION "\n");
 }
 
 void fpconform_record_case(const fpconform_table *table, unsigned char *marks) {
+  const fpconform_column *expected = &table->columns[FPCONFORM_EXPECTED];
   record.table = table;
   record.marks = marks;
   record.calls = record.unwritten = 0;
-  record.out.bits = table->packed_bits ? 32 : table->columns[FPCONFORM_EXPECTED].bits;
-  record.out.per_row = 1;
+  record.bits = table->packed_bits ? 32 : 8 * (unsigned)fpconform_value_size(expected);
   start_line("case");
   put_word(table->names.id);
   put_word(fpconform_is_step_table(table) ? "sweep" : "table");
@@ -171,8 +177,7 @@ static void end_calls(fpconform_status status, const fpconform_outcome *last) {
 
 fpconform_status fpconform_end_recorded_case(fpconform_status status, fpconform_outcome *outcome,
                                              void *memory) {
-  const int retries = !fpconform_is_step_table(record.table) && !fpconform_has_products(record.table);
-  if (status == FPCONFORM_FAILED && retries) {
+  if (status == FPCONFORM_FAILED && !fpconform_is_step_table(record.table)) {
     end_calls(fpconform_retry(record.table, fpconform_recorded_backend, memory, outcome), outcome);
     return status;
   }

@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* What the parts of the harness that need a C library share. */
 #ifndef FPCONFORM_HOSTED_H
 #define FPCONFORM_HOSTED_H

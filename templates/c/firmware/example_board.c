@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* All that a board adds. This one prints through the C library; yours may write to a UART. */
 #include <stdio.h>
 

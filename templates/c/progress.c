@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* A progress bar for one sweep. The time left is that case's: a backend may decline the rest. */
 #if defined(__unix__) || defined(__APPLE__)
 #define HAS_POSIX

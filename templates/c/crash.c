@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* Names the case in which the process dies, and keeps a backend's exit(0) from being a pass. */
 #if defined(__unix__) || defined(__APPLE__)
 #define HAS_POSIX

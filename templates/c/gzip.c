@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* Reads a gzip file (RFC 1951 and 1952), so that the harness needs no library on any target. */
 #include <string.h>
 

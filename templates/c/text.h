@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* Text without printf, which a board may lack, and which in newlib may lack %zu and 64 bits. */
 #ifndef FPCONFORM_TEXT_H
 #define FPCONFORM_TEXT_H

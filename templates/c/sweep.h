@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* Sweeps: every input of a narrowing, against its step table. As freestanding as compare.h.
  *
  * A step table is an fpconform_table with one row for each run of inputs that have one answer.

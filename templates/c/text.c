@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 #include "text.h"
 
 #include <stdarg.h>

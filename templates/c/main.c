@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* The harness as a program. */
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* Loads columns from their files. Once inflated, a file has the first byte of every row, then the
  * second and so on, each as its difference from the byte before it. Values are little-endian. */
 #include <errno.h>

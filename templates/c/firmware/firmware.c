@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* A board has no command line, so the options are macros. */
 #include "firmware.h"
 

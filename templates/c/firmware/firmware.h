@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* The harness on a board: no C library, file system or heap. Usable from C++. */
 #ifndef FPCONFORM_FIRMWARE_H
 #define FPCONFORM_FIRMWARE_H

@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* Prints what happened in one case. */
 #include "harness.h"
 
@@ -13,14 +11,14 @@ void fpconform_collect(void *context, const fpconform_failure *failure) {
   failures->count++;
 }
 
-static void print_code(const fpconform_column *column, uint64_t code) {
-  fpconform_say("0x%s", fpconform_hex(code, column->bits));
+static void print_code(unsigned bits, uint64_t code) {
+  fpconform_say("0x%s", fpconform_hex(code, bits));
 }
 
 static void print_row(const fpconform_column *column, size_t row) {
   for (size_t i = 0; i < column->per_row; i++) {
     if (column->per_row > 1) fpconform_say("%s", i ? " " : "[");
-    print_code(column, fpconform_value(column, row, i));
+    print_code(column->bits, fpconform_value(column, row, i));
   }
   if (column->per_row > 1) fpconform_say("]");
 }
@@ -35,7 +33,7 @@ static void print_inputs(const fpconform_table *table, const fpconform_failure *
   for (int i = 0; i <= is_run; i++) {
     if (i) fpconform_say("..");
     if (swept)
-      print_code(x, ends[i]);
+      print_code(x->bits, ends[i]);
     else
       print_row(x, (size_t)ends[i]);
   }
@@ -53,15 +51,45 @@ static void print_operands(const fpconform_table *table, const fpconform_failure
   if (table->wave > 1) fpconform_say(", lane %s", fpconform_decimal(first % table->wave));
 }
 
-static void print_place(const fpconform_table *table, const fpconform_failure *failure) {
-  fpconform_product call;
-  fpconform_find_product(table, failure->first_row, &call);
-  const size_t place = failure->first_row - call.first;
+/* Goes on to the call and the result whose answers hold `row`. */
+static const fpconform_part *find_part(fpconform_call *call, size_t row) {
+  const fpconform_part *part = call->parts;
+  while (row >= part->first + part->rows)
+    if (++part == call->parts + call->in.result_count && fpconform_next_call(call))
+      part = call->parts;
+  return part;
+}
+
+static void print_matrix_place(const fpconform_call *call, const fpconform_part *part,
+                               const fpconform_failure *failure) {
+  const fpconform_column *shapes = &call->table->columns[FPCONFORM_SHAPES];
+  const size_t place = failure->first_row - part->first;
   const size_t more = failure->last_row - failure->first_row;
-  fpconform_say("  call %s (%sx%sx%s), row %s, column %s", fpconform_decimal(call.number),
-                fpconform_decimal(call.m), fpconform_decimal(call.n), fpconform_decimal(call.k),
-                fpconform_decimal(place / call.n), fpconform_decimal(place % call.n));
+  const char *separator = "(";
+  fpconform_say("  call %s ", fpconform_decimal(call->number));
+  for (size_t i = 0; i < shapes->per_row; i++) {
+    const uint64_t length = fpconform_value(shapes, call->number, i);
+    if (!length) continue;
+    fpconform_say("%s%s", separator, fpconform_decimal(length));
+    separator = "x";
+  }
+  fpconform_say(")");
+  if (call->in.result_count > 1) fpconform_say(", %s", call->result_names[part - call->parts]);
+  fpconform_say(", row %s, column %s", fpconform_decimal(place / part->columns),
+                fpconform_decimal(place % part->columns));
   if (more) fpconform_say(" and the next %s", fpconform_decimal(more));
+}
+
+/* Returns the width of the results there. */
+static unsigned print_place(const fpconform_table *table, const fpconform_failure *failure) {
+  fpconform_call call;
+  fpconform_first_call(table, &call);
+  const fpconform_part *part = find_part(&call, failure->first_row);
+  if (table->matrices)
+    print_matrix_place(&call, part, failure);
+  else
+    print_operands(table, failure);
+  return part->bits;
 }
 
 static void print_failure(const fpconform_table *table, const fpconform_failure *failure) {
@@ -69,33 +97,30 @@ static void print_failure(const fpconform_table *table, const fpconform_failure 
   const fpconform_column *columns = table->columns, *expected = &columns[FPCONFORM_EXPECTED];
   const size_t row = failure->first_row, element = failure->element;
   const uint64_t match = fpconform_value(&columns[FPCONFORM_MATCH], row, element);
-  if (fpconform_has_products(table))
-    print_place(table, failure);
-  else
-    print_operands(table, failure);
+  const unsigned bits = print_place(table, failure);
   if (table->element_bits && !element)
     fpconform_say(", the scale");
   else if (expected->per_row > 1)
     fpconform_say(", element %s", fpconform_decimal(table->element_bits ? element - 1 : element));
   fpconform_say(": got ");
-  print_code(expected, failure->got);
+  print_code(bits, failure->got);
   fpconform_say(", expected %s", match == FPCONFORM_WITHIN ? "a number from " : "");
   if (match == FPCONFORM_ANY_NAN)
     fpconform_say("any NaN");
   else
-    print_code(expected, fpconform_value(expected, row, element));
+    print_code(bits, fpconform_value(expected, row, element));
   if (match == FPCONFORM_EITHER || match == FPCONFORM_WITHIN) {
     fpconform_say(" %s ", match == FPCONFORM_EITHER ? "or" : "to");
-    print_code(expected, fpconform_value(&columns[FPCONFORM_OTHER], row, element));
+    print_code(bits, fpconform_value(&columns[FPCONFORM_OTHER], row, element));
   }
   if (fpconform_follows_scale(table, row, element)) {
     fpconform_say(", the first only under the scale ");
-    print_code(expected, fpconform_value(expected, row, 0));
+    print_code(bits, fpconform_value(expected, row, 0));
   }
-  if (failure->ignores_seeds) fpconform_say(": {{ seed_ignored }}");
+  if (failure->ignores_seeds) fpconform_say(": %s", FPCONFORM_TEXT_SEED_IGNORED);
   if (failure->away) {
     const uint64_t quarters = fpconform_value(&columns[FPCONFORM_QUARTERS], row, 0);
-    fpconform_say(": {{ wrong_frequency }}, for %s of %s seeds, not about %s",
+    fpconform_say(": %s, for %s of %s seeds, not about %s", FPCONFORM_TEXT_WRONG_FREQUENCY,
                   fpconform_decimal(failure->away - 1), fpconform_decimal(FPCONFORM_TRIAL_SEEDS),
                   fpconform_decimal(FPCONFORM_TRIAL_SEEDS / 4 * quarters));
   }
@@ -110,7 +135,7 @@ static void print_spare_bits(const fpconform_table *table, const fpconform_outco
   place.first_row = place.last_row = outcome->row;
   place.first_x = place.last_x = outcome->x;
   place.is_trial = outcome->in_trials;
-  print_operands(place.is_trial ? table->trials : table, &place);
+  print_place(place.is_trial ? table->trials : table, &place);
   fpconform_say("\n");
 }
 
@@ -173,6 +198,10 @@ void fpconform_print_verdict(const fpconform_known *known, fpconform_verdict ver
   switch (verdict) {
   case FPCONFORM_NO_ENTRY:
     return;
+  case FPCONFORM_NEWLY_TESTED:
+    fpconform_say("  %s; if that is intended, update the baseline with "
+                  "`fpconform check --write-baseline`\n", FPCONFORM_TEXT_NEWLY_TESTED);
+    return;
   case FPCONFORM_KNOWN:
     fpconform_say("KNOWN %s: ", known->id);
     if (status == FPCONFORM_FAILED)
@@ -184,7 +213,7 @@ void fpconform_print_verdict(const fpconform_known *known, fpconform_verdict ver
       fpconform_say("a result has spare bits set");
     break;
   case FPCONFORM_OTHER_ELEMENTS:
-    fpconform_say("  {{ other_elements }}");
+    fpconform_say("  %s", FPCONFORM_TEXT_OTHER_ELEMENTS);
     break;
   case FPCONFORM_CHANGED:
   case FPCONFORM_OTHER_ANSWERS:

@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* Results are bytes. They are filled and judged in runs, so the cost is per run. */
 #include "sweep.h"
 
@@ -30,6 +28,8 @@ static int all_equal(const unsigned char *bytes, size_t count) {
 
 typedef struct {
   const fpconform_table *steps;
+  fpconform_call call;
+  const void *operands[FPCONFORM_OPERANDS];
   unsigned char *out;
   unsigned mask;  /* The bits of a result that are not spare. */
   size_t step;    /* The step that holds `start`, */
@@ -74,7 +74,7 @@ static void fill_inputs(const state *s, fpconform_sweep_memory *memory) {
 static void fill_with_junk(const state *s) {
   for (size_t row = 0, step = s->step; row < ROWS; step++) {
     const size_t end = within_call(step_end(s, step));
-    const uint64_t code = fpconform_junk(s->steps, step, 0, JUNK_BYTE & s->mask);
+    const uint64_t code = fpconform_junk(s->call.parts, step, 0, JUNK_BYTE & s->mask);
     fill(s->out + row, end - row, (unsigned char)((JUNK_BYTE & ~s->mask) | code));
     row = end;
   }
@@ -88,7 +88,7 @@ static void close_failure(state *s) {
   const uint64_t base = cell(s, FPCONFORM_SCALE_CODE, failure->first_row) << 32;
   s->outcome->wrong += failure->last_x - failure->first_x + 1;
   s->outcome->digest +=
-      fpconform_digest(s->steps, base | failure->first_x, base | failure->last_x, failure->got);
+      fpconform_digest(s->call.parts, base | failure->first_x, base | failure->last_x, failure->got);
   s->report(s->context, failure);
   s->is_open = 0;
 }
@@ -123,7 +123,8 @@ static int judge_step(state *s, size_t row, size_t end) {
     }
     length = run_length(s->out + row, end - row);
     fpconform_count(s->outcome, cell(s, FPCONFORM_MATCH, s->step), length);
-    if (fpconform_rejects(s->steps, s->step, 0, got)) add_failure(s, s->start + row, length, got);
+    if (fpconform_rejects(s->call.parts, s->step, 0, got))
+      add_failure(s, s->start + row, length, got);
   }
   return 1;
 }
@@ -140,20 +141,21 @@ static fpconform_status judge(state *s) {
 /* One case. */
 
 /* One row of zeros. Only this call may decline. */
-static fpconform_status call_with_zeros(const state *s, fpconform_backend_function *backend,
-                                        fpconform_inputs *in, fpconform_sweep_memory *memory) {
+static fpconform_status call_with_zeros(state *s, fpconform_backend_function *backend,
+                                        fpconform_sweep_memory *memory) {
   memory->x.u32[0] = memory->scale.u32[0] = 0;
-  s->out[0] = (unsigned char)fpconform_junk(s->steps, 0, 0, JUNK_BYTE & s->mask);
-  in->count = 1;
-  const fpconform_status status = fpconform_call(s->steps, backend, in, s->out, 1, 1, s->outcome);
-  in->count = ROWS;
+  s->out[0] = (unsigned char)fpconform_junk(s->call.parts, 0, 0, JUNK_BYTE & s->mask);
+  fpconform_set_rows(&s->call, 1);
+  const fpconform_status status =
+      fpconform_call_backend(&s->call, s->operands, backend, 1, s->outcome);
+  fpconform_set_rows(&s->call, ROWS);
   return status == FPCONFORM_PASSED && s->out[0] > s->mask ? FPCONFORM_SPARE_BITS : status;
 }
 
 /* Its answer counts only as a last resort, as in a table, and if the sweep starts with that row. */
 static void judge_zeros(state *s, unsigned got) {
   const int scaled = s->steps->columns[FPCONFORM_SCALE].rows && cell(s, FPCONFORM_SCALE, 0);
-  if (s->outcome->wrong || scaled || !fpconform_rejects(s->steps, 0, 0, got)) return;
+  if (s->outcome->wrong || scaled || !fpconform_rejects(s->call.parts, 0, 0, got)) return;
   s->step = 0;
   add_failure(s, 0, 1, got);
   close_failure(s);
@@ -170,35 +172,32 @@ fpconform_status fpconform_sweep(const fpconform_table *steps, fpconform_backend
   s.out = memory->out + FPCONFORM_GUARD_BYTES;
   s.mask = (1u << steps->columns[FPCONFORM_EXPECTED].bits) - 1;
   s.step = s.is_open = 0;
-  fpconform_start_failure(&s.open);
+  fpconform_clear(&s.open, sizeof s.open);
   s.report = report;
   s.context = context;
   s.outcome = outcome;
-  fpconform_start_outcome(outcome);
+  fpconform_clear(outcome, sizeof *outcome);
 
-  fpconform_inputs in;
-  in.struct_size = sizeof in;
-  in.x_per_row = in.out_per_row = 1;
-  const void *values[FPCONFORM_OPERANDS];
+  fpconform_first_call(steps, &s.call);
+  s.call.parts[0].out = s.out;
   for (int i = 0; i < FPCONFORM_OPERANDS; i++) {
     const void *buffer = i == FPCONFORM_X ? &memory->x : &memory->scale;
-    values[i] = steps->columns[i].rows ? buffer : NULL;
+    s.operands[i] = steps->columns[i].rows ? buffer : NULL;
   }
-  fpconform_set_operands(&in, values);
 
   uint64_t total = 0;
   for (size_t step = 0; step < steps->columns[FPCONFORM_X].rows; step++)
     if (cell(&s, FPCONFORM_X, step) == domain - 1) total += domain;
 
-  fpconform_status status = call_with_zeros(&s, backend, &in, memory);
+  fpconform_status status = call_with_zeros(&s, backend, memory);
   if (status != FPCONFORM_PASSED) return status;
   const unsigned for_zeros = s.out[0];
   for (uint64_t done = 0; done < total && status == FPCONFORM_PASSED; done += ROWS) {
     s.start = done & (domain - 1);
-    if (in.scale && !s.start) fill_scale(&s, memory);
+    if (s.operands[FPCONFORM_SCALE] && !s.start) fill_scale(&s, memory);
     fill_inputs(&s, memory);
     fill_with_junk(&s);
-    status = fpconform_call(steps, backend, &in, s.out, ROWS, (size_t)(done / ROWS), outcome);
+    status = fpconform_call_backend(&s.call, s.operands, backend, (size_t)(done / ROWS), outcome);
     if (status == FPCONFORM_DECLINED) status = FPCONFORM_BAD_RETURN;
     if (status == FPCONFORM_PASSED) status = judge(&s);
     if (progress) progress(context, done + ROWS, total);
