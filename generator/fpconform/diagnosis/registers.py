@@ -8,6 +8,7 @@ from fpconform.diagnosis.elements import conversion_faults, other_elements
 from fpconform.diagnosis.flags import flag_faults
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
 from fpconform.model.formats import FLAGS
 from fpconform.model.registers import old_elements
@@ -25,7 +26,7 @@ def other_indices(case: Case, kind: str = "wrong index: used index") -> Iterator
 
 
 def register_faults(case: Case) -> Iterator[Hypothesis]:
-    """All the likely faults of a `VectorOperation`."""
+    """The likely faults of any `RegisterOperation`, for a family that names none of its own."""
     yield from other_indices(case)
     if case.layout.result_format == FLAGS:
         yield from flag_faults(case)
@@ -37,6 +38,11 @@ def register_faults(case: Case) -> Iterator[Hypothesis]:
     yield from conversion_faults(case)
 
 
+def old_results(seen: Evidence) -> Bits:
+    """What the destination held in the place of each result."""
+    return old_elements(seen.case, seen.rows).ravel()
+
+
 def rest_zeroed(seen: Evidence) -> Expected:
     """The elements that are not converted become zero."""
     return seen.right_except(seen.kept, 0)
@@ -44,7 +50,7 @@ def rest_zeroed(seen: Evidence) -> Expected:
 
 def rest_left(seen: Evidence) -> Expected:
     """The elements that are not converted keep what the destination held."""
-    return seen.right_except(seen.kept, old_elements(seen.case, seen.rows).ravel())
+    return seen.right_except(seen.kept, old_results(seen))
 
 
 def result_repeated(seen: Evidence) -> Expected:

@@ -220,7 +220,7 @@ def test_every_operand_reaches_its_builtin_and_every_result_comes_back(
             for name, column in {**case.layout.operands, "out": case.layout.output}.items()
         }
         results = operands.pop("out")
-        if case.source.bits * case.operation.source_elements(case) == 16:
+        if case.source.bits * case.operation.placement(case).inputs == 16:
             operands["x"] &= 0xFFFF
         status, out = device(case.names, operands, results)
         assert (status, out.tolist(), len(device.calls)) == (0, results.tolist(), rows)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fpconform.base.templates import Files, render
 from fpconform.families.amd.operations import AMDGPU
-from fpconform.families.amd.packed import packed_operation
+from fpconform.families.amd.packed import Packed
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES, CHIP_PROFILES, GFX1250_A0_PROFILE
 from fpconform.families.amd.signature import signature, source_type
 from fpconform.harness.calling import CaseNames
@@ -72,7 +72,7 @@ def _call(case: Case) -> str:
 
 
 def _assembly(case: Case) -> str:
-    operation, call = packed_operation(case), signature(case)
+    operation, call = Packed.of(case), signature(case)
     if not operation.instruction(case).loses_old:
         return ""
     registers = ", ".join(f"%{number}" for number in range(len(call.sources) + 1))

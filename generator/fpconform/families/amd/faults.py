@@ -14,7 +14,7 @@ from fpconform.diagnosis.registers import (
     rest_zeroed,
     result_repeated,
 )
-from fpconform.families.amd.packed import Selector, packed_operation
+from fpconform.families.amd.packed import Packed, Selector
 from fpconform.families.amd.scale_select import SCALE_BYTES, WAVE, read_scales, scale_sources
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Rows
@@ -22,7 +22,7 @@ from fpconform.model.cases import Case
 
 
 def packed_faults(case: Case) -> Iterator[Hypothesis]:
-    selector = packed_operation(case).selector
+    selector = Packed.of(case).selector
     yield from other_elements(case)
     if selector is Selector.SCALE:
         yield from other_indices(case, "wrong scale byte or lane: used index")

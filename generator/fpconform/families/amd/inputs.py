@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fpconform.families.amd.chips import Feature
-from fpconform.families.amd.packed import Packed, Selector, packed_operation
+from fpconform.families.amd.packed import Packed, Selector
 from fpconform.families.amd.scale_select import SCALE_BYTES, WAVE, scale_sources
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import pack
@@ -16,7 +16,7 @@ from fpconform.model.grid import UNIT_SCALE
 from fpconform.vectors.arrangement import arrange, stride
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs, scale_codes
-from fpconform.vectors.registers import with_float_scales
+from fpconform.vectors.registers import source_words, with_float_scales
 
 _IGNORED_SCALE_BITS = np.array([0x400000, 0x7FFFFF, 0x80000000, 0x1, 0x80400000], np.uint32)
 _FEWEST_WITH_IGNORED_BITS = 64
@@ -29,7 +29,7 @@ _POWERS_OF_TWO = np.array(
 
 
 def packed_inputs(case: Case, coverage: Coverage) -> Operands:
-    operation = packed_operation(case)
+    operation = Packed.of(case)
     if operation.selector is Selector.SCALE:
         return _waves(case, operation, coverage)
 
@@ -41,9 +41,11 @@ def packed_inputs(case: Case, coverage: Coverage) -> Operands:
     cross_unit_scale = coverage is Coverage.EXHAUSTIVE and not operation.widens
     picks = arrange(inputs, operation.group, cross_unit_scale=cross_unit_scale)
     columns = {name: values[picks[:, 0]] for name, values in inputs.items()}
-    columns["x"] = pack(_source_elements(case, operation, inputs["x"][picks]), case.source.bits)
+    groups, selected = operation.groups(case.source, case.target), operation.selected(case)
+    steps = [(group - selected.source) * operation.group for group in range(groups.source)]
+    columns["x"] = source_words(case, inputs["x"][picks], steps)
     if operation.selector.picks_destination:
-        columns["old"] = _old_words(case, conversion(**inputs).bits[picks])
+        columns["old"] = _old_words(case, conversion(**inputs).bits[picks], selected.destination)
     if not conversion.is_scaled:
         return columns
     if operation.feature(case) is Feature.GFX1250:
@@ -70,24 +72,12 @@ def _with_fewer_seeds(conversion: Conversion, inputs: Operands) -> Operands:
     return {name: values[wanted] for name, values in inputs.items()}
 
 
-def _source_elements(case: Case, operation: Packed, converted: Bits) -> Bits:
-    """The elements of `x`. Those that the index does not select differ from those that it does."""
-    if not operation.selector.picks_source:
-        return converted[:, np.argsort(operation.source_order(case))]
-    codes = 1 << case.source.bits
-    groups, positions = np.divmod(np.arange(operation.source_elements(case)), operation.group)
-    distances = (groups - operation.groups(case)[0]) * operation.group * stride(codes)
-    elements: Bits = (converted[:, positions] + distances) % codes
-    return elements
-
-
-def _old_words(case: Case, results: Bits) -> Bits:
+def _old_words(case: Case, results: Bits, written: int) -> Bits:
     """Words whose every element differs from the result that would overwrite it."""
     codes, elements = 1 << case.target.bits, case.layout.elements
     groups = elements // results.shape[1]
     # The elements to be replaced start as the results' complement, so that merging into them shows.
     # Each other group flips other bits, and at least one.
-    _, written = packed_operation(case).groups(case)
     all_ones, distances = codes - 1, (np.arange(groups) - written) % groups
     flips = all_ones - distances * stride(codes) % all_ones
     return pack(np.tile(results, groups) ^ np.repeat(flips, results.shape[1]), case.target.bits)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from fpconform.families.amd.packed import packed_operation
+from fpconform.families.amd.packed import Packed
 from fpconform.families.amd.scale_select import ScaleSource, scale_sources
 from fpconform.families.amd.signature import Signature, result_type, signature, source_type
 from fpconform.families.amd.value_types import ValueType
@@ -64,7 +64,7 @@ class AmdgpuOp:
 
     @property
     def calls_intrinsic(self) -> bool:
-        return not packed_operation(self.case).instruction(self.case).in_rocdl
+        return not Packed.of(self.case).instruction(self.case).in_rocdl
 
     @cached_property
     def call(self) -> Signature:
@@ -111,7 +111,7 @@ def reads_other_lanes(case: Case) -> bool:
 
 def direct_op(case: Case) -> AmdgpuOp:
     """The operation that takes the case's index as it is. For a scale_sel that is ROCDL's."""
-    return AmdgpuOp(case, packed_operation(case).dialect)
+    return AmdgpuOp(case, Packed.of(case).dialect)
 
 
 def matrix_op(case: Case) -> AmdgpuOp | None:

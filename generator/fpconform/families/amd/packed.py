@@ -1,6 +1,6 @@
-"""Operations on register words: the one conversion, plus where its operands and results lie."""
+"""AMD's packed operations: which chips have them, and where their operands and results lie."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Self
@@ -11,21 +11,15 @@ from fpconform.families.amd.chips import CHIPS, SCALE_FEATURES, Feature, chip_na
 from fpconform.families.amd.instruction import Instruction
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES
 from fpconform.families.amd.scale_select import WAVE, is_block_of_16, read_scales, scale_sources
-from fpconform.harness.answers import Expected
-from fpconform.harness.arrays import Bits, Operands
-from fpconform.harness.words import WORD_BITS, unpack
+from fpconform.harness.arrays import Operands
+from fpconform.harness.words import WORD_BITS
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
-from fpconform.model.converter import Converter
 from fpconform.model.formats import F8E8M0FNU, F32, Format
-from fpconform.model.layout import Column, Layout, words
+from fpconform.model.layout import Column, Layout
 from fpconform.model.policy.choices import Outcome, ScaleUse
 from fpconform.model.profiles.profile import Profile
-from fpconform.model.registers import (
-    convert_elements,
-    old_elements,
-    written_into,
-)
+from fpconform.model.registers import Groups, Placement, RegisterOperation
 from fpconform.model.rounding import Rounding
 
 _SEED_FEEDBACK = 197  # Stepping shifts a seed left, and xors this in if a bit fell off.
@@ -50,7 +44,7 @@ class Selector(Enum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Packed(Converter):
+class Packed(RegisterOperation):
     group: int
     """The elements that one row converts."""
 
@@ -68,7 +62,7 @@ class Packed(Converter):
     """Whether AMD's software model has it ignore the mode bit. No other source settles that."""
 
     @classmethod
-    def of(
+    def from_instructions(
         cls,
         name: str,
         summary: str,
@@ -78,8 +72,8 @@ class Packed(Converter):
         **traits: Any,
     ) -> Self:
         """The operation with the types, the rounding and the scale of these instructions."""
-        sources = tuple(dict.fromkeys(each for row in instructions for each in row.sources))
-        targets = tuple(dict.fromkeys(each for row in instructions for each in row.targets))
+        sources = tuple(dict.fromkeys(kind for row in instructions for kind in row.sources))
+        targets = tuple(dict.fromkeys(kind for row in instructions for kind in row.targets))
         operands = instructions[0].operands
         scale_use, scale_format = ScaleUse.NONE, F8E8M0FNU
         if "scale" in operands:
@@ -108,15 +102,19 @@ class Packed(Converter):
             row for row in rows if case.source in row.sources and case.target in row.targets
         )
 
+    def groups(self, source: Format, target: Format) -> Groups:
+        """How many groups the index chooses among, in each operand."""
+        return Groups(
+            WORD_BITS // source.bits // self.group if self.selector.picks_source else 1,
+            len(scale_sources(source)) if self.selector is Selector.SCALE else 1,
+            WORD_BITS // target.bits // self.group if self.selector.picks_destination else 1,
+        )
+
     def indices(self, source: Format, target: Format) -> range:
-        match self.selector:
-            case Selector.NONE:
-                return range(0)
-            case Selector.SCALE:
-                return range(len(scale_sources(source)))
-            case Selector.BOTH:
-                return range(WORD_BITS // source.bits * (WORD_BITS // target.bits))
-        return range(WORD_BITS // min(source.bits, target.bits) // self.group)
+        return self.groups(source, target).indices
+
+    def selected(self, case: Case) -> Groups:
+        return self.groups(case.source, case.target).selected(case.index)
 
     def feature(self, case: Case) -> Feature:
         return self.instruction(case).feature or SCALE_FEATURES[case.narrow_side]
@@ -139,7 +137,7 @@ class Packed(Converter):
             if needs_16 and not chip.has_blocks_of_16:
                 return f"{chip.title} has no blocks of 16, which scale_sel {case.index} needs"
             return chip.unsupported_reason(self.name, feature, (case.source, case.target))
-        names = [each.name for each in CHIPS.values() if feature in each.features]
+        names = [gpu.name for gpu in CHIPS.values() if feature in gpu.features]
         return (
             f"{self.name} needs the profile of a chip with the feature {feature.value} "
             f"({', '.join(names)}), not {case.profile.name}"
@@ -152,84 +150,31 @@ class Packed(Converter):
             return replace(conversion, policy=policy)
         return conversion
 
-    def groups(self, case: Case) -> tuple[int, int]:
-        """The group that is read from `x`, and the one that is written."""
-        match self.selector:
-            case Selector.SOURCE:
-                return case.index, 0
-            case Selector.DESTINATION:
-                return 0, case.index
-            case Selector.BOTH:
-                written, read = divmod(case.index, self.source_elements(case))
-                return read, written
-        return 0, 0
-
-    def source_elements(self, case: Case) -> int:
-        """The elements in a row of `x`."""
-        return WORD_BITS // case.source.bits if self.selector.picks_source else self.group
-
-    def source_order(self, case: Case) -> Bits:
-        """The element of `x` that each converted element comes from."""
-        order = np.arange(self.group)
-        if self.instruction(case).operands.count("x") == 2:
-            return order.reshape(2, -1).T.ravel()
-        return order + self.groups(case)[0] * self.group
-
-    def written(self, case: Case) -> slice:
-        """The results that are converted and not kept."""
-        first = self.groups(case)[1] * self.group
-        return slice(first, first + self.group)
+    def placement(self, case: Case) -> Placement:
+        # Where `x` is two operands, their elements are interleaved.
+        parts = self.instruction(case).operands.count("x")
+        order = np.arange(self.group).reshape(parts, -1).T.ravel().tolist()
+        return self.groups(case.source, case.target).placement(case.index, order)
 
     def layout(self, case: Case) -> Layout:
-        keeps = self.selector.picks_destination
-        operands = {"x": words(case.source.bits, self.source_elements(case))}
-        if case.conversion.is_scaled:
-            operands["scale"] = Column(WORD_BITS)
-        if case.conversion.is_stochastic:
-            operands["seed"] = Column(WORD_BITS)
-        if keeps:
-            operands["old"] = Column(WORD_BITS)
-        elements = range(WORD_BITS // case.target.bits if keeps else self.group)
-        return Layout(
-            operands,
-            case.target,
-            elements=len(elements),
-            packed_bits=case.target.bits,
-            wave=WAVE if self.selector is Selector.SCALE else 1,
-            kept=tuple(each for each in elements if each not in elements[self.written(case)]),
-        )
+        layout = super().layout(case)
+        return replace(layout, wave=WAVE) if self.selector is Selector.SCALE else layout
 
-    def evaluate(self, case: Case, operands: Operands) -> Expected:
-        results = convert_elements(case, self._converted_operands(case, operands))
-        if not self.selector.picks_destination:
-            return results
-        return written_into(old_elements(case, operands), self.written(case), results)
+    def controls(self, case: Case) -> Mapping[str, Column]:
+        operands = self.instruction(case).operands
+        return {name: Column(WORD_BITS) for name in ("scale", "seed") if name in operands}
 
-    def element_operands(self, case: Case, operands: Operands) -> Operands:
-        # A kept element is shown with the input that would overwrite it.
-        copies = (1, case.layout.elements // self.group)
-        inputs = self._converted_operands(case, operands)
-        return {name: np.tile(values, copies) for name, values in inputs.items()}
-
-    def _converted_operands(self, case: Case, operands: Operands) -> dict[str, Bits]:
-        """The operands of each converted element, as (rows, group)."""
-        elements = unpack(operands["x"], case.source.bits, self.source_elements(case))
-        inputs = {"x": elements[:, self.source_order(case)]}
+    def read_controls(self, case: Case, operands: Operands) -> Operands:
+        controls = {}
         if "scale" in operands:
             scale = operands["scale"]
             if self.selector is Selector.SCALE:
                 lanes, positions = scale_sources(case.source)[case.index].lanes_and_bytes()
                 scale = read_scales(scale, lanes, positions)
-            inputs["scale"] = np.repeat(scale[:, None], self.group, axis=1)
+            controls["scale"] = scale[:, None]
         if "seed" in operands:
             seeds = [operands["seed"]]
             while len(seeds) < self.group:  # Each element's seed is the last one's, stepped.
                 seeds.append(seeds[-1] << 1 ^ (seeds[-1] >> 31) * _SEED_FEEDBACK)
-            inputs["seed"] = np.stack(seeds, axis=1)
-        return inputs
-
-
-def packed_operation(case: Case) -> Packed:
-    """The operation of a case that is known to be AMD's."""
-    assert isinstance(case.operation, Packed)
-    return case.operation
+            controls["seed"] = np.stack(seeds, axis=1)
+        return controls

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from fpconform.families.amd.instruction import InstructionNames
-from fpconform.families.amd.packed import Selector, packed_operation
+from fpconform.families.amd.packed import Packed, Selector
 from fpconform.families.amd.value_types import WORD, ValueType
 from fpconform.model.cases import Case
 from fpconform.model.formats import F32
@@ -46,14 +46,14 @@ class Signature(NamedTuple):
     def rocdl(self, values: Mapping[str, str]) -> str:
         """The ROCDL operation on `values`, up to its types."""
         indexed = dict(values)
-        for each in self.immediates:
-            indexed[each.operand] += f"[{each}]"
+        for immediate in self.immediates:
+            indexed[immediate.operand] += f"[{immediate}]"
         text = f"{self.names.rocdl} {', '.join(indexed[name] for name in self.sources)}"
         return f"{text} -> {indexed['old']}" if "old" in self.operands else text
 
 
 def source_type(case: Case) -> ValueType:
-    return ValueType(case.source.name, packed_operation(case).source_elements(case))
+    return ValueType(case.source.name, Packed.of(case).placement(case).inputs)
 
 
 def result_type(case: Case) -> ValueType:
@@ -61,7 +61,7 @@ def result_type(case: Case) -> ValueType:
 
 
 def signature(case: Case) -> Signature:
-    operation = packed_operation(case)
+    operation = Packed.of(case)
     instruction, source = operation.instruction(case), source_type(case)
     types = {
         "x": source.in_llvm,
@@ -81,9 +81,9 @@ def signature(case: Case) -> Signature:
 
 
 def _immediates(case: Case) -> tuple[Immediate, ...]:
-    operation = packed_operation(case)
+    operation = Packed.of(case)
     if operation.selector is Selector.BOTH:
-        byte, half = operation.groups(case)
+        byte, _, half = operation.selected(case)
         return Immediate(byte, False, "x"), Immediate(half, True, "old")
     if not case.has_index:
         return ()

@@ -9,13 +9,13 @@ import numpy as np
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.diagnosis.registers import register_faults
 from fpconform.families.arm.fpmr import SELECTORS, Selector, powers_of_two
-from fpconform.families.arm.operations import arm_operation
+from fpconform.families.arm.operations import ArmConvert
 from fpconform.harness.answers import Expected
 from fpconform.model.cases import Case
 
 
 def arm_faults(case: Case) -> Iterator[Hypothesis]:
-    row = arm_operation(case).instruction(case)
+    row = ArmConvert.of(case).instruction(case)
     own = row.selector
     for other in SELECTORS:
         if other != own:

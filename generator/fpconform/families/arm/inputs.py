@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from fpconform.families.arm.fpmr import OSC, OSM, SELECTORS, Selector
-from fpconform.families.arm.operations import arm_operation
+from fpconform.families.arm.operations import ArmConvert
 from fpconform.families.arm.profiles import FP8
 from fpconform.harness.arrays import Bits, Operands, run_starts
 from fpconform.model.cases import Case
@@ -17,7 +17,7 @@ from fpconform.model.policy.choices import Outcome
 from fpconform.vectors import magnitudes
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import edge_inputs, element_inputs
-from fpconform.vectors.registers import flag_rows, register_rows
+from fpconform.vectors.registers import register_rows
 
 # The ends of each width that is read, and the first bit past it.
 _EDGE_SCALES = (0, 1, 0x0F, 0x10, 0x20, 0x3F, 0x40, 0x7F, 0x80, 0xFF)
@@ -25,7 +25,7 @@ _DECOY_DISTANCE = 5  # The other scale fields are this far from the right one an
 
 
 def arm_inputs(case: Case, coverage: Coverage) -> Operands:
-    operation = arm_operation(case)
+    operation = ArmConvert.of(case)
     row = operation.instruction(case)
     if operation.widens:
         inputs = _widening(case.source, row.selector, coverage)
@@ -33,8 +33,7 @@ def arm_inputs(case: Case, coverage: Coverage) -> Operands:
         inputs = _narrowing(
             case.source, case.target, row.selector, row.scale_bits, coverage, operation.gives_flags
         )
-    lay_out = flag_rows if operation.gives_flags else register_rows
-    columns, picks = lay_out(case, row.placement, inputs)
+    columns, picks = register_rows(case, inputs)
     return {**columns, "fpmr": _fpmr(case, row.selector, inputs["scale"][picks])}
 
 
@@ -44,7 +43,7 @@ def _scale_fields(selector: Selector, coverage: Coverage) -> Bits:
 
 
 def _widening(source: Format, selector: Selector, coverage: Coverage) -> Operands:
-    """Every code under each scale field, which is `scale` here."""
+    """Every code under each value of FPMR's scale field. `scale` holds the field's value."""
     fields, codes = _scale_fields(selector, coverage), np.arange(256, dtype=source.dtype)
     return {"x": np.tile(codes, len(fields)), "scale": np.repeat(fields, len(codes))}
 
@@ -70,7 +69,7 @@ def _narrowing(
     ]
     scaled = with_signs(source, np.hstack(parts))
     unscaled = edge_inputs(source, target)
-    if not flags:  # Those of `truncf` would be as many rows of flags.
+    if not flags:  # Flags take a row for each input, so they get only the edges.
         unscaled = element_inputs(Conversion(source, target, Policy()), coverage)["x"]
     x = np.concatenate([unscaled, scaled.ravel()])
     scale = np.concatenate([np.zeros(len(unscaled), int), np.repeat(fields, scaled.shape[1])])
@@ -84,7 +83,7 @@ def _fpmr(case: Case, selector: Selector, scales: Bits) -> Bits:
     code = FP8.index(case.narrow_side)
     saturates = case.policy.overflow is Outcome.SATURATE
     fpmr = selector.scale.holding(scales) | selector.format.holding(code)
-    for number, other in enumerate((each for each in SELECTORS if each != selector), 1):
+    for number, other in enumerate((other for other in SELECTORS if other != selector), 1):
         decoys = scales + number * _DECOY_DISTANCE
         fpmr |= other.scale.holding(decoys) | other.format.holding(1 - code)
     registers: Bits = fpmr | OSC.holding(saturates) | OSM.holding(not saturates)

@@ -18,7 +18,7 @@ class Instruction:
     wide: Format
 
     assembly: str
-    """It writes register 0, and reads register 2 and, to narrow, register 3."""
+    """The instruction, which writes register 0 and reads register 2 and, to narrow, register 3."""
 
     intrinsic: str
     """The name of LLVM's intrinsic, after `llvm.aarch64.`."""
@@ -47,14 +47,14 @@ class Instruction:
 
     @property
     def name(self) -> str:
-        """The name of a function that holds it."""
+        """The name of the generated function that runs the instruction."""
         name = f"{self.op.replace('.', '_')}_{self.wide.name}"
         return f"{name}_i{self.index}" if self.widens else name
 
     @property
     def placement(self) -> Placement:
         inputs = REGISTER_BITS // 8 if self.widens else 2 * REGISTER_BITS // self.wide.bits
-        return Placement(inputs, self.reads)
+        return Placement(inputs, self.reads, has_old=self.keeps or ZEROED in self.reads)
 
     @property
     def scale_bits(self) -> int:
@@ -62,7 +62,7 @@ class Instruction:
 
 
 def _interleaved(*parts: tuple[int, ...] | range) -> tuple[int, ...]:
-    return tuple(each for group in zip(*parts, strict=True) for each in group)
+    return tuple(element for group in zip(*parts, strict=True) for element in group)
 
 
 def _narrowing() -> Iterator[Instruction]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fpconform.base.templates import Files, render
 from fpconform.families.arm.instructions import Instruction
-from fpconform.families.arm.operations import arm_operation
+from fpconform.families.arm.operations import ArmConvert
 from fpconform.model.cases import Case
 
 _UPSTREAM = "llvm/test/CodeGen/AArch64/fp8-cvt-operands"
@@ -34,4 +34,4 @@ def upstream_files(cases: Sequence[Case], command: str) -> Files:
 
 def _instructions(cases: Sequence[Case]) -> list[Instruction]:
     """Formats and saturation are in FPMR, so many cases have one instruction."""
-    return list(dict.fromkeys(arm_operation(case).instruction(case) for case in cases))
+    return list(dict.fromkeys(ArmConvert.of(case).instruction(case) for case in cases))

@@ -20,7 +20,7 @@ from fpconform.model.registers import Placement, VectorOperation
 
 
 class _Scaled(Conversion):
-    """Its scale is any power of two that f32 holds."""
+    """A conversion whose scale is any power of two that f32 holds."""
 
     def _read_scale(self, scale: Bits) -> Exact:
         return decode(F32, scale)
@@ -33,7 +33,6 @@ class _ScaledFlags(_Scaled, FlagsOf):
 @dataclass(frozen=True, kw_only=True)
 class ArmConvert(VectorOperation):
     profiles: ClassVar[tuple[Profile, ...]] = ARM_PROFILES
-    controls: ClassVar[Mapping[str, Column]] = {"fpmr": Column(64)}
 
     instructions: tuple[Instruction, ...]
 
@@ -47,24 +46,22 @@ class ArmConvert(VectorOperation):
     def placement(self, case: Case) -> Placement:
         return self.instruction(case).placement
 
-    def scales(self, case: Case, operands: Operands) -> Bits:
+    def controls(self, case: Case) -> Mapping[str, Column]:
+        return {"fpmr": Column(64)}
+
+    def read_controls(self, case: Case, operands: Operands) -> Operands:
         row = self.instruction(case)
-        return powers_of_two(row.selector.exponents(operands["fpmr"], row.scale_bits))
+        exponents = row.selector.exponents(operands["fpmr"], row.scale_bits)
+        return {"scale": powers_of_two(exponents)[:, None]}
 
     def conversion(self, case: Case) -> Conversion:
         kind = _ScaledFlags if self.gives_flags else _Scaled
         return kind(**vars(super().conversion(case)))
 
 
-def arm_operation(case: Case) -> ArmConvert:
-    """The operation of a case that is known to be Arm's."""
-    assert isinstance(case.operation, ArmConvert)
-    return case.operation
-
-
 def _operation(name: str, summary: str) -> ArmConvert:
-    rows = tuple(each for each in INSTRUCTIONS if each.op == name)
-    wide = tuple(dict.fromkeys(each.wide for each in rows))
+    rows = tuple(row for row in INSTRUCTIONS if row.op == name)
+    wide = tuple(dict.fromkeys(row.wide for row in rows))
     sources, targets = (FP8, wide) if rows[0].widens else (wide, FP8)
     return ArmConvert(
         name=name,

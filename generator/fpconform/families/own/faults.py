@@ -5,31 +5,28 @@ from collections.abc import Iterator
 from fpconform.diagnosis.elements import conversion_faults, other_elements
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.diagnosis.registers import (
+    old_results,
     other_indices,
     placement_fault,
     rest_zeroed,
     result_repeated,
 )
-from fpconform.families.own.instruction import instruction_of
+from fpconform.families.own.instruction import Instruction
 from fpconform.harness.answers import Expected
 from fpconform.model.cases import Case
-from fpconform.model.registers import (
-    old_elements,
-)
 
 
 def instruction_faults(case: Case) -> Iterator[Hypothesis]:
-    instruction = instruction_of(case)
+    instruction = Instruction.of(case)
     yield from other_elements(case)
     yield from other_indices(case)
     if instruction.groups.destination > 1:
         yield placement_fault("result written to every group", result_repeated)
-    if instruction.keeps_old:
+    if instruction.placement(case).has_old:
         yield placement_fault("clobbered old bits", rest_zeroed)
         yield placement_fault("result ORed into the old bits", _merged_into_old)
     yield from conversion_faults(case)
 
 
 def _merged_into_old(seen: Evidence) -> Expected:
-    old = old_elements(seen.case, seen.rows).ravel()
-    return seen.right_except(~seen.kept, seen.right.bits | old)
+    return seen.right_except(~seen.kept, seen.right.bits | old_results(seen))

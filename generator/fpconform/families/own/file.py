@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fpconform.base.toml_file import beside, boolean, known_keys, read_toml, text, whole_number
-from fpconform.families.own.instruction import Groups, Instruction, Scale, Unselected
+from fpconform.families.own.instruction import Instruction, Scale, Unselected
 from fpconform.harness.errors import InputError, located, look_up
 from fpconform.harness.words import WORD_BITS
 from fpconform.model.cases import Operation
@@ -16,6 +16,7 @@ from fpconform.model.elementwise import CONVERT, EXTF, TRUNCF
 from fpconform.model.format_file import find_formats
 from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.policy.choices import ScaleUse
+from fpconform.model.registers import Groups
 from fpconform.model.rounding import Rounding, match_roundings
 
 Choice = TypeVar("Choice", bound=Enum)

@@ -1,31 +1,18 @@
 """NVIDIA's `cvt` instructions on pairs of narrow values."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from fpconform.diagnosis.causes import by_hypotheses
-from fpconform.diagnosis.elements import conversion_faults, other_elements
-from fpconform.diagnosis.hypothesis import Hypothesis
+from fpconform.diagnosis.registers import register_faults
 from fpconform.families import DeviceBackend, Edge, Family, LitTests
 from fpconform.families.ptx.device import cuda_backend
 from fpconform.families.ptx.lit import has_lit_tests, lit_files, upstream_files
-from fpconform.families.ptx.operations import CVT, CVT_RELU, PAIR, words_for
-from fpconform.harness.arrays import Operands
-from fpconform.model.cases import Case, one_row, plain_case
+from fpconform.families.ptx.operations import CVT, CVT_RELU
+from fpconform.model.cases import one_row, plain_case
 from fpconform.model.decimals import f32_bits
 from fpconform.model.formats import F32, MX_FORMATS, Format
-from fpconform.vectors.arrangement import arrange
-from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.inputs import element_inputs
-
-
-def _inputs(case: Case, coverage: Coverage) -> Operands:
-    inputs = element_inputs(case.conversion, coverage)
-    return {"x": words_for(case, inputs["x"][arrange(inputs, PAIR)])}
-
-
-def _faults(case: Case) -> Iterable[Hypothesis]:
-    return *other_elements(case), *conversion_faults(case)
+from fpconform.vectors.registers import register_inputs
 
 
 def _edges(narrow: Format) -> Iterator[Edge]:
@@ -42,8 +29,8 @@ def _edges(narrow: Format) -> Iterator[Edge]:
 
 PTX = Family(
     operations=(CVT, CVT_RELU),
-    inputs=_inputs,
-    diagnose=by_hypotheses(_faults),
+    inputs=register_inputs,
+    diagnose=by_hypotheses(register_faults),
     edges=_edges,
     lit=LitTests(
         covers=has_lit_tests,

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from fpconform.families.ptx.operations import CVT, CVT_RELU, element_width
+from fpconform.families.ptx.operations import CVT, CVT_RELU, PtxConvert
 from fpconform.model.cases import Case
 from fpconform.model.formats import (
     BF16,
@@ -83,7 +83,6 @@ def _instruction(case: Case) -> Instruction:
         names.dst,
         names.rounding,
         satfinite,
-        element_width(case.source),
-        element_width(case.target),
+        *PtxConvert.of(case).widths(case),
         max(source_capability, target_capability),
     )

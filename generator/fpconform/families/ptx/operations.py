@@ -3,12 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from fpconform.harness.answers import Expected
-from fpconform.harness.arrays import Bits, Operands
-from fpconform.harness.words import pack
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
-from fpconform.model.converter import Converter
 from fpconform.model.formats import (
     BF16,
     F4E2M1FN,
@@ -20,17 +16,11 @@ from fpconform.model.formats import (
     MX_FORMATS,
     Format,
 )
-from fpconform.model.layout import Layout, words
 from fpconform.model.policy.choices import Outcome
 from fpconform.model.profiles.libraries import CUDA, CUDA_SAT
 from fpconform.model.profiles.profile import Profile
-from fpconform.model.registers import (
-    convert_elements,
-    unpack_codes,
-)
+from fpconform.model.registers import Placement, RegisterOperation
 from fpconform.model.rounding import Rounding
-
-PAIR = 2
 
 _WITH_RELU = (
     *((F32, narrow) for narrow in MX_FORMATS),
@@ -40,12 +30,8 @@ _WITH_RELU = (
 _WITHOUT_RELU = ((F32, F8E8M0FNU), (BF16, F8E8M0FNU), (F8E8M0FNU, BF16))
 
 
-def element_width(each: Format) -> int:
-    return 8 if each.bits == 6 else each.bits  # An FP6 code takes a byte, its top two bits zero.
-
-
 @dataclass(frozen=True, kw_only=True)
-class PtxConvert(Converter):
+class PtxConvert(RegisterOperation):
     forms: tuple[tuple[Format, Format], ...]
     relu: bool = False
 
@@ -56,7 +42,7 @@ class PtxConvert(Converter):
         return (Rounding.TOWARD_ZERO, Rounding.UPWARD) if target == F8E8M0FNU else self.roundings
 
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
-        return [each for each in preferred if each in (CUDA, CUDA_SAT)] or [CUDA_SAT]
+        return [profile for profile in preferred if profile in (CUDA, CUDA_SAT)] or [CUDA_SAT]
 
     def unsupported_reason(self, case: Case) -> str | None:
         if reason := super().unsupported_reason(case):
@@ -72,30 +58,16 @@ class PtxConvert(Converter):
     def conversion(self, case: Case) -> Conversion:
         return replace(super().conversion(case), relu=self.relu)
 
-    def layout(self, case: Case) -> Layout:
-        return Layout(
-            {"x": words(element_width(case.source), PAIR)},
-            case.target,
-            PAIR,
-            element_width(case.target),
-        )
+    def placement(self, case: Case) -> Placement:
+        # f32 values are two operands, a and b, and the first goes to the result's high half.
+        return Placement(2, (1, 0) if case.source == F32 else (0, 1))
 
-    def evaluate(self, case: Case, operands: Operands) -> Expected:
-        return convert_elements(case, self.element_operands(case, operands))
-
-    def element_operands(self, case: Case, operands: Operands) -> Operands:
-        codes = unpack_codes(operands["x"], element_width(case.source), PAIR, case.source)
-        return {"x": _in_operand_order(case, codes)}
+    def widths(self, case: Case) -> tuple[int, int]:
+        return _width(case.source), _width(case.target)
 
 
-def words_for(case: Case, elements: Bits) -> Bits:
-    """The `x` whose results are made from `elements`."""
-    return pack(_in_operand_order(case, elements), element_width(case.source))
-
-
-def _in_operand_order(case: Case, elements: Bits) -> Bits:
-    # f32 values are two operands, a and b, and the first goes to the result's high half.
-    return elements[:, ::-1] if case.source == F32 else elements
+def _width(kind: Format) -> int:
+    return 8 if kind.bits == 6 else kind.bits  # An FP6 code takes a byte, its top two bits zero.
 
 
 CVT = PtxConvert(

@@ -20,18 +20,12 @@ class RiscvConvert(VectorOperation):
 
     def placement(self, case: Case) -> Placement:
         mask = MASKS[case.index]
-        reads = (each if mask >> each & 1 else KEPT for each in range(ROW_ELEMENTS))
-        return Placement(ROW_ELEMENTS, tuple(reads))
-
-
-def riscv_operation(case: Case) -> RiscvConvert:
-    """The operation of a case that is known to be RISC-V's."""
-    assert isinstance(case.operation, RiscvConvert)
-    return case.operation
+        reads = tuple(place if mask >> place & 1 else KEPT for place in range(ROW_ELEMENTS))
+        return Placement(ROW_ELEMENTS, reads, has_old=KEPT in reads)
 
 
 def _operation(name: str, summary: str) -> RiscvConvert:
-    row = next(each for each in INSTRUCTIONS if each.op == name)
+    row = next(row for row in INSTRUCTIONS if row.op == name)
     return RiscvConvert(
         name=name,
         summary=summary,

@@ -4,18 +4,17 @@ import hashlib
 
 import numpy as np
 
-from fpconform.families.x86.operations import MASK_BITS, Masking, vector_operation
+from fpconform.families.x86.operations import MASK_BITS, Masking, X86Convert
 from fpconform.families.x86.profiles import BIAS_BITS
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import pack
 from fpconform.model.cases import Case
 from fpconform.model.formats import F16
-from fpconform.model.registers import (
-    convert_elements,
-)
+from fpconform.model.registers import convert_elements
 from fpconform.vectors.arrangement import arrange, stride
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import edge_inputs, element_inputs
+from fpconform.vectors.registers import source_words
 
 _BIASES = np.arange(1 << BIAS_BITS, dtype=np.uint32)
 _LARGEST_BIAS = (1 << BIAS_BITS) - 1
@@ -23,13 +22,13 @@ _ONE = F16.bias << F16.mantissa_bits
 
 
 def x86_inputs(case: Case, coverage: Coverage) -> Operands:
-    operation = vector_operation(case)
+    operation = X86Convert.of(case)
     is_masked = operation.masking is not Masking.NONE
     if is_masked and coverage is Coverage.EXHAUSTIVE:
         coverage = Coverage.SMOKE  # The form without a mask has every input.
     elements = _elements(case, coverage, operation.count(case))
 
-    columns = {"x": operation.words_for(case, elements["x"]), "old": _old_words(case, elements)}
+    columns = {"x": source_words(case, elements["x"]), "old": _old_words(case, elements)}
     if "seed" in elements:
         # The odd bytes must be ignored, so each is the opposite of its bias.
         ignored = (elements["seed"] ^ _LARGEST_BIAS) << BIAS_BITS
@@ -67,7 +66,7 @@ def _old_words(case: Case, elements: Operands) -> Bits:
     """A register whose every element differs from zero and from the result that overwrites it."""
     results = convert_elements(case, elements).bits
     old = np.maximum(~results, 1)
-    copies = case.layout.elements // vector_operation(case).count(case)
+    copies = case.layout.elements // X86Convert.of(case).count(case)
     return pack(np.tile(old, copies), case.target.bits)
 
 

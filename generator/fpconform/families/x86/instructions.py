@@ -8,7 +8,7 @@ from fpconform.families.x86.operations import (
     VECTOR_BITS,
     X86_OPERATIONS,
     Masking,
-    vector_operation,
+    X86Convert,
 )
 from fpconform.families.x86.profiles import FP8_NAMES
 from fpconform.model.cases import Case
@@ -42,11 +42,11 @@ class Instruction:
 
     @property
     def masking(self) -> Masking:
-        return vector_operation(self.case).masking
+        return X86Convert.of(self.case).masking
 
     @property
     def count(self) -> int:
-        return vector_operation(self.case).count(self.case)
+        return X86Convert.of(self.case).count(self.case)
 
     @property
     def vector_bits(self) -> int:
@@ -58,7 +58,7 @@ class Instruction:
 
     @property
     def mnemonic(self) -> str:
-        plain = vector_operation(self.case).mnemonic.format(FP8_NAMES[self.case.narrow_side])
+        plain = X86Convert.of(self.case).mnemonic.format(FP8_NAMES[self.case.narrow_side])
         return f"{plain}s" if self.saturates else plain
 
     @property
@@ -75,7 +75,7 @@ class Instruction:
     def sources(self) -> list[Register]:
         """In the order of Intel's syntax, and of the intrinsic's arguments."""
         source = self.case.source
-        if vector_operation(self.case).registers == 2:
+        if X86Convert.of(self.case).registers == 2:
             return [Register(name, self.vector_bits, holds_f16=True) for name in ("high", "low")]
         x = Register("x", self.count * source.bits, source == F16)
         if self.case.conversion.is_stochastic:
@@ -92,7 +92,7 @@ class Instruction:
     @property
     def intrinsic_takes_mask(self) -> bool:
         """Whether the intrinsic takes the mask. If it does not, a `select` follows it."""
-        return vector_operation(self.case).registers == 1
+        return X86Convert.of(self.case).registers == 1
 
     @property
     def intrinsic(self) -> str:

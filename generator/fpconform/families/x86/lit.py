@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fpconform.base.templates import Files, render
 from fpconform.families.x86.instructions import Instruction
-from fpconform.families.x86.operations import VectorConvert
+from fpconform.families.x86.operations import X86Convert
 from fpconform.families.x86.profiles import X86_PROFILES
 from fpconform.model.cases import Case
 
@@ -13,7 +13,7 @@ _UPSTREAM = "llvm/test/CodeGen/X86/avx10_2-fp8-convert"
 
 def has_lit_tests(case: Case) -> bool:
     """Only under its own profiles: the right instruction does not give another's answers."""
-    return isinstance(case.operation, VectorConvert) and case.profile in X86_PROFILES
+    return isinstance(case.operation, X86Convert) and case.profile in X86_PROFILES
 
 
 def lit_files(cases: Sequence[Case], command: str) -> Files:

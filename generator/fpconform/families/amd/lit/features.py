@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fpconform.families.amd.chips import CHIPS, Feature, chip_name
 from fpconform.families.amd.lit.files import Piece, operation_stem
 from fpconform.families.amd.lit.lowered import clamp
-from fpconform.families.amd.packed import packed_operation
+from fpconform.families.amd.packed import Packed
 from fpconform.families.amd.signature import signature
 from fpconform.families.amd.value_types import ValueType
 from fpconform.model.cases import Case
@@ -58,7 +58,7 @@ class Form(NamedTuple):
 
 
 def switches(case: Case) -> Iterator[Switch]:
-    chip, feature = chip_name(case), packed_operation(case).feature(case)
+    chip, feature = chip_name(case), Packed.of(case).feature(case)
     if feature in _GENERATIONS:
         return
     yield Switch(chip, feature, is_native=True)
@@ -82,7 +82,7 @@ def assembly_forms(case: Case) -> Iterator[Form]:
     """The instruction with the case's index, and its DPP forms."""
     call, encoding = signature(case), CHIPS[chip_name(case)].encoding
     types = [call.result, *(call.operands[name] for name in call.sources)]
-    modifier = packed_operation(case).modifier(case)
+    modifier = Packed.of(case).modifier(case)
     plain = f"{', '.join(_registers(types))} {modifier}".rstrip() + clamp(case)
     yield Form(call.names.mnemonic, plain)
     if encoding == "gfx9":  # Only VOP1 has DPP there, and SDWA takes its place.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from fpconform.families.amd.chips import CHIPS, chip_name
 from fpconform.families.amd.lit.checks import Check, Checks, any_of
 from fpconform.families.amd.mlir_ops import AmdgpuOp
-from fpconform.families.amd.packed import packed_operation
+from fpconform.families.amd.packed import Packed
 from fpconform.families.amd.signature import signature
 from fpconform.model.cases import Case
 
@@ -23,7 +23,7 @@ class Assembly(NamedTuple):
 
 def clamp(case: Case) -> str:
     """The clamp bit as assembly writes it after the modifier, or nothing."""
-    return " clamp" if packed_operation(case).instruction(case).clamps else ""
+    return " clamp" if Packed.of(case).instruction(case).clamps else ""
 
 
 def rocdl_checks(op: AmdgpuOp) -> list[Check]:
@@ -50,7 +50,7 @@ def assembly_checks(case: Case) -> Assembly:
     keeps = "old" in call.operands
     registers = ["[[OLD]]" if keeps else "[[RESULT:v[^ ]+]]"]
     registers += [f"[[{name.upper()}]]" for name in call.sources]
-    modifier = packed_operation(case).modifier(case)
+    modifier = Packed.of(case).modifier(case)
     wanted = f" {modifier}".rstrip()
     ending = any_of(wanted, "") if modifier == _IMPLIED_MODIFIER else wanted
     half = ""

@@ -17,7 +17,7 @@ from fpconform.families.amd.mlir_ops import (
     matrix_op,
     reads_other_lanes,
 )
-from fpconform.families.amd.packed import packed_operation
+from fpconform.families.amd.packed import Packed
 from fpconform.model.cases import Case
 
 _DRAFT_INDICES = range(8)
@@ -102,9 +102,7 @@ def _lowering(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
 def _missing_feature(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
     case = op.case
     chips = [
-        chip.name
-        for chip in CHIPS.values()
-        if packed_operation(case).feature(case) not in chip.features
+        chip.name for chip in CHIPS.values() if Packed.of(case).feature(case) not in chip.features
     ]
     settings = {"chips": chips, "why": "These chips lack the instruction."}
     path, name = f"refusals/{operation_stem(case)}-chips", function_name(case)
@@ -116,7 +114,7 @@ def _missing_feature(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
 
 def _wrong_family(op: AmdgpuOp) -> Iterator[Piece]:
     case, narrow = op.case, op.case.narrow_side
-    feature = packed_operation(case).feature(case)
+    feature = Packed.of(case).feature(case)
     for chip in CHIPS.values():
         if feature in chip.features and chip.unsupported_reason(op.name, feature, [narrow]):
             family = " and ".join(each.name for each in chip.fp8_family)

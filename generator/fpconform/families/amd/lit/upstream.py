@@ -16,7 +16,7 @@ from fpconform.families.amd.lit.packed import indexed_name, lowering_piece
 from fpconform.families.amd.lit.products import WRONG_WHEN_CANONICALIZED, product_pieces
 from fpconform.families.amd.mlir_ops import direct_op, matrix_op
 from fpconform.families.amd.operations import AMDGPU
-from fpconform.families.amd.packed import packed_operation
+from fpconform.families.amd.packed import Packed
 from fpconform.families.amd.signature import signature
 from fpconform.model.cases import Case
 
@@ -59,7 +59,7 @@ def _types(case: Case) -> Hashable:
 
 
 def _encoding(case: Case) -> Hashable:
-    return packed_operation(case).instruction(case), CHIPS[chip_name(case)].encoding
+    return Packed.of(case).instruction(case), CHIPS[chip_name(case)].encoding
 
 
 def _index(case: Case) -> Hashable:
@@ -111,16 +111,14 @@ def _codegen(cases: Sequence[Case]) -> Iterator[Piece]:
     for case in _covering(cases, _types, _index):
         chip, call = chip_name(case), signature(case)
         name = "_".join([call.names.stem, *map(str, call.immediates)])
-        loses_old = packed_operation(case).instruction(case).loses_old
+        loses_old = Packed.of(case).instruction(case).loses_old
         stem = "cvt-scalef32-sr-pk-fp4-old" if loses_old else f"cvt-narrow-fp-operands-{chip}"
         path = f"{_CODEGEN}/{stem}"
         yield Piece(path, "intrinsics.ll", {"chip": chip}, name, (call, assembly_checks(case)))
 
 
 def _features(cases: Sequence[Case]) -> Iterator[Piece]:
-    for case in _covering(
-        cases, lambda case: (_encoding(case), packed_operation(case).feature(case))
-    ):
+    for case in _covering(cases, lambda case: (_encoding(case), Packed.of(case).feature(case))):
         call = signature(case)
         for switch in switches(case):
             stem = "cvt-scalef32" if switch.feature in _IGNORED_BY_LLC else "cvt-narrow-fp"
