@@ -31,7 +31,11 @@ def _upstream_files(cases: Sequence[Case], command: str) -> Files:
 
 
 def _has_lit_tests(case: Case) -> bool:
-    """Whether it has a GPU's profile. A generic one counts: the CPU does not owe those answers."""
+    """Whether the case has a GPU's profile.
+
+    Generic conversions under such a profile get lowering tests too, because a CPU would give
+    different answers.
+    """
     return gpu_of(case.profile) is not None
 
 

@@ -26,16 +26,17 @@ class Instruction:
     targets: tuple[Format, ...]
 
     operands: tuple[str, ...]
-    """Those of the intrinsic, in order. Two that are both `x` are its halves, to be interleaved.
+    """The intrinsic's operands, in order.
 
-    Two that are both `index` are the source's byte and the destination's half.
+    If `x` appears twice, the two are the halves of the source, and their elements are interleaved.
+    If `index` appears twice, the two select the source's byte and the destination's half.
     """
 
     feature: Feature | None = None
-    """What a chip needs. None: the feature for scaling the narrow format."""
+    """The feature that a chip needs. None means the one for scaling the narrow format."""
 
     modifiers: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
-    """By the chip's encoding and the index: what must follow the operands in assembly."""
+    """What must follow the operands in assembly, by the chip's encoding and then the index."""
 
     old_type: ValueType | None = None
     """The type of `old` and of the result, where the intrinsic does not take a word of codes."""
@@ -44,15 +45,15 @@ class Instruction:
     """Whether MLIR 22 has an operation for its intrinsic."""
 
     loses_old: bool = False
-    """Whether LLVM 22 gives it another destination than `old`, so that a kernel must spell it."""
+    """Whether LLVM 22 ignores the intrinsic's `old`, so that a kernel needs inline assembly."""
 
     @property
     def clamps(self) -> bool:
-        """Whether it sets the clamp bit. E5M3 has no mnemonics: the bit makes fp8's mean it."""
+        """Whether it sets the clamp bit, which turns an fp8 instruction into one for E5M3."""
         return self.pattern.endswith(".e5m3")
 
     def names(self, source: Format, target: Format) -> "InstructionNames":
-        src, dst = (_AMD_NAMES.get(each, each.name) for each in (source, target))
+        src, dst = (_AMD_NAMES.get(kind, kind.name) for kind in (source, target))
         dotted = self.pattern.format(src=src, dst=dst)
         joined = dotted.replace(".", "_")
         return InstructionNames(

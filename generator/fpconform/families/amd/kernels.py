@@ -44,9 +44,9 @@ class Intrinsic(NamedTuple):
     dst: str
 
     operands: tuple[str, ...]
-    """What each of its arguments is. Two that are both `x` are its halves.
+    """The role of each argument. If `x` appears twice, the two are the halves of the source.
 
-    Of two that are both `index`, the second counts in fours.
+    If `index` appears twice, the case's index is the first plus four times the second.
     """
 
 
@@ -74,7 +74,7 @@ def chip_passes(chip: str, *, saturate: bool) -> Pipeline:
 
 @cache
 def intrinsics(chip: str) -> dict[str, Intrinsic]:
-    """The intrinsics whose formats the chip has, by name. It may lack their feature."""
+    """The intrinsics whose formats the chip has, by name, even if it lacks their feature."""
     foreign = set(FP8) - set(CHIPS[chip].fp8_family)
     return {
         row.names(source, target).intrinsic: Intrinsic(

@@ -50,7 +50,7 @@ class AmdgpuOp:
     case: Case
 
     syntax: str
-    """Its text in the amdgpu dialect. Empty for ROCDL's, or else a call of the intrinsic."""
+    """Its text in the amdgpu dialect. Empty for a ROCDL operation or a call of the intrinsic."""
 
     matrix: MatrixAttributes | None = None
 
@@ -80,7 +80,7 @@ class AmdgpuOp:
 
     @cached_property
     def operands(self) -> dict[str, ValueType]:
-        """In the order of its text."""
+        """The operands' types, in the order in which `text` names them."""
         types = dict(self.call.operands)
         if not self.is_rocdl:
             types |= {"x": self.source, "old": self.result}
@@ -110,7 +110,7 @@ def reads_other_lanes(case: Case) -> bool:
 
 
 def direct_op(case: Case) -> AmdgpuOp:
-    """The operation that takes the case's index as it is. For a scale_sel that is ROCDL's."""
+    """The operation that takes the case's index as it is. Only ROCDL takes a scale_sel."""
     return AmdgpuOp(case, Packed.of(case).dialect)
 
 

@@ -53,13 +53,13 @@ class Packed(RegisterOperation):
     instructions: tuple[Instruction, ...]
 
     dialect: str = ""
-    """Its syntax in the amdgpu dialect. Empty if the dialect lacks it."""
+    """The operation's syntax in the amdgpu dialect, or empty if the dialect lacks it."""
 
     crosses_seeds: bool = False
     """Whether its inputs have every kind of seed under every scale, and not only under a few."""
 
     may_ignore_fp16_ovfl: bool = False
-    """Whether AMD's software model has it ignore the mode bit. No other source settles that."""
+    """Whether it ignores FP16_OVFL in AMD's software model, which no other source confirms."""
 
     @classmethod
     def from_instructions(
@@ -120,12 +120,12 @@ class Packed(RegisterOperation):
         return self.instruction(case).feature or SCALE_FEATURES[case.narrow_side]
 
     def modifier(self, case: Case) -> str:
-        """What selects the case's index in its chip's assembly. Empty if nothing may."""
+        """The assembly modifier that selects the case's index, or empty if it takes none."""
         modifiers = self.instruction(case).modifiers
         return modifiers[CHIPS[chip_name(case)].encoding][case.index] if modifiers else ""
 
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
-        # saturate-fp8-truncf does not touch these operations, so beside its chip it adds nothing.
+        # saturate-fp8-truncf does not touch these operations, so its profiles would repeat cases.
         chips = [profile for profile in preferred if gpu_of(profile)]
         unclamped = [profile for profile in chips if not profile.policy.clamp_truncf]
         return unclamped or chips or BASE_CHIP_PROFILES

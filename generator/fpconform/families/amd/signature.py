@@ -17,7 +17,7 @@ class Immediate(NamedTuple):
     is_flag: bool
 
     operand: str
-    """The operand that it selects a part of."""
+    """The operand of which the immediate selects a part."""
 
     def __str__(self) -> str:
         return str(bool(self.value)).lower() if self.is_flag else str(self.value)
@@ -31,10 +31,10 @@ class Signature(NamedTuple):
     names: InstructionNames
 
     operands: dict[str, ValueType]
-    """In order. The halves of `x` are `a` and `b`."""
+    """The operands in the call's order. The halves of `x` are `a` and `b`."""
 
     immediates: tuple[Immediate, ...]
-    """They follow the operands."""
+    """The constant arguments, which follow the operands."""
 
     result: ValueType
 

@@ -10,10 +10,10 @@ _LLVM_NAMES = {"f16": "half", "bf16": "bfloat", "f32": "float"}
 
 class ValueType(NamedTuple):
     element: str
-    """As MLIR spells it."""
+    """The element type, as MLIR spells it."""
 
     lanes: int = 1
-    """1 means a scalar."""
+    """The number of elements; 1 means a scalar."""
 
     def __str__(self) -> str:
         return f"vector<{self.lanes}x{self.element}>" if self.lanes > 1 else self.element
@@ -47,7 +47,7 @@ class ValueType(NamedTuple):
 
     @property
     def in_llvm(self) -> "ValueType":
-        """Itself, or the integers that an intrinsic takes in its place."""
+        """The type that an intrinsic takes: integers in place of narrow floats."""
         if not self.is_narrow:
             return self
         return ValueType(f"i{self.bits}") if self.bits < WORD_BITS else self.words

@@ -10,7 +10,7 @@ from fpconform.families.arm.operations import CONVERSIONS
 from fpconform.families.arm.profiles import ARM_PROFILES
 
 ARM = Family(
-    operations=(*CONVERSIONS, *(each.flags() for each in CONVERSIONS)),
+    operations=(*CONVERSIONS, *(operation.flags() for operation in CONVERSIONS)),
     profiles=ARM_PROFILES,
     inputs=arm_inputs,
     diagnose=by_hypotheses(arm_faults),

@@ -24,7 +24,7 @@ class Instruction:
     """The name of LLVM's intrinsic, after `llvm.aarch64.`."""
 
     reads: tuple[int, ...]
-    """As in `Placement`."""
+    """What each element of the destination is made from, as in `Placement`."""
 
     selector: Selector = DESTINATION
     index: int = 0

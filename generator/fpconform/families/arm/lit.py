@@ -12,8 +12,8 @@ _UPSTREAM = "llvm/test/CodeGen/AArch64/fp8-cvt-operands"
 
 def lit_files(cases: Sequence[Case], command: str) -> Files:
     by_operation: dict[str, list[Instruction]] = {}
-    for each in _instructions(cases):
-        by_operation.setdefault(f"aarch64/{each.op}", []).append(each)
+    for row in _instructions(cases):
+        by_operation.setdefault(f"aarch64/{row.op}", []).append(row)
     return {
         f"mlir/{path}.ll": render("arm/assembly.ll", path=path, command=command, instructions=rows)
         for path, rows in by_operation.items()
@@ -22,8 +22,8 @@ def lit_files(cases: Sequence[Case], command: str) -> Files:
 
 def upstream_files(cases: Sequence[Case], command: str) -> Files:
     by_extension: dict[str, list[Instruction]] = {}
-    for each in _instructions(cases):
-        by_extension.setdefault("sve2" if each.is_sve else "neon", []).append(each)
+    for row in _instructions(cases):
+        by_extension.setdefault("sve2" if row.is_sve else "neon", []).append(row)
     return {
         f"{_UPSTREAM}-{name}.ll": render(
             "arm/assembly.ll", path="", command=command, instructions=rows

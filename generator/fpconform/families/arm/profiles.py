@@ -7,7 +7,7 @@ from fpconform.model.policy.choices import InfinityFlags, InvalidNans, Outcome, 
 from fpconform.model.profiles.profile import OCP, Chip, Profile, Provenance
 
 FP8 = (F8E5M2, F8E4M3FN)
-"""In the order of their codes in FPMR."""
+"""The FP8 formats, in the order of their codes in FPMR."""
 
 _GENERIC = ("extf", "truncf", "extf.flags", "truncf.flags")
 

@@ -35,7 +35,7 @@ def read_instruction(name: str, taken: Collection[str]) -> Instruction:
     path = Path(name)
     with located(path):
         instruction = instruction_from_table(
-            read_toml(path), path.stem, lambda each: find_formats(beside(path.parent, each))
+            read_toml(path), path.stem, lambda pattern: find_formats(beside(path.parent, pattern))
         )
         if instruction.name in taken:
             raise InputError(f"name {instruction.name!r} belongs to a built-in operation")
@@ -54,7 +54,7 @@ def instruction_from_table(
         )
     sources, targets = (_formats(entries, key, find) for key in ("src", "dst"))
     generic = next(
-        (each for each in (EXTF, TRUNCF, CONVERT) if _accepts_any(each, sources, targets)), None
+        (cast for cast in (EXTF, TRUNCF, CONVERT) if _accepts_any(cast, sources, targets)), None
     )
     if not generic:
         raise InputError("src and dst must differ, and one of them must be narrow")
@@ -90,9 +90,9 @@ def instruction_table(instruction: Operation) -> dict[str, Any]:
     assert isinstance(instruction, Instruction)
     widths = {"src_width": instruction.source_width, "dst_width": instruction.target_width}
     return {
-        "src": [each.name for each in instruction.sources],
-        "dst": [each.name for each in instruction.targets],
-        "rounding": [each.value for each in instruction.roundings],
+        "src": [source.name for source in instruction.sources],
+        "dst": [target.name for target in instruction.targets],
+        "rounding": [rounding.value for rounding in instruction.roundings],
         "elements": instruction.count,
         **{key: width for key, width in widths.items() if width},
         "index": instruction.groups._asdict(),
@@ -110,7 +110,7 @@ def _accepts_any(
 
 
 def _listed(formats: Iterable[Format]) -> str:
-    return " or ".join(each.name for each in formats)
+    return " or ".join(kind.name for kind in formats)
 
 
 def _names(entries: Mapping[str, Any], key: str, default: str | None = None) -> list[str]:
@@ -125,13 +125,13 @@ def _names(entries: Mapping[str, Any], key: str, default: str | None = None) -> 
 def _formats(
     entries: Mapping[str, Any], key: str, find: Callable[[str], Iterable[Format]]
 ) -> tuple[Format, ...]:
-    formats = tuple(dict.fromkeys(each for name in _names(entries, key) for each in find(name)))
-    for each in formats:
-        if not each.is_float:
-            raise InputError(f"{key} has {each.name}, which is not a float")
-        if each.bits > WORD_BITS:
-            raise InputError(f"{key} has {each.name}, which does not fit a {WORD_BITS}-bit word")
-    if len({each.is_narrow for each in formats}) > 1:
+    formats = tuple(dict.fromkeys(kind for name in _names(entries, key) for kind in find(name)))
+    for kind in formats:
+        if not kind.is_float:
+            raise InputError(f"{key} has {kind.name}, which is not a float")
+        if kind.bits > WORD_BITS:
+            raise InputError(f"{key} has {kind.name}, which does not fit a {WORD_BITS}-bit word")
+    if len({kind.is_narrow for kind in formats}) > 1:
         raise InputError(f"{key} mixes narrow and wide formats; declare one instruction for each")
     return formats
 
@@ -140,7 +140,7 @@ def _roundings(entries: Mapping[str, Any], generic: Operation) -> tuple[Rounding
     names = _names(entries, "rounding", Rounding.NEAREST_EVEN.value)
     roundings: list[Rounding] = []
     for name in names:
-        possible = [each for each in match_roundings(name) if each in generic.roundings]
+        possible = [mode for mode in match_roundings(name) if mode in generic.roundings]
         if not possible:
             raise InputError(f"there is no rounding {name} from {generic.summary}")
         roundings += possible
@@ -148,7 +148,7 @@ def _roundings(entries: Mapping[str, Any], generic: Operation) -> tuple[Rounding
 
 
 def _width(entries: Mapping[str, Any], key: str, formats: Iterable[Format]) -> int | None:
-    allowed = range(max(each.bits for each in formats), WORD_BITS + 1)
+    allowed = range(max(kind.bits for kind in formats), WORD_BITS + 1)
     return whole_number(entries, key, allowed) if key in entries else None
 
 
@@ -160,7 +160,7 @@ def _groups(table: object) -> Groups:
 
 
 def _choice(entries: Mapping[str, Any], key: str, default: Choice) -> Choice:
-    choices = {each.value: each for each in type(default)}
+    choices = {choice.value: choice for choice in type(default)}
     return look_up(f"value of {key}", text(entries, key, default.value), choices)
 
 

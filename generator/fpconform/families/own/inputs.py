@@ -48,7 +48,7 @@ def instruction_inputs(case: Case, coverage: Coverage) -> Operands:
 
 
 def _picks(inputs: Operands, elements: int) -> Rows:
-    """Each input takes every position: under the scale 1, where there is a scale."""
+    """Which input each position has. With no scale or the scale 1, each takes every position."""
     scale = inputs.get("scale", np.full(len(inputs["x"]), UNIT_SCALE))
     scale = np.where(scale == _F32_ONE, UNIT_SCALE, scale.astype(np.uint32))
     return arrange({**inputs, "scale": scale}, elements, cross_unit_scale=True)
@@ -61,9 +61,10 @@ def _steps(bits: int, groups: int, selected: int) -> list[int]:
 
 
 def _old(results: Bits, target: Format, groups: int, selected: int) -> Bits:
-    """The elements to be replaced start as the results' complement, so merging into them shows.
+    """The elements of the old destination.
 
-    Each other element differs from the result that would overwrite it. In every second row it is a
+    Those to be replaced start as the results' complement, so that merging into them shows. Each
+    other element differs from the result that would overwrite it. In every second row it is a
     special code, which a unit may fail to copy as it is.
     """
     old = among_decoys(results, target.bits, _steps(target.bits, groups, selected))

@@ -38,7 +38,7 @@ _LATER_TOOLKITS = {(F16.name, F4E2M1FN.name): 13000}
 
 class Instruction(NamedTuple):
     name: str
-    """As PTX spells it."""
+    """The instruction, as PTX spells it."""
 
     op: str
     src: str
@@ -56,7 +56,7 @@ class Instruction(NamedTuple):
 
     @property
     def toolkit(self) -> int:
-        """The least CUDA that has it; 13000 means 13.0. It is 0 if any that knows the GPU does."""
+        """The least CUDA version that has it (13000 is 13.0), or 0 if any for its GPU will do."""
         return _LATER_TOOLKITS.get((self.src, self.dst), 0)
 
 

@@ -29,7 +29,7 @@ _UPSTREAM = "mlir/test/Target/LLVMIR/nvvm/convert_to_ptx"
 
 
 def has_lit_tests(case: Case) -> bool:
-    """Only under CUDA's profiles: the right instruction does not give another's answers."""
+    """Only cases under CUDA's profiles have tests, since the instructions give those answers."""
     return isinstance(case.operation, PtxConvert) and case.profile in (CUDA, CUDA_SAT)
 
 
@@ -74,12 +74,10 @@ def upstream_files(cases: Sequence[Case], command: str) -> Files:
 
 
 def _instructions(cases: Sequence[Case]) -> list[Instruction]:
-    """With and without `.satfinite`, whichever profile is selected: llc must tell them apart."""
+    """The cases' instructions, both with and without `.satfinite`: llc must tell them apart."""
     names = [case.names for case in cases]
-    wanted = {(each.op, each.src, each.dst, each.rounding) for each in names}
-    return [
-        each for each in instructions() if (each.op, each.src, each.dst, each.rounding) in wanted
-    ]
+    wanted = {(name.op, name.src, name.dst, name.rounding) for name in names}
+    return [row for row in instructions() if (row.op, row.src, row.dst, row.rounding) in wanted]
 
 
 def _having(instruction: Instruction) -> list[str]:

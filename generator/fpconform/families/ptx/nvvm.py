@@ -8,7 +8,7 @@ from fpconform.model.formats import BF16, F16, F32
 
 _WIDE = (F16.name, BF16.name, F32.name)
 _WITH_MODES = ("nvvm.convert.f32x2.to.f8x2", "nvvm.convert.bf16x2.to.f8x2")
-"""The others have one rounding and one saturation, and so no attribute for either."""
+"""The operations with attributes for rounding and saturation. The others have no choice."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class NvvmOp:
 
     @property
     def narrow_type(self) -> str:
-        """As PTX and LLVM's intrinsics spell it."""
+        """The type of the narrow pair, as PTX and LLVM's intrinsics spell it."""
         *_, target, source = self.instruction.name.split(".")
         return source if self.widens else target
 

@@ -13,7 +13,7 @@ ROUNDINGS = (
     Rounding.UPWARD,
     Rounding.NEAREST_AWAY,
 )
-"""In the order of their codes in `frm`."""
+"""The roundings, in the order of their codes in `frm`."""
 
 ROW_ELEMENTS = 8
 MASKS = (0xFF, 0x69, 0x96)
@@ -31,7 +31,7 @@ class Instruction:
     targets: tuple[Format, ...]
 
     vs1: int
-    """The field that tells it from others of its group."""
+    """The encoding's vs1 field, which tells apart the instructions that share a funct6."""
 
     intrinsic: str
     """The name of LLVM's intrinsic, after `llvm.riscv.`. Empty if LLVM has none."""
@@ -40,7 +40,7 @@ class Instruction:
 
     @property
     def name(self) -> str:
-        """The name of a function that holds it."""
+        """The name of the generated function that runs the instruction."""
         return self.mnemonic.replace(".", "_")
 
     @property

@@ -18,7 +18,7 @@ class _Function(NamedTuple):
     masked: bool
 
     frm: int | None
-    """None if the instruction is exact."""
+    """The rounding's code, or None if the instruction is exact."""
 
     @property
     def is_alternative(self) -> bool:
@@ -34,8 +34,8 @@ class _Function(NamedTuple):
 
 def lit_files(cases: Sequence[Case], command: str) -> Files:
     by_operation: dict[str, list[_Function]] = {}
-    for each in _functions(cases):
-        by_operation.setdefault(f"riscv/{each.instruction.op}", []).append(each)
+    for function in _functions(cases):
+        by_operation.setdefault(f"riscv/{function.instruction.op}", []).append(function)
     files = {}
     for path, functions in by_operation.items():
         context = {"path": path, "command": command, "functions": functions}
@@ -47,14 +47,14 @@ def lit_files(cases: Sequence[Case], command: str) -> Files:
 
 
 def upstream_files(cases: Sequence[Case], command: str) -> Files:
-    functions = [each for each in _functions(cases) if each.instruction.intrinsic]
+    functions = [function for function in _functions(cases) if function.instruction.intrinsic]
     if not functions:
         return {}
     return {_UPSTREAM: render("riscv/assembly.ll", path="", command=command, functions=functions)}
 
 
 def _functions(cases: Sequence[Case]) -> list[_Function]:
-    """Every rounding, and `.sat` too, whatever is selected: llc must tell them apart."""
+    """Functions for every rounding and for `.sat`, selected or not: llc must tell them apart."""
     functions = (
         _Function(row, case.narrow_side, case.index != 0, frm)
         for case in cases

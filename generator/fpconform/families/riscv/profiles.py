@@ -7,7 +7,7 @@ from fpconform.model.policy.choices import InfinityFlags, Outcome
 from fpconform.model.profiles.profile import OCP, Chip, Provenance
 
 FP8 = (F8E4M3FN, F8E5M2)
-"""In the order of vtype's `altfmt` bit."""
+"""The FP8 formats, in the order of vtype's `altfmt` bit."""
 
 _FORMATS = {"extf": FP8, "truncf": FP8, "convert": (F4E2M1FN, F8E4M3FN)}
 

@@ -8,11 +8,11 @@ from fpconform.families.x86.operations import VECTOR_BITS, Masking
 def x86_backend(command: str) -> Files:
     every = instructions()
     generic = [
-        each
-        for each in every
-        if each.masking is Masking.NONE
-        and each.vector_bits == VECTOR_BITS[-1]
-        and each.sources[-1].name == "x"
+        row
+        for row in every
+        if row.masking is Masking.NONE
+        and row.vector_bits == VECTOR_BITS[-1]
+        and row.sources[-1].name == "x"
     ]
     source = render("x86/x86_backend.c", command=command, instructions=every, generic=generic)
     return {"c/x86_backend.c": source}

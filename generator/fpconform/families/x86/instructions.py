@@ -63,7 +63,7 @@ class Instruction:
 
     @property
     def name(self) -> str:
-        """The name of a function that holds it."""
+        """The name of the generated function that runs the instruction."""
         return "_".join(filter(None, (self.mnemonic, str(self.vector_bits), self.masking.value)))
 
     @property
@@ -73,7 +73,7 @@ class Instruction:
 
     @property
     def sources(self) -> list[Register]:
-        """In the order of Intel's syntax, and of the intrinsic's arguments."""
+        """The source registers, in the order of Intel's syntax and of the intrinsic's arguments."""
         source = self.case.source
         if X86Convert.of(self.case).registers == 2:
             return [Register(name, self.vector_bits, holds_f16=True) for name in ("high", "low")]
@@ -84,9 +84,9 @@ class Instruction:
 
     @property
     def assembly(self) -> str:
-        """In AT&T's syntax, with the destination in register 0, then the sources, and mask k1."""
+        """The instruction in AT&T syntax, with destination 0, sources from 1, and the mask k1."""
         registers = enumerate([self.destination, *self.sources])
-        operands = [f"%{_REGISTER_NAMES[each.bits]}{number}" for number, each in registers]
+        operands = [f"%{_REGISTER_NAMES[register.bits]}{number}" for number, register in registers]
         return f"{self.mnemonic} {', '.join(reversed(operands))}{_MASK_SUFFIXES[self.masking]}"
 
     @property

@@ -12,7 +12,7 @@ _UPSTREAM = "llvm/test/CodeGen/X86/avx10_2-fp8-convert"
 
 
 def has_lit_tests(case: Case) -> bool:
-    """Only under its own profiles: the right instruction does not give another's answers."""
+    """Only cases under x86's profiles have tests, since the instructions give those answers."""
     return isinstance(case.operation, X86Convert) and case.profile in X86_PROFILES
 
 
@@ -29,19 +29,19 @@ def lit_files(cases: Sequence[Case], command: str) -> Files:
 
 def upstream_files(cases: Sequence[Case], command: str) -> Files:
     groups = _by_mnemonic(cases).values()
-    every = [each for group in groups for each in group]
+    every = [row for group in groups for row in group]
     return {
         f"{_UPSTREAM}.ll": render("x86/upstream/assembly.ll", command=command, instructions=every),
         f"{_UPSTREAM}-invalid.ll": render(
-            "x86/upstream/refusal.ll", command=command, instructions=[each[0] for each in groups]
+            "x86/upstream/refusal.ll", command=command, instructions=[group[0] for group in groups]
         ),
     }
 
 
 def _by_mnemonic(cases: Sequence[Case]) -> dict[str, list[Instruction]]:
     # A widening is one instruction under both profiles.
-    distinct = {each.name: each for each in map(Instruction, cases)}
+    distinct = {row.name: row for row in map(Instruction, cases)}
     groups: dict[str, list[Instruction]] = {}
-    for each in distinct.values():
-        groups.setdefault(each.mnemonic, []).append(each)
+    for row in distinct.values():
+        groups.setdefault(row.mnemonic, []).append(row)
     return groups

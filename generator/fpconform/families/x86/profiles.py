@@ -8,7 +8,7 @@ from fpconform.model.policy.choices import Outcome, SeedRule
 from fpconform.model.profiles.profile import OCP, Chip, Provenance
 
 FP8_NAMES = {F8E5M2: "bf8", F8E4M3FN: "hf8"}
-"""Its formats, as its mnemonics spell them."""
+"""AVX10.2's FP8 formats, as its mnemonics spell them."""
 
 BIAS_BITS = 8
 

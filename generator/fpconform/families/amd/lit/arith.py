@@ -22,7 +22,9 @@ UNSCALED_SHAPES = {"scalar": Shape(), "vector": Shape((7,)), "2d": Shape((2, 4))
 
 _CHIPS_WITHOUT_CONVERSIONS = [chip.name for chip in CHIPS.values() if not chip.features]
 _SATURATING_PROFILES = tuple(
-    each for each in CHIP_PROFILES if each.policy.clamp_truncf and each.chip in CHIPS.values()
+    profile
+    for profile in CHIP_PROFILES
+    if profile.policy.clamp_truncf and profile.chip in CHIPS.values()
 )
 
 # f16 and bf16 hold these exactly, and seven digits print them.
@@ -46,8 +48,8 @@ class _Traced(NamedTuple):
 def chip_cases(case: Case) -> list[Case]:
     """The same conversion under each chip's profile that has tests for it."""
     saturating = _SATURATING_PROFILES if case.operation == TRUNCF else ()
-    cases = [replace(case, profile=each) for each in BASE_CHIP_PROFILES + saturating]
-    return [each for each in cases if not each.unsupported_reason and has_tests(each)]
+    cases = [replace(case, profile=profile) for profile in BASE_CHIP_PROFILES + saturating]
+    return [other for other in cases if not other.unsupported_reason and has_tests(other)]
 
 
 def arith_pieces(case: Case) -> Iterator[Piece]:

@@ -56,6 +56,6 @@ def render_files(pieces: Iterable[Piece], command: str, *, upstream: bool = Fals
             command=command,
             upstream=upstream,
             chip_option=CHIP_OPTION,
-            functions={each.name: each.subject for each in parts},
+            functions={part.name: part.subject for part in parts},
         )
     return files

@@ -27,11 +27,11 @@ def clamp(case: Case) -> str:
 
 
 def rocdl_checks(op: AmdgpuOp) -> list[Check]:
-    """For a function in the LLVM dialect, where a narrow vector is one of integers."""
+    """The checks of a function in the LLVM dialect, where narrow vectors hold integers."""
     checks = Checks()
     values = dict(zip(op.operands, checks.arguments(*op.operands), strict=True))
-    for name, each in op.operands.items():
-        if each.is_narrow:
+    for name, kind in op.operands.items():
+        if kind.is_narrow:
             values[name] = checks.value(f"{name}_bits", f"llvm.bitcast {values[name]} :", "-DAG")
     for place, half in enumerate("ab"):
         if half in op.call.operands and half not in values:
@@ -45,7 +45,7 @@ def rocdl_checks(op: AmdgpuOp) -> list[Check]:
 
 
 def assembly_checks(case: Case) -> Assembly:
-    """For a function whose inline assembly defines each operand and uses the result."""
+    """The checks of a function whose inline assembly defines each operand and uses the result."""
     call = signature(case)
     keeps = "old" in call.operands
     registers = ["[[OLD]]" if keeps else "[[RESULT:v[^ ]+]]"]

@@ -117,7 +117,7 @@ def _wrong_family(op: AmdgpuOp) -> Iterator[Piece]:
     feature = Packed.of(case).feature(case)
     for chip in CHIPS.values():
         if feature in chip.features and chip.unsupported_reason(op.name, feature, [narrow]):
-            family = " and ".join(each.name for each in chip.fp8_family)
+            family = " and ".join(kind.name for kind in chip.fp8_family)
             settings = {"chips": [chip.name], "why": f"The FP8 of {chip.name} is {family}."}
             path = f"refusals/{operation_stem(case)}-family-{chip.name}"
             yield Piece(

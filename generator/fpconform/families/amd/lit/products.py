@@ -46,7 +46,7 @@ class Product(NamedTuple):
 
 
 def product_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
-    """These tests have no case, so they come with the widening that reads the same scales."""
+    """The products' tests. They have no case, so the widenings that read such scales bring them."""
     names = {case.operation.name for case in cases}
     if "amdgpu.scaled_ext_packed" in names:
         yield from _mfma()
