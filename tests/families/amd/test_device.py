@@ -198,7 +198,7 @@ class Device:
     def __call__(self, names, operands, results):
         self.calls, self.results = {}, results
         out = np.zeros_like(results)
-        case = Case(ctypes.sizeof(Case), *(each.encode() for each in names[:-1]), names.index)
+        case = Case(ctypes.sizeof(Case), *(name.encode() for name in names[:7]), names.index)
         sizes = ctypes.sizeof(Inputs), len(out), operands["x"].shape[1], out.shape[1]
         inputs = Inputs(*sizes, **{name: each.ctypes.data for name, each in operands.items()})
         arguments = ctypes.byref(case), ctypes.byref(inputs), POINTER(out.ctypes.data)

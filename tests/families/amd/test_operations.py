@@ -68,7 +68,7 @@ def random_words(case):
 
 
 def assert_packed_agrees(case, operands):
-    _, op, src, dst, profile, _, _, index = case.names
+    _, op, src, dst, profile, _, _, index, _ = case.names
     want = fpconform.expected(op, src, dst, profile=profile, index=index, **operands)
     instruction = lanes.Instruction(op, FORMATS[src], FORMATS[dst], profile, index)
     rows = instruction.run(**{name: lanes.registers(words) for name, words in operands.items()})
