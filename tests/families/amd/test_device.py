@@ -198,7 +198,7 @@ class Device:
     def __call__(self, names, operands, results):
         self.calls, self.results = {}, results
         out = np.zeros_like(results)
-        case = Case(ctypes.sizeof(Case), *(each.encode() for each in names[:-1]), names.index)
+        case = Case(ctypes.sizeof(Case), *(name.encode() for name in names[:7]), names.index)
         sizes = ctypes.sizeof(Inputs), len(out), operands["x"].shape[1], out.shape[1]
         inputs = Inputs(*sizes, **{name: each.ctypes.data for name, each in operands.items()})
         arguments = ctypes.byref(case), ctypes.byref(inputs), POINTER(out.ctypes.data)
@@ -220,7 +220,7 @@ def test_every_operand_reaches_its_builtin_and_every_result_comes_back(
             for name, column in {**case.layout.operands, "out": case.layout.output}.items()
         }
         results = operands.pop("out")
-        if case.source.bits * case.operation.source_elements(case) == 16:
+        if case.source.bits * case.operation.placement(case).inputs == 16:
             operands["x"] &= 0xFFFF
         status, out = device(case.names, operands, results)
         assert (status, out.tolist(), len(device.calls)) == (0, results.tolist(), rows)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from fpconform.families.amd.packed import packed_operation
+from fpconform.families.amd.packed import Packed
 from fpconform.families.amd.scale_select import ScaleSource, scale_sources
 from fpconform.families.amd.signature import Signature, result_type, signature, source_type
 from fpconform.families.amd.value_types import ValueType
@@ -50,7 +50,7 @@ class AmdgpuOp:
     case: Case
 
     syntax: str
-    """Its text in the amdgpu dialect. Empty for ROCDL's, or else a call of the intrinsic."""
+    """Its text in the amdgpu dialect. Empty for a ROCDL operation or a call of the intrinsic."""
 
     matrix: MatrixAttributes | None = None
 
@@ -64,7 +64,7 @@ class AmdgpuOp:
 
     @property
     def calls_intrinsic(self) -> bool:
-        return not packed_operation(self.case).instruction(self.case).in_rocdl
+        return not Packed.of(self.case).instruction(self.case).in_rocdl
 
     @cached_property
     def call(self) -> Signature:
@@ -80,7 +80,7 @@ class AmdgpuOp:
 
     @cached_property
     def operands(self) -> dict[str, ValueType]:
-        """In the order of its text."""
+        """The operands' types, in the order in which `text` names them."""
         types = dict(self.call.operands)
         if not self.is_rocdl:
             types |= {"x": self.source, "old": self.result}
@@ -110,8 +110,8 @@ def reads_other_lanes(case: Case) -> bool:
 
 
 def direct_op(case: Case) -> AmdgpuOp:
-    """The operation that takes the case's index as it is. For a scale_sel that is ROCDL's."""
-    return AmdgpuOp(case, packed_operation(case).dialect)
+    """The operation that takes the case's index as it is. Only ROCDL takes a scale_sel."""
+    return AmdgpuOp(case, Packed.of(case).dialect)
 
 
 def matrix_op(case: Case) -> AmdgpuOp | None:

@@ -8,7 +8,7 @@ from fpconform.families.x86.operations import (
     VECTOR_BITS,
     X86_OPERATIONS,
     Masking,
-    vector_operation,
+    X86Convert,
 )
 from fpconform.families.x86.profiles import FP8_NAMES
 from fpconform.model.cases import Case
@@ -42,11 +42,11 @@ class Instruction:
 
     @property
     def masking(self) -> Masking:
-        return vector_operation(self.case).masking
+        return X86Convert.of(self.case).masking
 
     @property
     def count(self) -> int:
-        return vector_operation(self.case).count(self.case)
+        return X86Convert.of(self.case).count(self.case)
 
     @property
     def vector_bits(self) -> int:
@@ -58,12 +58,12 @@ class Instruction:
 
     @property
     def mnemonic(self) -> str:
-        plain = vector_operation(self.case).mnemonic.format(FP8_NAMES[self.case.narrow_side])
+        plain = X86Convert.of(self.case).mnemonic.format(FP8_NAMES[self.case.narrow_side])
         return f"{plain}s" if self.saturates else plain
 
     @property
     def name(self) -> str:
-        """The name of a function that holds it."""
+        """The name of the generated function that runs the instruction."""
         return "_".join(filter(None, (self.mnemonic, str(self.vector_bits), self.masking.value)))
 
     @property
@@ -73,9 +73,9 @@ class Instruction:
 
     @property
     def sources(self) -> list[Register]:
-        """In the order of Intel's syntax, and of the intrinsic's arguments."""
+        """The source registers, in the order of Intel's syntax and of the intrinsic's arguments."""
         source = self.case.source
-        if vector_operation(self.case).registers == 2:
+        if X86Convert.of(self.case).registers == 2:
             return [Register(name, self.vector_bits, holds_f16=True) for name in ("high", "low")]
         x = Register("x", self.count * source.bits, source == F16)
         if self.case.conversion.is_stochastic:
@@ -84,15 +84,15 @@ class Instruction:
 
     @property
     def assembly(self) -> str:
-        """In AT&T's syntax, with the destination in register 0, then the sources, and mask k1."""
+        """The instruction in AT&T syntax, with destination 0, sources from 1, and the mask k1."""
         registers = enumerate([self.destination, *self.sources])
-        operands = [f"%{_REGISTER_NAMES[each.bits]}{number}" for number, each in registers]
+        operands = [f"%{_REGISTER_NAMES[register.bits]}{number}" for number, register in registers]
         return f"{self.mnemonic} {', '.join(reversed(operands))}{_MASK_SUFFIXES[self.masking]}"
 
     @property
     def intrinsic_takes_mask(self) -> bool:
         """Whether the intrinsic takes the mask. If it does not, a `select` follows it."""
-        return vector_operation(self.case).registers == 1
+        return X86Convert.of(self.case).registers == 1
 
     @property
     def intrinsic(self) -> str:

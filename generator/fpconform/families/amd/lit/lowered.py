@@ -5,7 +5,7 @@ from typing import NamedTuple
 from fpconform.families.amd.chips import CHIPS, chip_name
 from fpconform.families.amd.lit.checks import Check, Checks, any_of
 from fpconform.families.amd.mlir_ops import AmdgpuOp
-from fpconform.families.amd.packed import packed_operation
+from fpconform.families.amd.packed import Packed
 from fpconform.families.amd.signature import signature
 from fpconform.model.cases import Case
 
@@ -23,15 +23,15 @@ class Assembly(NamedTuple):
 
 def clamp(case: Case) -> str:
     """The clamp bit as assembly writes it after the modifier, or nothing."""
-    return " clamp" if packed_operation(case).instruction(case).clamps else ""
+    return " clamp" if Packed.of(case).instruction(case).clamps else ""
 
 
 def rocdl_checks(op: AmdgpuOp) -> list[Check]:
-    """For a function in the LLVM dialect, where a narrow vector is one of integers."""
+    """The checks of a function in the LLVM dialect, where narrow vectors hold integers."""
     checks = Checks()
     values = dict(zip(op.operands, checks.arguments(*op.operands), strict=True))
-    for name, each in op.operands.items():
-        if each.is_narrow:
+    for name, kind in op.operands.items():
+        if kind.is_narrow:
             values[name] = checks.value(f"{name}_bits", f"llvm.bitcast {values[name]} :", "-DAG")
     for place, half in enumerate("ab"):
         if half in op.call.operands and half not in values:
@@ -45,12 +45,12 @@ def rocdl_checks(op: AmdgpuOp) -> list[Check]:
 
 
 def assembly_checks(case: Case) -> Assembly:
-    """For a function whose inline assembly defines each operand and uses the result."""
+    """The checks of a function whose inline assembly defines each operand and uses the result."""
     call = signature(case)
     keeps = "old" in call.operands
     registers = ["[[OLD]]" if keeps else "[[RESULT:v[^ ]+]]"]
     registers += [f"[[{name.upper()}]]" for name in call.sources]
-    modifier = packed_operation(case).modifier(case)
+    modifier = Packed.of(case).modifier(case)
     wanted = f" {modifier}".rstrip()
     ending = any_of(wanted, "") if modifier == _IMPLIED_MODIFIER else wanted
     half = ""
