@@ -11,11 +11,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from fpconform.catalog.registry import build_table
+from fpconform.catalog.registry import table_inputs
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness.arrays import Bits, little_endian
 from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import MLIR, OCP
+from fpconform.vectors.table import Table
 
 FOLDER = Path(__file__).parent / "release"
 _DIGITS = 16
@@ -41,8 +42,12 @@ def suite_cases(suite: str) -> list[Selected]:
     return list(dict.fromkeys(selection.cases([OCP]) + selection.cases([MLIR])))
 
 
+def _first_edition(selected: Selected) -> Table:
+    return Table.of(*selected, table_inputs(*selected)[:1])
+
+
 def case_row(suite: str, selected: Selected) -> list[str]:
-    table = build_table(*selected)
+    table = _first_edition(selected)
     return [suite, table.case.id, table.coverage.value, _digest(table.operands.values())]
 
 
@@ -59,7 +64,7 @@ def variant_rows(variant: Variant) -> Iterator[list[str]]:
         if _signature(each.case) in released:
             by_operation.setdefault(each.case.operation.name, []).append(each)
     for operation, selected in sorted(by_operation.items()):
-        tables = [build_table(*each) for each in sorted(selected, key=lambda each: each.case.id)]
+        tables = [_first_edition(each) for each in sorted(selected, key=lambda each: each.case.id)]
         operands = (values for table in tables for values in table.operands.values())
         answers = (
             values

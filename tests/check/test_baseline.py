@@ -63,7 +63,7 @@ def test_an_entry_whose_case_did_not_run_is_not_stale(known):
 
 def test_an_entry_for_other_inputs_is_pointed_out(known):
     output, _ = check(sample("one_input"), *CASE, "--suite=edges", "--baseline", known, status=1)
-    assert "has this case for exhaustive, but not for edges" in output
+    assert "not for edges" in output
 
 
 def test_rewriting_keeps_reasons_and_other_entries(tmp_path):

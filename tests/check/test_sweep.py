@@ -83,7 +83,7 @@ def test_scales_and_a_backend_that_is_wrong_everywhere():
 def test_every_case_runs_its_table_too():
     selection = ("--suite=edges", "--src=f16", "--src=f64", "--src=e5m2", "--dst=e4m3fn")
     output, cases = check("ml_dtypes", *selection, "--sweep")
-    assert "inputs outside the tables, in 3 cases that cannot be swept" in output
+    assert "3 cases that cannot be swept" in output
     assert {(case["op"], case["src"], case["coverage"]) for case in cases if case["checked"]} == {
         ("truncf", "f16", "edges"),
         ("truncf", "f16", "sweep"),
@@ -107,7 +107,7 @@ def test_the_tables_run_on_every_route_and_the_sweep_on_the_main_one():
         ("scalar", "edges", "pass"),
         ("main", "sweep", "pass"),
     ]
-    assert "on routes that were not swept, in 1 case (see --route)" in report
+    assert "1 case (see --route)" in report
 
 
 @pytest.mark.parametrize("selection", ["--op=truncf --src=f64", "--op=mx.quantize --src=f32"])

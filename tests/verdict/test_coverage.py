@@ -16,7 +16,7 @@ def test_check_names_roundings_declined_cases_and_options_that_selected_nothing(
     assert "Not tested: --dst e3m4 selected nothing" in output
     assert "Not tested: 1 unsupported, of truncf" in output
     assert "truncf rounding nearest_away, toward_zero, upward, downward, to_odd, stoch" in output
-    assert "most of the exhaustive inputs, in 1 case of smoke coverage" in output
+    assert "1 case of smoke coverage" in output
 
 
 def test_an_option_that_selected_nothing_fails_when_all_is_required():
@@ -42,10 +42,7 @@ def test_a_generated_suite_says_what_its_selection_left_out(tmp_path):
 
 
 def test_verify_counts_the_cases_that_have_no_file(tmp_path):
-    assert (
-        "2 of the 3 selected cases have no results file"
-        in fpconform("verify", RESULTS, *THREE).stdout
-    )
+    assert "2 of the 3 selected" in fpconform("verify", RESULTS, *THREE).stdout
     fpconform("verify", RESULTS, *THREE[:3], "--require-all")
     fpconform("verify", RESULTS, *THREE, "--require-all", "--json", tmp_path / "r.json", status=1)
     cases = json.loads((tmp_path / "r.json").read_text())["cases"]

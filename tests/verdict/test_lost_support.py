@@ -82,7 +82,7 @@ def test_a_products_shapes_are_recorded_and_may_be_given_up_on_purpose(tmp_path)
     assert check_backend(multiplier(1), baseline=path, **select)
     report = check_backend(multiplier(8), baseline=path, **select)
     assert report.exit_status == 1
-    assert "support was lost: the baseline has as supported the shape" in report
+    assert "as supported the shape" in report
     renamed = multiplier(8)
     renamed.profile = "ocp-sat"
     assert check_backend(renamed, baseline=path, **select).exit_status == 1

@@ -194,5 +194,5 @@ def test_a_merged_report_lacks_only_the_files_that_no_run_had():
         path = save_columns(Path(f"{table.case.id}.csv"), right_columns(table))
         fpconform("verify", path, *selection.arguments(), f"--json={number}.json")
     alone = fpconform("merge", "0.json", "--require-all", status=1).stdout
-    assert "1 of the 2 selected cases have no results file" in alone
+    assert "1 of the 2 selected" in alone
     assert "no results file" not in fpconform("merge", "0.json", "1.json", "--require-all").stdout

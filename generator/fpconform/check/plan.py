@@ -88,15 +88,11 @@ def deal(tasks: Sequence[Task], shard: Shard, whole: Collection[Key]) -> tuple[l
         else:
             parts[task.key] = range(task.parts if first == 0 else 0)
             turn += 1
-        digest.update(json.dumps([task.key, task.parts, split, _answers(task.case)]).encode())
+        digest.update(json.dumps([task.key, task.parts, split, deciding_facts(task.case)]).encode())
     return [parts[task.key] for task in tasks], digest.hexdigest()[:16]
 
 
-def has_same_answers(first: Case | None, second: Case | None) -> bool:
-    return bool(first and second and _answers(first) == _answers(second))
-
-
-def _answers(case: Case) -> list[object]:
+def deciding_facts(case: Case) -> list[object]:
     """What decides a case's answers. A switch that a later release adds leaves it as it is."""
     settings = case.policy.settings().items() - Policy().settings().items()
     own = Definitions.of((), (), [case.operation]).tables()["operations"].values()

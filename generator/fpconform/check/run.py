@@ -18,7 +18,7 @@ from fpconform.catalog.selection import Selection
 from fpconform.check.annotation import Settled, with_errors
 from fpconform.check.former_profiles import former_tasks
 from fpconform.check.parts import refusal, start
-from fpconform.check.plan import Task, deal, has_same_answers, tasks_for
+from fpconform.check.plan import Task, deal, tasks_for
 from fpconform.check.results import (
     SUPPORT,
     Report,
@@ -29,6 +29,7 @@ from fpconform.check.results import (
     Unfinished,
     changed_files,
 )
+from fpconform.check.resuming import resumed
 from fpconform.check.sweep.causes import with_causes
 from fpconform.check.sweep.combine import combine, finished
 from fpconform.harness.errors import (
@@ -102,20 +103,7 @@ class Run:
         self._with_causes: dict[Key, Result] = {}  # A long run reports many times.
 
     def resume(self, earlier: Report) -> None:
-        states = {each.result.key: each for each in earlier.unfinished or ()}
-        same_run = (earlier.backend, earlier.shard) == (self._name, self._request.shard)
-        # Another release may plan in another way, so there the parts must fit.
-        same_release = earlier.version == self._record.version
-        same_plan = earlier.plan == self._plan if same_release else self._fits(earlier)
-        if not (same_run and same_plan):
-            raise InputError("it is from a run with another backend, selection or shard")
-        if states and (difference := earlier.other_build(self.report())):
-            raise InputError(f"it is of a different build: {difference}")
-        if not earlier.intact:
-            raise InputError("it was changed after it was written: its checksum does not match")
-        # Another release's tables may have had other answers, and are quick to run again.
-        kept = [task.key for task, _ in self._work if same_release or task.scales]
-        self._state = {key: states[key] for key in kept if key in states}
+        self._state = resumed(earlier, self.report(), self._work)
         if self._state and earlier.run:
             self._earlier_files = earlier.run.files
             self._add_files(self._earlier_files)
@@ -125,18 +113,6 @@ class Run:
         if changed := changed_files(self._earlier_files, files):
             raise InputError(f"cannot resume a run of a different build: {changed[0]} has changed")
         self._record = replace(self._record, files={**files, **self._record.files})
-
-    def _fits(self, earlier: Report) -> bool:
-        cases = {task.case.id: task.case for task in self._tasks}
-        if earlier.definitions and not all(
-            has_same_answers(earlier.case_of(result), cases.get(result.id))
-            for result in earlier.results
-        ):
-            return False
-        ours = {task.key: sum(1 << part for part in parts) for task, parts in self._work}
-        return all(result.key in ours for result in earlier.results) and not any(
-            each.done & ~ours.get(each.result.key, 0) for each in earlier.unfinished or ()
-        )
 
     def perform(self, pool: Pool) -> Iterator[tuple[int, int]]:
         """Do what is left. Yields the number of parts done, and of how many, as it goes."""

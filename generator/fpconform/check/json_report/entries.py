@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from fpconform.check.failure import CAUSE_SEPARATOR, Code, Failure, Needs
+from fpconform.check.failure import CAUSE_SEPARATOR, Code, Failure
 from fpconform.check.results import Result, Status
 from fpconform.harness.answers import Match
 from fpconform.harness.digest import digest_text
@@ -30,23 +30,6 @@ class _Texts:
     other: str | None = None
     operands: dict[str, str] = field(default_factory=dict)
     cause: str | None = None
-
-
-@dataclass
-class _Members:
-    """The others."""
-
-    count: int
-    element: int | None = None
-    lane: int | None = None
-    needs: Needs = Needs.INPUTS
-    symptom: int = 0
-    call: int | None = None
-    result: str | None = None
-    row: int | None = None
-    where: str | None = None
-    frequency: str | None = None
-    part: str | None = None
 
 
 def result_entry(result: Result) -> dict[str, Any]:
@@ -88,18 +71,14 @@ def _read_failure(entry: dict[str, Any]) -> Failure:
     given = {name: text for name in _CODES if (text := getattr(texts, name)) is not None}
     if not given.keys() <= texts.decimal.keys():
         raise KeyError("decimal")
-    codes: Any = {name: _code(name, text, texts.decimal[name]) for name, text in given.items()}
+    codes = {name: _code(name, text, texts.decimal[name]) for name, text in given.items()}
     operands = {
         name: tuple(_code(name, word, texts.decimal.get(name, "")) for word in text.split(" "))
         for name, text in texts.operands.items()
     }
-    return Failure(
-        **codes,
-        **vars(msgspec.convert(entry, _Members)),
-        match=_MATCHES[texts.match],
-        operands=operands,
-        causes=tuple(texts.cause.split(CAUSE_SEPARATOR)) if texts.cause else (),
-    )
+    causes = texts.cause.split(CAUSE_SEPARATOR) if texts.cause else []
+    members = {"match": _MATCHES[texts.match], "operands": operands, "causes": causes}
+    return msgspec.convert(entry | codes | members, Failure)
 
 
 def _code(name: str, text: object, value: str = "") -> Code:
