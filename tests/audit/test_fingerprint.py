@@ -17,7 +17,6 @@ from fpconform.harness.errors import DeclinedError
 from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E8M0FNU
 from fpconform.model.policy import SWITCHES, Policy
 from fpconform.model.policy.choices import Outcome, SeedRule
-from fpconform.model.policy.scope import no_conversion
 
 # One of each kind: without NaN, with Inf, with two NaNs, with one, and without zero.
 FORMATS = (F4E2M1FN, F8E5M2, F8E4M3FN, F8E4M3FNUZ, F8E8M0FNU)
@@ -78,10 +77,10 @@ def test_a_built_in_profile_is_recovered_from_its_answers(name, tmp_path):
 def test_every_switch_of_conversions_can_be_observed():
     call = answering_by(PROFILES["ml_dtypes"].extend("own", "", seed_rule=SeedRule.TOP_BITS))
     switches = infer(observe(call, FORMATS), call).fingerprint.switches
-    of_recipes = [name for name, each in SWITCHES.items() if each.applies is no_conversion]
-    assert [each.name for each in switches if not each.value] == of_recipes
+    of_families = [name for name, switch in SWITCHES.items() if switch.family]
+    assert [each.name for each in switches if not each.value] == of_families
     assert [each.name for each in switches] == list(SWITCHES)
-    assert set(SWITCHES) == {each.name for each in fields(Policy)}
+    assert {*SWITCHES, "of_families"} == {*of_families, *(each.name for each in fields(Policy))}
 
 
 def test_a_switch_changes_no_answer_outside_its_scope():
@@ -91,8 +90,8 @@ def test_a_switch_changes_no_answer_outside_its_scope():
         policy = base
         for switch in SWITCHES.keys() - probe.switches:
             choices = reversed(SWITCHES[switch].choices)
-            other = next((each for each in choices if each != getattr(base, switch)), None)
-            policy, tried = replace(policy, **{switch: other}), tried + 1
+            other = next((each for each in choices if each != base.value(switch)), None)
+            policy, tried = policy.changed(**{switch: other}), tried + 1
         changed = answers_under(policy, probe.case, probe.operands)
         assert not differ(changed, answers_under(base, probe.case, probe.operands)).any()
     assert tried > len(PROBES)

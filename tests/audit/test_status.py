@@ -2,18 +2,20 @@
 
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from fpconform import expected
+from fpconform.model.policy import SWITCHES
 from support import ROOT, fpconform
 
 
 def right(case, x, **operands):
     if (case.op, case.src, case.dst) != ("truncf", "f32", "f8E5M2"):
         raise NotImplementedError
-    return expected(*case[1:4], x, rounding=case.rounding, **operands).bits
+    return expected(case.op, case.src, case.dst, x, rounding=case.rounding, **operands).bits
 
 
 def breaks(case, x, **operands):
@@ -36,6 +38,18 @@ def ignores_the_operation(case, x, **operands):
     if (case.src, case.dst, list(operands)) != ("f8E5M2", "f16", []):
         raise NotImplementedError
     return x.astype(np.uint16) << 8
+
+
+def records_settings(case, x, **operands):
+    record([(None, case)], "call")
+    return right(case, x, **operands)
+
+
+def record(calls, name="prepare"):
+    Path(os.environ["FOLDER"], name).write_text(json.dumps(list(calls[0][1].settings)))
+
+
+records_settings.fpconform_prepare = record
 
 
 def audit(*names, options=(), **how):
@@ -68,6 +82,14 @@ def test_a_backend_that_takes_flags_for_the_conversion_only_lacks_them():
 def test_a_named_backend_that_declines_everything_does_not_pass_beside_another():
     assert "ERROR" not in audit("right")
     assert "ERROR nothing was checked" in audit("right", "declines", status=3)
+
+
+def test_a_worker_gives_the_backend_every_switch(tmp_path):
+    audit("records_settings", env={"FOLDER": tmp_path, "PYTHONPATH": ROOT / "tests"}, process=True)
+    for name in ("prepare", "call"):
+        settings = json.loads((tmp_path / name).read_text())
+        assert "accumulator_bits" in settings
+        assert settings == list(SWITCHES)
 
 
 def test_a_forbidden_answer_to_a_probe_fails(tmp_path):

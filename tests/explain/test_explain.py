@@ -183,7 +183,7 @@ def test_the_clause_and_the_other_profiles():
     assert clamped["clause"].startswith("clamp_truncf = true")
     assert "set by mx.quantize" in lines("mx.quantize", "f32", "e4m3fn", "500")["clause"]
     assert "e8m0_overflow = unspecified" in lines("truncf", "f32", "e8m0", "3e38")["clause"]
-    assert all(SWITCHES[name].subject for name in vars(Policy()))
+    assert all(SWITCHES[name].subject for name in Policy().settings())
 
 
 def test_each_step_of_mlirs_recipe():

@@ -44,7 +44,7 @@ class WorkerBackend:
     def prepare(self, profile: Profile, cases: Iterable[Case]) -> None:
         """Let it compile these cases together."""
         own = (replace(case, profile=profile) for case in dict.fromkeys(cases))
-        calls = [(MAIN_ROUTE, case) for case in own if not case.unsupported_reason]
+        calls = [(MAIN_ROUTE, _with_settings(case)) for case in own if not case.unsupported_reason]
         starts = range(0, len(calls), MOST_CASES)
         batches = (Batch(self.name, calls[start:][:MOST_CASES]) for start in starts)
         for _ in self._pool.run(prepare, batches):
@@ -72,13 +72,19 @@ class WorkerBackend:
         rows = len(operands["x"])
         length = math.ceil(rows / _CALL_ROWS) * _CALL_ROWS
         padded = {name: values[np.arange(length) % rows] for name, values in operands.items()}
-        ((_, reply),) = self._pool.run(_answer, [(self.name, case, padded)])
+        ((_, reply),) = self._pool.run(_answer, [(self.name, _with_settings(case), padded)])
         if isinstance(reply, Lost):
             self._losses.append(mode)
             raise BackendError(reply.reason)
         if isinstance(reply, Exception):
             raise reply
         return reply[:rows]
+
+
+def _with_settings(case: Case) -> Case:
+    """The case with `for_backend` cached, so that a worker need not load the families for it."""
+    _ = case.for_backend
+    return case
 
 
 def _mode(case: Case) -> str:

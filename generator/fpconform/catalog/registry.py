@@ -24,6 +24,7 @@ from fpconform.harness.errors import InputError, look_up
 from fpconform.model.cases import Case, Operation
 from fpconform.model.format_file import find_format
 from fpconform.model.formats import FORMATS, Format
+from fpconform.model.policy import add_switches
 from fpconform.model.profiles.file import read_profile
 from fpconform.model.profiles.profile import OCP, Profile
 from fpconform.model.rounding import find_rounding
@@ -37,9 +38,11 @@ PROFILES: dict[str, Profile] = {}
 
 
 def register(family: Family) -> None:
+    if family.switches:
+        add_switches(family.switches)
     FAMILIES.append(family)
-    OPERATIONS.update({each.name: each for each in family.operations})
-    PROFILES.update({each.name: each for each in family.profiles})
+    OPERATIONS.update({operation.name: operation for operation in family.operations})
+    PROFILES.update({profile.name: profile for profile in family.profiles})
 
 
 for _family in (CASTS, AMD, PTX, BLOCKS, ARM, RISCV, X86, DOT, CAST_FLAGS, INTEGERS):

@@ -99,7 +99,7 @@ def _places_text(case: Case, places: list[int]) -> str:
 def _clauses(case: Case, operands: Operands, answer: str) -> Iterator[Clause]:
     """The switches for which another value would change an answer."""
     for name, switch in SWITCHES.items():
-        value = getattr(case.policy, name)
+        value = case.policy.value(name)
         profiles = (case.profile.extend("", "", **{name: other}) for other in switch.choices)
         changed = (replace(case, profile=profile) for profile in profiles)
         if any(_results(other, operands) != answer for other in changed):

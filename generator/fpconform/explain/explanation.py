@@ -123,7 +123,7 @@ def _clauses(case: Case, operands: Operands) -> Iterator[Clause]:
         if fixed and name == "overflow" and case.profile.policy_for(case.target).clamp_truncf:
             yield Clause("clamp_truncf", True, from_operation=False)
         else:
-            yield Clause(name, getattr(case.policy, name), from_operation=fixed)
+            yield Clause(name, case.policy.value(name), from_operation=fixed)
 
 
 def _deciding_switches(case: Case, operands: Operands) -> set[str]:
@@ -132,7 +132,7 @@ def _deciding_switches(case: Case, operands: Operands) -> set[str]:
     policy = conversion.policy
 
     def matters(*changes: tuple[str, Any]) -> bool:
-        changed = replace(conversion, policy=replace(policy, **dict(changes)))
+        changed = replace(conversion, policy=policy.changed(**dict(changes)))
         return Answer.of(changed(**operands)) != answer
 
     names = [name for name, switch in SWITCHES.items() if switch.applies(conversion)]
@@ -151,8 +151,8 @@ def _is_fixed_by_operation(case: Case, name: str) -> bool:
     policy = case.policy
     changed = case.profile.extend("", "", **{name: _other_values(policy, name)[0]})
     kept = replace(case, profile=changed).policy
-    return bool(getattr(kept, name) == getattr(policy, name))
+    return bool(kept.value(name) == policy.value(name))
 
 
 def _other_values(policy: Policy, name: str) -> list[Any]:
-    return [each for each in SWITCHES[name].choices if each != getattr(policy, name)]
+    return [value for value in SWITCHES[name].choices if value != policy.value(name)]

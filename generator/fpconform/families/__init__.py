@@ -10,6 +10,7 @@ from fpconform.harness.arrays import Operands
 from fpconform.mlir.arith import Arith
 from fpconform.model.cases import Case, Operation
 from fpconform.model.formats import Format
+from fpconform.model.policy.declaration import FamilySwitches
 from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.table import Table
@@ -97,6 +98,7 @@ class Family:
     later_inputs: tuple[Inputs, ...] = ()
     """What each later release appended, since released rows never change. One may give `[]`."""
 
+    switches: type[FamilySwitches] | None = None
     profiles: tuple[Profile, ...] = ()
 
     absent_profiles: Mapping[str, str] = field(default_factory=dict)

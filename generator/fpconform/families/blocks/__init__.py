@@ -9,9 +9,11 @@ from fpconform.families.blocks.inputs.choice import block_inputs
 from fpconform.families.blocks.mx import MX
 from fpconform.families.blocks.nvfp4 import NVFP4
 from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
+from fpconform.families.blocks.switches import BlockSwitches
 
 BLOCKS = Family(
     operations=(*MX, *NVFP4),
+    switches=BlockSwitches,
     profiles=(TORCHAO, ANY_NVFP4),
     inputs=block_inputs,
     diagnose=by_hypotheses(block_faults),

@@ -13,6 +13,7 @@ from fpconform.families.blocks.block import WIDE_SIDES, Block
 from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
 from fpconform.families.blocks.quantiser import Quantiser
 from fpconform.families.blocks.special import set_special_scales
+from fpconform.families.blocks.switches import BlockSwitches, Nvfp4Arithmetic
 from fpconform.harness.answers import Expected, Match, choose, take
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
@@ -32,7 +33,7 @@ from fpconform.model.exact import (
 )
 from fpconform.model.formats import F4E2M1FN, F8E4M3FN, F32, Format
 from fpconform.model.policy import Policy
-from fpconform.model.policy.choices import Nvfp4Arithmetic, Outcome
+from fpconform.model.policy.choices import Outcome
 from fpconform.model.rounding import Rounding
 from fpconform.model.tolerance import or_else, within_ulps
 from fpconform.model.zeros import with_open_zeros
@@ -47,7 +48,7 @@ _TENSOR_SCALE_ULPS = 4  # Three roundings can lose three, and two approximate re
 
 
 def _is_torchao(case: Case) -> bool:
-    return case.policy.nvfp4_arithmetic is Nvfp4Arithmetic.TORCHAO
+    return case.policy.of(BlockSwitches).nvfp4_arithmetic is Nvfp4Arithmetic.TORCHAO
 
 
 def _nearest(target: Format, policy: Policy) -> Callable[[Exact], Expected]:

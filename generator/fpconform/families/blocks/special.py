@@ -1,12 +1,10 @@
 """The scales of blocks whose maximum is zero, Inf or NaN, which a profile decides."""
 
+from fpconform.families.blocks.switches import BlockScale, BlockSwitches
 from fpconform.harness.answers import Expected, Match
 from fpconform.model.exact import INFINITE, NAN, ZERO, Exact
 from fpconform.model.formats import Format
 from fpconform.model.policy import Policy
-from fpconform.model.policy.choices import BlockScale
-
-SWITCH_OF = {ZERO: "zero_block_scale", INFINITE: "infinite_block_scale", NAN: "nan_block_scale"}
 
 
 def set_special_scales(scales: Expected, maximum: Exact, policy: Policy, kind: Format) -> None:
@@ -18,6 +16,12 @@ def set_special_scales(scales: Expected, maximum: Exact, policy: Policy, kind: F
         BlockScale.LARGEST: (kind.largest, Match.EXACT, 0),
         BlockScale.NAN: (kind.canonical_nan, Match.ANY_NAN, 0),
     }
-    for special, switch in SWITCH_OF.items():
+    switches = policy.of(BlockSwitches)
+    chosen = {
+        ZERO: switches.zero_block_scale,
+        INFINITE: switches.infinite_block_scale,
+        NAN: switches.nan_block_scale,
+    }
+    for special, scale in chosen.items():
         rows = maximum.kind == special
-        scales.bits[rows], scales.match[rows], scales.other[rows] = answers[getattr(policy, switch)]
+        scales.bits[rows], scales.match[rows], scales.other[rows] = answers[scale]

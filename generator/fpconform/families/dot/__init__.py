@@ -6,7 +6,13 @@ from fpconform.families.dot.explain import explain_sum
 from fpconform.families.dot.inputs import product_inputs
 from fpconform.families.dot.lit import LIT
 from fpconform.families.dot.operations import PRODUCTS
+from fpconform.families.dot.switches import DotSwitches
 
 DOT = Family(
-    operations=PRODUCTS, inputs=product_inputs, diagnose=diagnose, explain=explain_sum, lit=LIT
+    operations=PRODUCTS,
+    inputs=product_inputs,
+    switches=DotSwitches,
+    diagnose=diagnose,
+    explain=explain_sum,
+    lit=LIT,
 )

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fpconform.families.dot.switches import DotSwitches, SubnormalFactors
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.conversion import Conversion, unknown_where
 from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, UNKNOWN, ZERO, Exact, decode
 from fpconform.model.formats import F32, Format
 from fpconform.model.policy import Policy
-from fpconform.model.policy.choices import SubnormalFactors
 
 _ZEROS_UNIT = 1 << 12  # Far over any other unit, so that a zero term never has the least.
 
@@ -85,7 +85,7 @@ class Factors:
 def element_codes(source: Format, policy: Policy) -> Factors:
     """The factor of each code."""
     value = Conversion(source, F32, policy).read(_every_code(source))
-    if policy.subnormal_inputs is SubnormalFactors.UNSPECIFIED:
+    if policy.of(DotSwitches).subnormal_inputs is SubnormalFactors.UNSPECIFIED:
         subnormal = (value.kind == FINITE) & (value.exponent < source.least_exponent)
         value = unknown_where(value, subnormal)
     return _factors(source, value)

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from fpconform.families.dot.factors import Factors, Sizes, element_codes, scale_codes
+from fpconform.families.dot.switches import DotSwitches
 from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.model.cases import Case
 from fpconform.model.exact import INFINITE, NAN, UNKNOWN, ZERO, from_integers
 from fpconform.model.formats import Format
-from fpconform.model.policy import Policy
 from fpconform.model.rounding import locate
 
 _TERMS_AT_ONCE = 1 << 15  # Keeps the temporaries in cache.
@@ -20,23 +20,23 @@ _TERMS_AT_ONCE = 1 << 15  # Keeps the temporaries in cache.
 
 def exact_sums(case: Case, operands: Operands, block: int) -> Expected:
     assert case.second_source
-    policy = case.policy
     columns, counts = _distinct_columns(operands, block)
-    x = element_codes(case.source, policy).at(columns["x"])
-    of_y = case.profile.policy_for(case.target, case.second_source)
-    y = element_codes(case.second_source, of_y).at(columns["y"])
+    y_policy = case.profile.policy_for(case.target, case.second_source)
+    x = element_codes(case.source, case.policy).at(columns["x"])
+    y = element_codes(case.second_source, y_policy).at(columns["y"])
+    of_x, of_y = case.policy.of(DotSwitches), y_policy.of(DotSwitches)
     # A product of two formats keeps only what the profile promises for both.
-    policy = replace(
-        policy,
-        accumulator_bits=min(policy.accumulator_bits, of_y.accumulator_bits),
-        full_scale_range=policy.full_scale_range and of_y.full_scale_range,
+    switches = replace(
+        of_x,
+        accumulator_bits=min(of_x.accumulator_bits, of_y.accumulator_bits),
+        full_scale_range=of_x.full_scale_range and of_y.full_scale_range,
     )
     if block:
         x = x.scaled(scale_codes(case.scale_format).at(columns["scale"]))
         y = y.scaled(scale_codes(case.scale_format).at(columns["y_scale"]))
     if len(operands["x"]) <= len(operands["y"]):
-        return _answers(x, y, counts, case.target, policy)
-    answer = _answers(y, x, counts, case.target, policy)  # numpy is slow on short rows.
+        return _answers(x, y, counts, case.target, switches)
+    answer = _answers(y, x, counts, case.target, switches)  # numpy is slow on short rows.
     return Expected(answer.bits.T.copy(), answer.match.T.copy(), answer.other.T.copy())
 
 
@@ -55,8 +55,10 @@ def _distinct_columns(operands: Operands, block: int) -> tuple[Operands, Bits]:
     return distinct, np.array(list(counts.values()))
 
 
-def _answers(x: Factors, y: Factors, counts: Bits, target: Format, policy: Policy) -> Expected:
-    precision = policy.accumulator_bits
+def _answers(
+    x: Factors, y: Factors, counts: Bits, target: Format, switches: DotSwitches
+) -> Expected:
+    precision = switches.accumulator_bits
     unit, total, magnitudes = _add_up(x, y, counts, precision)
     is_empty = magnitudes == 0
     # Rules 1 and 2: neither the sum nor any term, as it is aligned, is too wide.
@@ -66,7 +68,7 @@ def _answers(x: Factors, y: Factors, counts: Bits, target: Format, policy: Polic
     # Rule 3: nothing overflows or is flushed, in whatever order the scales are applied.
     least, beyond = target.least_exponent, target.largest_exponent + 1
     in_range = unit >= least
-    if not policy.full_scale_range:
+    if not switches.full_scale_range:
         in_range &= _all_under(x.largest, y.largest, beyond)
         in_range &= ~_any_under(x.least, y.least, least)
     sum_in_range = is_exact & Sizes(magnitudes, unit).under(beyond)

@@ -1,17 +1,16 @@
 """The switches on which standards and libraries disagree.
 
-Each is declared once, as a field of `Policy`. Profile files, `audit`, `explain` and the `settings`
-that backends get all follow from that declaration.
+Each is declared once, as a field of `Policy` or of a family's `FamilySwitches`. Profile files,
+`audit`, `explain` and the `settings` that backends get all follow from that declaration.
 """
 
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
 
 from fpconform.model.formats import F32
 from fpconform.model.policy.choices import (
     AS_DROPPED,
     EITHER_SIGN,
-    BlockScale,
     E8m0Limits,
     E8m0OverflowTest,
     E8m0Rounding,
@@ -19,15 +18,13 @@ from fpconform.model.policy.choices import (
     Flush,
     InfinityFlags,
     InvalidNans,
-    Nvfp4Arithmetic,
     Outcome,
     ScaleUse,
     Scaling,
     SeedRule,
-    SubnormalFactors,
     Tininess,
 )
-from fpconform.model.policy.declaration import Switch, setting, switch
+from fpconform.model.policy.declaration import FamilySwitches, Switch, declared_in, setting, switch
 from fpconform.model.policy.scope import (
     can_pass_nan_on,
     gives_flags,
@@ -35,9 +32,10 @@ from fpconform.model.policy.scope import (
     into_element,
     is_stochastic,
     is_truncf,
-    no_conversion,
 )
 from fpconform.model.rounding import SEED_BITS
+
+_Family = TypeVar("_Family", bound=FamilySwitches)
 
 _OUT_OF_RANGE = (Outcome.IEEE, Outcome.SATURATE, Outcome.NAN, Outcome.UNSPECIFIED, Outcome.INFINITY)
 _TOO_SMALL = (Outcome.UNSPECIFIED, Outcome.ZERO, Outcome.NAN)
@@ -49,27 +47,27 @@ class Policy:
 
     flush_inputs: bool = switch(
         "whether a subnormal input counts as zero",
-        lambda each: each.source.has_zero,
+        lambda conversion: conversion.source.has_zero,
         False,
         True,
         by_source=True,
     )
     flush_outputs: Flush = switch(
         "whether a result under the least normal value becomes zero",
-        lambda each: each.target.has_zero,
+        lambda conversion: conversion.target.has_zero,
         *Flush,
         with_previous=True,
     )
     signed_zero: bool | str = switch(
         "whether a zero result keeps its sign",
-        lambda each: each.target.has_negative_zero,
+        lambda conversion: conversion.target.has_negative_zero,
         True,
         False,
         EITHER_SIGN,
     )
     scaling: Scaling = switch(
         "whether scaling rounds on the way",
-        lambda each: each.scale_use is not ScaleUse.NONE,
+        lambda conversion: conversion.scale_use is not ScaleUse.NONE,
         *Scaling,
     )
     clamp_truncf: bool = switch("whether truncf clamps finite values first", is_truncf, False, True)
@@ -79,14 +77,14 @@ class Policy:
     infinity: Outcome = switch("an infinite value", into_element, *_OUT_OF_RANGE)
     products_beyond_f32: bool = switch(
         "whether a product too large for f32 has an answer",
-        lambda each: each.scale_use is ScaleUse.MULTIPLY,
+        lambda conversion: conversion.scale_use is ScaleUse.MULTIPLY,
         False,
         True,
         by_source=True,
     )
     wide_overflow: Outcome = switch(
         "overflow into a wide format",
-        lambda each: not each.target.is_narrow,
+        lambda conversion: not conversion.target.is_narrow,
         Outcome.IEEE,
         Outcome.SATURATE,
         Outcome.UNSPECIFIED,
@@ -95,7 +93,7 @@ class Policy:
     )
     nan: Outcome = switch(
         "NaN into a format without one",
-        lambda each: not each.target.has_nan,
+        lambda conversion: not conversion.target.has_nan,
         Outcome.UNSPECIFIED,
         Outcome.SATURATE,
         Outcome.POSITIVE_MAX,
@@ -106,7 +104,7 @@ class Policy:
     e8m0_rounding: E8m0Rounding = switch("rounding into E8M0", into_e8m0, *E8m0Rounding)
     negative: Outcome = switch(
         "a negative value into an unsigned format",
-        lambda each: not each.target.signed,
+        lambda conversion: not conversion.target.signed,
         Outcome.UNSPECIFIED,
         Outcome.NAN,
         Outcome.ZERO,
@@ -141,11 +139,11 @@ class Policy:
         with_previous=True,
     )
     float_scale: FloatScale = switch(
-        "how an f32 scale is read", lambda each: each.scale_format == F32, *FloatScale
+        "how an f32 scale is read", lambda conversion: conversion.scale_format == F32, *FloatScale
     )
     narrowing_nan_scale: Outcome = switch(
         "narrowing with a NaN scale",
-        lambda each: each.scale_use is ScaleUse.DIVIDE,
+        lambda conversion: conversion.scale_use is ScaleUse.DIVIDE,
         Outcome.NAN,
         Outcome.UNSPECIFIED,
     )
@@ -162,21 +160,21 @@ class Policy:
     )
     signed_overflow_nan: bool = switch(
         "whether the NaN of an overflow has the input's sign",
-        lambda each: into_element(each) and each.target.has_nan,
+        lambda conversion: into_element(conversion) and conversion.target.has_nan,
         False,
         True,
         strict=True,
     )
     nan_bits: int | None = switch(
         "the one code that NaN gives",
-        lambda each: each.target.has_nan,
+        lambda conversion: conversion.target.has_nan,
         None,
         takes_code=True,
         strict=True,
     )
     canonical_nan: int | None = switch(
         "the one code of every NaN result",
-        lambda each: each.target.has_nan,
+        lambda conversion: conversion.target.has_nan,
         None,
         takes_code=True,
         strict=True,
@@ -194,44 +192,45 @@ class Policy:
     infinity_flags: InfinityFlags = switch(
         "what Inf raises if it does not stay Inf", gives_flags, *InfinityFlags
     )
-    zero_block_scale: BlockScale = switch(
-        "the scale of a block of zeros",
-        no_conversion,
-        *dict.fromkeys([BlockScale.ANY_NUMBER, *BlockScale]),
-    )
-    nan_block_scale: BlockScale = switch(
-        "the scale of a block with NaN", no_conversion, *BlockScale
-    )
-    infinite_block_scale: BlockScale = switch(
-        "the scale of a block with Inf and no NaN", no_conversion, *BlockScale
-    )
-    nvfp4_arithmetic: Nvfp4Arithmetic = switch(
-        "how NVFP4's quotients are computed", no_conversion, *Nvfp4Arithmetic, by_source=True
-    )
-    accumulator_bits: int = switch(
-        "the bits that a dot product's sum keeps",
-        no_conversion,
-        *dict.fromkeys([14, *range(1, 25)]),
-        by_source=True,
-    )
-    full_scale_range: bool = switch(
-        "whether scales are exact when only a partial product is out of range",
-        no_conversion,
-        False,
-        True,
-        by_source=True,
-    )
-    subnormal_inputs: SubnormalFactors = switch(
-        "a dot product of subnormal elements", no_conversion, *SubnormalFactors, by_source=True
-    )
+
+    of_families: frozenset[FamilySwitches] = frozenset()
+    """The families' switches, except where all of a family's have their defaults."""
+
+    def of(self, family: type[_Family]) -> _Family:
+        """One family's switches."""
+        found = (switches for switches in self.of_families if isinstance(switches, family))
+        return next(found, None) or family()
+
+    def with_switches(self, switches: FamilySwitches) -> Self:
+        """A copy with these values for all of one family's switches."""
+        family = type(switches)
+        kept = self.of_families - {self.of(family)}
+        return replace(self, of_families=(kept | {switches}) - {family()})
+
+    def value(self, name: str) -> Any:
+        family = SWITCHES[name].family
+        return getattr(self.of(family) if family else self, name)
+
+    def changed(self, **values: Any) -> Self:
+        """A copy with other values for some switches, which may be a registered family's."""
+        policy = self
+        for name in list(values):
+            if family := SWITCHES[name].family:
+                policy = policy.with_switches(
+                    replace(policy.of(family), **{name: values.pop(name)})
+                )
+        return replace(policy, **values)
 
     def settings(self) -> dict[str, str | int | None]:
-        return {name: setting(value) for name, value in vars(self).items()}
-
-    def recipe_switches(self) -> dict[str, Any]:
-        """The switches that only a family's own recipe reads."""
-        names = [name for name, each in SWITCHES.items() if each.applies is no_conversion]
-        return {name: getattr(self, name) for name in names}
+        return {name: setting(self.value(name)) for name in SWITCHES}
 
 
-SWITCHES: dict[str, Switch] = {each.name: each.metadata[Switch] for each in fields(Policy)}
+SWITCHES: dict[str, Switch] = declared_in(Policy)
+"""Every switch by name: those of `Policy`, then those of each family as it is registered."""
+
+
+def add_switches(family: type[FamilySwitches]) -> None:
+    for name, declared in declared_in(family).items():
+        if name in SWITCHES:
+            raise ValueError(f"the switch {name} is declared twice")
+        SWITCHES[name] = replace(declared, family=family)

@@ -3,11 +3,13 @@
 from enum import Enum
 
 
-class _Choice(Enum):
+class Choice(Enum):
+    """The named values of a switch."""
+
     __hash__ = object.__hash__  # Policies key caches, and Enum's own hash is ten times as slow.
 
 
-class Outcome(_Choice):
+class Outcome(Choice):
     """What an input that the target cannot hold becomes."""
 
     UNSPECIFIED = "unspecified"
@@ -28,20 +30,20 @@ EITHER_SIGN = "either"
 """A zero result may have either sign."""
 
 
-class Flush(_Choice):
+class Flush(Choice):
     NEVER = "never"
     AFTER_ROUNDING = "after_rounding"  # A subnormal result becomes zero.
     BEFORE_ROUNDING = "before_rounding"  # So does a value that would round up to a normal one.
 
 
-class E8m0Rounding(_Choice):
+class E8m0Rounding(Choice):
     UNSPECIFIED = "unspecified"  # Only exact powers of two have an answer.
     TIES_UP = "ties_up"  # nearest_even acts as nearest_away: there is no mantissa to be even.
     TIES_TO_EVEN = "ties_to_even"  # A tie takes the even code.
     DIRECTED_ONLY = "directed_only"
 
 
-class E8m0Limits(_Choice):
+class E8m0Limits(Choice):
     """The roundings under which zero, underflow and overflow into E8M0 have an answer."""
 
     ALWAYS = "always"
@@ -49,24 +51,24 @@ class E8m0Limits(_Choice):
     NEAREST = "nearest"
 
 
-class E8m0OverflowTest(_Choice):
+class E8m0OverflowTest(Choice):
     IEEE = "ieee"  # The rounded value is over 2^127, but rounding toward zero stops there.
     ROUNDED = "rounded"  # The rounded value is over 2^127.
     UNROUNDED = "unrounded"  # The input is over 2^127.
 
 
-class Scaling(_Choice):
+class Scaling(Choice):
     EXACT = "exact"  # Scale exactly, then round once.
     STEPWISE = "stepwise"  # Round the operands and the scaled value to the wide type.
 
 
-class FloatScale(_Choice):
+class FloatScale(Choice):
     POWER_OF_TWO = "power_of_two"  # Only NaN and the values of E8M0 have a meaning.
     EXPONENT_FIELD = "exponent_field"  # The exponent field is read as an E8M0 code.
     VALUE = "value"
 
 
-class SeedRule(_Choice):
+class SeedRule(Choice):
     EITHER = "either"  # Either neighbour, whatever the seed.
     TOP_BITS = "top_bits"
     TOP_BITS_IF_NORMAL = "top_bits_if_normal"  # Either neighbour under the least normal value.
@@ -77,46 +79,25 @@ AS_DROPPED = "as_dropped"
 """As many seed bits as the target drops from f32's mantissa."""
 
 
-class Tininess(_Choice):
+class Tininess(Choice):
     AFTER_ROUNDING = "after_rounding"  # To the format's precision, with no limit on the exponent.
     BEFORE_ROUNDING = "before_rounding"
 
 
-class InvalidNans(_Choice):
+class InvalidNans(Choice):
     SIGNALLING = "signalling"  # In a format with IEEE 754's NaNs, those with the top bit clear.
     UNLESS_QUIET = "unless_quiet"  # Also the NaN of a format that has no quiet bit.
     NONE = "none"
 
 
-class InfinityFlags(_Choice):
+class InfinityFlags(Choice):
     NONE = "none"
     OVERFLOW = "overflow"  # With inexact.
     INVALID = "invalid"
     UNSPECIFIED = "unspecified"
 
 
-class SubnormalFactors(_Choice):
-    EXACT = "exact"
-    UNSPECIFIED = "unspecified"
-
-
-class BlockScale(_Choice):
-    """The scale of a block whose maximum is not a positive number."""
-
-    UNSPECIFIED = "unspecified"
-    ANY_NUMBER = "any_number"  # Neither NaN nor negative.
-    ZERO = "zero"  # Code 0, which in E8M0 is 2^-127.
-    ONE = "one"
-    LARGEST = "largest"
-    NAN = "nan"
-
-
-class Nvfp4Arithmetic(_Choice):
-    ANY_ORDER = "any_order"  # Either neighbour near a threshold, and any lower clamp.
-    TORCHAO = "torchao"  # Its steps in f32, and its own scales for zero, NaN and Inf.
-
-
-class ScaleUse(_Choice):
+class ScaleUse(Choice):
     NONE = "none"
     MULTIPLY = "multiply"
     DIVIDE = "divide"

@@ -1,11 +1,17 @@
 """What the declaration of a switch holds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Any
 
+from fpconform.model.formats import Format
 from fpconform.model.policy.scope import Converting
+
+
+@dataclass(frozen=True)
+class FamilySwitches:
+    """The switches that one family alone reads. It subclasses this, with a field for each."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,12 @@ class Switch:
     by_source: bool = False
     """Whether a profile file may also set it for the operations that read a format."""
 
+    family: type[FamilySwitches] | None = None
+    """The class that declares it, if that is not `Policy`."""
+
+    into: Callable[[Format], bool] | None = None
+    """For a family's switch, the `dst` formats of the cases that read it."""
+
     def spelling(self, value: Any) -> str:
         """One of its values as text."""
         if value is None:
@@ -38,9 +50,25 @@ class Switch:
 
 
 def switch(
-    subject: str, applies: Callable[[Converting], bool], *choices: Any, **traits: bool
+    subject: str, applies: Callable[[Converting], bool], *choices: Any, **traits: Any
 ) -> Any:
+    """A field of `Policy`."""
     return field(default=choices[0], metadata={Switch: Switch(subject, applies, choices, **traits)})
+
+
+def family_switch(
+    subject: str,
+    *choices: Any,
+    into: Callable[[Format], bool] = lambda target: True,
+    by_source: bool = False,
+) -> Any:
+    """A field of a `FamilySwitches`. The default comes first, and may be repeated later."""
+    distinct = dict.fromkeys(choices)
+    return switch(subject, lambda conversion: False, *distinct, into=into, by_source=by_source)
+
+
+def declared_in(record: type[Any]) -> dict[str, Switch]:
+    return {member.name: member.metadata[Switch] for member in fields(record) if member.metadata}
 
 
 def setting(value: Any) -> str | int | None:

@@ -40,16 +40,11 @@ def gives_flags(conversion: Converting) -> bool:
     return conversion.result_format == FLAGS
 
 
-def no_conversion(conversion: Converting) -> bool:
-    """For a switch that only a family's own recipe reads."""
-    return False
-
-
 def can_pass_nan_on(conversion: Converting) -> bool:
     """Whether a NaN result comes from a NaN input, and NaN has a sign in both formats."""
     sides = (conversion.source, conversion.target)
     unscaled = conversion.scale_use is ScaleUse.NONE
-    return unscaled and all(each.has_nan and each.has_negative_zero for each in sides)
+    return unscaled and all(side.has_nan and side.has_negative_zero for side in sides)
 
 
 def is_truncf(conversion: Converting) -> bool:

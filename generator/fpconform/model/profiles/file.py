@@ -25,7 +25,6 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,47}")
 _HEADER = ("schema", "name", "extends", "source", "evidence", BOTH, INTO, FROM)
 # The `source` that `audit` wrote up to release 0.2, whose [formats] tables describe results alone.
 _AUDITED_BY_RESULT = re.compile("The answers of .* to `fpconform audit`")
-_EVERYWHERE = [name for name, switch in SWITCHES.items() if not switch.takes_code]
 
 
 def read_profile(path: str | os.PathLike[str], built_in: Mapping[str, Profile]) -> Profile:
@@ -53,7 +52,7 @@ def profile_from_table(
     `strict` refuses a switch that would have no effect. A report's copy of a profile may have some.
     """
     entries = known_keys(table, [*_HEADER, *SWITCHES])
-    if codes := sorted(entries.keys() - {*_HEADER, *_EVERYWHERE}):
+    if codes := sorted(entries.keys() & _code_switches()):
         raise InputError(f"{codes[0]} is one format's code: put it in a [formats.NAME] table")
     name = text(entries, "name", file.stem)
     if not _NAME.fullmatch(name):
@@ -61,7 +60,7 @@ def profile_from_table(
     if name.lower() in built_in:
         raise InputError(f"name {name!r} belongs to a built-in profile; set another `name`")
     base = look_up("profile", text(entries, "extends"), built_in, "profiles")
-    kinds = {each.value: each for each in Provenance}
+    kinds = {kind.value: kind for kind in Provenance}
     evidence = look_up("evidence", text(entries, "evidence", "documented"), kinds)
     source = text(entries, "source", file.name)
     switches = _switches(entries)
@@ -108,7 +107,7 @@ def profile_table(profile: Profile, formats: Collection[str]) -> dict[str, Any]:
             if name in formats
         }
 
-    of_results = tables(profile.overrides)
+    settings, of_results = profile.policy.settings().items(), tables(profile.overrides)
     one_sided = {name: _by_source(changes) for name, changes in of_results.items()}
     sides = {
         INTO: {name: changes for name, changes in one_sided.items() if changes},
@@ -119,7 +118,7 @@ def profile_table(profile: Profile, formats: Collection[str]) -> dict[str, Any]:
         "extends": profile.base,
         "source": profile.source,
         "evidence": profile.evidence.value,
-        **{name: setting(getattr(profile.policy, name)) for name in _EVERYWHERE},
+        **{name: value for name, value in settings if not SWITCHES[name].takes_code},
         BOTH: {
             name: {switch: changes[switch] for switch in changes if switch not in one_sided[name]}
             for name, changes in of_results.items()
@@ -140,7 +139,7 @@ def _format_tables(
                 if kind.name in found:
                     raise InputError(f"{kind.name} is given twice")
                 entries = known_keys(table, SWITCHES)
-                codes = entries.keys() - _EVERYWHERE
+                codes = entries.keys() & _code_switches()
                 nans = {switch: _nan_code(switch, entries[switch], kind) for switch in codes}
                 found[kind.name] = kind, _switches(entries) | nans
     return found.values()
@@ -148,12 +147,15 @@ def _format_tables(
 
 def _switches(entries: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
-    for name in _EVERYWHERE:
-        if name in entries:
-            switch = SWITCHES[name]
-            choices = {switch.spelling(each): each for each in switch.choices}
+    for name, switch in SWITCHES.items():
+        if name in entries and not switch.takes_code:
+            choices = {switch.spelling(value): value for value in switch.choices}
             values[name] = look_up(f"value of {name}", entries[name], choices)
     return values
+
+
+def _code_switches() -> set[str]:
+    return {name for name, switch in SWITCHES.items() if switch.takes_code}
 
 
 def _nan_code(switch: str, bits: object, target: Format) -> int:

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 from fpconform.harness.errors import InputError
 from fpconform.model.formats import F32, FLAGS, FORMATS, Format
 from fpconform.model.policy import SWITCHES, Policy
-from fpconform.model.policy.choices import BlockScale, ScaleUse
-from fpconform.model.policy.scope import no_conversion
+from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.rounding import Rounding
 
 BOTH, INTO, FROM = "formats", "into", "from"
@@ -35,7 +34,7 @@ def require_effect(table: str, kind: Format, switches: Mapping[str, Any], given:
     for name, value in switches.items():
         as_result = table != FROM and _decides_into(name, kind)
         as_source = table != INTO and SWITCHES[name].by_source
-        if as_result or as_source or value == getattr(given, name):
+        if as_result or as_source or value == given.value(name):
             continue
         if table == FROM:
             raise InputError(f"{name} goes by the result's format: put it in [{INTO}.NAME]")
@@ -54,11 +53,9 @@ def _advice(name: str, kind: Format) -> str:
 
 def _decides_into(name: str, target: Format) -> bool:
     switch = SWITCHES[name]
-    if switch.applies is not no_conversion:
-        return any(map(switch.applies, _conversions_into(target)))
-    if isinstance(switch.choices[0], BlockScale):  # Such a case's `dst` is its elements' format.
-        return target.is_narrow and target.has_zero
-    return True
+    if switch.into:
+        return switch.into(target)
+    return any(map(switch.applies, _conversions_into(target)))
 
 
 def _conversions_into(target: Format) -> Iterator[_Conversion]:

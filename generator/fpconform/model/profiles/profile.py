@@ -8,6 +8,7 @@ from typing import Any, Self
 from fpconform.model.formats import Format
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Outcome, Scaling
+from fpconform.model.policy.declaration import FamilySwitches
 
 
 class Provenance(Enum):
@@ -60,7 +61,7 @@ class Profile:
     def policy_for(self, target: Format, source: Format | None = None) -> Policy:
         of_source = self.source_overrides.get(source.name, {}) if source else {}
         changes = {**of_source, **self.overrides.get(target.name, {})}
-        return replace(self.policy, **changes) if changes else self.policy
+        return self.policy.changed(**changes) if changes else self.policy
 
     def extend(
         self,
@@ -80,12 +81,16 @@ class Profile:
             name=name,
             source=source,
             evidence=evidence or self.evidence,
-            policy=replace(self.policy, **switches),
+            policy=self.policy.changed(**switches),
             overrides=merged,
             source_overrides=_without(self.source_overrides, switches),
             base=self.name,
             released=released and released.extend(name, source, evidence, overrides, **switches),
         )
+
+    def with_switches(self, switches: FamilySwitches) -> Self:
+        """Set a family's switches. `extend` takes their names only once it is registered."""
+        return replace(self, policy=self.policy.with_switches(switches))
 
     def with_settings(self, **settings: str | int) -> Self:
         return replace(self, settings={**self.settings, **settings})

@@ -7,6 +7,7 @@ from fpconform.families.blocks import mx, nvfp4
 from fpconform.families.blocks.inputs import mx as mx_inputs
 from fpconform.families.blocks.inputs import nvfp4 as nvfp4_inputs
 from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
+from fpconform.families.blocks.switches import BlockSwitches
 from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import OCP
@@ -44,5 +45,5 @@ def block_inputs(case: Case, coverage: Coverage) -> Operands:
 
 def _recipe_alone(case: Case) -> Case:
     """The case without the switches of single conversions, which would hide NVFP4's thresholds."""
-    kept = case.policy.recipe_switches()
-    return replace(case, profile=OCP.extend(case.profile.name, case.profile.source, **kept))
+    plain = OCP.extend(case.profile.name, case.profile.source)
+    return replace(case, profile=plain.with_switches(case.policy.of(BlockSwitches)))
