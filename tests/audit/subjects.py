@@ -64,6 +64,12 @@ def finite_when_directed(case, x, **operands):
 
 
 def nearest_only(case, x, **operands):
+    if case.rounding != "nearest_even":
+        raise NotImplementedError
+    return ignores_the_rounding(case, x, **operands)
+
+
+def ignores_the_rounding(case, x, **operands):
     if (case.op, case.src, case.dst) != ("truncf", "f32", "f8E4M3FN"):
         raise NotImplementedError
     return fpconform.expected(case.op, case.src, case.dst, x).bits

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from fpconform.audit.observed import require_replaceable
+from fpconform.audit.files import profile_file
 from fpconform.model.formats import NARROW
 from support import ROOT, check, fpconform, refusal
 
@@ -98,7 +98,7 @@ def test_a_written_profile_passes_check_and_may_be_written_again(tmp_path):
     formats = (*E4M3, "--dst", "e5m2")
     path.write_text("# Written by `fpconform audit --write-profile`, which may replace it.\n")
     fpconform("audit", backend, *formats, "--write-profile", path, status=1)  # Judged by ocp.
-    require_replaceable(path)
+    profile_file(path).require_writable()
     written = tomllib.loads(path.read_text())
     assert (written["name"], written["evidence"]) == ("torch-observed", "observed")
     _, cases = check(backend, "--profile", path, "--suite", "edges", "--op", "truncf", *formats)
@@ -127,7 +127,12 @@ def test_a_crash_or_a_hang_spoils_nothing_else(tmp_path):
     assert audit.row("f4E2M1FN", "over scale 0") == ["2", "2", "2"]
 
 
-def test_inf_is_probed_under_each_rounding_that_a_backend_follows(tmp_path):
+def test_a_rounding_that_is_ignored_and_not_declined_is_a_fault(tmp_path):
+    audit = Audit(tmp_path, subject("ignores_the_rounding"), *E4M3, status=1)
+    assert audit.row("f8E4M3FN", "overflow, toward_zero", "verdict") == ["forbidden"]
+
+
+def test_inf_is_probed_under_each_rounding_that_a_backend_takes(tmp_path):
     backends = map(subject, ("finite_when_directed", "nearest_only"))
     audit = Audit(tmp_path, *backends, *E4M3, status=1)
     assert audit.row("f8E4M3FN", "+Inf, toward_zero", "verdict") == ["forbidden", "unsupported"]

@@ -17,7 +17,6 @@ from fpconform.audit.matrix import Verdict
 from fpconform.audit.probes import observe
 from fpconform.catalog.registry import PROFILES, find_profile
 from fpconform.model.formats import DRAFT, NARROW
-from fpconform.model.numbers import grid_value
 from support import fpconform
 
 F32_VALUES = (Fraction(2) ** -149, naive.value(naive.F32, naive.F32.top))
@@ -107,11 +106,6 @@ def test_a_right_backend_passes_and_is_recognised(narrow):
     call = answering_by(profile)
     for edge in generic_edges(narrow):
         verdict = fill_cell(edge, profile, call).verdict
-        if edge.optional and verdict is Verdict.UNSUPPORTED:
-            assert not f32_holds(grid_value(narrow, narrow.largest)) or not f32_holds(
-                grid_value(narrow, 1) / 2
-            )
-            continue  # No f32 may show that the rounding is followed.
         assert verdict in (Verdict.REQUIRED, Verdict.OPEN), edge.name
         assert verdict is fill_cell(edge, profile, None).verdict, edge.name
     assert not infer(observe(call, [narrow]), call).fingerprint.exceptions

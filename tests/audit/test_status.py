@@ -34,6 +34,10 @@ def wrong_between_the_edges(case, x, **operands):
     return np.where(x == 0x41200000, 0, right(case, x, **operands))
 
 
+def wrong_under_one_seed(case, x, **operands):
+    return np.where(operands.get("seed") == 0xFFFFFFFF, 0, right(case, x, **operands))
+
+
 def ignores_the_operation(case, x, **operands):
     if (case.src, case.dst, list(operands)) != ("f8E5M2", "f16", []):
         raise NotImplementedError
@@ -75,8 +79,14 @@ def test_breaking_under_any_rounding_or_on_flags_is_an_error(on, how):
     assert "nearest: " in printed  # The other calls were still made.
 
 
-def test_a_backend_that_takes_flags_for_the_conversion_only_lacks_them():
-    assert "ERROR" not in audit("ignores_the_operation")
+def test_a_backend_that_takes_flags_for_the_conversion_is_broken():
+    assert "ERROR extf.flags" in audit("ignores_the_operation", status=3)
+
+
+def test_a_forbidden_answer_under_another_rounding_fails():
+    printed = audit("wrong_under_one_seed", status=1)
+    assert "0 forbidden" in printed
+    assert "with seed 0xffffffff gives +0" in printed
 
 
 def test_a_named_backend_that_declines_everything_does_not_pass_beside_another():

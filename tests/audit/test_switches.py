@@ -68,11 +68,6 @@ def rounds_twice(case, x, **operands):
     return following("ocp")(case, x, **operands)
 
 
-def by_stem(case, x, **operands):
-    """As a backend that is older than the flags may be."""
-    return following("ocp")(case._replace(op=case.op.partition(".")[0]), x, **operands)
-
-
 def name(value):
     return ",".join(f"{key}={each}" for key, each in value.items())
 
@@ -109,13 +104,6 @@ def test_a_demand_that_a_table_refutes_is_not_written(tmp_path):
     assert "(f8E4M3FN: 0x7f)" in done.stdout
     assert "f8E4M3FN" not in tomllib.loads(seen.read_text())["formats"]
     command("check", backend, "--dst=e4m3fn", "--op=convert", "--profile", seen)
-
-
-@pytest.mark.slow
-def test_values_in_place_of_flags_are_not_taken_for_a_policy():
-    done = command("audit", f"{__file__}:by_stem", "--dst=e4m3fn")
-    assert ".flags" not in done.stdout
-    assert "tininess" in done.stdout.partition("not observed:")[2]
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fpconform.harness.arrays import Bits, Rows
+from fpconform.harness.arrays import Bits, run_starts
 
 _CUTS = 16  # One call cuts each gap into this many parts, since a call may cost a compilation.
 _MOST_GAPS = 64
@@ -12,16 +12,15 @@ _MOST_CALLS = 16
 
 
 def refine(
-    x: Bits, labels: Bits, label: Callable[[Bits], Bits], wanted: Callable[[Bits, Bits], Rows]
+    x: Bits, got: Bits, answer: Callable[[Bits], Bits], key: Callable[[Bits, Bits], Bits]
 ) -> tuple[Bits, Bits]:
-    """Add inputs to the ascending `x`, and their labels, until the wanted gaps are closed.
+    """Add inputs to the ascending `x`, and their answers, wherever `key(x, got)` changes.
 
-    A gap lies between two neighbours in `x`, and `wanted` picks gaps by the index of the lower
-    one. `label` labels new inputs. Some gaps may be left open, since the search would never end
-    for answers that change everywhere.
+    The lowest gaps are closed first. Some may be left open, since the search would never end for
+    a backend whose answers change everywhere.
     """
     for _ in range(_MOST_CALLS):
-        gaps = wanted(x, labels)
+        gaps = run_starts(key(x, got))[1:] - 1
         gaps = gaps[x[gaps + 1] - x[gaps] > 1][:_MOST_GAPS]
         if not len(gaps):
             break
@@ -30,7 +29,7 @@ def refine(
         steps = np.maximum(width // _CUTS, 1) * np.arange(1, _CUTS, dtype=x.dtype)
         inside = (low + steps)[steps < width]
         x = np.concatenate([x, inside])
-        labels = np.concatenate([labels, label(inside)])
+        got = np.concatenate([got, answer(inside)])
         order = np.argsort(x)
-        x, labels = x[order], labels[order]
-    return x, labels
+        x, got = x[order], got[order]
+    return x, got

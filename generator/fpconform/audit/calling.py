@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import fields, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,13 +12,10 @@ from fpconform.backends.finding import routes
 from fpconform.backends.preparing import MOST_CASES, Batch, prepare
 from fpconform.base.workers import Lost, Pool
 from fpconform.harness.arrays import Bits, Operands
-from fpconform.harness.calling import Function
 from fpconform.harness.errors import BackendError, DeclinedError
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
-from fpconform.model.layout import Layout
 from fpconform.model.profiles.profile import Profile
-from fpconform.vectors.pairs import pair_of
 
 _CALL_ROWS = 1024  # Calls are padded to a multiple, since a JIT compiles anew for each length.
 _MOST_LOSSES = 3  # Each crash or hang costs a new worker, or the whole timeout.
@@ -33,7 +29,7 @@ class WorkerBackend:
     """One backend in a worker, and how it has broken so far."""
 
     def __init__(self, name: str, pool: Pool) -> None:
-        self.name = name
+        self.name, self.title = name, backend_title(name)
         self._pool = pool
         self._losses: list[str] = []
         """The `_mode` of each call that crashed or hung."""
@@ -76,9 +72,12 @@ class WorkerBackend:
         if isinstance(reply, Lost):
             self._losses.append(mode)
             raise BackendError(reply.reason)
-        if isinstance(reply, Exception):
-            raise reply
         return reply[:rows]
+
+
+def backend_title(name: str) -> str:
+    """The backend's name, without the folders of a file."""
+    return name if name.startswith("exec:") else name.rpartition("/")[2]
 
 
 def _with_settings(case: Case) -> Case:
@@ -95,41 +94,6 @@ def _mode(case: Case) -> str:
     return "" if is_default else case.rounding.value
 
 
-class _ReadAsValues(Case):
-    """A case of flags, whose answers are read as those of its conversion."""
-
-    @cached_property
-    def layout(self) -> Layout:
-        pair = pair_of(self)
-        assert pair
-        return pair.result.operation.layout(pair.result)
-
-
-def _answer(job: tuple[str, Case, Operands]) -> Bits | DeclinedError | BackendError:
+def _answer(job: tuple[str, Case, Operands]) -> Bits:
     backend, case, operands = job
-    function = routes(backend)[MAIN_ROUTE]
-    try:
-        return call(function, case, _copied(operands))
-    except DeclinedError as error:
-        return error
-    except BackendError as error:
-        if _gives_values_for_flags(function, case, operands):
-            return DeclinedError("it gives the conversion's results, and no flags")
-        return error
-
-
-def _gives_values_for_flags(function: Function, case: Case, operands: Operands) -> bool:
-    """A function that never looks at `case.op` does. It lacks flags, which is no error."""
-    pair = pair_of(case)
-    if not pair or case != pair.flags:
-        return False
-    asked = _ReadAsValues(*(getattr(case, each.name) for each in fields(case)))
-    try:
-        values = call(function, pair.result, _copied(operands)).copy()
-        return np.array_equal(call(function, asked, _copied(operands)), values)
-    except (DeclinedError, BackendError):
-        return False
-
-
-def _copied(operands: Operands) -> Operands:
-    return {name: values.copy() for name, values in operands.items()}
+    return call(routes(backend)[MAIN_ROUTE], case, operands)

@@ -10,16 +10,16 @@ from fpconform.audit.calling import Caller
 from fpconform.audit.edges import citation_for
 from fpconform.audit.matrix import Cell, Verdict
 from fpconform.audit.notation import lower_bound, value_text
-from fpconform.audit.roundings import require_rounding
 from fpconform.catalog.registry import build_table
 from fpconform.families import Edge
 from fpconform.harness.answers import Match, rejects
-from fpconform.harness.arrays import Bits, Mask, Operands, Rows
+from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.harness.errors import BackendError, DeclinedError
 from fpconform.model.cases import Case, Operation, one_row
-from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps
+from fpconform.model.grid import half_steps
 from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.magnitudes import at_half_steps
 
 _MOST_MISSED_SHARE = 0.5  # A backend that misses a rule on more blocks is not said to follow it.
 
@@ -30,8 +30,6 @@ def fill_cell(edge: Edge, profile: Profile, call: Caller | None) -> Cell:
     if case.unsupported_reason:
         return Cell(Verdict.UNSUPPORTED, reason=case.unsupported_reason)
     try:
-        if edge.optional and call:
-            require_rounding(case, call)
         if edge.rules:
             cell = _rule_cell(case, edge.rules, call)
         elif edge.operands is None:
@@ -129,17 +127,12 @@ def _threshold(case: Case, overflows: Callable[[Bits], Mask]) -> int | None:
     """The least finite input that overflows, from the target's largest value up."""
     source, target = case.source, case.target
     halves = half_steps(target, binades_past=2)[2 * target.largest :]
-    (grid,) = grid_inputs(source, target, halves, np.array([UNIT_SCALE]))
+    grid = at_half_steps(source, target, halves)
     binade = 1 << source.mantissa_bits
     one_per_binade = np.arange(source.largest, int(grid[0]), -binade).astype(source.dtype)
     x = np.union1d(grid, one_per_binade)
-    x, over = refine(x, overflows(x), overflows, _gap_before_the_first)
+    x, over = refine(x, overflows(x), overflows, lambda x, over: over)
     return int(x[over][0]) if over.any() else None
-
-
-def _gap_before_the_first(x: Bits, over: Mask) -> Rows:
-    first = np.flatnonzero(over)[:1]
-    return first[first > 0] - 1
 
 
 def _bound(case: Case, threshold: int | None) -> str:

@@ -13,17 +13,14 @@ from fpconform.audit.matrix import Deviation
 from fpconform.audit.notation import conversion_name, interval, value_text
 from fpconform.audit.probes import Observation, answers_under
 from fpconform.harness.answers import rejects
-from fpconform.harness.arrays import Bits, Mask, Rows, run_starts
+from fpconform.harness.arrays import Bits, run_starts
 from fpconform.harness.errors import BackendError, DeclinedError
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
 from fpconform.model.policy import Policy
 from fpconform.model.profiles.profile import Profile
 
-# A fault is the wrong code that was given, or one of these.
 _RIGHT = -1
-_ANY_NAN = -2
-
 MOST_PER_PROBE = 32
 
 
@@ -43,67 +40,54 @@ def deviations(
     profile: Profile, observations: Sequence[Observation], call: Caller
 ) -> tuple[Deviation, ...]:
     found: list[Deviation] = []
-    for each in observations:
-        case = each.probe.case
+    for seen in observations:
+        case = seen.probe.case
         policy = profile.policy_for(case.target, case.source)
-        if each.wrong(policy).any():
-            found += islice(_paired(case, list(_runs(each, policy, call))), MOST_PER_PROBE)
+        if seen.wrong(policy).any():
+            found += islice(_paired(case, list(_runs(seen, policy, call))), MOST_PER_PROBE)
     return tuple(found)
 
 
 def _runs(observation: Observation, policy: Policy, call: Caller) -> Iterator[_Run]:
-    case = observation.probe.case
-    source, target = case.source, case.layout.result_format
+    case, got = observation.probe.case, observation.got
+    source, results = case.source, case.layout.results
     others = dict(observation.probe.operands)
     x = others.pop("x")
-    labels = _labels(target, observation.got, observation.wrong(policy))
 
-    def label(inputs: Bits) -> Bits:
-        got = call(case, {"x": inputs})
-        wrong = rejects(answers_under(policy, case, {"x": inputs}), got, target.encoding)
-        return _labels(target, got, wrong)
-
-    def changes(inputs: Bits, labels: Bits) -> Rows:
-        return run_starts(labels["fault"])[1:] - 1
+    def faults(x: Bits, got: Bits) -> Bits:
+        """Each wrong answer, with all NaNs alike. Neighbours with the same one are one run."""
+        wrong = rejects(answers_under(policy, case, {"x": x, **others}), got, results.encoding)
+        return np.where(wrong, results.with_one_nan(got).astype(np.int64), _RIGHT)
 
     if not others and case.target.is_narrow:
         with suppress(DeclinedError, BackendError):
-            x, labels = refine(x, labels, label, changes)
+            x, got = refine(x, got, lambda x: call(case, {"x": x}), faults)
 
-    signs, nans = x & source.sign_mask, source.nans.holds(x)
-    starts = run_starts(labels["fault"], signs, nans, *others.values())
+    fault = faults(x, got)
+    starts = run_starts(fault, x & source.sign_mask, source.nans.holds(x), *others.values())
     # Whether no input lies between each one and the one before it.
     adjacent = np.concatenate([[True], np.diff(x) == 1, [True]])
     for start, stop in pairwise([*starts, len(x)]):
-        if labels["fault"][start] == _RIGHT:
+        if fault[start] == _RIGHT:
             continue
         operands = [f" with {name} {values[start]:#x}" for name, values in others.items()]
         yield _Run(
             first=int(x[start]),
             last=int(x[stop - 1]),
-            got=int(labels["got"][start]),
+            got=int(got[start]),
             exact=bool(not others and adjacent[start] and adjacent[stop]),
             operands="".join(operands),
         )
-
-
-def _labels(target: Format, got: Bits, wrong: Mask) -> Bits:
-    """Each answer with its fault. Neighbours with the same fault belong to one run."""
-    labels = np.empty(len(got), [("fault", np.int64), ("got", got.dtype)])
-    faults = np.where(target.nans.holds(got), _ANY_NAN, got.astype(np.int64))
-    labels["fault"] = np.where(wrong, faults, _RIGHT)
-    labels["got"] = got
-    return labels
 
 
 def _paired(case: Case, runs: Sequence[_Run]) -> Iterator[Deviation]:
     """One deviation for a run and its mirror image among the negatives, where there is one."""
     source, target = case.source, case.layout.result_format
 
-    def key(run: _Run, *, mirrored: bool = False) -> tuple[int, int, int, str]:
+    def key(run: _Run, *, mirrored: bool = False) -> tuple[int, int, int | None, str]:
         flip_input, flip_result = (source.sign_mask, target.sign_mask) if mirrored else (0, 0)
         is_nan = target.nans.holds(np.array(run.got, target.dtype))
-        fault = _ANY_NAN if is_nan else run.got ^ flip_result
+        fault = None if is_nan else run.got ^ flip_result
         return run.first ^ flip_input, run.last ^ flip_input, fault, run.operands
 
     unpaired = {key(run): run for run in runs}

@@ -103,7 +103,7 @@ class Fingerprint:
     switches: tuple[InferredSwitch, ...]
 
 
-@dataclass(frozen=True)
+@dataclass
 class AuditColumn:
     title: str
     backend: str | None

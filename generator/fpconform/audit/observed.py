@@ -1,30 +1,30 @@
 """Writes a fingerprint as a profile file."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fpconform.audit.calling import Caller
+from fpconform.audit.calling import WorkerBackend
 from fpconform.audit.confirming import confirm
 from fpconform.audit.deviations import deviations
-from fpconform.audit.fingerprint import Inferred, common_value
+from fpconform.audit.files import PROFILE_HEADER
+from fpconform.audit.fingerprint import Inferred, common_value, infer
 from fpconform.audit.matrix import Deviation
 from fpconform.audit.notation import conversion_name
-from fpconform.audit.probes import Observation
+from fpconform.audit.probes import Observation, observe
 from fpconform.base.templates import render
 from fpconform.base.toml_text import toml_value
 from fpconform.catalog.registry import PROFILES
 from fpconform.harness.answers import Match
-from fpconform.harness.errors import InputError
 from fpconform.model.formats import Format, is_built_in
 from fpconform.model.policy import SWITCHES
 from fpconform.model.policy.declaration import setting
 from fpconform.model.profiles.format_tables import BOTH, INTO
 from fpconform.model.profiles.profile import OCP, Profile, Provenance
 
-_HEADER = "# Written by `fpconform audit --write-profile`, which may replace it."
 _MOST_DEVIATIONS = 40
 _LONGEST_STEM = 39  # With the suffix, the longest name that a profile may have.
 
@@ -32,17 +32,6 @@ _LONGEST_STEM = 39  # With the suffix, the longest name that a profile may have.
 def profile_name(path: Path) -> str:
     name = re.sub(r"^[^A-Za-z0-9]+|[^A-Za-z0-9_.-]", "", path.stem)[:_LONGEST_STEM] or "backend"
     return f"{name}-observed" if name.lower() in PROFILES else name
-
-
-def require_replaceable(path: Path) -> None:
-    if path.suffix.lower() != ".toml":
-        raise InputError(f"cannot write {path}: --profile reads only files that end in .toml")
-    try:
-        ours = not path.is_file() or path.read_bytes().startswith(_HEADER.encode())
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-    if not ours:
-        raise InputError(f"will not overwrite {path}: `fpconform audit` did not write it")
 
 
 class ObservedProfile(NamedTuple):
@@ -80,20 +69,24 @@ class Draft:
 
 
 def observed_profile(
-    name: str, backend: str, inferred: Inferred, caller: Callable[[Profile], Caller]
-) -> ObservedProfile:
-    draft = draft_profile(name, backend, inferred)
-    refuted, wrong = confirm(draft.profile, inferred.observations, caller(draft.profile))
+    name: str, backend: WorkerBackend, formats: Sequence[Format]
+) -> ObservedProfile | None:
+    """The profile that the backend's answers show. None if it answers no probe."""
+    # A backend may choose its behaviour by the profile's name, so call it as `check` then will.
+    call = partial(backend.call, replace(OCP, name=name))
+    if not (observations := observe(call, formats)):
+        return None
+    inferred = infer(observations, call)
+    draft = draft_profile(name, backend.title, inferred)
+    refuted, wrong = confirm(draft.profile, observations, partial(backend.call, draft.profile))
     for target, switches in refuted.items():
         for switch in switches:
             draft.withdraw(switch, target)
     # A table says more than a probe of the same case.
-    tabled = {conversion_name(each.probe.case) for each in wrong}
-    probed = [
-        each for each in inferred.observations if conversion_name(each.probe.case) not in tabled
-    ]
-    unexplained = deviations(draft.profile, probed + wrong, caller(draft.profile))
-    audited = [each.name for each in inferred.fits]
+    tabled = {conversion_name(seen.probe.case) for seen in wrong}
+    probed = [seen for seen in observations if conversion_name(seen.probe.case) not in tabled]
+    unexplained = deviations(draft.profile, probed + wrong, partial(backend.call, draft.profile))
+    audited = [target.name for target in inferred.fits]
     return ObservedProfile(profile_text(draft, audited, unexplained), not unexplained)
 
 
@@ -118,7 +111,7 @@ def draft_profile(name: str, backend: str, inferred: Inferred) -> Draft:
         if common is not None and not _is_unspecified(common):
             draft.switches[switch] = common
         for target, value in others.items():
-            kept = getattr(base.policy_for(target), switch) if _is_unspecified(value) else value
+            kept = base.policy_for(target).value(switch) if _is_unspecified(value) else value
             draft.overrides.setdefault(target.name, {})[switch] = kept
     return draft
 
@@ -140,7 +133,7 @@ def profile_text(draft: Draft, audited: Sequence[str], unexplained: Sequence[Dev
             tables.setdefault((side, target), {})[switch] = value
     return render(
         "audit/profile.toml",
-        header=_HEADER,
+        header=PROFILE_HEADER,
         name=draft.name,
         base=draft.base.name,
         source=toml_value(draft.source),

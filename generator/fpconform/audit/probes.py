@@ -13,7 +13,6 @@ from fpconform.harness.answers import Expected, rejects
 from fpconform.harness.arrays import Bits, Mask, Operands, thin
 from fpconform.harness.errors import BackendError, DeclinedError
 from fpconform.model.cases import Case, plain_case
-from fpconform.model.conversion import Conversion
 from fpconform.model.elementwise import (
     CONVERT,
     EXTF,
@@ -30,15 +29,14 @@ from fpconform.model.formats import (
     F16,
     F32,
     F64,
-    FLAGS,
     WIDE,
     Format,
 )
-from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours, with_signs
+from fpconform.model.grid import UNIT_SCALE, half_steps, with_signs
 from fpconform.model.policy import SWITCHES, Policy
 from fpconform.model.profiles.profile import OCP
 from fpconform.model.rounding import Rounding
-from fpconform.vectors.magnitudes import dropped_bits
+from fpconform.vectors.magnitudes import at_half_steps, dropped_bits, grid, specials
 
 # Both ends, NaN, and scales that f16 cannot hold, which tell exact scaling from stepwise.
 _SCALES = np.array([0, 97, 120, UNIT_SCALE, 143, 150, 254, 255], np.uint8)
@@ -61,7 +59,7 @@ class Probe:
     def __init__(self, case: Case, operands: Operands) -> None:
         self.case, self.operands = case, operands
         self.switches = tuple(
-            name for name, each in SWITCHES.items() if each.applies(case.conversion)
+            name for name, switch in SWITCHES.items() if switch.applies(case.conversion)
         )
         self._values = attrgetter(*self.switches) if self.switches else lambda policy: ()
         self._answers: dict[object, Expected] = {}
@@ -105,60 +103,46 @@ def observe(call: Caller, formats: Iterable[Format]) -> list[Observation]:
         for probe in probes(narrow):
             with suppress(DeclinedError, BackendError):  # `call` keeps the errors.
                 observations.append(probe.observed(call(probe.case, probe.operands)))
-    flags = [each for each in observations if each.probe.case.layout.result_format == FLAGS]
-    if _are_values(flags):
-        return [each for each in observations if each not in flags]
     return observations
-
-
-def _are_values(flags: Sequence[Observation]) -> bool:
-    """Whether the backend has taken `truncf.flags` for `truncf`, as one older than flags may."""
-    same = different = 0
-    for each in flags:
-        values = Conversion(**vars(each.probe.case.conversion))(**each.probe.operands).bits
-        same += int(((values == each.got) & (values != 0)).sum())
-        different += int(((values != each.got) & (values != 0)).sum())
-    return same > different
 
 
 @cache
 def probes(narrow: Format) -> Sequence[Probe]:
     values = (*_narrowings(narrow), *_widenings(narrow))
     flags = (
-        Probe(replace(each.case, operation=FLAGS_OF[each.case.operation]), each.operands)
-        for each in values
-        if each.case.operation in FLAGS_OF and each.case.rounding is Rounding.NEAREST_EVEN
+        Probe(replace(probe.case, operation=FLAGS_OF[probe.case.operation]), probe.operands)
+        for probe in values
+        if probe.case.operation in FLAGS_OF and probe.case.rounding is Rounding.NEAREST_EVEN
     )
     return (*values, *flags)
 
 
 def _narrowings(narrow: Format) -> Iterator[Probe]:
     truncf = plain_case(TRUNCF, F32, narrow)
-    grid = with_neighbours(F32, _points(F32, narrow, half_steps(narrow, binades_past=2)))
-    steps = np.union1d(with_signs(F32, grid), _extremes(F32, narrow))
+    steps = np.union1d(with_signs(F32, grid(F32, narrow)), _extremes(F32, narrow))
     yield Probe(truncf, {"x": steps})
     if not narrow.has_zero:
         for rounding in (Rounding.UPWARD, Rounding.TOWARD_ZERO):
             yield Probe(replace(truncf, rounding=rounding), {"x": steps})
     # A rule for NaN's bits or sign must hold from every source before it is called one.
     for source in (F16, BF16, F64):
-        x = _specials(source)
+        x = specials(source)
         if source == F16:  # Its subnormals are large enough to show whether inputs are flushed.
-            x = np.union1d(x, with_signs(source, _subnormals(source)))
-        yield Probe(replace(truncf, source=source), {"x": x})
+            x = np.union1d(x, _subnormals(source))
+        yield Probe(replace(truncf, source=source), {"x": with_signs(source, x)})
     for source in (F4E2M1FN, F8E5M2, F8E8M0FNU):
         if source != narrow:
             yield Probe(plain_case(CONVERT, source, narrow), {"x": _codes(source)})
 
     midpoints = half_steps(narrow)[1 : 2 * narrow.largest : 2]
     midpoints = np.union1d(midpoints[:_LOWEST_MIDPOINTS], thin(midpoints, _SPREAD_POINTS))
-    ties = with_signs(F32, _points(F32, narrow, midpoints))
+    ties = with_signs(F32, at_half_steps(F32, narrow, midpoints))
     seeded = np.union1d(ties, dropped_bits(F32, narrow))
     yield _crossed(replace(truncf, rounding=Rounding.STOCHASTIC), seeded, "seed", _SEEDS)
     scaled = plain_case(SCALING_TRUNCF, F32, narrow)
     yield _crossed(replace(scaled, scale_format=F32), ties, "scale", _FLOAT_SCALES)
     for source in (F32, F16):
-        exact = _points(source, narrow, thin(half_steps(narrow)[::2], _SPREAD_POINTS))
+        exact = at_half_steps(source, narrow, thin(half_steps(narrow)[::2], _SPREAD_POINTS))
         x = np.union1d(with_signs(source, exact), _extremes(source, narrow))
         yield _crossed(replace(scaled, source=source), x, "scale", _SCALES)
 
@@ -177,30 +161,18 @@ def _codes(narrow: Format) -> Bits:
     return np.arange(1 << narrow.bits).astype(narrow.dtype)
 
 
-def _points(source: Format, narrow: Format, halves: Bits) -> Bits:
-    """The source's magnitudes at these half steps of the narrow format's grid."""
-    points: Bits = grid_inputs(source, narrow, halves, np.array([UNIT_SCALE]))[0]
-    return points
-
-
-def _specials(wide: Format) -> Bits:
-    """Zero, Inf, and quiet and signalling NaNs, of both signs."""
-    infinity, quiet = wide.largest + 1, wide.canonical_nan
-    magnitudes = [0, infinity, infinity + 1, quiet - 1, quiet, quiet + 1, wide.magnitude_mask]
-    return with_signs(wide, np.array(magnitudes, wide.dtype))
-
-
 def _subnormals(wide: Format) -> Bits:
     powers = np.arange(0, wide.mantissa_bits, _SUBNORMAL_STRIDE)
-    return np.append(1 << powers, (1 << wide.mantissa_bits) - 1).astype(wide.dtype)
+    subnormals: Bits = (1 << powers).astype(wide.dtype)
+    return subnormals
 
 
 def _extremes(wide: Format, narrow: Format) -> Bits:
     """The specials, subnormals, and values far over the narrow format's range."""
-    (top,) = _points(wide, narrow, np.array([2 * narrow.largest]))
+    (top,) = at_half_steps(wide, narrow, np.array([2 * narrow.largest]))
     too_large = np.linspace(int(top), wide.largest, _SPREAD_POINTS, dtype=np.int64)
-    magnitudes = np.union1d(_subnormals(wide), too_large.astype(wide.dtype))
-    return np.union1d(with_signs(wide, magnitudes), _specials(wide))
+    magnitudes = np.concatenate([specials(wide), _subnormals(wide), too_large.astype(wide.dtype)])
+    return with_signs(wide, magnitudes)
 
 
 def _crossed(case: Case, x: Bits, name: str, values: Bits) -> Probe:

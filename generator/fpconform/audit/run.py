@@ -1,30 +1,29 @@
 """Audits backends side by side, each in a worker of its own."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from typing import NamedTuple
 
-from fpconform.audit.calling import Caller, WorkerBackend
+from fpconform.audit.calling import Caller, WorkerBackend, backend_title
 from fpconform.audit.cells import fill_cell
 from fpconform.audit.deviations import deviations
 from fpconform.audit.edges import generic_edges
 from fpconform.audit.fingerprint import infer
 from fpconform.audit.matrix import Audit, AuditColumn, Cell, Deviation, FormatTable, Row, Verdict
 from fpconform.audit.notation import conversion_name, value_text
-from fpconform.audit.observed import ObservedProfile, observed_profile
+from fpconform.audit.observed import observed_profile
 from fpconform.audit.probes import Observation, observe, probes
 from fpconform.backends.finding import ask_backend, registered_backends
 from fpconform.base.workers import Workers
 from fpconform.catalog.registry import FAMILIES
 from fpconform.check.run import declared_profiles
 from fpconform.families import Edge
-from fpconform.harness.answers import Match
+from fpconform.harness.counts import Counts
 from fpconform.harness.errors import BackendError, InputError, UnavailableError
-from fpconform.model.cases import plain_case
 from fpconform.model.formats import Format
-from fpconform.model.profiles.profile import OCP, Profile
+from fpconform.model.profiles.profile import Profile
 
 _MOST_AT_ONCE = 8
 _NOTHING_JUDGED = "nothing was checked: it declined every input that its profile specifies"
@@ -48,30 +47,12 @@ class _FilledColumn(NamedTuple):
     cells: dict[Edge, Cell]
 
 
-@dataclass
-class _BackendAudit:
+class _BackendAudit(NamedTuple):
     """One backend's share of an audit."""
 
-    columns: list[_FilledColumn] = field(default_factory=list)
-    unavailable: dict[str, str] = field(default_factory=dict)
+    columns: Sequence[_FilledColumn] = ()
+    unavailable: Mapping[str, str] = {}
     profile_text: str | None = None
-
-    def require_a_verdict(self) -> None:
-        """A backend that was asked for by name must not pass on the answers of the others."""
-        verdicts = {cell.verdict for _, cells in self.columns for cell in cells.values()}
-        probed = any(heading.probed for heading, _ in self.columns)
-        if not probed and verdicts.isdisjoint((Verdict.REQUIRED, Verdict.FORBIDDEN)):
-            self.columns = [
-                _FilledColumn(replace(heading, error=_NOTHING_JUDGED), cells)
-                for heading, cells in self.columns
-            ]
-
-    def keep(self, observed: ObservedProfile) -> None:
-        self.profile_text = observed.text
-        if not observed.is_passed:
-            heading, cells = self.columns[-1]
-            note = " ".join(filter(None, (heading.note, _NOT_EXPRESSED)))
-            self.columns[-1] = _FilledColumn(replace(heading, note=note), cells)
 
 
 def run_audit(
@@ -83,7 +64,7 @@ def run_audit(
     edges = [edge for narrow in request.formats for edge in generic[narrow] + of_families[narrow]]
 
     audits = _audit_backends(request, edges, progress)
-    columns = [column for each in audits for column in each.columns]
+    columns = [column for share in audits for column in share.columns]
     for profile in request.profiles:
         heading = _heading(profile.name, None, profile)
         columns.append(_FilledColumn(heading, _cells(edges, profile, None)))
@@ -92,7 +73,7 @@ def run_audit(
         FormatTable(narrow.name, tuple(_rows(generic[narrow], of_families[narrow], columns)))
         for narrow in request.formats
     )
-    unavailable = {name: reason for each in audits for name, reason in each.unavailable.items()}
+    unavailable = {name: reason for share in audits for name, reason in share.unavailable.items()}
     audit = Audit(tuple(column.heading for column in columns), tables, unavailable)
     return audit, audits[0].profile_text if audits else None
 
@@ -167,26 +148,34 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
         worker = WorkerBackend(backend, pool)
         profiles = declared_profiles(backend, about)
         if about.prepares:
-            cases = [each.case for narrow in request.formats for each in probes(narrow)]
+            cases = [probe.case for narrow in request.formats for probe in probes(narrow)]
             for profile in profiles:
                 worker.prepare(profile, [*(edge.case for edge in edges), *cases])
-        audit = _BackendAudit()
-        for heading, cells in _backend_columns(worker, profiles, edges, request.formats):
-            audit.columns.append(_FilledColumn(replace(heading, note=about.note), cells))
-        if request.backends and not worker.errors:
-            audit.require_a_verdict()
-        if request.profile_name and not worker.errors:
-            observed = _observed_profile(worker, request.profile_name, request.formats)
-            # No column shows these calls, so only an exception can report their error.
-            if worker.errors:
-                raise BackendError(f"backend {backend}: {worker.errors[0]}")
-            if observed:
-                audit.keep(observed)
-        return audit
+        columns = _backend_columns(worker, profiles, edges, request.formats)
+        # A backend that was asked for by name must not pass on the answers of the others.
+        unjudged = request.backends and not worker.errors and not any(map(_is_judged, columns))
+        for heading, _ in columns:
+            heading.note = about.note
+            if unjudged:
+                heading.error = _NOTHING_JUDGED
+        if not request.profile_name or worker.errors:
+            return _BackendAudit(columns)
+
+        observed = observed_profile(request.profile_name, worker, request.formats)
+        if worker.errors:  # No column shows these calls, so only an exception can report this.
+            raise BackendError(f"backend {backend}: {worker.errors[0]}")
+        if observed and not observed.is_passed:
+            columns[-1].heading.note = " ".join(filter(None, (about.note, _NOT_EXPRESSED)))
+        return _BackendAudit(columns, profile_text=observed.text if observed else None)
+
+
+def _is_judged(column: _FilledColumn) -> bool:
+    verdicts = (cell.verdict for cell in column.cells.values())
+    return bool(column.heading.probed or {Verdict.REQUIRED, Verdict.FORBIDDEN} & set(verdicts))
 
 
 def _broken(backend: str, reason: str, edges: Sequence[Edge]) -> _BackendAudit:
-    heading = AuditColumn(_title(backend), backend, (), "", "", error=reason)
+    heading = AuditColumn(backend_title(backend), backend, (), "", "", error=reason)
     cells = dict.fromkeys(edges, Cell(Verdict.ERROR, reason=reason))
     return _BackendAudit([_FilledColumn(heading, cells)])
 
@@ -204,67 +193,33 @@ def _backend_columns(
         earlier_errors = len(worker.errors)
         cells = _cells(edges, profile, call)
         observations = observe(call, formats)
-        judged = list(filter(_is_default, observations))
         forbidden: tuple[Deviation, ...] = ()
         if all(cell.verdict is not Verdict.FORBIDDEN for cell in cells.values()):
-            forbidden = deviations(profile, judged, call)
+            forbidden = deviations(profile, observations, call)
         behaviour = (
             forbidden,
-            tuple((each.verdict, each.answer, each.required) for each in cells.values()),
-            tuple((each.probe, each.got.tobytes()) for each in observations),
+            tuple((cell.verdict, cell.answer, cell.required) for cell in cells.values()),
+            tuple(observations),
         )
         if behaviour in by_behaviour:
-            heading, cells = by_behaviour[behaviour]
-            heading = replace(heading, profiles=(*heading.profiles, profile.name))
+            heading = by_behaviour[behaviour].heading
+            heading.profiles += (profile.name,)
         else:
-            heading = _heading(_title(worker.name), worker.name, profile)
-            heading = replace(heading, probed=_specified(profile, judged), forbidden=forbidden)
+            heading = _heading(worker.title, worker.name, profile)
+            heading.probed = sum(_specified(profile, seen) for seen in observations)
+            heading.forbidden = forbidden
             if observations:
-                inferred = infer(observations, call, profile.name)
-                heading = replace(heading, fingerprint=inferred.fingerprint)
-        new_errors = worker.errors[earlier_errors:]
-        if new_errors and not heading.error:
-            heading = replace(heading, error=new_errors[0])
-        by_behaviour[behaviour] = _FilledColumn(heading, cells)
-    if len(by_behaviour) == 1:
-        return list(by_behaviour.values())
-    return [
-        _FilledColumn(replace(heading, title=f"{heading.title} {heading.profiles[0]}"), cells)
-        for heading, cells in by_behaviour.values()
-    ]
+                heading.fingerprint = infer(observations, call, profile.name).fingerprint
+            by_behaviour[behaviour] = _FilledColumn(heading, cells)
+        if new_errors := worker.errors[earlier_errors:]:
+            heading.error = heading.error or new_errors[0]
+    if len(by_behaviour) > 1:
+        for heading, _ in by_behaviour.values():
+            heading.title += f" {heading.profiles[0]}"
+    return list(by_behaviour.values())
 
 
-def _is_default(observation: Observation) -> bool:
-    """Whether `check` runs its case by default. A backend may not look at other roundings."""
-    case = observation.probe.case
-    plain = plain_case(case.operation, case.source, case.target)
-    is_plain = (case.rounding, case.scale_format) == (plain.rounding, plain.scale_format)
-    return is_plain and case.operation.by_default
-
-
-def _specified(profile: Profile, observations: Sequence[Observation]) -> int:
-    count = 0
-    for each in observations:
-        case = each.probe.case
-        answers = each.probe.expected(profile.policy_for(case.target, case.source))
-        count += int((answers.match != Match.UNSPECIFIED.value).sum())
-    return count
-
-
-def _title(backend: str) -> str:
-    """The backend's name, without the folders of a file."""
-    return backend if backend.startswith("exec:") else backend.rpartition("/")[2]
-
-
-def _observed_profile(
-    worker: WorkerBackend, name: str, formats: Sequence[Format]
-) -> ObservedProfile | None:
-    # A backend may choose its behaviour by the profile's name, so call it as `check` then will.
-    call = partial(worker.call, replace(OCP, name=name))
-    observations = observe(call, formats)
-    if not observations:
-        return None
-    inferred = infer(observations, call)
-    return observed_profile(
-        name, _title(worker.name), inferred, lambda profile: partial(worker.call, profile)
-    )
+def _specified(profile: Profile, seen: Observation) -> int:
+    case = seen.probe.case
+    answers = seen.probe.expected(profile.policy_for(case.target, case.source))
+    return Counts.of(answers.match).checked

@@ -85,7 +85,7 @@ class Edge:
     """What decides the answer, if it is the same under every profile."""
 
     optional: bool = False
-    """Whether it is only for backends that are seen to follow its case's rounding."""
+    """Whether its row is shown only if some backend answers it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -84,14 +84,19 @@ def dropped_bits(source: Format, target: Format) -> Bits:
     They lie over the least normal value, and over zero, where the source has room for more.
     """
     powers = np.arange(SEED_BITS)
-    normal = grid_inputs(source, target, np.array([2 << target.mantissa_bits]), UNSCALED)[0]
+    normal = at_half_steps(source, target, np.array([2 << target.mantissa_bits]))
     tiny = grid_inputs(source, target, np.array([1]), UNIT_SCALE - powers)[:, 0]
     return np.append(normal | _single_bits(source), tiny)
 
 
-def _points(source: Format, target: Format) -> Bits:
-    points: Bits = grid_inputs(source, target, half_steps(target, _BINADES_PAST_MAX), UNSCALED)[0]
+def at_half_steps(source: Format, target: Format, halves: Bits) -> Bits:
+    """The inputs at these half steps of the target's grid, without a scale."""
+    points: Bits = grid_inputs(source, target, halves, UNSCALED)[0]
     return points
+
+
+def _points(source: Format, target: Format) -> Bits:
+    return at_half_steps(source, target, half_steps(target, _BINADES_PAST_MAX))
 
 
 def _single_bits(source: Format) -> Bits:

@@ -117,7 +117,8 @@ def test_audit_writes_a_results_switch_for_that_side_alone(profile, tmp_path):
         "def backend(case, x, **operands):\n"
         "    if case.op not in ('extf', 'truncf') or case.rounding != 'nearest_even':\n"
         "        raise NotImplementedError\n"
-        f"    return fpconform.expected(case.op, case.src, case.dst, x, profile={str(chip)!r}).bits\n"
+        "    names = case.op, case.src, case.dst\n"
+        f"    return fpconform.expected(*names, x, profile={str(chip)!r}).bits\n"
     )
     words = ("chip.py:backend", "--dst=e5m2", "--write-profile=seen.toml")
     fpconform("audit", *words, cwd=tmp_path, status=1)
