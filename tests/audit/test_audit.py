@@ -204,5 +204,6 @@ def test_what_libraries_do(tmp_path):
     assert audit.columns["ml_dtypes"]["fingerprint"]["summary"] == "ml_dtypes"
     assert audit.columns[plain]["fingerprint"]["summary"] == (
         "onnx-24-nosat, except |x| in [61440, 65536) gives NaN (truncf f32 -> f8E5M2); "
+        "|x| in [61440, Inf) gives NaN (truncf f16 -> f8E5M2); "
         "|x| in [480, 496) gives 448 (truncf f32 -> f8E4M3FN)"
     )
