@@ -8,11 +8,11 @@ from fpconform.base.templates import Files
 from fpconform.diagnosis.causes import Diagnoser
 from fpconform.harness.arrays import Operands
 from fpconform.mlir.arith import Arith
+from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case, Operation
 from fpconform.model.formats import Format
 from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import Table
 
 Inputs = Callable[[Case, Coverage], Operands | list[Operands]]
 """Chooses a table's inputs: its rows, or the matrices of each of its calls."""
@@ -28,14 +28,11 @@ class LitTests:
     companions: Callable[[Case], Iterable[Case]] = lambda case: ()
     """The covered cases that a generic case brings along when no profile is named."""
 
-    files: Callable[[Sequence[Case], str], Files]
-    """Renders the tests of the covered cases, given the command that regenerates them.
+    pieces: Callable[[Sequence[Case]], Iterable[Piece]]
+    """The tests of the covered cases."""
 
-    A baseline names a test by its path under mlir/, so that must not change.
-    """
-
-    upstream: Callable[[Sequence[Case], str], Files] = lambda cases, command: {}
-    """The same for llvm-project's own lit configuration, by their paths in that repository."""
+    upstream: Callable[[Sequence[Case]], Iterable[Piece]]
+    """The same for llvm-project's own lit configuration."""
 
     config: str
     """The template that ends lit.cfg.py."""
@@ -48,8 +45,10 @@ class ExecutedTests:
     inexpressible: Callable[[Case], str | None]
     """Why MLIR cannot say a case, if it cannot."""
 
-    test: Callable[[Table, Mapping[str, Any]], bytes]
-    """Renders a table's test, given the variables that all `execute` templates share."""
+    template: str
+
+    context: Callable[[Case], Mapping[str, Any]]
+    """The template's variables, besides those that all `execute` templates share."""
 
 
 @dataclass(frozen=True, kw_only=True)

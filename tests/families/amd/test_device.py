@@ -14,6 +14,7 @@ from families.amd.clang_builtins import builtin
 from fpconform.catalog.registry import find_case
 from fpconform.catalog.selection import Selection
 from fpconform.families.amd import AMD
+from fpconform.mlir.lit_files import render_pieces
 from naive import amd as lanes
 from support import LLVM_BIN, ROOT, fpconform, llvm_tool, one_in, run, tool
 
@@ -126,7 +127,7 @@ def test_each_of_clangs_builtins_has_a_kernel_a_model_and_an_assembly_test(suite
     cases = [each.case for each in Selection(op=("amdgpu.*",)).cases([])]
     modelled = {builtin(*case.names[1:4])[0] for case in cases}
     kernels = re.findall(r"__builtin_amdgcn_cvt_(\w+)", (suite / "amdgpu_kernels.hip").read_text())
-    files = AMD.lit.files(cases, "")
+    files = render_pieces(AMD.lit.pieces(cases), "")
     text = "".join(files[path].decode() for path in files if "/assembly/" in path)
     checks = re.findall(r"// ASM: v_cvt_(\w+)(.*)", text)
     tested = {name + ("_e5m3" if " clamp" in rest else "") for name, rest in checks}

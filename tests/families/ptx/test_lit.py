@@ -6,6 +6,7 @@ import pytest
 
 from fpconform.catalog.selection import Selection
 from fpconform.families.ptx import PTX
+from fpconform.mlir.lit_files import render_pieces
 from fpconform.render.lit.cases import lit_cases
 from naive.ptx import SM_89, SM_100A
 from support import LIT, LLVM_BIN, fpconform, llvm_tool, run, tool, trunk
@@ -48,8 +49,8 @@ def ptx_cases(**selection):
     return [each.case for each in lit_cases(chosen) if each.case.operation in PTX.operations]
 
 
-def texts(hook, **selection):
-    files = hook(ptx_cases(**selection), "fpconform generate")
+def texts(hook, *, upstream=False, **selection):
+    files = render_pieces(hook(ptx_cases(**selection)), "fpconform generate", upstream=upstream)
     return {path: content.decode() for path, content in files.items()}
 
 
@@ -70,15 +71,15 @@ def lit(*paths, status=0, env=None):
 
 
 def test_the_default_suite_pins_and_refuses_every_instruction():
-    files = texts(PTX.lit.files)
+    files = texts(PTX.lit.pieces)
     assert set(CHECKED.findall("".join(files.values()))) == set(SM_100A)
     for name in SM_100A:
-        refusing = re.findall(r"-mcpu=(\w+)", files[f"mlir/nvvm/refusals/{name}.mlir"])
+        refusing = re.findall(r"-mcpu=(\w+)", files[f"nvvm/refusals/{name}.mlir"])
         assert refusing == ["sm_86", *([] if name in SM_89 else ["sm_89", "sm_90a", "sm_100"])]
 
 
 def test_the_tests_follow_the_selection():
-    files = texts(PTX.lit.files, op="ptx.cvt.relu", src="f32", dst="f8E5M2")
+    files = texts(PTX.lit.pieces, op="ptx.cvt.relu", src="f32", dst="f8E5M2")
     assert set(CHECKED.findall("".join(files.values()))) == {"cvt.rn.satfinite.relu.e5m2x2.f32"}
     assert len(files) == 2
     assert ptx_cases(op="truncf") == ptx_cases(op="ptx.*", profile="ocp-sat") == []
@@ -158,8 +159,8 @@ def test_upstream_has_the_same_checks_for_all_that_llvm_22_has():
         text = "".join(files.values())
         return set(re.findall(r"// CHECK-LABEL: .*?\n}\n", text, re.DOTALL))
 
-    upstream = functions(texts(PTX.lit.upstream))
-    assert upstream <= functions(texts(PTX.lit.files))
+    upstream = functions(texts(PTX.lit.upstream, upstream=True))
+    assert upstream <= functions(texts(PTX.lit.pieces))
     assert set(CHECKED.findall("".join(upstream))) == set(SM_100A) - AFTER_LLVM_22
 
 

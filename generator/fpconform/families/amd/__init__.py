@@ -1,8 +1,7 @@
 """AMD's GPUs: their conversion instructions, their profiles and MLIR's lowering for them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from fpconform.base.templates import Files
 from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.amd.chips import CHIPS, Feature, gpu_of
@@ -10,24 +9,21 @@ from fpconform.families.amd.device import hip_backend
 from fpconform.families.amd.faults import packed_faults
 from fpconform.families.amd.inputs import packed_inputs
 from fpconform.families.amd.lit.arith import arith_pieces, chip_cases
-from fpconform.families.amd.lit.files import Piece, render_files
+from fpconform.families.amd.lit.files import placed
 from fpconform.families.amd.lit.packed import packed_pieces
 from fpconform.families.amd.lit.products import product_pieces
 from fpconform.families.amd.lit.upstream import upstream_pieces
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.profiles import CHIP_PROFILES
+from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case
 
 
-def _lit_files(cases: Sequence[Case], command: str) -> Files:
+def _lit_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
     pieces: list[Piece] = []
     for case in cases:
         pieces += packed_pieces(case) if case.operation in AMDGPU else arith_pieces(case)
-    return render_files([*pieces, *product_pieces(cases)], command)
-
-
-def _upstream_files(cases: Sequence[Case], command: str) -> Files:
-    return render_files(upstream_pieces(cases), command, upstream=True)
+    return placed([*pieces, *product_pieces(cases)], "amdgpu/")
 
 
 def _has_lit_tests(case: Case) -> bool:
@@ -52,8 +48,8 @@ AMD = Family(
     lit=LitTests(
         covers=_has_lit_tests,
         companions=chip_cases,
-        files=_lit_files,
-        upstream=_upstream_files,
+        pieces=_lit_pieces,
+        upstream=lambda cases: placed(upstream_pieces(cases)),
         config="amd/lit.cfg.py",
     ),
     device=DeviceBackend(

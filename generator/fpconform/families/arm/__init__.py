@@ -5,7 +5,7 @@ from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.arm.device import backend_files
 from fpconform.families.arm.faults import arm_faults
 from fpconform.families.arm.inputs import arm_inputs
-from fpconform.families.arm.lit import lit_files, upstream_files
+from fpconform.families.arm.lit import lit_pieces, upstream_pieces
 from fpconform.families.arm.operations import CONVERSIONS
 from fpconform.families.arm.profiles import ARM_PROFILES
 
@@ -16,8 +16,8 @@ ARM = Family(
     diagnose=by_hypotheses(arm_faults),
     lit=LitTests(
         covers=lambda case: case.operation in CONVERSIONS,
-        files=lit_files,
-        upstream=upstream_files,
+        pieces=lit_pieces,
+        upstream=upstream_pieces,
         config="arm/lit.cfg.py",
     ),
     device=DeviceBackend(

@@ -7,7 +7,7 @@ from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.diagnosis.registers import register_faults
 from fpconform.families import DeviceBackend, Edge, Family, LitTests
 from fpconform.families.ptx.device import cuda_backend
-from fpconform.families.ptx.lit import has_lit_tests, lit_files, upstream_files
+from fpconform.families.ptx.lit import has_lit_tests, lit_pieces, upstream_pieces
 from fpconform.families.ptx.operations import CVT, CVT_RELU
 from fpconform.model.cases import one_row, plain_case
 from fpconform.model.decimals import f32_bits
@@ -34,8 +34,8 @@ PTX = Family(
     edges=_edges,
     lit=LitTests(
         covers=has_lit_tests,
-        files=lit_files,
-        upstream=upstream_files,
+        pieces=lit_pieces,
+        upstream=upstream_pieces,
         config="ptx/lit.cfg.py",
     ),
     device=DeviceBackend(

@@ -1,11 +1,11 @@
 """Tests of the way from MLIR's `nvvm.convert.*` through llc to `cvt`. See docs/families/ptx.md."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from fpconform.base.templates import Files, render
 from fpconform.families.ptx.instructions import Instruction, instructions
 from fpconform.families.ptx.nvvm import NvvmOp, nvvm_ops
 from fpconform.families.ptx.operations import PtxConvert
+from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case
 from fpconform.model.profiles.libraries import CUDA, CUDA_SAT
 
@@ -33,44 +33,32 @@ def has_lit_tests(case: Case) -> bool:
     return isinstance(case.operation, PtxConvert) and case.profile in (CUDA, CUDA_SAT)
 
 
-def lit_files(cases: Sequence[Case], command: str) -> Files:
-    by_formats: dict[str, list[NvvmOp]] = {}
-    files = {}
-    for instruction in _instructions(cases):
-        ops = list(nvvm_ops(instruction))
-        by_formats.setdefault(f"{instruction.src}-{instruction.dst}", []).extend(ops)
+def lit_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
+    rows = _instructions(cases)
+    for row in rows:
         # llc stops at its first error, so one function is all that a file can show.
-        path = f"nvvm/refusals/{instruction.name}"
-        files[f"mlir/{path}.mlir"] = _test("refusal", path, command, ops[:1], _lacking(instruction))
-    for formats, ops in by_formats.items():
-        path, targets = f"nvvm/assembly/{formats}", _having(ops[0].instruction)
-        files[f"mlir/{path}.mlir"] = _test("assembly", path, command, ops, targets)
-    return files
+        yield _piece("refusal", f"refusals/{row.name}", NvvmOp(row), _lacking(row))
+    for row in rows:
+        for op in nvvm_ops(row):
+            yield _piece("assembly", f"assembly/{row.src}-{row.dst}", op, _having(row))
 
 
-def upstream_files(cases: Sequence[Case], command: str) -> Files:
+def _piece(template: str, path: str, op: NvvmOp, targets: list[str]) -> Piece:
+    settings = {"targets": targets, "ptx": _LATER.get(op.name, _PTX)}
+    return Piece(f"nvvm/{path}", f"ptx/lit/{template}.mlir", settings, op.function, op)
+
+
+def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
     """For each generation, its instructions on the first target that has them, and one before."""
-    by_capability: dict[int, list[NvvmOp]] = {}
-    for instruction in _instructions(cases):
-        if NvvmOp(instruction).name not in _LATER:
-            by_capability.setdefault(instruction.capability, []).extend(nvvm_ops(instruction))
-    files = {}
-    for ops in by_capability.values():
-        first, before = _having(ops[0].instruction)[0], _lacking(ops[0].instruction)[-1]
-        stem = f"{_UPSTREAM}_{first.replace('_', '')}"
-        one_of_each = {op.name: op for op in ops if not op.as_integer}
-        for path, template, chosen, target in (
-            (f"{stem}.mlir", "assembly", ops, first),
-            (f"{stem}_invalid.mlir", "refusal", list(one_of_each.values()), before),
-        ):
-            files[path] = render(
-                f"ptx/upstream/{template}.mlir",
-                command=command,
-                ops=chosen,
-                target=target,
-                ptx=_PTX,
-            )
-    return files
+    for row in _instructions(cases):
+        first, target = NvvmOp(row), _having(row)[0]
+        if first.name in _LATER:
+            continue
+        path, settings = f"{_UPSTREAM}_{target.replace('_', '')}", {"target": target, "ptx": _PTX}
+        for op in nvvm_ops(row):
+            yield Piece(path, "ptx/upstream/assembly.mlir", settings, op.function, op)
+        settings = {"target": _lacking(row)[-1], "ptx": _PTX}
+        yield Piece(f"{path}_invalid", "ptx/upstream/refusal.mlir", settings, first.name, first)
 
 
 def _instructions(cases: Sequence[Case]) -> list[Instruction]:
@@ -86,11 +74,3 @@ def _having(instruction: Instruction) -> list[str]:
 
 def _lacking(instruction: Instruction) -> list[str]:
     return [name for name, capability in TARGETS.items() if capability < instruction.capability]
-
-
-def _test(template: str, path: str, command: str, ops: list[NvvmOp], targets: list[str]) -> bytes:
-    """One test file. All of `ops` have the same name."""
-    ptx = _LATER.get(ops[0].name, _PTX)
-    return render(
-        f"ptx/lit/{template}.mlir", path=path, command=command, ops=ops, targets=targets, ptx=ptx
-    )

@@ -4,7 +4,7 @@ from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.diagnosis.registers import register_faults
 from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.riscv.device import backend_files
-from fpconform.families.riscv.lit import lit_files, upstream_files
+from fpconform.families.riscv.lit import lit_pieces, upstream_pieces
 from fpconform.families.riscv.operations import CONVERSIONS
 from fpconform.families.riscv.profiles import RISCV_PROFILES
 from fpconform.vectors.registers import register_inputs
@@ -16,8 +16,8 @@ RISCV = Family(
     diagnose=by_hypotheses(register_faults),
     lit=LitTests(
         covers=lambda case: case.operation in CONVERSIONS,
-        files=lit_files,
-        upstream=upstream_files,
+        pieces=lit_pieces,
+        upstream=upstream_pieces,
         config="riscv/lit.cfg.py",
     ),
     device=DeviceBackend(

@@ -1,15 +1,15 @@
 """Tests that llc turns each intrinsic into its instruction. See docs/families/riscv.md."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fpconform.base.templates import Files, render
 from fpconform.families.riscv.instructions import INSTRUCTIONS, ROUNDINGS, Instruction
 from fpconform.families.riscv.profiles import FP8
+from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
 
-_UPSTREAM = "llvm/test/CodeGen/RISCV/rvv/zvfofp8min-operands.ll"
+_UPSTREAM = "llvm/test/CodeGen/RISCV/rvv/zvfofp8min-operands"
 
 
 class _Function(NamedTuple):
@@ -32,34 +32,29 @@ class _Function(NamedTuple):
         return "_".join([*words, "masked"] if self.masked else words)
 
 
-def lit_files(cases: Sequence[Case], command: str) -> Files:
-    by_operation: dict[str, list[_Function]] = {}
+def lit_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
     for function in _functions(cases):
-        by_operation.setdefault(f"riscv/{function.instruction.op}", []).append(function)
-    files = {}
-    for path, functions in by_operation.items():
-        context = {"path": path, "command": command, "functions": functions}
-        if functions[0].instruction.intrinsic:
-            files[f"mlir/{path}.ll"] = render("riscv/assembly.ll", **context)
+        row = function.instruction
+        path = f"riscv/{row.op}"
+        if row.intrinsic:
+            yield Piece(path, "riscv/assembly.ll", {}, function.name, function)
         else:
-            files[f"mlir/{path}.mlir"] = render("riscv/untested.mlir", **context)
-    return files
+            reason = f"LLVM, up to 24, has neither an intrinsic nor a mnemonic for {row.mnemonic}"
+            yield Piece(path, "mlir/unsupported.mlir", {"reason": reason}, function.name, function)
 
 
-def upstream_files(cases: Sequence[Case], command: str) -> Files:
-    functions = [function for function in _functions(cases) if function.instruction.intrinsic]
-    if not functions:
-        return {}
-    return {_UPSTREAM: render("riscv/assembly.ll", path="", command=command, functions=functions)}
+def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
+    for piece in lit_pieces(cases):
+        if piece.subject.instruction.intrinsic:
+            yield piece._replace(path=_UPSTREAM)
 
 
-def _functions(cases: Sequence[Case]) -> list[_Function]:
+def _functions(cases: Sequence[Case]) -> Iterator[_Function]:
     """Functions for every rounding and for `.sat`, selected or not: llc must tell them apart."""
-    functions = (
+    return (
         _Function(row, case.narrow_side, case.index != 0, frm)
         for case in cases
         for row in INSTRUCTIONS
         if row.op == case.operation.name
         for frm in (range(len(ROUNDINGS)) if row.rounds else [None])
     )
-    return list(dict.fromkeys(functions))

@@ -5,7 +5,7 @@ from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.x86.device import x86_backend
 from fpconform.families.x86.faults import x86_faults
 from fpconform.families.x86.inputs import x86_inputs
-from fpconform.families.x86.lit import has_lit_tests, lit_files, upstream_files
+from fpconform.families.x86.lit import has_lit_tests, lit_pieces, upstream_pieces
 from fpconform.families.x86.operations import X86_OPERATIONS
 from fpconform.families.x86.profiles import X86_PROFILES
 
@@ -16,8 +16,8 @@ X86 = Family(
     diagnose=by_hypotheses(x86_faults),
     lit=LitTests(
         covers=has_lit_tests,
-        files=lit_files,
-        upstream=upstream_files,
+        pieces=lit_pieces,
+        upstream=upstream_pieces,
         config="x86/lit.cfg.py",
     ),
     device=DeviceBackend(

@@ -1,11 +1,11 @@
 """Tests of the way from LLVM's intrinsics through llc to AVX10.2. See docs/families/x86.md."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from fpconform.base.templates import Files, render
 from fpconform.families.x86.instructions import Instruction
 from fpconform.families.x86.operations import X86Convert
 from fpconform.families.x86.profiles import X86_PROFILES
+from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case
 
 _UPSTREAM = "llvm/test/CodeGen/X86/avx10_2-fp8-convert"
@@ -16,32 +16,16 @@ def has_lit_tests(case: Case) -> bool:
     return isinstance(case.operation, X86Convert) and case.profile in X86_PROFILES
 
 
-def lit_files(cases: Sequence[Case], command: str) -> Files:
-    files = {}
-    for mnemonic, chosen in _by_mnemonic(cases).items():
-        for folder, template in (("assembly", "assembly"), ("refusals", "refusal")):
-            path = f"x86/{folder}/{mnemonic}"
-            files[f"mlir/{path}.ll"] = render(
-                f"x86/lit/{template}.ll", path=path, command=command, instructions=chosen
-            )
-    return files
+def lit_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
+    for row in map(Instruction, cases):
+        yield Piece(f"x86/assembly/{row.mnemonic}", "x86/lit/assembly.ll", {}, row.name, row)
+        yield Piece(f"x86/refusals/{row.mnemonic}", "x86/lit/refusal.ll", {}, row.name, row)
 
 
-def upstream_files(cases: Sequence[Case], command: str) -> Files:
-    groups = _by_mnemonic(cases).values()
-    every = [row for group in groups for row in group]
-    return {
-        f"{_UPSTREAM}.ll": render("x86/upstream/assembly.ll", command=command, instructions=every),
-        f"{_UPSTREAM}-invalid.ll": render(
-            "x86/upstream/refusal.ll", command=command, instructions=[group[0] for group in groups]
-        ),
-    }
-
-
-def _by_mnemonic(cases: Sequence[Case]) -> dict[str, list[Instruction]]:
-    # A widening is one instruction under both profiles.
-    distinct = {row.name: row for row in map(Instruction, cases)}
-    groups: dict[str, list[Instruction]] = {}
-    for row in distinct.values():
-        groups.setdefault(row.mnemonic, []).append(row)
-    return groups
+def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
+    """The functions of one mnemonic stay together."""
+    rows = [Instruction(case) for case in cases]
+    mnemonics = [row.mnemonic for row in rows]
+    for row in sorted(rows, key=lambda row: mnemonics.index(row.mnemonic)):
+        yield Piece(_UPSTREAM, "x86/upstream/assembly.ll", {}, row.name, row)
+        yield Piece(f"{_UPSTREAM}-invalid", "x86/upstream/refusal.ll", {}, row.name, row)

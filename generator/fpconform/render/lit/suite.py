@@ -13,6 +13,7 @@ from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness import known
 from fpconform.harness.answers import Match
 from fpconform.mlir import llvm
+from fpconform.mlir.lit_files import render_pieces, render_test
 from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, PORTABLE, TO_LLVM, find_pipeline
 from fpconform.model.cases import Case
 from fpconform.render.forms import Form, Options, Rendered
@@ -74,12 +75,12 @@ class MlirSuite(Form):
         tests = {path: test for each in summaries for path, test in each.tests.items()}
         built_in = read_baselines([_built_in_baseline("lit")])
         for family, cases in covered.items():
-            for name, content in family.files(cases, options.command).items():
-                path = name.removeprefix("mlir/")
+            for path, content in render_pieces(family.pieces(cases), options.command).items():
                 entries = listing.by_condition(
                     partial(listing.lowering_entry, path, built_in), options.baseline
                 )
-                files[name], tests[path] = content, Listed(content.count(b"\n"), entries)
+                files[f"mlir/{path}"] = content
+                tests[path] = Listed(content.count(b"\n"), entries)
         left_out = [f"{_KINDS[kind]} (see --no-{kind})" for kind in options.left_out]
         not_tested = [*options.not_tested, *left_out]
         files["mlir/tests.json"] = listing.listing_bytes(tests, not_tested, options.baseline)
@@ -98,12 +99,16 @@ def _inexpressible(case: Case) -> str | None:
 def _tests(table: Table, options: Options) -> Iterator[tuple[str, bytes]]:
     """The kind and the text of each of a case's tests."""
     case = table.case
-    context: dict[str, Any] = {"case": case, "command": options.command}
+    context: dict[str, Any] = {"case": case}
+
+    def text(template: str, **variables: Any) -> bytes:
+        return render_test(template, case.id, options.command, context | variables)
+
     reason = _inexpressible(case)
     if not reason and not table.checked:
         reason = f"the {case.profile.name} profile specifies no result for these inputs"
     if reason:
-        yield "execute", render("mlir/unsupported.mlir", **context, reason=reason)
+        yield "execute", text("mlir/unsupported.mlir", reason=reason)
         return
 
     context |= {
@@ -115,17 +120,17 @@ def _tests(table: Table, options: Options) -> Iterator[tuple[str, bytes]]:
         "Match": Match,
     }
     if own := executed_tests(case):
-        yield "execute", own.test(table, context)
+        yield "execute", text(own.template, **own.context(case))
         return
 
     kernel = arith_of(case).build(case)
     context |= {"kernel": kernel, "to_llvm": TO_LLVM}
-    yield "execute", render("mlir/execute.mlir", **context)
+    yield "execute", text("mlir/execute.mlir")
     if "vector" not in options.left_out:
-        yield "vector", render("mlir/vector.mlir", **context, lanes=_LANES)
+        yield "vector", text("mlir/vector.mlir", lanes=_LANES)
     vectors = [] if kernel.scale or "fold" in options.left_out else exact_vectors(table)
     if vectors:
-        yield "fold", render("mlir/fold.mlir", **context, vectors=vectors)
+        yield "fold", text("mlir/fold.mlir", vectors=vectors)
 
 
 def _python_files(options: Options, configs: Sequence[str]) -> dict[str, bytes]:

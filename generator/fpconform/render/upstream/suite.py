@@ -1,16 +1,16 @@
 """The upstream form: files that run under llvm-project's own lit configuration, at their paths."""
 
 import shlex
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
-from typing import NamedTuple
 
-from fpconform.base.templates import Files, render
+from fpconform.base.templates import Files
 from fpconform.catalog.registry import family_of
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness.errors import InputError
+from fpconform.mlir.lit_files import Piece, render_pieces
 from fpconform.mlir.llvm_ir import Call, lacks_intrinsic
 from fpconform.mlir.pipelines import EXPAND_OPTIONS, TO_LLVM, LitPipeline, find_pipeline, for_lit
 from fpconform.model.cases import Case
@@ -19,19 +19,13 @@ from fpconform.model.profiles.libraries import LLVM, LLVM_SAT
 from fpconform.model.profiles.profile import MLIR
 from fpconform.render.forms import Form, Options, Rendered
 from fpconform.render.lit.cases import arith_of, by_family, family_tests, is_hand_picked, lit_cases
-from fpconform.render.upstream.values import Value, chosen_values
+from fpconform.render.upstream.values import chosen_values
 from fpconform.vectors.table import Table
 
 _EXECUTED = "mlir/test/Integration/Dialect/Arith/CPU"
 _LOWERED = "mlir/test/Dialect/Arith"
 _INTRINSICS = "llvm/test/ExecutionEngine"
 _OPTION_NAMES = {F4E2M1FN: "f4e2m1", F8E8M0FNU: "f8e8m0"}
-
-
-class _Function(NamedTuple):
-    name: str
-    case: Case
-    values: list[Value]
 
 
 class UpstreamTests(Form):
@@ -55,10 +49,13 @@ class UpstreamTests(Form):
 
     def render_suite(self, summaries: Sequence[Case], options: Options) -> Files:
         generic = [case for case in summaries if not family_tests(case)]
-        files = dict(_mlir_files([case for case in generic if not _is_llvm_ir(case)], options))
-        files.update(_llvm_files([case for case in generic if _is_llvm_ir(case)], options))
+        pieces = [
+            *_mlir_pieces([case for case in generic if not _is_llvm_ir(case)], options),
+            *(_llvm_piece(case) for case in generic if _is_llvm_ir(case)),
+        ]
         for tests, cases in by_family(summaries).items():
-            files.update(tests.upstream(cases, options.command))
+            pieces += tests.upstream(cases)
+        files = render_pieces(pieces, options.command, upstream=True)
         if not files:
             raise InputError("the selection has no upstream test; choose another --op or --emit")
         return {f"upstream/{path}": content for path, content in files.items()}
@@ -77,53 +74,38 @@ def _has_test(case: Case) -> bool:
     return not reason and bool(chosen_values(case))
 
 
-def _mlir_files(cases: Sequence[Case], options: Options) -> Iterator[tuple[str, bytes]]:
+def _mlir_pieces(cases: Sequence[Case], options: Options) -> Iterator[Piece]:
     pipeline = find_pipeline(options.pipeline)
     prefix = pipeline.name or "narrow-float"
-    tool = for_lit([PurePath(options.tool).name]) if options.tool else "mlir-opt"
-
-    def text(template: str, functions: list[_Function]) -> bytes:
-        return render(
-            f"upstream/{template}.mlir",
-            command=options.command,
-            tool=tool,
-            passes=_passes(pipeline, [each.case for each in functions]),
-            libraries=pipeline.libraries,
-            to_llvm=TO_LLVM,
-            functions=functions,
-            narrow=functions[0].case.narrow_side,
-            build_kernel=lambda case: arith_of(case).build(case),
-        )
-
-    for stem, functions in _files(cases, lambda case: [case.operation.name, *_variant(case)]):
-        yield f"{_EXECUTED}/test-{prefix}-{stem}.mlir", text("execute", functions)
-    for stem, functions in _files(cases, _variant):
-        yield f"{_LOWERED}/{prefix}-lowers-{stem}.mlir", text("lowered", functions)
-
-
-def _llvm_files(cases: Sequence[Case], options: Options) -> Iterator[tuple[str, bytes]]:
-    def words(case: Case) -> list[str]:
-        if case.conversion.widens:  # It takes no saturation, so it is the same under each profile.
-            return ["from", case.source.name]
-        variant = _variant(case, LLVM.name)
-        return ["to", *(word for word in variant if word != F64.name)]
-
-    for stem, functions in _files(cases, words):
-        context = {"command": options.command, "functions": functions, "Call": Call}
-        yield f"{_INTRINSICS}/convert-{stem}.ll", render("upstream/execute.ll", **context)
-
-
-def _files(
-    cases: Sequence[Case], words: Callable[[Case], list[str]]
-) -> Iterator[tuple[str, list[_Function]]]:
-    """Cases with the same `words` share a file, which is named for them."""
-    files: dict[str, dict[str, Case]] = defaultdict(dict)
+    settings = {
+        "tool": for_lit([PurePath(options.tool).name]) if options.tool else "mlir-opt",
+        "passes": partial(_passes, pipeline),
+        "libraries": pipeline.libraries,
+        "to_llvm": TO_LLVM,
+        "build_kernel": lambda case: arith_of(case).build(case),
+        "chosen_values": chosen_values,
+    }
     for case in cases:
-        names = case.names
-        name = "_".join(filter(None, (names.op, names.src, "to", names.dst, names.scale_format)))
-        files["-".join(words(case))][name] = case
-    for stem, named in files.items():
-        yield stem, [_Function(name, case, chosen_values(case)) for name, case in named.items()]
+        name, variant = _function_name(case), "-".join(_variant(case))
+        path = f"{_EXECUTED}/test-{prefix}-{case.operation.name}-{variant}"
+        yield Piece(path, "upstream/execute.mlir", settings, name, case)
+        path = f"{_LOWERED}/{prefix}-lowers-{variant}"
+        yield Piece(path, "upstream/lowered.mlir", settings, name, case)
+
+
+def _llvm_piece(case: Case) -> Piece:
+    if case.conversion.widens:  # It takes no saturation, so it is the same under each profile.
+        words = ["from", case.source.name]
+    else:
+        words = ["to", *(word for word in _variant(case, LLVM.name) if word != F64.name)]
+    path = f"{_INTRINSICS}/convert-{'-'.join(words)}"
+    settings = {"Call": Call, "chosen_values": chosen_values}
+    return Piece(path, "upstream/execute.ll", settings, _function_name(case), case)
+
+
+def _function_name(case: Case) -> str:
+    names = case.names
+    return "_".join(filter(None, (names.op, names.src, "to", names.dst, names.scale_format)))
 
 
 def _variant(case: Case, default_profile: str = MLIR.name) -> list[str]:
@@ -137,13 +119,13 @@ def _variant(case: Case, default_profile: str = MLIR.name) -> list[str]:
     return [case.narrow_side.name, *(word for word, wanted in optional.items() if wanted)]
 
 
-def _passes(pipeline: LitPipeline, cases: Sequence[Case]) -> str:
+def _passes(pipeline: LitPipeline, cases: Collection[Case]) -> str:
     """Upstream has no substitution for arith-expand's options, so a test names those it needs."""
     if not pipeline.name:
         return for_lit(pipeline.arguments)
-    formats = [each for case in cases for each in (case.source, case.target)]
+    formats = [kind for case in cases for kind in (case.source, case.target)]
     formats += [F8E8M0FNU for case in cases if case.conversion.is_scaled]
-    expanded = [each for each in dict.fromkeys(formats) if each.is_narrow or each == BF16]
-    names = sorted(_OPTION_NAMES.get(each, each.name.lower()) for each in expanded)
+    expanded = [kind for kind in dict.fromkeys(formats) if kind.is_narrow or kind == BF16]
+    names = sorted(_OPTION_NAMES.get(kind, kind.name.lower()) for kind in expanded)
     options = shlex.quote(" ".join(f"include-{name}=true" for name in names))
     return " ".join(pipeline.arguments).replace(EXPAND_OPTIONS, options)

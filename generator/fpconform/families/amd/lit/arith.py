@@ -8,9 +8,10 @@ from typing import NamedTuple
 from fpconform.families.amd.chips import CHIPS, SCALE_FEATURES, chip_name
 from fpconform.families.amd.kernels import SHAPES
 from fpconform.families.amd.lit.checks import Check
-from fpconform.families.amd.lit.files import Piece, function_name
+from fpconform.families.amd.lit.files import function_name
 from fpconform.families.amd.lit.flow import expected_flow
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES, CHIP_PROFILES
+from fpconform.mlir.lit_files import Piece
 from fpconform.mlir.loop import Shape
 from fpconform.model.cases import Case
 from fpconform.model.decimals import float_value
@@ -54,7 +55,8 @@ def chip_cases(case: Case) -> list[Case]:
 
 def arith_pieces(case: Case) -> Iterator[Piece]:
     if not has_tests(case):
-        yield Piece(f"arith/{case.id}", "untested.mlir", {}, case.id, case)
+        reason = "no one amdgpu operation does this; try `fpconform check mlir-amdgpu`"
+        yield Piece(f"arith/{case.id}", "mlir/unsupported.mlir", {"reason": reason}, case.id, case)
         return
     chip, stem, name = chip_name(case), f"arith/{case.operation.name}", function_name(case)
     if case.conversion.is_scaled:
@@ -65,19 +67,18 @@ def arith_pieces(case: Case) -> Iterator[Piece]:
         path = f"{stem}-{chip}-saturate" if saturates(case) else f"{stem}-{chip}"
         if not case.conversion.widens:
             options = {"chip": chip, "saturate": saturates(case)}
-            yield Piece(path, "truncf.mlir", options, name, (case, _probes(case)))
+            yield Piece(path, "amd/lit/truncf.mlir", options, name, (case, _probes(case)))
             path += "-operands"
         for label, shape in UNSCALED_SHAPES.items():
             yield flow_piece(path, f"{name}_{label}", case, shape)
     settings = {"chips": _CHIPS_WITHOUT_CONVERSIONS}
-    yield Piece(f"{stem}-left-alone", "left_alone.mlir", settings, name, case)
+    yield Piece(f"{stem}-left-alone", "amd/lit/left_alone.mlir", settings, name, case)
 
 
 def flow_piece(path: str, name: str, case: Case, shape: Shape) -> Piece:
     settings = {"chip": chip_name(case), "saturate": saturates(case)}
-    return Piece(
-        path, "flow.mlir", settings, name, _Traced(case, shape, expected_flow(case, shape))
-    )
+    traced = _Traced(case, shape, expected_flow(case, shape))
+    return Piece(path, "amd/lit/flow.mlir", settings, name, traced)
 
 
 def saturates(case: Case) -> bool:

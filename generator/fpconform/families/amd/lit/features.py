@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fpconform.families.amd.chips import CHIPS, Feature, chip_name
-from fpconform.families.amd.lit.files import Piece, operation_stem
+from fpconform.families.amd.lit.files import operation_stem
 from fpconform.families.amd.lit.lowered import clamp
 from fpconform.families.amd.packed import Packed
 from fpconform.families.amd.signature import signature
 from fpconform.families.amd.value_types import ValueType
+from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case
 
 # These features stand for a whole generation, so no test switches them.
@@ -72,10 +73,10 @@ def feature_pieces(case: Case) -> Iterator[Piece]:
         settings = {"switch": switch}
         # llc stops at its first error, so one function is all that a file can show.
         path = f"features/{switch.name}/{call.names.stem}"
-        yield Piece(path, "feature.ll", settings, "convert", call)
+        yield Piece(path, "amd/lit/feature.ll", settings, "convert", call)
         for form in assembly_forms(case):
             path = f"features/{switch.name}/{operation_stem(case)}"
-            yield Piece(path, "feature.s", settings, " ".join(form), form)
+            yield Piece(path, "amd/lit/feature.s", settings, " ".join(form), form)
 
 
 def assembly_forms(case: Case) -> Iterator[Form]:

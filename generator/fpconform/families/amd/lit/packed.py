@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fpconform.families.amd.chips import CHIPS, OCP_FAMILY, chip_name
 from fpconform.families.amd.lit.checks import Check
 from fpconform.families.amd.lit.features import feature_pieces
-from fpconform.families.amd.lit.files import Piece, function_name, operation_stem
+from fpconform.families.amd.lit.files import function_name, operation_stem
 from fpconform.families.amd.lit.lowered import Assembly, assembly_checks, rocdl_checks
 from fpconform.families.amd.mlir_ops import (
     AmdgpuOp,
@@ -18,6 +18,7 @@ from fpconform.families.amd.mlir_ops import (
     reads_other_lanes,
 )
 from fpconform.families.amd.packed import Packed
+from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case
 
 _DRAFT_INDICES = range(8)
@@ -72,21 +73,20 @@ def _syntax(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
         # LLVM 20 has these operations for the FNUZ formats alone.
         is_unscaled = not case.conversion.is_scaled
         family = "-ocp" if is_unscaled and case.narrow_side in OCP_FAMILY else ""
-        yield Piece(path + family, "syntax.mlir", settings, name, op)
+        yield Piece(path + family, "amd/lit/syntax.mlir", settings, name, op)
         return
-    yield Piece(f"{path}-rocdl", "syntax.mlir", settings, name, op)
+    yield Piece(f"{path}-rocdl", "amd/lit/syntax.mlir", settings, name, op)
     if matrix:
-        yield Piece(f"{path}-matrix", "syntax.mlir", settings, name, matrix)
+        yield Piece(f"{path}-matrix", "amd/lit/syntax.mlir", settings, name, matrix)
     if case.index in _DRAFT_INDICES:
-        yield Piece(f"{path}-draft", "draft_syntax.mlir", {}, name, case)
+        yield Piece(f"{path}-draft", "amd/lit/draft_syntax.mlir", {}, name, case)
 
 
 def lowering_piece(path: str, name: str, op: AmdgpuOp, *stages: str) -> Piece:
     rocdl = rocdl_checks(op) if "rocdl" in stages else []
     settings = {"chip": chip_name(op.case), "stages": stages}
-    return Piece(
-        path, "lowering.mlir", settings, name, _Lowered(op, rocdl, assembly_checks(op.case))
-    )
+    lowered = _Lowered(op, rocdl, assembly_checks(op.case))
+    return Piece(path, "amd/lit/lowering.mlir", settings, name, lowered)
 
 
 def _lowering(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
@@ -107,9 +107,9 @@ def _missing_feature(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
     settings = {"chips": chips, "why": "These chips lack the instruction."}
     path, name = f"refusals/{operation_stem(case)}-chips", function_name(case)
     if op.is_rocdl:  # llc stops at its first error, so one function is all that it can show.
-        yield Piece(f"{path}-llc", "llc_refusal.mlir", settings, "convert", op)
+        yield Piece(f"{path}-llc", "amd/lit/llc_refusal.mlir", settings, "convert", op)
     if refused := matrix if op.is_rocdl else op:
-        yield Piece(path, "refusal.mlir", settings, name, Refused(refused, case.index))
+        yield Piece(path, "amd/lit/refusal.mlir", settings, name, Refused(refused, case.index))
 
 
 def _wrong_family(op: AmdgpuOp) -> Iterator[Piece]:
@@ -120,9 +120,8 @@ def _wrong_family(op: AmdgpuOp) -> Iterator[Piece]:
             family = " and ".join(kind.name for kind in chip.fp8_family)
             settings = {"chips": [chip.name], "why": f"The FP8 of {chip.name} is {family}."}
             path = f"refusals/{operation_stem(case)}-family-{chip.name}"
-            yield Piece(
-                path, "refusal.mlir", settings, function_name(case), Refused(op, case.index)
-            )
+            refused = Refused(op, case.index)
+            yield Piece(path, "amd/lit/refusal.mlir", settings, function_name(case), refused)
 
 
 def _bad_indices(op: AmdgpuOp) -> Iterator[Piece]:
@@ -133,15 +132,14 @@ def _bad_indices(op: AmdgpuOp) -> Iterator[Piece]:
         path = f"{stem}-index{index}-{chip_name(case)}"
         why = f"A word has only the indices 0 to {indices[-1]}."
         settings = {"chips": [chip_name(case)], "why": why}
-        yield Piece(path, "refusal.mlir", settings, function_name(case), Refused(op, index))
+        yield Piece(path, "amd/lit/refusal.mlir", settings, function_name(case), Refused(op, index))
 
 
 def _bad_attributes(matrix: AmdgpuOp) -> Iterator[Piece]:
     case = matrix.case
     settings = {"chips": [chip_name(case)], "why": "No scale_sel reads these scales."}
+    path = f"refusals/{operation_stem(case)}-attributes"
     for values in _NO_SUCH_SCALE + (_NO_SUCH_SCALE_UNDER_8_BITS if case.source.bits < 8 else ()):
         name = "{}_block{}_lane{}_byte{}".format(case.source.name, *values)
         refused = Refused(replace(matrix, matrix=MatrixAttributes(*values)), case.index)
-        yield Piece(
-            f"refusals/{operation_stem(case)}-attributes", "refusal.mlir", settings, name, refused
-        )
+        yield Piece(path, "amd/lit/refusal.mlir", settings, name, refused)

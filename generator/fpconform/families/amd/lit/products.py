@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from fpconform.families.amd.lit.files import Piece
+from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case
 
 WRONG_WHEN_CANONICALIZED = ("inserted-beside", "inserted-dynamic")
@@ -59,14 +59,15 @@ def _mfma() -> Iterator[Piece]:
         if way == "scalar" and index:
             continue
         other = index if way == "scalar" else _INDICES[-1] - index
-        each = Product(size, way, _only(_CODE_OF_A, index), _only(_CODE_OF_B, other))
+        subject = Product(size, way, _only(_CODE_OF_A, index), _only(_CODE_OF_B, other))
         name = f"m{size}_{way.replace('-', '_')}_index{index}"
-        yield Piece("mfma/scales", "mfma.mlir", {"canonicalize": False}, name, each)
+        yield Piece("mfma/scales", "amd/lit/mfma.mlir", {"canonicalize": False}, name, subject)
         path = f"mfma/{way if way in WRONG_WHEN_CANONICALIZED else 'scales'}-canonicalized"
-        yield Piece(path, "mfma.mlir", {"canonicalize": True}, name, each)
+        yield Piece(path, "amd/lit/mfma.mlir", {"canonicalize": True}, name, subject)
     for size, a, b in product(_MFMA_SIZES, _INDICES, _INDICES):
-        each = Product(size, "vector", _only(_CODE_OF_A, a), _only(_CODE_OF_B, b))
-        yield Piece("mfma/assembly", "mfma_assembly.mlir", {}, f"m{size}_a{a}_b{b}", each)
+        subject = Product(size, "vector", _only(_CODE_OF_A, a), _only(_CODE_OF_B, b))
+        name = f"m{size}_a{a}_b{b}"
+        yield Piece("mfma/assembly", "amd/lit/mfma_assembly.mlir", {}, name, subject)
 
 
 def _only(code: int, index: int) -> Scale:
@@ -79,9 +80,10 @@ def _wmma() -> Iterator[Piece]:
             continue
         scales = Scale(tuple(range(1, count + 1)), a), Scale(tuple(range(17, count + 17)), b)
         name = f"m{size}_{count}_scales_a{a}_b{b}"
-        each = Product(size, "vector", *scales)
-        yield Piece("wmma/assembly", "wmma_assembly.mlir", {}, name, each)
+        subject = Product(size, "vector", *scales)
+        yield Piece("wmma/assembly", "amd/lit/wmma_assembly.mlir", {}, name, subject)
         for way, canonicalize in product(_WAYS, (False, True)):
             path = "wmma/scales-canonicalized" if canonicalize else "wmma/scales"
             settings, label = {"canonicalize": canonicalize}, way.replace("-", "_")
-            yield Piece(path, "wmma.mlir", settings, f"{name}_{label}", each._replace(way=way))
+            built = subject._replace(way=way)
+            yield Piece(path, "amd/lit/wmma.mlir", settings, f"{name}_{label}", built)

@@ -10,7 +10,7 @@ from fpconform.families.amd.chips import CHIPS, Feature, chip_name
 from fpconform.families.amd.kernels import SHAPES
 from fpconform.families.amd.lit.arith import UNSCALED_SHAPES, flow_piece, has_tests, saturates
 from fpconform.families.amd.lit.features import assembly_forms, switches
-from fpconform.families.amd.lit.files import Piece, function_name, operation_stem
+from fpconform.families.amd.lit.files import function_name, operation_stem
 from fpconform.families.amd.lit.lowered import assembly_checks
 from fpconform.families.amd.lit.packed import indexed_name, lowering_piece
 from fpconform.families.amd.lit.products import WRONG_WHEN_CANONICALIZED, product_pieces
@@ -18,6 +18,7 @@ from fpconform.families.amd.mlir_ops import direct_op, matrix_op
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.packed import Packed
 from fpconform.families.amd.signature import signature
+from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case
 
 _ARITH = "mlir/test/Conversion/ArithToAMDGPU"
@@ -113,8 +114,8 @@ def _codegen(cases: Sequence[Case]) -> Iterator[Piece]:
         name = "_".join([call.names.stem, *map(str, call.immediates)])
         loses_old = Packed.of(case).instruction(case).loses_old
         stem = "cvt-scalef32-sr-pk-fp4-old" if loses_old else f"cvt-narrow-fp-operands-{chip}"
-        path = f"{_CODEGEN}/{stem}"
-        yield Piece(path, "intrinsics.ll", {"chip": chip}, name, (call, assembly_checks(case)))
+        subject = call, assembly_checks(case)
+        yield Piece(f"{_CODEGEN}/{stem}", "amd/lit/intrinsics.ll", {"chip": chip}, name, subject)
 
 
 def _features(cases: Sequence[Case]) -> Iterator[Piece]:
@@ -122,16 +123,16 @@ def _features(cases: Sequence[Case]) -> Iterator[Piece]:
         call = signature(case)
         for switch in switches(case):
             stem = "cvt-scalef32" if switch.feature in _IGNORED_BY_LLC else "cvt-narrow-fp"
-            name = f"{switch.name} {call.names.stem}"
-            yield Piece(f"{_CODEGEN}/{stem}-features", "features.ll", {}, name, (switch, call))
+            path, name = f"{_CODEGEN}/{stem}-features", f"{switch.name} {call.names.stem}"
+            yield Piece(path, "amd/lit/features.ll", {}, name, (switch, call))
             for form in assembly_forms(case):
                 path, name = f"{_MC}/cvt-narrow-fp-asm-features", f"{switch.name} {form}"
-                yield Piece(path, "assembler_features.ll", {}, name, (switch, form))
+                yield Piece(path, "amd/lit/assembler_features.ll", {}, name, (switch, form))
 
 
 def _products(cases: Sequence[Case]) -> Iterator[Piece]:
     for piece in product_pieces(cases):
-        if piece.template == "mfma.mlir" and piece.settings["canonicalize"]:
+        if piece.template == "amd/lit/mfma.mlir" and piece.settings["canonicalize"]:
             is_wrong = piece.subject.way in WRONG_WHEN_CANONICALIZED
             stem = "scaled-mfma-inserted-scales" if is_wrong else "scaled-mfma-scale-byte"
             if piece.subject.size == 16 and piece.subject.a.selector in (0, 2):
