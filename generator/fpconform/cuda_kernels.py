@@ -3,7 +3,12 @@
 They come from the same template as the generated C suite's. See docs/families/ptx.md.
 """
 
-from fpconform.families.ptx.device import kernels_source
+from fpconform.base.templates import render
 from fpconform.families.ptx.instructions import Instruction, instructions
 
 __all__ = ["Instruction", "instructions", "kernels_source"]
+
+
+def kernels_source() -> str:
+    """CUDA C++ with a kernel for each instruction, and `fpconform_cuda_run` to launch one."""
+    return render("ptx/cuda_kernels.cu", command="", instructions=instructions()).decode()

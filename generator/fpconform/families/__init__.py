@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any
 
-from fpconform.base.templates import Files
+from fpconform.base.templates import Files, render
 from fpconform.diagnosis.causes import Diagnoser
 from fpconform.harness.arrays import Operands
 from fpconform.mlir.arith import Arith
@@ -55,14 +56,21 @@ class ExecutedTests:
 class DeviceBackend:
     """A backend for the C suite that runs the family's operations on its hardware."""
 
-    sources: Callable[[str], Files]
-    """Renders its files, given the command. They hold every instruction, whatever is selected."""
+    templates: tuple[str, ...]
+    """Those of its files. They hold every instruction, whatever is selected."""
+
+    context: Callable[[], Mapping[str, Any]]
+    """The templates' variables."""
 
     usage: str
     """Its line in the Makefile's header."""
 
     rules: str
     """The template that ends the Makefile."""
+
+    def sources(self, command: str) -> Files:
+        context = {**self.context(), "command": command}
+        return {f"c/{PurePosixPath(name).name}": render(name, **context) for name in self.templates}
 
 
 @dataclass(frozen=True, eq=False)

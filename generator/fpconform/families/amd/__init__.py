@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.amd.chips import CHIPS, Feature, gpu_of
-from fpconform.families.amd.device import hip_backend
+from fpconform.families.amd.device import hip_kernels
 from fpconform.families.amd.faults import packed_faults
 from fpconform.families.amd.inputs import packed_inputs
 from fpconform.families.amd.lit.arith import arith_pieces, chip_cases
@@ -53,7 +53,8 @@ AMD = Family(
         config="amd/lit.cfg.py",
     ),
     device=DeviceBackend(
-        sources=hip_backend,
+        templates=("amd/amdgpu_backend.c", "amd/amdgpu_kernels.hip"),
+        context=lambda: {"kernels": hip_kernels(), "profiles": CHIP_PROFILES},
         usage="make check-amdgpu CHIP=gfx950        run the amdgpu.* cases on that GPU; needs ROCm",
         rules="amd/Makefile",
     ),

@@ -1,25 +1,19 @@
-"""The C form's backend for AMD GPUs: a kernel for each instruction and index, and their host."""
+"""The kernels of the C form's backend for AMD GPUs: one for each instruction and index."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
-from fpconform.base.templates import Files, render
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.packed import Packed
-from fpconform.families.amd.profiles import BASE_CHIP_PROFILES, CHIP_PROFILES, GFX1250_A0_PROFILE
+from fpconform.families.amd.profiles import BASE_CHIP_PROFILES, GFX1250_A0_PROFILE
 from fpconform.families.amd.signature import signature, source_type
-from fpconform.harness.calling import CaseNames
 from fpconform.model.cases import Case
 from fpconform.vectors.groups import Group
-
-_SOURCES = ("amdgpu_backend.c", "amdgpu_kernels.hip")
 
 
 class _Kernel(NamedTuple):
     name: str
-    names: CaseNames
-    wave: int
-    out_words: int
+    case: Case
 
     loads: dict[str, str]
     """For each operand, its type and, if it has several, its words."""
@@ -35,22 +29,16 @@ class _Kernel(NamedTuple):
     chips: list[str]
 
 
-def hip_backend(command: str) -> Files:
-    context = {"command": command, "kernels": _kernels(), "profiles": CHIP_PROFILES}
-    return {f"c/{name}": render(f"amd/{name}", **context) for name in _SOURCES}
-
-
-def _kernels() -> list[_Kernel]:
+def hip_kernels() -> list[_Kernel]:
     kernels: dict[str, _Kernel] = {}
     for case in Group(AMDGPU).cases(BASE_CHIP_PROFILES):
         if case.unsupported_reason:
             continue
-        names, layout = case.names, case.layout
+        names = case.names
         operation = names.op.removeprefix("amdgpu.").replace(".", "_")
         name = f"{operation}_{names.src}_{names.dst}_i{names.index}"
-        sizes = layout.wave, layout.output.per_row
         in_a0 = not replace(case, profile=GFX1250_A0_PROFILE).unsupported_reason
-        kernel = _Kernel(name, names, *sizes, _loads(case), _call(case), _assembly(case), in_a0, [])
+        kernel = _Kernel(name, case, _loads(case), _call(case), _assembly(case), in_a0, [])
         kernels.setdefault(name, kernel).chips.append(names.profile)
     return list(kernels.values())
 

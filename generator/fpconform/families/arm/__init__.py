@@ -2,9 +2,10 @@
 
 from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.families import DeviceBackend, Family, LitTests
-from fpconform.families.arm.device import backend_files
 from fpconform.families.arm.faults import arm_faults
+from fpconform.families.arm.fpmr import OSC
 from fpconform.families.arm.inputs import arm_inputs
+from fpconform.families.arm.instructions import INSTRUCTIONS
 from fpconform.families.arm.lit import lit_pieces, upstream_pieces
 from fpconform.families.arm.operations import CONVERSIONS
 from fpconform.families.arm.profiles import ARM_PROFILES
@@ -21,7 +22,8 @@ ARM = Family(
         config="arm/lit.cfg.py",
     ),
     device=DeviceBackend(
-        sources=backend_files,
+        templates=("arm/arm_backend.c", "arm/arm_kernels.S"),
+        context=lambda: {"instructions": INSTRUCTIONS, "osc": OSC},
         usage="make check-arm                       run Arm's FP8 instructions; takes CC and RUN",
         rules="arm/Makefile",
     ),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.diagnosis.registers import register_faults
 from fpconform.families import DeviceBackend, Edge, Family, LitTests
-from fpconform.families.ptx.device import cuda_backend
+from fpconform.families.ptx.instructions import instructions
 from fpconform.families.ptx.lit import has_lit_tests, lit_pieces, upstream_pieces
 from fpconform.families.ptx.operations import CVT, CVT_RELU
 from fpconform.model.cases import one_row, plain_case
@@ -39,7 +39,8 @@ PTX = Family(
         config="ptx/lit.cfg.py",
     ),
     device=DeviceBackend(
-        sources=cuda_backend,
+        templates=("ptx/cuda_backend.c", "ptx/cuda_kernels.cu"),
+        context=lambda: {"instructions": instructions()},
         usage="make check-cuda ARCH=sm_100a         run the ptx.* cases on that GPU; needs nvcc",
         rules="ptx/Makefile",
     ),

@@ -3,7 +3,7 @@
 from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.diagnosis.registers import register_faults
 from fpconform.families import DeviceBackend, Family, LitTests
-from fpconform.families.riscv.device import backend_files
+from fpconform.families.riscv.instructions import INSTRUCTIONS, MASKS, ROUNDINGS, ROW_ELEMENTS
 from fpconform.families.riscv.lit import lit_pieces, upstream_pieces
 from fpconform.families.riscv.operations import CONVERSIONS
 from fpconform.families.riscv.profiles import RISCV_PROFILES
@@ -21,7 +21,13 @@ RISCV = Family(
         config="riscv/lit.cfg.py",
     ),
     device=DeviceBackend(
-        sources=backend_files,
+        templates=("riscv/riscv_backend.c", "riscv/riscv_kernels.S"),
+        context=lambda: {
+            "instructions": INSTRUCTIONS,
+            "roundings": ROUNDINGS,
+            "masks": MASKS,
+            "row_elements": ROW_ELEMENTS,
+        },
         usage="make check-riscv                     run RISC-V's instructions; takes CC and RUN",
         rules="riscv/Makefile",
     ),

@@ -2,9 +2,9 @@
 
 from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.families import DeviceBackend, Family, LitTests
-from fpconform.families.x86.device import x86_backend
 from fpconform.families.x86.faults import x86_faults
 from fpconform.families.x86.inputs import x86_inputs
+from fpconform.families.x86.instructions import instructions
 from fpconform.families.x86.lit import has_lit_tests, lit_pieces, upstream_pieces
 from fpconform.families.x86.operations import X86_OPERATIONS
 from fpconform.families.x86.profiles import X86_PROFILES
@@ -21,7 +21,8 @@ X86 = Family(
         config="x86/lit.cfg.py",
     ),
     device=DeviceBackend(
-        sources=x86_backend,
+        templates=("x86/x86_backend.c",),
+        context=lambda: {"instructions": instructions()},
         usage="make check-x86 CC=clang              run the x86.* cases here; needs AVX10.2",
         rules="x86/Makefile",
     ),

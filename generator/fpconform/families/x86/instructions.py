@@ -83,6 +83,12 @@ class Instruction:
         return [x]
 
     @property
+    def runs_generic_cases(self) -> bool:
+        """Whether the device backend uses it for extf or truncf: the widest, of one source."""
+        is_widest = self.vector_bits == VECTOR_BITS[-1]
+        return is_widest and self.masking is Masking.NONE and self.sources[-1].name == "x"
+
+    @property
     def assembly(self) -> str:
         """The instruction in AT&T syntax, with destination 0, sources from 1, and the mask k1."""
         registers = enumerate([self.destination, *self.sources])

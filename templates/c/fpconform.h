@@ -1,5 +1,3 @@
-{% include "c/header.j2" %}
-
 /* What a backend implements. The structs grow only at the end: struct_size tells how far. */
 #ifndef FPCONFORM_H
 #define FPCONFORM_H
