@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -172,46 +173,32 @@ _MISREADINGS = {
     255: {"Inf": np.inf, "2^128": 2.0**128, "zero": 0.0},
 }
 
-CODES = (
-    *(
-        Hypothesis(
-            f"scale {code} misread as",
-            name,
-            partial(_scale_misread, code, meaning),
-            least_results=1,
-        )
-        for code, meanings in _MISREADINGS.items()
-        for name, meaning in meanings.items()
-    ),
-    Hypothesis("scale's mantissa ignored", "", _scale_mantissa_ignored),
-    *(
-        Hypothesis("scale's mantissa used", "", partial(_by_float_scale, mask, in_f32=in_f32))
-        for mask in (F32.magnitude_mask, F32.magnitude_mask | F32.sign_mask)
-        for in_f32 in _BOTH
-    ),
-    *(Hypothesis("scale cast to", wide.name, partial(_scale_cast, wide)) for wide in (F16, BF16)),
-    Hypothesis("scale ignored", "", _scale_ignored),
-    Hypothesis("scale inverted", "", _scale_inverted),
-    Hypothesis("sign lost", "", partial(_sign_lost, on_zero_only=True), least_results=1),
-    Hypothesis("sign lost", "", partial(_sign_lost, on_zero_only=False), band_answers=1),
-    Hypothesis(
-        "NaN lost", "", partial(_nan_lost, negative_only=False), least_results=1, band_answers=1
-    ),
-    Hypothesis("NaN lost", "", partial(_nan_lost, negative_only=True), least_results=1),
-    *(
-        Hypothesis(
-            kind, "", partial(_other_nan, sign_only=each), least_results=1, tells_nans_apart=True
-        )
-        for kind, each in (("NaN of the other sign", True), ("NaN with other bits", False))
-    ),
-    *(
-        Hypothesis("flushed subnormal inputs", "", partial(_inputs_flushed, keeps_sign=each))
-        for each in _BOTH
-    ),
-    *(
-        Hypothesis(
-            "normal formula applied to subnormal codes", "", partial(_normal_formula, zero_too=each)
-        )
-        for each in _BOTH
-    ),
-)
+
+def code_faults() -> Iterator[Hypothesis]:
+    for code, meanings in _MISREADINGS.items():
+        for name, meaning in meanings.items():
+            misread = partial(_scale_misread, code, meaning)
+            yield Hypothesis(f"scale {code} misread as", name, misread, least_results=1)
+    yield Hypothesis("scale's mantissa ignored", "", _scale_mantissa_ignored)
+    for mask, in_f32 in product((F32.magnitude_mask, F32.magnitude_mask | F32.sign_mask), _BOTH):
+        yield Hypothesis("scale's mantissa used", "", partial(_by_float_scale, mask, in_f32=in_f32))
+    for wide in (F16, BF16):
+        yield Hypothesis("scale cast to", wide.name, partial(_scale_cast, wide))
+    yield Hypothesis("scale ignored", "", _scale_ignored)
+    yield Hypothesis("scale inverted", "", _scale_inverted)
+
+    yield Hypothesis("sign lost", "", partial(_sign_lost, on_zero_only=True), least_results=1)
+    yield Hypothesis("sign lost", "", partial(_sign_lost, on_zero_only=False), band_answers=1)
+    every_nan = partial(_nan_lost, negative_only=False)
+    yield Hypothesis("NaN lost", "", every_nan, least_results=1, band_answers=1)
+    yield Hypothesis("NaN lost", "", partial(_nan_lost, negative_only=True), least_results=1)
+    for kind, sign_only in (("NaN of the other sign", True), ("NaN with other bits", False)):
+        other_nan = partial(_other_nan, sign_only=sign_only)
+        yield Hypothesis(kind, "", other_nan, least_results=1, tells_nans_apart=True)
+
+    for keeps_sign in _BOTH:
+        flushed = partial(_inputs_flushed, keeps_sign=keeps_sign)
+        yield Hypothesis("flushed subnormal inputs", "", flushed)
+    for zero_too in _BOTH:
+        as_normal = partial(_normal_formula, zero_too=zero_too)
+        yield Hypothesis("normal formula applied to subnormal codes", "", as_normal)

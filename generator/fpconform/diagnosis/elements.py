@@ -5,16 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from fpconform.diagnosis.codes import CODES, ONE_ANSWER, other_formats
+from fpconform.diagnosis.codes import ONE_ANSWER, code_faults, other_formats
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
-from fpconform.diagnosis.rounding import ROUNDING
+from fpconform.diagnosis.rounding import rounding_faults
 from fpconform.harness.answers import Expected, take
 from fpconform.harness.arrays import Rows
 from fpconform.model.cases import Case
 
 
 def conversion_faults(case: Case) -> Iterable[Hypothesis]:
-    return (*CODES, *ROUNDING, *other_formats(case), ONE_ANSWER)
+    return (*code_faults(), *rounding_faults(), *other_formats(case), ONE_ANSWER)
 
 
 def other_elements(case: Case) -> Iterator[Hypothesis]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from fpconform.diagnosis.codes import ONE_ANSWER
-from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
+from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, with_switches
 from fpconform.harness.answers import Expected, Match
 from fpconform.model.cases import Case
 from fpconform.model.formats import Flag
@@ -34,10 +33,6 @@ def _overflow_before_rounding(seen: Evidence) -> Expected:
     return seen.right_except(over, Flag.OVERFLOW | Flag.INEXACT)
 
 
-def _under(name: str, value: Any, seen: Evidence) -> Expected | None:
-    return seen.under(**{name: value})
-
-
 def flag_faults(case: Case) -> Iterator[Hypothesis]:
     for flag in _RAISED:
         missing = partial(_never_raised, flag)
@@ -47,7 +42,7 @@ def flag_faults(case: Case) -> Iterator[Hypothesis]:
     yield Hypothesis("underflow raised for exact results", "", _exact_underflow)
     for name in _SWITCHES:
         for value in SWITCHES[name].choices:
-            predict = partial(_under, name, value)
+            predict = with_switches(**{name: value})
             spelt = SWITCHES[name].spelling(value)
             yield Hypothesis(f"flags follow {name} =", spelt, predict, least_results=1)
     yield ONE_ANSWER

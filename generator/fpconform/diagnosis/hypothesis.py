@@ -86,13 +86,21 @@ class Evidence:
         return choose(where, answers, self.right)
 
 
+Predict = Callable[[Evidence], Expected | None]
+
+
+def with_switches(**switches: Any) -> Predict:
+    """The fault of following other values of these switches."""
+    return lambda seen: seen.under(**switches)
+
+
 @dataclass(frozen=True)
 class Hypothesis:
     kind: str
     detail: str
     """The words after `kind` in the cause. Details that fit equally well are all named."""
 
-    predict: Callable[[Evidence], Expected | None]
+    predict: Predict
     """What a backend with this fault would answer. None if the case cannot have the fault."""
 
     _: KW_ONLY

@@ -8,7 +8,7 @@ import numpy as np
 
 from fpconform.diagnosis.codes import ONE_ANSWER, other_formats
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
-from fpconform.diagnosis.rounding import ROUNDING
+from fpconform.diagnosis.rounding import rounded_by, rounding_faults
 from fpconform.harness.answers import Expected
 from fpconform.model.cases import Case
 from fpconform.model.exact import FINITE
@@ -22,10 +22,6 @@ _ROUNDINGS = {
     Rounding.UPWARD: "upward",
     Rounding.DOWNWARD: "downward",
 }
-
-
-def _rounded(rounding: Rounding, seen: Evidence) -> Expected:
-    return seen.encode(seen.value, rounding=rounding)
 
 
 def _read_as(meaning: Meaning, seen: Evidence) -> Expected:
@@ -45,10 +41,10 @@ def integer_faults(case: Case) -> Iterator[Hypothesis]:
     if case.target.is_float:
         for meaning in (Meaning.SIGNED, Meaning.UNSIGNED):
             yield Hypothesis("integer read as", meaning.value, partial(_read_as, meaning))
-        yield from ROUNDING
+        yield from rounding_faults()
     else:
         for rounding, words in _ROUNDINGS.items():
-            yield Hypothesis("rounds", words, partial(_rounded, rounding))
+            yield Hypothesis("rounds", words, partial(rounded_by, rounding))
         yield Hypothesis(
             "the largest value taken for Inf", "", _largest_as_infinity, least_results=1
         )

@@ -1,12 +1,12 @@
 """Faults in where an instruction on registers finds its elements and what it leaves alone."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from fpconform.diagnosis.elements import conversion_faults, other_elements
 from fpconform.diagnosis.flags import flag_faults
-from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
+from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, Predict
 from fpconform.harness.answers import Expected, reshape
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
@@ -14,7 +14,7 @@ from fpconform.model.formats import FLAGS
 from fpconform.model.registers import old_elements
 
 
-def placement_fault(kind: str, predict: Callable[[Evidence], Expected]) -> Hypothesis:
+def placement_fault(kind: str, predict: Predict) -> Hypothesis:
     """A fault in which elements are read or written, and not in how they are converted."""
     return Hypothesis(kind, "", predict, moves_elements=True)
 

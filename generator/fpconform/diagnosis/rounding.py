@@ -1,12 +1,13 @@
 """Faults in rounding, and at the two ends of the target's range."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
-from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
+from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, Predict, with_switches
 from fpconform.harness.answers import Expected, choose
 from fpconform.harness.arrays import Mask
 from fpconform.model.conversion import rounded
@@ -49,10 +50,12 @@ def _ties(direction: _Direction, seen: Evidence) -> Expected | None:
     return seen.right_except(ties, _neighbour(seen, direction(seen)))
 
 
-def _nearest(rounding: Rounding, seen: Evidence) -> Expected | None:
-    if seen.conversion.rounding in NEAREST:
-        return None
+def rounded_by(rounding: Rounding, seen: Evidence) -> Expected:
     return seen.encode(seen.value, rounding=rounding)
+
+
+def _nearest(rounding: Rounding, seen: Evidence) -> Expected | None:
+    return None if seen.conversion.rounding in NEAREST else rounded_by(rounding, seen)
 
 
 def _through(wide: Format, seen: Evidence, *, before_scaling: bool) -> Expected | None:
@@ -66,24 +69,21 @@ def _through(wide: Format, seen: Evidence, *, before_scaling: bool) -> Expected 
     return seen.convert(replace(conversion, source=wide), x=x)
 
 
-def _through_in_range(wide: Format, seen: Evidence) -> Expected | None:
-    """Double rounding under the largest value only, for a backend whose overflow is wrong too."""
-    predicted = _through(wide, seen, before_scaling=False)
-    if predicted is None:
-        return None
-    return seen.right_except(seen.position.below < seen.case.target.largest, predicted)
-
-
-def _through_rescaled_f16(seen: Evidence, *, in_range: bool) -> Expected | None:
+def _through_rescaled_f16(seen: Evidence) -> Expected | None:
     """Into f16 after a product that lines the target's subnormals up with f16's."""
     shift = seen.conversion.target.least_exponent - F16.least_exponent
     if shift <= 0:
         return None
     value = rounded(replace(seen.value, exponent=seen.value.exponent - shift), F16)
-    predicted = seen.encode(replace(value, exponent=value.exponent + shift))
-    if in_range:  # Overflow may be tested apart, on the input itself.
-        return seen.right_except(seen.position.below < seen.case.target.largest, predicted)
-    return predicted
+    return seen.encode(replace(value, exponent=value.exponent + shift))
+
+
+def _in_range(predict: Predict, seen: Evidence) -> Expected | None:
+    """A fault under the largest value only. Overflow may be tested apart, or be wrong too."""
+    predicted = predict(seen)
+    if predicted is None:
+        return None
+    return seen.right_except(seen.position.below < seen.case.target.largest, predicted)
 
 
 def _sticky_bits_ignored(seen: Evidence) -> Expected | None:
@@ -169,80 +169,44 @@ def _negative_zero_as_nan(seen: Evidence) -> Expected | None:
 _BOTH = (False, True)
 _OUTCOMES = {"saturates": Outcome.SATURATE, "gives NaN": Outcome.NAN, "gives Inf": Outcome.IEEE}
 
-ROUNDING = (
-    *(
-        Hypothesis(
-            "overflow policy: Inf", name, partial(_overflow, outcome, (INFINITE,)), least_results=1
-        )
-        for name, outcome in _OUTCOMES.items()
-    ),
-    Hypothesis("overflow policy: Inf", "gives zero", _infinity_gives_zero, least_results=1),
-    *(
-        Hypothesis(
-            "overflow policy:",
-            name,
-            partial(_overflow, outcome, kinds),
-            band_answers=1,
-            band_note=", in one band only",
-        )
-        for name, outcome in _OUTCOMES.items()
-        for kinds in ((FINITE,), (FINITE, INFINITE))
-    ),
-    Hypothesis("overflow tested before rounding", "", _overflow_before_rounding),
-    Hypothesis(
-        "underflow keeps its sign and gives NaN",
-        "",
-        _negative_zero_as_nan,
-        least_results=1,
-        band_answers=1,
-    ),
-    *(
-        Hypothesis(
-            "flushed subnormal outputs",
-            "",
-            partial(_outputs_flushed, before_rounding=early, keeps_sign=signed),
-        )
-        for early in _BOTH
-        for signed in _BOTH
-    ),
-    Hypothesis("rounding up to the least normal value gives zero", "", _carry_lost),
-    *(
-        Hypothesis("ties round", name, partial(_ties, rule), band_answers=3)
-        for name, rule in _TIE_RULES.items()
-    ),
-    *(
-        Hypothesis("double rounding through", wide.name, predict)
-        for wide in (F32, F16, BF16)
-        for predict in (
-            *(partial(_through, wide, before_scaling=early) for early in _BOTH),
-            partial(_through_in_range, wide),
-        )
-    ),
-    *(
-        Hypothesis(
-            "double rounding through",
-            "a rescaled f16",
-            partial(_through_rescaled_f16, in_range=only),
-        )
-        for only in _BOTH
-    ),
-    *(
-        Hypothesis("rounds", name, partial(_directed, direction, stops_at_largest=stops))
-        for name, direction in _DIRECTIONS.items()
-        for stops in _BOTH
-    ),
-    Hypothesis("rounds", "to nearest even", partial(_nearest, Rounding.NEAREST_EVEN)),
-    Hypothesis("rounds", "to nearest, ties away", partial(_nearest, Rounding.NEAREST_AWAY)),
-    Hypothesis("rounds", "to odd", lambda seen: seen.encode(seen.value, rounding=Rounding.TO_ODD)),
-    Hypothesis("sticky bits ignored", "", _sticky_bits_ignored),
-    Hypothesis("low seed bits used in place of the top ones", "", _low_seed_bits),
-    Hypothesis("top seed bits used in place of the low ones", "", _top_seed_bits),
-    Hypothesis("subnormal inputs not flushed", "", lambda seen: seen.under(flush_inputs=False)),
-    Hypothesis(
-        "subnormal outputs not flushed", "", lambda seen: seen.under(flush_outputs=Flush.NEVER)
-    ),
-    Hypothesis("outputs flushed after rounding, not before", "", _flushed_late),
-    Hypothesis(
-        "zero keeps its sign", "", lambda seen: seen.under(signed_zero=True), least_results=1
-    ),
-)
+
+def rounding_faults() -> Iterator[Hypothesis]:
+    for name, outcome in _OUTCOMES.items():
+        infinity = partial(_overflow, outcome, (INFINITE,))
+        yield Hypothesis("overflow policy: Inf", name, infinity, least_results=1)
+    yield Hypothesis("overflow policy: Inf", "gives zero", _infinity_gives_zero, least_results=1)
+    for name, outcome in _OUTCOMES.items():
+        for kinds in ((FINITE,), (FINITE, INFINITE)):
+            overflow, note = partial(_overflow, outcome, kinds), ", in one band only"
+            yield Hypothesis("overflow policy:", name, overflow, band_answers=1, band_note=note)
+    yield Hypothesis("overflow tested before rounding", "", _overflow_before_rounding)
+
+    kind = "underflow keeps its sign and gives NaN"
+    yield Hypothesis(kind, "", _negative_zero_as_nan, least_results=1, band_answers=1)
+    for early, signed in product(_BOTH, _BOTH):
+        flushed = partial(_outputs_flushed, before_rounding=early, keeps_sign=signed)
+        yield Hypothesis("flushed subnormal outputs", "", flushed)
+    yield Hypothesis("rounding up to the least normal value gives zero", "", _carry_lost)
+
+    for name, rule in _TIE_RULES.items():
+        yield Hypothesis("ties round", name, partial(_ties, rule), band_answers=3)
+    for wide in (F32, F16, BF16):
+        late, first = (partial(_through, wide, before_scaling=early) for early in _BOTH)
+        for predict in (late, first, partial(_in_range, late)):
+            yield Hypothesis("double rounding through", wide.name, predict)
+    for rescaled in (_through_rescaled_f16, partial(_in_range, _through_rescaled_f16)):
+        yield Hypothesis("double rounding through", "a rescaled f16", rescaled)
+    for name, direction in _DIRECTIONS.items():
+        for stops in _BOTH:
+            yield Hypothesis("rounds", name, partial(_directed, direction, stops_at_largest=stops))
+    yield Hypothesis("rounds", "to nearest even", partial(_nearest, Rounding.NEAREST_EVEN))
+    yield Hypothesis("rounds", "to nearest, ties away", partial(_nearest, Rounding.NEAREST_AWAY))
+    yield Hypothesis("rounds", "to odd", partial(rounded_by, Rounding.TO_ODD))
+    yield Hypothesis("sticky bits ignored", "", _sticky_bits_ignored)
+    yield Hypothesis("low seed bits used in place of the top ones", "", _low_seed_bits)
+    yield Hypothesis("top seed bits used in place of the low ones", "", _top_seed_bits)
+
+    yield Hypothesis("subnormal inputs not flushed", "", with_switches(flush_inputs=False))
+    yield Hypothesis("subnormal outputs not flushed", "", with_switches(flush_outputs=Flush.NEVER))
+    yield Hypothesis("outputs flushed after rounding, not before", "", _flushed_late)
+    yield Hypothesis("zero keeps its sign", "", with_switches(signed_zero=True), least_results=1)
