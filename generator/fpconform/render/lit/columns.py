@@ -1,6 +1,6 @@
 """Packs a table's columns into globals that are small enough to check in."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,34 +13,14 @@ _RUNS_PER_LINE = 6
 _SHORT_LAGS = range(1, 65)
 
 
-@dataclass(frozen=True)
-class Listed:
-    values: list[int]
-    bits: int
+class Packed(NamedTuple):
+    """A column as a list of its values, or as runs of `[length, step]`."""
+
+    lines: str
+
+    runs: int = 0
     lag: int = 0
-
-    @property
-    def lines(self) -> str:
-        digits = hex_width(self.bits)
-        per_line = 4 if digits > 8 else 8 if digits > 2 else 16
-        return _lines([hex_code(value, self.bits) for value in self.values], per_line)
-
-
-@dataclass(frozen=True)
-class Runs:
-    """Each value is the one `lag` rows earlier, or 0 if there is none, plus its run's step."""
-
-    lengths: list[int]
-
-    steps: list[int]
-    """As signed 64-bit numbers."""
-
-    lag: int
-
-    @property
-    def lines(self) -> str:
-        runs = zip(self.lengths, self.steps, strict=True)
-        return _lines([f"[{length}, {step}]" for length, step in runs], _RUNS_PER_LINE)
+    """With runs, each value is the one `lag` rows earlier, or 0, plus its run's signed step."""
 
 
 def _lines(items: list[str], per_line: int) -> str:
@@ -48,18 +28,23 @@ def _lines(items: list[str], per_line: int) -> str:
     return ",\n  ".join(", ".join(items[start : start + per_line]) for start in starts)
 
 
-def pack_columns(table: Table) -> dict[str, Listed | Runs]:
+def pack_columns(table: Table) -> dict[str, Packed]:
     """Of calls on matrices, only the answers."""
     if table.shapes:
         answers = [name for name in table.columns if name not in (*table.operands, SHAPES)]
         return {name: _runs(table.columns[name], list(_SHORT_LAGS)) for name in answers}
     if table.rows <= _MOST_ROWS_LISTED:
         return {
-            name: Listed(values.tolist(), table.column_bits(name))
-            for name, values in table.columns.items()
+            name: _listed(values, table.column_bits(name)) for name, values in table.columns.items()
         }
     lags = [*_SHORT_LAGS, *_rows_per_scale(table)]
     return {name: _runs(values, lags) for name, values in table.columns.items()}
+
+
+def _listed(values: Bits, bits: int) -> Packed:
+    digits = hex_width(bits)
+    per_line = 4 if digits > 8 else 8 if digits > 2 else 16
+    return Packed(_lines([hex_code(value, bits) for value in values.tolist()], per_line))
 
 
 def _rows_per_scale(table: Table) -> list[int]:
@@ -70,7 +55,7 @@ def _rows_per_scale(table: Table) -> list[int]:
     return [int(np.bincount(rows).argmax())]
 
 
-def _runs(values: Bits, lags: list[int]) -> Runs:
+def _runs(values: Bits, lags: list[int]) -> Packed:
     # A run goes on for as long as the differences between neighbours repeat those `lag` rows back.
     differences = np.diff(values, prepend=values.dtype.type(0))
 
@@ -83,4 +68,5 @@ def _runs(values: Bits, lags: list[int]) -> Runs:
     steps[lag:] -= values[:-lag].astype(np.int64)
     starts = run_starts(steps)
     lengths = np.diff(starts, append=len(steps))
-    return Runs(lengths.tolist(), steps[starts].tolist(), lag)
+    runs = [f"[{length}, {step}]" for length, step in zip(lengths, steps[starts], strict=True)]
+    return Packed(_lines(runs, _RUNS_PER_LINE), len(runs), lag)

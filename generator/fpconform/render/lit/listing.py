@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 
 from fpconform.base.toml_file import SCHEMA
 from fpconform.baseline.entries import Baseline, Key
@@ -17,19 +16,13 @@ from fpconform.render.lit.fold import known_places, known_results
 from fpconform.vectors.table import Table
 
 
-@dataclass(frozen=True)
-class Listed:
-    """One test."""
-
-    lines: int
-
-    baseline: Mapping[str, Json] = field(default_factory=dict)
-    """By the condition on LLVM's version: whether it is `supported`, and what is `known`.
-
-    A lowering's test has `routes` in their place.
-    """
-
-    case: Json | None = None
+def listed_test(
+    content: bytes, entry: Callable[[Baseline], Json], baseline: Baseline, case: Json | None = None
+) -> Json:
+    """One test. `entry` gives whether it is `supported` and what is `known`, or its `routes`."""
+    entries = _by_condition(entry, baseline)
+    members = {"lines": content.count(b"\n"), "baseline": entries, "case": case}
+    return {name: value for name, value in members.items() if value}
 
 
 def execute_entry(table: Table, baseline: Baseline) -> Json:
@@ -88,11 +81,11 @@ def _lowering_errors(path: str, baseline: Baseline) -> dict[str, Known]:
     }
 
 
-def by_condition(entry: Callable[[Baseline], Json], baseline: Baseline) -> dict[str, Json]:
-    """The first that holds applies. The last, if there is one for every version, is empty."""
+def _by_condition(entry: Callable[[Baseline], Json], baseline: Baseline) -> dict[str, Json]:
+    """By the condition on LLVM's version. The first that holds applies, and "" always holds."""
     always = entry(baseline)
     entries = {condition: entry(baseline.plus(part)) for condition, part in baseline.only.items()}
-    different = {condition: each for condition, each in entries.items() if each != always}
+    different = {condition: own for condition, own in entries.items() if own != always}
     return {**different, "": always} if always else different
 
 
@@ -128,30 +121,26 @@ def case_entry(case: Case) -> Json:
 
 
 def listing_bytes(
-    tests: Mapping[str, Listed], not_tested: Sequence[str], baseline: Baseline
+    tests: Mapping[str, Json], not_tested: Sequence[str], baseline: Baseline
 ) -> bytes:
     """With a line for each test, so that a change of baseline reads well in a diff."""
-    cases = [each.case for each in tests.values() if each.case]
+    cases = [test["case"] for test in tests.values() if "case" in test]
     names = {case[role] for case in cases for role in ("x", "scale", "result") if role in case}
     values = {
         name: [decimal(FORMATS[name], code) for code in range(1 << FORMATS[name].bits)]
         for name in sorted(names)
         if name in FORMATS and FORMATS[name].is_narrow
     }
-    entries = {
-        path: {name: value for name, value in vars(each).items() if value}
-        for path, each in tests.items()
-    }
     members = [
         f'"schema": {SCHEMA}',
         f'"not_tested": {json.dumps(not_tested)}',
         f'"has_baseline": {json.dumps(baseline.is_given)}',
-        f'"tests": {_a_line_each(entries)}',
+        f'"tests": {_a_line_each(tests)}',
         f'"values": {_a_line_each(values)}',
     ]
     return ("{\n" + ",\n".join(members) + "\n}\n").encode()
 
 
-def _a_line_each(members: Json) -> str:
+def _a_line_each(members: Mapping[str, object]) -> str:
     lines = [f" {json.dumps(name)}: {json.dumps(value)}" for name, value in members.items()]
     return "{\n" + ",\n".join(lines) + "\n}"

@@ -21,7 +21,6 @@ from fpconform.render.lit import listing
 from fpconform.render.lit.cases import arith_of, by_family, executed_tests, family_tests, lit_cases
 from fpconform.render.lit.columns import pack_columns
 from fpconform.render.lit.fold import exact_vectors
-from fpconform.render.lit.listing import Listed
 from fpconform.vectors.table import Table
 
 _MOST_FAULTS_SHOWN = 32
@@ -36,7 +35,7 @@ _KINDS = {"fold": "constant folding", "vector": "vector types"}
 
 class _Summary(NamedTuple):
     case: Case
-    tests: dict[str, Listed]
+    tests: dict[str, lit_format.Json]
 
 
 class MlirSuite(Form):
@@ -55,32 +54,27 @@ class MlirSuite(Form):
 
     def render_case(self, table: Table, options: Options) -> Rendered:
         case, files, tests = table.case, {}, {}
-        for kind, content in () if family_tests(case) else _tests(table, options):
-            path = f"{kind}/{case.id}.mlir"
-            entries = listing.by_condition(
-                partial(_BASELINE_ENTRIES[kind], table), options.baseline
-            )
-            about = None if _inexpressible(case) else listing.case_entry(case)
-            files[f"mlir/{path}"], tests[path] = (
-                content,
-                Listed(content.count(b"\n"), entries, about),
-            )
+        if family_tests(case):  # Its tests gather several cases, so `render_suite` writes them.
+            return Rendered({}, _Summary(case, {}))
+        about = None if _inexpressible(case) else listing.case_entry(case)
+        for kind, content in _tests(table, options):
+            path, entry = f"{kind}/{case.id}.mlir", partial(_BASELINE_ENTRIES[kind], table)
+            files[f"mlir/{path}"] = content
+            tests[path] = listing.listed_test(content, entry, options.baseline, about)
         return Rendered(files, _Summary(case, tests))
 
     def render_suite(self, summaries: Sequence[_Summary], options: Options) -> Files:
         if not summaries:
             return {}
-        covered = by_family([each.case for each in summaries])
+        covered = by_family([summary.case for summary in summaries])
         files = _python_files(options, [tests.config for tests in covered])
-        tests = {path: test for each in summaries for path, test in each.tests.items()}
+        tests = {path: test for summary in summaries for path, test in summary.tests.items()}
         built_in = read_baselines([_built_in_baseline("lit")])
         for family, cases in covered.items():
             for path, content in render_pieces(family.pieces(cases), options.command).items():
-                entries = listing.by_condition(
-                    partial(listing.lowering_entry, path, built_in), options.baseline
-                )
+                entry = partial(listing.lowering_entry, path, built_in)
                 files[f"mlir/{path}"] = content
-                tests[path] = Listed(content.count(b"\n"), entries)
+                tests[path] = listing.listed_test(content, entry, options.baseline)
         left_out = [f"{_KINDS[kind]} (see --no-{kind})" for kind in options.left_out]
         not_tested = [*options.not_tested, *left_out]
         files["mlir/tests.json"] = listing.listing_bytes(tests, not_tested, options.baseline)
