@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any
 
-from fpconform.base.templates import Files
+from fpconform.base.templates import Files, render
 from fpconform.diagnosis.causes import Diagnoser
 from fpconform.harness.arrays import Operands
 from fpconform.mlir.arith import Arith
+from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case, Operation
 from fpconform.model.formats import Format
 from fpconform.model.policy.declaration import FamilySwitches
 from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import Table
 
 Inputs = Callable[[Case, Coverage], Operands | list[Operands]]
 """Chooses a table's inputs: its rows, or the matrices of each of its calls."""
@@ -29,14 +30,11 @@ class LitTests:
     companions: Callable[[Case], Iterable[Case]] = lambda case: ()
     """The covered cases that a generic case brings along when no profile is named."""
 
-    files: Callable[[Sequence[Case], str], Files]
-    """Renders the tests of the covered cases, given the command that regenerates them.
+    pieces: Callable[[Sequence[Case]], Iterable[Piece]]
+    """The tests of the covered cases."""
 
-    A baseline names a test by its path under mlir/, so that must not change.
-    """
-
-    upstream: Callable[[Sequence[Case], str], Files] = lambda cases, command: {}
-    """The same for llvm-project's own lit configuration, by their paths in that repository."""
+    upstream: Callable[[Sequence[Case]], Iterable[Piece]]
+    """The same for llvm-project's own lit configuration."""
 
     config: str
     """The template that ends lit.cfg.py."""
@@ -49,22 +47,31 @@ class ExecutedTests:
     inexpressible: Callable[[Case], str | None]
     """Why MLIR cannot say a case, if it cannot."""
 
-    test: Callable[[Table, Mapping[str, Any]], bytes]
-    """Renders a table's test, given the variables that all `execute` templates share."""
+    template: str
+
+    context: Callable[[Case], Mapping[str, Any]]
+    """The template's variables, besides those that all `execute` templates share."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class DeviceBackend:
     """A backend for the C suite that runs the family's operations on its hardware."""
 
-    sources: Callable[[str], Files]
-    """Renders its files, given the command. They hold every instruction, whatever is selected."""
+    templates: tuple[str, ...]
+    """Those of its files. They hold every instruction, whatever is selected."""
+
+    context: Callable[[], Mapping[str, Any]]
+    """The templates' variables."""
 
     usage: str
     """Its line in the Makefile's header."""
 
     rules: str
     """The template that ends the Makefile."""
+
+    def sources(self, command: str) -> Files:
+        context = {**self.context(), "command": command}
+        return {f"c/{PurePosixPath(name).name}": render(name, **context) for name in self.templates}
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness import known
 from fpconform.harness.answers import Match
 from fpconform.mlir import llvm
+from fpconform.mlir.lit_files import render_pieces, render_test
 from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, PORTABLE, TO_LLVM, find_pipeline
 from fpconform.model.cases import Case
 from fpconform.render.forms import Form, Options, Rendered
@@ -20,7 +21,6 @@ from fpconform.render.lit import listing
 from fpconform.render.lit.cases import arith_of, by_family, executed_tests, family_tests, lit_cases
 from fpconform.render.lit.columns import pack_columns
 from fpconform.render.lit.fold import exact_vectors
-from fpconform.render.lit.listing import Listed
 from fpconform.vectors.table import Table
 
 _MOST_FAULTS_SHOWN = 32
@@ -35,7 +35,7 @@ _KINDS = {"fold": "constant folding", "vector": "vector types"}
 
 class _Summary(NamedTuple):
     case: Case
-    tests: dict[str, Listed]
+    tests: dict[str, lit_format.Json]
 
 
 class MlirSuite(Form):
@@ -54,32 +54,27 @@ class MlirSuite(Form):
 
     def render_case(self, table: Table, options: Options) -> Rendered:
         case, files, tests = table.case, {}, {}
-        for kind, content in () if family_tests(case) else _tests(table, options):
-            path = f"{kind}/{case.id}.mlir"
-            entries = listing.by_condition(
-                partial(_BASELINE_ENTRIES[kind], table), options.baseline
-            )
-            about = None if _inexpressible(case) else listing.case_entry(case)
-            files[f"mlir/{path}"], tests[path] = (
-                content,
-                Listed(content.count(b"\n"), entries, about),
-            )
+        if family_tests(case):  # Its tests gather several cases, so `render_suite` writes them.
+            return Rendered({}, _Summary(case, {}))
+        about = None if _inexpressible(case) else listing.case_entry(case)
+        for kind, content in _tests(table, options):
+            path, entry = f"{kind}/{case.id}.mlir", partial(_BASELINE_ENTRIES[kind], table)
+            files[f"mlir/{path}"] = content
+            tests[path] = listing.listed_test(content, entry, options.baseline, about)
         return Rendered(files, _Summary(case, tests))
 
     def render_suite(self, summaries: Sequence[_Summary], options: Options) -> Files:
         if not summaries:
             return {}
-        covered = by_family([each.case for each in summaries])
+        covered = by_family([summary.case for summary in summaries])
         files = _python_files(options, [tests.config for tests in covered])
-        tests = {path: test for each in summaries for path, test in each.tests.items()}
+        tests = {path: test for summary in summaries for path, test in summary.tests.items()}
         built_in = read_baselines([_built_in_baseline("lit")])
         for family, cases in covered.items():
-            for name, content in family.files(cases, options.command).items():
-                path = name.removeprefix("mlir/")
-                entries = listing.by_condition(
-                    partial(listing.lowering_entry, path, built_in), options.baseline
-                )
-                files[name], tests[path] = content, Listed(content.count(b"\n"), entries)
+            for path, content in render_pieces(family.pieces(cases), options.command).items():
+                entry = partial(listing.lowering_entry, path, built_in)
+                files[f"mlir/{path}"] = content
+                tests[path] = listing.listed_test(content, entry, options.baseline)
         left_out = [f"{_KINDS[kind]} (see --no-{kind})" for kind in options.left_out]
         not_tested = [*options.not_tested, *left_out]
         files["mlir/tests.json"] = listing.listing_bytes(tests, not_tested, options.baseline)
@@ -98,12 +93,16 @@ def _inexpressible(case: Case) -> str | None:
 def _tests(table: Table, options: Options) -> Iterator[tuple[str, bytes]]:
     """The kind and the text of each of a case's tests."""
     case = table.case
-    context: dict[str, Any] = {"case": case, "command": options.command}
+    context: dict[str, Any] = {"case": case}
+
+    def text(template: str, **variables: Any) -> bytes:
+        return render_test(template, case.id, options.command, context | variables)
+
     reason = _inexpressible(case)
     if not reason and not table.checked:
         reason = f"the {case.profile.name} profile specifies no result for these inputs"
     if reason:
-        yield "execute", render("mlir/unsupported.mlir", **context, reason=reason)
+        yield "execute", text("mlir/unsupported.mlir", reason=reason)
         return
 
     context |= {
@@ -115,17 +114,17 @@ def _tests(table: Table, options: Options) -> Iterator[tuple[str, bytes]]:
         "Match": Match,
     }
     if own := executed_tests(case):
-        yield "execute", own.test(table, context)
+        yield "execute", text(own.template, **own.context(case))
         return
 
     kernel = arith_of(case).build(case)
     context |= {"kernel": kernel, "to_llvm": TO_LLVM}
-    yield "execute", render("mlir/execute.mlir", **context)
+    yield "execute", text("mlir/execute.mlir")
     if "vector" not in options.left_out:
-        yield "vector", render("mlir/vector.mlir", **context, lanes=_LANES)
+        yield "vector", text("mlir/vector.mlir", lanes=_LANES)
     vectors = [] if kernel.scale or "fold" in options.left_out else exact_vectors(table)
     if vectors:
-        yield "fold", render("mlir/fold.mlir", **context, vectors=vectors)
+        yield "fold", text("mlir/fold.mlir", vectors=vectors)
 
 
 def _python_files(options: Options, configs: Sequence[str]) -> dict[str, bytes]:
