@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from fpconform.catalog.selection import Selection
@@ -26,10 +25,6 @@ def as_words(values: Names) -> tuple[str, ...]:
 
 def as_selection(**options: Names) -> Selection:
     return Selection(**{name: as_words(values) for name, values in options.items()})
-
-
-def as_path(name: str | os.PathLike[str] | None) -> Path | None:
-    return None if name is None else Path(name)
 
 
 def as_shard(text: str) -> Shard:
@@ -54,6 +49,6 @@ def command_line(name: str, arguments: Iterable[object], options: Mapping[str, A
         if value is True:
             words.append(option)
         elif value is not False:
-            for each in as_words(value):
-                words += [f"{option}={each}"] if each.startswith("-") else [option, each]
+            for word in as_words(value):
+                words += [f"{option}={word}"] if word.startswith("-") else [option, word]
     return shlex.join(words)

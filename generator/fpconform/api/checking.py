@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from fpconform.api.arguments import (
     Names,
-    as_path,
     as_selection,
     as_shard,
     as_words,
@@ -99,20 +98,13 @@ def check_backend(
     which runs in workers. `show` is given the report, even if the run is interrupted. Bad input
     raises `InputError`.
     """
-    select = {
-        "suite": suite,
-        "op": op,
-        "src": src,
-        "src2": src2,
-        "dst": dst,
-        "profile": profile,
-        "rounding": rounding,
-    }
-    selection, routes = as_selection(**select), as_words(route)
+    selection = as_selection(
+        suite=suite, op=op, src=src, src2=src2, dst=dst, profile=profile, rounding=rounding
+    )
     files = {"write_baseline": write_baseline, "json": json, "junit": junit, "html": html}
-    paths = {name: as_path(value) for name, value in files.items()}
+    paths = {name: Path(value) for name, value in files.items() if value is not None}
     outputs = Outputs(as_words(baseline), **paths, require_all=require_all, note=as_words(note))
-    scales = as_words(scale)
+    routes, scales = as_words(route), as_words(scale)
     given = {"pipeline": pipeline, "tool": tool}
     own = {name: str(value) for name, value in given.items() if value is not None}
     subject = backend if callable(backend) else WithOptions(str(backend), tuple(own.items()))

@@ -12,26 +12,14 @@ from fpconform.model.profiles.profile import OCP
 from fpconform.vectors.table import Table
 
 
-def tables(
-    *,
-    suite: Names = None,
-    op: Names = None,
-    src: Names = None,
-    src2: Names = None,
-    dst: Names = None,
-    profile: Names = None,
-    rounding: Names = None,
-) -> Iterator[tuple[BackendCase, dict[str, Bits], Expected]]:
+def tables(**selection: Names) -> Iterator[tuple[BackendCase, dict[str, Bits], Expected]]:
     """Each selected case as a backend gets it, its operands, and the right answers.
 
-    The arguments are those of `fpconform check`; each takes one value or several. A bad or empty
-    selection raises `InputError` at once. Each table is built when it is reached. A case of
-    matrices comes once for each of its calls.
+    The keywords are the selection options of `fpconform check`; each takes one value or several.
+    A bad or empty selection raises `InputError` at once. Each table is built when it is reached.
+    A case of matrices comes once for each of its calls.
     """
-    selection = as_selection(
-        suite=suite, op=op, src=src, src2=src2, dst=dst, profile=profile, rounding=rounding
-    )
-    built = (build_table(*selected) for selected in selection.cases([OCP]))
+    built = (build_table(*selected) for selected in as_selection(**selection).cases([OCP]))
     return (call for table in built for call in _calls(table))
 
 

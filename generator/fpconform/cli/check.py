@@ -7,6 +7,7 @@ import click
 from fpconform.api.checking import check_backend
 from fpconform.cli.options import (
     jobs_option,
+    repeatable,
     report_options,
     select_options,
     timeout_option,
@@ -19,7 +20,7 @@ from fpconform.cli.strict import StrictCommand
 @click.command("check", cls=StrictCommand)
 @click.argument("backend")
 @select_options
-@click.option("--route", multiple=True, metavar="NAME", help="Only this route of the backend.")
+@repeatable("--route", "NAME", "Only this route of the backend.")
 @click.option(
     "--pipeline",
     metavar="NAME|PASSES",
@@ -31,12 +32,7 @@ from fpconform.cli.strict import StrictCommand
     is_flag=True,
     help="Run every input of sources of up to 32 bits, as well as the tables.",
 )
-@click.option(
-    "--scale",
-    multiple=True,
-    metavar="CODE|all",
-    help="The E8M0 scales of a sweep.  [default: 0,127,254]",
-)
+@repeatable("--scale", "CODE|all", "The E8M0 scales of a sweep.  [default: 0,127,254]")
 @jobs_option("1")
 @click.option("--shard", default="1/1", metavar="I/N", help="Do share I of N, counted from 1.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")

@@ -8,12 +8,13 @@ from fpconform.base.progress import progress_bar
 from fpconform.base.workers import available_cores
 from fpconform.catalog.selection import Selection
 from fpconform.check.gaps import cases_text
-from fpconform.cli.options import jobs_option, select_options, tool_option
+from fpconform.cli.options import jobs_option, repeatable, select_options, tool_option
 from fpconform.cli.printing import show
 from fpconform.cli.strict import StrictCommand
 from fpconform.render.generate import (
     DEFAULT_FORMS,
     DEFAULT_PIPELINE,
+    FORMS,
     Generation,
     find_drift,
     generate,
@@ -24,12 +25,7 @@ _MOST_DRIFT_LINES = 20
 
 @click.command("generate", cls=StrictCommand)
 @select_options
-@click.option(
-    "--emit",
-    multiple=True,
-    metavar="FORMS",
-    help="Any of npz,csv,json,hex,testfloat,pytest,mlir,c,upstream.  [default: npz,pytest,mlir,c]",
-)
+@repeatable("--emit", "FORMS", f"Any of {','.join(FORMS)}.  [default: {','.join(DEFAULT_FORMS)}]")
 @click.option(
     "--pipeline",
     default=DEFAULT_PIPELINE,
@@ -39,11 +35,10 @@ _MOST_DRIFT_LINES = 20
 @tool_option
 @click.option("--no-fold", is_flag=True, help="Leave out the MLIR tests of constant folding.")
 @click.option("--no-vector", is_flag=True, help="Leave out the MLIR tests on vector types.")
-@click.option(
+@repeatable(
     "--baseline",
-    multiple=True,
-    metavar="FILE",
-    help="Make the suites accept exactly these faults. `builtin`: LLVM's, in MLIR tests.",
+    "FILE",
+    "Make the suites accept exactly these faults. `builtin`: LLVM's, in MLIR tests.",
 )
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if DIR is out of date.")
 @jobs_option("one for each core")

@@ -5,18 +5,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, decode
+from fpconform.model.exact import INFINITE, NAN
 from fpconform.model.formats import F32, Flag, Format, Meaning
+from fpconform.model.numbers import value_of
 
 
 def float_value(source: Format, code: int) -> float:
     """The code's value. A Python float holds any of them exactly."""
-    value = decode(source, np.array([code], source.dtype))
-    kind = int(value.kind[0])
-    magnitude = {INFINITE: math.inf, NAN: math.nan}.get(kind, 0.0)
-    if kind == FINITE:
-        magnitude = math.ldexp(int(value.significand[0]), int(value.exponent[0]) - POINT)
-    return -magnitude if value.negative[0] else magnitude
+    kind, negative, size = value_of(source, code)
+    magnitude = {INFINITE: math.inf, NAN: math.nan}.get(kind, float(size))
+    return -magnitude if negative else magnitude
 
 
 @lru_cache(maxsize=4096)
@@ -35,7 +33,7 @@ def decimal(source: Format, code: int) -> str:
 
 
 def _flag_names(code: int) -> str:
-    names = [str(each.name).lower() for each in Flag if code & each]
+    names = [str(flag.name).lower() for flag in Flag if code & flag]
     if code > sum(Flag):
         names.append("bits that are no flag")
     return ", ".join(names) or "no flags"

@@ -1,7 +1,6 @@
 """Results as JUnit XML. Unsupported and known cases are skips, never passes."""
 
 import re
-from collections.abc import Iterable
 from xml.etree import ElementTree
 
 from fpconform.check.gaps import not_tested
@@ -34,9 +33,9 @@ _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 def junit_text(report: Report) -> str:
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=f"fpconform {report.backend}")
-    _add_properties(
-        suite, [*run_facts(report), *(("not_tested", each) for each in not_tested(report))]
-    )
+    properties = ElementTree.SubElement(suite, "properties")
+    for name, value in [*run_facts(report), *(("not_tested", gap) for gap in not_tested(report))]:
+        ElementTree.SubElement(properties, "property", name=name, value=value)
     for result in report.results:
         name = result.id if result.route == MAIN_ROUTE else f"{result.id}[{result.route}]"
         case = ElementTree.SubElement(suite, "testcase", classname=result.op, name=name)
@@ -68,9 +67,3 @@ def junit_text(report: Report) -> str:
     ElementTree.indent(root)
     text = ElementTree.tostring(root, encoding="unicode")
     return '<?xml version="1.0" encoding="utf-8"?>\n' + _NOT_XML.sub("\ufffd", text) + "\n"
-
-
-def _add_properties(parent: ElementTree.Element, values: Iterable[tuple[str, object]]) -> None:
-    properties = ElementTree.SubElement(parent, "properties")
-    for name, value in values:
-        ElementTree.SubElement(properties, "property", name=name, value=str(value))
