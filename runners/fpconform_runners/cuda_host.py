@@ -14,14 +14,15 @@ _COMPILER = toolchain.host_compiler()  # Raises ImportError without it or the he
 
 
 def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    loop, modes = host.find_loop(case)
+    loop, saturates = host.find_loop(case)
     x = np.ascontiguousarray(x)
     result = np.empty(len(x), f"u{loop.result_size}")
     getattr(_library(), loop.name)(
         ctypes.c_size_t(len(x)),
         ctypes.c_void_p(x.ctypes.data),
         ctypes.c_void_p(result.ctypes.data),
-        *modes,
+        saturates,
+        list(host.ROUND_MODES).index(case.rounding),
     )
     return result
 

@@ -21,8 +21,6 @@ from fpconform_runners.mlir.amdgpu.tape import Program
 from fpconform_runners.mlir.arith import OPERATIONS, storage, width
 from fpconform_runners.mlir.lanes import Bits, arrange
 
-toolchain.llvm()  # Raises ImportError without LLVM.
-
 CHIPS = ("gfx942", "gfx950", "gfx1200", "gfx1250")
 MAIN_SHAPE = Shape((4,))
 
@@ -49,8 +47,8 @@ class Route:
             return _run_words(program, case, operands)
         return _run_lanes(program, case, operands, self.shape or MAIN_SHAPE)
 
-    def build(self, case: Case) -> None:
-        _program(case, self.shape, self.rocdl)
+    def runner(self) -> Runner:
+        return Runner(self, build=lambda case: _program(case, self.shape, self.rocdl))
 
 
 def _hardware(case: Case) -> Hardware:
@@ -166,16 +164,12 @@ def _expected(case: Case, operands: dict[str, Bits], rows: Bits | slice) -> fpco
     )
 
 
-def _runner(route: Route) -> Runner:
-    return Runner(route, build=route.build)
-
-
 backend = replace(
-    _runner(Route()),
+    Route().runner(),
     profile=[chip + variant for chip in CHIPS for variant in ("", "-saturate")],
     routes={
-        **{name: _runner(Route(shape)) for name, shape in SHAPES.items()},
-        "rocdl": _runner(Route(rocdl=True)),
+        **{name: Route(shape).runner() for name, shape in SHAPES.items()},
+        "rocdl": Route(rocdl=True).runner(),
     },
     baseline=baseline_path("mlir-amdgpu"),
     note=(

@@ -7,8 +7,6 @@ from fpconform_runners.common.cases import Case
 from fpconform_runners.common.runner import Runner
 from fpconform_runners.mlir import fold, toolchain
 
-toolchain.llvm()  # Raises ImportError without LLVM.
-
 
 def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
     return fold.convert(case, x)

@@ -1,7 +1,6 @@
 """A C++ loop for each conversion in CUDA's headers, and the one that a case stands for."""
 
 from collections.abc import Sequence
-from enum import IntEnum
 from typing import Any, NamedTuple
 
 from fpconform.cuda_kernels import instructions
@@ -47,13 +46,12 @@ WIDE = {
 _FORMATS = {*NARROW, *WIDE}
 _WORD_SIZE = 4
 
-
-class RoundMode(IntEnum):
-    """enum cudaRoundMode, by fpconform's names."""
-
-    NEAREST_EVEN = 0
-    TOWARD_ZERO = 1
-    UPWARD = 2
+ROUND_MODES = {
+    "nearest_even": "cudaRoundNearest",
+    "toward_zero": "cudaRoundZero",
+    "upward": "cudaRoundPosInf",
+}
+"""In the order of enum cudaRoundMode."""
 
 
 class Loop(NamedTuple):
@@ -75,13 +73,6 @@ class Loop(NamedTuple):
         return WIDE[self.dst].size if self.dst in WIDE else 1
 
 
-class Modes(NamedTuple):
-    """A loop's last two arguments."""
-
-    saturates: bool
-    rounding: RoundMode
-
-
 LOOPS = (
     *(Loop(src, dst) for src in WIDE for dst in NARROW if (src, dst) != ("f16", "f8E8M0FNU")),
     *(Loop(src, dst) for src in NARROW for dst in WIDE),
@@ -89,18 +80,18 @@ LOOPS = (
 )
 
 
-def find_loop(case: Case) -> tuple[Loop, Modes]:
+def find_loop(case: Case) -> tuple[Loop, bool]:
+    """The case's loop, and whether it is to saturate."""
     if case.op == "ptx.cvt":
         # PTX has a choice only for E8M0.
-        modes = Modes(case.saturates or case.dst != "f8E8M0FNU", RoundMode[case.rounding.upper()])
-        return Loop(case.src, case.dst, pairs=True), modes
+        return Loop(case.src, case.dst, pairs=True), case.saturates or case.dst != "f8E8M0FNU"
     require_cast("CUDA", case, _FORMATS)
     loop = Loop(case.src, case.dst)
     if loop not in LOOPS:
         raise NotImplementedError(f"CUDA has no __nv_cvt function from {case.src} to {case.dst}")
     roundings = NARROW[case.dst].roundings if case.dst in NARROW else ("nearest_even",)
     require_rounding("CUDA", case, roundings)
-    return loop, Modes(case.saturates, RoundMode[case.rounding.upper()])
+    return loop, case.saturates
 
 
 def source(loops: Sequence[Loop]) -> str:
@@ -108,5 +99,6 @@ def source(loops: Sequence[Loop]) -> str:
 
 
 def reproducer(case: Case, wrong: Any) -> tuple[str, str]:
-    loop, modes = find_loop(case)
+    loop, saturates = find_loop(case)
+    modes = ["__NV_SATFINITE" if saturates else "__NV_NOSAT", ROUND_MODES[case.rounding]]
     return "c", render("cuda/host_reproducer.cpp", source=source([loop]), loop=loop, modes=modes)

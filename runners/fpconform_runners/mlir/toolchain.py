@@ -27,7 +27,6 @@ _CACHED_TEXTS = 4096
 APFLOAT_LIBRARY = "mlir_apfloat_wrappers"
 
 Runnable = Callable[[int, Sequence[NDArray[Any]]], None]
-call = native.call
 
 
 @cache
@@ -43,7 +42,7 @@ def llvm() -> Llvm:
 
 @cache
 def versions() -> dict[str, str]:
-    """The `tools` of a backend that runs this installation."""
+    """The `tools` of a backend that runs this installation. Raises ImportError without it."""
     return {"LLVM": llvm().version()}
 
 

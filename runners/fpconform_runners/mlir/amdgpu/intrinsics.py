@@ -23,13 +23,6 @@ class Hardware(NamedTuple):
         return f"{self.chip}-fp16-ovfl" if self.fp16_ovfl else self.chip
 
 
-class Answers(NamedTuple):
-    """Two results that the hardware might give, as words. They differ where the model is open."""
-
-    first: Bits
-    second: Bits
-
-
 @dataclass(frozen=True)
 class IntrinsicModel:
     """One intrinsic, as the hardware of `profile` executes it."""
@@ -42,8 +35,11 @@ class IntrinsicModel:
     roles: tuple[str, ...]
     """What each of the intrinsic's operands is."""
 
-    def answers(self, operands: dict[str, Bits], index: int) -> Answers:
-        """The results if `old` were zero."""
+    def answers(self, operands: dict[str, Bits], index: int) -> tuple[Bits, Bits]:
+        """Two results that the hardware might give if `old` were zero, as words.
+
+        They differ where the model is open.
+        """
         try:
             want = self._expected(operands, index, old=0)
         except InputError:
@@ -52,14 +48,14 @@ class IntrinsicModel:
             want.match[...], want.bits[...] = Match.UNSPECIFIED, 0
         first = pack(want.bits, self.dst)
         if not want.match.any():
-            return Answers(first, first)
+            return first, first
         # All ones is a NaN in each format that has more than one.
         ones = want.bits.dtype.type((1 << width(self.dst)) - 1)
         second = np.where(want.match == Match.EITHER, want.other, want.bits)
         second[want.match == Match.UNSPECIFIED] = ones
         if not self.dst.endswith("FNUZ"):
             second[want.match == Match.ANY_NAN] = ones
-        return Answers(first, pack(second, self.dst))
+        return first, pack(second, self.dst)
 
     def kept_bits(self, operands: dict[str, Bits], index: int) -> int:
         """The bits of `old` that reach the result."""

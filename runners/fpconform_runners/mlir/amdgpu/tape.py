@@ -16,7 +16,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from fpconform_runners.common.templates import render
-from fpconform_runners.llvm.native import Library
+from fpconform_runners.llvm.native import Library, call
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.amdgpu.intrinsics import Hardware, IntrinsicModel, find_model
 from fpconform_runners.mlir.amdgpu.undefined import SWITCH, with_chosen_values
@@ -203,7 +203,7 @@ class Program:
         for _ in range(_MOST_RUNS):
             for tape in tapes:
                 tape.rewind(choice)
-            toolchain.call(self.library, rows, arrays)
+            call(self.library, rows, arrays)
             asked = [tape.answer() for tape in tapes]
             if not any(asked):
                 return arrays[-1]
