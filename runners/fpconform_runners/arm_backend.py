@@ -1,11 +1,9 @@
 """Arm's FEAT_FP8 instructions, on this processor or else under the qemu-aarch64 on PATH."""
 
 import platform
-
-import numpy as np
+from dataclasses import replace
 
 from fpconform_runners.common.cases import Case
-from fpconform_runners.common.runner import Runner
 from fpconform_runners.cpu.answers import route
 from fpconform_runners.cpu.machines import (
     emulator_version,
@@ -15,6 +13,7 @@ from fpconform_runners.cpu.machines import (
 )
 from fpconform_runners.cpu.program import Program, clang, compiled
 from fpconform_runners.cpu.targets import ARM_LINUX
+from fpconform_runners.runner import Runner
 
 _INSTALL = "install QEMU 11.1 or later"
 # FIZ, FZ16, rounding toward zero, FZ, DN and AHP.
@@ -46,15 +45,9 @@ else:
     _ROUTES = {f"vl{bits}": _route(_under_qemu(bits)) for bits in _FURTHER_LENGTHS}
     _NOTE = f"The instructions ran on QEMU {_VERSION}, an emulator, and not on silicon."
     _TOOLS = {"QEMU": _VERSION}
-_MAIN = _route(_PROGRAM)
 
-
-def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    return _MAIN(case, x, **operands)
-
-
-backend = Runner(
-    answer,
+backend = replace(
+    _route(_PROGRAM),
     profile=["arm", "arm-sat", "arm-ah", "arm-ah-sat"],
     routes={**_ROUTES, "fpcr": _route(_PROGRAM, _IGNORED_FPCR_BITS)},
     note=_NOTE,

@@ -12,10 +12,10 @@ from fpconform_runners.common.batches import Step
 from fpconform_runners.common.cases import DOTS, Case
 from fpconform_runners.common.compilers import CompilerError, declining, run_compiler
 from fpconform_runners.common.extras import needs_extra, versions
-from fpconform_runners.common.runner import Runner
 from fpconform_runners.mlir.arith import operand_formats, storage
 from fpconform_runners.mlir.iree import FLAGS, module
 from fpconform_runners.mlir.splitting import errors_by_piece
+from fpconform_runners.runner import Runner
 
 with needs_extra("iree"):
     from iree import runtime

@@ -7,19 +7,15 @@ import numpy as np
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import Case
 from fpconform_runners.common.extras import needs_extra, versions
-from fpconform_runners.common.runner import Runner
-from fpconform_runners.libraries.call import LibraryCall
+from fpconform_runners.libraries.call import LibraryCall, calling
 from fpconform_runners.libraries.jax import CONSTANT_ROUTE, call_for
+from fpconform_runners.runner import Runner
 
 with needs_extra("jax"):
     import jax
 
 os.environ.setdefault("PJRT_NPROC", "1")  # -j decides how many cores are used.
 jax.config.update("jax_cpu_enable_async_dispatch", False)
-
-
-def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    return call_for(case)(x, **operands)
 
 
 class Constant:
@@ -48,7 +44,7 @@ class Constant:
 
 
 backend = Runner(
-    answer,
+    calling(call_for),
     profile="jax",
     routes={CONSTANT_ROUTE: Runner(Constant())},
     baseline=baseline_path("jax"),

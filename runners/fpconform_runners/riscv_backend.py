@@ -3,10 +3,6 @@
 import platform
 from dataclasses import replace
 
-import numpy as np
-
-from fpconform_runners.common.cases import Case
-from fpconform_runners.common.runner import Runner
 from fpconform_runners.cpu.answers import route
 from fpconform_runners.cpu.machines import (
     emulator_version,
@@ -16,6 +12,7 @@ from fpconform_runners.cpu.machines import (
 )
 from fpconform_runners.cpu.program import Program, clang, compiled
 from fpconform_runners.cpu.targets import RISCV_LINUX, SPIKE
+from fpconform_runners.runner import Runner
 
 _INSTALL = "build riscv-isa-sim, which needs dtc too"
 _FURTHER_LENGTHS = (512, 4096)
@@ -47,15 +44,9 @@ else:
     _ROUTES = {f"vlen{bits}": _route(_under_spike(bits)) for bits in _FURTHER_LENGTHS}
     _NOTE = f"The instructions ran on Spike {_VERSION}, an emulator, and not on silicon."
     _TOOLS = {"Spike": _VERSION}
-_MAIN = _route(_PROGRAM)
 
-
-def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    return _MAIN(case, x, **operands)
-
-
-backend = Runner(
-    answer,
+backend = replace(
+    _route(_PROGRAM),
     profile=["riscv", "riscv-sat"],
     routes=_ROUTES,
     note=f"{_NOTE} Their specifications are drafts.",

@@ -2,13 +2,11 @@
 
 import logging
 
-import numpy as np
-
 from fpconform_runners.baselines import baseline_path
-from fpconform_runners.common.cases import Case
 from fpconform_runners.common.extras import needs_extra, versions
-from fpconform_runners.common.runner import Runner
+from fpconform_runners.libraries.call import calling
 from fpconform_runners.libraries.torchao import call_for
+from fpconform_runners.runner import Runner
 
 # On import it warns of each GPU extension that it cannot load, once in every worker.
 logging.disable(logging.WARNING)
@@ -22,13 +20,8 @@ finally:
 
 torch.set_num_threads(1)  # -j decides how many cores are used.
 
-
-def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    return call_for(case)(x, **operands)
-
-
 backend = Runner(
-    answer,
+    calling(call_for),
     profile="torchao",
     baseline=baseline_path("torchao"),
     tools=versions("torchao", "torch"),

@@ -108,13 +108,14 @@ def test_each_route_declines_an_unknown_operation_of_two_operands(name):
             route(case, codes, y=codes)
 
 
-@pytest.mark.parametrize("name", ["ml_dtypes", "gfloat"])
+@pytest.mark.parametrize("name", ["ml_dtypes", "gfloat", slow("mlir-expand")])
 def test_a_report_names_a_backend_that_was_given_as_an_object(name, tmp_path):
     path = tmp_path / "report.json"
     check_backend(require(name), suite="edges", op="extf", src="e5m2", dst="f32", json=path)
     written = json.loads(path.read_text())
     assert written["backend"] == registered_backends()[name].value
-    assert f"{name}_backend.py" in written["run"]["files"]
+    module = registered_backends()[name].module
+    assert f"{module.rpartition('.')[2]}.py" in written["run"]["files"]
 
 
 def test_the_pytest_suite_declines_the_formats_that_an_old_ml_dtypes_lacks(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from fpconform.backends.build import Build, build_of, files_of, module_of
@@ -60,11 +61,19 @@ def backend_name(backend: Backend) -> str:
     if hasattr(backend, "__qualname__"):
         return f"{backend.__module__}:{backend.__qualname__}"
     # An object has no name of its own, but a reproducer can import the variable that holds it.
-    if module := module_of(backend):
+    for module in _modules_near(backend):
         for variable, value in vars(module).items():
             if value is backend:
                 return f"{module.__name__}:{variable}"
     return f"{type(backend).__module__}:{type(backend).__qualname__}"
+
+
+def _modules_near(function: Function) -> list[ModuleType]:
+    """The module that defines the function, and then the loaded ones of its package."""
+    if not (home := module_of(function)):
+        return []
+    names = [name for name in list(sys.modules) if name.startswith(f"{home.__package__}.")]
+    return [home, *filter(None, map(sys.modules.get, names))]
 
 
 def declared(backend: Backend) -> Declared:

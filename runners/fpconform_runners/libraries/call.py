@@ -1,12 +1,14 @@
 """One call of a library, which a runner makes and a reproducer prints."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 
 import numpy as np
 
+from fpconform_runners.common.cases import Case
 from fpconform_runners.libraries.excerpt import excerpt
+from fpconform_runners.runner import Function
 
 STANDALONE = "fpconform_runners.libraries.standalone"
 
@@ -33,3 +35,8 @@ class LibraryCall:
             f"    return {self.function}(x, {', '.join(keywords)})\n"
         )
         return "python", f"{excerpt(self.module, self.function)}\n\n{convert}"
+
+
+def calling(call_for: Callable[[Case], LibraryCall]) -> Function:
+    """The backend's function that makes each case's call."""
+    return lambda case, x, **operands: call_for(case)(x, **operands)

@@ -18,12 +18,12 @@ from fpconform.kernels import (
 )
 from fpconform_runners.common.cases import DOTS, Case
 from fpconform_runners.common.compilers import declining
-from fpconform_runners.common.runner import Runner
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.arith import arith_kernel, operand_formats, storage, width
 from fpconform_runners.mlir.lanes import Bits, arrange
 from fpconform_runners.mlir.toolchain import Runnable
+from fpconform_runners.runner import Runner
 
 FOLD_ROUTE = "fold"
 

@@ -48,7 +48,7 @@ def require_constant(case: Case) -> None:
     arith_kernel(case)  # Declines the formats that MLIR has no name for.
 
 
-def convert(case: Case, x: Bits) -> Bits:
+def convert(case: Case, x: Bits, **others: Bits) -> Bits:
     # Each constant is folded alone, so a replay at another position could show nothing new.
     answers, codes = remembered(case), x.tolist()
     if len(answers) > _MOST_REMEMBERED:

@@ -1,4 +1,7 @@
-"""The record of a built-in backend."""
+"""The record of a built-in backend.
+
+A report has the digests of the loaded files under this module's folder, so it lies at the top.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -41,11 +44,6 @@ class Runner:
 
     def __call__(self, case: object, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
         return self.function(Case.of(case), x, **operands)
-
-    @property
-    def __wrapped__(self) -> Function:
-        """fpconform finds the backend's name and files through its function's module."""
-        return self.function
 
     @property
     def fpconform_prepare(self) -> Callable[[Calls], None] | None:
