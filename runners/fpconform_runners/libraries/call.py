@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 
@@ -40,3 +41,8 @@ class LibraryCall:
 def calling(call_for: Callable[[Case], LibraryCall]) -> Function:
     """The backend's function that makes each case's call."""
     return lambda case, x, **operands: call_for(case)(x, **operands)
+
+
+def reproducing(call_for: Callable[[Case], LibraryCall]) -> Callable[[Case, Any], tuple[str, str]]:
+    """The backend's reproducer, which prints the call of a case that has a wrong answer."""
+    return lambda case, wrong: call_for(case).reproducer(wrong.operands)

@@ -1,9 +1,7 @@
 """The call to gfloat for a case."""
 
-from typing import Any
-
 from fpconform_runners.common.cases import Case, require_cast, require_rounding
-from fpconform_runners.libraries.call import STANDALONE, LibraryCall
+from fpconform_runners.libraries.call import STANDALONE, LibraryCall, reproducing
 
 _P3109 = {
     f"binary{width}p{precision}{signedness[0]}{domain[0]}".lower(): (
@@ -61,5 +59,4 @@ def _saturates_and_keeps_infinity(case: Case) -> bool:
     return has_infinity and case.saturates and case.settings["infinity"] == "ieee"
 
 
-def reproducer(case: Case, wrong: Any) -> tuple[str, str]:
-    return call_for(case).reproducer(wrong.operands)
+reproducer = reproducing(call_for)

@@ -1,7 +1,5 @@
 """The model for a case, in ONNX's reference evaluator or in ONNX Runtime."""
 
-from typing import Any
-
 from fpconform_runners.common.cases import (
     DOTS,
     Case,
@@ -9,7 +7,7 @@ from fpconform_runners.common.cases import (
     require_cast,
     require_rounding,
 )
-from fpconform_runners.libraries.call import STANDALONE, LibraryCall
+from fpconform_runners.libraries.call import STANDALONE, LibraryCall, reproducing
 
 RUNTIME_PROFILES = ["onnx-19", "onnx-19-nosat", "onnx-24", "onnx-24-nosat"]
 # Opset 28 adds only FP6, which `saturate` does not affect and ONNX Runtime lacks.
@@ -83,9 +81,5 @@ def runtime_call(case: Case) -> LibraryCall:
     return LibraryCall(f"{STANDALONE}.onnx", "cast_in_runtime", arguments)
 
 
-def reference_reproducer(case: Case, wrong: Any) -> tuple[str, str]:
-    return reference_call(case).reproducer(wrong.operands)
-
-
-def runtime_reproducer(case: Case, wrong: Any) -> tuple[str, str]:
-    return runtime_call(case).reproducer(wrong.operands)
+reference_reproducer = reproducing(reference_call)
+runtime_reproducer = reproducing(runtime_call)

@@ -1,10 +1,9 @@
 """The call to PyTorch for a case, and what depends on its version."""
 
 import re
-from typing import Any
 
 from fpconform_runners.common.cases import DOTS, Case, cast_types, dot_types
-from fpconform_runners.libraries.call import STANDALONE, LibraryCall
+from fpconform_runners.libraries.call import STANDALONE, LibraryCall, reproducing
 
 # torch.float4_e2m1fn_x2 is for storage only: it has no casts.
 _TYPES = {
@@ -46,5 +45,4 @@ def call_for(case: Case) -> LibraryCall:
     return LibraryCall(f"{STANDALONE}.torch", "cast", cast_types("torch", case, _TYPES))
 
 
-def reproducer(case: Case, wrong: Any) -> tuple[str, str]:
-    return call_for(case).reproducer(wrong.operands)
+reproducer = reproducing(call_for)

@@ -1,9 +1,7 @@
 """The call to torchao for a case."""
 
-from typing import Any
-
 from fpconform_runners.common.cases import Case, dot_types
-from fpconform_runners.libraries.call import STANDALONE, LibraryCall
+from fpconform_runners.libraries.call import STANDALONE, LibraryCall, reproducing
 
 _MODULE = f"{STANDALONE}.torchao"
 
@@ -51,5 +49,4 @@ def call_for(case: Case) -> LibraryCall:
     return LibraryCall(_MODULE, _FUNCTIONS[case.op], arguments)
 
 
-def reproducer(case: Case, wrong: Any) -> tuple[str, str]:
-    return call_for(case).reproducer(wrong.operands)
+reproducer = reproducing(call_for)

@@ -1,14 +1,12 @@
 """The call to Triton for a case."""
 
-from typing import Any
-
 from fpconform_runners.common.cases import (
     Case,
     dot_types,
     require_cast,
     require_rounding,
 )
-from fpconform_runners.libraries.call import STANDALONE, LibraryCall
+from fpconform_runners.libraries.call import STANDALONE, LibraryCall, reproducing
 
 _MODULE = f"{STANDALONE}.triton"
 
@@ -50,5 +48,4 @@ def require_lowering(case: Case) -> None:
         raise NotImplementedError("on a GPU, Triton rounds toward_zero only from f32 into f8E5M2")
 
 
-def reproducer(case: Case, wrong: Any) -> tuple[str, str]:
-    return call_for(case).reproducer(wrong.operands)
+reproducer = reproducing(call_for)
