@@ -1,1 +1,61 @@
-"""The built-in backends. They use only the public names of fpconform, as a vendor's would."""
+"""The built-in backends. They use only the public names of fpconform, as a vendor's would.
+
+`Runner` is defined here because a report has the digests of the files under its module's folder.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from fpconform_runners.common.batches import build_together
+from fpconform_runners.common.cases import Case
+
+Function = Callable[..., np.ndarray]
+Calls = Iterable[tuple[object, object]]
+"""The route and the case of each call."""
+
+
+@dataclass(frozen=True, eq=False)
+class Runner:
+    """A backend, or one of its routes. fpconform reads its fields as a function's attributes."""
+
+    function: Function
+    """A backend's function, which is given a `Case`."""
+
+    _: KW_ONLY
+
+    build: Callable[[Case], object] | None = None
+    """Compiles all that a call of the case needs. With it, cases are compiled in batches."""
+
+    profile: str | Sequence[str] = ()
+    routes: Mapping[str, "Runner"] = field(default_factory=dict)
+    baseline: Path | None = None
+    note: str | None = None
+    tools: Mapping[str, str] = field(default_factory=dict)
+
+    fpconform_options: Mapping[str, str] = field(default_factory=dict)
+    """What the backend was made from, such as a pipeline. Its reproducer gets them."""
+
+    fpconform_files: Sequence[Path] = ()
+    """The programs whose digests belong in a report, beside those of the backend's modules."""
+
+    def __call__(self, case: object, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
+        return self.function(Case.of(case), x, **operands)
+
+    @property
+    def fpconform_prepare(self) -> Callable[[Calls], None] | None:
+        """fpconform tells this of the calls that are to come."""
+        return _prepare if self.build else None
+
+
+def _prepare(calls: Calls) -> None:
+    build_together(
+        [
+            partial(route.build, Case.of(case))
+            for route, case in calls
+            if isinstance(route, Runner) and route.build
+        ]
+    )

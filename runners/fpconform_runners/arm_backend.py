@@ -3,6 +3,7 @@
 import platform
 from dataclasses import replace
 
+from fpconform_runners import Runner
 from fpconform_runners.common.cases import Case
 from fpconform_runners.cpu.answers import route
 from fpconform_runners.cpu.machines import (
@@ -13,7 +14,6 @@ from fpconform_runners.cpu.machines import (
 )
 from fpconform_runners.cpu.program import Program, clang, compiled
 from fpconform_runners.cpu.targets import ARM_LINUX
-from fpconform_runners.runner import Runner
 
 _INSTALL = "install QEMU 11.1 or later"
 # FIZ, FZ16, rounding toward zero, FZ, DN and AHP.

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import Case
 from fpconform_runners.cuda import instructions, toolchain
-from fpconform_runners.runner import Runner
 
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76  # enum CUdevice_attribute
 _LONGEST_NAME = 256

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
+from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import Case
 from fpconform_runners.cuda import host, toolchain
-from fpconform_runners.runner import Runner
 
 _COMPILER = toolchain.host_compiler()  # Raises ImportError without it or the headers.
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.batches import Step
 from fpconform_runners.common.cases import DOTS, Case
@@ -15,7 +16,6 @@ from fpconform_runners.common.extras import needs_extra, versions
 from fpconform_runners.mlir.arith import operand_formats, storage
 from fpconform_runners.mlir.iree import FLAGS, module
 from fpconform_runners.mlir.splitting import errors_by_piece
-from fpconform_runners.runner import Runner
 
 with needs_extra("iree"):
     from iree import runtime

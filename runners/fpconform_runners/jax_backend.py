@@ -4,12 +4,12 @@ import os
 
 import numpy as np
 
+from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import Case
 from fpconform_runners.common.extras import needs_extra, versions
 from fpconform_runners.libraries.call import LibraryCall, calling
 from fpconform_runners.libraries.jax import CONSTANT_ROUTE, call_for
-from fpconform_runners.runner import Runner
 
 with needs_extra("jax"):
     import jax

@@ -1,8 +1,8 @@
 """LLVM IR's `llvm.convert.to.arbitrary.fp` and `.from.`, compiled for this processor."""
 
+from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.intrinsics.routes import ROUTES, llvm
-from fpconform_runners.runner import Runner
 
 backend = Runner(
     ROUTES["main"],

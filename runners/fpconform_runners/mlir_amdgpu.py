@@ -11,6 +11,7 @@ import numpy as np
 import fpconform
 from fpconform import kernels
 from fpconform.kernels import SHAPES, Shape
+from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import Case
 from fpconform_runners.common.compilers import declining
@@ -19,7 +20,6 @@ from fpconform_runners.mlir.amdgpu.intrinsics import Hardware, pack, unpack
 from fpconform_runners.mlir.amdgpu.tape import Program
 from fpconform_runners.mlir.arith import OPERATIONS, storage, width
 from fpconform_runners.mlir.lanes import Bits, arrange
-from fpconform_runners.runner import Runner
 
 CHIPS = ("gfx942", "gfx950", "gfx1200", "gfx1250")
 MAIN_SHAPE = Shape((4,))

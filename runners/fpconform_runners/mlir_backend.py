@@ -8,10 +8,10 @@ import numpy as np
 
 from fpconform import InputError, kernels
 from fpconform.kernels import Llvm, MissingToolError, Pipeline
+from fpconform_runners import Runner
 from fpconform_runners.common.compilers import CompilerError
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.cpu import pipeline_runner
-from fpconform_runners.runner import Runner
 
 _NO_PIPELINE = "it needs --pipeline: apfloat, expand, or your own passes"
 

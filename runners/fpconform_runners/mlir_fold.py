@@ -1,8 +1,8 @@
 """MLIR's constant folder and its parser."""
 
+from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.mlir import fold, toolchain
-from fpconform_runners.runner import Runner
 
 backend = Runner(
     fold.convert,

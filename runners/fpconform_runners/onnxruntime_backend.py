@@ -1,10 +1,10 @@
 """Cast, DequantizeLinear and MatMul in ONNX Runtime's CPU provider."""
 
+from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.extras import needs_extra, versions
 from fpconform_runners.libraries.call import calling
 from fpconform_runners.libraries.onnx import RUNTIME_PROFILES, runtime_call
-from fpconform_runners.runner import Runner
 
 with needs_extra("onnxruntime"):
     import onnx  # noqa: F401

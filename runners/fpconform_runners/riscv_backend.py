@@ -3,6 +3,7 @@
 import platform
 from dataclasses import replace
 
+from fpconform_runners import Runner
 from fpconform_runners.cpu.answers import route
 from fpconform_runners.cpu.machines import (
     emulator_version,
@@ -12,7 +13,6 @@ from fpconform_runners.cpu.machines import (
 )
 from fpconform_runners.cpu.program import Program, clang, compiled
 from fpconform_runners.cpu.targets import RISCV_LINUX, SPIKE
-from fpconform_runners.runner import Runner
 
 _INSTALL = "build riscv-isa-sim, which needs dtc too"
 _FURTHER_LENGTHS = (512, 4096)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import Case
 from fpconform_runners.common.extras import needs_extra, versions
 from fpconform_runners.libraries.torch import call_for, profile_for, require_version
-from fpconform_runners.runner import Runner
 
 with needs_extra("torch"):
     import torch

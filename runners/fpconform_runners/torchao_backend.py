@@ -2,11 +2,11 @@
 
 import logging
 
+from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.extras import needs_extra, versions
 from fpconform_runners.libraries.call import calling
 from fpconform_runners.libraries.torchao import call_for
-from fpconform_runners.runner import Runner
 
 # On import it warns of each GPU extension that it cannot load, once in every worker.
 logging.disable(logging.WARNING)

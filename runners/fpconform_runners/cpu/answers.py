@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fpconform_runners import Runner
 from fpconform_runners.common.cases import CASTS, Case
 from fpconform_runners.cpu.program import Program
-from fpconform_runners.runner import Runner
 
 
 def route(

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from fpconform_runners import Function
 from fpconform_runners.common.cases import Case
 from fpconform_runners.libraries.excerpt import excerpt
-from fpconform_runners.runner import Function
 
 STANDALONE = "fpconform_runners.libraries.standalone"
 

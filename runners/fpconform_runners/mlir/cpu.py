@@ -16,6 +16,7 @@ from fpconform.kernels import (
     pipeline_limit,
     product_kernel,
 )
+from fpconform_runners import Runner
 from fpconform_runners.common.cases import DOTS, Case
 from fpconform_runners.common.compilers import declining
 from fpconform_runners.common.templates import render
@@ -23,7 +24,6 @@ from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.arith import arith_kernel, operand_formats, storage, width
 from fpconform_runners.mlir.lanes import Bits, arrange
 from fpconform_runners.mlir.toolchain import Runnable
-from fpconform_runners.runner import Runner
 
 FOLD_ROUTE = "fold"
 
