@@ -3,10 +3,7 @@
 import platform
 from dataclasses import replace
 
-import numpy as np
-
-from fpconform_runners.common.cases import Case
-from fpconform_runners.common.runner import Runner
+from fpconform_runners import Runner
 from fpconform_runners.cpu.answers import route
 from fpconform_runners.cpu.machines import (
     emulator_version,
@@ -47,15 +44,9 @@ else:
     _ROUTES = {f"vlen{bits}": _route(_under_spike(bits)) for bits in _FURTHER_LENGTHS}
     _NOTE = f"The instructions ran on Spike {_VERSION}, an emulator, and not on silicon."
     _TOOLS = {"Spike": _VERSION}
-_MAIN = _route(_PROGRAM)
 
-
-def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
-    return _MAIN(case, x, **operands)
-
-
-backend = Runner(
-    answer,
+backend = replace(
+    _route(_PROGRAM),
     profile=["riscv", "riscv-sat"],
     routes=_ROUTES,
     note=f"{_NOTE} Their specifications are drafts.",

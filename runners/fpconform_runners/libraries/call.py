@@ -1,11 +1,14 @@
 """One call of a library, which a runner makes and a reproducer prints."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 
+from fpconform_runners import Function
+from fpconform_runners.common.cases import Case
 from fpconform_runners.libraries.excerpt import excerpt
 
 STANDALONE = "fpconform_runners.libraries.standalone"
@@ -33,3 +36,13 @@ class LibraryCall:
             f"    return {self.function}(x, {', '.join(keywords)})\n"
         )
         return "python", f"{excerpt(self.module, self.function)}\n\n{convert}"
+
+
+def calling(call_for: Callable[[Case], LibraryCall]) -> Function:
+    """The backend's function that makes each case's call."""
+    return lambda case, x, **operands: call_for(case)(x, **operands)
+
+
+def reproducing(call_for: Callable[[Case], LibraryCall]) -> Callable[[Case, Any], tuple[str, str]]:
+    """The backend's reproducer, which prints the call of a case that has a wrong answer."""
+    return lambda case, wrong: call_for(case).reproducer(wrong.operands)

@@ -16,9 +16,9 @@ from fpconform.kernels import (
     pipeline_limit,
     product_kernel,
 )
+from fpconform_runners import Runner
 from fpconform_runners.common.cases import DOTS, Case
 from fpconform_runners.common.compilers import declining
-from fpconform_runners.common.runner import Runner
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.arith import arith_kernel, operand_formats, storage, width
