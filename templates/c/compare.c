@@ -87,8 +87,12 @@ uint64_t fpconform_value(const fpconform_column *column, size_t row, size_t posi
 
 static uint64_t low_bits(unsigned count) { return ~UINT64_C(0) >> (64 - count); }
 
+const fpconform_encoding *fpconform_encoding_at(const fpconform_part *part, size_t element) {
+  return part->table->scale.bits && !element ? &part->table->scale : part->encoding;
+}
+
 static uint64_t result_mask(const fpconform_part *part, size_t element) {
-  return low_bits(part->table->element_bits && element ? part->table->element_bits : part->bits);
+  return low_bits(fpconform_encoding_at(part, element)->bits);
 }
 
 /* Here and in the next two, a row is one of the part. */
@@ -131,7 +135,7 @@ static size_t operand_bytes(const fpconform_call *call, int operand) {
   const fpconform_column *column = &call->table->columns[operand];
   const size_t row_bytes = column->per_row * size_of(column->bits);
   if (!call->table->matrices) return call->table->wave * row_bytes;
-  const fpconform_axis *axes = call->table->matrices->operands[operand];
+  const fpconform_axis *axes = call->table->matrices[operand];
   return extent(call, &axes[0]) * extent(call, &axes[1]) * row_bytes;
 }
 
@@ -143,40 +147,24 @@ void fpconform_set_rows(fpconform_call *call, size_t rows) {
   call->in.count = call->parts[0].rows = rows;
 }
 
-static void describe_rows(fpconform_call *call) {
-  const fpconform_table *table = call->table;
-  fpconform_part *part = call->parts;
-  call->in.x_per_row = table->columns[FPCONFORM_X].per_row;
-  call->in.result_count = 1;
-  call->result_names[0] = "result";
-  fpconform_set_rows(call, table->columns[FPCONFORM_X].rows);
-  part->table = table;
-  part->first = 0;
-  part->columns = table->out_per_row;
-  part->bits = table->columns[FPCONFORM_EXPECTED].bits;
-  part->nans = &table->nans;
-  part->sign_mask = table->sign_mask;
-  part->value_size = size_of(table->packed_bits ? WORD_BITS : part->bits);
-}
-
 /* `first` is the row of the call's first answer. */
-static void describe_matrices(fpconform_call *call, size_t first) {
-  const fpconform_matrices *matrices = call->table->matrices;
-  call->in.count = extent(call, &matrices->operands[FPCONFORM_X][0]);
-  call->in.x_per_row = extent(call, &matrices->operands[FPCONFORM_X][1]);
-  call->in.result_count = matrices->result_count;
-  for (size_t i = 0; i < matrices->result_count; i++) {
-    const fpconform_result_matrix *matrix = &matrices->results[i];
+static void describe(fpconform_call *call, size_t first) {
+  const fpconform_table *table = call->table;
+  const fpconform_column *x = &table->columns[FPCONFORM_X];
+  const fpconform_axis (*matrices)[2] = table->matrices;
+  call->in.count = matrices ? extent(call, &matrices[FPCONFORM_X][0]) : x->rows;
+  call->in.x_per_row = matrices ? extent(call, &matrices[FPCONFORM_X][1]) : x->per_row;
+  call->in.result_count = table->result_count;
+  for (size_t i = 0; i < table->result_count; i++) {
+    const fpconform_result_layout *layout = &table->results[i];
     fpconform_part *part = &call->parts[i];
-    call->result_names[i] = matrix->name;
-    part->table = call->table;
+    call->result_names[i] = layout->name;
+    part->table = table;
     part->first = first;
-    part->columns = extent(call, &matrix->axes[1]);
-    part->rows = extent(call, &matrix->axes[0]) * part->columns;
-    part->bits = matrix->bits;
-    part->nans = &matrix->nans;
-    part->sign_mask = matrix->sign_mask;
-    part->value_size = size_of(matrix->bits);
+    part->columns = matrices ? extent(call, &layout->axes[1]) : table->out_per_row;
+    part->rows = matrices ? extent(call, &layout->axes[0]) * part->columns : x->rows;
+    part->encoding = &layout->encoding;
+    part->value_size = size_of(table->packed_bits ? WORD_BITS : layout->encoding.bits);
     first += part->rows;
   }
 }
@@ -186,10 +174,7 @@ void fpconform_first_call(const fpconform_table *table, fpconform_call *call) {
   call->number = 0;
   for (int i = 0; i < FPCONFORM_OPERANDS; i++)
     call->operands[i] = table->columns[i].rows ? table->columns[i].values : NULL;
-  if (table->matrices)
-    describe_matrices(call, 0);
-  else
-    describe_rows(call);
+  describe(call, 0);
 }
 
 int fpconform_next_call(fpconform_call *call) {
@@ -198,7 +183,7 @@ int fpconform_next_call(fpconform_call *call) {
   for (int i = 0; i < FPCONFORM_OPERANDS; i++)
     if (call->operands[i]) call->operands[i] = (const char *)call->operands[i] + operand_bytes(call, i);
   call->number++;
-  describe_matrices(call, last->first + last->rows);
+  describe(call, last->first + last->rows);
   return 1;
 }
 
@@ -212,41 +197,32 @@ static uint64_t cell(const state *s, int column, size_t row, size_t position) {
   return fpconform_value(&s->table->columns[column], row, position);
 }
 
-static int is_scale(const fpconform_part *part, size_t element) {
-  return part->table->element_bits && !element;
-}
-
-static const fpconform_nans *nans_at(const fpconform_part *part, size_t element) {
-  return is_scale(part, element) ? &part->table->scale_nans : part->nans;
-}
-
-static int is_nan(const fpconform_nans *nans, uint64_t bits) {
-  bits &= nans->mask;
-  return nans->low <= bits && bits <= nans->high;
+static int is_nan(const fpconform_encoding *encoding, uint64_t bits) {
+  bits &= encoding->nan_mask;
+  return encoding->nan_low <= bits && bits <= encoding->nan_high;
 }
 
 /* Integers in the order of the numbers that the codes stand for. Both zeros give 0. */
-static int64_t rank(const fpconform_part *part, size_t element, uint64_t bits) {
-  const uint64_t sign = is_scale(part, element) ? part->table->scale_sign_mask : part->sign_mask;
-  return bits & sign ? -(int64_t)(bits ^ sign) : (int64_t)bits;
+static int64_t rank(const fpconform_encoding *encoding, uint64_t bits) {
+  return bits & encoding->sign_mask ? -(int64_t)(bits ^ encoding->sign_mask) : (int64_t)bits;
 }
 
 int fpconform_rejects(const fpconform_part *part, size_t row, size_t element, uint64_t got) {
   const fpconform_column *columns = part->table->columns;
-  const fpconform_nans *nans = nans_at(part, element);
+  const fpconform_encoding *encoding = fpconform_encoding_at(part, element);
   const uint64_t expected = fpconform_value(&columns[FPCONFORM_EXPECTED], row, element);
   if (got == expected) return 0;
   switch (fpconform_value(&columns[FPCONFORM_MATCH], row, element)) {
   case FPCONFORM_UNSPECIFIED: return 0;
-  case FPCONFORM_ANY_NAN: return !is_nan(nans, got);
+  case FPCONFORM_ANY_NAN: return !is_nan(encoding, got);
   case FPCONFORM_EITHER: {
     const uint64_t other = fpconform_value(&columns[FPCONFORM_OTHER], row, element);
-    return got != other && !(is_nan(nans, got) && is_nan(nans, other));
+    return got != other && !(is_nan(encoding, got) && is_nan(encoding, other));
   }
   case FPCONFORM_WITHIN: {
     const uint64_t greatest = fpconform_value(&columns[FPCONFORM_OTHER], row, element);
-    return is_nan(nans, got) || rank(part, element, got) < rank(part, element, expected) ||
-           rank(part, element, got) > rank(part, element, greatest);
+    return is_nan(encoding, got) || rank(encoding, got) < rank(encoding, expected) ||
+           rank(encoding, got) > rank(encoding, greatest);
   }
   default: return 1;
   }
@@ -254,7 +230,7 @@ int fpconform_rejects(const fpconform_part *part, size_t row, size_t element, ui
 
 int fpconform_follows_scale(const fpconform_table *table, size_t row, size_t element) {
   const fpconform_column *match = &table->columns[FPCONFORM_MATCH];
-  return table->element_bits && element && fpconform_value(match, row, 0) == FPCONFORM_EITHER &&
+  return table->scale.bits && element && fpconform_value(match, row, 0) == FPCONFORM_EITHER &&
          fpconform_value(match, row, element) == FPCONFORM_EITHER;
 }
 
@@ -266,7 +242,7 @@ static int is_wrong(const state *s, const fpconform_part *part, size_t row, size
 
 /* An element under a wrong scale is neither right nor wrong. */
 static int has_wrong_scale(const state *s, const fpconform_part *part, size_t row, size_t element) {
-  return s->table->element_bits && element && is_wrong(s, part, row, 0);
+  return s->table->scale.bits && element && is_wrong(s, part, row, 0);
 }
 
 static int is_wrong(const state *s, const fpconform_part *part, size_t row, size_t element) {
@@ -296,8 +272,9 @@ static uint64_t mix(uint64_t value) {
 /* The terms of neighbouring places telescope, so it does not matter how a run is cut up. */
 uint64_t fpconform_digest(const fpconform_part *part, uint64_t first, uint64_t last, uint64_t got) {
   const size_t elements = part->table->columns[FPCONFORM_EXPECTED].per_row;
-  const fpconform_nans *nans = nans_at(part, elements > 1 ? (size_t)first % elements : 0);
-  if (is_nan(nans, got)) got = nans->high;
+  const size_t element = elements > 1 ? (size_t)first % elements : 0;
+  const fpconform_encoding *encoding = fpconform_encoding_at(part, element);
+  if (is_nan(encoding, got)) got = encoding->nan_high;
   return (mix(last + 1) - mix(first)) * (mix(~got) | 1);
 }
 

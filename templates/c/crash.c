@@ -1,18 +1,8 @@
 /* Names the case in which the process dies, and keeps a backend's exit(0) from being a pass. */
-#if defined(__unix__) || defined(__APPLE__)
-#define HAS_POSIX
-#ifndef _XOPEN_SOURCE
-#define _XOPEN_SOURCE 700
-#endif
-#include <unistd.h>
-#endif
+#include "hosted.h"
 
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "hosted.h"
 
 static const char *volatile running;
 

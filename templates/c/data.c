@@ -1,11 +1,10 @@
 /* Loads columns from their files. Once inflated, a file has the first byte of every row, then the
  * second and so on, each as its difference from the byte before it. Values are little-endian. */
+#include "hosted.h"
+
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "hosted.h"
 
 const char *fpconform_data_folder = "data";
 

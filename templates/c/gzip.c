@@ -1,7 +1,7 @@
 /* Reads a gzip file (RFC 1951 and 1952), so that the harness needs no library on any target. */
-#include <string.h>
-
 #include "hosted.h"
+
+#include <string.h>
 
 enum { LONGEST_CODE = 15, LITERALS = 288, DISTANCES = 32, END_OF_BLOCK = 256 };
 

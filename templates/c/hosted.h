@@ -1,6 +1,14 @@
-/* What the parts of the harness that need a C library share. */
+/* What the parts of the harness that need a C library share. It comes before any system header. */
 #ifndef FPCONFORM_HOSTED_H
 #define FPCONFORM_HOSTED_H
+
+#if defined(__unix__) || defined(__APPLE__)
+#define HAS_POSIX
+#ifndef _XOPEN_SOURCE
+#define _XOPEN_SOURCE 700
+#endif
+#include <unistd.h>
+#endif
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,9 +1,8 @@
 /* The harness as a program. */
-#include <stdio.h>
+#include "hosted.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#include "hosted.h"
 
 static const char usage[] =
     "usage: harness [--data DIR] [--sweep] [--require-all] [--verbose] [--record]\n"
@@ -35,7 +34,7 @@ void fpconform_release(void *memory) {
 static void require_a_match(const char *pattern) {
   if (fpconform_matches_a_case(pattern)) return;
   fprintf(stderr, "no case matches '%s': a pattern covers a whole id, as in '%s-*'\n", pattern,
-          fpconform_tables[0].names.op);
+          fpconform_tests[0].table.names.op);
   exit(FPCONFORM_EXIT_USAGE);
 }
 

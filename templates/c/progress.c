@@ -1,16 +1,7 @@
 /* A progress bar for one sweep. The time left is that case's: a backend may decline the rest. */
-#if defined(__unix__) || defined(__APPLE__)
-#define HAS_POSIX
-#ifndef _XOPEN_SOURCE
-#define _XOPEN_SOURCE 700
-#endif
-#include <unistd.h>
-#endif
-
-#include <stdio.h>
-#include <time.h>
-
 #include "hosted.h"
+
+#include <time.h>
 
 #define BAR "############"
 #define BAR_WIDTH ((int)sizeof BAR - 1)

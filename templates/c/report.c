@@ -80,7 +80,7 @@ static void print_matrix_place(const fpconform_call *call, const fpconform_part 
   if (more) fpconform_say(" and the next %s", fpconform_decimal(more));
 }
 
-/* Returns the width of the results there. */
+/* Returns the width of the widest result there. */
 static unsigned print_place(const fpconform_table *table, const fpconform_failure *failure) {
   fpconform_call call;
   fpconform_first_call(table, &call);
@@ -89,7 +89,7 @@ static unsigned print_place(const fpconform_table *table, const fpconform_failur
     print_matrix_place(&call, part, failure);
   else
     print_operands(table, failure);
-  return part->bits;
+  return fpconform_encoding_at(part, 0)->bits;
 }
 
 static void print_failure(const fpconform_table *table, const fpconform_failure *failure) {
@@ -98,10 +98,10 @@ static void print_failure(const fpconform_table *table, const fpconform_failure 
   const size_t row = failure->first_row, element = failure->element;
   const uint64_t match = fpconform_value(&columns[FPCONFORM_MATCH], row, element);
   const unsigned bits = print_place(table, failure);
-  if (table->element_bits && !element)
+  if (table->scale.bits && !element)
     fpconform_say(", the scale");
   else if (expected->per_row > 1)
-    fpconform_say(", element %s", fpconform_decimal(table->element_bits ? element - 1 : element));
+    fpconform_say(", element %s", fpconform_decimal(table->scale.bits ? element - 1 : element));
   fpconform_say(": got ");
   print_code(bits, failure->got);
   fpconform_say(", expected %s", match == FPCONFORM_WITHIN ? "a number from " : "");

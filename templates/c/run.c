@@ -23,8 +23,8 @@ static int is_selected(const fpconform_options *options, const char *id) {
 }
 
 int fpconform_matches_a_case(const char *pattern) {
-  for (size_t i = 0; i < fpconform_table_count; i++)
-    if (matches(pattern, fpconform_tables[i].names.id)) return 1;
+  for (size_t i = 0; i < fpconform_test_count; i++)
+    if (matches(pattern, fpconform_tests[i].table.names.id)) return 1;
   return 0;
 }
 
@@ -68,7 +68,8 @@ static int declines(const fpconform_table *table, fpconform_outcome *outcome) {
 }
 
 /* Returns 0 if there is no memory for the case, unless the backend declines it. */
-static int check(const fpconform_table *table, const fpconform_options *options, totals *sum) {
+static int check(const fpconform_test *test, const fpconform_table *table,
+                 const fpconform_options *options, totals *sum) {
   const size_t needed = memory_for(table);
   const size_t marks = options->record ? (needed / 8 / 64 + 1) * 64 : 0;
   unsigned char *memory = fpconform_allocate(marks + needed);
@@ -91,20 +92,19 @@ static int check(const fpconform_table *table, const fpconform_options *options,
   }
 
   const int is_sweep = fpconform_is_step_table(table);
-  const fpconform_known *known = fpconform_find_known(table->names.id, is_sweep);
-  const fpconform_verdict verdict = fpconform_apply(table, known, status, &outcome);
+  const fpconform_known *known = is_sweep ? test->sweep_entry : test->table_entry;
+  const fpconform_verdict verdict = fpconform_apply(test, known, status, &outcome);
   const int unsupported = status == FPCONFORM_DECLINED || status == FPCONFORM_NOTHING_CHECKED;
   if (verdict != FPCONFORM_KNOWN && verdict != FPCONFORM_FIXED &&
       (options->verbose || !(unsupported || status == FPCONFORM_PASSED)))
     fpconform_print(table, status, &outcome, &failures);
   fpconform_print_verdict(known, verdict, status, &outcome);
   if (status == FPCONFORM_FAILED && verdict == FPCONFORM_NO_ENTRY &&
-      fpconform_find_known(table->names.id, !is_sweep))
+      (is_sweep ? test->table_entry : test->sweep_entry))
     fpconform_say("  the baseline has only this case's %s; if that is intended, update it with "
                   "`fpconform check --sweep --write-baseline`\n", is_sweep ? "table" : "sweep");
-  const int was_supported = fpconform_was_supported(table->names.id);
-  const int lost_shapes = outcome.declined_shapes && fpconform_lost_shapes(table, memory + marks);
-  const int lost = lost_shapes || (status == FPCONFORM_DECLINED && was_supported);
+  const int lost_shapes = outcome.declined_shapes && fpconform_lost_shapes(test, table, memory + marks);
+  const int lost = lost_shapes || (status == FPCONFORM_DECLINED && test->was_supported);
   const int is_accepted = status == FPCONFORM_PASSED || verdict == FPCONFORM_KNOWN;
   const int lacks_shapes = is_accepted && outcome.declined_shapes;
   const int lacking = lost || (options->require_all && (unsupported || lacks_shapes));
@@ -133,19 +133,18 @@ static int check(const fpconform_table *table, const fpconform_options *options,
   sum->unspecified += outcome.unspecified;
   sum->unjudged += outcome.unjudged;
   sum->lack_shapes += outcome.declined_shapes != 0;
-  sum->used_baseline |= known || was_supported;
+  sum->used_baseline |= known || test->was_supported;
   if (outcome.checked && !is_sweep && !has_every_input(table)) {
-    const int has_steps = fpconform_find_steps(table->names.id) != NULL;
-    sum->unswept += has_steps && !options->sweep;
-    sum->unsweepable += !has_steps && options->sweep;
+    sum->unswept += test->steps && !options->sweep;
+    sum->unsweepable += !test->steps && options->sweep;
   }
   return 1;
 }
 
-static void load_and_check(const fpconform_table *table, const fpconform_options *options,
-                           totals *sum) {
+static void load_and_check(const fpconform_test *test, const fpconform_table *table,
+                           const fpconform_options *options, totals *sum) {
   const fpconform_table *loaded = fpconform_load(table);
-  if (loaded && check(loaded, options, sum)) return;
+  if (loaded && check(test, loaded, options, sum)) return;
   if (options->record) fpconform_record_unrun(table, 0);
   sum->bad_data |= !loaded;
   sum->errors++;
@@ -193,17 +192,16 @@ int fpconform_run(const fpconform_options *options) {
   totals sum;
   fpconform_clear(&sum, sizeof sum);
   if (options->record) fpconform_start_record();
-  for (size_t i = 0; i < fpconform_table_count; i++) {
-    const char *id = fpconform_tables[i].names.id;
-    if (!is_selected(options, id)) {
+  for (size_t i = 0; i < fpconform_test_count; i++) {
+    const fpconform_test *test = &fpconform_tests[i];
+    if (!is_selected(options, test->table.names.id)) {
       sum.left_out++;
       continue;
     }
-    const fpconform_table *steps = options->sweep ? fpconform_find_steps(id) : NULL;
-    fpconform_watch(id);
-    load_and_check(&fpconform_tables[i], options, &sum);
-    if (steps) load_and_check(steps, options, &sum);
-    sum.can_sweep |= steps || has_every_input(&fpconform_tables[i]);
+    fpconform_watch(test->table.names.id);
+    load_and_check(test, &test->table, options, &sum);
+    if (options->sweep && test->steps) load_and_check(test, test->steps, options, &sum);
+    sum.can_sweep |= test->steps || has_every_input(&test->table);
   }
   fpconform_watch(NULL);
   if (options->record) fpconform_finish_record();

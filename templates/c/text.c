@@ -5,15 +5,10 @@
 #define NUMBERS 8
 #define MOST_DIGITS 20
 
-size_t fpconform_length(const char *text) {
+static size_t length_of(const char *text) {
   size_t length = 0;
   while (text[length]) length++;
   return length;
-}
-
-int fpconform_equal(const char *text, const char *other) {
-  while (*text && *text == *other) text++, other++;
-  return *text == *other;
 }
 
 void fpconform_say(const char *format, ...) {
@@ -23,7 +18,7 @@ void fpconform_say(const char *format, ...) {
     const char *piece = format;
     if (*format == '%') {
       piece = va_arg(arguments, const char *);
-      fpconform_write(piece, fpconform_length(piece));
+      fpconform_write(piece, length_of(piece));
       format += 2;
     } else {
       while (*format && *format != '%') format++;

@@ -19,9 +19,6 @@ const char *fpconform_decimal(uint64_t value);
 const char *fpconform_signed(int value);
 const char *fpconform_hex(uint64_t value, unsigned bits);
 
-size_t fpconform_length(const char *text);
-int fpconform_equal(const char *text, const char *other);
-
 /* zlib's CRC-32, continued from `crc` over the low `size` bytes of a value, the lowest first. */
 uint32_t fpconform_crc(uint32_t crc, uint64_t value, size_t size);
 

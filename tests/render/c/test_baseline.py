@@ -65,7 +65,7 @@ def test_known_faults_are_counted_apart_and_give_their_reason(harness):
 
 
 def test_reasons_are_clean_under_clang_too(suite):
-    run(compiler("clang"), *STRICT.split(), "-fsyntax-only", suite / "baseline.c")
+    run(compiler("clang"), *STRICT.split(), "-fsyntax-only", suite / "cases.c")
 
 
 @pytest.mark.parametrize(("fault", "case"), [("two", SCALED), ("scale", SCALED_FP4)])

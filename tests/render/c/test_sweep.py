@@ -169,7 +169,7 @@ def test_a_declined_sweep_does_not_pass(sweep):
 
 def test_a_damaged_step_table_is_an_error(suite, sweep, tmp_path):
     data = shutil.copytree(suite / "data", tmp_path / "data")
-    steps = (suite / "steps.c").read_text().partition(f'"{FP8}"')[2]
+    steps = (suite / "cases.c").read_text().partition(f'"{FP8}"')[2].partition(".steps")[2]
     path = data / re.search(r"\w+\.gz", steps)[0]
     path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes())[::-1]))
     assert f"{path}: wrong checksum" in sweep("none", 2, "--data", data, FP8)

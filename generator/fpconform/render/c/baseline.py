@@ -1,6 +1,7 @@
 """The entries of a baseline that apply to the C form."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from fpconform.baseline.entries import Baseline, Key
@@ -14,27 +15,22 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class Entry(NamedTuple):
-    sweep: bool
-    error: bool
-    signature: str
-    wrong: int
-    digest: int
-    unjudged: int | None
-    rows: int
+    known: Known
     reason: list[bytes]
     """In pieces, since C limits the length of a string."""
 
 
-def baseline_entries(table: Table, baseline: Baseline) -> list[Entry]:
+def baseline_entries(table: Table, baseline: Baseline) -> dict[str, Entry]:
+    """By the member of `fpconform_test` that points to it."""
     case = table.case
-    coverages = [table.coverage.value]
+    coverages = {"table_entry": table.coverage.value}
     if case.sweep:
-        coverages.append(sweep_coverage(case, DEFAULT_SCALES))
-    return [
-        _entry(known, table, sweep=coverage != table.coverage.value)
-        for coverage in coverages
+        coverages["sweep_entry"] = sweep_coverage(case, DEFAULT_SCALES)
+    return {
+        member: Entry(replace(known, rows=known.rows or table.editions[0]), _pieces(known.reason))
+        for member, coverage in coverages.items()
         if (known := baseline.known.get(Key(case.id, MAIN_ROUTE, coverage)))
-    ]
+    }
 
 
 def answered_calls(table: Table, baseline: Baseline) -> list[int]:
@@ -42,13 +38,6 @@ def answered_calls(table: Table, baseline: Baseline) -> list[int]:
     shapes = list(map(str, table.shapes))
     answered = baseline.shapes_of(table.case.id, MAIN_ROUTE)
     return sorted(shapes.index(shape) for shape in answered if shape in shapes)
-
-
-def _entry(known: Known, table: Table, *, sweep: bool) -> Entry:
-    rows, reason = known.rows or table.editions[0], _pieces(known.reason)
-    return Entry(
-        sweep, known.error, known.signature, known.wrong, known.digest, known.unjudged, rows, reason
-    )
 
 
 def _pieces(reason: str) -> list[bytes]:

@@ -22,7 +22,6 @@ from fpconform.harness.known import (
     SUPPORT_LOST,
 )
 from fpconform.harness.loading import MAIN_ROUTE
-from fpconform.harness.returned import ResultLayout
 from fpconform.harness.running import SEED_IGNORED
 from fpconform.model.formats import FORMATS, Format
 from fpconform.render.c import record
@@ -33,17 +32,7 @@ from fpconform.render.forms import Form, Options, Rendered
 from fpconform.vectors.sweeps import NOTHING_SWEPT
 from fpconform.vectors.table import Table
 
-_FREESTANDING = [
-    "baseline",
-    "cases",
-    "compare",
-    "record",
-    "report",
-    "run",
-    "steps",
-    "sweep",
-    "text",
-]
+_FREESTANDING = ["baseline", "cases", "compare", "record", "report", "run", "sweep", "text"]
 _HEADERS = ["compare", "fpconform", "harness", "hosted", "sweep", "text"]
 _HOSTED = ["crash", "data", "gzip", "main", "progress"]
 _SOURCES = (
@@ -75,9 +64,11 @@ class _Column(NamedTuple):
     bits: int
     length: int
     per_row: int
-    file: str
-    crc32: int
     value_size: int
+    file: str = ""
+    crc32: int = 0
+    values: Sequence[str] = ()
+    """In place of a file, for a column that is short enough to stand in the source."""
 
     @property
     def array(self) -> str:
@@ -85,63 +76,46 @@ class _Column(NamedTuple):
         return f"fpconform_u{8 * self.value_size}_{self.file.partition('.')[0]}"
 
 
-class _Inline(NamedTuple):
-    """A column that is short enough to stand in the source."""
-
-    name: str
-    bits: int
-    length: int
-    per_row: int
-    value_size: int
-    values: list[str]
-
-
 class _Case(NamedTuple):
     names: CaseNames
     saturates: bool
     calls: CallLayout
     earlier_editions: tuple[int, ...]
-    packed_bits: int
-    out_per_row: int
-    results: ResultLayout
     formats: tuple[Format, Format]
     columns: list[_Column]
     step_columns: list[_Column]
-    known: list[Entry]
+    entries: dict[str, Entry]
     supported: bool
     answered_calls: list[int]
     seeded: int | None
-    trials: list[_Inline]
+    trials: list[_Column]
     stamp: str
 
 
 def _column(table: Table, name: str, file: DataFile) -> _Column:
     bits = table.column_bits(name) if name in table.columns else 8 * file.value_size
     rows, per_row = file.shape[0], math.prod(file.shape[1:])
-    return _Column(name, bits, rows, per_row, file.name, file.crc32, file.value_size)
+    return _Column(name, bits, rows, per_row, file.value_size, file.name, file.crc32)
 
 
-def _trial_columns(table: Table) -> Iterator[_Inline]:
+def _trial_columns(table: Table) -> Iterator[_Column]:
     for name, values in table.replay.trials.columns.items() if table.replay.trials else ():
         bits = 8 if name == "quarters" else table.column_bits(name)
         codes = [hex_code(code, bits) for code in values.flat]
-        yield _Inline(name, bits, len(values), values[0].size, values.itemsize, codes)
+        yield _Column(name, bits, len(values), values[0].size, values.itemsize, values=codes)
 
 
 class CSuite(Form):
     entry_points = ("c/Makefile", "c/cases.c")
 
     def render_case(self, table: Table, options: Options) -> Rendered:
-        layout, columns = table.case.layout, data_files(table)
+        columns = data_files(table)
         steps = {name: data_file(values) for name, values in step_columns(table.case).items()}
         summary = _Case(
             table.case.names,
             table.case.for_backend.saturates,
-            layout.calls,
+            table.case.layout.calls,
             table.earlier_editions,
-            layout.packed_bits,
-            layout.output.per_row,
-            layout.results,
             (table.case.source, table.case.target),
             [_column(table, name, file) for name, file in columns.items()],
             [_column(table, name, file) for name, file in steps.items()],
@@ -160,8 +134,7 @@ class CSuite(Form):
         context = {
             "command": options.command,
             "cases": summaries,
-            "columns": [column for case in summaries for column in case.columns],
-            "step_columns": [column for case in summaries for column in case.step_columns],
+            "columns": [column for case in summaries for column in case.columns + case.step_columns],
             "freestanding": _FREESTANDING,
             "hosted": _HOSTED,
             "conforms": _CONFORMS,
