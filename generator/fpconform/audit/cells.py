@@ -9,7 +9,7 @@ from fpconform.audit.bisection import refine
 from fpconform.audit.calling import Caller
 from fpconform.audit.edges import citation_for
 from fpconform.audit.matrix import Cell, Verdict
-from fpconform.audit.notation import lower_bound, value_text
+from fpconform.audit.notation import bound, value_text
 from fpconform.catalog.registry import build_table
 from fpconform.families import Edge
 from fpconform.harness.answers import Match, rejects
@@ -105,7 +105,7 @@ def _threshold_cell(case: Case, call: Caller | None) -> Cell:
 
     wanted = _threshold(case, overflows_in_profile)
     got = _threshold(case, lambda x: call(case, {"x": x}) != largest) if call else wanted
-    answer = _bound(case, got)
+    answer = _threshold_text(case, got)
     bits = None if got is None else case.source.hex(got)
     if wanted is not None and _is_unspecified(case, wanted):
         # The profile only says how far the largest value must reach.
@@ -113,10 +113,10 @@ def _threshold_cell(case: Case, call: Caller | None) -> Cell:
             return Cell(Verdict.OPEN)
         if got is None or got >= wanted:
             return Cell(Verdict.OPEN, answer, bits)
-        return Cell(Verdict.FORBIDDEN, answer, bits, f"{_bound(case, wanted)} or later")
+        return Cell(Verdict.FORBIDDEN, answer, bits, f"{_threshold_text(case, wanted)} or later")
     if got == wanted:
         return Cell(Verdict.REQUIRED, answer, bits)
-    return Cell(Verdict.FORBIDDEN, answer, bits, _bound(case, wanted))
+    return Cell(Verdict.FORBIDDEN, answer, bits, _threshold_text(case, wanted))
 
 
 def _is_unspecified(case: Case, x: int) -> bool:
@@ -135,8 +135,8 @@ def _threshold(case: Case, overflows: Callable[[Bits], Mask]) -> int | None:
     return int(x[over][0]) if over.any() else None
 
 
-def _bound(case: Case, threshold: int | None) -> str:
+def _threshold_text(case: Case, threshold: int | None) -> str:
     if threshold is None:
         return "never"
-    closed, bound = lower_bound(case.source, threshold)
-    return f"{'>=' if closed else '>'}{bound}"
+    closed, value = bound(case.source, threshold, outward=-1)
+    return f"{'>=' if closed else '>'}{value}"

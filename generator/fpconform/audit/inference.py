@@ -54,8 +54,10 @@ def fit(target: Format, observations: tuple[Observation, ...]) -> Fit:
     }
     observed_groups = []
     for group in _groups():
-        if seen := [each for each in observations if _bears_on(group, each)]:
-            observed_groups.append((group, seen))
+        if relevant := [
+            seen for seen in observations if _decided_by(seen.probe).intersection(group)
+        ]:
+            observed_groups.append((group, relevant))
 
     # One group's best values can depend on another's, so go round until nothing changes.
     policy = Policy()
@@ -79,17 +81,13 @@ def fit(target: Format, observations: tuple[Observation, ...]) -> Fit:
     return Fit(policy, values)
 
 
-def _bears_on(group: Sequence[str], observation: Observation) -> bool:
+@cache
+def _decided_by(probe: Probe) -> set[str]:
     """Probes of seeds and of flags decide only their own switches.
 
     Where either neighbour will do, a flush would earn points for leaving only one. And an odd
     flag would be excused by leaving its value unspecified.
     """
-    return not _decided_by(observation.probe).isdisjoint(group)
-
-
-@cache
-def _decided_by(probe: Probe) -> set[str]:
     conversion, switches = probe.case.conversion, set(probe.switches)
     plain = replace(Conversion(**vars(conversion)), rounding=Rounding.NEAREST_EVEN)
     own = {name for name in switches if not SWITCHES[name].applies(plain)}

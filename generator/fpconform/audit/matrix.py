@@ -1,5 +1,6 @@
 """The outcome of an audit, as plain data. The names of its fields are the keys of its JSON."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -52,6 +53,9 @@ class Row:
 class FormatTable:
     format: str
     rows: tuple[Row, ...]
+
+    def is_supported_by(self, column: int) -> bool:
+        return any(row.cells[column].verdict is not Verdict.UNSUPPORTED for row in self.rows)
 
 
 @dataclass(frozen=True)
@@ -134,9 +138,15 @@ class Audit:
     unavailable: dict[str, str]
     """The registered backends that could not be loaded, each with the reason."""
 
+    def cells(self) -> Iterator[tuple[str, Row, AuditColumn, Cell]]:
+        """Every cell, after the name of its table's format, its row and its column."""
+        for table in self.tables:
+            for row in table.rows:
+                for column, cell in zip(self.columns, row.cells, strict=True):
+                    yield table.format, row, column, cell
+
     def count(self, verdict: Verdict) -> int:
-        rows = (row for table in self.tables for row in table.rows)
-        return sum(cell.verdict is verdict for row in rows for cell in row.cells)
+        return sum(cell.verdict is verdict for *_, cell in self.cells())
 
     @property
     def checked(self) -> bool:
@@ -144,15 +154,14 @@ class Audit:
         has_backend = any(column.backend for column in self.columns)
         return any(column.probed for column in self.columns) or any(
             cell.verdict in (Verdict.REQUIRED, Verdict.FORBIDDEN)
-            for table in self.tables
-            for row in table.rows
-            for column, cell in zip(self.columns, row.cells, strict=True)
+            for *_, column, cell in self.cells()
             if column.backend or not has_backend
         )
 
     @property
     def has_forbidden(self) -> bool:
-        return bool(self.count(Verdict.FORBIDDEN)) or any(each.forbidden for each in self.columns)
+        in_probes = any(column.forbidden for column in self.columns)
+        return in_probes or self.count(Verdict.FORBIDDEN) > 0
 
     @property
     def exit_status(self) -> Exit:

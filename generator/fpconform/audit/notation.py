@@ -29,28 +29,22 @@ def _power_text(value: float) -> str:
     return f"{sign}{factor}2^{exponent - 1}"
 
 
-def lower_bound(source: Format, first: int) -> tuple[bool, str]:
-    """The lower bound of the magnitudes from `first`: whether it is included, and its value.
+def bound(source: Format, end: int, outward: int) -> tuple[bool, str]:
+    """One end of an interval of magnitudes: whether it is included, and its value.
 
-    It is the magnitude before `first`, excluded, if that is the rounder number.
+    It is the next magnitude in the direction `outward`, excluded, if that is the rounder number.
     """
-    if 0 < first <= source.largest and _roundness(first - 1) > _roundness(first):
-        return False, _magnitude(source, first - 1)
-    return True, _magnitude(source, first)
-
-
-def _upper_bound(source: Format, last: int) -> tuple[bool, str]:
-    if last <= source.largest and _roundness(last + 1) > _roundness(last):
-        return False, _magnitude(source, last + 1)
-    return True, _magnitude(source, last)
+    if end <= source.largest and _roundness(end + outward) > _roundness(end):
+        return False, _magnitude(source, end + outward)
+    return True, _magnitude(source, end)
 
 
 def interval(source: Format, first: int, last: int, *, closed: bool) -> str:
     """The magnitudes from `first` to `last`. Unless `closed`, an end is open if that is rounder."""
     if closed:
         return f"[{_magnitude(source, first)}, {_magnitude(source, last)}]"
-    includes_low, low = lower_bound(source, first)
-    includes_high, high = _upper_bound(source, last)
+    includes_low, low = bound(source, first, outward=-1)
+    includes_high, high = bound(source, last, outward=1)
     opening = "[" if includes_low else "("
     closing = "]" if includes_high else ")"
     return f"{opening}{low}, {high}{closing}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from fpconform.audit.calling import WorkerBackend
 from fpconform.audit.confirming import confirm
@@ -32,13 +32,6 @@ _LONGEST_STEM = 39  # With the suffix, the longest name that a profile may have.
 def profile_name(path: Path) -> str:
     name = re.sub(r"^[^A-Za-z0-9]+|[^A-Za-z0-9_.-]", "", path.stem)[:_LONGEST_STEM] or "backend"
     return f"{name}-observed" if name.lower() in PROFILES else name
-
-
-class ObservedProfile(NamedTuple):
-    text: str
-
-    is_passed: bool
-    """Whether it allows every answer that was seen."""
 
 
 @dataclass
@@ -70,12 +63,12 @@ class Draft:
 
 def observed_profile(
     name: str, backend: WorkerBackend, formats: Sequence[Format]
-) -> ObservedProfile | None:
-    """The profile that the backend's answers show. None if it answers no probe."""
+) -> tuple[str | None, Sequence[Deviation]]:
+    """The text of the backend's profile, if it answers any probe, and the answers that break it."""
     # A backend may choose its behaviour by the profile's name, so call it as `check` then will.
     call = partial(backend.call, replace(OCP, name=name))
     if not (observations := observe(call, formats)):
-        return None
+        return None, ()
     inferred = infer(observations, call)
     draft = draft_profile(name, backend.title, inferred)
     refuted, wrong = confirm(draft.profile, observations, partial(backend.call, draft.profile))
@@ -87,17 +80,18 @@ def observed_profile(
     probed = [seen for seen in observations if conversion_name(seen.probe.case) not in tabled]
     unexplained = deviations(draft.profile, probed + wrong, partial(backend.call, draft.profile))
     audited = [target.name for target in inferred.fits]
-    return ObservedProfile(profile_text(draft, audited, unexplained), not unexplained)
+    return profile_text(draft, audited, unexplained), unexplained
 
 
 def draft_profile(name: str, backend: str, inferred: Inferred) -> Draft:
     base = PROFILES[inferred.fingerprint.nearest]
-    if any(
-        replace(each.probe.case, profile=base).unsupported_reason for each in inferred.observations
-    ):
-        base = OCP  # The chip's profile would leave some of the backend's operations unchecked.
-    if any(_excuses(base, each, inferred) for each in inferred.observations):
-        base = OCP
+    for seen in inferred.observations:
+        # A chip's profile may leave some of the backend's operations unchecked.
+        if replace(seen.probe.case, profile=base).unsupported_reason or _excuses(
+            base, seen, inferred
+        ):
+            base = OCP
+            break
 
     draft = Draft(name, f"What `fpconform audit` saw of {backend}", base)
     for switch in SWITCHES:

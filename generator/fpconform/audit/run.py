@@ -161,12 +161,12 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
         if not request.profile_name or worker.errors:
             return _BackendAudit(columns)
 
-        observed = observed_profile(request.profile_name, worker, request.formats)
+        text, unexplained = observed_profile(request.profile_name, worker, request.formats)
         if worker.errors:  # No column shows these calls, so only an exception can report this.
             raise BackendError(f"backend {backend}: {worker.errors[0]}")
-        if observed and not observed.is_passed:
+        if unexplained:
             columns[-1].heading.note = " ".join(filter(None, (about.note, _NOT_EXPRESSED)))
-        return _BackendAudit(columns, profile_text=observed.text if observed else None)
+        return _BackendAudit(columns, profile_text=text)
 
 
 def _is_judged(column: _FilledColumn) -> bool:

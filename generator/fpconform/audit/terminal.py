@@ -29,12 +29,12 @@ def audit_lines(audit: Audit, width: int) -> Iterator[str]:
     for table in audit.tables:
         yield ""
         yield from _table_lines(audit.columns, table, width)
-    for number, column in enumerate(audit.columns):
+    for column in audit.columns:
         yield ""
-        yield from _column_lines(audit, number, column, width)
+        yield from _column_lines(audit, column, width)
     yield ""
     yield from (f"{name} is not available: {reason}" for name, reason in audit.unavailable.items())
-    yield "Cells: " + ", ".join(f"{audit.count(each):,} {each}" for each in Verdict)
+    yield "Cells: " + ", ".join(f"{audit.count(verdict):,} {verdict}" for verdict in Verdict)
     if not audit.checked:
         yield "Nothing was checked."
 
@@ -52,11 +52,12 @@ def _table_lines(columns: Sequence[AuditColumn], table: FormatTable, width: int)
     ]
     answering, lacking = [], []
     for number, column in enumerate(columns):
-        cells = [row.cells[number] for row in table.rows]
-        if all(cell.verdict is Verdict.UNSUPPORTED for cell in cells):
-            lacking.append(column.title)
+        if table.is_supported_by(number):
+            answering.append(
+                [*_headings(column), *(_text(row.cells[number]) for row in table.rows)]
+            )
         else:
-            answering.append([*_headings(column), *map(_text, cells)])
+            lacking.append(column.title)
     for number, band in enumerate(_bands(labels, answering, width)):
         if number:
             yield ""
@@ -103,15 +104,14 @@ def _wrapped(lead: str, items: Sequence[str], width: int) -> list[str]:
     return [line.replace("\0", " ") for line in lines]
 
 
-def _column_lines(audit: Audit, number: int, column: AuditColumn, width: int) -> Iterator[str]:
+def _column_lines(audit: Audit, column: AuditColumn, width: int) -> Iterator[str]:
     yield column.title
     if column.profiles:
         yield f"  profile: {', '.join(column.profiles)} ({column.evidence}): {column.source}"
     citations: dict[str, dict[str, None]] = {}
-    for table in audit.tables:
-        for row in table.rows:
-            if (source := row.cells[number].source) not in ("", column.source):
-                citations.setdefault(source, {})[table.format] = None
+    for name, _, owner, cell in audit.cells():
+        if owner is column and cell.source not in ("", column.source):
+            citations.setdefault(cell.source, {})[name] = None
     for source, formats in citations.items():
         yield f"  see {source} for {', '.join(formats)}"
     if column.error:

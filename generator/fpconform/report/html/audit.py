@@ -7,24 +7,20 @@ from fpconform.model.profiles.p3109 import DRAFT_NOTE
 
 
 def audit_html(audit: Audit) -> str:
-    forbidden = [
-        (table.format, row, column, cell)
+    numbers = range(len(audit.columns))
+    tables = [
+        (table, list(filter(table.is_supported_by, numbers)), _citations(audit, table))
         for table in audit.tables
-        for row in table.rows
-        for column, cell in zip(audit.columns, row.cells, strict=True)
-        if cell.verdict is Verdict.FORBIDDEN
     ]
-    # The formats with the most to compare come first.
-    tables = sorted(audit.tables, key=lambda table: -len(_answering(table)))
+    tables.sort(key=lambda shown: -len(shown[1]))  # Those with the most to compare come first.
     has_draft = any(table.format in DRAFT for table in audit.tables)
     return render(
         "report/audit.html",
         audit=audit,
         verdict=_banner(audit),
-        counts={each.value: audit.count(each) for each in Verdict},
+        counts={verdict.value: audit.count(verdict) for verdict in Verdict},
         draft=DRAFT_NOTE if has_draft else "",
-        forbidden=forbidden,
-        tables=[(table, _answering(table), _citations(audit, table)) for table in tables],
+        tables=tables,
     ).decode()
 
 
@@ -41,24 +37,11 @@ def _banner(audit: Audit) -> tuple[str, str]:
     return Verdict.REQUIRED, "No answer in the matrix is forbidden"
 
 
-def _answering(table: FormatTable) -> list[int]:
-    """The indices of the columns that support any of the table's rows."""
-    return sorted(
-        {
-            number
-            for row in table.rows
-            for number, cell in enumerate(row.cells)
-            if cell.verdict is not Verdict.UNSUPPORTED
-        }
-    )
-
-
 def _citations(audit: Audit, table: FormatTable) -> list[str]:
     """The documents that the table's cells cite, besides their columns' own."""
     cited = (
         cell.source
-        for row in table.rows
-        for column, cell in zip(audit.columns, row.cells, strict=True)
-        if cell.source not in ("", column.source)
+        for name, _, column, cell in audit.cells()
+        if name == table.format and cell.source not in ("", column.source)
     )
     return list(dict.fromkeys(cited))
