@@ -11,7 +11,7 @@ import numpy as np
 
 from fpconform.families.blocks.block import WIDE_SIDES, Block
 from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
-from fpconform.families.blocks.quantiser import Quantiser
+from fpconform.families.blocks.quantiser import Quantiser, leave_open
 from fpconform.families.blocks.special import set_special_scales
 from fpconform.families.blocks.switches import BlockSwitches, Nvfp4Arithmetic
 from fpconform.harness.answers import Expected, Match, choose, take
@@ -80,12 +80,8 @@ def _tensor_scale(case: Case, x: Bits) -> Expected:
     greatest[rounded(over(top, maximum), F32).kind == INFINITE] = f32_bits(1)
     greatest[maximum.kind == ZERO] = F32.largest
     within = Expected(least, np.full_like(nearest.match, Match.WITHIN), greatest)
-    return choose(np.isin(maximum.kind, (ZERO, FINITE)), within, _unspecified(nearest))
-
-
-def _unspecified(like: Expected) -> Expected:
-    zeros = np.zeros_like(like.bits)
-    return Expected(zeros, np.full_like(like.match, Match.UNSPECIFIED), zeros)
+    leave_open(within, ~np.isin(maximum.kind, (ZERO, FINITE)))
+    return within
 
 
 def scale_value(case: Case, x: Bits, tensor_scale: Bits) -> Exact:

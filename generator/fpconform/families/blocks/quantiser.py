@@ -6,7 +6,7 @@ import numpy as np
 
 from fpconform.families.blocks.block import Block, BlockOperation, largest_magnitude
 from fpconform.harness.answers import Expected, Match, choose, take
-from fpconform.harness.arrays import Bits, Mask, Operands, Rows
+from fpconform.harness.arrays import Mask, Operands, Rows
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
 from fpconform.model.formats import Format
@@ -52,26 +52,22 @@ class Quantiser(BlockOperation):
         (rows,) = np.nonzero(np.isin(scales.match, (Match.UNSPECIFIED, Match.WITHIN)))
         if not case.scale_format.has_zero:  # Zeros are zeros under any of its numbers.
             rows = rows[largest_magnitude(case.source, operands["x"][rows]) != 0]
-        _leave_open(elements, rows)
+        leave_open(elements, rows)
         return side_by_side(scales, elements)
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
         """The scale's `x` is the block's maximum."""
         first = self.chooses.element_operands(case, operands)
         rest = self.converts.element_operands(case, operands)
-        return {name: _columns(first[name], rest[name]) for name in operands}
+        return {name: np.column_stack([first[name], rest[name]]) for name in operands}
 
 
 def side_by_side(scales: Expected, elements: Expected) -> Expected:
     return Expected(
-        _columns(scales.bits, elements.bits),
-        _columns(scales.match, elements.match),
-        _columns(scales.other, elements.other),
+        np.column_stack([scales.bits, elements.bits]),
+        np.column_stack([scales.match, elements.match]),
+        np.column_stack([scales.other, elements.other]),
     )
-
-
-def _columns(first: Bits, rest: Bits) -> Bits:
-    return np.column_stack([first, rest])
 
 
 def _under_two_scales(first: Expected, second: Expected, element: Format) -> Expected:
@@ -84,9 +80,9 @@ def _under_two_scales(first: Expected, second: Expected, element: Format) -> Exp
     # A range is around zero, so it does not grow by an exact answer's `other`, which is 0.
     span = spanning(element, first.bits, second.bits, first.other, second.other)
     both = choose(has_range, span, or_else(first, second))
-    _leave_open(both, ~(has_range | (matches == Match.EXACT).all(axis=0)))
+    leave_open(both, ~(has_range | (matches == Match.EXACT).all(axis=0)))
     return both
 
 
-def _leave_open(answer: Expected, where: Mask | Rows) -> None:
+def leave_open(answer: Expected, where: Mask | Rows) -> None:
     answer.bits[where], answer.match[where], answer.other[where] = 0, Match.UNSPECIFIED, 0

@@ -113,13 +113,13 @@ def _find_causes(table: Table, got: Bits, wrong: Mask) -> dict[str, Mask]:
 
     with np.errstate(all="ignore"):
         calls = [_Call(table, call, got, wrong) for call in table.calls if wrong[call.places].any()]
-        misread = _Misreadings(case, calls[0])
+        read = _values_read(calls[0])
         left = []
         for call in calls:
-            if not call.fits(misread.together):
+            if not call.fits(_reading(read)):
                 left.append(call)
                 continue
-            for cause, fault in misread.one_by_one().items():
+            for cause, fault in _misreadings(case, read).items():
                 blame(cause, call, call.spoilt_by(fault))
         for cause, fitting in _search(case, left):
             for call in fitting:
@@ -156,45 +156,39 @@ def _search(case: Case, calls: Sequence[_Call]) -> list[tuple[str, list[_Call]]]
     return found
 
 
-class _Misreadings:
-    """The codes that the backend reads as other values, from their products with 1."""
-
-    def __init__(self, case: Case, call: _Call) -> None:
-        assert case.second_source
-        self._formats = (case.source, case.second_source)
-        self._values = [call.x.values.copy(), call.y.values.copy()]
-        if call.product.places.start:  # Only the first call has those products.
-            return
-        x, y = (each.codes[:, COLUMN] for each in (call.x, call.y))
-        row, column = np.argmax(call.x.values[x] == 1), np.argmax(call.y.values[y] == 1)
+def _values_read(call: _Call) -> list[Reals]:
+    """The value that the backend reads each code of x and of y as, from its product with 1."""
+    of_x, of_y = call.x.values.copy(), call.y.values.copy()
+    if call.product.places.start == 0:  # Only the first call has those products.
+        x, y = call.x.codes[:, COLUMN], call.y.codes[:, COLUMN]
+        row, column = np.argmax(of_x[x] == 1), np.argmax(of_y[y] == 1)
         if not call.wrong[row, column]:
-            self._values[0][x[call.wrong[:, column]]] = call.got[call.wrong[:, column], column]
-            self._values[1][y[call.wrong[row]]] = call.got[row, call.wrong[row]]
+            of_x[x[call.wrong[:, column]]] = call.got[call.wrong[:, column], column]
+            of_y[y[call.wrong[row]]] = call.got[row, call.wrong[row]]
+    return [of_x, of_y]
 
-    def together(self, x: Side, y: Side) -> Reals:
-        return _reading(self._values)(x, y)
 
-    def one_by_one(self) -> dict[str, Fault]:
-        """A fault for each kind of code that is misread."""
-        readings: dict[str, list[Reals]] = {}
-        for side, (source, read) in enumerate(zip(self._formats, self._values, strict=True)):
-            right = code_values(source)
-            misread = ~np.isclose(read, right, 0, 0, equal_nan=True)
-            kinds = {
-                "NaN lost": np.isnan(right),
-                "Inf lost": np.isinf(right),
-                "subnormals misread": np.abs(right) < 2.0**source.least_exponent,
-                "codes misread": np.ones_like(misread),
-            }
-            for kind, among in kinds.items():
-                if len(codes := np.flatnonzero(misread & among)):
-                    cause = _misreading(kind, source, codes, read)
-                    values = readings.setdefault(
-                        cause, [code_values(each).copy() for each in self._formats]
-                    )
-                    values[side][codes] = read[codes]
-                misread &= ~among
-        return {cause: _reading(values) for cause, values in readings.items()}
+def _misreadings(case: Case, values_read: Sequence[Reals]) -> dict[str, Fault]:
+    """A fault for each kind of code that is misread."""
+    assert case.second_source
+    formats = (case.source, case.second_source)
+    readings: dict[str, list[Reals]] = {}
+    for side, (source, read) in enumerate(zip(formats, values_read, strict=True)):
+        right = code_values(source)
+        misread = ~np.isclose(read, right, 0, 0, equal_nan=True)
+        kinds = {
+            "NaN lost": np.isnan(right),
+            "Inf lost": np.isinf(right),
+            "subnormals misread": np.abs(right) < 2.0**source.least_exponent,
+            "codes misread": np.ones_like(misread),
+        }
+        for kind, among in kinds.items():
+            if len(codes := np.flatnonzero(misread & among)):
+                cause = _misreading(kind, source, codes, read)
+                values = readings.setdefault(cause, [code_values(own).copy() for own in formats])
+                values[side][codes] = read[codes]
+            misread &= ~among
+    return {cause: _reading(values) for cause, values in readings.items()}
 
 
 def _reading(values: Sequence[Reals]) -> Fault:

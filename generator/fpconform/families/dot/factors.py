@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,8 @@ class Sizes(NamedTuple):
     def times(self, other: "Sizes") -> "Sizes":
         return Sizes(self.odd * other.odd, self.unit + other.unit)
 
-    def at(self, index: object) -> "Sizes":
-        return Sizes(self.odd[index], self.unit[index])  # type: ignore[call-overload]
+    def at(self, index: Any) -> "Sizes":
+        return Sizes(self.odd[index], self.unit[index])
 
     def under(self, exponent: Bits | int) -> Mask:
         """Where they are less than 2**exponent."""

@@ -4,12 +4,13 @@
 both, for the switches that can be set by source, and otherwise the first.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 from fpconform.harness.errors import InputError
-from fpconform.model.formats import F32, FLAGS, FORMATS, Format
+from fpconform.model.flags import FlagsOf
+from fpconform.model.formats import F32, FORMATS, Format
 from fpconform.model.policy import SWITCHES, Policy
 from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.rounding import Rounding
@@ -18,15 +19,6 @@ BOTH, INTO, FROM = "formats", "into", "from"
 
 _ALIKE = (("overflow", "wide_overflow", "e8m0_overflow"), ("infinity", "e8m0_infinity"))
 """Switches that decide the same thing for different kinds of format."""
-
-
-class _Conversion(NamedTuple):
-    source: Format
-    target: Format
-    rounding: Rounding
-    scale_use: ScaleUse
-    scale_format: Format
-    result_format: Format
 
 
 def require_effect(table: str, kind: Format, switches: Mapping[str, Any], given: Policy) -> None:
@@ -55,10 +47,8 @@ def _decides_into(name: str, target: Format) -> bool:
     switch = SWITCHES[name]
     if switch.into:
         return switch.into(target)
-    return any(map(switch.applies, _conversions_into(target)))
-
-
-def _conversions_into(target: Format) -> Iterator[_Conversion]:
-    """Enough of them to meet the condition of any switch that can apply to the format."""
-    for source, scale_use, result in product(FORMATS.values(), ScaleUse, (target, FLAGS)):
-        yield _Conversion(source, target, Rounding.STOCHASTIC, scale_use, F32, result)
+    # These meet the condition of any switch that can apply to the format.
+    return any(
+        switch.applies(FlagsOf(source, target, Policy(), Rounding.STOCHASTIC, scale_use, F32))
+        for source, scale_use in product(FORMATS.values(), ScaleUse)
+    )

@@ -134,7 +134,9 @@ class CSuite(Form):
         context = {
             "command": options.command,
             "cases": summaries,
-            "columns": [column for case in summaries for column in case.columns + case.step_columns],
+            "columns": [
+                column for case in summaries for column in case.columns + case.step_columns
+            ],
             "freestanding": _FREESTANDING,
             "hosted": _HOSTED,
             "conforms": _CONFORMS,
