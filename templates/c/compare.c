@@ -88,7 +88,7 @@ uint64_t fpconform_value(const fpconform_column *column, size_t row, size_t posi
 static uint64_t low_bits(unsigned count) { return ~UINT64_C(0) >> (64 - count); }
 
 const fpconform_encoding *fpconform_encoding_at(const fpconform_part *part, size_t element) {
-  return part->table->scale.bits && !element ? &part->table->scale : part->encoding;
+  return part->table->element_bits && !element ? &part->scale : &part->encoding;
 }
 
 static uint64_t result_mask(const fpconform_part *part, size_t element) {
@@ -147,24 +147,38 @@ void fpconform_set_rows(fpconform_call *call, size_t rows) {
   call->in.count = call->parts[0].rows = rows;
 }
 
+/* Member by member, since a copy of a whole struct may call memcpy. */
+static void set_encoding(fpconform_encoding *encoding, unsigned bits, const fpconform_nans *nans,
+                         uint64_t sign_mask) {
+  encoding->bits = bits;
+  encoding->nans = nans;
+  encoding->sign_mask = sign_mask;
+}
+
 /* `first` is the row of the call's first answer. */
 static void describe(fpconform_call *call, size_t first) {
   const fpconform_table *table = call->table;
   const fpconform_column *x = &table->columns[FPCONFORM_X];
   const fpconform_axis (*matrices)[2] = table->matrices;
+  const unsigned widest = table->columns[FPCONFORM_EXPECTED].bits;
+  const unsigned row_bits = table->element_bits ? table->element_bits : widest;
   call->in.count = matrices ? extent(call, &matrices[FPCONFORM_X][0]) : x->rows;
   call->in.x_per_row = matrices ? extent(call, &matrices[FPCONFORM_X][1]) : x->per_row;
-  call->in.result_count = table->result_count;
-  for (size_t i = 0; i < table->result_count; i++) {
-    const fpconform_result_layout *layout = &table->results[i];
+  call->in.result_count = matrices ? table->result_count : 1;
+  for (size_t i = 0; i < call->in.result_count; i++) {
+    const fpconform_matrix *matrix = matrices ? &table->results[i] : NULL;
     fpconform_part *part = &call->parts[i];
-    call->result_names[i] = layout->name;
+    call->result_names[i] = matrix ? matrix->name : "result";
     part->table = table;
     part->first = first;
-    part->columns = matrices ? extent(call, &layout->axes[1]) : table->out_per_row;
-    part->rows = matrices ? extent(call, &layout->axes[0]) * part->columns : x->rows;
-    part->encoding = &layout->encoding;
-    part->value_size = size_of(table->packed_bits ? WORD_BITS : layout->encoding.bits);
+    part->columns = matrix ? extent(call, &matrix->axes[1]) : table->out_per_row;
+    part->rows = matrix ? extent(call, &matrix->axes[0]) * part->columns : x->rows;
+    if (matrix)
+      set_encoding(&part->encoding, matrix->bits, &matrix->nans, matrix->sign_mask);
+    else
+      set_encoding(&part->encoding, row_bits, &table->nans, table->sign_mask);
+    set_encoding(&part->scale, widest, &table->scale_nans, table->scale_sign_mask);
+    part->value_size = size_of(table->packed_bits ? WORD_BITS : part->encoding.bits);
     first += part->rows;
   }
 }
@@ -198,8 +212,8 @@ static uint64_t cell(const state *s, int column, size_t row, size_t position) {
 }
 
 static int is_nan(const fpconform_encoding *encoding, uint64_t bits) {
-  bits &= encoding->nan_mask;
-  return encoding->nan_low <= bits && bits <= encoding->nan_high;
+  bits &= encoding->nans->mask;
+  return encoding->nans->low <= bits && bits <= encoding->nans->high;
 }
 
 /* Integers in the order of the numbers that the codes stand for. Both zeros give 0. */
@@ -230,7 +244,7 @@ int fpconform_rejects(const fpconform_part *part, size_t row, size_t element, ui
 
 int fpconform_follows_scale(const fpconform_table *table, size_t row, size_t element) {
   const fpconform_column *match = &table->columns[FPCONFORM_MATCH];
-  return table->scale.bits && element && fpconform_value(match, row, 0) == FPCONFORM_EITHER &&
+  return table->element_bits && element && fpconform_value(match, row, 0) == FPCONFORM_EITHER &&
          fpconform_value(match, row, element) == FPCONFORM_EITHER;
 }
 
@@ -242,7 +256,7 @@ static int is_wrong(const state *s, const fpconform_part *part, size_t row, size
 
 /* An element under a wrong scale is neither right nor wrong. */
 static int has_wrong_scale(const state *s, const fpconform_part *part, size_t row, size_t element) {
-  return s->table->scale.bits && element && is_wrong(s, part, row, 0);
+  return s->table->element_bits && element && is_wrong(s, part, row, 0);
 }
 
 static int is_wrong(const state *s, const fpconform_part *part, size_t row, size_t element) {
@@ -274,7 +288,7 @@ uint64_t fpconform_digest(const fpconform_part *part, uint64_t first, uint64_t l
   const size_t elements = part->table->columns[FPCONFORM_EXPECTED].per_row;
   const size_t element = elements > 1 ? (size_t)first % elements : 0;
   const fpconform_encoding *encoding = fpconform_encoding_at(part, element);
-  if (is_nan(encoding, got)) got = encoding->nan_high;
+  if (is_nan(encoding, got)) got = encoding->nans->high;
   return (mix(last + 1) - mix(first)) * (mix(~got) | 1);
 }
 
@@ -618,8 +632,8 @@ static fpconform_status replay(state *s) {
     for (size_t waves = (size_t)cell(s, FPCONFORM_CALLS, call, 0); waves;) {
       size_t rows = 0;
       for (size_t room = s->call_waves; room && waves; room--, waves--) {
-        add_wave(s, (size_t)cell(s, FPCONFORM_SAMPLE, next, 0), &rows);
-        if (++next == columns[FPCONFORM_SAMPLE].rows) next = 0;
+        add_wave(s, (size_t)cell(s, FPCONFORM_SPREAD, next, 0), &rows);
+        if (++next == columns[FPCONFORM_SPREAD].rows) next = 0;
       }
       gather(s, rows);
       const fpconform_status status = call_again(s);

@@ -98,10 +98,10 @@ static void print_failure(const fpconform_table *table, const fpconform_failure 
   const size_t row = failure->first_row, element = failure->element;
   const uint64_t match = fpconform_value(&columns[FPCONFORM_MATCH], row, element);
   const unsigned bits = print_place(table, failure);
-  if (table->scale.bits && !element)
+  if (table->element_bits && !element)
     fpconform_say(", the scale");
   else if (expected->per_row > 1)
-    fpconform_say(", element %s", fpconform_decimal(table->scale.bits ? element - 1 : element));
+    fpconform_say(", element %s", fpconform_decimal(table->element_bits ? element - 1 : element));
   fpconform_say(": got ");
   print_code(bits, failure->got);
   fpconform_say(", expected %s", match == FPCONFORM_WITHIN ? "a number from " : "");

@@ -116,7 +116,7 @@ class Table:
     def replay_columns(self) -> Mapping[str, Bits]:
         """The replay plan, as the suites store it beside the columns."""
         plan = self.replay
-        return {"sample": plan.sample, "calls": plan.lengths} if len(plan.lengths) else {}
+        return {"spread": plan.sample, "calls": plan.lengths} if len(plan.lengths) else {}
 
     @cached_property
     def digest(self) -> str:

@@ -82,13 +82,13 @@ class StoredCase:
         return {name: columns[prefix + name] for name in self.layout.operands}, answer
 
     def _replay(self, columns: Mapping[str, Bits]) -> ReplayPlan:
-        if "sample" not in columns:
+        if "spread" not in columns:
             return NO_REPLAYS
         trials = None
         if (quarters := columns.get(f"{TRIAL_PREFIX}quarters")) is not None:
             trials = Trials(*self._vectors(columns, TRIAL_PREFIX), quarters)
         return ReplayPlan(
-            columns["sample"], columns["calls"], self.layout.wave, self.seeded, trials
+            columns["spread"], columns["calls"], self.layout.wave, self.seeded, trials
         )
 
 
