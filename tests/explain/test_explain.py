@@ -1,8 +1,11 @@
 """The narrative of `fpconform explain`, held against the naive model."""
 
 import random
+import re
 import struct
+from contextlib import suppress
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,11 +13,9 @@ import pytest
 import naive
 from fpconform.catalog.registry import OPERATIONS, PROFILES, find_case
 from fpconform.explain.command import explained
-from fpconform.explain.explanation import explain
+from fpconform.explain.conversion import conversion_lines
 from fpconform.explain.reading import read_value
-from fpconform.explain.rounding import Choice
-from fpconform.explain.terminal import conversion_lines, explanation_text
-from fpconform.harness.answers import Match
+from fpconform.explain.terminal import answer_text
 from fpconform.harness.errors import InputError
 from fpconform.model.formats import DRAFT, F32, F64, FORMATS
 from fpconform.model.numbers import exact_text
@@ -31,6 +32,10 @@ def lines(op, src, dst, value, *, profile=None, rounding=None, scale=None, seed=
         label = line[:14].strip() or label
         texts[label] = f"{texts.get(label, '')} {line[14:].strip()}".strip()
     return texts
+
+
+def codes(text):
+    return [int(code, 16) for code in re.findall(r"0x\w+", text)]
 
 
 def draws(count):
@@ -69,38 +74,43 @@ def before_rounding(op, src, dst, x, profile, scale):
 
 def test_the_neighbours_and_the_decision_are_the_naive_models(monkeypatch):
     # Each takes dozens of further conversions, and has tests of its own.
-    monkeypatch.setattr("fpconform.explain.explanation._clauses", lambda *_: ())
-    monkeypatch.setattr("fpconform.explain.explanation.other_profiles", lambda *_: {})
+    monkeypatch.setattr("fpconform.explain.conversion._clauses", lambda *_: ())
+    monkeypatch.setattr("fpconform.explain.terminal.PROFILES", {})
     places = set()
     for op, src, dst, x, profile, rounding, scale in draws(400):
-        case = find_case(op, src.name, dst.name, profile, rounding)
-        found = explain(case, hex(x), None if scale is None else str(scale))
-        text = " ".join(" ".join(explanation_text(found.case, conversion_lines(found))).split())
+        options = {"profile": profile, "rounding": rounding, "scale": scale and str(scale)}
+        texts = lines(op, src.name, dst.name, hex(x), **options)
         want = naive.answer(op, src, dst, x, profile, rounding, scale)
-        names = {Match.ANY_NAN: naive.NAN, Match.UNSPECIFIED: naive.UNSPECIFIED}
-        assert names.get(found.answer.match, found.answer.bits) == want, text
-        if not (decision := found.rounding):
+        names = {"any NaN": naive.NAN, "unspecified": naive.UNSPECIFIED}
+        assert (codes(texts["result"]) or [names[texts["result"]]]) == [want], texts
+        is_exact = texts["rounding"].startswith("none: 0x")
+        if not (is_exact or "neighbours" in texts):
             continue
         size = before_rounding(op, src, dst, x, profile, scale).size
-        assert found.value.size == size, text
+        assert scale is None or texts["scaled"].endswith(exact_text(size)), texts
         below, place = naive._locate(dst, *size.as_integer_ratio())
-        half = Fraction(1, 2)
-        told = {0: "on", half: "tie"}.get(decision.way, "low" if decision.way < half else "high")
-        assert (decision.inner, told) == (below, place), text
-        assert ("a tie" in text) == (place == "tie"), text
-        assert f"{exact_text(naive.value(dst, below))})" in text
-        places.add((place, decision.choice))
-        chosen = below + (decision.choice is Choice.OUTER)
-        if decision.choice is Choice.OPEN:
-            assert want is naive.UNSPECIFIED, text
-        elif chosen > dst.top:
-            assert ": overflow" in text
-            assert want in (naive.NAN, naive.UNSPECIFIED) or want % dst.sign >= dst.top, text
+        assert is_exact == (place == "on"), texts
+        low, high = naive.value(dst, below), naive.value(dst, below + 1)
+        inner = texts.get("neighbours", texts["rounding"]).partition(" and ")[0]
+        assert f"{exact_text(low)})" in inner, texts
+        if is_exact:
+            assert want % dst.sign == below, texts
+            continue
+        way = exact_text((size - low) / (high - low))
+        assert texts["position"] == ("halfway: a tie" if place == "tie" else f"{way} of the way")
+        if "does not say" in texts["rounding"]:
+            assert want is naive.UNSPECIFIED, texts
+            continue
+        is_inner = texts["rounding"].endswith(inner)
+        places.add((place, is_inner))
+        chosen = below if is_inner else below + 1
+        if chosen > dst.top:
+            assert texts["rounding"].endswith(": overflow")
+            assert want in (naive.NAN, naive.UNSPECIFIED) or want % dst.sign >= dst.top, texts
         else:
-            assert want % dst.sign == chosen, text
-            assert place == "on" or f" {case.target.hex(want)} (" in text.split(" takes")[1][:40]
-    choices = (Choice.INNER, Choice.OUTER)
-    assert places >= {(place, each) for place in ("low", "tie", "high") for each in choices}
+            assert want % dst.sign == chosen, texts
+            assert codes(texts["rounding"]) == [want], texts
+    assert places == set(product(("low", "tie", "high"), (True, False)))
 
 
 def test_the_command_shows_a_tie():
@@ -241,7 +251,7 @@ def test_a_products_terms_and_sum():
 
 
 def test_a_sum_with_no_answer_names_the_switch_that_would_give_one():
-    texts = lines("dot", "e4m3fn", "f32", "448,0.001953125", operands=["y=1"])
+    texts = lines("dot", "e4m3fn", "f32", "448,0.015625", operands=["y=1"])
     assert texts["result"] == "unspecified"
     assert texts["clause"].startswith("accumulator_bits = 14")
 
@@ -283,13 +293,17 @@ def test_one_element_is_what_the_whole_operation_gives(name):
     }
     if "scale" in element and case.scale_format == F32:
         element["scale"] >>= 23
-    found = explain(case, hex(element.pop("x")), **{key: str(n) for key, n in element.items()})
-    assert found.answer.bits == case.evaluate(operands).bits.flat[0]
-    listed = {each: answer.bits for answer, names in found.others.items() for each in names}
-    for other in PROFILES.keys() - {profile}:
-        if other in listed:
-            assert listed[other] == find_case(name, src, dst, other).evaluate(operands).bits.flat[0]
-        else:
-            with pytest.raises(InputError):
-                find_case(name, src, dst, other)
-    assert profile not in listed
+    scale, seed = (str(element[key]) if key in element else None for key in ("scale", "seed"))
+    found = list(conversion_lines(case, hex(element["x"]), scale, seed))
+    answers = {}
+    for other in PROFILES:
+        with suppress(InputError):
+            whole = find_case(name, src, dst, other).evaluate(operands)
+            answers[other] = answer_text(case.layout.result_format, whole)
+    result = answers.pop(profile)
+    assert dict(found)["result"] == result
+    others = [text.partition(": ") for label, text in found if label == "others"]
+    if set(answers.values()) == {result}:
+        assert dict(found)["others"].startswith("the same")
+    else:
+        assert {other: text for text, _, names in others for other in names.split(", ")} == answers

@@ -7,7 +7,6 @@ from itertools import groupby
 import numpy as np
 
 from fpconform.catalog.registry import family_of
-from fpconform.explain.explanation import Answer, Clause, other_profiles
 from fpconform.explain.reading import read_value
 from fpconform.explain.terminal import Line, answer_text, clause_text, input_lines, result_lines
 from fpconform.harness.arrays import Bits, Operands
@@ -43,10 +42,8 @@ def call_lines(case: Case, given: Mapping[str, str]) -> Iterator[Line]:
         yield from _operand_lines(name, kind, words[name], read)
     if explain := family_of(case).explain:
         yield from explain(case, operands)
-    answer = _results(case, operands)
-    for clause in _clauses(case, operands, answer):
-        yield "clause", clause_text(case, clause)
-    yield from result_lines(answer, other_profiles(case, lambda other: _results(other, operands)))
+    yield from _clause_lines(case, operands)
+    yield from result_lines(case, lambda other: _results(other, operands))
 
 
 def _filled(codes: list[int], size: tuple[int, ...], kind: Format) -> Bits:
@@ -68,10 +65,8 @@ def _operand_lines(
     values = [f"{kind.hex(code)} ({value_of(kind, code)})" for code, _ in read]
     yield name, first_few(values, _MOST_VALUES_SHOWN)
     if rounded := [word.strip() for word, (_, is_near) in zip(words, read, strict=True) if is_near]:
-        yield (
-            "note",
-            f"rounded to the nearest {kind.name}: {first_few(rounded, _MOST_VALUES_SHOWN)}",
-        )
+        listed = first_few(rounded, _MOST_VALUES_SHOWN)
+        yield "note", f"rounded to the nearest {kind.name}: {listed}"
 
 
 def _results(case: Case, operands: Operands) -> str:
@@ -80,9 +75,7 @@ def _results(case: Case, operands: Operands) -> str:
     for part, (name, answer) in enumerate(zip(layout.calls.results, answers, strict=True)):
         places = np.arange(answer.bits.size)
         kinds = layout.format_number(places, part)
-        own = [
-            answer_text(layout.formats[kinds[at]], Answer.of(answer, at)) for at in places.tolist()
-        ]
+        own = [answer_text(layout.formats[kinds[at]], answer, at) for at in places.tolist()]
         for text, run in groupby(places.tolist(), own.__getitem__):
             label = [name] if len(answers) > 1 else []
             if len(places) > 1:
@@ -96,11 +89,11 @@ def _places_text(case: Case, places: list[int]) -> str:
     return " to ".join(dict.fromkeys([name(places[0]), name(places[-1])]))
 
 
-def _clauses(case: Case, operands: Operands, answer: str) -> Iterator[Clause]:
+def _clause_lines(case: Case, operands: Operands) -> Iterator[Line]:
     """The switches for which another value would change an answer."""
+    answer = _results(case, operands)
     for name, switch in SWITCHES.items():
-        value = case.policy.value(name)
         profiles = (case.profile.extend("", "", **{name: other}) for other in switch.choices)
         changed = (replace(case, profile=profile) for profile in profiles)
         if any(_results(other, operands) != answer for other in changed):
-            yield Clause(name, value, from_operation=False)
+            yield "clause", clause_text(case, name, case.policy.value(name))

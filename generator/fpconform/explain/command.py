@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from fpconform.explain.call import call_lines
-from fpconform.explain.explanation import explain
+from fpconform.explain.conversion import conversion_lines
 from fpconform.explain.reading import read_scale
-from fpconform.explain.terminal import conversion_lines, explanation_text
+from fpconform.explain.terminal import explanation_text
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
 from fpconform.model.formats import F8E8M0FNU
@@ -16,16 +16,18 @@ def explained(
 ) -> Iterator[str]:
     """`operands` are the values of --operand."""
     name = case.operation.name
-    if case.elements and case.elements.converts:
+    conversion = case.conversion if case.elements and case.elements.converts else None
+    if seed is not None and not (conversion and conversion.is_stochastic):
+        raise InputError("--seed goes with stochastic rounding")
+    is_scaled = conversion.is_scaled if conversion else "scale" in case.layout.operands
+    if scale is not None and not is_scaled:
+        raise InputError(f"{name} takes no scale, so no --scale")
+    if conversion:
         if operands:
             raise InputError(f"{name} is explained for one element, so it takes no --operand")
-        return explanation_text(case, conversion_lines(explain(case, value, scale, seed)))
-    if seed is not None:
-        raise InputError("--seed goes with stochastic rounding")
+        return explanation_text(case, conversion_lines(case, value, scale, seed))
     given = {"x": value}
     if scale is not None:
-        if "scale" not in case.layout.operands:
-            raise InputError(f"{name} takes no scale, so no --scale")
         if case.scale_format != F8E8M0FNU:
             raise InputError(f"{name} has no E8M0 scale; use --operand scale=VALUE")
         given["scale"] = hex(read_scale(scale))
