@@ -8,7 +8,7 @@ order. The place of a table's result is its number, row by row; in a sweep it is
 
 import numpy as np
 
-from .arrays import Bits, Mask
+from .arrays import Bits
 from .returned import NanRange
 
 MODULUS = 1 << 64
@@ -28,11 +28,6 @@ def digest_runs(starts: Bits, stops: Bits, got: Bits, nans: NanRange) -> int:
     answers[nans.holds(got)] = nans.high
     spans = mix(stops.astype(np.uint64)) - mix(starts.astype(np.uint64))
     return int((spans * (mix(~answers) | 1)).sum())
-
-
-def digest_table(got: Bits, wrong: Mask, nans: NanRange) -> int:
-    places = np.flatnonzero(wrong)
-    return digest_runs(places, places + 1, got[wrong], nans)
 
 
 def digest_text(digest: int) -> str:

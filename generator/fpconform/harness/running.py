@@ -11,7 +11,7 @@ from .arrays import Bits, Mask, Operands, Rows
 from .calling import Caller, Support
 from .calls import Call, CallLayout
 from .counts import Counts
-from .digest import MODULUS, digest_runs, digest_table
+from .digest import MODULUS, digest_runs
 from .errors import BackendError, having_accepted
 from .frequencies import Miss, run_trials, seeds
 from .replay import ReplayPlan
@@ -141,7 +141,8 @@ class Answers:
         for _, layout, _, places in (part for call in self.table.calls for part in call.parts):
             if results[places].any():
                 got[places] = layout.with_one_nan(got[places])
-        return digest_table(got, results, NO_NANS)
+        wrong = np.flatnonzero(results)
+        return digest_runs(wrong, wrong + 1, got[results], NO_NANS)
 
     def _replay(self, backend: Caller, plan: ReplayPlan) -> None:
         calls = plan.calls()

@@ -15,13 +15,12 @@ from fpconform.check.terminal import expected_text
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Operands, hex_code, little_endian
 from fpconform.harness.errors import InputError, proper_spelling
-from fpconform.harness.returned import ResultLayout
+from fpconform.harness.returned import NanRange, ResultLayout
 from fpconform.harness.shapes import Axis
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
 from fpconform.model.layout import Layout
 from fpconform.reproduce.calls import RowCalls
-from fpconform.reproduce.wrong_answer import right_answers
 from fpconform.vectors.files import field_names
 
 
@@ -94,6 +93,18 @@ def _length(layout: Layout, axis: Axis) -> str:
     name, column = next(each for each in layout.operands.items() if whole in each[1].axes)
     size = f"{name}.shape[{column.axes.index(whole)}]"
     return {0: "1", 1: size}.get(axis.block, f"({size} + {axis.block - 1}) // {axis.block}")
+
+
+def right_answers(kind: Format, failure: Failure) -> tuple[tuple[int, ...], NanRange | None]:
+    """The allowed codes, and the NaNs if any is right, for a result of this format."""
+    codes = [code.bits for code in (failure.expected, failure.other) if code]
+    if max(failure.got.bits, *codes) >> kind.bits:
+        raise InputError(f"the failure's answers do not fit in {kind.bits} bits")
+    nans = kind.nans if kind.has_nan else None
+    if failure.match is Match.ANY_NAN:
+        return (), nans
+    is_nan = failure.other and kind.nans.holds(np.array(failure.other.bits, kind.dtype))
+    return tuple(codes), nans if is_nan else None
 
 
 def _conditions(target: Format, failure: Failure) -> dict[str, str]:

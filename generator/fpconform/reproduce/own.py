@@ -12,15 +12,44 @@ it returns a language and a text:
 fpconform adds a heading and, in Python and C, the inputs and the check.
 """
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import NamedTuple
 
 from fpconform.harness.errors import InputError, describe_exception
+from fpconform.harness.returned import NanRange
 from fpconform.model.cases import Case
-from fpconform.reproduce.wrong_answer import WrongAnswer
 
 LIT_LANGUAGES = ("mlir", "llvm")
+
+
+@dataclass(frozen=True)
+class WrongAnswer:
+    """A failure as a reproducer gets it. Its fields are public."""
+
+    route: str
+
+    options: Mapping[str, str]
+    """Those that `check` ran the backend with."""
+
+    operands: Mapping[str, tuple[int, ...]]
+    """The raw bits of the failing row, by operand, with `x` first."""
+
+    rows: int
+    """The length of a call that shows the failure."""
+
+    got: int
+
+    allowed: tuple[int, ...]
+    """The right answers. Empty if only a NaN is right."""
+
+    nans: NanRange | None
+    """The NaN codes, `low <= bits & mask <= high`, if any NaN is right."""
+
+    is_range: bool = False
+    """Whether every number between the two `allowed` ones is right too."""
 
 
 class BackendCode(NamedTuple):

@@ -23,11 +23,11 @@ from fpconform.reproduce.context import (
     common_context,
     matrices_context,
     result_format,
+    right_answers,
     rows_context,
 )
 from fpconform.reproduce.generic import find_interface
-from fpconform.reproduce.own import LIT_LANGUAGES, BackendCode, own_code
-from fpconform.reproduce.wrong_answer import WrongAnswer, right_answers
+from fpconform.reproduce.own import LIT_LANGUAGES, BackendCode, WrongAnswer, own_code
 
 
 def reproducer(

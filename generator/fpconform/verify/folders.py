@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from fpconform.base.decoding import decode_text
 from fpconform.catalog.case_ids import id_within
@@ -18,35 +17,35 @@ _VECTORS = "vectors/"
 _SNIFFED_BYTES = 1 << 10
 
 
-class Found(NamedTuple):
-    paths: list[Path]
-    passed_over: list[Path]
+def find_files(
+    named: Iterable[Path], own: Collection[str], *, has_case: bool
+) -> tuple[list[Path], list[Path]]:
+    """The results files, and the other files in the folders.
 
-
-def find_files(named: Iterable[Path], own: Collection[str], *, has_case: bool) -> Found:
-    """`own` names the user's operations. `has_case` says that no file needs to name its case."""
-    found, generated = Found([], []), GeneratedFiles()
+    `own` names the user's operations. `has_case` says that no file needs to name its case.
+    """
+    paths, passed_over, generated = [], [], GeneratedFiles()
     for path in named:
         if not os.path.isdir(path):  # noqa: PTH112  # Path.is_dir raises if it may not look.
             if generated.name_of(path):
                 raise _own_answers(path)
-            found.paths.append(path)
+            paths.append(path)
             continue
-        earlier = len(found.paths)
+        earlier = len(paths)
         for each in _files_under(path):
             if name := generated.name_of(each):
                 if name.startswith(_VECTORS):
                     raise _own_answers(each)
             elif _holds_results(each, own, has_case=has_case):
-                found.paths.append(each)
+                paths.append(each)
             else:
-                found.passed_over.append(each)
-        if len(found.paths) == earlier:
+                passed_over.append(each)
+        if len(paths) == earlier:
             raise InputError(
                 f"{path}: the folder has no {', '.join(_RESULTS)} files, "
                 "and no results file named for a case"
             )
-    return found
+    return paths, passed_over
 
 
 def _own_answers(path: Path) -> InputError:
@@ -84,7 +83,7 @@ def _titles_name_a_case(path: Path, own: Collection[str]) -> bool:
         file = TextResults(path, None, any_inputs=False)
     except InputError:
         return False
-    return file.has_results and any(id_within(text, own) for _, text in file.titles)
+    return file.has_results and any(id_within(text, own) for text in file.titles.values())
 
 
 def _files_under(folder: Path) -> Iterator[Path]:

@@ -47,7 +47,6 @@ class Given:
         self._waiting: list[Operands] = []
         self._waiting_rows = 0
         self._sample: list[Operands] = []
-        self._sampled_rows = 0
         self._examples: Counter[int] = Counter()
         self._counts = Counts()
         self._rows = self._wrong = self._digest = self._unjudged_digest = self._kept = 0
@@ -115,7 +114,6 @@ class Given:
             chosen = np.arange(table.rows)
         if len(chosen):
             self._sample.append(_taken(rows, chosen))
-            self._sampled_rows += len(chosen)
         self._rows += table.rows
         self._counts += answers.counts
         self._wrong += answers.wrong_count
@@ -141,7 +139,7 @@ class Given:
     def _with_failures(self, result: Result) -> Result:
         rows = _joined(self._sample)
         if self._case.layout.wave == 1:  # Neighbouring failures then form intervals.
-            keys = [rows[name].reshape(self._sampled_rows, -1) for name in self._suite.operands]
+            keys = [rows[name].reshape(len(rows["x"]), -1) for name in self._suite.operands]
             rows = _taken(rows, np.lexsort([column for each in keys for column in each.T]))
         table, answers = self._answered(rows)
         if self._counts.either and self._case.rounding is Rounding.STOCHASTIC:

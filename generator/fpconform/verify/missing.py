@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from fpconform.baseline.entries import Baseline
 from fpconform.catalog.selection import Selected, Selection
+from fpconform.check.results import RunRecord
 from fpconform.harness.errors import InputError
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
@@ -14,21 +14,10 @@ from fpconform.model.profiles.profile import OCP
 NO_FILE = "it has no results file"
 
 
-class Missing(NamedTuple):
-    failing: list[Selected]
-    """The cases that must fail for having no file."""
-
-    gaps: list[str]
-
-    ids: tuple[str, ...] = ()
-    """All the cases that have none."""
-
-    selected: int = 0
-
-
 def without_files(
-    selection: Selection, verified: Sequence[Case], baseline: Baseline, *, require_all: bool
-) -> Missing:
+    selection: Selection, verified: Sequence[Case], baseline: Baseline, record: RunRecord
+) -> tuple[list[Selected], RunRecord]:
+    """The cases that must fail for having no file, and the record with all that have none."""
     is_narrowed = bool(replace(selection, profile=()).arguments())
     # A chip's own instructions say nothing of the profile that the generic cases are wanted in.
     generic = [case for case in verified if OCP in case.operation.default_profiles([OCP])]
@@ -37,13 +26,14 @@ def without_files(
         selected = selection.cases(list(profiles) or [OCP])
     except InputError as error:
         # The files may all be of roundings or formats that a suite has only on request.
-        return Missing([], [str(error)])
-    gaps = selection.selected_nothing([each.case for each in selected])
+        return [], replace(record, gaps=(str(error),))
+    gaps = selection.selected_nothing([case for case, _ in selected])
     have_files = {case.id for case in verified}
-    missing = [each for each in selected if each.case.id not in have_files]
-    found = Missing(missing, gaps, tuple(each.case.id for each in missing), len(selected))
-    if require_all:
-        return found
+    missing = [wanted for wanted in selected if wanted.case.id not in have_files]
+    ids = tuple(case.id for case, _ in missing)
+    record = replace(record, gaps=tuple(gaps), without_files=ids, selected=len(selected))
+    if record.require_all:
+        return missing, record
     # With no selection, one file may be verified at a time against a baseline of them all.
-    lost = [each for each in missing if baseline.supports(each.case.id, MAIN_ROUTE)]
-    return found._replace(failing=lost if is_narrowed else [])
+    lost = [wanted for wanted in missing if baseline.supports(wanted.case.id, MAIN_ROUTE)]
+    return lost if is_narrowed else [], record

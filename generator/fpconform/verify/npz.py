@@ -21,7 +21,6 @@ from fpconform.verify.records import (
     SIZE_LIMIT,
     LayoutError,
     Records,
-    Title,
     has_matrices,
 )
 
@@ -36,7 +35,7 @@ _BATCH_ROWS = 1 << 15
 class NpzResults:
     def __init__(self, path: Path, *, any_inputs: bool) -> None:
         self._path, self._any_inputs = path, any_inputs
-        self.titles: list[Title] = []
+        self.titles: dict[int, str] = {}
 
     def names(self, columns: dict[str, Column]) -> list[str]:
         with _refusing_damage(_NOT_NPZ), zipfile.ZipFile(self._path) as archive:

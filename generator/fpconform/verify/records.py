@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import InputError
 from fpconform.harness.returned import RESULT as RESULT
-from fpconform.model.layout import Column, Layout
+from fpconform.model.layout import Column
 
 SIZE_LIMIT = 64 << 20
 """The most bytes that a file may have, and that an npz's arrays may inflate to."""
@@ -37,14 +37,9 @@ class Records:
         return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
 
 
-class Title(NamedTuple):
-    line: int
-    text: str
-
-
 class ResultsFile(Protocol):
-    titles: list[Title]
-    """The text above the rows, which may name the case."""
+    titles: dict[int, str]
+    """The lines above the rows, by their numbers, which may name the case."""
 
     def names(self, columns: dict[str, Column]) -> list[str]:
         """The names of its columns. A file that does not name them has those of its case."""
@@ -54,10 +49,6 @@ class ResultsFile(Protocol):
 
         The columns of matrices may differ in length.
         """
-
-
-def result_columns(layout: Layout) -> dict[str, Column]:
-    return {**layout.operands, RESULT: layout.output}
 
 
 def has_matrices(columns: dict[str, Column]) -> bool:

@@ -56,3 +56,18 @@ def _describe(table: Table, operands: Operands, row: int) -> str:
             words.append("...")
         parts.append(f"{name} = {' '.join(words)}")
     return ", ".join(parts)
+
+
+def results_of_calls(table: Table, records: Records, column: str) -> Bits:
+    """The results for a table of matrices. Zeros may follow a column's values, as in a hex file."""
+    for name, values in table.operands.items():
+        given = records.columns[name]
+        if not np.array_equal(given[: len(values)], values) or given[len(values) :].any():
+            raise InputError(
+                f"{name} is not that of the case's {table.coverage.value} table; copy it "
+                "unchanged from the vector file"
+            )
+    got = records.columns[column]
+    if len(got) < table.rows or got[table.rows :].any():
+        raise InputError(f"{column} has {len(got):,} values, not the calls' {table.rows:,}")
+    return got[: table.rows]

@@ -4,11 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from string import digits
 from typing import NamedTuple
 
 from fpconform.backends.build import sha256_of
-from fpconform.base.hex_text import quote
 from fpconform.base.progress import Progress
 from fpconform.baseline.entries import Baseline
 from fpconform.catalog.case_ids import case_of, id_within
@@ -21,11 +19,10 @@ from fpconform.harness.errors import InputError, first_few, located
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
 from fpconform.model.format_file import find_formats
-from fpconform.model.layout import Column
 from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.coverage import Coverage
+from fpconform.verify.columns import column_warnings, columns_of, judged_columns
 from fpconform.verify.coverage import coverage_in
-from fpconform.verify.flags import ignored_columns, judged_columns
 from fpconform.verify.folders import find_files
 from fpconform.verify.given import Given
 from fpconform.verify.harness_record.judging import Recorded
@@ -33,10 +30,8 @@ from fpconform.verify.harness_record.reading import is_record
 from fpconform.verify.missing import NO_FILE, without_files
 from fpconform.verify.npz import NpzResults
 from fpconform.verify.records import LONG_FILES, SIZE_LIMIT, LayoutError, ResultsFile, read_whole
-from fpconform.verify.text import ANSWER_NAMES, TextResults
+from fpconform.verify.text import TextResults
 from fpconform.verify.whole import Verdict, judge_whole
-
-_MOST_COLUMNS_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -87,17 +82,16 @@ def verify_files(
                 else:
                     verdicts += _judge_whole(source, judged)
                 digests[str(source.path)] = sha256_of(source.path)
-                ignored = ignored_columns(source.file, _columns(source, judged))
+                for warning in column_warnings(source.file, judged, not_judged):
+                    warnings.setdefault(warning, []).append(source.path)
             cases |= {case.id: case for case in judged.values()}
-            for warning in _column_warnings(not_judged, ignored):
-                warnings.setdefault(warning, []).append(source.path)
             progress(len(digests), len(paths))
         verdicts += [Verdict(rows.result()) for rows in given.values()]
 
     verified = list(cases.values())
     _require_each_profile(request.selection, verified)
-    missing = without_files(selection, verified, baseline, require_all=record.require_all)
-    failing, gaps = missing.failing, [*missing.gaps, *_lacking(verdicts)]
+    failing, record = without_files(selection, verified, baseline, record)
+    gaps = (*record.gaps, *_lacking(verdicts))
     results = [verdict.result for verdict in verdicts]
     results += [
         Result.unanswered(case, MAIN_ROUTE, coverage.value, Status.UNSUPPORTED, NO_FILE)
@@ -108,14 +102,7 @@ def verify_files(
         results,
         _warning_lines(warnings),
         definitions=Definitions.used_by([*verified, *(each.case for each in failing)]),
-        run=replace(
-            record,
-            suite=selection.suite_names,
-            files=digests,
-            gaps=tuple(gaps),
-            without_files=missing.ids,
-            selected=missing.selected,
-        ),
+        run=replace(record, suite=selection.suite_names, files=digests, gaps=gaps),
     )
 
 
@@ -208,7 +195,8 @@ def _open(path: Path, request: Verification) -> ResultsFile:
 
 def _named_case(path: Path, file: ResultsFile, own: Definitions) -> str:
     """The case id in the file's name or titles. All that have one must agree."""
-    texts = {"the file's name": path.name} | {f"line {line}": text for line, text in file.titles}
+    texts = {"the file's name": path.name}
+    texts |= {f"line {line}": text for line, text in file.titles.items()}
     ids = {place: id_within(text, own.operations) for place, text in texts.items()}
     named = [(place, found) for place, found in ids.items() if found]
     if not named:
@@ -220,13 +208,8 @@ def _named_case(path: Path, file: ResultsFile, own: Definitions) -> str:
     return first
 
 
-def _columns(source: _Source, judged: Mapping[str, Case]) -> dict[str, Column]:
-    outputs = {name: case.layout.output for name, case in judged.items()}
-    return {**source.case.layout.operands, **outputs}
-
-
 def _judge_whole(source: _Source, judged: Mapping[str, Case]) -> list[Verdict]:
-    records = read_whole(source.file, _columns(source, judged))
+    records = read_whole(source.file, columns_of(judged))
     return [judge_whole(case, source.coverage, records, name) for name, case in judged.items()]
 
 
@@ -235,7 +218,7 @@ def _add_rows(source: _Source, judged: Mapping[str, Case], given: dict[str, Give
         if case.id not in given:
             given[case.id] = Given(build_table(case, source.coverage))
     layout, rows = source.case.layout, 0
-    for batch in source.file.batches(_columns(source, judged)):
+    for batch in source.file.batches(columns_of(judged)):
         operands = {name: batch.columns[name] for name in layout.operands}
         for name, case in judged.items():
             given[case.id].add(operands, batch.columns[name])
@@ -244,16 +227,6 @@ def _add_rows(source: _Source, judged: Mapping[str, Case], given: dict[str, Give
         raise InputError("it has no rows")
     if rows % layout.wave:
         raise InputError(f"its {rows:,} rows are not whole waves of {layout.wave}")
-
-
-def _column_warnings(not_judged: Mapping[str, str], ignored: Sequence[str]) -> Iterator[str]:
-    for name, reason in not_judged.items():
-        yield f"column {name!r} is not judged: {reason}"
-    others = [name for name in dict.fromkeys(ignored) if name not in not_judged]
-    # A vector file's own columns come last, since a packed case has dozens of them.
-    others.sort(key=lambda name: name.rstrip(digits) in ANSWER_NAMES)
-    if others:
-        yield f"ignored columns: {first_few(list(map(quote, others)), _MOST_COLUMNS_NAMED)}"
 
 
 def _warning_lines(warnings: Mapping[str, Sequence[Path]]) -> str | None:

@@ -18,7 +18,7 @@ from fpconform.model.layout import Column
 from fpconform.vectors.files import field_names
 from fpconform.verify.cells import NumberColumn
 from fpconform.verify.lines import Block, read_blocks, read_lines
-from fpconform.verify.records import FLAGS, RESULT, LayoutError, Records, Title, has_matrices
+from fpconform.verify.records import FLAGS, RESULT, LayoutError, Records, has_matrices
 
 _MOST_TITLE_LINES = 100
 _MEMORY_BATCH_ROWS = 2048
@@ -54,7 +54,7 @@ class TextResults:
         self._places: dict[str, int] = {}
         self._header_line = 0
         self._ends_mid_line = False
-        self.titles: list[Title] = []
+        self.titles: dict[int, str] = {}
         self._find_header()
 
     @property
@@ -64,7 +64,7 @@ class TextResults:
 
     def names(self, columns: dict[str, Column]) -> list[str]:
         if not self._headings:
-            self._headings = _fields(columns)
+            self._headings = fields_of(columns)
             first = next(self._rows(self._blocks()), None) if self._is_testfloat else None
             if first and len(first.cells) > len(self._headings):
                 self._headings.append(FLAGS)
@@ -101,7 +101,7 @@ class TextResults:
     def _find_header(self) -> None:
         lines = (each for block in read_blocks(self._path) for each in read_lines(block))
         for number, line in islice(lines, _MOST_TITLE_LINES):
-            self.titles.append(Title(number, line))
+            self.titles[number] = line
             if header := _as_header(line):
                 self._header_line = number
                 delimiter, self._headings = header
@@ -114,7 +114,7 @@ class TextResults:
 
     def _find_places(self, columns: dict[str, Column]) -> None:
         """Find the index of each field among a line's cells."""
-        fields = _fields(columns)
+        fields = fields_of(columns)
         needed = f"this case needs {', '.join(fields)}"
         if not self._header_line and not self._is_hex:
             raise InputError(f"no header in the first {_MOST_TITLE_LINES} lines; {needed}")
@@ -135,7 +135,7 @@ class TextResults:
 
     def _refuse_rows_in_titles(self) -> None:
         """Refuse rows above the header. Under --any-inputs nothing else would notice their loss."""
-        for number, line in self.titles[: self._header_line]:
+        for number, line in islice(self.titles.items(), self._header_line):
             if self._is_row(self._cells(line)):
                 raise InputError(f"line {number} is a row above the header, which should be first")
 
@@ -209,7 +209,7 @@ class TextResults:
         return LayoutError(message)
 
 
-def _fields(columns: dict[str, Column]) -> list[str]:
+def fields_of(columns: dict[str, Column]) -> list[str]:
     return [field for name, each in columns.items() for field in field_names(name, each.per_row)]
 
 

@@ -19,9 +19,8 @@ from fpconform.vectors.seeds import ignores_seeds
 from fpconform.vectors.table import Table
 from fpconform.verify.coverage import coverage_in
 from fpconform.verify.left_out import completed
-from fpconform.verify.matrices import results_of_calls
 from fpconform.verify.records import Records
-from fpconform.verify.rows import table_order
+from fpconform.verify.rows import results_of_calls, table_order
 
 
 class Verdict(NamedTuple):
