@@ -79,6 +79,23 @@ def test_a_released_report(name):
 
 
 @pytest.mark.parametrize(
+    ("of_case", "of_failure", "member"),
+    [
+        ({}, {"match": "within"}, "other"),
+        ({}, {"symptom": 1 << 70}, "symptom"),
+        ({"input_bits": -1}, {}, "input_bits"),
+    ],
+)
+def test_a_damaged_entry_is_refused(of_case, of_failure, member):
+    report = json.loads(Path("report.json").read_text())
+    case = next(case for case in report["cases"] if case["failures"])
+    case.update(of_case)
+    case["failures"][0].update(of_failure)
+    Path("damaged.json").write_text(json.dumps(report))
+    assert member in refusal("reproduce", "damaged.json")
+
+
+@pytest.mark.parametrize(
     ("selection", "saturates"),
     [("--dst=acme_e3m3.toml", False), ("--dst=e4m3fn --profile=acme.toml", True)],
 )

@@ -199,7 +199,9 @@ def test_the_limits_on_length_are_lifted(tmp_path, judged, form):
         path.write_text("0 0\n" * len(zeros))
     else:
         save_columns(path, {"x": zeros, "result": zeros})
-    assert refusal("verify", path).endswith("--any-inputs reads longer files")
+    line = refusal("verify", path)
+    assert line.endswith("--any-inputs reads longer files")
+    assert ("a product needs npz" in line) == (form == "hex")  # --any-inputs refuses those.
     assert judged(path)[0]["checked"] == len(zeros)
 
 

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Self
+from typing import Annotated, Self
+
+import msgspec
 
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import hex_code
@@ -68,7 +70,7 @@ class Failure:
     causes: tuple[str, ...] = ()
     needs: Needs = Needs.INPUTS
 
-    symptom: int = 0
+    symptom: Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)] = 0
     """The same number for wrong answers that look alike. It has no other meaning."""
 
     call: int | None = None

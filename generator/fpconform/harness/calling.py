@@ -61,9 +61,10 @@ class BackendCase:
 
 def call_function(function: Function, case: object, operands: Operands, layout: CallLayout) -> Bits:
     """The backend's results, one code for each. The backend may change `operands`."""
-    others = {name: values for name, values in operands.items() if name != "x"}
+    # The operands' shapes say what the answer's must be, and a backend may set those of its views.
+    views = {name: values.view() for name, values in operands.items()}
     try:
-        answer = function(case, operands["x"], **others)
+        answer = function(case, views.pop("x"), **views)
         return layout.read(answer, operands)  # A lazy array may do its work only now.
     except NotImplementedError as error:
         raise DeclinedError(" ".join(str(error).split())) from None

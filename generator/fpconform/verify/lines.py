@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fpconform.base.decoding import decode_pieces
 from fpconform.harness.errors import InputError
-from fpconform.verify.records import LONG_FILES, MOST_ROWS
+from fpconform.verify.records import LONG_TEXT, MOST_ROWS
 
 _BLOCK_BYTES = 1 << 17
 _LONGEST_LINE = 1 << 14
@@ -27,7 +27,7 @@ def read_blocks(path: Path, skipped: int = 0, *, limited: bool = False) -> Itera
     for text in _whole_lines(path):
         lines = range(done + 1, done + 1 + max(text.count("\n"), 1))
         if limited and lines[-1] > MOST_ROWS:
-            raise InputError(f"it has more than the limit of {MOST_ROWS:,} lines; {LONG_FILES}")
+            raise InputError(f"it has more than the limit of {MOST_ROWS:,} lines; {LONG_TEXT}")
         if done >= skipped:
             yield Block(lines, text)
         elif lines[-1] > skipped:

@@ -17,6 +17,7 @@ SIZE_LIMIT = 64 << 20
 MOST_ROWS = 1 << 20
 
 LONG_FILES = "--any-inputs reads longer files"
+LONG_TEXT = f"a product needs npz, and for other cases {LONG_FILES}"
 
 FLAGS = "flags"
 

@@ -29,7 +29,7 @@ from fpconform.verify.harness_record.judging import Recorded
 from fpconform.verify.harness_record.reading import is_record
 from fpconform.verify.missing import NO_FILE, without_files
 from fpconform.verify.npz import NpzResults
-from fpconform.verify.records import LONG_FILES, SIZE_LIMIT, LayoutError, ResultsFile, read_whole
+from fpconform.verify.records import LONG_TEXT, SIZE_LIMIT, LayoutError, ResultsFile, read_whole
 from fpconform.verify.text import TextResults
 from fpconform.verify.whole import Verdict, judge_whole
 
@@ -185,7 +185,7 @@ def _sources(
 
 def _open(path: Path, request: Verification) -> ResultsFile:
     if path.stat().st_size > SIZE_LIMIT and not request.any_inputs:
-        raise InputError(f"larger than the limit of {SIZE_LIMIT >> 20} MiB; {LONG_FILES}")
+        raise InputError(f"larger than the limit of {SIZE_LIMIT >> 20} MiB; {LONG_TEXT}")
     if not path.is_file():
         raise InputError("not a file; name csv, hex, tf or npz files, or folders")
     if path.suffix.lower() == ".npz":

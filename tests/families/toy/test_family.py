@@ -75,6 +75,23 @@ def test_malformed_results_are_errors(change, complaint):
     assert re.search(complaint, str(report))
 
 
+@pytest.mark.usefixtures("toy")
+def test_a_backend_may_reshape_its_operands_in_place():
+    def flattens(case, x):
+        results = backends.right(case, x)
+        x.shape = (1, -1)
+        return results
+
+    def answers_for_the_new_shape(case, x):
+        x.shape = (1, -1)
+        return backends.right(case, x)
+
+    assert check_backend(flattens, op="toy.split").ok
+    report = check_backend(answers_for_the_new_shape, op="toy.split")
+    assert report.exit_status == 3
+    assert "returned shape (1, 24), not (3, 8)" in str(report)
+
+
 def backend_of_kind(kind, name, out, folder):
     if kind == "function":
         return f"{HERE}/backends.py:{name}"

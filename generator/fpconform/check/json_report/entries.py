@@ -12,6 +12,7 @@ from fpconform.harness.answers import Match
 from fpconform.harness.digest import digest_text
 
 _HEX = re.compile("0x[0-9a-f]{1,16}")
+_MOST_INPUT_BITS = 1 << 20
 _CODES = ("first", "last", "got", "expected", "other")
 _DIGESTS = ("digest", "unjudged_digest")
 _MATCHES = {match.name.lower(): match for match in Match}
@@ -59,6 +60,8 @@ def read_result(entry: dict[str, Any]) -> Result:
         raise ValueError(f"{result.id} has passed with wrong answers")
     if len(result.wrong_rows) not in (0, 2):
         raise ValueError("wrong_rows must be a first and a last row")
+    if not 0 <= result.input_bits <= _MOST_INPUT_BITS:
+        raise ValueError(f"input_bits cannot be {result.input_bits}")
     if result.picture:
         result.picture.validate()
     return replace(result, failures=tuple(map(_read_failure, failures)))
@@ -68,6 +71,8 @@ def _read_failure(entry: dict[str, Any]) -> Failure:
     texts = msgspec.convert(entry, _Texts)
     if texts.match not in _MATCHES:
         raise ValueError(f"match cannot be {texts.match!r:.60}")
+    if texts.match == "within" and texts.other is None:
+        raise KeyError("other")
     given = {name: text for name in _CODES if (text := getattr(texts, name)) is not None}
     if not given.keys() <= texts.decimal.keys():
         raise KeyError("decimal")
