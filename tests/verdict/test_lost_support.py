@@ -88,3 +88,23 @@ def test_a_products_shapes_are_recorded_and_may_be_given_up_on_purpose(tmp_path)
     assert check_backend(renamed, baseline=path, **select).exit_status == 1
     check_backend(multiplier(8), write_baseline=path, **select)
     assert check_backend(multiplier(8), baseline=path, **select)
+
+
+def test_a_known_error_does_not_hide_a_lost_shape(tmp_path):
+    def breaks_at_the_end(lost_rows):
+        def backend(case, x, y):
+            if len(x) == lost_rows:
+                raise NotImplementedError
+            if len(x) == 1 and x.any():
+                raise ValueError("one row")
+            return expected("dot", "e4m3fn", "f32", x, y=y).bits
+
+        return backend
+
+    path = tmp_path / "known.toml"
+    select = {"op": "dot", "src": "e4m3fn", "src2": "e4m3fn", "dst": "f32", "suite": "smoke"}
+    check_backend(breaks_at_the_end(0), write_baseline=path, **select)
+    assert check_backend(breaks_at_the_end(0), baseline=path, **select)
+    report = check_backend(breaks_at_the_end(7), baseline=path, **select)
+    assert report.exit_status == 1
+    assert "as supported the shape" in report

@@ -42,26 +42,32 @@ def _held_against(result: Result, baseline: Baseline) -> Result:
         return replace(result, status=Status.FAIL, reason=f"{SUPPORT_LOST} ({now}); {_REWRITE}")
     if result.declined or result.status is Status.UNSUPPORTED:
         return result
+    known = baseline.known.get(result.key)
+    if result.broke and not (known and result.error and known.has_error(result.error)):
+        return _with_unknown_error(result, known)
     shapes = baseline.shapes_of(result.id, result.route)
-    if (lost := [each for each in shapes if each in result.declined_shapes]) and not result.broke:
+    if lost := [shape for shape in shapes if shape in result.declined_shapes]:
         reason = f"{SHAPES_LOST} {shapes_text(lost)}; {_REWRITE}"
         return replace(result, status=Status.FAIL, reason=reason)
-    known = baseline.known.get(result.key)
-    is_listed = baseline.has_entry(result.key) and not result.broke
-    if is_listed and is_newly_tested(known, result.editions, result.wrong_rows):
+    if baseline.has_entry(result.key) and is_newly_tested(
+        known, result.editions, result.wrong_rows
+    ):
         return replace(result, status=Status.FAIL, reason=f"{NEWLY_TESTED}; {_REWRITE}")
     if known is None:
         return _with_other_coverages(result, baseline) if result.status is Status.FAIL else result
-    if result.broke and result.error is None:
-        return result
     mismatch = known.mismatch(
         result.wrong, result.digest, result.error, result.unjudged_digest or 0
     )
     if not mismatch:
         return replace(result, status=Status.KNOWN, reason=known.reason)
-    if result.broke and not known.has_error(result.error):
-        return replace(result, status=Status.ERROR, reason=f"{result.reason}; {mismatch}")
     return replace(result, status=Status.FAIL, reason=f"{mismatch}; {_REWRITE}")
+
+
+def _with_unknown_error(result: Result, known: Known | None) -> Result:
+    if not (known and result.error):
+        return result
+    mismatch = known.mismatch(result.wrong, result.digest, result.error)
+    return replace(result, status=Status.ERROR, reason=f"{result.reason}; {mismatch}")
 
 
 def _with_other_coverages(result: Result, baseline: Baseline) -> Result:
