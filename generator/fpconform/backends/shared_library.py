@@ -56,7 +56,7 @@ class _Inputs(ctypes.Structure):
 def _case_struct(names: CaseNames, saturates: bool) -> _Case:
     fields = {
         name: value.encode() if isinstance(value, str) else value
-        for name, value in names._asdict().items()
+        for name, value in vars(names).items()
     }
     return _Case(ctypes.sizeof(_Case), **fields, saturates=saturates)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from itertools import groupby
 from typing import NamedTuple
 
 from fpconform.harness.known import Known, holds
@@ -20,49 +21,48 @@ class Key(NamedTuple):
 
 
 class Answered(NamedTuple):
-    """A shape that a backend has answered, as MxNxK or MxK."""
+    """A case that a backend has answered on a route, or one shape of that case."""
 
     case: str
     route: str
-    shape: str
+
+    shape: str = ""
+    """As MxNxK or MxK. Empty for the case itself."""
 
 
 @dataclass(frozen=True)
 class Baseline:
     known: Mapping[Key, Known] = field(default_factory=dict)
-
-    supported: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    """For each case, the routes on which the backend has answered it."""
+    supported: frozenset[Answered] = frozenset()
 
     only: Mapping[str, "Baseline"] = field(default_factory=dict)
     """Further entries, by the condition on a tool's version under which they apply."""
-
-    shapes: frozenset[Answered] = frozenset()
 
     is_given: bool = field(default=False, compare=False)
     """Whether the user asked for a baseline, even if it has no entry."""
 
     def supports(self, case: str, route: str) -> bool:
-        return route in self.supported.get(case, ())
+        return Answered(case, route) in self.supported
 
     def has_entry(self, key: Key) -> bool:
         return key in self.known or self.supports(key.case, key.route)
 
+    def routes_of(self, case: str) -> list[str]:
+        return [route for _, route, shape in self.by_case.get(case, ()) if not shape]
+
     def shapes_of(self, case: str, route: str) -> list[str]:
-        return self._shapes_by_route.get((case, route), [])
+        return [shape for _, on, shape in self.by_case.get(case, ()) if shape and on == route]
 
     @cached_property
-    def _shapes_by_route(self) -> dict[tuple[str, str], list[str]]:
-        found: dict[tuple[str, str], list[str]] = {}
-        for case, route, shape in sorted(self.shapes):
-            found.setdefault((case, route), []).append(shape)
-        return found
+    def by_case(self) -> dict[str, list[Answered]]:
+        """`supported`, in order."""
+        groups = groupby(sorted(self.supported), lambda answered: answered.case)
+        return {case: list(group) for case, group in groups}
 
     def of_case(self, case: str) -> "Baseline":
-        known = {key: each for key, each in self.known.items() if key.case == case}
+        known = {key: entry for key, entry in self.known.items() if key.case == case}
         only = {condition: part.of_case(case) for condition, part in self.only.items()}
-        shapes = frozenset(each for each in self.shapes if each.case == case)
-        return Baseline(known, {case: self.supported.get(case, frozenset())}, only, shapes)
+        return Baseline(known, frozenset(self.by_case.get(case, ())), only)
 
     def for_tools(self, tools: Mapping[str, str]) -> "Baseline":
         """All that applies to these versions."""
@@ -81,19 +81,12 @@ class Baseline:
         return replace(common, only={key: whole.less(common) for key, whole in wholes.items()})
 
     def plus(self, other: "Baseline") -> "Baseline":
-        supported = dict(self.supported)
-        for case, routes in other.supported.items():
-            supported[case] = supported.get(case, frozenset()) | routes
-        known, shapes = {**self.known, **other.known}, self.shapes | other.shapes
-        return replace(self, known=known, supported=supported, only={}, shapes=shapes)
+        known, supported = {**self.known, **other.known}, self.supported | other.supported
+        return replace(self, known=known, supported=supported, only={})
 
     def less(self, other: "Baseline") -> "Baseline":
-        known = {key: each for key, each in self.known.items() if not other._has(key, each)}
-        supported = {
-            case: routes - other.supported.get(case, frozenset())
-            for case, routes in self.supported.items()
-        }
-        return Baseline(known, supported, shapes=self.shapes - other.shapes)
+        known = {key: entry for key, entry in self.known.items() if not other._has(key, entry)}
+        return Baseline(known, self.supported - other.supported)
 
     def shared_with(self, other: "Baseline") -> "Baseline":
         """What both have. An entry gets the versions of both."""
@@ -102,11 +95,7 @@ class Baseline:
             for key, each in self.known.items()
             if other._has(key, each)
         }
-        supported = {
-            case: routes & other.supported.get(case, frozenset())
-            for case, routes in self.supported.items()
-        }
-        return Baseline(known, supported, shapes=self.shapes & other.shapes)
+        return Baseline(known, self.supported & other.supported)
 
     def _has(self, key: Key, entry: Known) -> bool:
         return key in self.known and replace(self.known[key], versions=entry.versions) == entry

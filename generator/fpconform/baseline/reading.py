@@ -15,20 +15,10 @@ from fpconform.harness.errors import InputError, located
 from fpconform.harness.known import CONDITION, Known
 
 _SIZE_LIMIT = 16 << 20
-_MOST_SUPPORTED = 1 << 18
+_MOST_SUPPORTED = 1 << 20
 _DIGEST = re.compile("0x[0-9a-f]{16}")
 _SHAPE = re.compile(r"\d+x\d+(x\d+)?")
-_CASE_KEYS = (
-    "case",
-    "route",
-    "coverage",
-    "error",
-    "wrong",
-    "digest",
-    "unjudged",
-    "rows",
-    "intervals",
-)
+_CASE_KEYS = (*Key._fields, "error", "wrong", "digest", "unjudged", "rows", "intervals")
 _TABLES = {1: ("known",), 2: ("fault", "supported")}
 
 _Entry = tuple[Key, Known]
@@ -37,8 +27,7 @@ _Entry = tuple[Key, Known]
 def read_baselines(paths: Sequence[str | os.PathLike[str]]) -> Baseline:
     # By condition. The empty one is for the tables that have none.
     known: dict[str, dict[Key, Known]] = defaultdict(dict)
-    supported: dict[str, dict[str, frozenset[str]]] = defaultdict(dict)
-    shapes: dict[str, set[Answered]] = defaultdict(set)
+    supported: dict[str, set[Answered]] = defaultdict(set)
     for path in paths:
         with located(path):
             tables = _tables(read_toml(path, _SIZE_LIMIT))
@@ -52,11 +41,10 @@ def read_baselines(paths: Sequence[str | os.PathLike[str]]) -> Baseline:
             for number, table in enumerate(tables.get("supported", []), 1):
                 with located(f"[[supported]] number {number}"):
                     entries = known_keys(table, ("routes", "shapes", "only", "cases"))
-                    condition = _condition(entries)
-                    _add_supported(supported[condition], shapes[condition], entries)
+                    _add_supported(supported[_condition(entries)], entries)
     parts = {
-        each: Baseline(known[each], supported[each], shapes=frozenset(shapes[each]))
-        for each in sorted({"", *known, *supported})
+        condition: Baseline(known[condition], frozenset(supported[condition]))
+        for condition in sorted({"", *known, *supported})
     }
     return replace(parts.pop(""), only=parts, is_given=bool(paths))
 
@@ -89,21 +77,16 @@ def _add_entries(known: dict[Key, Known], entries: Iterable[_Entry]) -> None:
         known[key] = entry
 
 
-def _add_supported(
-    supported: dict[str, frozenset[str]], answered: set[Answered], entries: Mapping[str, Any]
-) -> None:
-    routes = frozenset(_texts(entries, "routes"))
+def _add_supported(supported: set[Answered], entries: Mapping[str, Any]) -> None:
+    routes = _texts(entries, "routes")
     shapes = [each.lower() for each in _texts(entries, "shapes")] if entries.get("shapes") else []
     if malformed := [each for each in shapes if not _SHAPE.fullmatch(each)]:
         raise InputError(f'a shape must be like "16x8x32", not {malformed[0]!r:.80}')
     for pattern in _texts(entries, "cases"):
-        for case in expand(pattern):
-            supported[case] = supported.get(case, frozenset()) | routes
-            if len(answered) + len(routes) * len(shapes) > _MOST_SUPPORTED:
-                raise InputError(f"it has more than the limit of {_MOST_SUPPORTED:,} shapes")
-            answered.update(map(Answered._make, product([case], routes, shapes)))
-        if len(supported) > _MOST_SUPPORTED:
-            raise InputError(f"it has more than the limit of {_MOST_SUPPORTED:,} cases")
+        cases = expand(pattern)
+        if len(supported) + len(cases) * len(routes) * (1 + len(shapes)) > _MOST_SUPPORTED:
+            raise InputError(f"it has more than the limit of {_MOST_SUPPORTED:,} cases and shapes")
+        supported.update(map(Answered._make, product(cases, routes, ["", *shapes])))
 
 
 def _read_known(table: object) -> list[_Entry]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from fpconform.base.toml_text import toml_pairs, toml_value
 from fpconform.baseline.braces import contract
@@ -30,19 +31,18 @@ def _tables(baseline: Baseline, condition: Mapping[str, str]) -> Iterator[str]:
     for (reason, link), entries in sorted(faults.items()):
         versions = sorted({each for known in entries.values() for each in known.versions})
         about = {"reason": reason, "versions": versions, "link": link, **condition}
-        yield from ("", "[[fault]]", *toml_pairs(about), *_array("cases", _case_lines(entries)))
+        yield from ("", "[[fault]]", *toml_pairs(about), *_cases_array(_case_lines(entries)))
 
     for (routes, shapes), cases in sorted(_supported_alike(baseline).items()):
         support = {"routes": routes, "shapes": shapes} if shapes else {"routes": routes}
         pairs = toml_pairs({**support, **condition})
-        yield from ("", "[[supported]]", *pairs, *_array("cases", contract(cases)))
+        yield from ("", "[[supported]]", *pairs, *_cases_array(contract(cases)))
 
 
 def _supported_alike(baseline: Baseline) -> dict[tuple[_Names, _Names], list[str]]:
     """The cases, by their routes and by the shapes that all those routes have answered."""
     routes: dict[tuple[str, _Names], list[str]] = defaultdict(list)
-    pairs = {(case, route) for case in baseline.supported for route in baseline.supported[case]}
-    for case, route in sorted(pairs | {(each.case, each.route) for each in baseline.shapes}):
+    for case, route in sorted({(case, route) for case, route, _ in baseline.supported}):
         routes[case, tuple(baseline.shapes_of(case, route))].append(route)
     cases: dict[tuple[_Names, _Names], list[str]] = defaultdict(list)
     for (case, shapes), names in routes.items():
@@ -54,14 +54,7 @@ def _case_lines(entries: Mapping[Key, Known]) -> Iterator[dict[str, object]]:
     """Routes that have the same wrong answers share a line."""
     alike: dict[object, list[Key]] = defaultdict(list)
     for key, known in entries.items():
-        outcome = (
-            known.wrong,
-            known.digest,
-            known.unjudged,
-            known.rows,
-            known.error,
-            known.signature,
-        )
+        outcome = replace(known, intervals=(), versions=())
         alike[key.case, key.coverage, outcome].append(key)
     for keys in alike.values():
         known, routes = entries[keys[0]], [key.route for key in keys]
@@ -80,5 +73,5 @@ def _case_lines(entries: Mapping[Key, Known]) -> Iterator[dict[str, object]]:
         yield line
 
 
-def _array(key: str, items: Iterable[object]) -> list[str]:
-    return [f"{key} = [", *(f"  {toml_value(item)}," for item in items), "]"]
+def _cases_array(items: Iterable[object]) -> list[str]:
+    return ["cases = [", *(f"  {toml_value(item)}," for item in items), "]"]

@@ -45,7 +45,7 @@ def case_of(identifier: str, own: Definitions, instead: Profile | None = None) -
     index = parts.pop("index")
     names = CaseNames(found[0], **parts, index=int(index or 0))
     if instead:
-        names = names._replace(profile=instead.name)
+        names = replace(names, profile=instead.name)
         own = replace(own, profiles={instead.name: instead})
     _require(own.profile, names.profile, "--profile")
     _require(own.format, names.src, "--format")

@@ -1,6 +1,6 @@
 """Holds results against a baseline and --require-all, and records results in a baseline."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from fpconform.baseline.entries import Answered, Baseline
@@ -92,26 +92,24 @@ def _required(result: Result) -> Result:
 def record(results: Iterable[Result], old: Baseline, tools: Mapping[str, str]) -> Baseline:
     """`old`, brought up to date for the cases that ran. Its reasons and links are kept."""
     current = old.for_tools(tools)
-    known, supported, shapes = dict(current.known), dict(current.supported), set(current.shapes)
+    known, supported = dict(current.known), set(current.supported)
     versions = tuple(f"{name} {version}" for name, version in tools.items())
     for result in results:
-        routes = supported.get(result.id, frozenset())
         if result.declined:
-            supported[result.id] = routes - {result.route}
-            shapes -= _answered(result, current.shapes_of(result.id, result.route))
-        shapes -= _answered(result, list(result.declined_shapes))
-        shapes |= _answered(result, result.shapes)
+            supported -= _answered(result, ["", *current.shapes_of(result.id, result.route)])
+        supported -= _answered(result, result.declined_shapes)
+        supported |= _answered(result, result.shapes)
         if result.checked:
-            supported[result.id] = routes | {result.route}
+            supported.add(Answered(result.id, result.route))
         if result.declined or result.status is Status.UNSUPPORTED:
             continue
         fault = known.pop(result.key, None) or Known(_reason(result))
         if result.error or (result.wrong and not result.broke):
             known[result.key] = _entry(result, fault, versions)
-    return old.updated(tools, Baseline(known, supported, shapes=frozenset(shapes)))
+    return old.updated(tools, Baseline(known, frozenset(supported)))
 
 
-def _answered(result: Result, shapes: Sequence[str]) -> set[Answered]:
+def _answered(result: Result, shapes: Iterable[str]) -> set[Answered]:
     return {Answered(result.id, result.route, shape) for shape in shapes}
 
 

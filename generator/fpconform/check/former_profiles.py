@@ -31,24 +31,21 @@ def inherited_support(report: Report, baseline: Baseline) -> Baseline:
     results = [result for result in report.results if result.profile in declared]
     if any(baseline.has_entry(result.key) for result in results):
         return Baseline()
-    kept = {(_around_profile(each.names), each.route) for each in results if not each.declined}
-    lost: dict[str, frozenset[str]] = {}
-    shapes: set[Answered] = set()
+    kept = {(_around_profile(result), result.route) for result in results if not result.declined}
+    inherited: set[Answered] = set()
     for result in results:
         for former in _former_ids(result, baseline):
-            if (_around_profile(result.names), result.route) not in kept:
-                lost[result.id] = lost.get(result.id, frozenset()) | {result.route}
-            answered = baseline.shapes_of(former, result.route)
-            shapes.update(Answered(result.id, result.route, shape) for shape in answered)
-    return Baseline(supported=lost, shapes=frozenset(shapes))
+            if (_around_profile(result), result.route) not in kept:
+                inherited.add(Answered(result.id, result.route))
+            shapes = baseline.shapes_of(former, result.route)
+            inherited.update(Answered(result.id, result.route, shape) for shape in shapes)
+    return Baseline(supported=frozenset(inherited))
 
 
 def _former_ids(result: Result, baseline: Baseline) -> list[str]:
-    before, after = _around_profile(result.names)
-    alike = (case for case in baseline.supported if case.startswith(before))
-    return [
-        case for case in alike if case.endswith(after) and baseline.supports(case, result.route)
-    ]
+    before, after = _around_profile(result)
+    alike = (case for case in baseline.by_case if case.startswith(before) and case.endswith(after))
+    return [case for case in alike if baseline.supports(case, result.route)]
 
 
 def _around_profile(case: CaseNames) -> tuple[str, str]:

@@ -48,18 +48,9 @@ class Exit(IntEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
+class Result(CaseNames):
     """One case on one route."""
 
-    id: str
-    op: str
-    src: str
-    dst: str
-    profile: str
-    rounding: str
-    scale_format: str
-    index: int
-    src2: str = ""
     route: str
     coverage: str
     status: Status
@@ -121,10 +112,6 @@ class Result:
         return sum(failure.count for failure in self.failures) < self.wrong
 
     @property
-    def names(self) -> CaseNames:
-        return CaseNames(*(getattr(self, name) for name in CaseNames._fields))
-
-    @property
     def key(self) -> Key:
         return Key(self.id, self.route, self.coverage)
 
@@ -149,7 +136,7 @@ class Result:
     @classmethod
     def unanswered(cls, case: Case, route: str, coverage: str, status: Status, reason: str) -> Self:
         return cls(
-            **case.names.entry(),
+            **vars(case.names),
             route=route,
             coverage=coverage,
             status=status,
@@ -325,7 +312,7 @@ class Report:
     def case_of(self, result: Result) -> Case | None:
         """None if the report only names the case's format or profile."""
         try:
-            return (self.definitions or Definitions()).case(result.names)
+            return (self.definitions or Definitions()).case(result)
         except InputError:
             return None
 

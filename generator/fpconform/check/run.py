@@ -76,7 +76,7 @@ class Run:
         tasks: list[Task] = []
         for each in selected:
             # A route that the backend has dropped is lost support too.
-            recorded = sorted(baseline.supported.get(each.case.id, ()))
+            recorded = baseline.routes_of(each.case.id)
             every_route = list(dict.fromkeys([*about.routes, *recorded]))
             tasks += tasks_for(request.backend, each, every_route, named, request.scales)
         declared, cases = tuple(each.name for each in profiles), [each.case for each in selected]

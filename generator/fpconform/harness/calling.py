@@ -20,7 +20,8 @@ Caller = Callable[[Operands], Bits]
 """One case of a backend: from a call's operands to one code for each result."""
 
 
-class CaseNames(NamedTuple):
+@dataclass(frozen=True)
+class CaseNames:
     """A case as files name it. Absent strings are empty; an absent index is 0."""
 
     id: str
@@ -30,27 +31,17 @@ class CaseNames(NamedTuple):
     profile: str
     rounding: str
     scale_format: str
-    index: int  # type: ignore[assignment]  # Hides tuple.index, which nothing needs.
+    index: int
     src2: str = ""
 
     def entry(self) -> dict[str, Any]:
         """The names as JSON files have them."""
-        return {name: value for name, value in self._asdict().items() if value or name != "src2"}
+        return {name: value for name, value in vars(self).items() if value or name != "src2"}
 
 
-@dataclass(frozen=True)
-class BackendCase:
+@dataclass(frozen=True, kw_only=True)
+class BackendCase(CaseNames):
     """A case as a backend gets it. It compares and hashes by its names."""
-
-    id: str
-    op: str
-    src: str
-    dst: str
-    profile: str
-    rounding: str
-    scale_format: str
-    index: int
-    src2: str
 
     saturates: bool = field(compare=False)
     """Whether finite overflow gives the largest value."""

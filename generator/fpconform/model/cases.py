@@ -170,7 +170,9 @@ class Case:
         settings = {**policy.settings(), **self.profile.settings}
         if chip:
             settings["chip"] = chip.name
-        return BackendCase(*self.names, saturates(self.target, policy), settings)
+        return BackendCase(
+            **vars(self.names), saturates=saturates(self.target, policy), settings=settings
+        )
 
     @property
     def id(self) -> str:

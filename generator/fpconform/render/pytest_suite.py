@@ -40,8 +40,7 @@ class PytestSuite(Form):
             "checked": table.checked,
             "seeded": table.replay.seeded,
             "supported": {
-                route: baseline.shapes_of(case.id, route)
-                for route in sorted(baseline.supported.get(case.id, ()))
+                route: baseline.shapes_of(case.id, route) for route in baseline.routes_of(case.id)
             },
             "known": {
                 key.route: asdict(replace(known, intervals=()))

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from fpconform.check.gaps import not_tested
 from fpconform.check.results import Exit, Report, Status
 from fpconform.check.terminal import result_lines
+from fpconform.harness.counts import Counts
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.report.signature import run_facts
 
@@ -16,17 +17,7 @@ _TAGS = {
     Status.UNSUPPORTED: "skipped",
 }
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
-_CASE_FACTS = (
-    "rounding",
-    "coverage",
-    "inputs",
-    "input_bits",
-    "checked",
-    "either",
-    "within",
-    "unspecified",
-    "unjudged",
-)
+_CASE_FACTS = ("rounding", "coverage", "inputs", "input_bits", *vars(Counts()))
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 

@@ -4,6 +4,7 @@ import base64
 import shlex
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,8 @@ def common_context(case: Case, failure: Failure) -> dict[str, Any]:
     results, columns = layout.calls.results, layout.operands.items()
     return {
         "case": case.for_backend,
-        "names": case.names,
+        "names": astuple(case.names),
+        "name_fields": list(vars(case.names)),
         "case_words": case_words(case),
         "layout": layout,
         "line_groups": sharing_lines(layout),

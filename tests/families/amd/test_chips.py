@@ -1,6 +1,7 @@
 """The feature table against clang's, and what is said when a chip lacks something."""
 
 import re
+from dataclasses import astuple
 
 import pytest
 
@@ -115,7 +116,7 @@ def test_the_index_after_the_last_is_refused(chip):
 def test_the_first_stepping_of_gfx1250_lacks_e5m3_and_blocks_of_16(variant):
     def selected(chip):
         cases = Selection(op=("amdgpu.*",), profile=(chip + variant,)).cases([])
-        return {(*case.names[1:4], case.index): case for case, _ in cases}
+        return {(*astuple(case.names)[1:4], case.index): case for case, _ in cases}
 
     def is_lacking(op, src, dst, index):
         is_wave = op in ("amdgpu.scaled_ext_packed8", "amdgpu.scaled_ext_packed16")

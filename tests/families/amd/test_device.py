@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections import defaultdict
+from dataclasses import astuple, replace
 from functools import cache
 
 import numpy as np
@@ -125,7 +126,7 @@ def test_each_of_clangs_builtins_has_a_kernel_a_model_and_an_assembly_test(suite
     assert len(narrow) == 113
 
     cases = [each.case for each in Selection(op=("amdgpu.*",)).cases([])]
-    modelled = {builtin(*case.names[1:4])[0] for case in cases}
+    modelled = {builtin(*astuple(case.names)[1:4])[0] for case in cases}
     kernels = re.findall(r"__builtin_amdgcn_cvt_(\w+)", (suite / "amdgpu_kernels.hip").read_text())
     files = render_pieces(AMD.lit.pieces(cases), "")
     text = "".join(files[path].decode() for path in files if "/assembly/" in path)
@@ -199,7 +200,9 @@ class Device:
     def __call__(self, names, operands, results):
         self.calls, self.results = {}, results
         out = np.zeros_like(results)
-        case = Case(ctypes.sizeof(Case), *(name.encode() for name in names[:7]), names.index)
+        case = Case(
+            ctypes.sizeof(Case), *(name.encode() for name in astuple(names)[:7]), names.index
+        )
         sizes = ctypes.sizeof(Inputs), len(out), operands["x"].shape[1], out.shape[1]
         inputs = Inputs(*sizes, **{name: each.ctypes.data for name, each in operands.items()})
         arguments = ctypes.byref(case), ctypes.byref(inputs), POINTER(out.ctypes.data)
@@ -248,7 +251,7 @@ def test_every_operand_reaches_its_builtin_and_every_result_comes_back(
             {"op": "extf"},
             {"index": 12},
         ):
-            assert device(case.names._replace(**change), operands, results)[0] == 1
+            assert device(replace(case.names, **change), operands, results)[0] == 1
         if case.layout.wave > 1:
             assert device(case.names, operands, results[:33])[0] == 2
 

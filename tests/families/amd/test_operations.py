@@ -1,6 +1,7 @@
 """The model's AMD answers against a lane-by-lane implementation that shares nothing with it."""
 
 import zlib
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -68,7 +69,7 @@ def random_words(case):
 
 
 def assert_packed_agrees(case, operands):
-    _, op, src, dst, profile, _, _, index, _ = case.names
+    _, op, src, dst, profile, _, _, index, _ = astuple(case.names)
     want = fpconform.expected(op, src, dst, profile=profile, index=index, **operands)
     instruction = lanes.Instruction(op, FORMATS[src], FORMATS[dst], profile, index)
     rows = instruction.run(**{name: lanes.registers(words) for name, words in operands.items()})
@@ -139,7 +140,7 @@ def test_arith_operations_under_chip_profiles(profile):
         names = case.names
         operands = sample(case, build_table(case, Coverage.SMOKE).operands, RESULTS_PER_SAMPLE)
         want = fpconform.expected(
-            *names[1:4],
+            *astuple(names)[1:4],
             profile=profile,
             rounding=names.rounding,
             scale_format=names.scale_format or None,

@@ -1,5 +1,7 @@
 """The x86 profiles and operations against a plain implementation, right and with planted faults."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 
@@ -35,7 +37,9 @@ def test_the_model_agrees_on_every_length_format_and_saturation(op):
         table = build_table(case, Coverage.SMOKE)
         rows = np.random.default_rng(0).permutation(table.rows)[:40]
         operands = {name: values[rows] for name, values in table.operands.items()}
-        want = expected(*case.names[1:4], profile=case.profile.name, index=case.index, **operands)
+        want = expected(
+            *astuple(case.names)[1:4], profile=case.profile.name, index=case.index, **operands
+        )
         assert exact(want) == [
             naive_x86.execute(case.names, **{name: each[row] for name, each in operands.items()})
             for row in range(len(rows))

@@ -39,4 +39,4 @@ def guess_case(result: Result) -> tuple[Case, list[str]]:
     formats = [Format(name, 4, 3, 7, Specials.NONE) for name in (result.src, result.dst)]
     own_formats = [kind for kind in formats if not is_built_in(kind.name)]
     guessed = Definitions.of(own_formats, [replace(OCP, name=result.profile)])
-    return guessed.case(result.names), [*guessed.formats, *guessed.profiles]
+    return guessed.case(result), [*guessed.formats, *guessed.profiles]
