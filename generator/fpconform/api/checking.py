@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -160,9 +161,9 @@ def check_backend(
 
 def _pool(
     backend: Backend, jobs: int, scheduler: str | None, timeout: float
-) -> InProcess | Workers | Cluster:
+) -> AbstractContextManager[Pool]:
     if callable(backend):
-        return InProcess()
+        return nullcontext(InProcess())
     return Cluster(scheduler, timeout) if scheduler else Workers(jobs, timeout)
 
 

@@ -96,12 +96,6 @@ class InProcess:
 
     count = 1
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *details: object) -> None:
-        pass
-
     def run(
         self, function: Callable[[Job], Value], jobs: Iterable[Job]
     ) -> Iterator[tuple[int, Value | Lost]]:

@@ -7,6 +7,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +20,8 @@ _WORKER_SECONDS = 20
 _POLL_SECONDS = 1
 _JOBS_PER_THREAD = 2
 _OTHER_CODE = "a Dask worker has another fpconform, or none"
+
+_Call = tuple[str, Callable[..., Any], Any]
 
 _on_worker = threading.local()
 
@@ -38,7 +41,7 @@ class Cluster:
             self._client = self._distributed.Client(address, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-        self._run = (uuid.uuid4().hex, timeout, str(Path.cwd()), _source_digest())
+        self._run = (uuid.uuid4().hex, timeout, _source_digest())
 
     def __enter__(self) -> Self:
         try:
@@ -60,7 +63,8 @@ class Cluster:
             # A few at a time: 2^40 inputs are many parts, and workers come and go.
             room = _JOBS_PER_THREAD * self._threads() - len(numbers)
             for number, job in islice(waiting, max(room, 0)):
-                work = _Work(*self._run, function, job)
+                # Dask would take arguments apart in search of its own tasks.
+                work = partial(_work, *self._run, (str(Path.cwd()), function, job))
                 future = self._client.submit(work, key=f"fpconform-{uuid.uuid4().hex}")
                 numbers[future] = number
             if not numbers:
@@ -114,37 +118,20 @@ def _source_digest() -> str:
     return digest.hexdigest()
 
 
-class _Work:
-    """One job. It runs in a child of the Dask worker, so that a crash or a hang is only a result.
-
-    It is not a dataclass or a tuple, which Dask would take apart in search of its own tasks.
-    """
-
-    def __init__(
-        self,
-        run: str,
-        timeout: float | None,
-        folder: str,
-        code: str,
-        function: Callable[..., Any],
-        job: Any,
-    ) -> None:
-        self._run, self._timeout, self._call = run, timeout, (folder, function, job)
-        self._code = code
-
-    def __call__(self) -> Any:
-        if getattr(_on_worker, "run", None) != self._run:
-            if _source_digest() != self._code:  # It has joined since the run began.
-                raise InputError(_OTHER_CODE)
-            # The last run's child has the backend as it was then.
-            if hasattr(_on_worker, "pool"):
-                _on_worker.pool.close()
-            _on_worker.run, _on_worker.pool = self._run, Workers(1, self._timeout)
-        ((_, result),) = _on_worker.pool.run(_in_folder, [self._call])
-        return result
+def _work(run: str, timeout: float | None, code: str, call: _Call) -> Any:
+    """Run one job in a child of the Dask worker, so that a crash or a hang is only a result."""
+    if getattr(_on_worker, "run", None) != run:
+        if _source_digest() != code:  # It has joined since the run began.
+            raise InputError(_OTHER_CODE)
+        # The last run's child has the backend as it was then.
+        if hasattr(_on_worker, "pool"):
+            _on_worker.pool.close()
+        _on_worker.run, _on_worker.pool = run, Workers(1, timeout)
+    ((_, result),) = _on_worker.pool.run(_in_folder, [call])
+    return result
 
 
-def _in_folder(call: tuple[str, Callable[..., Any], Any]) -> Any:
+def _in_folder(call: _Call) -> Any:
     folder, function, job = call
     with suppress(OSError):  # Relative paths then work wherever the file system is shared.
         os.chdir(folder)
