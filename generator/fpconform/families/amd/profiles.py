@@ -1,7 +1,5 @@
 """The profiles of AMD GPUs. docs/families/amd.md gives the source of each answer."""
 
-from dataclasses import replace
-
 from fpconform.families.amd.chips import CHIPS, GFX1250_A0
 from fpconform.model.policy.choices import FloatScale, Outcome, SeedRule
 from fpconform.model.profiles.profile import OCP, Profile, Provenance
@@ -38,14 +36,10 @@ _BASES = (
     ),
 )
 BASE_CHIP_PROFILES = tuple(
-    replace(each, chip=CHIPS[each.name], settings={"fp16_ovfl": False}) for each in _BASES
+    base.with_chip(CHIPS[base.name]).with_settings(fp16_ovfl=False) for base in _BASES
 )
-GFX1250_A0_PROFILE = replace(
-    BASE_CHIP_PROFILES[-1].extend(
-        "gfx1250-a0", "gfx1250's first stepping, which has no E5M3 and no blocks of 16"
-    ),
-    chip=GFX1250_A0,
-)
+_A0 = "gfx1250's first stepping, which has no E5M3 and no blocks of 16"
+GFX1250_A0_PROFILE = BASE_CHIP_PROFILES[-1].extend("gfx1250-a0", _A0).with_chip(GFX1250_A0)
 
 # On gfx12 the manuals say that Inf saturates, and AMD's model of the hardware that it does not.
 _INFINITY_WITH_FP16_OVFL = {

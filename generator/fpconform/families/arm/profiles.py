@@ -1,26 +1,11 @@
 """The profiles of Arm's FEAT_FP8. docs/families/arm.md gives their source."""
 
-from dataclasses import dataclass, replace
-
-from fpconform.model.formats import BF16, F8E4M3FN, F8E5M2, F16, F32, F64, Format
-from fpconform.model.policy.choices import InfinityFlags, InvalidNans, Outcome, Tininess
-from fpconform.model.profiles.profile import OCP, Chip, Profile, Provenance
+from fpconform.model.formats import BF16, F8E4M3FN, F8E5M2, F16, F32, F64
+from fpconform.model.policy.choices import InfinityFlags, InvalidNans, Tininess
+from fpconform.model.profiles.profile import OCP, Processor, Provenance
 
 FP8 = (F8E5M2, F8E4M3FN)
 """The FP8 formats, in the order of their codes in FPMR."""
-
-_GENERIC = ("extf", "truncf", "extf.flags", "truncf.flags")
-
-
-@dataclass(frozen=True)
-class _Processor(Chip):
-    def has(self, operation: str) -> bool:
-        return operation in _GENERIC
-
-    def element_unsupported_reason(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
-        if not self.has(what):
-            return f"Arm has no instruction for {what}"
-        return None if narrow in FP8 else f"Arm has no instruction for {narrow.name}"
 
 
 def _default_nans(*, negative: bool) -> dict[str, dict[str, int]]:
@@ -30,16 +15,7 @@ def _default_nans(*, negative: bool) -> dict[str, dict[str, int]]:
     }
 
 
-def _with_saturating(base: Profile) -> tuple[Profile, Profile]:
-    return base, base.extend(
-        f"{base.name}-sat",
-        f"{base.name} with FPMR.OSC set",
-        overflow=Outcome.SATURATE,
-        infinity=Outcome.SATURATE,
-    )
-
-
-_ARM = replace(
+_ARM = (
     OCP.extend(
         "arm",
         "FEAT_FP8 in Arm's manual, DDI 0487 M.a.a, and QEMU 11.1",
@@ -51,10 +27,11 @@ _ARM = replace(
         invalid_nans=InvalidNans.UNLESS_QUIET,
         # The manual's prose raises overflow, and its pseudo-code nothing.
         infinity_flags=InfinityFlags.UNSPECIFIED,
-    ),
-    chip=_Processor("arm"),
-    settings={"fpcr_ah": False},
+    )
+    .with_chip(Processor("arm", {"extf": FP8, "truncf": FP8}))
+    .with_settings(fpcr_ah=False)
 )
+
 _ARM_AH = _ARM.extend(
     "arm-ah",
     "arm with FPCR.AH set",
@@ -62,4 +39,9 @@ _ARM_AH = _ARM.extend(
     tininess=Tininess.AFTER_ROUNDING,
 ).with_settings(fpcr_ah=True)
 
-ARM_PROFILES = (*_with_saturating(_ARM), *_with_saturating(_ARM_AH))
+ARM_PROFILES = (
+    _ARM,
+    _ARM.saturating("arm with FPMR.OSC set"),
+    _ARM_AH,
+    _ARM_AH.saturating("arm-ah with FPMR.OSC set"),
+)

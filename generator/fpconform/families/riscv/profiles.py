@@ -1,29 +1,13 @@
 """The profiles of RISC-V's drafts. docs/families/riscv.md gives their source."""
 
-from dataclasses import dataclass, replace
-
-from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E5M2, F16, F32, F64, Format
-from fpconform.model.policy.choices import InfinityFlags, Outcome
-from fpconform.model.profiles.profile import OCP, Chip, Provenance
+from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E5M2, F16, F32, F64
+from fpconform.model.policy.choices import InfinityFlags
+from fpconform.model.profiles.profile import OCP, Processor, Provenance
 
 FP8 = (F8E4M3FN, F8E5M2)
 """The FP8 formats, in the order of vtype's `altfmt` bit."""
 
-_FORMATS = {"extf": FP8, "truncf": FP8, "convert": (F4E2M1FN, F8E4M3FN)}
-
-
-@dataclass(frozen=True)
-class _Processor(Chip):
-    def has(self, operation: str) -> bool:
-        return operation.removesuffix(".flags") in _FORMATS
-
-    def element_unsupported_reason(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
-        if not self.has(what):
-            return f"RISC-V has no instruction for {what}"
-        if narrow not in _FORMATS[what.removesuffix(".flags")]:
-            return f"RISC-V has no instruction for {what} with {narrow.name}"
-        return None
-
+_PROCESSOR = Processor("riscv", {"extf": FP8, "truncf": FP8, "convert": (F4E2M1FN, F8E4M3FN)})
 
 _NARROWING = {
     F8E5M2.name: {"nan_bits": 0x7F},
@@ -33,23 +17,15 @@ _WIDENING = {
     each.name: {"nan_bits": each.canonical_nan, "raises_flags": False}
     for each in (F16, BF16, F32, F64)
 }
-_RISCV = replace(
-    OCP.extend(
-        "riscv",
-        "the drafts Zvfofp8min 0.9 and Zvfofp4min 0.1, and Spike",
-        Provenance.DRAFT,
-        overrides={**_NARROWING, **_WIDENING},
-        # The draft refers to other conversions, whose targets all have Inf.
-        infinity_flags=InfinityFlags.UNSPECIFIED,
-    ),
-    chip=_Processor("riscv"),
-)
-RISCV_PROFILES = (
-    _RISCV,
-    _RISCV.extend(
-        "riscv-sat",
-        "the .sat instructions of the draft Zvfofp8min 0.9, and Spike",
-        overflow=Outcome.SATURATE,
-        infinity=Outcome.SATURATE,
-    ),
-)
+_RISCV = OCP.extend(
+    "riscv",
+    "the drafts Zvfofp8min 0.9 and Zvfofp4min 0.1, and Spike",
+    Provenance.DRAFT,
+    overrides={**_NARROWING, **_WIDENING},
+    # The draft refers to other conversions, whose targets all have Inf.
+    infinity_flags=InfinityFlags.UNSPECIFIED,
+).with_chip(_PROCESSOR)
+
+_SATURATED = _RISCV.saturating("the .sat instructions of the draft Zvfofp8min 0.9, and Spike")
+
+RISCV_PROFILES = (_RISCV, _SATURATED)

@@ -39,13 +39,7 @@ GFLOAT = OCP.extend(
     e8m0_underflow=Outcome.ZERO,
     e8m0_overflow=Outcome.NAN,
 )
-GFLOAT_SAT = GFLOAT.extend(
-    "gfloat-sat",
-    "gfloat 0.5.2, with sat=True",
-    overflow=Outcome.SATURATE,
-    infinity=Outcome.SATURATE,
-    e8m0_overflow=Outcome.SATURATE,
-)
+GFLOAT_SAT = GFLOAT.saturating("gfloat 0.5.2, with sat=True", e8m0_overflow=Outcome.SATURATE)
 
 ONNX_19 = OCP_SAT.extend(
     "onnx-19",
@@ -93,11 +87,8 @@ CUDA = OCP.extend(
     e8m0_underflow=Outcome.ZERO,
     e8m0_overflow=Outcome.NAN,
 )
-CUDA_SAT = CUDA.extend(
-    "cuda-sat",
+CUDA_SAT = CUDA.saturating(
     "CUDA 13.0's headers with __NV_SATFINITE, and PTX's cvt.satfinite",
-    overflow=Outcome.SATURATE,
-    infinity=Outcome.SATURATE,
     e8m0_overflow=Outcome.SATURATE,
 )
 
@@ -107,11 +98,8 @@ LLVM = OCP.extend(
     overflow=Outcome.INFINITY,
     infinity=Outcome.INFINITY,
 ).with_settings(language="llvm")
-LLVM_SAT = LLVM.extend(
-    "llvm-sat",
+LLVM_SAT = LLVM.saturating(
     "LLVM 24's LangRef for llvm.convert.to.arbitrary.fp, saturating",
-    overflow=Outcome.SATURATE,
-    infinity=Outcome.SATURATE,
     negative=Outcome.ZERO,
     e8m0_overflow=Outcome.SATURATE,
 )

@@ -35,6 +35,26 @@ class Chip:
 
 
 @dataclass(frozen=True)
+class Processor(Chip):
+    """A CPU, whose casts have no scale and whose flags can be read."""
+
+    casts: Mapping[str, tuple[Format, ...]] = field(hash=False)
+    """The narrow formats of each generic operation that it has."""
+
+    def has(self, operation: str) -> bool:
+        return operation.removesuffix(".flags") in self.casts
+
+    def element_unsupported_reason(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
+        formats = self.casts.get(what.removesuffix(".flags"))
+        if not formats:
+            return f"{self.name} has no instruction for {what}"
+        if narrow not in formats:
+            names = " and ".join(kind.name for kind in formats)
+            return f"{self.name} has {what} only for {names}, not {narrow.name}"
+        return None
+
+
+@dataclass(frozen=True)
 class Profile:
     name: str
     source: str
@@ -88,6 +108,14 @@ class Profile:
             released=released and released.extend(name, source, evidence, overrides, **switches),
         )
 
+    def saturating(self, source: str, **switches: Any) -> Self:
+        """Its twin `NAME-sat`, in which overflow and Inf give the largest value."""
+        clamps: dict[str, Any] = {"overflow": Outcome.SATURATE, "infinity": Outcome.SATURATE}
+        return self.extend(f"{self.name}-sat", source, **clamps, **switches)
+
+    def with_chip(self, chip: Chip) -> Self:
+        return replace(self, chip=chip)
+
     def with_switches(self, switches: FamilySwitches) -> Self:
         """Set a family's switches. `extend` takes their names only once it is registered."""
         return replace(self, policy=self.policy.with_switches(switches))
@@ -106,12 +134,8 @@ def _without(
 
 
 OCP = Profile("ocp", "OCP OFP8 1.0, not saturating, and MX 1.0; other formats in the IEEE way")
-OCP_SAT = OCP.extend(
-    "ocp-sat",
-    "OCP OFP8 1.0, saturating, and MX 1.0",
-    overflow=Outcome.SATURATE,
-    infinity=Outcome.SATURATE,
-)
+OCP_SAT = OCP.saturating("OCP OFP8 1.0, saturating, and MX 1.0")
+
 MLIR = OCP.extend(
     "mlir",
     "MLIR 22's arith dialect for scaling; `ocp` where the dialect is silent",
