@@ -1,28 +1,47 @@
 """The base of the operations that are built from the conversion of one element."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion, Elements
+from fpconform.model.flags import FlagsOf
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import ScaleUse
+from fpconform.model.profiles.profile import Profile
 
 
 @dataclass(frozen=True, kw_only=True)
 class Converter(Operation):
     scale_use: ScaleUse = ScaleUse.NONE
 
+    gives_flags: bool = False
+    """Whether a row's result is the exception flags that its elements raise."""
+
+    own_profiles: tuple[Profile, ...] = ()
+    """For answers that are no standard's. The first applies unless a backend declares another."""
+
     @property
     def widens(self) -> bool:
         return not self.targets[0].is_narrow
 
+    def flags(self) -> Self:
+        """The operation that gives its flags, on the same inputs."""
+        name, summary = f"{self.name}.flags", f"the exception flags of {self.name}"
+        return replace(self, name=name, summary=summary, gives_flags=True, by_default=False)
+
+    def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
+        own = [profile for profile in preferred if profile in self.own_profiles]
+        return own or self.own_profiles[:1] or preferred
+
     def conversion(self, case: Case) -> Conversion:
         """The conversion that each element goes through."""
-        policy = super().policy(case)
-        return Conversion(
+        kind, policy = FlagsOf if self.gives_flags else Conversion, super().policy(case)
+        return kind(
             case.source, case.target, policy, case.rounding, self.scale_use, case.scale_format
         )
 

@@ -8,7 +8,6 @@ from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion
 from fpconform.model.converter import Converter
-from fpconform.model.flags import FlagsOf
 from fpconform.model.formats import AS_UNSIGNED, F8E8M0FNU, F32, INTEGERS, NARROW, WIDE, Format
 from fpconform.model.layout import Column, Layout
 from fpconform.model.policy.choices import Outcome, ScaleUse
@@ -76,19 +75,6 @@ class Elementwise(Converter):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Flags(Elementwise):
-    """The flags of another operation, on the same inputs."""
-
-    @classmethod
-    def of(cls, plain: Elementwise) -> "Flags":
-        own = {"name": f"{plain.name}.flags", "summary": f"the exception flags of {plain.name}"}
-        return cls(**{**vars(plain), **own, "by_default": False})
-
-    def conversion(self, case: Case) -> Conversion:
-        return FlagsOf.conversion(super().conversion(case))
-
-
-@dataclass(frozen=True, kw_only=True)
 class IntegerCast(Elementwise):
     by_default: bool = False
     unsigned: bool = False
@@ -142,4 +128,4 @@ FPTOSI = IntegerCast(
 )
 FPTOUI = replace(FPTOSI, name="fptoui", summary="narrow to unsigned integer", unsigned=True)
 INTEGER_CASTS = (SITOFP, UITOFP, FPTOSI, FPTOUI)
-FLAGS_OF: dict[Operation, Flags] = {each: Flags.of(each) for each in (EXTF, TRUNCF, CONVERT)}
+FLAGS_OF: dict[Operation, Elementwise] = {cast: cast.flags() for cast in (EXTF, TRUNCF, CONVERT)}

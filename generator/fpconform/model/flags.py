@@ -23,10 +23,6 @@ _FOR_INFINITY = {
 class FlagsOf(Conversion):
     """A conversion whose answers are its flags. They are unspecified wherever its value is."""
 
-    @classmethod
-    def conversion(cls, plain: Conversion) -> "FlagsOf":
-        return cls(**vars(plain))
-
     @property
     def result_format(self) -> Format:
         return FLAGS

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -12,9 +12,7 @@ from fpconform.harness.answers import Expected, Match, reshape
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import unpack
 from fpconform.model.cases import Case
-from fpconform.model.conversion import Conversion
 from fpconform.model.converter import Converter
-from fpconform.model.flags import FlagsOf
 from fpconform.model.formats import FLAGS, Format
 from fpconform.model.layout import Column, Layout, words
 from fpconform.model.profiles.profile import Profile
@@ -148,13 +146,6 @@ class VectorOperation(RegisterOperation):
 
     by_default: bool = False
 
-    gives_flags: bool = False
-    """Whether a row's result is the flags that all its elements raise, and not the destination."""
-
-    def flags(self) -> Self:
-        summary = f"the exception flags of {self.name}"
-        return replace(self, name=f"{self.name}.flags", summary=summary, gives_flags=True)
-
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
         return list(filter(self._runs_under, preferred)) or self.profiles
 
@@ -163,10 +154,6 @@ class VectorOperation(RegisterOperation):
             return None
         names = ", ".join(profile.name for profile in self.profiles)
         return f"{self.name} needs one of the profiles {names}, not {case.profile.name}"
-
-    def conversion(self, case: Case) -> Conversion:
-        plain = super().conversion(case)
-        return FlagsOf.conversion(plain) if self.gives_flags else plain
 
     def layout(self, case: Case) -> Layout:
         layout = super().layout(case)

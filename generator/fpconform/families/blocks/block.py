@@ -1,6 +1,6 @@
 """Operations on blocks of elements that share a scale."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,21 +13,12 @@ from fpconform.model.converter import Converter
 from fpconform.model.formats import BF16, F16, F32, Format
 from fpconform.model.layout import Column, Layout
 from fpconform.model.policy.choices import ScaleUse
-from fpconform.model.profiles.profile import Profile
 
 WIDE_SIDES = (F16, BF16, F32)
 
 
 @dataclass(frozen=True, kw_only=True)
 class BlockOperation(Converter):
-    own_profiles: tuple[Profile, ...] = ()
-    """For a recipe that is no standard's. The first applies unless a backend declares another."""
-
-    def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
-        if not self.own_profiles:
-            return preferred
-        return [each for each in preferred if each in self.own_profiles] or self.own_profiles[:1]
-
     def elements(self, case: Case) -> Elements:
         """Only MX's elements are plain conversions under their scale. The rest are recipes."""
         return replace(super().elements(case), converts=self.scale_use is not ScaleUse.NONE)

@@ -1,6 +1,5 @@
 """PTX's `cvt` on pairs of narrow values. See docs/families/ptx.md."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fpconform.model.cases import Case
@@ -18,7 +17,6 @@ from fpconform.model.formats import (
 )
 from fpconform.model.policy.choices import Outcome
 from fpconform.model.profiles.libraries import CUDA, CUDA_SAT
-from fpconform.model.profiles.profile import Profile
 from fpconform.model.registers import Placement, RegisterOperation
 from fpconform.model.rounding import Rounding
 
@@ -40,9 +38,6 @@ class PtxConvert(RegisterOperation):
 
     def roundings_into(self, target: Format) -> tuple[Rounding, ...]:
         return (Rounding.TOWARD_ZERO, Rounding.UPWARD) if target == F8E8M0FNU else self.roundings
-
-    def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
-        return [profile for profile in preferred if profile in (CUDA, CUDA_SAT)] or [CUDA_SAT]
 
     def unsupported_reason(self, case: Case) -> str | None:
         if reason := super().unsupported_reason(case):
@@ -77,6 +72,7 @@ CVT = PtxConvert(
     sources=(F16, BF16, F32, *MX_FORMATS, F8E8M0FNU),
     targets=(*MX_FORMATS, F8E8M0FNU, F16, BF16),
     forms=_WITH_RELU + _WITHOUT_RELU,
+    own_profiles=(CUDA_SAT, CUDA),
 )
 CVT_RELU = replace(
     CVT,
