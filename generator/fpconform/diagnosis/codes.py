@@ -12,7 +12,8 @@ from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
 from fpconform.model.conversion import exponent_field, rounded
-from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, ZERO, Exact, decode
+from fpconform.model.decimals import floats
+from fpconform.model.exact import FINITE, NAN, Exact, decode
 from fpconform.model.formats import BF16, F8E8M0FNU, F16, F32, F64, NARROW, Format
 from fpconform.model.policy.choices import FloatScale, ScaleUse
 
@@ -65,7 +66,7 @@ def _other_nan(seen: Evidence, *, sign_only: bool) -> Expected:
     return seen.right_except(other, seen.got)
 
 
-def _read_as(other: Format, seen: Evidence) -> Expected:
+def read_as(other: Format, seen: Evidence) -> Expected:
     return seen.convert(replace(seen.conversion, source=other))
 
 
@@ -78,7 +79,7 @@ def _written_as(other: Format, seen: Evidence) -> Expected:
 
 
 def other_formats(case: Case) -> Iterator[Hypothesis]:
-    sides = (("read", case.source, _read_as), ("written", case.target, _written_as))
+    sides = (("read", case.source, read_as), ("written", case.target, _written_as))
     for verb, own, predict in sides:
         if not own.is_narrow:
             continue
@@ -91,19 +92,11 @@ def other_formats(case: Case) -> Iterator[Hypothesis]:
             yield Hypothesis(f"wrong bias: {verb} with", str(bias), shifted)
 
 
-def _floats(value: Exact) -> Bits:
-    """The values as f64, in which their products are exact and their quotients close enough."""
-    size = np.ldexp(value.significand.astype(np.float64), (value.exponent - POINT).astype(np.int32))
-    size = np.select(
-        [value.kind == kind for kind in (FINITE, ZERO, INFINITE)], [size, 0, np.inf], np.nan
-    )
-    return np.where(value.negative, -size, size)
-
-
 def _scaled_by(seen: Evidence, scale: Bits | float) -> Exact:
+    """In f64, products are exact and quotients close enough."""
     divides = seen.conversion.scale_use is ScaleUse.DIVIDE
     with np.errstate(all="ignore"):
-        x = _floats(decode(seen.conversion.source, seen.x))
+        x = floats(decode(seen.conversion.source, seen.x))
         return decode(F64, (x / scale if divides else x * scale).view(np.uint64))
 
 
@@ -125,7 +118,7 @@ def _by_float_scale(mask: int, seen: Evidence, *, in_f32: bool) -> Expected | No
     if "scale" not in seen.operands or seen.conversion.scale_format != F32:
         return None
     scale = seen.operands["scale"]
-    value = _scaled_by(seen, _floats(decode(F32, scale & mask)))
+    value = _scaled_by(seen, floats(decode(F32, scale & mask)))
     telling = (scale & _F32_EXPONENT_MASK != scale) | np.isin(scale, (0, _F32_EXPONENT_MASK))
     return seen.right_except(telling, seen.encode(rounded(value, F32) if in_f32 else value))
 
@@ -142,10 +135,10 @@ def _scale_cast(wide: Format, seen: Evidence) -> Expected | None:
         return None
     scale = decode(conversion.scale_format, seen.operands["scale"])
     cast = rounded(scale, wide)
-    changed = (scale.kind == FINITE) & (_floats(cast) != _floats(scale))
+    changed = (scale.kind == FINITE) & (floats(cast) != floats(scale))
     # The Inf that a scale of zero makes meets the same clamp as any large quotient.
     policy = replace(conversion.policy, infinity=conversion.policy.overflow)
-    return seen.right_except(changed, seen.encode(_scaled_by(seen, _floats(cast)), policy=policy))
+    return seen.right_except(changed, seen.encode(_scaled_by(seen, floats(cast)), policy=policy))
 
 
 def _scale_ignored(seen: Evidence) -> Expected | None:

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, Match, choose, differ, reshape
+from fpconform.harness.answers import Expected, choose, differ, reshape
 from fpconform.harness.arrays import Bits, Mask, Operands, run_starts
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
 from fpconform.model.exact import Exact
+from fpconform.model.registers import exactly
 from fpconform.model.rounding import Position, Rounding, locate
 
 
@@ -66,6 +67,10 @@ class Evidence:
         """The answers under another conversion, or for other operands."""
         return (conversion or self.conversion)(**(self.operands | operands))
 
+    def evaluate(self, case: Case | None = None, **rows: Bits) -> Expected:
+        """The whole operation's answers for another case, or for other operands."""
+        return reshape((case or self.case).evaluate({**self.rows, **rows}), (-1,))
+
     def encode(self, value: Exact, **changes: Any) -> Expected:
         """Round values into the target, with some fields of the conversion changed."""
         return replace(self.conversion, **changes).encode(value, self.operands.get("seed"))
@@ -80,9 +85,7 @@ class Evidence:
     def right_except(self, where: Mask, answers: Expected | Bits | int) -> Expected:
         """The right answers, with `answers` in their place where the mask is set."""
         if not isinstance(answers, Expected):
-            bits = np.broadcast_to(answers, where.shape).astype(self.got.dtype)
-            exact = np.full(len(bits), Match.EXACT, np.uint8)
-            answers = Expected(bits, exact, np.zeros_like(bits))
+            answers = exactly(np.broadcast_to(answers, where.shape).astype(self.got.dtype))
         return choose(where, answers, self.right)
 
 

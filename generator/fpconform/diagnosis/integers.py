@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from fpconform.diagnosis.codes import ONE_ANSWER, other_formats
+from fpconform.diagnosis.codes import ONE_ANSWER, other_formats, read_as
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.diagnosis.rounding import rounded_by, rounding_faults
 from fpconform.harness.answers import Expected
@@ -24,11 +24,6 @@ _ROUNDINGS = {
 }
 
 
-def _read_as(meaning: Meaning, seen: Evidence) -> Expected:
-    source = replace(seen.conversion.source, meaning=meaning)
-    return seen.convert(replace(seen.conversion, source=source))
-
-
 def _largest_as_infinity(seen: Evidence) -> Expected:
     source, target = seen.conversion.source, seen.conversion.target
     least = 1 << target.bits - 1 if target.meaning is Meaning.SIGNED else 0
@@ -40,7 +35,8 @@ def _largest_as_infinity(seen: Evidence) -> Expected:
 def integer_faults(case: Case) -> Iterator[Hypothesis]:
     if case.target.is_float:
         for meaning in (Meaning.SIGNED, Meaning.UNSIGNED):
-            yield Hypothesis("integer read as", meaning.value, partial(_read_as, meaning))
+            misread = partial(read_as, replace(case.conversion.source, meaning=meaning))
+            yield Hypothesis("integer read as", meaning.value, misread)
         yield from rounding_faults()
     else:
         for rounding, words in _ROUNDINGS.items():

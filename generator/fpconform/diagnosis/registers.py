@@ -7,7 +7,7 @@ from functools import partial
 from fpconform.diagnosis.elements import conversion_faults, other_elements
 from fpconform.diagnosis.flags import flag_faults
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, Predict
-from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
 from fpconform.model.formats import FLAGS
@@ -62,4 +62,4 @@ def _at_index(index: int, seen: Evidence) -> Expected | None:
     other = replace(seen.case, index=index)
     if other.layout.operands.keys() - seen.rows.keys():
         return None
-    return reshape(other.evaluate(seen.rows), (-1,))
+    return seen.evaluate(other)

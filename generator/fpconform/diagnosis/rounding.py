@@ -12,10 +12,9 @@ from fpconform.harness.answers import Expected, choose
 from fpconform.harness.arrays import Mask
 from fpconform.model.conversion import rounded
 from fpconform.model.decision import seed_field
-from fpconform.model.encode import encode
+from fpconform.model.encode import nearest_bits
 from fpconform.model.exact import FINITE, INFINITE, POINT, decode
 from fpconform.model.formats import BF16, F16, F32, Format
-from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Flush, Outcome, SeedRule
 from fpconform.model.rounding import HALFWAY, NEAREST, Rounding
 
@@ -65,7 +64,7 @@ def _through(wide: Format, seen: Evidence, *, before_scaling: bool) -> Expected 
         return None if wide == conversion.target else seen.encode(rounded(seen.value, wide))
     if not conversion.is_scaled or conversion.source.is_narrow:
         return None
-    x = encode(decode(conversion.source, seen.x), wide, Policy(), Rounding.NEAREST_EVEN).bits
+    x = nearest_bits(decode(conversion.source, seen.x), wide)
     return seen.convert(replace(conversion, source=wide), x=x)
 
 

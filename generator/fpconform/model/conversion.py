@@ -8,7 +8,7 @@ import numpy as np
 
 from fpconform.harness.answers import Expected, Match, join
 from fpconform.harness.arrays import Bits, Operands
-from fpconform.model.encode import encode
+from fpconform.model.encode import encode, nearest_bits
 from fpconform.model.exact import (
     FINITE,
     NAN,
@@ -168,7 +168,7 @@ _READS_THE_SIGN_OF_NAN = (Outcome.OPPOSITE_ZERO, Outcome.SATURATE)
 
 @lru_cache(maxsize=16)
 def _factor_of_each_code(conversion: Conversion) -> Exact:
-    return conversion._factor(np.arange(1 << F8E8M0FNU.bits, dtype=np.uint8))
+    return conversion._factor(F8E8M0FNU.every_code())
 
 
 def in_chunks(length: int, answers: Callable[[slice], Expected]) -> Expected:
@@ -190,8 +190,7 @@ def exponent_field(scale: Bits) -> Bits:
 
 def rounded(value: Exact, wide: Format) -> Exact:
     """`value` after IEEE 754's default rounding into a wide format."""
-    result = decode(wide, encode(value, wide, Policy(), Rounding.NEAREST_EVEN).bits)
-    return unknown_where(result, value.kind == UNKNOWN)
+    return unknown_where(decode(wide, nearest_bits(value, wide)), value.kind == UNKNOWN)
 
 
 def unknown_where(value: Exact, where: Bits) -> Exact:

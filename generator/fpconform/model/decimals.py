@@ -1,20 +1,25 @@
-"""Codes as decimal text, for people. No answer depends on this module."""
+"""Codes as floats and as decimal text, for people and for naming causes. No answer depends on this module."""
 
 import math
 from functools import lru_cache
 
 import numpy as np
 
-from fpconform.model.exact import INFINITE, NAN
+from fpconform.harness.arrays import Bits
+from fpconform.model.exact import FINITE, INFINITE, POINT, ZERO, Exact, decode
 from fpconform.model.formats import F32, Flag, Format, Meaning
-from fpconform.model.numbers import value_of
+
+
+def floats(value: Exact) -> Bits:
+    """The values as f64, which holds those of every format exactly."""
+    size = np.select([value.kind == ZERO, value.kind == INFINITE], [0, np.inf], np.nan)
+    exponent = (value.exponent - POINT).astype(np.int32)
+    np.ldexp(value.significand.astype(np.float64), exponent, out=size, where=value.kind == FINITE)
+    return np.where(value.negative, -size, size)
 
 
 def float_value(source: Format, code: int) -> float:
-    """The code's value. A Python float holds any of them exactly."""
-    kind, negative, size = value_of(source, code)
-    magnitude = {INFINITE: math.inf, NAN: math.nan}.get(kind, float(size))
-    return -magnitude if negative else magnitude
+    return float(floats(decode(source, np.array([code], source.dtype)))[0])
 
 
 @lru_cache(maxsize=4096)

@@ -50,6 +50,11 @@ def encode(
     return _finish(value, magnitude, tiny, target, policy)
 
 
+def nearest_bits(value: Exact, wide: Format) -> Bits:
+    """The codes that IEEE 754's default rounding gives in a wide format."""
+    return encode(value, wide, Policy(), Rounding.NEAREST_EVEN).bits
+
+
 def _to_integer(value: Exact, target: Format, rounding: Rounding) -> Expected:
     """NaN, Inf and what rounds to a number out of range are unspecified, as in C and LLVM."""
     position = locate(value, target)

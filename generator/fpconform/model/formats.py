@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fpconform.harness.arrays import hex_code, unsigned_type
+from fpconform.harness.arrays import Bits, hex_code, unsigned_type
 from fpconform.harness.errors import InputError, unknown
 from fpconform.harness.returned import NO_NANS, Encoding, NanRange
 
@@ -150,6 +150,9 @@ class Format:
         if self.specials is Specials.IEEE:
             return self.largest + 1 + (1 << (self.mantissa_bits - 1))
         return self.nans.high
+
+    def every_code(self) -> Bits:
+        return np.arange(1 << self.bits, dtype=self.dtype)
 
     def hex(self, code: int) -> str:
         return hex_code(code, self.bits)

@@ -7,11 +7,9 @@ import numpy as np
 from fpconform.harness.answers import Expected, Match, differ
 from fpconform.harness.arrays import Bits
 from fpconform.model.conversion import unknown_where
-from fpconform.model.encode import encode
+from fpconform.model.encode import nearest_bits
 from fpconform.model.exact import FINITE, Exact, decode
 from fpconform.model.formats import F32
-from fpconform.model.policy import Policy
-from fpconform.model.rounding import Rounding
 
 ULPS = 8
 """More than two approximate reciprocals and three other steps can lose."""
@@ -19,7 +17,7 @@ ULPS = 8
 
 def within_ulps(value: Exact, answer: Callable[[Exact], Expected]) -> Expected:
     """The answers, which allow either neighbour within `ULPS` f32 ulps of a threshold."""
-    nearest = encode(value, F32, Policy(), Rounding.NEAREST_EVEN).bits
+    nearest = nearest_bits(value, F32)
     found = answer(value)
     for ulps in (-ULPS, ULPS):
         found = or_else(found, answer(_moved(value, nearest, ulps)))

@@ -69,10 +69,6 @@ def edge_inputs(source: Format, target: Format) -> Bits:
     return np.unique(with_signs(source, np.concatenate(parts)))
 
 
-def _every_code(source: Format) -> Bits:
-    return np.arange(1 << source.bits, dtype=source.dtype)
-
-
 def _unscaled(conversion: Conversion, coverage: Coverage) -> Bits:
     source, target = conversion.source, conversion.target
     if not (source.is_float and target.is_float):
@@ -81,7 +77,7 @@ def _unscaled(conversion: Conversion, coverage: Coverage) -> Bits:
     if coverage is Coverage.EDGES:
         return edges
     if source.is_narrow or (source.bits <= 16 and coverage is Coverage.EXHAUSTIVE):
-        return _every_code(source)
+        return source.every_code()
     parts = [magnitudes.grid(source, target)]
     if conversion.is_stochastic:
         parts.append(magnitudes.quarters(source, target))
@@ -96,7 +92,7 @@ def _unscaled(conversion: Conversion, coverage: Coverage) -> Bits:
 def _integer_cast(conversion: Conversion, coverage: Coverage) -> Bits:
     source, target = conversion.source, conversion.target
     if source.bits <= (16 if coverage is Coverage.EXHAUSTIVE else 8):
-        return _every_code(source)
+        return source.every_code()
     ends = magnitudes.range_ends(source, target, magnitudes.UNSCALED, subnormals=True)[0]
     parts = [ends, magnitudes.powers(source)]
     if coverage is Coverage.SMOKE:
@@ -111,7 +107,7 @@ def _integer_cast(conversion: Conversion, coverage: Coverage) -> Bits:
 def _scaled(conversion: Conversion, coverage: Coverage, scales: Bits) -> dict[str, Bits]:
     source, target = conversion.source, conversion.target
     if source.is_narrow:
-        x = np.tile(_every_code(source), (len(scales), 1))
+        x = np.tile(source.every_code(), (len(scales), 1))
         scale = np.repeat(scales, x.shape[1])
         wanted = np.isin(x.ravel(), edge_inputs(source, target)) | np.isin(scale, _EDGE_SCALES)
         wanted |= coverage is not Coverage.EDGES

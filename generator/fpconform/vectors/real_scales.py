@@ -31,7 +31,7 @@ def real_scaled(conversion: Conversion, coverage: Coverage) -> dict[str, Bits]:
     scales = _SCALES[: _SCALE_COUNTS[coverage]].view(np.uint32)
     source = conversion.source
     if source.is_narrow:
-        x: Bits = np.tile(np.arange(1 << source.bits, dtype=source.dtype), (len(scales), 1))
+        x: Bits = np.tile(source.every_code(), (len(scales), 1))
     else:
         specials = np.tile(magnitudes.specials(source), (len(scales), 1))
         x = with_signs(source, np.hstack([_near_grid(conversion, scales, coverage), specials]))

@@ -9,10 +9,10 @@ import numpy as np
 from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
-from fpconform.model.conversion import Conversion
+from fpconform.model.encode import nearest_bits
+from fpconform.model.exact import decode
 from fpconform.model.formats import F8E8M0FNU
 from fpconform.model.grid import UNIT_SCALE
-from fpconform.model.policy import Policy
 
 DEFAULT_SCALES = (0, UNIT_SCALE, 254)
 ALL_SCALES = tuple(range(256))
@@ -62,8 +62,7 @@ def scale_operand(case: Case, scale: int) -> int:
     """The bits that the backend gets for an E8M0 code: an f32 scale has the same value."""
     if case.scale_format == F8E8M0FNU:
         return scale
-    widen = Conversion(F8E8M0FNU, case.scale_format, Policy())
-    return int(widen(np.array([scale], np.uint8)).bits[0])
+    return int(nearest_bits(decode(F8E8M0FNU, np.array([scale], np.uint8)), case.scale_format)[0])
 
 
 class Consecutive:

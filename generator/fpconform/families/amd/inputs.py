@@ -11,6 +11,8 @@ from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import pack
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
+from fpconform.model.encode import nearest_bits
+from fpconform.model.exact import decode
 from fpconform.model.formats import F8E8M0FNU, F32
 from fpconform.model.grid import UNIT_SCALE
 from fpconform.vectors.arrangement import arrange, stride
@@ -23,9 +25,7 @@ _FEWEST_WITH_IGNORED_BITS = 64
 _STEADY_SEED_BITS = 0xFF000000  # A seed of all ones keeps these while a row of 16 steps it.
 
 # Each E8M0 code as the f32 of its value. On gfx1250 no other scale has an answer.
-_POWERS_OF_TWO = np.array(
-    [0x400000, *(code << F32.mantissa_bits for code in range(1, 255)), F32.canonical_nan], np.uint32
-)
+_POWERS_OF_TWO = nearest_bits(decode(F8E8M0FNU, F8E8M0FNU.every_code()), F32)
 
 
 def packed_inputs(case: Case, coverage: Coverage) -> Operands:

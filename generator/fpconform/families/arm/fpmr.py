@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fpconform.harness.arrays import Bits
+from fpconform.model.encode import nearest_bits
+from fpconform.model.exact import from_integers
 from fpconform.model.formats import F32
 
 
@@ -52,7 +54,4 @@ OSC = Field("OSC", 15, 1)
 
 def powers_of_two(exponents: Bits) -> Bits:
     """2^n for each exponent, as f32 bits, since E8M0 lacks the least of them, 2^-128."""
-    normal = (exponents + F32.bias) << F32.mantissa_bits
-    subnormal = 1 << F32.mantissa_bits >> np.maximum(F32.least_exponent - exponents, 0)
-    bits: Bits = np.where(exponents < F32.least_exponent, subnormal, normal)
-    return bits.astype(np.uint32)
+    return nearest_bits(from_integers(np.ones_like(exponents), exponents), F32)

@@ -44,7 +44,7 @@ def _scale_fields(selector: Selector, coverage: Coverage) -> Bits:
 
 def _widening(source: Format, selector: Selector, coverage: Coverage) -> Operands:
     """Every code under each value of FPMR's scale field. `scale` holds the field's value."""
-    fields, codes = _scale_fields(selector, coverage), np.arange(256, dtype=source.dtype)
+    fields, codes = _scale_fields(selector, coverage), source.every_code()
     return {"x": np.tile(codes, len(fields)), "scale": np.repeat(fields, len(codes))}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from fpconform.families.blocks.block import WIDE_SIDES, Block
 from fpconform.families.blocks.quantiser import Quantiser
 from fpconform.families.blocks.special import set_special_scales
-from fpconform.harness.answers import Expected, Match
+from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion, rounded
@@ -20,6 +20,7 @@ from fpconform.model.formats import (
     Format,
 )
 from fpconform.model.policy.choices import Outcome, ScaleUse, Scaling
+from fpconform.model.registers import exactly
 from fpconform.model.tabulated import tabulated_answers
 
 BLOCK_SIZE = 32
@@ -66,8 +67,7 @@ class ScaleRecipe:
     def __call__(self, case: Case, x: Bits) -> Expected:
         maximum = case.conversion.read(x)
         code = np.clip(self.rule(maximum, case.target) + F8E8M0FNU.bias, 0, F8E8M0FNU.largest)
-        bits = code.astype(F8E8M0FNU.dtype)
-        scales = Expected(bits, np.full_like(bits, Match.EXACT), np.zeros_like(bits))
+        scales = exactly(code.astype(F8E8M0FNU.dtype))
         set_special_scales(scales, maximum, case.policy, F8E8M0FNU)
         return scales
 

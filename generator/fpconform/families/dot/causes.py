@@ -24,7 +24,9 @@ from fpconform.harness.arrays import Bits, Mask
 from fpconform.harness.calls import Call
 from fpconform.harness.intervals import matrix_place
 from fpconform.model.cases import Case
-from fpconform.model.formats import BF16, Format
+from fpconform.model.decimals import floats
+from fpconform.model.exact import decode
+from fpconform.model.formats import Format
 from fpconform.vectors.table import Table
 
 STALE_NAN = "NaN from no input: an earlier call's memory is read, as in padded scales"
@@ -43,18 +45,13 @@ class _Call:
         self.product, self._target = product, case.target
         self._tolerance = 2.0 ** -min(case.target.mantissa_bits, 16)
         self.wrong = wrong[places].reshape(size)
-        self.got = self._values(got[places]).reshape(size)
-        self._right = self._values(table.answer.bits[places]).reshape(size)
+        self.got = floats(decode(case.target, got[places])).reshape(size)
+        self._right = floats(decode(case.target, table.answer.bits[places])).reshape(size)
         self._specified = table.answer.match[places].reshape(size) != Match.UNSPECIFIED.value
         self.x = _side(case, case.source, product.operands["x"], product.operands.get("scale"))
         self.y = _side(
             case, case.second_source, product.operands["y"], product.operands.get("y_scale")
         )
-
-    def _values(self, bits: Bits) -> Reals:
-        if self._target == BF16:
-            bits = bits.astype(np.uint32) << 16
-        return bits.view(f"f{bits.itemsize}").astype(np.float64)
 
     def _differs(self, predicted: Reals) -> Mask:
         return ~np.isclose(predicted, self._right, 0, 0, equal_nan=True)

@@ -84,7 +84,7 @@ class Factors:
 @cache
 def element_codes(source: Format, policy: Policy) -> Factors:
     """The factor of each code."""
-    value = Conversion(source, F32, policy).read(_every_code(source))
+    value = Conversion(source, F32, policy).read(source.every_code())
     if policy.of(DotSwitches).subnormal_inputs is SubnormalFactors.UNSPECIFIED:
         subnormal = (value.kind == FINITE) & (value.exponent < source.least_exponent)
         value = unknown_where(value, subnormal)
@@ -94,12 +94,8 @@ def element_codes(source: Format, policy: Policy) -> Factors:
 @cache
 def scale_codes(source: Format) -> Factors:
     """The factor of each code. Scales are unsigned."""
-    value = decode(source, _every_code(source))
+    value = decode(source, source.every_code())
     return replace(_factors(source, value), kind=unknown_where(value, value.negative).kind)
-
-
-def _every_code(source: Format) -> Bits:
-    return np.arange(1 << source.bits, dtype=source.dtype)
 
 
 def _factors(source: Format, value: Exact) -> Factors:

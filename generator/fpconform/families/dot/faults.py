@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpconform.harness.arrays import Bits, Rows
-from fpconform.model.decimals import float_value
+from fpconform.model.decimals import float_value, floats
+from fpconform.model.exact import decode
 from fpconform.model.formats import BF16, F8E8M0FNU, F16, NARROW, Format
 
 Reals = NDArray[np.float64]
@@ -22,7 +23,7 @@ _BLOCK_SIZES = (16, 32)
 
 @cache
 def code_values(source: Format) -> Reals:
-    return np.array([float_value(source, code) for code in range(1 << source.bits)])
+    return floats(decode(source, source.every_code()))
 
 
 def rounded_to(target: Format, values: Reals) -> Reals:

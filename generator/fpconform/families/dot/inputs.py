@@ -72,10 +72,6 @@ class _Maker:
         return int(_power(self.scale, 0))
 
     @property
-    def every_code(self) -> Bits:
-        return np.arange(1 << self.element.bits)
-
-    @property
     def every_scale(self) -> Bits:
         return np.arange(self.scale.magnitude_mask + 1)
 
@@ -189,7 +185,7 @@ def product_inputs(case: Case, coverage: Coverage) -> list[Operands]:
 def _codes(x: _Maker, y: _Maker, coverage: Coverage) -> Iterator[_Call]:
     """The first call shows what each code is read as. `causes` relies on that."""
     if coverage is Coverage.EXHAUSTIVE:
-        yield x.single(x.every_code), y.single(y.every_code)
+        yield x.single(x.element.every_code()), y.single(y.element.every_code())
     else:
         yield x.single(x.edge_codes), y.single(y.edge_codes)
     yield x.special_pairs(), y.special_pairs()
@@ -212,7 +208,7 @@ def _scales(x: _Maker, y: _Maker, coverage: Coverage) -> Iterator[_Call]:
 
 
 def _every_code_and_scale(maker: _Maker) -> _Side:
-    codes, scales = maker.every_code, maker.every_scale
+    codes, scales = maker.element.every_code(), maker.every_scale
     return maker.in_one_block(np.tile(codes, len(scales)), scales.repeat(len(codes)))
 
 

@@ -11,7 +11,7 @@ from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.diagnosis.registers import old_results, placement_fault, rest_left
 from fpconform.families.x86.operations import Masking, X86Convert
 from fpconform.families.x86.profiles import BIAS_BITS
-from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.answers import Expected
 from fpconform.model.cases import Case
 
 _WRONG_MASKINGS = {
@@ -42,9 +42,8 @@ def _half_written(seen: Evidence) -> Expected:
 
 def _with_masking(masking: Masking, seen: Evidence) -> Expected:
     operation = replace(X86Convert.of(seen.case), masking=masking)
-    return reshape(operation.evaluate(seen.case, seen.rows), (-1,))
+    return seen.evaluate(replace(seen.case, operation=operation))
 
 
 def _odd_bytes(seen: Evidence) -> Expected:
-    rows = {**seen.rows, "seed": seen.rows["seed"] >> BIAS_BITS}
-    return reshape(seen.case.evaluate(rows), (-1,))
+    return seen.evaluate(seed=seen.rows["seed"] >> BIAS_BITS)

@@ -9,12 +9,10 @@ from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.harness.answers import Expected, Match
 from fpconform.model.cases import plain_case
 from fpconform.model.elementwise import TRUNCF
-from fpconform.model.encode import encode
+from fpconform.model.encode import nearest_bits
 from fpconform.model.exact import Exact
 from fpconform.model.formats import F32, Format
-from fpconform.model.policy import Policy
 from fpconform.model.profiles.profile import OCP_SAT
-from fpconform.model.rounding import Rounding
 
 _Whole = Callable[[Evidence, Expected], Expected]
 
@@ -51,7 +49,7 @@ def last_rounding_faults(
     case = replace(plain_case(TRUNCF, F32, target), profile=OCP_SAT)
 
     def as_conversion(seen: Evidence) -> Evidence:
-        x = encode(value(seen), F32, Policy(), Rounding.NEAREST_EVEN).bits
+        x = nearest_bits(value(seen), F32)
         signed_zero = seen.conversion.policy.signed_zero
         profile = OCP_SAT.extend(OCP_SAT.name, OCP_SAT.source, signed_zero=signed_zero)
         return Evidence(replace(case, profile=profile), {"x": x}, seen.right, seen.got, seen.wrong)

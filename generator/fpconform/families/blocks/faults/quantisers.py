@@ -9,13 +9,14 @@ import numpy as np
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.families.blocks import nvfp4
 from fpconform.families.blocks.block import Block, largest_magnitude
-from fpconform.families.blocks.faults.scales import RULES, with_rows
+from fpconform.families.blocks.faults.scales import RULES
 from fpconform.families.blocks.quantiser import Quantiser, side_by_side
 from fpconform.harness.answers import Expected, Match, choose, reshape, take
 from fpconform.harness.arrays import Bits
 from fpconform.model.encode import encode
 from fpconform.model.exact import decode, over, times
 from fpconform.model.formats import F8E8M0FNU
+from fpconform.model.registers import exactly
 from fpconform.model.tolerance import within_ulps
 
 _SCALE, _ELEMENTS = np.s_[:, 0], np.s_[:, 1:]
@@ -50,9 +51,7 @@ def with_scales(seen: Evidence, scales: Expected) -> Expected:
 def with_elements(seen: Evidence, elements: Expected) -> Expected:
     right, got, wrong = _blocks(seen)
     # Where two scales are right, a prediction is for the backend's.
-    exact = np.full_like(got[_SCALE], Match.EXACT)
-    own = Expected(got[_SCALE], exact, np.zeros_like(exact))
-    scales = choose(wrong[_SCALE], take(right, _SCALE), own)
+    scales = choose(wrong[_SCALE], take(right, _SCALE), exactly(got[_SCALE]))
     return reshape(side_by_side(scales, reshape(elements, (len(got), -1))), (-1,))
 
 
@@ -64,7 +63,7 @@ def _as_given(seen: Evidence, predicted: Expected) -> Expected:
 
 
 def _under(seen: Evidence, scale: Bits) -> Expected:
-    return _as_given(seen, with_rows(seen, {"scale": scale.astype(np.uint8)}))
+    return _as_given(seen, seen.evaluate(scale=scale.astype(np.uint8)))
 
 
 def _unrounded_scale(seen: Evidence) -> Expected:

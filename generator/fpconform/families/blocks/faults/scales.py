@@ -11,15 +11,13 @@ from fpconform.families.blocks import nvfp4
 from fpconform.families.blocks.block import Block
 from fpconform.families.blocks.faults.parts import last_rounding_faults
 from fpconform.families.blocks.mx import MISTAKEN_RULE, SCALE_RULES, ScaleRecipe
-from fpconform.harness.answers import Expected, Match, reshape
-from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.answers import Expected, Match
+from fpconform.harness.arrays import Bits
 from fpconform.model.conversion import rounded
-from fpconform.model.decimals import f32_bits, float_value
-from fpconform.model.encode import encode
-from fpconform.model.exact import FINITE, POINT, Exact
+from fpconform.model.decimals import f32_bits, float_value, floats
+from fpconform.model.encode import nearest_bits
+from fpconform.model.exact import FINITE, Exact
 from fpconform.model.formats import BF16, F8E4M3FN, F8E8M0FNU
-from fpconform.model.policy import Policy
-from fpconform.model.rounding import Rounding
 
 RULES = {each.name.removeprefix("mx.scale."): each for each in (*SCALE_RULES, MISTAKEN_RULE)}
 """The scale rules that a backend may be found to follow, by name."""
@@ -28,37 +26,32 @@ _whole = partial(Hypothesis, moves_elements=True)
 
 
 def _by_rule(rule: Block, seen: Evidence) -> Expected:
-    return replace(seen.case, operation=rule).evaluate(seen.rows)
-
-
-def with_rows(seen: Evidence, rows: Operands) -> Expected:
-    """The answers with some operands replaced."""
-    return reshape(seen.case.evaluate({**seen.rows, **rows}), (-1,))
+    return seen.evaluate(replace(seen.case, operation=rule))
 
 
 def _negatives_ignored(seen: Evidence) -> Expected:
     x = seen.rows["x"]
-    return with_rows(seen, {"x": np.where(x & seen.case.source.sign_mask, 0, x)})
+    return seen.evaluate(x=np.where(x & seen.case.source.sign_mask, 0, x))
 
 
 def _part_ignored(places: slice, seen: Evidence) -> Expected:
     x = seen.rows["x"].copy()
     x[:, places] = 0
-    return with_rows(seen, {"x": x})
+    return seen.evaluate(x=x)
 
 
 def _nans_ignored(seen: Evidence) -> Expected:
     x = seen.rows["x"]
-    return with_rows(seen, {"x": np.where(seen.case.source.nans.holds(x), 0, x)})
+    return seen.evaluate(x=np.where(seen.case.source.nans.holds(x), 0, x))
 
 
 def _maximum_in_bf16(seen: Evidence) -> Expected:
-    maximum = encode(rounded(seen.value, BF16), seen.case.source, Policy(), Rounding.NEAREST_EVEN)
-    return with_rows(seen, {"x": maximum.bits[:, None]})
+    maximum = nearest_bits(rounded(seen.value, BF16), seen.case.source)
+    return seen.evaluate(x=maximum[:, None])
 
 
 def _tensor_scale_ignored(seen: Evidence) -> Expected:
-    return with_rows(seen, {"tensor_scale": np.full_like(seen.rows["tensor_scale"], f32_bits(1))})
+    return seen.evaluate(tensor_scale=np.full_like(seen.rows["tensor_scale"], f32_bits(1)))
 
 
 TENSOR_SCALE_IGNORED = _whole("tensor scale ignored", "", _tensor_scale_ignored)
@@ -74,7 +67,7 @@ def _exponent_wraps(recipe: ScaleRecipe, seen: Evidence) -> Expected:
 def _log2_in_f32(seen: Evidence) -> Expected:
     """Beside a power of two, log2 rounds to its exponent. Libraries may differ by an ulp."""
     element, maximum = seen.case.target, seen.value
-    size = np.ldexp(maximum.significand.astype(float), (maximum.exponent - POINT).astype(np.int32))
+    size = np.abs(floats(maximum))
     offset = F8E8M0FNU.bias - element.largest_exponent
     with np.errstate(all="ignore"):
         if seen.case.operation == RULES["rceil"]:

@@ -26,7 +26,7 @@ _EDGE_SCALES = (0x00, 0x01, LEAST_SCALE_CODE, 0x7E, 0x7F)
 _SCALES = {
     Coverage.EDGES: np.array(_EDGE_SCALES, np.uint8),
     Coverage.SMOKE: np.array(sorted([*_EDGE_SCALES, 0x3B]), np.uint8),
-    Coverage.EXHAUSTIVE: np.arange(1 << F8E4M3FN.bits, dtype=np.uint8),
+    Coverage.EXHAUSTIVE: F8E4M3FN.every_code(),
 }
 _QUANTISER_SCALES = np.arange(LEAST_SCALE_CODE, F8E4M3FN.largest + 1)
 
