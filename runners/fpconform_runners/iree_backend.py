@@ -13,7 +13,7 @@ from fpconform_runners.common.batches import Step
 from fpconform_runners.common.cases import DOTS, Case
 from fpconform_runners.common.compilers import CompilerError, declining, run_compiler
 from fpconform_runners.common.extras import needs_extra, versions
-from fpconform_runners.mlir.arith import operand_formats, storage
+from fpconform_runners.mlir.arith import operand_bits, storage
 from fpconform_runners.mlir.iree import FLAGS, module
 from fpconform_runners.mlir.splitting import errors_by_piece
 
@@ -31,7 +31,7 @@ def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
     with declining(_not_lowered):
         function = _function(case)
     # IREE's integers are signless, and its Python bindings take them for signed.
-    arrays = [given[name].view(f"i{given[name].itemsize}") for name in operand_formats(case)]
+    arrays = [given[name].view(f"i{given[name].itemsize}") for name in operand_bits(case)]
     result: np.ndarray = function(*arrays).to_host()
     return result.view(storage(case.dst)).copy()
 

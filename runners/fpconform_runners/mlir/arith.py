@@ -23,14 +23,15 @@ def storage(name: str) -> np.dtype[Any]:
     return np.dtype(f"u{(width(name) + 7) // 8}")
 
 
-def operand_formats(case: Case) -> dict[str, str]:
+def operand_bits(case: Case) -> dict[str, int]:
+    """The width of each operand's codes, in the order of the kernel's arguments."""
+    x, scale = {"x": width(case.src)}, width(case.scale_format or "f8E8M0FNU")
     if case.op in (*CASTS, *INTEGER_CASTS):
-        return {"x": case.src}
+        return x
     if case.op == "dot":
-        return {"x": case.src, "y": case.src2}
-    scale = case.scale_format or "f8E8M0FNU"
-    second = {"y": case.src2, "y_scale": scale} if case.op in DOTS else {}
-    return {"x": case.src, "scale": scale, **second}
+        return {**x, "y": width(case.src2)}
+    second = {"y": width(case.src2), "y_scale": scale} if case.op in DOTS else {}
+    return {**x, "scale": scale, **second}
 
 
 @lru_cache(maxsize=4096)

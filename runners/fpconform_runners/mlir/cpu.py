@@ -21,7 +21,7 @@ from fpconform_runners.common.cases import DOTS, Case
 from fpconform_runners.common.compilers import declining
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir import toolchain
-from fpconform_runners.mlir.arith import arith_kernel, operand_formats, storage, width
+from fpconform_runners.mlir.arith import arith_kernel, operand_bits, storage, width
 from fpconform_runners.mlir.lanes import Bits, arrange
 from fpconform_runners.mlir.toolchain import Runnable
 
@@ -42,7 +42,7 @@ class Lowering:
     def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
         given = {"x": x, **others}
         kernel = _compile(self, case)
-        operands = {name: given[name] for name in operand_formats(case)}
+        operands = {name: given[name] for name in operand_bits(case)}
         if case.op in DOTS:
             return _multiply(kernel, case.dst, operands)
         if not self.shape.lanes:
@@ -89,7 +89,7 @@ def _multiply(kernel: Runnable, dst: str, operands: dict[str, Bits]) -> Bits:
 
 @lru_cache(maxsize=4)
 def _compile(lowering: Lowering, case: Case) -> Runnable:
-    (conversion, to_llvm), operands = lowering.pipeline, list(operand_formats(case))
+    (conversion, to_llvm), operands = lowering.pipeline, list(operand_bits(case))
     if case.op not in DOTS:
         module, arrays = arith_kernel(case, lowering.shape), len(operands) + 1
     elif lowering.shape.lanes:

@@ -1,11 +1,9 @@
 """The module that IREE compiles for a case, and its compiler's flags."""
 
-from typing import NamedTuple
-
 from fpconform.kernels import product_kernel
 from fpconform_runners.common.cases import DOTS, Case
 from fpconform_runners.common.templates import render
-from fpconform_runners.mlir.arith import convert_function, operand_formats, storage, width
+from fpconform_runners.mlir.arith import convert_function, operand_bits, width
 
 FLAGS = (
     "--iree-hal-target-device=local",
@@ -16,23 +14,11 @@ FLAGS = (
 )
 
 
-class Widths(NamedTuple):
-    """The bits of a code, and of the integer that holds it in a tensor."""
-
-    used: int
-    stored: int
-
-
-def array_widths(case: Case) -> dict[str, Widths]:
-    """The widths of each operand, then of `out`."""
-    formats = {**operand_formats(case), "out": case.dst}
-    return {name: Widths(width(each), 8 * storage(each).itemsize) for name, each in formats.items()}
-
-
 def module(case: Case) -> str:
     """A module whose @run maps tensors of raw bits to one of raw bits."""
     if case.op in DOTS:
         # The named operations take tensors of floats, which IREE packs only in static shapes.
         whole_bytes = width(case.src) == width(case.src2) == 8
         return product_kernel(case, named=whole_bytes).replace("@multiply", "@run")
-    return render("mlir/iree.mlir", convert=convert_function(case), arrays=array_widths(case))
+    arrays = {**operand_bits(case), "out": width(case.dst)}
+    return render("mlir/iree.mlir", convert=convert_function(case), arrays=arrays)

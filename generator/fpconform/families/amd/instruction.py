@@ -1,7 +1,6 @@
 """One AMD instruction, and what LLVM, clang and the assembler call it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from fpconform.families.amd.chips import FNUZ_FAMILY, OCP_FAMILY, Feature
@@ -25,8 +24,8 @@ class Instruction:
     sources: tuple[Format, ...]
     targets: tuple[Format, ...]
 
-    operands: tuple[str, ...]
-    """The intrinsic's operands, in order.
+    roles: str
+    """The intrinsic's operands, in order, with spaces between them.
 
     If `x` appears twice, the two are the halves of the source, and their elements are interleaved.
     If `index` appears twice, the two select the source's byte and the destination's half.
@@ -35,8 +34,9 @@ class Instruction:
     feature: Feature | None = None
     """The feature that a chip needs. None means the one for scaling the narrow format."""
 
-    modifiers: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
-    """What must follow the operands in assembly, by the chip's encoding and then the index."""
+    gfx9: tuple[str, ...] = ()
+    gfx12: tuple[str, ...] = ()
+    """For each encoding, what must follow the operands in assembly, by index."""
 
     old_type: ValueType | None = None
     """The type of `old` and of the result, where the intrinsic does not take a word of codes."""
@@ -46,6 +46,10 @@ class Instruction:
 
     loses_old: bool = False
     """Whether LLVM 22 ignores the intrinsic's `old`, so that a kernel needs inline assembly."""
+
+    @property
+    def operands(self) -> tuple[str, ...]:
+        return tuple(self.roles.split())
 
     @property
     def clamps(self) -> bool:

@@ -121,8 +121,9 @@ class Packed(RegisterOperation):
 
     def modifier(self, case: Case) -> str:
         """The assembly modifier that selects the case's index, or empty if it takes none."""
-        modifiers = self.instruction(case).modifiers
-        return modifiers[CHIPS[chip_name(case)].encoding][case.index] if modifiers else ""
+        row = self.instruction(case)
+        modifiers = row.gfx9 if CHIPS[chip_name(case)].encoding == "gfx9" else row.gfx12
+        return modifiers[case.index] if case.has_index else ""
 
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
         # saturate-fp8-truncf does not touch these operations, so its profiles would repeat cases.

@@ -71,7 +71,7 @@ def signature(case: Case) -> Signature:
         "seed": WORD,
         "old": instruction.old_type or result_type(case).in_llvm,
     }
-    names = " ".join(instruction.operands).replace("x x", "a b").split()
+    names = instruction.roles.replace("x x", "a b").split()
     return Signature(
         instruction.names(case.source, case.target),
         {name: types[name] for name in names if name in types},

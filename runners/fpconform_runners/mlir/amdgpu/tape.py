@@ -19,7 +19,7 @@ from fpconform_runners.common.templates import render
 from fpconform_runners.llvm.native import Library, call
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.amdgpu.intrinsics import Hardware, IntrinsicModel, find_model
-from fpconform_runners.mlir.amdgpu.undefined import SWITCH, with_chosen_values
+from fpconform_runners.mlir.amdgpu.undefined import SWITCH, LlvmType, with_chosen_values
 from fpconform_runners.mlir.lanes import Bits
 
 _PREFIX = "llvm.amdgcn.cvt."
@@ -27,7 +27,6 @@ _DECLARATION = re.compile(rf"^declare (.+) @{_PREFIX}([\w.]+)\((.*)\).*$", re.MU
 _FUNCTION_BODY = re.compile(r"^define .*?^}", re.MULTILINE | re.DOTALL)
 _BRANCH = re.compile(r"^ +(?:br|switch) ", re.MULTILINE)
 _ATTRIBUTES = re.compile(r" (immarg|noundef|range\(.*?\))")
-_TYPE_BITS = {"i1": 32, "i16": 16, "half": 16, "bfloat": 16, "i32": 32, "float": 32}
 _INDEX_WEIGHTS = np.array([1, 4], np.uint32)
 _MOST_RUNS = 16
 _REMEMBERED_BYTES = 1 << 23
@@ -36,8 +35,7 @@ _READS_OTHER_LANES = "scale."  # How the names of those intrinsics start.
 
 
 def _words(llvm_type: str) -> int:
-    count, _, element = llvm_type.strip("<>").rpartition(" x ")
-    return -(-int(count or 1) * _TYPE_BITS[element] // 32)
+    return -(-LlvmType.parse(llvm_type).bits // 32)
 
 
 @dataclass(frozen=True)

@@ -32,14 +32,14 @@ _SPREADS_BY_LANE = re.compile(
 _Lanes = list[bool]
 
 
-class _Type(NamedTuple):
+class LlvmType(NamedTuple):
     element: str
 
     lanes: int = 0
     """0 for a scalar."""
 
     @classmethod
-    def parse(cls, text: str) -> "_Type":
+    def parse(cls, text: str) -> "LlvmType":
         lanes, _, element = text.strip("<>").rpartition(" x ")
         return cls(element, int(lanes or 0))
 
@@ -56,7 +56,7 @@ class _Type(NamedTuple):
 
 
 class _Operand(NamedTuple):
-    type: _Type
+    type: LlvmType
     text: str
     start: int
 
@@ -80,7 +80,7 @@ class _Body:
 
     def __init__(self, text: str) -> None:
         self._poison: dict[str, _Lanes] = {}
-        self._fills: dict[_Type, str] = {}
+        self._fills: dict[LlvmType, str] = {}
         self._entry: list[str] = []
         self._lines = [new for line in text.splitlines() for new in self._rewritten(line)]
 
@@ -110,8 +110,8 @@ class _Body:
             yield line[: instruction.start(3)] + rest
 
     def _follow(
-        self, name: str, opcode: str, operands: list[_Operand], last_type: _Type
-    ) -> _Type | None:
+        self, name: str, opcode: str, operands: list[_Operand], last_type: LlvmType
+    ) -> LlvmType | None:
         """Note the result's poison. Returns its type if that is not just moved from an operand."""
         given = [self._poison.get(each.text) or each.lanes_with("poison") for each in operands]
         result, lanes, is_new = operands[0].type, [False], True
@@ -120,25 +120,25 @@ class _Body:
             lanes = [given[1][0] if lane == place else old for lane, old in enumerate(given[0])]
             is_new = False
         elif opcode == "extractelement" and place is not None:
-            result, is_new = _Type(result.element), place >= result.size
+            result, is_new = LlvmType(result.element), place >= result.size
             lanes = [is_new or given[0][place]]
         elif opcode == "shufflevector":
             places, sources = _mask(operands[2]), given[0] + given[1]
-            result, is_new = _Type(result.element, len(places)), None in places
+            result, is_new = LlvmType(result.element, len(places)), None in places
             lanes = [each is None or sources[each] for each in places]
         elif opcode == "bitcast":
             by_bit = [lane for lane in given[0] for _ in range(result.bits // result.size)]
             result, width = last_type, last_type.bits // last_type.size
             lanes = [any(by_bit[first : first + width]) for first in range(0, result.bits, width)]
         elif _SPREADS_BY_LANE.fullmatch(opcode):
-            result = _Type("i1", result.lanes) if opcode.endswith("cmp") else last_type
+            result = LlvmType("i1", result.lanes) if opcode.endswith("cmp") else last_type
             lanes = [any(lane) for lane in zip(*given, strict=False)]
         if not any(lanes):
             return None
         self._poison[name] = lanes
         return result if is_new else None
 
-    def _filled(self, type_: _Type, value: str, lanes: _Lanes) -> str:
+    def _filled(self, type_: LlvmType, value: str, lanes: _Lanes) -> str:
         """An instruction that gives `value`, with the chosen bits in those lanes."""
         if type_ not in self._fills:
             bits = f"i{type_.bits}"
@@ -156,13 +156,13 @@ class _Body:
         return name
 
 
-def _operands(text: str) -> tuple[list[_Operand], _Type]:
+def _operands(text: str) -> tuple[list[_Operand], LlvmType]:
     """The operands that are numbers or vectors of them, and the last such type that is named."""
     operands: list[_Operand] = []
-    last, is_number = _Type("i1"), False
+    last, is_number = LlvmType("i1"), False
     for token in _TOKEN.finditer(text):
         if token["type"]:
-            last, is_number = _Type.parse(token["type"]), True
+            last, is_number = LlvmType.parse(token["type"]), True
         elif token["other_type"]:
             is_number = False
         elif token["value"] and is_number:

@@ -11,7 +11,7 @@ from fpconform import kernels
 from fpconform_runners.common.cases import INTEGER_CASTS, Case
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir import fold, iree
-from fpconform_runners.mlir.arith import convert_function, operand_formats, storage, width
+from fpconform_runners.mlir.arith import convert_function, operand_bits, storage, width
 from fpconform_runners.mlir.cpu import FOLD_ROUTE, Lowering, lowerings
 from fpconform_runners.mlir.toolchain import APFLOAT_LIBRARY
 
@@ -51,7 +51,8 @@ def for_fold(case: Case, wrong: Any) -> tuple[str, str]:
 
 def for_iree(case: Case, wrong: Any) -> tuple[str, str]:
     module = iree.module(case)
-    stored = {name: each.stored for name, each in iree.array_widths(case).items()}
+    arrays = {**operand_bits(case), "out": width(case.dst)}
+    stored = {name: max(bits, 8) for name, bits in arrays.items()}
     return "mlir", render(
         "mlir/reproducers/iree.mlir",
         module=module,
@@ -75,7 +76,7 @@ def _execute(lowering: Lowering, case: Case, wrong: Any) -> tuple[str, str]:
         to_llvm=shlex.join(lowering.pipeline.to_llvm),
         libraries=("mlir_c_runner_utils", *([APFLOAT_LIBRARY] if "apfloat" in conversion else [])),
         lanes=lanes,
-        operand_bits={name: width(each) for name, each in operand_formats(case).items()},
+        operand_bits=operand_bits(case),
         bits=width(case.dst),
         wrong=wrong,
     )
