@@ -42,6 +42,7 @@ class Conversion:
     scale_use: ScaleUse = ScaleUse.NONE
     scale_format: Format = F8E8M0FNU
     relu: bool = False  # Whether negative inputs, -0 among them, count as +0.
+    any_power: bool = False  # Whether its scale is any power of two that f32 holds, read as it is.
 
     @property
     def result_format(self) -> Format:
@@ -117,8 +118,8 @@ class Conversion:
         return factor
 
     def _read_scale(self, scale: Bits) -> Exact:
-        if self.scale_format == F8E8M0FNU:
-            return decode(F8E8M0FNU, scale)
+        if self.scale_format == F8E8M0FNU or self.any_power:
+            return decode(self.scale_format, scale)
         if self.policy.float_scale is FloatScale.EXPONENT_FIELD:
             return decode(F8E8M0FNU, exponent_field(scale))
         factor = decode(self.scale_format, scale)

@@ -1,4 +1,4 @@
-"""Codes as floats and as decimal text, for people and for naming causes. No answer depends on this module."""
+"""Codes as floats and as decimal text, for people and for diagnosis. No answer depends on it."""
 
 import math
 from functools import lru_cache

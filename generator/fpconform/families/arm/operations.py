@@ -1,33 +1,20 @@
 """The arm.* operations. See docs/families/arm.md."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from fpconform.families.arm.fpmr import powers_of_two
 from fpconform.families.arm.instructions import INSTRUCTIONS, Instruction
 from fpconform.families.arm.profiles import ARM_PROFILES, FP8
-from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
-from fpconform.model.exact import Exact, decode
-from fpconform.model.flags import FlagsOf
 from fpconform.model.formats import F32, Format
 from fpconform.model.layout import Column
 from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.profiles.profile import Profile
 from fpconform.model.registers import Placement, VectorOperation
-
-
-class _Scaled(Conversion):
-    """A conversion whose scale is any power of two that f32 holds."""
-
-    def _read_scale(self, scale: Bits) -> Exact:
-        return decode(F32, scale)
-
-
-class _ScaledFlags(_Scaled, FlagsOf):
-    pass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,8 +42,7 @@ class ArmConvert(VectorOperation):
         return {"scale": powers_of_two(exponents)[:, None]}
 
     def conversion(self, case: Case) -> Conversion:
-        kind = _ScaledFlags if self.gives_flags else _Scaled
-        return kind(**vars(super().conversion(case)))
+        return replace(super().conversion(case), any_power=True)
 
 
 def _operation(name: str, summary: str) -> ArmConvert:

@@ -15,22 +15,22 @@ def _default_nans(*, negative: bool) -> dict[str, dict[str, int]]:
     }
 
 
-_ARM = (
-    OCP.extend(
-        "arm",
-        "FEAT_FP8 in Arm's manual, DDI 0487 M.a.a, and QEMU 11.1",
-        Provenance.UNCONFIRMED,
-        overrides=_default_nans(negative=False),
-        products_beyond_f32=True,
-        signed_overflow_nan=True,
-        tininess=Tininess.BEFORE_ROUNDING,
-        invalid_nans=InvalidNans.UNLESS_QUIET,
-        # The manual's prose raises overflow, and its pseudo-code nothing.
-        infinity_flags=InfinityFlags.UNSPECIFIED,
-    )
-    .with_chip(Processor("arm", {"extf": FP8, "truncf": FP8}))
-    .with_settings(fpcr_ah=False)
+_PROCESSOR = Processor("arm", {"extf": FP8, "truncf": FP8})
+
+_COMMON = OCP.extend(
+    "arm",
+    "FEAT_FP8 in Arm's manual, DDI 0487 M.a.a, and QEMU 11.1",
+    Provenance.UNCONFIRMED,
+    overrides=_default_nans(negative=False),
+    products_beyond_f32=True,
+    signed_overflow_nan=True,
+    tininess=Tininess.BEFORE_ROUNDING,
+    invalid_nans=InvalidNans.UNLESS_QUIET,
+    # The manual's prose raises overflow, and its pseudo-code nothing.
+    infinity_flags=InfinityFlags.UNSPECIFIED,
 )
+
+_ARM = _COMMON.with_chip(_PROCESSOR).with_settings(fpcr_ah=False)
 
 _ARM_AH = _ARM.extend(
     "arm-ah",
