@@ -50,7 +50,7 @@ class Processor(Chip):
             return f"{self.name} has no instruction for {what}"
         if narrow not in formats:
             names = " and ".join(kind.name for kind in formats)
-            return f"{self.name} has {what} only for {names}, not {narrow.name}"
+            return f"{self.name} has only {names} for {what}, not {narrow.name}"
         return None
 
 

@@ -67,7 +67,7 @@ def _exponent_wraps(recipe: ScaleRecipe, seen: Evidence) -> Expected:
 def _log2_in_f32(seen: Evidence) -> Expected:
     """Beside a power of two, log2 rounds to its exponent. Libraries may differ by an ulp."""
     element, maximum = seen.case.target, seen.value
-    size = np.abs(floats(maximum))
+    size = np.where(maximum.kind == FINITE, floats(maximum), 1)
     offset = F8E8M0FNU.bias - element.largest_exponent
     with np.errstate(all="ignore"):
         if seen.case.operation == RULES["rceil"]:
