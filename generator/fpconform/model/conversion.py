@@ -8,7 +8,7 @@ import numpy as np
 
 from fpconform.harness.answers import Expected, Match, join
 from fpconform.harness.arrays import Bits, Operands
-from fpconform.model.encode import encode
+from fpconform.model.encode import encode, nearest_bits
 from fpconform.model.exact import (
     FINITE,
     NAN,
@@ -42,6 +42,7 @@ class Conversion:
     scale_use: ScaleUse = ScaleUse.NONE
     scale_format: Format = F8E8M0FNU
     relu: bool = False  # Whether negative inputs, -0 among them, count as +0.
+    any_power: bool = False  # Whether its scale is any power of two that f32 holds, read as it is.
 
     @property
     def result_format(self) -> Format:
@@ -117,8 +118,8 @@ class Conversion:
         return factor
 
     def _read_scale(self, scale: Bits) -> Exact:
-        if self.scale_format == F8E8M0FNU:
-            return decode(F8E8M0FNU, scale)
+        if self.scale_format == F8E8M0FNU or self.any_power:
+            return decode(self.scale_format, scale)
         if self.policy.float_scale is FloatScale.EXPONENT_FIELD:
             return decode(F8E8M0FNU, exponent_field(scale))
         factor = decode(self.scale_format, scale)
@@ -168,7 +169,7 @@ _READS_THE_SIGN_OF_NAN = (Outcome.OPPOSITE_ZERO, Outcome.SATURATE)
 
 @lru_cache(maxsize=16)
 def _factor_of_each_code(conversion: Conversion) -> Exact:
-    return conversion._factor(np.arange(1 << F8E8M0FNU.bits, dtype=np.uint8))
+    return conversion._factor(F8E8M0FNU.every_code())
 
 
 def in_chunks(length: int, answers: Callable[[slice], Expected]) -> Expected:
@@ -190,8 +191,7 @@ def exponent_field(scale: Bits) -> Bits:
 
 def rounded(value: Exact, wide: Format) -> Exact:
     """`value` after IEEE 754's default rounding into a wide format."""
-    result = decode(wide, encode(value, wide, Policy(), Rounding.NEAREST_EVEN).bits)
-    return unknown_where(result, value.kind == UNKNOWN)
+    return unknown_where(decode(wide, nearest_bits(value, wide)), value.kind == UNKNOWN)
 
 
 def unknown_where(value: Exact, where: Bits) -> Exact:
