@@ -9,6 +9,7 @@ from fpconform.catalog.case_ids import case_of
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import build_table
 from fpconform.check.json_report.document import json_text, read_report
+from fpconform.check.json_report.migration import UNRECORDED_RUN
 from fpconform.check.results import Report, Shard, Status
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.report.html.check import check_html
@@ -223,7 +224,9 @@ def test_only_a_clean_run_gets_the_verdict_of_a_pass(pages, visit, statuses, cha
     results = [
         each for each in read_report(pages / "check.json").results if each.status in statuses
     ]
-    (pages / "part.html").write_text(check_html(Report("mine", results, **changes)), "utf-8")
+    (pages / "part.html").write_text(
+        check_html(Report("mine", results, run=UNRECORDED_RUN, **changes)), "utf-8"
+    )
     banner = visit("part").locator("#verdict")
     assert banner.inner_text().endswith(verdict)
     assert (banner.get_attribute("class") == "pass") == verdict.startswith("✓")
@@ -233,10 +236,10 @@ def test_a_backend_that_is_wrong_everywhere_gets_a_bounded_page(pages, visit):
     case = case_of("scaling_truncf-f16-f8E4M3FN-ocp-nearest_even", Definitions())
     table = build_table(case, Coverage.EXHAUSTIVE)
     result = judge(table, scrambled(case.names, **table.operands))
-    assert len(json_text(Report("mine", [result]))) < 1 << 20
+    assert len(json_text(Report("mine", [result], run=UNRECORDED_RUN))) < 1 << 20
     results = [replace(result, route=f"route{number}") for number in range(2000)]
     results.append(replace(result, dst="binary8p3se", status=Status.KNOWN))
-    text = check_html(Report("mine\ud800", results))
+    text = check_html(Report("mine\ud800", results, run=UNRECORDED_RUN))
     assert (pages / "large.html").write_bytes(text.encode()) < 4 << 20
     page = visit("large")
     full = page.locator(".case").count()

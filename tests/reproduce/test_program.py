@@ -13,6 +13,7 @@ import pytest
 from fpconform.backends.finding import routes
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.check.failure import Code
+from fpconform.check.json_report.migration import UNRECORDED_RUN
 from fpconform.check.results import Report
 from fpconform.harness.errors import InputError
 from fpconform.reproduce.program import reproducer
@@ -37,7 +38,7 @@ def checked(backend, case_table, route="main"):
     function = routes(backend)[route]
     result = run_table(function, case_table, route)
     assert result.failures
-    return Report(backend, [result]), result
+    return Report(backend, [result], run=UNRECORDED_RUN), result
 
 
 def misanswered(case_table):

@@ -99,7 +99,7 @@ class Outputs:
 
     def _write_baseline(self, report: Report) -> None:
         if self.write_baseline and report.counts.checked:
-            faults = record(report.results, self.earlier_faults(), report.tools)
+            faults = record(report.results, self.earlier_faults(), report.run.tools)
             _save_baseline(self.write_baseline, baseline_text(faults))
 
 

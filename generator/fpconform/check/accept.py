@@ -31,8 +31,7 @@ def judged(report: Report, baseline: Baseline, *, require_all: bool) -> Report:
     )
     if require_all:
         results = list(map(_required, results))
-    is_unused = baseline.is_given and not applies
-    run = report.run and replace(report.run, unused_baseline=is_unused)
+    run = replace(report.run, unused_baseline=baseline.is_given and not applies)
     return replace(report, results=results, run=run)
 
 

@@ -27,7 +27,7 @@ def former_tasks(tasks: Sequence[Task], baseline: Baseline) -> Iterator[Task]:
 
 def inherited_support(report: Report, baseline: Baseline) -> Baseline:
     """What the declared profiles lack of the former ones' support, if the baseline has none."""
-    declared = report.run.declared_profiles if report.run else ()
+    declared = report.run.declared_profiles
     results = [result for result in report.results if result.profile in declared]
     if any(baseline.has_entry(result.key) for result in results):
         return Baseline()

@@ -25,7 +25,7 @@ def not_tested(report: Report) -> list[str]:
         *_declined_shapes(checked),
         *untested_roundings(filter(None, cases.values())),
         *_inputs(checked, cases),
-        *(_beyond_sweeps(checked, cases) if report.run and report.run.sweep else ()),
+        *(_beyond_sweeps(checked, cases) if report.run.sweep else ()),
     ]
 
 

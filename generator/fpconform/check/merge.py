@@ -40,7 +40,7 @@ def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> R
         "\n".join(dict.fromkeys(report.note for report in reports if report.note)) or None,
         plan="+".join(sorted({plan for plan, *_ in runs if plan})),
         definitions=_definitions(reports),
-        run=_record([report.run for report in reports if report.run], merging),
+        run=_record([report.run for report in reports if report.run.version], merging),
     )
 
 
@@ -70,11 +70,12 @@ def _require_joinable(name: Path, report: Report, first_name: Path, first: Repor
         raise InputError(f"{name} is from an interrupted run; finish it with --resume")
     if not report.intact:
         raise InputError(f"{name} was changed after it was written: its checksum does not match")
-    if report.plan == first.plan and bool(report.run) != bool(first.run):
+    version, first_version = report.run.version, first.run.version
+    if report.plan == first.plan and bool(version) != bool(first_version):
         raise InputError(f"{name} and {first_name} are of one run, but one has lost its `run`")
     if report.backend != first.backend:
         raise InputError(f"{name} is of {report.backend}, but {first_name} of {first.backend}")
-    if report.run and first.run and report.version != first.version:
+    if version and first_version and version != first_version:
         raise InputError(f"{name} and {first_name} are from different versions of fpconform")
     if difference := report.other_build(first):
         raise InputError(f"{name} and {first_name} are of different builds: {difference}")

@@ -185,6 +185,8 @@ class RunRecord:
     """What a reader needs to know of the run, to sign its report."""
 
     version: str
+    """That of fpconform. Empty for 0.1.0, which recorded nothing of its run."""
+
     command: str
     started: str
     suite: str = ""
@@ -249,10 +251,9 @@ class Report:
     """Whether it is a shard that had nothing to check, where other shards do."""
 
     definitions: Definitions | None = None
-    """The user's own formats and profiles. None in a report of the first release."""
+    """The user's own formats and profiles. None if the report only names them, as 0.1.0 did."""
 
-    run: RunRecord | None = None
-    """None in a report of the first release."""
+    run: RunRecord = field(kw_only=True)
 
     intact: bool = True
     """False if its file's cases are not those that were written."""
@@ -267,18 +268,12 @@ class Report:
         return sum((result.counts for result in self.results), Counts())
 
     @property
-    def tools(self) -> dict[str, str]:
-        return self.run.tools if self.run else {}
-
-    @property
     def has_draft_formats(self) -> bool:
         return any(result.src in DRAFT or result.dst in DRAFT for result in self.results)
 
     @property
     def gaps(self) -> tuple[str, ...]:
         """What was asked for and has no case. In a merged report, another run may have it."""
-        if not self.run:
-            return ()
         answered = {result.id for result in self.results if not result.declined}
         missing = [case for case in self.run.without_files if case not in answered]
         if not missing:
@@ -289,17 +284,12 @@ class Report:
     @property
     def unmet(self) -> tuple[str, ...]:
         """The gaps that make it fail."""
-        return self.gaps if self.run and self.run.require_all else ()
-
-    @property
-    def version(self) -> str:
-        """The version of fpconform that wrote it. Empty for the first release."""
-        return self.run.version if self.run else ""
+        return self.gaps if self.run.require_all else ()
 
     def other_build(self, other: "Report") -> str | None:
         """What shows that two reports are of different builds, if anything does."""
         differences = {"notes": self.note != other.note}
-        if self.run and other.run:
+        if self.run.version and other.run.version:
             differences |= {
                 "tools": self.run.tools != other.run.tools,
                 "options": self.run.options != other.run.options,

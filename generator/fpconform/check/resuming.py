@@ -14,7 +14,7 @@ Work = Sequence[tuple[Task, range]]
 def resumed(earlier: Report, now: Report, work: Work) -> dict[Key, Unfinished]:
     """The progress to go on from. `now` is the report of this run, before it has done anything."""
     states = {state.result.key: state for state in earlier.unfinished or ()}
-    same_release = earlier.version == now.version
+    same_release = earlier.run.version == now.run.version
     same_plan = earlier.plan == now.plan if same_release else _fits(earlier, work)
     if (earlier.backend, earlier.shard) != (now.backend, now.shard) or not same_plan:
         raise InputError("it is from a run with another backend, selection or shard")

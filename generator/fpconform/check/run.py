@@ -104,7 +104,7 @@ class Run:
 
     def resume(self, earlier: Report) -> None:
         self._state = resumed(earlier, self.report(), self._work)
-        if self._state and earlier.run:
+        if self._state:
             self._earlier_files = earlier.run.files
             self._add_files(self._earlier_files)
 

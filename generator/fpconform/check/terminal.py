@@ -146,7 +146,7 @@ def report_lines(report: Report) -> Iterator[str]:
     if boundaries := sum(result.boundaries for result in results):
         reached = sum(result.reached for result in results)
         yield f"Boundary inputs: {reached:,} of the suite's {boundaries:,} reached"
-    if report.run and report.run.unused_baseline:
+    if report.run.unused_baseline:
         yield NO_ENTRY_APPLIED
     if report.shard.of > 1:
         yield f"Shard {report.shard.number}/{report.shard.of}; `fpconform merge` joins the shards."
@@ -158,4 +158,4 @@ def report_lines(report: Report) -> Iterator[str]:
         yield DRAFT_NOTE
     if report.note:
         yield report.note
-    yield from report.run.notes if report.run else ()
+    yield from report.run.notes

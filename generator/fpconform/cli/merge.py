@@ -25,5 +25,5 @@ def command(reports: tuple[Path, ...], **options: Any) -> int:
     outputs = Outputs(**options)
     record = outputs.start(command_line("merge", reports, options), reports)
     merged = merge_reports([(path, read_report(path)) for path in reports], record)
-    known = outputs.known_faults().for_tools(merged.tools)
+    known = outputs.known_faults().for_tools(merged.run.tools)
     return outputs.finish(merged, known, show).exit_status

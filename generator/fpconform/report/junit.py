@@ -48,8 +48,7 @@ def junit_text(report: Report) -> str:
     for gap in report.unmet:
         case = ElementTree.SubElement(suite, "testcase", classname="fpconform", name=gap)
         ElementTree.SubElement(case, "failure", message="required by --require-all")
-    if report.run:
-        suite.set("timestamp", report.run.started)
+    suite.set("timestamp", report.run.started)
     suite.set("tests", str(len(suite.findall("testcase"))))
     for attribute, tag in _COUNTS.items():
         suite.set(attribute, str(len(suite.findall(f"*/{tag}"))))

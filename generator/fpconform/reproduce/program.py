@@ -47,7 +47,7 @@ def reproducer(
     case, note = _find_case(report, result)
     context = common_context(case, failure) | {
         "route": "" if result.route == MAIN_ROUTE else result.route,
-        "options": report.run.options if report.run else {},
+        "options": report.run.options,
     }
     if case.layout.matrices:
         context |= matrices_context(failure, matrix_calls(case, result, failure))
@@ -80,7 +80,7 @@ def _own_code(
 ) -> BackendCode | None:
     wrong = WrongAnswer(
         result.route,
-        report.run.options if report.run else {},
+        report.run.options,
         failing_row(case, failure),
         calls.calls[0].length,
         failure.got.bits,

@@ -13,7 +13,7 @@ from fpconform.catalog.definitions import Definitions
 from fpconform.check.faults import by_fault
 from fpconform.check.gaps import not_tested
 from fpconform.check.json_report.entries import read_result, result_entry
-from fpconform.check.json_report.migration import migrated
+from fpconform.check.json_report.migration import UNRECORDED_RUN, migrated
 from fpconform.check.results import Report, Result, RunRecord, Shard, Unfinished
 from fpconform.harness.digest import digest_text
 from fpconform.harness.errors import InputError, located
@@ -57,8 +57,11 @@ def json_text(report: Report) -> str:
         "shard": report.shard,
         "plan": report.plan,
         "complete": report.unfinished is None,
-        "run": report.run
-        and {**asdict(report.run), "profiles": report.profiles, "not_tested": not_tested(report)},
+        "run": {
+            **asdict(report.run),
+            "profiles": report.profiles,
+            "not_tested": not_tested(report),
+        },
         "checksum": _checksum(report),
         "faults": [
             {"fault": fault, "cases": [each.key._asdict() for each in results]}
@@ -125,7 +128,7 @@ def _report(members: Any) -> Report:
         document.plan,
         None if document.complete else unfinished,
         definitions=None if tables is None else Definitions.from_tables(tables),
-        run=document.run,
+        run=document.run or UNRECORDED_RUN,
     )
     return replace(report, intact=not document.run or document.checksum == _checksum(report))
 

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 from fpconform.catalog.definitions import Definitions
 from fpconform.check.failure import Failure, Needs
-from fpconform.check.results import Result, Status
+from fpconform.check.results import Result, RunRecord, Status
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format, Specials, is_built_in
 from fpconform.model.profiles.profile import OCP
+
+UNRECORDED_RUN = RunRecord(version="", command="", started="")
+"""The `run` of a 0.1.0 report, which has none."""
 
 # How those releases worded what is now data.
 _TOO_FEW_SEEDS = "its table has too few seeds to show whether they are read"
