@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from fpconform.backends import command
 from fpconform.backends.finding import load_backend
-from fpconform.base.workers import InProcess, Workers
+from fpconform.base.workers import Pool, Workers
 from fpconform.cli.main import run
 
 _PACKAGES = Path(pytest.__file__).parents[1]  # They may lie outside the prefix.
@@ -34,7 +34,7 @@ def run_in_process(arguments, cwd=".", env=None, main=run):
 def isolated(paths=()):
     """Run workers' jobs here, and then undo what the end of a process would."""
     with pytest.MonkeyPatch.context() as patch, ExitStack() as at_exit:
-        patch.setattr(Workers, "run", InProcess.run)
+        patch.setattr(Workers, "run", Pool.run)
         patch.setattr(command, "atexit", SimpleNamespace(register=at_exit.callback))
         patch.setattr(sys, "path", [*paths, *sys.path])
         at_exit.callback(sys.path_importer_cache.pop, os.curdir, None)

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -20,7 +19,7 @@ from fpconform.api.outputs import Outputs
 from fpconform.backends.finding import Backend, WithOptions, ask_backend, backend_name
 from fpconform.base.progress import progress_bar
 from fpconform.base.saving import has_content, is_stream, save
-from fpconform.base.workers import InProcess, Pool, Workers
+from fpconform.base.workers import Pool, Workers
 from fpconform.check.cluster import Cluster
 from fpconform.check.json_report.document import case_entries, json_text, read_report
 from fpconform.check.results import Exit, Report
@@ -159,11 +158,9 @@ def check_backend(
     return CheckReport.of(report)
 
 
-def _pool(
-    backend: Backend, jobs: int, scheduler: str | None, timeout: float
-) -> AbstractContextManager[Pool]:
+def _pool(backend: Backend, jobs: int, scheduler: str | None, timeout: float) -> Pool:
     if callable(backend):
-        return nullcontext(InProcess())
+        return Pool()
     return Cluster(scheduler, timeout) if scheduler else Workers(jobs, timeout)
 
 

@@ -17,7 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count, islice
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 Job = TypeVar("Job")
 Value = TypeVar("Value")
@@ -81,28 +81,26 @@ def in_turn(job: object) -> tuple[Any, ...]:
     return job if isinstance(job, Together) else (job,)
 
 
-class Pool(Protocol):
-    count: int
+class Pool:
+    """Runs jobs in this process, where nothing is timed. Its subclasses run them elsewhere."""
+
+    count = 1
     """The number of its workers that can take `Together`."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        pass
 
     def run(
         self, function: Callable[[Job], Value], jobs: Iterable[Job]
     ) -> Iterator[tuple[int, Value | Lost]]:
         """Yield each job's number and result as it ends. An exception in a job is raised here."""
-
-
-class InProcess:
-    """A pool that is this process. Nothing is timed, and a crash is the caller's."""
-
-    count = 1
-
-    def run(
-        self, function: Callable[[Job], Value], jobs: Iterable[Job]
-    ) -> Iterator[tuple[int, Value | Lost]]:
         return enumerate(map(function, chain.from_iterable(map(in_turn, jobs))))
 
 
-class Workers:
+class Workers(Pool):
     """Up to `count` processes, started when needed and kept until the `with` block ends."""
 
     def __init__(self, count: int, timeout: float | None = None) -> None:
@@ -112,9 +110,6 @@ class Workers:
         """Each one's numbered jobs. It is running the first."""
 
         self._idle: list[_Worker] = []
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *details: object) -> None:
         self.close()

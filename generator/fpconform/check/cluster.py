@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
-from fpconform.base.workers import Job, Lost, Value, Workers
+from fpconform.base.workers import Job, Lost, Pool, Value, Workers
 from fpconform.harness.errors import InputError, describe_exception
 
 _CONNECT_SECONDS = 10
@@ -26,7 +26,7 @@ _Call = tuple[str, Callable[..., Any], Any]
 _on_worker = threading.local()
 
 
-class Cluster:
+class Cluster(Pool):
     """A pool on a Dask scheduler, which gives a dead worker's parts to another."""
 
     count = 0  # The scheduler decides where each job runs.
