@@ -12,7 +12,8 @@ from fpconform.model.cases import zero_rows
 
 def judge(table, got):
     answers = Answers(table)
-    answers.add_table(got)
+    for table_call in table.calls:
+        answers.add(table_call, got[table_call.places])
     return _whole(compare.judge(table, answers, "main"))
 
 

@@ -98,10 +98,6 @@ class Answers:
             self.counts += Counts.of(match, answer.match.size - match.size)
         self.answered.append(call)
 
-    def add_table(self, got: Bits) -> None:
-        for call in self.table.calls:
-            self.add(call, got[call.places])
-
     def blame_seeds(self, place: int) -> None:
         """Count one result as wrong for ignoring its seed, so that digests and baselines see it."""
         self.ignores_seeds = True

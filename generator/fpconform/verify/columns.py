@@ -8,8 +8,11 @@ from fpconform.harness.errors import first_few
 from fpconform.model.cases import Case
 from fpconform.model.layout import Column
 from fpconform.vectors.pairs import pair_of
-from fpconform.verify.records import FLAGS, RESULT, ResultsFile
-from fpconform.verify.text import ANSWER_NAMES, fields_of
+from fpconform.verify.npz import NpzResults
+from fpconform.verify.records import FLAGS, RESULT
+from fpconform.verify.text import ANSWER_NAMES, TextResults, fields_of
+
+ResultsFile = NpzResults | TextResults
 
 _MOST_COLUMNS_NAMED = 12
 

@@ -94,7 +94,7 @@ class Given:
         operands = {name: rows[name] for name in self._case.layout.operands}
         table = Table(self._case, self._suite.coverage, operands, self._case.evaluate(operands))
         answers = Answers(table)
-        answers.add_table(rows[RESULT])
+        answers.add(table.calls[0], rows[RESULT])  # A table of rows is one call.
         return table, answers
 
     def _judge(self, rows: Operands) -> None:

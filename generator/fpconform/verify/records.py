@@ -1,8 +1,7 @@
 """What the readers of results files share: their limits, and the rows that they give."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -29,7 +28,7 @@ class LayoutError(InputError):
 @dataclass(frozen=True)
 class Records:
     columns: dict[str, Bits]
-    """The operands and the results, in their layout's types and shapes."""
+    """The operands and the results, as in their layout. Those of matrices may differ in length."""
 
     lines: Sequence[int] | None = None
     """The line number of each row, if the file is text."""
@@ -38,30 +37,15 @@ class Records:
         return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
 
 
-class ResultsFile(Protocol):
-    titles: dict[int, str]
-    """The lines above the rows, by their numbers, which may name the case."""
-
-    def names(self, columns: dict[str, Column]) -> list[str]:
-        """The names of its columns. A file that does not name them has those of its case."""
-
-    def batches(self, columns: dict[str, Column]) -> Iterator[Records]:
-        """Its rows, a few at a time. It may be refused even after the last of them.
-
-        The columns of matrices may differ in length.
-        """
-
-
 def has_matrices(columns: dict[str, Column]) -> bool:
     return bool(columns["x"].axes)
 
 
-def read_whole(file: ResultsFile, columns: dict[str, Column]) -> Records:
-    batches = list(file.batches(columns))
+def joined(batches: Sequence[Records], columns: dict[str, Column]) -> Records:
     arrays = {
         name: np.concatenate(
-            [np.empty(column.shape(0), column.dtype), *(each.columns[name] for each in batches)]
+            [np.empty(column.shape(0), column.dtype), *(batch.columns[name] for batch in batches)]
         )
         for name, column in columns.items()
     }
-    return Records(arrays, [line for each in batches for line in each.lines or ()] or None)
+    return Records(arrays, [line for batch in batches for line in batch.lines or ()] or None)

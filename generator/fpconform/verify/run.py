@@ -21,7 +21,7 @@ from fpconform.model.cases import Case
 from fpconform.model.format_file import find_formats
 from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.coverage import Coverage
-from fpconform.verify.columns import column_warnings, columns_of, judged_columns
+from fpconform.verify.columns import ResultsFile, column_warnings, columns_of, judged_columns
 from fpconform.verify.coverage import coverage_in
 from fpconform.verify.folders import find_files
 from fpconform.verify.given import Given
@@ -29,7 +29,7 @@ from fpconform.verify.harness_record.judging import Recorded
 from fpconform.verify.harness_record.reading import is_record
 from fpconform.verify.missing import NO_FILE, without_files
 from fpconform.verify.npz import NpzResults
-from fpconform.verify.records import LONG_TEXT, SIZE_LIMIT, LayoutError, ResultsFile, read_whole
+from fpconform.verify.records import LONG_TEXT, SIZE_LIMIT, LayoutError, joined
 from fpconform.verify.text import TextResults
 from fpconform.verify.whole import Verdict, judge_whole
 
@@ -209,7 +209,8 @@ def _named_case(path: Path, file: ResultsFile, own: Definitions) -> str:
 
 
 def _judge_whole(source: _Source, judged: Mapping[str, Case]) -> list[Verdict]:
-    records = read_whole(source.file, columns_of(judged))
+    columns = columns_of(judged)
+    records = joined(list(source.file.batches(columns)), columns)
     return [judge_whole(case, source.coverage, records, name) for name, case in judged.items()]
 
 

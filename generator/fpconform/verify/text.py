@@ -55,6 +55,7 @@ class TextResults:
         self._header_line = 0
         self._ends_mid_line = False
         self.titles: dict[int, str] = {}
+        """The lines above the rows, by their numbers, which may name the case."""
         self._find_header()
 
     @property
@@ -63,6 +64,7 @@ class TextResults:
         return RESULT in map(_column_name, self._headings)
 
     def names(self, columns: dict[str, Column]) -> list[str]:
+        """The names of its columns. A file that does not name them has those of its case."""
         if not self._headings:
             self._headings = fields_of(columns)
             first = next(self._rows(self._blocks()), None) if self._is_testfloat else None
@@ -71,6 +73,7 @@ class TextResults:
         return self._headings
 
     def batches(self, columns: dict[str, Column]) -> Iterator[Records]:
+        """Its rows, a few at a time. It may be refused even after the last of them."""
         self._find_places(columns)
         if self._any_inputs:
             self._refuse_rows_in_titles()
