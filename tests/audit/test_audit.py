@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from fpconform.audit.files import profile_file
+from fpconform.api.auditing import profile_file
 from fpconform.model.formats import NARROW
 from support import ROOT, check, fpconform, refusal
 

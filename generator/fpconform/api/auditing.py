@@ -1,20 +1,26 @@
 """`fpconform audit`, from its options to its files."""
 
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from json import dumps
 from pathlib import Path
 
 from fpconform.api.arguments import refuse_conflicts
-from fpconform.audit.files import audit_json, profile_file, report_files
 from fpconform.audit.matrix import Audit
-from fpconform.audit.observed import profile_name
+from fpconform.audit.observed import PROFILE_HEADER, profile_name
 from fpconform.audit.run import AuditRequest, run_audit
 from fpconform.base.progress import progress_bar
-from fpconform.base.saving import require_outputs, save
+from fpconform.base.saving import OutputFile, require_outputs, save
+from fpconform.base.toml_file import SCHEMA
 from fpconform.catalog.registry import find_profile
-from fpconform.harness.errors import BackendError
+from fpconform.harness.errors import BackendError, InputError
 from fpconform.model.format_file import find_formats
 from fpconform.model.formats import NARROW
 from fpconform.report.html.audit import audit_html
+
+_JSON_START = rb'\s*\{\s*"schema": ?\d+,\s*"columns":'
+_HTML_START = rb"<!doctype html>.*<title>.*: fpconform audit<"
 
 
 def audit_backends(
@@ -50,7 +56,7 @@ def audit_backends(
     with progress_bar("Auditing") as progress:
         audit, profile_text = run_audit(request, progress)
     if json:
-        save(json, audit_json(audit))
+        save(json, dumps({"schema": SCHEMA, **asdict(audit)}, indent=1) + "\n")
     if html:
         save(html, audit_html(audit))
     show(audit)
@@ -59,3 +65,15 @@ def audit_backends(
             raise BackendError(f"{write_profile} not written: the backend broke or declined")
         save(write_profile, profile_text)
     return audit
+
+
+def report_files(json: Path | None, html: Path | None) -> list[OutputFile]:
+    named = ((json, _JSON_START), (html, _HTML_START))
+    return [OutputFile(path, "an audit", start) for path, start in named if path]
+
+
+def profile_file(path: Path) -> OutputFile:
+    if path.suffix.lower() != ".toml":
+        raise InputError(f"cannot write {path}: --profile reads only files that end in .toml")
+    start = re.escape(PROFILE_HEADER.encode())
+    return OutputFile(path, "a profile that `fpconform audit` wrote", start)

@@ -10,7 +10,6 @@ from typing import Any
 from fpconform.audit.calling import WorkerBackend
 from fpconform.audit.confirming import confirm
 from fpconform.audit.deviations import deviations
-from fpconform.audit.files import PROFILE_HEADER
 from fpconform.audit.fingerprint import Inferred, common_value, infer
 from fpconform.audit.matrix import Deviation
 from fpconform.audit.notation import conversion_name
@@ -24,6 +23,8 @@ from fpconform.model.policy import SWITCHES
 from fpconform.model.policy.declaration import setting
 from fpconform.model.profiles.format_tables import BOTH, INTO
 from fpconform.model.profiles.profile import OCP, Profile, Provenance
+
+PROFILE_HEADER = "# Written by `fpconform audit --write-profile`, which may replace it."
 
 _MOST_DEVIATIONS = 40
 _LONGEST_STEM = 39  # With the suffix, the longest name that a profile may have.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fpconform.api.arguments import command_line
+from fpconform.api.auditing import report_files
 from fpconform.api.outputs import Outputs
-from fpconform.audit.files import report_files
 from fpconform.check.results import RunRecord
 
 _OPTIONS = ("json", "junit", "html")
