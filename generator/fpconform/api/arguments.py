@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from typing import Any
 
 from fpconform.catalog.selection import Selection
@@ -25,6 +26,11 @@ def as_words(values: Names) -> tuple[str, ...]:
 
 def as_selection(**options: Names) -> Selection:
     return Selection(**{name: as_words(values) for name, values in options.items()})
+
+
+def pop_selection(options: dict[str, Any]) -> Selection:
+    """Take the selection out of a command's options."""
+    return Selection(**{field.name: options.pop(field.name) for field in fields(Selection)})
 
 
 def as_shard(text: str) -> Shard:

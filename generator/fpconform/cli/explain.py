@@ -1,5 +1,7 @@
 """`fpconform explain`."""
 
+from typing import Any
+
 import click
 
 from fpconform.catalog.registry import find_case
@@ -22,22 +24,12 @@ from fpconform.explain.command import explained
 @repeatable("--operand", "NAME=VALUE", "Another operand, such as a product's `y`.")
 @click.option("--src2", metavar="FORMAT", help="The format of a product's `y`.  [default: SRC]")
 def command(
-    op: str,
-    src: str,
-    dst: str,
-    value: str,
-    scale: str | None,
-    profile: str | None,
-    rounding: str | None,
-    seed: str | None,
-    operand: tuple[str, ...],
-    src2: str | None,
+    value: str, scale: str | None, seed: str | None, operand: tuple[str, ...], **names: Any
 ) -> int:
     """Show one result step by step.
 
     VALUE is a decimal (-0.3, inf, nan), a hex float (0x1.dp8) or raw bits (0x43e80000, 0b0110).
     For a block or a product, it may be a row of them, between commas.
     """
-    case = find_case(op, src, dst, profile, rounding, src2=src2)
-    show("\n".join(explained(case, value, scale, seed, operand)))
+    show("\n".join(explained(find_case(**names), value, scale, seed, operand)))
     return 0

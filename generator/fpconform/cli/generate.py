@@ -1,12 +1,13 @@
 """`fpconform generate`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
+from fpconform.api.arguments import pop_selection
 from fpconform.base.progress import progress_bar
 from fpconform.base.workers import available_cores
-from fpconform.catalog.selection import Selection
 from fpconform.check.gaps import cases_text
 from fpconform.cli.options import jobs_option, repeatable, select_options, tool_option
 from fpconform.cli.printing import show
@@ -45,29 +46,9 @@ _MOST_DRIFT_LINES = 20
 @click.option(
     "-o", "--output", "folder", required=True, metavar="DIR", type=Path, help="The folder to write."
 )
-def command(
-    emit: tuple[str, ...],
-    pipeline: str,
-    tool: str | None,
-    no_fold: bool,
-    no_vector: bool,
-    baseline: tuple[str, ...],
-    check: bool,
-    jobs: int | None,
-    folder: Path,
-    **select: tuple[str, ...],
-) -> int:
+def command(check: bool, jobs: int | None, folder: Path, **options: Any) -> int:
     """Write vector files and pytest, MLIR and C suites."""
-    forms = [name for names in emit for name in names.split(",") if name.strip()]
-    left_out = tuple(kind for kind, no in (("fold", no_fold), ("vector", no_vector)) if no)
-    request = Generation(
-        Selection(**select),
-        forms if emit else DEFAULT_FORMS,
-        pipeline,
-        baseline,
-        tool or "",
-        left_out,
-    )
+    request = Generation(pop_selection(options), **options)
     workers = jobs or available_cores()
     if check:
         with progress_bar("Comparing") as progress:

@@ -1,15 +1,13 @@
 """`fpconform verify`."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
-from fpconform.api.arguments import as_selection, command_line
+from fpconform.api.arguments import command_line, pop_selection
 from fpconform.api.outputs import Outputs
 from fpconform.base.progress import progress_bar
-from fpconform.catalog.selection import Selection
 from fpconform.cli.options import repeatable, report_options
 from fpconform.cli.printing import show
 from fpconform.cli.strict import StrictCommand
@@ -48,7 +46,7 @@ def command(
     columns, `result` and perhaps `flags`. A record that the C harness printed holds many.
     """
     given = {"case": case, "format": formats, "radix": radix, "any_inputs": any_inputs, **options}
-    selection = as_selection(**{each.name: options.pop(each.name) for each in fields(Selection)})
+    selection = pop_selection(options)
     outputs = Outputs(**options)
     record = outputs.start(command_line("verify", results, given), results)
     known = outputs.known_faults()

@@ -44,16 +44,26 @@ _MOST_OPERATIONS_NAMED = 6
 
 @dataclass(frozen=True)
 class Generation:
+    """Its fields are the command's options."""
+
     selection: Selection
-    emit: Sequence[str] = DEFAULT_FORMS
+    emit: Sequence[str] = ()
     pipeline: str = DEFAULT_PIPELINE
-    baselines: Sequence[str] = ()
-    tool: str = ""
-    left_out: tuple[str, ...] = ()
+    baseline: Sequence[str] = ()
+    tool: str | None = None
+    no_fold: bool = False
+    no_vector: bool = False
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        return tuple(
+            kind for kind, no in (("fold", self.no_fold), ("vector", self.no_vector)) if no
+        )
 
     @property
     def forms(self) -> list[str]:
-        wanted = [proper_spelling("form", name, FORMS) for name in self.emit]
+        names = ",".join(self.emit or DEFAULT_FORMS).split(",")
+        wanted = [proper_spelling("form", name, FORMS) for name in names if name.strip()]
         if not wanted:
             raise InputError(f"--emit names no form; choose from {', '.join(FORMS)}")
         return [name for name in FORMS if name in wanted]
@@ -68,18 +78,18 @@ class Generation:
         if self.tool:
             words.append(f"--tool={self.tool}")
         words += [f"--no-{kind}" for kind in self.left_out]
-        words += [f"--baseline={Path(name).name}" for name in self.baselines]
+        words += [f"--baseline={Path(name).name}" for name in self.baseline]
         return shlex.join([*words, "-o", "DIR"])
 
     @cached_property
     def options(self) -> dict[str, Options]:
         """The options of each form. A built-in baseline applies only to the form that has it."""
-        named = [name for name in self.baselines if name != BUILT_IN]
+        named = [name for name in self.baseline if name != BUILT_IN]
         built_in = {
-            form: FORMS[form].baselines(self.pipeline) if BUILT_IN in self.baselines else []
+            form: FORMS[form].baselines(self.pipeline) if BUILT_IN in self.baseline else []
             for form in self.forms
         }
-        if BUILT_IN in self.baselines and not any(built_in.values()):
+        if BUILT_IN in self.baseline and not any(built_in.values()):
             raise InputError(
                 f"only MLIR tests have a {BUILT_IN} baseline; "
                 "write one with `fpconform check BACKEND --write-baseline FILE`"
@@ -90,7 +100,7 @@ class Generation:
                 self.pipeline,
                 read_baselines([*named, *files]),
                 self.not_tested,
-                self.tool,
+                self.tool or "",
                 self.left_out,
             )
             for form, files in built_in.items()

@@ -57,7 +57,7 @@ def amd_tests(*baselines, **selection):
     """The text of each test by its name, without building any vectors."""
     chosen = Selection(**{option: (value,) for option, value in selection.items()})
     cases = [each.case for each in MlirSuite().cases(chosen) if each.case.profile.chip]
-    options = Generation(chosen, ["mlir"], baselines=baselines).options["mlir"]
+    options = Generation(chosen, ["mlir"], baseline=baselines).options["mlir"]
     form = MlirSuite()
     summaries = [form.render_case(SimpleNamespace(case=each), options).summary for each in cases]
     return {
@@ -119,7 +119,7 @@ def test_one_suite_and_its_baseline_hold_on_trunk_too(tmp_path):
 
 @pytest.mark.slow
 def test_the_baseline_names_only_tests_that_exist(everything):
-    whole = Generation(Selection(), ["mlir"], baselines=["builtin"]).options["mlir"].baseline
+    whole = Generation(Selection(), ["mlir"], baseline=["builtin"]).options["mlir"].baseline
     keys = [key for part in (whole, *whole.only.values()) for key in part.known]
     names = {key.case.removeprefix("amdgpu/") for key in keys if key.case.startswith("amdgpu/")}
     assert names
