@@ -144,8 +144,8 @@ def check_backend(
     with _pool(subject, jobs or 1, scheduler, timeout) as pool:
         about = ask_backend(subject, pool)
         built_in = [about.baseline] if about.baseline else []
-        known = outputs.known_faults(built_in).for_tools(about.build.tools)
-        to_rewrite = outputs.earlier_faults().for_tools(about.build.tools)
+        known = outputs.known_faults(built_in).for_tools(about.tools)
+        to_rewrite = outputs.earlier_faults().for_tools(about.tools)
         run = Run(check, about, known, record, to_rewrite)
         if earlier and earlier.backend:  # Otherwise that run never came to its backend.
             with located(f"cannot resume {outputs.json}"):

@@ -6,7 +6,6 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
@@ -26,27 +25,15 @@ _INSTALLED = (
 )
 
 
-@dataclass(frozen=True)
-class Build:
-    files: dict[str, str] = field(default_factory=dict)
-    """The SHA-256 of the backend's file and of those that it loads from its folder, by name."""
-
-    tools: dict[str, str] = field(default_factory=dict)
-    """Versions, by name."""
-
-    options: dict[str, str] = field(default_factory=dict)
-    """What it was made from, such as a pipeline. Its reproducer gets them."""
-
-
-def build_of(function: Function, files: dict[str, str]) -> Build:
+def tools_of(function: Function) -> dict[str, str]:
+    """Versions, by name: those that it declares, or else those of the libraries that it imports."""
     if isinstance(function, Adapter):
-        return Build(files)
+        return {}
     declared = getattr(function, "tools", None)
     if declared is not None and not isinstance(declared, Mapping):
         raise InputError("a backend's `tools` must map names to versions")
     tools = _library_versions(module_of(function)) if declared is None else declared
-    versions = {str(name): str(version) for name, version in tools.items()}
-    return Build(files, versions, dict(getattr(function, "fpconform_options", {})))
+    return {str(name): str(version) for name, version in tools.items()}
 
 
 def files_of(routes: Sequence[Function], named_file: str | None) -> dict[str, str]:

@@ -4,14 +4,14 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from fpconform.backends.build import Build, build_of, files_of, module_of
+from fpconform.backends.build import files_of, module_of, tools_of
 from fpconform.backends.command import Command
 from fpconform.backends.shared_library import SharedLibrary
 from fpconform.base.workers import Lost, Pool, Watched
@@ -41,10 +41,14 @@ class Declared:
     profiles: tuple[str, ...]
     routes: tuple[str, ...]
     baseline: str | None
-    note: str | None = None
-    build: Build = field(default_factory=Build)
+    note: str | None
+    files: dict[str, str]
+    tools: dict[str, str]
 
-    prepares: bool = False
+    options: dict[str, str]
+    """What it was made from, such as a pipeline. Its reproducer gets them."""
+
+    prepares: bool
     """Whether it gains by hearing of many cases before they run. See `preparing.py`."""
 
 
@@ -85,13 +89,15 @@ def declared(backend: Backend) -> Declared:
         tuple(found),
         baseline and str(baseline),
         note and str(note),
-        build_of(function, loaded_files(backend)),
+        loaded_files(backend),
+        tools_of(function),
+        dict(getattr(function, "fpconform_options", {})),
         callable(getattr(function, "fpconform_prepare", None)),
     )
 
 
 def loaded_files(backend: Backend) -> dict[str, str]:
-    """The `files` of its build, as they are now."""
+    """The SHA-256 of its file and of those that it has loaded from its folder so far, by name."""
     return files_of(list(routes(backend).values()), _named_file(backend))
 
 

@@ -83,9 +83,9 @@ class Run:
         self._record = replace(
             record,
             suite=request.selection.suite_names,
-            tools=about.build.tools,
-            files=about.build.files,
-            options=about.build.options,
+            tools=about.tools,
+            files=about.files,
+            options=about.options,
             gaps=(*request.selection.selected_nothing(cases), *_swept_nothing(request, cases)),
             sweep=bool(request.scales),
             declared_profiles=() if request.selection.profile else declared,

@@ -56,9 +56,8 @@ class Generation:
 
     @property
     def left_out(self) -> tuple[str, ...]:
-        return tuple(
-            kind for kind, no in (("fold", self.no_fold), ("vector", self.no_vector)) if no
-        )
+        switches = {"fold": self.no_fold, "vector": self.no_vector}
+        return tuple(kind for kind in switches if switches[kind])
 
     @property
     def forms(self) -> list[str]:
