@@ -9,7 +9,6 @@ from fpconform.families.amd.device import hip_kernels
 from fpconform.families.amd.faults import packed_faults
 from fpconform.families.amd.inputs import packed_inputs
 from fpconform.families.amd.lit.arith import arith_pieces, chip_cases
-from fpconform.families.amd.lit.files import placed
 from fpconform.families.amd.lit.packed import packed_pieces
 from fpconform.families.amd.lit.products import product_pieces
 from fpconform.families.amd.lit.upstream import upstream_pieces
@@ -23,7 +22,8 @@ def _lit_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
     pieces: list[Piece] = []
     for case in cases:
         pieces += packed_pieces(case) if case.operation in AMDGPU else arith_pieces(case)
-    return placed([*pieces, *product_pieces(cases)], "amdgpu/")
+    pieces += product_pieces(cases)
+    return (piece._replace(path=f"amdgpu/{piece.path}") for piece in pieces)
 
 
 def _has_lit_tests(case: Case) -> bool:
@@ -49,7 +49,7 @@ AMD = Family(
         covers=_has_lit_tests,
         companions=chip_cases,
         pieces=_lit_pieces,
-        upstream=lambda cases: placed(upstream_pieces(cases)),
+        upstream=upstream_pieces,
         config="amd/lit.cfg.py",
     ),
     device=DeviceBackend(

@@ -32,9 +32,6 @@ SHAPES = {
 """The vectors on which the lowering of scaled conversions is tested. The last five are from
 MLIR's own tests."""
 
-CHIP_OPTION = "chipset"
-"""The option that names the chip to MLIR's passes. LLVM 24 prefers `arch`, which LLVM 22 lacks."""
-
 
 class Intrinsic(NamedTuple):
     """The operation of the model that one of LLVM's intrinsics performs."""
@@ -60,7 +57,7 @@ def packed_module(case: Case, *, rocdl: bool) -> str:
 
 
 def chip_passes(chip: str, *, saturate: bool) -> Pipeline:
-    target = f"{CHIP_OPTION}={chip}"
+    target = f"chipset={chip}"  # LLVM 24 prefers `arch`, which LLVM 22 lacks.
     return Pipeline(
         (f"-convert-arith-to-amdgpu={target} saturate-fp8-truncf={str(saturate).lower()}",),
         (

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from fpconform.families.amd.chips import CHIPS, SCALE_FEATURES, chip_name
 from fpconform.families.amd.kernels import SHAPES
 from fpconform.families.amd.lit.checks import Check
-from fpconform.families.amd.lit.files import function_name
 from fpconform.families.amd.lit.flow import expected_flow
+from fpconform.families.amd.lit.names import function_name
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES, CHIP_PROFILES
 from fpconform.mlir.lit_files import Piece
 from fpconform.mlir.loop import Shape

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fpconform.families.amd.chips import CHIPS, Feature, chip_name
-from fpconform.families.amd.lit.files import operation_stem
 from fpconform.families.amd.lit.lowered import clamp
+from fpconform.families.amd.lit.names import operation_stem
 from fpconform.families.amd.packed import Packed
 from fpconform.families.amd.signature import signature
 from fpconform.families.amd.value_types import ValueType

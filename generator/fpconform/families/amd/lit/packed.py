@@ -8,8 +8,8 @@ from typing import NamedTuple
 from fpconform.families.amd.chips import CHIPS, OCP_FAMILY, chip_name
 from fpconform.families.amd.lit.checks import Check
 from fpconform.families.amd.lit.features import feature_pieces
-from fpconform.families.amd.lit.files import function_name, operation_stem
 from fpconform.families.amd.lit.lowered import Assembly, assembly_checks, rocdl_checks
+from fpconform.families.amd.lit.names import function_name, operation_stem
 from fpconform.families.amd.mlir_ops import (
     AmdgpuOp,
     MatrixAttributes,

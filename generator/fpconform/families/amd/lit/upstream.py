@@ -10,8 +10,8 @@ from fpconform.families.amd.chips import CHIPS, Feature, chip_name
 from fpconform.families.amd.kernels import SHAPES
 from fpconform.families.amd.lit.arith import UNSCALED_SHAPES, flow_piece, has_tests, saturates
 from fpconform.families.amd.lit.features import assembly_forms, switches
-from fpconform.families.amd.lit.files import function_name, operation_stem
 from fpconform.families.amd.lit.lowered import assembly_checks
+from fpconform.families.amd.lit.names import function_name, operation_stem
 from fpconform.families.amd.lit.packed import indexed_name, lowering_piece
 from fpconform.families.amd.lit.products import WRONG_WHEN_CANONICALIZED, product_pieces
 from fpconform.families.amd.mlir_ops import direct_op, matrix_op
