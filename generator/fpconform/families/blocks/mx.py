@@ -7,7 +7,7 @@ import numpy as np
 
 from fpconform.families.blocks.block import WIDE_SIDES, Block
 from fpconform.families.blocks.quantiser import Quantiser
-from fpconform.families.blocks.special import set_special_scales
+from fpconform.families.blocks.switches import set_special_scales
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case

@@ -12,8 +12,7 @@ import numpy as np
 from fpconform.families.blocks.block import WIDE_SIDES, Block
 from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
 from fpconform.families.blocks.quantiser import Quantiser, leave_open
-from fpconform.families.blocks.special import set_special_scales
-from fpconform.families.blocks.switches import BlockSwitches, Nvfp4Arithmetic
+from fpconform.families.blocks.switches import BlockSwitches, Nvfp4Arithmetic, set_special_scales
 from fpconform.harness.answers import Expected, Match, choose, take
 from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case

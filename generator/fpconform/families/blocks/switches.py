@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from fpconform.harness.answers import Expected, Match
+from fpconform.model.exact import INFINITE, NAN, ZERO, Exact
 from fpconform.model.formats import Format
+from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Choice
 from fpconform.model.policy.declaration import FamilySwitches, family_switch
 
@@ -42,3 +45,24 @@ class BlockSwitches(FamilySwitches):
     nvfp4_arithmetic: Nvfp4Arithmetic = family_switch(
         "how NVFP4's quotients are computed", *Nvfp4Arithmetic, by_source=True
     )
+
+
+def set_special_scales(scales: Expected, maximum: Exact, policy: Policy, kind: Format) -> None:
+    """Set the scales of blocks whose maximum is zero, Inf or NaN, as the switches say."""
+    answers = {
+        BlockScale.UNSPECIFIED: (0, Match.UNSPECIFIED, 0),
+        BlockScale.ANY_NUMBER: (0, Match.WITHIN, kind.largest),
+        BlockScale.ZERO: (0, Match.EXACT, 0),
+        BlockScale.ONE: (kind.bias << kind.mantissa_bits, Match.EXACT, 0),
+        BlockScale.LARGEST: (kind.largest, Match.EXACT, 0),
+        BlockScale.NAN: (kind.canonical_nan, Match.ANY_NAN, 0),
+    }
+    switches = policy.of(BlockSwitches)
+    chosen = {
+        ZERO: switches.zero_block_scale,
+        INFINITE: switches.infinite_block_scale,
+        NAN: switches.nan_block_scale,
+    }
+    for special, scale in chosen.items():
+        rows = maximum.kind == special
+        scales.bits[rows], scales.match[rows], scales.other[rows] = answers[scale]
