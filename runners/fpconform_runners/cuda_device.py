@@ -1,7 +1,7 @@
 """PTX's `cvt` instructions, on the first NVIDIA GPU that CUDA_VISIBLE_DEVICES leaves."""
 
 import ctypes
-from typing import Any, NamedTuple
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -15,17 +15,8 @@ _LONGEST_NAME = 256
 _INSTEAD = "the cuda-host backend runs CUDA's conversions without a GPU"
 
 
-class Gpu(NamedTuple):
-    name: str
-
-    capability: int
-    """90 means compute capability 9.0."""
-
-    driver: str
-    """The newest version of CUDA that the driver supports."""
-
-
-def _find_gpu() -> Gpu:
+def _find_gpu() -> tuple[int, dict[str, str]]:
+    """Its compute capability, as 90 for 9.0, and what a report's `tools` say of it."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
@@ -42,11 +33,13 @@ def _find_gpu() -> Gpu:
     ):
         raise ImportError(f"no usable NVIDIA GPU (driver error {error}); {_INSTEAD}")
     capability = 10 * major.value + minor.value
-    return Gpu(name.value.decode(errors="replace"), capability, toolchain.dotted(version.value))
+    return capability, {
+        "GPU": f"{name.value.decode(errors='replace')} (sm_{capability})",
+        "CUDA driver": toolchain.dotted(version.value),  # The newest CUDA that it supports.
+    }
 
 
-_GPU = _find_gpu()
-CAPABILITY = _GPU.capability
+CAPABILITY, _GPU = _find_gpu()
 _COMPILER = toolchain.device_compiler(CAPABILITY)  # Raises ImportError without nvcc.
 
 
@@ -58,9 +51,5 @@ backend = Runner(
     answer,
     profile=["cuda", "cuda-sat"],
     baseline=baseline_path("cuda"),
-    tools={
-        **toolchain.compiler_version(_COMPILER),
-        "GPU": f"{_GPU.name} (sm_{CAPABILITY})",
-        "CUDA driver": _GPU.driver,
-    },
+    tools=toolchain.compiler_version(_COMPILER) | _GPU,
 )

@@ -1,7 +1,7 @@
 """MLIR's lowering for AMD GPUs, run on the CPU."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from math import prod
 from typing import Any
@@ -16,7 +16,7 @@ from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import Case
 from fpconform_runners.common.compilers import declining
 from fpconform_runners.mlir import toolchain
-from fpconform_runners.mlir.amdgpu.intrinsics import Hardware, pack, unpack
+from fpconform_runners.mlir.amdgpu.intrinsics import pack, unpack
 from fpconform_runners.mlir.amdgpu.tape import Program
 from fpconform_runners.mlir.arith import OPERATIONS, storage, width
 from fpconform_runners.mlir.lanes import Bits, arrange
@@ -32,41 +32,36 @@ _KEPT_KERNELS = 4096  # A batch asks for each several times.
 _LEFT_ALONE = re.compile(r"(arith\.(?:scaling_)?(?:ext|trunc)f) .*f[468]E[1-5]M")
 
 
-@dataclass
-class Route:
-    shape: Shape | None = None
-    """The vector to convert. None means an amdgpu operation's fixed one, or `MAIN_SHAPE`."""
+def _route(shape: Shape | None = None, *, rocdl: bool = False) -> Runner:
+    """Without a `shape`, it converts an amdgpu operation's fixed vector, or `MAIN_SHAPE`."""
 
-    rocdl: bool = False
-
-    def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
+    def answer(case: Case, x: Bits, **others: Bits) -> Bits:
         given = {"x": x, **others}
         operands = {name: given[name] for name in _OPERAND_ORDER if name in given}
-        program = _program(case, self.shape, self.rocdl)
+        program = _program(case, shape, rocdl)
         if case.op.startswith("amdgpu."):
             return _run_words(program, case, operands)
-        return _run_lanes(program, case, operands, self.shape or MAIN_SHAPE)
+        return _run_lanes(program, case, operands, shape or MAIN_SHAPE)
 
-    def runner(self) -> Runner:
-        return Runner(self, build=lambda case: _program(case, self.shape, self.rocdl))
+    return Runner(answer, build=lambda case: _program(case, shape, rocdl))
 
 
-def _hardware(case: Case) -> Hardware:
+def _hardware_profile(case: Case) -> str:
+    """The built-in profile that models the case's chip, under its mode bit FP16_OVFL."""
     chip = case.settings.get("chip")
     if chip not in CHIPS:
         raise NotImplementedError(f"{case.profile} is no AMD chip's profile")
-    return Hardware(str(chip), bool(case.settings["fp16_ovfl"]))
+    return f"{chip}-fp16-ovfl" if case.settings["fp16_ovfl"] else str(chip)
 
 
 def _built_in_profile(case: Case) -> str:
     """The name under which fpconform has the passes and the model for the case's settings."""
-    hardware = _hardware(case)
-    return f"{hardware.chip}-saturate" if case.settings["clamp_truncf"] else hardware.profile
+    hardware = _hardware_profile(case)
+    return f"{case.settings['chip']}-saturate" if case.settings["clamp_truncf"] else hardware
 
 
 @lru_cache(_KEPT_PROGRAMS)
 def _program(case: Case, shape: Shape | None, rocdl: bool) -> Program:
-    hardware = _hardware(case)
     conversion, to_llvm = kernels.pipeline(_built_in_profile(case))
     if case.op == "convert" and case.settings["clamp_truncf"]:
         raise NotImplementedError(
@@ -84,7 +79,7 @@ def _program(case: Case, shape: Shape | None, rocdl: bool) -> Program:
     else:
         raise NotImplementedError(f"MLIR has no {case.op}")
     llvm_ir = toolchain.translate(toolchain.optimize(module, passes))
-    return _shared_program(llvm_ir, hardware)
+    return _shared_program(llvm_ir, str(case.settings["chip"]), _hardware_profile(case))
 
 
 _kernel = lru_cache(_KEPT_KERNELS)(kernels.kernel)
@@ -165,11 +160,11 @@ def _expected(case: Case, operands: dict[str, Bits], rows: Bits | slice) -> fpco
 
 
 backend = replace(
-    Route().runner(),
+    _route(),
     profile=[chip + variant for chip in CHIPS for variant in ("", "-saturate")],
     routes={
-        **{name: Route(shape).runner() for name, shape in SHAPES.items()},
-        "rocdl": Route(rocdl=True).runner(),
+        **{name: _route(shape) for name, shape in SHAPES.items()},
+        "rocdl": _route(rocdl=True),
     },
     baseline=baseline_path("mlir-amdgpu"),
     note=(

@@ -58,7 +58,7 @@ def test_a_tools_failure_is_blamed_on_its_own_case(tmp_path, tool, action, reaso
     require("mlir-apfloat")
     # APFloat's number for the format, as the lowering passes it.
     module = kernels.kernel(find_case("extf", "f6E3M2FN", "f32").for_backend)
-    lowered = run_split([llvm_tool("mlir-opt"), "-convert-arith-to-apfloat"], [module])[module]
+    lowered = run_split([module], llvm_tool("mlir-opt"), "-convert-arith-to-apfloat")[module]
     semantics = lowered.partition("_mlir_apfloat_convert(%c")[2].partition("_")[0]
     env = llvm_with(tmp_path, tool, action.format(semantics=semantics))
     timeout = ["--timeout=6"] if reason == "hung" else []
@@ -76,10 +76,10 @@ def test_a_split_run_goes_on_after_a_crash_and_an_error():
     crashing = kernels.kernel(case, kernels.SHAPES["shape-cast"])
     invalid = fine.replace("to vector<2xf32>", "to vector<3xf32>")
     command = [llvm_tool("mlir-opt"), *kernels.pipeline("gfx950").conversion]
-    answers = run_split(command, [fine, crashing, invalid, also_fine])
+    answers = run_split([fine, crashing, invalid, also_fine], *command)
     assert list(answers) == [fine, invalid, also_fine]
     assert isinstance(answers[invalid], CompilerError)
-    assert answers[also_fine] == run_split(command, [also_fine])[also_fine] != answers[fine]
+    assert answers[also_fine] == run_split([also_fine], *command)[also_fine] != answers[fine]
 
 
 BACKEND = """

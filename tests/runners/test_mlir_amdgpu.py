@@ -9,7 +9,6 @@ import pytest
 
 from fpconform import InputError, kernels
 from fpconform.families.amd.operations import AMDGPU
-from fpconform_runners.mlir.amdgpu.intrinsics import Hardware
 from fpconform_runners.mlir.amdgpu.tape import Program
 from fpconform_runners.mlir.lanes import arrange
 from runners.available import require
@@ -181,7 +180,7 @@ skip:
 declare float @llvm.amdgcn.cvt.f32.fp8(i32, i32 immarg)
 """
     with pytest.raises(NotImplementedError, match="in a branch or loop"):
-        Program(llvm_ir, Hardware("gfx942", fp16_ovfl=False))
+        Program(llvm_ir, chip="gfx942", profile="gfx942")
 
 
 SATURATING = "--op truncf --src f32 --dst f8E4M3FNUZ --profile gfx942-saturate"

@@ -10,21 +10,12 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from fpconform_runners.common.compilers import run_compiler
 from fpconform_runners.common.extras import how_to_get
 
 _HOW_TO_GET = f"{how_to_get('cuda')}, or set CUDA_HOME to a toolkit of version 12.8 or later"
 _NEEDED_HEADERS = ("cuda_fp4.h", "crt/host_defines.h")  # They are in different wheels.
-
-
-class _Installation(NamedTuple):
-    nvcc: str | None
-    """None in the wheels that a framework brings along, which have only headers and libraries."""
-
-    files: Path
-    """The folder that holds include/ and lib/."""
 
 
 def _candidates() -> list[Path]:
@@ -40,18 +31,22 @@ def _candidates() -> list[Path]:
     ]
 
 
-def _installations() -> Iterator[_Installation]:
+def _installations() -> Iterator[tuple[str | None, Path]]:
+    """Each toolkit's nvcc, and the folder that holds its include/ and lib/.
+
+    The wheels that a framework brings along have only headers and libraries, and no nvcc.
+    """
     for root in map(Path.absolute, _candidates()):
         for files in (root, *sorted(root.glob("targets/*"))):  # conda has only the latter.
             if all((files / "include" / name).is_file() for name in _NEEDED_HEADERS):
-                yield _Installation(shutil.which("nvcc", path=root / "bin"), files)
+                yield shutil.which("nvcc", path=root / "bin"), files
 
 
 @cache
 def toolkit() -> Path:
     """The folder that holds include/. Raises ImportError, since no CUDA runner loads without."""
-    for installation in _installations():
-        return installation.files
+    for _, files in _installations():
+        return files
     raise ImportError(f"cannot find CUDA's cuda_fp4.h: {_HOW_TO_GET}")
 
 

@@ -45,19 +45,15 @@ class Lowering:
         operands = {name: given[name] for name in operand_bits(case)}
         if case.op in DOTS:
             return _multiply(kernel, case.dst, operands)
-        if not self.shape.lanes:
-            return self._run(kernel, case.dst, len(x), operands)
-        vectors, arranged, places = arrange(operands, self.shape)
-        results: Bits = self._run(kernel, case.dst, vectors, arranged)[places]
-        return results
+        count, places = len(x), None
+        if self.shape.lanes:
+            count, operands, places = arrange(operands, self.shape)
+        out = np.empty(count * prod(self.shape.lanes), storage(case.dst))
+        kernel(count, [*map(np.ascontiguousarray, operands.values()), out])
+        return out if places is None else out[places]
 
     def runner(self) -> Runner:
         return Runner(self, build=partial(_compile, self))
-
-    def _run(self, kernel: Runnable, dst: str, count: int, operands: dict[str, Bits]) -> Bits:
-        out = np.empty(count * prod(self.shape.lanes), storage(dst))
-        kernel(count, [*map(np.ascontiguousarray, operands.values()), out])
-        return out
 
 
 def lowerings(pipeline: Pipeline, tool: Llvm | None = None) -> dict[str, Lowering]:

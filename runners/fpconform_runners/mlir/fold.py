@@ -7,7 +7,6 @@ the target type. A NaN has no literal: a case with one that does not fold is dec
 import re
 from functools import lru_cache
 from math import isnan
-from typing import NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -25,18 +24,6 @@ PASSES = ("-canonicalize", "-mlir-print-elementsattrs-with-hex-if-larger=-1")
 _FOLDED = re.compile(r"@row(\d+)\(.*\n.* = arith\.constant (-?\d+) : i\d+\n *return ")
 _MOST_REMEMBERED = 1 << 17
 _MOST_IN_A_PROBE = 256
-
-
-class _Cast(NamedTuple):
-    source: str
-    target: str
-    integer_cast: str = ""
-
-    @property
-    def op(self) -> str:
-        if self.integer_cast:
-            return f"arith.{self.integer_cast}"
-        return "arith.extf" if width(self.source) < width(self.target) else "arith.truncf"
 
 
 def require_constant(case: Case) -> None:
@@ -132,11 +119,12 @@ def _widened(source: str) -> dict[int, float]:
 
 def folding_module(source: str, target: str, codes: list[int], integer_cast: str = "") -> str:
     """A function @rowN for each code, which converts it as a constant."""
-    casts = [_Cast(source, target, integer_cast)]
+    op = integer_cast or ("extf" if width(source) < width(target) else "truncf")
+    casts = [(op, source, target)]
     if width(source) == width(target) and not integer_cast:  # No operation keeps a float's width.
-        casts = [_Cast(source, "f32"), _Cast("f32", target)]
-    bits = f"i{width(target)}"
-    return render("mlir/fold.mlir", codes=codes, casts=casts, target=target, bits=bits)
+        casts = [("extf", source, "f32"), ("truncf", "f32", target)]
+    types = {"source": source, "target": target, "bits": f"i{width(target)}"}
+    return render("mlir/fold.mlir", codes=codes, casts=casts, **types)
 
 
 def literal_module(target: str, values: list[float]) -> str:

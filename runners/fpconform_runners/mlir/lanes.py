@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,21 +15,16 @@ Bits = NDArray[Any]
 _F32_MANTISSA_BITS = 23
 
 
-class Arranged(NamedTuple):
-    vectors: int
-    operands: dict[str, Bits]
+def arrange(operands: Mapping[str, Bits], shape: Shape) -> tuple[int, dict[str, Bits], Bits]:
+    """Fill whole vectors with the rows. Spare lanes repeat rows; their results are dropped.
 
-    places: Bits
-    """Where each row's result is in the flat output."""
-
-
-def arrange(operands: Mapping[str, Bits], shape: Shape) -> Arranged:
-    """Fill whole vectors with the rows. Spare lanes repeat rows; their results are dropped."""
+    Returns the number of vectors, their operands, and each row's place in the flat output.
+    """
     x, lanes = operands["x"], prod(shape.lanes)
     if "scale" not in operands or lanes == 1:
         vectors = (len(x) + lanes - 1) // lanes
         padded = {name: np.resize(values, vectors * lanes) for name, values in operands.items()}
-        return Arranged(vectors, padded, np.arange(len(x)))
+        return vectors, padded, np.arange(len(x))
 
     scale, readers = operands["scale"], _readers(shape)
     slots, block_size = readers.shape
@@ -45,7 +40,7 @@ def arrange(operands: Mapping[str, Bits], shape: Shape) -> Arranged:
     spread[places] = x
     scales = _decoys(scale[turn == 0], vector[turn == 0], vectors, slots)
     scales[vector, slot] = scale
-    return Arranged(vectors, {"x": spread, "scale": scales}, places)
+    return vectors, {"x": spread, "scale": scales}, places
 
 
 @cache

@@ -13,7 +13,7 @@ _FLUSH = " " * 8192  # Fills the tool's buffer, so that a crash loses no earlier
 _MESSAGE = re.compile(r"^(?:within split at )?<stdin>:(\d+)\b.*\b(?:error|warning): ")
 
 
-def run_split(command: Sequence[str], modules: Sequence[str]) -> dict[str, str | CompilerError]:
+def run_split(modules: Sequence[str], *command: str) -> dict[str, str | CompilerError]:
     """Each module's output or error, unless it crashes. Each has a context of its own."""
     answers: dict[str, str | CompilerError] = {}
     while modules:

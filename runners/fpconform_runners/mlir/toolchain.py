@@ -50,7 +50,7 @@ def run_passes(module: str, passes: Sequence[str], tool: Llvm | None = None) -> 
     """What mlir-opt, or `tool`, makes of `module`. It leaves behind what it cannot convert."""
     tool = tool or llvm()
     with declining(partial(tool.unknown_name, module)):
-        return _run([str(tool.program), *passes], module)
+        return _run(module, str(tool.program), *passes)
 
 
 def optimize(module: str, passes: tuple[str, ...]) -> str:
@@ -90,7 +90,7 @@ def _apfloat_library() -> str | None:
     return llvm().library(APFLOAT_LIBRARY)
 
 
-def _run(command: Sequence[str], module: str) -> str:
+def _run(module: str, *command: str) -> str:
     return run_compiler(command, module).decode(errors="replace")
 
 
@@ -105,8 +105,5 @@ def _load_together(
     return {each: Library(whole, prefix(number)) for number, each in enumerate(modules)}
 
 
-_MLIR_TOOL: Step[str] = Step(
-    lambda module, *command: _run(command, module),
-    lambda modules, *command: run_split(command, modules),
-)
+_MLIR_TOOL = Step(_run, run_split)
 _LOAD = Step(_load_alone, _load_together)

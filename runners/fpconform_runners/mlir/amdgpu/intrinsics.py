@@ -1,7 +1,7 @@
 """What AMD's conversion intrinsics answer, according to the model."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -9,18 +9,6 @@ import fpconform
 from fpconform import InputError, Match, kernels
 from fpconform_runners.mlir.arith import width
 from fpconform_runners.mlir.lanes import Bits
-
-
-class Hardware(NamedTuple):
-    chip: str
-
-    fp16_ovfl: bool
-    """The mode bit FP16_OVFL, under which conversions saturate."""
-
-    @property
-    def profile(self) -> str:
-        """The built-in profile that models it."""
-        return f"{self.chip}-fp16-ovfl" if self.fp16_ovfl else self.chip
 
 
 @dataclass(frozen=True)
@@ -79,11 +67,11 @@ class IntrinsicModel:
 _kept_bits: dict[tuple[IntrinsicModel, int], int] = {}
 
 
-def find_model(intrinsic: str, hardware: Hardware) -> IntrinsicModel:
-    found = kernels.intrinsics(hardware.chip).get(intrinsic)
+def find_model(intrinsic: str, chip: str, profile: str) -> IntrinsicModel:
+    found = kernels.intrinsics(chip).get(intrinsic)
     if not found:
         raise NotImplementedError(f"the lowering uses {intrinsic}, which has no model here")
-    return IntrinsicModel(found.op, found.src, found.dst, hardware.profile, found.operands)
+    return IntrinsicModel(found.op, found.src, found.dst, profile, found.operands)
 
 
 def pack(elements: Bits, format_name: str) -> Bits:

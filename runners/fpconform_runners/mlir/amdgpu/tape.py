@@ -18,7 +18,7 @@ import numpy as np
 from fpconform_runners.common.templates import render
 from fpconform_runners.llvm.native import Library, call
 from fpconform_runners.mlir import toolchain
-from fpconform_runners.mlir.amdgpu.intrinsics import Hardware, IntrinsicModel, find_model
+from fpconform_runners.mlir.amdgpu.intrinsics import IntrinsicModel, find_model
 from fpconform_runners.mlir.amdgpu.undefined import SWITCH, LlvmType, with_chosen_values
 from fpconform_runners.mlir.lanes import Bits
 
@@ -163,13 +163,13 @@ def _require_straight_line(llvm_ir: str) -> None:
 
 
 class Program:
-    """A kernel's LLVM IR, compiled for the host."""
+    """A kernel's LLVM IR, compiled for the host. The built-in `profile` models its chip."""
 
-    def __init__(self, llvm_ir: str, hardware: Hardware) -> None:
+    def __init__(self, llvm_ir: str, chip: str, profile: str) -> None:
         _require_straight_line(llvm_ir)
         self.models: dict[Stub, IntrinsicModel] = {}
         for result, name, listed in _DECLARATION.findall(llvm_ir):
-            model = find_model(_PREFIX + name, hardware)
+            model = find_model(_PREFIX + name, chip, profile)
             parameters = tuple(_ATTRIBUTES.sub("", listed).split(", "))
             sites = llvm_ir.count(f"@{_PREFIX}{name}(") - 1  # Less its declaration.
             if sites:
