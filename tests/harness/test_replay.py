@@ -9,8 +9,7 @@ from fpconform.harness.calls import CallLayout
 from fpconform.harness.errors import LATE_DECLINE, DeclinedError
 from fpconform.harness.replay import LANES, ReplayPlan
 from fpconform.harness.returned import ResultLayout
-from fpconform.harness.running import Answers
-from fpconform.harness.suite.stored import StoredTable
+from fpconform.harness.running import Answers, Vectors
 from fpconform.model.formats import F8E5M2
 
 WANT = expected("truncf", "f16", "e5m2", np.arange(1 << 16, dtype=np.uint16))
@@ -22,8 +21,8 @@ def answer_table(answers):
     """Run a table whose operand is the row's number."""
     layout = CallLayout({"x": ()}, {"result": ResultLayout(8, F8E5M2.encoding)})
     rows = {"x": np.arange(len(WANT.bits))}
-    seen = Answers(StoredTable(layout, rows, WANT, [layout.call(rows)], PLAN, [len(WANT.bits)]))
-    seen.run(lambda operands: answers(operands["x"]), Support(WANT.bits[:1]))
+    seen = Answers(Vectors(layout, rows, WANT, [layout.call(rows)], [len(WANT.bits)]))
+    seen.run(lambda operands: answers(operands["x"]), Support(WANT.bits[:1]), PLAN, lambda: None)
     return seen
 
 

@@ -79,7 +79,7 @@ def test_a_missing_backend_is_a_usage_error(out):
 def test_one_flipped_expected_bit_fails(tmp_path):
     fpconform("generate", *CASE, "--emit=pytest", "-o", tmp_path)
     (stored,) = read_suite(tmp_path / "pytest").cases
-    expected = stored.table().answer.bits
+    expected = stored.table()[0].answer.bits
     expected[1000] ^= 1
     path = tmp_path / "pytest/data" / stored.columns["expected"].file
     path.write_bytes(data_file(expected).content)

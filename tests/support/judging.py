@@ -7,11 +7,11 @@ from fpconform.check import compare
 from fpconform.check.sweep import running
 from fpconform.harness.calling import Support, ask_support
 from fpconform.harness.running import Answers
-from fpconform.model.cases import zero_rows
+from fpconform.model.cases import one_wave
 
 
 def judge(table, got):
-    answers = Answers(table)
+    answers = Answers(table.vectors)
     for table_call in table.calls:
         answers.add(table_call, got[table_call.places])
     return _whole(compare.judge(table, answers, "main"))
@@ -35,4 +35,4 @@ def _whole(result):
 
 
 def _support(caller, case):
-    return ask_support(caller, case.layout.calls, [zero_rows(case)])
+    return ask_support(caller, case.layout.calls, [one_wave(case)])

@@ -161,7 +161,7 @@ def save_results(vectors, folder, change=lambda arrays: None):
         case_of(CASE, Definitions()).layout,
         map(Shape._make, arrays["shapes"].tolist()),
     )
-    calls = [call.operands for call in layout.calls.calls(operands, list(shapes))]
+    calls = [call.operands for call in layout.calls.split(operands, list(shapes))]
     saved = {
         **operands,
         "result": np.concatenate([multiplier.backend(None, **each).ravel() for each in calls]),

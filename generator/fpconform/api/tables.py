@@ -27,7 +27,7 @@ def _calls(table: Table) -> Iterator[tuple[BackendCase, dict[str, Bits], Expecte
     for call in table.calls:
         operands = {name: values.copy() for name, values in call.operands.items()}
         answers = (_answer(table, part) for part in call.parts)
-        layouts = (table.call_layout.results[part.name] for part in call.parts)
+        layouts = (table.case.layout.calls.results[part.name] for part in call.parts)
         yield table.case.for_backend, operands, for_users(answers, layouts)
 
 

@@ -15,7 +15,7 @@ from fpconform.families import Edge
 from fpconform.harness.answers import Match, rejects
 from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.harness.errors import BackendError, DeclinedError
-from fpconform.model.cases import Case, Operation, one_row
+from fpconform.model.cases import Case, Operation, one_wave
 from fpconform.model.grid import half_steps
 from fpconform.model.profiles.profile import Profile
 from fpconform.vectors.coverage import Coverage
@@ -75,7 +75,7 @@ def _rule_cell(case: Case, rules: Mapping[str, Operation], call: Caller | None) 
     (asked,) = (name for name, rule in rules.items() if rule == case.operation)
     if not call:
         return Cell(Verdict.REQUIRED, asked)
-    call(case, one_row(case, x=0))  # Most decline, and the table is large.
+    call(case, one_wave(case, x=0))  # Most decline, and the table is large.
     table = build_table(case, Coverage.EXHAUSTIVE)
     got = call(case, table.operands)
     missed = {}
@@ -120,7 +120,7 @@ def _threshold_cell(case: Case, call: Caller | None) -> Cell:
 
 
 def _is_unspecified(case: Case, x: int) -> bool:
-    return Match(case.evaluate(one_row(case, x=x)).match[0]) is Match.UNSPECIFIED
+    return Match(case.evaluate(one_wave(case, x=x)).match[0]) is Match.UNSPECIFIED
 
 
 def _threshold(case: Case, overflows: Callable[[Bits], Mask]) -> int | None:

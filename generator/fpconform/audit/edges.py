@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from fpconform.families import Edge
-from fpconform.model.cases import Case, one_row, plain_case
+from fpconform.model.cases import Case, one_wave, plain_case
 from fpconform.model.decimals import f32_bits, float_value
 from fpconform.model.elementwise import EXTF, SCALING_EXTF, SCALING_TRUNCF, TRUNCF
 from fpconform.model.formats import F8E8M0FNU, F32, Format
@@ -199,4 +199,4 @@ def _of_values(case: Case, inputs: dict[str, float], scale: int = 0) -> Iterator
 
 
 def _of_code(name: str, case: Case, code: int, scale: int = 0) -> Edge:
-    return Edge(name, case, one_row(case, x=code, scale=scale, seed=0))
+    return Edge(name, case, one_wave(case, x=code, scale=scale))

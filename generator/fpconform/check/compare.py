@@ -11,8 +11,8 @@ from fpconform.vectors.table import Table
 
 
 def run_table(backend: Caller, table: Table, route: str, support: Support) -> Result:
-    answers = Answers(table)
-    answers.run(backend, support, lambda: leave_word(_so_far(table, answers, route)))
+    answers = Answers(table.vectors)
+    answers.run(backend, support, table.replay, lambda: leave_word(_so_far(table, answers, route)))
     return judge(table, answers, route, backend)
 
 

@@ -90,7 +90,7 @@ def outcome(kind: Format, got: int, answer: Expected, place: int) -> Members:
 
 
 def _in_matrix(table: Table, first: int, last: int) -> Members:
-    place = matrix_place(table, first)
+    place = matrix_place(table.calls, first)
     return {
         "first": Code(first, 0, str(first)),
         "last": Code(last, 0, str(last)),

@@ -13,7 +13,7 @@ from fpconform.check.sweep.running import run_part
 from fpconform.harness.arrays import Operands
 from fpconform.harness.calling import Caller, Support, ask_support
 from fpconform.harness.errors import NO_SUCH_ROUTE, BackendError, DeclinedError
-from fpconform.model.cases import zero_rows
+from fpconform.model.cases import one_wave
 from fpconform.vectors.table import Table
 
 last_table = lru_cache(maxsize=1)(build_table)  # A case's routes follow each other.
@@ -59,4 +59,4 @@ def _calls(task: Task, table: Table | None) -> list[Operands]:
         return [call.operands for call in table.calls]
     if task.case.layout.matrices:
         return [call for edition in _last_inputs(task.case, task.coverage) for call in edition]
-    return [zero_rows(task.case)]
+    return [one_wave(task.case)]

@@ -89,7 +89,7 @@ class CallLayout:
             start += length
         return Call(shape, operands, parts)
 
-    def calls(self, columns: Operands, shapes: Sequence[Shape]) -> list[Call]:
+    def split(self, columns: Operands, shapes: Sequence[Shape]) -> list[Call]:
         """The calls in a table's columns of operands."""
         if not shapes:
             return [self.call(columns)]

@@ -1,12 +1,14 @@
 """Groups a table's wrong answers into intervals, and says where a result lies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Bits, Rows, occurrence, run_starts
-from .running import Answers, Vectors
+from .calls import Call
+from .running import Answers
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ def wrong_intervals(answers: Answers) -> Intervals:
     results = (answers.got, expected.bits, expected.match, expected.other, answers.wrong_at_first)
     keys = [elements, rows - np.arange(len(rows)), parts]
     keys += [values.ravel()[places] for values in results]
-    for name, axes in table.call_layout.operands.items():
+    for name, axes in table.layout.operands.items():
         if name != "x" and not axes:
             keys.extend(table.operands[name][rows].reshape(len(rows), -1).T)
 
@@ -70,9 +72,9 @@ class MatrixPlace(NamedTuple):
         return f"call {self.call} ({self.shape}){result}, row {self.row}, column {self.column}"
 
 
-def matrix_place(table: Vectors, place: int) -> MatrixPlace:
-    number = next(number for number, call in enumerate(table.calls) if place < call.places.stop)
-    call = table.calls[number]
+def matrix_place(calls: Sequence[Call], place: int) -> MatrixPlace:
+    number = next(number for number, call in enumerate(calls) if place < call.places.stop)
+    call = calls[number]
     part = next(part for part in call.parts if place < part.places.stop)
     row, column = divmod(place - part.places.start, part.layout.elements)
     name = part.name if len(call.parts) > 1 else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,28 +24,21 @@ _SEEDS = 64  # Even a unit with one random bit rounds a tie both ways under some
 _MOST_RESULTS_RESEEDED = 128  # Roughly.
 
 
-class Vectors(Protocol):
-    """A table, whether it was just built or comes from a generated suite."""
+class Vectors(NamedTuple):
+    """What judging needs of a table, whether it was just built or comes from a generated suite."""
 
-    @property
-    def call_layout(self) -> CallLayout: ...
-    @property
-    def operands(self) -> Operands: ...
-    @property
-    def answer(self) -> Expected: ...
-    @property
-    def calls(self) -> Sequence[Call]: ...
-    @property
-    def replay(self) -> ReplayPlan: ...
-    @property
-    def editions(self) -> Sequence[int]: ...
+    layout: CallLayout
+    operands: Operands
+    answer: Expected
+    calls: Sequence[Call]
+    editions: Sequence[int]
 
 
 class Answers:
     """A backend's results for a table. The arrays have the shape of the table's answers."""
 
     def __init__(self, table: Vectors) -> None:
-        self.table, self._layout = table, table.call_layout.first_result
+        self.table, self._layout = table, table.layout.first_result
         self.got = table.answer.bits.copy()
         """Each result's first wrong answer, or else its answer in the table's own call."""
 
@@ -64,7 +57,7 @@ class Answers:
         self.error: BackendError | None = None
 
     def run(
-        self, backend: Caller, support: Support, on_wrong: Callable[[], None] = lambda: None
+        self, backend: Caller, support: Support, plan: ReplayPlan, on_wrong: Callable[[], None]
     ) -> None:
         """`on_wrong` is told after each of the table's own calls that has a wrong answer."""
         self.declined = support.declined
@@ -77,11 +70,11 @@ class Answers:
                     self.add(call, backend(copies))
                     if self.wrong[call.places].any():
                         on_wrong()
-                self._replay(backend, self.table.replay)
+                self._replay(backend, plan)
         except BackendError as error:
             self.error = error
         # Only as a last resort, since released baselines have digests without it.
-        if not (self.wrong_count or self.table.call_layout.has_matrices):
+        if not (self.wrong_count or self.table.layout.has_matrices):
             self._add_zeros(support.for_zeros)
 
     def add(self, call: Call, got: Bits) -> None:
@@ -186,7 +179,7 @@ class Answers:
 
     def _reads_seed(self, backend: Caller, place: int) -> bool:
         """Whether a result differs between seeds. One that is wrong anyway ends the trials too."""
-        wave, elements = self.table.replay.wave, self.got[0].size
+        wave, elements = self.table.layout.wave, self.got[0].size
         first_row = place // elements // wave * wave
         rows = np.tile(first_row + np.arange(wave), _SEEDS)
         operands = self._operands(rows)

@@ -236,14 +236,9 @@ def plain_case(operation: Operation, source: Format, target: Format) -> Case:
     return Case(operation, source, target, OCP, rounding, operation.scale_formats[0])
 
 
-def one_row(case: Case, **values: int) -> Operands:
-    """One row of operands, each of which has its given value in every place."""
-    columns = case.layout.operands.items()
-    return {name: np.full(each.shape(1), values[name], each.dtype) for name, each in columns}
-
-
-def zero_rows(case: Case) -> Operands:
-    """One wave of rows of zeros."""
-    layout = case.layout
-    columns = layout.operands.items()
-    return {name: np.zeros(column.shape(layout.wave), column.dtype) for name, column in columns}
+def one_wave(case: Case, **values: int) -> Operands:
+    """The fewest rows that make a call. Each operand has its given value, or 0, in every place."""
+    return {
+        name: np.full(column.shape(case.layout.wave), values.get(name, 0), column.dtype)
+        for name, column in case.layout.operands.items()
+    }

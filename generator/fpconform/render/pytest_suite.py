@@ -24,7 +24,7 @@ class PytestSuite(Form):
 
     def render_case(self, table: Table, options: Options) -> Rendered:
         """harness/suite/stored.py reads what this writes."""
-        case, layout = table.case.for_backend, table.call_layout
+        case, layout = table.case.for_backend, table.case.layout.calls
         trials = table.replay.trials.columns if table.replay.trials else {}
         columns = {TRIAL_PREFIX + name: data_file(values) for name, values in trials.items()}
         columns |= data_files(table)

@@ -83,7 +83,7 @@ def matrix_calls(case: Case, result: Result, failure: Failure) -> list[Operands]
     table, place = _latest_table(case, result), failure.first.bits
     if place >= table.rows or table.answer.bits[place] != failure.expected.bits:
         raise _other_inputs()
-    found = matrix_place(table, place)
+    found = matrix_place(table.calls, place)
     if (found.call, found.row, found.column) != (failure.call, failure.row, failure.element):
         raise _other_inputs()
     calls = table.calls[: found.call + 1]

@@ -11,8 +11,9 @@ import numpy as np
 
 from fpconform.harness.answers import Expected, Match, join, reshape, take
 from fpconform.harness.arrays import Bits, Operands, little_endian
-from fpconform.harness.calls import Call, CallLayout
+from fpconform.harness.calls import Call
 from fpconform.harness.replay import NO_REPLAYS, ReplayPlan
+from fpconform.harness.running import Vectors
 from fpconform.harness.shapes import SHAPES, Shape
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
@@ -64,13 +65,15 @@ class Table:
         """Its rows in each release that changed them, up to today's."""
         return *self.earlier_editions, self.rows
 
-    @property
-    def call_layout(self) -> CallLayout:
-        return self.case.layout.calls
-
     @cached_property
     def calls(self) -> list[Call]:
-        return self.call_layout.calls(self.operands, self.shapes)
+        return self.case.layout.calls.split(self.operands, self.shapes)
+
+    @property
+    def vectors(self) -> Vectors:
+        return Vectors(
+            self.case.layout.calls, self.operands, self.answer, self.calls, self.editions
+        )
 
     @cached_property
     def unspecified(self) -> int:

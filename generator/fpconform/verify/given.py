@@ -93,7 +93,7 @@ class Given:
     def _answered(self, rows: Operands) -> tuple[Table, Answers]:
         operands = {name: rows[name] for name in self._case.layout.operands}
         table = Table(self._case, self._suite.coverage, operands, self._case.evaluate(operands))
-        answers = Answers(table)
+        answers = Answers(table.vectors)
         answers.add(table.calls[0], rows[RESULT])  # A table of rows is one call.
         return table, answers
 

@@ -67,11 +67,11 @@ def _paired(table: Table, records: Records, column: str) -> tuple[Table, Bits]:
 
 
 def _judge_values(table: Table, values: Bits) -> Result:
-    answers = Answers(table)
+    answers = Answers(table.vectors)
     try:
         for call in table.calls:
             returned = as_returned(call.returned(values[call.places]))
-            answers.add(call, table.call_layout.read(returned, call.operands))
+            answers.add(call, table.case.layout.calls.read(returned, call.operands))
     except BackendError as error:
         answers.error = error
     if answers.error or table.replay.seeded is None:

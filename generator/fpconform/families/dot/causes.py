@@ -91,7 +91,7 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
         # An interval gets a name only if every one of its results is explained.
         is_explained = np.any(list(found.values()), axis=0).all()
         names = tuple(cause for cause in found if is_explained and found[cause].any())
-        place = matrix_place(table, int(places[run.start]))
+        place = matrix_place(table.calls, int(places[run.start]))
         operands = table.calls[place.call].operands
         diagnoses.append(
             Diagnosis(names, terms_text(table.case, operands, place.row, place.column))

@@ -9,7 +9,7 @@ from fpconform.families import DeviceBackend, Edge, Family, LitTests
 from fpconform.families.ptx.instructions import instructions
 from fpconform.families.ptx.lit import has_lit_tests, lit_pieces, upstream_pieces
 from fpconform.families.ptx.operations import CVT, CVT_RELU
-from fpconform.model.cases import one_row, plain_case
+from fpconform.model.cases import one_wave, plain_case
 from fpconform.model.decimals import f32_bits
 from fpconform.model.formats import F32, MX_FORMATS, Format
 from fpconform.vectors.registers import register_inputs
@@ -24,7 +24,7 @@ def _edges(narrow: Format) -> Iterator[Edge]:
         ("PTX relu", CVT_RELU, -1.0),
     ):
         case = plain_case(operation, F32, narrow)
-        yield Edge(name, case, one_row(case, x=f32_bits(value)))
+        yield Edge(name, case, one_wave(case, x=f32_bits(value)))
 
 
 PTX = Family(

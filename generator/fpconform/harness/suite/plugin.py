@@ -100,12 +100,19 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -> None:
     """The body of each test."""
-    answers, known = Answers(stored.table()), stored.known.get(route)
+    table, plan = stored.table()
+    answers, known = Answers(table), stored.known.get(route)
     tally: dict[str, Any] = {"suite": str(stored.folder)}
     tally["in_baseline"] = bool(known or route in stored.supported)
     request.node.stash[_TALLY] = tally
     try:
-        _run(_function(route, request), stored, answers)
+        backend = partial(
+            call_function, _function(route, request), stored.case, layout=stored.layout
+        )
+        support = ask_support(backend, stored.layout, [call.operands for call in table.calls])
+        answers.run(backend, support, plan, lambda: None)
+    except BackendError as raised:
+        answers.error = raised
     except DeclinedError as declined:
         reason = str(declined) or "the backend declined it"
         if route in stored.supported:
@@ -121,7 +128,7 @@ def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -
     problems = []
     if answers.wrong_count:
         counts = f"{answers.wrong_count:,} of {answers.counts.checked:,}"
-        problems += [f"{stored.case.id}: {counts} results are wrong", *wrong_lines(answers)]
+        problems += [f"{stored.case.id}: {counts} results are wrong", *wrong_lines(answers, plan)]
     if error:
         problems.append(f"{stored.case.id}: the backend {error}")
     shapes = stored.supported.get(route, [])
@@ -141,18 +148,6 @@ def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -
     if problems:
         pytest.fail("\n".join(problems), pytrace=False)
     _require_shapes(answers, request)
-
-
-def _run(function: Function, stored: StoredCase, answers: Answers) -> None:
-    """Raises `DeclinedError` if the backend does not support the case."""
-    backend = partial(call_function, function, stored.case, layout=stored.layout)
-    try:
-        calls = [call.operands for call in answers.table.calls]
-        support = ask_support(backend, stored.layout, calls)
-    except BackendError as error:
-        answers.error = error
-    else:
-        answers.run(backend, support)
 
 
 def _function(route: str, request: pytest.FixtureRequest) -> Function:

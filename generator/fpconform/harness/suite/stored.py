@@ -14,12 +14,13 @@ import numpy as np
 from ..answers import Expected, Match
 from ..arrays import Bits, Operands
 from ..calling import BackendCase
-from ..calls import Call, CallLayout
+from ..calls import CallLayout
 from ..errors import InputError
 from ..frequencies import TRIAL_PREFIX, Trials
 from ..known import Known
 from ..replay import NO_REPLAYS, ReplayPlan
 from ..returned import Encoding, NanRange, ResultLayout
+from ..running import Vectors
 from ..shapes import SHAPES, Axes, Axis, Shape
 
 
@@ -39,15 +40,6 @@ class StoredColumn(NamedTuple):
             raise InputError(f"data/{self.file}: {error}; generate the suite again") from None
 
 
-class StoredTable(NamedTuple):
-    call_layout: CallLayout
-    operands: Operands
-    answer: Expected
-    calls: list[Call]
-    replay: ReplayPlan
-    editions: list[int]
-
-
 @dataclass(frozen=True)
 class StoredCase:
     case: BackendCase
@@ -65,16 +57,14 @@ class StoredCase:
     folder: Path
     columns: Mapping[str, StoredColumn]
 
-    def table(self) -> StoredTable:
+    def table(self) -> tuple[Vectors, ReplayPlan]:
         columns = {name: column.read(self.folder) for name, column in self.columns.items()}
         if np.count_nonzero(columns["match"] != Match.UNSPECIFIED.value) != self.checked:
             raise InputError(f"the data of {self.case.id} does not match cases.json")
         operands, answer = self._vectors(columns)
         shapes = list(map(Shape._make, columns[SHAPES].tolist())) if SHAPES in columns else []
-        calls = self.layout.calls(operands, shapes)
-        return StoredTable(
-            self.layout, operands, answer, calls, self._replay(columns), self.editions
-        )
+        calls = self.layout.split(operands, shapes)
+        return Vectors(self.layout, operands, answer, calls, self.editions), self._replay(columns)
 
     def _vectors(self, columns: Mapping[str, Bits], prefix: str = "") -> tuple[Operands, Expected]:
         bits, match = columns[f"{prefix}expected"], columns[f"{prefix}match"]

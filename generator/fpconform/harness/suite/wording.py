@@ -7,41 +7,42 @@ from ..arrays import Bits, Operands, hex_code
 from ..calls import CallLayout
 from ..frequencies import WRONG_FREQUENCY
 from ..intervals import matrix_place, wrong_intervals
+from ..replay import ReplayPlan
 from ..returned import block_place
 from ..running import SEED_IGNORED, Answers
 
 _MOST_LINES = 10
 
 
-def wrong_lines(answers: Answers) -> list[str]:
+def wrong_lines(answers: Answers, plan: ReplayPlan) -> list[str]:
     """A line for each of the first intervals, and for each of the first trials that missed."""
-    return [*_interval_lines(answers), *_trial_lines(answers)]
+    return [*_interval_lines(answers, plan), *_trial_lines(answers, plan)]
 
 
-def _interval_lines(answers: Answers) -> list[str]:
+def _interval_lines(answers: Answers, plan: ReplayPlan) -> list[str]:
     if not answers.wrong.any():
         return []
     table, expected, intervals = answers.table, answers.expected, wrong_intervals(answers)
     lines = []
     for number in np.sort(intervals.in_turn()[:_MOST_LINES]):
         first, last = int(intervals.first[number]), int(intervals.last[number])
-        if table.call_layout.has_matrices:
-            inputs = str(matrix_place(table, first))
+        if table.layout.has_matrices:
+            inputs = str(matrix_place(table.calls, first))
         else:
-            inputs = _rows_text(table.call_layout, table.operands, first, last)
+            inputs = _rows_text(table.layout, table.operands, first, last)
         line = f"  {inputs}: {_got_and_expected(int(answers.got.flat[first]), expected, first)}"
-        is_seeded = answers.ignores_seeds and first == table.replay.seeded
+        is_seeded = answers.ignores_seeds and first == plan.seeded
         lines.append(f"{line}: {SEED_IGNORED}" if is_seeded else line)
     return lines
 
 
-def _trial_lines(answers: Answers) -> list[str]:
-    if not (trials := answers.table.replay.trials):
+def _trial_lines(answers: Answers, plan: ReplayPlan) -> list[str]:
+    if not (trials := plan.trials):
         return []
     operands = {name: values for name, values in trials.operands.items() if name != "seed"}
     lines = []
     for place, got, frequency in answers.misses[:_MOST_LINES]:
-        inputs = _rows_text(answers.table.call_layout, operands, place, place)
+        inputs = _rows_text(answers.table.layout, operands, place, place)
         line = f"  {inputs}: {_got_and_expected(got, trials.answer, place)}"
         lines.append(f"{line}: {WRONG_FREQUENCY}, {frequency}" if frequency else line)
     return lines
