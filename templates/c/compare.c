@@ -396,9 +396,11 @@ int fpconform_declined_call(const fpconform_table *table, void *memory, size_t n
 
 /* One call. */
 
-/* Leaves a wrong answer in every result, so that one that the backend skips cannot pass. */
+/* Leaves a wrong answer in every result, so that one that the backend skips cannot pass.
+ * A matrix gets NaNs, which also spoil a kernel that adds to its output, even times zero. */
 static void fill_with_junk(const state *s, const fpconform_part *part) {
-  for (size_t i = 0, bytes = fpconform_part_bytes(part); i < bytes; i++) part->out[i] = JUNK_BYTE;
+  const unsigned char byte = s->table->matrices ? 0xff : JUNK_BYTE;
+  for (size_t i = 0, bytes = fpconform_part_bytes(part); i < bytes; i++) part->out[i] = byte;
   for (size_t row = 0; row < part->rows; row++)
     for (size_t element = 0; element < s->elements; element++) {
       const uint64_t junk = result(part, row, element) & result_mask(part, element);

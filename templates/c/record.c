@@ -96,13 +96,13 @@ static int call_on_junk(const fpconform_case *c, const fpconform_call *call, uns
 /* Junk in a result may be the answer. A byte that also keeps the opposite junk is unwritten. */
 static int call_backend(const fpconform_case *c, const fpconform_call *call) {
   const fpconform_part *end = call->parts + call->in.result_count;
-  const unsigned char opposite = JUNK_BYTE ^ 0xff;
-  int holds_junk = 0, returned = call_on_junk(c, call, JUNK_BYTE);
+  const unsigned char junk = record.table->matrices ? 0xff : JUNK_BYTE, opposite = junk ^ 0xff;
+  int holds_junk = 0, returned = call_on_junk(c, call, junk);
   size_t mark = 0;
   for (const fpconform_part *part = call->parts; part < end; part++)
     for (size_t i = 0, size = fpconform_part_bytes(part); i < size; i++, mark++) {
       if (mark % 8 == 0) record.marks[mark / 8] = 0;
-      if (part->out[i] != JUNK_BYTE) continue;
+      if (part->out[i] != junk) continue;
       record.marks[mark / 8] |= (unsigned char)(1 << mark % 8);
       holds_junk = 1;
     }

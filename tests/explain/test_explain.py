@@ -178,7 +178,7 @@ def test_exact_text_loses_nothing():
         ("dot e2m1 f32 1", {"operands": ["y"]}, "NAME=VALUE"),
         ("dot e2m1 f32 1", {"operands": ["y=1", "z=1"]}, "unknown operand"),
         ("dot e2m1 f32 1", {"scale": "127"}, "takes no scale"),
-        ("nvfp4.dot e2m1 f32 1", {"scale": "127"}, "--operand scale="),
+        ("mx.dot e2m1 f32 1", {"operands": ["y=1", "y_scale=0.5"]}, "neither an E8M0 code"),
         ("extf e2m1 f32 1", {"operands": ["y=1"]}, "no --operand"),
     ],
     ids=lambda value: str(value)[:30],
@@ -248,6 +248,19 @@ def test_a_products_terms_and_sum():
     texts = lines("mx.dot", "e2m1", "f32", "1.5,0,-3", scale="2^2", operands=["y=1,4,2"])
     assert (texts["sum"], texts["result"]) == ("-18 exactly", "0xc1900000 (-18)")
     assert texts["terms"].count("at k =") == 2
+
+
+def test_both_scales_are_written_alike():
+    texts = lines("mx.dot", "e2m1", "f32", "1", scale="128", operands=["y=1", "y_scale=128"])
+    assert texts["sum"] == "4 exactly"
+    assert (
+        lines("nvfp4.dot", "e2m1", "f32", "1", scale="1.5", operands=["y=2"])["sum"] == "3 exactly"
+    )
+
+
+def test_a_term_that_gives_nan_is_shown_though_a_factor_is_zero():
+    texts = lines("dot", "e5m2", "f32", "inf,1", operands=["y=0,1"])
+    assert (texts["terms"], texts["result"]) == ("x 0x7c (+Inf) * y 0x00 (+0) at k = 0", "any NaN")
 
 
 def test_a_sum_with_no_answer_names_the_switch_that_would_give_one():

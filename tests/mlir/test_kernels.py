@@ -15,7 +15,7 @@ from fpconform.vectors.coverage import Coverage
 from support import llvm_tool, run
 
 
-@pytest.mark.parametrize("shape", ["", "2x8"])
+@pytest.mark.parametrize("shape", [(), (2, 8)])
 @pytest.mark.parametrize(
     ("names", "operation"),
     [

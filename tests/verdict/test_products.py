@@ -36,7 +36,9 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
   FAULT("tiles") if (n % 32) return FPCONFORM_UNSUPPORTED;
   FAULT("picky") if (n % 32 && *(const uint8_t *)in->x) return FPCONFORM_UNSUPPORTED;
   FAULT("unwritten") return 0;
+  const float before = *(float *)out;
   right_backend(c, in, out);
+  FAULT("beta") *(float *)out += 0 * before;
   FAULT("row") for (size_t i = 0; i < n; i++) last_row[i] = 0x3f800000;
   FAULT("overrun") last_row[n] = 0;
   return 0;
@@ -201,7 +203,7 @@ def test_verify_takes_text(vectors, tmp_path, monkeypatch, form):
     (case,) = json.loads(report.read_text())["cases"]
     assert case == checked("row", status=1)[1]
     results.write_text("".join(results.read_text().splitlines(keepends=True)[:-1]))
-    assert "is not that of" in refusal("verify", results, *SELECT)
+    assert "values, not the calls" in refusal("verify", results, *SELECT)
 
 
 def test_verify_refuses_vector_files_and_own_inputs(vectors, tmp_path):
@@ -231,6 +233,7 @@ def test_the_c_suite(tmp_path):
     start("tiles", 1, "--require-all")
     start("picky", 3)
     start("overrun", 3)
+    start("beta", 1)
     checked_results, wrong, _ = totals(start("unwritten", 1))[4:]
     assert wrong == checked_results
 
@@ -244,6 +247,7 @@ def test_a_shared_library(tmp_path):
     for fault, status in (("", 0), ("row tiles", 1)):
         _, case = checked(fault, backend=library, status=status)
         assert verdict(case) == verdict(checked(fault, status=status)[1])
+    checked("beta", backend=library, status=3)
 
 
 @pytest.mark.slow
@@ -260,3 +264,28 @@ def test_the_generated_suites_accept_the_baseline_of_check(tmp_path, baseline):
 def test_the_example_backend_passes_each_operation(tmp_path):
     suite = generate(tmp_path, "--op=*dot", "--src=e2m1", "--src2=e2m1", "--dst=f16")
     assert totals(make(suite, "check", "CFLAGS=-O2").stdout)[:4] == (3, 0, 0, 0)
+
+
+COUNTS_ITS_CALLS = """
+import sys
+
+lengths = []
+for header in sys.stdin:
+    rows, columns = map(int, header.split()[9:11])
+    print("ok", flush=True)
+    lengths.append(rows)
+    while input() != "end":
+        pass
+    print("\\n".join([" ".join([f"{len(lengths):x}"] * columns)] * rows + ["end"]), flush=True)
+"""
+
+
+def test_a_programs_reproducer_makes_both_calls_in_one_process(tmp_path):
+    report, program = tmp_path / "report.json", tmp_path / "reproduce.py"
+    (tmp_path / "counts.py").write_text(COUNTS_ITS_CALLS)
+    fpconform(
+        "check", f"exec:{sys.executable} {tmp_path}/counts.py", *SELECT, "--json", report, status=1
+    )
+    last = len(json.loads(report.read_text())["cases"][0]["failures"])
+    program.write_text(fpconform("reproduce", report, "--failure", last).stdout)
+    assert "got 0x00000002" in run(sys.executable, program, status=1).stderr

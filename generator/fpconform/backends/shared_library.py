@@ -24,6 +24,7 @@ _GUARD_BYTES = 1024
 # Finding the junk among the results costs a second call. These bytes are no narrow format's zero,
 # maximum or NaN, which are the answers to most of a sweep.
 _JUNK = range(0x90, 0xE0)
+_NAN_JUNK = 0xFF  # It spoils the results of a kernel that adds to its output, even times zero.
 
 
 class _Case(ctypes.Structure):
@@ -141,7 +142,7 @@ class SharedLibrary(Adapter):
         arrays = {name: np.ascontiguousarray(each) for name, each in {"x": x, **others}.items()}
         call = case.layout.calls.call(arrays)
         names = _case_struct(case.names, case.for_backend.saturates)
-        junk = next(self._junk)
+        junk = _NAN_JUNK if case.layout.matrices else next(self._junk)
         outputs = self._run(names, call, junk)
         if any(output.holds_junk for output in outputs):
             # That may be the answer. A byte that also keeps the opposite junk was never written.

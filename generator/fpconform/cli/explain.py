@@ -17,7 +17,11 @@ from fpconform.explain.command import explained
 @click.argument("src")
 @click.argument("dst")
 @click.argument("value")
-@click.option("--scale", metavar="CODE|2^K", help="The E8M0 scale.  [default: 127, which is 1]")
+@click.option(
+    "--scale",
+    metavar="CODE|2^K",
+    help="The scale, if it is E8M0; otherwise its value.  [default: 1]",
+)
 @click.option("--profile", metavar="NAME|FILE", help="Take the answer from this profile.")
 @click.option("--rounding", metavar="MODE", help="Use this rounding instead of the operation's.")
 @click.option("--seed", metavar="N", help="The seed of stochastic rounding.  [default: 0]")

@@ -7,14 +7,14 @@ from itertools import groupby
 import numpy as np
 
 from fpconform.catalog.registry import family_of
-from fpconform.explain.reading import read_value
+from fpconform.explain.reading import read_scale, read_value
 from fpconform.explain.terminal import Line, answer_text, clause_text, input_lines, result_lines
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.errors import InputError, first_few, located, proper_spelling
 from fpconform.harness.returned import block_place
 from fpconform.harness.shapes import Shape, extents
 from fpconform.model.cases import Case
-from fpconform.model.formats import Format
+from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.numbers import value_of
 from fpconform.model.policy import SWITCHES
 
@@ -25,6 +25,7 @@ def call_lines(case: Case, given: Mapping[str, str]) -> Iterator[Line]:
     """`given` has each operand's values, between commas. A matrix has one row."""
     columns = case.layout.operands
     texts = {name: "1" for name in columns if name.endswith("scale")}
+    texts |= {name: "2^0" for name in texts if case.format_of(name) == F8E8M0FNU}
     texts |= {proper_spelling("operand", name, columns): text for name, text in given.items()}
     if missing := [name for name in columns if name not in texts]:
         raise InputError(f"{case.operation.name} needs --operand {missing[0]}=VALUE")
@@ -35,7 +36,10 @@ def call_lines(case: Case, given: Mapping[str, str]) -> Iterator[Line]:
         kind = case.format_of(name)
         if not kind:
             raise InputError(f"{case.operation.name} cannot be explained: {name} has no format")
-        read = [read_value(word, kind) for word in words[name]]
+        read = [
+            (read_scale(word), False) if kind == F8E8M0FNU else read_value(word, kind)
+            for word in words[name]
+        ]
         size = extents(column.axes, shape) if column.axes else column.shape(1)
         with located(name):
             operands[name] = _filled([code for code, _ in read], size, kind)

@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from fpconform.explain.call import call_lines
 from fpconform.explain.conversion import conversion_lines
-from fpconform.explain.reading import read_scale
 from fpconform.explain.terminal import explanation_text
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
-from fpconform.model.formats import F8E8M0FNU
 
 
 def explained(
@@ -28,9 +26,7 @@ def explained(
         return explanation_text(case, conversion_lines(case, value, scale, seed))
     given = {"x": value}
     if scale is not None:
-        if case.scale_format != F8E8M0FNU:
-            raise InputError(f"{name} has no E8M0 scale; use --operand scale=VALUE")
-        given["scale"] = hex(read_scale(scale))
+        given["scale"] = scale
     for text in operands:
         operand, equals, values = text.partition("=")
         operand = operand.strip().lower()

@@ -128,7 +128,7 @@ def read_scale(text: str) -> int:
         code, last = int(power[1]) + F8E8M0FNU.bias, F8E8M0FNU.largest
     if code is None or not 0 <= code <= last:
         raise InputError(
-            f"--scale {text!r:.40} is neither an E8M0 code from 0 to 255 (127 or 0x7f means 1) "
+            f"the scale {text!r:.40} is neither an E8M0 code from 0 to 255 (127 or 0x7f means 1) "
             "nor a power from 2^-127 to 2^127"
         )
     return code

@@ -61,13 +61,14 @@ def _describe(table: Table, operands: Operands, row: int) -> str:
 def results_of_calls(table: Table, records: Records, column: str) -> Bits:
     """The results for a table of matrices. Zeros may follow a column's values, as in a hex file."""
     for name, values in table.operands.items():
-        given = records.columns[name]
-        if not np.array_equal(given[: len(values)], values) or given[len(values) :].any():
-            raise InputError(
-                f"{name} is not that of the case's {table.coverage.value} table; copy it "
-                "unchanged from the vector file"
-            )
-    got = records.columns[column]
-    if len(got) < table.rows or got[table.rows :].any():
-        raise InputError(f"{column} has {len(got):,} values, not the calls' {table.rows:,}")
-    return got[: table.rows]
+        if not np.array_equal(_first_values(records, name, len(values)), values):
+            raise InputError(f"{name} is not that of the case's {table.coverage.value} table")
+    return _first_values(records, column, table.rows)
+
+
+def _first_values(records: Records, name: str, count: int) -> Bits:
+    given = records.columns[name]
+    found = max(len(np.trim_zeros(given, "b")), min(len(given), count))
+    if found != count:
+        raise InputError(f"{name} has {found:,} values, not the calls' {count:,}")
+    return given[:count]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fpconform.diagnosis.causes import Diagnosis
-from fpconform.families.dot.explain import terms_text
+from fpconform.families.dot.explain import Terms
 from fpconform.families.dot.faults import (
     Fault,
     Reals,
@@ -94,7 +94,7 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
         place = matrix_place(table.calls, int(places[run.start]))
         operands = table.calls[place.call].operands
         diagnoses.append(
-            Diagnosis(names, terms_text(table.case, operands, place.row, place.column))
+            Diagnosis(names, str(Terms(table.case, operands, place.row, place.column)))
         )
     return diagnoses
 

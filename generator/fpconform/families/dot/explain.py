@@ -6,67 +6,58 @@ from math import prod
 
 import numpy as np
 
+from fpconform.families.dot.faults import code_values
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.shapes import M
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
-from fpconform.model.exact import FINITE, ZERO
-from fpconform.model.formats import Format
-from fpconform.model.numbers import Number, value_of
+from fpconform.model.numbers import Number
 
 _MOST_TERMS_IN_A_FAILURE = 2
 _MOST_TERMS_EXPLAINED = 16
 
-_Factors = dict[str, tuple[Format, int]]
 
+class Terms:
+    """The factors of one result, for each k."""
 
-def terms_text(case: Case, operands: Operands, row: int, column: int) -> str:
-    """The terms of one result that are not zeros, if they are few."""
-    terms = _nonzero_terms(operands, row, column)
-    if not 0 < len(terms) <= _MOST_TERMS_IN_A_FAILURE:
-        return f"a sum of {len(terms) or operands['x'].shape[1]} terms"
-    return " + ".join(_term_text(_factors(case, operands, row, column, k), k) for k in terms)
+    def __init__(self, case: Case, operands: Operands, row: int, column: int) -> None:
+        every_k, self._factors = np.arange(operands["x"].shape[1]), {}
+        for name, matrix in case.layout.operands.items():
+            assert matrix.format
+            rows, along = matrix.axes
+            codes = operands[name][row if rows == M else column, every_k // along.block]
+            self._factors[name] = (matrix.format, codes)
+        self.values = np.stack([code_values(kind)[codes] for kind, codes in self._factors.values()])
+        self.is_special = ~np.isfinite(self.values).all(axis=0)
+
+    @property
+    def deciding(self) -> Bits:
+        """Those with NaN or Inf; failing that, with two elements that are not zero, or with one."""
+        x, y = (self._factors[name][1] != 0 for name in ("x", "y"))
+        return np.flatnonzero(next(filter(np.any, (self.is_special, x & y)), x | y))
+
+    def text(self, k: int) -> str:
+        factors = ((name, kind, int(codes[k])) for name, (kind, codes) in self._factors.items())
+        texts = (f"{name} {kind.hex(code)} ({decimal(kind, code)})" for name, kind, code in factors)
+        return f"{' * '.join(texts)} at k = {k}"
+
+    def __str__(self) -> str:
+        deciding = self.deciding
+        if 0 < len(deciding) <= _MOST_TERMS_IN_A_FAILURE:
+            return " + ".join(map(self.text, deciding))
+        if self.is_special.any():
+            return f"a sum with {self.text(deciding[0])}"
+        return f"a sum of {len(deciding) or len(self.is_special)} terms"
 
 
 def explain_sum(case: Case, operands: Operands) -> Iterator[tuple[str, str]]:
     """For a call of one row by one row."""
-    terms = _nonzero_terms(operands, 0, 0)
-    for k in terms[:_MOST_TERMS_EXPLAINED]:
-        yield "terms", _term_text(_factors(case, operands, 0, 0, k), k)
-    if len(terms) > _MOST_TERMS_EXPLAINED:
-        yield "terms", f"and {len(terms) - _MOST_TERMS_EXPLAINED:,} more"
-    every_term = [
-        [value_of(*factor) for factor in _factors(case, operands, 0, 0, k).values()]
-        for k in range(operands["x"].shape[1])
-    ]
-    if all(factor.kind in (FINITE, ZERO) for term in every_term for factor in term):
-        total = Fraction(sum(prod(map(_signed, term)) for term in every_term))
+    terms = Terms(case, operands, 0, 0)
+    yield from (("terms", terms.text(k)) for k in terms.deciding[:_MOST_TERMS_EXPLAINED])
+    if len(terms.deciding) > _MOST_TERMS_EXPLAINED:
+        yield "terms", f"and {len(terms.deciding) - _MOST_TERMS_EXPLAINED:,} more"
+    if not terms.is_special.any():
+        total = Fraction(sum(prod(map(Fraction, term)) for term in terms.values.T))
         yield "sum", f"{Number.finite(total < 0, abs(total))} exactly"
-    yield "rule", "a sum has an answer only if it is exact in any order, and the result holds it"
-
-
-def _signed(number: Number) -> Fraction:
-    return -number.size if number.negative else number.size
-
-
-def _nonzero_terms(operands: Operands, row: int, column: int) -> Bits:
-    """If every term has a factor of zero, those that have only one."""
-    x, y = operands["x"][row] != 0, operands["y"][column] != 0
-    return np.flatnonzero(x & y if (x & y).any() else x | y)
-
-
-def _factors(case: Case, operands: Operands, row: int, column: int, k: int) -> _Factors:
-    factors = {}
-    for name, matrix in case.layout.operands.items():
-        assert matrix.format
-        rows, along = matrix.axes
-        code = operands[name][row if rows == M else column, k // along.block]
-        factors[name] = (matrix.format, int(code))
-    return factors
-
-
-def _term_text(factors: _Factors, k: int) -> str:
-    texts = (
-        f"{name} {kind.hex(code)} ({decimal(kind, code)})" for name, (kind, code) in factors.items()
-    )
-    return f"{' * '.join(texts)} at k = {k}"
+    rule = "no scale is negative, and it is exact in any order, in the result's normal range"
+    yield "rule", f"a finite sum has an answer only if {rule}"
