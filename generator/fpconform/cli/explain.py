@@ -20,7 +20,7 @@ from fpconform.explain.command import explained
 @click.option(
     "--scale",
     metavar="CODE|2^K",
-    help="The scale, if it is E8M0; otherwise its value.  [default: 1]",
+    help="An E8M0 code or power, or another scale's value.  [default: the value 1]",
 )
 @click.option("--profile", metavar="NAME|FILE", help="Take the answer from this profile.")
 @click.option("--rounding", metavar="MODE", help="Use this rounding instead of the operation's.")
