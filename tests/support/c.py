@@ -130,10 +130,10 @@ def generate_f16(folder, *more):
     return generate(folder, *selection, *more)
 
 
-def build_faulty(suite, flags=None):
-    """Returns a function that runs the harness with one of FAULTY's faults."""
+def build_faulty(suite, flags=None, source=FAULTY):
+    """Returns a function that runs the harness with one of the source's faults."""
     flags = flags or f"{STRICT} {sanitizers()} -O0"
-    (suite / "faulty.c").write_text(FAULTY)
+    (suite / "faulty.c").write_text(source)
     make(suite, "harness", "BACKEND=faulty.c", f"CFLAGS={flags}")
 
     def start(fault, status, *arguments):

@@ -8,8 +8,8 @@ import pytest
 from families.toy.registration import HERE, TOYS, assert_verdict, registered
 from families.toy.test_growth import GROWN, NEW_RESULTS
 from fpconform.harness.known import NEWLY_TESTED
-from support import check, fpconform, run
-from support.c import STRICT, findings, generate, make, sanitizers, totals
+from support import check, fpconform
+from support.c import STRICT, build_faulty, findings, generate, make, sanitizers, totals
 
 SELECT = "--op=toy.*"
 RESULTS = sum(toy.results for toy in TOYS.values())
@@ -53,17 +53,7 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
 
 def build(folder, *options, flags=""):
     """Returns a function that runs a new suite's harness with some of FAULTY's faults."""
-    suite = generate(folder, SELECT, *options)
-    (suite / "faulty.c").write_text(FAULTY)
-    make(suite, "harness", "BACKEND=faulty.c", f"CFLAGS={STRICT} {flags}")
-
-    def start(fault, status, *arguments):
-        command = [suite / "build/harness", *arguments]
-        done = run(*command, status=status, env={"FAULT": fault}, cwd=suite)
-        assert done.stderr == ""
-        return done.stdout
-
-    return start
+    return build_faulty(generate(folder, SELECT, *options), f"{STRICT} {flags}", FAULTY)
 
 
 @pytest.fixture(scope="module")
