@@ -178,6 +178,7 @@ static void describe(fpconform_call *call, size_t first) {
     else
       set_encoding(&part->encoding, row_bits, &table->nans, table->sign_mask);
     set_encoding(&part->scale, widest, &table->scale_nans, table->scale_sign_mask);
+    part->scale_axes = matrix && matrix->has_scales ? matrix[1].axes : NULL;
     part->value_size = size_of(table->packed_bits ? WORD_BITS : part->encoding.bits);
     first += part->rows;
   }
@@ -242,10 +243,31 @@ int fpconform_rejects(const fpconform_part *part, size_t row, size_t element, ui
   }
 }
 
-int fpconform_follows_scale(const fpconform_table *table, size_t row, size_t element) {
-  const fpconform_column *match = &table->columns[FPCONFORM_MATCH];
-  return table->element_bits && element && fpconform_value(match, row, 0) == FPCONFORM_EITHER &&
-         fpconform_value(match, row, element) == FPCONFORM_EITHER;
+/* The part that has an element's scale; NULL if it has none. */
+static const fpconform_part *scale_part(const fpconform_part *part, size_t element) {
+  if (part->scale_axes) return part + 1;
+  return part->table->element_bits && element ? part : NULL;
+}
+
+static size_t block_of(const fpconform_axis *axis, size_t place) {
+  return axis->block ? place / axis->block : 0;
+}
+
+/* From an element's row in its part to its scale's row in that one's. */
+static size_t row_of_scale(const fpconform_part *part, size_t row) {
+  if (!part->scale_axes) return row;
+  return block_of(&part->scale_axes[0], row / part->columns) * part[1].columns +
+         block_of(&part->scale_axes[1], row % part->columns);
+}
+
+size_t fpconform_scale_row(const fpconform_part *part, size_t row) {
+  return part->scale_axes ? part[1].first + row_of_scale(part, row - part->first) : row;
+}
+
+int fpconform_follows_scale(const fpconform_part *part, size_t row, size_t element) {
+  const fpconform_column *match = &part->table->columns[FPCONFORM_MATCH];
+  return scale_part(part, element) && fpconform_value(match, row, element) == FPCONFORM_EITHER &&
+         fpconform_value(match, fpconform_scale_row(part, row), 0) == FPCONFORM_EITHER;
 }
 
 static size_t table_row(const state *s, const fpconform_part *part, size_t row) {
@@ -256,16 +278,18 @@ static int is_wrong(const state *s, const fpconform_part *part, size_t row, size
 
 /* An element under a wrong scale is neither right nor wrong. */
 static int has_wrong_scale(const state *s, const fpconform_part *part, size_t row, size_t element) {
-  return s->table->element_bits && element && is_wrong(s, part, row, 0);
+  const fpconform_part *scales = scale_part(part, element);
+  return scales && is_wrong(s, scales, row_of_scale(part, row), 0);
 }
 
 static int is_wrong(const state *s, const fpconform_part *part, size_t row, size_t element) {
   const size_t source = table_row(s, part, row);
   const uint64_t got = result(part, row, element);
   if (has_wrong_scale(s, part, row, element)) return 0;
-  if (!fpconform_follows_scale(s->table, source, element))
+  if (!fpconform_follows_scale(part, source, element))
     return fpconform_rejects(part, source, element, got);
-  const int is_other = result(part, row, 0) == cell(s, FPCONFORM_OTHER, source, 0);
+  const uint64_t scale = result(scale_part(part, element), row_of_scale(part, row), 0);
+  const int is_other = scale == cell(s, FPCONFORM_OTHER, fpconform_scale_row(part, source), 0);
   return got != cell(s, is_other ? FPCONFORM_OTHER : FPCONFORM_EXPECTED, source, element);
 }
 

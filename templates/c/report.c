@@ -80,16 +80,16 @@ static void print_matrix_place(const fpconform_call *call, const fpconform_part 
   if (more) fpconform_say(" and the next %s", fpconform_decimal(more));
 }
 
-/* Returns the width of the widest result there. */
-static unsigned print_place(const fpconform_table *table, const fpconform_failure *failure) {
-  fpconform_call call;
-  fpconform_first_call(table, &call);
-  const fpconform_part *part = find_part(&call, failure->first_row);
+/* Returns the result there, which lies in `call`. */
+static const fpconform_part *print_place(const fpconform_table *table,
+                                         const fpconform_failure *failure, fpconform_call *call) {
+  fpconform_first_call(table, call);
+  const fpconform_part *part = find_part(call, failure->first_row);
   if (table->matrices)
-    print_matrix_place(&call, part, failure);
+    print_matrix_place(call, part, failure);
   else
     print_operands(table, failure);
-  return fpconform_encoding_at(part, 0)->bits;
+  return part;
 }
 
 static void print_failure(const fpconform_table *table, const fpconform_failure *failure) {
@@ -97,7 +97,9 @@ static void print_failure(const fpconform_table *table, const fpconform_failure 
   const fpconform_column *columns = table->columns, *expected = &columns[FPCONFORM_EXPECTED];
   const size_t row = failure->first_row, element = failure->element;
   const uint64_t match = fpconform_value(&columns[FPCONFORM_MATCH], row, element);
-  const unsigned bits = print_place(table, failure);
+  fpconform_call call;
+  const fpconform_part *part = print_place(table, failure, &call);
+  const unsigned bits = fpconform_encoding_at(part, 0)->bits;
   if (table->element_bits && !element)
     fpconform_say(", the scale");
   else if (expected->per_row > 1)
@@ -113,9 +115,9 @@ static void print_failure(const fpconform_table *table, const fpconform_failure 
     fpconform_say(" %s ", match == FPCONFORM_EITHER ? "or" : "to");
     print_code(bits, fpconform_value(&columns[FPCONFORM_OTHER], row, element));
   }
-  if (fpconform_follows_scale(table, row, element)) {
+  if (fpconform_follows_scale(part, row, element)) {
     fpconform_say(", the first only under the scale ");
-    print_code(bits, fpconform_value(expected, row, 0));
+    print_code(expected->bits, fpconform_value(expected, fpconform_scale_row(part, row), 0));
   }
   if (failure->ignores_seeds) fpconform_say(": %s", FPCONFORM_TEXT_SEED_IGNORED);
   if (failure->away) {
@@ -132,10 +134,11 @@ static void print_failure(const fpconform_table *table, const fpconform_failure 
 
 static void print_spare_bits(const fpconform_table *table, const fpconform_outcome *outcome) {
   fpconform_failure place;
+  fpconform_call call;
   place.first_row = place.last_row = outcome->row;
   place.first_x = place.last_x = outcome->x;
   place.is_trial = outcome->in_trials;
-  print_place(place.is_trial ? table->trials : table, &place);
+  print_place(place.is_trial ? table->trials : table, &place, &call);
   fpconform_say("\n");
 }
 

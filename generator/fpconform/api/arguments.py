@@ -1,31 +1,14 @@
 """Takes keyword arguments as the command line takes its options."""
 
-import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any
 
-from fpconform.catalog.selection import Selection
+from fpconform.catalog.selection import Selection, as_words
 from fpconform.check.results import Shard
 from fpconform.harness.errors import InputError
-
-Name = str | int | os.PathLike[str]
-Names = Name | Iterable[Name] | None
-"""One value of a repeatable option, several, or none."""
-
-
-def as_words(values: Names) -> tuple[str, ...]:
-    if values is None:
-        return ()
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        return (str(values),)
-    return tuple(map(str, values))
-
-
-def as_selection(**options: Names) -> Selection:
-    return Selection(**{name: as_words(values) for name, values in options.items()})
 
 
 def pop_selection(options: dict[str, Any]) -> Selection:

@@ -8,10 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from fpconform.api.arguments import (
-    Names,
-    as_selection,
     as_shard,
-    as_words,
     command_line,
     refuse_conflicts,
 )
@@ -20,6 +17,7 @@ from fpconform.backends.finding import Backend, WithOptions, ask_backend, backen
 from fpconform.base.progress import progress_bar
 from fpconform.base.saving import has_content, is_stream, save
 from fpconform.base.workers import Pool, Workers
+from fpconform.catalog.selection import Names, as_selection, as_words
 from fpconform.check.cluster import Cluster
 from fpconform.check.json_report.document import case_entries, json_text, read_report
 from fpconform.check.results import Exit, Report

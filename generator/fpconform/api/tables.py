@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from fpconform.api.arguments import Names, as_selection
 from fpconform.catalog.registry import build_table
-from fpconform.harness.answers import Expected, for_users, reshape, take
+from fpconform.catalog.selection import Names, as_selection
+from fpconform.harness.answers import Expected, for_users
 from fpconform.harness.arrays import Bits
 from fpconform.harness.calling import BackendCase
 from fpconform.harness.calls import Part
@@ -27,13 +27,12 @@ def _calls(table: Table) -> Iterator[tuple[BackendCase, dict[str, Bits], Expecte
     for call in table.calls:
         operands = {name: values.copy() for name, values in call.operands.items()}
         answers = (_answer(table, part) for part in call.parts)
-        layouts = (table.case.layout.calls.results[part.name] for part in call.parts)
-        yield table.case.for_backend, operands, for_users(answers, layouts)
+        yield table.case.for_backend, operands, for_users(answers, table.case.layout.calls.results)
 
 
 def _answer(table: Table, part: Part) -> Expected:
-    answer, layout = take(table.answer, part.places), part.layout
-    if not layout.axes:
+    answer = part.answer(table.answer)
+    if not part.layout.axes:
         return answer
-    bits, other = (codes.astype(layout.dtype) for codes in (answer.bits, answer.other))
-    return reshape(Expected(bits, answer.match, other), (part.rows, layout.elements))
+    bits, other = (codes.astype(part.layout.dtype) for codes in (answer.bits, answer.other))
+    return Expected(bits, answer.match, other)

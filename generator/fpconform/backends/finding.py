@@ -48,6 +48,9 @@ class Declared:
     options: dict[str, str]
     """What it was made from, such as a pipeline. Its reproducer gets them."""
 
+    cases: tuple[dict[str, tuple[str, ...]], ...]
+    """The selections that it is made for, as options with one `op`. Most have none."""
+
     prepares: bool
     """Whether it gains by hearing of many cases before they run. See `preparing.py`."""
 
@@ -92,6 +95,7 @@ def declared(backend: Backend) -> Declared:
         loaded_files(backend),
         tools_of(function),
         dict(getattr(function, "fpconform_options", {})),
+        tuple(getattr(function, "fpconform_cases", ())),
         callable(getattr(function, "fpconform_prepare", None)),
     )
 

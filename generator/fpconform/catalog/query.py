@@ -14,7 +14,7 @@ from fpconform.harness.answers import Expected, for_users, reshape
 from fpconform.harness.arrays import Bits
 from fpconform.harness.calls import CallLayout
 from fpconform.harness.errors import InputError
-from fpconform.harness.shapes import extents
+from fpconform.harness.shapes import extents, short_forms
 from fpconform.harness.tensors import typed_array
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
@@ -59,17 +59,20 @@ def expected(
         raise InputError(
             f"{case.id} takes the operands {', '.join(layout.operands)}, but got {', '.join(given)}"
         )
-    arrays = {}
-    for name, column in layout.operands.items():
-        value, meaning = given[name], case.format_of(name)
-        if name.endswith("scale") and meaning:
-            value = read_scale(name, value, meaning)
-        arrays[name] = _raw_bits(name, value, column, meaning)
+    arrays = {name: operand_bits(case, name, given[name]) for name in layout.operands}
     if layout.matrices:
-        _require_matrices(arrays, layout.calls)
+        arrays = _as_matrices(arrays, layout.calls)
     answers = case.answers(arrays) if layout.matrices else [_for_rows(case, arrays)]
-    want: Expected = for_users(answers, layout.calls.results.values())
+    want: Expected = for_users(answers, layout.calls.results)
     return want
+
+
+def operand_bits(case: Case, name: str, value: ArrayLike) -> Bits:
+    """The raw bits of an operand as a caller gives it."""
+    meaning = case.format_of(name)
+    if name.endswith("scale") and meaning:
+        value = read_scale(name, value, meaning)
+    return _raw_bits(name, value, case.layout.operands[name], meaning)
 
 
 def _for_rows(case: Case, arrays: dict[str, Bits]) -> Expected:
@@ -94,18 +97,22 @@ def _is_built_in(name: object) -> bool:
     return isinstance(name, str) and not _is_toml(name)
 
 
-def _require_matrices(arrays: Mapping[str, Bits], layout: CallLayout) -> None:
+def _as_matrices(arrays: Mapping[str, Bits], layout: CallLayout) -> dict[str, Bits]:
     for name, axes in layout.operands.items():
         gives_sizes = all(axis.block == 1 for axis in axes)
         if gives_sizes and (arrays[name].ndim != 2 or not arrays[name].size):
             sizes = ", ".join(axis.name.upper() for axis in axes)
             raise InputError(f"{name} must have shape ({sizes}), not {arrays[name].shape}")
-    shape = layout.shape(arrays)
+    shape, matrices = layout.shape(arrays), {}
     for name, array in arrays.items():
-        if array.shape != (wanted := extents(layout.operands[name], shape)):
+        axes = layout.operands[name]
+        wanted = extents(axes, shape)
+        if array.shape not in (wanted, *short_forms(axes, wanted)):
             raise InputError(
                 f"with K = {shape.k}, {name} must have shape {wanted}, not {array.shape}"
             )
+        matrices[name] = array.reshape(wanted)
+    return matrices
 
 
 def _row_shape(case: Case, arrays: Mapping[str, Bits]) -> tuple[int, ...]:

@@ -10,6 +10,7 @@ from fpconform.families import Family
 from fpconform.families.amd import AMD
 from fpconform.families.arm import ARM
 from fpconform.families.blocks import BLOCKS
+from fpconform.families.blocks.tensors import TENSORS
 from fpconform.families.casts import CAST_FLAGS, CASTS, INTEGERS
 from fpconform.families.dot import DOT
 from fpconform.families.own import OWN
@@ -45,7 +46,7 @@ def register(family: Family) -> None:
     PROFILES.update({profile.name: profile for profile in family.profiles})
 
 
-for _family in (CASTS, AMD, PTX, BLOCKS, ARM, RISCV, X86, DOT, CAST_FLAGS, INTEGERS):
+for _family in (CASTS, AMD, PTX, BLOCKS, ARM, RISCV, X86, DOT, TENSORS, CAST_FLAGS, INTEGERS):
     register(_family)
 
 

@@ -1,21 +1,38 @@
 """Turns suites and the options that narrow them into a list of cases."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from fpconform.base.toml_file import is_toml
 from fpconform.catalog.choices import Choices
 from fpconform.catalog.registry import find_profile
 from fpconform.catalog.suites import DEFAULT_SUITE, find_suite, match_operations
-from fpconform.harness.errors import InputError
-from fpconform.model.cases import Case, Operation
+from fpconform.harness.errors import InputError, first_few
+from fpconform.model.cases import Case, LeftOut, Operation
 from fpconform.model.format_file import find_formats
 from fpconform.model.profiles.profile import OCP, Profile
 from fpconform.model.rounding import Rounding, match_roundings
 from fpconform.vectors.coverage import Coverage, wider
 
 Value = TypeVar("Value")
+
+_MOST_OPERATIONS = 3
+
+
+Name = str | int | os.PathLike[str]
+Names = Name | Iterable[Name] | None
+"""One value of a repeatable option, several, or none."""
+
+
+def as_words(values: Names) -> tuple[str, ...]:
+    if values is None:
+        return ()
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return (str(values),)
+    return tuple(map(str, values))
 
 
 class Selected(NamedTuple):
@@ -75,6 +92,35 @@ class Selection:
             raise InputError(self._why_empty())
         return list(chosen.values())
 
+    def for_backend(
+        self, own: Sequence["Selection"], default_profiles: Sequence[Profile]
+    ) -> list[Selected]:
+        """The cases for a backend that names its `own`. Those fill in the options that are empty.
+
+        A suite file says what is required, and so stands as it is.
+        """
+        if not own or any(map(is_toml, self.suite)):
+            return self.cases(default_profiles)
+        asked = [operation.name for operation in _look_up(self.op, match_operations)]
+        claimed = {name for selection in own for name in selection.op}
+        parts = [
+            replace(
+                selection,
+                **{name: values for name, values in vars(self).items() if values and name != "op"},
+            )
+            for selection in own
+            if not asked or not set(asked).isdisjoint(selection.op)
+        ]
+        if others := [name for name in asked if name not in claimed]:
+            parts.append(replace(self, op=tuple(others)))
+        found = (
+            part.cases(default_profiles)
+            for part in parts
+            if any(part._candidates(default_profiles))
+        )
+        chosen = {selected.case.id: selected for part in found for selected in part}
+        return list(chosen.values()) or self.cases(default_profiles)
+
     def selected_nothing(self, cases: Collection[Case]) -> list[str]:
         """A line for each value, of an option or in a suite file, that gives no case."""
         options: dict[str, tuple[Callable[[str], Iterable[object]], set[object]]] = {
@@ -118,12 +164,28 @@ class Selection:
         return message + "; see `fpconform list cases`"
 
 
+def as_selection(**options: Names) -> Selection:
+    return Selection(**{name: as_words(values) for name, values in options.items()})
+
+
 def _look_up(names: Iterable[str], find: Callable[[str], Iterable[Value]]) -> tuple[Value, ...]:
     """All that the names stand for, in order and without repeats."""
     return tuple(dict.fromkeys(value for name in names for value in find(name)))
 
 
-def untested_roundings(cases: Iterable[Case]) -> list[str]:
+def left_out(cases: Collection[Case]) -> list[str]:
+    """Lines on what these cases do not test, each with the option that would."""
+    operations: dict[LeftOut, dict[str, None]] = {}
+    for case in cases:
+        if gap := case.operation.left_out(case):
+            operations.setdefault(gap, {})[case.operation.name] = None
+    return _untested_roundings(cases) + [
+        f"{gap.subject}, in {first_few(list(names), _MOST_OPERATIONS)} (see {gap.option})"
+        for gap, names in operations.items()
+    ]
+
+
+def _untested_roundings(cases: Iterable[Case]) -> list[str]:
     """Lines on the roundings that these cases' operations have, and none of the cases uses."""
     possible: dict[str, set[Rounding]] = {}
     used: dict[str, set[Rounding]] = {}

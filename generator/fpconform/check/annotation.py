@@ -81,6 +81,8 @@ def _with_causes(
             yield failure
         elif not is_diagnosed:
             yield replace(failure, causes=(POSITION_DEPENDENT,), needs=Needs.POSITION)
-        else:
-            where = f"{failure.where}: {diagnosis.detail}" if diagnosis.detail else failure.where
+        elif failure.where and diagnosis.detail:
+            where = f"{failure.where}: {diagnosis.detail}"
             yield replace(failure, causes=diagnosis.causes, where=where)
+        else:
+            yield replace(failure, causes=diagnosis.causes, block=diagnosis.detail or None)

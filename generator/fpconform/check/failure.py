@@ -87,6 +87,9 @@ class Failure:
     part: str | None = None
     """For a quantiser, `element` in words: 0 is the scale, and the block's elements follow."""
 
+    block: str | None = None
+    """For a block operation, its whole `x` in a few words."""
+
     @property
     def cause(self) -> str | None:
         """Its causes as one text."""

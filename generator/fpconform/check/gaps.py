@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from fpconform.catalog.selection import untested_roundings
+from fpconform.catalog.selection import left_out
 from fpconform.check.results import GIVEN, Report, Result, Status
 from fpconform.harness.errors import first_few
 from fpconform.harness.shapes import shapes_text
@@ -18,12 +18,13 @@ _MOST_OPERATIONS = 6
 
 def not_tested(report: Report) -> list[str]:
     checked = [result for result in report.results if result.checked]
-    cases = {result.id: report.case_of(result) for result in checked}
+    answered = (result for result in report.results if result.checked or result.unspecified)
+    cases = {result.id: report.case_of(result) for result in answered}
     return [
         *report.gaps,
         *_unsupported([each for each in report.results if each.status is Status.UNSUPPORTED]),
         *_declined_shapes(checked),
-        *untested_roundings(filter(None, cases.values())),
+        *left_out([case for case in cases.values() if case]),
         *_inputs(checked, cases),
         *(_beyond_sweeps(checked, cases) if report.run.sweep else ()),
     ]

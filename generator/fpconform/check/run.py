@@ -72,7 +72,9 @@ class Run:
         known = {route: route for route in about.routes}
         named = list(dict.fromkeys(look_up("route", name, known) for name in request.routes))
         profiles = declared_profiles(self._name, about)
-        selected = request.selection.cases(profiles)
+        selected = request.selection.for_backend(
+            [Selection(**own) for own in about.cases], profiles
+        )
         tasks: list[Task] = []
         for each in selected:
             # A route that the backend has dropped is lost support too.

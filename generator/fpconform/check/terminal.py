@@ -9,6 +9,7 @@ from fpconform.check.gaps import cases_text, not_tested
 from fpconform.check.results import Report, Result, Status
 from fpconform.check.symptoms import varied
 from fpconform.harness.answers import Match
+from fpconform.harness.counts import Counts
 from fpconform.harness.known import NO_ENTRY_APPLIED
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
@@ -62,7 +63,7 @@ def expected_text(failure: Failure) -> str:
 def operand_texts(failure: Failure) -> Iterator[str]:
     """What else went into a row's result, and where it lies."""
     for name, codes in failure.operand_texts.items():
-        text = f"{'whole x' if name == 'x' else name} {codes}"
+        text = f"{name} {codes}" if name != "x" else failure.block or f"whole x {codes}"
         yield f"{text} ({value})" if (value := failure.operand_value(name)) else text
     if failure.element is not None:
         yield failure.part or f"element {failure.element}"
@@ -117,6 +118,15 @@ def _problem_lines(problems: Sequence[Result]) -> Iterator[str]:
                 yield f"  and {len(results) - _MOST_CASES_OF_A_FAULT:,} more; --json lists them"
 
 
+def results_line(counts: Counts, wrong: int) -> str:
+    freedom = f" ({counts.freedom})" if counts.freedom else ""
+    unjudged = f"; {counts.unjudged:,} unjudged under wrong scales" if counts.unjudged else ""
+    return (
+        f"Results: {counts.checked:,} checked{freedom}, {wrong:,} wrong; "
+        f"{counts.unspecified:,} unspecified and not checked{unjudged}"
+    )
+
+
 def report_lines(report: Report) -> Iterator[str]:
     results = report.results
     problems = [result for result in results if result.status in (Status.FAIL, Status.ERROR)]
@@ -136,13 +146,8 @@ def report_lines(report: Report) -> Iterator[str]:
         for status, word in _COUNTED_AS.items()
         if statuses[status] or status in (Status.PASS, Status.FAIL)
     )
-    counts, wrong = report.counts, sum(result.wrong for result in results)
-    freedom = f" ({counts.freedom})" if counts.freedom else ""
-    unjudged = f"; {counts.unjudged:,} unjudged under wrong scales" if counts.unjudged else ""
-    yield (
-        f"Results: {counts.checked:,} checked{freedom}, {wrong:,} wrong; "
-        f"{counts.unspecified:,} unspecified and not checked{unjudged}"
-    )
+    counts = report.counts
+    yield results_line(counts, sum(result.wrong for result in results))
     if boundaries := sum(result.boundaries for result in results):
         reached = sum(result.reached for result in results)
         yield f"Boundary inputs: {reached:,} of the suite's {boundaries:,} reached"

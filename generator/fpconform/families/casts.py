@@ -11,7 +11,7 @@ from fpconform.model.cases import Case
 from fpconform.model.elementwise import ELEMENTWISE, FLAGS_OF, INTEGER_CASTS
 from fpconform.model.profiles.libraries import LIBRARY_PROFILES
 from fpconform.model.profiles.p3109 import P3109_PROFILES
-from fpconform.model.profiles.profile import MLIR, OCP, OCP_SAT
+from fpconform.model.profiles.profile import MLIR, OCP, OCP_SAT, REAL_SCALE, REAL_SCALE_SAT
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.inputs import element_inputs
 
@@ -22,7 +22,7 @@ def _inputs(case: Case, coverage: Coverage) -> Operands:
 
 CASTS = Family(
     operations=ELEMENTWISE,
-    profiles=(OCP, OCP_SAT, MLIR, *LIBRARY_PROFILES, *P3109_PROFILES),
+    profiles=(OCP, OCP_SAT, MLIR, REAL_SCALE, REAL_SCALE_SAT, *LIBRARY_PROFILES, *P3109_PROFILES),
     inputs=_inputs,
     diagnose=by_hypotheses(conversion_faults),
     kernel=ARITH_CASTS,

@@ -1,15 +1,16 @@
 """What the model says of a result, and what counts as agreeing with it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import InitVar, dataclass, replace
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .arrays import Bits, Mask
 from .errors import BackendError, InputError
-from .returned import Encoding, ResultLayout
+from .returned import SCALES, Encoding, ResultLayout
+from .shapes import spread
 
 
 class Match(IntEnum):
@@ -54,6 +55,10 @@ class Expected:
         layout: ResultLayout | None = vars(self).get("layout")
         if not layout:
             raise InputError("only an Expected from `expected` or `tables` knows its format's NaNs")
+        wrong = wrong_results(reshape(self, (-1,)), self._read(got, layout).ravel(), layout)
+        return ~wrong.reshape(self.bits.shape)
+
+    def _read(self, got: object, layout: ResultLayout) -> Bits:
         shape = self.bits.shape
         rows = shape[: len(shape) - len(layout.row_shape)]
         # One 16-bit result in a word has the shape of its code, so only its size tells them apart.
@@ -61,11 +66,9 @@ class Expected:
         if layout.packed_bits and not is_words and _shape(got) == shape:
             layout = replace(layout, packed_bits=0)
         try:
-            codes = layout.read(got, *rows)
+            return layout.read(got, *rows)
         except BackendError as error:
             raise InputError(f"the backend {error}") from None
-        wrong = wrong_results(reshape(self, (-1,)), codes.ravel(), layout)
-        return ~wrong.reshape(shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +76,7 @@ class ExpectedResults:
     """The `Expected` of each result of a call that has several. Its members are tuples."""
 
     results: tuple[Expected, ...]
+    _layouts: Mapping[str, ResultLayout]
 
     @property
     def bits(self) -> tuple[Bits, ...]:
@@ -87,24 +91,32 @@ class ExpectedResults:
         return tuple(result.other for result in self.results)
 
     def accepts(self, got: object) -> tuple[Mask, ...]:
+        """As `Expected.accepts`, for a tuple of results."""
         if not (isinstance(got, tuple | list) and len(got) == len(self.results)):
             raise InputError(f"the call has {len(self.results)} results: pass them as a tuple")
-        return tuple(result.accepts(own) for result, own in zip(self.results, got, strict=True))
+        results = zip(self.results, got, self._layouts.values(), strict=True)
+        bits = [result._read(own, layout) for result, own, layout in results]
+        return tuple(~verdict.wrong for verdict in judge_results(self.results, bits, self._layouts))
 
 
 def _shape(got: object) -> tuple[int, ...]:
     return tuple(got.shape) if hasattr(got, "shape") else np.array(got, dtype=object).shape
 
 
-def for_users(answers: Iterable[Expected], layouts: Iterable[ResultLayout]) -> Any:
+def for_users(answers: Iterable[Expected], layouts: Mapping[str, ResultLayout]) -> Any:
     """A call's answers, made able to judge: an `Expected`, or `ExpectedResults` for several."""
-    pairs = zip(answers, layouts, strict=True)
+    pairs = zip(answers, layouts.values(), strict=True)
     results = tuple(Expected(own.bits, own.match, own.other, layout) for own, layout in pairs)
-    return results[0] if len(results) == 1 else ExpectedResults(results)
+    return results[0] if len(results) == 1 else ExpectedResults(results, layouts)
 
 
 def take(answer: Expected, rows: Bits | slice | tuple[slice, slice | int]) -> Expected:
     return Expected(answer.bits[rows], answer.match[rows], answer.other[rows])
+
+
+def put(answer: Expected, rows: Bits | slice | tuple[slice, slice], values: Expected) -> None:
+    answer.bits[rows], answer.match[rows] = values.bits, values.match
+    answer.other[rows] = values.other
 
 
 def reshape(answer: Expected, shape: tuple[int, ...]) -> Expected:
@@ -153,23 +165,65 @@ def rejects(answer: Expected, got: Bits, encoding: Encoding) -> Mask:
     return wrong
 
 
+class Verdict(NamedTuple):
+    """On one result of a call, in its shape."""
+
+    expected: Expected
+    """The answers that it was held to."""
+
+    wrong: Mask
+
+    unjudged: Mask
+    """The specified elements that were not compared, because their scale was wrong."""
+
+
+def judge_results(
+    answers: Sequence[Expected], got: Sequence[Bits], layouts: Mapping[str, ResultLayout]
+) -> list[Verdict]:
+    """A verdict on each result of a call."""
+    if SCALES not in layouts:
+        return list(map(_judge_rows, answers, got, layouts.values()))
+    (codes, scales), (of_codes, of_scales) = answers, layouts.values()
+    of_blocks = _judge_rows(scales, got[1], of_scales)
+    by_block = (of_blocks.wrong, *_two_scales(scales, got[1]))
+    by_element = (spread(mask, of_scales.axes, got[0].shape) for mask in by_block)
+    return [_judge_elements(codes, got[0], of_codes.encoding, *by_element), of_blocks]
+
+
 def wrong_results(answer: Expected, got: Bits, layout: ResultLayout) -> Mask:
     """`rejects` for whole rows of a case. A wrong scale is its row's only wrong result."""
     if not layout.scale:
         return rejects(answer, got, layout.encoding)
     rows = got.reshape(-1, layout.elements)
-    blocks = under_own_scales(reshape(answer, rows.shape), rows)
-    scales = rejects(blocks, rows, layout.scale)[:, 0]
-    wrong = rejects(blocks, rows, layout.encoding) & ~scales[:, None]
-    wrong[:, 0] = scales
-    return wrong.reshape(got.shape)
+    return _judge_rows(reshape(answer, rows.shape), rows, layout).wrong.reshape(got.shape)
 
 
-def under_own_scales(blocks: Expected, got: Bits) -> Expected:
-    """Where a row allows two scales, its elements' answers go with the one that was chosen."""
-    either = blocks.match == Match.EITHER.value
-    follows = either & either[:, :1]
-    follows[:, 0] = False
-    bits = np.where(got[:, :1] == blocks.other[:, :1], blocks.other, blocks.bits)
-    none = np.zeros_like(bits)
-    return choose(follows, Expected(bits, none + np.uint8(Match.EXACT), none), blocks)
+def _judge_rows(answer: Expected, got: Bits, layout: ResultLayout) -> Verdict:
+    if not layout.scale:
+        return Verdict(answer, rejects(answer, got, layout.encoding), np.zeros(got.shape, np.bool_))
+    scales, got_scales = take(answer, np.s_[:, :1]), got[:, :1]
+    wrong_scales, is_element = (
+        rejects(scales, got_scales, layout.scale),
+        np.arange(got.shape[1]) > 0,
+    )
+    by_element = (mask & is_element for mask in (wrong_scales, *_two_scales(scales, got_scales)))
+    verdict = _judge_elements(answer, got, layout.encoding, *by_element)
+    verdict.wrong[:, :1] = wrong_scales
+    return verdict
+
+
+def _two_scales(scales: Expected, got: Bits) -> tuple[Mask, Mask]:
+    """Where two scales are allowed, and where the backend chose the second."""
+    return scales.match == Match.EITHER.value, got == scales.other
+
+
+def _judge_elements(
+    answer: Expected, got: Bits, encoding: Encoding, wrong_scale: Mask, two: Mask, second: Mask
+) -> Verdict:
+    """Where a block allows two scales, its elements' answers go with the one that was chosen."""
+    if two.any():
+        bits = np.where(second, answer.other, answer.bits)
+        chosen = Expected(bits, np.full_like(answer.match, Match.EXACT), np.zeros_like(bits))
+        answer = choose(two & (answer.match == Match.EITHER.value), chosen, answer)
+    wrong = rejects(answer, got, encoding) & ~wrong_scale
+    return Verdict(answer, wrong, wrong_scale & (answer.match != Match.UNSPECIFIED.value))

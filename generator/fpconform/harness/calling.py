@@ -14,7 +14,7 @@ from .errors import BackendError, DeclinedError, describe_exception
 from .shapes import Shape
 
 Function = Callable[..., object]
-Settings = Mapping[str, str | int | None]
+Settings = Mapping[str, str | float | None]
 
 Caller = Callable[[Operands], Bits]
 """One case of a backend: from a call's operands to one code for each result."""

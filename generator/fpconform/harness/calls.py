@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .answers import Expected
 from .arrays import Bits, Operands
 from .errors import BackendError
 from .returned import ResultLayout, refuse_spare_bits
@@ -28,6 +29,14 @@ class Part(NamedTuple):
 
     places: slice
     """Where it is in the table's answers."""
+
+    def of(self, column: Bits) -> Bits:
+        """Its own values among those of a whole table. A matrix gets its two axes."""
+        values = column[self.places]
+        return values.reshape(self.rows, -1) if self.layout.axes else values
+
+    def answer(self, answers: Expected) -> Expected:
+        return Expected(self.of(answers.bits), self.of(answers.match), self.of(answers.other))
 
 
 class Call(NamedTuple):

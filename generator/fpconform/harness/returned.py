@@ -16,6 +16,9 @@ SCALE_BITS = 8
 RESULT = "result"
 """The name of a call's only result, and of the column of results in a file."""
 
+CODES, SCALES = "codes", "scales"
+"""The results of a call that quantises a matrix. A code is judged under its block's scale."""
+
 
 class NanRange(NamedTuple):
     """A code is NaN if `low <= (bits & mask) <= high`. No code is if `low > high`."""

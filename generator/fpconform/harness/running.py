@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .answers import Expected, Match, take, under_own_scales, wrong_results
+from .answers import Expected, Match, judge_results, put, take, wrong_results
 from .arrays import Bits, Mask, Operands, Rows
 from .calling import Caller, Support
 from .calls import Call, CallLayout
@@ -42,6 +42,13 @@ class Answers:
         self.got = table.answer.bits.copy()
         """Each result's first wrong answer, or else its answer in the table's own call."""
 
+        self.expected = Expected(
+            self.got.copy(), table.answer.match.copy(), table.answer.other.copy()
+        )
+        """The answers that the results were held to. A matrix has none until it is answered."""
+
+        if table.layout.has_matrices:
+            self.expected.match[:] = Match.UNSPECIFIED
         self.wrong = np.zeros(self.got.shape, np.bool_)
         self.wrong_at_first = self.wrong.copy()
         self.unjudged = self.wrong.copy()
@@ -80,14 +87,16 @@ class Answers:
     def add(self, call: Call, got: Bits) -> None:
         """Judge one of the table's own calls."""
         self.got[call.places] = got
-        for _, layout, _, places in call.parts:
-            answer = take(self.table.answer, places)
-            wrong, match = wrong_results(answer, self.got[places], layout), answer.match
-            self.wrong[places] = self.wrong_at_first[places] = wrong
-            unjudged = self.unjudged[places]
-            if layout.scale:
-                unjudged[:, 1:] = wrong[:, :1] & (match[:, 1:] != Match.UNSPECIFIED.value)
-                match = match[~unjudged]
+        answers = [part.answer(self.table.answer) for part in call.parts]
+        results = [part.of(self.got) for part in call.parts]
+        verdicts = judge_results(answers, results, self.table.layout.results)
+        for part, answer, (held_to, wrong, unjudged) in zip(
+            call.parts, answers, verdicts, strict=True
+        ):
+            part.of(self.wrong)[:] = part.of(self.wrong_at_first)[:] = wrong
+            part.of(self.unjudged)[:] = unjudged
+            put(part.answer(self.expected), slice(None), held_to)
+            match = answer.match[~unjudged] if unjudged.any() else answer.match
             self.counts += Counts.of(match, answer.match.size - match.size)
         self.answered.append(call)
 
@@ -95,12 +104,6 @@ class Answers:
         """Count one result as wrong for ignoring its seed, so that digests and baselines see it."""
         self.ignores_seeds = True
         self.wrong.flat[place] = True
-
-    @property
-    def expected(self) -> Expected:
-        """The answers that the results were held to."""
-        answer = self.table.answer
-        return under_own_scales(answer, self.got) if self._layout.scale else answer
 
     @property
     def wrong_count(self) -> int:

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from .arrays import Bits
 from .errors import first_few
 
 SHAPES = "shapes"
@@ -46,6 +49,22 @@ M, N, K = map(Axis, Shape._fields)
 def extents(axes: Axes, shape: Shape) -> tuple[int, int]:
     rows, columns = axes
     return rows.length(shape), columns.length(shape)
+
+
+def short_forms(axes: Axes, size: tuple[int, int]) -> list[tuple[int, ...]]:
+    """The other shapes in which libraries keep one scale for each row, or one in all."""
+    rows, columns = axes
+    if columns.block:
+        return []
+    return [size[:1]] if rows.block else [(1,), ()]
+
+
+def spread(values: Bits, axes: Axes, size: tuple[int, ...]) -> Bits:
+    """A matrix of this size, in which each place has the value of its block."""
+    for number, (axis, length) in enumerate(zip(axes, size, strict=True)):
+        if values.shape[number] not in (1, length):
+            values = values.repeat(axis.block, axis=number)
+    return np.broadcast_to(values[: size[0], : size[1]], size)
 
 
 def shapes_text(shapes: Sequence[object]) -> str:

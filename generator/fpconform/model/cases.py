@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,15 @@ from fpconform.model.steps import Sweep
 
 SECOND_SOURCE = "-y_"
 """What stands before `src2`, at the end of a case's id."""
+
+
+class LeftOut(NamedTuple):
+    """What a user might take a case to test, though it does not."""
+
+    subject: str
+
+    option: str
+    """The option that tests it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +70,9 @@ class Operation(ABC):
     def has_every_input(self, case: "Case") -> bool:
         """Whether its exhaustive table leaves nothing to sweep."""
         return False
+
+    def left_out(self, case: "Case") -> LeftOut | None:
+        return None
 
     def policy(self, case: "Case") -> Policy:
         """The switches as they apply to the case."""

@@ -22,12 +22,14 @@ from fpconform.model.exact import (
     over_power,
     times,
     times_power,
+    unknown_where,
 )
 from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import FloatScale, Outcome, ScaleUse, Scaling
 from fpconform.model.policy.scope import can_pass_nan_on
 from fpconform.model.rounding import Rounding
+from fpconform.model.tolerance import near_answers, or_else
 from fpconform.model.zeros import with_open_zeros
 
 _CHUNK = 1 << 14  # Keeps the temporaries in cache.
@@ -70,9 +72,27 @@ class Conversion:
 
         def answers(rows: slice) -> Expected:
             value = self.value(x[rows], None if scale is None else scale[rows])
+            if scale is not None and self._may_round_in_f32:
+                return self._through_f32(value, scale[rows])
             return self.encode(value, None if seed is None else seed[rows])
 
         return in_chunks(len(x), answers)
+
+    @property
+    def _may_round_in_f32(self) -> bool:
+        """Kernels apply a real-valued scale in f32, by dividing or by way of its reciprocal."""
+        is_real = self.is_scaled and self.has_real_scale and self.policy.scaling is Scaling.EXACT
+        return is_real and not self.is_stochastic and self.target.bits < F32.bits
+
+    def _through_f32(self, value: Exact, scale: Bits) -> Expected:
+        target, policy, rounding = self.target, self.policy, self.rounding
+        if self.scale_use is ScaleUse.DIVIDE:
+            exact = is_power_of_two(decode(self.scale_format, scale))
+            return near_answers(value, target, policy, rounding, exact=exact)
+        once, twice = (
+            encode(own, target, policy, rounding) for own in (value, rounded(value, F32))
+        )
+        return with_open_zeros(or_else(once, twice), target, policy)
 
     def encode(self, value: Exact, seed: Bits | None = None) -> Expected:
         """The answers for what `value` returned."""
@@ -192,7 +212,3 @@ def exponent_field(scale: Bits) -> Bits:
 def rounded(value: Exact, wide: Format) -> Exact:
     """`value` after IEEE 754's default rounding into a wide format."""
     return unknown_where(decode(wide, nearest_bits(value, wide)), value.kind == UNKNOWN)
-
-
-def unknown_where(value: Exact, where: Bits) -> Exact:
-    return replace(value, kind=np.where(where, UNKNOWN, value.kind))

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Operands
-from fpconform.model.cases import Case, Operation
+from fpconform.model.cases import Case, LeftOut, Operation
 from fpconform.model.conversion import Conversion
 from fpconform.model.converter import Converter
 from fpconform.model.formats import AS_UNSIGNED, F8E8M0FNU, F32, INTEGERS, NARROW, WIDE, Format
 from fpconform.model.layout import Column, Layout
-from fpconform.model.policy.choices import Outcome, ScaleUse
+from fpconform.model.policy.choices import FloatScale, Outcome, ScaleUse
+from fpconform.model.profiles.profile import REAL_SCALE, REAL_SCALE_SAT
 from fpconform.model.rounding import DETERMINISTIC, SEED_BITS, Rounding
 from fpconform.model.steps import Sweep
 from fpconform.model.tabulated import tabulated_answers
@@ -50,6 +51,12 @@ class Elementwise(Converter):
 
     def has_every_input(self, case: Case) -> bool:
         return case.source.bits <= 8
+
+    def left_out(self, case: Case) -> LeftOut | None:
+        if case.scale_format != F32 or case.policy.float_scale is not FloatScale.POWER_OF_TWO:
+            return None
+        profiles = f"{REAL_SCALE.name} or {REAL_SCALE_SAT.name}"
+        return LeftOut("f32 scales that are no powers of two", f"--profile {profiles}")
 
     def conversion(self, case: Case) -> Conversion:
         conversion = super().conversion(case)

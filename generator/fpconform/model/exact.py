@@ -134,5 +134,9 @@ def is_power_of_two(value: Exact) -> Mask:
     return found
 
 
+def unknown_where(value: Exact, where: Bits) -> Exact:
+    return replace(value, kind=np.where(where, UNKNOWN, value.kind))
+
+
 def _short(value: Exact) -> Bits:
     return value.significand >> (POINT - _SHORT_POINT)

@@ -1,34 +1,74 @@
 """Answers that allow for a few roundings in f32 on the way, in any order."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, Match, differ
-from fpconform.harness.arrays import Bits
-from fpconform.model.conversion import unknown_where
-from fpconform.model.encode import nearest_bits
-from fpconform.model.exact import FINITE, Exact, decode
-from fpconform.model.formats import F32
+from fpconform.harness.answers import Expected, Match, choose, differ
+from fpconform.harness.arrays import Bits, Mask
+from fpconform.model.encode import encode, nearest_bits
+from fpconform.model.exact import FINITE, Exact, decode, unknown_where
+from fpconform.model.formats import F32, Format
+from fpconform.model.policy import Policy
+from fpconform.model.rounding import Rounding
+from fpconform.model.zeros import spanning, with_open_zeros
 
 ULPS = 8
 """More than two approximate reciprocals and three other steps can lose."""
 
 
-def within_ulps(value: Exact, answer: Callable[[Exact], Expected]) -> Expected:
-    """The answers, which allow either neighbour within `ULPS` f32 ulps of a threshold."""
-    nearest = nearest_bits(value, F32)
+def near_answers(
+    value: Exact,
+    target: Format,
+    policy: Policy,
+    rounding: Rounding = Rounding.NEAREST_EVEN,
+    *,
+    exact: Mask,
+    ulps: int = ULPS,
+) -> Expected:
+    """`value` rounded into `target`. A tie has one answer only where every step is `exact`."""
+    answer = partial(encode, target=target, policy=policy, rounding=rounding)
     found = answer(value)
-    for ulps in (-ULPS, ULPS):
-        found = or_else(found, answer(_moved(value, nearest, ulps)))
-    return found
+    if not exact.all():
+        found = choose(exact, found, _with_neighbours(found, value, answer, ulps))
+    return with_open_zeros(found, target, policy)
+
+
+def within_ulps(value: Exact, answer: Callable[[Exact], Expected], ulps: int = ULPS) -> Expected:
+    """The answers, which allow either neighbour within so many f32 ulps of a threshold."""
+    return _with_neighbours(answer(value), value, answer, ulps)
+
+
+def range_of_ulps(value: Exact, target: Format, policy: Policy, ulps: int) -> Expected:
+    """All that the values within so many f32 ulps round to, in a format that has many of them."""
+    answer = partial(encode, target=target, policy=policy, rounding=Rounding.NEAREST_EVEN)
+    nearest = nearest_bits(value, F32)
+    low, high = (answer(_moved(value, nearest, step)) for step in (-ulps, ulps))
+    has_range = (low.match == Match.EXACT) & (high.match == Match.EXACT) & differ(low, high)
+    found = choose(has_range, spanning(target, low.bits, high.bits), answer(value))
+    return with_open_zeros(found, target, policy)
 
 
 def or_else(first: Expected, second: Expected) -> Expected:
-    """`first`, which also allows `second` where both are exact and they differ."""
-    either = (first.match == Match.EXACT) & (second.match == Match.EXACT) & differ(first, second)
-    match = np.where(either, np.uint8(Match.EITHER), first.match)
-    return Expected(first.bits, match, np.where(either, second.bits, first.other))
+    """`first`, which also allows `second` where each has one answer and they differ."""
+    either = (np.maximum(first.match, second.match) <= Match.ANY_NAN.value) & differ(first, second)
+    swap = either & (first.match == Match.ANY_NAN.value)  # Only `other` stands for any NaN.
+    other = np.where(swap, first.bits, second.bits)
+    return Expected(
+        np.where(swap, second.bits, first.bits),
+        np.where(either, np.uint8(Match.EITHER), first.match),
+        np.where(either, other, first.other),
+    )
+
+
+def _with_neighbours(
+    found: Expected, value: Exact, answer: Callable[[Exact], Expected], ulps: int
+) -> Expected:
+    nearest = nearest_bits(value, F32)
+    for step in (-ulps, ulps):
+        found = or_else(found, answer(_moved(value, nearest, step)))
+    return found
 
 
 def _moved(value: Exact, nearest: Bits, ulps: int) -> Exact:

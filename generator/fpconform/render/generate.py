@@ -12,7 +12,7 @@ from fpconform.base.workers import Lost, Workers
 from fpconform.baseline.entries import BUILT_IN
 from fpconform.baseline.reading import read_baselines
 from fpconform.catalog.registry import build_table
-from fpconform.catalog.selection import Selected, Selection, untested_roundings
+from fpconform.catalog.selection import Selected, Selection, left_out
 from fpconform.harness.errors import InputError, first_few, proper_spelling
 from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import OCP
@@ -108,7 +108,7 @@ class Generation:
     @cached_property
     def not_tested(self) -> tuple[str, ...]:
         cases = [each.case for form in self.forms for each in self.cases[form]]
-        return *self.selection.selected_nothing(cases), *untested_roundings(cases)
+        return *self.selection.selected_nothing(cases), *left_out(cases)
 
     def lacking_forms(self) -> Iterator[str]:
         """A line for each form that has nothing for some operation that --op selects."""

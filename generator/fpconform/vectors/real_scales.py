@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from fpconform.harness.answers import Match, differ
+from fpconform.harness.answers import Expected, Match, differ
 from fpconform.harness.arrays import Bits, Mask, thin
 from fpconform.model.conversion import Conversion, rounded
-from fpconform.model.exact import decode, is_power_of_two, times
+from fpconform.model.exact import Exact, decode, is_power_of_two, times
 from fpconform.model.formats import F32
 from fpconform.model.grid import grid_inputs, half_steps, with_signs
 from fpconform.model.policy.choices import Scaling
@@ -68,5 +68,12 @@ def _is_clear(conversion: Conversion, x: Bits, scale: Bits) -> Mask:
     value = exact.value(x, scale)
     if conversion.source.is_narrow:
         return ~differ(exact.encode(value), exact.encode(rounded(value, F32)))
-    clear: Mask = within_ulps(value, exact.encode).match != Match.EITHER
+
+    def numbers(value: Exact) -> Expected:
+        """Released tables have the rows that are a number or NaN."""
+        answer = exact.encode(value)
+        answer.match[answer.match == Match.ANY_NAN] = Match.UNSPECIFIED
+        return answer
+
+    clear: Mask = within_ulps(value, numbers).match != Match.EITHER
     return clear | is_power_of_two(decode(F32, scale))

@@ -1,10 +1,9 @@
 """Blocks of elements that share a scale: OCP MX and NVFP4."""
 
-from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.families import Family
 from fpconform.families.blocks.audit import block_edges
 from fpconform.families.blocks.explain import explain_block
-from fpconform.families.blocks.faults.choice import block_faults
+from fpconform.families.blocks.faults.choice import diagnose_blocks
 from fpconform.families.blocks.inputs.choice import block_inputs
 from fpconform.families.blocks.mx import MX
 from fpconform.families.blocks.nvfp4 import NVFP4
@@ -16,7 +15,7 @@ BLOCKS = Family(
     switches=BlockSwitches,
     profiles=(TORCHAO, ANY_NVFP4),
     inputs=block_inputs,
-    diagnose=by_hypotheses(block_faults),
+    diagnose=diagnose_blocks,
     edges=block_edges,
     explain=explain_block,
 )

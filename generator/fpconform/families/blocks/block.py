@@ -7,7 +7,7 @@ import numpy as np
 
 from fpconform.harness.answers import Expected, reshape
 from fpconform.harness.arrays import Bits, Operands
-from fpconform.model.cases import Case
+from fpconform.model.cases import Case, LeftOut
 from fpconform.model.conversion import Elements
 from fpconform.model.converter import Converter
 from fpconform.model.formats import BF16, F16, F32, Format
@@ -16,12 +16,17 @@ from fpconform.model.policy.choices import ScaleUse
 
 WIDE_SIDES = (F16, BF16, F32)
 
+_SHORT = 32
+
 
 @dataclass(frozen=True, kw_only=True)
 class BlockOperation(Converter):
     def elements(self, case: Case) -> Elements:
         """Only MX's elements are plain conversions under their scale. The rest are recipes."""
         return replace(super().elements(case), converts=self.scale_use is not ScaleUse.NONE)
+
+    def left_out(self, case: Case) -> LeftOut:
+        return LeftOut("more than one block in a row, and so any layout", "--op 'tensor.*'")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,13 +57,17 @@ class Block(BlockOperation):
     def element_operands(self, case: Case, operands: Operands) -> Operands:
         if self.reduces_to:
             return {**operands, "x": largest_magnitude(case.source, operands["x"])}
+        size = operands["x"].shape[1]  # A tensor's last block may be short.
         return {
-            name: values if name == "x" else np.repeat(values[:, None], self.size, axis=1)
+            name: values if name == "x" else np.repeat(values[:, None], size, axis=1)
             for name, values in operands.items()
         }
 
 
 def largest_magnitude(source: Format, blocks: Bits) -> Bits:
     # Magnitudes sort as their values do, with NaN above Inf.
-    largest: Bits = (blocks & source.magnitude_mask).max(axis=1)
+    sizes, width = (blocks & source.magnitude_mask).ravel(), blocks.shape[1]
+    while width % 2 == 0 and width <= _SHORT:  # numpy is slow to reduce short rows.
+        sizes, width = np.maximum(sizes[0::2], sizes[1::2]), width // 2
+    largest: Bits = sizes.reshape(len(blocks), width).max(axis=1)
     return largest

@@ -19,6 +19,7 @@ from fpconform.model.formats import (
     MX_FORMATS,
     Format,
 )
+from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Outcome, ScaleUse, Scaling
 from fpconform.model.registers import exactly
 from fpconform.model.tabulated import tabulated_answers
@@ -45,9 +46,14 @@ def _even(maximum: Exact, element: Format) -> Bits:
     return _floor(maximum, element) + (maximum.significand >= rounds_up_from)
 
 
-def _by_quotient(maximum: Exact, element: Format, *, upward: bool) -> Bits:
+def over_largest(maximum: Exact, element: Format) -> Exact:
+    """The maxima over the element's largest value, rounded to f32."""
     largest = decode(element, np.full(len(maximum.kind), element.largest, element.dtype))
-    quotient = rounded(over(maximum, largest), F32)
+    return rounded(over(maximum, largest), F32)
+
+
+def _by_quotient(maximum: Exact, element: Format, *, upward: bool) -> Bits:
+    quotient = over_largest(maximum, element)
     exponent = quotient.exponent + (quotient.significand > _ONE) * upward
     return np.where(quotient.kind == ZERO, F8E8M0FNU.least_exponent, exponent)
 
@@ -80,17 +86,19 @@ def _convert(case: Case, x: Bits, scale: Bits) -> Expected:
 class _Elements(Block):
     def conversion(self, case: Case) -> Conversion:
         conversion = super().conversion(case)
-        policy = conversion.policy
-        leaves_infinity_open = case.target.has_nan and policy.infinity is not Outcome.SATURATE
-        # MX clamps under any profile: its own scale rule leaves maxima above the largest element.
-        policy = replace(
-            policy,
-            overflow=Outcome.SATURATE,
-            infinity=Outcome.UNSPECIFIED if leaves_infinity_open else policy.infinity,
-            scaling=Scaling.EXACT,
-            narrowing_nan_scale=Outcome.UNSPECIFIED,
-        )
-        return replace(conversion, policy=policy)
+        return replace(conversion, policy=clamping(conversion.policy, case.target))
+
+
+def clamping(policy: Policy, target: Format) -> Policy:
+    """MX clamps under any profile: its own scale rule leaves maxima above the largest element."""
+    leaves_infinity_open = target.has_nan and policy.infinity is not Outcome.SATURATE
+    return replace(
+        policy,
+        overflow=Outcome.SATURATE,
+        infinity=Outcome.UNSPECIFIED if leaves_infinity_open else policy.infinity,
+        scaling=Scaling.EXACT,
+        narrowing_nan_scale=Outcome.UNSPECIFIED,
+    )
 
 
 SCALE_RULES = tuple(

@@ -5,19 +5,24 @@ rounds each step to f32, and one that allows those steps in any order.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fpconform.families.blocks.block import WIDE_SIDES, Block
 from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
 from fpconform.families.blocks.quantiser import Quantiser, leave_open
-from fpconform.families.blocks.switches import BlockSwitches, Nvfp4Arithmetic, set_special_scales
+from fpconform.families.blocks.switches import (
+    BlockSwitches,
+    Nvfp4Arithmetic,
+    Steps,
+    set_special_scales,
+)
 from fpconform.harness.answers import Expected, Match, choose, take
-from fpconform.harness.arrays import Bits
+from fpconform.harness.arrays import Bits, Operands, Rows
 from fpconform.model.cases import Case
-from fpconform.model.conversion import in_chunks, rounded, unknown_where
-from fpconform.model.decimals import f32_bits
+from fpconform.model.conversion import in_chunks, rounded
+from fpconform.model.decimals import f32_bits, floats
 from fpconform.model.encode import encode
 from fpconform.model.exact import (
     FINITE,
@@ -29,12 +34,14 @@ from fpconform.model.exact import (
     is_power_of_two,
     over,
     times,
+    unknown_where,
 )
 from fpconform.model.formats import F4E2M1FN, F8E4M3FN, F32, Format
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Outcome
 from fpconform.model.rounding import Rounding
-from fpconform.model.tolerance import or_else, within_ulps
+from fpconform.model.tabulated.real import by_model, quotients
+from fpconform.model.tolerance import near_answers, or_else, range_of_ulps, within_ulps
 from fpconform.model.zeros import with_open_zeros
 
 BLOCK_SIZE = 16
@@ -61,6 +68,10 @@ def _whole(number: int, like: Bits) -> Exact:
 def _read_scale(scale: Bits) -> Exact:
     value = decode(F8E4M3FN, scale)
     return unknown_where(value, value.negative)  # The scale is unsigned.
+
+
+_SCALE_VALUES = floats(_read_scale(F8E4M3FN.every_code())).astype(np.float32)
+"""NaN where there is none."""
 
 
 def _read_tensor_scale(tensor_scale: Bits) -> Exact:
@@ -95,7 +106,9 @@ def scale_value(case: Case, x: Bits, tensor_scale: Bits) -> Exact:
 
 def unclamped_scale(case: Case, x: Bits, tensor_scale: Bits) -> Expected:
     value, nearest = scale_value(case, x, tensor_scale), _nearest(F8E4M3FN, CLAMPING)
-    return nearest(value) if _is_torchao(case) else within_ulps(value, nearest)
+    if _is_torchao(case):
+        return nearest(value)
+    return within_ulps(value, nearest, case.policy.of(BlockSwitches).ulps)
 
 
 def choose_scale(case: Case, x: Bits, tensor_scale: Bits) -> Expected:
@@ -133,15 +146,31 @@ def quantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
 
 
 def _elements(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
-    policy = replace(case.policy, overflow=Outcome.SATURATE, infinity=Outcome.SATURATE)
-    value, nearest = element_value(case, x, scale, tensor_scale), _nearest(F4E2M1FN, policy)
-    answer = nearest(value)
-    if not _is_torchao(case):
-        # Under powers of two no step rounds, in any order, so a tie has one answer.
-        s, t = _read_scale(scale), _read_tensor_scale(tensor_scale)
-        exact = is_power_of_two(s) & is_power_of_two(t)
-        answer = choose(exact, answer, within_ulps(value, nearest))
-    return with_open_zeros(answer, F4E2M1FN, policy)
+    switches = case.policy.of(BlockSwitches)
+    # Under powers of two no step rounds, in any order, so a tie has one answer.
+    powers = is_power_of_two(_read_scale(scale)) & is_power_of_two(_read_tensor_scale(tensor_scale))
+    exact = (powers & switches.keeps_every_bit(case.source)) | _is_torchao(case)
+    value = element_value(case, x, scale, tensor_scale)
+    return near_answers(value, F4E2M1FN, _clamping(case), exact=exact, ulps=switches.ulps)
+
+
+def _clamping(case: Case) -> Policy:
+    return replace(case.policy, overflow=Outcome.SATURATE, infinity=Outcome.SATURATE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Quantize(Block):
+    def evaluate(self, case: Case, operands: Operands) -> Expected:
+        x, scale, tensor_scale = operands["x"], operands["scale"], operands["tensor_scale"]
+
+        def model(inputs: Bits, rows: Rows) -> Expected:
+            return _elements(case, inputs, scale[rows], tensor_scale[rows])
+
+        if case.policy.of(BlockSwitches).quantiser_steps is not Steps.F32:
+            return by_model(x, model)
+        with np.errstate(all="ignore"):
+            divisors = _SCALE_VALUES.take(scale) * tensor_scale.view(np.float32)
+        return quotients(replace(case.conversion, policy=_clamping(case)), x, divisors, model)
 
 
 def _dequantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None = None) -> Expected:
@@ -152,7 +181,7 @@ def _dequantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None = No
     scales, codes = np.divmod(np.arange(pairs), 1 << F4E2M1FN.bits)
     repeated = None if tensor_scale is None else tensor_scale[:pairs]
     table = _dequantized(case, codes, scales, repeated)
-    return take(table, scale.astype(np.uint16) << F4E2M1FN.bits | x)
+    return take(table, (scale.astype(np.uint16) << F4E2M1FN.bits | x).astype(np.intp))
 
 
 def _dequantized(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None) -> Expected:
@@ -170,7 +199,9 @@ def _products(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None) -> Ex
     stepwise = nearest(rounded(times(element, rounded(times(s, t), F32)), F32))
     if _is_torchao(case):
         return stepwise
-    product = times(scaled, t)
+    product, switches = times(scaled, t), case.policy.of(BlockSwitches)
+    if switches.quantiser_steps is not Steps.F32:
+        return range_of_ulps(product, case.target, case.policy, switches.ulps)
     if case.target == F32:
         return or_else(nearest(product), stepwise)
     return choose(is_power_of_two(t), nearest(product), within_ulps(product, nearest))
@@ -193,18 +224,24 @@ DEQUANTIZE_TWO_LEVEL = replace(
     has_tensor_scale=True,
     own_profiles=(TORCHAO, ANY_NVFP4),
 )
-QUANTIZE = replace(
-    DEQUANTIZE_TWO_LEVEL,
+QUANTIZE = _Quantize(
     name="nvfp4.quantize",
     summary="a block of 16, its scale and tensor scale to E2M1",
     sources=WIDE_SIDES,
     targets=(F4E2M1FN,),
+    scale_formats=(F8E4M3FN,),
+    own_profiles=(TORCHAO, ANY_NVFP4),
+    size=BLOCK_SIZE,
     recipe=quantize,
+    has_scale=True,
+    has_tensor_scale=True,
 )
 SCALE = replace(
-    QUANTIZE,
+    DEQUANTIZE_TWO_LEVEL,
     name="nvfp4.scale",
     summary="a block of 16 and its tensor scale to its E4M3 scale",
+    sources=WIDE_SIDES,
+    targets=(F4E2M1FN,),
     recipe=choose_scale,
     reduces_to=F8E4M3FN,
     has_scale=False,

@@ -18,3 +18,9 @@ ANY_NVFP4 = OCP.extend(
     Provenance.OBSERVED,
     signed_zero=EITHER_SIGN,
 )
+ANY_QUANTISER = OCP.extend(
+    "any-quantiser",
+    "What the quantisers of whole tensors have in common",
+    Provenance.OBSERVED,
+    signed_zero=EITHER_SIGN,
+)

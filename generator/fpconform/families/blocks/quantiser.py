@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fpconform.families.blocks.block import Block, BlockOperation, largest_magnitude
-from fpconform.harness.answers import Expected, Match, choose, take
+from fpconform.harness.answers import Expected, Match, choose, put, take
 from fpconform.harness.arrays import Mask, Operands, Rows
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
@@ -38,22 +38,25 @@ class Quantiser(BlockOperation):
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
         scales = self.scale_case(case).evaluate(operands)
-        converter = self.element_case(case)
-        elements = converter.evaluate({**operands, "scale": scales.bits})
-
-        (rows,) = np.nonzero(scales.match == Match.EITHER.value)
-        if len(rows):
-            some = {name: values[rows] for name, values in operands.items()}
-            others = converter.evaluate({**some, "scale": scales.other[rows]})
-            both = _under_two_scales(take(elements, rows), others, case.target)
-            elements.bits[rows], elements.match[rows] = both.bits, both.match
-            elements.other[rows] = both.other
-
+        elements = self.under(case, operands, scales)
         (rows,) = np.nonzero(np.isin(scales.match, (Match.UNSPECIFIED, Match.WITHIN)))
         if not case.scale_format.has_zero:  # Zeros are zeros under any of its numbers.
             rows = rows[largest_magnitude(case.source, operands["x"][rows]) != 0]
         leave_open(elements, rows)
         return side_by_side(scales, elements)
+
+    def under(self, case: Case, operands: Operands, scales: Expected) -> Expected:
+        """The elements of blocks with these scales. One of a range stands for it."""
+        converter = self.element_case(case)
+        is_range = scales.match == Match.WITHIN.value
+        one_scale = np.where(is_range, scales.other, scales.bits)
+        elements = converter.evaluate({**operands, "scale": one_scale})
+        (rows,) = np.nonzero(scales.match == Match.EITHER.value)
+        if len(rows):
+            some = {name: values[rows] for name, values in operands.items()}
+            others = converter.evaluate({**some, "scale": scales.other[rows]})
+            put(elements, rows, _under_two_scales(take(elements, rows), others, case.target))
+        return elements
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
         """The scale's `x` is the block's maximum."""

@@ -4,10 +4,15 @@ from dataclasses import dataclass
 
 from fpconform.harness.answers import Expected, Match
 from fpconform.model.exact import INFINITE, NAN, ZERO, Exact
-from fpconform.model.formats import Format
+from fpconform.model.formats import BF16, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E5M2FNUZ, F32, Format
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Choice
 from fpconform.model.policy.declaration import FamilySwitches, family_switch
+from fpconform.model.tolerance import ULPS
+
+FP8_FORMATS = (F8E5M2, F8E4M3FN, F8E5M2FNUZ, F8E4M3FNUZ)
+
+_BF16_ULPS = 4 << F32.mantissa_bits - BF16.mantissa_bits  # Each of four steps can lose one.
 
 
 class BlockScale(Choice):
@@ -24,6 +29,25 @@ class BlockScale(Choice):
 class Nvfp4Arithmetic(Choice):
     ANY_ORDER = "any_order"  # Either neighbour near a threshold, and any lower clamp.
     TORCHAO = "torchao"  # Its steps in f32, and its own scales for zero, NaN and Inf.
+
+
+class Fp8Scale(Choice):
+    """How the scale of an FP8 tensor's block follows from its maximum over the largest element."""
+
+    NEAR = "near"  # Within a few ulps.
+    NEAREST = "nearest"  # The quotient, rounded once to f32.
+    POWER_OF_TWO = "power_of_two"  # That, rounded up to a power of two.
+
+
+class Steps(Choice):
+    """The format to which a recipe may round on the way."""
+
+    F32 = "f32"
+    BF16 = "bf16"
+
+
+UNDECLARED = "undeclared"
+"""A quantiser may put any floor of up to 2^-9 under a block's maximum."""
 
 
 def _is_element(target: Format) -> bool:
@@ -45,6 +69,27 @@ class BlockSwitches(FamilySwitches):
     nvfp4_arithmetic: Nvfp4Arithmetic = family_switch(
         "how NVFP4's quotients are computed", *Nvfp4Arithmetic, by_source=True
     )
+    fp8_scale: Fp8Scale = family_switch(
+        "how an FP8 tensor's scale is rounded", *Fp8Scale, into=FP8_FORMATS.__contains__
+    )
+    least_amax: float | str = family_switch(
+        "the floor under the maximum of an FP8 tensor's block",
+        UNDECLARED,
+        into=FP8_FORMATS.__contains__,
+        takes_number=True,
+    )
+    quantiser_steps: Steps = family_switch(
+        "the precision of the steps in NVFP4's and FP8's recipes", *Steps, by_source=True
+    )
+
+    @property
+    def ulps(self) -> int:
+        """How far the steps may take a value, in ulps of f32."""
+        return ULPS if self.quantiser_steps is Steps.F32 else _BF16_ULPS
+
+    def keeps_every_bit(self, source: Format) -> bool:
+        """Whether the steps are exact on these inputs, if they only apply powers of two."""
+        return self.quantiser_steps is Steps.F32 or source.mantissa_bits <= BF16.mantissa_bits
 
 
 def set_special_scales(scales: Expected, maximum: Exact, policy: Policy, kind: Format) -> None:

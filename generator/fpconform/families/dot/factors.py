@@ -8,8 +8,18 @@ import numpy as np
 
 from fpconform.families.dot.switches import DotSwitches, SubnormalFactors
 from fpconform.harness.arrays import Bits, Mask
-from fpconform.model.conversion import Conversion, unknown_where
-from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, UNKNOWN, ZERO, Exact, decode
+from fpconform.model.conversion import Conversion
+from fpconform.model.exact import (
+    FINITE,
+    INFINITE,
+    NAN,
+    POINT,
+    UNKNOWN,
+    ZERO,
+    Exact,
+    decode,
+    unknown_where,
+)
 from fpconform.model.formats import F32, Format
 from fpconform.model.policy import Policy
 

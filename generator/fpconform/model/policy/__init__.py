@@ -221,7 +221,7 @@ class Policy:
                 )
         return replace(policy, **values)
 
-    def settings(self) -> dict[str, str | int | None]:
+    def settings(self) -> dict[str, str | float | None]:
         return {name: setting(self.value(name)) for name in SWITCHES}
 
 

@@ -27,6 +27,9 @@ class Switch:
     takes_code: bool = False
     """Whether it also takes any NaN code, and so is set for one format at a time."""
 
+    takes_number: bool = False
+    """Whether it also takes any number that f32 holds and that is not negative."""
+
     with_previous: bool = False
     """Whether it acts together with the switch before it, so that `audit` tries them together."""
 
@@ -60,18 +63,18 @@ def family_switch(
     subject: str,
     *choices: Any,
     into: Callable[[Format], bool] = lambda target: True,
-    by_source: bool = False,
+    **traits: Any,
 ) -> Any:
     """A field of a `FamilySwitches`. The default comes first, and may be repeated later."""
     distinct = dict.fromkeys(choices)
-    return switch(subject, lambda conversion: False, *distinct, into=into, by_source=by_source)
+    return switch(subject, lambda conversion: False, *distinct, into=into, **traits)
 
 
 def declared_in(record: type[Any]) -> dict[str, Switch]:
     return {member.name: member.metadata[Switch] for member in fields(record) if member.metadata}
 
 
-def setting(value: Any) -> str | int | None:
+def setting(value: Any) -> str | float | None:
     """A switch's value as a profile file holds it."""
-    plain: str | int | None = value.value if isinstance(value, Enum) else value
+    plain: str | float | None = value.value if isinstance(value, Enum) else value
     return plain

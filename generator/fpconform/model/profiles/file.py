@@ -9,8 +9,9 @@ from typing import Any
 
 from fpconform.base.toml_file import beside, known_keys, read_toml, text
 from fpconform.harness.errors import InputError, located, look_up
+from fpconform.model.decimals import float_value
 from fpconform.model.format_file import find_formats
-from fpconform.model.formats import Format
+from fpconform.model.formats import F32, Format
 from fpconform.model.policy import SWITCHES
 from fpconform.model.policy.choices import AS_DROPPED, SeedRule
 from fpconform.model.policy.declaration import setting
@@ -148,10 +149,20 @@ def _format_tables(
 def _switches(entries: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
     for name, switch in SWITCHES.items():
-        if name in entries and not switch.takes_code:
-            choices = {switch.spelling(value): value for value in switch.choices}
+        if name not in entries or switch.takes_code:
+            continue
+        choices = {switch.spelling(value): value for value in switch.choices}
+        if switch.takes_number and str(entries[name]).strip().lower() not in choices:
+            values[name] = _number(name, entries[name])
+        else:
             values[name] = look_up(f"value of {name}", entries[name], choices)
     return values
+
+
+def _number(switch: str, value: Any) -> float:
+    if type(value) not in (int, float) or not 0 <= value <= float_value(F32, F32.largest):
+        raise InputError(f"{switch} must be a finite number from 0 up, such as 1e-4, not {value!r}")
+    return float(value)
 
 
 def _code_switches() -> set[str]:

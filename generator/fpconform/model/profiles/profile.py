@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from fpconform.model.formats import Format
 from fpconform.model.policy import Policy
-from fpconform.model.policy.choices import Outcome, Scaling
+from fpconform.model.policy.choices import FloatScale, Outcome, Scaling
 from fpconform.model.policy.declaration import FamilySwitches
 
 
@@ -141,4 +141,14 @@ MLIR = OCP.extend(
     "MLIR 22's arith dialect for scaling; `ocp` where the dialect is silent",
     scaling=Scaling.STEPWISE,
     products_beyond_f32=True,
+)
+
+REAL_SCALE = OCP.extend(
+    "real-scale",
+    "`ocp` with f32 scales that count with their whole value, as in per-tensor FP8",
+    Provenance.OBSERVED,
+    float_scale=FloatScale.VALUE,
+)
+REAL_SCALE_SAT = REAL_SCALE.saturating(
+    "`ocp-sat` with f32 scales that count with their whole value"
 )

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, Match
+from fpconform.harness.answers import Expected, Match, put
 from fpconform.harness.arrays import Bits
 from fpconform.model.conversion import Conversion
 from fpconform.model.exact import FINITE, POINT, ZERO, Exact
@@ -47,11 +47,11 @@ def scaled_answers(conversion: Conversion, x: Bits, scale: Bits) -> Expected | N
             match[rows] = matches
         if worst == _ASK:
             asked.append(start + np.flatnonzero(matches == _ASK))
+    answer = Expected(bits, match, np.zeros(len(x), bits.dtype))
     if asked:
         rest = np.concatenate(asked)
-        answer = conversion(x[rest], scale[rest])
-        bits[rest], match[rest] = answer.bits, answer.match
-    return Expected(bits, match, np.zeros(len(x), bits.dtype))
+        put(answer, rest, conversion(x[rest], scale[rest]))
+    return answer
 
 
 def _codes(scale_format: Format, scale: Bits) -> Bits:

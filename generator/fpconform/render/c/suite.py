@@ -22,6 +22,7 @@ from fpconform.harness.known import (
     SUPPORT_LOST,
 )
 from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.harness.returned import CODES
 from fpconform.harness.running import SEED_IGNORED
 from fpconform.model.formats import FORMATS, Format
 from fpconform.render.c import record
@@ -139,6 +140,7 @@ class CSuite(Form):
             ],
             "freestanding": _FREESTANDING,
             "hosted": _HOSTED,
+            "codes": CODES,
             "conforms": _CONFORMS,
             "words": _WORDS,
             "formats": _formats(summaries),

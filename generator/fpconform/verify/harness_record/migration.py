@@ -12,9 +12,8 @@ from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Operands
 from fpconform.harness.replay import ReplayPlan
 from fpconform.model.cases import Case
-from fpconform.model.conversion import unknown_where
 from fpconform.model.encode import encode
-from fpconform.model.exact import decode, from_integers, over
+from fpconform.model.exact import decode, from_integers, over, unknown_where
 from fpconform.model.formats import F32
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import EITHER_SIGN
@@ -60,7 +59,11 @@ def _released_answers(case: Case, operands: Operands) -> Expected:
         profile = replace(OCP, name=profile.name, policy=Policy(of_families=policy.of_families))
     elif policy.signed_zero == EITHER_SIGN:
         profile = profile.extend(profile.name, profile.source, signed_zero=True)
-    answer = replace(case, profile=profile).evaluate(operands)
+    case_then = replace(case, profile=profile)
+    if case.operation.name.startswith("scaling_"):  # A real-valued scale had no allowance.
+        conversion = case_then.conversion
+        return conversion.encode(conversion.value(operands["x"], operands["scale"]))
+    answer = case_then.evaluate(operands)
     within = answer.match == Match.WITHIN.value
     if case.operation.name == "nvfp4.tensor_scale":
         neighbours = _neighbours_of_tensor_scales(case, operands)

@@ -1,20 +1,49 @@
 """Chooses the hypotheses for each block operation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
+from fpconform.diagnosis.causes import Diagnosis, by_hypotheses
 from fpconform.diagnosis.elements import conversion_faults, other_elements, read_from
 from fpconform.diagnosis.hypothesis import Hypothesis
 from fpconform.families.blocks import nvfp4
-from fpconform.families.blocks.block import Block
+from fpconform.families.blocks.block import Block, largest_magnitude
 from fpconform.families.blocks.faults import quantisers
 from fpconform.families.blocks.faults.parts import last_rounding_faults, on_part
 from fpconform.families.blocks.faults.scales import TENSOR_SCALE_IGNORED, scale_faults
 from fpconform.families.blocks.quantiser import Quantiser
+from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
+from fpconform.model.decimals import decimal
 from fpconform.model.formats import F4E2M1FN
+from fpconform.vectors.table import Table
+
+
+def diagnose_blocks(
+    table: Table, got: Bits, intervals: Bits, listed: Sequence[int]
+) -> list[Diagnosis]:
+    diagnoses = by_hypotheses(block_faults)(table, got, intervals, listed)
+    places = np.flatnonzero(intervals)
+    numbers, firsts = np.unique(intervals.ravel()[places], return_index=True)
+    rows = dict(
+        zip(numbers.tolist(), (places[firsts] // table.case.layout.elements).tolist(), strict=True)
+    )
+    return [
+        found._replace(detail=_block_text(table, got, rows[number])) if number in rows else found
+        for number, found in zip(listed, diagnoses, strict=True)
+    ]
+
+
+def _block_text(table: Table, got: Bits, row: int) -> str:
+    case = table.case
+    maximum = largest_magnitude(case.source, table.operands["x"][row : row + 1])
+    text = f"row {row}, a block whose maximum is {decimal(case.source, int(maximum[0]))}"
+    if kind := case.layout.leading_scale:
+        scale = int(got[row, 0])
+        text += f", stored with the scale {kind.hex(scale)} ({decimal(kind, scale)})"
+    return text
 
 
 def block_faults(case: Case) -> Iterator[Hypothesis]:

@@ -1,0 +1,263 @@
+"""Faults in where a tensor's elements and scales are taken from, and in FP8's scales."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from fpconform.families.blocks.nvfp4 import LARGEST_ELEMENT, LARGEST_SCALE
+from fpconform.families.blocks.switches import FP8_FORMATS
+from fpconform.families.blocks.tensors.operations import WHOLE, operation_of
+from fpconform.families.blocks.tensors.tiling import TILE, Size, Tiling
+from fpconform.families.blocks.tensors.weights import nearest
+from fpconform.harness.answers import Expected, Match, reshape, take
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.model.cases import Case
+from fpconform.model.decimals import float_value, floats
+from fpconform.model.exact import decode
+from fpconform.model.formats import BF16, F4E2M1FN, F16, F32, Format
+from fpconform.model.tolerance import ULPS
+from fpconform.vectors import memory
+
+TRANSPOSED = "the scales are transposed"
+ANOTHER_SWIZZLE = "the scales are in another swizzle"
+STRIDES_IGNORED = "strides ignored"
+
+Prediction = tuple[Expected | None, ...]
+"""What a backend with some fault gives for each result of a call, as far as the fault says."""
+
+Move = Callable[[Bits], Bits]
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Those of one call."""
+
+    case: Case
+    operands: Operands
+
+    @cached_property
+    def of_blocks(self) -> Bits:
+        return operation_of(self.case).of_blocks(self.case, self.operands)
+
+    def given(self, of_blocks: Bits) -> Prediction:
+        """Nothing, if the fault would change nothing."""
+        if np.array_equal(of_blocks, self.of_blocks):
+            return ()
+        return operation_of(self.case).given(self.case, self.operands, of_blocks)
+
+    def answers(self, **changed: Bits) -> Prediction:
+        if all(np.array_equal(changed[name], self.operands[name]) for name in changed):
+            return ()
+        return self.case.answers({**self.operands, **changed})
+
+
+Fault = Callable[[Inputs], Prediction]
+
+
+def likely_faults(case: Case) -> Iterator[tuple[str, Fault]]:
+    """Each with its cause. Of two that fit equally well, the earlier is named."""
+    for cause, move in _moved_scales():
+        yield cause, partial(_with_scales, move)
+    for cause, move in _moved_elements(case):
+        yield cause, partial(_with_elements, move)
+    for how, read in (("of column-major inputs", _by_columns), ("of a window", _past_the_window)):
+        for of_scales in (False, True):
+            yield f"{STRIDES_IGNORED}: those {how}", partial(_without_strides, read, of_scales)
+    yield "blocks span rows", _spanning_rows
+    if "tensor_scale" in case.layout.operands:
+        yield from _tensor_scales(case)
+    if not case.source.is_narrow:
+        yield from _other_maxima(case)
+        if case.scale_format == F32:
+            yield from _fp8_scales(case.target)
+
+
+def _with_scales(move: Move, call: Inputs) -> Prediction:
+    return call.given(move(call.of_blocks))
+
+
+def _with_elements(move: Move, call: Inputs) -> Prediction:
+    return call.answers(x=move(call.operands["x"]))
+
+
+def _moved_scales() -> Iterator[tuple[str, Move]]:
+    def nested(*nesting: int) -> Callable[[Size], memory.Order]:
+        return partial(memory.by_tiles, nesting=nesting)
+
+    mistaken = (
+        (TRANSPOSED, memory.by_rows, memory.by_columns),
+        (
+            "the scales' rows are padded to 4 on one side",
+            memory.by_rows,
+            partial(memory.by_rows, multiple=4),
+        ),
+        (f"{ANOTHER_SWIZZLE}: one side has plain rows", memory.by_tiles, nested(0, 1, 2, 3, 4)),
+        (
+            f"{ANOTHER_SWIZZLE}: tiles follow each other down the rows",
+            memory.by_tiles,
+            nested(3, 0, 2, 1, 4),
+        ),
+        (
+            f"{ANOTHER_SWIZZLE}: a tile's rows are not interleaved",
+            memory.by_tiles,
+            nested(0, 3, 1, 2, 4),
+        ),
+    )
+    for cause, one, other in mistaken:
+        yield cause, partial(_misread, one, other)
+        yield cause, partial(_misread, other, one)
+    for axis, noun in ((1, "block"), (0, "row")):
+        kind = f"another {noun}'s scale:"
+        yield f"{kind} the first one's", partial(_repeating, axis, 1)
+        yield f"{kind} the one before", partial(np.roll, shift=1, axis=axis)
+        yield f"{kind} the next one", partial(np.roll, shift=-1, axis=axis)
+    yield "another block's scale: from the first 4 of its row", partial(_repeating, 1, 4)
+    yield f"another row's scale: from the first {TILE} rows", partial(_repeating, 0, TILE)
+    yield (
+        "another block's scale: the tensor's first",
+        lambda values: np.full_like(values, values[0, 0]),
+    )
+
+
+def _misread(
+    written: Callable[[Size], memory.Order], read: Callable[[Size], memory.Order], values: Bits
+) -> Bits:
+    return read(values.shape).read(written(values.shape).write(values))
+
+
+def _repeating(axis: int, period: int, values: Bits) -> Bits:
+    return values.take(np.arange(values.shape[axis]) % period, axis)
+
+
+def _moved_elements(case: Case) -> Iterator[tuple[str, Move]]:
+    width = operation_of(case).tiling.width
+    yield "the loop along K never advances: every block is the first", partial(_repeating, 1, width)
+    yield f"every tile of {TILE} rows is the first", partial(_repeating, 0, TILE)
+    swapped = "swapped nibbles" if F4E2M1FN in (case.source, case.target) else "swapped elements"
+    yield swapped, lambda x: x.take(np.arange(x.shape[1]) ^ 1, axis=1, mode="clip")
+
+
+def _by_columns(matrix: Bits) -> Bits:
+    return matrix.T.reshape(matrix.shape)
+
+
+def _past_the_window(matrix: Bits) -> Bits:
+    buffer, (rows, columns) = memory.in_dirty_buffer(matrix)
+    start = rows.start * buffer.shape[1] + columns.start
+    return buffer.ravel()[start : start + matrix.size].reshape(matrix.shape)
+
+
+def _without_strides(read: Move, of_scales: bool, call: Inputs) -> Prediction:
+    """The memory of `x`, or of every operand, is read as if it were contiguous."""
+    x, scale = call.operands["x"], call.operands.get("scale")
+    if of_scales and scale is None:
+        return ()
+    scales = {"scale": read(scale)} if of_scales and scale is not None else {}
+    if call.case.source == F4E2M1FN and x.shape[1] % 2 == 0:
+        pairs = read(memory.pack_pairs(x, memory.LOW_FIRST))
+        return call.answers(x=memory.unpack_pairs(pairs, memory.LOW_FIRST), **scales)
+    return call.answers(x=read(x) & (1 << call.case.source.bits) - 1, **scales)
+
+
+def _spanning_rows(call: Inputs) -> Prediction:
+    """The matrix is taken as one long row, so a short last block is filled from the next row."""
+    tiling, x = operation_of(call.case).tiling, call.operands["x"]
+    if tiling.rows != 1 or not tiling.columns or x.shape[1] % tiling.columns == 0:
+        return ()
+    flat = {"x": x.reshape(1, -1)}
+    if "scale" in call.operands:
+        flat["scale"] = call.operands["scale"].reshape(1, -1)[:, : tiling.blocks((1, x.size))[1]]
+    elements, *scales = call.case.answers({**call.operands, **flat})
+    starts = np.arange(x.size).reshape(x.shape)[:, :: tiling.columns] // tiling.columns
+    return reshape(elements, x.shape), *(take(reshape(own, (-1,)), starts) for own in scales)
+
+
+def _values(kind: Format, codes: Bits) -> Bits:
+    return floats(decode(kind, codes.ravel())).reshape(codes.shape)
+
+
+def _tensor_scales(case: Case) -> Iterator[tuple[str, Fault]]:
+    def changed(change: Move, call: Inputs) -> Prediction:
+        given = _values(F32, call.operands["tensor_scale"])
+        return call.answers(tensor_scale=nearest(F32, change(given)))
+
+    def own(call: Inputs) -> Prediction:
+        maximum = _values(case.source, WHOLE.maxima(case.source, call.operands["x"]))
+        return call.answers(tensor_scale=nearest(F32, maximum / (LARGEST_SCALE * LARGEST_ELEMENT)))
+
+    yield "tensor scale ignored", partial(changed, np.ones_like)
+    yield "tensor scale inverted", partial(changed, np.reciprocal)
+    yield "tensor scale rounded to bf16", partial(changed, partial(_rounded, BF16))
+    if not case.source.is_narrow:
+        yield "the tensor scale is the tensor's own maximum over 2688", own
+
+
+def _rounded(wide: Format, values: Bits) -> Bits:
+    return _values(wide, nearest(wide, values))
+
+
+def _other_maxima(case: Case) -> Iterator[tuple[str, Fault]]:
+    own, source = operation_of(case).tiling, case.source
+
+    def over(tiling: Tiling, call: Inputs) -> Prediction:
+        x = call.operands["x"]
+        maxima = tiling.per_element(tiling.maxima(source, x), x.shape)
+        return call.given(maxima[:: own.rows or len(x), :: own.columns or x.shape[1]])
+
+    def without(ignored: Callable[[Bits, Bits], Bits], call: Inputs) -> Prediction:
+        x = call.operands["x"]
+        return call.given(own.maxima(source, np.where(ignored(x, np.indices(x.shape)), 0, x)))
+
+    for extent, tiling in (
+        ("the whole row", Tiling(1, 0)),
+        ("the whole tensor", WHOLE),
+        ("two blocks", Tiling(own.rows, 2 * own.columns)),
+        ("half a block", Tiling(own.rows, own.columns // 2)),
+        ("one row of the block", Tiling(1, own.columns)),
+        (f"{TILE} rows", Tiling(TILE, own.columns)),
+        (f"the first {TILE} columns", Tiling(own.rows, own.columns or TILE)),
+        ("the first tile", Tiling(own.rows or TILE, own.columns or TILE)),
+    ):
+        yield f"the maximum is taken over {extent}", partial(over, tiling)
+    ignores = "the block's maximum ignores"
+    yield f"{ignores} negative elements", partial(without, lambda x, _: x & source.sign_mask)
+    for width in (32, TILE):
+        past = partial(_is_in_tail, width)
+        yield f"{ignores} the columns past the last whole {width}", partial(without, past)
+
+
+def _is_in_tail(width: int, x: Bits, places: Bits) -> Bits:
+    return np.asarray(places[1] >= x.shape[1] // width * width)
+
+
+def _fp8_scales(element: Format) -> Iterator[tuple[str, Fault]]:
+    largest = float_value(element, element.largest)
+
+    def changed(change: Move, call: Inputs) -> Prediction:
+        """Give or take a few ulps, and for the blocks whose maximum is over any floor."""
+        maxima = _values(call.case.source, call.of_blocks)
+        bits = nearest(F32, change(_rounded(F32, maxima / largest)))
+        right = operation_of(call.case).recipe.scales(call.case, call.of_blocks.ravel())
+        match = (
+            np.where(right.bits, Match.WITHIN, Match.UNSPECIFIED)
+            .astype(np.uint8)
+            .reshape(bits.shape)
+        )
+        return None, Expected(np.maximum(bits, ULPS) - ULPS, match, bits + ULPS)
+
+    changes: dict[str, Move] = {
+        "the scale is inverted: it divides to dequantise": np.reciprocal,
+        'the scale is rounded up to a power of two (see fp8_scale = "power_of_two")': (
+            lambda scale: np.exp2(np.ceil(np.log2(scale)))
+        ),
+        "the scale is cut to a power of two": lambda scale: np.exp2(np.floor(np.log2(scale))),
+        'the scale is rounded to bf16 (see quantiser_steps = "bf16")': partial(_rounded, BF16),
+        "the scale is rounded to f16": partial(_rounded, F16),
+        "the scale is the maximum itself": partial(np.multiply, largest),
+    }
+    for other in {224, *(float_value(kind, kind.largest) for kind in FP8_FORMATS)} - {largest}:
+        changes[f"the scale is the maximum over {other:g}"] = partial(np.multiply, largest / other)
+    for cause, change in changes.items():
+        yield cause, partial(changed, change)

@@ -1,0 +1,135 @@
+"""Answers under real-valued scales, from the host's f32 arithmetic.
+
+That is right wherever a few ulps decide nothing. The other results go to the model.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from fpconform.harness.answers import Expected, Match, put, reshape
+from fpconform.harness.arrays import Bits, Mask, Rows
+from fpconform.model.conversion import Conversion, in_chunks
+from fpconform.model.encode import nearest_bits
+from fpconform.model.exact import FINITE, decode
+from fpconform.model.formats import BF16, F32
+from fpconform.model.tolerance import ULPS
+
+_WORTHWHILE = 1 << 15  # Fewer inputs than this cost less than filling the tables.
+_CHUNK = 1 << 16
+_ASK = len(Match)  # In place of a match: the model must answer.
+_MATCH_SHIFT = 8  # An entry has the result's code in its low byte, and the match above.
+_BIN = F32.bits - BF16.bits  # Every threshold of an element is a value of bf16.
+_MARGIN = 2 * ULPS  # The model's own allowance, and the host's roundings.
+_ORDINARY = 2.0**60  # Under a scale from its reciprocal to this, no step leaves f32's range.
+
+Model = Callable[[Bits, Rows], Expected]
+"""The exact answers for some inputs, given the row of each."""
+
+
+def quotients(conversion: Conversion, x: Bits, divisors: Bits, model: Model) -> Expected:
+    """The answers for rows of `x`, each over its f32 divisor, to nearest and clamped.
+
+    `conversion` says how an input is read and a quotient encoded.
+    """
+    if x.size < _WORTHWHILE:
+        return by_model(x, model)
+    entries, is_step = _entries(conversion)
+    factors = np.float32(1) / _ordinary(divisors)
+
+    def answer(rows: slice, bits: Bits, match: Bits) -> Rows:
+        found = (_values(conversion, x[rows]) * factors[rows, None]).view(np.uint32).ravel()
+        entry = entries.take(found >> _BIN, mode="wrap")
+        bits[:], match[:] = entry, entry >> _MATCH_SHIFT
+        found += _MARGIN
+        near = np.flatnonzero(found.astype(np.uint16) < 2 * _MARGIN)
+        match[near[is_step[found[near] >> _BIN]]] = _ASK
+        return np.flatnonzero(match == _ASK)
+
+    return _in_rows(conversion, x, answer, model)
+
+
+def products(conversion: Conversion, x: Bits, factors: Bits, model: Model) -> Expected:
+    """The same for narrow `x`, each row times its factor, into f16, bf16 or f32."""
+    if x.size < _WORTHWHILE:
+        return by_model(x, model)
+    target, factors = conversion.target, _ordinary(factors)
+    dropped = F32.mantissa_bits - target.mantissa_bits
+    half, rebias = 1 << dropped >> 1, (F32.bias - target.bias) << target.mantissa_bits
+    least = 1 << target.mantissa_bits
+    zeros = conversion.encode(decode(F32, np.array([0, F32.sign_mask], F32.dtype)))
+
+    def answer(rows: slice, bits: Bits, match: Bits) -> Rows:
+        found = (_values(conversion, x[rows]) * factors[rows, None]).view(np.uint32).ravel()
+        size, negative = found & F32.magnitude_mask, found >> F32.magnitude_bits
+        magnitude = ((size + half) >> dropped) - rebias
+        bits[:] = magnitude | negative << target.magnitude_bits
+        # Both ends of the range have rules of their own, and a tie may have two answers.
+        ask: Mask = magnitude - (least + 1) >= target.largest - (least + 1)
+        if dropped:
+            ask |= size % (2 * half) == half
+        (zero,) = np.nonzero(size == 0)
+        bits[zero], match[zero] = zeros.bits[negative[zero]], zeros.match[negative[zero]]
+        ask[zero] = False
+        return np.flatnonzero(ask)
+
+    return _in_rows(conversion, x, answer, model)
+
+
+def by_model(x: Bits, model: Model) -> Expected:
+    """The same answers with no short cut."""
+    return reshape(_ask(x, np.arange(x.size), model), x.shape)
+
+
+def _ask(x: Bits, places: Rows, model: Model) -> Expected:
+    inputs, rows = x.ravel()[places], places // x.shape[1]
+    return in_chunks(len(places), lambda some: model(inputs[some], rows[some]))
+
+
+def _in_rows(
+    conversion: Conversion, x: Bits, answer: Callable[[slice, Bits, Bits], Rows], model: Model
+) -> Expected:
+    """`answer` fills in the bits and matches of some rows, and returns the places in doubt."""
+    dtype, width = conversion.target.dtype, x.shape[1]
+    found = Expected(np.empty(x.size, dtype), np.zeros(x.size, np.uint8), np.zeros(x.size, dtype))
+    step, asked = max(_CHUNK // width, 1), []
+    with np.errstate(all="ignore"):
+        for row in range(0, len(x), step):
+            places = slice(row * width, (row + step) * width)
+            doubts = answer(slice(row, row + step), found.bits[places], found.match[places])
+            asked.append(places.start + doubts)
+    rest = np.concatenate(asked)
+    put(found, rest, _ask(x, rest, model))
+    return reshape(found, x.shape)
+
+
+def _ordinary(scales: Bits) -> Bits:
+    """NaN in place of any other scale sends its row to the model."""
+    return np.where((scales >= 1 / _ORDINARY) & (scales <= _ORDINARY), scales, np.float32("nan"))
+
+
+def _values(conversion: Conversion, x: Bits) -> Bits:
+    """The inputs as f32. Under an ordinary scale, flushing those of f32's range changes nothing."""
+    if conversion.source == F32:
+        return x.view(np.float32)
+    if conversion.source == BF16:
+        return np.left_shift(x, _BIN, dtype=np.uint32).view(np.float32)
+    return _every_value(conversion).take(x, mode="wrap")
+
+
+@lru_cache(maxsize=8)
+def _every_value(conversion: Conversion) -> Bits:
+    return nearest_bits(conversion.read(conversion.source.every_code()), F32).view(np.float32)
+
+
+@lru_cache(maxsize=8)
+def _entries(conversion: Conversion) -> tuple[Bits, Mask]:
+    """By a quotient's top bits: its answer, and whether that differs from the one before."""
+    middles = decode(F32, BF16.every_code().astype(np.uint32) << _BIN | 1 << _BIN - 1)
+    answer = conversion.encode(middles)
+    match = np.where(middles.kind == FINITE, answer.match, _ASK)
+    entries = match.astype(np.uint16) << _MATCH_SHIFT | answer.bits
+    is_step = entries != np.roll(entries, 1)
+    is_step[[0, BF16.sign_mask]] = False  # Zero is no threshold.
+    return entries, is_step
