@@ -12,15 +12,28 @@ if TYPE_CHECKING:
     from fpconform.catalog.query import expected
     from fpconform.harness.answers import Expected, Match
     from fpconform.harness.errors import InputError
+    from fpconform.tensors.adapting import adapt
+    from fpconform.tensors.identifying import identify
 
-__all__ = ["Expected", "InputError", "Match", "check_backend", "expected", "tables"]
+__all__ = [
+    "Expected",
+    "InputError",
+    "Match",
+    "adapt",
+    "check_backend",
+    "expected",
+    "identify",
+    "tables",
+]
 
 _HOMES = {
     "Expected": "harness.answers",
     "InputError": "harness.errors",
     "Match": "harness.answers",
+    "adapt": "tensors.adapting",
     "check_backend": "api.checking",
     "expected": "catalog.query",
+    "identify": "tensors.identifying",
     "tables": "api.tables",
 }
 

@@ -1,0 +1,1 @@
+"""A library's own tensors: `adapt` and `identify`."""
