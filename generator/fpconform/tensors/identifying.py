@@ -31,6 +31,11 @@ from fpconform.vectors.table import Table
 
 _WIDE = {kind.dtype_name: kind for kind in (F16, BF16, F32)}
 
+_INVERTED = (
+    "No recipe agrees everywhere. The nearest is {}, with the tensor scale inverted: "
+    "pass the reciprocal, which multiplies to dequantise."
+)
+
 _Choice = TypeVar("_Choice")
 
 
@@ -71,6 +76,10 @@ class _Reading(NamedTuple):
     has_judged_elements: bool
     """Whether any element that is not zero has an answer. Zeros are zeros in every recipe."""
 
+    @property
+    def distance(self) -> tuple[bool, int]:
+        return not self.has_judged_elements, self.wrong + self.counts.unjudged
+
 
 def identify(
     x: Any,
@@ -99,12 +108,15 @@ def identify(
             refusals.append(f"  {case.operation.name}: {str(error).replace('returned', 'got', 1)}")
     if not readings:
         return Identification.of(["No recipe has such data and scales:", *refusals], [], None)
-    readings.sort(key=lambda reading: reading.wrong + reading.counts.unjudged)
-    matches = [
-        own.case.operation.name for own in readings if own.has_judged_elements and not own.wrong
-    ]
-    nearest = next((own for own in readings if own.case.operation.name in matches), readings[0])
-    return Identification.of(list(_lines(nearest, matches)), matches, nearest)
+    readings.sort(key=lambda reading: reading.distance)
+    matches = [own.case.operation.name for own in readings if own.distance == (False, 0)]
+    nearest = readings[0]
+    lines = [_verdict(nearest, matches)]
+    if not matches and tensor_scale is not None:
+        inverted = _best_reading(nearest.case, _inverted(nearest.operands), data, scales)
+        if inverted.distance < nearest.distance:
+            nearest, lines = inverted, [_INVERTED.format(inverted.case.operation.name)]
+    return Identification.of([*lines, *_details(nearest)], matches, nearest)
 
 
 def _wide_matrix(x: Any) -> tuple[Format, Bits]:
@@ -213,20 +225,28 @@ def _nearest(readings: Mapping[_Choice, Bits], answer: Expected, kind: Format) -
     return min(readings, key=lambda choice: rejects(answer, readings[choice], kind.encoding).sum())
 
 
-def _lines(nearest: _Reading, matches: Sequence[str]) -> Iterator[str]:
-    name, counts, storage = nearest.case.operation.name, nearest.counts, nearest.storage
+def _inverted(operands: Operands) -> Operands:
+    with np.errstate(all="ignore"):
+        reciprocal = np.reciprocal(operands["tensor_scale"].view(np.float32))
+    return {**operands, "tensor_scale": reciprocal.view(np.uint32)}
+
+
+def _verdict(nearest: _Reading, matches: Sequence[str]) -> str:
     if len(matches) > 1:
-        yield f"Several recipes agree everywhere: {', '.join(matches)}."
-    elif matches:
-        yield f"{name} agrees everywhere."
-    elif not nearest.wrong:
-        yield "No recipe can be identified: every element is zero or has no specified answer."
-    else:
-        yield f"No recipe agrees everywhere. The nearest is {name}."
+        return f"Several recipes agree everywhere: {', '.join(matches)}."
+    if matches:
+        return f"{matches[0]} agrees everywhere."
+    if nearest.wrong:
+        return f"No recipe agrees everywhere. The nearest is {nearest.case.operation.name}."
+    return "No recipe can be identified: every element is zero or has no specified answer."
+
+
+def _details(nearest: _Reading) -> Iterator[str]:
+    storage = nearest.storage
     yield f"It is read with packing={storage.packing!r} and scale_layout={storage.scale_layout!r}."
     if nearest.wrong:
         table = Table.of(nearest.case, Coverage.EXHAUSTIVE, [[nearest.operands]])
         answers = Answers(table.vectors)
         answers.add(table.calls[0], np.concatenate([bits.ravel() for bits in nearest.got]))
         yield from result_lines(judge(table, answers, MAIN_ROUTE))
-    yield results_line(counts, nearest.wrong)
+    yield results_line(nearest.counts, nearest.wrong)

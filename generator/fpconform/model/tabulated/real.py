@@ -17,9 +17,10 @@ from fpconform.model.formats import BF16, F32
 from fpconform.model.tolerance import ULPS
 
 _WORTHWHILE = 1 << 15  # Fewer inputs than this cost less than filling the tables.
-_CHUNK = 1 << 16
+_CHUNK = 1 << 17
 _ASK = len(Match)  # In place of a match: the model must answer.
-_MATCH_SHIFT = 8  # An entry has the result's code in its low byte, and the match above.
+# An entry has the result's code in its low byte, and above it the match and then a flag.
+_MATCH_SHIFT, _MATCH_MASK, _BY_A_STEP = 8, 0x7F, 0x8000
 _BIN = F32.bits - BF16.bits  # Every threshold of an element is a value of bf16.
 _MARGIN = 2 * ULPS  # The model's own allowance, and the host's roundings.
 _ORDINARY = 2.0**60  # Under a scale from its reciprocal to this, no step leaves f32's range.
@@ -35,17 +36,20 @@ def quotients(conversion: Conversion, x: Bits, divisors: Bits, model: Model) -> 
     """
     if x.size < _WORTHWHILE:
         return by_model(x, model)
-    entries, is_step = _entries(conversion)
-    factors = np.float32(1) / _ordinary(divisors)
+    entries, factors = _entries(conversion), np.float32(1) / _ordinary(divisors)
 
     def answer(rows: slice, bits: Bits, match: Bits) -> Rows:
-        found = (_values(conversion, x[rows]) * factors[rows, None]).view(np.uint32).ravel()
-        entry = entries.take(found >> _BIN, mode="wrap")
-        bits[:], match[:] = entry, entry >> _MATCH_SHIFT
-        found += _MARGIN
-        near = np.flatnonzero(found.astype(np.uint16) < 2 * _MARGIN)
-        match[near[is_step[found[near] >> _BIN]]] = _ASK
-        return np.flatnonzero(match == _ASK)
+        found = _times(conversion, x[rows], factors[rows])
+        ask = found.astype(np.uint16) + _MARGIN < 2 * _MARGIN
+        found >>= _BIN
+        entry = entries.take(found.astype(np.intp), mode="wrap")
+        ask &= entry >= _BY_A_STEP
+        bits[:] = entry
+        entry >>= _MATCH_SHIFT
+        match[:] = entry
+        match &= _MATCH_MASK
+        ask |= match == _ASK
+        return np.flatnonzero(ask)
 
     return _in_rows(conversion, x, answer, model)
 
@@ -61,14 +65,14 @@ def products(conversion: Conversion, x: Bits, factors: Bits, model: Model) -> Ex
     zeros = conversion.encode(decode(F32, np.array([0, F32.sign_mask], F32.dtype)))
 
     def answer(rows: slice, bits: Bits, match: Bits) -> Rows:
-        found = (_values(conversion, x[rows]) * factors[rows, None]).view(np.uint32).ravel()
+        found = _times(conversion, x[rows], factors[rows])
         size, negative = found & F32.magnitude_mask, found >> F32.magnitude_bits
         magnitude = ((size + half) >> dropped) - rebias
         bits[:] = magnitude | negative << target.magnitude_bits
         # Both ends of the range have rules of their own, and a tie may have two answers.
         ask: Mask = magnitude - (least + 1) >= target.largest - (least + 1)
         if dropped:
-            ask |= size % (2 * half) == half
+            ask |= size & (2 * half - 1) == half
         (zero,) = np.nonzero(size == 0)
         bits[zero], match[zero] = zeros.bits[negative[zero]], zeros.match[negative[zero]]
         ask[zero] = False
@@ -109,27 +113,31 @@ def _ordinary(scales: Bits) -> Bits:
     return np.where((scales >= 1 / _ORDINARY) & (scales <= _ORDINARY), scales, np.float32("nan"))
 
 
-def _values(conversion: Conversion, x: Bits) -> Bits:
-    """The inputs as f32. Under an ordinary scale, flushing those of f32's range changes nothing."""
-    if conversion.source == F32:
-        return x.view(np.float32)
-    if conversion.source == BF16:
-        return np.left_shift(x, _BIN, dtype=np.uint32).view(np.float32)
-    return _every_value(conversion).take(x, mode="wrap")
+def _times(conversion: Conversion, x: Bits, factors: Bits) -> Bits:
+    """The bits of each row times its factor in f32, flat."""
+    if conversion.source in (F32, BF16):  # Their subnormals give zeros, whether flushed or not.
+        bits = x.astype(np.uint32, order="C")
+        bits <<= F32.bits - conversion.source.bits
+    else:
+        bits = _every_value(conversion).take(x.astype(np.intp), mode="wrap")
+    values = bits.view(np.float32)
+    values *= factors[:, None]
+    return bits.ravel()
 
 
 @lru_cache(maxsize=8)
 def _every_value(conversion: Conversion) -> Bits:
-    return nearest_bits(conversion.read(conversion.source.every_code()), F32).view(np.float32)
+    return nearest_bits(conversion.read(conversion.source.every_code()), F32)
 
 
 @lru_cache(maxsize=8)
-def _entries(conversion: Conversion) -> tuple[Bits, Mask]:
-    """By a quotient's top bits: its answer, and whether that differs from the one before."""
+def _entries(conversion: Conversion) -> Bits:
+    """By a quotient's top bits: its answer, and whether one beside it has another."""
     middles = decode(F32, BF16.every_code().astype(np.uint32) << _BIN | 1 << _BIN - 1)
     answer = conversion.encode(middles)
     match = np.where(middles.kind == FINITE, answer.match, _ASK)
-    entries = match.astype(np.uint16) << _MATCH_SHIFT | answer.bits
+    entries: Bits = match.astype(np.uint16) << _MATCH_SHIFT | answer.bits
     is_step = entries != np.roll(entries, 1)
     is_step[[0, BF16.sign_mask]] = False  # Zero is no threshold.
-    return entries, is_step
+    entries[is_step | np.roll(is_step, -1)] |= _BY_A_STEP
+    return entries

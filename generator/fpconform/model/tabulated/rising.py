@@ -24,11 +24,11 @@ def rising_answers(source: Format, magnitudes: Bits, model: Callable[[Bits], Exp
     shift = max(source.magnitude_bits - _RUN_BITS, 0)
     length = 1 << shift
     # Run r ends at r * length, so that zero has one to itself.
-    runs = (magnitudes + (length - 1)) >> shift
+    runs = ((magnitudes + (length - 1)) >> shift).astype(np.intp)
     is_used = np.zeros(int(runs.max()) + 1, np.bool_)
     is_used[runs] = True
     ends = np.flatnonzero(is_used) << shift
-    rows = (np.cumsum(is_used, dtype=np.int32) - 1).take(runs)
+    rows = (np.cumsum(is_used) - 1).take(runs)
     at_end = exact(np.minimum(ends, source.magnitude_mask))
     answer = take(at_end, rows)
     if shift:

@@ -102,7 +102,8 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
     places = np.flatnonzero(intervals)
     firsts = places[np.searchsorted(intervals[places], listed)]
     diagnoses = []
-    in_bf16 = [IN_BF16] if _passes_in_bf16([call for call in calls if call.count]) else []
+    is_unnamed = found.left.any() and not all(in_rows)
+    in_bf16 = [IN_BF16] if is_unnamed and _passes_in_bf16(calls) else []
     for first, own in zip(firsts.tolist(), in_rows, strict=True):
         causes = [cause for cause, results in found.causes.items() if results[first]]
         diagnoses.append(Diagnosis(tuple(causes or own or in_bf16), _detail(table, got, first)))
@@ -211,13 +212,13 @@ def _has_every_scale(right: Expected, got: Bits) -> bool:
 
 
 def _passes_in_bf16(calls: Sequence[_Call]) -> bool:
+    """Whether that switch leaves nothing wrong but NaNs that have a cause of their own."""
     for call in calls:
-        profile = call.case.profile
+        case, profile = call.case, call.case.profile
         profile = profile.extend(profile.name, profile.source, quantiser_steps=Steps.BF16)
-        answers = replace(call.case, profile=profile).answers(call.inputs.operands)
-        verdicts = judge_results(answers, call.got, call.case.layout.calls.results)
-        if any(
-            (verdict.wrong & left).any() for verdict, left in zip(verdicts, call.left, strict=True)
-        ):
-            return False
+        answers = replace(case, profile=profile).answers(call.inputs.operands)
+        verdicts = judge_results(answers, call.got, case.layout.calls.results)
+        for verdict, got, left, part in zip(verdicts, call.got, call.left, call.parts, strict=True):
+            if (verdict.wrong & (left | ~part.layout.nans.holds(got))).any():
+                return False
     return True

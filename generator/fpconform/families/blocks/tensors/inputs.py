@@ -26,7 +26,17 @@ from fpconform.vectors.coverage import Coverage
 # A kernel that needs multiples of 128, of 32 or of 16, along K or both ways, keeps some of each
 # kind. Five blocks along K are one more than a swizzled tile has.
 _ALIGNED = ((384, 640), (128, 256))
-_WHOLE_BLOCKS = ((261, 384), (130, 160), (16, 96), (7, 384), (1, 640), (3, 4224), (1030, 32))
+_WHOLE_BLOCKS = (
+    (261, 384),
+    (130, 160),
+    (64, 384),
+    (32, 256),
+    (16, 384),
+    (7, 384),
+    (1, 640),
+    (3, 4224),
+    (1030, 32),
+)
 _SHORT_LAST_BLOCKS = ((260, 296), (6, 48), (1, 40), (5, 33), (3, 7))
 _SHAPES = {
     Coverage.EDGES: ((6, 48),),

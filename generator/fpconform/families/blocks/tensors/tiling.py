@@ -13,7 +13,8 @@ from fpconform.model.formats import Format
 
 TILE = 128
 
-_WINDOW = 1 << 20  # In elements. Half of it is still worth the model's tables.
+# In elements. A call of the model costs the same however few they are, and a maximum likes a cache.
+_WINDOW, _WINDOW_OF_MAXIMA = 1 << 22, 1 << 17
 
 Size = tuple[int, ...]
 Area = tuple[slice, slice]
@@ -70,7 +71,7 @@ class Tiling:
     def maxima(self, source: Format, x: Bits) -> Bits:
         """Each block's largest magnitude."""
         found = np.empty(self._segments(x.shape), x.dtype)
-        for window in self.windows(x.shape):
+        for window in self.windows(x.shape, _WINDOW_OF_MAXIMA):
             own = found[window.segments]
             own[:] = largest_magnitude(source, window.rows(x)).reshape(own.shape)
         if not self.columns:
@@ -79,12 +80,12 @@ class Tiling:
             found = np.maximum.reduceat(found, range(0, len(x), self.rows or len(x)))
         return found
 
-    def windows(self, size: Size) -> Iterator[Window]:
+    def windows(self, size: Size, most: int = _WINDOW) -> Iterator[Window]:
         whole, rest = divmod(size[1], self.width)
-        step = _WINDOW // self.width
+        step = most // self.width
         spans = [(start, min(step, whole - start), self.width) for start in range(0, whole, step)]
         for start, count, width in [*spans, (whole, 1, rest)] if rest else spans:
-            first, height = start * self.width, _WINDOW // (count * width)
+            first, height = start * self.width, most // (count * width)
             columns, segments = slice(first, first + count * width), slice(start, start + count)
             for row in range(0, size[0], height):
                 rows = slice(row, row + height)
