@@ -11,6 +11,7 @@ import auditing
 import compiling
 import generating
 import multiplying
+import quantising
 import sweeping
 import verifying
 
@@ -21,6 +22,8 @@ BENCHMARKS = {
         generating.start_up,
         answering.expected,
         answering.expected_scaled,
+        quantising.expected_tensors,
+        quantising.check_quantiser,
         sweeping.sweep_c,
         sweeping.sweep_python,
         sweeping.sweep_scaling,

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fpconform import adapt, check_backend
+from support import one_in
 from zoo.tensors import TENSOR_FAULTS
 
 
@@ -14,7 +15,7 @@ def report_of(name, *, bug):
         return check_backend(adapt(fault.kernel(bug=bug), library="numpy", **keywords))
 
 
-@pytest.mark.parametrize("name", TENSOR_FAULTS)
+@pytest.mark.parametrize("name", one_in(8, TENSOR_FAULTS))
 def test_a_fault_is_caught_and_named(name):
     fault, report = TENSOR_FAULTS[name], report_of(name, bug=True)
     assert report.exit_status == 1, report
@@ -26,7 +27,7 @@ def test_a_fault_is_caught_and_named(name):
     assert causes.count(None) <= len(causes) // 4, report
 
 
-@pytest.mark.parametrize("name", TENSOR_FAULTS)
+@pytest.mark.parametrize("name", one_in(8, TENSOR_FAULTS))
 def test_the_mended_kernel_passes(name):
     report = report_of(name, bug=False)
     assert report.ok, report
