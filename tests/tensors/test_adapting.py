@@ -75,9 +75,11 @@ def test_swizzled_scales_lie_where_torchao_puts_them():
 def test_the_padding_of_swizzled_scales_must_be_zero():
     def quantize(x):
         codes, scales = zoo.mx(x)
-        return codes, zoo.swizzle(scales) + (zoo.swizzle(np.ones_like(scales)) == 0)
+        dirty = zoo.swizzle(scales)
+        dirty[np.flatnonzero(zoo.swizzle(np.ones_like(scales)) == 0)[:1]] = 1
+        return codes, dirty
 
-    report = smoke(quantize, scale_layout="swizzled", routes="main")
+    report = smoke(quantize, scale_layout="swizzled", routes="main", multiples={"m": 65})
     assert report.exit_status == 3
     assert "padding is not zero" in report
 
@@ -132,8 +134,11 @@ def test_one_that_raises_on_later_strided_inputs_is_broken():
     ("change", "words"),
     [
         (lambda codes, scales: (codes.astype(np.float32), scales), ["float32", "float4_e2m1fn"]),
-        (lambda codes, scales: (pack(codes), scales), ["(128, 128)", "(128, 256)"]),
-        (lambda codes, scales: (codes, scales.T), ["scales", "(8, 128)", "(128, 8)"]),
+        (lambda codes, scales: (pack(codes), scales), ["(128, 128)", "(128, 256)", "packing"]),
+        (
+            lambda codes, scales: (codes, scales.T),
+            ["scales", "(8, 128)", "(128, 8)", "scale_layout"],
+        ),
         (lambda codes, scales: (codes, 1.0), ["scales as a float,", "float8_e8m0fnu"]),
         (lambda codes, scales: codes, ["ndarray", "(data, scales)"]),
         (lambda codes, scales: (codes, scales, scales), ["tuple of 3"]),
@@ -299,7 +304,7 @@ def test_two_backends_join_and_load_from_a_file(tmp_path):
         ({"multiples": {"rows": 2}}, "unknown size"),
         ({"multiples": 32}, "must be a dict"),
         ({"routes": ["transposed"], "library": "jax"}, "unknown jax route"),
-        ({"device": "cuda"}, "numpy has no device"),
+        ({"device": "cuda"}, "numpy makes no tensor on the device"),
     ],
 )
 def test_bad_keywords_are_refused(keywords, message):

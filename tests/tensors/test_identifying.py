@@ -1,5 +1,7 @@
 """`identify` on a weight that was quantised elsewhere."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -120,3 +122,29 @@ def test_bad_input_is_refused(changes, message):
     codes, scales = zoo.mx(X)
     with pytest.raises(InputError, match=message):
         identify(**{"x": X, "data": codes, "scales": scales, "dst": "e2m1"} | changes)
+
+
+@pytest.mark.parametrize("recipe", ["tensor", "row", "128x128"])
+def test_a_large_tensors_faults_are_sought_in_some_rows(recipe):
+    x = np.tile(X, (6, 1))
+    x[0, 0] = 9
+    codes, scales = zoo.fp8_under(x, zoo.fp8_scales(x, TILES[recipe]), TILES[recipe])
+    codes.view(np.uint8)[1400, 7] ^= 8
+    found = identify(x, codes, scales, dst="e4m3fn")
+    start = int(re.search(r"from row ([\d,]+)", found)[1].replace(",", ""))
+    assert f"row {1400 - start}, column 7" in found
+    assert "   1 wrong" in found
+
+
+def test_a_few_judged_rows_make_no_match():
+    x = X * BF16(2**-14)
+    x[0] = X[0]
+    found = identify(x, *zoo.fp8_under(x, zoo.fp8_scales(x, (1, 0)), (1, 0)), dst="e4m3fn")
+    assert not found
+    assert "least_amax" in found
+
+
+def test_blocks_may_have_an_axis_and_padding_may_be_dirty():
+    codes, scales = zoo.mx(X)
+    dirty = zoo.swizzle(scales) + (zoo.swizzle(np.ones_like(scales)) == 0)
+    assert identify(X, pack(codes).reshape(len(X), -1, 16), dirty, dst="e2m1").matches == [FLOOR]

@@ -259,13 +259,32 @@ def rounds_its_quotients_to_bf16(bug, x):
     return narrow(quotients.astype(BF16) if bug else quotients, E4M3), scales
 
 
-@fault("a step is rounded to bf16", NVFP4)
+@fault("steps in bf16", NVFP4)
 def divides_its_maximum_by_6_in_bf16(bug, x, tensor_scale):
     sixth = maxima(x, 1, 16) / 6
     sixth = sixth.astype(BF16).astype(np.float32) if bug else sixth
     scales = narrow(np.maximum(sixth / tensor_scale, 2.0**-6), E4M3)
     divisors = each(scales.astype(np.float32) * tensor_scale, x.shape, 1, 16)
     return narrow(x.astype(np.float32) / divisors, E2M1), scales
+
+
+@fault("another floor", fp8("row"))
+def puts_a_high_floor_under_its_scale(bug, x):
+    return fp8_under(x, np.maximum(fp8_scales(x, (1, 0)), np.float32(1e-5 if bug else 0)), (1, 0))
+
+
+@fault("about 1e-06 is added to the maximum", fp8("1x128"))
+def adds_an_epsilon(bug, x):
+    scales = (maxima(x, 1, 128) + np.float32(1e-6)) / 448 if bug else fp8_scales(x, (1, 128))
+    return fp8_under(x, scales, (1, 128))
+
+
+@fault("the unrounded one", NVFP4)
+def divides_by_the_unrounded_scale(bug, x, tensor_scale):
+    codes, scales = nvfp4(x, tensor_scale)
+    exact = np.clip(maxima(x, 1, 16) / 6, tensor_scale / 64, tensor_scale * 448)
+    unrounded = narrow(x.astype(np.float32) / each(exact, x.shape, 1, 16), E2M1)
+    return unrounded if bug else codes, scales
 
 
 @fault("the scale is cut to a power of two", fp8("128x128", "f32"))

@@ -10,7 +10,7 @@ import numpy as np
 from .arrays import Bits, Mask
 from .errors import BackendError, InputError
 from .returned import SCALES, Encoding, ResultLayout
-from .shapes import spread
+from .shapes import short_forms, spread
 
 
 class Match(IntEnum):
@@ -61,12 +61,14 @@ class Expected:
     def _read(self, got: object, layout: ResultLayout) -> Bits:
         shape = self.bits.shape
         rows = shape[: len(shape) - len(layout.row_shape)]
+        if layout.axes and _shape(got) in short_forms(layout.axes, shape):
+            rows = _shape(got)
         # One 16-bit result in a word has the shape of its code, so only its size tells them apart.
         is_words = layout.per_row == layout.elements and getattr(got, "itemsize", 4) == 4
         if layout.packed_bits and not is_words and _shape(got) == shape:
             layout = replace(layout, packed_bits=0)
         try:
-            return layout.read(got, *rows)
+            return layout.read(got, *rows).reshape(shape)
         except BackendError as error:
             raise InputError(f"the backend {error}") from None
 

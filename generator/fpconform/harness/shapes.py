@@ -51,7 +51,7 @@ def extents(axes: Axes, shape: Shape) -> tuple[int, int]:
     return rows.length(shape), columns.length(shape)
 
 
-def short_forms(axes: Axes, size: tuple[int, int]) -> list[tuple[int, ...]]:
+def short_forms(axes: Axes, size: tuple[int, ...]) -> list[tuple[int, ...]]:
     """The other shapes in which libraries keep one scale for each row, or one in all."""
     rows, columns = axes
     if columns.block:

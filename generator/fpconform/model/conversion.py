@@ -17,6 +17,7 @@ from fpconform.model.exact import (
     ZERO,
     Exact,
     decode,
+    from_integers,
     is_power_of_two,
     over,
     over_power,
@@ -73,26 +74,30 @@ class Conversion:
         def answers(rows: slice) -> Expected:
             value = self.value(x[rows], None if scale is None else scale[rows])
             if scale is not None and self._may_round_in_f32:
-                return self._through_f32(value, scale[rows])
+                return self._through_f32(value, x[rows], scale[rows])
             return self.encode(value, None if seed is None else seed[rows])
 
         return in_chunks(len(x), answers)
 
     @property
     def _may_round_in_f32(self) -> bool:
-        """Kernels apply a real-valued scale in f32, by dividing or by way of its reciprocal."""
+        """Kernels apply a real-valued scale in f32, as it is or by way of its reciprocal."""
         is_real = self.is_scaled and self.has_real_scale and self.policy.scaling is Scaling.EXACT
-        return is_real and not self.is_stochastic and self.target.bits < F32.bits
+        return is_real and not self.is_stochastic and self.target.bits <= F32.bits
 
-    def _through_f32(self, value: Exact, scale: Bits) -> Expected:
+    def _through_f32(self, value: Exact, x: Bits, scale: Bits) -> Expected:
         target, policy, rounding = self.target, self.policy, self.rounding
         if self.scale_use is ScaleUse.DIVIDE:
             exact = is_power_of_two(decode(self.scale_format, scale))
             return near_answers(value, target, policy, rounding, exact=exact)
-        once, twice = (
-            encode(own, target, policy, rounding) for own in (value, rounded(value, F32))
-        )
-        return with_open_zeros(or_else(once, twice), target, policy)
+        factor = decode(self.scale_format, scale)
+        one = from_integers(np.ones(len(x), np.int64), np.zeros(len(x), np.int64))
+        by_reciprocal = rounded(over(self.read(x), rounded(over(one, factor), F32)), F32)
+        has_reciprocal = (factor.kind == FINITE) & (abs(factor.exponent) < -F32.least_exponent)
+        answer = encode(value, target, policy, rounding)
+        for other in (rounded(value, F32), unknown_where(by_reciprocal, ~has_reciprocal)):
+            answer = or_else(answer, encode(other, target, policy, rounding))
+        return with_open_zeros(answer, target, policy)
 
     def encode(self, value: Exact, seed: Bits | None = None) -> Expected:
         """The answers for what `value` returned."""

@@ -13,7 +13,13 @@ from fpconform.catalog.selection import Names, Selection, as_selection, as_words
 from fpconform.catalog.suites import match_operations
 from fpconform.harness.arrays import Bits
 from fpconform.harness.calling import CaseNames
-from fpconform.harness.errors import InputError, first_few, look_up, proper_spelling
+from fpconform.harness.errors import (
+    InputError,
+    describe_exception,
+    first_few,
+    look_up,
+    proper_spelling,
+)
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
 from fpconform.model.format_file import find_formats
@@ -106,7 +112,11 @@ def adapt(
     selections = list(_selections(given))
     cases = [selected.case for selection in selections for selected in selection.cases([OCP])]
     _require_served(given, cases)
-    tensors.tensor(np.zeros(1, np.uint8), None, device)  # A bad device fails here, and only once.
+    try:
+        tensors.tensor(np.zeros(1, np.uint8), None, device)
+    except Exception as error:
+        where = "" if device is None else f" on the device {device!r}"
+        raise InputError(f"{library} makes no tensor{where}: {describe_exception(error)}") from None
     offer = _Offer(
         Kernel(function, tensors, device, storage, _multiples(multiples or {})),
         chosen or possible,

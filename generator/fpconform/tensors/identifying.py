@@ -8,29 +8,29 @@ import numpy as np
 
 from fpconform.catalog.query import operand_bits
 from fpconform.catalog.registry import OPERATIONS, find_case
-from fpconform.check.compare import judge
-from fpconform.check.terminal import result_lines, results_line
+from fpconform.check.terminal import results_line
 from fpconform.harness.answers import Expected, Match, judge_results, rejects
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.counts import Counts
 from fpconform.harness.errors import BackendError, InputError
-from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.returned import SCALES
-from fpconform.harness.running import Answers
-from fpconform.harness.shapes import Shape, extents
+from fpconform.harness.shapes import Shape, extents, spread
 from fpconform.harness.tensors import typed_array
 from fpconform.model.cases import Case, plain_case
 from fpconform.model.conversion import Conversion
 from fpconform.model.format_file import find_format
 from fpconform.model.formats import BF16, F16, F32, Format
 from fpconform.model.policy import Policy
+from fpconform.tensors.sampling import fault_lines
 from fpconform.tensors.storage import Storage
 from fpconform.vectors import memory
-from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.table import Table
 
 _WIDE = {kind.dtype_name: kind for kind in (F16, BF16, F32)}
 
+_TOO_SMALL = (
+    "No recipe can be identified: the elements are zeros, or most have no specified answer. "
+    "For small values in FP8, pass a profile that declares least_amax."
+)
 _INVERTED = (
     "No recipe agrees everywhere. The nearest is {}, with the tensor scale inverted: "
     "pass the reciprocal, which multiplies to dequantise."
@@ -72,13 +72,14 @@ class _Reading(NamedTuple):
     got: tuple[Bits, Bits]
     counts: Counts
     wrong: int
+    first_wrong_row: int
 
-    has_judged_elements: bool
-    """Whether any element that is not zero has an answer. Zeros are zeros in every recipe."""
+    is_telling: bool
+    """Whether most elements that are not zero have an answer. Zeros are zeros in every recipe."""
 
     @property
     def distance(self) -> tuple[bool, int]:
-        return not self.has_judged_elements, self.wrong + self.counts.unjudged
+        return not self.is_telling, self.wrong + self.counts.unjudged
 
 
 def identify(
@@ -96,7 +97,11 @@ def identify(
     the elements. Without a `tensor_scale`, NVFP4 is tried with 1. Bad input raises `InputError`.
     """
     source, bits = _wide_matrix(x)
-    data = _as_matrix("data", data)
+    # Some checkpoints give each block an axis of its own.
+    has_block_axis = (
+        len(getattr(data, "shape", ())) == len(x.shape) + 1 and data.shape[:-2] == x.shape[:-1]
+    )
+    data = data.reshape(len(bits), -1) if has_block_axis else _as_matrix("data", data)
     readings, refusals = [], []
     for case in _cases(source, find_format(dst), profile, tensor_scale is not None):
         operands = {"x": bits}
@@ -189,7 +194,7 @@ def _best_reading(case: Case, operands: Operands, data: Any, scales: Any) -> _Re
     )
     layouts = _readable(
         memory.SCALE_LAYOUTS,
-        lambda layout: Storage(None, layout).scales(scales, case.scale_format, axes, size),
+        lambda layout: Storage(None, layout).scales(scales, case.scale_format, axes, size)[0],
     )
 
     answers = case.answers(operands)
@@ -200,13 +205,13 @@ def _best_reading(case: Case, operands: Operands, data: Any, scales: Any) -> _Re
     counts = Counts()
     for answer, verdict in zip(answers, verdicts, strict=True):
         counts += Counts.of(answer.match[~verdict.unjudged], int(verdict.unjudged.sum()))
-    is_judged = (answers[0].match != Match.UNSPECIFIED.value) & (
-        operands["x"] & case.source.magnitude_mask != 0
-    )
-    wrong = sum(int(verdict.wrong.sum()) for verdict in verdicts)
-    return _Reading(
-        case, operands, Storage(packing, layout), got, counts, wrong, bool(is_judged.any())
-    )
+    is_used = operands["x"] & case.source.magnitude_mask != 0
+    is_judged = is_used & (answers[0].match != Match.UNSPECIFIED.value)
+    is_telling = bool(2 * np.count_nonzero(is_judged) > np.count_nonzero(is_used))
+    wrong = sum(int(np.count_nonzero(verdict.wrong)) for verdict in verdicts)
+    wrong_rows = verdicts[0].wrong | spread(verdicts[1].wrong, axes, (rows, length))
+    first = int(wrong_rows.any(axis=1).argmax())
+    return _Reading(case, operands, Storage(packing, layout), got, counts, wrong, first, is_telling)
 
 
 def _readable(choices: Iterable[_Choice], read: Callable[[_Choice], Bits]) -> dict[_Choice, Bits]:
@@ -238,15 +243,12 @@ def _verdict(nearest: _Reading, matches: Sequence[str]) -> str:
         return f"{matches[0]} agrees everywhere."
     if nearest.wrong:
         return f"No recipe agrees everywhere. The nearest is {nearest.case.operation.name}."
-    return "No recipe can be identified: every element is zero or has no specified answer."
+    return _TOO_SMALL
 
 
 def _details(nearest: _Reading) -> Iterator[str]:
     storage = nearest.storage
     yield f"It is read with packing={storage.packing!r} and scale_layout={storage.scale_layout!r}."
     if nearest.wrong:
-        table = Table.of(nearest.case, Coverage.EXHAUSTIVE, [[nearest.operands]])
-        answers = Answers(table.vectors)
-        answers.add(table.calls[0], np.concatenate([bits.ravel() for bits in nearest.got]))
-        yield from result_lines(judge(table, answers, MAIN_ROUTE))
+        yield from fault_lines(nearest.case, nearest.operands, nearest.got, nearest.first_wrong_row)
     yield results_line(nearest.counts, nearest.wrong)

@@ -11,7 +11,7 @@ from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.errors import BackendError, describe_exception
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.returned import RESULT, SCALES
-from fpconform.harness.shapes import Shape, extents
+from fpconform.harness.shapes import Shape, extents, spread
 from fpconform.model.cases import Case
 from fpconform.model.decimals import f32_bits
 from fpconform.model.formats import Format, Meaning
@@ -23,6 +23,7 @@ TRANSPOSED, SLICED = "transposed", "sliced"
 ROUTES = (MAIN_ROUTE, TRANSPOSED, SLICED)
 
 _STRIDED_ROWS = 3  # A cast's operand needs several rows, and columns, for its strides to count.
+_DIRTY_PADDING = "returned swizzled scales whose padding is not zero"
 _INTEGERS = {Meaning.SIGNED: "int", Meaning.UNSIGNED: "uint"}
 
 
@@ -49,7 +50,7 @@ class Kernel:
             # The call that asks for support holds only zeros, but no kernel takes this one.
             operands = {**operands, "tensor_scale": np.full((1, 1), f32_bits(1), np.uint32)}
         tensors = {name: self._operand(case, route, name, operands[name]) for name in operands}
-        return self._results(case, shape, self._call(case, route, tensors))
+        return self._results(case, shape, operands["x"], self._call(case, route, tensors))
 
     def _multiples(self, case: Case) -> dict[str, int]:
         multiples = {"m": 1, "k": 1, **self.multiples}
@@ -119,18 +120,22 @@ class Kernel:
         self._refusals[key] = None
         return returned
 
-    def _results(self, case: Case, shape: Shape, returned: Any) -> Bits | tuple[Bits, ...]:
+    def _results(self, case: Case, shape: Shape, x: Bits, returned: Any) -> Bits | tuple[Bits, ...]:
         columns, formats = case.layout.matrices, case.layout.formats
         if SCALES not in columns:
             size = extents(columns[RESULT].axes, shape)
             return self.storage.elements(RESULT, returned, formats[0], size)
         if not (isinstance(returned, tuple | list) and len(returned) == len(columns)):
             raise BackendError(f"returned {_kind_of(returned)}, not the pair (data, scales)")
-        (data, scales), axes = returned, columns[SCALES].axes
-        return (
-            self.storage.elements("data", data, formats[0], (shape.m, shape.k)),
-            self.storage.scales(scales, formats[1], axes, extents(axes, shape)),
-        )
+        (data, stored), axes = returned, columns[SCALES].axes
+        codes = self.storage.elements("data", data, formats[0], x.shape)
+        scales, padding = self.storage.scales(stored, formats[1], axes, extents(axes, shape))
+        is_used = x & case.source.magnitude_mask != 0
+        # Another swizzle trades places between scales and padding, and is judged as wrong.
+        if padding.any() and is_used.any() and spread(scales, axes, x.shape)[is_used].all():
+            places = f"in {np.count_nonzero(padding):,} places for the shape {shape}"
+            raise BackendError(f"{_DIRTY_PADDING}, {places}; allocate zeros", _DIRTY_PADDING)
+        return codes, scales
 
 
 def _kind_of(returned: Any) -> str:

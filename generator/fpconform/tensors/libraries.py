@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fpconform.harness.arrays import Bits
-from fpconform.harness.errors import InputError
 
 PACKED_FP4 = "float4_e2m1fn_x2"
 
@@ -21,7 +20,7 @@ class Library(NamedTuple):
 
 def _numpy(bits: Bits, type_name: str | None, device: Any) -> Any:
     if device not in (None, "cpu"):
-        raise InputError(f"numpy has no device {device!r}")
+        raise ValueError("it has only the CPU")
     types = (getattr(module, type_name or "", None) for module in (np, import_module("ml_dtypes")))
     return bits.view(next(filter(None, types), bits.dtype))
 

@@ -25,34 +25,39 @@ class Storage:
     def packs(self, kind: Format) -> bool:
         return self.packing is not None and kind.bits == 4
 
-    def elements(self, name: str, tensor: Any, kind: Format, size: tuple[int, int]) -> Bits:
+    def elements(self, name: str, tensor: Any, kind: Format, size: tuple[int, ...]) -> Bits:
         """One code for each element."""
+        keyword = f"packing={self.packing!r}" if kind.bits == 4 else ""
         if not (self.packing and self.packs(kind)):
-            return _bits(name, tensor, kind, kind.dtype_name, [size])
-        pairs = _bits(name, tensor, kind, PACKED_FP4, [(size[0], -(-size[1] // 2))])
+            return _bits(name, tensor, kind, kind.dtype_name, [size], keyword)
+        pairs = _bits(name, tensor, kind, PACKED_FP4, [(size[0], -(-size[1] // 2))], keyword)
         return memory.unpack_pairs(pairs, self.packing)[:, : size[1]]
 
-    def scales(self, tensor: Any, kind: Format, axes: Axes, size: tuple[int, int]) -> Bits:
+    def scales(
+        self, tensor: Any, kind: Format, axes: Axes, size: tuple[int, int]
+    ) -> tuple[Bits, Bits]:
+        """The scales in rows, and the padding among them."""
         order = memory.SCALE_LAYOUTS[self.scale_layout](size)
-        if self.scale_layout != memory.SWIZZLED:
-            shapes = [order.shape, *short_forms(axes, size)]
-            return order.read(_bits("scales", tensor, kind, kind.dtype_name, shapes))
-        # Libraries give the flat array all kinds of shape.
-        given = tuple(getattr(tensor, "shape", ()))
-        shape = given if np.prod(given) == order.shape[0] else order.shape
-        stored = _bits("scales", tensor, kind, kind.dtype_name, [shape])
-        scales = order.read(stored)
-        # Another swizzle only trades places between scales and padding, and is judged as wrong.
-        if np.count_nonzero(stored) > scales.size:
-            raise BackendError("returned swizzled scales whose padding is not zero")
-        return scales
+        shapes = [order.shape, *short_forms(axes, size)]
+        if self.scale_layout == memory.SWIZZLED:  # Libraries give the flat array any shape.
+            given = tuple(getattr(tensor, "shape", ()))
+            shapes = [given if np.prod(given) == order.shape[0] else order.shape]
+        stored = _bits(
+            "scales", tensor, kind, kind.dtype_name, shapes, f"scale_layout={self.scale_layout!r}"
+        )
+        return order.read(stored), np.delete(stored, order.places.ravel())
 
 
 def _bits(
-    name: str, tensor: Any, kind: Format, type_name: str | None, shapes: list[tuple[int, ...]]
+    name: str,
+    tensor: Any,
+    kind: Format,
+    type_name: str | None,
+    shapes: list[tuple[int, ...]],
+    keyword: str,
 ) -> Bits:
     types = " or ".join(filter(None, [type_name, kind.dtype.name]))
-    wanted = f"not {types} of shape {shapes[0]}"
+    wanted = f"not {types} of shape {shapes[0]}" + (f", as for {keyword}" if keyword else "")
     if not hasattr(tensor, "__array__"):
         raise BackendError(f"returned {name} as a {type(tensor).__name__}, {wanted}")
     typed = typed_array(tensor)

@@ -6,6 +6,7 @@ rounds each step to f32, and one that allows those steps in any order.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -173,23 +174,26 @@ class _Quantize(Block):
         return quotients(replace(case.conversion, policy=_clamping(case)), x, divisors, model)
 
 
-def _dequantize(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None = None) -> Expected:
+def _dequantize(
+    case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None = None, *, ulps_in_f32: int = 0
+) -> Expected:
     """Under one tensor scale, a large call is answered from a table of every code and scale."""
+
+    def answers(x: Bits, scale: Bits, tensor_scale: Bits | None) -> Expected:
+        products = _products(case, x, scale, tensor_scale, ulps_in_f32)
+        return with_open_zeros(products, case.target, case.policy)
+
     pairs = 1 << (F8E4M3FN.bits + F4E2M1FN.bits)
     if len(x) <= pairs or (tensor_scale is not None and (tensor_scale != tensor_scale[0]).any()):
-        return _dequantized(case, x, scale, tensor_scale)
+        return answers(x, scale, tensor_scale)
     scales, codes = np.divmod(np.arange(pairs), 1 << F4E2M1FN.bits)
-    repeated = None if tensor_scale is None else tensor_scale[:pairs]
-    table = _dequantized(case, codes, scales, repeated)
+    table = answers(codes, scales, None if tensor_scale is None else tensor_scale[:pairs])
     return take(table, (scale.astype(np.uint16) << F4E2M1FN.bits | x).astype(np.intp))
 
 
-def _dequantized(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None) -> Expected:
-    products = _products(case, x, scale, tensor_scale)
-    return with_open_zeros(products, case.target, case.policy)
-
-
-def _products(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None) -> Expected:
+def _products(
+    case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None, ulps_in_f32: int
+) -> Expected:
     nearest = _nearest(case.target, case.policy)
     element, s = case.conversion.read(x), _read_scale(scale)
     scaled = times(element, s)  # It has six bits.
@@ -203,7 +207,11 @@ def _products(case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None) -> Ex
     if switches.quantiser_steps is not Steps.F32:
         return range_of_ulps(product, case.target, case.policy, switches.ulps)
     if case.target == F32:
-        return or_else(nearest(product), stepwise)
+        as_written = or_else(nearest(product), stepwise)
+        if not ulps_in_f32:
+            return as_written
+        near = range_of_ulps(product, F32, case.policy, ulps_in_f32)
+        return choose(is_power_of_two(t) | (product.kind != FINITE), as_written, near)
     return choose(is_power_of_two(t), nearest(product), within_ulps(product, nearest))
 
 
@@ -224,6 +232,11 @@ DEQUANTIZE_TWO_LEVEL = replace(
     has_tensor_scale=True,
     own_profiles=(TORCHAO, ANY_NVFP4),
 )
+DEQUANTIZE_BY_RECIPROCAL = replace(
+    DEQUANTIZE_TWO_LEVEL, recipe=partial(_dequantize, ulps_in_f32=_TENSOR_SCALE_ULPS)
+)
+"""That of whole tensors, whose libraries may divide by the tensor scale's reciprocal."""
+
 QUANTIZE = _Quantize(
     name="nvfp4.quantize",
     summary="a block of 16, its scale and tensor scale to E2M1",

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, Match, put, reshape
+from fpconform.harness.answers import Expected, Match, put, reshape, take
 from fpconform.harness.arrays import Bits, Mask, Rows
 from fpconform.model.conversion import Conversion, in_chunks
 from fpconform.model.encode import nearest_bits
@@ -38,11 +38,12 @@ def quotients(conversion: Conversion, x: Bits, divisors: Bits, model: Model) -> 
         return by_model(x, model)
     entries, factors = _entries(conversion), np.float32(1) / _ordinary(divisors)
 
-    def answer(rows: slice, bits: Bits, match: Bits) -> Rows:
-        found = _times(conversion, x[rows], factors[rows])
-        ask = found.astype(np.uint16) + _MARGIN < 2 * _MARGIN
-        found >>= _BIN
-        entry = entries.take(found.astype(np.intp), mode="wrap")
+    def answer(rows: slice, found: Expected) -> Rows:
+        bits, match = found.bits, found.match
+        quotient = _scaled(conversion, x[rows], np.multiply, factors[rows])
+        ask = quotient.astype(np.uint16) + _MARGIN < 2 * _MARGIN
+        quotient >>= _BIN
+        entry = entries.take(quotient.astype(np.intp), mode="wrap")
         ask &= entry >= _BY_A_STEP
         bits[:] = entry
         entry >>= _MATCH_SHIFT
@@ -64,17 +65,21 @@ def products(conversion: Conversion, x: Bits, factors: Bits, model: Model) -> Ex
     least = 1 << target.mantissa_bits
     zeros = conversion.encode(decode(F32, np.array([0, F32.sign_mask], F32.dtype)))
 
-    def answer(rows: slice, bits: Bits, match: Bits) -> Rows:
-        found = _times(conversion, x[rows], factors[rows])
-        size, negative = found & F32.magnitude_mask, found >> F32.magnitude_bits
+    def answer(rows: slice, found: Expected) -> Rows:
+        product = _scaled(conversion, x[rows], np.multiply, factors[rows])
+        size, negative = product & F32.magnitude_mask, product >> F32.magnitude_bits
         magnitude = ((size + half) >> dropped) - rebias
-        bits[:] = magnitude | negative << target.magnitude_bits
-        # Both ends of the range have rules of their own, and a tie may have two answers.
+        found.bits[:] = magnitude | negative << target.magnitude_bits
+        # Both ends of the range have rules of their own.
         ask: Mask = magnitude - (least + 1) >= target.largest - (least + 1)
         if dropped:
-            ask |= size & (2 * half - 1) == half
+            ask |= (size + half + _MARGIN) & (2 * half - 1) < 2 * _MARGIN
+        else:
+            quotient = _scaled(conversion, x[rows], np.divide, 1 / factors[rows])
+            differs = quotient != product
+            found.match[:], found.other[:] = differs * np.uint8(Match.EITHER), differs * quotient
         (zero,) = np.nonzero(size == 0)
-        bits[zero], match[zero] = zeros.bits[negative[zero]], zeros.match[negative[zero]]
+        put(found, zero, take(zeros, negative[zero]))
         ask[zero] = False
         return np.flatnonzero(ask)
 
@@ -92,16 +97,16 @@ def _ask(x: Bits, places: Rows, model: Model) -> Expected:
 
 
 def _in_rows(
-    conversion: Conversion, x: Bits, answer: Callable[[slice, Bits, Bits], Rows], model: Model
+    conversion: Conversion, x: Bits, answer: Callable[[slice, Expected], Rows], model: Model
 ) -> Expected:
-    """`answer` fills in the bits and matches of some rows, and returns the places in doubt."""
+    """`answer` fills in the answers of some rows, and returns the places in doubt."""
     dtype, width = conversion.target.dtype, x.shape[1]
     found = Expected(np.empty(x.size, dtype), np.zeros(x.size, np.uint8), np.zeros(x.size, dtype))
     step, asked = max(_CHUNK // width, 1), []
     with np.errstate(all="ignore"):
         for row in range(0, len(x), step):
             places = slice(row * width, (row + step) * width)
-            doubts = answer(slice(row, row + step), found.bits[places], found.match[places])
+            doubts = answer(slice(row, row + step), take(found, places))
             asked.append(places.start + doubts)
     rest = np.concatenate(asked)
     put(found, rest, _ask(x, rest, model))
@@ -113,15 +118,15 @@ def _ordinary(scales: Bits) -> Bits:
     return np.where((scales >= 1 / _ORDINARY) & (scales <= _ORDINARY), scales, np.float32("nan"))
 
 
-def _times(conversion: Conversion, x: Bits, factors: Bits) -> Bits:
-    """The bits of each row times its factor in f32, flat."""
+def _scaled(conversion: Conversion, x: Bits, apply: np.ufunc, scales: Bits) -> Bits:
+    """The bits of each row with its scale applied in f32, flat."""
     if conversion.source in (F32, BF16):  # Their subnormals give zeros, whether flushed or not.
         bits = x.astype(np.uint32, order="C")
         bits <<= F32.bits - conversion.source.bits
     else:
         bits = _every_value(conversion).take(x.astype(np.intp), mode="wrap")
     values = bits.view(np.float32)
-    values *= factors[:, None]
+    apply(values, scales[:, None], out=values)
     return bits.ravel()
 
 

@@ -189,6 +189,17 @@ def test_an_nvfp4_block_of_zeros_must_stay_zeros():
     assert want.accepts(([[8, 1]], [[0x38]]))[0].tolist() == [[True, False]]
 
 
+def test_accepts_takes_scales_without_their_spare_axes():
+    x = np.float32([[448], [896]])
+    for recipe, codes, scales in (
+        ("row", [[0x7E], [0x7E]], [1, 2]),
+        ("tensor", [[0x76], [0x7E]], 2),
+    ):
+        assert all(
+            mask.all() for mask in quantize(f"fp8.{recipe}", x).accepts((codes, np.float32(scales)))
+        )
+
+
 def test_a_wrong_scale_is_its_blocks_only_wrong_result():
     want = quantize("mx.floor", np.ones((1, 40), np.float32), "e2m1")
     codes, scales = want.accepts((np.zeros((1, 40), np.uint8), [[0, 125]]))
@@ -227,7 +238,8 @@ def test_fp8_dequantises_to_the_product(recipe, dst):
     want = fpconform.expected(f"tensor.dequantize.fp8.{recipe}", "e5m2", dst, codes, scale=scale)
     product = codes.astype(np.float32) * each(scale, x.shape, *TILES[recipe])
     assert want.accepts(product.astype(TYPES[dst])).all()
-    assert (want.match == Match.EXACT).mean() > 0.99
+    assert (want.bits == product.astype(TYPES[dst]).view(want.bits.dtype)).mean() > 0.99
+    assert not want.accepts(want.bits + 2).any()
 
 
 def test_one_scale_for_each_row_or_in_all_needs_no_spare_axes():

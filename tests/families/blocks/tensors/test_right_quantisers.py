@@ -8,7 +8,7 @@ import pytest
 
 from fpconform import adapt, check_backend
 from support import slow
-from zoo.tensors import BF16, E2M1, E4M3, TILES, each, maxima, narrow
+from zoo.tensors import BF16, E2M1, E4M3, TILES, each, fp8, fp8_scales, fp8_under, maxima, narrow
 
 f32 = np.float32
 FP8 = {"e4m3fn": E4M3, "e5m2": ml_dtypes.float8_e5m2, "e4m3fnuz": ml_dtypes.float8_e4m3fnuz}
@@ -131,3 +131,39 @@ def test_a_right_nvfp4_quantiser_passes(style, src):
     backend = adapt(quantize, op="tensor.quantize.nvfp4", src=src, library="numpy", routes="main")
     report = check_backend(backend)
     assert report.ok, report
+
+
+@pytest.mark.parametrize("dst", ["f32", "bf16"])
+def test_a_dequantiser_may_divide_by_the_reciprocal(dst):
+    wide = {"f32": f32, "bf16": BF16}[dst]
+
+    def by_rows(x, scale):
+        return (x.astype(f32) / (1 / scale)).astype(wide)
+
+    def nvfp4(x, scale, tensor_scale):
+        factors = each(scale.astype(f32) / (1 / tensor_scale), x.shape, 1, 16)
+        return (x.astype(f32) * factors).astype(wide)
+
+    keywords = {"dst": dst, "library": "numpy", "routes": "main"}
+    backend = adapt(by_rows, op="tensor.dequantize.fp8.row", src="e4m3fn", **keywords)
+    with np.errstate(all="ignore"):
+        report = check_backend(backend | adapt(nvfp4, op="tensor.dequantize.nvfp4", **keywords))
+    assert report.ok, report
+
+
+@pytest.mark.parametrize(
+    "seen",
+    [np.s_[:-1], np.s_[:, :-1], np.s_[:1024], np.s_[:, :4096], np.s_[-128:], np.s_[:, -128:]],
+)
+@pytest.mark.slow
+def test_a_maximum_over_only_part_of_the_tensor_fails(seen, monkeypatch):
+    monkeypatch.setattr("fpconform.check.compare.annotated", lambda result, *evidence: result)
+
+    def quantize(x):
+        part = x[seen] if x[seen].size else x
+        return fp8_under(x, fp8_scales(part, (0, 0)), (0, 0))
+
+    assert (
+        check_backend(adapt(quantize, **fp8("tensor"), library="numpy", routes="main")).exit_status
+        == 1
+    )

@@ -24,17 +24,22 @@ from fpconform.harness.calls import Call
 from fpconform.harness.intervals import matrix_place
 from fpconform.harness.returned import SCALES
 from fpconform.model.cases import Case
+from fpconform.model.decimals import float_value, floats
+from fpconform.model.exact import decode
+from fpconform.model.formats import F32
 from fpconform.vectors.table import Table
 
 ZERO_BLOCK = "a block of zeros becomes NaN"
 SHORT_BLOCK = "only the short last block of a row is wrong"
-IN_BF16 = 'a step is rounded to bf16 (see quantiser_steps = "bf16")'
+IN_BF16 = 'off by no more than steps in bf16 would be (see quantiser_steps = "bf16")'
+OTHER_FLOOR = "the maximum has another floor, so that only the smallest scales are wrong"
 
 _MOST_SEARCHES = 4
 _SEARCHED_SIZE = 1 << 15  # In elements. Smaller calls tell fewer faults apart, and larger are slow.
 _LEAST_CONFIRMED_SHARE = 0.9  # Of what a fault predicts. A second fault may spoil the rest.
 _LEAST_EXPLAINED_SHARE = 0.5  # Of the wrong results, in the call on which a fault is found.
 _FEWEST_CONFIRMED = 3  # In all the calls.
+_FEW_ULPS = 2.0**-21
 
 
 class _Call:
@@ -102,11 +107,10 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
     places = np.flatnonzero(intervals)
     firsts = places[np.searchsorted(intervals[places], listed)]
     diagnoses = []
-    is_unnamed = found.left.any() and not all(in_rows)
-    in_bf16 = [IN_BF16] if is_unnamed and _passes_in_bf16(calls) else []
+    observed = _observed(calls) if found.left.any() and not all(in_rows) else []
     for first, own in zip(firsts.tolist(), in_rows, strict=True):
         causes = [cause for cause, results in found.causes.items() if results[first]]
-        diagnoses.append(Diagnosis(tuple(causes or own or in_bf16), _detail(table, got, first)))
+        diagnoses.append(Diagnosis(tuple(causes or own or observed), _detail(table, got, first)))
     return diagnoses
 
 
@@ -146,13 +150,13 @@ def _fit(fault: Fault, calls: Sequence[_Call]) -> _Fit:
                 continue
             right = call.right[number]
             differs = differ(predicted, right)
-            # An open block's scale fits nearly anything.
-            claimed = differs & (predicted.match != Match.UNSPECIFIED.value)
-            if call.parts[number].name == SCALES:
-                claimed &= (predicted.match != Match.WITHIN.value) | (predicted.bits != 0)
             missed = call.rejected(number, predicted)
-            confirmed[number] += int((claimed & ~missed & call.rejected(number, right)).sum())
-            refuted[number] += int((claimed & missed).sum())
+            # Any scale that is far off gives zeros or the largest value, so those confirm nothing.
+            kind = call.case.layout.formats[number]
+            size = predicted.bits & kind.magnitude_mask
+            telling = differs & (size != 0) & (size != kind.largest)
+            confirmed[number] += int((telling & ~missed & call.rejected(number, right)).sum())
+            refuted[number] += int((differs & missed).sum())
             changed.append((call, number, differs & call.left[number]))
     fitting = {
         number: count
@@ -209,6 +213,38 @@ def _has_every_scale(right: Expected, got: Bits) -> bool:
     ordered = np.sort(got, axis=None)
     found = np.searchsorted(ordered, greatest[places], "right") - np.searchsorted(ordered, lows)
     return len(lows) > 1 and bool((found >= counts).all())
+
+
+def _observed(calls: Sequence[_Call]) -> list[str]:
+    """What all the wrong results that are left have in common, for those that no fault fits."""
+    case = calls[0].case
+    if len(calls[0].parts) > 1 and any(call.left[1].any() for call in calls):
+        blocks = [
+            (call.inputs.of_blocks, call.got[1], call.right[1].bits, call.left[1]) for call in calls
+        ]
+        maxima, got, right, left = (
+            np.concatenate(own, axis=None) for own in zip(*blocks, strict=True)
+        )
+        is_small = maxima[left].max() <= np.median(maxima[maxima != 0])
+        if (
+            is_small
+            and any((own[left] == own[left][0]).all() for own in (got, right))
+            and len(set(maxima[left])) > 1
+        ):
+            return [f"{OTHER_FLOOR} (see least_amax)" if case.scale_format == F32 else OTHER_FLOOR]
+        if case.scale_format == F32 and (added := _added(case, maxima[left], got[left])):
+            return [f"about {added:.1g} is added to the maximum"]
+    return [IN_BF16] if _passes_in_bf16(calls) else []
+
+
+def _added(case: Case, maxima: Bits, scales: Bits) -> float | None:
+    """The constant by which the maxima that these FP8 scales stand for are over the true ones."""
+    with np.errstate(all="ignore"):
+        meant = floats(decode(F32, scales)) * float_value(case.target, case.target.largest)
+        excess = meant - floats(decode(case.source, maxima))
+        added = float(np.median(excess))
+        is_constant = (abs(excess - added) <= meant * _FEW_ULPS).all()
+    return added if is_constant and added > 0 and len(set(maxima)) >= _FEWEST_CONFIRMED else None
 
 
 def _passes_in_bf16(calls: Sequence[_Call]) -> bool:

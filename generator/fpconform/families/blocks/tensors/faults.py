@@ -223,9 +223,15 @@ def _other_maxima(case: Case) -> Iterator[tuple[str, Fault]]:
         yield f"the maximum is taken over {extent}", partial(over, tiling)
     ignores = "the block's maximum ignores"
     yield f"{ignores} negative elements", partial(without, lambda x, _: x & source.sign_mask)
+    yield f"{ignores} its last element", partial(without, partial(_is_last_of, own))
     for width in (32, TILE):
         past = partial(_is_in_tail, width)
         yield f"{ignores} the columns past the last whole {width}", partial(without, past)
+
+
+def _is_last_of(tiling: Tiling, x: Bits, places: Bits) -> Bits:
+    length = tiling.columns or x.shape[1]
+    return np.asarray(places[1] % length == length - 1)
 
 
 def _is_in_tail(width: int, x: Bits, places: Bits) -> Bits:
@@ -251,6 +257,9 @@ def _fp8_scales(element: Format) -> Iterator[tuple[str, Fault]]:
         "the scale is inverted: it divides to dequantise": np.reciprocal,
         'the scale is rounded up to a power of two (see fp8_scale = "power_of_two")': (
             lambda scale: np.exp2(np.ceil(np.log2(scale)))
+        ),
+        "the scale is rounded to the nearest power of two": lambda scale: np.exp2(
+            np.rint(np.log2(scale))
         ),
         "the scale is cut to a power of two": lambda scale: np.exp2(np.floor(np.log2(scale))),
         'the scale is rounded to bf16 (see quantiser_steps = "bf16")': partial(_rounded, BF16),

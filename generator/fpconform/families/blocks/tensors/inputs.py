@@ -10,7 +10,7 @@ from fpconform.families.blocks.nvfp4 import LARGEST_ELEMENT, LARGEST_SCALE
 from fpconform.families.blocks.profiles import ANY_QUANTISER
 from fpconform.families.blocks.switches import BlockSwitches, Fp8Scale
 from fpconform.families.blocks.tensors.fp8 import GREATEST_FLOOR
-from fpconform.families.blocks.tensors.operations import Quantize, operation_of
+from fpconform.families.blocks.tensors.operations import WHOLE, Quantize, operation_of
 from fpconform.families.blocks.tensors.recipes import TENSOR_OPERATIONS, Blockwise
 from fpconform.families.blocks.tensors.tiling import TILE, Size
 from fpconform.families.blocks.tensors.weights import Dice, nearest, weights, with_maxima
@@ -34,6 +34,7 @@ _WHOLE_BLOCKS = (
     (16, 384),
     (7, 384),
     (1, 640),
+    (4, 1024),
     (3, 4224),
     (1030, 32),
 )
@@ -43,6 +44,9 @@ _SHAPES = {
     Coverage.SMOKE: ((128, 256), (130, 160), (1, 384), (6, 48)),
     Coverage.EXHAUSTIVE: (*_ALIGNED, *_WHOLE_BLOCKS, *_SHORT_LAST_BLOCKS),
 }
+
+_AGAIN = ((256, 256), (128, 384), (384, 128), (130, 160), (1030, 32), (3, 4224))
+"""A call with one scale has one maximum. These have it elsewhere than at their end."""
 
 _CLEARANCE = 2.0**-18  # From a threshold. It is a little more than a right kernel may be off.
 _FEWEST_MAXIMA = {Coverage.EDGES: 2, Coverage.SMOKE: 3, Coverage.EXHAUSTIVE: 10}
@@ -55,7 +59,10 @@ def tensor_inputs(case: Case, coverage: Coverage) -> list[Operands]:
     operation = operation_of(case)
     quantises = isinstance(operation, Quantize)
     wide = case if quantises else _quantising(case)
-    calls = [_weights(wide, size, seed) for seed, size in enumerate(_SHAPES[coverage])]
+    shapes = _SHAPES[coverage]
+    calls = [_weights(wide, size, seed, at_end=True) for seed, size in enumerate(shapes)]
+    if operation.tiling == WHOLE and quantises and coverage is Coverage.EXHAUSTIVE:
+        calls += [_weights(wide, size, seed) for seed, size in enumerate(_AGAIN, len(shapes) + 1)]
     calls.append({**calls[0], "x": np.zeros((TILE, TILE), wide.source.dtype)})
     if not quantises:
         calls = [_quantised(wide, call) for call in calls]
@@ -85,9 +92,9 @@ def _quantised(case: Case, call: Operands) -> Operands:
     return {**call, "x": codes.bits, "scale": scales.bits}
 
 
-def _weights(case: Case, size: Size, seed: int) -> Operands:
+def _weights(case: Case, size: Size, seed: int, *, at_end: bool = False) -> Operands:
     operation, dice = operation_of(case), Dice(seed)
-    x = weights(case.source, operation.tiling, size, dice)
+    x = weights(case.source, operation.tiling, size, dice, at_end=at_end)
     if not operation.recipe.has_tensor_scale:
         return {"x": x}
     # Every second one is not the tensor's own, as when it was calibrated on others.
@@ -139,7 +146,7 @@ def _fp8_thresholds(case: Case, coverage: Coverage) -> Iterator[Operands]:
         points = decode(F64, (shares.ravel() * floats(decode(source, tops))).view(np.uint64))
         sizes = np.minimum(locate(points, source).below.astype(np.int64) + is_above.ravel(), tops)
         x = (sizes.reshape(size) | dice.under(2, size) * source.sign_mask).astype(source.dtype)
-        yield {"x": with_maxima(source, tiling, x, own, dice)}
+        yield {"x": with_maxima(source, tiling, x, own, dice, at_end=False)}
 
 
 def _landmarks(source: Format, element: Format) -> Bits:

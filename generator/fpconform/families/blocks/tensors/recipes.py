@@ -94,7 +94,7 @@ def _operations() -> Iterator[TensorOperation]:
     yield from (*by_rule, _inverse(by_rule[0], "mx", how))
 
     how = "E2M1 elements with an E4M3 scale for each 16, under a tensor scale"
-    quantize = _of_blocks("nvfp4", how, nvfp4.ENCODE, nvfp4.DEQUANTIZE_TWO_LEVEL)
+    quantize = _of_blocks("nvfp4", how, nvfp4.ENCODE, nvfp4.DEQUANTIZE_BY_RECIPROCAL)
     yield from (quantize, _inverse(quantize, "nvfp4", how))
 
     for name, tiling, extent in (

@@ -52,7 +52,7 @@ def nearest(source: Format, values: Bits) -> Bits:
     return Conversion(F32, source, Policy())(codes.ravel()).bits.reshape(values.shape)
 
 
-def weights(source: Format, tiling: Tiling, size: Size, dice: Dice) -> Bits:
+def weights(source: Format, tiling: Tiling, size: Size, dice: Dice, *, at_end: bool) -> Bits:
     """Any two blocks that touch have maxima over a binade apart, and so different scales."""
     blocks = tiling.blocks(size)
     chequers = np.indices(blocks).sum(axis=0) % 2
@@ -67,12 +67,18 @@ def weights(source: Format, tiling: Tiling, size: Size, dice: Dice) -> Bits:
     x[zero_rows] &= source.sign_mask
     if tiling.rows == 1:
         maxima[zero_rows] = 0
-    return with_maxima(source, tiling, x, maxima, dice)
+    return with_maxima(source, tiling, x, maxima, dice, at_end=at_end)
 
 
-def with_maxima(source: Format, tiling: Tiling, x: Bits, maxima: Bits, dice: Dice) -> Bits:
-    """Put each block's maximum somewhere in it, with either sign. Many take the last place."""
+def with_maxima(
+    source: Format, tiling: Tiling, x: Bits, maxima: Bits, dice: Dice, *, at_end: bool
+) -> Bits:
+    """Put each block's maximum somewhere in it, with either sign. Many take its last place.
+
+    With `at_end` the last block's does, and so lies in the tail of any loop.
+    """
     is_last = dice.under(4, maxima.shape) == 0
+    is_last[-1, -1] = at_end
     places = []
     for blocks, axis, length in zip(np.indices(maxima.shape), tiling.axes, x.shape, strict=True):
         start = blocks * axis.block
