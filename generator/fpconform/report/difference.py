@@ -57,7 +57,7 @@ def _kind(first: Result | None, second: Result | None) -> str:
 
 def _only_in(result: Result, other: Result, sign: str) -> Iterator[str]:
     def plain(failure: Failure) -> Failure:
-        return replace(failure, causes=(), needs=Needs.INPUTS, where=None, symptom=0)
+        return replace(failure, causes=(), needs=Needs.INPUTS, where=None, block=None, symptom=0)
 
     shared = list(map(plain, other.failures))
     own = [failure for failure in result.failures if plain(failure) not in shared]

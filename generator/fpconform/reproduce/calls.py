@@ -9,10 +9,12 @@ import numpy as np
 from fpconform.catalog.registry import build_table, earlier_tables
 from fpconform.check.failure import Failure, Needs
 from fpconform.check.results import Result
+from fpconform.harness.answers import Expected, Match, take
 from fpconform.harness.arrays import Operands, Rows
 from fpconform.harness.errors import InputError
-from fpconform.harness.intervals import matrix_place
+from fpconform.harness.intervals import MatrixPlace, matrix_place
 from fpconform.harness.replay import LANES, rows_of_waves
+from fpconform.harness.returned import CODES, SCALES
 from fpconform.model.cases import Case
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.table import Table
@@ -40,6 +42,24 @@ class RowCalls:
     @property
     def repeats_one_row(self) -> bool:
         return len(self.rows["x"]) == 1
+
+
+class BlockScale(NamedTuple):
+    """The scale under which a quantiser's code is judged."""
+
+    row: int
+    column: int
+    answer: Expected
+
+    codes: dict[int, int]
+    """The right code under each of two allowed scales. Empty if the scale does not decide it."""
+
+
+class MatrixCalls(NamedTuple):
+    operands: list[Operands]
+    """The failure's call, after the one before it, whose leftovers a kernel may have read."""
+
+    scale: BlockScale | None
 
 
 def failing_row(case: Case, failure: Failure) -> dict[str, tuple[int, ...]]:
@@ -78,16 +98,34 @@ def calls_for(case: Case, result: Result, failure: Failure) -> RowCalls:
     return RowCalls(rows, calls, np.flatnonzero(listed == place).tolist())
 
 
-def matrix_calls(case: Case, result: Result, failure: Failure) -> list[Operands]:
-    """The failure's call, after the one before it, whose leftovers a kernel may have read."""
+def matrix_calls(case: Case, result: Result, failure: Failure) -> MatrixCalls:
     table, place = _latest_table(case, result), failure.first.bits
-    if place >= table.rows or table.answer.bits[place] != failure.expected.bits:
+    if place >= table.rows:
         raise _other_inputs()
     found = matrix_place(table.calls, place)
     if (found.call, found.row, found.column) != (failure.call, failure.row, failure.element):
         raise _other_inputs()
+    has_scale = found.result == CODES and SCALES in case.layout.matrices
+    scale = _block_scale(table, found, place) if has_scale else None
+    allowed = scale.codes.values() if scale and scale.codes else [table.answer.bits[place]]
+    if failure.expected.bits not in allowed:
+        raise _other_inputs()
     calls = table.calls[: found.call + 1]
-    return [call.operands for call in calls if str(call.shape) not in result.declined_shapes][-2:]
+    answered = [call.operands for call in calls if str(call.shape) not in result.declined_shapes]
+    return MatrixCalls(answered[-2:], scale)
+
+
+def _block_scale(table: Table, code: MatrixPlace, place: int) -> BlockScale:
+    answer, (_, scales) = table.answer, table.calls[code.call].parts
+    row, column = (
+        own // axis.block if axis.block else 0
+        for own, axis in zip((code.row, code.column), scales.layout.axes, strict=True)
+    )
+    own = scales.places.start + row * scales.layout.elements + column
+    codes = {}
+    if answer.match[own] == answer.match[place] == Match.EITHER:
+        codes = {int(bits[own]): int(bits[place]) for bits in (answer.bits, answer.other)}
+    return BlockScale(row, column, take(answer, slice(own, own + 1)), codes)
 
 
 def _latest_table(case: Case, result: Result) -> Table:

@@ -3,8 +3,8 @@
 import base64
 import shlex
 import zlib
-from collections.abc import Iterator, Sequence
-from dataclasses import astuple
+from collections.abc import Iterator
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,17 @@ import numpy as np
 from fpconform.backends.command import case_words, sharing_lines
 from fpconform.backends.shared_library import FIELD_OPERANDS
 from fpconform.check.failure import Failure
+from fpconform.check.listing import outcome
 from fpconform.check.terminal import expected_text
 from fpconform.harness.answers import Match
-from fpconform.harness.arrays import Operands, hex_code, little_endian
+from fpconform.harness.arrays import hex_code, little_endian
 from fpconform.harness.errors import InputError, proper_spelling
 from fpconform.harness.returned import NanRange, ResultLayout
 from fpconform.harness.shapes import Axis
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
 from fpconform.model.layout import Layout
-from fpconform.reproduce.calls import RowCalls
+from fpconform.reproduce.calls import BlockScale, MatrixCalls, RowCalls
 from fpconform.vectors.files import field_names
 
 
@@ -61,15 +62,22 @@ def rows_context(layout: Layout, failure: Failure, calls: RowCalls) -> dict[str,
     return {"calls": calls, "values": values, "shift": element * width, "width": width}
 
 
-def matrices_context(failure: Failure, calls: Sequence[Operands]) -> dict[str, Any]:
+def matrices_context(case: Case, failure: Failure, calls: MatrixCalls) -> dict[str, Any]:
     packed = [
         {
             name: (matrix, base64.b64encode(zlib.compress(little_endian(matrix).data)).decode())
             for name, matrix in operands.items()
         }
-        for operands in calls
+        for operands in calls.operands
     ]
-    return {"calls": packed, "row": failure.row, "column": failure.element}
+    scale = _scale_context(case.scale_format, failure, calls.scale) if calls.scale else None
+    return {"calls": packed, "row": failure.row, "column": failure.element, "scale": scale}
+
+
+def _scale_context(kind: Format, failure: Failure, scale: BlockScale) -> dict[str, Any]:
+    of_scale = replace(failure, **outcome(kind, 0, scale.answer, 0))
+    texts = {"right": _conditions(kind, of_scale), "expected": expected_text(of_scale)}
+    return {**scale._asdict(), "kind": kind, **texts}
 
 
 def result_format(case: Case, failure: Failure) -> Format:

@@ -51,6 +51,11 @@ def _function(backend: str) -> Interface:
             f"cannot reproduce it: no other program can import {backend!r}; "
             "define the function with `def` at the top level of a module, and check it again"
         )
+    if place.startswith("fpconform."):  # It is named after its class, for want of a variable.
+        raise InputError(
+            "cannot reproduce it: the report does not say where the adapted backend is; "
+            "assign it to a variable of a module, and run `fpconform check FILE.py:NAME`"
+        )
     return Interface("file" if place.endswith(".py") else "module", ("python",), place, attribute)
 
 

@@ -50,7 +50,7 @@ def reproducer(
         "options": report.run.options,
     }
     if case.layout.matrices:
-        context |= matrices_context(failure, matrix_calls(case, result, failure))
+        context |= matrices_context(case, failure, matrix_calls(case, result, failure))
         main, own, one_row = "matrices", None, False
     else:
         calls = calls_for(case, result, failure)

@@ -16,7 +16,7 @@ SIZE_LIMIT = 64 << 20
 MOST_ROWS = 1 << 20
 
 LONG_FILES = "--any-inputs reads longer files"
-LONG_TEXT = f"a product needs npz, and for other cases {LONG_FILES}"
+LONG_TEXT = f"an operation on matrices needs npz, and for other cases {LONG_FILES}"
 
 FLAGS = "flags"
 

@@ -22,7 +22,7 @@ from fpconform.harness.known import (
     SUPPORT_LOST,
 )
 from fpconform.harness.loading import MAIN_ROUTE
-from fpconform.harness.returned import CODES
+from fpconform.harness.returned import CODES, SCALES
 from fpconform.harness.running import SEED_IGNORED
 from fpconform.model.formats import FORMATS, Format
 from fpconform.render.c import record
@@ -141,6 +141,7 @@ class CSuite(Form):
             "freestanding": _FREESTANDING,
             "hosted": _HOSTED,
             "codes": CODES,
+            "scales": SCALES,
             "conforms": _CONFORMS,
             "words": _WORDS,
             "formats": _formats(summaries),
