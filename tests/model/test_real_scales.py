@@ -24,11 +24,12 @@ TYPES = {
 }
 WIDE, FP8 = list(TYPES)[:4], list(TYPES)[4:]
 PAIRS = [(FORMATS[wide], FORMATS[narrow]) for wide, narrow in product(WIDE, FP8)]
+NEAR_ONE = (0x3F7FFFF0, 0x3F800008)  # 1 - 2^-20 and 1 + 2^-20: eight ulps of f32 at most.
 pairs = pytest.mark.parametrize(("wide", "narrow"), one_in(3, PAIRS), ids=named)
 
 
 @pairs
-def test_the_exact_result_is_rounded_once(wide, narrow):
+def test_the_exact_result_is_rounded_once_and_only_a_near_tie_has_another(wide, narrow):
     random = seeded(wide.name, narrow.name)
     scale = random.uniform(2**-6, 40, 300).astype(np.float32).view(np.uint32)
     scale[:40] = random_codes(F32, random, 40) & 0xBFFFFFFF  # Products stay within f32's range.
@@ -50,7 +51,12 @@ def test_the_exact_result_is_rounded_once(wide, narrow):
             naive.multiply(naive.decode(src, code), turn(naive.decode(F32, each)))
             for code, each in zip(inputs.tolist(), scale.tolist(), strict=True)
         )
-        assert in_naive_terms(dst, want) == [naive.encode(dst, each, profile) for each in results]
+        for answer, result in zip(in_naive_terms(dst, want), results, strict=True):
+            exact = naive.encode(dst, result, profile)
+            if answer != exact:
+                nudged = (naive.multiply(result, naive.decode(F32, near)) for near in NEAR_ONE)
+                assert answer == {naive.encode(dst, value, profile) for value in nudged}
+                assert exact in answer
 
 
 def table(op, src, dst):

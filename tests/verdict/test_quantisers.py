@@ -93,6 +93,15 @@ def test_check_says_that_the_scale_is_wrong(subject):
     assert f", the scale\n  got 0x7d ({value}), expected" in subject.output
 
 
+def test_html_describes_a_block_as_the_terminal_does(subject):
+    page = subject.folder / "report.html"
+    fpconform("check", subject.backend, *subject.select, "--html", page, status=1)
+    block = subject.result["failures"][0]["block"]
+    assert block in subject.output
+    assert f"<div>{block}</div>" in page.read_text()
+    assert "whole x" not in page.read_text()
+
+
 def test_the_elements_under_a_wrong_scale_are_not_counted_as_checked(subject):
     rows = [row for row, place in subject.blamed if not place]
     specified = subject.want.match != Match.UNSPECIFIED

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fpconform.api.arguments import as_selection
 from fpconform.baseline.entries import Baseline
 from fpconform.catalog.registry import build_table, find_case
-from fpconform.catalog.selection import Selection
+from fpconform.catalog.selection import Selection, as_selection
 from fpconform.catalog.suites import find_suite
 from fpconform.check.results import RunRecord
 from fpconform.harness.errors import InputError

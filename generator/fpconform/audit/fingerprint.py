@@ -15,7 +15,7 @@ from fpconform.catalog.registry import PROFILES
 from fpconform.harness.answers import Expected, Match
 from fpconform.model.formats import Format
 from fpconform.model.policy import SWITCHES, Policy
-from fpconform.model.policy.choices import EITHER_SIGN
+from fpconform.model.policy.choices import EITHER_SIGN, FloatScale
 from fpconform.model.profiles.profile import Profile
 
 _MOST_IN_SUMMARY = 3
@@ -41,12 +41,21 @@ def infer(observations: Sequence[Observation], call: Caller, declared: str = "")
     distances = {name: _distance(each, by_target, fitted) for name, each in PROFILES.items()}
     least = min(distances.values())
     closest = [name for name in PROFILES if distances[name] == least]
-    nearest = declared if declared in closest else closest[0]
+    nearest = declared if declared in closest else _most_telling(closest, fitted)
     equivalents = tuple(name for name in closest if name != nearest)
     found = deviations(PROFILES[nearest], observations, call)
     switches = tuple(_switch(name, fits) for name in SWITCHES)
     fingerprint = Fingerprint(nearest, equivalents, _summary(nearest, found), found, switches)
     return Inferred(observations, fits, fingerprint)
+
+
+def _most_telling(closest: Sequence[str], fitted: Mapping[Format, Policy]) -> str:
+    """The first, unless another also says that the backend applies real-valued scales."""
+    if any(policy.float_scale is FloatScale.VALUE for policy in fitted.values()):
+        for name in closest:
+            if PROFILES[name].policy.float_scale is FloatScale.VALUE:
+                return name
+    return closest[0]
 
 
 def _within_built_in(policy: Policy, target: Format) -> Policy:
@@ -87,6 +96,9 @@ def _distance(
         if policy.signed_zero == EITHER_SIGN and fitted[target].signed_zero != EITHER_SIGN:
             # Otherwise such a profile would be nearest to every backend that loses the sign.
             policy = replace(policy, signed_zero=True)
+        if policy.float_scale is fitted[target].float_scale is FloatScale.VALUE:
+            # Otherwise such a profile would be nearest to every library that applies an f32 scale.
+            policy = replace(policy, float_scale=FloatScale.POWER_OF_TWO)
         for each in observations:
             own = _counts(each, each.probe.expected(policy), each.probe.expected(fitted[target]))
             conflicts, not_required = conflicts + own[0], not_required + own[1]

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from zoo.parts import to_odd
 from zoo.tensors import BF16, E2M1, E4M3, each, maxima, mx, narrow
 
 TILE = (128, 128)
@@ -31,7 +32,7 @@ def nvfp4(x, tensor_scale):
 
 def fp8(x):
     scales = (np.maximum(maxima(x, *TILE).astype(np.float64), 1e-12) / 448).astype(np.float32)
-    return narrow(x / each(scales, x.shape, *TILE), E4M3), scales
+    return narrow(to_odd(x / each(scales, x.shape, *TILE)), E4M3), scales
 
 
 def widened(bits, dtype):

@@ -152,8 +152,22 @@ def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -
 
 def _function(route: str, request: pytest.FixtureRequest) -> Function:
     if function := _routes(_backend(request.config)).get(route):
-        return function
+        return partial(_with_own_errors, function)
     raise DeclinedError(NO_SUCH_ROUTE)
+
+
+def _with_own_errors(function: Function, /, *arguments: object, **operands: object) -> object:
+    """An adapted backend raises the installed fpconform's errors, of which this suite has copies.
+
+    They must read as they do in `check`, or its baseline would not accept them.
+    """
+    try:
+        return function(*arguments, **operands)
+    except Exception as error:
+        installed = sys.modules.get("fpconform.harness.errors")
+        if installed and isinstance(error, installed.BackendError):
+            raise BackendError(str(error), error.signature) from None
+        raise
 
 
 def _require_shapes(answers: Answers, request: pytest.FixtureRequest) -> None:
