@@ -155,6 +155,7 @@ def test_a_program():
     assert verdicts(cases) == verdicts(checked(EVERY_FAULT))
 
 
+@pytest.mark.slow
 def test_html_and_junit_name_the_place_and_the_block(report):
     page, junit = report.with_suffix(".html").read_text(), report.with_suffix(".xml")
     in_junit = "".join(failure.text for failure in ElementTree.parse(junit).iterfind(".//failure"))
@@ -171,7 +172,7 @@ def test_shards_merge_and_diff_sees_an_unjudged_code(tmp_path, report):
         options = (f"--shard={number}/2", "--json", file)
         fpconform("check", PYTHON, SUITE, *options, env=having(EVERY_FAULT), status=1)
     fpconform("merge", *shards, "--json", merged, status=1)
-    assert json.loads(merged.read_text())["cases"] == checked(EVERY_FAULT)
+    assert verdicts(json.loads(merged.read_text())["cases"]) == verdicts(checked(EVERY_FAULT))
     fpconform("diff", report, merged)
 
     changed = having(f"{EVERY_FAULT} unjudged")

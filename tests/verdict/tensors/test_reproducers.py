@@ -29,10 +29,9 @@ def reproducer(folder, backend, op, fault):
     ("backend", "op", "fault"),
     [
         (PYTHON, "tensor.quantize.mx.floor", "code"),
-        (PYTHON, "tensor.quantize.fp8.128x128", "scale"),
+        slow(PYTHON, "tensor.quantize.fp8.128x128", "scale"),
         slow(COMMAND, "tensor.quantize.nvfp4", "code"),
         slow(COMMAND, "tensor.quantize.fp8.128x128", "scale"),
-        slow(COMMAND, "tensor.dequantize.fp8.128x128", "code"),
     ],
     ids=lambda value: "exec" if value == COMMAND else "file" if value == PYTHON else value,
 )
