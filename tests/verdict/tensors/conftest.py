@@ -14,7 +14,7 @@ def _without_causes(monkeypatch):
 
 @pytest.fixture(scope="session")
 def report(tmp_path_factory):
-    """The JSON report of every fault, with causes. Its other forms and its baseline lie beside it."""
+    """The JSON report of every fault, with causes. Its other forms and baseline lie beside it."""
     path = tmp_path_factory.mktemp("tensors") / "report.json"
     files = [f"--json={path}", f"--write-baseline={path.with_suffix('.toml')}"]
     files += [f"--html={path.with_suffix('.html')}", f"--junit={path.with_suffix('.xml')}"]
