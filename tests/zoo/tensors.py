@@ -268,6 +268,12 @@ def divides_its_maximum_by_6_in_bf16(bug, x, tensor_scale):
     return narrow(x.astype(np.float32) / divisors, E2M1), scales
 
 
+@fault("every scale is NaN", MXFP4)
+def never_writes_its_scales(bug, x):
+    codes, scales = mx(x)
+    return codes, np.full_like(scales, 0xFF) if bug else scales
+
+
 @fault("another floor", fp8("row"))
 def puts_a_high_floor_under_its_scale(bug, x):
     return fp8_under(x, np.maximum(fp8_scales(x, (1, 0)), np.float32(1e-5 if bug else 0)), (1, 0))

@@ -157,13 +157,15 @@ def rejects(answer: Expected, got: Bits, encoding: Encoding) -> Mask:
     wrong: Mask = (got != answer.bits) & (answer.match != Match.UNSPECIFIED.value)
     if not wrong.any():
         return wrong
+    arrays = (answer.bits, answer.match, answer.other, got)
+    bits, match, other, got = (np.broadcast_to(values, wrong.shape)[wrong] for values in arrays)
     nans, rank = encoding.nans, encoding.rank
     is_nan = nans.holds(got)
-    is_other = (got == answer.other) | (is_nan & nans.holds(answer.other))
-    wrong &= ~((answer.match == Match.ANY_NAN.value) & is_nan)
-    wrong &= ~((answer.match == Match.EITHER.value) & is_other)
-    if (within := wrong & (answer.match == Match.WITHIN.value) & ~is_nan).any():
-        wrong &= ~(within & (rank(answer.bits) <= rank(got)) & (rank(got) <= rank(answer.other)))
+    is_right = (match == Match.ANY_NAN.value) & is_nan
+    is_right |= (match == Match.EITHER.value) & ((got == other) | (is_nan & nans.holds(other)))
+    if (within := (match == Match.WITHIN.value) & ~is_nan).any():
+        is_right |= within & (rank(bits) <= rank(got)) & (rank(got) <= rank(other))
+    wrong[wrong] = ~is_right
     return wrong
 
 
