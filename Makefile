@@ -7,11 +7,10 @@ TOOLCHAINS = .toolchains
 # The lower bound of the `torch` extra, and an environment that has just that version.
 OLDEST_TORCH := $(shell sed -n 's/^torch = \["torch>=\(.*\)"\]$$/\1/p' pyproject.toml)
 OLDEST = $(TOOLCHAINS)/torch-$(OLDEST_TORCH)
-QUANTISERS = $(TOOLCHAINS)/quantisers
-NOT_IN_CI = not long and not toolchains and not spike and not oldest_torch and not quantisers
+NOT_IN_CI = not long and not toolchains and not spike and not oldest_torch
 PYTEST = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test test-slow test-all test-long toolchains test-toolchains test-spike test-oldest-torch test-quantisers lint golden baselines docs benchmark
+.PHONY: demo test test-slow test-all test-long toolchains test-toolchains test-spike test-oldest-torch lint golden baselines docs benchmark
 
 define NEXT_STEPS
 
@@ -58,15 +57,6 @@ test-oldest-torch: $(OLDEST)/installed
 $(OLDEST)/installed: pyproject.toml
 	$(PYTHON) -m venv $(OLDEST)
 	$(OLDEST)/bin/python -m pip install --quiet --editable ".[torch]" hypothesis torch==$(OLDEST_TORCH)
-	touch $@
-
-test-quantisers: $(QUANTISERS)/installed
-	CI=true $(QUANTISERS)/bin/pytest tests/families/blocks/test_real_quantisers.py
-
-$(QUANTISERS)/installed: pyproject.toml
-	$(PYTHON) -m venv $(QUANTISERS)
-	$(QUANTISERS)/bin/python -m pip install --quiet --constraint .ci/constraints.txt \
-	    --editable ".[quantisers]" hypothesis
 	touch $@
 
 $(TOOLCHAINS)/%:

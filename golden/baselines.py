@@ -48,6 +48,7 @@ TORCHES = ("torch < 2.13", "torch >= 2.13")
 _SUITES: list[dict[str, Any]] = [{"suite": name} for name in ("smoke", "edges", "exhaustive")]
 _INTEGERS = [{**each, "op": ["?itofp", "fpto?i"]} for each in _SUITES]
 _PRODUCTS = [{**each, "op": "*dot"} for each in _SUITES]
+_TENSORS = [{**each, "op": "tensor.*"} for each in _SUITES]
 _INTO_E8M0 = {"op": ["truncf", "convert"], "dst": "f8E8M0FNU", "rounding": "all"}
 _LOWERING_FOLDERS = ("amdgpu", "nvvm")
 _OFFERED_ENTRY = re.compile(r"^  \{ case = .*", re.MULTILINE)
@@ -64,7 +65,10 @@ RUNS: dict[str, list[dict[str, Any]]] = {
     "onnx": [*_SUITES, _INTO_E8M0],
     "onnxruntime": [*_SUITES, _INTO_E8M0, *_PRODUCTS],
     "torch": [*_SUITES, *_INTEGERS, *_PRODUCTS],
-    "torchao": [*_SUITES, *_PRODUCTS],
+    "torchao": [*_SUITES, *_PRODUCTS, *_TENSORS],
+    "modelopt": _SUITES,
+    "compressed-tensors": _SUITES,
+    "mlx": _SUITES,
     "triton": [*_SUITES, {"op": "truncf", "rounding": "toward_zero"}, *_PRODUCTS],
     "jax": [*_SUITES, *_INTEGERS, *_PRODUCTS],
     "gfloat": [*_SUITES, {"suite": "p3109"}],

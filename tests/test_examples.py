@@ -29,11 +29,13 @@ def test_profile():
 @pytest.mark.slow
 def test_packed_pytorch_kernels():
     pytest.importorskip("torch")
-    found = passed(f"{EXAMPLES}/pytorch/backend.py:backend", "--op", "mx.*", "-j1")
-    assert sorted(case for case, _, _ in found) == [
-        "mx.dot-f4E2M1FN-bf16-ocp-nearest_even-y_f4E2M1FN",
-        "mx.encode.floor-f32-f4E2M1FN-ocp-nearest_even",
-    ]
+    _, cases = check(f"{EXAMPLES}/pytorch/backend.py:backend", "-j1")
+    assert {(case["op"], case["src"], case["route"], case["status"]) for case in cases} == {
+        (op, src, route, "pass")
+        for op, sources in (("tensor.quantize.mx.floor", "f16 bf16 f32"), ("mx.dot", "f4E2M1FN"))
+        for src in sources.split()
+        for route in ("main", "transposed", "sliced")
+    }
 
 
 @pytest.mark.slow

@@ -1,27 +1,32 @@
-"""torchao's MX and NVFP4 functions, in eager mode on the CPU."""
+"""torchao's MX, NVFP4 and FP8 functions, in eager mode on the CPU."""
 
-import logging
+from typing import Any
+
+import numpy as np
 
 from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
-from fpconform_runners.common.extras import needs_extra, versions
-from fpconform_runners.libraries.call import calling
+from fpconform_runners.common.cases import Case
+from fpconform_runners.common.extras import needs_extra, quietly, versions
 from fpconform_runners.libraries.torchao import call_for
 
-# On import it warns of each GPU extension that it cannot load, once in every worker.
-logging.disable(logging.WARNING)
-try:
-    with needs_extra("torchao"):
-        import torch
+with quietly(), needs_extra("torchao"):
+    import torch
 
-        import fpconform_runners.libraries.standalone.torchao  # noqa: F401
-finally:
-    logging.disable(logging.NOTSET)
+    from fpconform_runners.torchao_tensors import adapted_to
 
 torch.set_num_threads(1)  # -j decides how many cores are used.
 
+
+def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> Any:
+    """Single blocks take raw bits, so that their reproducers stand alone."""
+    if case.op.startswith("tensor.") or case.op in ("mx.dot", "nvfp4.dot"):
+        return adapted_to(case)(case, x, **operands)
+    return call_for(case)(x, **operands)
+
+
 backend = Runner(
-    calling(call_for),
+    answer,
     profile="torchao",
     baseline=baseline_path("torchao"),
     tools=versions("torchao", "torch"),

@@ -1,5 +1,7 @@
 """Loads the built-in backends, and skips a test that lacks a part of one."""
 
+from importlib.util import find_spec
+
 import pytest
 
 from fpconform.backends.finding import registered_backends
@@ -11,6 +13,7 @@ from support import LLVM_BIN, llvm_library, llvm_tool, tool
 WITH_LLVM = {"FPCONFORM_LLVM_BIN": LLVM_BIN}
 
 _MODULES = {
+    "mlx": ("mlx.core",),
     "iree": ("iree.compiler", "iree.runtime"),
     "onnxruntime": ("onnx", "onnxruntime"),
     "torchao": ("torch", "torchao"),
@@ -32,6 +35,9 @@ def require(backend):
             toolchain.host_compiler()
         except ImportError as error:
             pytest.skip(str(error))
+    elif backend == "compressed-tensors":
+        if not find_spec("compressed_tensors"):  # Importing it takes ten seconds.
+            pytest.skip("compressed_tensors is not installed")
     else:
         for module in _MODULES.get(backend, [backend]):
             pytest.importorskip(module)

@@ -24,6 +24,7 @@ SELECTIONS = {
     "torch": "--op truncf --src f32 --src f64 --dst e4m3fn --dst e2m1 --profile torch",
     "torchao": "--op mx.dequantize --src e2m1 --profile torchao",
     "triton": "--op mx.dot --src e2m1 --src2 e2m1 --src2 e5m2 --profile ocp-sat",
+    "mlx": "--op tensor.dequantize.mx --src e2m1",
     "gfloat": "--op truncf --src f32 --dst e8m0 --dst e2m1 --dst e4m3fnuz --profile gfloat",
     "jax": "--op truncf --src f32 --dst e2m1 --dst e2m3 --profile jax",
     "onnx": "--op truncf --src f32 --dst e4m3fnuz --dst e4m3fn --dst e2m1 --profile onnx-19",
@@ -35,6 +36,9 @@ SELECTIONS = {
     "mlir-fold": "--op extf --src e8m0 --src e2m1 --src e5m2 --dst f32 --profile mlir",
     "mlir-amdgpu": "--op scaling_extf --src e2m1 --dst f32 --profile gfx950",
 }
+# Each process would take them over ten seconds to import, and mlx is made in the same way.
+SLOW_TO_IMPORT = ("modelopt", "compressed-tensors")
+EACH_BACKEND = ["ml_dtypes", *map(slow, [*list(SELECTIONS)[1:], *SLOW_TO_IMPORT])]
 IN_PYTEST = {
     "pass": "passed",
     "fail": "failure",
@@ -61,7 +65,7 @@ def test_every_backend_that_needs_no_device_or_option_has_a_selection():
         for name, entry in registered_backends().items()
         if entry.module.startswith("fpconform_runners.")
     }
-    assert built_in - SELECTIONS.keys() == {"arm", "cuda", "llvm", "mlir", "riscv"}
+    assert built_in - SELECTIONS.keys() == {"arm", "cuda", "llvm", "mlir", "riscv", *SLOW_TO_IMPORT}
 
 
 @pytest.mark.slow
@@ -89,22 +93,24 @@ def test_check_and_pytest_give_one_verdict(name, tmp_path):
     compare(cases, "--baseline", baseline, status=0)
 
 
-@pytest.mark.parametrize("name", ["ml_dtypes", *(slow(name) for name in list(SELECTIONS)[1:])])
+@pytest.mark.parametrize("name", EACH_BACKEND)
 def test_each_backend_declares_its_tools(name):
     tools = require(name).tools
     under_test = {"mlir": "LLVM", "cuda": "CUDA", "iree": "iree-base-compiler"}
+    under_test["modelopt"] = "nvidia-modelopt"
     assert next(iter(tools)) == under_test.get(name.partition("-")[0], name)
     assert all(re.match(r"\d+\.\d+", version) for version in tools.values())
 
 
-@pytest.mark.parametrize("name", ["ml_dtypes", *(slow(name) for name in list(SELECTIONS)[1:])])
+@pytest.mark.parametrize("name", EACH_BACKEND)
 def test_each_route_declines_an_unknown_operation_of_two_operands(name):
     backend, codes = require(name), np.zeros(1, np.uint8)
     profile = "gfx950" if name == "mlir-amdgpu" else "ocp"
     cast = Case.of(find_case("extf", "f8E5M2", "f32", profile).for_backend)
     case = replace(cast, op="unheard_of", src2="f8E5M2")
+    reason = "adapted to other cases" if hasattr(backend, "fpconform_cases") else "unheard_of"
     for route in (backend, *getattr(backend, "routes", {}).values()):
-        with pytest.raises(NotImplementedError, match="unheard_of"):
+        with pytest.raises(NotImplementedError, match=reason):
             route(case, codes, y=codes)
 
 
@@ -152,6 +158,9 @@ def test_a_compilers_error_names_no_place_and_no_version(printed, message, tmp_p
     ("backend", "module"),
     [
         *((name, name) for name in ("torch", "jax", "onnx", "onnxruntime", "gfloat", "iree")),
+        ("modelopt", "modelopt"),
+        ("compressed-tensors", "torch"),
+        ("mlx", "mlx.core"),
         ("torchao", "torch"),
         ("triton", "torch"),
     ],

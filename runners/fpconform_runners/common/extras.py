@@ -1,9 +1,15 @@
 """The optional libraries: which of fpconform's extras installs one, and its version."""
 
+import logging
 import sys
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
+from importlib.util import find_spec
+from typing import Any
 
 
 def how_to_get(extra: str) -> str:
@@ -17,6 +23,34 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ImportError(f"{error}: {how_to_get(extra)}") from None
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """On import, some libraries warn of each GPU extension that they lack, in every worker."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def deferred(extra: str, module: str) -> Callable[[], Any]:
+    """A function that gives the module, which must be installed but is imported at the first call.
+
+    `audit` and `list backends` load every backend, and so must not wait for a slow import.
+    """
+    package = module.partition(".")[0]
+    if not find_spec(package):
+        raise ImportError(f"No module named {package!r}: {how_to_get(extra)}")
+
+    @cache
+    def load() -> Any:
+        with quietly(), needs_extra(extra):
+            return import_module(module)
+
+    return load
 
 
 def versions(*distributions: str) -> dict[str, str]:

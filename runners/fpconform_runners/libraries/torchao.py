@@ -1,6 +1,7 @@
-"""The call to torchao for a case."""
+"""The call to torchao for a case of single blocks."""
 
-from fpconform_runners.common.cases import Case, dot_types
+from fpconform_runners.common.adapted import WIDE
+from fpconform_runners.common.cases import Case
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall, reproducing
 
 _MODULE = f"{STANDALONE}.torchao"
@@ -12,14 +13,12 @@ ELEMENTS = {
     "f8E5M2": "float8_e5m2",
     "f8E4M3FN": "float8_e4m3fn",
 }
-_WIDE = {"f16": "float16", "bf16": "bfloat16", "f32": "float32"}
 _RULES = ("floor", "ceil", "rceil", "even")
 
 # `to_mx` takes no scale, so there is no mx.quantize.
 _FUNCTIONS = {
     **{f"mx.scale.{rule}": "mx_scale" for rule in _RULES},
     **{f"mx.encode.{rule}": "mx_encode" for rule in _RULES},
-    "nvfp4.dot": "nvfp4_dot",
     "nvfp4.encode": "nvfp4_encode",
     "mx.dequantize": "mx_dequantize",
     "nvfp4.tensor_scale": "nvfp4_tensor_scale",
@@ -31,17 +30,14 @@ _FUNCTIONS = {
 
 
 def call_for(case: Case) -> LibraryCall:
-    if case.op == "mx.dot":
-        types = dot_types("torchao", case, ELEMENTS, _WIDE)
-        return LibraryCall(_MODULE, "mx_dot", {**types, "wide": _WIDE[case.dst]})
     if case.op not in _FUNCTIONS:
         raise NotImplementedError(f"torchao has no function for {case.op}")
     if case.src == "f16":
         raise NotImplementedError("torchao quantises only bf16 and f32")
     if (case.op, case.profile) == ("nvfp4.quantize", "nvfp4"):
         raise NotImplementedError("torchao takes no scale, and never chooses a subnormal one")
-    wide, element = (case.src, case.dst) if case.src in _WIDE else (case.dst, case.src)
-    arguments = {"wide": _WIDE[wide]}
+    wide, element = (case.src, case.dst) if case.src in WIDE else (case.dst, case.src)
+    arguments = {"wide": WIDE[wide]}
     if case.op.startswith("mx."):
         arguments["element"] = ELEMENTS[element]
     if (rule := case.op.rpartition(".")[2]) in _RULES:

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from torchao.prototype.mx_formats import constants, kernels, mx_tensor, nvfp4_tensor, utils
+from torchao.prototype.mx_formats import constants, kernels, mx_tensor, nvfp4_tensor
 from torchao.prototype.mx_formats.config import ScaleCalculationMode
-from torchao.quantization.quantize_.common import KernelPreference
 
 
 def dtype(name: str) -> Any:
@@ -83,49 +82,3 @@ def nvfp4_dequantize(
     tensor_scales = None if tensor_scale is None else per_row(tensor_scale, "float32")
     blocks = nvfp4_tensor.NVFP4Tensor(elements, scales, x.shape[1], dtype(wide), tensor_scales)
     return raw(blocks.dequantize())[:, 0]
-
-
-def swizzled(scale: np.ndarray, name: str) -> Any:
-    """In tiles of 128 rows and 4 blocks, each stored as 32 by 16, as cuBLAS takes them."""
-    tiles = utils.to_blocked(tensor(scale)).view(dtype(name))
-    return tiles.view(32 * utils.ceil_div(len(scale), 128), -1)
-
-
-def mx_matrix(codes: np.ndarray, scale: np.ndarray, element: str, wide: str) -> Any:
-    return mx_tensor.MXTensor(
-        stored(codes, element),
-        swizzled(scale, "float8_e8m0fnu"),
-        elem_dtype=dtype(element),
-        block_size=32,
-        orig_dtype=dtype(wide),
-        kernel_preference=KernelPreference.EMULATED,  # The other needs a GPU.
-        act_quant_kwargs=None,
-        is_swizzled_scales=True,
-    )
-
-
-def mx_dot(
-    x: np.ndarray,
-    y: np.ndarray,
-    scale: np.ndarray,
-    y_scale: np.ndarray,
-    x_type: str,
-    y_type: str,
-    wide: str,
-) -> np.ndarray:
-    left, right = mx_matrix(x, scale, x_type, wide), mx_matrix(y, y_scale, y_type, wide).t()
-    # It tells a transpose by its not being contiguous, and so unpacks one row of FP4 along N.
-    if right.shape != y.T.shape:
-        raise NotImplementedError("torchao's MXTensor cannot transpose one row of FP4")
-    return raw(torch.mm(left, right))
-
-
-def nvfp4_matrix(codes: np.ndarray, scale: np.ndarray, wide: str) -> Any:
-    elements, scales = kernels.pack_uint4(tensor(codes)), swizzled(scale, "float8_e4m3fn")
-    return nvfp4_tensor.NVFP4Tensor(elements, scales, 16, dtype(wide), is_swizzled_scales=True)
-
-
-def nvfp4_dot(
-    x: np.ndarray, y: np.ndarray, scale: np.ndarray, y_scale: np.ndarray, wide: str
-) -> np.ndarray:
-    return raw(torch.mm(nvfp4_matrix(x, scale, wide), nvfp4_matrix(y, y_scale, wide).t()))
