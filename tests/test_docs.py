@@ -31,6 +31,7 @@ ENVIRONMENT = {
 NUMBERS = (int, type(None))
 MODULES = {"iree": "iree.compiler", "torchao": "torchao", "torch": "torch", "jax": "jax"}
 MODULES |= {"onnxruntime": "onnxruntime", "gfloat": "gfloat", "triton": "triton"}
+MODULES |= {"modelopt": "modelopt", "mlx": "mlx.core"}
 
 
 def shell(command, folder, **options):

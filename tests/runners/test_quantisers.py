@@ -1,109 +1,122 @@
-"""Real NVFP4 quantisers pass the profile `nvfp4`. `make test-quantisers` installs them."""
+"""The backends that quantise whole tensors, on the real libraries.
 
-from functools import partial
+They run in this process, since some of the libraries take over ten seconds to import.
+"""
+
+import sys
+from importlib import import_module
 
 import numpy as np
 import pytest
 
 from fpconform import check_backend
+from runners.available import require
+from support import run
 
-pytestmark = pytest.mark.quantisers
-
-SELECT = {"src": "bf16", "profile": "nvfp4"}
-
-
-def tensor(bits, dtype):
-    torch = pytest.importorskip("torch")
-    return torch.from_numpy(np.array(bits)).view(getattr(torch, dtype))
+pytestmark = pytest.mark.slow
 
 
-def codes(values):
-    return values.view(pytest.importorskip("torch").uint8).numpy()
+def causes(backend, **selection):
+    (case,) = check_backend(require(backend), **selection).cases
+    return {failure["cause"] for failure in case["failures"]}
 
 
-def modelopt(x, tensor_scale):
-    qtensor = pytest.importorskip("modelopt.torch.quantization.qtensor").NVFP4QTensor
-    packed, scales, _ = qtensor.quantize(
-        tensor(x, "bfloat16"), 16, weights_scaling_factor_2=tensor(tensor_scale, "float32")
-    )
-    return codes(scales), codes(packed._quantized_data)
+def profile(folder, switches):
+    path = folder / "own.toml"
+    path.write_text(f'extends = "any-quantiser"\n{switches}')
+    return path
+
+
+@pytest.mark.parametrize("backend", ["modelopt", "compressed-tensors", "mlx", "torchao"])
+def test_its_baseline_has_its_faults(backend):
+    selection = {"suite": "smoke"} | ({"op": "tensor.*"} if backend == "torchao" else {})
+    report = check_backend(require(backend), baseline="builtin", **selection)
+    assert report.ok, report
+    assert {case["status"] for case in report.cases} == {"pass", "known"}
+
+
+def test_modelopts_mxfp4_has_wrong_ties_and_blocks_that_span_rows():
+    found = causes("modelopt", op="tensor.quantize.mx.rceil", src="f32", dst="e2m1")
+    assert found == {"ties round toward zero", "blocks span rows", "log2 taken in f32"}
+
+
+@pytest.mark.parametrize("backend", ["modelopt", "torchao"])
+def test_a_row_of_zeros_becomes_nan(backend):
+    found = causes(backend, op="tensor.quantize.fp8.row", src="f32", dst="e4m3fn")
+    assert found == {"a block of zeros becomes NaN"}
+
+
+@pytest.mark.parametrize(
+    ("backend", "op", "src", "dst"),
+    [
+        ("modelopt", "dequantize.fp8.row", "e4m3fn", "bf16"),
+        ("compressed-tensors", "quantize.fp8.row", "bf16", "e4m3fn"),
+        ("compressed-tensors", "quantize.nvfp4", "bf16", "e2m1"),
+        ("mlx", "quantize.nvfp4", "bf16", "e2m1"),
+    ],
+)
+def test_steps_in_bf16_pass_only_under_their_switch(backend, op, src, dst, tmp_path):
+    selection = {"suite": "smoke", "op": f"tensor.{op}", "src": src, "dst": dst}
+    (case,) = check_backend(require(backend), **selection).cases
+    assert case["status"] == "fail"
+    in_bf16 = profile(tmp_path, 'quantiser_steps = "bf16"')
+    report = check_backend(require(backend), profile=in_bf16, **selection)
+    assert report.ok, report
+
+
+@pytest.mark.parametrize("backend", ["modelopt", "compressed-tensors", "mlx"])
+def test_nvfp4_passes_only_because_zero_may_have_either_sign(backend, tmp_path):
+    selection = {"op": "tensor.quantize.nvfp4", "src": "f32"}
+    report = check_backend(require(backend), **selection)
+    assert report.ok, report
+    strict = profile(tmp_path, "signed_zero = true")
+    (case,) = check_backend(require(backend), profile=strict, **selection).cases
+    assert {(wrong["got"], wrong["expected"]) for wrong in case["failures"]} == {("0x0", "0x8")}
 
 
 def modelopt_tensor_scale(x):
-    qtensor = pytest.importorskip("modelopt.torch.quantization.qtensor").NVFP4QTensor
-    return qtensor.get_weights_scaling_factor_2(tensor(x, "bfloat16")).item()
+    from fpconform_runners.modelopt_backend import qtensor
 
-
-def compressed_tensors(x, tensor_scale):
-    quantization = pytest.importorskip("compressed_tensors.quantization")
-    from compressed_tensors.compressors.nvfp4.helpers import pack_fp4_to_uint8
-    from compressed_tensors.quantization.utils import calculate_qparams
-
-    scheme = quantization.preset_name_to_scheme("NVFP4A16", ["Linear"]).weights
-    weight, global_scale = tensor(x, "bfloat16"), 1 / tensor(tensor_scale, "float32").reshape(1)
-    ends = weight.amin(1, keepdim=True), weight.amax(1, keepdim=True)
-    scales, zeros = calculate_qparams(*ends, scheme, global_scale)
-    values = quantization.quantize(weight, scales, zeros, scheme, global_scale=global_scale)
-    return codes(scales.to(scheme.scale_dtype)), codes(pack_fp4_to_uint8(values))
+    return qtensor().NVFP4QTensor.get_weights_scaling_factor_2(x)
 
 
 def compressed_tensors_tensor_scale(x):
-    utils = pytest.importorskip("compressed_tensors.quantization.utils")
-    weight = tensor(x, "bfloat16").float()
-    return (1 / utils.generate_gparam(weight.min(), weight.max())).item()
+    from fpconform_runners.compressed_tensors_backend import library
+
+    return 1 / library().quantization.utils.generate_gparam(x.float().min(), x.float().max())
 
 
-def mlx(x, tensor_scale, dtype="float32"):
-    """Its global scale is the tensor's maximum."""
-    mx = pytest.importorskip("mlx.core")
-    maximum = mx.array(tensor_scale.view(np.float32) * np.float32(2688))
-    twice = mx.array(np.tile(x, 2)).view(mx.bfloat16)  # It takes 32 elements at a time.
-    packed, scales = mx.quantize(
-        twice.astype(getattr(mx, dtype)), mode="nvfp4", global_scale=maximum
-    )
-    return np.array(scales)[:, :1], np.array(packed).view(np.uint8)[:, :8]
+@pytest.mark.parametrize(
+    ("library", "of_tensor"),
+    [("modelopt", modelopt_tensor_scale), ("compressed-tensors", compressed_tensors_tensor_scale)],
+)
+def test_its_own_tensor_scale_passes(library, of_tensor):
+    """A tensor operation is given its tensor scale, and so does not test that."""
+    require(library)
+    torch = import_module("torch")
 
-
-def encoder(quantise):
-    """A library takes one tensor scale in a call, and packs two elements in a byte."""
-
-    def backend(case, x, tensor_scale):
-        blocks = np.empty((len(x), 17), np.uint8)
-        for each in np.unique(tensor_scale):
-            rows = tensor_scale == each
-            scales, packed = quantise(x[rows], each)
-            blocks[rows, :1] = scales
-            blocks[rows, 1::2], blocks[rows, 2::2] = packed & 0xF, packed >> 4
-        return blocks
-
-    return backend
-
-
-@pytest.mark.parametrize("quantise", [modelopt, compressed_tensors, mlx])
-def test_a_library_passes_encode_but_only_because_zero_may_have_either_sign(quantise, tmp_path):
-    quantise(np.zeros((1, 16), np.uint16), np.float32(1).view(np.uint32))
-    report = check_backend(encoder(quantise), op="nvfp4.encode", **SELECT)
-    assert report.ok, report
-    strict = tmp_path / "strict.toml"
-    strict.write_text('extends = "nvfp4"\nsigned_zero = true')
-    (case,) = check_backend(encoder(quantise), op="nvfp4.encode", src="bf16", profile=strict).cases
-    assert {(each["got"], each["expected"]) for each in case["failures"]} == {("0x0", "0x8")}
-
-
-def test_mlx_rounds_its_quotients_twice_unless_its_input_is_f32():
-    report = check_backend(encoder(partial(mlx, dtype="bfloat16")), op="nvfp4.encode", **SELECT)
-    assert report.cases[0]["wrong"] == 512
-    # Its quotient of 0.2502 is a tie in bf16.
-    assert ("0x3937", "0x0", "0x1") in [
-        (each["first"], each["got"], each["expected"]) for each in report.cases[0]["failures"]
-    ]
-
-
-@pytest.mark.parametrize("of_tensor", [modelopt_tensor_scale, compressed_tensors_tensor_scale])
-def test_a_librarys_tensor_scale_passes(of_tensor):
     def backend(case, x):
-        return np.float32([of_tensor(row) for row in x])
+        return np.float32([of_tensor(row).item() for row in torch.tensor(x).view(torch.bfloat16)])
 
-    of_tensor(np.zeros(16, np.uint16))
-    report = check_backend(backend, op="nvfp4.tensor_scale", **SELECT)
+    report = check_backend(backend, op="nvfp4.tensor_scale", src="bf16", profile="nvfp4")
     assert report.ok, report
+
+
+def test_modelopts_own_tensor_scale_turns_zeros_into_nan():
+    require("modelopt")
+    from fpconform_runners.modelopt_backend import qtensor, torch
+
+    _, scales, _ = qtensor().NVFP4QTensor.quantize(torch.zeros(1, 16), 16)
+    assert scales.float().isnan().all()
+
+
+def test_loading_a_backend_does_not_wait_for_its_slow_library():
+    require("modelopt")
+    require("compressed-tensors")
+    program = (
+        "import sys\n"
+        "from fpconform_runners import compressed_tensors_backend, modelopt_backend\n"
+        "print(*sys.modules)"
+    )
+    loaded = run(sys.executable, "-c", program).stdout.split()
+    assert {"torch", "modelopt", "compressed_tensors"}.intersection(loaded) == {"torch"}
