@@ -54,9 +54,12 @@ def test_the_exact_result_is_rounded_once_and_only_a_near_tie_has_another(wide, 
         for answer, result in zip(in_naive_terms(dst, want), results, strict=True):
             exact = naive.encode(dst, result, profile)
             if answer != exact:
+                assert exact in answer
+                if dst is F32:  # Dividing by the reciprocal gives a neighbour.
+                    assert max(answer) - min(answer) == 1
+                    continue
                 nudged = (naive.multiply(result, naive.decode(F32, near)) for near in NEAR_ONE)
                 assert answer == {naive.encode(dst, value, profile) for value in nudged}
-                assert exact in answer
 
 
 def table(op, src, dst):

@@ -22,4 +22,5 @@ def joined(name: str, parts: Iterable[Callable[..., Any]], tools: dict[str, str]
     """The built-in backend of this name, which answers the cases of all its parts."""
     backend: Any = reduce(or_, parts)
     backend.baseline, backend.tools = baseline_path(name), tools
+    backend.profile = "any-quantiser"
     return backend
