@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 from fpconform.backends.calling import call
 from fpconform.backends.finding import routes
-from fpconform.catalog.registry import build_table, table_inputs
+from fpconform.catalog.registry import table_inputs
 from fpconform.check.compare import run_table
 from fpconform.check.plan import Task
 from fpconform.check.results import Result, Status
@@ -13,11 +13,16 @@ from fpconform.check.sweep.running import run_part
 from fpconform.harness.arrays import Operands
 from fpconform.harness.calling import Caller, Support, ask_support
 from fpconform.harness.errors import NO_SUCH_ROUTE, BackendError, DeclinedError
-from fpconform.model.cases import one_wave
+from fpconform.model.cases import Case, one_wave
+from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.table import Table
 
-last_table = lru_cache(maxsize=1)(build_table)  # A case's routes follow each other.
-_last_inputs = lru_cache(maxsize=1)(table_inputs)
+_last_inputs = lru_cache(maxsize=1)(table_inputs)  # A case's routes follow each other.
+
+
+@lru_cache(maxsize=1)
+def last_table(case: Case, coverage: Coverage) -> Table:
+    return Table.of(case, coverage, _last_inputs(case, coverage))
 
 
 def start(task: Task, table: Table | None = None) -> Callable[[int], Result]:

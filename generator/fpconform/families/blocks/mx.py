@@ -47,13 +47,13 @@ def _even(maximum: Exact, element: Format) -> Bits:
 
 
 def over_largest(maximum: Exact, element: Format) -> Exact:
-    """The maxima over the element's largest value, rounded to f32."""
-    largest = decode(element, np.full(len(maximum.kind), element.largest, element.dtype))
-    return rounded(over(maximum, largest), F32)
+    """The maxima over the element's largest value."""
+    largest = decode(element, np.array([element.largest], element.dtype))
+    return over(maximum, largest)
 
 
 def _by_quotient(maximum: Exact, element: Format, *, upward: bool) -> Bits:
-    quotient = over_largest(maximum, element)
+    quotient = rounded(over_largest(maximum, element), F32)
     exponent = quotient.exponent + (quotient.significand > _ONE) * upward
     return np.where(quotient.kind == ZERO, F8E8M0FNU.least_exponent, exponent)
 

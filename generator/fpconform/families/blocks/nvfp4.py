@@ -6,7 +6,6 @@ rounds each step to f32, and one that allows those steps in any order.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -191,6 +190,10 @@ def _dequantize(
     return take(table, (scale.astype(np.uint16) << F4E2M1FN.bits | x).astype(np.intp))
 
 
+def _dequantize_by_reciprocal(case: Case, x: Bits, scale: Bits, tensor_scale: Bits) -> Expected:
+    return _dequantize(case, x, scale, tensor_scale, ulps_in_f32=_TENSOR_SCALE_ULPS)
+
+
 def _products(
     case: Case, x: Bits, scale: Bits, tensor_scale: Bits | None, ulps_in_f32: int
 ) -> Expected:
@@ -232,9 +235,7 @@ DEQUANTIZE_TWO_LEVEL = replace(
     has_tensor_scale=True,
     own_profiles=(TORCHAO, ANY_NVFP4),
 )
-DEQUANTIZE_BY_RECIPROCAL = replace(
-    DEQUANTIZE_TWO_LEVEL, recipe=partial(_dequantize, ulps_in_f32=_TENSOR_SCALE_ULPS)
-)
+DEQUANTIZE_BY_RECIPROCAL = replace(DEQUANTIZE_TWO_LEVEL, recipe=_dequantize_by_reciprocal)
 """That of whole tensors, whose libraries may divide by the tensor scale's reciprocal."""
 
 QUANTIZE = _Quantize(

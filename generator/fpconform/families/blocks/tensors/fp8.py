@@ -49,7 +49,8 @@ class Fp8(Recipe):
         if switches.least_amax != UNDECLARED:
             floor, least_judged = float(switches.least_amax), _LEAST_JUDGED
         maximum = self.row_case(case).conversion.read(maxima)
-        counted = np.maximum(nearest_bits(maximum, F32), f32_bits(floor))
+        in_f32 = maxima if case.source == F32 else nearest_bits(maximum, F32)
+        counted = np.maximum(in_f32, f32_bits(floor))
         is_open = counted < f32_bits(least_judged)
         counted[is_open] = f32_bits(least_judged)
 
