@@ -107,9 +107,11 @@ def test_other_shapes_are_declined_with_no_call():
     assert "needs M to be a multiple of 128" in report
 
 
-def test_a_kernel_that_refuses_strides_declines_those_routes():
+@pytest.mark.parametrize("error", [AssertionError, NotImplementedError])
+def test_a_kernel_that_refuses_strides_declines_those_routes(error):
     def quantize(x):
-        assert x.flags.c_contiguous, "x must be contiguous"
+        if not x.flags.c_contiguous:
+            raise error("x must be contiguous")
         return zoo.mx(x)
 
     report = smoke(quantize)
@@ -119,7 +121,16 @@ def test_a_kernel_that_refuses_strides_declines_those_routes():
         "transposed": "unsupported",
         "sliced": "unsupported",
     }
-    assert "it refuses sliced inputs: AssertionError: x must be contiguous" in report
+    assert f"it refuses sliced inputs: {error.__name__}: x must be contiguous" in report
+
+
+def test_one_that_declines_its_first_shape_keeps_its_routes():
+    def quantize(x):
+        if x.shape == (128, 256):
+            raise NotImplementedError
+        return zoo.mx(x)
+
+    assert set(by_route(smoke(quantize)).values()) == {"pass"}
 
 
 def test_one_that_raises_on_later_strided_inputs_is_broken():

@@ -101,25 +101,18 @@ class Selection:
         """
         if not own or any(map(is_toml, self.suite)):
             return self.cases(default_profiles)
-        asked = [operation.name for operation in _look_up(self.op, match_operations)]
-        claimed = {name for selection in own for name in selection.op}
-        parts = [
-            replace(
-                selection,
-                **{name: values for name, values in vars(self).items() if values and name != "op"},
-            )
-            for selection in own
-            if not asked or not set(asked).isdisjoint(selection.op)
-        ]
-        if others := [name for name in asked if name not in claimed]:
-            parts.append(replace(self, op=tuple(others)))
-        found = (
-            part.cases(default_profiles)
-            for part in parts
-            if any(part._candidates(default_profiles))
-        )
-        chosen = {selected.case.id: selected for part in found for selected in part}
-        return list(chosen.values()) or self.cases(default_profiles)
+        asked = {operation.name for operation in _look_up(self.op, match_operations)}
+        options = {name: values for name, values in vars(self).items() if values and name != "op"}
+        found: list[Selected] = []
+        for selection in own:
+            part = replace(selection, **options)
+            if (not asked or asked & set(part.op)) and any(part._candidates(default_profiles)):
+                found += part.cases(default_profiles)
+        if others := asked.difference(*(selection.op for selection in own)):
+            every = self.cases(default_profiles)
+            found += [selected for selected in every if selected.case.operation.name in others]
+        distinct = {selected.case.id: selected for selected in found}
+        return list(distinct.values()) or self.cases(default_profiles)
 
     def selected_nothing(self, cases: Collection[Case]) -> list[str]:
         """A line for each value, of an option or in a suite file, that gives no case."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.harness.errors import BackendError, describe_exception
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.harness.returned import RESULT, SCALES
@@ -49,14 +49,17 @@ class Kernel:
         if "tensor_scale" in operands and not operands["tensor_scale"].any():
             # The call that asks for support holds only zeros, but no kernel takes this one.
             operands = {**operands, "tensor_scale": np.full((1, 1), f32_bits(1), np.uint32)}
-        tensors = {name: self._operand(case, route, name, operands[name]) for name in operands}
-        return self._results(case, shape, operands["x"], self._call(case, route, tensors))
+        is_used = operands["x"] & case.source.magnitude_mask != 0  # The function may overwrite x.
+
+        def tensors(route: str) -> dict[str, Any]:
+            return {name: self._operand(case, route, name, operands[name]) for name in operands}
+
+        return self._results(case, shape, is_used, self._call(case, route, tensors))
 
     def _multiples(self, case: Case) -> dict[str, int]:
         multiples = {"m": 1, "k": 1, **self.multiples}
-        if any(
-            map(self.storage.packs, filter(None, (case.source, case.second_source, case.target)))
-        ):
+        formats = filter(None, (case.source, case.second_source, case.target))
+        if any(map(self.storage.packs, formats)):
             multiples["k"] = math.lcm(multiples["k"], 2)
         return multiples
 
@@ -68,14 +71,14 @@ class Kernel:
         size = (rows, _rounded_up(max(-(-count // rows), 2 * least - 1), multiples["k"]))
         conversion = case.conversion
         kinds = {"x": conversion.source, "scale": conversion.scale_format}
-        tensors = {
-            name: self._elements(route, kinds[name], _filled(values, size))
-            for name, values in operands.items()
-        }
+        matrices = {name: _filled(values, size) for name, values in operands.items()}
+
+        def tensors(route: str) -> dict[str, Any]:
+            return {name: self._elements(route, kinds[name], matrices[name]) for name in matrices}
+
         returned = self._call(case, route, tensors)
-        return self.storage.elements(RESULT, returned, case.layout.result_format, size).ravel()[
-            :count
-        ]
+        codes = self.storage.elements(RESULT, returned, case.layout.result_format, size)
+        return codes.ravel()[:count]
 
     def _operand(self, case: Case, route: str, name: str, bits: Bits) -> Any:
         kind = case.format_of(name)
@@ -100,27 +103,35 @@ class Kernel:
         if route == SLICED:
             buffer, window = memory.in_dirty_buffer(bits)
             return self.library.tensor(buffer, type_name, self.device)[window]
-        return self.library.tensor(
-            np.require(bits, requirements=["C", "W"]), type_name, self.device
-        )
+        contiguous = np.require(bits, requirements=["C", "W"])
+        return self.library.tensor(contiguous, type_name, self.device)
 
-    def _call(self, case: Case, route: str, tensors: dict[str, Any]) -> Any:
+    def _call(self, case: Case, route: str, tensors: Callable[[str], dict[str, Any]]) -> Any:
+        """`tensors` gives the operands for a route."""
+
+        def on(route: str) -> Any:
+            given = tensors(route)
+            return self.function(given.pop("x"), **given)
+
         key = (case.id, route)
         if refusal := self._refusals.get(key):
             raise NotImplementedError(refusal)
+        if route == MAIN_ROUTE or key in self._refusals:
+            return on(route)
         try:
-            returned = self.function(tensors.pop("x"), **tensors)
-        except NotImplementedError:
-            raise
+            returned = on(route)
         except Exception as error:
-            if route == MAIN_ROUTE or key in self._refusals:
-                raise
+            if isinstance(error, NotImplementedError):
+                on(MAIN_ROUTE)  # If this raises too, it declines the shape and not the strides.
             self._refusals[key] = f"it refuses {route} inputs: {describe_exception(error)}"
             raise NotImplementedError(self._refusals[key]) from None
         self._refusals[key] = None
         return returned
 
-    def _results(self, case: Case, shape: Shape, x: Bits, returned: Any) -> Bits | tuple[Bits, ...]:
+    def _results(
+        self, case: Case, shape: Shape, is_used: Mask, returned: Any
+    ) -> Bits | tuple[Bits, ...]:
+        """`is_used` says which elements of `x` are not zero."""
         columns, formats = case.layout.matrices, case.layout.formats
         if SCALES not in columns:
             size = extents(columns[RESULT].axes, shape)
@@ -128,11 +139,10 @@ class Kernel:
         if not (isinstance(returned, tuple | list) and len(returned) == len(columns)):
             raise BackendError(f"returned {_kind_of(returned)}, not the pair (data, scales)")
         (data, stored), axes = returned, columns[SCALES].axes
-        codes = self.storage.elements("data", data, formats[0], x.shape)
+        codes = self.storage.elements("data", data, formats[0], is_used.shape)
         scales, padding = self.storage.scales(stored, formats[1], axes, extents(axes, shape))
-        is_used = x & case.source.magnitude_mask != 0
         # Another swizzle trades places between scales and padding, and is judged as wrong.
-        if padding.any() and is_used.any() and spread(scales, axes, x.shape)[is_used].all():
+        if padding.any() and is_used.any() and spread(scales, axes, is_used.shape)[is_used].all():
             places = f"in {np.count_nonzero(padding):,} places for the shape {shape}"
             raise BackendError(f"{_DIRTY_PADDING}, {places}; allocate zeros", _DIRTY_PADDING)
         return codes, scales

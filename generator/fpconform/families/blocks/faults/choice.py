@@ -27,9 +27,8 @@ def diagnose_blocks(
     diagnoses = by_hypotheses(block_faults)(table, got, intervals, listed)
     places = np.flatnonzero(intervals)
     numbers, firsts = np.unique(intervals.ravel()[places], return_index=True)
-    rows = dict(
-        zip(numbers.tolist(), (places[firsts] // table.case.layout.elements).tolist(), strict=True)
-    )
+    first_rows = places[firsts] // table.case.layout.elements
+    rows = dict(zip(numbers.tolist(), first_rows.tolist(), strict=True))
     return [
         found._replace(detail=_block_text(table, got, rows[number])) if number in rows else found
         for number, found in zip(listed, diagnoses, strict=True)
