@@ -13,7 +13,7 @@ from fpconform_runners.libraries.torchao import call_for
 with quietly(), needs_extra("torchao"):
     import torch
 
-    from fpconform_runners.torchao_tensors import adapted_to
+    from fpconform_runners.quantisers.torchao import adapted_to
 
 torch.set_num_threads(1)  # -j decides how many cores are used.
 

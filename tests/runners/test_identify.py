@@ -12,7 +12,7 @@ from runners.available import require
 pytestmark = pytest.mark.slow
 
 FP8 = ("tensor", "row", "1x128", "128x128")
-IN_BF16 = "rounded to bf16"
+IN_BF16 = 'see quantiser_steps = "bf16"'
 
 
 def weight():
@@ -30,7 +30,7 @@ def as_torch(x):
 
 
 def by_modelopt(x, tensor_scale, recipe, dst):
-    from fpconform_runners.modelopt_backend import fp8, mxfp4, mxfp8, nvfp4, torch
+    from fpconform_runners.quantisers.modelopt import fp8, mxfp4, mxfp8, nvfp4, torch
 
     if recipe == "nvfp4":
         return nvfp4(as_torch(x), torch.tensor(tensor_scale))
@@ -40,7 +40,7 @@ def by_modelopt(x, tensor_scale, recipe, dst):
 
 
 def by_compressed_tensors(x, tensor_scale, recipe, dst):
-    from fpconform_runners.compressed_tensors_backend import compress, torch
+    from fpconform_runners.quantisers.compressed_tensors import compress, torch
 
     if recipe == "nvfp4":
         return compress(as_torch(x), torch.tensor(tensor_scale), name="NVFP4")
@@ -49,7 +49,7 @@ def by_compressed_tensors(x, tensor_scale, recipe, dst):
 
 
 def by_mlx(x, tensor_scale, recipe, dst):
-    from fpconform_runners.mlx_backend import quantize
+    from fpconform_runners.quantisers.mlx import quantize
 
     if recipe == "nvfp4":
         return quantize(x, tensor_scale, mode="nvfp4")
@@ -58,7 +58,7 @@ def by_mlx(x, tensor_scale, recipe, dst):
 
 def by_torchao(x, tensor_scale, recipe, dst):
     from fpconform.catalog.registry import find_case
-    from fpconform_runners.torchao_tensors import quantize, torch
+    from fpconform_runners.quantisers.torchao import quantize, torch
 
     case = find_case(f"tensor.quantize.{recipe}", "bf16", dst).for_backend
     return quantize(case, as_torch(x), torch.tensor(tensor_scale))

@@ -75,13 +75,13 @@ def test_nvfp4_passes_only_because_zero_may_have_either_sign(backend, tmp_path):
 
 
 def modelopt_tensor_scale(x):
-    from fpconform_runners.modelopt_backend import qtensor
+    from fpconform_runners.quantisers.modelopt import qtensor
 
     return qtensor().NVFP4QTensor.get_weights_scaling_factor_2(x)
 
 
 def compressed_tensors_tensor_scale(x):
-    from fpconform_runners.compressed_tensors_backend import library
+    from fpconform_runners.quantisers.compressed_tensors import library
 
     return 1 / library().quantization.utils.generate_gparam(x.float().min(), x.float().max())
 
@@ -104,7 +104,7 @@ def test_its_own_tensor_scale_passes(library, of_tensor):
 
 def test_modelopts_own_tensor_scale_turns_zeros_into_nan():
     require("modelopt")
-    from fpconform_runners.modelopt_backend import qtensor, torch
+    from fpconform_runners.quantisers.modelopt import qtensor, torch
 
     _, scales, _ = qtensor().NVFP4QTensor.quantize(torch.zeros(1, 16), 16)
     assert scales.float().isnan().all()
@@ -115,7 +115,7 @@ def test_loading_a_backend_does_not_wait_for_its_slow_library():
     require("compressed-tensors")
     program = (
         "import sys\n"
-        "from fpconform_runners import compressed_tensors_backend, modelopt_backend\n"
+        "from fpconform_runners.quantisers import compressed_tensors, modelopt\n"
         "print(*sys.modules)"
     )
     loaded = run(sys.executable, "-c", program).stdout.split()

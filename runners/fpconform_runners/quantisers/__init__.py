@@ -1,0 +1,1 @@
+"""The libraries that quantise whole tensors, each through `fpconform.adapt`."""
