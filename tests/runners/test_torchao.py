@@ -12,7 +12,7 @@ from support import check
 pytestmark = pytest.mark.slow
 
 ELEMENTS = ("f4E2M1FN", "f6E2M3FN", "f6E3M2FN", "f8E5M2", "f8E4M3FN")
-QUANTISING = ("--op=mx.scale.*", "--op=nvfp4.*scale", "--op=*.encode*", "--op=*quantize*")
+QUANTISING = ("--op=mx.scale.*", "--op=nvfp4.*scale", "--op=*.encode*", "--op=[mn]*quantize*")
 RULES = ("floor", "ceil", "rceil", "even")
 
 

@@ -40,6 +40,7 @@ def backend(case, x):
 def _beside_the_kernels(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("kernels").mkdir()
+    Path("kernels/__init__.py").touch()  # Or else Python would prefer an installed `kernels`.
     for name in ("kernel.py", "kernels/fp8.py"):
         Path(name).write_text(KERNEL)
 

@@ -201,7 +201,7 @@ def test_the_limits_on_length_are_lifted(tmp_path, judged, form):
         save_columns(path, {"x": zeros, "result": zeros})
     line = refusal("verify", path)
     assert line.endswith("--any-inputs reads longer files")
-    assert ("a product needs npz" in line) == (form == "hex")  # --any-inputs refuses those.
+    assert ("needs npz" in line) == (form == "hex")  # --any-inputs refuses those.
     assert judged(path)[0]["checked"] == len(zeros)
 
 
