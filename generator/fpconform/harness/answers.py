@@ -206,10 +206,8 @@ def _judge_rows(answer: Expected, got: Bits, layout: ResultLayout) -> Verdict:
     if not layout.scale:
         return Verdict(answer, rejects(answer, got, layout.encoding), np.zeros(got.shape, np.bool_))
     scales, got_scales = take(answer, np.s_[:, :1]), got[:, :1]
-    wrong_scales, is_element = (
-        rejects(scales, got_scales, layout.scale),
-        np.arange(got.shape[1]) > 0,
-    )
+    wrong_scales = rejects(scales, got_scales, layout.scale)
+    is_element = np.arange(got.shape[1]) > 0
     by_element = (mask & is_element for mask in (wrong_scales, *_two_scales(scales, got_scales)))
     verdict = _judge_elements(answer, got, layout.encoding, *by_element)
     verdict.wrong[:, :1] = wrong_scales

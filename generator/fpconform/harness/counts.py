@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from .answers import Match
-from .arrays import Bits
+from .arrays import Bits, Mask
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +38,12 @@ class Counts:
             unspecified=unspecified,
             unjudged=unjudged,
         )
+
+    @classmethod
+    def of_judged(cls, match: Bits, unjudged: Mask) -> Self:
+        """`match` has the matches of all the results, the unjudged ones too."""
+        judged = match[~unjudged] if unjudged.any() else match
+        return cls.of(judged, match.size - judged.size)
 
     def __add__(self, other: Self) -> Self:
         pairs = zip(vars(self).items(), astuple(other), strict=True)

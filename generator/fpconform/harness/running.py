@@ -96,8 +96,7 @@ class Answers:
             part.of(self.wrong)[:] = part.of(self.wrong_at_first)[:] = wrong
             part.of(self.unjudged)[:] = unjudged
             put(part.answer(self.expected), slice(None), held_to)
-            match = answer.match[~unjudged] if unjudged.any() else answer.match
-            self.counts += Counts.of(match, answer.match.size - match.size)
+            self.counts += Counts.of_judged(answer.match, unjudged)
         self.answered.append(call)
 
     def blame_seeds(self, place: int) -> None:

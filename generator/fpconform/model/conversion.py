@@ -87,10 +87,9 @@ class Conversion:
 
     def _through_f32(self, value: Exact, x: Bits, scale: Bits) -> Expected:
         target, policy, rounding = self.target, self.policy, self.rounding
-        if self.scale_use is ScaleUse.DIVIDE:
-            exact = is_power_of_two(decode(self.scale_format, scale))
-            return near_answers(value, target, policy, rounding, exact=exact)
         factor = decode(self.scale_format, scale)
+        if self.scale_use is ScaleUse.DIVIDE:
+            return near_answers(value, target, policy, rounding, exact=is_power_of_two(factor))
         one = from_integers(np.ones(len(x), np.int64), np.zeros(len(x), np.int64))
         by_reciprocal = rounded(over(self.read(x), rounded(over(one, factor), F32)), F32)
         has_reciprocal = (factor.kind == FINITE) & (abs(factor.exponent) < -F32.least_exponent)

@@ -204,7 +204,7 @@ def _best_reading(case: Case, operands: Operands, data: Any, scales: Any) -> _Re
     verdicts = judge_results(answers, got, results)
     counts = Counts()
     for answer, verdict in zip(answers, verdicts, strict=True):
-        counts += Counts.of(answer.match[~verdict.unjudged], int(verdict.unjudged.sum()))
+        counts += Counts.of_judged(answer.match, verdict.unjudged)
     is_used = operands["x"] & case.source.magnitude_mask != 0
     is_judged = is_used & (answers[0].match != Match.UNSPECIFIED.value)
     is_telling = bool(2 * np.count_nonzero(is_judged) > np.count_nonzero(is_used))
