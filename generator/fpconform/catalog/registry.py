@@ -13,6 +13,7 @@ from fpconform.families.blocks import BLOCKS
 from fpconform.families.blocks.tensors import TENSORS
 from fpconform.families.casts import CAST_FLAGS, CASTS, INTEGERS
 from fpconform.families.dot import DOT
+from fpconform.families.dot.accumulate import ACCUMULATE
 from fpconform.families.own import OWN
 from fpconform.families.own.file import instruction_from_table as instruction_from_table
 from fpconform.families.own.file import instruction_table as instruction_table
@@ -46,7 +47,9 @@ def register(family: Family) -> None:
     PROFILES.update({profile.name: profile for profile in family.profiles})
 
 
-for _family in (CASTS, AMD, PTX, BLOCKS, ARM, RISCV, X86, DOT, TENSORS, CAST_FLAGS, INTEGERS):
+for _family in (CASTS, AMD, PTX, BLOCKS, ARM, RISCV, X86):
+    register(_family)
+for _family in (DOT, ACCUMULATE, TENSORS, CAST_FLAGS, INTEGERS):
     register(_family)
 
 
