@@ -61,6 +61,7 @@ class Choices:
             profiles=self.profiles or group.profiles,
             roundings=self.roundings or group.roundings,
             second_sources=group.second_sources or self.second_sources,
+            requested_targets=tuple(self.targets),
             # No suite can list a user's own format, and most list no draft one.
             also=tuple(sorted(formats.difference(FORMATS.values()), key=repr)),
         )
@@ -68,7 +69,8 @@ class Choices:
     def _keeps(self, case: Case, group: Group) -> bool:
         if not _allows(self.second_sources, case.second_source):
             return False
-        usual = case.rounding in (case.operation.roundings[0], *group.roundings)
+        own = case.operation.default_rounding(case.source, case.target, case.profile)
+        usual = case.rounding in (own, *group.roundings)
         if usual or case.target not in WIDE:
             return True
         # A wide result is seldom inexact, so one --rounding leaves it out unless it was asked for.

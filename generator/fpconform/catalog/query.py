@@ -77,14 +77,14 @@ def operand_bits(case: Case, name: str, value: ArrayLike) -> Bits:
 
 def _for_rows(case: Case, arrays: dict[str, Bits]) -> Expected:
     layout = case.layout
-    if layout.packed_bits or layout.operands["x"].per_row > 1:
+    if layout.packed_bits or layout.operands["x"].row_shape:
         # A column of shape (rows, 1) would broadcast every row against every other.
         for name, array in arrays.items():
-            if layout.operands[name].per_row == 1 and array.ndim > 1 and array.shape[-1] == 1:
+            if not layout.operands[name].row_shape and array.ndim > 1 and array.shape[-1] == 1:
                 arrays[name] = array[..., 0]
     shape = _row_shape(case, arrays)
     flat = {
-        name: np.broadcast_to(arrays[name], shape + column.shape(0)[1:]).reshape(column.shape(-1))
+        name: np.broadcast_to(arrays[name], shape + column.row_shape).reshape(column.shape(-1))
         for name, column in layout.operands.items()
     }
     if len(flat["x"]) % layout.wave:
@@ -119,9 +119,9 @@ def _row_shape(case: Case, arrays: Mapping[str, Bits]) -> tuple[int, ...]:
     shapes = []
     for name, column in case.layout.operands.items():
         shape = arrays[name].shape
-        if column.per_row > 1 and shape[-1:] != (column.per_row,):
+        if column.row_shape and shape[-1:] != column.row_shape:
             raise InputError(f"{name} must have shape (rows, {column.per_row}), not {shape}")
-        shapes.append(shape[:-1] if column.per_row > 1 else shape)
+        shapes.append(shape[:-1] if column.row_shape else shape)
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError:

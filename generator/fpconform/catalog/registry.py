@@ -138,7 +138,7 @@ def find_case(
     """The case with these names. What is left out takes the operation's default."""
     operation = find_operation(op)
     source, target = find_format(src), find_format(dst)
-    mode = find_rounding(rounding) if rounding else operation.roundings_into(target)[0]
+    named = find_rounding(rounding) if rounding else None
     scale = find_format(scale_format) if scale_format else operation.scale_formats[0]
     profiles = (
         [find_profile(profile)] if profile else default_profiles(operation, source, target, [OCP])
@@ -146,5 +146,9 @@ def find_case(
     second = source if operation.second_sources(source) else None
     if src2:
         second = find_format(src2)
-    cases = [Case(operation, source, target, each, mode, scale, index, second) for each in profiles]
-    return operation.choose(cases)
+
+    def case_under(chosen: Profile) -> Case:
+        mode = named or operation.default_rounding(source, target, chosen)
+        return Case(operation, source, target, chosen, mode, scale, index, second)
+
+    return operation.choose(list(map(case_under, profiles)))

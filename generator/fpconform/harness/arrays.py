@@ -11,6 +11,7 @@ Bits: TypeAlias = NDArray[Any]
 """Raw bits in an unsigned integer type."""
 
 Mask: TypeAlias = NDArray[np.bool_]
+Reals: TypeAlias = NDArray[np.float64]
 Rows: TypeAlias = NDArray[np.intp]
 Operands: TypeAlias = Mapping[str, Bits]
 

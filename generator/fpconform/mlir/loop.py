@@ -67,7 +67,7 @@ class Array:
 def loop_over_rows(convert: str, layout: Layout) -> str:
     """A module around a `@convert` that takes and gives one row of each column."""
     columns = {**layout.operands, "out": layout.output}
-    arrays = {name: Array.of(column, column.shape(0)[1:]) for name, column in columns.items()}
+    arrays = {name: Array.of(column, column.row_shape) for name, column in columns.items()}
     return render("mlir/kernel_loop.mlir", convert=convert.rstrip(), arrays=arrays).decode()
 
 

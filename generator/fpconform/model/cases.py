@@ -45,6 +45,10 @@ class Operation(ABC):
     summary: str
     sources: tuple[Format, ...]
     targets: tuple[Format, ...]
+
+    targets_on_request: tuple[Format, ...] = ()
+    """Further targets, which a selection has only if it names them."""
+
     roundings: tuple[Rounding, ...] = (Rounding.NEAREST_EVEN,)
     scale_formats: tuple[Format, ...] = (F8E8M0FNU,)
     """The formats that its scale may have. The first is the default."""
@@ -79,15 +83,18 @@ class Operation(ABC):
         return case.profile.policy_for(case.target, case.source)
 
     def accepts(self, source: Format, target: Format) -> bool:
-        return source in self.sources and target in self.targets
+        return source in self.sources and target in self.targets + self.targets_on_request
 
     def second_sources(self, source: Format) -> tuple[Format, ...]:
         """The formats of `y` that a suite pairs with `source`, if `y` has one of its own."""
         return ()
 
     def roundings_into(self, target: Format) -> tuple[Rounding, ...]:
-        """The roundings that it supports. The first is the default."""
+        """The roundings that it supports. The first is the usual default."""
         return self.roundings
+
+    def default_rounding(self, source: Format, target: Format, profile: Profile) -> Rounding:
+        return self.roundings_into(target)[0]
 
     def indices(self, source: Format, target: Format) -> range:
         """The values of its index; empty if it has none."""

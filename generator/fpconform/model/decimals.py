@@ -1,4 +1,4 @@
-"""Codes as floats and as decimal text, for people and for diagnosis. No answer depends on it."""
+"""Codes as floats and as decimal text, both without loss."""
 
 import math
 from functools import lru_cache

@@ -91,10 +91,16 @@ def decode(source: Format, bits: Bits) -> Exact:
     return Exact(kind, bits & source.sign_mask != 0, significand, exponent)
 
 
+def product_kind(first: Bits, second: Bits) -> Bits:
+    """The kinds of the products of values of these kinds. 0 * Inf is NaN."""
+    kinds: Bits = _PRODUCT_KIND.take(first * len(_PRODUCT_KIND) + second)
+    return kinds
+
+
 def times_power(value: Exact, power: Exact) -> Exact:
-    """`value * power`, where each FINITE `power` is a power of two. 0 * Inf is NaN."""
+    """`value * power`, where each FINITE `power` is a power of two."""
     return Exact(
-        _PRODUCT_KIND.take(value.kind * len(_PRODUCT_KIND) + power.kind),
+        product_kind(value.kind, power.kind),
         value.negative ^ power.negative,
         value.significand,
         value.exponent + power.exponent,

@@ -28,6 +28,9 @@ class Column:
     axes: Axes = ()
     """Those of a matrix. A table holds its values flat, so that `per_row` is 1."""
 
+    is_vector: bool = False
+    """Whether a row's values have an axis of their own even if there is just one."""
+
     @classmethod
     def matrix(cls, kind: Format, rows: Axis, columns: Axis) -> Self:
         return cls(kind.bits, format=kind, axes=(rows, columns))
@@ -36,8 +39,12 @@ class Column:
     def dtype(self) -> np.dtype[Any]:
         return unsigned_type(self.bits)
 
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        return (self.per_row,) if self.per_row > 1 or self.is_vector else ()
+
     def shape(self, rows: int) -> tuple[int, ...]:
-        return (rows,) if self.per_row == 1 else (rows, self.per_row)
+        return (rows, *self.row_shape)
 
 
 @dataclass(frozen=True)

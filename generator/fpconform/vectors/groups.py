@@ -34,6 +34,9 @@ class Group:
     also: tuple[Format, ...] = ()
     """Further formats, for any side of an operation that takes them."""
 
+    requested_targets: tuple[Format, ...] = ()
+    """The targets that an option names, for the operations that have them only on request."""
+
     def cases(self, preferred: Sequence[Profile]) -> Iterator[Case]:
         """The cases, even those that their profile does not support."""
         for operation, source, target in self.signatures():
@@ -43,7 +46,8 @@ class Group:
         """Each operation, with each source and target that it accepts."""
         for operation in self.operations:
             sources = (self.sources or operation.sources) + self.also
-            targets = (self.targets or operation.targets) + self.also
+            requested = _among(self.requested_targets, operation.targets_on_request)
+            targets = (self.targets or (*operation.targets, *requested)) + self.also
             for source, target in product(sources, targets):
                 if operation.accepts(source, target):
                     yield operation, source, target
@@ -53,14 +57,15 @@ class Group:
     ) -> Iterator[Case]:
         roundings, scales = operation.roundings_into(target), operation.scale_formats
         indices = operation.indices(source, target) or [0]
-        for choice in product(
-            self.profiles or default_profiles(operation, source, target, preferred),
-            _among(self.roundings or roundings[:1], roundings),
-            _among(self.scale_formats or scales[:1], scales),
-            _among(self.indices or indices, indices),
-            self._second_sources(operation, source),
-        ):
-            yield Case(operation, source, target, *choice)
+        for profile in self.profiles or default_profiles(operation, source, target, preferred):
+            wanted = self.roundings or [operation.default_rounding(source, target, profile)]
+            for choice in product(
+                _among(wanted, roundings),
+                _among(self.scale_formats or scales[:1], scales),
+                _among(self.indices or indices, indices),
+                self._second_sources(operation, source),
+            ):
+                yield Case(operation, source, target, profile, *choice)
 
     def _second_sources(self, operation: Operation, source: Format) -> Sequence[Format | None]:
         usual = operation.second_sources(source)

@@ -1,17 +1,19 @@
-"""Matrix products of narrow elements, with and without block scales."""
+"""Matrix products of narrow elements, with and without scales."""
 
 from fpconform.families import Family
 from fpconform.families.dot.causes import diagnose
 from fpconform.families.dot.explain import explain_sum
-from fpconform.families.dot.inputs import product_inputs
+from fpconform.families.dot.inputs import first_inputs, later_inputs
 from fpconform.families.dot.lit import LIT
 from fpconform.families.dot.operations import PRODUCTS
-from fpconform.families.dot.switches import DotSwitches
+from fpconform.families.dot.switches import BOUNDED, DotSwitches
 
 DOT = Family(
     operations=PRODUCTS,
-    inputs=product_inputs,
+    inputs=first_inputs,
+    later_inputs=(later_inputs,),
     switches=DotSwitches,
+    profiles=(BOUNDED,),
     diagnose=diagnose,
     explain=explain_sum,
     lit=LIT,

@@ -8,19 +8,18 @@ import numpy as np
 
 from fpconform.diagnosis.causes import Diagnosis
 from fpconform.families.dot.explain import Terms
+from fpconform.families.dot.factors import code_values
 from fpconform.families.dot.faults import (
     Fault,
-    Reals,
     Side,
-    code_values,
     likely_faults,
     multiply,
     rounded_to,
 )
-from fpconform.families.dot.inputs import COLUMN
+from fpconform.families.dot.inputs.sides import COLUMN
 from fpconform.families.dot.operations import block_of
 from fpconform.harness.answers import Match
-from fpconform.harness.arrays import Bits, Mask
+from fpconform.harness.arrays import Bits, Mask, Reals
 from fpconform.harness.calls import Call
 from fpconform.harness.intervals import matrix_place
 from fpconform.model.cases import Case

@@ -6,7 +6,7 @@ from math import prod
 
 import numpy as np
 
-from fpconform.families.dot.faults import code_values
+from fpconform.families.dot.factors import code_values
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.shapes import M
 from fpconform.model.cases import Case

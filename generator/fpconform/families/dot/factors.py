@@ -1,124 +1,121 @@
-"""One side of a matrix product, as the integers that `sums` multiplies."""
+"""The factors of a product's terms. f64 holds an element times its scale exactly."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from fpconform.families.dot.switches import DotSwitches, SubnormalFactors
-from fpconform.harness.arrays import Bits, Mask
+from fpconform.harness.arrays import Bits, Mask, Reals
 from fpconform.model.conversion import Conversion
+from fpconform.model.decimals import floats
 from fpconform.model.exact import (
     FINITE,
     INFINITE,
-    NAN,
     POINT,
-    UNKNOWN,
-    ZERO,
     Exact,
     decode,
+    product_kind,
     unknown_where,
 )
 from fpconform.model.formats import F32, Format
 from fpconform.model.policy import Policy
-
-_ZEROS_UNIT = 1 << 12  # Far over any other unit, so that a zero term never has the least.
-
-
-class Sizes(NamedTuple):
-    """The magnitudes `odd * 2**unit`. `odd` is odd, or 0."""
-
-    odd: Bits
-    unit: Bits
-
-    def times(self, other: "Sizes") -> "Sizes":
-        return Sizes(self.odd * other.odd, self.unit + other.unit)
-
-    def at(self, index: Any) -> "Sizes":
-        return Sizes(self.odd[index], self.unit[index])
-
-    def under(self, exponent: Bits | int) -> Mask:
-        """Where they are less than 2**exponent."""
-        under: Mask = (self.odd >> np.maximum(exponent - self.unit, 0)) == 0
-        return under
-
-    def replaced(self, where: Mask, power: int) -> "Sizes":
-        """The sizes, with 2**power where the mask is set."""
-        return Sizes(np.where(where, 1, self.odd), np.where(where, power, self.unit))
+from fpconform.vectors import magnitudes
 
 
-@dataclass(frozen=True, eq=False)
-class Factors:
-    """Elements, scales or scaled elements. Inf and NaN have the sizes of zero."""
+class Factors(NamedTuple):
+    """Elements, scales or their products, in arrays of one shape. Inf and NaN measure as zero."""
 
     kind: Bits
     negative: Mask
-    size: Sizes
+    value: Reals
 
-    aligned: Sizes
+    fineness: Reals
+    """One over the largest power of two that divides it, or 0 for a zero."""
+
+    aligned: Reals
     """The size by which a unit aligns it: zero and subnormals count as the least normal value."""
 
-    largest: Sizes
-    least: Sizes
-    """The largest and least of 1, the element, the scale and their product, leaving out zeros."""
+    largest: Reals
+    least: Reals
+    """The largest and least of 1, its factors and their products, leaving out zeros."""
 
-    def at(self, codes: Bits) -> "Factors":
-        sizes = (self.size, self.aligned, self.largest, self.least)
-        return Factors(self.kind[codes], self.negative[codes], *(each.at(codes) for each in sizes))
-
-    def scaled(self, scale: "Factors") -> "Factors":
-        """These elements times their scales.
-
-        Inf times zero cannot arise: no scale is Inf, and only FP4 has a scale that may be zero.
-        """
-        kind = np.where(scale.kind == FINITE, self.kind, scale.kind)
-        return Factors(
-            np.where(np.isin(self.kind, (NAN, UNKNOWN)), np.maximum(self.kind, kind), kind),
-            self.negative,
-            self.size.times(scale.size),
-            self.aligned.times(scale.aligned),
-            self.largest.times(scale.largest),
-            self.least.times(scale.least),
+    @classmethod
+    def of(cls, source: Format, exact: Exact) -> Self:
+        finite = exact.kind == FINITE
+        value = np.where(finite, floats(exact), 0)
+        size = np.abs(value)
+        trailing_zeros = np.bitwise_count(~exact.significand & (exact.significand - 1))
+        depth = (POINT - exact.exponent - trailing_zeros).astype(np.int32)
+        return cls(
+            exact.kind,
+            exact.negative,
+            value,
+            np.ldexp(finite.astype(np.float64), depth),
+            np.maximum(size, 2.0**source.least_exponent),
+            np.maximum(size, 1),
+            np.where(finite, np.minimum(size, 1), 1),
         )
 
-    def infinite(self, *, negative: bool) -> Mask:
-        result: Mask = (self.kind == INFINITE) & (self.negative == negative)
-        return result
+    def changed(self, change: Callable[[Any], Any]) -> "Factors":
+        """With the same change of shape or order in each array."""
+        return Factors(*map(change, self))
 
-    def nonzero(self, *, negative: bool) -> Mask:
-        result: Mask = (self.kind != ZERO) & (self.negative == negative)
-        return result
+    def at(self, codes: Bits) -> "Factors":
+        places = codes.astype(np.intp)
+        return self.changed(lambda by_code: by_code.take(places))
+
+    def times(self, other: "Factors") -> "Factors":
+        measures = map(np.multiply, self[2:], other[2:])
+        kind = product_kind(self.kind, other.kind)
+        return Factors(kind, self.negative ^ other.negative, *measures)
+
+    def beside(self, other: "Factors") -> "Factors":
+        """With the other's columns after its own."""
+        return Factors(*map(np.column_stack, zip(self, other, strict=True)))
+
+
+def read(source: Format, policy: Policy, codes: Bits) -> Exact:
+    """The values of some elements, as a product takes them."""
+    value = Conversion(source, F32, policy).read(codes)
+    if policy.of(DotSwitches).subnormal_inputs is SubnormalFactors.EXACT:
+        return value
+    return unknown_where(value, (value.kind == FINITE) & (value.exponent < source.least_exponent))
 
 
 @cache
 def element_codes(source: Format, policy: Policy) -> Factors:
     """The factor of each code."""
-    value = Conversion(source, F32, policy).read(source.every_code())
-    if policy.of(DotSwitches).subnormal_inputs is SubnormalFactors.UNSPECIFIED:
-        subnormal = (value.kind == FINITE) & (value.exponent < source.least_exponent)
-        value = unknown_where(value, subnormal)
-    return _factors(source, value)
+    return Factors.of(source, read(source, policy, source.every_code()))
+
+
+def scale_factors(source: Format, codes: Bits) -> Factors:
+    """A scale that is negative or infinite has no meaning."""
+    value = decode(source, codes.ravel())
+    factors = Factors.of(source, unknown_where(value, value.negative | (value.kind == INFINITE)))
+    return factors.changed(lambda values: values.reshape(codes.shape))
 
 
 @cache
-def scale_codes(source: Format) -> Factors:
-    """The factor of each code. Scales are unsigned."""
-    value = decode(source, source.every_code())
-    return replace(_factors(source, value), kind=unknown_where(value, value.negative).kind)
+def code_values(source: Format) -> Reals:
+    return floats(decode(source, source.every_code()))
 
 
-def _factors(source: Format, value: Exact) -> Factors:
-    finite = value.kind == FINITE
-    trailing_zeros = np.bitwise_count(~value.significand & (value.significand - 1))
-    odd = np.where(finite, value.significand >> trailing_zeros, 0)
-    unit = np.where(finite, value.exponent - POINT + trailing_zeros, _ZEROS_UNIT)
-    size = Sizes(odd.astype(np.int32), unit.astype(np.int32))
-    return Factors(
-        value.kind,
-        value.negative,
-        size,
-        size.replaced(size.under(source.least_exponent), source.least_exponent),
-        size.replaced(size.under(0), 0),
-        size.replaced(~finite | ~size.under(0), 0),
-    )
+def edge_codes(source: Format) -> Bits:
+    """Zeros, NaNs, Inf, 1, and the ends of the subnormal and normal ranges."""
+    sizes = np.append(magnitudes.specials(source), source.bias << source.mantissa_bits)
+    return np.unique([sizes, sizes | source.sign_mask])
+
+
+def exponent_of(values: Reals) -> Bits:
+    """That of each one's leading bit."""
+    return np.asarray(np.frexp(values)[1] - 1)
+
+
+def codes_of(source: Format, values: Reals) -> Bits:
+    """The codes of some finite values in a narrow format, rounded toward zero."""
+    sizes = code_values(source)[: source.largest + 1]
+    magnitudes = np.searchsorted(sizes, np.abs(values), side="right") - 1
+    is_negative = np.signbit(values) & ((magnitudes > 0) | source.has_negative_zero)
+    return np.asarray(magnitudes | is_negative * source.sign_mask, np.uint8)

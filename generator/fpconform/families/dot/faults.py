@@ -2,28 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from itertools import combinations, permutations
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fpconform.harness.arrays import Bits, Rows
-from fpconform.model.decimals import float_value, floats
-from fpconform.model.exact import decode
+from fpconform.families.dot.factors import code_values
+from fpconform.harness.arrays import Bits, Reals, Rows
+from fpconform.model.decimals import float_value
 from fpconform.model.formats import BF16, F8E8M0FNU, F16, NARROW, Format
-
-Reals = NDArray[np.float64]
 
 _BLOCKS_PAIRED = 5
 _TILES_OF_K = (2, 4, 8, 16, 32, 64, 128, 256, 512)
 _TILES_OF_ROWS = (2, 4, 8, 16, 32, 64, 128)
 _BLOCK_SIZES = (16, 32)
-
-
-@cache
-def code_values(source: Format) -> Reals:
-    return floats(decode(source, source.every_code()))
 
 
 def rounded_to(target: Format, values: Reals) -> Reals:

@@ -1,164 +1,157 @@
-"""The dot products on which every known unit agrees. docs/families/dot.md has the four rules."""
+"""Measures the sums of a product's terms, in a few of the host's own matrix products.
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+Sums that a unit must get exactly right are exact in f64 too, and the bound allows for the others.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.families.dot.factors import Factors, Sizes, element_codes, scale_codes
-from fpconform.families.dot.switches import DotSwitches
-from fpconform.harness.answers import Expected, Match
-from fpconform.harness.arrays import Bits, Mask, Operands
-from fpconform.model.cases import Case
-from fpconform.model.exact import INFINITE, NAN, UNKNOWN, ZERO, from_integers
+from fpconform.families.dot.factors import Factors
+from fpconform.harness.arrays import Bits, Mask, Reals
+from fpconform.model.exact import INFINITE, NAN, UNKNOWN, ZERO
 from fpconform.model.formats import Format
-from fpconform.model.rounding import locate
 
-_TERMS_AT_ONCE = 1 << 15  # Keeps the temporaries in cache.
-
-
-def exact_sums(case: Case, operands: Operands, block: int) -> Expected:
-    assert case.second_source
-    columns, counts = _distinct_columns(operands, block)
-    y_policy = case.profile.policy_for(case.target, case.second_source)
-    x = element_codes(case.source, case.policy).at(columns["x"])
-    y = element_codes(case.second_source, y_policy).at(columns["y"])
-    of_x, of_y = case.policy.of(DotSwitches), y_policy.of(DotSwitches)
-    # A product of two formats keeps only what the profile promises for both.
-    switches = replace(
-        of_x,
-        accumulator_bits=min(of_x.accumulator_bits, of_y.accumulator_bits),
-        full_scale_range=of_x.full_scale_range and of_y.full_scale_range,
-    )
-    if block:
-        x = x.scaled(scale_codes(case.scale_format).at(columns["scale"]))
-        y = y.scaled(scale_codes(case.scale_format).at(columns["y_scale"]))
-    if len(operands["x"]) <= len(operands["y"]):
-        return _answers(x, y, counts, case.target, switches)
-    answer = _answers(y, x, counts, case.target, switches)  # numpy is slow on short rows.
-    return Expected(answer.bits.T.copy(), answer.match.T.copy(), answer.other.T.copy())
+_TERMS_AT_ONCE = 1 << 16  # Keeps the temporaries in cache.
+_DEEPEST_POWER = 500  # The product of two numbers over 2**-500 is normal in f64.
 
 
-def _distinct_columns(operands: Operands, block: int) -> tuple[Operands, Bits]:
-    """Each operand as (k, rows), with equal values of k merged, and how many each stands for."""
-    length = operands["x"].shape[1]
-    by_column = {
-        name: values.T[np.arange(length) // block] if name.endswith("scale") else values.T
-        for name, values in operands.items()
-    }
-    contents = list(map(bytes, np.hstack(list(by_column.values()))))
-    counts = Counter(contents)
-    places = dict(zip(contents, range(length), strict=True))
-    kept = [places[each] for each in counts]
-    distinct = {name: values[kept] for name, values in by_column.items()}
-    return distinct, np.array(list(counts.values()))
+class Pairs:
+    """Every row of x with every row of y. Results have the shape (M, N)."""
+
+    def sum(self, x: Bits, y: Bits) -> Bits:
+        """The sum over k of x times y."""
+        sums: Bits = x @ y.T
+        return sums
+
+    def spread(self, of_x: Bits) -> Bits:
+        """A value for each row of x, in the shape that broadcasts against one for each of y."""
+        return of_x[:, None]
+
+    def count(self, x: Mask, y: Mask) -> Bits:
+        """At how many k both are set. From 2**24 on it is too low, but no bound has that many."""
+        return self.sum(x.astype(np.float32), y.astype(np.float32))
+
+    def either(self, x: Mask, y: Mask) -> Mask:
+        """Whether one of them is set at some k."""
+        return np.asarray(self.spread(np.asarray(x.any(axis=1))) | y.any(axis=1))
+
+    def extreme(self, pick: np.ufunc, x: Reals, y: Reals, limit: Reals | float) -> Reals:
+        """The greatest or the least of `limit` and every x times y, of which none is negative.
+
+        It looks at the terms only where the rows' own extremes could pass the limit.
+        """
+        possible = self.spread(pick.reduce(x, axis=1)) * pick.reduce(y, axis=1)
+        found: Reals = pick(possible, limit)
+        undecided = np.nonzero(found != limit)
+        terms = np.empty(len(undecided[0]))
+        step = max(_TERMS_AT_ONCE // x.shape[1], 1)
+        for start in range(0, len(terms), step):
+            some = slice(start, start + step)
+            terms[some] = pick.reduce(x[undecided[0][some]] * y[undecided[-1][some]], axis=1)
+        found[undecided] = pick(terms, np.broadcast_to(limit, found.shape)[undecided])
+        return found
 
 
-def _answers(
-    x: Factors, y: Factors, counts: Bits, target: Format, switches: DotSwitches
-) -> Expected:
-    precision = switches.accumulator_bits
-    unit, total, magnitudes = _add_up(x, y, counts, precision)
-    is_empty = magnitudes == 0
-    # Rules 1 and 2: neither the sum nor any term, as it is aligned, is too wide.
-    is_exact = (magnitudes >> precision) == 0
-    is_exact &= _all_under(x.aligned, y.aligned, unit + precision)
+class RowPairs(Pairs):
+    """Each row of x with the same row of y."""
 
-    # Rule 3: nothing overflows or is flushed, in whatever order the scales are applied.
-    least, beyond = target.least_exponent, target.largest_exponent + 1
-    in_range = unit >= least
-    if not switches.full_scale_range:
-        in_range &= _all_under(x.largest, y.largest, beyond)
-        in_range &= ~_any_under(x.least, y.least, least)
-    sum_in_range = is_exact & Sizes(magnitudes, unit).under(beyond)
+    def sum(self, x: Bits, y: Bits) -> Bits:
+        sums: Bits = np.vecdot(x, y)
+        return sums
 
-    # Rule 4: the result holds the sum.
-    position = locate(from_integers(np.abs(total).ravel(), unit.ravel()), target)
-    bits = position.below.astype(target.dtype).reshape(total.shape)
-    bits[total < 0] |= target.sign_mask
-    has_answer = in_range & (is_empty | sum_in_range) & ~position.inexact.reshape(total.shape)
-    match = np.where(total == 0, Match.EITHER, Match.EXACT).astype(np.uint8)
-    match[~has_answer] = Match.UNSPECIFIED
-
-    is_nan = _in_either(x.kind == NAN, y.kind == NAN)
-    if (x.kind == INFINITE).any() or (y.kind == INFINITE).any():
-        plus, minus = (_meets_infinity(x, y, negative=each) for each in (False, True))
-        is_nan |= (plus & minus) | _meet(x.kind == INFINITE, y.kind == ZERO)
-        is_nan |= _meet(x.kind == ZERO, y.kind == INFINITE)
-        # Beside Inf the finite terms need not be exact. They only must not overflow.
-        small_terms = _all_under(x.size, y.size, beyond - int(counts.sum()).bit_length())
-        holds = in_range & (sum_in_range | small_terms)
-        infinity = target.largest + 1
-        bits[plus], bits[minus] = infinity, infinity | target.sign_mask
-        match[plus | minus] = np.where(holds, Match.EXACT, Match.UNSPECIFIED)[plus | minus]
-    bits[is_nan], match[is_nan] = target.canonical_nan, Match.ANY_NAN
-
-    match[_in_either(x.kind == UNKNOWN, y.kind == UNKNOWN)] = Match.UNSPECIFIED
-    bits[match == Match.UNSPECIFIED] = 0
-    other = np.where(match == Match.EITHER, target.sign_mask, 0).astype(target.dtype)
-    return Expected(bits, match, other)
+    def spread(self, of_x: Bits) -> Bits:
+        return of_x
 
 
-def _terms(x: Sizes, y: Sizes) -> Iterator[tuple[slice, Sizes]]:
-    """A few values of k at a time, and their products as (k, row of x, row of y)."""
-    step = max(_TERMS_AT_ONCE // (x.odd.shape[1] * y.odd.shape[1]), 1)
-    for start in range(0, len(x.odd), step):
-        some = slice(start, start + step)
-        yield some, x.at(np.s_[some, :, None]).times(y.at(np.s_[some, None, :]))
+class Sums(NamedTuple):
+    """Only `special` takes notice of Inf and NaN."""
+
+    value: Reals
+
+    total: Reals
+    """The sum of the terms' magnitudes."""
+
+    terms: Bits
+    """How many are not zero."""
+
+    fineness: Reals
+    """One over the largest power of two that divides every term, or 0 if all are zero."""
+
+    reach: Reals
+    """The largest of the positive terms' sum, the negative terms', and any aligned term."""
+
+    special: Reals
+    """Inf or NaN where the sum is that, and otherwise 0."""
+
+    unknown: Mask
+    """Where the profile gives a factor no meaning."""
 
 
-def _add_up(x: Factors, y: Factors, counts: Bits, precision: int) -> tuple[Bits, Bits, Bits]:
-    """The exponent of q, and the sums of the terms and of their magnitudes in units of q.
+def measure(pairs: Pairs, x: Factors, y: Factors, value: Reals, total: Reals) -> Sums:
+    """`value` and `total` are those that `add_up` gives."""
+    count = pairs.count(x.value != 0, y.value != 0)
+    reach = (total + np.abs(value)) / 2
+    # A term of normal factors is aligned by its own size, which is within the reach already.
+    x_raised, y_raised = (side.aligned * (side.aligned != np.abs(side.value)) for side in (x, y))
+    reach = pairs.extreme(np.maximum, x_raised, y.aligned, reach)
+    reach = pairs.extreme(np.maximum, x.aligned, y_raised, reach)
+    fineness = _finest(pairs, x.fineness, y.fineness, count > 0)
+    return Sums(value, total, count, fineness, reach, *special_sums(pairs, x, y))
 
-    The sums are right only while the second is under 2**precision.
+
+def add_up(pairs: Pairs, x: Reals, y: Reals) -> tuple[Reals, Reals]:
+    """The sum of the terms, and that of their magnitudes."""
+    return pairs.sum(x, y), pairs.sum(np.abs(x), np.abs(y))
+
+
+def factors_in_range(pairs: Pairs, x: Factors, y: Factors, kind: Format, among: Mask) -> Mask:
+    """Where `among` is set, and each product of some of a term's factors is zero or normal."""
+    least, beyond = 2.0**kind.least_exponent, 2.0 ** (kind.largest_exponent + 1)
+    under = np.nextafter(beyond, 0)
+    fits = pairs.extreme(np.maximum, x.largest, y.largest, np.where(among, under, np.inf)) < beyond
+    fits &= pairs.extreme(np.minimum, x.least, y.least, np.where(fits, least, 0)) >= least
+    return np.asarray(fits)
+
+
+def _finest(pairs: Pairs, x: Reals, y: Reals, has_terms: Mask) -> Reals:
+    """The largest x times y, for powers of two.
+
+    Under a high enough power the largest term outweighs all the rest, so a sum's exponent names it.
     """
-    x_signed, y_signed = (
-        each.size._replace(odd=np.where(each.negative, -each.size.odd, each.size.odd))
-        for each in (x, y)
-    )
-    unit = np.full((x.kind.shape[1], y.kind.shape[1]), np.iinfo(np.int32).max, np.int32)
-    for _, terms in _terms(x.size, y.size):
-        np.minimum(unit, terms.unit.min(axis=0), out=unit)
-    total, magnitudes = np.zeros(unit.shape, np.int64), np.zeros(unit.shape, np.int64)
-    for some, terms in _terms(x_signed, y_signed):
-        whole = (terms.odd * counts[some, None, None]) << np.minimum(terms.unit - unit, precision)
-        total += whole.sum(axis=0)
-        magnitudes += np.abs(whole).sum(axis=0)
-    return unit, total, magnitudes
+    squarings = x.shape[1].bit_length().bit_length()
+    power = 1 << squarings
+    deepest = _DEEPEST_POWER // power
+
+    def raised(side: Reals) -> tuple[Reals, Reals]:
+        top = side.max(axis=1, initial=2.0**-_DEEPEST_POWER)
+        ratios = side / top[:, None]
+        ratios[ratios < 2.0**-deepest] = 0
+        for _ in range(squarings):
+            ratios *= ratios
+        return top, ratios
+
+    (x_top, x_ratios), (y_top, y_ratios) = raised(x), raised(y)
+    sums = pairs.sum(x_ratios, y_ratios)
+    found = np.ldexp(pairs.spread(x_top) * y_top, (np.frexp(sums)[1] - 1) >> squarings) * has_terms
+    too_deep = has_terms & (sums < 2.0 ** (-deepest * power))
+    if too_deep.any():
+        by_terms = pairs.extreme(np.maximum, x, y, np.where(too_deep, 0, np.inf))
+        found[too_deep] = by_terms[too_deep]
+    return np.asarray(found)
 
 
-def _all_under(x: Sizes, y: Sizes, exponent: Bits | int) -> Mask:
-    result = np.ones((x.odd.shape[1], y.odd.shape[1]), np.bool_)
-    for _, terms in _terms(x, y):
-        result &= terms.under(exponent).all(axis=0)
-    return result
-
-
-def _any_under(x: Sizes, y: Sizes, exponent: int) -> Mask:
-    result = np.zeros((x.odd.shape[1], y.odd.shape[1]), np.bool_)
-    for _, terms in _terms(x, y):
-        result |= terms.under(exponent).any(axis=0)
-    return result
-
-
-def _in_either(x: Mask, y: Mask) -> Mask:
-    """The results for which either mask is set at some k."""
-    result: Mask = np.logical_or.outer(x.any(axis=0), y.any(axis=0))
-    return result
-
-
-def _meet(x: Mask, y: Mask) -> Mask:
-    """The results for which both masks are set at the same k."""
-    result: Mask = x.T @ y
-    return result
-
-
-def _meets_infinity(x: Factors, y: Factors, *, negative: bool) -> Mask:
-    """The results that have an infinite term of this sign."""
-    result = np.zeros((x.kind.shape[1], y.kind.shape[1]), np.bool_)
-    for of_x in (False, True):
-        of_y = of_x != negative
-        result |= _meet(x.infinite(negative=of_x), y.nonzero(negative=of_y))
-        result |= _meet(x.nonzero(negative=of_x), y.infinite(negative=of_y))
-    return result
+def special_sums(pairs: Pairs, x: Factors, y: Factors) -> tuple[Reals, Mask]:
+    """The `special` and the `unknown` of `Sums`."""
+    is_nan = pairs.either(x.kind == NAN, y.kind == NAN)
+    special = np.zeros(is_nan.shape)
+    x_infinite, y_infinite = x.kind == INFINITE, y.kind == INFINITE
+    if x_infinite.any() or y_infinite.any():
+        x_sign, y_sign = (np.where(side.negative, -1.0, 1) * (side.kind != ZERO) for side in (x, y))
+        # Each infinite factor counts 1 or -1 by its term's sign, or 0 against a zero.
+        signs = pairs.sum(x_sign * x_infinite, y_sign) + pairs.sum(x_sign, y_sign * y_infinite)
+        infinities = pairs.spread(x_infinite.sum(axis=1)) + y_infinite.sum(axis=1)
+        special[signs > 0], special[signs < 0] = np.inf, -np.inf
+        is_nan |= np.abs(signs) != infinities
+    special[is_nan] = np.nan
+    return special, pairs.either(x.kind == UNKNOWN, y.kind == UNKNOWN)

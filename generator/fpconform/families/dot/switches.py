@@ -1,9 +1,12 @@
 """The switches that only matrix products read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from fpconform.model.cases import Case
+from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Choice
 from fpconform.model.policy.declaration import FamilySwitches, family_switch
+from fpconform.model.profiles.profile import OCP, Provenance
 
 
 class SubnormalFactors(Choice):
@@ -30,4 +33,27 @@ class DotSwitches(FamilySwitches):
     )
     subnormal_inputs: SubnormalFactors = family_switch(
         "a dot product of subnormal elements", *SubnormalFactors, by_source=True
+    )
+
+
+BOUNDED = OCP.extend(
+    "bounded",
+    "`ocp` for adders that are inexact on small sums, as RDNA3's is",
+    Provenance.UNCONFIRMED,
+).with_switches(DotSwitches(exact_sums=False))
+
+
+def y_policy(case: Case) -> Policy:
+    return case.profile.policy_for(case.target, case.second_source)
+
+
+def switches_of(case: Case) -> DotSwitches:
+    """A product of two formats keeps only what the profile promises for both."""
+    of_x, of_y = case.policy.of(DotSwitches), y_policy(case).of(DotSwitches)
+    return replace(
+        of_x,
+        accumulator_bits=min(of_x.accumulator_bits, of_y.accumulator_bits),
+        exact_sums=of_x.exact_sums and of_y.exact_sums,
+        scaled_bits=min(of_x.scaled_bits, of_y.scaled_bits),
+        full_scale_range=of_x.full_scale_range and of_y.full_scale_range,
     )

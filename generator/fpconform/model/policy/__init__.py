@@ -88,6 +88,7 @@ class Policy:
         Outcome.IEEE,
         Outcome.SATURATE,
         Outcome.UNSPECIFIED,
+        Outcome.INFINITY,
         with_previous=True,
         by_source=True,
     )

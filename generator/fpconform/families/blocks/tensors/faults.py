@@ -10,7 +10,6 @@ from fpconform.families.blocks.nvfp4 import LARGEST_ELEMENT, LARGEST_SCALE
 from fpconform.families.blocks.switches import FP8_FORMATS
 from fpconform.families.blocks.tensors.operations import WHOLE, operation_of
 from fpconform.families.blocks.tensors.tiling import TILE, Size, Tiling
-from fpconform.families.blocks.tensors.weights import nearest
 from fpconform.harness.answers import Expected, Match, reshape, take
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.cases import Case
@@ -19,6 +18,7 @@ from fpconform.model.exact import decode
 from fpconform.model.formats import BF16, F4E2M1FN, F16, F32, Format
 from fpconform.model.tolerance import ULPS
 from fpconform.vectors import memory
+from fpconform.vectors.dice import nearest
 
 TRANSPOSED = "the scales are transposed"
 ANOTHER_SWIZZLE = "the scales are in another swizzle"

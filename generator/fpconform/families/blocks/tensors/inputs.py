@@ -13,7 +13,7 @@ from fpconform.families.blocks.tensors.fp8 import GREATEST_FLOOR
 from fpconform.families.blocks.tensors.operations import WHOLE, Quantize, operation_of
 from fpconform.families.blocks.tensors.recipes import TENSOR_OPERATIONS, Blockwise
 from fpconform.families.blocks.tensors.tiling import TILE, Size
-from fpconform.families.blocks.tensors.weights import Dice, nearest, weights, with_maxima
+from fpconform.families.blocks.tensors.weights import weights, with_maxima
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.cases import Case
@@ -22,6 +22,7 @@ from fpconform.model.exact import decode
 from fpconform.model.formats import F32, F64, Format
 from fpconform.model.rounding import locate
 from fpconform.vectors.coverage import Coverage
+from fpconform.vectors.dice import Dice, nearest
 
 # A kernel that needs multiples of 128, of 32 or of 16, along K or both ways, keeps some of each
 # kind. Five blocks along K are one more than a swizzled tile has.
