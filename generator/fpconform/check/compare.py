@@ -8,6 +8,7 @@ from fpconform.check.results import Result, Status
 from fpconform.harness.calling import Caller, Support
 from fpconform.harness.running import Answers
 from fpconform.vectors.table import Table
+from fpconform.vectors.widths import width
 
 
 def run_table(backend: Caller, table: Table, route: str, support: Support) -> Result:
@@ -19,6 +20,8 @@ def run_table(backend: Caller, table: Table, route: str, support: Support) -> Re
 def judge(table: Table, answers: Answers, route: str, backend: Caller | None = None) -> Result:
     """The verdict, and then its annotations, for which the `backend` may be called again."""
     result = _so_far(table, answers, route)
+    if result.within:
+        result = replace(result, width=width(table.case.layout, answers.answered, answers.expected))
     result = result.ending_in(answers.error) if answers.error else result.unless_nothing_checked()
     return annotated(result, table, answers, backend) if result.wrong else result
 

@@ -79,6 +79,10 @@ class Result(CaseNames):
     checked: int = 0
     either: int = 0
     within: int = 0
+
+    width: float = 0
+    """How wide those ranges are. vectors/widths.py says how that is measured."""
+
     wrong: int = 0
     unspecified: int = 0
     unjudged: int = 0

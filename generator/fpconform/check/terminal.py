@@ -14,6 +14,7 @@ from fpconform.harness.known import NO_ENTRY_APPLIED
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.vectors.sweeps import swept_scales
+from fpconform.vectors.widths import width_line
 
 _MOST_INTERVALS = 8
 _MOST_CASES_IN_FULL = 20
@@ -148,6 +149,8 @@ def report_lines(report: Report) -> Iterator[str]:
     )
     counts = report.counts
     yield results_line(counts, sum(result.wrong for result in results))
+    if widest := max((result.width for result in results), default=0):
+        yield width_line(widest)
     if boundaries := sum(result.boundaries for result in results):
         reached = sum(result.reached for result in results)
         yield f"Boundary inputs: {reached:,} of the suite's {boundaries:,} reached"

@@ -13,7 +13,7 @@ import numpy as np
 from .answers import Expected
 from .arrays import Bits, Operands
 from .errors import BackendError
-from .returned import ResultLayout, refuse_spare_bits
+from .returned import PartlyAnswered, ResultLayout, refuse_spare_bits, unanswered_in
 from .shapes import Axes, Shape, extents
 
 
@@ -118,7 +118,9 @@ class CallLayout:
         if not self.has_matrices:
             return self.first_result.read(answer, len(operands["x"]))
         pairs = zip(self.call(operands).parts, self.each_result(answer), strict=True)
-        return np.concatenate([part.layout.read(own, part.rows).ravel() for part, own in pairs])
+        codes = np.concatenate([part.layout.read(own, part.rows).ravel() for part, own in pairs])
+        unanswered = unanswered_in(answer)
+        return codes if unanswered is None else PartlyAnswered.of(codes, unanswered)
 
     def each_result(self, answer: object) -> Sequence[object]:
         """A backend returns its one result as it is, and several as a tuple."""

@@ -20,6 +20,23 @@ CODES, SCALES = "codes", "scales"
 """The results of a call that quantises a matrix. A code is judged under its block's scale."""
 
 
+class PartlyAnswered(np.ndarray[Any, Any]):
+    """A matrix from `adapt`, which could not give the kernel the inputs of all its results."""
+
+    fpconform_unanswered: Mask
+
+    @classmethod
+    def of(cls, results: Bits, unanswered: Mask) -> "PartlyAnswered":
+        marked = results.view(cls)
+        marked.fpconform_unanswered = unanswered
+        return marked
+
+
+def unanswered_in(results: object) -> Mask | None:
+    """A generated suite has its own copy of this module, so the class would not tell."""
+    return getattr(results, "fpconform_unanswered", None)
+
+
 class NanRange(NamedTuple):
     """A code is NaN if `low <= (bits & mask) <= high`. No code is if `low > high`."""
 

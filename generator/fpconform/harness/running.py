@@ -15,7 +15,7 @@ from .digest import MODULUS, digest_runs
 from .errors import BackendError, having_accepted
 from .frequencies import Miss, run_trials, seeds
 from .replay import ReplayPlan
-from .returned import NO_NANS
+from .returned import NO_NANS, unanswered_in
 from .shapes import Shape
 
 SEED_IGNORED = "the answer never differs between seeds"
@@ -88,6 +88,13 @@ class Answers:
         """Judge one of the table's own calls."""
         self.got[call.places] = got
         answers = [part.answer(self.table.answer) for part in call.parts]
+        if (unanswered := unanswered_in(got)) is not None:
+            answers = [
+                replace(
+                    answer, match=np.where(unanswered, np.uint8(Match.UNSPECIFIED), answer.match)
+                )
+                for answer in answers
+            ]
         results = [part.of(self.got) for part in call.parts]
         verdicts = judge_results(answers, results, self.table.layout.results)
         for part, answer, (held_to, wrong, unjudged) in zip(

@@ -22,7 +22,8 @@ from fpconform.harness.errors import (
 )
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
-from fpconform.model.format_file import find_formats
+from fpconform.model.format_file import find_format, find_formats
+from fpconform.model.formats import BF16, F16, F32, Format
 from fpconform.model.profiles.profile import OCP
 from fpconform.tensors.kernel import ROUTES, Kernel
 from fpconform.tensors.libraries import LIBRARIES
@@ -92,6 +93,7 @@ def adapt(
     scale_layout: str = memory.ROWS,
     multiples: Mapping[str, int] | None = None,
     routes: Names = None,
+    activations: str | None = None,
 ) -> Adapted:
     """A backend for a cast, a tensor operation or a product.
 
@@ -112,13 +114,14 @@ def adapt(
     selections = list(_selections(given))
     cases = [selected.case for selection in selections for selected in selection.cases([OCP])]
     _require_served(given, cases)
+    wide = None if activations is None else _activations(activations, cases)
     try:
         tensors.tensor(np.zeros(1, np.uint8), None, device)
     except Exception as error:
         where = "" if device is None else f" on the device {device!r}"
         raise InputError(f"{library} makes no tensor{where}: {describe_exception(error)}") from None
     offer = _Offer(
-        Kernel(function, tensors, device, storage, _multiples(multiples or {})),
+        Kernel(function, tensors, device, storage, _multiples(multiples or {}), wide),
         chosen or possible,
         selections,
         {_signature(case.names): case for case in cases},
@@ -154,7 +157,7 @@ def _require_served(given: Selection, cases: Sequence[Case]) -> None:
         is_cast = layout.elements == 1 and layout.operands.keys() <= {"x", "scale"}
         if not layout.matrices and not (is_cast and layout.operands["x"].per_row == 1):
             raise InputError(
-                f"adapt serves casts, tensor.* and products, not {case.operation.name}; "
+                f"adapt serves casts, tensor.* and matrix products, not {case.operation.name}; "
                 "see `fpconform list ops`"
             )
     targets = list(dict.fromkeys(case.target.name for case in cases))
@@ -163,6 +166,15 @@ def _require_served(given: Selection, cases: Sequence[Case]) -> None:
         raise InputError(f"the function is not told its `dst`, so name it: one of {choices}")
     if nothing := given.selected_nothing(cases):
         raise InputError(nothing[0].removeprefix("--"))
+
+
+def _activations(name: str, cases: Sequence[Case]) -> Format:
+    wide = find_format(name)
+    if wide not in (F16, BF16, F32):
+        raise InputError(f"activations must be f16, bf16 or f32, not {wide.name}")
+    if other := next((case for case in cases if not case.second_source), None):
+        raise InputError(f"activations are for products, not for {other.operation.name}")
+    return wide
 
 
 def _multiples(given: Mapping[str, int]) -> dict[str, int]:

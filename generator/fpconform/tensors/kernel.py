@@ -10,11 +10,12 @@ import numpy as np
 from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.harness.errors import BackendError, describe_exception
 from fpconform.harness.loading import MAIN_ROUTE
-from fpconform.harness.returned import RESULT, SCALES
+from fpconform.harness.returned import RESULT, SCALES, PartlyAnswered
 from fpconform.harness.shapes import Shape, extents, spread
 from fpconform.model.cases import Case
 from fpconform.model.decimals import f32_bits
 from fpconform.model.formats import Format, Meaning
+from fpconform.tensors.activations import dequantised
 from fpconform.tensors.libraries import PACKED_FP4, Library
 from fpconform.tensors.storage import Storage
 from fpconform.vectors import memory
@@ -34,6 +35,7 @@ class Kernel:
     device: Any
     storage: Storage
     multiples: Mapping[str, int]
+    activations: Format | None
 
     _refusals: dict[tuple[str, str], str | None] = field(default_factory=dict)
     """By case and strided route: what the function raised at its first input, if anything."""
@@ -49,12 +51,26 @@ class Kernel:
         if "tensor_scale" in operands and not operands["tensor_scale"].any():
             # The call that asks for support holds only zeros, but no kernel takes this one.
             operands = {**operands, "tensor_scale": np.full((1, 1), f32_bits(1), np.uint32)}
+        if self.activations:
+            return self._weight_only(case, route, operands, self.activations)
         is_used = operands["x"] & case.source.magnitude_mask != 0  # The function may overwrite x.
 
         def tensors(route: str) -> dict[str, Any]:
             return {name: self._operand(case, route, name, operands[name]) for name in operands}
 
         return self._results(case, shape, is_used, self._call(case, route, tensors))
+
+    def _weight_only(self, case: Case, route: str, operands: Operands, wide: Format) -> Bits:
+        x, is_inexact = dequantised(case, operands, wide)
+        weights = {name: operands[name] for name in operands if name not in ("x", "scale")}
+
+        def tensors(route: str) -> dict[str, Any]:
+            others = {name: self._operand(case, route, name, weights[name]) for name in weights}
+            return {"x": self._elements(route, wide, x), **others}
+
+        size = (len(x), len(weights["y"]))
+        results = self.storage.elements(RESULT, self._call(case, route, tensors), case.target, size)
+        return PartlyAnswered.of(results, np.broadcast_to(is_inexact[:, None], size))
 
     def _multiples(self, case: Case) -> dict[str, int]:
         multiples = {"m": 1, "k": 1, **self.multiples}

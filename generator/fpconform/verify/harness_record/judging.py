@@ -78,6 +78,7 @@ def _recorded_edition(latest: Table, digest: str) -> Table:
     for table in chain([latest], earlier_tables(latest)):
         if calls_digest(table) == digest:
             return table
+    # That was the first edition, which is the one that release 0.2.0 had.
     if migrated := from_second_release(table, digest):
         return migrated
     raise InputError(

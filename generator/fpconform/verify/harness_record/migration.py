@@ -1,7 +1,8 @@
 """Opens the records of release 0.2.0.
 
 A record names its calls by a digest of their inputs and answers, and its replays were chosen by
-those answers. That release had no match `within` and no trials of stochastic rounding.
+those answers. That release had no match `within`, no rounded sums and no trials of stochastic
+rounding.
 """
 
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Operands
 from fpconform.harness.replay import ReplayPlan
 from fpconform.model.cases import Case
+from fpconform.model.decimals import floats
 from fpconform.model.encode import encode
 from fpconform.model.exact import decode, from_integers, over, unknown_where
 from fpconform.model.formats import F32
@@ -37,19 +39,37 @@ class _Replanned(Table):
 
 def from_second_release(table: Table, digest: str) -> Table | None:
     """Today's answers with that release's calls, if the record is of those."""
-    if table.shapes or calls_digest(released := as_released(table)) != digest:
+    if calls_digest(released := as_released(table)) != digest:
         return None
     return _with_calls(table, released.replay)
 
 
 def as_released(table: Table) -> Table:
     """The table with the answers and the calls that release 0.2.0 had."""
+    if table.shapes:
+        return replace(table, answer=_exact_sums(table))
     released = replace(table, answer=_released_answers(table.case, table.operands))
     return _with_calls(released, replace(released.replay, trials=None))
 
 
 def _with_calls(table: Table, plan: ReplayPlan) -> Table:
-    return _Replanned(table.case, table.coverage, table.operands, table.answer, plan=plan)
+    parts = (table.case, table.coverage, table.operands, table.answer, table.shapes)
+    return _Replanned(*parts, plan=plan)
+
+
+def _exact_sums(table: Table) -> Expected:
+    """A product had an answer only where its result held the exact sum, as f32 always does."""
+    case, answer = table.case, table.answer
+    if not case.second_source:
+        return answer
+    in_f32 = Table.of(
+        replace(case, target=F32), table.coverage, [[call.operands for call in table.calls]]
+    )
+    is_rounded = floats(decode(case.target, answer.bits)) != floats(decode(F32, in_f32.answer.bits))
+    is_rounded &= (answer.match == Match.EXACT.value) & (in_f32.answer.match == Match.EXACT.value)
+    kept = ~is_rounded & (answer.match != Match.WITHIN.value)
+    match = np.where(kept, answer.match, np.uint8(Match.UNSPECIFIED))
+    return Expected(answer.bits * kept, match, answer.other * kept)
 
 
 def _released_answers(case: Case, operands: Operands) -> Expected:
