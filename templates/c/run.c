@@ -3,6 +3,7 @@
 
 typedef struct {
   size_t passed, failed, unsupported, errors, known, unswept, unsweepable, lack_shapes, left_out;
+  size_t width; /* The greatest of a case in which ranges were checked. */
   uint64_t checked, either, within, wrong, unspecified, unjudged;
   int bad_data, used_baseline, can_sweep;
 } totals;
@@ -129,6 +130,7 @@ static int check(const fpconform_test *test, const fpconform_table *table,
   sum->checked += outcome.checked;
   sum->either += outcome.either;
   sum->within += outcome.within;
+  if (outcome.within && test->width > sum->width) sum->width = test->width;
   sum->wrong += outcome.wrong;
   sum->unspecified += outcome.unspecified;
   sum->unjudged += outcome.unjudged;
@@ -178,6 +180,7 @@ static int summarize(const totals *sum, const fpconform_options *options) {
     fpconform_say("%s checked results had two allowed answers.\n", fpconform_decimal(sum->either));
   if (sum->within)
     fpconform_say("%s checked results had an allowed range.\n", fpconform_decimal(sum->within));
+  if (sum->width) fpconform_say("%s\n", fpconform_widths[sum->width]);
   if (sum->unjudged)
     fpconform_say("%s elements were unjudged under wrong scales.\n", fpconform_decimal(sum->unjudged));
   if (fpconform_has_baseline && !sum->used_baseline)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import islice
 
 from fpconform.base.toml_file import is_toml
 from fpconform.families import Family
@@ -31,7 +30,7 @@ from fpconform.model.profiles.file import read_profile
 from fpconform.model.profiles.profile import OCP, Profile
 from fpconform.model.rounding import find_rounding
 from fpconform.vectors.coverage import Coverage
-from fpconform.vectors.groups import Group, default_profiles
+from fpconform.vectors.groups import default_profiles
 from fpconform.vectors.table import Table
 
 FAMILIES: list[Family] = []
@@ -94,18 +93,6 @@ def earlier_tables(table: Table) -> Iterator[Table]:
     """The table as earlier releases had it, the latest first."""
     for count in range(len(table.earlier_editions), 0, -1):
         yield Table.of(table.case, table.coverage, table_inputs(table.case, table.coverage)[:count])
-
-
-def operand_names() -> list[str]:
-    """The names of the operands that any operation has. A file of rows may have its own `y`."""
-    groups = (
-        Group((each,), roundings=(rounding,))
-        for each in OPERATIONS.values()
-        for rounding in each.roundings
-    )
-    cases = (case for group in groups for case in islice(group.cases([OCP]), 1))
-    layouts = (case.layout for case in cases if not case.layout.matrices)
-    return list(dict.fromkeys(name for layout in layouts for name in layout.operands))
 
 
 def find_operation(name: object) -> Operation:

@@ -79,7 +79,7 @@ class Failure:
     """In a matrix, the first result's place. `element` is its column."""
 
     where: str | None = None
-    """That place in words, with what went into the result."""
+    """That place in words, with what went into the result. For a row of products, its terms."""
 
     frequency: str | None = None
     """For a trial of stochastic rounding, how often it rounded away from zero, in words."""

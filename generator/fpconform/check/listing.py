@@ -7,6 +7,7 @@ import numpy as np
 
 from fpconform.check.failure import MOST_FAILURES, Code, Failure, Needs
 from fpconform.check.symptoms import capped, symptoms
+from fpconform.check.terms import row_text
 from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.frequencies import WRONG_FREQUENCY, Miss
@@ -129,6 +130,9 @@ class _Rows:
             "element": element if layout.results.row_shape else None,
             "part": block_place(element) if layout.leading_scale else None,
             "lane": row % layout.wave if layout.wave > 1 else None,
+            "where": row_text(self._case, self._operands, row)
+            if self._case.second_source
+            else None,
         }
 
     def _input(self, place: int) -> Code:

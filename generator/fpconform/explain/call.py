@@ -40,9 +40,14 @@ def call_lines(case: Case, given: Mapping[str, str]) -> Iterator[Line]:
             (read_scale(word), False) if kind == F8E8M0FNU else read_value(word, kind)
             for word in words[name]
         ]
+        codes = [code for code, _ in read]
         size = extents(column.axes, shape) if column.axes else column.shape(1)
         with located(name):
-            operands[name] = _filled([code for code, _ in read], size, kind)
+            if column.is_vector and shape.k < column.per_row:  # Zeros fill the rest of a group.
+                rest = column.per_row - shape.k
+                operands[name] = np.pad(_filled(codes, (1, shape.k), kind), [(0, 0), (0, rest)])
+            else:
+                operands[name] = _filled(codes, size, kind)
         yield from _operand_lines(name, kind, words[name], read)
     if explain := family_of(case).explain:
         yield from explain(case, operands)

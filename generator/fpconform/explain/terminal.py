@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from fpconform.catalog.registry import PROFILES
@@ -89,15 +90,25 @@ def result_lines(case: Case, answer_of: Callable[[Case], str]) -> Iterator[Line]
     answer = answer_of(case)
     yield "result", answer
     others: dict[str, list[str]] = {}
-    for profile in PROFILES.values():
-        other = replace(case, profile=profile)
-        if profile != case.profile and not other.unsupported_reason:
-            others.setdefault(answer_of(other), []).append(profile.name)
+    for other in _under_other_profiles(case):
+        others.setdefault(answer_of(other), []).append(other.profile.name)
     if set(others) == {answer}:
         yield "others", "the same in every other profile that has the operation"
         return
     for theirs, names in others.items():
         yield "others", f"{theirs}: {', '.join(names)}"
+
+
+def _under_other_profiles(case: Case) -> Iterator[Case]:
+    """Those that take the same operands. A default rounding gives way to the other's default."""
+    default = partial(case.operation.default_rounding, case.source, case.target)
+    for profile in PROFILES.values():
+        rounding = default(profile) if case.rounding is default(case.profile) else case.rounding
+        other = replace(case, profile=profile, rounding=rounding)
+        if profile == case.profile or other.unsupported_reason:
+            continue
+        if other.layout.operands == case.layout.operands:
+            yield other
 
 
 def answer_text(kind: Format, answer: Expected, place: int = 0) -> str:

@@ -104,7 +104,7 @@ class ConformanceTest(lit.formats.ShTest):
             return lowering_against_baseline(result, found, entry["routes"]) if entry else result
         if not outcome.passed and "case" in listed:
             result.output += explanation(outcome, listed["case"], self.listing["values"])
-        return against_baseline(outcome, result, entry) if "known" in entry else result
+        return against_baseline(outcome, result, entry)
 
     def unsupported_reason(self, source: str) -> str | None:
         """Why a test cannot run, if that is known beforehand."""

@@ -16,9 +16,10 @@ from .llvm import Llvm
 
 # Signal 13 is only a pipe that the next command closed.
 CRASH = re.compile(r"Stack dump|PLEASE submit a bug report|exit status: -(?!13\b)\d")
-WRONG = re.compile(r"^x (\w+)(?:, scale (\w+))?: got (\w+), expected (\w+)$", re.MULTILINE)
-WRONG_SUM = re.compile(r"(call \d+), x_row (\d+), y_row (\d+): got (\w+), expected (\w+)")
+WRONG = re.compile(r"^x (\w+)(?:, scale (\w+))?: got (\w+), expected ([\w.]+)$", re.MULTILINE)
+WRONG_SUM = re.compile(r"(call \d+), x_row (\d+), y_row (\d+): got (\w+), expected ([\w.]+)")
 TOTALS = re.compile(r"^checked (\d+)\nwrong (\d+)\ndigest (0x\w+)$", re.MULTILINE)
+WRONG_ROWS = re.compile(r"^wrong rows (\d+) to (\d+)$", re.MULTILINE)
 FUNCTION = re.compile(r"@from_(\w+)_to_(\w+)\(.*\n((?:    .*\n)*)")
 FOLDED = re.compile(r"arith\.constant (-?\d+) : i(\d+)")
 WIDE = {"f16": ("<e", 0), "bf16": ("<f", 16), "f32": ("<f", 0), "f64": ("<d", 0)}
@@ -64,6 +65,12 @@ class Outcome:
         whole = f"// CHECK: checked {found[1]}\n" in self.source
         return (int(found[2]), int(found[3], 16)) if whole else None
 
+    @property
+    def wrong_rows(self) -> list[int]:
+        """The first and the last, if there are any. Only a table that has grown prints them."""
+        found = WRONG_ROWS.search(self.printed)
+        return list(map(int, found.groups())) if found and self.totals else []
+
     @cached_property
     def wrong_folds(self) -> WrongFolds:
         # LLVM 22 widens E8M0's NaN to a NaN with Inf's bits, which folds on only once read back.
@@ -97,6 +104,9 @@ def explanation(outcome: Outcome, case: Json, values: Mapping[str, list[str]]) -
     def shown(role: str, text: str) -> str:
         if not text.startswith("0x"):
             return "NaN" if text.lower() == "nan" else text
+        least, is_range, greatest = text.partition("..")
+        if is_range:
+            return f"a number from {shown(role, least)} to {shown(role, greatest)}"
         return f"{text} ({decimal(case[role], int(text, 16), values)})"
 
     if outcome.runs_code:

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from lit.Test import FAIL, XFAIL, Result
 
 from . import Json
-from .known import Known
+from .known import NEWLY_TESTED, Known, is_newly_tested
 from .results import Outcome, WrongFolds
 
 ADVICE = "if that is intended, update the baseline and generate the tests again"
@@ -18,7 +18,11 @@ MODULUS = 1 << 64
 
 
 def against_baseline(outcome: Outcome, result: Result, entry: Json) -> Result:
-    known = Known(**entry["known"])
+    known = Known(**entry["known"]) if "known" in entry else None
+    if is_newly_tested(known, entry.get("editions", ()), outcome.wrong_rows):
+        return Result(FAIL, f"{NEWLY_TESTED}; {ADVICE}\n\n{result.output}")
+    if not known:
+        return result
     if outcome.runs_code:
         mismatch = _run_mismatch(outcome, known)
     elif outcome.passed and (known.error or "results" not in entry):

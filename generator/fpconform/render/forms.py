@@ -14,6 +14,7 @@ from fpconform.model.profiles.profile import OCP
 from fpconform.render.manifest import members_digest
 from fpconform.vectors.files import EXTENSIONS, TEXT_WRITERS, npz_members, zipped
 from fpconform.vectors.table import Table
+from fpconform.vectors.widths import width, width_line
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,12 @@ class Rendered(NamedTuple):
 
     digests: Mapping[str, str] = {}
     """Those of its packed files, by path, which saves inflating them again."""
+
+
+def width_of(table: Table) -> tuple[float, str]:
+    """How wide the table's ranges are, and the line of a summary that says so."""
+    figure = width(table.case.layout, table.calls, table.answer)
+    return figure, width_line(figure) if figure else ""
 
 
 class Form(ABC):
@@ -82,13 +89,19 @@ class TextFiles(Form):
 
     def cases(self, selection: Selection) -> list[Selected]:
         selected = super().cases(selection)
-        unfit = [case for case, _ in selected if case.layout.matrices]
-        if self.form == "testfloat" and unfit:
+        if self.form != "testfloat":
+            return selected
+        if unfit := [case for case, _ in selected if case.layout.matrices]:
             raise InputError(
                 f"TestFloat has no form for the matrices of {unfit[0].id}; "
                 "choose another --op or --emit"
             )
-        return selected
+        fitting = [each for each in selected if not each.case.second_source]
+        if not fitting:
+            raise InputError(
+                f"TestFloat has no form for the sums of {selected[0].case.id}; use --emit hex"
+            )
+        return fitting
 
     def render_case(self, table: Table, options: Options) -> Rendered:
         path = f"vectors/{table.case.id}.{EXTENSIONS[self.form]}"

@@ -13,7 +13,7 @@ from fpconform.base.templates import Files, render
 from fpconform.base.toml_file import SCHEMA
 from fpconform.harness.frequencies import TRIAL_PREFIX
 from fpconform.render.data_files import data_file, data_files, in_folder
-from fpconform.render.forms import Form, Options, Rendered
+from fpconform.render.forms import Form, Options, Rendered, width_of
 from fpconform.vectors.table import Table
 
 _TEMPLATES = ("conftest.py", "pytest.ini", "test_conformance.py")
@@ -38,6 +38,7 @@ class PytestSuite(Form):
             },
             "editions": table.editions,
             "checked": table.checked,
+            "width": width_of(table),
             "seeded": table.replay.seeded,
             "supported": {
                 route: baseline.shapes_of(case.id, route) for route in baseline.routes_of(case.id)

@@ -11,13 +11,13 @@ from typing import IO
 
 import numpy as np
 
-from fpconform.catalog.registry import operand_names
 from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import InputError
 from fpconform.model.layout import Column
 from fpconform.verify.records import (
     LONG_FILES,
     MOST_ROWS,
+    RESERVED,
     SIZE_LIMIT,
     LayoutError,
     Records,
@@ -139,7 +139,6 @@ def _refusing_damage(complaint: str) -> Iterator[None]:
 
 def _members(archive: zipfile.ZipFile, columns: dict[str, Column]) -> dict[str, zipfile.ZipInfo]:
     """The archive's member for each column, if all are there and safe to inflate."""
-    operands = operand_names()
     members: dict[str, zipfile.ZipInfo] = {}
     for member in archive.infolist():
         name = _array_name(member)
@@ -147,7 +146,7 @@ def _members(archive: zipfile.ZipFile, columns: dict[str, Column]) -> dict[str, 
             raise InputError(f"array {name} is given twice")
         if name in columns:
             members[name] = member
-        elif name in operands:
+        elif name in RESERVED:
             raise InputError(f"it has an array {name}, but this case has no such operand")
     if missing := [name for name in columns if name not in members]:
         raise LayoutError(f"no array {missing[0]}; this case needs {', '.join(columns)}")

@@ -20,6 +20,12 @@ LONG_TEXT = f"an operation on matrices needs npz, and for other cases {LONG_FILE
 
 FLAGS = "flags"
 
+RESERVED = ("x", "scale", "seed", "old", "tensor_scale", "fpmr", "mask")
+"""The operands that a file may have only if its case does.
+
+The list never grows: users' files may have a column of their own under a later operand's name.
+"""
+
 
 class LayoutError(InputError):
     """A file's columns differ from the case's, in number or in shape."""

@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fpconform.base.hex_text import NUMBER, quote
-from fpconform.catalog.registry import operand_names
 from fpconform.harness.errors import InputError
 from fpconform.harness.shapes import SHAPES
 from fpconform.model.layout import Column
 from fpconform.vectors.files import field_names
 from fpconform.verify.cells import NumberColumn
 from fpconform.verify.lines import Block, read_blocks, read_lines
-from fpconform.verify.records import FLAGS, RESULT, LayoutError, Records, has_matrices
+from fpconform.verify.records import FLAGS, RESERVED, RESULT, LayoutError, Records, has_matrices
 
 _MOST_TITLE_LINES = 100
 _MEMORY_BATCH_ROWS = 2048
@@ -27,6 +26,7 @@ _COMMENTS = ("//", "#")
 # What a simulator prints among a bench's own lines.
 _SIMULATOR_LINE = re.compile(r"@[\da-fA-F]+\s*$|VCD \w+:|- (Verilator|S i m)|.*\$(finish|stop)\b")
 _PLAIN_CELL = "[0-9a-zA-Z_.]{1,80}+"
+_DATA_NAMES = {*RESERVED, RESULT}
 ANSWER_NAMES = {"expected", "match", "other", SHAPES}
 """A vector file's own columns, which are ignored."""
 
@@ -45,7 +45,6 @@ class _Grid(NamedTuple):
 class TextResults:
     def __init__(self, path: Path, radix: int | None, *, any_inputs: bool) -> None:
         self._path, self._any_inputs = path, any_inputs
-        self._data_names = {*operand_names(), RESULT}
         self._is_testfloat = path.suffix.lower() == ".tf"
         self._is_hex = self._is_testfloat or path.suffix.lower() == ".hex"
         self._radix = radix or (16 if self._is_hex else None)
@@ -109,7 +108,7 @@ class TextResults:
                 self._header_line = number
                 delimiter, self._headings = header
                 self._delimiter = None if self._is_hex and delimiter == "\t" else delimiter
-                if set(map(_column_name, self._headings)) <= self._data_names | ANSWER_NAMES:
+                if set(map(_column_name, self._headings)) <= _DATA_NAMES | ANSWER_NAMES:
                     return
             # A line with other words in it may be a title, until a row that fits it follows.
             elif self._headings and self._fits(self._cells(line)):
@@ -123,7 +122,7 @@ class TextResults:
             raise InputError(f"no header in the first {_MOST_TITLE_LINES} lines; {needed}")
         places: dict[str, int] = {}
         header = f"line {self._header_line}"
-        foreign = self._data_names if RESULT in columns else self._data_names - {RESULT}
+        foreign = _DATA_NAMES if RESULT in columns else _DATA_NAMES - {RESULT}
         for place, heading in enumerate(self.names(columns)):
             field = heading if heading in fields else heading.removesuffix("0")
             if field in places:

@@ -4,7 +4,7 @@ from fpconform.base.templates import render
 from fpconform.families.dot.operations import block_of
 from fpconform.mlir.arith import missing_type
 from fpconform.model.cases import Case
-from fpconform.model.formats import F8E8M0FNU, Format
+from fpconform.model.formats import F8E8M0FNU, F32, Format
 
 
 def operand_formats(case: Case) -> dict[str, Format]:
@@ -13,9 +13,11 @@ def operand_formats(case: Case) -> dict[str, Format]:
 
 def inexpressible(case: Case) -> str | None:
     """Why MLIR cannot say this product, if it cannot."""
+    if case.scale_format == F32:
+        return "MLIR has no product with f32 scales: arith.scaling_extf keeps only their exponents"
     if case.scale_format != F8E8M0FNU:
         return f"arith.scaling_extf reads a scale as {F8E8M0FNU.name}, not {case.scale_format.name}"
-    return missing_type(operand_formats(case).values())
+    return missing_type([*operand_formats(case).values(), case.target])
 
 
 def product_function(case: Case, *, named: bool = False) -> str:

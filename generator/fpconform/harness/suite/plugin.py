@@ -122,6 +122,8 @@ def check_case(stored: StoredCase, route: str, request: pytest.FixtureRequest) -
     if not (answers.counts.checked or error):
         _unsupported(NOTHING_SPECIFIED, request)
     tally |= vars(answers.counts)
+    if answers.counts.within:
+        tally["width"] = stored.width
     if answers.declined:
         tally["lack_shapes"] = 1
 
@@ -193,11 +195,13 @@ class _Summary:
         self._status = 0
         self._suites: set[Path] = set()
         self._counts: Counter[str] = Counter()
+        self._widest = (0.0, "")
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if tally := getattr(report, "fpconform", None):
             self._suites.add(Path(tally["suite"]))
             self._counts.update({name: tally.get(name, 0) for name in _COUNTED})
+            self._widest = max(self._widest, tuple(tally.get("width", self._widest)))
 
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
         """The summary counts unsupported cases, so the progress has no letter for each."""
@@ -238,6 +242,8 @@ class _Summary:
         if total.checked:
             freedom = f" ({total.freedom})" if total.freedom else ""
             terminalreporter.line(f"{total.checked:,} results checked{freedom}")
+            if width_line := self._widest[1]:
+                terminalreporter.line(width_line)
         elif suites:
             terminalreporter.line("FAILED: nothing was checked", red=True)
 

@@ -47,6 +47,9 @@ class StoredCase:
     checked: int
     editions: list[int]
 
+    width: tuple[float, str]
+    """How wide its ranges are, and the summary's line for that."""
+
     known: Mapping[str, Known]
     """The baseline's entry for each route."""
 
@@ -107,6 +110,7 @@ def _stored_case(entry: Mapping[str, Any], folder: Path) -> StoredCase:
         ),
         entry["checked"],
         entry["editions"],
+        tuple(entry["width"]),
         {route: Known(**known) for route, known in entry["known"].items()},
         entry["supported"],
         entry["seeded"],

@@ -29,7 +29,7 @@ from fpconform.render.c import record
 from fpconform.render.c.baseline import Entry, answered_calls, baseline_entries
 from fpconform.render.c.sweep import step_columns
 from fpconform.render.data_files import DataFile, data_file, data_files, in_folder
-from fpconform.render.forms import Form, Options, Rendered
+from fpconform.render.forms import Form, Options, Rendered, width_of
 from fpconform.vectors.sweeps import NOTHING_SWEPT
 from fpconform.vectors.table import Table
 
@@ -91,6 +91,7 @@ class _Case(NamedTuple):
     seeded: int | None
     trials: list[_Column]
     stamp: str
+    width: tuple[float, str]
 
 
 def _column(table: Table, name: str, file: DataFile) -> _Column:
@@ -126,6 +127,7 @@ class CSuite(Form):
             table.replay.seeded,
             list(_trial_columns(table)),
             f"{table.coverage.value} {record.calls_digest(table)}",
+            width_of(table),
         )
         return in_folder("c/data", [*columns.values(), *steps.values()], summary)
 
@@ -135,6 +137,7 @@ class CSuite(Form):
         context = {
             "command": options.command,
             "cases": summaries,
+            "widths": sorted({case.width for case in summaries} | {(0, "")}),
             "columns": [
                 column for case in summaries for column in case.columns + case.step_columns
             ],

@@ -32,10 +32,10 @@ def execute_entry(table: Table, baseline: Baseline) -> Json:
 def vector_entry(table: Table, baseline: Baseline) -> Json:
     """A baseline from a backend without this route stands for vectors with its main one."""
     own = _entry(table, baseline, "vector")
-    known = execute_entry(table, baseline).get("known")
-    if own or not known:
+    main = execute_entry(table, baseline)
+    if own or "known" not in main:
         return own
-    return {"known": known}
+    return {name: value for name, value in main.items() if name != "supported"}
 
 
 def fold_entry(table: Table, baseline: Baseline) -> Json:
@@ -95,11 +95,13 @@ def _entry(table: Table, baseline: Baseline, route: str) -> Json:
         entry["supported"] = True
     if known := baseline.known.get(Key(table.case.id, route, table.coverage.value)):
         entry["known"] = _known(known)
+    if entry and table.earlier_editions:
+        entry["editions"] = table.editions
     return entry
 
 
 def _known(known: Known) -> Json:
-    names = ("reason", "wrong", "digest", "error", "signature")
+    names = ("reason", "wrong", "digest", "rows", "error", "signature")
     return {name: getattr(known, name) for name in names if getattr(known, name)}
 
 

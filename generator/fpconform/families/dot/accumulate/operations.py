@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from fpconform.families.dot.accumulate.step import step_answers
-from fpconform.families.dot.accumulate.switches import ACCUMULATORS, UnitSwitches
+from fpconform.families.dot.accumulate.switches import ACCUMULATORS, UNDECLARED, UnitSwitches
 from fpconform.families.dot.operations import SIGNED_NARROW, Multiplying
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Operands
-from fpconform.model.cases import Case
+from fpconform.model.cases import Case, LeftOut
 from fpconform.model.formats import MX_FORMATS, Format
 from fpconform.model.layout import Column, Layout
 from fpconform.model.profiles.profile import Profile
@@ -22,6 +22,11 @@ class Accumulate(Multiplying):
 
     def default_rounding(self, source: Format, target: Format, profile: Profile) -> Rounding:
         return profile.policy_for(target, source).of(UnitSwitches).dot_rounding
+
+    def left_out(self, case: Case) -> LeftOut | None:
+        if case.policy.of(UnitSwitches).dot_fraction_bits != UNDECLARED:
+            return None
+        return LeftOut("a unit's exact answers", "--profile, with one that sets dot_fraction_bits")
 
     def layout(self, case: Case) -> Layout:
         assert case.second_source

@@ -86,7 +86,7 @@ def _declared(case: Case, x: Factors, y: Factors) -> Expected:
     if isinstance(unit.dot_fraction_bits, int):
         largest = largest_exponents(unit, x, y)
         kept = np.ldexp(1.0, unit.dot_fraction_bits - largest)
-        terms = _CUTS[unit.dot_alignment](terms * kept[:, None]) / kept[:, None]
+        terms = cut(unit, terms, kept)
         # Only scales reach under f32's range, where units differ in how far they align.
         unknown |= (largest < F32.least_exponent) & (fineness > 0) & (special == 0)
         fineness = np.minimum(fineness, kept)
@@ -110,6 +110,11 @@ def largest_exponents(unit: UnitSwitches, x: Factors, y: Factors) -> Bits:
     else:
         exponents = exponent_of(terms)
     return np.asarray(exponents.max(axis=1, where=terms != 0, initial=_NO_EXPONENT))
+
+
+def cut(unit: UnitSwitches, terms: Reals, fineness: Reals) -> Reals:
+    """Each row's terms as whole multiples of one over its `fineness`."""
+    return np.asarray(_CUTS[unit.dot_alignment](terms * fineness[:, None]) / fineness[:, None])
 
 
 def _exact_sum(terms: Reals, fineness: Reals) -> Exact:
