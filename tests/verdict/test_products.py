@@ -266,6 +266,13 @@ def test_the_example_backend_passes_each_operation(tmp_path):
     assert totals(make(suite, "check", "CFLAGS=-O2").stdout)[:4] == (3, 0, 0, 0)
 
 
+@pytest.mark.slow
+def test_the_example_backend_passes_f32_scales_and_steps_but_declines_a_declared_unit(tmp_path):
+    operations = ("--op=fp8.dot.*", "--op=*dot.accumulate", "--profile=ocp", "--profile=hopper")
+    suite = generate(tmp_path, *operations, "--src=e5m2", "--dst=f16", "--suite=smoke")
+    assert totals(make(suite, "check").stdout)[:4] == (8, 0, 2, 0)
+
+
 COUNTS_ITS_CALLS = """
 import sys
 

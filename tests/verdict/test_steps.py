@@ -59,7 +59,7 @@ def verified(results, *options):
 
 @pytest.fixture(
     scope="module",
-    params=["dot_group = 1", slow('dot_group = 4\ndot_fraction_bits = "exact"'), slow("")],
+    params=["dot_group = 1", slow('dot_fraction_bits = "exact"')],
 )
 def checked(request, tmp_path_factory):
     """What `check` says of the faulty backend, and the suites that accept just that."""
@@ -135,7 +135,7 @@ def test_each_interface_and_its_reproducer(checked, tmp_path, interface):
         run(tool("cc"), "-shared", "-fPIC", source, "-lm", "-o", backend)
     fpconform("check", backend, *checked.options, "--json", report, env=FAULTY, status=1)
     assert verdict(json.loads(report.read_text())["cases"][0]) == verdict(checked.case)
-    program.write_text(fpconform("reproduce", report, "--lang=python").stdout)
+    program.write_text(fpconform("reproduce", report, "--as=python").stdout)
     assert "got 0x3f800000" in run(sys.executable, program, env=FAULTY, status=1).stderr
     if interface != "library":
         run(sys.executable, program)

@@ -196,3 +196,10 @@ def test_a_merged_report_lacks_only_the_files_that_no_run_had():
     alone = fpconform("merge", "0.json", "--require-all", status=1).stdout
     assert "1 of the 2 selected" in alone
     assert "no results file" not in fpconform("merge", "0.json", "1.json", "--require-all").stdout
+
+
+@pytest.mark.parametrize("name", ["y", "addend"])
+def test_the_operand_of_a_later_operation_is_a_column_like_any_other(name):
+    header, *rows = RIGHT.splitlines()
+    text = "".join([f"{header},{name}\n", *(f"{row},0x0\n" for row in rows)])
+    assert f"ignored columns: '{name}'" in verified(saved(f"{ID}.csv", text))[0]

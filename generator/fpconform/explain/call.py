@@ -1,5 +1,6 @@
 """One call of an operation that is no plain conversion: its operands, its results, and why."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
@@ -19,17 +20,18 @@ from fpconform.model.numbers import value_of
 from fpconform.model.policy import SWITCHES
 
 _MOST_VALUES_SHOWN = 32
+_BETWEEN_VALUES = re.compile(r"\s*,\s*|\s+")  # A report's operands have spaces.
 
 
 def call_lines(case: Case, given: Mapping[str, str]) -> Iterator[Line]:
-    """`given` has each operand's values, between commas. A matrix has one row."""
+    """`given` has each operand's values, between commas or spaces. A matrix has one row."""
     columns = case.layout.operands
     texts = {name: "1" for name in columns if name.endswith("scale")}
     texts |= {name: "2^0" for name in texts if case.format_of(name) == F8E8M0FNU}
     texts |= {proper_spelling("operand", name, columns): text for name, text in given.items()}
     if missing := [name for name in columns if name not in texts]:
         raise InputError(f"{case.operation.name} needs --operand {missing[0]}=VALUE")
-    words = {name: texts[name].split(",") for name in columns}
+    words = {name: _BETWEEN_VALUES.split(texts[name].strip()) for name in columns}
     shape = Shape(1, 1, max(len(words[name]) for name in columns if not name.endswith("scale")))
     operands = {}
     for name, column in columns.items():

@@ -52,6 +52,7 @@ def faulty_opt(folder, fault):
         ("--op=mx.dot", *FP4, "--pipeline=expand"),
         slow(("--op=dot", "--src=e4m3fn", "--src2=e5m2", "--dst=bf16")),
         slow(("--op=dot", "--src=e2m3", "--src2=e5m2", "--dst=f16", "--suite=edges")),
+        slow(("--op=dot", "--src=e4m3fn", "--src2=e4m3fn", "--dst=e5m2")),
     ],
 )
 def test_a_right_pipeline_passes(tmp_path, selection):
