@@ -17,7 +17,8 @@ from fpconform.model.formats import F32
 _DEPTHS = np.arange(MOST_FRACTION_BITS + 3)
 _ROWS_AT_A_DEPTH = 96
 _DEPTHS_OF_TIES = np.arange(F32.mantissa_bits + 3)
-_ROWS_AT_A_TIE = 24
+_ROWS_AT_A_TIE = 8
+_MORE_FOR_ONE_PRODUCT = 16  # No two products cancel there, so only ties show the last kept bits.
 _DENSE_ROWS = 4096
 _WINDOWS = (0, 2, 5, 12, 30, 64)
 
@@ -76,15 +77,13 @@ def _under_the_addend(maker: Maker) -> Rows:
 def _sticky_addends(maker: Maker) -> Rows:
     """One product, and an addend that misses a tie or a value by one far bit."""
     far = np.arange(1, maker.target.mantissa_bits + 2)
-    depths, bits = (
-        grid.ravel().repeat(_ROWS_AT_A_TIE) for grid in np.meshgrid(_DEPTHS_OF_TIES, far)
-    )
-    rows = depths.shape
+    repeats = _ROWS_AT_A_TIE * (_MORE_FOR_ONE_PRODUCT if maker.group == 1 else 1)
+    depths, bits = (grid.ravel().repeat(repeats) for grid in np.meshgrid(_DEPTHS_OF_TIES, far))
     x, y = np.zeros((2, len(depths), maker.group), np.uint8)
-    x[:, 0], y[:, 0] = maker.products(_large_exponents(maker, depths + bits), maker.signs(rows))
+    sign, addend_sign, side = (1.0 - 2 * (np.arange(len(depths)) >> bit & 1) for bit in range(3))
+    x[:, 0], y[:, 0] = maker.products(_large_exponents(maker, depths + bits), sign)
     top = exponent_of(maker.values(x[:, 0], y[:, 0]))
-    mantissas = 1 + _powers(-bits) * maker.signs(rows)
-    return Rows(x, y, _powers(top - depths) * mantissas * maker.signs(rows))
+    return Rows(x, y, _powers(top - depths) * (1 + _powers(-bits) * side) * addend_sign)
 
 
 def widest_sums(maker: Maker) -> Rows:

@@ -85,10 +85,10 @@ def _declared(case: Case, x: Factors, y: Factors) -> Expected:
     special, unknown = special_sums(RowPairs(), x, y)
     if isinstance(unit.dot_fraction_bits, int):
         largest = largest_exponents(unit, x, y)
+        # Only scales take products under f32's range, where units differ in how far they align.
+        unknown |= (largest < F32.least_exponent) & terms[:, :-1].any(axis=1) & (special == 0)
         kept = np.ldexp(1.0, unit.dot_fraction_bits - largest)
         terms = _CUTS[unit.dot_alignment](terms * kept[:, None]) / kept[:, None]
-        # Only scales reach under f32's range, where units differ in how far they align.
-        unknown |= (largest < F32.least_exponent) & (fineness > 0) & (special == 0)
         fineness = np.minimum(fineness, kept)
 
     total = _exact_sum(terms, fineness)
