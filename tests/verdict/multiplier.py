@@ -26,6 +26,8 @@ def backend(case, x, scale, y, y_scale):
         bits = result.astype(np.float32).view(np.uint32)
     if "row" in fault:
         bits[-1] = ONE
+    if "later" in fault and len(x) == 128:  # Release 0.2.0 had no such call.
+        bits[-1, 0] = ONE
     return bits
 
 

@@ -40,6 +40,7 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
   right_backend(c, in, out);
   FAULT("beta") *(float *)out += 0 * before;
   FAULT("row") for (size_t i = 0; i < n; i++) last_row[i] = 0x3f800000;
+  FAULT("later") if (in->count == 128) *last_row = 0x3f800000;
   FAULT("overrun") last_row[n] = 0;
   return 0;
 }
@@ -258,6 +259,22 @@ def test_the_generated_suites_accept_the_baseline_of_check(tmp_path, baseline):
         options = {"env": {"FAULT": fault}}
         make(tmp_path / "c", "check", "BACKEND=mine.c", status=2 * status, **options)
         run_pytest(tmp_path / "pytest", "--backend", PYTHON, status=status, **options)
+
+
+@pytest.mark.slow
+def test_the_generated_suites_say_that_later_calls_are_newly_tested(tmp_path):
+    baseline, later = tmp_path / "known.toml", {"env": {"FAULT": "later"}}
+    checked("", "--write-baseline", baseline)
+    fpconform("generate", *SELECT, "--emit=c,pytest", "--baseline", baseline, "-o", tmp_path)
+    (tmp_path / "c/mine.c").write_text(IN_C)
+    outputs = (
+        make(tmp_path / "c", "check", "BACKEND=mine.c", status=2, **later).stdout,
+        run_pytest(tmp_path / "pytest", "--backend", PYTHON, status=1, **later),
+    )
+    (ranges,) = (line for line in checked("")[0].splitlines() if line.startswith("Ranges:"))
+    for output in outputs:
+        assert "newly tested" in output
+        assert ranges in output
 
 
 @pytest.mark.slow

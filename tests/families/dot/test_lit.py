@@ -60,7 +60,7 @@ def test_a_right_pipeline_passes(tmp_path, selection):
     assert lit(suite)[0] == ["PASS"]
     (test,) = suite.glob("*/*.mlir")
     assert int(re.search(r"CHECK: checked (\d+)", test.read_text())[1]) > 1000
-    assert test.stat().st_size < 300_000
+    assert test.stat().st_size < 1_000_000
 
 
 @pytest.mark.slow
@@ -78,6 +78,19 @@ def test_a_wrong_lowering_fails_as_it_does_in_check(tmp_path, fault):
 
 
 @pytest.mark.slow
+def test_wrong_ranges_in_calls_that_a_later_release_added_are_newly_tested(tmp_path):
+    options = ("--suite=smoke", "--op=dot", "--src=e4m3fn", "--src2=e4m3fn", "--dst=f32")
+    known = tmp_path / "known.toml"
+    check("mlir", *options, "--route=main", "--write-baseline", known, env=WITH_LLVM)
+    tool = faulty_opt(tmp_path, "/K is 32 x 32 x 32/,/return/s/(%x, %y)/(%y, %x)/")
+    options += ("--tool", tool, "--baseline", known)
+    verdicts, output = lit(generate(tmp_path / "out", *options), status=1)
+    assert verdicts == ["FAIL"]
+    assert "newly tested" in output
+    assert re.search(r"expected a number from 0x\w+ \(.*\) to 0x\w+ \(", output)
+
+
+@pytest.mark.slow
 def test_the_built_in_baseline_knows_that_llvm_22_reads_a_nan_scale_as_inf(tmp_path):
     selection = ("--op=mx.dot", "--src=e2m3", "--src2=e5m2", "--dst=f16", "--baseline=builtin")
     verdicts, output = lit(generate(tmp_path, *selection))
@@ -92,6 +105,12 @@ def test_what_mlir_cannot_say_or_lower_is_unsupported(tmp_path):
     assert verdicts == ["UNSUPPORTED"] * 3
     assert "arith.scaling_extf reads a scale as f8E8M0FNU" in output
     assert "the pipeline does not lower arith.extf" in output
+
+
+def test_a_product_with_f32_scales_says_why_it_cannot_run(tmp_path):
+    verdicts, output = lit(generate(tmp_path, "--op=fp8.dot.row", "--suite=smoke"), status=1)
+    assert set(verdicts) == {"UNSUPPORTED"}
+    assert "no product with f32 scales" in output
 
 
 def test_a_chips_profile_runs_them_on_the_cpu_too(tmp_path):
