@@ -78,7 +78,8 @@ def test_a_failure_has_its_terms_and_its_addend(checked):
     where = checked.case["failures"][0]["where"]
     assert re.search(r"\* \S+ at k = \d+.*; addend 0x\w{8} \(", where)
     assert where in checked.output
-    assert where in (checked.folder / "report.html").read_text()
+    page = (checked.folder / "report.html").read_text()
+    assert all(text in page for text in (where, *checked.ranges))
     assert ("sets dot_fraction_bits" in checked.output) == bool(checked.case["within"])
 
 

@@ -20,6 +20,7 @@ from fpconform.report.html import line as html_line
 from fpconform.report.html.heat import heat_map, ranges
 from fpconform.report.signature import run_facts
 from fpconform.reproduce.program import reproducer
+from fpconform.vectors.widths import width_line
 
 _DETAIL_BUDGET = 2_500_000  # Characters, for all the cases that are shown in full.
 _MOST_IN_BRIEF = 1000
@@ -62,6 +63,7 @@ def check_html(report: Report) -> str:
     answered = {each.op for each in results if each.status is not Status.UNSUPPORTED}
     unsupported = [each for each in results if each.status is Status.UNSUPPORTED]
     reasons = Counter(each.reason or "no reason given" for each in unsupported)
+    widest = max((each.width for each in results), default=0)
     return render(
         "report/check.html",
         report=report,
@@ -69,6 +71,7 @@ def check_html(report: Report) -> str:
         order=WORST_FIRST,
         statuses=Counter(each.status for each in results),
         profiles=report.profiles,
+        ranges=width_line(widest) if widest else "",
         facts=run_facts(report),
         not_tested=not_tested(report),
         faults=_faults(results, {*full, *brief}),
