@@ -9,6 +9,7 @@ from pathlib import Path
 from fpconform.api.arguments import refuse_conflicts
 from fpconform.audit.matrix import Audit
 from fpconform.audit.observed import PROFILE_HEADER, profile_name
+from fpconform.audit.products import product_requests
 from fpconform.audit.run import AuditRequest, run_audit
 from fpconform.base.progress import progress_bar
 from fpconform.base.saving import OutputFile, require_outputs, save
@@ -26,6 +27,7 @@ _HTML_START = rb"<!doctype html>.*<title>.*: fpconform audit<"
 def audit_backends(
     backends: Sequence[str],
     *,
+    op: str | None,
     profile: Sequence[str],
     dst: Sequence[str],
     timeout: float,
@@ -39,12 +41,16 @@ def audit_backends(
     for file in files:
         file.withdraw(profile)
     backends = tuple(dict.fromkeys(backends))
-    formats = tuple(dict.fromkeys(kind for name in dst for kind in find_formats(name))) or NARROW
+    formats = tuple(dict.fromkeys(kind for name in dst for kind in find_formats(name)))
     profiles = tuple(dict.fromkeys(map(find_profile, profile)))
     refuse_conflicts(
         {
             "--dst takes a narrow format here": not all(kind.is_narrow for kind in formats),
             "--write-profile needs exactly one BACKEND": write_profile and len(backends) != 1,
+            "--op probes backends, so it takes no --profile": op is not None and profiles,
+            "--write-profile with --op takes at most one --dst": (
+                write_profile and op is not None and len(formats) > 1
+            ),
         }
     )
     if write_profile:
@@ -52,7 +58,10 @@ def audit_backends(
     require_outputs(files, profile)
 
     name = profile_name(write_profile) if write_profile else None
-    request = AuditRequest(backends, profiles, formats, timeout, name)
+    if op is None:
+        request = AuditRequest(backends, profiles, formats or NARROW, timeout, name)
+    else:
+        request = AuditRequest(backends, (), (), timeout, name, product_requests(op, formats))
     with progress_bar("Auditing") as progress:
         audit, profile_text = run_audit(request, progress)
     if json:
@@ -62,7 +71,9 @@ def audit_backends(
     show(audit)
     if write_profile:
         if not profile_text:
-            raise BackendError(f"{write_profile} not written: the backend broke or declined")
+            probed = any(column.accumulator for column in audit.columns)
+            reason = "the answers fit no model" if probed else "the backend broke or declined"
+            raise BackendError(f"{write_profile} not written: {reason}")
         save(write_profile, profile_text)
     return audit
 

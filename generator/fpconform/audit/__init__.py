@@ -4,4 +4,6 @@ An audit has two parts. The *matrix* has a row for each *edge*, such as overflow
 for each backend or profile (edges, cells, matrix). A *fingerprint* describes one backend from its
 answers to some thousands of inputs, the *probes*: the switches that fit them (inference), the
 nearest built-in profile (fingerprint), and the *deviations* from that profile.
+
+With `--op`, an audit has neither part, and describes a product's *accumulator* (products).
 """

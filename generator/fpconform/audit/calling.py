@@ -65,10 +65,12 @@ class WorkerBackend:
             raise BackendError(f"not run: {_MOST_LOSSES} earlier calls crashed or hung")
         if (mode := _mode(case)) and mode in self._losses:  # The other modes should get their turn.
             raise BackendError(f"not run: an earlier call of {mode} crashed or hung")
-        rows = len(operands["x"])
-        length = math.ceil(rows / _CALL_ROWS) * _CALL_ROWS
-        padded = {name: values[np.arange(length) % rows] for name, values in operands.items()}
-        ((_, reply),) = self._pool.run(_answer, [(self.name, _with_settings(case), padded)])
+        rows = None
+        if not case.layout.matrices:
+            rows = len(operands["x"])
+            length = math.ceil(rows / _CALL_ROWS) * _CALL_ROWS
+            operands = {name: values[np.arange(length) % rows] for name, values in operands.items()}
+        ((_, reply),) = self._pool.run(_answer, [(self.name, _with_settings(case), operands)])
         if isinstance(reply, Lost):
             self._losses.append(mode)
             raise BackendError(reply.reason)

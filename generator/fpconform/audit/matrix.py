@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from fpconform.check.results import Exit
+from fpconform.families import Accumulator
 
 
 class Verdict(StrEnum):
@@ -130,6 +131,8 @@ class AuditColumn:
     forbidden: tuple[Deviation, ...] = ()
     """If none of its cells is forbidden: the answers to the probes that its profile forbids."""
 
+    accumulator: Accumulator | None = None
+
 
 @dataclass(frozen=True)
 class Audit:
@@ -152,7 +155,7 @@ class Audit:
     def checked(self) -> bool:
         """Whether a backend's answer was judged or, with no backend, a profile gave an answer."""
         has_backend = any(column.backend for column in self.columns)
-        return any(column.probed for column in self.columns) or any(
+        return any(column.probed or column.accumulator for column in self.columns) or any(
             cell.verdict in (Verdict.REQUIRED, Verdict.FORBIDDEN)
             for *_, column, cell in self.cells()
             if column.backend or not has_backend

@@ -15,13 +15,14 @@ from fpconform.audit.matrix import Audit, AuditColumn, Cell, Deviation, FormatTa
 from fpconform.audit.notation import conversion_name, value_text
 from fpconform.audit.observed import observed_profile
 from fpconform.audit.probes import Observation, observe, probes
-from fpconform.backends.finding import ask_backend, registered_backends
+from fpconform.audit.products import ProductRequest, accumulator_profile, probe_product
+from fpconform.backends.finding import Declared, ask_backend, registered_backends
 from fpconform.base.workers import Workers
 from fpconform.catalog.registry import FAMILIES
 from fpconform.check.run import declared_profiles
 from fpconform.families import Edge
 from fpconform.harness.counts import Counts
-from fpconform.harness.errors import BackendError, InputError, UnavailableError
+from fpconform.harness.errors import BackendError, DeclinedError, InputError, UnavailableError
 from fpconform.model.formats import Format
 from fpconform.model.profiles.profile import Profile
 
@@ -40,6 +41,9 @@ class AuditRequest:
     timeout: float
     profile_name: str | None = None
     """The name of a profile to write for the one backend."""
+
+    products: Sequence[ProductRequest] = ()
+    """The products to probe in place of the conversions. Each gives a backend one column."""
 
 
 class _FilledColumn(NamedTuple):
@@ -147,6 +151,8 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
 
         worker = WorkerBackend(backend, pool)
         profiles = declared_profiles(backend, about)
+        if request.products:
+            return _audit_products(request, worker, profiles[0], about)
         if about.prepares:
             cases = [probe.case for narrow in request.formats for probe in probes(narrow)]
             for profile in profiles:
@@ -167,6 +173,33 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
         if unexplained:
             columns[-1].heading.note = " ".join(filter(None, (about.note, _NOT_EXPRESSED)))
         return _BackendAudit(columns, profile_text=text)
+
+
+def _audit_products(
+    request: AuditRequest, worker: WorkerBackend, profile: Profile, about: Declared
+) -> _BackendAudit:
+    columns = []
+    for product in request.products:
+        heading = _heading(worker.title, worker.name, profile)
+        if len(request.products) > 1:
+            heading.title += f" {product.cases[0].source.name}"
+        heading.note = about.note
+        try:
+            probe_product(product, worker, profile, heading)
+        except DeclinedError as reason:
+            # Only a backend that was asked for by name must have a product.
+            if request.backends:
+                heading.error = f"nothing was checked: {reason}"
+            else:
+                heading.note = f"Nothing was checked: {reason}"
+        except BackendError as error:
+            heading.error = str(error)
+        columns.append(_FilledColumn(heading, {}))
+    found = columns[0].heading.accumulator
+    if not (request.profile_name and found and found.confirmed):
+        return _BackendAudit(columns)
+    text = accumulator_profile(request.profile_name, worker.title, profile, found)
+    return _BackendAudit(columns, profile_text=text)
 
 
 def _is_judged(column: _FilledColumn) -> bool:

@@ -13,6 +13,7 @@ from fpconform.audit.matrix import (
     InferredSwitch,
     Verdict,
 )
+from fpconform.audit.products import accumulator_lines
 from fpconform.base.columns import aligned
 
 _MARKS = {Verdict.REQUIRED: "{}", Verdict.FORBIDDEN: "!{}!", Verdict.OPEN: "({})"}
@@ -25,16 +26,20 @@ _GAP = 2  # The spaces that `aligned` puts between columns.
 
 
 def audit_lines(audit: Audit, width: int) -> Iterator[str]:
-    yield _LEGEND
+    if audit.tables:
+        yield _LEGEND
     for table in audit.tables:
         yield ""
         yield from _table_lines(audit.columns, table, width)
-    for column in audit.columns:
-        yield ""
+    for number, column in enumerate(audit.columns):
+        if audit.tables or number:
+            yield ""
         yield from _column_lines(audit, column, width)
-    yield ""
+    if audit.tables or audit.unavailable:
+        yield ""
     yield from (f"{name} is not available: {reason}" for name, reason in audit.unavailable.items())
-    yield "Cells: " + ", ".join(f"{audit.count(verdict):,} {verdict}" for verdict in Verdict)
+    if audit.tables:
+        yield "Cells: " + ", ".join(f"{audit.count(verdict):,} {verdict}" for verdict in Verdict)
     if not audit.checked:
         yield "Nothing was checked."
 
@@ -117,10 +122,15 @@ def _column_lines(audit: Audit, column: AuditColumn, width: int) -> Iterator[str
     if column.error:
         yield f"  ERROR {column.error}"
     if column.forbidden:
-        yield f"  ! {column.profiles[0]} forbids these answers, which are in no table above:"
+        place = ", which are in no table above" if audit.tables else ""
+        yield f"  ! {column.profiles[0]} forbids these answers{place}:"
         yield from _deviation_lines(column.forbidden)
     if column.fingerprint:
         yield from _fingerprint_lines(column.fingerprint, width)
+    if column.accumulator:
+        for title, text in accumulator_lines(column.accumulator):
+            line = f"  {title}: {text}"
+            yield from textwrap.wrap(line, width, subsequent_indent="    ", break_on_hyphens=False)
     if column.note:
         yield f"  {column.note}"
 

@@ -17,8 +17,9 @@ _WIDTH_OF_A_FILE = (160, 24)
 
 @click.command("audit", cls=StrictCommand)
 @click.argument("backends", nargs=-1, metavar="[BACKEND]...")
+@click.option("--op", metavar="NAME", help="Report this product's accumulator, as for `dot`.")
 @repeatable("--profile", "NAME|FILE", "Add a column for a profile.")
-@repeatable("--dst", "FORMAT", "Only this narrow format.")
+@repeatable("--dst", "FORMAT", "Only this narrow format; with `--op`, that of the elements.")
 @timeout_option
 @file_option("--json", "Write the audit as JSON.")
 @file_option("--html", "Write the audit as one HTML page.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from fpconform.base.templates import Files, render
 from fpconform.diagnosis.causes import Diagnoser
-from fpconform.harness.arrays import Operands
+from fpconform.harness.arrays import Bits, Operands
 from fpconform.mlir.arith import Arith
 from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case, Operation
@@ -96,6 +96,56 @@ class Edge:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Accumulator:
+    """What a product's answers show of its accumulator. Its fields are keys of an audit's JSON.
+
+    The first five are None unless it is `confirmed`, and so are those that are `untold`.
+    """
+
+    fraction_bits: int | str | None = None
+    result_bits: int | None = None
+    group: int | str | None = None
+    rounding: str | None = None
+
+    promotion: int | None = None
+    """The terms after which the sum is added to an f32 and starts again, if it is."""
+
+    operation: str
+    """The product that was probed."""
+
+    confirmed: bool
+    """Whether a model of the accumulator gave every answer, to the probes and to fresh rows."""
+
+    summary: str
+
+    untold: dict[str, list[int | str]] = field(default_factory=dict)
+    """The members on which the models that fit disagree, each with their values."""
+
+    measured: dict[str, int | str | None] = field(default_factory=dict)
+    """What the first probes suggested, if no model fits."""
+
+    equals: tuple[str, ...] = ()
+    """The built-in profiles whose step fits."""
+
+    switches: dict[str, int | str] = field(default_factory=dict)
+    """The confirmed switches, as a profile file holds them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AccumulatorProbes:
+    """Finds how a backend adds up the family's products, for `audit --op`."""
+
+    operations: tuple[str, ...]
+    """The names that `--op` takes."""
+
+    cases: Callable[[str, Format | None], Sequence[Case]]
+    """The cases that can show it, best first, for such a name and perhaps an element format."""
+
+    identify: Callable[[Case, Callable[[Operands], Bits]], Accumulator]
+    """Probes a case through a function that gives the backend's answers."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Family:
     """Some operations and their inputs. It may lack any other part, and users are then told so."""
 
@@ -115,6 +165,8 @@ class Family:
 
     edges: Callable[[Format], Iterable[Edge]] = lambda narrow: ()
     """Its rows in the audit of a narrow format."""
+
+    accumulator: AccumulatorProbes | None = None
 
     explain: Callable[[Case, Operands], Iterable[tuple[str, str]]] | None = None
     """Labelled lines on how one call's results follow, if they are no plain conversion."""

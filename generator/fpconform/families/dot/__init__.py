@@ -6,6 +6,7 @@ from fpconform.families.dot.explain import explain_sum
 from fpconform.families.dot.inputs import product_inputs
 from fpconform.families.dot.lit import LIT
 from fpconform.families.dot.operations import PRODUCTS
+from fpconform.families.dot.probing import PROBES
 from fpconform.families.dot.switches import DotSwitches
 
 DOT = Family(
@@ -13,6 +14,7 @@ DOT = Family(
     inputs=product_inputs,
     switches=DotSwitches,
     diagnose=diagnose,
+    accumulator=PROBES,
     explain=explain_sum,
     lit=LIT,
 )

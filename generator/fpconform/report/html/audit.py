@@ -1,6 +1,7 @@
 """An audit as one HTML page."""
 
 from fpconform.audit.matrix import Audit, FormatTable, Verdict
+from fpconform.audit.products import accumulator_lines
 from fpconform.base.templates import render
 from fpconform.model.formats import DRAFT
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
@@ -21,6 +22,7 @@ def audit_html(audit: Audit) -> str:
         counts={verdict.value: audit.count(verdict) for verdict in Verdict},
         draft=DRAFT_NOTE if has_draft else "",
         tables=tables,
+        accumulator_lines=accumulator_lines,
     ).decode()
 
 
@@ -34,6 +36,11 @@ def _banner(audit: Audit) -> tuple[str, str]:
         return Verdict.FORBIDDEN, "Some answers are forbidden"
     if not any(column.backend for column in audit.columns):
         return Verdict.OPEN, "Profiles only: no backend was run"
+    accumulators = [column.accumulator for column in audit.columns if column.accumulator]
+    if not all(accumulator.confirmed for accumulator in accumulators):
+        return Verdict.OPEN, "Some answers fit no model of an accumulator"
+    if accumulators:
+        return Verdict.REQUIRED, "A model of each accumulator gives its answers"
     return Verdict.REQUIRED, "No answer in the matrix is forbidden"
 
 

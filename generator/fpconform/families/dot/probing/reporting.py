@@ -1,0 +1,104 @@
+"""Says of an accumulator only what all the units that fit agree on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from fpconform.families import Accumulator
+from fpconform.families.dot.accumulate.profiles import UNITS
+from fpconform.families.dot.accumulate.switches import EXACT, UnitSwitches
+from fpconform.families.dot.probing.fitting import DENSE_SUMS, fitting_units
+from fpconform.families.dot.probing.measuring import measure
+from fpconform.families.dot.probing.product import Product
+from fpconform.families.dot.probing.units import Unit
+from fpconform.harness.arrays import Bits, Operands
+from fpconform.model.cases import Case
+from fpconform.model.formats import F32
+from fpconform.model.policy.declaration import setting
+
+_ALL_OF_K = "all"
+_MEMBERS = ("fraction_bits", "exponent", "alignment", "result_bits", "rounding")
+"""Each is the switch `dot_NAME`."""
+
+_NO_MODEL = (
+    "the answers fit no model of equal steps along K that cut each term, add exactly and round"
+)
+
+
+def identify(case: Case, call: Callable[[Operands], Bits]) -> Accumulator:
+    product = Product(case, call)
+    operation = f"{case.operation.name} {case.source.name} -> {case.target.name}"
+    measures, probes = measure(product)
+    units = fitting_units(product, measures, probes)
+    if not units:
+        return Accumulator(
+            operation=operation, confirmed=False, summary=_NO_MODEL, measured=measures._asdict()
+        )
+
+    unit = units[0]
+    values = {member: _values(units, member) for member in _MEMBERS}
+    told = {member: own[0] for member, own in values.items() if len(own) == 1}
+    if told.get("fraction_bits") == EXACT:  # These decide nothing then.
+        del told["exponent"], told["alignment"]
+    fraction_bits = told.get("fraction_bits")
+    if unit.group == 1 and fraction_bits == EXACT:
+        fraction_bits = told.get("result_bits")  # Every addition rounds, as in a plain loop.
+    return Accumulator(
+        fraction_bits=fraction_bits,
+        result_bits=told.get("result_bits"),
+        group=unit.group or _ALL_OF_K,
+        rounding=told.get("rounding"),
+        promotion=unit.promotion,
+        operation=operation,
+        confirmed=True,
+        summary=_summary(unit, told, product.reach),
+        untold={member: own for member, own in values.items() if len(own) > 1},
+        equals=tuple(
+            profile.name
+            for profile in UNITS
+            if _is_among(profile.policy_for(F32, case.source).of(UnitSwitches), units)
+        ),
+        switches=_switches(units, told),
+    )
+
+
+def _values(units: Sequence[Unit], member: str) -> list[Any]:
+    values = {setting(getattr(unit.step, f"dot_{member}")) for unit in units}
+    return sorted(values, key=lambda value: (isinstance(value, str), value))
+
+
+def _is_among(declared: UnitSwitches, units: Sequence[Unit]) -> bool:
+    declared = replace(declared, dot_result_bits=declared.result_bits(F32))
+    return any(
+        unit.group in (None, declared.dot_group)
+        and replace(unit.step, dot_group=declared.dot_group, dot_zero=declared.dot_zero) == declared
+        for unit in units
+    )
+
+
+def _switches(units: Sequence[Unit], told: dict[str, Any]) -> dict[str, int | str]:
+    group = units[0].group
+    switches = {"dot_group": group} if group else {}
+    switches |= {f"dot_{member}": value for member, value in told.items()}
+    # `dot_fraction_bits` makes a profile demand exact bits, with the defaults of the others.
+    written = {name: getattr(units[0].step, name) for name in switches if name != "dot_group"}
+    declared = UnitSwitches(dot_group=group or 1, **written)
+    if not _is_among(declared, units):
+        switches.pop("dot_fraction_bits", None)
+    steps = (unit.step for unit in units)
+    bits = (bits for step in steps for bits in (step.dot_fraction_bits, step.dot_result_bits))
+    return {**switches, "accumulator_bits": min(b for b in bits if isinstance(b, int)) + 1}
+
+
+def _summary(unit: Unit, told: dict[str, Any], reach: int) -> str:
+    parts = [f"groups of {unit.group}" if unit.group else "all of K in one group"]
+    if told.get("fraction_bits") == EXACT:
+        parts.append(f"terms are not cut, as far as {reach} bits show")
+    elif "fraction_bits" in told:
+        parts.append(f"terms keep {told['fraction_bits']} fraction bits")
+    if "result_bits" in told:
+        parts.append(f"results keep {told['result_bits']} fraction bits")
+    if "rounding" in told:
+        parts.append(f"rounding {told['rounding']}")
+    parts.append(f"promotion to f32 every {unit.promotion}" if unit.promotion else "no promotion")
+    return f"{'; '.join(parts)}. Its model gave every probe's answer and {DENSE_SUMS:,} fresh sums"
