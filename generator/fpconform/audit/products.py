@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple
 
 from fpconform.audit.calling import WorkerBackend
-from fpconform.audit.matrix import AuditColumn, Deviation
+from fpconform.audit.matrix import Deviation
 from fpconform.audit.notation import conversion_name, value_text
 from fpconform.audit.observed import PROFILE_HEADER
 from fpconform.base.templates import render
@@ -15,7 +16,7 @@ from fpconform.families import Accumulator, AccumulatorProbes
 from fpconform.harness.answers import rejects
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.counts import Counts
-from fpconform.harness.errors import BackendError, DeclinedError, InputError
+from fpconform.harness.errors import LATE_DECLINE, BackendError, DeclinedError, InputError
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
 from fpconform.model.profiles.profile import Profile
@@ -76,25 +77,33 @@ class _JudgedCalls:
         return (Deviation(conversion_name(self.case), "", "", got, False, False, text),)
 
 
+class Probed(NamedTuple):
+    accumulator: Accumulator
+
+    profile: Profile
+    """The first of its profiles under which the backend answered."""
+
+    judged: int
+    forbidden: tuple[Deviation, ...]
+
+
 def probe_product(
-    request: ProductRequest, worker: WorkerBackend, profile: Profile, column: AuditColumn
-) -> None:
-    """Fill in the column. Raises `DeclinedError` if the backend has none of the cases."""
+    request: ProductRequest, worker: WorkerBackend, profiles: Sequence[Profile]
+) -> Probed:
+    """Raises `DeclinedError` if the backend has none of the cases, and else `BackendError`."""
     reasons = []
-    for case in request.cases:
-        calls = _JudgedCalls(worker, replace(case, profile=profile))
+    for case, profile in product(request.cases, profiles):
+        name, calls = conversion_name(case), _JudgedCalls(worker, replace(case, profile=profile))
         try:
-            column.accumulator = request.probes.identify(case, calls)
+            found = request.probes.identify(case, calls)
         except DeclinedError as reason:
             if calls.accepted:
-                message = f"{conversion_name(case)}: declined a later call: {reason}"
-                raise BackendError(message.removesuffix(": ")) from None
-            reasons.append(f"{conversion_name(case)}: {reason}".removesuffix(": "))
+                raise BackendError(f"{name}: {LATE_DECLINE}: {reason}".removesuffix(": ")) from None
+            reasons.append(f"{name}: {reason}".removesuffix(": "))
         except BackendError as error:
-            raise BackendError(f"{conversion_name(case)}: {error}") from None
+            raise BackendError(f"{name}: {error}") from None
         else:
-            column.probed, column.forbidden = calls.judged, calls.forbidden()
-            return
+            return Probed(found, profile, calls.judged, calls.forbidden())
     raise DeclinedError(f"it declined every product that can be probed, such as {reasons[0]}")
 
 
@@ -121,8 +130,9 @@ def _any_of(values: Sequence[int | str]) -> str:
     return " or ".join(map(str, values))
 
 
-def accumulator_profile(name: str, backend: str, declared: Profile, found: Accumulator) -> str:
+def accumulator_profile(name: str, backend: str, probed: Probed) -> str:
     """The text of a profile that adds the confirmed switches to the backend's built-in one."""
+    found, declared = probed.accumulator, probed.profile
     return render(
         "audit/accumulator.toml",
         header=PROFILE_HEADER,

@@ -16,7 +16,7 @@ from fpconform.audit.notation import conversion_name, value_text
 from fpconform.audit.observed import observed_profile
 from fpconform.audit.probes import Observation, observe, probes
 from fpconform.audit.products import ProductRequest, accumulator_profile, probe_product
-from fpconform.backends.finding import Declared, ask_backend, registered_backends
+from fpconform.backends.finding import ask_backend, registered_backends
 from fpconform.base.workers import Workers
 from fpconform.catalog.registry import FAMILIES
 from fpconform.check.run import declared_profiles
@@ -152,7 +152,7 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
         worker = WorkerBackend(backend, pool)
         profiles = declared_profiles(backend, about)
         if request.products:
-            return _audit_products(request, worker, profiles[0], about)
+            return _audit_products(request, worker, profiles, about.note)
         if about.prepares:
             cases = [probe.case for narrow in request.formats for probe in probes(narrow)]
             for profile in profiles:
@@ -176,29 +176,29 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
 
 
 def _audit_products(
-    request: AuditRequest, worker: WorkerBackend, profile: Profile, about: Declared
+    request: AuditRequest, worker: WorkerBackend, profiles: Sequence[Profile], note: str | None
 ) -> _BackendAudit:
-    columns = []
+    columns, text = [], None
     for product in request.products:
-        heading = _heading(worker.title, worker.name, profile)
-        if len(request.products) > 1:
-            heading.title += f" {product.cases[0].source.name}"
-        heading.note = about.note
+        heading = _heading(worker.title, worker.name, profiles[0])
         try:
-            probe_product(product, worker, profile, heading)
+            probed = probe_product(product, worker, profiles)
         except DeclinedError as reason:
-            # Only a backend that was asked for by name must have a product.
-            if request.backends:
+            if request.backends:  # Of all that are installed, only some have a product.
                 heading.error = f"nothing was checked: {reason}"
             else:
                 heading.note = f"Nothing was checked: {reason}"
         except BackendError as error:
             heading.error = str(error)
+        else:
+            heading = _heading(worker.title, worker.name, probed.profile)
+            heading.accumulator, heading.note = probed.accumulator, note
+            heading.probed, heading.forbidden = probed.judged, probed.forbidden
+            if request.profile_name and probed.accumulator.confirmed:
+                text = accumulator_profile(request.profile_name, worker.title, probed)
+        if len(request.products) > 1:
+            heading.title += f" {product.cases[0].source.name}"
         columns.append(_FilledColumn(heading, {}))
-    found = columns[0].heading.accumulator
-    if not (request.profile_name and found and found.confirmed):
-        return _BackendAudit(columns)
-    text = accumulator_profile(request.profile_name, worker.title, profile, found)
     return _BackendAudit(columns, profile_text=text)
 
 
