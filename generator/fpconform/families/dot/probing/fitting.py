@@ -1,7 +1,8 @@
 """Finds the units whose model gives a backend's answers."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product as combinations
+from dataclasses import replace
+import itertools
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from fpconform.families.dot.accumulate.switches import (
 )
 from fpconform.families.dot.probing.measuring import Measures
 from fpconform.families.dot.probing.product import TILE, Answered, Product, Rows
-from fpconform.families.dot.probing.rows import dense_matrices, sparse_rows
+from fpconform.families.dot.probing.rows import cut_rows, dense_matrices, sparse_rows
 from fpconform.families.dot.probing.units import Unit
 from fpconform.model.formats import F32
 from fpconform.model.rounding import DETERMINISTIC
@@ -24,14 +25,12 @@ DENSE_SUMS = 8 * TILE
 
 def fitting_units(product: Product, measures: Measures, probes: Sequence[Answered]) -> list[Unit]:
     """The units that no row tells apart, if they give the answers to the probes and dense rows."""
-    units = list(_candidates(measures, product.reach))
+    units = list(_candidates(product, measures))
     if not units:
         return []
     pool = sparse_rows(product, measures)
-    units = _fitting(product, units, product.ask(pool.at(slice(2 * TILE))))
+    units = _fitting(product, units, product.ask(pool.at(slice(TILE))))
     units = _narrowed(product, units, pool)
-    if not units:
-        return []
 
     x, y = dense_matrices(product)
     # The model takes a few results of each row and of each column.
@@ -43,30 +42,34 @@ def fitting_units(product: Product, measures: Measures, probes: Sequence[Answere
     return units
 
 
-def _candidates(measures: Measures, reach: int) -> Iterator[Unit]:
-    """Every unit that the measures allow. A cut below the least term is taken for none."""
-    group, promotion, inner, carried = measures
-    if group and (group > LARGEST_GROUP or (promotion or group) % group):
+def _candidates(product: Product, measures: Measures) -> Iterator[Unit]:
+    """Every unit that the measures allow."""
+    group, promotion, inner_bits, carried_bits = measures
+    if promotion and (not group or promotion % group):
         return
-    if promotion and not group:
+    if (group or 0) > LARGEST_GROUP or inner_bits == 0:
         return
-    depths = range(1, reach + 1) if inner is None else [inner]
-    for depth, result_bits in combinations(depths, range(F32.mantissa_bits, 0, -1)):
-        if not depth or (group and min(depth, result_bits) != carried):
-            continue
-        cuts = [(depth, *cut) for cut in combinations(TermExponent, ALIGNMENTS)]
-        for cut, rounding in combinations(cuts, DETERMINISTIC):
-            bits, exponent, alignment = cut
-            if depth == reach and cut != cuts[0]:
-                continue
-            step = UnitSwitches(
-                dot_fraction_bits=EXACT if depth == reach else bits,
-                dot_exponent=exponent,
-                dot_alignment=alignment,
-                dot_result_bits=result_bits,
-                dot_rounding=rounding,
-            )
-            yield Unit(step, group, promotion)
+    for depth in [inner_bits] if inner_bits else range(1, product.reach + 1):
+        result_bits = [
+            bits
+            for bits in range(F32.mantissa_bits, 0, -1)
+            if not group or min(depth, bits) == carried_bits
+        ]
+        units = [Unit(step, group, promotion) for step in _cuts(depth, product.reach)]
+        if inner_bits and len(units) > 1:  # This spares the model most of the combinations.
+            units = _fitting(product, units, product.ask(cut_rows(product, inner_bits)))
+        for unit, bits, rounding in itertools.product(units, result_bits, DETERMINISTIC):
+            yield replace(unit, step=replace(unit.step, dot_result_bits=bits, dot_rounding=rounding))
+
+
+def _cuts(depth: int, reach: int) -> list[UnitSwitches]:
+    """The ways to cut terms at a depth. One that spares the least term is taken for none."""
+    if depth == reach:
+        return [UnitSwitches(dot_fraction_bits=EXACT)]
+    return [
+        UnitSwitches(dot_fraction_bits=depth, dot_exponent=exponent, dot_alignment=alignment)
+        for exponent, alignment in itertools.product(TermExponent, ALIGNMENTS)
+    ]
 
 
 def _fitting(product: Product, units: Sequence[Unit], answered: Answered) -> list[Unit]:

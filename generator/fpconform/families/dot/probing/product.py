@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fpconform.families.dot.accumulate.rows import codes_of
+from fpconform.families.dot.factors import code_values
 from fpconform.families.dot.operations import PRODUCTS
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.errors import InputError
@@ -110,27 +112,19 @@ class Product:
     @cached_property
     def magnitudes(self) -> Bits:
         """The values of the factors that the probes use, by their codes."""
-        source = self.case.source
-        values = floats(decode(source, source.every_code()[: source.largest + 1]))
+        values = code_values(self.case.source)[: self.case.source.largest + 1]
         return values[values < 2.0 ** (self.top + 1)]
 
     def value(self, term: Term) -> float:
         return term.x * term.y * 2.0 ** (2 * self.top - term.depth)
-
-    def codes(self, values: Bits) -> Bits:
-        """The codes of factors, which are cut toward zero."""
-        source = self.case.source
-        magnitudes = np.searchsorted(self.magnitudes, np.abs(values), side="right") - 1
-        is_negative = (values < 0) & (magnitudes > 0)  # The FNUZ formats have no -0.
-        return np.where(is_negative, magnitudes | source.sign_mask, magnitudes).astype(source.dtype)
 
     def rows(self, sums: Sequence[Mapping[int, Term]], length: int) -> Rows:
         """Rows of zeros, but for these terms at these values of k."""
         placed = [(row, k, *term) for row, terms in enumerate(sums) for k, term in terms.items()]
         row, k, depth, x_factor, y_factor = map(np.array, zip(*placed, strict=True))
         x, y = np.zeros((2, len(sums), length), self.case.source.dtype)
-        x[row, k] = self.codes(np.ldexp(x_factor, self.top - depth // 2))
-        y[row, k] = self.codes(np.ldexp(y_factor, self.top - (depth + 1) // 2))
+        x[row, k] = codes_of(self.case.source, np.ldexp(x_factor, self.top - depth // 2))
+        y[row, k] = codes_of(self.case.source, np.ldexp(y_factor, self.top - (depth + 1) // 2))
         return Rows(x, y)
 
     def multiply(self, x: Bits, y: Bits) -> Bits:

@@ -1,6 +1,6 @@
 """Says of an accumulator only what all the units that fit agree on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,8 +13,9 @@ from fpconform.families.dot.probing.product import Product
 from fpconform.families.dot.probing.units import Unit
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.cases import Case
-from fpconform.model.formats import F32
+from fpconform.model.formats import F32, Format
 from fpconform.model.policy.declaration import setting
+from fpconform.model.rounding import DETERMINISTIC
 
 _ALL_OF_K = "all"
 _MEMBERS = ("fraction_bits", "exponent", "alignment", "result_bits", "rounding")
@@ -38,11 +39,15 @@ def identify(case: Case, call: Callable[[Operands], Bits]) -> Accumulator:
     unit = units[0]
     values = {member: _values(units, member) for member in _MEMBERS}
     told = {member: own[0] for member, own in values.items() if len(own) == 1}
+    untold = {member: own for member, own in values.items() if len(own) > 1}
     if told.get("fraction_bits") == EXACT:  # These decide nothing then.
         del told["exponent"], told["alignment"]
     fraction_bits = told.get("fraction_bits")
     if unit.group == 1 and fraction_bits == EXACT:
         fraction_bits = told.get("result_bits")  # Every addition rounds, as in a plain loop.
+    # An f32 shows all of a step's result. If that is never rounded, its width decides nothing.
+    never_rounds = case.target == F32 and len(values["rounding"]) == len(DETERMINISTIC)
+    never_rounds &= set(untold) <= {"result_bits", "rounding"}
     return Accumulator(
         fraction_bits=fraction_bits,
         result_bits=told.get("result_bits"),
@@ -52,13 +57,9 @@ def identify(case: Case, call: Callable[[Operands], Bits]) -> Accumulator:
         operation=operation,
         confirmed=True,
         summary=_summary(unit, told, product.reach),
-        untold={member: own for member, own in values.items() if len(own) > 1},
-        equals=tuple(
-            profile.name
-            for profile in UNITS
-            if _is_among(profile.policy_for(F32, case.source).of(UnitSwitches), units)
-        ),
-        switches=_switches(units, told),
+        untold=untold,
+        equals=() if untold else tuple(_profiles_of(unit, case.source)),
+        switches=_switches(units, told, is_whole=not untold or never_rounds),
     )
 
 
@@ -67,27 +68,21 @@ def _values(units: Sequence[Unit], member: str) -> list[Any]:
     return sorted(values, key=lambda value: (isinstance(value, str), value))
 
 
-def _is_among(declared: UnitSwitches, units: Sequence[Unit]) -> bool:
-    declared = replace(declared, dot_result_bits=declared.result_bits(F32))
-    return any(
-        unit.group in (None, declared.dot_group)
-        and replace(unit.step, dot_group=declared.dot_group, dot_zero=declared.dot_zero) == declared
-        for unit in units
-    )
+def _profiles_of(unit: Unit, source: Format) -> Iterator[str]:
+    for profile in UNITS:
+        declared = profile.policy_for(F32, source).of(UnitSwitches)
+        step = replace(unit.step, dot_group=declared.dot_group, dot_zero=declared.dot_zero)
+        if unit.group == declared.dot_group and step == declared:
+            yield profile.name
 
 
-def _switches(units: Sequence[Unit], told: dict[str, Any]) -> dict[str, int | str]:
-    group = units[0].group
-    switches = {"dot_group": group} if group else {}
+def _switches(units: Sequence[Unit], told: dict[str, Any], *, is_whole: bool) -> dict[str, Any]:
+    switches = {"dot_group": units[0].group} if units[0].group else {}
     switches |= {f"dot_{member}": value for member, value in told.items()}
-    # `dot_fraction_bits` makes a profile demand exact bits, with the defaults of the others.
-    written = {name: getattr(units[0].step, name) for name in switches if name != "dot_group"}
-    declared = UnitSwitches(dot_group=group or 1, **written)
-    if not _is_among(declared, units):
+    if not is_whole:  # With this one, a profile would demand the defaults of the untold members.
         switches.pop("dot_fraction_bits", None)
-    steps = (unit.step for unit in units)
-    bits = (bits for step in steps for bits in (step.dot_fraction_bits, step.dot_result_bits))
-    return {**switches, "accumulator_bits": min(b for b in bits if isinstance(b, int)) + 1}
+    kept = (bits for member in ("fraction_bits", "result_bits") for bits in _values(units, member))
+    return {**switches, "accumulator_bits": min(bits for bits in kept if bits != EXACT) + 1}
 
 
 def _summary(unit: Unit, told: dict[str, Any], reach: int) -> str:

@@ -4,6 +4,7 @@ from random import Random
 
 import numpy as np
 
+from fpconform.families.dot.accumulate.rows import codes_of
 from fpconform.families.dot.probing.measuring import Measures
 from fpconform.families.dot.probing.product import TILE, Product, Rows, Term
 from fpconform.harness.arrays import Bits
@@ -14,6 +15,18 @@ _MOST_SPARSE_ROWS = 8192
 _LONGEST_SPARSE = 512
 _FACTORS = (1, 1, 1, 1.25, 1.5, 1.75)
 _DENSE_LENGTH = 768  # Unlike the probes', since a split of K then moves and a promotion does not.
+
+
+def cut_rows(product: Product, inner_bits: int) -> Rows:
+    """A term near the cut, between two that cancel. Any result holds the one bit that is left."""
+    depths = range(inner_bits, min(inner_bits + 2, product.reach) + 1)
+    sums = [
+        {0: large, 1: Term(depth, factor), 2: -large}
+        for large in (Term(0), Term(0, 1.5, 1.5))
+        for depth in depths
+        for factor in (1, 1.5, -1, -1.5)
+    ]
+    return product.rows(sums, TILE)
 
 
 def sparse_rows(product: Product, measures: Measures) -> Rows:
@@ -80,4 +93,4 @@ def dense_matrices(product: Product) -> tuple[Bits, Bits]:
     order = random.permutation(half)
     y[:, half:] = y[:, order]
     x[::2, half:] = -x[::2, order]
-    return product.codes(x), product.codes(y)
+    return codes_of(product.case.source, x), codes_of(product.case.source, y)
