@@ -117,7 +117,7 @@ def accumulator_lines(found: Accumulator) -> Iterator[tuple[str, str]]:
         members = (f"{name} ({_any_of(values)})" for name, values in found.untold.items())
         yield "cannot be told", ", ".join(members)
     if found.measured:
-        members = (f"{name}={value or 'none'}" for name, value in found.measured.items())
+        members = (f"{name}={value}".lower() for name, value in found.measured.items())
         yield "measured, but not confirmed", ", ".join(members)
     if found.switches:
         yield "switches", ", ".join(f"{name}={value}" for name, value in found.switches.items())

@@ -1,8 +1,8 @@
 """Finds the units whose model gives a backend's answers."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-import itertools
 
 import numpy as np
 
@@ -20,7 +20,8 @@ from fpconform.families.dot.probing.units import Unit
 from fpconform.model.formats import F32
 from fpconform.model.rounding import DETERMINISTIC
 
-DENSE_SUMS = 8 * TILE
+_SQUARE = 8  # The model gets the dense results in squares of this size along the diagonal.
+DENSE_SUMS = _SQUARE * TILE
 
 
 def fitting_units(product: Product, measures: Measures, probes: Sequence[Answered]) -> list[Unit]:
@@ -33,9 +34,8 @@ def fitting_units(product: Product, measures: Measures, probes: Sequence[Answere
     units = _narrowed(product, units, pool)
 
     x, y = dense_matrices(product)
-    # The model takes a few results of each row and of each column.
-    rows = np.arange(DENSE_SUMS) % TILE
-    columns = (rows + np.arange(DENSE_SUMS) // TILE * (TILE // 8 + 1)) % TILE
+    squares = np.arange(TILE) // _SQUARE
+    rows, columns = np.nonzero(squares[:, None] == squares)
     dense = Answered(Rows(x[rows], y[columns]), product.multiply(x, y)[rows, columns])
     while units and not all(_fitting(product, units[:1], seen) for seen in (dense, *probes)):
         del units[0]
@@ -59,7 +59,9 @@ def _candidates(product: Product, measures: Measures) -> Iterator[Unit]:
         if inner_bits and len(units) > 1:  # This spares the model most of the combinations.
             units = _fitting(product, units, product.ask(cut_rows(product, inner_bits)))
         for unit, bits, rounding in itertools.product(units, result_bits, DETERMINISTIC):
-            yield replace(unit, step=replace(unit.step, dot_result_bits=bits, dot_rounding=rounding))
+            yield replace(
+                unit, step=replace(unit.step, dot_result_bits=bits, dot_rounding=rounding)
+            )
 
 
 def _cuts(depth: int, reach: int) -> list[UnitSwitches]:

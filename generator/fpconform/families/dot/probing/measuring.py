@@ -31,8 +31,8 @@ def measure(product: Product) -> tuple[Measures, list[Answered]]:
     """The measures, and the answers that they were read from."""
     small = Term(product.reach)
     middles = np.arange(1, _LONGEST_PROMOTION + 1)
-    sums = [{k - 1: _LARGE, k: -_LARGE, k + 1: small} for k in middles]
-    sums += [{k - 1: small, k: _LARGE, k + 1: -_LARGE} for k in middles]
+    sums = [{k - 1: _LARGE, k: -_LARGE, k + 1: small} for k in middles.tolist()]
+    sums += [{k - 1: small, k: _LARGE, k + 1: -_LARGE} for k in middles.tolist()]
     windows = product.ask(product.rows(sums, _LENGTH))
     survives_last, survives_first = (windows.sums == product.value(small)).reshape(2, -1)
     # Within a step the order of terms cannot matter. The last term alone survives if a step starts

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.families.dot.accumulate.rows import codes_of
-from fpconform.families.dot.factors import code_values
+from fpconform.families.dot.factors import code_values, codes_of
 from fpconform.families.dot.operations import PRODUCTS
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.errors import InputError

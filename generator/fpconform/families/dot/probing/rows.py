@@ -4,7 +4,7 @@ from random import Random
 
 import numpy as np
 
-from fpconform.families.dot.accumulate.rows import codes_of
+from fpconform.families.dot.factors import codes_of
 from fpconform.families.dot.probing.measuring import Measures
 from fpconform.families.dot.probing.product import TILE, Product, Rows, Term
 from fpconform.harness.arrays import Bits

@@ -46,7 +46,9 @@ class Unit:
     def _chained(self, source: Format, x: Bits, y: Bits) -> Bits:
         group = self.group or x.shape[1]
         profile = OCP.with_switches(replace(self.step, dot_group=group))
-        step = Case(_STEP, source, F32, profile, self.step.dot_rounding, _STEP.scale_formats[0], 0, source)
+        step = Case(
+            _STEP, source, F32, profile, self.step.dot_rounding, _STEP.scale_formats[0], 0, source
+        )
         # A step of zeros may still cut the addend, but a second one changes nothing.
         used = np.flatnonzero(x.any(axis=0)) // group * group
         starts = np.union1d(used, used + group)
