@@ -161,11 +161,8 @@ def breaks(x, y):
     return exact(x, y)
 
 
-hopper = backend(HOPPER)
-few_bits_into_bf16 = backend(Unit(32, 9, 20), dst=["bf16"])
 narrow = backend(finite_only(Unit(12, 9, 10, "upward", "downward", "product")))
 f64 = backend(exact)
-split = backend(split_k)
 junk = backend(junk_when_inexact)
 broken = backend(breaks)
 no_products = backend(exact, op="mx.dot")
