@@ -22,13 +22,16 @@ def audit(folder, name, *options, **how):
 
 @pytest.mark.slow
 def test_a_kernel_with_only_block_scales_aligned_shapes_and_bf16_is_identified(tmp_path):
-    printed, (column,) = audit(tmp_path, "deep_gemm", f"--html={tmp_path}/a.html")
+    files = (f"--html={tmp_path}/a.html", f"--write-profile={tmp_path}/seen.toml")
+    printed, (column,) = audit(tmp_path, "deep_gemm", *files)
     assert [column["accumulator"][name] for name in MEMBERS] == [13, 13, 32, "toward_zero", 128]
     assert "fp8.dot.block f8E4M3FN -> bf16" in printed
     assert "same step as: hopper" in printed
     page = (tmp_path / "a.html").read_text()
     assert "promotion to f32 every 128" in page
     assert "<dd>hopper</dd>" in page
+    written = tomllib.loads((tmp_path / "seen.toml").read_text())
+    assert (written["accumulator_bits"], written["into"]["f16"]["accumulator_bits"]) == (14, 11)
 
 
 @pytest.mark.slow
@@ -51,6 +54,7 @@ def test_a_backend_passes_under_the_written_profile_and_not_without_it(tmp_path)
     fpconform("check", subject("narrow"), *selection, f"--profile={path}")
 
 
+@pytest.mark.slow
 def test_junk_fails_and_gets_no_profile(tmp_path):
     printed, (column,) = audit(tmp_path, "junk", f"--html={tmp_path}/a.html", status=1)
     assert "fit no model" in printed
@@ -63,6 +67,7 @@ def test_junk_fails_and_gets_no_profile(tmp_path):
     assert not (tmp_path / "seen.toml").exists()
 
 
+@pytest.mark.slow
 def test_the_element_format_is_the_first_that_is_answered_or_each_that_is_named(tmp_path):
     _, (column,) = audit(tmp_path, "fnuz_rows")
     assert column["accumulator"]["operation"] == "fp8.dot.row f8E4M3FNUZ -> f32"
@@ -75,13 +80,13 @@ def test_the_element_format_is_the_first_that_is_answered_or_each_that_is_named(
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("how", "words"),
-    [("raise", "KeyError"), ("decline", "had accepted"), ("crash", "7"), ("hang", "2 s")],
+    [("raise", "KeyError"), ("decline", "had accepted"), ("crash", "7"), ("hang", "5 s")],
 )
-def test_a_backend_that_breaks_on_the_last_call_has_no_accumulator(tmp_path, how, words):
+def test_a_backend_that_breaks_on_a_later_call_has_no_accumulator(tmp_path, how, words):
     _, (column,) = audit(
         tmp_path,
         "broken",
-        f"--timeout={2 if how == 'hang' else 60}",
+        f"--timeout={5 if how == 'hang' else 60}",
         status=3,
         env={"HOW": how},
         process=how in ("crash", "hang"),

@@ -140,5 +140,6 @@ def accumulator_profile(name: str, backend: str, probed: Probed) -> str:
         base=declared.name if declared.name in PROFILES else declared.base,
         source=toml_value(f"What `fpconform audit` saw of the accumulator of {backend}"),
         lines=accumulator_lines(replace(found, switches={})),
-        switches={switch: toml_value(value) for switch, value in found.switches.items()},
+        found=found,
+        toml_value=toml_value,
     ).decode()

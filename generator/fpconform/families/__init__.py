@@ -130,6 +130,9 @@ class Accumulator:
     switches: dict[str, int | str] = field(default_factory=dict)
     """The confirmed switches, as a profile file holds them."""
 
+    overrides: dict[str, dict[str, int | str]] = field(default_factory=dict)
+    """Looser switches for the result formats that may have another accumulator, by name."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class AccumulatorProbes:

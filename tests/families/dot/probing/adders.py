@@ -151,7 +151,7 @@ def block_kernel(x, y, scale, y_scale):
 
 
 def breaks(x, y):
-    if x.shape[1] == 768:
+    if not x[:, 0].any():  # The first call has terms there.
         how = os.environ["HOW"]
         if how == "crash":
             os._exit(7)

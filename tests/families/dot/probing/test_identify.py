@@ -96,11 +96,11 @@ def test_members_that_a_bf16_result_hides_are_not_guessed():
 
 
 @pytest.mark.parametrize(
-    "seed", [pytest.param(seed, marks=[pytest.mark.long] * (seed >= 6)) for seed in range(100)]
+    "seed", [pytest.param(seed, marks=[pytest.mark.long] * (seed >= 4)) for seed in range(100)]
 )
 def test_a_random_unit_is_recovered(seed):
     random = Random(seed)
-    group = random.choice((1, 2, 3, 5, 8, 12, 24, 48, 100, 127, 128)[2 if seed < 6 else 0 :])
+    group = random.choice((1, 2, 3, 5, 8, 12, 24, 48, 100, 127, 128)[2 if seed < 4 else 0 :])
     fraction_bits = random.randint(4, 33)
     unit = Unit(
         group,

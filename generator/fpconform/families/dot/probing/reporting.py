@@ -6,14 +6,14 @@ from typing import Any
 
 from fpconform.families import Accumulator
 from fpconform.families.dot.accumulate.profiles import UNITS
-from fpconform.families.dot.accumulate.switches import EXACT, UnitSwitches
+from fpconform.families.dot.accumulate.switches import EXACT, UNDECLARED, UnitSwitches
 from fpconform.families.dot.probing.fitting import DENSE_SUMS, fitting_units
 from fpconform.families.dot.probing.measuring import measure
 from fpconform.families.dot.probing.product import Product
 from fpconform.families.dot.probing.units import Unit
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.cases import Case
-from fpconform.model.formats import F32, Format
+from fpconform.model.formats import F16, F32, Format
 from fpconform.model.policy.declaration import setting
 from fpconform.model.rounding import DETERMINISTIC
 
@@ -48,6 +48,11 @@ def identify(case: Case, call: Callable[[Operands], Bits]) -> Accumulator:
     # An f32 shows all of a step's result. If that is never rounded, its width decides nothing.
     never_rounds = case.target == F32 and len(values["rounding"]) == len(DETERMINISTIC)
     never_rounds &= set(untold) <= {"result_bits", "rounding"}
+    switches = _switches(units, told, is_whole=not untold or never_rounds)
+    into_f16: dict[str, int | str] = {  # Tensor cores add such a result up in f16 itself.
+        "dot_fraction_bits": UNDECLARED,
+        "accumulator_bits": min(switches["accumulator_bits"], F16.mantissa_bits + 1),
+    }
     return Accumulator(
         fraction_bits=fraction_bits,
         result_bits=told.get("result_bits"),
@@ -59,7 +64,8 @@ def identify(case: Case, call: Callable[[Operands], Bits]) -> Accumulator:
         summary=_summary(unit, told, product.reach),
         untold=untold,
         equals=() if untold else tuple(_profiles_of(unit, case.source)),
-        switches=_switches(units, told, is_whole=not untold or never_rounds),
+        switches=switches,
+        overrides={F16.name: into_f16},
     )
 
 
