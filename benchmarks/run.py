@@ -28,6 +28,7 @@ BENCHMARKS = {
         sweeping.sweep_python,
         sweeping.sweep_scaling,
         multiplying.products,
+        multiplying.expected_products,
         auditing.audit,
         compiling.compile_amdgpu,
         compiling.compile_audit,

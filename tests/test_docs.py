@@ -142,9 +142,12 @@ def test_the_option_tables_are_current():
 
 
 def test_every_switch_is_listed_with_its_named_values():
-    page = (ROOT / "docs/reference/profiles.md").read_text()
+    pages = ("docs/reference/profiles.md", "docs/families/accumulate.md")
+    tables = (
+        (ROOT / page).read_text().partition("| Switch |")[2].split("\n\n")[0] for page in pages
+    )
     listed = {}
-    for row in re.findall(r"^\| `.*", page.partition("| Switch |")[2], re.MULTILINE):
+    for row in re.findall(r"^\| `.*", "\n".join(tables), re.MULTILINE):
         _, names, _, own, _ = row.split("|")
         values = set(re.findall(r"`(\w+)`", own))
         listed |= dict.fromkeys(re.findall(r"`(\w+)`", names), values)
