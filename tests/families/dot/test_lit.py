@@ -80,7 +80,7 @@ def test_a_wrong_lowering_fails_as_it_does_in_check(tmp_path, fault):
 @pytest.mark.slow
 def test_wrong_ranges_in_calls_that_a_later_release_added_are_newly_tested(tmp_path):
     options = ("--suite=smoke", "--op=dot", "--src=e4m3fn", "--src2=e4m3fn", "--dst=f32")
-    known = tmp_path / "known.toml"
+    options, known = (*options, "--pipeline=apfloat"), tmp_path / "known.toml"
     check("mlir", *options, "--route=main", "--write-baseline", known, env=WITH_LLVM)
     tool = faulty_opt(tmp_path, "/K is 32 x 32 x 32/,/return/s/(%x, %y)/(%y, %x)/")
     options += ("--tool", tool, "--baseline", known)

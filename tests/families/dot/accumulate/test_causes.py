@@ -49,6 +49,7 @@ def test_one_switch(tmp_path, setting):
     assert ", or " not in cause
 
 
+@pytest.mark.slow
 def test_chained_steps_and_built_in_units(tmp_path):
     (cause,) = causes(unit_of(hopper_with(tmp_path, "dot_group = 8"), steps=4))
     assert cause.endswith("dot_group = 8")
