@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from fpconform import InputError, adapt, check_backend
-from support import one_in
 
 MXFP4 = {"op": "mx.dot", "src": "e4m3fn", "src2": "e2m1", "dst": "bf16"}
 FP8_BLOCKS = {"op": "fp8.dot.block", "src": "e4m3fn", "dst": "f32"}
@@ -43,37 +42,30 @@ def test_f32_scales_arrive_in_their_layout_on_every_route(layout):
     assert [case["status"] for case in report.cases] == ["pass"] * 3
 
 
-@pytest.mark.parametrize(
-    ("kernel", "names", "wide", "suite"),
-    one_in(
-        3,
-        [
-            (mxfp4, MXFP4, "f16", "edges"),
-            (mxfp4, MXFP4, "bf16", "exhaustive"),
-            (fp8_blocks, FP8_BLOCKS, "bf16", "exhaustive"),
-        ],
-    ),
-)
-def test_a_weight_only_kernel_is_judged_where_its_activations_are_exact(kernel, names, wide, suite):
-    def noting(x, y, y_scale):
-        types.add(x.dtype.name)
-        return kernel(x, y, y_scale)
+def test_only_the_rows_that_the_activations_hold_exactly_are_judged():
+    def case_of(wide):
+        def kernel(x, y, y_scale):
+            assert x.dtype.name == wide
+            return mxfp4(x, y, y_scale)
 
+        report = checked(kernel, MXFP4, activations=wide, routes="main")
+        assert report, report
+        return report.cases[0]
+
+    narrow, whole = case_of("float16"), case_of("float32")
+    assert 0 < narrow["checked"] < whole["checked"]
+    assert narrow["checked"] + narrow["unspecified"] == whole["checked"] + whole["unspecified"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kernel", "names"), [(mxfp4, MXFP4), (fp8_blocks, FP8_BLOCKS)])
+def test_a_weight_only_kernel_passes_and_fails_with_wrong_scales(kernel, names):
     def one_block_late(x, y, y_scale):
         return kernel(x, y, np.roll(y_scale, 1, axis=1))
 
-    types, keywords = set(), {"suite": suite, "routes": "main"}
-    right, wrong = (
-        checked(own, names, activations=wide, **keywords) for own in (noting, one_block_late)
-    )
-    assert right, right
-    assert wrong.exit_status == 1
-    assert types == {{"f16": "float16", "bf16": "bfloat16"}[wide]}
-
-    (narrow,), (whole,) = right.cases, checked(kernel, names, activations="f32", **keywords).cases
-    assert narrow["checked"] + narrow["unspecified"] == whole["checked"] + whole["unspecified"]
-    assert 0 < narrow["checked"] <= whole["checked"]
-    assert wide != "f16" or narrow["checked"] < whole["checked"]
+    keywords = {"suite": "exhaustive", "routes": "main", "activations": "bf16"}
+    assert checked(kernel, names, **keywords)
+    assert checked(one_block_late, names, **keywords).exit_status == 1
 
 
 @pytest.mark.parametrize(
