@@ -263,9 +263,9 @@ def test_a_term_that_gives_nan_is_shown_though_a_factor_is_zero():
     assert (texts["terms"], texts["result"]) == ("x 0x7c (+Inf) * y 0x00 (+0) at k = 0", "any NaN")
 
 
-def test_a_sum_with_no_answer_names_the_switch_that_would_give_one():
+def test_a_sum_with_a_range_names_the_switch_that_would_make_it_exact():
     texts = lines("dot", "e4m3fn", "f32", "448,0.015625", operands=["y=1"])
-    assert texts["result"] == "unspecified"
+    assert texts["result"].startswith("a number from")
     assert texts["clause"].startswith("accumulator_bits = 14")
 
 
