@@ -11,6 +11,8 @@ from fpconform_runners import Runner
 from fpconform_runners.common.cases import CASTS, Case
 from fpconform_runners.cpu.program import Program
 
+_STEP = "dot.accumulate"
+
 
 def route(
     program: Program,
@@ -26,13 +28,16 @@ def route(
     """
 
     def answer(case: Case, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:
-        if case.op.removesuffix(".flags") not in CASTS and not case.op.startswith(f"{family}."):
+        is_generic = case.op.removesuffix(".flags") in (*CASTS, _STEP)
+        if not is_generic and not case.op.startswith(f"{family}."):
             raise NotImplementedError(f"{family} has no instruction for {case.op}")
         out: NDArray[Any]
         if case.op.endswith(".flags"):
             out = np.empty(len(x), np.uint8)
         elif case.op in CASTS:
             out = np.empty(len(x), np.uint16 if case.op == "extf" else np.uint8)
+        elif case.op == _STEP:
+            out = np.empty(len(x), operands["addend"].dtype)
         else:
             out = np.empty((len(x), result_words(case)), np.uint32)
         if not program(replace(case, profile=profile(case)), {"x": x, **operands}, out, modes):
@@ -45,7 +50,8 @@ def route(
 def _why_declined(case: Case, family: str) -> str:
     if case.op.startswith(f"{family}."):
         return f"this processor lacks the extension for {case.op.removesuffix('.flags')}"
-    what = f"from {case.src} to {case.dst}"
-    if case.rounding != "nearest_even":
-        what += f" that rounds {case.rounding}"
-    return f"{family} has no instruction {what}"
+    rounding = "" if case.rounding == "nearest_even" else f" that rounds {case.rounding}"
+    if case.op == _STEP:
+        products = f"{case.settings['dot_group']} products of {case.src} and {case.src2}"
+        return f"this processor has no step of {products} into {case.dst}{rounding}"
+    return f"{family} has no instruction from {case.src} to {case.dst}{rounding}"

@@ -1,5 +1,6 @@
 """Compiles a family's kernels into a program, and calls them while it runs."""
 
+import math
 import tempfile
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -20,7 +21,7 @@ from fpconform_runners.cpu.targets import Target
 _NAME_BYTES = 64
 _ARRAY_BYTES = 1 << 20
 _ROWS_AT_ONCE = _ARRAY_BYTES // 32  # No row is longer than two registers of 128 bits.
-_OPERANDS = ("x", "fpmr", "old")
+_OPERANDS = ("fpmr", "y", "addend", "x", "old")
 _OPTIONS = ("-O2", "-ffreestanding", "-fno-stack-protector", "-nostdlib", "-static")
 
 
@@ -69,8 +70,10 @@ class Program:
         names = (case.op, case.src, case.dst, case.profile, case.rounding, case.scale_format)
         # The kernels read no id. A name that is cut short is none that they know.
         text = b"".join(
-            name.encode()[: _NAME_BYTES - 1].ljust(_NAME_BYTES, b"\0") for name in ("", *names)
+            name.encode()[: _NAME_BYTES - 1].ljust(_NAME_BYTES, b"\0")
+            for name in ("", *names, case.src2)
         )
+        x_per_row = math.prod(operands["x"].shape[1:])
         for start in range(0, len(out), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             arrays = [
@@ -79,7 +82,8 @@ class Program:
             if max(map(len, arrays)) > _ARRAY_BYTES:
                 return False
             part = out[rows]
-            head = [modes, case.index, case.saturates, len(part), *map(len, arrays), part.nbytes]
+            sizes = [len(part), x_per_row, *map(len, arrays), part.nbytes]
+            head = [modes, case.index, case.saturates, *sizes]
             self._process.send(b"".join([np.array(head, "<u8").tobytes(), text, *arrays]))
             if self._process.receive(1) != b"\0":
                 return False

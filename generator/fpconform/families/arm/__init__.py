@@ -1,9 +1,10 @@
-"""Arm's FEAT_FP8 conversions, in Advanced SIMD and SVE2."""
+"""Arm's FEAT_FP8 conversions and FDOT, in Advanced SIMD and SVE2."""
 
 from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.families import DeviceBackend, Family, LitTests
 from fpconform.families.arm.faults import arm_faults
-from fpconform.families.arm.fpmr import OSC
+from fpconform.families.arm.fdot import FDOTS
+from fpconform.families.arm.fpmr import FIRST_SOURCE, OSC, OSM, SECOND_SOURCE
 from fpconform.families.arm.inputs import arm_inputs
 from fpconform.families.arm.instructions import INSTRUCTIONS
 from fpconform.families.arm.lit import lit_pieces, upstream_pieces
@@ -23,7 +24,11 @@ ARM = Family(
     ),
     device=DeviceBackend(
         templates=("arm/arm_backend.c", "arm/arm_kernels.S"),
-        context=lambda: {"instructions": INSTRUCTIONS, "osc": OSC},
+        context=lambda: {
+            "instructions": INSTRUCTIONS,
+            "fdots": FDOTS,
+            "fields": (FIRST_SOURCE.format, SECOND_SOURCE.format, OSM, OSC),
+        },
         usage="make check-arm                       run Arm's FP8 instructions; takes CC and RUN",
         rules="arm/Makefile",
     ),

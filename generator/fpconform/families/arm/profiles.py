@@ -1,5 +1,6 @@
 """The profiles of Arm's FEAT_FP8. docs/families/arm.md gives their source."""
 
+from fpconform.families.arm.fdot import FDOTS
 from fpconform.model.formats import BF16, F8E4M3FN, F8E5M2, F16, F32, F64
 from fpconform.model.policy.choices import InfinityFlags, InvalidNans, Tininess
 from fpconform.model.profiles.profile import OCP, Processor, Provenance
@@ -15,13 +16,19 @@ def _default_nans(*, negative: bool) -> dict[str, dict[str, int]]:
     }
 
 
+def _overrides() -> dict[str, dict[str, str | int]]:
+    steps = {fdot.wide.name: fdot.switches for fdot in FDOTS}
+    nans = _default_nans(negative=False)
+    return {name: {**nan, **steps.get(name, {})} for name, nan in nans.items()}
+
+
 _PROCESSOR = Processor("arm", {"extf": FP8, "truncf": FP8})
 
 _COMMON = OCP.extend(
     "arm",
     "FEAT_FP8 in Arm's manual, DDI 0487 M.a.a, and QEMU 11.1",
     Provenance.UNCONFIRMED,
-    overrides=_default_nans(negative=False),
+    overrides=_overrides(),
     products_beyond_f32=True,
     signed_overflow_nan=True,
     tininess=Tininess.BEFORE_ROUNDING,
