@@ -1,4 +1,4 @@
-"""The RTL example on real simulators, by the commands of the vendor's guide."""
+"""The RTL examples on real simulators, by the commands of the vendor's guide."""
 
 import os
 import re
@@ -13,7 +13,8 @@ from support import ROOT, check, fpconform, run, tool
 pytestmark = pytest.mark.slow
 
 GUIDE = (ROOT / "docs/guides/backend.md").read_text().partition("\n## RTL\n")[2]
-VECTORS, RANDOM, DPI = re.findall(r"```(?:sh|shell)\n(.*?)```", GUIDE, re.DOTALL)
+BLOCKS = re.findall(r"```(?:sh|shell)\n(.*?)```", GUIDE, re.DOTALL)
+VECTORS, RANDOM, DPI, DOT_VECTORS, DOT_LIBRARY = BLOCKS
 ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "MAKEFLAGS": "OPT_FAST=-O0 OPT_GLOBAL=-O0",  # Compiling takes far longer than running.
@@ -31,8 +32,8 @@ def follow(commands, folder, status=0):
     return run("sh", "-ec", commands, cwd=folder, env=ENVIRONMENT, status=status).stdout
 
 
-def plant(folder, right, wrong):
-    source = folder / "examples/rtl/narrow.sv"
+def plant(folder, right, wrong, unit="narrow.sv"):
+    source = folder / "examples/rtl" / unit
     assert source.read_text().count(right) == 1
     source.write_text(source.read_text().replace(right, wrong))
 
@@ -82,3 +83,18 @@ def test_dpi(folder):
         "f8E5M2": "pass",
         "f8E4M3FN": "unsupported",
     }
+
+
+def test_the_dot_unit_passes_in_both_forms_and_fails_with_a_bit_fewer(folder):
+    tool("verilator")
+    assert "Cases: 1 passed, 0 failed" in follow(DOT_VECTORS, folder)
+    text = follow(DOT_LIBRARY, folder)
+    assert "Cases: 1 passed, 0 failed" in text
+    assert "0 wrong; 0 unspecified" in text
+    fewer = DOT_LIBRARY.replace("verilator ", "verilator -GFRACTION_BITS=23 ")
+    assert "Cases: 0 passed, 1 failed" in follow(fewer, folder, status=1)
+
+
+def test_the_dot_units_vectors_catch_a_bit_more(folder):
+    plant(folder, "FRACTION_BITS = 24", "FRACTION_BITS = 25", "dot/dot_unit.sv")
+    assert "Cases: 0 passed, 1 failed" in follow(DOT_VECTORS, folder, status=1)

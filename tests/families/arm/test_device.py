@@ -171,11 +171,10 @@ def test_a_planted_fault_is_caught(fault):
     assert cause in causes_of_failure(backend, **{"profile": "arm", **selection})
 
 
-@pytest.mark.toolchains
-def test_the_c_suite_runs_the_kernels(tmp_path):
+def c_suite_totals(folder, *selection):
     if not Path("/usr/aarch64-linux-gnu/lib/libc.a").exists():
         pytest.skip("libc6-dev-arm64-cross is not installed")
-    suite = generate(tmp_path, "--suite=edges", "--profile=arm-ah-sat", "--src=f32", "--src=f8E5M2")
+    suite = generate(folder, "--suite=edges", "--profile=arm-ah-sat", *selection)
     variables = [
         f"CC={llvm_tool('clang')} --target=aarch64-linux-gnu",
         f"CFLAGS=-O0 {WARNINGS} -pedantic",
@@ -183,4 +182,17 @@ def test_the_c_suite_runs_the_kernels(tmp_path):
         f"RUN={newest_qemu()} -cpu max,sve-default-vector-length=48",
     ]
     passed, failed, unsupported, *_ = totals(make(suite, "check-arm", *variables).stdout)
-    assert (passed, failed, unsupported) == (56, 0, 4)  # There is no extf into f32 or f64.
+    return passed, failed, unsupported
+
+
+@pytest.mark.toolchains
+def test_the_c_suite_runs_the_kernels(tmp_path):
+    # There is no extf into f32 or f64.
+    assert c_suite_totals(tmp_path, "--src=f32", "--src=f8E5M2") == (56, 0, 4)
+
+
+@pytest.mark.toolchains
+def test_the_c_suite_runs_fdot(tmp_path):
+    selection = ["--op=arm.f1cvtl", "--op=dot.accumulate", "--src=f8E4M3FN"]
+    # Four conversions, and four steps. The other eleven have FP4 or FP6, or go into bf16.
+    assert c_suite_totals(tmp_path, *selection) == (8, 0, 11)
