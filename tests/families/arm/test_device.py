@@ -74,7 +74,7 @@ FAULTS = {
         "old bits not cleared",
     ),
     "the format bit reversed": (
-        (CALLER, "format = is", "format = !is"),
+        (CALLER, r'return (is\(name, "f8E4M3FN"\))', r"return !\1"),
         {"op": ["arm.fcvtn", "arm.sve.f2cvt", "truncf"], "src": ["f16", FP8]},
         "f8E5M2",
     ),

@@ -9,7 +9,7 @@ from naive import FORMATS, riscv
 from naive.registers import words
 
 RISCV_MACHINE = 243
-NAMES = ("id", "op", "src", "dst", "profile", "rounding", "scale_format")
+NAMES = ("id", "op", "src", "dst", "profile", "rounding", "scale_format", "src2")
 
 
 def rows_of_words(content, count):
@@ -28,11 +28,11 @@ def answers(case, count, x, old):
 
 
 def serve(read, write):
-    while head := read(64):
-        _, index, saturates, count, *lengths, out_bytes = struct.unpack("<8Q", head)
+    while head := read(88):
+        _, index, saturates, count, _, *lengths, out_bytes = struct.unpack("<11Q", head)
         case = SimpleNamespace(**{name: read(64).rstrip(b"\0").decode() for name in NAMES})
         case.index, case.profile = index, "riscv-sat" if saturates else "riscv"
-        x, _, old = map(read, lengths)
+        *_, x, old = map(read, lengths)
         if case.op.startswith("riscv."):
             write(b"\0" + answers(case, count, x, old))
         elif any(x):
