@@ -6,6 +6,7 @@ from fpconform.families.dot.explain import explain_sum
 from fpconform.families.dot.inputs import first_inputs, later_inputs
 from fpconform.families.dot.lit import LIT
 from fpconform.families.dot.operations import PRODUCTS
+from fpconform.families.dot.probing import PROBES
 from fpconform.families.dot.switches import BOUNDED, DotSwitches
 
 DOT = Family(
@@ -15,6 +16,7 @@ DOT = Family(
     switches=DotSwitches,
     profiles=(BOUNDED,),
     diagnose=diagnose,
+    accumulator=PROBES,
     explain=explain_sum,
     lit=LIT,
 )
