@@ -6,6 +6,7 @@ import pytest
 from families.dot.accumulate.units import declared, random_unit
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.families.dot.accumulate import inputs
+from fpconform.families.dot.accumulate.step import largest_exponents, sides
 from fpconform.families.dot.accumulate.switches import ALIGNMENTS, TermExponent, UnitSwitches
 from fpconform.harness.answers import rejects
 from fpconform.model.policy.choices import Flush, Outcome
@@ -90,3 +91,12 @@ def test_the_rows_have_a_sum_that_needs_65_bits():
     )
     operands = build_table(case, Coverage.SMOKE).operands
     assert differs(case, declared(case, dot_fraction_bits=63), operands)
+
+
+def test_the_rows_have_a_sum_that_needs_the_last_carry_bit():
+    case = declared(find_case("dot.accumulate", "e4m3fn", "f32"), dot_group=4, dot_fraction_bits=24)
+    table = build_table(case, Coverage.SMOKE)
+    largest = largest_exponents(case.policy.of(UnitSwitches), *sides(case, table.operands))
+    sums = table.answer.bits.view(np.float32)
+    over_largest = np.ldexp(np.float64(sums), -largest)[np.isfinite(sums)]
+    assert over_largest.min() < -16 < 16 < over_largest.max()

@@ -100,6 +100,17 @@ def widest_sums(maker: Maker) -> Rows:
     return Rows(x, y, np.where(np.arange(len(counts)) < len(counts) // 4, 0, cancelling))
 
 
+def fullest_sums(maker: Maker) -> Rows:
+    """Equal products for each pair of mantissas, and an addend of ones: they need every carry."""
+    mantissas = (
+        1 + np.arange(2**kind.mantissa_bits) / 2**kind.mantissa_bits for kind in (maker.x, maker.y)
+    )
+    x, y, binade, sign = (grid.ravel() for grid in np.meshgrid(*mantissas, [1, 2], [1, -1]))
+    codes = (codes_of(maker.x, x * sign), codes_of(maker.y, y))
+    x, y = (own[:, None].repeat(maker.group, axis=1) for own in codes)
+    return Rows(x, y, np.nextafter(2, 0) * binade * sign)
+
+
 def _large_exponents(maker: Maker, depths: Bits) -> Bits:
     """Mostly in the result's range, and high enough to have a term at that depth under them."""
     rows, target = depths.shape, maker.target

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fpconform.families.dot.accumulate.decisions import decisions, widest_sums
+from fpconform.families.dot.accumulate.decisions import decisions, fullest_sums, widest_sums
 from fpconform.families.dot.accumulate.rows import Maker, Rows
 from fpconform.families.dot.factors import codes_of, edge_codes, exponent_of
 from fpconform.harness.arrays import Bits, Operands
@@ -31,7 +31,7 @@ def step_inputs(case: Case, coverage: Coverage) -> Operands:
     has_scales = "scale" in case.layout.operands
     sampled = slice(None, None, _SAMPLED[coverage])
     forcing = [Rows(*(column[sampled] for column in rows)) for rows in decisions(maker)]
-    forcing.append(widest_sums(maker))
+    forcing += [widest_sums(maker), fullest_sums(maker)]
     parts: list[Operands] = [
         _operands(maker, rows, _shifts(maker, rows) if has_scales else 0) for rows in forcing
     ]
