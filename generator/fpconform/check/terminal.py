@@ -52,7 +52,7 @@ def expected_text(failure: Failure) -> str:
     if failure.match is Match.ANY_NAN:
         return "NaN"
     text = code_text(failure.expected)
-    if not failure.other:
+    if not failure.other or failure.other == failure.expected:
         return text
     if {failure.expected.value, failure.other.value} <= {"+0", "-0"}:
         return "a zero of either sign"

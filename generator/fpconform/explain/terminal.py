@@ -122,6 +122,8 @@ def answer_text(kind: Format, answer: Expected, place: int = 0) -> str:
             return "unspecified"
         case Match.EITHER:
             return f"{code_text(kind, bits)} or {code_text(kind, other)}"
+        case Match.WITHIN if bits == other:
+            return code_text(kind, bits)
         case Match.WITHIN:
             return f"a number from {code_text(kind, bits)} to {code_text(kind, other)}"
 

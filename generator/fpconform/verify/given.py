@@ -28,6 +28,7 @@ from fpconform.harness.running import Answers
 from fpconform.model.rounding import Rounding
 from fpconform.vectors.seeds import ignores_seeds, rounds_one_way
 from fpconform.vectors.table import Table
+from fpconform.vectors.widths import width
 from fpconform.verify.boundaries import Boundaries, row_hashes
 from fpconform.verify.records import RESULT
 
@@ -50,6 +51,7 @@ class Given:
         self._examples: Counter[int] = Counter()
         self._counts = Counts()
         self._rows = self._wrong = self._digest = self._unjudged_digest = self._kept = 0
+        self._width = 0.0
         self._picture: Picture | None = None
         self._error: BackendError | None = None
         self._annotation_errors: list[str] = []
@@ -81,6 +83,7 @@ class Given:
             boundaries=self._boundaries.count,
             reached=self._boundaries.reached,
             **vars(self._counts),
+            width=self._width,
             wrong=self._wrong,
             digest=self._digest % MODULUS,
             unjudged_digest=self._unjudged_digest % MODULUS if self._counts.unjudged else None,
@@ -116,6 +119,7 @@ class Given:
             self._sample.append(_taken(rows, chosen))
         self._rows += table.rows
         self._counts += answers.counts
+        self._width = max(self._width, width(self._case.layout, table.calls, table.answer))
         self._wrong += answers.wrong_count
 
     def _rarely_wrong(self, table: Table, answers: Answers) -> Rows:

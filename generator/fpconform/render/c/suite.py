@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fpconform.backends.shared_library import FIELD_OPERANDS
 from fpconform.base.templates import Files, render
 from fpconform.catalog.registry import FAMILIES
-from fpconform.families import DeviceBackend
+from fpconform.families import DeviceBackend, Family
 from fpconform.harness.arrays import hex_code
 from fpconform.harness.calling import CaseNames
 from fpconform.harness.calls import CallLayout
@@ -132,7 +132,7 @@ class CSuite(Form):
         return in_folder("c/data", [*columns.values(), *steps.values()], summary)
 
     def render_suite(self, summaries: Sequence[_Case], options: Options) -> Files:
-        devices = _devices({case.names.op for case in summaries})
+        devices = _devices([case.names for case in summaries])
         operands = (name for case in summaries for name in case.calls.operands)
         context = {
             "command": options.command,
@@ -170,12 +170,15 @@ def _source(path: str, context: Mapping[str, object]) -> bytes:
     return render(path, **context)
 
 
-def _devices(operations: set[str]) -> list[DeviceBackend]:
-    return [
-        family.device
-        for family in FAMILIES
-        if family.device and any(operation.name in operations for operation in family.operations)
-    ]
+def _devices(cases: Sequence[CaseNames]) -> list[DeviceBackend]:
+    """Those of the families whose operations or profiles the cases have."""
+    operations, profiles = {case.op for case in cases}, {case.profile for case in cases}
+
+    def is_used(family: Family) -> bool:
+        has_operation = any(operation.name in operations for operation in family.operations)
+        return has_operation or any(profile.name in profiles for profile in family.profiles)
+
+    return [family.device for family in FAMILIES if family.device and is_used(family)]
 
 
 def _formats(cases: Sequence[_Case]) -> list[Format]:
