@@ -263,10 +263,57 @@ def test_a_term_that_gives_nan_is_shown_though_a_factor_is_zero():
     assert (texts["terms"], texts["result"]) == ("x 0x7c (+Inf) * y 0x00 (+0) at k = 0", "any NaN")
 
 
-def test_a_sum_with_no_answer_names_the_switch_that_would_give_one():
+def test_a_sum_that_must_round_has_a_bound_and_names_the_switch_that_sets_it():
     texts = lines("dot", "e4m3fn", "f32", "448,0.015625", operands=["y=1"])
-    assert texts["result"] == "unspecified"
+    assert texts["result"].startswith("a number from")
+    assert "span 15 bits" in texts["rule"]
     assert texts["clause"].startswith("accumulator_bits = 14")
+
+
+@pytest.fixture
+def without_clauses(monkeypatch):
+    """Trying every value of every switch takes most of a product's time."""
+    monkeypatch.setattr("fpconform.explain.call.SWITCHES", {})
+
+
+@pytest.mark.usefixtures("without_clauses")
+@pytest.mark.parametrize(
+    ("op", "x", "options"),
+    [
+        ("dot", "448,0.015625", {}),
+        ("dot", "1,2,0", {"profile": "bounded"}),
+        ("fp8.dot.tensor", "448,3", {"scale": "0.3"}),
+        ("fp8.dot.block", ",".join(["1.5"] * 130), {"scale": "0.3,7"}),
+    ],
+)
+def test_the_bound_that_is_shown_is_that_of_the_result(op, x, options):
+    texts = lines(op, "e4m3fn", "f32", x, operands=["y=1"], **options)
+    low, high = np.array(codes(texts["result"]), np.uint32).view(np.float32)
+    bound = float(re.search(r"off by (\S+)", texts["rule"])[1])
+    assert bound == pytest.approx((high - low) / 2, rel=0.01)
+    assert float(texts["sum"].split()[0]) == pytest.approx((high + low) / 2)
+
+
+@pytest.mark.usefixtures("without_clauses")
+@pytest.mark.parametrize(
+    ("op", "dst", "x", "y", "options", "reason"),
+    [
+        ("dot", "f32", "1,2", "3", {}, "must be exact"),
+        ("dot", "e4m3fn", "1,2", "3", {}, "must be exact before it is rounded to f8E4M3FN"),
+        ("dot", "f32", "0", "3", {}, "every term is zero"),
+        ("dot", "f32", "inf", "3", {}, "Inf or NaN"),
+        ("dot", "f32", "1,2", "3", {"profile": "bounded"}, "no exact sums"),
+        ("fp8.dot.row", "f32", "1", "1", {"scale": "3"}, "no power of two"),
+        ("fp8.dot.row", "f32", "1", "1", {"scale": "-1"}, "unspecified, since a scale is negative"),
+        ("mx.dot", "f32", "4", "0.25", {"scale": "2^127"}, "unspecified, since a product of some"),
+        ("dot", "f16", "4096", "4096", {}, "unspecified, since the terms' last bit or their total"),
+        ("dot", "f32", "0,1", "57344,0.0001", {}, "unspecified, since its terms span"),
+    ],
+)
+def test_a_products_rule_gives_the_reason(op, dst, x, y, options, reason):
+    texts = lines(op, "e5m2", dst, x, operands=[f"y={y}"], **options)
+    assert reason in texts["rule"]
+    assert (texts["result"] == "unspecified") == ("unspecified" in reason)
 
 
 def test_a_users_format(tmp_path):

@@ -13,13 +13,17 @@ from fpconform_runners.ml_dtypes_backend import TYPES
 
 CASES = {each.case.id: each.case for each in Selection(op=("*dot",)).cases([OCP])}
 
+_LATER = (Selection(op=("fp8.dot.*",)), Selection(op=("dot",), dst=("f8E4M3FN", "f8E5M2")))
+EVERY_CASE = CASES | {each.case.id: each.case for later in _LATER for each in later.cases([OCP])}
+"""Also those with f32 scales, and some with FP8 results."""
+
 
 def case_id(op, src, src2=None, dst="f32"):
     return f"{op}-{src}-{dst}-ocp-nearest_even-y_{src2 or src}"
 
 
 def table(name, coverage="exhaustive"):
-    return build_table(CASES[name], Coverage(coverage))
+    return build_table(EVERY_CASE[name], Coverage(coverage))
 
 
 def reals(codes, name):

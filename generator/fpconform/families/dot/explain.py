@@ -1,16 +1,23 @@
 """The terms of a product's result in words, for a failure and for `explain`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from math import prod
 
 import numpy as np
 
-from fpconform.families.dot.factors import code_values
+from fpconform.families.dot.answers import Scaling, half_widths, range_format, sum_answers
+from fpconform.families.dot.factors import element_codes, scale_factors
+from fpconform.families.dot.sums import Pairs, Sums, add_up, measure
+from fpconform.families.dot.switches import DotSwitches, switches_of, y_policy
+from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.shapes import M
 from fpconform.model.cases import Case
-from fpconform.model.decimals import decimal
+from fpconform.model.decimals import decimal, floats
+from fpconform.model.exact import decode
+from fpconform.model.formats import F32
 from fpconform.model.numbers import Number
 
 _MOST_TERMS_IN_A_FAILURE = 2
@@ -21,23 +28,25 @@ class Terms:
     """The factors of one result, for each k."""
 
     def __init__(self, case: Case, operands: Operands, row: int, column: int) -> None:
-        every_k, self._factors = np.arange(operands["x"].shape[1]), {}
+        every_k, self.factors = np.arange(operands["x"].shape[1]), {}
         for name, matrix in case.layout.operands.items():
             assert matrix.format
             rows, along = matrix.axes
-            codes = operands[name][row if rows == M else column, every_k // along.block]
-            self._factors[name] = (matrix.format, codes)
-        self.values = np.stack([code_values(kind)[codes] for kind, codes in self._factors.values()])
+            place = row if rows.name == M.name else column
+            own_row = operands[name][place // rows.block if rows.block else 0]
+            codes = own_row[every_k // (along.block or len(every_k))]
+            self.factors[name] = (matrix.format, codes)
+        self.values = np.stack([floats(decode(*factor)) for factor in self.factors.values()])
         self.is_special = ~np.isfinite(self.values).all(axis=0)
 
     @property
     def deciding(self) -> Bits:
         """Those with NaN or Inf; failing that, with two elements that are not zero, or with one."""
-        x, y = (self._factors[name][1] != 0 for name in ("x", "y"))
+        x, y = (self.factors[name][1] != 0 for name in ("x", "y"))
         return np.flatnonzero(next(filter(np.any, (self.is_special, x & y)), x | y))
 
     def text(self, k: int) -> str:
-        factors = ((name, kind, int(codes[k])) for name, (kind, codes) in self._factors.items())
+        factors = ((name, kind, int(codes[k])) for name, (kind, codes) in self.factors.items())
         texts = (f"{name} {kind.hex(code)} ({decimal(kind, code)})" for name, kind, code in factors)
         return f"{' * '.join(texts)} at k = {k}"
 
@@ -59,5 +68,74 @@ def explain_sum(case: Case, operands: Operands) -> Iterator[tuple[str, str]]:
     if not terms.is_special.any():
         total = Fraction(sum(prod(map(Fraction, term)) for term in terms.values.T))
         yield "sum", f"{Number.finite(total < 0, abs(total))} exactly"
-    rule = "no scale is negative, and it is exact in any order, in the result's normal range"
-    yield "rule", f"a finite sum has an answer only if {rule}"
+    yield "rule", _Rule(case, terms, operands).text()
+
+
+class _Rule:
+    """Why a sum has its answer. It finds out by asking the model what a change would do."""
+
+    def __init__(self, case: Case, terms: Terms, operands: Operands) -> None:
+        self._case, self._switches, self._length = case, switches_of(case), len(terms.is_special)
+        factors = {
+            name: scale_factors(kind, codes[None])
+            if name.endswith("scale")
+            else element_codes(kind, case.policy if name == "x" else y_policy(case)).at(codes[None])
+            for name, (kind, codes) in terms.factors.items()
+        }
+        x, y, self._scaling = factors["x"], factors["y"], Scaling()
+        if "scale" in factors:
+            scales = (factors["scale"], factors["y_scale"])
+            x, y = x.times(scales[0]), y.times(scales[1])
+            is_real = any((np.frexp(scale.value)[0] > 0.5).any() for scale in scales)
+            self._scaling = Scaling(is_real, operands["scale"].size, case.scale_format == F32)
+        self._sides, self._sums = (x, y), measure(Pairs(), x, y, *add_up(Pairs(), x.value, y.value))
+
+    def text(self) -> str:
+        if not self._has_answer(self._sums, self._switches):
+            return f"it is unspecified, since {self._why_unspecified()}"
+        if self._sums.special.item() != 0:
+            return "a term that is Inf or NaN decides the sum"
+        rounding = f"before it is rounded to {self._case.target.name}"
+        if half := self._half_width(self._switches):
+            return f"it may be off by {half:.3g} {rounding}, since {self._why_inexact()}"
+        return f"it must be exact {rounding}, since {self._bits_needed()}"
+
+    def _half_width(self, switches: DotSwitches) -> float:
+        return float(half_widths(self._sums, self._length, switches, self._scaling).item())
+
+    def _has_answer(self, sums: Sums, switches: DotSwitches) -> bool:
+        answer = sum_answers(self._case, Pairs(), self._sides, sums, switches, self._scaling)
+        return bool(answer.match.item() != Match.UNSPECIFIED.value)
+
+    def _why_unspecified(self) -> str:
+        if self._sums.unknown.item():
+            return "a scale is negative or infinite, or the profile leaves an element open"
+        normal_range = f"the normal range of {range_format(self._case).name}"
+        any_factors = replace(self._switches, full_scale_range=True)
+        if self._has_answer(self._sums, any_factors):
+            return f"a product of some of a term's factors is outside {normal_range}"
+        without_bound = self._sums._replace(terms=np.zeros_like(self._sums.terms))
+        if self._has_answer(without_bound, any_factors):
+            half = self._half_width(self._switches)
+            bound = f"its bound of {half:.3g}" if half < np.inf else "its bound"
+            return f"{self._why_inexact()}, and {bound} is too wide to judge by or allows overflow"
+        outside = f"the terms' last bit or their total is outside {normal_range}"
+        if self._case.target.is_narrow:
+            return f"{outside}, or the profile leaves its conversion open"
+        return outside
+
+    def _why_inexact(self) -> str:
+        if not self._switches.exact_sums:
+            return "the profile promises no exact sums"
+        if self._scaling.where and self._scaling.rounds:
+            return "a scale is no power of two, so its products are rounded"
+        return self._bits_needed()
+
+    def _bits_needed(self) -> str:
+        if not self._sums.terms.item():
+            return "every term is zero"
+        bits = 1
+        while self._half_width(replace(self._switches, accumulator_bits=bits)):
+            bits += 1
+        kept = self._switches.accumulator_bits
+        return f"its terms span {bits} bits, and the accumulator keeps {kept}"
