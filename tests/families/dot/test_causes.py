@@ -29,6 +29,7 @@ CANNOT_ACT = {
 NOT_IN_SMOKE = {
     "has_a_path_for_few_columns_that_does_not_decode_scales",
     "leaves_old_scales_in_the_padding",
+    "never_moves_on_from_the_first_tile_of_scales",
 }
 
 

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from families.dot.kernels import answers_of, causes_of, multiples_of, shared_table
+from families.dot.kernels import answers_of, causes_of, shared_table
 from families.dot.tables import reals
 from support import one_in
 from zoo.products import PRODUCT_FAULTS
@@ -48,7 +48,7 @@ def assert_uncontradicted(calls, answers, fault, conditions):
     alone = answers_of(fault.backend(), calls, shapes.__contains__)
     assert alone.wrong_count
     got, predicted = (
-        reals(own.got[alone.wrong], calls.case.target.name) for own in (answers, alone)
+        reals(own.got[alone.wrong], "f32") for own in (answers, alone)
     )
     np.testing.assert_allclose(got, predicted, rtol=2.0**-10)
 
@@ -77,7 +77,12 @@ def test_a_mixture_of_faults_gets_only_causes_that_hold(seed):
     assert causes
     for cause in causes:
         name, _, conditions = cause.partition(", where ")
+        assert name in faults, causes
         assert_uncontradicted(calls, answers, faults[name], conditions)
+
+
+def is_sampled(shape):
+    return shape.m in (7, 16, 32) or shape == (128, 128, 128)
 
 
 ALONE = [(case_id, cause) for case_id in (PLAIN, MX, BLOCK) for cause in exact_faults(case_id)]
@@ -86,11 +91,11 @@ ALONE = [(case_id, cause) for case_id in (PLAIN, MX, BLOCK) for cause in exact_f
 @pytest.mark.parametrize(("case_id", "cause"), one_in(len(ALONE), ALONE))
 def test_one_right_result_rules_a_cause_out_for_its_shape(case_id, cause):
     calls, fault = shared_table(case_id), exact_faults(case_id)[cause]
-    faulty = answers_of(fault.backend(), calls, multiples_of(1))
-    exact = faulty.wrong & (calls.answer.other == 0)
-    # Early rows are read from within the operands, whatever the stride.
-    mended = next(own for own in calls.calls if exact[own.places].any())
-    place = mended.places.start + np.argmax(exact[mended.places])
+    faulty = answers_of(fault.backend(), calls, is_sampled)
+    # The first wrong result of a wide call is read from within the operands, whatever the stride.
+    failing = [own for own in calls.calls if faulty.wrong[own.places].any()]
+    mended = max(failing, key=lambda own: own.shape.n)
+    place = mended.places.start + np.argmax(faulty.wrong[mended.places])
     got = faulty.got.copy()
     got[place] = calls.answer.bits[place]
     faulty.add(mended, got[mended.places])

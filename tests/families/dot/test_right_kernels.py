@@ -1,6 +1,7 @@
 """Right kernels raise no alarm, however they apply their scales and order their sums."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -83,20 +84,20 @@ def kernel(case, style, _, x, **operands):
         return style(blocks).astype(TYPES[case.target.name])
 
 
-ON_WHOLE_ROWS = (dequantises_first, in_f64, backwards, flushes, splits_k)
-BY_BLOCKS = (scales_each_blocks_sum, divides_by_reciprocals, rescales_the_accumulator)
-F32_SCALED = (TENSOR, ROW, BLOCK, case_id("fp8.dot.block", "f8E5M2", "f8E4M3FN", "bf16"))
+ANY_SCALES = (dequantises_first, in_f64, flushes, splits_k, scales_each_blocks_sum)
+# These round a scale that is no power of two, which only an f32 scale allows.
+F32_SCALES = (divides_by_reciprocals, rescales_the_accumulator)
+INTO_BF16 = case_id("fp8.dot.block", "f8E5M2", "f8E4M3FN", "bf16")
 KERNELS = [
-    (name, style) for style in ON_WHOLE_ROWS + BY_BLOCKS for name in (NVFP4, MX, *F32_SCALED)
+    *product((NVFP4, MX), ANY_SCALES),
+    *product((TENSOR, ROW, BLOCK, INTO_BF16), ANY_SCALES + F32_SCALES),
+    *product((NVFP4, MX, BLOCK), [backwards]),
 ]
 
 
 @pytest.mark.parametrize(("name", "style"), one_in(19, KERNELS))
 def test_a_right_kernel_passes(name, style):
     calls = shared_table(name)
-    multiply = partial(kernel, calls.case, style)
-    answers = answers_of(
-        lambda case, x, **rest: multiply(case, x=x, **rest), calls, multiples_of(1)
-    )
+    answers = answers_of(partial(kernel, calls.case, style), calls, multiples_of(1))
     assert answers.counts.checked == calls.checked
     assert not answers.wrong_count

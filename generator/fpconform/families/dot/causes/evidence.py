@@ -107,9 +107,7 @@ class Answered:
             slack = self._slack(of_x, of_y)
             ends = (store(sums + away)[doubtful] for away in (-slack, slack))
             agrees[doubtful] = self._lies_between(self.got[doubtful], *ends)
-            # Out of range a kernel may flush or overflow, but it does not come right by that.
-            may_differ = self.wrong | ~np.isfinite(self.got)
-            stray |= doubtful & ~agrees & may_differ & self._leaves_range(x, y, sums)
+            stray |= doubtful & ~agrees & self.wrong & self._leaves_range(x, y, sums)
         confirmed = self.wrong & agrees
         contradicts = bool((spoils & ~agrees & ~stray).any())
         return Trial(contradicts, confirmed | (self.wrong & stray), int(confirmed.sum()))
@@ -134,19 +132,16 @@ class Answered:
         return np.asarray(same(got, low) | same(got, high) | (is_inside & ~np.isnan(got)))
 
     def _leaves_range(self, x: Side, y: Side, sums: Reals) -> Mask:
-        """Where a faulty scale, scaled element or sum is no normal number."""
+        """Where the kernel may have flushed a faulty factor or sum, or overflowed on one."""
         kind = range_format(self.case)
+        factors = [np.abs(np.hstack([own.scaled(), own.scales[own.scale_rows]])) for own in (x, y)]
 
-        def outside(values: Reals) -> Mask:
-            sizes = np.abs(values)
-            is_tiny = (sizes > 0) & (sizes < 2.0**kind.least_exponent)
-            return is_tiny | (np.isfinite(sizes) & (sizes >= 2.0 ** (kind.largest_exponent + 1)))
+        def has_size_between(least: float, beyond: float) -> Mask:
+            of_x, of_y, of_sums = ((least < own) & (own < beyond) for own in (*factors, abs(sums)))
+            return np.asarray(of_x.any(axis=1, keepdims=True) | of_y.any(axis=1) | of_sums)
 
-        def rows_outside(side: Side) -> Mask:
-            factors = np.hstack([side.scaled(), side.scales[side.scale_rows]])
-            return np.asarray(outside(factors).any(axis=1))
-
-        return rows_outside(x)[:, None] | rows_outside(y) | outside(sums)
+        overflows = has_size_between(float_value(kind, kind.largest), np.inf)
+        return has_size_between(0, 2.0**kind.least_exponent) | (overflows & ~np.isfinite(self.got))
 
 
 def answered_calls(table: Table, got: Bits, wrong: Mask) -> list[Answered]:

@@ -119,6 +119,8 @@ class _Search:
         against = [call.shape for call, trial in by_call.items() if trial.contradicts]
         if not (shapes := separating([call.shape for call in settled], against)):
             return None
+        if against and len(settled) == 1 < len(self.left):
+            return None  # Within one small call, quite different faults can give the same results.
         explained = {
             call: by_call[call].explained & left
             for call, left in self.left.items()
