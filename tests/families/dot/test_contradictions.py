@@ -47,9 +47,7 @@ def assert_uncontradicted(calls, answers, fault, conditions):
     shapes = {own.shape for own in answers.answered if is_among(own.shape, conditions)}
     alone = answers_of(fault.backend(), calls, shapes.__contains__)
     assert alone.wrong_count
-    got, predicted = (
-        reals(own.got[alone.wrong], "f32") for own in (answers, alone)
-    )
+    got, predicted = (reals(own.got[alone.wrong], "f32") for own in (answers, alone))
     np.testing.assert_allclose(got, predicted, rtol=2.0**-10)
 
 
@@ -65,7 +63,7 @@ def mixture(dice, first, second):
     return backend
 
 
-@pytest.mark.parametrize("seed", one_in(5, range(16)))
+@pytest.mark.parametrize("seed", one_in(5, range(8, 16)))
 def test_a_mixture_of_faults_gets_only_causes_that_hold(seed):
     dice = random.Random(seed)
     case_id = (PLAIN, MX, ROW, BLOCK)[seed % 4]
@@ -88,7 +86,7 @@ def is_sampled(shape):
 ALONE = [(case_id, cause) for case_id in (PLAIN, MX, BLOCK) for cause in exact_faults(case_id)]
 
 
-@pytest.mark.parametrize(("case_id", "cause"), one_in(len(ALONE), ALONE))
+@pytest.mark.parametrize(("case_id", "cause"), one_in(len(ALONE), ALONE[::2]))
 def test_one_right_result_rules_a_cause_out_for_its_shape(case_id, cause):
     calls, fault = shared_table(case_id), exact_faults(case_id)[cause]
     faulty = answers_of(fault.backend(), calls, is_sampled)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fpconform.families.dot.answers import Scaling, half_widths, range_format
-from fpconform.families.dot.causes.kernels import Fault, Side, multiply, narrowed
+from fpconform.families.dot.causes.kernels import Fault, Side, multiply, narrowed, rounded_to
 from fpconform.families.dot.factors import read
 from fpconform.families.dot.sums import Pairs, Sums, add_up
 from fpconform.families.dot.switches import switches_of, y_policy
@@ -23,6 +23,7 @@ FEWEST_WRONG = 4
 """Fewer wrong results fit many faults by chance."""
 
 _RESULTS_SAMPLED = 8
+_WORTH_OF_EQUALITY = 0.125  # It decides between faults that all come closer.
 _FAULTY_SUMS_ROUNDING = 2.0**-16  # Of its terms' total. A fault may make an exact sum inexact.
 
 
@@ -83,7 +84,9 @@ class Answered:
         is_farther = error > np.abs(right - got)
         is_farther |= np.isnan(predicted) & np.isfinite(got)
         is_farther |= ~np.isfinite(got) & (np.abs(predicted) <= largest)
-        return float(np.mean(~same(predicted, right) & ~is_farther))
+        is_closer = ~same(predicted, right) & ~is_farther
+        is_equal = is_closer & same(rounded_to(self.case.target, predicted), got)
+        return float(is_closer.mean() + is_equal.mean() * _WORTH_OF_EQUALITY)
 
     def changed_by(self, fault: Fault) -> Mask:
         """The sums that change under a fault of reading."""
@@ -107,7 +110,7 @@ class Answered:
             slack = self._slack(of_x, of_y)
             ends = (store(sums + away)[doubtful] for away in (-slack, slack))
             agrees[doubtful] = self._lies_between(self.got[doubtful], *ends)
-            stray |= doubtful & ~agrees & self.wrong & self._leaves_range(x, y, sums)
+            stray |= doubtful & ~agrees & self._leaves_range(x, y, sums)
         confirmed = self.wrong & agrees
         contradicts = bool((spoils & ~agrees & ~stray).any())
         return Trial(contradicts, confirmed | (self.wrong & stray), int(confirmed.sum()))
@@ -140,8 +143,14 @@ class Answered:
             of_x, of_y, of_sums = ((least < own) & (own < beyond) for own in (*factors, abs(sums)))
             return np.asarray(of_x.any(axis=1, keepdims=True) | of_y.any(axis=1) | of_sums)
 
+        flushes = has_size_between(0, 2.0**kind.least_exponent) & (self.wrong | (self.got == 0))
         overflows = has_size_between(float_value(kind, kind.largest), np.inf)
-        return has_size_between(0, 2.0**kind.least_exponent) | (overflows & ~np.isfinite(self.got))
+        # A kernel that can hold a scale beyond f32 does not overflow on the way.
+        is_wide = any(
+            (own.scales[np.isfinite(own.scales)] > float_value(F32, F32.largest)).any()
+            for own in (x, y)
+        )
+        return flushes if is_wide else flushes | (overflows & ~np.isfinite(self.got))
 
 
 def answered_calls(table: Table, got: Bits, wrong: Mask) -> list[Answered]:

@@ -54,7 +54,7 @@ def _wrong_blocks() -> Iterator[Fault]:
         others = order(np.arange(8))
         first = int(np.argmax((others != np.arange(8)) & (others >= 0)))
         text = f"wrong scale: {{side}} used the scale of block {others[first]}, not {first}"
-        yield from _moved(text, partial(reordered, order=order))
+        yield from _moved(text, partial(_in_order, order, max(first, others[first])))
     moves: dict[str, _Move] = {
         "used the scale of the block before": partial(np.roll, shift=1, axis=1),
         "used the scale of the last block for all": lambda own: own[:, [-1] * own.shape[1]],
@@ -66,6 +66,11 @@ def _wrong_blocks() -> Iterator[Fault]:
     yield from _moved(text, lambda scales: scales.T.reshape(scales.shape))
     text = f"has its rows of scales read at a length rounded up to {_SCALES_IN_A_WORD}"
     yield from on_each_side(f"wrong stride: {{side}} {text}", _padded_scales)
+
+
+def _in_order(order: Callable[[Rows], Rows], named: int, scales: Reals) -> Reals:
+    """A cause cannot account for a call that lacks a block which it names."""
+    return reordered(scales, order) if named < scales.shape[1] else scales
 
 
 def _block_orders() -> Iterator[Callable[[Rows], Rows]]:
