@@ -40,6 +40,7 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
   right_backend(c, in, out);
   FAULT("beta") *(float *)out += 0 * before;
   FAULT("row") for (size_t i = 0; i < n; i++) last_row[i] = 0x3f800000;
+  FAULT("later") if (in->count == 128) *last_row = 0x3f800000;
   FAULT("overrun") last_row[n] = 0;
   return 0;
 }
@@ -261,9 +262,32 @@ def test_the_generated_suites_accept_the_baseline_of_check(tmp_path, baseline):
 
 
 @pytest.mark.slow
+def test_the_generated_suites_say_that_later_calls_are_newly_tested(tmp_path):
+    baseline, later = tmp_path / "known.toml", {"env": {"FAULT": "later"}}
+    checked("", "--write-baseline", baseline)
+    fpconform("generate", *SELECT, "--emit=c,pytest", "--baseline", baseline, "-o", tmp_path)
+    (tmp_path / "c/mine.c").write_text(IN_C)
+    outputs = (
+        make(tmp_path / "c", "check", "BACKEND=mine.c", status=2, **later).stdout,
+        run_pytest(tmp_path / "pytest", "--backend", PYTHON, status=1, **later),
+    )
+    (ranges,) = (line for line in checked("")[0].splitlines() if line.startswith("Ranges:"))
+    for output in outputs:
+        assert "newly tested" in output
+        assert ranges in output
+
+
+@pytest.mark.slow
 def test_the_example_backend_passes_each_operation(tmp_path):
     suite = generate(tmp_path, "--op=*dot", "--src=e2m1", "--src2=e2m1", "--dst=f16")
     assert totals(make(suite, "check", "CFLAGS=-O2").stdout)[:4] == (3, 0, 0, 0)
+
+
+@pytest.mark.slow
+def test_the_example_backend_passes_f32_scales_and_steps_but_declines_a_declared_unit(tmp_path):
+    operations = ("--op=fp8.dot.*", "--op=*dot.accumulate", "--profile=ocp", "--profile=hopper")
+    suite = generate(tmp_path, *operations, "--src=e5m2", "--dst=f16", "--suite=smoke")
+    assert totals(make(suite, "check").stdout)[:4] == (8, 0, 2, 0)
 
 
 COUNTS_ITS_CALLS = """

@@ -88,7 +88,7 @@ def _declared(case: Case, x: Factors, y: Factors) -> Expected:
         # Only scales take products under f32's range, where units differ in how far they align.
         unknown |= (largest < F32.least_exponent) & terms[:, :-1].any(axis=1) & (special == 0)
         kept = np.ldexp(1.0, unit.dot_fraction_bits - largest)
-        terms = _CUTS[unit.dot_alignment](terms * kept[:, None]) / kept[:, None]
+        terms = cut(unit, terms, kept)
         fineness = np.minimum(fineness, kept)
 
     total = _exact_sum(terms, fineness)
@@ -110,6 +110,11 @@ def largest_exponents(unit: UnitSwitches, x: Factors, y: Factors) -> Bits:
     else:
         exponents = exponent_of(terms)
     return np.asarray(exponents.max(axis=1, where=terms != 0, initial=_NO_EXPONENT))
+
+
+def cut(unit: UnitSwitches, terms: Reals, fineness: Reals) -> Reals:
+    """Each row's terms as whole multiples of one over its `fineness`."""
+    return np.asarray(_CUTS[unit.dot_alignment](terms * fineness[:, None]) / fineness[:, None])
 
 
 def _exact_sum(terms: Reals, fineness: Reals) -> Exact:

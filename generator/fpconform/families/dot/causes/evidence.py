@@ -150,7 +150,7 @@ class Answered:
             (own.scales[np.isfinite(own.scales)] > float_value(F32, F32.largest)).any()
             for own in (x, y)
         )
-        return flushes if is_wide else flushes | (overflows & ~np.isfinite(self.got))
+        return np.asarray(flushes if is_wide else flushes | (overflows & ~np.isfinite(self.got)))
 
 
 def answered_calls(table: Table, got: Bits, wrong: Mask) -> list[Answered]:
