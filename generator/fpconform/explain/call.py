@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from fpconform.model.cases import Case
 from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.numbers import value_of
 from fpconform.model.policy import SWITCHES
+from fpconform.model.policy.declaration import Switch
 
 _MOST_VALUES_SHOWN = 32
 _BETWEEN_VALUES = re.compile(r"\s*,\s*|\s+")  # A report's operands have spaces.
@@ -104,7 +106,13 @@ def _clause_lines(case: Case, operands: Operands) -> Iterator[Line]:
     """The switches for which another value would change an answer."""
     answer = _results(case, operands)
     for name, switch in SWITCHES.items():
-        profiles = (case.profile.extend("", "", **{name: other}) for other in switch.choices)
+        profiles = (case.profile.extend("", "", **{name: other}) for other in _ends(switch))
         changed = (replace(case, profile=profile) for profile in profiles)
         if any(_results(other, operands) != answer for other in changed):
             yield "clause", clause_text(case, name, case.policy.value(name))
+
+
+def _ends(switch: Switch) -> list[Any]:
+    """Its named values, and the least and the greatest of its numbers."""
+    numbers = sorted(value for value in switch.choices if type(value) is int)
+    return [value for value in switch.choices if value not in numbers[1:-1]]
