@@ -20,6 +20,7 @@ from fpconform.model.format_file import find_formats
 from fpconform.model.formats import NARROW
 from fpconform.report.html.audit import audit_html
 
+_NO_MODEL = "the answers fit no model, so declare only accumulator_bits, such as 24 for f32 sums"
 _JSON_START = rb'\s*\{\s*"schema": ?\d+,\s*"columns":'
 _HTML_START = rb"<!doctype html>.*<title>.*: fpconform audit<"
 
@@ -72,7 +73,7 @@ def audit_backends(
     if write_profile:
         if not profile_text:
             probed = any(column.accumulator for column in audit.columns)
-            reason = "the answers fit no model" if probed else "the backend broke or declined"
+            reason = _NO_MODEL if probed else "the backend broke or declined"
             raise BackendError(f"{write_profile} not written: {reason}")
         save(write_profile, profile_text)
     return audit

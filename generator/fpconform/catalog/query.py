@@ -14,7 +14,7 @@ from fpconform.harness.answers import Expected, for_users, reshape
 from fpconform.harness.arrays import Bits
 from fpconform.harness.calls import CallLayout
 from fpconform.harness.errors import InputError
-from fpconform.harness.shapes import extents, short_forms
+from fpconform.harness.shapes import Axes, extents, short_forms
 from fpconform.harness.tensors import typed_array
 from fpconform.model.cases import Case
 from fpconform.model.formats import Format
@@ -99,8 +99,7 @@ def _is_built_in(name: object) -> bool:
 
 def _as_matrices(arrays: Mapping[str, Bits], layout: CallLayout) -> dict[str, Bits]:
     for name, axes in layout.operands.items():
-        gives_sizes = all(axis.block == 1 for axis in axes)
-        if gives_sizes and (arrays[name].ndim != 2 or not arrays[name].size):
+        if _gives_sizes(axes) and (arrays[name].ndim != 2 or not arrays[name].size):
             sizes = ", ".join(axis.name.upper() for axis in axes)
             raise InputError(f"{name} must have shape ({sizes}), not {arrays[name].shape}")
     shape, matrices = layout.shape(arrays), {}
@@ -108,11 +107,17 @@ def _as_matrices(arrays: Mapping[str, Bits], layout: CallLayout) -> dict[str, Bi
         axes = layout.operands[name]
         wanted = extents(axes, shape)
         if array.shape not in (wanted, *short_forms(axes, wanted)):
+            rows = axes[0].name.upper() if _gives_sizes(axes) else wanted[0]
             raise InputError(
-                f"with K = {shape.k}, {name} must have shape {wanted}, not {array.shape}"
+                f"with K = {shape.k}, {name} must have shape ({rows}, {wanted[1]}), "
+                f"not {array.shape}"
             )
         matrices[name] = array.reshape(wanted)
     return matrices
+
+
+def _gives_sizes(axes: Axes) -> bool:
+    return all(axis.block == 1 for axis in axes)
 
 
 def _row_shape(case: Case, arrays: Mapping[str, Bits]) -> tuple[int, ...]:

@@ -13,7 +13,7 @@ INTO_FP8 = case("dot", "f8E4M3FN", "f8E4M3FN", suffix="y_f8E4M3FN")
     "Matmul arithmetic",
     PLAIN,
     "narrow accumulator: the sum is rounded to bf16",
-    "narrow accumulator: the backend passes with accumulator_bits = 8",
+    "lost precision, as from a narrow accumulator: the backend passes with accumulator_bits = 8",
 )
 def accumulates_in_bf16(bug, x, y):
     first, second = widen(x, E4M3), widen(y, E4M3)
@@ -46,7 +46,9 @@ def with_bits(values, bits):
 
 
 @fault(
-    "Matmul arithmetic", PLAIN, "narrow accumulator: the backend passes with accumulator_bits = 12"
+    "Matmul arithmetic",
+    PLAIN,
+    "lost precision, as from a narrow accumulator: the backend passes with accumulator_bits = 12",
 )
 def keeps_12_bits_between_steps(bug, x, y):
     first, second = widen(x, E4M3).astype(np.float64), widen(y, E4M3)
@@ -104,3 +106,26 @@ def packs_two_results_in_the_wrong_order(bug, x, y):
     if bug:
         result[:, :paired] = result[:, np.arange(paired) ^ 1]
     return result
+
+
+@fault(
+    "Matmul arithmetic",
+    INTO_BF16,
+    "ties away: the sum is rounded to nearest, away from zero, into bf16",
+)
+def adds_half_a_step_and_truncates(bug, x, y):
+    sums = product(widen(x, E4M3), widen(y, E4M3))
+    is_nan = np.isnan(sums.view(np.float32))
+    return (
+        np.where(is_nan, 0x7FC0, sums + 0x8000 >> 16).astype(np.uint16)
+        if bug
+        else cast(sums.view(np.float32), BF16)
+    )
+
+
+@fault("Matmul arithmetic", INTO_BF16)
+def splits_a_long_k_and_stores_each_part_in_bf16(bug, x, y):
+    first, second = widen(x, E4M3), widen(y, E4M3)
+    step = 1024 if bug else x.shape[1]
+    parts = [first[:, k : k + step] @ second[:, k : k + step].T for k in range(0, x.shape[1], step)]
+    return cast(sum(part.astype(BF16).astype(np.float32) for part in parts), BF16)

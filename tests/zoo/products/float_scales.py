@@ -92,7 +92,7 @@ def expects_rows_of_scales_in_16_bytes(bug, x, scale, y, y_scale):
     KIND,
     ROW,
     "each side has its scales cast to bf16",
-    "scales applied in a narrow type: the backend passes with scaled_bits = 8",
+    "lost precision, as from narrow scales: the backend passes with scaled_bits = 8",
 )
 def holds_its_scales_in_bf16(bug, x, scale, y, y_scale):
     kind = BF16 if bug else np.float32
@@ -100,7 +100,7 @@ def holds_its_scales_in_bf16(bug, x, scale, y, y_scale):
     return by_rows(x, scale, y, y_scale)
 
 
-@fault(KIND, ROW, "scales applied in a narrow type: the backend passes with scaled_bits = 11")
+@fault(KIND, ROW, "lost precision, as from narrow scales: the backend passes with scaled_bits = 11")
 def dequantises_to_11_bits(bug, x, scale, y, y_scale):
     def rounded(values):
         fraction, exponent = np.frexp(values)

@@ -155,8 +155,20 @@ def _switches(entries: Mapping[str, Any]) -> dict[str, Any]:
         if switch.takes_number and str(entries[name]).strip().lower() not in choices:
             values[name] = _number(name, entries[name])
         else:
-            values[name] = look_up(f"value of {name}", entries[name], choices)
+            values[name] = _choice(name, entries[name], choices)
     return values
+
+
+def _choice(switch: str, value: Any, choices: Mapping[str, Any]) -> Any:
+    """A number that is spelt like another is no near miss, so the message gives their range."""
+    numbers = sorted(choice for choice in choices.values() if type(choice) is int)
+    if type(value) in (int, float) and numbers and str(value) not in choices:
+        has_gaps = numbers[-1] - numbers[0] >= len(numbers)
+        wanted = f"a whole number from {numbers[0]} to {numbers[-1]}"
+        if has_gaps:
+            wanted = " or ".join(map(str, numbers))
+        raise InputError(f"unknown value of {switch} {value!r}; use {wanted}")
+    return look_up(f"value of {switch}", value, choices)
 
 
 def _number(switch: str, value: Any) -> float:

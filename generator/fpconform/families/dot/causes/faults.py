@@ -162,6 +162,10 @@ def _wrong_stores(case: Case) -> Iterator[Fault]:
     stores: list[tuple[str, Callable[[Reals], Reals]]] = [
         (truncation, truncated),
         (truncation, lambda sums: np.where(np.isinf(sums), sums, truncated(saturated(sums)))),
+        (
+            f"ties away: the sum is rounded to nearest, away from zero, into {target.name}",
+            partial(rounded_to, target, to_whole=lambda own: np.trunc(own + np.copysign(0.5, own))),
+        ),
         ("overflow policy: the result saturates", saturated),
         (
             "overflow policy: a finite result saturates",

@@ -101,7 +101,9 @@ def round_up(size: int, multiple: int) -> int:
     return -(-size // multiple) * multiple
 
 
-def rounded_to(target: Format, values: Reals, to_whole: np.ufunc = np.rint) -> Reals:
+def rounded_to(
+    target: Format, values: Reals, to_whole: Callable[[Reals], Reals] = np.rint
+) -> Reals:
     """In a format that overflows to Inf."""
     step = np.maximum(np.frexp(values)[1] - 1, target.least_exponent) - target.mantissa_bits
     rounded: Reals = np.ldexp(to_whole(np.ldexp(values, -step)), step)

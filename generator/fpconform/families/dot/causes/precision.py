@@ -51,14 +51,15 @@ def _choices(case: Case) -> Iterator[list[_Looser]]:
     def with_bits(cause: str, switch: str, bits: int) -> _Looser:
         change: dict[str, Any] = {switch: bits}
         profile = case.profile.extend("", "", **change)
-        return _Looser(f"{cause}: the backend passes with {switch} = {bits}", profile, bits)
+        text = f"lost precision, as from {cause}: the backend passes with {switch} = {bits}"
+        return _Looser(text, profile, bits)
 
     if case.scale_format == F32:
         widths = [kind.mantissa_bits + 1 for kind in (F16, BF16)]
         fewer = [bits for bits in widths if bits < switches.scaled_bits]
-        yield [with_bits("scales applied in a narrow type", "scaled_bits", bits) for bits in fewer]
+        yield [with_bits("narrow scales", "scaled_bits", bits) for bits in fewer]
     fewer = list(range(switches.accumulator_bits - 1, _FEWEST_BITS - 1, -1))
-    yield [with_bits("narrow accumulator", "accumulator_bits", bits) for bits in fewer]
+    yield [with_bits("a narrow accumulator", "accumulator_bits", bits) for bits in fewer]
     if switches.exact_sums:
         way = f"the profile `{BOUNDED.name}`" if case.profile == OCP else "with exact_sums = false"
         cause = f"inexact adder, such as RDNA3's: the backend passes {way}"

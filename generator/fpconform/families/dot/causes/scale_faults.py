@@ -135,8 +135,10 @@ def _rows_for_a_scale(rows: int, side: Side) -> Side:
 def _wrong_values(kind: Format) -> Iterator[Fault]:
     yield from _moved("scale ignored: {side} is not scaled", np.ones_like)
     yield from _moved("{side} is divided by its scale", np.reciprocal)
-    yield from _moved("scale bias: {side} has scales twice too large", lambda scales: scales * 2)
-    yield from _moved("scale bias: {side} has scales twice too small", lambda scales: scales / 2)
+    for size, factor in (("large", 2), ("small", 0.5)):
+        for side, words in (("x", "one side"), ("each side", "each side")):  # x and y look alike.
+            text = f"scale bias: {words} has scales twice too {size}"
+            yield on_side(side, text, partial(_times, factor))
     if kind.is_narrow:
         yield from _misread_bytes(kind)
     for narrow in (F16, BF16):
@@ -161,6 +163,10 @@ def _misread_bytes(kind: Format) -> Iterator[Fault]:
     }
     for text, values in readings.items():
         yield from on_each_side(text, partial(_read_as, values))
+
+
+def _times(factor: float, side: Side) -> Side:
+    return replace(side, scales=side.scales * factor)
 
 
 def _read_as(values: Reals, side: Side) -> Side:

@@ -41,10 +41,12 @@ def _later_calls(case: Case, coverage: Coverage) -> Iterator[Call]:
     makers = _makers(case)
     tame = case.target.is_narrow or range_format(case) == F16
     x, y = (Real(maker, Dice(maker.salt), tame) for maker in makers)
-    yield from exact.aligned_calls(*makers, coverage, narrow_scales=_has_narrow_scales(case))
+    narrow_scales = _has_narrow_scales(case)
+    yield from exact.aligned_calls(*makers, coverage, narrow_scales=narrow_scales)
     if case.scale_format == F32:
         yield from f32_scale_calls(x, y, coverage)
     yield from rounding_calls(x, y, coverage)
+    yield from exact.length_calls(*makers, coverage, narrow_scales=narrow_scales)
 
 
 def _has_narrow_scales(case: Case) -> bool:

@@ -10,6 +10,7 @@ from fpconform.vectors.coverage import Coverage
 
 _ROWS = (1, 7, 33, 129)
 _LONG = 512
+_EVEN_TAIL = 32 + 8 + 4 + 2
 _SMOKE_ROWS = ((129, 7), (7, 33), (33, 1), (1, 7))
 
 
@@ -97,6 +98,18 @@ def aligned_calls(x: Maker, y: Maker, coverage: Coverage, *, narrow_scales: bool
         (1, 2 * DEPTH, 2 * DEPTH),
     ]
     yield from ((x.dense(m, length), y.dense(n, length)) for m, n, length in shapes)
+
+
+def length_calls(x: Maker, y: Maker, coverage: Coverage, *, narrow_scales: bool) -> Iterator[Call]:
+    """A K long enough that kernels split it, and one with a tail past 4, 8, 16 and 32."""
+    if coverage is not Coverage.EXHAUSTIVE:
+        return
+    # The sums must stay exact, and scales that vary along K take some of their bits.
+    spacing = 40 if narrow_scales or x.block == DEPTH else 8
+    for rows, length in ((16, 33 * DEPTH), (DEPTH, 9 * DEPTH)):
+        yield x.thinned(rows, length, spacing), y.positive(DEPTH, length)
+    if not narrow_scales:
+        yield x.dense(7, _EVEN_TAIL), y.dense(TILE + 1, _EVEN_TAIL)
 
 
 def _edges(maker: Maker, *, narrow_scales: bool) -> Side:

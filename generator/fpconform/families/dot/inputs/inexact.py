@@ -20,12 +20,13 @@ _WIDEST_SPREAD = 12  # In binades. The two sides together then span f32's 24 bit
 _SCALE_PAIRS = (
     (3, 1),
     (1, 1 + 2.0**-9),
+    (1, 1 + 2.0**-11),
     (2.0**-40 / 3, 2.0**40 / 7),
     (0, 1),
     (np.nan, 1),
     (1, np.nan),
 )
-"""Exact products, a scale that bf16 lacks, two that f16 lacks, and those that are no numbers."""
+"""Exact products, scales with a bit that bf16 or f16 lacks, two beyond f16, zero and NaN."""
 
 
 @dataclass(frozen=True)

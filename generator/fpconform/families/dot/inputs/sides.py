@@ -51,7 +51,7 @@ class Maker:
     scale: Format
 
     axes: Axes
-    """Those of its scales. A product without scales makes them all the same, and drops them."""
+    """Those of its scales. A product without scales makes some too, and drops them."""
 
     salt: int
 
@@ -155,6 +155,17 @@ class Maker:
         steps = 1 + _random(seed + 2, *size, 2)
         own = _LOWEST_EXPONENT + np.cumsum(1 + _random(seed + 4, size[0], 1, 6), axis=0) % 7
         return Side(elements, power(self.scale, own + np.cumsum(steps, axis=1) % 3))
+
+    def positive(self, rows: int, length: int) -> Side:
+        side = self.dense(rows, length, halves=True)
+        return side._replace(elements=side.elements & self.element.magnitude_mask)
+
+    def thinned(self, rows: int, length: int, spacing: int) -> Side:
+        """One element in about `spacing`. In every second row they are all positive."""
+        side = self.dense(rows, length, halves=True)
+        side.elements[::2] &= self.element.magnitude_mask
+        side.elements[_random(length, rows, length, spacing) > 0] = 0
+        return side
 
     def diagonal(self, length: int) -> Side:
         side = self.dense(length, length, halves=True)
