@@ -30,6 +30,7 @@ NOT_IN_SMOKE = {
     "has_a_path_for_few_columns_that_does_not_decode_scales",
     "leaves_old_scales_in_the_padding",
     "never_moves_on_from_the_first_tile_of_scales",
+    "splits_a_long_k_and_stores_each_part_in_bf16",
 }
 
 

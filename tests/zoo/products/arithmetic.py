@@ -123,7 +123,11 @@ def adds_half_a_step_and_truncates(bug, x, y):
     )
 
 
-@fault("Matmul arithmetic", INTO_BF16)
+@fault(
+    "Matmul arithmetic",
+    INTO_BF16,
+    "lost precision, as from a narrow accumulator: the backend passes with accumulator_bits = 10",
+)
 def splits_a_long_k_and_stores_each_part_in_bf16(bug, x, y):
     first, second = widen(x, E4M3), widen(y, E4M3)
     step = 1024 if bug else x.shape[1]

@@ -124,3 +124,17 @@ def test_a_group_of_one_is_a_widening_fma_with_rows_of_one(tmp_path):
         got = np.float32(x[:, 0]) * np.float32(y[:, 0]) + operands["addend"].view(np.float32)
     assert want.accepts(got).all()
     assert np.array_equal(expected(**names, profile=profile, **operands).bits, want.bits)
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("dot_group = 0", "from 1 to 128"),
+        ("dot_fraction_bits = 24.5", "to 64"),
+        ("scaled_bits = 9", "8 or 11 or 24"),
+    ],
+)
+def test_a_number_that_a_switch_lacks_is_told_the_range(line, advice, tmp_path):
+    (profile := tmp_path / "unit.toml").write_text(f'extends = "ocp"\n{line}')
+    with pytest.raises(InputError, match=advice):
+        find_case("dot.accumulate", "e5m2", "f32", profile)
