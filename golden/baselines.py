@@ -2,8 +2,11 @@
 
 `python golden/baselines.py [NAME...]` remakes those named, or all. Reasons and links are kept, so
 with the same tools nothing changes. A new fault needs its reason written into the file.
+`--op` and `--suite` take patterns, such as '*dot*'. Only the checks in `RUNS` that match are then
+made, and all other entries are kept.
 """
 
+import argparse
 import json
 import os
 import re
@@ -16,6 +19,7 @@ import tomllib
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import reduce
 from importlib import metadata
 from pathlib import Path
@@ -48,6 +52,8 @@ TORCHES = ("torch < 2.13", "torch >= 2.13")
 _SUITES: list[dict[str, Any]] = [{"suite": name} for name in ("smoke", "edges", "exhaustive")]
 _INTEGERS = [{**each, "op": ["?itofp", "fpto?i"]} for each in _SUITES]
 _PRODUCTS = [{**each, "op": "*dot"} for each in _SUITES]
+_FP8_PRODUCTS = [{**each, "op": "fp8.dot.*"} for each in _SUITES[1:]]  # `smoke` has none.
+_PRODUCTS_INTO_FP8 = [{**each, "op": "dot", "dst": ["e5m2", "e4m3fn"]} for each in _SUITES[1:]]
 _TENSORS = [{**each, "op": "tensor.*"} for each in _SUITES]
 _INTO_E8M0 = {"op": ["truncf", "convert"], "dst": "f8E8M0FNU", "rounding": "all"}
 _LOWERING_FOLDERS = ("amdgpu", "nvvm")
@@ -64,11 +70,11 @@ RUNS: dict[str, list[dict[str, Any]]] = {
     "iree": [*_SUITES, *_PRODUCTS],
     "onnx": [*_SUITES, _INTO_E8M0],
     "onnxruntime": [*_SUITES, _INTO_E8M0, *_PRODUCTS],
-    "torch": [*_SUITES, *_INTEGERS, *_PRODUCTS],
-    "torchao": [*_SUITES, *_PRODUCTS, *_TENSORS],
+    "torch": [*_SUITES, *_INTEGERS, *_PRODUCTS, *_FP8_PRODUCTS, *_PRODUCTS_INTO_FP8],
+    "torchao": [*_SUITES, *_PRODUCTS, *_FP8_PRODUCTS, *_TENSORS],
     "modelopt": _SUITES,
     "compressed-tensors": _SUITES,
-    "mlx": _SUITES,
+    "mlx": [*_TENSORS, *_PRODUCTS],
     "triton": [*_SUITES, {"op": "truncf", "rounding": "toward_zero"}, *_PRODUCTS],
     "jax": [*_SUITES, *_INTEGERS, *_PRODUCTS],
     "gfloat": [*_SUITES, {"suite": "p3109"}],
@@ -78,22 +84,36 @@ RUNS: dict[str, list[dict[str, Any]]] = {
 
 NAMES = [*RUNS, LIT]
 
+Only = dict[str, str]
+"""Patterns for the options of the checks to make. Empty: every check, into a fresh baseline."""
 
-def remake_backend(name: str, old: Baseline, folder: Path) -> Baseline:
+
+def runs_of(name: str, only: Only) -> list[dict[str, Any]]:
+    return [
+        run
+        for run in RUNS.get(name, [])
+        if all(fnmatchcase(str(run.get(option)), pattern) for option, pattern in only.items())
+    ]
+
+
+def remake_backend(name: str, old: Baseline, folder: Path, only: Only) -> Baseline:
     path = folder / "baseline.toml"
-    path.write_text(baseline_text(Baseline(old.known)), encoding="utf-8")
+    path.write_text(baseline_text(old if only else Baseline(old.known)), encoding="utf-8")
     # The function runs in this process, so the suites share the kernels that it compiles.
     backend: Any = load_backend(name)
     failed: set[Key] = set()
-    for options in RUNS[name]:
+    kept = dict(old.known) if only else {}
+    for options in runs_of(name, only):
         for case in fpconform.check_backend(backend, write_baseline=path, **options).cases:
+            key = Key(case["id"], case["route"], case["coverage"])
+            kept.pop(key, None)
             if case["status"] in ("fail", "error"):
-                failed.add(Key(case["id"], case["route"], case["coverage"]))
+                failed.add(key)
     written = read_baselines([path])
     if unrecorded := failed - written.known.keys():
         sys.exit(f"{name}: no baseline can accept {' '.join(min(unrecorded))}")
     known = {key: _in_version(written.known[key], backend) for key in failed}
-    return replace(written, known=known)
+    return replace(written, known=kept | known)
 
 
 def remake_lit(old: Baseline, folder: Path) -> Baseline:
@@ -134,18 +154,18 @@ def _in_version(entry: Known, backend: Any) -> Known:
     return replace(entry, versions=(f"{tool} {version.partition('+')[0]}",))
 
 
-def _remake_here(name: str, old: Baseline, llvm: str) -> Baseline:
+def _remake_here(name: str, old: Baseline, llvm: str, only: Only) -> Baseline:
     os.environ["FPCONFORM_LLVM_BIN"] = llvm
     with tempfile.TemporaryDirectory() as text:
         folder = Path(text)
-        return remake_lit(old, folder) if name == LIT else remake_backend(name, old, folder)
+        return remake_lit(old, folder) if name == LIT else remake_backend(name, old, folder, only)
 
 
-def _remake_for_each_llvm(name: str, old: Baseline) -> Baseline:
+def _remake_for_each_llvm(name: str, old: Baseline, only: Only) -> Baseline:
     """Each in a process of its own, since a runner keeps the installation that it found."""
     with ProcessPoolExecutor(len(LLVMS), max_tasks_per_child=1) as pool:
         running = {
-            condition: pool.submit(_remake_here, name, old.plus(old.only.get(condition, old)), llvm)
+            condition: pool.submit(_remake_here, name, old.plus(old.only.get(condition, old)), llvm, only)
             for condition, llvm in LLVMS.items()
         }
     wholes = {condition: each.result() for condition, each in running.items()}
@@ -153,10 +173,10 @@ def _remake_for_each_llvm(name: str, old: Baseline) -> Baseline:
     return replace(common, only={key: whole.less(common) for key, whole in wholes.items()})
 
 
-def _remake_for_this_torch(old: Baseline) -> Baseline:
+def _remake_for_this_torch(old: Baseline, only: Only) -> Baseline:
     tools = {"torch": metadata.version("torch")}
     (condition,) = [each for each in TORCHES if holds(each, tools)]
-    part = _remake_here("torch", old.for_tools(tools), TRUNK)
+    part = _remake_here("torch", old.for_tools(tools), TRUNK, only)
     return Baseline(only={**old.only, condition: part})
 
 
@@ -165,16 +185,16 @@ def entries(baseline: Baseline) -> list[tuple[Key, Known]]:
     return [each for part in (baseline, *baseline.only.values()) for each in part.known.items()]
 
 
-def remake(name: str) -> set[str]:
+def remake(name: str, only: Only) -> set[str]:
     """Rewrite one baseline. Returns the reasons that it did not have before."""
     path, started = baseline_path(name), time.monotonic()
     old = read_baselines([path])
     if name.startswith("mlir-"):
-        new = _remake_for_each_llvm(name, old)
+        new = _remake_for_each_llvm(name, old, only)
     elif name == "torch":
-        new = _remake_for_this_torch(old)
+        new = _remake_for_this_torch(old, only)
     else:
-        new = _remake_here(name, old, TRUNK)
+        new = _remake_here(name, old, TRUNK, only)
     path.write_text(baseline_text(new), encoding="utf-8")
     print(f"{name}: {len(entries(new)):,} entries, {time.monotonic() - started:.0f} s", flush=True)
     return {each.reason for _, each in entries(new)} - {each.reason for _, each in entries(old)}
@@ -209,14 +229,22 @@ def findings_page() -> str:
     return f"{before}{LISTS_START}\n{fault_lists()}\n{LISTS_END}{after}"
 
 
-def main(names: list[str]) -> None:
+def main(names: list[str], only: Only) -> None:
     if unknown := set(names) - set(NAMES):
         sys.exit(f"no baseline is called {min(unknown)}; choose from {', '.join(NAMES)}")
-    unexplained = [f"{name}: {reason}" for name in names or NAMES for reason in remake(name)]
+    chosen = [name for name in names or NAMES if not only or runs_of(name, only)]
+    if not chosen:
+        sys.exit("none of those baselines has such a check")
+    unexplained = [f"{name}: {reason}" for name in chosen for reason in remake(name, only)]
     FINDINGS.write_text(findings_page(), encoding="utf-8")
     if unexplained:
         sys.exit("\n  ".join(["Give these new entries their reasons:", *sorted(unexplained)]))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--op", default=argparse.SUPPRESS)
+    parser.add_argument("--suite", default=argparse.SUPPRESS)
+    arguments = vars(parser.parse_args())
+    main(arguments.pop("names"), arguments)

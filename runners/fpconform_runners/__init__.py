@@ -36,6 +36,9 @@ class Runner:
     note: str | None = None
     tools: Mapping[str, str] = field(default_factory=dict)
 
+    fpconform_cases: Sequence[Mapping[str, Sequence[str]]] = ()
+    """Its own cases, as sets of the options of `check`. With none, `profile` applies to all."""
+
     fpconform_options: Mapping[str, str] = field(default_factory=dict)
     """What the backend was made from, such as a pipeline. Its reproducer gets them."""
 

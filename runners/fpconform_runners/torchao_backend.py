@@ -6,7 +6,7 @@ import numpy as np
 
 from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
-from fpconform_runners.common.cases import Case
+from fpconform_runners.common.cases import FP8_DOTS, Case
 from fpconform_runners.common.extras import needs_extra, quietly, versions
 from fpconform_runners.libraries.torchao import call_for
 
@@ -20,7 +20,7 @@ torch.set_num_threads(1)  # -j decides how many cores are used.
 
 def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> Any:
     """Single blocks take raw bits, so that their reproducers stand alone."""
-    if case.op.startswith("tensor.") or case.op in ("mx.dot", "nvfp4.dot"):
+    if case.op.startswith("tensor.") or case.op in ("mx.dot", "nvfp4.dot", *FP8_DOTS):
         return adapted_to(case)(case, x, **operands)
     return call_for(case)(x, **operands)
 

@@ -6,7 +6,7 @@ from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
 from fpconform_runners.common.cases import Case
 from fpconform_runners.common.extras import needs_extra, versions
-from fpconform_runners.libraries.triton import call_for, require_lowering
+from fpconform_runners.libraries.triton import call_for, cases_for, require_lowering
 
 with needs_extra("triton"):
     import torch
@@ -27,11 +27,13 @@ def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
 
 
 _GPU = {"GPU": torch.cuda.get_device_name()} if ON_GPU else {}
+_ARCHITECTURE = getattr(torch.cuda.get_device_properties(), "gcnArchName", "") if ON_GPU else ""
 
 backend = Runner(
     answer,
     # Triton's own tests demand that overflow and Inf are clamped, as PTX's cvt.satfinite does.
     profile="ocp-sat",
+    fpconform_cases=cases_for(_ARCHITECTURE),
     baseline=None if ON_GPU else baseline_path("triton"),
     note=None if ON_GPU else _INTERPRETED,
     tools=versions("triton", "torch") | _GPU,

@@ -57,4 +57,4 @@ def test_remaking_keeps_reasons_mends_entries_and_drops_those_that_did_not_fail(
     smoke = {key: entry for key, entry in known.items() if key.coverage == "smoke"}
     damaged = {key: replace(entry, digest=1) for key, entry in known.items()}
     damaged[Key("no-such-case", "main", "smoke")] = next(iter(smoke.values()))
-    assert SCRIPT["remake_backend"]("gfloat", Baseline(damaged), tmp_path).known == smoke
+    assert SCRIPT["remake_backend"]("gfloat", Baseline(damaged), tmp_path, {}).known == smoke

@@ -6,7 +6,8 @@ from typing import Self
 
 CASTS = ("extf", "truncf", "convert")
 INTEGER_CASTS = ("sitofp", "uitofp", "fptosi", "fptoui")
-DOTS = ("dot", "mx.dot", "nvfp4.dot")
+FP8_DOTS = ("fp8.dot.tensor", "fp8.dot.row", "fp8.dot.block")
+DOTS = ("dot", "mx.dot", "nvfp4.dot", *FP8_DOTS)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ CONSTANT_ROUTE = "constant"
 
 _LACKING = ("f6E2M3FN", "f6E3M2FN", "f8E5M3FNU")
 _TYPES = {name: each for name, each in TYPE_NAMES.items() if name not in _LACKING}
-_SCALES = {"mx.dot": "float8_e8m0fnu", "nvfp4.dot": "float8_e4m3fn"}
+_SCALES = {"mx.dot": "float8_e8m0fnu", "nvfp4.dot": "float8_e4m3fn", "fp8.dot.row": "float32"}
 
 
 def call_for(case: Case, *, constant: bool = False) -> LibraryCall:
@@ -23,6 +23,8 @@ def call_for(case: Case, *, constant: bool = False) -> LibraryCall:
 
 
 def _dot_call(case: Case) -> LibraryCall:
+    if case.op not in ("dot", *_SCALES):
+        raise NotImplementedError("jax's scaled_dot takes no scale that several rows share")
     # scaled_dot documents only those two results.
     results = ("bf16", "f32") if case.op in _SCALES else _TYPES
     arguments = {**dot_types("jax", case, _TYPES, results), "target": _TYPES[case.dst]}

@@ -63,6 +63,8 @@ def reference_call(case: Case) -> LibraryCall:
 
 
 def _dot_call(case: Case) -> LibraryCall:
+    if case.op not in ("dot", "mx.dot"):
+        raise NotImplementedError(f"the backend has no model for {case.op}")
     opset = case.settings.get("opset", 24)
     if case.op != "dot" and opset == 19:
         raise NotImplementedError("ONNX opset 19 has no block scales")

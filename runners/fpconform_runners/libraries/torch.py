@@ -2,7 +2,7 @@
 
 import re
 
-from fpconform_runners.common.cases import DOTS, Case, cast_types, dot_types
+from fpconform_runners.common.cases import DOTS, Case, cast_types, dot_types, require_rounding
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall, reproducing
 
 # torch.float4_e2m1fn_x2 is for storage only: it has no casts.
@@ -17,6 +17,7 @@ _TYPES = {
     "f32": "float32",
     "f64": "float64",
 }
+_SCALED_MM = ("dot", "fp8.dot.tensor", "fp8.dot.row")
 _FIRST_WITH_SCALED_MM = (2, 8)
 _FIRST_TO_SATURATE = (2, 13)
 
@@ -32,12 +33,13 @@ def profile_for(version: str) -> str:
 
 def require_version(case: Case, version: str) -> None:
     """Decline what this version of torch lacks."""
-    if case.op == "dot" and _release(version) < _FIRST_WITH_SCALED_MM:
+    if case.op in _SCALED_MM and _release(version) < _FIRST_WITH_SCALED_MM:
         raise NotImplementedError("before 2.8, torch has no _scaled_mm on the CPU")
 
 
 def call_for(case: Case) -> LibraryCall:
-    if case.op == "dot":
+    if case.op in _SCALED_MM:
+        require_rounding("torch", case, ["nearest_even"])
         arguments = {**dot_types("torch", case, _TYPES, _TYPES), "target": _TYPES[case.dst]}
         return LibraryCall(f"{STANDALONE}.torch", "scaled_mm", arguments)
     if case.op in DOTS:

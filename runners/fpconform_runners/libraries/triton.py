@@ -42,6 +42,14 @@ def call_for(case: Case) -> LibraryCall:
     return LibraryCall(_MODULE, "cast", arguments)
 
 
+def cases_for(architecture: str) -> list[dict[str, tuple[str, ...]]]:
+    """RDNA3 and 3.5 are inexact even on small sums, so only their products get another profile."""
+    if not architecture.startswith("gfx11"):
+        return []
+    products = [{"op": (name,), "profile": ("bounded",)} for name in ("dot", *_SCALES)]
+    return [{"op": ("*",)}, *products]
+
+
 def require_lowering(case: Case) -> None:
     """Decline the casts that the interpreter takes, and on which the compilers for GPUs abort."""
     if case.rounding == "toward_zero" and (case.src, case.dst) != ("f32", "f8E5M2"):

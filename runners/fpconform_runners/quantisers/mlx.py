@@ -1,4 +1,4 @@
-"""MLX's `quantize` and `dequantize`, on the CPU."""
+"""MLX's `quantize`, `dequantize` and `quantized_matmul`, on the CPU."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -18,7 +18,7 @@ _LARGEST_NVFP4 = np.float32(6 * 448)
 def quantize(x: np.ndarray, tensor_scale: np.ndarray | None = None, *, mode: str) -> Any:
     if x.size % 32:
         raise NotImplementedError("MLX needs M times K to be a multiple of 32")
-    values = mx.array(x.view(np.uint8)).view(getattr(mx, x.dtype.name))
+    values = _array(x)
     words, scales = mx.quantize(values, mode=mode, global_scale=_amax(tensor_scale), stream=mx.cpu)
     return np.array(words).view(np.uint8), np.array(scales)
 
@@ -29,6 +29,20 @@ def dequantize(
     words, scales = mx.array(x.view(np.uint32)), mx.array(scale.view(np.uint8))
     dtype, amax = getattr(mx, WIDE[dst]), _amax(tensor_scale)
     values = mx.dequantize(words, scales, mode=mode, global_scale=amax, dtype=dtype, stream=mx.cpu)
+    return _raw(values)
+
+
+def product(x: np.ndarray, y: np.ndarray, y_scale: np.ndarray, *, mode: str) -> np.ndarray:
+    """Only the weights are narrow. The result has the type of `x`."""
+    words, scales = mx.array(y.view(np.uint32)), mx.array(y_scale.view(np.uint8))
+    return _raw(mx.quantized_matmul(_array(x), words, scales, mode=mode, stream=mx.cpu))
+
+
+def _array(values: np.ndarray) -> Any:
+    return mx.array(values.view(np.uint8)).view(getattr(mx, values.dtype.name))
+
+
+def _raw(values: Any) -> np.ndarray:
     return np.array(values.view(mx.uint8)).view(f"u{values.itemsize}")
 
 
@@ -50,6 +64,9 @@ def _parts() -> Iterator[Any]:
         for dst in ["f32"] if mode == "nvfp4" else WIDE:
             dequantiser = partial(dequantize, mode=mode, dst=dst)
             yield on_numpy(dequantiser, op=inverse, src=element, dst=dst)
+        multiply, dot = partial(product, mode=mode), f"{recipe.removesuffix('.rceil')}.dot"
+        for dst in WIDE:
+            yield on_numpy(multiply, op=dot, src=element, dst=dst, activations=dst)
 
 
 backend = joined("mlx", _parts(), versions("mlx"))

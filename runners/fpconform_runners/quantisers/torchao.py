@@ -4,6 +4,7 @@ from functools import cache, partial
 from typing import Any
 
 import torch
+from torchao.float8.inference import Float8MMConfig
 from torchao.prototype.mx_formats.config import ScaleCalculationMode
 from torchao.prototype.mx_formats.mx_tensor import MXTensor
 from torchao.prototype.mx_formats.nvfp4_tensor import NVFP4Tensor
@@ -11,7 +12,7 @@ from torchao.quantization import Float8Tensor, granularity
 from torchao.quantization.quantize_.common import KernelPreference
 
 from fpconform_runners.common.adapted import FP8_TILES, WIDE, adapt
-from fpconform_runners.common.cases import Case
+from fpconform_runners.common.cases import FP8_DOTS, Case
 from fpconform_runners.libraries.standalone.torchao import dtype
 from fpconform_runners.libraries.torchao import ELEMENTS
 
@@ -25,6 +26,13 @@ def adapted_to(case: Case) -> Any:
         if name not in _TYPES:
             raise NotImplementedError(f"torchao has no {name}")
     to_case = partial(adapt, op=case.op, src=case.src, dst=case.dst)
+    if case.op == "fp8.dot.block":
+        if case.dst != "f32":
+            raise NotImplementedError("torchao would round its 128 x 128 weights to that type")
+        whole_tiles = {"n": 128, "k": 128}
+        return to_case(weight_only_product, src2=case.src2, activations="f32", multiples=whole_tiles)
+    if case.op in FP8_DOTS:
+        return to_case(partial(fp8_product, case), src2=case.src2)
     words = case.op.split(".")
     if words[-1] == "dot":
         return to_case(partial(product, case), src2=case.src2, scale_layout="swizzled")
@@ -73,6 +81,22 @@ def product(case: Case, x: Any, y: Any, scale: Any, y_scale: Any) -> Any:
     if right.shape != (left.shape[1], len(y)):
         raise NotImplementedError("torchao's MXTensor cannot transpose one row of FP4")
     return torch.mm(left, right)
+
+
+def fp8_product(case: Case, x: Any, y: Any, scale: Any, y_scale: Any) -> Any:
+    if y.shape == (128, 128) and case.op == "fp8.dot.tensor":
+        raise NotImplementedError("torchao takes a 128 x 128 weight's one scale for a block's")
+
+    def tensor(data: Any, scales: Any) -> Any:
+        tile = [len(data) // len(scales), data.shape[1]]
+        return Float8Tensor(data, scales, tile, Float8MMConfig(), dtype=dtype(WIDE[case.dst]))
+
+    return torch.nn.functional.linear(tensor(x, scale), tensor(y, y_scale))
+
+
+def weight_only_product(x: Any, y: Any, y_scale: Any) -> Any:
+    """With blocks on both sides it would call a Triton kernel, which needs a GPU."""
+    return torch.nn.functional.linear(x, Float8Tensor(y, y_scale, [128, 128], dtype=x.dtype))
 
 
 def _blocks(case: Case, element: str, data: Any, scale: Any, tensor_scale: Any = None) -> Any:

@@ -19,6 +19,18 @@ def cast(x: np.ndarray, source: str, target: str) -> np.ndarray:
     return raw(tensor(x, source).to(getattr(torch, target)))
 
 
-def scaled_mm(x: np.ndarray, y: np.ndarray, x_type: str, y_type: str, target: str) -> np.ndarray:
-    left, right, one = tensor(x, x_type), tensor(y, y_type).t(), torch.ones(())
-    return raw(torch._scaled_mm(left, right, one, one, out_dtype=getattr(torch, target)))
+def scales(bits: np.ndarray | None) -> Any:
+    return torch.ones(1, 1) if bits is None else tensor(bits, "float32")
+
+
+def scaled_mm(
+    x: np.ndarray,
+    y: np.ndarray,
+    x_type: str,
+    y_type: str,
+    target: str,
+    scale: np.ndarray | None = None,
+    y_scale: np.ndarray | None = None,
+) -> np.ndarray:
+    operands = tensor(x, x_type), tensor(y, y_type).t(), scales(scale), scales(y_scale).t()
+    return raw(torch._scaled_mm(*operands, out_dtype=getattr(torch, target)))
