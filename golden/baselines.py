@@ -76,7 +76,7 @@ RUNS: dict[str, list[dict[str, Any]]] = {
     "compressed-tensors": _SUITES,
     "mlx": [*_TENSORS, *_PRODUCTS],
     "triton": [*_SUITES, {"op": "truncf", "rounding": "toward_zero"}, *_PRODUCTS],
-    "jax": [*_SUITES, *_INTEGERS, *_PRODUCTS],
+    "jax": [*_SUITES, *_INTEGERS, *_PRODUCTS, *_FP8_PRODUCTS],
     "gfloat": [*_SUITES, {"suite": "p3109"}],
     "cuda-host": [*_SUITES, {"op": "truncf", "rounding": "all"}],
 }
@@ -165,7 +165,9 @@ def _remake_for_each_llvm(name: str, old: Baseline, only: Only) -> Baseline:
     """Each in a process of its own, since a runner keeps the installation that it found."""
     with ProcessPoolExecutor(len(LLVMS), max_tasks_per_child=1) as pool:
         running = {
-            condition: pool.submit(_remake_here, name, old.plus(old.only.get(condition, old)), llvm, only)
+            condition: pool.submit(
+                _remake_here, name, old.plus(old.only.get(condition, old)), llvm, only
+            )
             for condition, llvm in LLVMS.items()
         }
     wholes = {condition: each.result() for condition, each in running.items()}

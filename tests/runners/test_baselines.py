@@ -58,3 +58,16 @@ def test_remaking_keeps_reasons_mends_entries_and_drops_those_that_did_not_fail(
     damaged = {key: replace(entry, digest=1) for key, entry in known.items()}
     damaged[Key("no-such-case", "main", "smoke")] = next(iter(smoke.values()))
     assert SCRIPT["remake_backend"]("gfloat", Baseline(damaged), tmp_path, {}).known == smoke
+
+
+@pytest.mark.slow
+def test_remaking_some_checks_keeps_what_the_others_wrote(tmp_path, monkeypatch):
+    require("gfloat")
+    runs = [{"suite": suite, "op": "truncf"} for suite in ("smoke", "edges")]
+    monkeypatch.setitem(SCRIPT["RUNS"], "gfloat", runs)
+    right = read_baselines([baseline_path("gfloat")])
+    damaged = {key: replace(entry, digest=1) for key, entry in right.known.items()}
+    old = replace(right, known=damaged)
+    new = SCRIPT["remake_backend"]("gfloat", old, tmp_path, {"suite": "sm*"})
+    mended = {key: entry for key, entry in right.known.items() if key.coverage == "smoke"}
+    assert new == replace(right, known=damaged | mended)

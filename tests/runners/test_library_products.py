@@ -1,4 +1,4 @@
-"""Matrix products in torch, torchao, jax and onnxruntime, on the real packages."""
+"""Matrix products in torch, torchao, MLX, jax and onnxruntime, on the real packages."""
 
 from collections import Counter
 from functools import cache
@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from fpconform import check_backend
 from runners.available import answered, require
 from support import check
 
@@ -26,6 +27,7 @@ def report(backend):
     [
         ("torch", {("dot", "pass"): 2}),
         ("torchao", {("mx.dot", "pass"): 6, ("nvfp4.dot", "pass"): 1}),
+        ("mlx", {("mx.dot", "pass"): 2, ("nvfp4.dot", "pass"): 1}),
         (
             "jax",
             {
@@ -40,6 +42,54 @@ def report(backend):
 )
 def test_passes_with_its_baseline(backend, outcomes):
     assert Counter((each["op"], each["status"]) for each in report(backend)) == outcomes
+
+
+def in_edges(backend, op, **options):
+    selection = {"suite": "edges", "src": "e5m2", "src2": "e4m3fn", "dst": "f32", "route": "main"}
+    return check_backend(require(backend), op=op, **selection | options).cases
+
+
+@pytest.mark.parametrize(
+    ("backend", "statuses"),
+    [
+        ("torch", {"tensor": "pass", "row": "pass", "block": "unsupported"}),
+        ("torchao", {"tensor": "pass", "row": "pass", "block": "pass"}),
+        ("jax", {"tensor": "unsupported", "row": "known", "block": "unsupported"}),
+        ("onnxruntime", dict.fromkeys(("tensor", "row", "block"), "unsupported")),
+    ],
+)
+def test_f32_scales_are_answered_or_declined_and_a_units_step_is_declined(backend, statuses):
+    cases = in_edges(backend, ["fp8.dot.*", "*.accumulate"], baseline="builtin")
+    assert {(case["op"], case["status"]) for case in cases} == {
+        *((f"fp8.dot.{name}", status) for name, status in statuses.items()),
+        ("dot.accumulate", "unsupported"),
+        ("mx.dot.accumulate", "unsupported"),
+    }
+
+
+def test_torch_multiplies_into_fp8():
+    cases = in_edges("torch", "dot", dst=["e5m2", "e4m3fn"])
+    assert [case["status"] for case in cases] == ["pass", "pass"]
+
+
+def test_jax_keeps_only_8_bits_of_an_f32_scale(tmp_path):
+    profile = tmp_path / "in-bf16.toml"
+    profile.write_text('extends = "jax"\nscaled_bits = 8')
+    (case,) = in_edges("jax", "fp8.dot.row", profile=profile)
+    assert case["status"] == "pass"
+
+
+def test_torchao_cannot_multiply_by_128_x_128_weights_of_one_scale():
+    require("torchao")
+    import torch
+    from torchao.float8.inference import Float8MMConfig
+    from torchao.quantization import Float8Tensor, PerTensor
+
+    options = {"granularity": PerTensor(), "mm_config": Float8MMConfig()}
+    row, square = (Float8Tensor.from_hp(torch.ones(rows, 128), **options) for rows in (1, 128))
+    assert torch.nn.functional.linear(square, row).round().unique().tolist() == [128]
+    with pytest.raises(AssertionError, match="must be 1x128 scaled"):
+        torch.nn.functional.linear(row, square)
 
 
 def test_jax_cannot_compile_fp4_times_fp4():

@@ -1,11 +1,15 @@
 """The Triton backend: on the real interpreter, and through the compilers for GPUs."""
 
+import runpy
 import sys
+from dataclasses import replace
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from fpconform import check_backend
 from fpconform.catalog.registry import find_case
 from fpconform_runners.libraries.triton import require_lowering
 from runners.available import answered, intervals, require
@@ -136,6 +140,32 @@ def test_a_gpu_declines_the_rounding_that_its_compiler_lacks():
     require_lowering(case("e5m2"))
     with pytest.raises(NotImplementedError, match="only from f32 into f8E5M2"):
         require_lowering(case("e4m3fn"))
+
+
+@pytest.mark.parametrize("op", [None, ("truncf", "*dot")])
+def test_on_rdna3_products_are_bounded_and_casts_stay_as_they_are(kernels, monkeypatch, op):
+    def declining(case, x, **operands):
+        raise NotImplementedError
+
+    def ids(**properties):
+        device = SimpleNamespace(**properties)
+        monkeypatch.setattr(kernels.torch.cuda, "get_device_properties", lambda: device)
+        backend = runpy.run_path(sys.modules["fpconform_runners.triton_backend"].__file__)[
+            "backend"
+        ]
+        cases = check_backend(replace(backend, function=declining), suite="smoke", op=op).cases
+        products = {case["id"] for case in cases if "dot" in case["op"]}
+        return products, {case["id"] for case in cases} - products
+
+    monkeypatch.setattr(kernels, "ON_GPU", True)
+    monkeypatch.setattr(kernels.torch.cuda, "get_device_name", lambda: "a stand-in")
+    products, casts = ids()
+    assert ids(gcnArchName="gfx1201") == (products, casts)
+    bounded, same_casts = ids(gcnArchName="gfx1151")
+    assert same_casts == casts != set()
+    assert "dot-f8E5M2-f32-bounded-nearest_even-y_f8E4M3FN" in bounded
+    assert all("-bounded-" in name for name in bounded)
+    assert products <= {name.replace("bounded", "ocp-sat") for name in bounded}
 
 
 def test_a_format_that_an_older_interpreter_lacks_is_declined(kernels, interpreted, monkeypatch):

@@ -25,6 +25,8 @@ def call_for(case: Case, *, constant: bool = False) -> LibraryCall:
 def _dot_call(case: Case) -> LibraryCall:
     if case.op not in ("dot", *_SCALES):
         raise NotImplementedError("jax's scaled_dot takes no scale that several rows share")
+    if (case.op, case.dst) == ("fp8.dot.row", "bf16"):
+        raise NotImplementedError("into bf16, jax's scaled_dot means to round f32 scales to bf16")
     # scaled_dot documents only those two results.
     results = ("bf16", "f32") if case.op in _SCALES else _TYPES
     arguments = {**dot_types("jax", case, _TYPES, results), "target": _TYPES[case.dst]}
