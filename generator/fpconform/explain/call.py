@@ -1,5 +1,6 @@
 """One call of an operation that is no plain conversion: its operands, its results, and why."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
@@ -19,17 +20,18 @@ from fpconform.model.numbers import value_of
 from fpconform.model.policy import SWITCHES
 
 _MOST_VALUES_SHOWN = 32
+_BETWEEN_VALUES = re.compile(r"\s*,\s*|\s+")  # A report's operands have spaces.
 
 
 def call_lines(case: Case, given: Mapping[str, str]) -> Iterator[Line]:
-    """`given` has each operand's values, between commas. A matrix has one row."""
+    """`given` has each operand's values, between commas or spaces. A matrix has one row."""
     columns = case.layout.operands
     texts = {name: "1" for name in columns if name.endswith("scale")}
     texts |= {name: "2^0" for name in texts if case.format_of(name) == F8E8M0FNU}
     texts |= {proper_spelling("operand", name, columns): text for name, text in given.items()}
     if missing := [name for name in columns if name not in texts]:
         raise InputError(f"{case.operation.name} needs --operand {missing[0]}=VALUE")
-    words = {name: texts[name].split(",") for name in columns}
+    words = {name: _BETWEEN_VALUES.split(texts[name].strip()) for name in columns}
     shape = Shape(1, 1, max(len(words[name]) for name in columns if not name.endswith("scale")))
     operands = {}
     for name, column in columns.items():
@@ -40,9 +42,14 @@ def call_lines(case: Case, given: Mapping[str, str]) -> Iterator[Line]:
             (read_scale(word), False) if kind == F8E8M0FNU else read_value(word, kind)
             for word in words[name]
         ]
+        codes = [code for code, _ in read]
         size = extents(column.axes, shape) if column.axes else column.shape(1)
         with located(name):
-            operands[name] = _filled([code for code, _ in read], size, kind)
+            if column.is_vector and shape.k < column.per_row:  # Zeros fill the rest of a group.
+                rest = column.per_row - shape.k
+                operands[name] = np.pad(_filled(codes, (1, shape.k), kind), [(0, 0), (0, rest)])
+            else:
+                operands[name] = _filled(codes, size, kind)
         yield from _operand_lines(name, kind, words[name], read)
     if explain := family_of(case).explain:
         yield from explain(case, operands)

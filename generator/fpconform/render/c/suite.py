@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fpconform.backends.shared_library import FIELD_OPERANDS
 from fpconform.base.templates import Files, render
 from fpconform.catalog.registry import FAMILIES
-from fpconform.families import DeviceBackend
+from fpconform.families import DeviceBackend, Family
 from fpconform.harness.arrays import hex_code
 from fpconform.harness.calling import CaseNames
 from fpconform.harness.calls import CallLayout
@@ -29,7 +29,7 @@ from fpconform.render.c import record
 from fpconform.render.c.baseline import Entry, answered_calls, baseline_entries
 from fpconform.render.c.sweep import step_columns
 from fpconform.render.data_files import DataFile, data_file, data_files, in_folder
-from fpconform.render.forms import Form, Options, Rendered
+from fpconform.render.forms import Form, Options, Rendered, width_of
 from fpconform.vectors.sweeps import NOTHING_SWEPT
 from fpconform.vectors.table import Table
 
@@ -91,6 +91,7 @@ class _Case(NamedTuple):
     seeded: int | None
     trials: list[_Column]
     stamp: str
+    width: tuple[float, str]
 
 
 def _column(table: Table, name: str, file: DataFile) -> _Column:
@@ -126,15 +127,17 @@ class CSuite(Form):
             table.replay.seeded,
             list(_trial_columns(table)),
             f"{table.coverage.value} {record.calls_digest(table)}",
+            width_of(table),
         )
         return in_folder("c/data", [*columns.values(), *steps.values()], summary)
 
     def render_suite(self, summaries: Sequence[_Case], options: Options) -> Files:
-        devices = _devices({case.names.op for case in summaries})
+        devices = _devices([case.names for case in summaries])
         operands = (name for case in summaries for name in case.calls.operands)
         context = {
             "command": options.command,
             "cases": summaries,
+            "widths": sorted({case.width for case in summaries} | {(0, "")}),
             "columns": [
                 column for case in summaries for column in case.columns + case.step_columns
             ],
@@ -167,12 +170,15 @@ def _source(path: str, context: Mapping[str, object]) -> bytes:
     return render(path, **context)
 
 
-def _devices(operations: set[str]) -> list[DeviceBackend]:
-    return [
-        family.device
-        for family in FAMILIES
-        if family.device and any(operation.name in operations for operation in family.operations)
-    ]
+def _devices(cases: Sequence[CaseNames]) -> list[DeviceBackend]:
+    """Those of the families whose operations or profiles the cases have."""
+    operations, profiles = {case.op for case in cases}, {case.profile for case in cases}
+
+    def is_used(family: Family) -> bool:
+        has_operation = any(operation.name in operations for operation in family.operations)
+        return has_operation or any(profile.name in profiles for profile in family.profiles)
+
+    return [family.device for family in FAMILIES if family.device and is_used(family)]
 
 
 def _formats(cases: Sequence[_Case]) -> list[Format]:
