@@ -163,11 +163,10 @@ def _remake_here(name: str, old: Baseline, llvm: str, only: Only) -> Baseline:
 
 def _remake_for_each_llvm(name: str, old: Baseline, only: Only) -> Baseline:
     """Each in a process of its own, since a runner keeps the installation that it found."""
+    olds = {condition: old.plus(old.only.get(condition, old)) for condition in LLVMS}
     with ProcessPoolExecutor(len(LLVMS), max_tasks_per_child=1) as pool:
         running = {
-            condition: pool.submit(
-                _remake_here, name, old.plus(old.only.get(condition, old)), llvm, only
-            )
+            condition: pool.submit(_remake_here, name, olds[condition], llvm, only)
             for condition, llvm in LLVMS.items()
         }
     wholes = {condition: each.result() for condition, each in running.items()}

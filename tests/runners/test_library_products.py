@@ -86,10 +86,10 @@ def test_torchao_cannot_multiply_by_128_x_128_weights_of_one_scale():
     from torchao.quantization import Float8Tensor, PerTensor
 
     options = {"granularity": PerTensor(), "mm_config": Float8MMConfig()}
-    row, square = (Float8Tensor.from_hp(torch.ones(rows, 128), **options) for rows in (1, 128))
-    assert torch.nn.functional.linear(square, row).round().unique().tolist() == [128]
+    thin, square = (Float8Tensor.from_hp(torch.ones(rows, 128), **options) for rows in (2, 128))
+    assert torch.nn.functional.linear(square, thin).round().unique().tolist() == [128]
     with pytest.raises(AssertionError, match="must be 1x128 scaled"):
-        torch.nn.functional.linear(row, square)
+        torch.nn.functional.linear(thin, square)
 
 
 def test_jax_cannot_compile_fp4_times_fp4():

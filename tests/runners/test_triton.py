@@ -144,15 +144,15 @@ def test_a_gpu_declines_the_rounding_that_its_compiler_lacks():
 
 @pytest.mark.parametrize("op", [None, ("truncf", "*dot")])
 def test_on_rdna3_products_are_bounded_and_casts_stay_as_they_are(kernels, monkeypatch, op):
+    module = sys.modules["fpconform_runners.triton_backend"]
+
     def declining(case, x, **operands):
         raise NotImplementedError
 
     def ids(**properties):
         device = SimpleNamespace(**properties)
         monkeypatch.setattr(kernels.torch.cuda, "get_device_properties", lambda: device)
-        backend = runpy.run_path(sys.modules["fpconform_runners.triton_backend"].__file__)[
-            "backend"
-        ]
+        backend = runpy.run_path(module.__file__)["backend"]
         cases = check_backend(replace(backend, function=declining), suite="smoke", op=op).cases
         products = {case["id"] for case in cases if "dot" in case["op"]}
         return products, {case["id"] for case in cases} - products

@@ -1,5 +1,7 @@
 """The call to Triton for a case."""
 
+from collections.abc import Sequence
+
 from fpconform_runners.common.cases import (
     Case,
     dot_types,
@@ -42,12 +44,12 @@ def call_for(case: Case) -> LibraryCall:
     return LibraryCall(_MODULE, "cast", arguments)
 
 
-def cases_for(architecture: str) -> list[dict[str, tuple[str, ...]]]:
+def cases_for(architecture: str) -> list[dict[str, Sequence[str]]]:
     """RDNA3 and 3.5 are inexact even on small sums, so only their products get another profile."""
     if not architecture.startswith("gfx11"):
         return []
-    products = [{"op": (name,), "profile": ("bounded",)} for name in ("dot", *_SCALES)]
-    return [{"op": ("*",)}, *products]
+    products = ("dot", *_SCALES)
+    return [{"op": ("*",)}, *({"op": (name,), "profile": ("bounded",)} for name in products)]
 
 
 def require_lowering(case: Case) -> None:

@@ -29,10 +29,8 @@ def adapted_to(case: Case) -> Any:
     if case.op == "fp8.dot.block":
         if case.dst != "f32":
             raise NotImplementedError("torchao would round its 128 x 128 weights to that type")
-        whole_tiles = {"n": 128, "k": 128}
-        return to_case(
-            weight_only_product, src2=case.src2, activations="f32", multiples=whole_tiles
-        )
+        tiles = {"n": 128, "k": 128}
+        return to_case(weight_only_product, src2=case.src2, activations="f32", multiples=tiles)
     if case.op in FP8_DOTS:
         return to_case(partial(fp8_product, case), src2=case.src2)
     words = case.op.split(".")
