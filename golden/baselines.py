@@ -52,7 +52,7 @@ TORCHES = ("torch < 2.13", "torch >= 2.13")
 _SUITES: list[dict[str, Any]] = [{"suite": name} for name in ("smoke", "edges", "exhaustive")]
 _INTEGERS = [{**each, "op": ["?itofp", "fpto?i"]} for each in _SUITES]
 _PRODUCTS = [{**each, "op": "*dot"} for each in _SUITES]
-_FP8_PRODUCTS = [{**each, "op": "fp8.dot.*"} for each in _SUITES[1:]]  # `smoke` has none.
+_FP8_PRODUCTS = [{**each, "op": "fp8.dot.*"} for each in _SUITES]
 _PRODUCTS_INTO_FP8 = [{**each, "op": "dot", "dst": ["e5m2", "e4m3fn"]} for each in _SUITES[1:]]
 _TENSORS = [{**each, "op": "tensor.*"} for each in _SUITES]
 _INTO_E8M0 = {"op": ["truncf", "convert"], "dst": "f8E8M0FNU", "rounding": "all"}
