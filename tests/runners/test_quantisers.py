@@ -29,7 +29,7 @@ def profile(folder, switches):
 
 @pytest.mark.parametrize("backend", ["modelopt", "compressed-tensors", "mlx", "torchao"])
 def test_its_baseline_has_its_faults(backend):
-    selection = {"suite": "smoke", "op": "tensor.*"}
+    selection = {"suite": "smoke"} | ({"op": "tensor.*"} if backend == "torchao" else {})
     report = check_backend(require(backend), baseline="builtin", **selection)
     assert report.ok, report
     assert {case["status"] for case in report.cases} == {"pass", "known"}

@@ -1,7 +1,5 @@
 """The call to Triton for a case."""
 
-from collections.abc import Sequence
-
 from fpconform_runners.common.cases import (
     Case,
     dot_types,
@@ -44,7 +42,7 @@ def call_for(case: Case) -> LibraryCall:
     return LibraryCall(_MODULE, "cast", arguments)
 
 
-def cases_for(architecture: str) -> list[dict[str, Sequence[str]]]:
+def cases_for(architecture: str) -> list[dict[str, tuple[str]]]:
     """RDNA3 and 3.5 are inexact even on small sums, so only their products get another profile."""
     if not architecture.startswith("gfx11"):
         return []
