@@ -303,7 +303,7 @@ def test_two_backends_join_and_load_from_a_file(tmp_path):
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"op": "mx.encode.floor"}, "serves casts, tensor.* and products"),
+        ({"op": "mx.encode.floor"}, "serves casts, tensor.* and matrix products"),
         ({"op": "tensor.quantise.nvfp4"}, "did you mean tensor.quantize.nvfp4"),
         ({"dst": None}, "name it"),
         ({"dst": "e8m0"}, "no case matches"),
