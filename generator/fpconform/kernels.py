@@ -3,8 +3,9 @@
 They come from the same templates as the generated lit tests.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
+from fpconform.backends.processors import HOST_LACKS, on_processor, split_route
 from fpconform.base.templates import render
 from fpconform.catalog.registry import PROFILES, family_with, find_case, find_operation
 from fpconform.families.amd.kernels import SHAPES, Intrinsic, chip_passes, intrinsics, packed_module
@@ -13,10 +14,12 @@ from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.profiles import CHIP_PROFILES
 from fpconform.families.dot.kernel import product_function
 from fpconform.families.dot.operations import PRODUCTS
+from fpconform.harness.errors import BackendError
 from fpconform.mlir.arith import ARITH_CASTS
-from fpconform.mlir.llvm import Llvm, MissingToolError, pipeline_limit
+from fpconform.mlir.llvm import UNCHANGED, Llvm, MissingToolError, pipeline_limit
 from fpconform.mlir.llvm_ir import Call, lacks_intrinsic
-from fpconform.mlir.loop import Shape, arith_module
+from fpconform.mlir.loop import CPU_SHAPES, Shape, arith_function, cpu_shapes, loop_over_lanes
+from fpconform.mlir.own_kernel import OwnKernel
 from fpconform.mlir.pipelines import (
     EXPAND_OPTIONS,
     PORTABLE,
@@ -30,21 +33,30 @@ from fpconform.model.cases import Case
 from fpconform.model.formats import FORMATS, INTEGERS
 
 __all__ = [
+    "CPU_SHAPES",
+    "HOST_LACKS",
     "PORTABLE",
     "SHAPES",
     "TO_LOOPS",
+    "UNCHANGED",
+    "BackendError",
     "Intrinsic",
     "Llvm",
     "MissingToolError",
     "Pipeline",
     "Shape",
+    "UsersKernel",
+    "cpu_shapes",
     "for_lit",
     "intrinsics",
     "kernel",
     "llvm_kernel",
+    "on_processor",
     "pipeline",
     "pipeline_limit",
     "product_kernel",
+    "split_route",
+    "users_kernel",
 ]
 
 _MLIR_TYPES = {*FORMATS, *(each.name for each in INTEGERS)}
@@ -68,10 +80,31 @@ def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str
     if rocdl and not reads_other_lanes(found):
         raise NotImplementedError("only the wave operations have a second spelling in ROCDL")
     if arith:
-        return arith_module(arith, found, shape)
+        return loop_over_lanes(arith_function(arith, found, shape), found.layout, shape)
     if shape != Shape():
         raise NotImplementedError("the operation has one fixed shape")
     return packed_module(found, rocdl=rocdl)
+
+
+class UsersKernel(NamedTuple):
+    alone: str
+    """The user's functions."""
+
+    module: str
+    """Those, with the `@convert` and `@run` that `kernel` gives."""
+
+    shape: Shape
+    to_llvm: tuple[str, ...]
+
+
+def users_kernel(case: Any, source: str) -> UsersKernel:
+    """The text of a --kernel file, for the `case` that a backend was given."""
+    if not family_with(find_operation(case.op)).kernel:
+        raise NotImplementedError(f"a kernel cannot stand in for {case.op}")
+    found = _find(case, "MLIR")
+    function = OwnKernel(source).for_case(found)
+    module = loop_over_lanes(function.caller(found), found.layout, function.shape)
+    return UsersKernel(function.text, module, function.shape, function.to_llvm)
 
 
 def product_kernel(case: Any, *, named: bool = False) -> str:
@@ -85,17 +118,21 @@ def product_kernel(case: Any, *, named: bool = False) -> str:
     return product_function(_find(case, "MLIR"), named=named)
 
 
-def llvm_kernel(case: Any, lanes: int = 0) -> str:
+def llvm_kernel(case: Any, lanes: int = 0, passage: str = "") -> str:
     """The same in LLVM IR, around `llvm.convert.{to,from}.arbitrary.fp`, for vectors of `lanes`.
 
-    Its `@store(x, out, i)` converts `x` into place `i` of the array `out`.
+    Its `@store(x, out, i)` converts `x` into place `i` of the array `out`. The `passage` may be
+    `round-trip` or `packed`, as in `CPU_SHAPES`.
     """
     if family_with(find_operation(case.op)).kernel is not ARITH_CASTS:
         raise NotImplementedError(f"LLVM IR has no intrinsic for {case.op}")
     found = _find(case, "LLVM IR")
     if reason := lacks_intrinsic(found):
         raise NotImplementedError(reason)
-    return render("llvm/kernel.ll", call=Call(found, case.saturates, lanes)).decode()
+    if not Shape(passage=passage).applies_to(found):
+        raise NotImplementedError(f"the route {passage} is not for these formats")
+    call = Call(found, case.saturates, lanes)
+    return render("llvm/kernel.ll", call=call, passage=passage).decode()
 
 
 def _find(case: Any, language: str) -> Case:

@@ -45,6 +45,12 @@ class Runner:
     fpconform_files: Sequence[Path] = ()
     """The programs whose digests belong in a report, beside those of the backend's modules."""
 
+    fpconform_for_cpu: Callable[[str], "Runner"] | None = None
+    """Makes the backend for the value of --cpu."""
+
+    fpconform_applies: Callable[..., bool] | None = None
+    """Whether a route is for a case at all. It must pickle, as `Shape.applies_to` does."""
+
     def __call__(self, case: object, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
         return self.function(Case.of(case), x, **operands)
 

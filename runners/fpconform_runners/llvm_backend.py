@@ -2,12 +2,14 @@
 
 from fpconform_runners import Runner
 from fpconform_runners.baselines import baseline_path
-from fpconform_runners.intrinsics.routes import ROUTES, llvm
+from fpconform_runners.intrinsics.routes import llvm, routes_for
+from fpconform_runners.llvm.processors import for_processors
 
-backend = Runner(
-    ROUTES["main"],
+_ABOUT = Runner(
+    routes_for("")["main"],
     profile=["llvm", "llvm-sat"],
-    routes={name: Runner(function) for name, function in ROUTES.items() if name != "main"},
     baseline=baseline_path("llvm"),
     tools={"LLVM": llvm().version()},
 )
+
+backend = for_processors(llvm(), routes_for, _ABOUT)

@@ -1,7 +1,7 @@
 """The user's own passes, run by their own `*-opt`. An LLVM does the rest."""
 
+import shlex
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +10,9 @@ from fpconform import InputError, kernels
 from fpconform.kernels import Llvm, MissingToolError, Pipeline
 from fpconform_runners import Runner
 from fpconform_runners.common.compilers import CompilerError
+from fpconform_runners.llvm.native import Build
 from fpconform_runners.mlir import toolchain
-from fpconform_runners.mlir.cpu import pipeline_runner
+from fpconform_runners.mlir.cpu import Lowering, lowering_runner
 
 _NO_PIPELINE = "it needs --pipeline: apfloat, expand, or your own passes"
 
@@ -23,16 +24,24 @@ class OwnPasses:
         raise InputError(_NO_PIPELINE)
 
     @staticmethod
-    def fpconform_with_options(pipeline: str | None = None, tool: str | None = None) -> Runner:
+    def fpconform_with_options(
+        pipeline: str | None = None, tool: str | None = None, kernel: str = ""
+    ) -> Runner:
+        """`kernel` is the file's text, so that a report and a cluster's workers have it."""
         if pipeline is None:
             raise InputError(_NO_PIPELINE)
         program = toolchain.llvm() if tool is None else _find_tool(tool)
-        runner = pipeline_runner(_find_passes(pipeline, program), program)
-        tools, options = dict(runner.tools), dict(runner.fpconform_options)
+        passes = _find_passes(pipeline, program)
+        tools, options = dict(toolchain.versions()), {"pipeline": shlex.join(passes.conversion)}
         if tool is not None:
             tools[program.name], options["tool"] = program.version(), tool
-        return replace(
-            runner, tools=tools, fpconform_options=options, fpconform_files=[program.program]
+        if kernel:
+            options["kernel"] = kernel
+        return lowering_runner(
+            Lowering(passes, build=Build(fast=True), tool=program, kernel=kernel),
+            tools=tools,
+            fpconform_options=options,
+            fpconform_files=[program.program],
         )
 
 

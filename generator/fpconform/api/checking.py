@@ -25,6 +25,7 @@ from fpconform.check.run import Check, Run
 from fpconform.check.terminal import report_lines
 from fpconform.harness.calling import Function
 from fpconform.harness.errors import located
+from fpconform.mlir.own_kernel import OwnKernel
 from fpconform.vectors.sweeps import read_scales
 
 _CHECKPOINT_SECONDS = 5
@@ -74,6 +75,8 @@ def check_backend(
     route: Names = None,
     pipeline: str | None = None,
     tool: File = None,
+    kernel: File = None,
+    cpu: str | None = None,
     sweep: bool = False,
     scale: Names = None,
     jobs: int | None = None,
@@ -103,9 +106,8 @@ def check_backend(
     paths = {name: Path(value) for name, value in files.items() if value is not None}
     outputs = Outputs(as_words(baseline), **paths, require_all=require_all, note=as_words(note))
     routes, scales = as_words(route), as_words(scale)
-    given = {"pipeline": pipeline, "tool": tool}
+    given = {"pipeline": pipeline, "tool": tool, "kernel": kernel, "cpu": cpu}
     own = {name: str(value) for name, value in given.items() if value is not None}
-    subject = backend if callable(backend) else WithOptions(str(backend), tuple(own.items()))
     options = {
         **vars(selection),
         "route": routes,
@@ -115,13 +117,15 @@ def check_backend(
         "shard": None if shard == "1/1" else shard,
         **vars(outputs),
     }
-    command = command_line("check", [backend_name(subject)], options)
+    command = command_line(
+        "check", [backend_name(backend) if callable(backend) else backend], options
+    )
     record = outputs.start(command, (), resume=resume)
     share = as_shard(shard)
     refuse_conflicts(
         {
-            "--pipeline and --tool go with the backend mlir": own and callable(backend),
-            "--pipeline or --tool has an empty value": not all(map(str.strip, own.values())),
+            **{f"--{name} goes with a compiler's backend": callable(backend) for name in own},
+            **{f"--{name} has an empty value": not value.strip() for name, value in own.items()},
             "--scheduler has an empty value": scheduler == "",
             "--scale goes with --sweep": scales and not sweep,
             "--resume needs the --json file of the interrupted run": resume and not json,
@@ -135,6 +139,10 @@ def check_backend(
             ),
         }
     )
+    if kernel is not None:
+        own_kernel = OwnKernel.read(own["kernel"])
+        own["kernel"], selection = own_kernel.source, selection.or_else(own_kernel.own_options())
+    subject = backend if callable(backend) else WithOptions(str(backend), tuple(own.items()))
     resumed = outputs.json if resume else None
     earlier = read_report(resumed) if resumed and has_content(resumed) else None
     check = Check(subject, selection, routes, read_scales(scales) if sweep else (), share)

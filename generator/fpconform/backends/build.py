@@ -39,11 +39,12 @@ def tools_of(function: Function) -> dict[str, str]:
 def files_of(routes: Sequence[Function], named_file: str | None) -> dict[str, str]:
     """The SHA-256 of the files that the routes come from, and have loaded from their folders."""
     main = routes[0]
+    modules = list(dict.fromkeys(map(module_of, routes)))
     if isinstance(main, Adapter):
         homes: list[str | None] = [str(path.absolute()) for path in main.files]
     else:
-        homes = [named_file, *(getattr(module_of(each), "__file__", None) for each in routes)]
-    held = (module for route in routes for module in _imported(module_of(route)))
+        homes = [named_file, *(getattr(module, "__file__", None) for module in modules)]
+    held = (imported for module in modules for imported in _imported(module))
     paths = _loaded_beside(list(dict.fromkeys(filter(None, homes))), held)
     paths |= {Path(each).name: str(each) for each in getattr(main, "fpconform_files", ())}
     return {name: digest for name, path in paths.items() if (digest := _current_digest(path))}

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
@@ -18,6 +18,7 @@ from fpconform.base.workers import Lost, Pool, Watched
 from fpconform.harness.calling import Function
 from fpconform.harness.errors import BackendError, InputError, UnavailableError, look_up
 from fpconform.harness.loading import MAIN_ROUTE, import_function, loading, profiles_of, routes_of
+from fpconform.model.cases import Case
 
 COMMAND_PREFIX = "exec:"
 LIBRARY_NAME = re.compile(r".*\.(so(\.\d+)*|dylib)", re.DOTALL)
@@ -50,6 +51,9 @@ class Declared:
 
     cases: tuple[dict[str, tuple[str, ...]], ...]
     """The selections that it is made for, as options with one `op`. Most have none."""
+
+    applies: dict[str, Callable[[Case], bool]]
+    """The routes that are for only some cases, each with its test."""
 
     prepares: bool
     """Whether it gains by hearing of many cases before they run. See `preparing.py`."""
@@ -87,6 +91,7 @@ def declared(backend: Backend) -> Declared:
     found = routes(backend)
     function = found[MAIN_ROUTE]
     baseline, note = (getattr(function, name, None) for name in ("baseline", "note"))
+    tests = {route: getattr(own, "fpconform_applies", None) for route, own in found.items()}
     return Declared(
         profiles_of(function),
         tuple(found),
@@ -96,6 +101,7 @@ def declared(backend: Backend) -> Declared:
         tools_of(function),
         dict(getattr(function, "fpconform_options", {})),
         tuple(getattr(function, "fpconform_cases", ())),
+        {route: test for route, test in tests.items() if test},
         callable(getattr(function, "fpconform_prepare", None)),
     )
 
@@ -129,22 +135,27 @@ def ask_backend(backend: Backend, pool: Pool) -> Declared:
     return about
 
 
-def _configured(backend: WithOptions) -> Function:
-    function = load_backend(backend.name)
-    if make := getattr(function, "fpconform_with_options", None):
-        return _made(make, backend)
-    if backend.options:
-        raise InputError(f"{backend.name} takes no --{backend.options[0][0]}; try the backend mlir")
-    return function
-
-
 @cache
-def _made(make: Callable[..., Function], backend: WithOptions) -> Function:
-    with loading(backend.name):
+def _configured(backend: WithOptions) -> Function:
+    name, function, options = backend.name, load_backend(backend.name), dict(backend.options)
+    cpu = options.pop("cpu", None)
+    if make := getattr(function, "fpconform_with_options", None):
+        function = _made(name, partial(make, **options))
+    elif options:
+        raise InputError(f"{name} takes no --{next(iter(options))}; try the backend mlir")
+    if cpu is None:
+        return function
+    if not (for_cpu := getattr(function, "fpconform_for_cpu", None)):
+        raise InputError(f"{name} takes no --cpu; llvm, mlir, mlir-expand and mlir-apfloat do")
+    return _made(name, partial(for_cpu, cpu))
+
+
+def _made(name: str, make: Callable[[], Function]) -> Function:
+    with loading(name):
         try:
-            return make(**dict(backend.options))
+            return make()
         except InputError as error:
-            raise UnavailableError(backend.name, str(error)) from None
+            raise UnavailableError(name, str(error)) from None
 
 
 @cache

@@ -50,6 +50,17 @@ class Baseline:
     def routes_of(self, case: str) -> list[str]:
         return [route for _, route, shape in self.by_case.get(case, ()) if not shape]
 
+    def known_of(self, case: str, coverage: str) -> Mapping[str, Known]:
+        """By route."""
+        return self._known_by_table.get((case, coverage), {})
+
+    @cached_property
+    def _known_by_table(self) -> dict[tuple[str, str], dict[str, Known]]:
+        tables: dict[tuple[str, str], dict[str, Known]] = {}
+        for key, known in self.known.items():
+            tables.setdefault((key.case, key.coverage), {})[key.route] = known
+        return tables
+
     def shapes_of(self, case: str, route: str) -> list[str]:
         return [shape for _, on, shape in self.by_case.get(case, ()) if shape and on == route]
 

@@ -1,7 +1,7 @@
 """Turns suites and the options that narrow them into a list of cases."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -60,6 +60,14 @@ class Selection:
             for value in values
             for word in (f"--{option}", Path(value).name)
         ]
+
+    def or_else(self, defaults: Mapping[str, str]) -> "Selection":
+        """With these values for the options that have none. A suite file stands as it is."""
+        if any(map(is_toml, self.suite)):
+            return self
+        return replace(
+            self, **{name: getattr(self, name) or (value,) for name, value in defaults.items()}
+        )
 
     @property
     def suite_names(self) -> str:

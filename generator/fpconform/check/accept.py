@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from fpconform.backends.processors import split_route
 from fpconform.baseline.entries import Answered, Baseline
 from fpconform.check.failure import Failure
 from fpconform.check.former_profiles import inherited_support
@@ -36,12 +37,14 @@ def judged(report: Report, baseline: Baseline, *, require_all: bool) -> Report:
 
 
 def _held_against(result: Result, baseline: Baseline) -> Result:
+    if result.host_lacks:
+        return result
     if result.declined and baseline.supports(result.id, result.route):
         now = result.reason or "declined"
         return replace(result, status=Status.FAIL, reason=f"{SUPPORT_LOST} ({now}); {_REWRITE}")
     if result.declined or result.status is Status.UNSUPPORTED:
         return result
-    known = baseline.known.get(result.key)
+    known = baseline.known.get(result.key) or _on_another_processor(result, baseline)
     if result.broke and not (known and result.error and known.has_error(result.error)):
         return _with_unknown_error(result, known)
     shapes = baseline.shapes_of(result.id, result.route)
@@ -53,13 +56,27 @@ def _held_against(result: Result, baseline: Baseline) -> Result:
     ):
         return replace(result, status=Status.FAIL, reason=f"{NEWLY_TESTED}; {_REWRITE}")
     if known is None:
-        return _with_other_coverages(result, baseline) if result.status is Status.FAIL else result
+        return _without_entry(result, baseline) if result.status is Status.FAIL else result
     mismatch = known.mismatch(
         result.wrong, result.digest, result.error, result.unjudged_digest or 0
     )
     if not mismatch:
         return replace(result, status=Status.KNOWN, reason=known.reason)
     return replace(result, status=Status.FAIL, reason=f"{mismatch}; {_REWRITE}")
+
+
+def _on_another_processor(result: Result, baseline: Baseline) -> Known | None:
+    """The same fault on the same route, if the baseline's host could not run this processor."""
+    name, _ = split_route(result.route)
+    if baseline.supports(result.id, result.route):
+        return None
+    others = baseline.known_of(result.id, result.coverage).items()
+    return _same_fault(result, (known for route, known in others if split_route(route)[0] == name))
+
+
+def _same_fault(result: Result, entries: Iterable[Known]) -> Known | None:
+    outcome = result.wrong, result.digest, result.error
+    return next((known for known in entries if not known.mismatch(*outcome)), None)
 
 
 def _with_unknown_error(result: Result, known: Known | None) -> Result:
@@ -69,11 +86,16 @@ def _with_unknown_error(result: Result, known: Known | None) -> Result:
     return replace(result, status=Status.ERROR, reason=f"{result.reason}; {mismatch}")
 
 
-def _with_other_coverages(result: Result, baseline: Baseline) -> Result:
-    others = [key.coverage for key in baseline.known if key[:2] == (result.id, result.route)]
-    if not others:
+def _without_entry(result: Result, baseline: Baseline) -> Result:
+    routes = baseline.routes_of(result.id)
+    if others := [key.coverage for key in baseline.known if key[:2] == (result.id, result.route)]:
+        reason = (
+            f"the baseline has this case for {', '.join(others)}, but not for {result.coverage}"
+        )
+    elif routes and result.route not in routes:
+        reason = "newly tested: the baseline has this case only on other routes"
+    else:
         return result
-    reason = f"the baseline has this case for {', '.join(others)}, but not for {result.coverage}"
     return replace(result, reason=f"{reason}; {_REWRITE}")
 
 
@@ -82,19 +104,19 @@ def _required(result: Result) -> Result:
     if result.declined_shapes and result.status in (Status.PASS, Status.KNOWN):
         reason = f"{REQUIRED}: {shapes_text(list(result.declined_shapes))}"
         return replace(result, status=Status.FAIL, reason=reason)
-    if result.status is not Status.UNSUPPORTED:
+    if result.status is not Status.UNSUPPORTED or result.host_lacks:
         return result
     reason = f"{REQUIRED}: {result.reason or 'the backend declined it'}"
     return replace(result, status=Status.FAIL, reason=reason)
 
 
 def record(results: Iterable[Result], old: Baseline, tools: Mapping[str, str]) -> Baseline:
-    """`old`, brought up to date for the cases that ran. Its reasons and links are kept."""
+    """`old`, brought up to date for the cases that ran. A fault keeps its reason on any route."""
     current = old.for_tools(tools)
     known, supported = dict(current.known), set(current.supported)
     versions = tuple(f"{name} {version}" for name, version in tools.items())
     for result in results:
-        if result.declined:
+        if result.declined and not result.host_lacks:
             supported -= _answered(result, ["", *current.shapes_of(result.id, result.route)])
         supported -= _answered(result, result.declined_shapes)
         supported |= _answered(result, result.shapes)
@@ -102,7 +124,8 @@ def record(results: Iterable[Result], old: Baseline, tools: Mapping[str, str]) -
             supported.add(Answered(result.id, result.route))
         if result.declined or result.status is Status.UNSUPPORTED:
             continue
-        fault = known.pop(result.key, None) or Known(_reason(result))
+        twin = _same_fault(result, current.known_of(result.id, result.coverage).values())
+        fault = known.pop(result.key, None) or twin or Known(_reason(result))
         if result.error or (result.wrong and not result.broke):
             known[result.key] = _entry(result, fault, versions)
     return old.updated(tools, Baseline(known, frozenset(supported)))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fpconform.backends.processors import split_route
 from fpconform.base.workers import leave_word
 from fpconform.catalog.registry import family_of
 from fpconform.check.failure import Failure, Needs
@@ -19,6 +20,8 @@ from fpconform.harness.arrays import Bits, Mask
 from fpconform.harness.calling import Caller
 from fpconform.harness.errors import describe_exception
 from fpconform.harness.running import Answers
+from fpconform.mlir.llvm import INVERTED
+from fpconform.mlir.loop import ROUND_TRIP
 from fpconform.vectors.table import Table
 
 
@@ -26,6 +29,10 @@ class Settled(NamedTuple):
     """A worker's last word once the verdict is in. The verdict then survives the worker."""
 
     result: Result
+
+
+_last: list[tuple[Result, Answers]] = []
+"""The latest annotation. A case's routes follow each other, and most have the same fault."""
 
 
 @contextmanager
@@ -44,6 +51,16 @@ def with_errors(result: Result, errors: Sequence[str]) -> Result:
 
 def annotated(result: Result, table: Table, answers: Answers, backend: Caller | None) -> Result:
     """Given the `backend`, it makes further calls to find faults of position."""
+    for earlier, its_answers in _last:
+        if _answers_alike(its_answers, answers):
+            own = {name: getattr(earlier, name) for name in ("failures", "picture", "annotation_errors")}
+            return _for_route(replace(result, **own))
+    result = _annotated(result, table, answers, backend)
+    _last[:] = [(result, answers)]
+    return _for_route(result)
+
+
+def _annotated(result: Result, table: Table, answers: Answers, backend: Caller | None) -> Result:
     errors: list[str] = []
     with after_verdict(errors):
         listing, of_trials = list_failures(table, answers), trial_failures(table, answers.misses)
@@ -57,11 +74,33 @@ def annotated(result: Result, table: Table, answers: Answers, backend: Caller | 
     return with_errors(result, errors)
 
 
+def _answers_alike(first: Answers, second: Answers) -> bool:
+    """Whether two routes gave every call of one table the same answers."""
+    if first.table.answer is not second.table.answer or first.error or second.error:
+        return False
+    arrays = [[each.got, each.wrong, each.expected.match, *each.replayed] for each in (first, second)]
+    same_seeds = (first.ignores_seeds, first.misses) == (second.ignores_seeds, second.misses)
+    return same_seeds and all(map(np.array_equal, *arrays))
+
+
+def _for_route(result: Result) -> Result:
+    if split_route(result.route)[0] != ROUND_TRIP:
+        return result
+    return replace(result, failures=tuple(map(_after_round_trip, result.failures)))
+
+
 def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) -> list[Diagnosis]:
     diagnoser = family_of(table.case).diagnose
     if not (diagnoser and intervals.any()):
         return [Diagnosis()] * len(listed)
     return diagnoser(table, got, intervals, listed)
+
+
+def _after_round_trip(failure: Failure) -> Failure:
+    """The route's kernel inverts its code where the trip differs from its two steps."""
+    got = failure.got
+    is_inverted = got.bits ^ failure.expected.bits == (1 << got.width) - 1
+    return replace(failure, causes=(INVERTED,)) if is_inverted else failure
 
 
 def _with_causes(

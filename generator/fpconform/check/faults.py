@@ -1,10 +1,13 @@
 """Gathers a report's problems by fault, so that one fault in many cases reads as one."""
 
+import re
 from collections.abc import Iterable
 
 from fpconform.check.results import Result, Status
 
 UNEXPLAINED = "cause unknown"
+
+_VECTOR = re.compile(r"vector<(?:\d+x)*(\w+)>")  # A compiler's error names its route's shape.
 
 
 def faults_of(result: Result) -> list[str]:
@@ -23,3 +26,13 @@ def by_fault(results: Iterable[Result]) -> dict[str, list[Result]]:
             for fault in faults_of(result):
                 found.setdefault(fault, []).append(result)
     return dict(sorted(found.items(), key=lambda item: -len(item[1])))
+
+
+def with_same_outcome(results: Iterable[Result]) -> list[list[Result]]:
+    """Gathers the routes on which a case has the same wrong answers, or the same error."""
+    groups: dict[object, list[Result]] = {}
+    for result in results:
+        reason = _VECTOR.sub(r"\1", result.reason or "")
+        outcome = result.status, result.wrong, result.digest, reason
+        groups.setdefault((result.id, result.coverage, outcome), []).append(result)
+    return list(groups.values())

@@ -11,7 +11,7 @@ from fpconform.baseline.entries import Key
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.selection import Selected
 from fpconform.check.results import Result, Shard, Status
-from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.check.routes import Routes
 from fpconform.model.cases import Case
 from fpconform.model.format_file import format_table
 from fpconform.model.policy import Policy
@@ -57,17 +57,16 @@ class Task:
 def tasks_for(
     backend: Backend,
     selected: Selected,
-    routes: Sequence[str],
-    named_routes: Sequence[str],
+    routes: Routes,
     scales: tuple[int, ...],
 ) -> Iterator[Task]:
     """One case's tasks. `scales` is empty unless the run is a sweep."""
     case, coverage = selected
     if scales and case.operation.has_every_input(case):
         coverage = Coverage.EXHAUSTIVE
-    yield from (Task(backend, case, route, coverage) for route in named_routes or routes)
+    yield from (Task(backend, case, route, coverage) for route in routes.of_tables(case))
     if scales and case.sweep:
-        for route in named_routes or [MAIN_ROUTE]:
+        for route in routes.swept:
             yield Task(backend, case, route, coverage, case.sweep.scales(scales))
 
 

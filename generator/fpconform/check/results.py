@@ -7,6 +7,7 @@ from enum import IntEnum, StrEnum
 from importlib.metadata import version
 from typing import NamedTuple, Self
 
+from fpconform.backends.processors import HOST_LACKS
 from fpconform.baseline.entries import Key
 from fpconform.catalog.definitions import Definitions
 from fpconform.check.failure import Failure
@@ -132,6 +133,11 @@ class Result(CaseNames):
     def declined(self) -> bool:
         """Whether there was neither an answer nor an error, whatever the verdict on that."""
         return not (self.broke or self.checked or self.unspecified)
+
+    @property
+    def host_lacks(self) -> bool:
+        """Whether its route is for a processor that this one cannot stand in for."""
+        return self.declined and (self.reason or "").startswith(HOST_LACKS)
 
     def has_other_unjudged(self, other: Self) -> bool:
         """Whether both record the elements under their wrong scales, and those differ."""

@@ -30,6 +30,7 @@ from fpconform.check.results import (
     changed_files,
 )
 from fpconform.check.resuming import resumed
+from fpconform.check.routes import Routes
 from fpconform.check.sweep.causes import with_causes
 from fpconform.check.sweep.combine import combine, finished
 from fpconform.harness.errors import (
@@ -37,7 +38,6 @@ from fpconform.harness.errors import (
     InputError,
     UnacceptableError,
     located,
-    look_up,
 )
 from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import OCP, Profile
@@ -69,18 +69,16 @@ class Run:
         to_rewrite: Baseline,
     ) -> None:
         self._request, self._name, self._note = request, backend_name(request.backend), about.note
-        known = {route: route for route in about.routes}
-        named = list(dict.fromkeys(look_up("route", name, known) for name in request.routes))
+        routes = Routes(about, request.routes, baseline)
         profiles = declared_profiles(self._name, about)
         selected = request.selection.for_backend(
             [Selection(**own) for own in about.cases], profiles
         )
-        tasks: list[Task] = []
-        for each in selected:
-            # A route that the backend has dropped is lost support too.
-            recorded = baseline.routes_of(each.case.id)
-            every_route = list(dict.fromkeys([*about.routes, *recorded]))
-            tasks += tasks_for(request.backend, each, every_route, named, request.scales)
+        tasks = [
+            task
+            for each in selected
+            for task in tasks_for(request.backend, each, routes, request.scales)
+        ]
         declared, cases = tuple(each.name for each in profiles), [each.case for each in selected]
         self._record = replace(
             record,

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from fpconform.check.failure import Code, Failure
-from fpconform.check.faults import UNEXPLAINED, by_fault, faults_of
+from fpconform.check.faults import UNEXPLAINED, by_fault, faults_of, with_same_outcome
 from fpconform.check.gaps import cases_text, not_tested
 from fpconform.check.results import Report, Result, Status
 from fpconform.check.symptoms import varied
 from fpconform.harness.answers import Match
 from fpconform.harness.counts import Counts
+from fpconform.harness.errors import first_few
 from fpconform.harness.known import NO_ENTRY_APPLIED
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
@@ -19,6 +20,7 @@ from fpconform.vectors.widths import width_line
 _MOST_INTERVALS = 8
 _MOST_CASES_IN_FULL = 20
 _MOST_CASES_OF_A_FAULT = 6
+_MOST_ROUTES = 6
 _COUNTED_AS = {
     Status.PASS: "passed",
     Status.FAIL: "failed",
@@ -102,11 +104,14 @@ def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Itera
 def _problem_lines(problems: Sequence[Result]) -> Iterator[str]:
     """Each case that shows something new, and then the cases of each fault."""
     seen: set[str] = set()
-    printed = 0
-    for result in problems:
+    printed, alike = 0, with_same_outcome(problems)
+    problems = [first for first, *_ in alike]
+    for result, *twins in alike:
         faults = faults_of(result)
         if UNEXPLAINED in faults or not seen.issuperset(faults):
             yield from result_lines(result, _MOST_INTERVALS if printed < _MOST_CASES_IN_FULL else 1)
+            if twins:
+                yield f"  the same on {first_few([each.route for each in twins], _MOST_ROUTES)}"
             printed += 1
         seen.update(faults)
     if len(problems) < 2:

@@ -7,6 +7,7 @@ import click
 from fpconform.api.checking import check_backend
 from fpconform.cli.options import (
     jobs_option,
+    kernel_option,
     repeatable,
     report_options,
     select_options,
@@ -27,6 +28,12 @@ from fpconform.cli.strict import StrictCommand
     help="For the backend mlir: apfloat, expand, or your own passes.",
 )
 @tool_option
+@kernel_option
+@click.option(
+    "--cpu",
+    metavar="NAME",
+    help="Compile for only this processor.  [default: each level that this one can run]",
+)
 @click.option(
     "--sweep",
     is_flag=True,

@@ -9,7 +9,13 @@ from fpconform.api.arguments import pop_selection
 from fpconform.base.progress import progress_bar
 from fpconform.base.workers import available_cores
 from fpconform.check.gaps import cases_text
-from fpconform.cli.options import jobs_option, repeatable, select_options, tool_option
+from fpconform.cli.options import (
+    jobs_option,
+    kernel_option,
+    repeatable,
+    select_options,
+    tool_option,
+)
 from fpconform.cli.printing import show
 from fpconform.cli.strict import StrictCommand
 from fpconform.render.generate import (
@@ -34,6 +40,7 @@ _MOST_DRIFT_LINES = 20
     help="How MLIR tests are lowered: apfloat, expand, or mlir-opt passes.  [default: apfloat]",
 )
 @tool_option
+@kernel_option
 @click.option("--no-fold", is_flag=True, help="Leave out the MLIR tests of constant folding.")
 @click.option("--no-vector", is_flag=True, help="Leave out the MLIR tests on vector types.")
 @repeatable(

@@ -70,6 +70,12 @@ timeout_option = click.option(
     help="The longest that one call may take; 0 for no limit.  [default: 300]",
 )
 
+kernel_option = click.option(
+    "--kernel",
+    metavar="FILE",
+    help="Your own `func.func @kernel`, in place of the arith operation.",
+)
+
 tool_option = click.option(
     "--tool", metavar="PATH", help="Your own *-opt, to run the pipeline in place of mlir-opt."
 )

@@ -9,5 +9,8 @@ from typing import Any
 Json = dict[str, Any]
 """A part of tests.json, which fpconform's render/lit/listing.py writes."""
 
+EXECUTED = ("execute", "vector", "convertf")
+"""The folders of the tests that run a case through the pipeline."""
+
 LOWERING_COVERAGE = "lit"
 """Marks a baseline's entry for a lowering test, whose path the entry has in place of a case."""

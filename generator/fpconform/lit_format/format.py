@@ -12,8 +12,9 @@ from lit.Test import FAIL, PASS, UNSUPPORTED, Result, Test
 
 from . import Json, lowering
 from .known import REQUIRED, SUPPORT_LOST, holds
-from .llvm import Llvm, pipeline_limit
+from .llvm import UNCHANGED, Llvm, pipeline_limit
 from .results import Outcome, explanation
+from .routes import combined, outcomes_by_route
 from .summary import note_discovered
 from .verdict import against_baseline, lowering_against_baseline
 
@@ -75,38 +76,74 @@ class ConformanceTest(lit.formats.ShTest):
         listed = self.listing["tests"].get("/".join(test.path_in_suite), {})
         if source.count("\n") < listed.get("lines", 0):
             return Result(FAIL, "the test has lost lines since it was generated")
-        entry = self.entry(test)
-        result = self.run(test, lit_config, source, listed, entry)
+        entry, case = self.entry(test), listed.get("case", {})
+
+        def attempt(function: str = "every_route") -> Outcome:
+            outcome = Outcome(test, source, self.llvm)
+            shell = lit.formats.ShTest(extra_substitutions=[("%entry", function)])
+            outcome.read(shell.execute(test, lit_config))
+            return outcome
+
+        if reason := self.unsupported_reason(source, case):
+            entries = entry.get("by_route", {"": entry}).values()
+            supported = any(own.get("supported") for own in entries)
+            result = self.required(Result(UNSUPPORTED, reason), source, supported=supported)
+        elif "routes" in listed:
+            entries = entry.get("by_route", {})
+            outcomes = outcomes_by_route(attempt, listed["routes"])
+            result = combined(
+                {
+                    route: self.verdict(test, outcome, case, entries.get(route, {}), route)
+                    for route, outcome in outcomes.items()
+                }
+            )
+        else:
+            result = self.verdict(test, attempt(), case, entry)
+        if result.code == FAIL and (command := self.check_command(test, source, case)):
+            result.output += f"\nTo diagnose it: {command}\n"
+        return result
+
+    def verdict(
+        self, test: Test, outcome: Outcome, case: Json, entry: Json, route: str = ""
+    ) -> Result:
+        result = Result(PASS if outcome.passed else FAIL, outcome.output)
+        if outcome.code not in (PASS, FAIL):
+            result.code = outcome.code
+        elif not outcome.passed and (reason := self.limit(outcome)):
+            result = Result(UNSUPPORTED, f"{reason}\n\n{result.output}")
+        elif outcome.is_lowering:
+            found = {} if outcome.passed else lowering.signatures(test, outcome.source)
+            if found:
+                result.output += lowering.entry_lines(test, found)
+            if entry:
+                result = lowering_against_baseline(result, found, entry["routes"])
+        else:
+            if not outcome.passed and case:
+                result.output += explanation(outcome, case, self.listing["values"], route)
+            result = against_baseline(outcome, result, entry)
+        return self.required(result, outcome.source, supported=bool(entry.get("supported")))
+
+    def required(self, result: Result, source: str, *, supported: bool) -> Result:
+        """A failure in place of an unsupported result, where that was asked for."""
         if result.code != UNSUPPORTED:
             return result
-        if entry.get("supported"):
+        if supported:
             return Result(FAIL, f"{SUPPORT_LOST}; now: {result.output}")
         if self.require_all and "// Not required:" not in source:
             return Result(FAIL, f"{REQUIRED}: {result.output}")
         return result
 
-    def run(
-        self, test: Test, lit_config: LitConfig, source: str, listed: Json, entry: Json
-    ) -> Result:
-        if reason := self.unsupported_reason(source):
-            return Result(UNSUPPORTED, reason)
-        outcome = Outcome(test, source, self.llvm)
-        result = super().execute(test, lit_config)
-        if result.code not in (PASS, FAIL):
-            return result
-        outcome.read(result)
-        if not outcome.passed and (reason := self.limit(outcome)):
-            return Result(UNSUPPORTED, f"{reason}\n\n{result.output}")
-        if outcome.is_lowering:
-            found = {} if outcome.passed else lowering.signatures(test, source)
-            if found:
-                result.output += lowering.entry_lines(test, found)
-            return lowering_against_baseline(result, found, entry["routes"]) if entry else result
-        if not outcome.passed and "case" in listed:
-            result.output += explanation(outcome, listed["case"], self.listing["values"])
-        return against_baseline(outcome, result, entry)
+    def check_command(self, test: Test, source: str, case: Json) -> str | None:
+        """The command that runs the test's cases, and names the causes of their failures."""
+        if case:
+            folds = test.path_in_suite[0] == "fold"
+            return (
+                f"{'fpconform check mlir-fold' if folds else self.listing['check']} {case['check']}"
+            )
+        stated = re.search(r"^// Diagnose with: (.*)", source, re.MULTILINE)
+        return stated[1] if stated else None
 
-    def unsupported_reason(self, source: str) -> str | None:
+    def unsupported_reason(self, source: str, case: Json) -> str | None:
         """Why a test cannot run, if that is known beforehand."""
         if stated := re.search(r"^// Cannot run: (.*)", source, re.MULTILINE):
             return stated[1]
@@ -114,7 +151,13 @@ class ConformanceTest(lit.formats.ShTest):
         for name, path in self.paths.items():
             if not path and re.search(word(name), commands):
                 return f"this LLVM has no {name.replace('%', 'run-time library ')}"
+        if "kernel" in case and self.tool.leaves_alone(case["kernel"], self.passes()):
+            return UNCHANGED
         return None
+
+    def passes(self) -> list[str]:
+        options = self.tool.expand_options()
+        return [each.replace("%arith_expand_options", options) for each in self.listing["passes"]]
 
     def limit(self, outcome: Outcome) -> str | None:
         """Why a failed test never came to a result, if a limit of the tools is the cause."""

@@ -5,14 +5,15 @@ import re
 import shlex
 import struct
 from collections.abc import Mapping
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
 from lit.Test import PASS, Result, Test
 from lit.TestRunner import getTempPaths
 
-from . import Json
-from .llvm import Llvm
+from . import EXECUTED, Json
+from .llvm import INVERTED, Llvm
 
 # Signal 13 is only a pipe that the next command closed.
 CRASH = re.compile(r"Stack dump|PLEASE submit a bug report|exit status: -(?!13\b)\d")
@@ -34,7 +35,7 @@ class Outcome:
 
     def __init__(self, test: Test, source: str, llvm: Llvm) -> None:
         self.kind, self.source, self.llvm = test.path_in_suite[0], source, llvm
-        self.runs_code = self.kind in ("execute", "vector")
+        self.runs_code = self.kind in EXECUTED
         self.is_lowering = not self.runs_code and self.kind != "fold"
         self._path = Path(test.getSourcePath())
         self.is_mlir = self._path.suffix == ".mlir"
@@ -42,25 +43,33 @@ class Outcome:
         self._printed.unlink(missing_ok=True)  # An earlier run's must not be taken for this one's.
 
     def read(self, result: Result) -> None:
-        self.passed, self.output = result.code == PASS, result.output
+        self.code, self.output, self.passed = result.code, result.output, result.code == PASS
         self.crashed = bool(CRASH.search(self.output))
+        self._ended = self.passed or "FileCheck" in self.output.rpartition("# executed command:")[2]
         self.errors = "\n".join(re.findall(r"^# \| (.*)", self.output, re.MULTILINE))
         self.printed = self._printed.read_text(errors="replace") if self._printed.exists() else ""
+
+    def of_route(self, route: str) -> "Outcome":
+        """The part that is about one route of a test that has several."""
+        part = copy(self)
+        printed = re.split(r"^route (\S+)\n", self.printed, flags=re.MULTILINE)
+        part.printed = dict(zip(printed[1::2], printed[2::2], strict=True)).get(route, "")
+        part.passed = bool(part.totals and not part.totals[0])
+        return part
 
     @cached_property
     def module(self) -> str:
         """The text that the first tool is given."""
         scalar = self._path.parent.parent / "execute" / self._path.name
-        if self.kind == "vector" and scalar.is_file():
+        if self.runs_code and scalar != self._path and scalar.is_file():
             return scalar.read_text(encoding="utf-8") + self.source
         return self.source
 
-    @cached_property
+    @property
     def totals(self) -> tuple[int, int] | None:
         """The count and the digest of the wrong answers, if the program ran to its end."""
         found = TOTALS.search(self.printed)
-        ended = self.passed or "FileCheck" in self.output.rpartition("# executed command:")[2]
-        if not found or not ended or self.crashed:
+        if not found or not self._ended or self.crashed:
             return None
         whole = f"// CHECK: checked {found[1]}\n" in self.source
         return (int(found[2]), int(found[3], 16)) if whole else None
@@ -98,7 +107,7 @@ def decimal(name: str, bits: int, values: Mapping[str, list[str]]) -> str:
     return f"{value:+.{17 if name == 'f64' else 9}g}".replace("inf", "Inf")
 
 
-def explanation(outcome: Outcome, case: Json, values: Mapping[str, list[str]]) -> str:
+def explanation(outcome: Outcome, case: Json, values: Mapping[str, list[str]], route: str) -> str:
     """The lines that end a failure's output."""
 
     def shown(role: str, text: str) -> str:
@@ -123,8 +132,11 @@ def explanation(outcome: Outcome, case: Json, values: Mapping[str, list[str]]) -
     for call, row, column, got, expected in WRONG_SUM.findall(outcome.printed):
         place = f"{call}, row {row}, column {column}"
         lines.append(f"{place}: got {shown('result', got)}, expected {shown('result', expected)}")
+    if lines and route == "round-trip":
+        lines.append(f"Where every bit differs, {INVERTED}.")
     if lines and "explain" in case:
         (command, options), (x, scale, *_) = case["explain"], wrong[0]
         words = [*command, x, *(["--scale", scale] if scale else []), *options]
         lines.append(f"To see why: {shlex.join(words)}")
-    return "\nWrong answers:\n" + "".join(f"  {line}\n" for line in lines) if lines else ""
+    heading = f"Wrong answers on the route {route}" if route else "Wrong answers"
+    return f"\n{heading}:\n" + "".join(f"  {line}\n" for line in lines) if lines else ""

@@ -9,8 +9,9 @@ from typing import Protocol
 
 from lit.Test import EXCLUDED, SKIPPED, UNSUPPORTED, Test
 
-from . import Json
+from . import EXECUTED, Json
 from .known import NO_ENTRY_APPLIED
+from .routes import NOT_ON_ROUTE
 
 MOST_REASONS_SHOWN = 20
 
@@ -52,6 +53,10 @@ def _summarize(suite: Suite, tests: list[Test]) -> str | None:
         print("\nWhy tests are unsupported (`lit -a` shows it for each):")
     for reason, count in reasons.most_common(MOST_REASONS_SHOWN):
         print(f"{count:6}  {reason}")
+    lines = (line for test in ran for line in test.result.output.splitlines())
+    left_out = Counter(line for line in lines if line.startswith(NOT_ON_ROUTE))
+    for line, count in left_out.most_common(MOST_REASONS_SHOWN):
+        print(f"{line} ({count} of the tests)")
     for line in suite.listing["not_tested"]:
         print(f"Not tested: {line}")
     if suite.listing["has_baseline"] and not any(_met_entry(suite, test) for test in ran):
@@ -60,7 +65,7 @@ def _summarize(suite: Suite, tests: list[Test]) -> str | None:
     if missing := [name for name in suite.listing["tests"] if not (suite.root / name).is_file()]:
         return f"{len(missing)} generated tests are missing, first {missing[0]}"
     # No other tests use the pipeline, so they cannot vouch for one that ran nothing.
-    deciding = [test for test in ran if test.path_in_suite[0] in ("execute", "vector")] or ran
+    deciding = [test for test in ran if test.path_in_suite[0] in EXECUTED] or ran
     if all(map(_checked_nothing, ran)):
         return "nothing was checked"
     return "nothing was checked with the pipeline" if all(map(_checked_nothing, deciding)) else None

@@ -73,7 +73,7 @@ def _has_signature(outcome: Outcome, signature: str) -> bool:
 
 def _letters(text: str) -> str:
     """Without vectors' shapes, since a scalar's entry may stand for a test of vectors."""
-    return re.sub(r"vector<\d+x|[^A-Za-z]", "", text)
+    return re.sub(r"vector<(?:\d+x)*|[^A-Za-z]", "", text)
 
 
 def _fold_mismatch(outcome: Outcome, known: Known, entry: Json) -> str | None:

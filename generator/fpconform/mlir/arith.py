@@ -1,7 +1,7 @@
 """A case as operations of the arith dialect. templates/mlir/kernel.mlir.j2 prints them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fpconform.model.cases import Case
@@ -35,6 +35,15 @@ class Kernel:
     def operands(self) -> dict[str, Format]:
         return {"x": self.source, **({"scale": self.scale} if self.scale else {})}
 
+    def in_one_step(self, op: str) -> "Kernel":
+        return replace(self, steps=(self.steps[-1]._replace(op=op, source=self.source),))
+
+    @property
+    def widening(self) -> "Kernel":
+        """The way back from a narrowing."""
+        step = ArithOp(self.steps[-1].op.replace("truncf", "extf"), self.target, self.source)
+        return Kernel(self.target, self.source, self.scale, (step,))
+
 
 class Arith(NamedTuple):
     """The part of a family that says its cases in the arith dialect."""
@@ -43,6 +52,11 @@ class Arith(NamedTuple):
     """Why it cannot say a case, if it cannot. No kernel is then built."""
 
     build: Callable[[Case], Kernel]
+
+
+def operand_formats(case: Case) -> dict[str, Format]:
+    """Those of a cast."""
+    return {"x": case.source, **({"scale": case.scale_format} if case.conversion.is_scaled else {})}
 
 
 def _has_integer(case: Case) -> bool:

@@ -22,6 +22,9 @@ _PIPELINE_LIMITS = {
     r"LLVM Translation failed for operation: (\S+)": "the pipeline does not lower {}",
 }
 
+UNCHANGED = "the pipeline changes nothing in the kernel"
+INVERTED = "narrowing and then widening differs from the two steps apart, so the code is inverted"
+
 
 class MissingToolError(ImportError):
     """A program of LLVM's is missing or does not start. A backend that needs it cannot load."""
@@ -86,6 +89,11 @@ class Llvm:
 
     def parses(self, source: str) -> bool:
         return self.opt(source=source).returncode == 0
+
+    def leaves_alone(self, source: str, passes: Sequence[str]) -> bool:
+        """Whether the passes run, and change nothing."""
+        before, after = self.opt(source=source), self.opt(*passes, source=source)
+        return not (before.returncode or after.returncode) and before.stdout == after.stdout
 
     def unknown_name(self, source: str, errors: str) -> str | None:
         """The operation or type that mlir-opt lacks, if that is why it did not parse `source`."""

@@ -1,6 +1,6 @@
 """A case as a call of LLVM IR's `llvm.convert.to.arbitrary.fp` or `.from.`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fpconform.model.cases import Case
 from fpconform.model.elementwise import EXTF, TRUNCF
@@ -64,6 +64,13 @@ class Call:
         names = (f"Float{case.target.name[1:]}", f"round.{_ROUNDINGS[case.rounding]}")
         strings = ", ".join(f'metadata !"{name}"' for name in names)
         return f"{strings}, i1 {str(self.saturates).lower()}"
+
+    @property
+    def widening(self) -> "Call":
+        """The way back from a narrowing."""
+        case = self.case
+        back = replace(case, operation=EXTF, source=case.target, target=case.source)
+        return replace(self, case=replace(back, rounding=Rounding.NEAREST_EVEN))
 
     def _shaped(self, element: str) -> str:
         return f"<{self.lanes} x {element}>" if self.lanes else element

@@ -10,6 +10,7 @@ from fpconform.base.templates import Files
 from fpconform.baseline.entries import Baseline
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness.errors import InputError
+from fpconform.mlir.own_kernel import OwnKernel
 from fpconform.model.profiles.profile import OCP
 from fpconform.render.manifest import members_digest
 from fpconform.vectors.files import EXTENSIONS, TEXT_WRITERS, npz_members, zipped
@@ -36,6 +37,10 @@ class Options:
 
     left_out: tuple[str, ...] = ()
     """The kinds of MLIR test that are not wanted: `fold`, `vector`."""
+
+    kernel: OwnKernel | None = None
+    kernel_name: str = ""
+    """The user's function in place of the arith operation, and its file's name."""
 
 
 class Rendered(NamedTuple):

@@ -14,6 +14,7 @@ from fpconform.baseline.reading import read_baselines
 from fpconform.catalog.registry import build_table
 from fpconform.catalog.selection import Selected, Selection, left_out
 from fpconform.harness.errors import InputError, first_few, proper_spelling
+from fpconform.mlir.own_kernel import OwnKernel
 from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import OCP
 from fpconform.render.c.suite import CSuite
@@ -53,6 +54,7 @@ class Generation:
     tool: str | None = None
     no_fold: bool = False
     no_vector: bool = False
+    kernel: str | None = None
 
     @property
     def left_out(self) -> tuple[str, ...]:
@@ -76,6 +78,8 @@ class Generation:
             words.append(f"--pipeline={self.pipeline}")
         if self.tool:
             words.append(f"--tool={self.tool}")
+        if self.kernel:
+            words.append(f"--kernel={Path(self.kernel).name}")
         words += [f"--no-{kind}" for kind in self.left_out]
         words += [f"--baseline={Path(name).name}" for name in self.baseline]
         return shlex.join([*words, "-o", "DIR"])
@@ -101,6 +105,8 @@ class Generation:
                 self.not_tested,
                 self.tool or "",
                 self.left_out,
+                self.own_kernel,
+                Path(self.kernel or "").name,
             )
             for form, files in built_in.items()
         }
@@ -121,7 +127,14 @@ class Generation:
 
     @cached_property
     def cases(self) -> dict[str, list[Selected]]:
-        return {form: FORMS[form].cases(self.selection) for form in self.forms}
+        selection = self.selection
+        if self.own_kernel:
+            selection = selection.or_else(self.own_kernel.own_options())
+        return {form: FORMS[form].cases(selection) for form in self.forms}
+
+    @cached_property
+    def own_kernel(self) -> OwnKernel | None:
+        return OwnKernel.read(self.kernel) if self.kernel else None
 
 
 class Generated(NamedTuple):

@@ -10,6 +10,9 @@ it returns a language and a text:
 - `mlir`, `llvm`: a whole lit test, which fails while the answer is wrong.
 
 fpconform adds a heading and, in Python and C, the inputs and the check.
+
+One in the group `fpconform.error_reproducers` is given a `CompilerFailure` in place of the wrong
+answer, and returns a lit test that fails while the compiler does.
 """
 
 from collections.abc import Mapping
@@ -52,6 +55,15 @@ class WrongAnswer:
     """Whether every number between the two `allowed` ones is right too."""
 
 
+@dataclass(frozen=True)
+class CompilerFailure:
+    route: str
+    options: Mapping[str, str]
+
+    tool: str
+    """The program that crashed, or that refused what the one before it had made."""
+
+
 class BackendCode(NamedTuple):
     """The part of a program that reaches the backend."""
 
@@ -60,16 +72,22 @@ class BackendCode(NamedTuple):
 
 
 @cache
-def _registered() -> dict[str, EntryPoint]:
-    return {each.name.lower(): each for each in entry_points(group="fpconform.reproducers")}
+def _registered(group: str) -> dict[str, EntryPoint]:
+    return {each.name.lower(): each for each in entry_points(group=f"fpconform.{group}")}
 
 
-def own_code(backend: str, case: Case, wrong: WrongAnswer) -> BackendCode | None:
-    entry = _registered().get(backend.strip().lower())
+def own_code(
+    backend: str, case: Case, wrong: WrongAnswer | CompilerFailure, *, needs_lanes: bool = False
+) -> BackendCode | None:
+    """`needs_lanes` refuses a lit test unless its function's `tries_every_lane` says so of it."""
+    group = "reproducers" if isinstance(wrong, WrongAnswer) else "error_reproducers"
+    entry = _registered(group).get(backend.strip().lower())
     if not entry:
         return None
     try:
-        returned = entry.load()(case.for_backend, wrong)
+        function = entry.load()
+        returned = function(case.for_backend, wrong)
+        has_lanes = hasattr(function, "tries_every_lane") and function.tries_every_lane(wrong)
     except NotImplementedError:
         return None
     except Exception as error:
@@ -79,6 +97,8 @@ def own_code(backend: str, case: Case, wrong: WrongAnswer) -> BackendCode | None
     match returned:
         case None:
             return None
+        case ("mlir" | "llvm", _) if needs_lanes and not has_lanes:
+            return None  # A lit test is whole, so the calls that show the failure cannot be added.
         case ("python" | "c" | "mlir" | "llvm" as language, str(text)):
             return BackendCode(language, text)
     raise InputError(

@@ -1,5 +1,6 @@
 """A failure as a standalone program. Nothing that the report names is imported or run here."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -27,17 +28,28 @@ from fpconform.reproduce.context import (
     rows_context,
 )
 from fpconform.reproduce.generic import find_interface
-from fpconform.reproduce.own import LIT_LANGUAGES, BackendCode, WrongAnswer, own_code
+from fpconform.reproduce.lit_tests import lit_test
+from fpconform.reproduce.own import (
+    LIT_LANGUAGES,
+    BackendCode,
+    CompilerFailure,
+    WrongAnswer,
+    own_code,
+)
+
+_COMPILER_ERROR = re.compile(r"raised CompilerError: (.+?) (?:crashed|failed)")
 
 
 def reproducer(
-    report: Report, result: Result, failure: Failure, language: str | None = None
+    report: Report, result: Result, failure: Failure | None, language: str | None = None
 ) -> str:
     """A program that exits with 1 while the backend still gives this failure's first input wrong.
 
     `language` is `python`, `mlir`, `llvm` or `c`, and by default follows the backend. Raises
     `InputError`, with the reason, where there is no such program.
     """
+    if not failure:
+        return _for_error(report, result, language)
     if failure.needs is Needs.SEEDS:
         raise InputError(
             f"cannot reproduce it from one seed ({failure.cause or failure.frequency}); "
@@ -47,7 +59,8 @@ def reproducer(
     case, note = _find_case(report, result)
     context = common_context(case, failure) | {
         "route": "" if result.route == MAIN_ROUTE else result.route,
-        "options": report.run.options,
+        "options": {name: value for name, value in report.run.options.items() if name != "cpu"},
+        "cpu": report.run.options.get("cpu"),
     }
     if case.layout.matrices:
         context |= matrices_context(case, failure, matrix_calls(case, result, failure))
@@ -59,6 +72,8 @@ def reproducer(
         own = _own_code(report, result, failure, case, calls)
     heading = [*_heading(report, result, failure), note]
     if own and language in (None, own.language):
+        if own.language in LIT_LANGUAGES:
+            return lit_test(own, heading, report.run.tools)
         return _program(f"{main}.{own.language}", heading, own.text, context)
 
     interface = find_interface(report.backend, case, one_row=one_row)
@@ -87,15 +102,33 @@ def _own_code(
         *right_answers(result_format(case, failure), failure),
         failure.match is Match.WITHIN,
     )
-    own = own_code(report.backend, case, wrong)
-    # A lit test is whole, so the calls that show the failure cannot be added to it.
-    return None if own and own.language in LIT_LANGUAGES and not calls.repeats_one_row else own
+    return own_code(report.backend, case, wrong, needs_lanes=not calls.repeats_one_row)
+
+
+def _for_error(report: Report, result: Result, language: str | None) -> str:
+    """A lit test that fails while a compiler crashes on the case, or makes invalid IR of it."""
+    own, tool = None, _COMPILER_ERROR.match(result.error or "")
+    if tool:
+        case, note = _find_case(report, result)
+        failure = CompilerFailure(result.route, report.run.options, tool[1])
+        own = own_code(report.backend, case, failure)
+    if not own:
+        raise InputError(
+            f"{result.id} has no wrong answer to reproduce; the backend broke: {result.reason}"
+        )
+    if language not in (None, own.language):
+        raise InputError(f"a compiler's error has only a lit test; use --as {own.language}")
+    error = (result.error or "").partition(": ")[2]
+    return lit_test(own, [f"{report.backend}: {title(result)}", error, note], report.run.tools)
 
 
 def find_failure(
     report: Report, case: str | None, route: str | None, position: int
-) -> tuple[Result, Failure]:
-    """The failure at `position`, from 1. The default case and route are the first that failed."""
+) -> tuple[Result, Failure | None]:
+    """The failure at `position`, from 1, or None for an error.
+
+    The default case and route are the first that failed, or else the first that broke.
+    """
     results = list(report.results)
     if case:
         wanted = proper_spelling("case", case, (each.id for each in results), "cases")
@@ -103,15 +136,13 @@ def find_failure(
     if route:
         wanted = proper_spelling("route", route, (each.route for each in results))
         results = [each for each in results if each.route == wanted]
-    failed = [each for each in results if each.failures]
+    failed = [each for each in results if each.failures or each.broke]
     if not failed:
-        reason = next((each.reason for each in results if each.broke), None)
-        raise InputError(
-            f"{case or 'the report'} has no wrong answer to reproduce"
-            + (f"; the backend broke: {reason}" if reason else "")
-        )
+        raise InputError(f"{case or 'the report'} has no wrong answer to reproduce")
     # A failure that no baseline knows is the likelier one to be asked for.
-    result = min(failed, key=lambda each: each.status is Status.KNOWN)
+    result = min(failed, key=lambda each: (each.status is Status.KNOWN, not each.failures))
+    if not result.failures:
+        return result, None
     if position > len(result.failures):
         raise InputError(f"{result.id} lists failures 1 to {len(result.failures)}, not {position}")
     return result, result.failures[position - 1]

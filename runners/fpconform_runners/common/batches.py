@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from copy import copy
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from fpconform_runners.common.compilers import CompilerError
@@ -17,7 +18,7 @@ Output = TypeVar("Output")
 Build = Callable[[], object]
 Options = tuple[object, ...]
 
-_MOST_KEPT = 4096
+_MOST_KEPT = 8192
 _FEWEST_TO_SPLIT = 4
 
 _preparing = ContextVar("preparing", default=False)
@@ -66,7 +67,7 @@ class Step(Generic[Output]):
         return list(answers)
 
     def _keep(self, answers: Mapping[str, Output | CompilerError], options: Options) -> None:
-        for oldest in list(self._kept)[:-_MOST_KEPT]:
+        for oldest in list(islice(self._kept, max(len(self._kept) - _MOST_KEPT, 0))):
             del self._kept[oldest]
         self._kept.update({(source, options): output for source, output in answers.items()})
 

@@ -8,18 +8,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from fpconform.kernels import BackendError
+
 _DIAGNOSTIC = re.compile(r"(?:error|fatal|LLVM ERROR)\s*: (.*)|(Assertion .*)")
 # Baselines record the message, so it must not change with a temporary folder or a line number.
 _PLACE = re.compile(r"\S+:\d+:\d+: (error: )?| ?loc\([^()]*\)|/\S*/fpconform-\w+/")
 _LONGEST_REASON = 160
 
 
-class CompilerError(Exception):
+class CompilerError(BackendError):
     """A tool crashed, or refused its input."""
 
     def __init__(self, tool: str, status: int, stderr: str, stdout: bytes = b"") -> None:
-        super().__init__(tool, status, stderr)
         self.tool, self.status, self.stderr, self.stdout = tool, status, stderr, stdout
+        super().__init__(str(self), f"raised CompilerError: {' '.join(str(self).split())}")
+        self.args = (tool, status, stderr)  # For `copy`.
 
     @property
     def crashed(self) -> bool:

@@ -12,8 +12,10 @@ from fpconform_runners.common.compilers import CompilerError
 class Process:
     """If it ends, `send` or `receive` raises a `CompilerError` that says why, under `name`."""
 
-    def __init__(self, name: str, interpreter: Sequence[str], program: IO[Any]) -> None:
-        """`program` is an open file. Without an `interpreter` it runs natively."""
+    def __init__(
+        self, name: str, interpreter: Sequence[str], program: IO[Any], *others: IO[Any]
+    ) -> None:
+        """`program` is an open file, as are `others`. Without an `interpreter` it runs natively."""
         self._name = name
         # Neither file needs a name, so a worker that is killed leaves nothing behind.
         self._errors = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
@@ -22,7 +24,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
-            pass_fds=[program.fileno()],
+            pass_fds=[file.fileno() for file in (program, *others)],
         )
         self._stop = weakref.finalize(self, _stop, self._child, self._errors)
 

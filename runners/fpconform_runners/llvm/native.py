@@ -1,10 +1,12 @@
-"""Compiles LLVM IR into a library in this process."""
+"""Compiles LLVM IR into a shared library, and calls it in this process."""
 
 import ctypes
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,13 +17,55 @@ from fpconform_runners.common.compilers import run_compiler
 from fpconform_runners.common.templates import render
 
 
+class Build(NamedTuple):
+    """How to compile."""
+
+    fast: bool = False
+    """Whether to take longer, for code that is quick enough to sweep."""
+
+    cpu: str = ""
+    """Empty: the host's baseline processor."""
+
+    libraries: tuple[str, ...] = ()
+    """The paths of those to link with."""
+
+    @property
+    def target(self) -> list[str]:
+        return [f"-mcpu={self.cpu}"] if self.cpu else []
+
+    @property
+    def for_llc(self) -> list[str]:
+        return ["-O2" if self.fast else "-O0", *self.target]
+
+
+@dataclass(eq=False)
+class SharedObject:
+    content: bytes
+
+    @cached_property
+    def loaded(self) -> ctypes.CDLL:
+        with tempfile.TemporaryDirectory(prefix="fpconform-") as folder:
+            path = Path(folder, "kernel.so")
+            path.write_bytes(self.content)
+            return ctypes.CDLL(str(path))
+
+
 class Library(NamedTuple):
     """One module's part of a shared library."""
 
-    whole: ctypes.CDLL
+    shared: SharedObject
 
     prefix: str = ""
     """What starts its names there."""
+
+    @property
+    def whole(self) -> ctypes.CDLL:
+        return self.shared.loaded
+
+
+class Host(NamedTuple):
+    triple: str
+    processor: str
 
 
 @cache
@@ -36,34 +80,27 @@ def run_tool(llvm: Llvm, tool: str, arguments: Sequence[str], source: str = "") 
     return run_compiler([llvm.required_tool(tool), *arguments], source).decode(errors="replace")
 
 
-def _optimized(llvm: Llvm, llvm_ir: str) -> str:
-    """Run `opt`, if the installation has it. Without a target it would vectorise nothing."""
-    if not llvm.tool("opt"):
-        return llvm_ir
-    return run_tool(llvm, "opt", ["-O2", "-S", f"-mtriple={_host(llvm)}"], llvm_ir)
-
-
 @cache
-def _host(llvm: Llvm) -> str:
-    return run_tool(llvm, "llc", ["--version"]).partition("Default target:")[2].split()[0]
+def about_host(llvm: Llvm) -> Host:
+    said = dict(re.findall(r"(\w+): +(\S+)", run_tool(llvm, "llc", ["--version"])))
+    return Host(said["target"], said.get("CPU", ""))
 
 
-def load(llvm: Llvm, llvm_ir: str, libraries: Sequence[str] = (), *, fast: bool) -> Library:
-    """Compile for the host's baseline CPU: newer ones have bf16 instructions that flush.
-
-    `libraries` are paths. `fast` takes longer to compile, for code that is quick enough to sweep.
-    """
-    if fast:
-        llvm_ir = _optimized(llvm, llvm_ir)
+def compile_library(llvm: Llvm, llvm_ir: str, build: Build) -> SharedObject:
+    if build.fast and llvm.tool("opt"):  # Without a target it would vectorise nothing.
+        options = ["-O2", "-S", f"-mtriple={about_host(llvm).triple}", *build.target]
+        llvm_ir = run_tool(llvm, "opt", options, llvm_ir)
     if "bfloat" in llvm_ir:
         llvm_ir += render("llvm/bfloat.ll")
-    linked = [word for path in libraries for word in (path, f"-Wl,-rpath,{Path(path).parent}")]
+    linked = [
+        word for path in build.libraries for word in (path, f"-Wl,-rpath,{Path(path).parent}")
+    ]
     with tempfile.TemporaryDirectory(prefix="fpconform-") as folder:
         compiled, library = f"{folder}/kernel.o", f"{folder}/kernel.so"
-        options = ["-O2" if fast else "-O0", "-relocation-model=pic", "-filetype=obj"]
+        options = [*build.for_llc, "-relocation-model=pic", "-filetype=obj"]
         run_tool(llvm, "llc", [*options, "-o", compiled], llvm_ir)
         run_compiler([linker(), "-shared", "-o", library, compiled, *linked])
-        return Library(ctypes.CDLL(library))
+        return SharedObject(Path(library).read_bytes())
 
 
 def call(library: Library, count: int, arrays: Sequence[NDArray[Any]]) -> None:

@@ -1,4 +1,4 @@
-"""Runs a kernel in `lli`, for an LLVM whose libraries cannot load into this process.
+"""Calls a kernel in `lli`, for an LLVM whose libraries cannot load into this process.
 
 One that was unpacked from a newer system needs that system's C library.
 """
@@ -6,7 +6,7 @@ One that was unpacked from a newer system needs that system's C library.
 import ctypes
 import tempfile
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,11 @@ from numpy.typing import NDArray
 from fpconform.kernels import Llvm
 from fpconform_runners.common.processes import Process
 from fpconform_runners.common.templates import render
+from fpconform_runners.llvm.native import Library, SharedObject
+
+_MOST_ARRAYS = 6
+_LONGEST_NAME = 64
+_MOST_SERVERS = 12  # A batch has a library for each processor and level of optimisation.
 
 
 @cache
@@ -26,26 +31,24 @@ def loads_here(library: str) -> bool:
     return True
 
 
-class Server:
-    def __init__(self, llvm: Llvm, llvm_ir: str, libraries: Sequence[str], arrays: int) -> None:
-        # MCJIT compiles for the baseline processor, as `native.load` does.
-        options = ["-O0", "-jit-kind=mcjit", *(f"-dlopen={path}" for path in libraries)]
-        self._command = [llvm.required_tool("lli"), *options]
-        self._source = f"{llvm_ir}\n{render('llvm/server.ll', arrays=arrays, kernel=llvm_ir)}"
-        self._process: Process | None = None
+def call(llvm: Llvm, library: Library, count: int, arrays: Sequence[NDArray[Any]]) -> None:
+    """As `native.call`."""
+    if _server(llvm, library.shared).has_ended:
+        _server.cache_clear()
+    process, (*operands, out) = _server(llvm, library.shared), arrays
+    name = f"{library.prefix}run".encode().ljust(_LONGEST_NAME, b"\0")
+    sizes = [array.nbytes for array in arrays] + [0] * (_MOST_ARRAYS - len(arrays))
+    head = np.array([count, len(operands), *sizes], np.int64)
+    process.send(b"".join([name, *(array.tobytes() for array in (head, *operands))]))
+    out[:] = np.frombuffer(process.receive(out.nbytes), out.dtype)
 
-    def __call__(self, count: int, arrays: Sequence[NDArray[Any]]) -> None:
-        """As `native.call`."""
-        # It starts only now, since a batch builds many kernels ahead.
-        if not self._process or self._process.has_ended:
-            self._process = self._start()
-        *operands, out = arrays
-        head = np.array([count, *(array.nbytes for array in arrays)], np.int64)
-        self._process.send(b"".join(array.tobytes() for array in (head, *operands)))
-        out[:] = np.frombuffer(self._process.receive(out.nbytes), out.dtype)
 
-    def _start(self) -> Process:
-        with tempfile.TemporaryFile("w+") as source:
-            source.write(self._source)
-            source.seek(0)
-            return Process("lli", self._command, source)
+@lru_cache(_MOST_SERVERS)
+def _server(llvm: Llvm, shared: SharedObject) -> Process:
+    with tempfile.TemporaryFile("w+") as source, tempfile.TemporaryFile() as library:
+        source.write(render("llvm/server.ll", arrays=_MOST_ARRAYS, name_length=_LONGEST_NAME))
+        source.seek(0)
+        library.write(shared.content)
+        library.flush()
+        command = [llvm.required_tool("lli"), "-O0", f"-dlopen=/dev/fd/{library.fileno()}"]
+        return Process("lli", command, source, library)

@@ -23,6 +23,11 @@ def storage(name: str) -> np.dtype[Any]:
     return np.dtype(f"u{(width(name) + 7) // 8}")
 
 
+def decoy(name: str, code: int) -> int:
+    """A code of another magnitude, for the lanes around one that is under test."""
+    return code ^ 1 << width(name) - 2
+
+
 def operand_bits(case: Case) -> dict[str, int]:
     """The width of each operand's codes, in the order of the kernel's arguments."""
     x, scale = {"x": width(case.src)}, width(case.scale_format or "f8E8M0FNU")
@@ -43,4 +48,8 @@ def arith_kernel(case: Case, shape: Shape | None = None) -> str:
 
 def convert_function(case: Case, shape: Shape | None = None) -> str:
     """The kernel's @convert, without the loop that calls it."""
-    return arith_kernel(case, shape).partition("func.func @run")[0].strip()
+    return without_loop(arith_kernel(case, shape))
+
+
+def without_loop(module: str) -> str:
+    return module.rpartition("func.func @run(")[0].strip()

@@ -1,79 +1,116 @@
-"""Runs MLIR's arith operations on the CPU, through one pipeline."""
+"""Runs MLIR's arith operations, or the user's kernel, on the CPU through one pipeline."""
 
 import shlex
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from math import prod
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fpconform.kernels import (
-    PORTABLE,
-    TO_LOOPS,
-    Llvm,
-    Pipeline,
-    Shape,
-    pipeline_limit,
-    product_kernel,
-)
+from fpconform import kernels
+from fpconform.kernels import PORTABLE, TO_LOOPS, UNCHANGED, Llvm, Pipeline, Shape
 from fpconform_runners import Runner
 from fpconform_runners.common.cases import DOTS, Case
 from fpconform_runners.common.compilers import declining
 from fpconform_runners.common.templates import render
+from fpconform_runners.llvm.loading import Runnable
+from fpconform_runners.llvm.native import Build
+from fpconform_runners.llvm.processors import AT_EVERY_LEVEL, for_processors
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.arith import arith_kernel, operand_bits, storage, width
 from fpconform_runners.mlir.lanes import Bits, arrange
-from fpconform_runners.mlir.toolchain import Runnable
 
 FOLD_ROUTE = "fold"
 
+_KEPT_KERNELS = 4096  # A batch asks for each several times.
+_HAS_CONVERTF = "func.func @f(%x: f16) { arith.convertf %x : f16 to bf16\nreturn }"
 
-@dataclass(eq=False)
+
+class Source(NamedTuple):
+    """What a route compiles for a case."""
+
+    module: str
+    shape: Shape
+    to_llvm: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Lowering:
-    """A backend's function: one pipeline, on scalars or on vectors of one shape."""
+    """A backend's function: one pipeline, on one shape, for one processor."""
 
     pipeline: Pipeline
     shape: Shape = field(default_factory=Shape)
-    fast: bool = False
+    build: Build = field(default_factory=Build)
 
     tool: Llvm | None = None
     """The program for the conversion's passes, if they need a run of their own."""
 
+    kernel: str = ""
+    """The text of --kernel."""
+
     def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
         given = {"x": x, **others}
-        kernel = _compile(self, case)
+        run, shape = _compile(self, case)
         operands = {name: given[name] for name in operand_bits(case)}
         if case.op in DOTS:
-            return _multiply(kernel, case.dst, operands)
+            return _multiply(run, case.dst, operands)
         count, places = len(x), None
-        if self.shape.lanes:
-            count, operands, places = arrange(operands, self.shape)
-        out = np.empty(count * prod(self.shape.lanes), storage(case.dst))
-        kernel(count, [*map(np.ascontiguousarray, operands.values()), out])
+        if shape.lanes:
+            count, operands, places = arrange(operands, shape)
+        out = np.empty(count * prod(shape.lanes), storage(case.dst))
+        run(count, [*map(np.ascontiguousarray, operands.values()), out])
         return out if places is None else out[places]
 
-    def runner(self) -> Runner:
-        return Runner(self, build=partial(_compile, self))
+    def source(self, case: Case) -> Source:
+        to_llvm = self.pipeline.to_llvm
+        if self.kernel:
+            return Source(*_users_kernel(case, self.kernel)[1:])
+        if case.op not in DOTS:
+            return Source(arith_kernel(case, self.shape), self.shape, to_llvm)
+        if self.shape != Shape():
+            raise NotImplementedError("a matrix product is written on tensors, not vectors")
+        context = {"operands": list(operand_bits(case)), "bits": width(case.dst)}
+        module = render("mlir/product.mlir", multiply=kernels.product_kernel(case), **context)
+        return Source(module, self.shape, TO_LOOPS + to_llvm)
+
+    def on_route(self, route: str) -> "Lowering":
+        """Only scalars are optimised, since a sweep runs on them."""
+        name, cpu = kernels.split_route(route)
+        build = Build(self.build.fast and name == "main", cpu)
+        return replace(self, shape=kernels.CPU_SHAPES[name], build=build)
 
 
-def lowerings(pipeline: Pipeline, tool: Llvm | None = None) -> dict[str, Lowering]:
-    """By route."""
-    return {
-        "main": Lowering(pipeline, fast=True, tool=tool),
-        "vector": Lowering(pipeline, Shape((8,)), tool=tool),
-    }
+def lowering_runner(main: Lowering, **declared: Any) -> Runner:
+    """The backend with a route for each shape and processor. `declared` has further fields."""
+    passes = shlex.join(main.pipeline.conversion)
+    names = ["main"] if main.kernel else list(kernels.cpu_shapes(passes))
+    if "convertf" in names and not _has_convertf(main.tool or toolchain.llvm()):
+        names.remove("convertf")
 
+    def routes_for(cpu: str) -> dict[str, Runner]:
+        return {name: _route(main.on_route(kernels.on_processor(name, cpu))) for name in names}
 
-def pipeline_runner(pipeline: Pipeline, tool: Llvm | None = None) -> Runner:
-    """The backend whose routes are the `lowerings`."""
-    routes = {name: lowering.runner() for name, lowering in lowerings(pipeline, tool).items()}
-    return replace(
-        routes.pop("main"),
-        profile="mlir",
-        routes=routes,
-        tools=toolchain.versions(),
-        fpconform_options={"pipeline": shlex.join(pipeline.conversion)},
+    about = Runner(
+        main, profile="mlir", tools=toolchain.versions(), fpconform_options={"pipeline": passes}
     )
+    # APFloat converts each lane in a call, so a vector's length changes little at any level.
+    repeated = ("main", "vector") if "apfloat" in passes else AT_EVERY_LEVEL
+    return for_processors(toolchain.llvm(), routes_for, replace(about, **declared), repeated)
+
+
+def _route(lowering: Lowering) -> Runner:
+    applies = lowering.shape.applies_to
+    return Runner(lowering, build=partial(_compile, lowering), fpconform_applies=applies)
+
+
+@cache
+def _has_convertf(tool: Llvm) -> bool:
+    return tool.parses(_HAS_CONVERTF)
+
+
+_users_kernel = lru_cache(_KEPT_KERNELS)(kernels.users_kernel)
+_leaves_alone = lru_cache(_KEPT_KERNELS)(Llvm.leaves_alone)
 
 
 def _multiply(kernel: Runnable, dst: str, operands: dict[str, Bits]) -> Bits:
@@ -84,20 +121,16 @@ def _multiply(kernel: Runnable, dst: str, operands: dict[str, Bits]) -> Bits:
 
 
 @lru_cache(maxsize=4)
-def _compile(lowering: Lowering, case: Case) -> Runnable:
-    (conversion, to_llvm), operands = lowering.pipeline, list(operand_bits(case))
-    if case.op not in DOTS:
-        module, arrays = arith_kernel(case, lowering.shape), len(operands) + 1
-    elif lowering.shape.lanes:
-        raise NotImplementedError("a matrix product is written on tensors, not vectors")
-    else:
-        context = {"multiply": product_kernel(case), "operands": operands, "bits": width(case.dst)}
-        module, arrays = render("mlir/product.mlir", **context), len(operands) + 2
-        to_llvm = TO_LOOPS + to_llvm
+def _compile(lowering: Lowering, case: Case) -> tuple[Runnable, Shape]:
+    module, shape, to_llvm = lowering.source(case)
+    conversion, tool = lowering.pipeline.conversion, lowering.tool
+    if lowering.kernel:
+        alone = _users_kernel(case, lowering.kernel).alone
+        if _leaves_alone(tool or toolchain.llvm(), alone, conversion):
+            raise NotImplementedError(UNCHANGED)
     # As in the lit tests, a pipeline's limit is unsupported. Any other failure is an error.
-    with declining(pipeline_limit):
-        if lowering.tool:
-            module = toolchain.optimize_with(module, (PORTABLE, *conversion), lowering.tool)
-            conversion = ()
+    with declining(kernels.pipeline_limit):
+        if tool:
+            module, conversion = toolchain.optimize(module, (PORTABLE, *conversion), tool), ()
         llvm_ir = toolchain.translate(toolchain.optimize(module, conversion + to_llvm))
-    return toolchain.runnable(llvm_ir, arrays, fast=lowering.fast)
+    return toolchain.runnable(llvm_ir, lowering.build), shape

@@ -3,30 +3,25 @@
 Each step is cached, so kernels that lower to the same text are compiled once.
 """
 
-from collections.abc import Callable, Sequence
-from functools import cache, lru_cache, partial
-from typing import Any
-
-from numpy.typing import NDArray
+from collections.abc import Sequence
+from functools import cache, partial
 
 from fpconform.kernels import Llvm, MissingToolError
 from fpconform_runners.common.batches import Step
 from fpconform_runners.common.compilers import declining, run_compiler
-from fpconform_runners.llvm import native
-from fpconform_runners.llvm.merging import merge, prefix
-from fpconform_runners.llvm.native import Library
-from fpconform_runners.llvm.server import Server, loads_here
+from fpconform_runners.llvm import loading, native
+from fpconform_runners.llvm.loading import Runnable
+from fpconform_runners.llvm.native import Build, Library
 from fpconform_runners.mlir.splitting import run_split
 
 _HOW_TO_GET = (
     "install LLVM with MLIR (Debian: mlir-22-tools and llvm-22; conda-forge: mlir and llvm-tools), "
     "or set FPCONFORM_LLVM_BIN to its bin folder"
 )
-_CACHED_TEXTS = 4096
 
 APFLOAT_LIBRARY = "mlir_apfloat_wrappers"
-
-Runnable = Callable[[int, Sequence[NDArray[Any]]], None]
+_LIBRARIES = {APFLOAT_LIBRARY: "@_mlir_apfloat", "mlir_c_runner_utils": "@memrefCopy"}
+"""Each with what a module that needs it refers to."""
 
 
 @cache
@@ -53,14 +48,11 @@ def run_passes(module: str, passes: Sequence[str], tool: Llvm | None = None) -> 
         return _run(module, str(tool.program), *passes)
 
 
-def optimize(module: str, passes: tuple[str, ...]) -> str:
+def optimize(module: str, passes: tuple[str, ...], tool: Llvm | None = None) -> str:
     """`run_passes`, for small modules that come again, or in batches."""
-    with declining(partial(llvm().unknown_name, module)):
-        return _MLIR_TOOL(module, str(llvm().program), *passes)
-
-
-optimize_with = lru_cache(_CACHED_TEXTS)(run_passes)
-"""The same for a user's tool, which need not take a batch."""
+    tool = tool or llvm()
+    with declining(partial(tool.unknown_name, module)):
+        return _MLIR_TOOL(module, str(tool.program), *passes)
 
 
 def translate(module: str) -> str:
@@ -68,16 +60,15 @@ def translate(module: str) -> str:
     return _MLIR_TOOL(module, _translator(), "-mlir-to-llvmir")
 
 
-def load(llvm_ir: str, libraries: tuple[str, ...] = (), *, fast: bool = False) -> Library:
-    return _LOAD(llvm_ir, libraries, fast)
+def load(llvm_ir: str) -> Library:
+    return loading.load(llvm_ir, llvm(), Build())
 
 
-def runnable(llvm_ir: str, arrays: int, *, fast: bool) -> Runnable:
-    """The kernel's @run, with MLIR's APFloat library if it calls that."""
-    library = _apfloat_library() if "@_mlir_apfloat" in llvm_ir else None
-    if library and not loads_here(library):
-        return Server(llvm(), llvm_ir, [library], arrays)
-    return partial(native.call, load(llvm_ir, (library,) if library else (), fast=fast))
+def runnable(llvm_ir: str, build: Build) -> Runnable:
+    """The kernel's @run, with those of MLIR's run-time libraries that it calls."""
+    names = [name for name, symbol in _LIBRARIES.items() if symbol in llvm_ir]
+    libraries = tuple(filter(None, map(_library, names)))
+    return loading.runnable(llvm(), llvm_ir, build._replace(libraries=libraries))
 
 
 @cache
@@ -86,24 +77,12 @@ def _translator() -> str:
 
 
 @cache
-def _apfloat_library() -> str | None:
-    return llvm().library(APFLOAT_LIBRARY)
+def _library(name: str) -> str | None:
+    return llvm().library(name)
 
 
 def _run(module: str, *command: str) -> str:
     return run_compiler(command, module).decode(errors="replace")
 
 
-def _load_alone(llvm_ir: str, libraries: Sequence[str], fast: bool) -> Library:
-    return native.load(llvm(), llvm_ir, libraries, fast=fast)
-
-
-def _load_together(
-    modules: Sequence[str], libraries: Sequence[str], fast: bool
-) -> dict[str, Library]:
-    whole, _ = _load_alone(merge(modules), libraries, fast)
-    return {each: Library(whole, prefix(number)) for number, each in enumerate(modules)}
-
-
 _MLIR_TOOL = Step(_run, run_split)
-_LOAD = Step(_load_alone, _load_together)

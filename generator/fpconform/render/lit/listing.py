@@ -1,7 +1,8 @@
 """tests.json: what lit's test format knows of the tests besides their text."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from fpconform.base.toml_file import SCHEMA
 from fpconform.baseline.entries import Baseline, Key
@@ -9,36 +10,53 @@ from fpconform.catalog.registry import PROFILES
 from fpconform.harness.known import Known
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.lit_format import LOWERING_COVERAGE, Json
+from fpconform.mlir.own_kernel import OwnKernel
+from fpconform.mlir.pipelines import find_pipeline
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
 from fpconform.model.formats import F8E8M0FNU, FORMATS
+from fpconform.render.forms import Options
 from fpconform.render.lit.fold import known_places, known_results
 from fpconform.vectors.table import Table
 
 
 def listed_test(
-    content: bytes, entry: Callable[[Baseline], Json], baseline: Baseline, case: Json | None = None
+    content: bytes,
+    entry: Callable[[Baseline], Json],
+    baseline: Baseline,
+    case: Json | None = None,
+    routes: Mapping[str, str] | None = None,
 ) -> Json:
-    """One test. `entry` gives whether it is `supported` and what is `known`, or its `routes`."""
+    """One test. `entry` gives whether it is `supported` and what is `known`.
+
+    For a test of several `routes` it gives those `by_route`, and for a lowering its `routes`.
+    """
     entries = _by_condition(entry, baseline)
-    members = {"lines": content.count(b"\n"), "baseline": entries, "case": case}
+    members = {"lines": content.count(b"\n"), "baseline": entries, "case": case, "routes": routes}
     return {name: value for name, value in members.items() if value}
 
 
-def execute_entry(table: Table, baseline: Baseline) -> Json:
-    return _entry(table, baseline, MAIN_ROUTE)
+def entry(table: Table, folder: str, routes: Iterable[str], baseline: Baseline) -> Json:
+    """That of a case's test."""
+    if folder == "execute":
+        return _entry(table, baseline, MAIN_ROUTE)
+    if folder == "fold":
+        return _fold_entry(table, baseline)
+    entries = {route: own for route in routes if (own := _shape_entry(table, baseline, route))}
+    return {"by_route": entries} if entries else {}
 
 
-def vector_entry(table: Table, baseline: Baseline) -> Json:
-    """A baseline from a backend without this route stands for vectors with its main one."""
-    own = _entry(table, baseline, "vector")
-    main = execute_entry(table, baseline)
-    if own or "known" not in main:
+def _shape_entry(table: Table, baseline: Baseline, route: str) -> Json:
+    """A baseline from a backend without the route stands for it with its vectors or scalars."""
+    if own := _entry(table, baseline, route):
         return own
-    return {name: value for name, value in main.items() if name != "supported"}
+    nearest = _entry(table, baseline, "vector") or _entry(table, baseline, MAIN_ROUTE)
+    if "known" not in nearest or route == "convertf":
+        return {}
+    return {name: value for name, value in nearest.items() if name != "supported"}
 
 
-def fold_entry(table: Table, baseline: Baseline) -> Json:
+def _fold_entry(table: Table, baseline: Baseline) -> Json:
     known = baseline.known.get(Key(table.case.id, "fold", table.coverage.value))
     if not known:
         return {}
@@ -105,26 +123,37 @@ def _known(known: Known) -> Json:
     return {name: getattr(known, name) for name in names if getattr(known, name)}
 
 
-def case_entry(case: Case) -> Json:
-    """The formats of a failure's numbers, and the command that explains one."""
+def case_entry(case: Case, kernel: OwnKernel | None) -> Json:
+    """The formats of a failure's numbers, and the commands that diagnose and explain one."""
+    names = case.names
+    profile = names.profile if names.profile in PROFILES else f"{names.profile}.toml"
+    options = ["--profile", profile]
+    if case.rounding is not case.operation.roundings[0]:
+        options += ["--rounding", names.rounding]
+    selection = ["--op", names.op, "--src", names.src, "--dst", names.dst, *options]
+    selection += ["--src2", names.src2] if names.src2 else []
+    entry: Json = {"check": shlex.join(selection), "result": names.dst}
+    if kernel:
+        entry["kernel"] = kernel.for_case(case).text
     if not case.elements:
-        return {"result": case.target.name}
-    entry: Json = {"x": case.conversion.source.name, "result": case.conversion.target.name}
+        return entry
+    entry |= {"x": case.conversion.source.name, "result": case.conversion.target.name}
     if case.conversion.is_scaled:
         entry["scale"] = case.scale_format.name
     if case.scale_format != F8E8M0FNU:  # `explain` takes no other.
         return entry
-    profile = case.profile.name if case.profile.name in PROFILES else f"{case.profile.name}.toml"
-    words = ["fpconform", "explain", case.operation.name, case.source.name, case.target.name]
-    options = ["--profile", profile]
-    if case.rounding is not case.operation.roundings[0]:
-        options += ["--rounding", case.rounding.value]
+    words = ["fpconform", "explain", names.op, names.src, names.dst]
     return {**entry, "explain": [words, options]}
 
 
-def listing_bytes(
-    tests: Mapping[str, Json], not_tested: Sequence[str], baseline: Baseline
-) -> bytes:
+def _check_command(options: Options) -> str:
+    """What a case's selection follows, to run it as its executed tests do."""
+    own = {"pipeline": options.pipeline, "tool": options.tool, "kernel": options.kernel_name}
+    words = [f"--{name}={value}" for name, value in own.items() if value]
+    return shlex.join(["fpconform", "check", "mlir", *words])
+
+
+def listing_bytes(tests: Mapping[str, Json], not_tested: Sequence[str], options: Options) -> bytes:
     """With a line for each test, so that a change of baseline reads well in a diff."""
     cases = [test["case"] for test in tests.values() if "case" in test]
     names = {case[role] for case in cases for role in ("x", "scale", "result") if role in case}
@@ -136,7 +165,9 @@ def listing_bytes(
     members = [
         f'"schema": {SCHEMA}',
         f'"not_tested": {json.dumps(not_tested)}',
-        f'"has_baseline": {json.dumps(baseline.is_given)}',
+        f'"has_baseline": {json.dumps(options.baseline.is_given)}',
+        f'"check": {json.dumps(_check_command(options))}',
+        f'"passes": {json.dumps(find_pipeline(options.pipeline).arguments)}',
         f'"tests": {_a_line_each(tests)}',
         f'"values": {_a_line_each(values)}',
     ]

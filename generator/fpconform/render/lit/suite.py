@@ -1,6 +1,6 @@
 """The MLIR form: lit tests that execute each conversion, fold it, or compile it for a chip."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -13,6 +13,7 @@ from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness import known
 from fpconform.harness.answers import Match
 from fpconform.mlir import llvm
+from fpconform.mlir.arith import operand_formats
 from fpconform.mlir.lit_files import render_pieces, render_test
 from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, PORTABLE, TO_LLVM, find_pipeline
 from fpconform.model.cases import Case
@@ -21,16 +22,19 @@ from fpconform.render.lit import listing
 from fpconform.render.lit.cases import arith_of, by_family, executed_tests, family_tests, lit_cases
 from fpconform.render.lit.columns import pack_columns
 from fpconform.render.lit.fold import exact_vectors
+from fpconform.render.lit.routes import MOST_LANES, arith_routes, kernel_routes
 from fpconform.vectors.table import Table
 
 _MOST_FAULTS_SHOWN = 32
-_LANES = 8
-_BASELINE_ENTRIES = {
-    "execute": listing.execute_entry,
-    "vector": listing.vector_entry,
-    "fold": listing.fold_entry,
-}
 _KINDS = {"fold": "constant folding", "vector": "vector types"}
+
+
+class _Test(NamedTuple):
+    folder: str
+    content: bytes
+
+    routes: Mapping[str, str] = {}
+    """If it has several, the function that runs each alone."""
 
 
 class _Summary(NamedTuple):
@@ -56,11 +60,11 @@ class MlirSuite(Form):
         case, files, tests = table.case, {}, {}
         if family_tests(case):  # Its tests gather several cases, so `render_suite` writes them.
             return Rendered({}, _Summary(case, {}))
-        about = None if _inexpressible(case) else listing.case_entry(case)
-        for kind, content in _tests(table, options):
-            path, entry = f"{kind}/{case.id}.mlir", partial(_BASELINE_ENTRIES[kind], table)
+        about = None if _inexpressible(case, options) else listing.case_entry(case, options.kernel)
+        for folder, content, routes in _tests(table, options):
+            path, entry = f"{folder}/{case.id}.mlir", partial(listing.entry, table, folder, routes)
             files[f"mlir/{path}"] = content
-            tests[path] = listing.listed_test(content, entry, options.baseline, about)
+            tests[path] = listing.listed_test(content, entry, options.baseline, about, routes)
         return Rendered(files, _Summary(case, tests))
 
     def render_suite(self, summaries: Sequence[_Summary], options: Options) -> Files:
@@ -77,7 +81,7 @@ class MlirSuite(Form):
                 tests[path] = listing.listed_test(content, entry, options.baseline)
         left_out = [f"{_KINDS[kind]} (see --no-{kind})" for kind in options.left_out]
         not_tested = [*options.not_tested, *left_out]
-        files["mlir/tests.json"] = listing.listing_bytes(tests, not_tested, options.baseline)
+        files["mlir/tests.json"] = listing.listing_bytes(tests, not_tested, options)
         return files
 
 
@@ -86,45 +90,54 @@ def _built_in_baseline(name: str) -> Path:
     return path
 
 
-def _inexpressible(case: Case) -> str | None:
-    return (executed_tests(case) or arith_of(case)).inexpressible(case)
+def _inexpressible(case: Case, options: Options) -> str | None:
+    if not options.kernel:
+        return (executed_tests(case) or arith_of(case)).inexpressible(case)
+    return options.kernel.lacks(case)
 
 
-def _tests(table: Table, options: Options) -> Iterator[tuple[str, bytes]]:
-    """The kind and the text of each of a case's tests."""
-    case = table.case
+def _tests(table: Table, options: Options) -> Iterator[_Test]:
+    case, pipeline = table.case, find_pipeline(options.pipeline)
     context: dict[str, Any] = {"case": case}
 
     def text(template: str, **variables: Any) -> bytes:
         return render_test(template, case.id, options.command, context | variables)
 
-    reason = _inexpressible(case)
+    reason = _inexpressible(case, options)
     if not reason and not table.checked:
         reason = f"the {case.profile.name} profile specifies no result for these inputs"
     if reason:
-        yield "execute", text("mlir/unsupported.mlir", reason=reason)
+        yield _Test("execute", text("mlir/unsupported.mlir", reason=reason))
         return
 
     context |= {
         "table": table,
         "columns": pack_columns(table),
-        "pipeline": find_pipeline(options.pipeline),
+        "pipeline": pipeline,
         "tool": f"%tool {PORTABLE}" if options.tool else "mlir-opt",
         "most_shown": _MOST_FAULTS_SHOWN,
         "Match": Match,
     }
     if own := executed_tests(case):
-        yield "execute", text(own.template, **own.context(case))
+        yield _Test("execute", text(own.template, **own.context(case)))
         return
 
-    kernel = arith_of(case).build(case)
-    context |= {"kernel": kernel, "to_llvm": TO_LLVM}
-    yield "execute", text("mlir/execute.mlir")
-    if "vector" not in options.left_out:
-        yield "vector", text("mlir/vector.mlir", lanes=_LANES)
-    vectors = [] if kernel.scale or "fold" in options.left_out else exact_vectors(table)
-    if vectors:
-        yield "fold", text("mlir/fold.mlir", vectors=vectors)
+    kernel = options.kernel.for_case(case) if options.kernel else None
+    folders = kernel_routes(case, kernel) if kernel else arith_routes(case, options.pipeline)
+    context |= {
+        "operands": operand_formats(case),
+        "padded_rows": table.rows + max(MOST_LANES, folders["execute"][0].lanes),
+        "to_llvm": kernel.to_llvm if kernel else TO_LLVM,
+        "frees": not (kernel and kernel.has_tensors),
+    }
+    yield _Test("execute", text("mlir/execute.mlir", routes=folders.pop("execute")))
+    for folder, routes in folders.items() if "vector" not in options.left_out else ():
+        entries = {route.name: route.entry for route in routes}
+        yield _Test(folder, text("mlir/vector.mlir", routes=routes), entries)
+    is_folded = not (kernel or case.conversion.is_scaled or "fold" in options.left_out)
+    if is_folded and (vectors := exact_vectors(table)):
+        arith = arith_of(case).build(case)
+        yield _Test("fold", text("mlir/fold.mlir", kernel=arith, vectors=vectors))
 
 
 def _python_files(options: Options, configs: Sequence[str]) -> dict[str, bytes]:

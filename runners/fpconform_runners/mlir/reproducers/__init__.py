@@ -1,4 +1,4 @@
-"""Wrong answers as lit tests, around the modules and passes that the runners themselves use."""
+"""Wrong answers of MLIR's folder and of IREE, as lit tests."""
 
 import shlex
 from math import isnan, nan
@@ -7,29 +7,10 @@ from typing import Any
 import numpy as np
 
 import fpconform
-from fpconform import kernels
 from fpconform_runners.common.cases import INTEGER_CASTS, Case
 from fpconform_runners.common.templates import render
 from fpconform_runners.mlir import fold, iree
-from fpconform_runners.mlir.arith import convert_function, operand_bits, storage, width
-from fpconform_runners.mlir.cpu import FOLD_ROUTE, Lowering, lowerings
-from fpconform_runners.mlir.toolchain import APFLOAT_LIBRARY
-
-# What `mlir-expand` ran in fpconform 0.1, whose reports do not say.
-_LLVM_22_EXPAND = "'-arith-expand=include-bf16=true include-f4e2m1=true include-f8e8m0=true'"
-
-
-def for_passes(case: Case, wrong: Any, default: str = _LLVM_22_EXPAND) -> tuple[str, str]:
-    if wrong.route == FOLD_ROUTE:
-        return for_fold(case, wrong)
-    routes = lowerings(kernels.pipeline(wrong.options.get("pipeline", default)))
-    if wrong.route not in routes:
-        raise NotImplementedError(f"the backend has no route {wrong.route}")
-    return _execute(routes[wrong.route], case, wrong)
-
-
-def for_apfloat(case: Case, wrong: Any) -> tuple[str, str]:
-    return for_passes(case, wrong, "apfloat")
+from fpconform_runners.mlir.arith import operand_bits, storage, width
 
 
 def for_fold(case: Case, wrong: Any) -> tuple[str, str]:
@@ -62,23 +43,6 @@ def for_iree(case: Case, wrong: Any) -> tuple[str, str]:
         inputs={name: _signed(code, stored[name]) for name, (code,) in wrong.operands.items()},
         got=_signed(wrong.got, stored["out"]),
         expected=_signed(wrong.allowed[0], stored["out"]) if wrong.allowed else None,
-    )
-
-
-def _execute(lowering: Lowering, case: Case, wrong: Any) -> tuple[str, str]:
-    (lanes,) = lowering.shape.lanes or (0,)
-    tool = [wrong.options["tool"], kernels.PORTABLE] if "tool" in wrong.options else ["mlir-opt"]
-    conversion = kernels.for_lit([*tool, *lowering.pipeline.conversion])
-    return "mlir", render(
-        "mlir/reproducers/execute.mlir",
-        convert=convert_function(case, lowering.shape),
-        conversion=conversion,
-        to_llvm=shlex.join(lowering.pipeline.to_llvm),
-        libraries=("mlir_c_runner_utils", *([APFLOAT_LIBRARY] if "apfloat" in conversion else [])),
-        lanes=lanes,
-        operand_bits=operand_bits(case),
-        bits=width(case.dst),
-        wrong=wrong,
     )
 
 

@@ -1,0 +1,54 @@
+"""The functions that a case's executed tests run its rows through."""
+
+from math import prod
+from typing import NamedTuple
+
+from fpconform.harness.loading import MAIN_ROUTE
+from fpconform.mlir.loop import CPU_SHAPES, Shape, arith_function, cpu_shapes
+from fpconform.mlir.own_kernel import Function
+from fpconform.model.cases import Case
+from fpconform.render.lit.cases import arith_of
+
+MOST_LANES = max(prod(shape.lanes) for shape in CPU_SHAPES.values())
+
+_FOLDERS = {MAIN_ROUTE: "execute", "convertf": "convertf"}
+"""The others share a module in `vector`. An LLVM that lacks convertf could not parse that."""
+
+
+class Route(NamedTuple):
+    name: str
+    shape: Shape
+
+    function: str
+    """The text of @`symbol`, from raw bits to raw bits."""
+
+    @property
+    def symbol(self) -> str:
+        return _symbol(self.name)
+
+    @property
+    def entry(self) -> str:
+        """The function that runs the route alone."""
+        return f"route_{self.name.replace('-', '_')}"
+
+    @property
+    def lanes(self) -> int:
+        return prod(self.shape.lanes)
+
+
+def arith_routes(case: Case, passes: str) -> dict[str, list[Route]]:
+    """By the folder of their test."""
+    folders: dict[str, list[Route]] = {}
+    for name, shape in cpu_shapes(passes).items():
+        if shape.applies_to(case):
+            route = Route(name, shape, arith_function(arith_of(case), case, shape, _symbol(name)))
+            folders.setdefault(_FOLDERS.get(name, "vector"), []).append(route)
+    return folders
+
+
+def kernel_routes(case: Case, kernel: Function) -> dict[str, list[Route]]:
+    return {_FOLDERS[MAIN_ROUTE]: [Route(MAIN_ROUTE, kernel.shape, kernel.caller(case))]}
+
+
+def _symbol(route: str) -> str:
+    return "convert" if route == MAIN_ROUTE else f"convert_{route.replace('-', '_')}"

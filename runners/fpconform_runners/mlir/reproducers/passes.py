@@ -1,0 +1,86 @@
+"""A pipeline's wrong answers and errors as lit tests, around the modules that the runners use."""
+
+from math import prod
+from typing import Any
+
+from fpconform import kernels
+from fpconform.kernels import CPU_SHAPES, for_lit, split_route
+from fpconform_runners.common.cases import Case
+from fpconform_runners.common.templates import render
+from fpconform_runners.llvm.native import Build
+from fpconform_runners.mlir.arith import decoy, operand_bits, width, without_loop
+from fpconform_runners.mlir.cpu import FOLD_ROUTE, Lowering
+from fpconform_runners.mlir.reproducers import for_fold
+from fpconform_runners.mlir.toolchain import APFLOAT_LIBRARY
+
+# What `mlir-expand` ran in fpconform 0.1, whose reports do not say.
+_LLVM_22_EXPAND = "'-arith-expand=include-bf16=true include-f4e2m1=true include-f8e8m0=true'"
+
+
+def for_answer(case: Case, wrong: Any, default: str = _LLVM_22_EXPAND) -> tuple[str, str]:
+    if wrong.route == FOLD_ROUTE:
+        return for_fold(case, wrong)
+    lowering = _lowering(wrong, default)
+    module, shape, to_llvm = lowering.source(Case.of(case))
+    conversion = _conversion(lowering, wrong)
+    formats = {"x": case.src, "scale": case.scale_format}
+    return "mlir", render(
+        "mlir/reproducers/execute.mlir",
+        convert=without_loop(module),
+        conversion=conversion,
+        to_llvm=for_lit(to_llvm),
+        target=for_lit(lowering.build.target),
+        libraries=("mlir_c_runner_utils", *([APFLOAT_LIBRARY] if "apfloat" in conversion else [])),
+        dimensions=shape.lanes,
+        lanes=prod(shape.lanes) if shape.lanes else 0,
+        operand_bits=operand_bits(case),
+        decoys={name: decoy(formats[name], code) for name, (code,) in wrong.operands.items()},
+        bits=width(case.dst),
+        wrong=wrong,
+    )
+
+
+def for_apfloat(case: Case, wrong: Any) -> tuple[str, str]:
+    return for_answer(case, wrong, "apfloat")
+
+
+def _tries_every_lane(wrong: Any) -> bool:
+    shape = CPU_SHAPES.get(split_route(wrong.route)[0])
+    return bool(shape and shape.lanes) or "kernel" in wrong.options
+
+
+for _function in (for_answer, for_apfloat):
+    vars(_function)["tries_every_lane"] = _tries_every_lane
+
+
+def for_error(case: Case, failure: Any) -> tuple[str, str]:
+    lowering = _lowering(failure, "apfloat")
+    module, _, to_llvm = lowering.source(Case.of(case))
+    return error_test(module, _conversion(lowering, failure), to_llvm, lowering.build, failure.tool)
+
+
+def error_test(
+    module: str, conversion: str, to_llvm: tuple[str, ...], build: Build, tool: str
+) -> tuple[str, str]:
+    """A test that runs the tools up to `tool`. Only LLVM's own get the loop around the kernel."""
+    stages = [f"{conversion} %s", f"mlir-opt {for_lit(to_llvm)}", "mlir-translate -mlir-to-llvmir"]
+    if tool in ("opt", "llc"):
+        if build.fast:
+            stages.append("opt -O2")
+        stages.append(f"llc {for_lit(build.for_llc)}")
+    else:
+        stages, module = stages[: 3 if tool == "mlir-translate" else 2], without_loop(module)
+    return "mlir", "// RUN: " + " \\\n// RUN: | ".join(stages) + f" -o /dev/null\n\n{module}"
+
+
+def _lowering(wrong: Any, default: str) -> Lowering:
+    if split_route(wrong.route)[0] not in CPU_SHAPES:
+        raise NotImplementedError(f"the backend has no route {wrong.route} on the CPU")
+    pipeline = kernels.pipeline(wrong.options.get("pipeline", default))
+    main = Lowering(pipeline, build=Build(fast=True), kernel=wrong.options.get("kernel", ""))
+    return main.on_route(wrong.route)
+
+
+def _conversion(lowering: Lowering, wrong: Any) -> str:
+    tool = [wrong.options["tool"], kernels.PORTABLE] if "tool" in wrong.options else ["mlir-opt"]
+    return for_lit([*tool, *lowering.pipeline.conversion])
