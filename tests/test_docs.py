@@ -27,6 +27,7 @@ BLOCK = re.compile(r"^( *)```(sh|console|python)\n(.*?)^\1```", re.MULTILINE | r
 ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "FPCONFORM_LLVM_BIN": LLVM_BIN,
+    "COLUMNS": 120,
 }
 NUMBERS = (int, type(None))
 MODULES = {"iree": "iree.compiler", "torchao": "torchao", "torch": "torch", "jax": "jax"}

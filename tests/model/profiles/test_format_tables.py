@@ -74,10 +74,10 @@ def test_the_switches_of_products_apply_to_each_operand(profile):
 
     def product(src, src2, x, y):
         want = expected("dot", src, "f32", [x], y=[y], src2=src2, profile=path)
-        return want.bits.view(np.float32).item() if want.match == Match.EXACT else want.match
+        return None if want.match == Match.WITHIN else want.bits.view(np.float32).item()
 
     assert product("e4m3fn", "e4m3fn", [0x78, 0x38], [0x78, 0x38]) == 256 * 256 + 1
-    assert product("e4m3fn", "e5m2", [0x78, 0x38], [0x5C, 0x3C]) == Match.WITHIN
+    assert product("e4m3fn", "e5m2", [0x78, 0x38], [0x5C, 0x3C]) is None
     assert product("e5m2", "e4m3fn", [0x3C], [1]) == 0
     assert product("e4m3fn", "e5m2", [0x38], [1]) == 2**-16
 
