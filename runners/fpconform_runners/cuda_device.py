@@ -44,7 +44,7 @@ _COMPILER = toolchain.device_compiler(CAPABILITY)  # Raises ImportError without 
 
 
 def answer(case: Case, x: NDArray[Any], **operands: NDArray[Any]) -> NDArray[Any]:
-    return instructions.answer(case, CAPABILITY, x)
+    return instructions.answer(case, CAPABILITY, x, operands.get("scale"))
 
 
 backend = Runner(

@@ -29,7 +29,8 @@ def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
 
 @cache
 def _library() -> ctypes.CDLL:
-    return toolchain.load(_COMPILER, host.source(host.LOOPS))
+    loops = [loop for loop in host.LOOPS if loop.is_in_headers]
+    return toolchain.load(_COMPILER, host.source(loops))
 
 
 backend = Runner(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from fpconform.cuda_kernels import instructions
 from fpconform_runners.common.cases import Case, require_cast, require_rounding
 from fpconform_runners.common.templates import render
+from fpconform_runners.cuda import toolchain
 
 
 class Narrow(NamedTuple):
@@ -25,6 +26,7 @@ class Wide(NamedTuple):
     name: str
     size: int
     pair_name: str
+    """Its pair, in the names of the functions that narrow it."""
 
 
 _FP8 = ("nearest_even",)
@@ -39,7 +41,7 @@ NARROW = {
 }
 WIDE = {
     "f16": Wide("__half", "halfraw", 2, "halfraw2"),
-    "bf16": Wide("__nv_bfloat16", "bfloat16raw", 2, "bfloat162raw"),
+    "bf16": Wide("__nv_bfloat16", "bfloat16raw", 2, "bfloat16raw2"),
     "f32": Wide("float", "float", 4, "float2"),
     "f64": Wide("double", "double", 8, "double2"),
 }
@@ -67,6 +69,22 @@ class Loop(NamedTuple):
         return f"{prefix}{self.src}_to_{self.dst}"
 
     @property
+    def pair_function(self) -> str:
+        """The headers' function for a loop on pairs."""
+        if self.src in NARROW:
+            result = "bf162raw" if self.dst == "bf16" else "halfraw2"
+            return f"__nv_cvt_{NARROW[self.src].family}x2_to_{result}"
+        source, family = WIDE[self.src].pair_name, NARROW[self.dst].family
+        if (self.src, family) == ("bf16", "e8m0"):
+            source = "bfloat162raw"
+        return f"__nv_cvt_{source}_to_{family}x2"
+
+    @property
+    def is_in_headers(self) -> bool:
+        """Those before CUDA 13.4 widen no pair of FP8, FP6 or FP4 into bf16."""
+        return not self.pairs or toolchain.declares(self.pair_function)
+
+    @property
     def result_size(self) -> int:
         if self.pairs:
             return _WORD_SIZE
@@ -83,8 +101,13 @@ LOOPS = (
 def find_loop(case: Case) -> tuple[Loop, bool]:
     """The case's loop, and whether it is to saturate."""
     if case.op == "ptx.cvt":
+        loop = Loop(case.src, case.dst, pairs=True)
+        if not loop.is_in_headers:
+            raise NotImplementedError(
+                f"CUDA {toolchain.headers_version()} has no {loop.pair_function}"
+            )
         # PTX has a choice only for E8M0.
-        return Loop(case.src, case.dst, pairs=True), case.saturates or case.dst != "f8E8M0FNU"
+        return loop, case.saturates or case.dst != "f8E8M0FNU"
     require_cast("CUDA", case, _FORMATS)
     loop = Loop(case.src, case.dst)
     if loop not in LOOPS:

@@ -55,7 +55,7 @@ def execute(instruction: Instruction, capability: int, words: NDArray[Any]) -> N
     result = np.zeros(len(words), np.uint32)
     function = library(capability).fpconform_cuda_run
     function.restype = ctypes.c_char_p
-    x_per_row = 2 if instruction.source_width == 32 else 1
+    x_per_row = 2 if instruction.source_width == 32 or instruction.scaled else 1
     error = function(
         ctypes.c_size_t(instructions().index(instruction)),
         ctypes.c_size_t(len(words)),
@@ -83,7 +83,11 @@ def convert(instruction: Instruction, capability: int, x: NDArray[Any]) -> NDArr
     return codes.ravel()[: len(x)].astype(np.uint16 if width == 16 else np.uint8)
 
 
-def answer(case: Case, capability: int, x: NDArray[Any]) -> NDArray[Any]:
+def answer(
+    case: Case, capability: int, x: NDArray[Any], scale: NDArray[Any] | None = None
+) -> NDArray[Any]:
     """What a backend returns for the case."""
-    run = execute if case.op in OPERATIONS else convert
-    return run(find_instruction(case, capability), capability, x)
+    instruction = find_instruction(case, capability)
+    if case.op not in OPERATIONS:
+        return convert(instruction, capability, x)
+    return execute(instruction, capability, x if scale is None else np.column_stack([x, scale]))

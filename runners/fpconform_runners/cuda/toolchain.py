@@ -77,6 +77,13 @@ def headers_version() -> str:
     return dotted(int(found[1])) if found else "unknown"
 
 
+@cache
+def declares(function: str) -> bool:
+    """Whether the headers of the narrow formats have a function."""
+    headers = (toolkit() / "include").glob("cuda_fp[468].h")
+    return any(function.encode() in header.read_bytes() for header in headers)
+
+
 def dotted(version: int) -> str:
     """CUDA numbers its version 12.8 as 12080."""
     return f"{version // 1000}.{version % 1000 // 10}"

@@ -4,15 +4,14 @@ import math
 from collections.abc import Iterator
 
 from fpconform.diagnosis.causes import by_hypotheses
-from fpconform.diagnosis.registers import register_faults
 from fpconform.families import DeviceBackend, Edge, Family, LitTests
 from fpconform.families.ptx.instructions import instructions
 from fpconform.families.ptx.lit import has_lit_tests, lit_pieces, upstream_pieces
-from fpconform.families.ptx.operations import CVT, CVT_RELU
+from fpconform.families.ptx.operations import CVT, CVT_RELU, OPERATIONS
+from fpconform.families.ptx.scales import pair_faults, pair_inputs
 from fpconform.model.cases import one_wave, plain_case
 from fpconform.model.decimals import f32_bits
 from fpconform.model.formats import F32, MX_FORMATS, Format
-from fpconform.vectors.registers import register_inputs
 
 
 def _edges(narrow: Format) -> Iterator[Edge]:
@@ -28,9 +27,9 @@ def _edges(narrow: Format) -> Iterator[Edge]:
 
 
 PTX = Family(
-    operations=(CVT, CVT_RELU),
-    inputs=register_inputs,
-    diagnose=by_hypotheses(register_faults),
+    operations=OPERATIONS,
+    inputs=pair_inputs,
+    diagnose=by_hypotheses(pair_faults),
     edges=_edges,
     lit=LitTests(
         covers=has_lit_tests,

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from fpconform.families.ptx.instructions import Instruction, instructions
+from fpconform.families.ptx.forms import FORMS
+from fpconform.families.ptx.instructions import SCALED, Instruction, instructions
 from fpconform.families.ptx.nvvm import NvvmOp, nvvm_ops
 from fpconform.families.ptx.operations import PtxConvert
 from fpconform.mlir.lit_files import Piece
@@ -21,11 +22,23 @@ TARGETS = {
 """The capability whose instructions each target has. Without its suffix, sm_100 gains none."""
 
 # Every target has this version of PTX, so a refusal can only be the target's.
-_PTX = "ptx88"
-# These came after LLVM 22, with a later PTX. llvm-project's configuration has no feature for them.
-_LATER = {"nvvm.convert.f16x2.to.f4x2": "ptx91"}
+_PTX = 88
 
-_UPSTREAM = "mlir/test/Target/LLVMIR/nvvm/convert_to_ptx"
+_TRANSLATION = "mlir/test/Target/LLVMIR/nvvm/convert_narrow_fp"
+_CODEGEN = "llvm/test/CodeGen/NVPTX/convert-narrow-fp"
+
+# Modifiers that MLIR's operations can spell and PTX lacks, each with the verifier's words.
+_INTO_FP8 = {"rn": "Only SATFINITE saturation mode", "rp.satfinite": "Only RN and RZ rounding"}
+_INTO_E8M0 = {"rn": "Only RZ and RP rounding", "rz.relu": "relu not supported"}
+_INVALID = {
+    **dict.fromkeys(("e4m3x2.f32", "e4m3x2.bf16x2", "e5m2x2.f32", "e5m2x2.bf16x2"), _INTO_FP8),
+    **dict.fromkeys(("ue8m0x2.f32", "ue8m0x2.bf16x2"), _INTO_E8M0),
+    "bf16x2.ue8m0x2": {
+        "rn.relu": "relu not supported",
+        "rn.satfinite": "Only NONE saturation mode",
+        f"rn.{SCALED}": "scaleFactor not supported",
+    },
+}
 
 
 def has_lit_tests(case: Case) -> bool:
@@ -36,36 +49,44 @@ def has_lit_tests(case: Case) -> bool:
 def lit_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
     rows = _instructions(cases)
     for row in rows:
+        name = row.name.replace("::", ".")
         # llc stops at its first error, so one function is all that a file can show.
-        yield _piece("refusal", f"refusals/{row.name}", NvvmOp(row), _lacking(row))
+        yield _piece("refusal", f"refusals/{name}", NvvmOp(row), _lacking(row))
     for row in rows:
         for op in nvvm_ops(row):
             yield _piece("assembly", f"assembly/{row.src}-{row.dst}", op, _having(row))
 
 
 def _piece(template: str, path: str, op: NvvmOp, targets: list[str]) -> Piece:
-    settings = {"targets": targets, "ptx": _LATER.get(op.name, _PTX)}
+    needs = FORMS[op.instruction.src, op.instruction.dst]
+    settings = {"targets": targets, "ptx": max(needs.ptx, _PTX)}
     return Piece(f"nvvm/{path}", f"ptx/lit/{template}.mlir", settings, op.function, op)
 
 
 def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
-    """For each generation, its instructions on the first target that has them, and one before."""
+    """MLIR's tests stop at the intrinsic, and llc's start from it, on the first target."""
     for row in _instructions(cases):
-        first, target = NvvmOp(row), _having(row)[0]
-        if first.name in _LATER:
-            continue
-        path, settings = f"{_UPSTREAM}_{target.replace('_', '')}", {"target": target, "ptx": _PTX}
         for op in nvvm_ops(row):
-            yield Piece(path, "ptx/upstream/assembly.mlir", settings, op.function, op)
-        settings = {"target": _lacking(row)[-1], "ptx": _PTX}
-        yield Piece(f"{path}_invalid", "ptx/upstream/refusal.mlir", settings, first.name, first)
+            yield Piece(_TRANSLATION, "ptx/upstream/translation.mlir", {}, op.function, op)
+        types = ".".join(row.name.split(".")[-2:])
+        for modifiers, error in _INVALID.get(types, {}).items():
+            op = NvvmOp(row._replace(name=f"cvt.{modifiers}.{types}"))
+            path = f"{_TRANSLATION}_invalid"
+            yield Piece(path, "ptx/upstream/invalid.mlir", {}, op.function, (op, error))
+        target, ptx = _having(row)[0], FORMS[row.src, row.dst].ptx
+        path, settings = f"{_CODEGEN}-{target.replace('_', '')}-ptx{ptx}", {"target": target, "ptx": ptx}
+        yield Piece(path, "ptx/upstream/codegen.ll", settings, row.identifier, NvvmOp(row))
 
 
 def _instructions(cases: Sequence[Case]) -> list[Instruction]:
-    """The cases' instructions, both with and without `.satfinite`: llc must tell them apart."""
+    """The cases' instructions, with and without `.satfinite` and scales: llc must tell them apart."""
+
+    def kind(op: str, src: str, dst: str, rounding: str) -> tuple[bool, str, str, str]:
+        return "relu" in op, src, dst, rounding
+
     names = [case.names for case in cases]
-    wanted = {(name.op, name.src, name.dst, name.rounding) for name in names}
-    return [row for row in instructions() if (row.op, row.src, row.dst, row.rounding) in wanted]
+    wanted = {kind(name.op, name.src, name.dst, name.rounding) for name in names}
+    return [row for row in instructions() if kind(row.op, row.src, row.dst, row.rounding) in wanted]
 
 
 def _having(instruction: Instruction) -> list[str]:

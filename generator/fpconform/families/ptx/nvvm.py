@@ -1,14 +1,17 @@
-"""The operation of MLIR's NVVM dialect that asks for each `cvt` instruction."""
+"""The operation of MLIR's NVVM dialect, and LLVM's intrinsic, that ask for each `cvt`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fpconform.families.ptx.instructions import Instruction
-from fpconform.model.formats import BF16, F16, F32
+from fpconform.families.ptx.instructions import SCALED, Instruction
+from fpconform.model.formats import BF16, F8E4M3FN, F8E5M2, F8E8M0FNU, F16, F32
 
 _WIDE = (F16.name, BF16.name, F32.name)
+_FP8 = (F8E5M2.name, F8E4M3FN.name)
 _WITH_MODES = ("nvvm.convert.f32x2.to.f8x2", "nvvm.convert.bf16x2.to.f8x2")
-"""The operations with attributes for rounding and saturation. The others have no choice."""
+"""The narrowings that must be told their rounding and saturation."""
+
+_IR_TYPES = {"f32": "float", "vector<2xf16>": "<2 x half>", "vector<2xbf16>": "<2 x bfloat>"}
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,15 @@ class NvvmOp:
 
     @property
     def function(self) -> str:
-        return self.instruction.name.replace(".", "_") + ("_as_i16" if self.as_integer else "")
+        return self.instruction.identifier + ("_as_i16" if self.as_integer else "")
 
     @property
     def widens(self) -> bool:
         return self.instruction.dst in _WIDE
+
+    @property
+    def narrow_format(self) -> str:
+        return self.instruction.src if self.widens else self.instruction.dst
 
     @property
     def narrow_type(self) -> str:
@@ -42,7 +49,8 @@ class NvvmOp:
         source = self.instruction.src
         if source == F32.name:
             return {"a": source, "b": source}
-        return {"a": _pair_type(source, self.instruction.source_width)}
+        scale = {"scale": "i16"} if self.instruction.scaled else {}
+        return {"a": _pair_type(source, self.instruction.source_width), **scale}
 
     @property
     def result(self) -> str:
@@ -51,17 +59,66 @@ class NvvmOp:
         return _pair_type(self.instruction.dst, self.instruction.target_width)
 
     @property
-    def attributes(self) -> dict[str, str]:
-        instruction = self.instruction
-        _, rounding, *modifiers, _, _ = instruction.name.split(".")
-        attributes = {"srcType": instruction.src} if self.widens else {"dstTy": instruction.dst}
-        if self.name in _WITH_MODES:
-            attributes["rnd"] = f"#nvvm.fp_rnd_mode<{rounding}>"
-            if instruction.satfinite:
-                attributes["sat"] = "#nvvm.sat_mode<satfinite>"
+    def modes(self) -> dict[str, str]:
+        """Its attributes besides the narrow format, as the custom form spells and orders them."""
+        _, rounding, *modifiers, _, _ = self.instruction.name.split(".")
+        modes = {"rnd": f"<{rounding}>"} if self.name in _WITH_MODES else {}
+        if "satfinite" in modifiers and (self.widens or self.name in _WITH_MODES):
+            modes["sat"] = "<satfinite>"
         if "relu" in modifiers:
-            attributes["relu"] = "true"
-        return attributes
+            modes["relu"] = "true"
+        return modes
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        """All its attributes, as the generic form spells them."""
+        kinds = {"rnd": "#nvvm.fp_rnd_mode", "sat": "#nvvm.sat_mode"}
+        modes = {name: kinds.get(name, "") + value for name, value in self.modes.items()}
+        return {"srcType" if self.widens else "dstTy": self.narrow_format, **modes}
+
+    @property
+    def has_unit_scale(self) -> bool:
+        """Whether LLVM has only the scaled instruction for it, and so passes scales of 1."""
+        row = self.instruction
+        return row.dst == BF16.name and row.src != F8E8M0FNU.name and not row.scaled
+
+    @property
+    def selected(self) -> str:
+        """The instruction that LLVM selects."""
+        name = self.instruction.name
+        return name.replace(".bf16x2", f".{SCALED}.bf16x2") if self.has_unit_scale else name
+
+    @property
+    def intrinsic(self) -> str:
+        row = self.instruction
+        _, rounding, *modifiers, target, source = self.selected.split(".")
+        parts = ["llvm.nvvm", "ff" if row.src == F32.name else source, "to", target]
+        if row.src != F8E8M0FNU.name:
+            parts.append(rounding)
+        if "relu" in modifiers:
+            parts.append("relu")
+        # The oldest intrinsics saturate without saying so.
+        if row.satfinite and (row.dst not in _FP8 or row.src == BF16.name):
+            parts.append("satfinite")
+        if SCALED in modifiers:
+            parts.append("scale.n2.ue8m0")
+        return ".".join(parts)
+
+    @property
+    def intrinsic_operands(self) -> dict[str, str]:
+        """The type in LLVM IR of each operand. Any narrow pair is an i16."""
+        return {name: _IR_TYPES.get(kind, "i16") for name, kind in self.operands.items()}
+
+    @property
+    def intrinsic_constants(self) -> list[str]:
+        """The arguments that follow the operands: two scales of 1, or no `.pzo`."""
+        if self.has_unit_scale:
+            return ["i16 32639"]
+        return [] if self.widens or self.narrow_format == F8E8M0FNU.name else ["i1 false"]
+
+    @property
+    def intrinsic_result(self) -> str:
+        return _IR_TYPES.get(self.result, "i16")
 
 
 def nvvm_ops(instruction: Instruction) -> Iterator[NvvmOp]:
