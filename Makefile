@@ -10,7 +10,7 @@ OLDEST = $(TOOLCHAINS)/torch-$(OLDEST_TORCH)
 NOT_IN_CI = not long and not toolchains and not spike and not oldest_torch
 PYTEST = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test test-slow test-all test-long toolchains test-toolchains test-spike test-oldest-torch lint golden baselines docs benchmark
+.PHONY: demo test test-slow test-all test-long cuda-13.5 toolchains test-toolchains test-spike test-oldest-torch lint golden baselines docs benchmark
 
 define NEXT_STEPS
 
@@ -40,6 +40,11 @@ test-all: $(VENV)/installed-test$(EXTRAS)
 
 test-long: $(VENV)/installed-test$(EXTRAS)
 	CI=true $(PYTEST) -m long
+
+# Apart from the environment, where torch or the constraints may pin another toolkit.
+cuda-13.5: | $(BIN)/python
+	PIP_CONSTRAINT= $(BIN)/python -m pip install --quiet --upgrade --target $(TOOLCHAINS)/$@ \
+	  "cuda-toolkit[cccl,crt,cudart,nvcc,nvvm]==13.5.1"
 
 # Their versions move, so this unpacks the newest each time.
 toolchains:

@@ -335,7 +335,7 @@ def test_every_format_as_source_and_target(name):
 @pytest.mark.parametrize("name", [each for each in OPERATIONS if each.startswith(("amd", "ptx"))])
 def test_one_element_is_what_the_whole_operation_gives(name):
     operation, rng = OPERATIONS[name], np.random.default_rng(3)
-    src, dst = ("f32", "f8E5M2") if name.startswith("ptx") else (None, None)
+    src, dst = ("f32", "f8E5M2") if name in ("ptx.cvt", "ptx.cvt.relu") else (None, None)
     src, dst = src or operation.sources[-1].name, dst or operation.targets[-1].name
     profile = "cuda-sat" if name.startswith("ptx") else "gfx950"
     if name.startswith("amd") and (name, src, dst, 0) not in instructions(profile):

@@ -7,11 +7,13 @@ import sys
 import numpy as np
 import pytest
 
+from fpconform import check_backend
 from fpconform.catalog.registry import find_case
 from fpconform_runners.cuda import instructions, toolchain
 from fpconform_runners.cuda.instructions import convert, find_instruction
 from runners.available import answered
 from support import check, refusal, run, tool
+from support.cuda import cuda_13_5
 
 ONE_CASE = ("--op", "truncf", "--src", "f32", "--dst", "f8E4M3FN")
 
@@ -23,6 +25,21 @@ int cuDeviceGet(int *device, int ordinal) { return *device = 0; }
 int cuDeviceGetAttribute(int *out, int which, int gpu) { *out = which == 75 ? 8 : 9; return 0; }
 int cuDeviceGetName(char *name, int size, int device) { strncpy(name, "Mock", size); return 0; }
 int cuDriverGetVersion(int *version) { *version = 12080; return 0; }
+"""
+
+PRODUCTS = r"""
+#include <cuda_fp4.h>
+#define SCALED(format, family, kind) \
+  extern "C" void format(int rows, unsigned *x, unsigned *scale, __nv_bfloat162 *out) { \
+    for (int i = 0; i < rows; i++) \
+      out[i] = __hmul2(__nv_bfloat162(__nv_cvt_##family##x2_to_bf162raw(x[i], kind)), \
+                       __nv_bfloat162(__nv_cvt_e8m0x2_to_bf162raw(scale[i]))); \
+  }
+SCALED(f4E2M1FN, fp4, __NV_E2M1)
+SCALED(f6E2M3FN, fp6, __NV_E2M3)
+SCALED(f6E3M2FN, fp6, __NV_E3M2)
+SCALED(f8E4M3FN, fp8, __NV_E4M3)
+SCALED(f8E5M2, fp8, __NV_E5M2)
 """
 
 
@@ -43,7 +60,32 @@ def cache_home(tmp_path_factory):
 def test_host_passes_the_default_suite(cache_home):
     _, cases = check("cuda-host", "--baseline", "builtin")
     assert {each["status"] for each in answered(cases)} == {"pass"}
-    assert {each["status"] for each in cases if each["op"] == "ptx.cvt"} == {"pass"}
+    declined = [each for each in cases if each["op"] == "ptx.cvt" and each["status"] != "pass"]
+    assert {each["dst"] for each in declined} <= {"bf16"}
+
+
+@pytest.mark.slow
+def test_host_has_every_ptx_cvt_in_cuda_13_5(cache_home):
+    environment = {"CUDA_HOME": cuda_13_5()}
+    _, cases = check("cuda-host", "--op=ptx.cvt", env=environment, process=True)
+    assert [each["status"] for each in cases] == ["pass"] * 45
+
+
+@pytest.mark.slow
+def test_a_scaled_widening_is_the_product_of_the_headers_widenings(tmp_path):
+    """The headers have no scaled conversion. bf16 holds both factors, so this rounds once."""
+    command = (tool("c++"), "-O1", "-shared", "-fPIC", f"-I{cuda_13_5() / 'include'}", "-xc++", "-")
+    run(*command, "-o", tmp_path / "products.so", input=PRODUCTS)
+    library = ctypes.CDLL(str(tmp_path / "products.so"))
+
+    def backend(case, x, scale):
+        out = np.zeros_like(x)
+        arrays = [np.ascontiguousarray(x), np.ascontiguousarray(scale), out]
+        getattr(library, case.src)(len(x), *(ctypes.c_void_p(each.ctypes.data) for each in arrays))
+        return out
+
+    report = check_backend(backend, op="ptx.cvt.scaled")
+    assert [each.status for each in report.cases] == ["pass"] * 5
 
 
 @pytest.mark.slow
@@ -160,6 +202,9 @@ def test_device_code_builds_and_reports_a_failed_call(cache_home):
         ("truncf", "f32", "f8E4M3FN", "cuda", "nearest_even", 90, "always saturates"),
         ("truncf", "f32", "f8E4M3FN", "cuda-sat", "nearest_even", 86, "needs sm_89"),
         ("truncf", "f32", "f6E2M3FN", "cuda-sat", "nearest_even", 90, "needs sm_100"),
+        ("truncf", "bf16", "f8E4M3FN", "cuda-sat", "nearest_even", 90, "needs sm_100"),
+        ("extf", "f8E5M2", "bf16", "cuda-sat", "nearest_even", 100, "rn.bf16x2.e5m2x2"),
+        ("ptx.cvt.scaled", "f8E5M2", "bf16", "cuda", "nearest_even", 90, "needs sm_100"),
         ("truncf", "f64", "f8E4M3FN", "cuda-sat", "nearest_even", 90, "no cvt from f64"),
         ("scaling_extf", "f8E5M2", "f16", "cuda", "nearest_even", 90, "no cast for scaling_extf"),
     ],

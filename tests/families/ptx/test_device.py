@@ -4,35 +4,48 @@ import re
 from functools import cache
 from importlib.metadata import PackageNotFoundError, distribution
 from itertools import product
-from pathlib import Path
 
 import pytest
 
+from fpconform.families.ptx.forms import FORMS
 from fpconform.families.ptx.instructions import instructions
 from fpconform.families.ptx.lit import TARGETS
 from fpconform_runners.cuda import toolchain
-from naive.ptx import SM_89, SM_100A, TYPES, case_of
+from naive.ptx import (
+    CUDA_13_0,
+    PTX_8_6,
+    PTX_9_1,
+    SCALED,
+    SM_89,
+    SM_100A,
+    TYPES,
+    case_of,
+    function_of,
+)
 from support import ROOT, check, run, tool
 from support.c import STRICT, generate, make, totals
+from support.cuda import cuda_13_5
 
 MOCK = ROOT / "tests/families/ptx/mock_cuda"
 STRICT_NVCC = "-O0 -Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror"
 EVERY_CASE = ("--suite=edges", "--op=ptx.*", "--profile=cuda", "--profile=cuda-sat")
-AS_CUDA_12_9 = """
+AS_CUDA = """
 #undef __CUDACC_VER_MAJOR__
 #undef __CUDACC_VER_MINOR__
-#define __CUDACC_VER_MAJOR__ 12
-#define __CUDACC_VER_MINOR__ 9
+#define __CUDACC_VER_MAJOR__ {}
+#define __CUDACC_VER_MINOR__ {}
 """
+SOME_OF_EACH = (
+    *("--suite=edges", "--op=ptx.*", "--profile=cuda-sat"),
+    *(f"--{side}={name}" for side in ("src", "dst") for name in ("e2m1", "f16", "bf16", "f32")),
+)
+OLDER = {"12.9": PTX_8_6, "13.0": CUDA_13_0, "13.1": PTX_9_1, "13.2": SM_100A}
 WIDEN = "ptx.cvt-f8E5M2-f16-cuda-sat-*"
 
 
 @pytest.fixture(scope="module")
 def nvcc():
-    try:
-        return toolchain.device_compiler(90)[0]
-    except ImportError as error:
-        pytest.skip(str(error))
+    return cuda_13_5() / "bin/nvcc"
 
 
 @pytest.fixture(scope="module")
@@ -66,28 +79,50 @@ def test_make_asks_for_the_architecture(suite):
 def test_the_model_has_the_forms_that_ptxas_takes(nvcc, tmp_path, architecture, capability):
     names = {86: [], 89: SM_89, 90: SM_89, 100: SM_100A}[capability]
     assert {each.name for each in instructions() if each.capability <= capability} == set(names)
-    if "release 13.0" not in run(nvcc, "--version").stdout:
-        pytest.skip("other versions of ptxas have other forms")
-    modifiers = product(("rn", "rz", "rp", "rm", "rna"), ("", ".satfinite"), ("", ".relu"))
+    assert taken(nvcc, tmp_path, architecture, 95) == set(names)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "version", "names"),
+    [
+        ("sm_89", 80, []),
+        ("sm_89", 81, SM_89),
+        ("sm_100a", 86, PTX_8_6),
+        ("sm_100a", 90, PTX_8_6),
+        ("sm_100a", 91, PTX_9_1),
+        ("sm_100a", 92, SM_100A),
+    ],
+)
+def test_each_form_needs_its_version_of_ptx(nvcc, tmp_path, architecture, version, names):
+    ours = {each.name for each in instructions() if FORMS[each.src, each.dst].ptx <= version}
+    assert ours == set(names) == taken(nvcc, tmp_path, architecture, version)
+
+
+def taken(nvcc, tmp_path, architecture, version):
+    """Of every spelling of a conversion with a narrow pair, those that ptxas accepts."""
+    narrowing = ("", ".satfinite", ".relu", ".satfinite.relu")
+    widening = ("", ".satfinite", ".relu", ".relu.satfinite")  # ptxas takes either order.
     lines = {
-        f"cvt.{''.join(chosen)}.{target}.{source}": f"r{2 * TYPES[target][1]}, "
+        f"cvt.{rounding}{modifiers}{scaled}.{target}.{source}": f"r{2 * TYPES[target][1]}, "
         + ("r32, r32" if source == "f32" else f"r{2 * TYPES[source][1]}")
-        for chosen, target, source in product(modifiers, TYPES, TYPES)
+        + (", r16" if scaled else "")
+        for target, source in product(TYPES, TYPES)
         if target != "f32" and min(TYPES[target][1], TYPES[source][1]) <= 8
+        for rounding, scaled in product(("rn", "rz", "rp", "rm", "rna"), ("", SCALED))
+        for modifiers in (widening if TYPES[target][1] > 8 else narrowing)
     }
-    head = f".version 9.0 .target {architecture} .address_size 64 .entry k() {{"
+    head = f".version {version / 10} .target {architecture} .address_size 64 .entry k() {{"
     head += " .reg .b8 r8; .reg .b16 r16; .reg .b32 r32;\n"
-    ptxas = [Path(nvcc).with_name("ptxas"), "-arch", architecture, "all.ptx"]
+    ptxas = [nvcc.with_name("ptxas"), "-arch", architecture, "all.ptx"]
     while True:
         body = "".join(f"{name} {operands};\n" for name, operands in lines.items())
         (tmp_path / "all.ptx").write_text(f"{head}{body}ret; }}\n")
         done = run(*ptxas, cwd=tmp_path, status=None)
         if not done.returncode:
-            break
+            return set(lines)
         refused = {int(number) for number in re.findall(r"line (\d+); error", done.stderr)}
         assert refused, done.stderr
         lines = dict(each for number, each in enumerate(lines.items(), 2) if number not in refused)
-    assert set(lines) == set(names)
 
 
 @pytest.mark.slow
@@ -99,7 +134,7 @@ def test_each_kernel_is_its_instruction(suite, nvcc, architecture, names):
     bodies = dict(re.findall(r"\.entry (\w+)\((.*?)^}", ptx, re.M | re.S))
     assert len(bodies) == len(SM_100A)
     for name in SM_100A:
-        body = bodies[name.replace(".", "_")]
+        body = bodies[function_of(name)]
         found = re.findall(r"(cvt\.r\S+) d, (.*?);", body)
         if name not in names:
             assert (found, "trap;" in body) == ([], True)
@@ -108,6 +143,9 @@ def test_each_kernel_is_its_instruction(suite, nvcc, architecture, names):
         in_memory_order = [register for register, _ in sorted(loads, key=lambda load: load[1])]
         if case_of(name).src == "f32":
             assert found == [(name, ", ".join(in_memory_order))]
+        elif SCALED in name:
+            assert found == [(name, "a, s")]
+            assert ".u32 a, {}; cvt.u16.u32 s, {};".format(*in_memory_order) in body
         else:
             assert found == [(name, "a")]
             assert f".u32 a, {in_memory_order[0]};" in body
@@ -120,7 +158,7 @@ def test_without_a_gpu_every_case_is_an_error(suite, nvcc):
     _, done = built(suite, nvcc, "sm_100a")
     assert done.returncode == 2
     assert "no usable NVIDIA GPU: cudaGetDeviceProperties: " in done.stderr
-    assert totals(done.stdout)[:4] == (0, 0, 0, 46)
+    assert totals(done.stdout)[:4] == (0, 0, 0, 140)
 
 
 def harness_objects(suite):
@@ -132,7 +170,7 @@ def harness_objects(suite):
 
 def link_mock(suite, folder, library):
     files = [suite / "cuda_backend.c", folder / "cuda_kernels.o", MOCK / "runtime.cpp"]
-    headers = f"-I{toolchain.toolkit() / 'include'}"
+    headers = f"-I{cuda_13_5() / 'include'}"
     run(tool("cc"), "-shared", "-fPIC", headers, *files, "-lstdc++", "-o", library)
 
 
@@ -151,26 +189,26 @@ def mocked(suite, nvcc):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("capability", "passes"), [(89, 16), (100, 46)])
+@pytest.mark.parametrize(("capability", "passes"), [(90, 16), (100, 140)])
 def test_each_case_reaches_its_kernel_or_is_declined(suite, mocked, capability, passes):
     environment = {"MOCK_GPU": capability, "MOCK_LIBRARY": suite / "mock.so"}
     environment["PYTHONPATH"] = ROOT / "tests"
     _, cases = check(f"{MOCK / 'launches.py'}:backend", *EVERY_CASE, env=environment, process=True)
     statuses = sorted(each["status"] for each in cases)
-    assert statuses == ["pass"] * passes + ["unsupported"] * (46 - passes)
+    assert statuses == ["pass"] * passes + ["unsupported"] * (140 - passes)
 
 
 @pytest.mark.slow
 def test_the_cuda_runner_reaches_the_same_kernels(suite, mocked):
     environment = {"MOCK_LIBRARY": suite / "mock.so", "PYTHONPATH": ROOT / "tests"}
     _, cases = check(f"{MOCK / 'launches.py'}:runner", *EVERY_CASE, env=environment, process=True)
-    assert [each["status"] for each in cases] == ["pass"] * 46
+    assert [each["status"] for each in cases] == ["pass"] * 140
 
 
 @pytest.mark.slow
 def test_only_a_kernel_that_writes_its_results_passes(mocked):
     done = mocked("*-cuda-sat-*", 3)
-    assert totals(done.stdout)[:4] == (1, 3, 19, 8)
+    assert totals(done.stdout)[:4] == (1, 3, 73, 8)
     assert done.stderr == "GPU: Mock (sm_90)\n"
 
 
@@ -191,44 +229,66 @@ def test_the_failure_of_any_cuda_call_is_an_error_and_leaks_nothing(mocked):
         assert "leaked" not in done.stderr
 
 
-@pytest.fixture(scope="module")
-def older(suite, nvcc):
-    """A build for sm_100a that takes itself for CUDA 12.9's, whose wheels have no nvcc."""
-    (suite / "older.h").write_text(AS_CUDA_12_9)
-    flags = "NVCC_FLAGS=-O0 -include older.h -keep -keep-dir=older"
-    make(suite, "cuda-kernels", "ARCH=sm_100a", "BUILD=older", f"NVCC={nvcc}", flags)
-    link_mock(suite, suite / "older", suite / "older.so")
-    return suite / "older"
+@cache
+def built_as(suite, nvcc, version):
+    """A build for sm_100a that takes itself for an older CUDA's. 12.9's wheels have no nvcc."""
+    (suite / f"{version}.h").write_text(AS_CUDA.format(*version.split(".")))
+    flags = f"NVCC_FLAGS=-O0 -include {version}.h -keep -keep-dir={version}"
+    make(suite, "cuda-kernels", "ARCH=sm_100a", f"BUILD={version}", f"NVCC={nvcc}", flags)
+    return suite / version
+
+
+def emitted(folder):
+    (path,) = folder.glob("*.ptx")
+    return set(re.findall(r"(cvt\.r\S+) d,", path.read_text()))
 
 
 @pytest.mark.slow
-def test_ptxas_12_9_takes_all_the_forms_that_it_has(suite, nvcc, older, tmp_path):
+def test_the_installed_nvcc_builds_what_it_has(suite):
+    try:
+        installed = toolchain.device_compiler(100)
+    except ImportError as error:
+        pytest.skip(str(error))
+    version = toolchain.compiler_version(installed)["nvcc"].rpartition(".")[0]
+    flags = f"NVCC_FLAGS={STRICT_NVCC} -keep -keep-dir=installed"
+    make(suite, "cuda-kernels", "ARCH=sm_100a", "BUILD=installed", f"NVCC={installed[0]}", flags)
+    names = PTX_8_6 if version.startswith("12.") else OLDER.get(version, SM_100A)
+    assert emitted(suite / "installed") == set(names)
+
+
+@pytest.mark.slow
+def test_ptxas_12_9_takes_all_the_forms_that_it_has(suite, nvcc, tmp_path):
     try:
         ptxas = distribution("nvidia-cuda-nvcc-cu12").locate_file("nvidia/cuda_nvcc/bin/ptxas")
     except PackageNotFoundError:
         pytest.skip("nvidia-cuda-nvcc-cu12 is not installed")
-    lacking = {name for name in SM_100A if name.endswith("e2m1x2.f16x2")}
-    for folder, refused in ((older, set()), (built(suite, nvcc, "sm_100a")[0], lacking)):
-        (path,) = folder.glob("*.ptx")
+    for version in ("12.9", "13.0"):
+        (path,) = built_as(suite, nvcc, version).glob("*.ptx")
         ptx = re.sub(r"\.version \S+", ".version 8.7", path.read_text())
-        assert set(re.findall(r"(cvt\.r\S+) d,", ptx)) == set(SM_100A) - lacking | refused
         (tmp_path / "all.ptx").write_text(ptx)
         done = run(ptxas, "-arch=sm_100a", "-O0", "all.ptx", cwd=tmp_path, status=None)
         numbers = re.findall(r"line (\d+); error", done.stderr)
         lines = "".join(ptx.splitlines()[int(number) - 1] for number in numbers)
+        refused = set(OLDER[version]) - set(PTX_8_6)
         assert set(re.findall(r"(cvt\.r\S+) d,", lines)) == refused
         assert bool(done.returncode) == bool(refused), done.stderr
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["backend", "runner"])
-def test_an_older_toolkit_loses_only_what_it_lacks(suite, older, name):
-    environment = {"MOCK_GPU": 100, "MOCK_LIBRARY": suite / "older.so"}
+@pytest.mark.parametrize("version", OLDER)
+def test_an_older_toolkit_loses_only_what_it_lacks(suite, nvcc, version):
+    folder = built_as(suite, nvcc, version)
+    assert emitted(folder) == set(OLDER[version])
+    link_mock(suite, folder, folder / "mock.so")
+    environment = {"MOCK_GPU": 100, "MOCK_LIBRARY": folder / "mock.so"}
     environment["PYTHONPATH"] = ROOT / "tests"
-    selection = ("--suite=edges", "--op=ptx.*", "--dst=f4E2M1FN", "--profile=cuda-sat")
-    _, cases = check(f"{MOCK / 'launches.py'}:{name}", *selection, env=environment, process=True)
-    statuses = sorted((each["src"], each["status"]) for each in cases)
-    assert statuses == [("f16", "unsupported")] * 2 + [("f32", "pass")] * 2
+    has = {case_of(name)[:3] for name in OLDER[version]}
+    for name in ("backend", "runner"):
+        backend = f"{MOCK / 'launches.py'}:{name}"
+        _, cases = check(backend, *SOME_OF_EACH, env=environment, process=True)
+        statuses = {(each["op"], each["src"], each["dst"]): each["status"] for each in cases}
+        assert statuses == {case: "pass" if case in has else "unsupported" for case in statuses}
+        assert len(statuses) == 16
 
 
 # ptx.cvt from f32 to FP4 and FP6, with the bits of $FLIP flipped.

@@ -1,6 +1,7 @@
 """The generated tests of MLIR's and LLVM's NVPTX lowering, on the real tools."""
 
 import re
+from functools import cache
 
 import pytest
 
@@ -8,12 +9,16 @@ from fpconform.catalog.selection import Selection
 from fpconform.families.ptx import PTX
 from fpconform.mlir.lit_files import render_pieces
 from fpconform.render.lit.cases import lit_cases
-from naive.ptx import SM_89, SM_100A
+from naive.ptx import PTX_8_6, SCALED, SM_89, SM_100A, case_of, function_of
 from support import LIT, LLVM_BIN, fpconform, llvm_tool, run, tool, trunk
+from support.cuda import cuda_13_5
 from support.upstream import upstream_lit
 
 TOOLS = ("mlir-opt", "mlir-translate", "llc", "FileCheck")
-AFTER_LLVM_22 = {name for name in SM_100A if name.endswith("e2m1x2.f16x2")}
+# LLVM widens into bf16 only with scales, which are 1 if the operation has none.
+SELECTED = {name for name in SM_100A if SCALED in name or not re.search(r"bf16x2\.e", name)}
+NVVM = "mlir/test/Target/LLVMIR/nvvm"
+UPSTREAM_MLIR = ("convert_narrow_fp", "convert_narrow_fp_invalid")
 CHECKED = re.compile(r"CHECK: (cvt\.r\S+) ")
 # Each is planted in one function of llc's output at a time.
 FAULTS = {
@@ -42,6 +47,23 @@ FAULTS = {
     "f16 for bf16": (r"\.bf16x2", ".f16x2"),
     "converted twice": (r"(\tcvt\.r.*\n)", r"\1\1"),
 }
+SCALE_FAULTS = {
+    "scales dropped": (r"\.scaled::n2::ue8m0(.*), %\w+;", r"\1;"),
+    "scales for the source": (r"(scaled.*, )(%\w+), (%\w+);", r"\1\3, \2;"),
+    "scales swapped": (r"(\tcvt\.rn\S*scaled.*), (%\w+);", r"\tprmt.b32 %r9, \2, 0, 1;\n\1, %r9;"),
+    "one scale of 1": (r"32639", "127"),
+    "relu lost": (r"\.relu", ""),
+    "saturation lost": (r"\.satfinite", ""),
+}
+
+
+def refusal_of(instruction):
+    return f"refusals/{instruction.replace('::', '.')}"
+
+
+def assembly_of(instruction):
+    case = case_of(instruction)
+    return f"assembly/{case.src}-{case.dst}"
 
 
 def ptx_cases(**selection):
@@ -72,9 +94,11 @@ def lit(*paths, status=0, env=None):
 
 def test_the_default_suite_pins_and_refuses_every_instruction():
     files = texts(PTX.lit.pieces)
-    assert set(CHECKED.findall("".join(files.values()))) == set(SM_100A)
+    text = "".join(files.values())
+    assert set(CHECKED.findall(text)) == SELECTED
     for name in SM_100A:
-        refusing = re.findall(r"-mcpu=(\w+)", files[f"nvvm/refusals/{name}.mlir"])
+        assert f"CHECK-LABEL: {function_of(name)}(" in text
+        refusing = re.findall(r"-mcpu=(\w+)", files[f"nvvm/{refusal_of(name)}.mlir"])
         assert refusing == ["sm_86", *([] if name in SM_89 else ["sm_89", "sm_90a", "sm_100"])]
 
 
@@ -88,43 +112,55 @@ def test_the_tests_follow_the_selection():
 @pytest.mark.slow
 def test_llvm_22_passes_all_that_it_has(suite):
     verdicts = lit(suite)
-    lacking = {"assembly/f16-f4E2M1FN", *(f"refusals/{name}" for name in AFTER_LLVM_22)}
-    assert len(verdicts) == 51
-    assert verdicts == {name: "UNSUPPORTED" if name in lacking else "PASS" for name in verdicts}
+    has = {*map(refusal_of, PTX_8_6), *map(assembly_of, PTX_8_6)}
+    assert len(verdicts) == 117
+    assert verdicts == {name: "PASS" if name in has else "UNSUPPORTED" for name in verdicts}
 
 
 @pytest.mark.slow
 @pytest.mark.toolchains
 def test_the_newest_llvm_passes_all(suite):
-    assert list(lit(suite, env=trunk()).values()) == ["PASS"] * 51
+    assert list(lit(suite, env=trunk()).values()) == ["PASS"] * 117
 
 
-@pytest.fixture(scope="module")
-def outputs(suite):
-    """For each assembly test that LLVM 22 can run: its FileCheck command, and llc's output."""
+@cache
+def outputs(suite, tools, tests):
+    """For each assembly test: its FileCheck command, and llc's output."""
     found = {}
-    for path in sorted((suite / "nvvm/assembly").glob("*.mlir")):
-        if path.stem != "f16-f4E2M1FN":
-            llc, check = re.search(
-                r"RUN: llc (.*) < .* FileCheck %s(.*)", path.read_text()
-            ).groups()
-            ir = run(llvm_tool("mlir-translate"), "-mlir-to-llvmir", path).stdout
-            command = (llvm_tool("FileCheck"), path, *check.split())
-            found[command] = run(llvm_tool("llc"), *llc.split(), input=ir).stdout
-            run(*command, input=found[command])
+    for test in tests:
+        path = suite / f"nvvm/{test}.mlir"
+        llc, check = re.search(r"RUN: llc (.*) < .* FileCheck %s(.*)", path.read_text()).groups()
+        ir = run(tools / "mlir-translate", "-mlir-to-llvmir", path).stdout
+        command = (llvm_tool("FileCheck"), path, *check.split())
+        found[command] = run(tools / "llc", *llc.split(), input=ir).stdout
+        run(*command, input=found[command])
     return found
+
+
+def assert_caught_in_each_function(found, pattern, replacement):
+    planted = 0
+    for command, ptx in found.items():
+        for body in re.findall(r"^\{\n.*?^\}", ptx, re.MULTILINE | re.DOTALL):
+            if (faulty := re.sub(pattern, replacement, body)) != body:
+                run(*command, input=ptx.replace(body, faulty), status=1)
+                planted += 1
+    assert planted
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_in_any_one_function_is_caught(outputs, fault):
-    planted = 0
-    for command, ptx in outputs.items():
-        for body in re.findall(r"^\{\n.*?^\}", ptx, re.MULTILINE | re.DOTALL):
-            if (faulty := re.sub(*FAULTS[fault], body)) != body:
-                run(*command, input=ptx.replace(body, faulty), status=1)
-                planted += 1
-    assert planted
+def test_a_fault_in_any_one_function_is_caught(suite, fault):
+    found = outputs(suite, LLVM_BIN, frozenset(map(assembly_of, PTX_8_6)))
+    assert_caught_in_each_function(found, *FAULTS[fault])
+
+
+@pytest.mark.slow
+@pytest.mark.toolchains
+@pytest.mark.parametrize("fault", SCALE_FAULTS)
+def test_a_fault_in_any_one_scaled_function_is_caught(suite, fault):
+    tests = frozenset(assembly_of(name) for name in SM_100A if SCALED in name)
+    found = outputs(suite, trunk()["FPCONFORM_LLVM_BIN"], tests)
+    assert_caught_in_each_function(found, *SCALE_FAULTS[fault])
 
 
 @pytest.mark.slow
@@ -140,7 +176,7 @@ def test_a_fault_in_any_one_function_is_caught(outputs, fault):
 def test_lit_fails_a_faulty_tool(suite, tmp_path, faulty, script, failing):
     for name in TOOLS:
         body = (script if name == faulty else '{} "$@"').format(llvm_tool(name))
-        listing = f'[ "$2" = -mcpu=help ] && exec {llvm_tool(name)} "$@"'
+        listing = f'[ "${{2#*=}}" = help ] && exec {llvm_tool(name)} "$@"'
         (tmp_path / name).write_text(f"#!/bin/sh\n{listing}\n{body}\n")
         (tmp_path / name).chmod(0o755)
     names = {"assembly": "assembly/bf16-f8E8M0FNU", "refusal": "refusals/cvt.rz.ue8m0x2.bf16x2"}
@@ -154,25 +190,60 @@ def test_generated_python_is_clean(suite):
     run(tool("ruff"), "check", "--isolated", "--no-cache", suite)
 
 
-def test_upstream_has_the_same_checks_for_all_that_llvm_22_has():
-    def functions(files):
-        text = "".join(files.values())
-        return set(re.findall(r"// CHECK-LABEL: .*?\n}\n", text, re.DOTALL))
+def test_upstream_has_every_instruction_and_refuses_only_others():
+    files = texts(PTX.lit.upstream, upstream=True)
+    translation, invalid = (files.pop(f"{NVVM}/{name}.mlir") for name in UPSTREAM_MLIR)
+    assert {path.rpartition("/")[0] for path in files} == {"llvm/test/CodeGen/NVPTX"}
+    assert set(CHECKED.findall("".join(files.values()))) == SELECTED
 
-    upstream = functions(texts(PTX.lit.upstream, upstream=True))
-    assert upstream <= functions(texts(PTX.lit.pieces))
-    assert set(CHECKED.findall("".join(upstream))) == set(SM_100A) - AFTER_LLVM_22
+    functions = set(map(function_of, SM_100A))
+    assert functions <= set(re.findall(r"llvm.func @(\w+)", translation))
+    refused = set(re.findall(r"llvm.func @(\w+)", invalid))
+    assert len(refused) == 15
+    assert not refused & functions
+    assert not re.search(r'\bllc\b|"nvvm', translation + invalid)
+
+
+@pytest.fixture
+def upstream(tmp_path):
+    fpconform("generate", "--suite=edges", "--op=ptx.*", "--emit=upstream", "-o", tmp_path)
+    return tmp_path / "upstream"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("newest", [False, pytest.param(True, marks=pytest.mark.toolchains)])
-def test_upstream_passes_and_fails_with_the_targets_exchanged(tmp_path, newest):
-    tools = trunk()["FPCONFORM_LLVM_BIN"] if newest else llvm_tool("split-file").parent
-    fpconform("generate", "--suite=edges", "--op=ptx.*", "--emit=upstream", "-o", tmp_path)
-    verdicts, output = upstream_lit(tmp_path / "upstream", tools=tools)
-    assert list(verdicts.values()) == ["PASS"] * 4, output
+@pytest.mark.toolchains
+def test_upstream_passes_on_the_newest_llvm_with_ptxas(upstream, tmp_path):
+    log = tmp_path / "ptxas.log"
+    ptxas = f"tee -a {log} | {cuda_13_5() / 'bin/ptxas'} -c -o /dev/null -"
+    features = ["sm_89", "sm_100a", "isa-8.1", "isa-8.6", "isa-9.1", "isa-9.2"]
+    (upstream / "llvm/lit.local.cfg").write_text(
+        f"config.available_features.update('ptxas-' + name for name in {features})\n"
+        f"config.substitutions.append(('%ptxas-verify', {ptxas!r}))\n"
+    )
+    verdicts, output = upstream_lit(upstream, tools=trunk()["FPCONFORM_LLVM_BIN"])
+    assert list(verdicts.values()) == ["PASS"] * 6, output
+    assert log.read_text().count(".target") == 4
 
-    other = {"sm_86": "sm_89", "sm_89": "sm_86", "sm_100": "sm_100a", "sm_100a": "sm_100"}
-    for path in tmp_path.glob("upstream/mlir/test/Target/LLVMIR/nvvm/*.mlir"):
-        path.write_text(re.sub(r"(?<=-mcpu=)\w+", lambda found: other[found[0]], path.read_text()))
-    assert list(upstream_lit(tmp_path / "upstream", tools=tools)[0].values()) == ["FAIL"] * 4
+
+@pytest.mark.slow
+@pytest.mark.toolchains
+@pytest.mark.parametrize(
+    ("faulty", "edit", "failing"),
+    [
+        ("mlir-translate", r"s/(ff.to.*)\((float %0), (float %1)/\1(\3, \2/", "narrow_fp.mlir"),
+        ("mlir-translate", r"s/(scale.n2.*)i16 %1\)/\1i16 32639)/", "narrow_fp.mlir"),
+        ("mlir-translate", r"s/i1 false/i1 true/", "narrow_fp.mlir"),
+        ("llc", r"s/(scaled.*, )(%\w+), (%\w+);/\1\3, \2;/", "ptx92.ll"),
+        ("llc", r"s/e2m3x2.bf16x2/e2m3x2.f16x2/", "ptx91.ll"),
+        ("llc", r"s/cvt.rp/cvt.rz/", "ptx86.ll"),
+        ("llc", r"s/relu.f16x2.e4m3x2/f16x2.e4m3x2/", "ptx81.ll"),
+    ],
+)
+def test_upstream_fails_a_faulty_tool(upstream, tmp_path, faulty, edit, failing):
+    tools = trunk()["FPCONFORM_LLVM_BIN"]
+    for name in TOOLS:
+        rest = f" | sed -E '{edit}'" if name == faulty else ""
+        (tmp_path / name).write_text(f'#!/bin/sh\n{tools / name} "$@"{rest}\n')
+        (tmp_path / name).chmod(0o755)
+    verdicts, _ = upstream_lit(upstream, tools=tmp_path)
+    assert verdicts == {name: "FAIL" if name.endswith(failing) else "PASS" for name in verdicts}

@@ -74,12 +74,15 @@ def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
             path = f"{_TRANSLATION}_invalid"
             yield Piece(path, "ptx/upstream/invalid.mlir", {}, op.function, (op, error))
         target, ptx = _having(row)[0], FORMS[row.src, row.dst].ptx
-        path, settings = f"{_CODEGEN}-{target.replace('_', '')}-ptx{ptx}", {"target": target, "ptx": ptx}
+        path, settings = (
+            f"{_CODEGEN}-{target.replace('_', '')}-ptx{ptx}",
+            {"target": target, "ptx": ptx},
+        )
         yield Piece(path, "ptx/upstream/codegen.ll", settings, row.identifier, NvvmOp(row))
 
 
 def _instructions(cases: Sequence[Case]) -> list[Instruction]:
-    """The cases' instructions, with and without `.satfinite` and scales: llc must tell them apart."""
+    """The cases' instructions, also with other saturation and scales, for llc to tell apart."""
 
     def kind(op: str, src: str, dst: str, rounding: str) -> tuple[bool, str, str, str]:
         return "relu" in op, src, dst, rounding

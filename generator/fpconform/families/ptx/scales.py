@@ -31,7 +31,8 @@ def pair_inputs(case: Case, coverage: Coverage) -> Operands:
     count, codes = len(inputs["x"]), 1 << case.source.bits
     # The inputs are sorted by scale and then by code, so this strides through both.
     step = stride(count) // codes * codes + stride(codes)
-    picks = (np.arange(count)[:, None] + [0, step]) % count
+    low = np.arange(count)
+    picks = np.column_stack([low, np.roll(low, -step)])
     return {
         "x": source_words(case, inputs["x"][picks]),
         "scale": pack(inputs["scale"][picks], F8E8M0FNU.bits),

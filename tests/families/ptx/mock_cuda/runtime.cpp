@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 
-static struct { const void *function; const char *name; } kernels[64];
+static struct { const void *function; const char *name; } kernels[128];
 static int registered, calls, buffers;
 
 static bool fails() { return getenv("MOCK_FAIL") && ++calls == atoi(getenv("MOCK_FAIL")); }
