@@ -85,7 +85,7 @@ def test_a_scaled_widening_is_the_product_of_the_headers_widenings(tmp_path):
         return out
 
     report = check_backend(backend, op="ptx.cvt.scaled")
-    assert [each.status for each in report.cases] == ["pass"] * 5
+    assert [each["status"] for each in report.cases] == ["pass"] * 5
 
 
 @pytest.mark.slow
