@@ -59,6 +59,11 @@ class AmdgpuOp:
         return not self.syntax
 
     @property
+    def route(self) -> str:
+        """The route of the backend mlir-amdgpu that lowers this spelling."""
+        return "rocdl" if self.is_rocdl and reads_other_lanes(self.case) else "main"
+
+    @property
     def name(self) -> str:
         return self.text.split()[0]
 

@@ -21,7 +21,7 @@ from fpconform.model.rounding import Rounding
 
 UNSCALED_SHAPES = {"scalar": Shape(), "vector": Shape((7,)), "2d": Shape((2, 4))}
 
-_CHIPS_WITHOUT_CONVERSIONS = [chip.name for chip in CHIPS.values() if not chip.features]
+CHIPS_WITHOUT_CONVERSIONS = [chip.name for chip in CHIPS.values() if not chip.features]
 _SATURATING_PROFILES = tuple(
     profile
     for profile in CHIP_PROFILES
@@ -62,7 +62,7 @@ def arith_pieces(case: Case) -> Iterator[Piece]:
     if case.conversion.is_scaled:
         name = function_name(case, "by", case.scale_format.name)
         for label, shape in SHAPES.items():
-            yield flow_piece(f"{stem}-{label}", name, case, shape)
+            yield _flow_piece(f"{stem}-{label}", name, case, shape, route=label)
     else:
         path = f"{stem}-{chip}-saturate" if saturates(case) else f"{stem}-{chip}"
         if not case.conversion.widens:
@@ -70,13 +70,13 @@ def arith_pieces(case: Case) -> Iterator[Piece]:
             yield Piece(path, "amd/lit/truncf.mlir", options, name, (case, _probes(case)))
             path += "-operands"
         for label, shape in UNSCALED_SHAPES.items():
-            yield flow_piece(path, f"{name}_{label}", case, shape)
-    settings = {"chips": _CHIPS_WITHOUT_CONVERSIONS}
+            yield _flow_piece(path, f"{name}_{label}", case, shape)
+    settings = {"chips": CHIPS_WITHOUT_CONVERSIONS}
     yield Piece(f"{stem}-left-alone", "amd/lit/left_alone.mlir", settings, name, case)
 
 
-def flow_piece(path: str, name: str, case: Case, shape: Shape) -> Piece:
-    settings = {"chip": chip_name(case), "saturate": saturates(case)}
+def _flow_piece(path: str, name: str, case: Case, shape: Shape, route: str = "") -> Piece:
+    settings = {"chip": chip_name(case), "saturate": saturates(case), "route": route}
     traced = _Traced(case, shape, expected_flow(case, shape))
     return Piece(path, "amd/lit/flow.mlir", settings, name, traced)
 

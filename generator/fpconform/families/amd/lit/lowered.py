@@ -1,5 +1,6 @@
 """What an amdgpu.* case must become in ROCDL and in assembly, operand by operand."""
 
+import re
 from typing import NamedTuple
 
 from fpconform.families.amd.chips import CHIPS, chip_name
@@ -42,6 +43,14 @@ def rocdl_checks(op: AmdgpuOp) -> list[Check]:
     if op.result.is_narrow:
         result = checks.value("codes", f"llvm.bitcast {result} :")
     return checks.returning(result)
+
+
+def printed_checks(op: AmdgpuOp) -> list[Check]:
+    """The checks of a function that is only parsed and printed."""
+    checks = Checks()
+    values = dict(zip(op.operands, checks.arguments(*op.operands), strict=True))
+    text = re.sub(r"%(\w+)", lambda found: values[found[1]], " ".join(op.text.split()))
+    return checks.returning(checks.value("result", text))
 
 
 def assembly_checks(case: Case) -> Assembly:

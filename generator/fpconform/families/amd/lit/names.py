@@ -10,3 +10,12 @@ def function_name(case: Case, *suffixes: object) -> str:
 
 def operation_stem(case: Case) -> str:
     return case.operation.name.removeprefix("amdgpu.")
+
+
+def indexed_name(case: Case) -> str:
+    return function_name(case, *([f"index{case.index}"] if case.has_index else []))
+
+
+def full_name(case: Case) -> str:
+    """For a file that has several operations."""
+    return f"{operation_stem(case).replace('.', '_')}_{indexed_name(case)}"

@@ -9,7 +9,8 @@ from fpconform.families.amd.chips import CHIPS, OCP_FAMILY, chip_name
 from fpconform.families.amd.lit.checks import Check
 from fpconform.families.amd.lit.features import feature_pieces
 from fpconform.families.amd.lit.lowered import Assembly, assembly_checks, rocdl_checks
-from fpconform.families.amd.lit.names import function_name, operation_stem
+from fpconform.families.amd.lit.modes import mode_pieces
+from fpconform.families.amd.lit.names import function_name, indexed_name, operation_stem
 from fpconform.families.amd.mlir_ops import (
     AmdgpuOp,
     MatrixAttributes,
@@ -46,6 +47,7 @@ def packed_pieces(case: Case) -> Iterator[Piece]:
     if not op.calls_intrinsic:
         yield from _syntax(op, matrix)
     yield from _lowering(op, matrix)
+    yield from mode_pieces(case)
     yield from _missing_feature(op, matrix)
     yield from feature_pieces(case)
     if matrix:
@@ -59,10 +61,6 @@ def printed_form(op: AmdgpuOp) -> str:
     """A FileCheck pattern for the operation, printed on one line with the function's arguments."""
     numbers = {name: number for number, name in enumerate(op.operands)}
     return re.sub(r"%(\w+)", lambda found: f"%arg{numbers[found[1]]}", " ".join(op.text.split()))
-
-
-def indexed_name(case: Case) -> str:
-    return function_name(case, *([f"index{case.index}"] if case.has_index else []))
 
 
 def _syntax(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
@@ -82,7 +80,7 @@ def _syntax(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
         yield Piece(f"{path}-draft", "amd/lit/draft_syntax.mlir", {}, name, case)
 
 
-def lowering_piece(path: str, name: str, op: AmdgpuOp, *stages: str) -> Piece:
+def _lowering_piece(path: str, name: str, op: AmdgpuOp, *stages: str) -> Piece:
     rocdl = rocdl_checks(op) if "rocdl" in stages else []
     settings = {"chip": chip_name(op.case), "stages": stages}
     lowered = _Lowered(op, rocdl, assembly_checks(op.case))
@@ -93,10 +91,10 @@ def _lowering(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
     case = op.case
     for stage in ["assembly"] if op.is_rocdl else ["rocdl", "assembly"]:
         path = f"{stage}/{operation_stem(case)}-{chip_name(case)}"
-        yield lowering_piece(path, indexed_name(case), op, stage)
+        yield _lowering_piece(path, indexed_name(case), op, stage)
     if matrix and matrix.matrix:
         path = "matrix/{}bit-block{}-lane{}-byte{}".format(case.source.bits, *matrix.matrix)
-        yield lowering_piece(path, function_name(case), matrix, "rocdl", "assembly")
+        yield _lowering_piece(path, function_name(case), matrix, "rocdl", "assembly")
 
 
 def _missing_feature(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case
 
-WRONG_WHEN_CANONICALIZED = ("inserted-beside", "inserted-dynamic")
+_WRONG_WHEN_CANONICALIZED = ("inserted-beside", "inserted-dynamic")
 
 _WAYS = (
     *("vector", "elements", "slice", "shuffle", "row"),
-    *("inserted", "inserted-2d", "inserted-tail", "inserted-all", *WRONG_WHEN_CANONICALIZED),
+    *("inserted", "inserted-2d", "inserted-tail", "inserted-all", *_WRONG_WHEN_CANONICALIZED),
 )
 _INDICES = range(4)
 _MFMA_SIZES = (16, 32)
@@ -62,7 +62,7 @@ def _mfma() -> Iterator[Piece]:
         subject = Product(size, way, _only(_CODE_OF_A, index), _only(_CODE_OF_B, other))
         name = f"m{size}_{way.replace('-', '_')}_index{index}"
         yield Piece("mfma/scales", "amd/lit/mfma.mlir", {"canonicalize": False}, name, subject)
-        path = f"mfma/{way if way in WRONG_WHEN_CANONICALIZED else 'scales'}-canonicalized"
+        path = f"mfma/{way if way in _WRONG_WHEN_CANONICALIZED else 'scales'}-canonicalized"
         yield Piece(path, "amd/lit/mfma.mlir", {"canonicalize": True}, name, subject)
     for size, a, b in product(_MFMA_SIZES, _INDICES, _INDICES):
         subject = Product(size, "vector", _only(_CODE_OF_A, a), _only(_CODE_OF_B, b))

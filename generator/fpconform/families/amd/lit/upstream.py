@@ -1,48 +1,86 @@
-"""The tests for llvm-project: fewer types, and one file for each pass and chip.
-
-What LLVM 24 gets wrong has files of its own, so that the others can be committed as they are.
-"""
+"""The tests for llvm-project's trunk: fewer types, and as few files as their RUN lines allow."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from operator import attrgetter
+from typing import NamedTuple
 
-from fpconform.families.amd.chips import CHIPS, Feature, chip_name
+from fpconform.families.amd.chips import CHIPS, FNUZ_FAMILY, chip_name
 from fpconform.families.amd.kernels import SHAPES
-from fpconform.families.amd.lit.arith import UNSCALED_SHAPES, flow_piece, has_tests, saturates
-from fpconform.families.amd.lit.features import assembly_forms, switches
-from fpconform.families.amd.lit.lowered import assembly_checks
-from fpconform.families.amd.lit.names import function_name, operation_stem
-from fpconform.families.amd.lit.packed import indexed_name, lowering_piece
-from fpconform.families.amd.lit.products import WRONG_WHEN_CANONICALIZED, product_pieces
-from fpconform.families.amd.mlir_ops import direct_op, matrix_op
+from fpconform.families.amd.lit.arith import (
+    CHIPS_WITHOUT_CONVERSIONS,
+    UNSCALED_SHAPES,
+    has_tests,
+    saturates,
+)
+from fpconform.families.amd.lit.checks import Check
+from fpconform.families.amd.lit.features import Form, Switch, assembly_forms, switches
+from fpconform.families.amd.lit.flow import expected_flow
+from fpconform.families.amd.lit.lowered import assembly_checks, printed_checks, rocdl_checks
+from fpconform.families.amd.lit.modes import modes
+from fpconform.families.amd.lit.names import full_name, function_name
+from fpconform.families.amd.lit.packed import Refused
+from fpconform.families.amd.lit.products import product_pieces
+from fpconform.families.amd.mlir_ops import AmdgpuOp, direct_op, matrix_op
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.packed import Packed
-from fpconform.families.amd.signature import signature
+from fpconform.families.amd.signature import Signature, signature
 from fpconform.mlir.lit_files import Piece
+from fpconform.mlir.loop import Shape
 from fpconform.model.cases import Case
 
+_DIALECT = "mlir/test/Dialect/AMDGPU"
 _ARITH = "mlir/test/Conversion/ArithToAMDGPU"
 _ROCDL = "mlir/test/Conversion/AMDGPUToROCDL"
 _CODEGEN = "llvm/test/CodeGen/AMDGPU"
 _MC = "llvm/test/MC/AMDGPU"
 
-_RIGHT_SHAPES = ("scalar", "2x2", "splat", "splat-4", "splat-32", "broadcast-2x1-to-2x8")
-_FILE_OF_SHAPE = {
-    **dict.fromkeys(_RIGHT_SHAPES, "scaling-operands"),
-    "broadcast-2-to-2x2": "scaling-leading-broadcast",
-    "broadcast-2-to-3x2-cast-to-6": "scaling-leading-broadcast",
-    "shape-cast": "scaling-flattened-broadcast",
+_SCALED_SHAPES = {
+    label: SHAPES[label]
+    for label in (
+        *("scalar", "2x2", "splat", "splat-4", "splat-32", "broadcast-2x1-to-2x8"),
+        *("broadcast-2-to-2x2", "broadcast-2-to-3x2-cast-to-6", "shape-cast"),
+    )
 }
-_IGNORED_BY_LLC = (Feature.FP8_SCALE, Feature.BF8_SCALE, Feature.FP4_SCALE)
+# The second, from MLIR's own tests, takes hundreds of lines. So each operation has these once.
+_SHAPES_IN_3D = {
+    "broadcast-2x2x1-to-2x2x4": Shape((2, 2, 4), scales=(2, 2, 1)),
+    "broadcast-8x2-to-4x8x2-cast-to-8x2x4": SHAPES["broadcast-8x2-to-4x8x2-cast-to-8x2x4"],
+}
+
+# Chips that only trunk knows, under the one whose conversions and assembly they share.
+_SIBLINGS = {"gfx1200": ["gfx1170"]}
 
 Trait = Callable[[Case], Hashable]
+
+
+class _Traced(NamedTuple):
+    """A function of arith. It is checked in the run for its own chip and options."""
+
+    case: Case
+    shape: Shape
+
+    @property
+    def chip(self) -> str:
+        return chip_name(self.case)
+
+    @property
+    def saturates(self) -> bool:
+        return saturates(self.case)
+
+    @property
+    def prefix(self) -> str:
+        return self.chip.upper() + ("-SAT" if self.saturates else "")
+
+    @property
+    def checks(self) -> list[Check]:
+        return expected_flow(self.case, self.shape)
 
 
 def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
     generic = [case for case in cases if case.operation not in AMDGPU]
     packed = [case for case in cases if case.operation in AMDGPU]
     yield from _arith(list(filter(has_tests, generic)))
-    yield from _rocdl(packed)
+    yield from _dialect([case for case in packed if _dialect_op(case)])
     yield from _codegen(packed)
     yield from _features(packed)
     yield from _products(packed)
@@ -55,85 +93,116 @@ def _covering(cases: Sequence[Case], *traits: Trait) -> list[Case]:
     return [case for case in cases if case.id in chosen]
 
 
+def _operation(case: Case) -> Hashable:
+    return case.operation.name
+
+
 def _types(case: Case) -> Hashable:
     return case.operation.name, case.source, case.target
 
 
-def _encoding(case: Case) -> Hashable:
-    return Packed.of(case).instruction(case), CHIPS[chip_name(case)].encoding
-
-
 def _index(case: Case) -> Hashable:
-    return _encoding(case), case.narrow_side.bits, case.index
+    return Packed.of(case).instruction(case), case.narrow_side.bits, case.index
+
+
+def _encoded_index(case: Case) -> Hashable:
+    return _index(case), CHIPS[chip_name(case)].encoding
+
+
+def _encoded_feature(case: Case) -> Hashable:
+    operation = Packed.of(case)
+    return operation.instruction(case), CHIPS[chip_name(case)].encoding, operation.feature(case)
 
 
 def _per_profile(attribute: str) -> Trait:
     return attrgetter("operation.name", "profile.name", attribute)
 
 
-def _width(case: Case) -> Hashable:
-    return case.operation.name, case.profile.name, case.narrow_side.bits
-
-
 def _arith(cases: Sequence[Case]) -> Iterator[Piece]:
     # The chips of one FP8 family get the same operations.
     chips = {CHIPS[chip_name(case)].fp8_family: chip_name(case) for case in reversed(cases)}
     cases = [case for case in cases if chip_name(case) in chips.values()]
-    in_every_shape = _covering(cases, _width)
+    in_vectors = _covering(cases, _per_profile("narrow_side.bits"))
+    in_3d = _covering(cases, _operation)
+    settings = {"chips_without": CHIPS_WITHOUT_CONVERSIONS}
     for case in _covering(cases, *map(_per_profile, ("source", "target", "scale_format"))):
-        for piece in _shapes(case):
-            if case in in_every_shape or not piece.subject.shape.lanes:
-                yield piece
+        if case.conversion.is_scaled:
+            stem, words = "scaling", ["by", case.scale_format.name]
+            shapes = _SCALED_SHAPES | (_SHAPES_IN_3D if case in in_3d else {})
+        else:
+            stem, words = "8-bit-float", ["saturating"] if saturates(case) else []
+            shapes = UNSCALED_SHAPES
+        for label, shape in shapes.items():
+            if case in in_vectors or not shape.lanes:
+                path, name = f"{_ARITH}/{stem}-operands", function_name(case, *words, label)
+                yield Piece(path, "amd/upstream/arith.mlir", settings, name, _Traced(case, shape))
 
 
-def _shapes(case: Case) -> Iterator[Piece]:
-    if case.conversion.is_scaled:
-        for label, stem in _FILE_OF_SHAPE.items():
-            name = function_name(case, "by", case.scale_format.name, label)
-            yield flow_piece(f"{_ARITH}/{stem}", name, case, SHAPES[label])
-        return
-    stem = "8-bit-float-saturation-operands" if saturates(case) else "8-bit-float-operands"
-    for label, shape in UNSCALED_SHAPES.items():
-        path = f"{_ARITH}/{stem}-{chip_name(case)}"
-        yield flow_piece(path, function_name(case, label), case, shape)
+def _dialect_op(case: Case) -> AmdgpuOp | None:
+    """The case in the amdgpu dialect, if that has it."""
+    op = direct_op(case)
+    return matrix_op(case) if op.is_rocdl else op
 
 
-def _rocdl(cases: Sequence[Case]) -> Iterator[Piece]:
+def _dialect(cases: Sequence[Case]) -> Iterator[Piece]:
+    to_refuse = _covering(cases, _operation)
     for case in _covering(cases, _types, _index):
-        name = f"{operation_stem(case).replace('.', '_')}_{indexed_name(case)}"
-        if matrix := matrix_op(case):
-            yield lowering_piece(f"{_ROCDL}/scaled-ext-matrix-scale-sel", name, matrix, "rocdl")
-        elif not direct_op(case).is_rocdl:
-            path = f"{_ROCDL}/packed-conversion-operands-{chip_name(case)}"
-            yield lowering_piece(path, name, direct_op(case), "rocdl")
+        op, name = _dialect_op(case), full_name(case)
+        assert op
+        path = f"{_DIALECT}/packed-conversion-ops"
+        yield Piece(path, "amd/upstream/ops.mlir", {}, name, (op, printed_checks(op)))
+
+        settings = {"chips": _chips_with(op), "rocdl_checks": rocdl_checks}
+        yield Piece(f"{_ROCDL}/{_rocdl_stem(op)}", "amd/upstream/rocdl.mlir", settings, name, op)
+        if case in to_refuse:
+            path, refused = f"{_ROCDL}/packed-conversion-unsupported", Refused(op, case.index)
+            why = "These chips have no conversion instructions."
+            settings = {"chips": CHIPS_WITHOUT_CONVERSIONS, "why": why}
+            yield Piece(path, "amd/lit/refusal.mlir", settings, name, refused)
+
+
+def _chips_with(op: AmdgpuOp) -> list[str]:
+    feature, formats = Packed.of(op.case).feature(op.case), [op.case.narrow_side]
+    chips = CHIPS.values()
+    return [chip.name for chip in chips if not chip.unsupported_reason(op.name, feature, formats)]
+
+
+def _rocdl_stem(op: AmdgpuOp) -> str:
+    """The operations of one file have the same chips."""
+    if op.matrix:
+        return "scaled-ext-matrix-scale-sel"
+    if op.case.conversion.is_scaled:
+        return "packed-scaled-operands"
+    return f"packed-fp8-operands-{'fnuz' if op.case.narrow_side in FNUZ_FAMILY else 'ocp'}"
 
 
 def _codegen(cases: Sequence[Case]) -> Iterator[Piece]:
-    for case in _covering(cases, _types, _index):
+    for case in _covering(cases, _types, _encoded_index):
         chip, call = chip_name(case), signature(case)
+        path = f"{_CODEGEN}/cvt-narrow-fp-operands-{chip}"
+        settings = {"chips": [chip, *_SIBLINGS.get(chip, [])], "modes": modes(chip)}
         name = "_".join([call.names.stem, *map(str, call.immediates)])
-        loses_old = Packed.of(case).instruction(case).loses_old
-        stem = "cvt-scalef32-sr-pk-fp4-old" if loses_old else f"cvt-narrow-fp-operands-{chip}"
-        subject = call, assembly_checks(case)
-        yield Piece(f"{_CODEGEN}/{stem}", "amd/lit/intrinsics.ll", {"chip": chip}, name, subject)
+        yield Piece(path, "amd/upstream/codegen.ll", settings, name, (call, assembly_checks(case)))
 
 
 def _features(cases: Sequence[Case]) -> Iterator[Piece]:
-    for case in _covering(cases, lambda case: (_encoding(case), Packed.of(case).feature(case))):
+    calls: dict[str, tuple[Signature, list[Switch]]] = {}
+    forms: dict[Switch, list[Form]] = {}
+    for case in _covering(cases, _encoded_feature):
         call = signature(case)
         for switch in switches(case):
-            stem = "cvt-scalef32" if switch.feature in _IGNORED_BY_LLC else "cvt-narrow-fp"
-            path, name = f"{_CODEGEN}/{stem}-features", f"{switch.name} {call.names.stem}"
-            yield Piece(path, "amd/lit/features.ll", {}, name, (switch, call))
-            for form in assembly_forms(case):
-                path, name = f"{_MC}/cvt-narrow-fp-asm-features", f"{switch.name} {form}"
-                yield Piece(path, "amd/lit/assembler_features.ll", {}, name, (switch, form))
+            calls.setdefault(call.names.stem, (call, []))[1].append(switch)
+            forms.setdefault(switch, []).extend(assembly_forms(case))
+    for name, subject in calls.items():
+        path = f"{_CODEGEN}/cvt-narrow-fp-features"
+        yield Piece(path, "amd/upstream/features.ll", {}, name, subject)
+    for switch, lines in forms.items():
+        path = f"{_MC}/cvt-narrow-fp-asm-features"
+        yield Piece(path, "amd/upstream/features.s", {}, switch.name, (switch, lines))
 
 
 def _products(cases: Sequence[Case]) -> Iterator[Piece]:
     for piece in product_pieces(cases):
-        if piece.template == "amd/lit/mfma.mlir" and piece.settings["canonicalize"]:
-            is_wrong = piece.subject.way in WRONG_WHEN_CANONICALIZED
-            stem = "scaled-mfma-inserted-scales" if is_wrong else "scaled-mfma-scale-byte"
-            if piece.subject.size == 16 and piece.subject.a.selector in (0, 2):
-                yield piece._replace(path=f"{_ROCDL}/{stem}")
+        is_canonicalized = piece.template == "amd/lit/mfma.mlir" and piece.settings["canonicalize"]
+        if is_canonicalized and piece.subject.size == 16 and piece.subject.a.selector in (0, 2):
+            yield piece._replace(path=f"{_ROCDL}/scaled-mfma-scale-byte")
