@@ -11,6 +11,7 @@ from fpconform.families.amd.kernels import SHAPES, Intrinsic, chip_passes, intri
 from fpconform.families.amd.mlir_ops import reads_other_lanes
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.profiles import CHIP_PROFILES
+from fpconform.families.amd.stand_ins import stand_in_functions
 from fpconform.families.dot.kernel import product_function
 from fpconform.families.dot.operations import PRODUCTS
 from fpconform.mlir.arith import ARITH_CASTS
@@ -45,6 +46,7 @@ __all__ = [
     "pipeline",
     "pipeline_limit",
     "product_kernel",
+    "stand_ins",
 ]
 
 _MLIR_TYPES = {*FORMATS, *(each.name for each in INTEGERS)}
@@ -96,6 +98,14 @@ def llvm_kernel(case: Any, lanes: int = 0) -> str:
     if reason := lacks_intrinsic(found):
         raise NotImplementedError(reason)
     return render("llvm/kernel.ll", call=Call(found, case.saturates, lanes)).decode()
+
+
+def stand_ins(case: Any) -> str:
+    """MLIR functions that do on a CPU what AMD's intrinsics for the `case` do on its chip.
+
+    `@cpu.cvt.NAME` has the signature of `@llvm.amdgcn.cvt.NAME`.
+    """
+    return stand_in_functions(_find(case, "MLIR"))
 
 
 def _find(case: Any, language: str) -> Case:

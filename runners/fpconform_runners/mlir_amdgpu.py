@@ -17,12 +17,16 @@ from fpconform_runners.common.cases import Case
 from fpconform_runners.common.compilers import declining
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.amdgpu.intrinsics import pack, unpack
+from fpconform_runners.mlir.amdgpu.routes import (
+    CHIPS,
+    MAIN_SHAPE,
+    ROCDL,
+    built_in_profile,
+    hardware_profile,
+)
 from fpconform_runners.mlir.amdgpu.tape import Program
 from fpconform_runners.mlir.arith import OPERATIONS, storage, width
 from fpconform_runners.mlir.lanes import Bits, arrange
-
-CHIPS = ("gfx942", "gfx950", "gfx1200", "gfx1250")
-MAIN_SHAPE = Shape((4,))
 
 _OPERAND_ORDER = ("x", "scale", "seed", "old")
 _WAVE = 32
@@ -46,23 +50,9 @@ def _route(shape: Shape | None = None, *, rocdl: bool = False) -> Runner:
     return Runner(answer, build=lambda case: _program(case, shape, rocdl))
 
 
-def _hardware_profile(case: Case) -> str:
-    """The built-in profile that models the case's chip, under its mode bit FP16_OVFL."""
-    chip = case.settings.get("chip")
-    if chip not in CHIPS:
-        raise NotImplementedError(f"{case.profile} is no AMD chip's profile")
-    return f"{chip}-fp16-ovfl" if case.settings["fp16_ovfl"] else str(chip)
-
-
-def _built_in_profile(case: Case) -> str:
-    """The name under which fpconform has the passes and the model for the case's settings."""
-    hardware = _hardware_profile(case)
-    return f"{case.settings['chip']}-saturate" if case.settings["clamp_truncf"] else hardware
-
-
 @lru_cache(_KEPT_PROGRAMS)
 def _program(case: Case, shape: Shape | None, rocdl: bool) -> Program:
-    conversion, to_llvm = kernels.pipeline(_built_in_profile(case))
+    conversion, to_llvm = kernels.pipeline(built_in_profile(case))
     if case.op == "convert" and case.settings["clamp_truncf"]:
         raise NotImplementedError(
             "convert is spelt with arith.truncf, which saturate-fp8-truncf clamps; "
@@ -79,7 +69,7 @@ def _program(case: Case, shape: Shape | None, rocdl: bool) -> Program:
     else:
         raise NotImplementedError(f"MLIR has no {case.op}")
     llvm_ir = toolchain.translate(toolchain.optimize(module, passes))
-    return _shared_program(llvm_ir, str(case.settings["chip"]), _hardware_profile(case))
+    return _shared_program(llvm_ir, str(case.settings["chip"]), hardware_profile(case))
 
 
 _kernel = lru_cache(_KEPT_KERNELS)(kernels.kernel)
@@ -151,7 +141,7 @@ def _expected(case: Case, operands: dict[str, Bits], rows: Bits | slice) -> fpco
         case.op,
         case.src,
         case.dst,
-        profile=_built_in_profile(case),
+        profile=built_in_profile(case),
         rounding=case.rounding,
         scale_format=case.scale_format,
         index=case.index,
@@ -164,7 +154,7 @@ backend = replace(
     profile=[chip + variant for chip in CHIPS for variant in ("", "-saturate")],
     routes={
         **{name: _route(shape) for name, shape in SHAPES.items()},
-        "rocdl": _route(rocdl=True),
+        ROCDL: _route(rocdl=True),
     },
     baseline=baseline_path("mlir-amdgpu"),
     note=(

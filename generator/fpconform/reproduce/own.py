@@ -7,7 +7,8 @@ it returns a language and a text:
 
 - `python`: code that defines `convert(x, ...)`, from the operands by name to raw bits.
 - `c`: code that defines `convert(size_t count, x, ..., out)`, with a pointer for each array.
-- `mlir`, `llvm`: a whole lit test, which fails while the answer is wrong.
+- `mlir`, `llvm`: a whole lit test, which fails while the answer is wrong. With a third item,
+  `True`, it serves also where the failure depends on the row's place or on other lanes.
 
 fpconform adds a heading and, in Python and C, the inputs and the check.
 """
@@ -58,6 +59,9 @@ class BackendCode(NamedTuple):
     language: str
     text: str
 
+    fills_lanes: bool = False
+    """Whether a lit test gives the failing row neighbours of its own."""
+
 
 @cache
 def _registered() -> dict[str, EntryPoint]:
@@ -81,6 +85,8 @@ def own_code(backend: str, case: Case, wrong: WrongAnswer) -> BackendCode | None
             return None
         case ("python" | "c" | "mlir" | "llvm" as language, str(text)):
             return BackendCode(language, text)
+        case ("mlir" | "llvm" as language, str(text), bool(fills_lanes)):
+            return BackendCode(language, text, fills_lanes)
     raise InputError(
         f"the reproducer {entry.value} returned {returned!r:.60}, "
         "not a language (python, c, mlir or llvm) and a text"

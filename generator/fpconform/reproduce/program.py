@@ -89,7 +89,9 @@ def _own_code(
     )
     own = own_code(report.backend, case, wrong)
     # A lit test is whole, so the calls that show the failure cannot be added to it.
-    return None if own and own.language in LIT_LANGUAGES and not calls.repeats_one_row else own
+    if own and own.language in LIT_LANGUAGES and not (calls.repeats_one_row or own.fills_lanes):
+        return None
+    return own
 
 
 def find_failure(

@@ -1,6 +1,8 @@
 """The generated tests of MLIR's and LLVM's AMD lowering, run by lit on LLVM 22."""
 
+import json
 import re
+import shlex
 from types import SimpleNamespace
 
 import pytest
@@ -10,7 +12,7 @@ from fpconform.catalog.selection import Selection
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.render.generate import Generation
 from fpconform.render.lit.suite import MlirSuite
-from support import llvm_tool, run, tool, trunk
+from support import fpconform, llvm_tool, run, tool, trunk
 
 # What LLVM 22 gets right, and one test of each thing that it gets wrong.
 PASSING = [
@@ -29,6 +31,8 @@ PASSING = [
     "features/gfx90a-with-fp8-conversion-insts/pk_fp8_f32.ll",
     "matrix/4bit-block32-lane0-byte0",
     "mfma/scales-canonicalized",
+    "modes/gfx942-global-isel.ll",
+    "modes/gfx1250-true16.ll",
     "refusals/packed_trunc_2xfp8-chips",
     "refusals/scaled_ext_packed-4bit-index8-gfx950",
     "refusals/scaled_ext_packed32-chips-llc",
@@ -47,6 +51,7 @@ FAULTS = {
     "assembly/packed_scaled_stoch_round-gfx950": "v_cvt_scalef32_sr_pk_fp4_f32",
     "mfma/inserted-beside-canonicalized": "CHECK: expected string not found",
     "mfma/inserted-dynamic-canonicalized": "'scalesIdxA' failed to satisfy constraint",
+    "modes/gfx1250-global-isel-true16.ll": "SELECTED-NOT: excluded string found",
     "refusals/ext_packed_fp8-family-gfx950": "was not produced",
     "refusals/ext_packed_fp8.pair-8bit-index2-gfx942": "[true] : vector<2xf32>",
     "refusals/packed_trunc_2xfp8-family-gfx950": "Stack dump",
@@ -222,6 +227,43 @@ def test_a_chip_profile_has_no_cpu_tests(tmp_path):
     verdicts, _, output = lit(suite, [name, "arith/truncf-gfx950"], status=0)
     assert verdicts == {name: "UNSUPPORTED", "arith/truncf-gfx950": "PASS"}
     assert "fpconform check mlir-amdgpu" in output
+
+
+@pytest.mark.slow
+def test_the_tests_that_mlir_amdgpu_can_run_name_one_command(everything):
+    for name, text in everything.items():
+        runs = name.split("/")[0] in ("syntax", "arith", "rocdl", "assembly", "matrix")
+        runs &= not name.endswith(("-left-alone", "-draft")) and "Cannot run:" not in text
+        commands = re.findall(r"(?m)^// Diagnose with: fpconform check mlir-amdgpu --op ", text)
+        assert len(commands) == runs, name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [
+        ("arith/scaling_extf-broadcast-2-to-2x2", 1),
+        ("arith/truncf-gfx942-saturate", 0),
+        ("matrix/4bit-block32-lane16-byte0", 1),
+        ("assembly/scaled_ext_packed16-gfx1250", 0),
+        ("syntax/ext_packed_fp8-ocp", 0),
+    ],
+)
+def test_the_command_that_diagnoses_a_test_checks_its_cases(everything, tmp_path, name, status):
+    (command,) = re.findall(r"// Diagnose with: fpconform (.*)", everything[name])
+    report = tmp_path / "report.json"
+    fpconform(*shlex.split(command), "--suite=edges", "--json", report, status=status)
+    entries = json.loads(report.read_text())["cases"]
+    checked = {(each["src"], each["dst"]) for each in entries if each["status"] != "unsupported"}
+    assert checked == set(re.findall(r"func.func @([^_]+)_to_([^_(]+)", everything[name]))
+
+
+@pytest.mark.toolchains
+def test_trunk_gets_the_triple_that_it_prefers(smoke):
+    name, llvm = "assembly/packed_scaled_stoch_round-gfx950", trunk()["FPCONFORM_LLVM_BIN"]
+    _, outputs, _ = lit(smoke, [name], status=1, llvm=llvm)
+    assert "-mtriple=amdgpu9.50-amd-amdhsa" in outputs[name]
+    assert "deprecated and will become an error" not in outputs[name]
 
 
 def test_generated_python_is_clean(smoke):

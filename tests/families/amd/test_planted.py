@@ -21,6 +21,12 @@ src = ["f32", "f8E4M3FN"]
 dst = ["f32", "f8E4M3FN", "f6E2M3FN"]
 profile = ["gfx950", "gfx1250"]
 inputs = "smoke"
+
+[[cases]]
+op = "amdgpu.packed_trunc_2xfp8"
+dst = "f8E4M3FNUZ"
+profile = "gfx942"
+inputs = "smoke"
 """
 
 VALUE, REGISTER = r"(%\w+)", r"(v[][0-9:]+)"
@@ -81,6 +87,9 @@ FAULTS = {
     "assembly/packed_scaled_stoch_round32-gfx950": {
         "seed and scale swapped": rf"/v_cvt/s/{REGISTER}, {REGISTER}$/\2, \1/",
     },
+    "modes/gfx1250-true16.ll": {"no half chosen": r"s/ op_sel:.*//; s/\.h,/.l,/"},
+    "modes/gfx1250-fake16.ll": {"always byte 0": "s/ byte_sel:.//"},
+    "modes/gfx942-global-isel.ll": {"sources swapped": SWAP_SOURCES},
     "assembly/scaled_ext_packed8-gfx1250": {
         "three bits of scale_sel": "s/scale_sel:9/scale_sel:1/"
     },
@@ -89,7 +98,8 @@ FAULTS = {
 
 def plant(suite, name, label, script):
     """A copy of a test, in which the last tool's output goes through `script`."""
-    copy = f"{name}-{label.replace(' ', '-')}"
+    stem = name.removesuffix(".ll")
+    copy = f"{stem}-{label.replace(' ', '-')}{name.removeprefix(stem)}"
     path = path_of(suite, copy)
     path.with_suffix(".sed").write_text(script)
     edit = f"| {tool('sed')} -E -f {path.with_suffix('.sed')} "

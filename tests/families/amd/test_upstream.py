@@ -1,35 +1,94 @@
 """The AMD tests of `--emit upstream`, under a lit configuration like llvm-project's."""
 
+import re
+from pathlib import PurePosixPath
+
 import pytest
 
-from support import LLVM_BIN, fpconform, slow, trunk
+from fpconform.catalog.selection import Selection
+from fpconform.families.amd import AMD
+from fpconform.mlir.lit_files import render_pieces
+from fpconform.render.lit.cases import by_family, lit_cases
+from support import trunk
 from support.upstream import upstream_lit
 
+# For each file, the functions that LLVM 24 gets wrong.
 WRONG_ON_TRUNK = {
-    "cvt-scalef32-features.ll",
-    "cvt-scalef32-sr-pk-fp4-old.ll",
-    "scaled-mfma-inserted-scales.mlir",
-    "scaled-ext-matrix-scale-sel.mlir",
-    "scaling-flattened-broadcast.mlir",
-    "scaling-leading-broadcast.mlir",
+    "scaling-operands": r".*_(broadcast_2_to_.*|broadcast_8x2_.*|shape_cast)",
+    "scaled-mfma-scale-byte": r"m16_inserted_(beside|dynamic)_.*",
+    "scaled-ext-matrix-scale-sel": (
+        r".*8_f4.*_index[13467]|.*16_f6.*_index[13467]|.*8_f8.*_index([1234578]|11)"
+    ),
+    "cvt-narrow-fp-operands-gfx950": r"scalef32_sr_pk_fp4_.*",
+    "cvt-narrow-fp-features": r"scalef32_(?!.*[bf][pf]6).*",
 }
-# LLVM 22 ties stochastic rounding to the generation, and widens E5M3 without its feature.
-WRONG_ON_22 = WRONG_ON_TRUNK | {"cvt-narrow-fp-features.ll", "cvt-narrow-fp-asm-features.ll"}
 
 
-@pytest.mark.parametrize("newest", [slow(False), pytest.param(True, marks=pytest.mark.toolchains)])
-def test_only_the_files_set_apart_fail(tmp_path, newest):
-    profiles = ("gfx942", "gfx950", "gfx950-saturate", "gfx1250")
-    selection = ["--suite=smoke", *(f"--profile={each}" for each in profiles)]
-    fpconform("generate", *selection, "--emit=upstream", "-o", tmp_path)
-    folder = tmp_path / "upstream"
-    assert {str(path.parent.relative_to(folder)) for path in folder.rglob("*.*")} == {
+@pytest.fixture(scope="module")
+def pieces():
+    cases = by_family([each.case for each in lit_cases(Selection())])[AMD.lit]
+    return list({(each.path, each.name): each for each in AMD.lit.upstream(cases)}.values())
+
+
+def is_wrong(piece):
+    pattern = WRONG_ON_TRUNK.get(PurePosixPath(piece.path).name)
+    return bool(pattern and re.fullmatch(pattern, piece.name))
+
+
+def alone(piece):
+    return piece._replace(path=f"{piece.path}-{piece.name}")
+
+
+def write(folder, pieces):
+    for path, content in render_pieces(pieces, "fpconform generate", upstream=True).items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)
+
+
+def run_on_trunk(folder):
+    verdicts, _ = upstream_lit(folder, tools=trunk()["FPCONFORM_LLVM_BIN"])
+    return {PurePosixPath(name).stem: verdict for name, verdict in verdicts.items()}
+
+
+def test_they_use_only_trunks_spelling_of_a_chip(pieces):
+    files = render_pieces(pieces, "fpconform generate", upstream=True)
+    assert {str(PurePosixPath(path).parent) for path in files} == {
         "llvm/test/CodeGen/AMDGPU",
         "llvm/test/MC/AMDGPU",
         "mlir/test/Conversion/AMDGPUToROCDL",
         "mlir/test/Conversion/ArithToAMDGPU",
+        "mlir/test/Dialect/AMDGPU",
     }
-    verdicts, _ = upstream_lit(folder, tools=trunk()["FPCONFORM_LLVM_BIN"] if newest else LLVM_BIN)
-    wrong = WRONG_ON_TRUNK if newest else WRONG_ON_22
-    assert verdicts == {name: "FAIL" if name in wrong else "PASS" for name in {*verdicts, *wrong}}
-    assert len(verdicts) >= len(wrong) + 9
+    unwanted = re.compile(rb"chipset=|amdgcn-amd|REQUIRES|XFAIL|Diagnose")
+    assert [path for path, content in files.items() if unwanted.search(content)] == []
+
+
+@pytest.mark.toolchains
+def test_each_function_fails_alone_or_passes_with_the_others(tmp_path, pieces):
+    right = [piece for piece in pieces if not is_wrong(piece)]
+    lasts = [alone(piece) for piece in {piece.path: piece for piece in right}.values()]
+    wrong = [alone(piece) for piece in pieces if is_wrong(piece)]
+    write(tmp_path, right + lasts + wrong)
+    assert run_on_trunk(tmp_path) == {
+        PurePosixPath(piece.path).name: "FAIL" if piece in wrong else "PASS"
+        for piece in right + lasts + wrong
+    }
+
+
+@pytest.mark.toolchains
+def test_a_changed_test_fails(tmp_path, pieces):
+    changes = {
+        "packed-conversion-ops": ("%x[1]", "%x[0]"),
+        "packed-conversion-unsupported": ("amdgpu11.00", "amdgpu9.50"),
+        "8-bit-float-operands": ("amdgpu11.00", "amdgpu12.00"),
+        "scaling-operands": ("vector<2x2x1xf8E8M0FNU>", "vector<2x1x1xf8E8M0FNU>"),
+        "cvt-narrow-fp-operands-gfx1200": ("i1 true", "i1 false"),
+        "cvt-narrow-fp-asm-features": ("-d --mcpu=gfx950", "-d --mcpu=gfx942"),
+    }
+    chosen = [piece for piece in pieces if PurePosixPath(piece.path).name in changes]
+    write(tmp_path, [piece for piece in chosen if not is_wrong(piece)])
+    for path in tmp_path.rglob("*.*"):
+        old, new = changes[path.stem]
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+    assert run_on_trunk(tmp_path) == dict.fromkeys(changes, "FAIL")

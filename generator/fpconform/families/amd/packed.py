@@ -22,7 +22,7 @@ from fpconform.model.profiles.profile import Profile
 from fpconform.model.registers import Groups, Placement, RegisterOperation
 from fpconform.model.rounding import Rounding
 
-_SEED_FEEDBACK = 197  # Stepping shifts a seed left, and xors this in if a bit fell off.
+SEED_FEEDBACK = 197  # Stepping shifts a seed left, and xors this in if a bit fell off.
 
 
 class Selector(Enum):
@@ -176,6 +176,6 @@ class Packed(RegisterOperation):
         if "seed" in operands:
             seeds = [operands["seed"]]
             while len(seeds) < self.group:  # Each element's seed is the last one's, stepped.
-                seeds.append(seeds[-1] << 1 ^ (seeds[-1] >> 31) * _SEED_FEEDBACK)
+                seeds.append(seeds[-1] << 1 ^ (seeds[-1] >> 31) * SEED_FEEDBACK)
             controls["seed"] = np.stack(seeds, axis=1)
         return controls

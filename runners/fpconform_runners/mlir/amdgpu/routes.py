@@ -1,0 +1,24 @@
+"""The routes and profiles of `mlir-amdgpu`. Its reproducer needs them without an LLVM."""
+
+from fpconform import kernels
+from fpconform.kernels import Shape
+from fpconform_runners.common.cases import Case
+
+CHIPS = ("gfx942", "gfx950", "gfx1200", "gfx1250")
+MAIN_SHAPE = Shape((4,))
+SHAPES = {"main": MAIN_SHAPE, **kernels.SHAPES}
+ROCDL = "rocdl"
+
+
+def hardware_profile(case: Case) -> str:
+    """The built-in profile that models the case's chip, under its mode bit FP16_OVFL."""
+    chip = case.settings.get("chip")
+    if chip not in CHIPS:
+        raise NotImplementedError(f"{case.profile} is no AMD chip's profile")
+    return f"{chip}-fp16-ovfl" if case.settings["fp16_ovfl"] else str(chip)
+
+
+def built_in_profile(case: Case) -> str:
+    """The name under which fpconform has the passes and the model for the case's settings."""
+    hardware = hardware_profile(case)
+    return f"{case.settings['chip']}-saturate" if case.settings["clamp_truncf"] else hardware
