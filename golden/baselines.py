@@ -99,12 +99,15 @@ def runs_of(name: str, only: Only) -> list[dict[str, Any]]:
 def remake_backend(name: str, old: Baseline, folder: Path, only: Only) -> Baseline:
     path = folder / "baseline.toml"
     path.write_text(baseline_text(old if only else Baseline(old.known)), encoding="utf-8")
-    # The function runs in this process, so the suites share the kernels that it compiles.
     backend: Any = load_backend(name)
+    # Only a worker compiles in batches. In this process, the suites share a library's import.
+    subject = name if getattr(backend, "fpconform_prepare", None) else backend
     failed: set[Key] = set()
     kept = dict(old.known) if only else {}
     for options in runs_of(name, only):
-        for case in fpconform.check_backend(backend, write_baseline=path, **options).cases:
+        for case in fpconform.check_backend(
+            subject, write_baseline=path, timeout=0, **options
+        ).cases:
             key = Key(case["id"], case["route"], case["coverage"])
             kept.pop(key, None)
             if case["status"] in ("fail", "error"):

@@ -12,6 +12,7 @@ from fpconform.families.amd.kernels import SHAPES, Intrinsic, chip_passes, intri
 from fpconform.families.amd.mlir_ops import reads_other_lanes
 from fpconform.families.amd.operations import AMDGPU
 from fpconform.families.amd.profiles import CHIP_PROFILES
+from fpconform.families.amd.stand_ins import stand_in_functions
 from fpconform.families.dot.kernel import product_function
 from fpconform.families.dot.operations import PRODUCTS
 from fpconform.harness.errors import BackendError
@@ -56,6 +57,7 @@ __all__ = [
     "pipeline_limit",
     "product_kernel",
     "split_route",
+    "stand_ins",
     "users_kernel",
 ]
 
@@ -133,6 +135,14 @@ def llvm_kernel(case: Any, lanes: int = 0, passage: str = "") -> str:
         raise NotImplementedError(f"the route {passage} is not for these formats")
     call = Call(found, case.saturates, lanes)
     return render("llvm/kernel.ll", call=call, passage=passage).decode()
+
+
+def stand_ins(case: Any) -> str:
+    """MLIR functions that do on a CPU what AMD's intrinsics for the `case` do on its chip.
+
+    `@cpu.cvt.NAME` has the signature of `@llvm.amdgcn.cvt.NAME`.
+    """
+    return stand_in_functions(_find(case, "MLIR"))
 
 
 def _find(case: Any, language: str) -> Case:

@@ -53,7 +53,10 @@ def annotated(result: Result, table: Table, answers: Answers, backend: Caller | 
     """Given the `backend`, it makes further calls to find faults of position."""
     for earlier, its_answers in _last:
         if _answers_alike(its_answers, answers):
-            own = {name: getattr(earlier, name) for name in ("failures", "picture", "annotation_errors")}
+            own = {
+                name: getattr(earlier, name)
+                for name in ("failures", "picture", "annotation_errors")
+            }
             return _for_route(replace(result, **own))
     result = _annotated(result, table, answers, backend)
     _last[:] = [(result, answers)]
@@ -78,7 +81,9 @@ def _answers_alike(first: Answers, second: Answers) -> bool:
     """Whether two routes gave every call of one table the same answers."""
     if first.table.answer is not second.table.answer or first.error or second.error:
         return False
-    arrays = [[each.got, each.wrong, each.expected.match, *each.replayed] for each in (first, second)]
+    arrays = [
+        [each.got, each.wrong, each.expected.match, *each.replayed] for each in (first, second)
+    ]
     same_seeds = (first.ignores_seeds, first.misses) == (second.ignores_seeds, second.misses)
     return same_seeds and all(map(np.array_equal, *arrays))
 

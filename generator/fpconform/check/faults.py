@@ -14,7 +14,8 @@ def faults_of(result: Result) -> list[str]:
     """The distinct things that are wrong in a case."""
     causes = [cause for failure in result.failures for cause in failure.causes or [UNEXPLAINED]]
     if result.broke:
-        causes.insert(0, result.error or result.reason or UNEXPLAINED)
+        error = result.error or result.reason or UNEXPLAINED
+        causes.insert(0, error.removeprefix("raised CompilerError: "))
     return list(dict.fromkeys(causes or [result.reason or UNEXPLAINED]))
 
 

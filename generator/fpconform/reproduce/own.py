@@ -7,7 +7,8 @@ it returns a language and a text:
 
 - `python`: code that defines `convert(x, ...)`, from the operands by name to raw bits.
 - `c`: code that defines `convert(size_t count, x, ..., out)`, with a pointer for each array.
-- `mlir`, `llvm`: a whole lit test, which fails while the answer is wrong.
+- `mlir`, `llvm`: a whole lit test, which fails while the answer is wrong. With a third item,
+  `True`, it serves also where the failure depends on the row's place or on other lanes.
 
 fpconform adds a heading and, in Python and C, the inputs and the check.
 
@@ -70,24 +71,22 @@ class BackendCode(NamedTuple):
     language: str
     text: str
 
+    fills_lanes: bool = False
+    """Whether a lit test gives the failing row neighbours of its own."""
+
 
 @cache
 def _registered(group: str) -> dict[str, EntryPoint]:
     return {each.name.lower(): each for each in entry_points(group=f"fpconform.{group}")}
 
 
-def own_code(
-    backend: str, case: Case, wrong: WrongAnswer | CompilerFailure, *, needs_lanes: bool = False
-) -> BackendCode | None:
-    """`needs_lanes` refuses a lit test unless its function's `tries_every_lane` says so of it."""
+def own_code(backend: str, case: Case, wrong: WrongAnswer | CompilerFailure) -> BackendCode | None:
     group = "reproducers" if isinstance(wrong, WrongAnswer) else "error_reproducers"
     entry = _registered(group).get(backend.strip().lower())
     if not entry:
         return None
     try:
-        function = entry.load()
-        returned = function(case.for_backend, wrong)
-        has_lanes = hasattr(function, "tries_every_lane") and function.tries_every_lane(wrong)
+        returned = entry.load()(case.for_backend, wrong)
     except NotImplementedError:
         return None
     except Exception as error:
@@ -97,10 +96,10 @@ def own_code(
     match returned:
         case None:
             return None
-        case ("mlir" | "llvm", _) if needs_lanes and not has_lanes:
-            return None  # A lit test is whole, so the calls that show the failure cannot be added.
         case ("python" | "c" | "mlir" | "llvm" as language, str(text)):
             return BackendCode(language, text)
+        case ("mlir" | "llvm" as language, str(text), bool(fills_lanes)):
+            return BackendCode(language, text, fills_lanes)
     raise InputError(
         f"the reproducer {entry.value} returned {returned!r:.60}, "
         "not a language (python, c, mlir or llvm) and a text"

@@ -102,7 +102,11 @@ def _own_code(
         *right_answers(result_format(case, failure), failure),
         failure.match is Match.WITHIN,
     )
-    return own_code(report.backend, case, wrong, needs_lanes=not calls.repeats_one_row)
+    own = own_code(report.backend, case, wrong)
+    # A lit test is whole, so the calls that show the failure cannot be added to it.
+    if own and own.language in LIT_LANGUAGES and not (calls.repeats_one_row or own.fills_lanes):
+        return None
+    return own
 
 
 def _for_error(report: Report, result: Result, language: str | None) -> str:

@@ -11,9 +11,9 @@ from fpconform_runners.llvm.native import Build
 from fpconform_runners.mlir.arith import decoy, width
 
 
-def for_answer(case: Case, wrong: Any) -> tuple[str, str]:
+def for_answer(case: Case, wrong: Any) -> tuple[str, str, bool]:
     route, (x,) = _route(wrong), wrong.operands["x"]
-    return "llvm", render(
+    text = render(
         "intrinsics/reproducer.ll",
         convert=route.module(Case.of(case)).partition("\n\n")[0],
         target=_target(route),
@@ -26,14 +26,7 @@ def for_answer(case: Case, wrong: Any) -> tuple[str, str]:
         bits=width(case.dst),
         wrong=wrong,
     )
-
-
-def _tries_every_lane(wrong: Any) -> bool:
-    route = _route(wrong)
-    return bool(route.lanes) and not isinstance(route, OnConstants)
-
-
-vars(for_answer)["tries_every_lane"] = _tries_every_lane
+    return "llvm", text, bool(route.lanes) and not isinstance(route, OnConstants)
 
 
 def for_error(case: Case, failure: Any) -> tuple[str, str]:

@@ -38,7 +38,9 @@ def host_levels() -> list[str]:
     return levels
 
 
-def for_processors(llvm: Llvm, routes_for: Routes, about: Runner, at_every_level: Container[str] = AT_EVERY_LEVEL) -> Runner:
+def for_processors(
+    llvm: Llvm, routes_for: Routes, about: Runner, at_every_level: Container[str] = AT_EVERY_LEVEL
+) -> Runner:
     """A backend with routes for every level, and for --cpu. It declares what `about` does.
 
     A level that the host lacks has routes too, which decline. So every host plans the same run.

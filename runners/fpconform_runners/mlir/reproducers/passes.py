@@ -17,14 +17,14 @@ from fpconform_runners.mlir.toolchain import APFLOAT_LIBRARY
 _LLVM_22_EXPAND = "'-arith-expand=include-bf16=true include-f4e2m1=true include-f8e8m0=true'"
 
 
-def for_answer(case: Case, wrong: Any, default: str = _LLVM_22_EXPAND) -> tuple[str, str]:
+def for_answer(case: Case, wrong: Any, default: str = _LLVM_22_EXPAND) -> tuple[str, str, bool]:
     if wrong.route == FOLD_ROUTE:
-        return for_fold(case, wrong)
+        return *for_fold(case, wrong), False
     lowering = _lowering(wrong, default)
     module, shape, to_llvm = lowering.source(Case.of(case))
     conversion = _conversion(lowering, wrong)
     formats = {"x": case.src, "scale": case.scale_format}
-    return "mlir", render(
+    text = render(
         "mlir/reproducers/execute.mlir",
         convert=without_loop(module),
         conversion=conversion,
@@ -38,19 +38,11 @@ def for_answer(case: Case, wrong: Any, default: str = _LLVM_22_EXPAND) -> tuple[
         bits=width(case.dst),
         wrong=wrong,
     )
+    return "mlir", text, bool(shape.lanes)
 
 
-def for_apfloat(case: Case, wrong: Any) -> tuple[str, str]:
+def for_apfloat(case: Case, wrong: Any) -> tuple[str, str, bool]:
     return for_answer(case, wrong, "apfloat")
-
-
-def _tries_every_lane(wrong: Any) -> bool:
-    shape = CPU_SHAPES.get(split_route(wrong.route)[0])
-    return bool(shape and shape.lanes) or "kernel" in wrong.options
-
-
-for _function in (for_answer, for_apfloat):
-    vars(_function)["tries_every_lane"] = _tries_every_lane
 
 
 def for_error(case: Case, failure: Any) -> tuple[str, str]:
