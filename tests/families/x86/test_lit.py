@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support import LIT, LLVM_BIN, fpconform, llvm_tool, run, trunk
+from support.cpu import unnoticed
 from support.upstream import upstream_lit
 
 pytestmark = pytest.mark.slow
@@ -66,3 +67,8 @@ def test_a_fault_in_the_assembly_fails(suite):
     for name, (pattern, replacement) in FAULTS.items():
         wrong = re.sub(pattern, replacement, right, count=1)
         assert run(*file_check, input=wrong, status=None).returncode == 1, name
+
+
+def test_a_fault_in_the_assembly_fails_upstream_too(suite):
+    test = suite / "upstream/llvm/test/CodeGen/X86/avx10_2-fp8-convert.ll"
+    assert unnoticed(test, FAULTS) == []
