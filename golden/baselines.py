@@ -3,13 +3,14 @@
 `python golden/baselines.py [NAME...]` remakes those named, or all. Reasons and links are kept, so
 with the same tools nothing changes. A new fault needs its reason written into the file.
 `--op` and `--suite` take patterns, such as '*dot*'. Only the checks in `RUNS` that match are then
-made, and all other entries are kept.
+made, and all other entries are kept. `--path '*AMDGPU*'` does the same for the files of `upstream`.
 """
 
 import argparse
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -37,7 +38,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGE_WIDTH = 120
 FINDINGS = ROOT / "docs" / "findings.md"
 LISTS_START, LISTS_END = "<!-- faults: from `make baselines` -->", "<!-- end of faults -->"
-LIT = "mlir-lit"
+LIT, UPSTREAM = "mlir-lit", "upstream"
 
 TRUNK = str(ROOT / ".toolchains/llvm/bin")
 LLVMS = {
@@ -82,7 +83,7 @@ RUNS: dict[str, list[dict[str, Any]]] = {
 }
 """The checks that each baseline records. `cuda` has none, since what it supports is the GPU's."""
 
-NAMES = [*RUNS, LIT]
+NAMES = [*RUNS, LIT, UPSTREAM]
 
 Only = dict[str, str]
 """Patterns for the options of the checks to make. Empty: every check, into a fresh baseline."""
@@ -148,6 +149,14 @@ def remake_lit(old: Baseline, folder: Path) -> Baseline:
     return Baseline(known)
 
 
+def remake_upstream(old: Baseline, paths: str) -> Baseline:
+    """What trunk lacks or gets wrong in the tests for llvm-project."""
+    script = runpy.run_path(str(ROOT / "golden/upstream/remake.py"))
+    with tempfile.TemporaryDirectory() as folder:
+        new: Baseline = script["remake"](old, TRUNK, Path(folder), paths)
+    return new
+
+
 def _in_version(entry: Known, backend: Any) -> Known:
     """Only the tool under test has the fault, and in each of its builds, such as 2.13.0+cpu."""
     tool, version = next(iter(backend.tools.items()))
@@ -192,6 +201,8 @@ def remake(name: str, only: Only) -> set[str]:
     old = read_baselines([path])
     if name.startswith("mlir-"):
         new = _remake_for_each_llvm(name, old, only)
+    elif name == UPSTREAM:
+        new = remake_upstream(old, only.get("path", "*"))
     elif name == "torch":
         new = _remake_for_this_torch(old, only)
     else:
@@ -205,7 +216,7 @@ def fault_lists() -> str:
     """Each fault once, under the baselines and the versions that have it."""
     backends: dict[Known, list[str]] = defaultdict(list)
     versions: dict[Known, set[str]] = defaultdict(set)
-    for name in NAMES:
+    for name in (*RUNS, LIT):  # The upstream tests' faults are among those of the others.
         for _, entry in entries(read_baselines([baseline_path(name)])):
             fault = Known(entry.reason, link=entry.link)
             versions[fault].update(entry.versions)
@@ -233,7 +244,11 @@ def findings_page() -> str:
 def main(names: list[str], only: Only) -> None:
     if unknown := set(names) - set(NAMES):
         sys.exit(f"no baseline is called {min(unknown)}; choose from {', '.join(NAMES)}")
-    chosen = [name for name in names or NAMES if not only or runs_of(name, only)]
+    chosen = [
+        name
+        for name in names or NAMES
+        if not only or runs_of(name, only) or (name == UPSTREAM and "path" in only)
+    ]
     if not chosen:
         sys.exit("none of those baselines has such a check")
     unexplained = [f"{name}: {reason}" for name in chosen for reason in remake(name, only)]
@@ -247,5 +262,6 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*")
     parser.add_argument("--op", default=argparse.SUPPRESS)
     parser.add_argument("--suite", default=argparse.SUPPRESS)
+    parser.add_argument("--path", default=argparse.SUPPRESS)
     arguments = vars(parser.parse_args())
     main(arguments.pop("names"), arguments)

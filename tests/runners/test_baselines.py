@@ -32,12 +32,12 @@ def test_each_fault_has_a_reason_and_a_version(name):
         assert entry.versions
         assert all(re.fullmatch(r"[\w-]+ \d+\.\d+[\d.]*", each) for each in entry.versions)
     assert baseline_text(baseline) == baseline_path(name).read_text(), "run `make baselines`"
-    if name != "mlir-lit":
+    if name not in ("mlir-lit", "upstream"):
         for whole in (baseline, *map(baseline.plus, baseline.only.values())):
             wrong = [key for key, entry in whole.known.items() if entry.wrong]
             assert all(whole.supports(key.case, key.route) for key in wrong)
         assert all(entry.signature for _, entry in entries if entry.error)
-    if name not in ("mlir-lit", "cuda-host"):
+    if name not in ("mlir-lit", "upstream", "cuda-host"):
         assert {key.coverage for key, _ in entries} >= {"exhaustive", "edges", "smoke"}
 
 

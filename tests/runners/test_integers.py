@@ -78,10 +78,9 @@ def test_the_tests_for_llvm_project_find_it_too(tmp_path):
     require_mlir_runner()
     fpconform("generate", *FP8.split(), "--emit=upstream", "-o", tmp_path)
     assert upstream_lit(tmp_path / "upstream")[0] == {
-        "apfloat-lowers-f8E4M3FN-integers.mlir": "PASS",
-        "test-apfloat-sitofp-f8E4M3FN-integers.mlir": "PASS",
-        "test-apfloat-fptosi-f8E4M3FN-integers.mlir": "FAIL",
+        "apfloat-lowers-integers.mlir": "PASS",
+        "test-apfloat-integers.mlir": "FAIL",
     }
     fpconform("generate", *FP8.split(), "--emit=upstream", "--pipeline=-cse", "-o", tmp_path)
     found, _ = upstream_lit(tmp_path / "upstream", "--filter=lowers")
-    assert found == {"narrow-float-lowers-f8E4M3FN-integers.mlir": "FAIL"}
+    assert found == {"narrow-float-lowers-integers.mlir": "FAIL"}

@@ -2,26 +2,9 @@
 
 import re
 
-from support import LIT, LLVM_BIN, llvm_tool, run
+from support import LIT, LLVM_BIN, ROOT, llvm_tool, run
 
-CONFIG = """
-import glob, os, sys
-import lit.formats
-
-tools = lit_config.params["tools"]
-config.name = "upstream"
-config.test_format = lit.formats.ShTest(False)
-config.suffixes = [".mlir", ".ll", ".s"]
-config.excludes = ["Output"]
-config.available_features.add(f"system-{sys.platform}")
-config.available_features.add("host-supports-nvptx")
-config.environment["PATH"] = tools + os.pathsep + os.environ["PATH"]
-config.environment["FILECHECK_OPTS"] = "-enable-var-scope --allow-unused-prefixes=false"
-config.environment["LLVM_DISABLE_SYMBOLIZATION"] = "1"
-for name in ("mlir_c_runner_utils", "mlir_runner_utils", "mlir_apfloat_wrappers"):
-    for path in sorted(glob.glob(f"{tools}/../lib/lib{name}.so*"), reverse=True)[:1]:
-        config.substitutions.append((f"%{name}", path))
-"""
+CONFIG = (ROOT / "golden/upstream/lit.cfg").read_text()
 
 
 def upstream_lit(folder, *arguments, tools=LLVM_BIN):

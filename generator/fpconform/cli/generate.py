@@ -63,7 +63,8 @@ def command(check: bool, jobs: int | None, folder: Path, **options: Any) -> int:
         done = generate(request, folder, workers, progress)
     for path in done.set_aside:
         click.echo(f"A generated file had been edited. Your version is now {path}", err=True)
-    for line in (*request.selection.selected_nothing(done.selected), *request.lacking_forms()):
+    unmatched = request.selection.selected_nothing(done.selected)
+    for line in (*unmatched, *request.lacking_forms(), *request.notes()):
         click.echo(line, err=True)
     show(f"Wrote {cases_text(len(done.selected))} as {done.files:,} files in {folder}")
     return 0

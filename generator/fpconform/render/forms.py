@@ -1,7 +1,7 @@
 """What `generate` asks of each form of output."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from fpconform.base.templates import Files
 from fpconform.baseline.entries import Baseline
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness.errors import InputError
+from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import OCP
 from fpconform.render.manifest import members_digest
 from fpconform.vectors.files import EXTENSIONS, TEXT_WRITERS, npz_members, zipped
@@ -57,9 +58,16 @@ class Form(ABC):
     entry_points: tuple[str, ...] = ()
     """The files without which it cannot run. They are removed first and written last."""
 
+    takes_own_baseline = True
+    """Whether a baseline from `check` can apply to it."""
+
     def cases(self, selection: Selection) -> list[Selected]:
         """The selection, under this form's default profile."""
         return selection.cases([OCP])
+
+    def why_left_out(self, case: Case, pipeline: str) -> str | None:
+        """Why it writes nothing for one of its cases, if it does not."""
+        return None
 
     def baselines(self, pipeline: str) -> list[Path]:
         """The files that `--baseline builtin` stands for."""
@@ -75,6 +83,10 @@ class Form(ABC):
     def render_suite(self, summaries: Sequence[Any], options: Options) -> Files:
         """The files that all cases have in common."""
         return {}
+
+    def notes(self, cases: Sequence[Case], options: Options) -> Iterable[str]:
+        """What the user should know about the files of these cases."""
+        return ()
 
 
 class NpzFiles(Form):

@@ -1,6 +1,7 @@
 """`fpconform generate`: builds each selected table once and hands it to each form."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -80,10 +81,19 @@ class Generation:
         words += [f"--baseline={Path(name).name}" for name in self.baseline]
         return shlex.join([*words, "-o", "DIR"])
 
+    @property
+    def _own_baselines(self) -> list[str]:
+        return [name for name in self.baseline if name != BUILT_IN]
+
     @cached_property
     def options(self) -> dict[str, Options]:
         """The options of each form. A built-in baseline applies only to the form that has it."""
-        named = [name for name in self.baseline if name != BUILT_IN]
+        named = self._own_baselines
+        if named and not any(FORMS[form].takes_own_baseline for form in self.forms):
+            raise InputError(
+                f"the form {self.forms[0]} cannot use {named[0]}, since its tests hold other "
+                f"inputs than `check`; it takes only `--baseline {BUILT_IN}`"
+            )
         built_in = {
             form: FORMS[form].baselines(self.pipeline) if BUILT_IN in self.baseline else []
             for form in self.forms
@@ -97,7 +107,7 @@ class Generation:
             form: Options(
                 self.command,
                 self.pipeline,
-                read_baselines([*named, *files]),
+                read_baselines([*named, *files] if FORMS[form].takes_own_baseline else files),
                 self.not_tested,
                 self.tool or "",
                 self.left_out,
@@ -119,9 +129,38 @@ class Generation:
             if lacking := [name for name in names if name not in written]:
                 yield f"the form {form} has no test of {first_few(lacking, _MOST_OPERATIONS_NAMED)}"
 
+    def notes(self) -> Iterator[str]:
+        """What each form left out, and what else it has to say."""
+        yield from self.cases_left_out()
+        for name, selected in self.cases.items():
+            form = FORMS[name]
+            if self._own_baselines and not form.takes_own_baseline:
+                yield f"{name}: it takes only `--baseline {BUILT_IN}`, and not your own"
+            notes = form.notes([each.case for each in selected], self.options[name])
+            yield from (f"{name}: {note}" for note in notes)
+
+    def cases_left_out(self) -> Iterator[str]:
+        for form, offered in self._offered.items():
+            for reason, count in Counter(reason for _, reason in offered if reason).items():
+                yield f"{form}: left out {count:,} {'case' if count == 1 else 'cases'}: {reason}"
+
     @cached_property
     def cases(self) -> dict[str, list[Selected]]:
-        return {form: FORMS[form].cases(self.selection) for form in self.forms}
+        return {
+            form: [selected for selected, reason in offered if not reason]
+            for form, offered in self._offered.items()
+        }
+
+    @cached_property
+    def _offered(self) -> dict[str, list[tuple[Selected, str | None]]]:
+        """Each form's cases, with the reason for any that it leaves out."""
+        return {
+            form: [
+                (each, FORMS[form].why_left_out(each.case, self.pipeline))
+                for each in FORMS[form].cases(self.selection)
+            ]
+            for form in self.forms
+        }
 
 
 class Generated(NamedTuple):
@@ -166,8 +205,10 @@ def _plan(request: Generation) -> dict[Selected, list[str]]:
         for selected in request.cases[name]:
             plan.setdefault(selected, []).append(name)
     if not plan:
+        why = "".join(f" ({line})" for line in request.cases_left_out())
         raise InputError(
-            "the selection has no MLIR test in the forms asked for; choose another --op or --emit"
+            f"the selection has no MLIR test in the forms asked for{why}; "
+            "choose another --op or --emit"
         )
     return plan
 

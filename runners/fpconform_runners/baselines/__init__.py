@@ -11,3 +11,4 @@ def baseline_path(backend: str) -> Path:
 MLIR_LIT = baseline_path("mlir-lit")
 MLIR_APFLOAT = baseline_path("mlir-apfloat")
 MLIR_EXPAND = baseline_path("mlir-expand")
+UPSTREAM = baseline_path("upstream")

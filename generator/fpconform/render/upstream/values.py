@@ -1,8 +1,10 @@
 """The few inputs of a readable test, each with the reason that it is there."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from enum import Flag, auto
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from fpconform.model.decimals import decimal, f32_bits, float_value
 from fpconform.model.formats import F8E8M0FNU, F32, F64, Format
 from fpconform.model.grid import UNIT_SCALE, grid_inputs
 from fpconform.model.policy.choices import ScaleUse
+from fpconform.model.profiles.profile import MLIR
 
 _EIGHTH, _EIGHT = UNIT_SCALE - 3, UNIT_SCALE + 3
 _WRAPPING_SHIFT = 32  # So many binades under the subnormals, a shift's count wraps round.
@@ -27,6 +30,11 @@ class Value(NamedTuple):
     """As the test prints it."""
 
     comment: str
+
+    @property
+    def label(self) -> str:
+        """Its name in a baseline."""
+        return "*".join(hex(bits) for bits in (self.x, self.scale) if bits is not None)
 
 
 class _Scales(Flag):
@@ -58,7 +66,33 @@ class _Place(NamedTuple):
 
 
 def chosen_values(case: Case) -> list[Value]:
-    """Those that have one answer under the profile."""
+    """Those that have one answer under the profile, and that LLVM defines."""
+    return [value for value in _values(case) if value]
+
+
+def count_undefined(case: Case) -> int:
+    """How many inputs `chosen_values` leaves out."""
+    return _values(case).count(None)
+
+
+def ending_distinctly(values: Sequence[Value]) -> list[Value]:
+    """With a result last that no other lane has, so that a wrong last lane shows.
+
+    Zero is what a lane that was never written may hold, and a NaN stands for many results.
+    """
+    lanes = Counter(value.expected for value in values)
+
+    def merit(value: Value) -> tuple[int, bool]:
+        is_plain = value.expected != "nan" and int(value.expected, 16) != 0
+        return -lanes[value.expected], is_plain
+
+    last = max(reversed(values), key=merit)
+    return [*(value for value in values if value != last), last]
+
+
+@cache
+def _values(case: Case) -> tuple[Value | None, ...]:
+    """None stands for an input without one defined answer."""
     scaled = case.conversion.is_scaled
     inputs: dict[tuple[int, int], _Input] = {}
     for given in _scaled_inputs(case) if scaled else _inputs(case, UNIT_SCALE):
@@ -69,15 +103,24 @@ def chosen_values(case: Case) -> list[Value]:
         operands["scale"] = np.array(scales, case.scale_format.dtype)
     answer = case.evaluate(operands)
 
-    values = []
+    values: list[Value | None] = []
     for row, given in enumerate(inputs.values()):
-        if answer.match[row] in (Match.EXACT, Match.ANY_NAN):
+        if answer.match[row] in (Match.EXACT, Match.ANY_NAN) and _is_defined(case, given):
             bits, scale = int(answer.bits[row]), int(operands["scale"][row]) if scaled else None
             target = case.conversion.target
             expected = "nan" if math.isnan(float_value(target, bits)) else case.target.hex(bits)
             comment = f"{given.why}: {_formula(case, given)} -> {_number(target, bits)}."
             values.append(Value(given.x, scale, expected, comment))
-    return values
+        else:
+            values.append(None)
+    return tuple(values)
+
+
+def _is_defined(case: Case, given: _Input) -> bool:
+    """The profile `mlir` follows MX in clamping Inf to FP4 and FP6, but MLIR promises nothing."""
+    if case.profile != MLIR or case.target.has_infinity or case.target.has_nan:
+        return True
+    return not (case.source.has_infinity and math.isinf(float_value(case.source, given.x)))
 
 
 def _inputs(case: Case, scale: int) -> Iterator[_Input]:

@@ -1,0 +1,133 @@
+"""The upstream tests of conversions that run on the CPU: the arith dialect's and LLVM IR's."""
+
+import re
+import shlex
+from collections.abc import Collection
+from functools import partial
+from pathlib import PurePath
+from typing import NamedTuple
+
+from fpconform.catalog.registry import family_of
+from fpconform.mlir.lit_files import Piece
+from fpconform.mlir.llvm_ir import Call, lacks_intrinsic
+from fpconform.mlir.pipelines import EXPAND_OPTIONS, TO_LLVM, LitPipeline, for_lit
+from fpconform.model.cases import Case
+from fpconform.model.formats import BF16, F4E2M1FN, F8E8M0FNU, F64
+from fpconform.model.profiles.libraries import LLVM, LLVM_SAT
+from fpconform.model.profiles.profile import MLIR
+from fpconform.render.lit.cases import arith_of
+from fpconform.render.upstream.values import Value, chosen_values, ending_distinctly
+
+_EXECUTED = "mlir/test/Integration/Dialect/Arith/CPU"
+_LOWERED = "mlir/test/Dialect/Arith"
+_INTRINSICS = "llvm/test/ExecutionEngine/convert-arbitrary-fp"
+_OPTION_NAMES = {F4E2M1FN: "f4e2m1", F8E8M0FNU: "f8e8m0"}
+_EVERY_X86, _AVX2 = "x86-64", "x86-64-v3"
+
+
+class Executed(NamedTuple):
+    """The subject of a function that converts some values, and prints the results."""
+
+    case: Case
+    values: list[Value]
+
+    def only(self, values: list[Value]) -> "Executed":
+        return Executed(self.case, ending_distinctly(values))
+
+
+def is_llvm_ir(case: Case) -> bool:
+    return case.profile.settings.get("language") == LLVM.settings["language"]
+
+
+def inexpressible(case: Case, pipeline: LitPipeline) -> str | None:
+    """Why the case has no test, if it has none. The user's own passes may implement anything."""
+    if not family_of(case).kernel:
+        return "only conversions have upstream tests"
+    if is_llvm_ir(case):
+        if case.profile not in (LLVM, LLVM_SAT):
+            return f"LLVM's intrinsics follow only the profiles {LLVM.name} and {LLVM_SAT.name}"
+        reason = lacks_intrinsic(case)
+    else:
+        reason = arith_of(case).inexpressible(case) or (pipeline.name and _beyond_mlir(case))
+    return reason or (None if chosen_values(case) else "the profile specifies no result")
+
+
+def _beyond_mlir(case: Case) -> str | None:
+    if case.profile != MLIR:
+        return f"MLIR's passes follow only the profile {MLIR.name}; give --pipeline your own"
+    if case.rounding is not case.operation.roundings[0]:
+        return "MLIR's passes implement no rounding mode; give --pipeline your own"
+    return None
+
+
+def conversion_pieces(case: Case, pipeline: LitPipeline, tool: str = "") -> list[Piece]:
+    """The first shows whether the compiler implements the case."""
+    if is_llvm_ir(case):
+        return [_llvm_piece(case, case.narrow_side.name, _EVERY_X86)]
+    settings = {
+        "tool": for_lit([PurePath(tool).name]) if tool else "mlir-opt",
+        "passes": partial(_passes, pipeline),
+        "libraries": pipeline.libraries,
+        "to_llvm": TO_LLVM,
+        "cpu": _EVERY_X86,
+        "build_kernel": lambda case: arith_of(case).build(case),
+    }
+    prefix, variant = pipeline.name or "narrow-float", _variant(case)
+    lowered = "-".join([f"{_LOWERED}/{prefix}-lowers", *variant])
+    executed = "-".join([f"{_EXECUTED}/test-{prefix}", *(variant or [case.narrow_side.name])])
+    name = _function_name(case)
+    return [
+        Piece(lowered, "upstream/lowered.mlir", settings, name, case),
+        Piece(executed, "upstream/execute.mlir", settings, name, _executed(case)),
+    ]
+
+
+def avx2_pieces(case: Case) -> list[Piece]:
+    """Lit has no feature for the host's AVX2, so only their known faults may be written.
+
+    A host without it then stops at an illegal instruction, and the test fails as expected.
+    """
+    return [_llvm_piece(case, _AVX2, _AVX2)] if is_llvm_ir(case) else []
+
+
+def _llvm_piece(case: Case, stem: str, cpu: str) -> Piece:
+    settings = {"Call": Call, "cpu": cpu, "needs_avx2": cpu == _AVX2}
+    path, name = f"{_INTRINSICS}-{stem}", _function_name(case)
+    return Piece(path, "upstream/execute.ll", settings, name, _executed(case))
+
+
+def _executed(case: Case) -> Executed:
+    return Executed(case, ending_distinctly(chosen_values(case)))
+
+
+def _function_name(case: Case) -> str:
+    names = case.names
+    words = [names.op, names.src, "to", names.dst, names.scale_format]
+    if case.rounding is not case.operation.roundings[0]:
+        words.append(case.rounding.value)
+    if case.profile == LLVM_SAT and not case.conversion.widens:
+        words.append("saturating")
+    return re.sub(r"\W", "_", "_".join(filter(None, words)))
+
+
+def _variant(case: Case) -> list[str]:
+    """What a pass may support or lack as a whole."""
+    optional = {
+        "integers": not (case.source.is_float and case.target.is_float),
+        F64.name: F64 in (case.source, case.target),
+        case.rounding.value: case.rounding is not case.operation.roundings[0],
+        case.profile.name: case.profile != MLIR,
+    }
+    return [word for word, wanted in optional.items() if wanted]
+
+
+def _passes(pipeline: LitPipeline, cases: Collection[Case]) -> str:
+    """Upstream has no substitution for arith-expand's options, so a test names those it needs."""
+    if not pipeline.name:
+        return for_lit(pipeline.arguments)
+    formats = [kind for case in cases for kind in (case.source, case.target)]
+    formats += [F8E8M0FNU for case in cases if case.conversion.is_scaled]
+    expanded = [kind for kind in dict.fromkeys(formats) if kind.is_narrow or kind == BF16]
+    names = sorted(_OPTION_NAMES.get(kind, kind.name.lower()) for kind in expanded)
+    options = shlex.quote(" ".join(f"include-{name}=true" for name in names))
+    return " ".join(pipeline.arguments).replace(EXPAND_OPTIONS, options)
