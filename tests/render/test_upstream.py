@@ -190,7 +190,9 @@ def test_beside_other_cases_it_is_left_out_with_the_reason(tmp_path):
 
 
 def test_ones_own_passes_may_implement_anything(tmp_path):
-    options = "--op truncf --src f32 --dst e2m3 --rounding upward --profile ocp-sat --pipeline=-mine"
+    options = (
+        "--op truncf --src f32 --dst e2m3 --rounding upward --profile ocp-sat --pipeline=-mine"
+    )
     assert "case" not in told(tmp_path, f"{options} --baseline builtin")
     assert "Inf: Inf -> 7.5" in texts(tmp_path)["test-narrow-float-upward-ocp-sat.mlir"]
 
@@ -226,7 +228,9 @@ def test_ones_own_baseline_is_not_ignored_in_silence(tmp_path):
 
 def test_each_vector_ends_on_a_result_that_no_other_lane_has(tmp_path):
     selection = "--op truncf --op scaling_truncf --src f16 --dst e2m1 --dst e5m2 --dst e4m3fnuz"
-    told(tmp_path, f"{selection} --suite edges --profile mlir --profile llvm-sat --baseline builtin")
+    told(
+        tmp_path, f"{selection} --suite edges --profile mlir --profile llvm-sat --baseline builtin"
+    )
     functions = "".join(texts(tmp_path).values()).split("CHECK-LABEL")
     vectors = list(filter(None, (re.findall(r"CHECK-NEXT: (\w+)", each) for each in functions)))
     assert len(vectors) >= 10
