@@ -30,6 +30,7 @@ _SIGNATURE = re.compile(
 )
 _TYPE = re.compile(r"(\w+)|(vector|tensor)<((?:(?:[1-9]\d{0,8}|\?)x)*)(\w+)>")
 _MODULE = re.compile(r"^(?:builtin\.)?module\b[^\n]*\{[ \t]*\n(.*)^\}", re.MULTILINE | re.DOTALL)
+_ALIAS = re.compile(r"^[#!][\w.$-]+ *=.*\n", re.MULTILINE)
 _ELEMENTS = {*FORMATS, *(integer.name for integer in INTEGERS)}
 
 
@@ -93,7 +94,7 @@ class Function(NamedTuple):
 
     @property
     def shape(self) -> Shape:
-        """What `caller` takes: the elements in one row."""
+        """What @convert takes: the elements in one row."""
         return Shape((prod(self.result.sizes),) if self.result.sizes else ())
 
     @property
@@ -105,10 +106,16 @@ class Function(NamedTuple):
         """The passes that follow the user's."""
         return TO_LOOPS + TO_LLVM if self.has_tensors else TO_LLVM
 
-    def caller(self, case: Case, name: str = "convert") -> str:
-        """The kernel, and a function from raw bits to raw bits that calls it."""
+    @property
+    def aliases(self) -> str:
+        """Those of attributes and types, which must stand outside any module."""
+        return "".join(_ALIAS.findall(self.text))
+
+    def with_caller(self, case: Case) -> str:
+        """The kernel without its `aliases`, and a @convert on raw bits that calls it."""
         context = {"function": self, "operands": operand_formats(case), "target": case.target}
-        return render("mlir/own_kernel.mlir", name=name, **context).decode().rstrip()
+        caller = render("mlir/own_kernel.mlir", **context).decode().rstrip()
+        return f"{_ALIAS.sub('', self.text)}\n\n{caller}"
 
 
 @dataclass(frozen=True)
