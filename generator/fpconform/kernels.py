@@ -105,7 +105,9 @@ def users_kernel(case: Any, source: str) -> UsersKernel:
         raise NotImplementedError(f"a kernel cannot stand in for {case.op}")
     found = _find(case, "MLIR")
     function = OwnKernel(source).for_case(found)
-    module = function.aliases + loop_over_lanes(function.with_caller(found), found.layout, function.shape)
+    module = function.aliases + loop_over_lanes(
+        function.with_caller(found), found.layout, function.shape
+    )
     return UsersKernel(function.text, module, function.shape, function.to_llvm)
 
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from jinja2 import Environment, PackageLoader
 
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.harness.answers import Match
 from fpconform.mlir.arith import ARITH_CASTS
+from fpconform.mlir.loop import Shape, arith_function
 from fpconform.render.forms import Options
 from fpconform.render.lit.suite import MlirSuite
 from fpconform.vectors.coverage import Coverage
@@ -27,10 +27,7 @@ from support import llvm_tool, run
     ],
 )
 def test_kernels_are_valid(names, operation, shape):
-    loader = PackageLoader("fpconform.templates", ".")
-    macros = Environment(loader=loader, trim_blocks=True, lstrip_blocks=True)
-    kernel = ARITH_CASTS.build(find_case(*names))
-    source = macros.get_template("mlir/kernel.mlir.j2").module.convert(kernel, shape)
+    source = arith_function(ARITH_CASTS, find_case(*names), Shape(shape))
     printed = run(llvm_tool("mlir-opt"), input=source).stdout
     assert operation in printed
     assert ("vector<2x8x" in printed) == bool(shape)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from fpconform.backends.processors import split_route
 from fpconform.baseline.entries import Answered, Baseline
 from fpconform.check.failure import Failure
+from fpconform.check.faults import without_shapes
 from fpconform.check.former_profiles import inherited_support
 from fpconform.check.results import Report, Result, Status
 from fpconform.harness.known import (
@@ -71,10 +72,7 @@ def _on_another_processor(result: Result, baseline: Baseline) -> Known | None:
     if baseline.supports(result.id, result.route):
         return None
     others = baseline.known_of(result.id, result.coverage).items()
-    return _same_fault(result, (known for route, known in others if split_route(route)[0] == name))
-
-
-def _same_fault(result: Result, entries: Iterable[Known]) -> Known | None:
+    entries = (known for route, known in others if split_route(route)[0] == name)
     outcome = result.wrong, result.digest, result.error
     return next((known for known in entries if not known.mismatch(*outcome)), None)
 
@@ -124,11 +122,19 @@ def record(results: Iterable[Result], old: Baseline, tools: Mapping[str, str]) -
             supported.add(Answered(result.id, result.route))
         if result.declined or result.status is Status.UNSUPPORTED:
             continue
-        twin = _same_fault(result, current.known_of(result.id, result.coverage).values())
-        fault = known.pop(result.key, None) or twin or Known(_reason(result))
+        fault = known.pop(result.key, None) or _twin(result, current) or Known(_reason(result))
         if result.error or (result.wrong and not result.broke):
             known[result.key] = _entry(result, fault, versions)
     return old.updated(tools, Baseline(known, frozenset(supported)))
+
+
+def _twin(result: Result, baseline: Baseline) -> Known | None:
+    """The entry of another route that has the same fault."""
+    outcome = result.wrong, result.digest, result.error and without_shapes(result.error)
+    for known in baseline.known_of(result.id, result.coverage).values():
+        if not replace(known, signature=without_shapes(known.signature)).mismatch(*outcome):
+            return known
+    return None
 
 
 def _answered(result: Result, shapes: Iterable[str]) -> set[Answered]:

@@ -7,7 +7,7 @@ from fpconform.check.results import Result, Status
 
 UNEXPLAINED = "cause unknown"
 
-_VECTOR = re.compile(r"vector<(?:\d+x)*(\w+)>")  # A compiler's error names its route's shape.
+_VECTOR = re.compile(r"vector<(?:\d+x)*(\w+)>")
 
 
 def faults_of(result: Result) -> list[str]:
@@ -29,11 +29,15 @@ def by_fault(results: Iterable[Result]) -> dict[str, list[Result]]:
     return dict(sorted(found.items(), key=lambda item: -len(item[1])))
 
 
+def without_shapes(error: str) -> str:
+    """A compiler's error as it would be on scalars."""
+    return _VECTOR.sub(r"\1", error)
+
+
 def with_same_outcome(results: Iterable[Result]) -> list[list[Result]]:
     """Gathers the routes on which a case has the same wrong answers, or the same error."""
     groups: dict[object, list[Result]] = {}
     for result in results:
-        reason = _VECTOR.sub(r"\1", result.reason or "")
-        outcome = result.status, result.wrong, result.digest, reason
+        outcome = result.status, result.wrong, result.digest, without_shapes(result.reason or "")
         groups.setdefault((result.id, result.coverage, outcome), []).append(result)
     return list(groups.values())

@@ -139,7 +139,8 @@ class OwnKernel:
             raise NotImplementedError("a kernel takes no seed")
         if reason := missing_type((case.source, case.target)):
             raise NotImplementedError(reason)
-        function = self._rendered({name: getattr(case.names, name) for name in _VARIABLES})
+        names = {name: getattr(case.names, name) for name in _VARIABLES}
+        function = self._rendered(names | {"scale_format": case.scale_format.name})
         wanted = [each.name for each in (*operand_formats(case).values(), case.target)]
         found = [each.element for each in (*function.arguments, function.result)]
         if len(wanted) != len(found):

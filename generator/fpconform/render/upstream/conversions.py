@@ -18,7 +18,7 @@ from fpconform.model.formats import BF16, F4E2M1FN, F8E8M0FNU, F64
 from fpconform.model.profiles.libraries import LLVM, LLVM_SAT
 from fpconform.model.profiles.profile import MLIR
 from fpconform.render.forms import Options
-from fpconform.render.lit.cases import arith_of
+from fpconform.render.lit.cases import arith_of, family_tests
 from fpconform.render.upstream.values import Value, chosen_values, ending_distinctly
 
 _EXECUTED = "mlir/test/Integration/Dialect/Arith/CPU"
@@ -81,7 +81,9 @@ def conversion_pieces(case: Case, pipeline: LitPipeline, tool: str = "") -> list
 def lacks_kernel_test(case: Case, kernel: OwnKernel) -> str | None:
     if family_tests(case) or is_llvm_ir(case):
         return "a kernel stands in only for the arith dialect on the CPU"
-    return kernel.lacks(case) or (None if chosen_values(case) else "the profile specifies no result")
+    return kernel.lacks(case) or (
+        None if chosen_values(case) else "the profile specifies no result"
+    )
 
 
 def kernel_piece(case: Case, options: Options) -> Piece:

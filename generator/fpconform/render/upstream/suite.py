@@ -18,7 +18,13 @@ from fpconform.model.profiles.profile import MLIR
 from fpconform.render.forms import Form, Options, Rendered
 from fpconform.render.lit.cases import by_family, family_tests, is_hand_picked, lit_cases
 from fpconform.render.upstream import trunk
-from fpconform.render.upstream.conversions import avx2_pieces, conversion_pieces, inexpressible, kernel_piece, lacks_kernel_test
+from fpconform.render.upstream.conversions import (
+    avx2_pieces,
+    conversion_pieces,
+    inexpressible,
+    kernel_piece,
+    lacks_kernel_test,
+)
 from fpconform.render.upstream.values import count_undefined
 from fpconform.vectors.table import Table
 
