@@ -26,8 +26,8 @@ def llvm_with(folder, tool, action):
         f"""#!/bin/sh
         [ "$1" = --version ] && exec {llvm_tool(tool)} "$1"
         cd {shlex.quote(str(folder))}
-        echo run >> log
         cat > input
+        grep -q arith.convertf input || echo run >> log
         {action}
         exec {llvm_tool(tool)} "$@" < input
         """

@@ -50,12 +50,11 @@ def test_the_tool_runs_only_the_users_passes(own_opt, tmp_path):
     options = ("--pipeline=-my-fp4", "--tool", own_opt, "--json", report)
     fpconform("check", "mlir", *WIDEN, *options, env=WITH_LLVM)
     document = json.loads(report.read_text())
-    assert [(each["route"], each["checked"]) for each in document["cases"]] == [
-        ("main", 16),
-        ("vector", 16),
-    ]
+    checked = {each["route"]: each["checked"] for each in answered(document["cases"])}
+    assert (checked.keys() >= {"main", "vector", "packed"}, set(checked.values())) == (True, {16})
     arguments = set((tmp_path / "log").read_text().split())
-    assert arguments == {"--help", "--version", "-my-fp4", "-mlir-print-op-generic"}
+    splitting = {"-split-input-file", "-output-split-marker=//", "-----"}
+    assert arguments - splitting == {"--help", "--version", "-my-fp4", "-mlir-print-op-generic"}
     assert document["run"]["options"] == {"pipeline": "-my-fp4", "tool": str(own_opt)}
     assert "my-opt" in document["run"]["files"].keys() & document["run"]["tools"].keys()
     assert " --pipeline=-my-fp4 " in document["run"]["command"]

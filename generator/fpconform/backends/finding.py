@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
@@ -135,25 +135,25 @@ def ask_backend(backend: Backend, pool: Pool) -> Declared:
     return about
 
 
-@cache
 def _configured(backend: WithOptions) -> Function:
     name, function, options = backend.name, load_backend(backend.name), dict(backend.options)
     cpu = options.pop("cpu", None)
     if make := getattr(function, "fpconform_with_options", None):
-        function = _made(name, partial(make, **options))
+        function = _made(name, make, **options)
     elif options:
         raise InputError(f"{name} takes no --{next(iter(options))}; try the backend mlir")
     if cpu is None:
         return function
     if not (for_cpu := getattr(function, "fpconform_for_cpu", None)):
         raise InputError(f"{name} takes no --cpu; llvm, mlir, mlir-expand and mlir-apfloat do")
-    return _made(name, partial(for_cpu, cpu))
+    return _made(name, for_cpu, cpu)
 
 
-def _made(name: str, make: Callable[[], Function]) -> Function:
+@cache
+def _made(name: str, make: Callable[..., Function], *values: str, **options: str) -> Function:
     with loading(name):
         try:
-            return make()
+            return make(*values, **options)
         except InputError as error:
             raise UnavailableError(name, str(error)) from None
 

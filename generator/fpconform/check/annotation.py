@@ -52,7 +52,7 @@ def with_errors(result: Result, errors: Sequence[str]) -> Result:
 def annotated(result: Result, table: Table, answers: Answers, backend: Caller | None) -> Result:
     """Given the `backend`, it makes further calls to find faults of position."""
     for earlier, its_answers in _last:
-        if _answers_alike(its_answers, answers):
+        if earlier.route != result.route and _answers_alike(its_answers, answers):
             own = {
                 name: getattr(earlier, name)
                 for name in ("failures", "picture", "annotation_errors")

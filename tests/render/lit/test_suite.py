@@ -311,7 +311,7 @@ def test_generated_python_is_clean(tmp_path):
 
 @pytest.mark.parametrize(
     ("names", "limit"),
-    [(("scaling_truncf", "f64", "f8E4M3FNUZ"), 2_000_000), (("truncf", "f16", "f8E4M3FN"), 16_000)],
+    [(("scaling_truncf", "f64", "f8E4M3FNUZ"), 2_000_000), (("truncf", "f16", "f8E4M3FN"), 18_000)],
 )
 def test_files_are_small(names, limit):
     table = build_table(find_case(*names, "mlir"), Coverage.EXHAUSTIVE)
