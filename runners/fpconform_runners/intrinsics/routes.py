@@ -4,6 +4,7 @@ import ctypes
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from math import ceil, prod
+from typing import Any
 
 import numpy as np
 
@@ -56,6 +57,10 @@ class AtRunTime:
     def lanes(self) -> int:
         """0 for a scalar."""
         return prod(self.shape.lanes) if self.shape.lanes else 0
+
+    def applies_to(self, case: Any) -> bool:
+        """Takes fpconform's own case, as `Shape.applies_to` does."""
+        return case.operation.name in _PROBES and self.shape.applies_to(case)
 
     def module(self, case: Case) -> str:
         if case.op not in _PROBES:
@@ -119,7 +124,7 @@ ROUTES: dict[str, AtRunTime] = {
 def routes_for(cpu: str) -> dict[str, Runner]:
     routes = {name: replace(route, cpu=cpu) for name, route in ROUTES.items()}
     return {
-        name: Runner(route, build=route.compiled, fpconform_applies=route.shape.applies_to)
+        name: Runner(route, build=route.compiled, fpconform_applies=route.applies_to)
         for name, route in routes.items()
     }
 

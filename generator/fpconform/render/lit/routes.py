@@ -47,7 +47,8 @@ def arith_routes(case: Case, passes: str) -> dict[str, list[Route]]:
 
 
 def kernel_routes(case: Case, kernel: Function) -> dict[str, list[Route]]:
-    return {_FOLDERS[MAIN_ROUTE]: [Route(MAIN_ROUTE, kernel.shape, kernel.caller(case))]}
+    route = Route(MAIN_ROUTE, kernel.shape, kernel.aliases + kernel.with_caller(case))
+    return {_FOLDERS[MAIN_ROUTE]: [route]}
 
 
 def _symbol(route: str) -> str:
