@@ -7,6 +7,7 @@ from dataclasses import replace
 from fpconform.base.toml_file import is_toml
 from fpconform.families import Family
 from fpconform.families.amd import AMD
+from fpconform.families.arithmetic import ARITHMETIC
 from fpconform.families.arm import ARM
 from fpconform.families.blocks import BLOCKS
 from fpconform.families.blocks.tensors import TENSORS
@@ -48,7 +49,7 @@ def register(family: Family) -> None:
 
 for _family in (CASTS, AMD, PTX, BLOCKS, ARM, RISCV, X86):
     register(_family)
-for _family in (DOT, ACCUMULATE, TENSORS, CAST_FLAGS, INTEGERS):
+for _family in (DOT, ACCUMULATE, TENSORS, CAST_FLAGS, INTEGERS, ARITHMETIC):
     register(_family)
 
 
@@ -72,7 +73,7 @@ def brought_by(profiles: Collection[Profile], formats: Collection[Format]) -> se
         and (
             any(each.name in names for each in family.profiles)
             or any(each.chip and each.chip.has(operation.name) for each in profiles)
-            or not unlisted.isdisjoint(operation.sources + operation.targets)
+            or operation.alone_has(unlisted)
         )
     }
 
@@ -99,7 +100,8 @@ def find_operation(name: object) -> Operation:
     """A built-in operation, or the instruction in a TOML file."""
     if is_toml(name):
         return read_instruction(str(name), OPERATIONS)
-    return look_up("operation", str(name).removeprefix("arith."), OPERATIONS, "ops")
+    plain = str(name).removeprefix("arith.").removeprefix("math.")
+    return look_up("operation", plain, OPERATIONS, "ops")
 
 
 def find_profile(name: str | os.PathLike[str]) -> Profile:

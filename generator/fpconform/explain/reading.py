@@ -1,6 +1,7 @@
 """Numbers as the user writes them. None of them passes through a float."""
 
 import re
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from fpconform.harness.answers import Match
 from fpconform.harness.errors import InputError
 from fpconform.model.encode import encode
-from fpconform.model.exact import INFINITE, NAN, POINT, Exact
+from fpconform.model.exact import INFINITE, NAN, Exact, from_fractions
 from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.numbers import Number, exact_text, grid_value, value_of
 from fpconform.model.policy import Policy
@@ -57,7 +58,8 @@ def read_value(text: str, source: Format) -> tuple[int, bool]:
 
 def _integer_code(text: str, number: Number, source: Format) -> int:
     answer = encode(_as_exact(number), source, _READING, Rounding.TOWARD_ZERO)
-    if answer.match[0] != Match.EXACT or number.size.denominator != 1:
+    is_whole = number.kind not in (INFINITE, NAN) and number.size.denominator == 1
+    if answer.match[0] != Match.EXACT or not is_whole:
         raise InputError(f"{text:.40} is not a whole number that {source.name} holds")
     return int(answer.bits[0])
 
@@ -107,17 +109,7 @@ def _nearest_code(number: Number, source: Format) -> int | None:
 
 
 def _as_exact(number: Number) -> Exact:
-    kind, negative, size = number
-    exponent = size.numerator.bit_length() - size.denominator.bit_length()
-    if size < Fraction(2) ** exponent:
-        exponent -= 1
-    whole, rest = divmod(size * Fraction(2) ** (POINT - exponent), 1)
-    if rest:
-        whole |= 1  # A sticky bit, so that the value is not taken for an exact one or a tie.
-    significand = np.array([whole], np.uint64)
-    return Exact(
-        np.array([kind], np.uint8), np.array([negative]), significand, np.array([exponent])
-    )
+    return replace(from_fractions([number.size]), negative=np.array([number.negative]))
 
 
 def read_scale(text: str) -> int:

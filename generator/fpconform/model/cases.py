@@ -1,7 +1,7 @@
 """A case is an operation with everything fixed that changes an answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -74,6 +74,26 @@ class Operation(ABC):
     def has_every_input(self, case: "Case") -> bool:
         """Whether its exhaustive table leaves nothing to sweep."""
         return False
+
+    def is_enumerable(self, case: "Case") -> bool:
+        """Whether it has too many inputs for a table, but few enough to answer each in a sweep."""
+        return False
+
+    def with_flags(self) -> "tuple[Operation, Operation] | None":
+        """The operations that give a result and its flags, if it is one of two that share files."""
+        return None
+
+    def nearest(self, case: "Case", operands: Operands) -> Expected | None:
+        """The correctly rounded answers, if it allows others and a summary should count those."""
+        return None
+
+    def formula(self, case: "Case", values: Mapping[str, str]) -> str | None:
+        """One row as arithmetic, such as "24 + 0.4375", given each operand's value."""
+        return None
+
+    def alone_has(self, formats: Collection[Format]) -> bool:
+        """Whether naming one of these formats, which the default suite lacks, asks for it."""
+        return any(each in formats for each in self.sources + self.targets)
 
     def left_out(self, case: "Case") -> LeftOut | None:
         return None
@@ -213,6 +233,10 @@ class Case:
     @cached_property
     def sweep(self) -> Sweep | None:
         return self.operation.sweep(self)
+
+    @property
+    def can_be_swept(self) -> bool:
+        return bool(self.sweep) or self.operation.is_enumerable(self)
 
     @property
     def conversion(self) -> Conversion:

@@ -37,8 +37,12 @@ def decimal(source: Format, code: int) -> str:
     return sign + digits.removesuffix(".0")
 
 
+def flag_name(flag: Flag) -> str:
+    return str(flag.name).lower().replace("_", " ")
+
+
 def _flag_names(code: int) -> str:
-    names = [str(flag.name).lower() for flag in Flag if code & flag]
+    names = [flag_name(flag) for flag in Flag if code & flag]
     if code > sum(Flag):
         names.append("bits that are no flag")
     return ", ".join(names) or "no flags"

@@ -52,6 +52,9 @@ class Elementwise(Converter):
     def has_every_input(self, case: Case) -> bool:
         return case.source.bits <= 8
 
+    def with_flags(self) -> tuple[Operation, Operation] | None:
+        return next((pair for pair in FLAGS_OF.items() if self in pair), None)
+
     def left_out(self, case: Case) -> LeftOut | None:
         if case.scale_format != F32 or case.policy.float_scale is not FloatScale.POWER_OF_TWO:
             return None

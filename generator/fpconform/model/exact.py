@@ -1,6 +1,9 @@
-"""Exact values in integers: decoding, products and quotients."""
+"""Exact values in integers: decoding, and arithmetic that is good for any one rounding."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, Final
 
 import numpy as np
@@ -22,6 +25,10 @@ POINT: Final = 62
 _SHORT_POINT = F32.mantissa_bits
 _DIVISOR_POINT = 31
 _SECOND_STEP = 30  # The bits that the second step of a long division adds to the quotient.
+
+_HEADROOM = 2  # For a sum's carry and its sign.
+_REMAINDER_STEP = POINT - _SHORT_POINT - 1  # The binades that one step of a remainder takes.
+_BEYOND_EXPONENTS = 1 << 20
 
 _PRODUCT_KIND = np.array(
     [
@@ -65,6 +72,29 @@ def from_integers(whole: Bits, exponent: NDArray[Any]) -> Exact:
     kind = np.where(whole == 0, ZERO, FINITE).astype(np.uint8)
     normal = _normalise(whole.astype(np.uint64), exponent + POINT)
     return Exact(kind, np.zeros(len(whole), np.bool_), *normal)
+
+
+def from_fractions(values: Sequence[Fraction]) -> Exact:
+    """A value with too many bits gets a sticky one, so that it is not taken for exact or a tie."""
+    significands, exponents = [], []
+    for size in map(abs, values):
+        exponent = size.numerator.bit_length() - size.denominator.bit_length()
+        if size < Fraction(2) ** exponent:
+            exponent -= 1
+        whole, rest = divmod(size * Fraction(2) ** (POINT - exponent), 1)
+        significands.append(whole | (rest != 0))
+        exponents.append(exponent)
+    return Exact(
+        np.array([FINITE if value else ZERO for value in values], np.uint8),
+        np.array([value < 0 for value in values], np.bool_),
+        np.array(significands, np.uint64),
+        np.array(exponents, np.int64),
+    )
+
+
+def select(where: Mask, chosen: Exact, otherwise: Exact) -> Exact:
+    pairs = zip(vars(chosen).values(), vars(otherwise).values(), strict=True)
+    return Exact(*(np.where(where, *pair) for pair in pairs))
 
 
 def decode(source: Format, bits: Bits) -> Exact:
@@ -135,6 +165,65 @@ def over(first: Exact, second: Exact) -> Exact:
     return replace(quotient, kind=signs.kind, negative=signs.negative)
 
 
+def negated(value: Exact) -> Exact:
+    return replace(value, negative=~value.negative)
+
+
+def plus(first: Exact, second: Exact) -> Exact:
+    """The sum of values of up to 48 bits, with a sticky bit. Terms that cancel give +0."""
+    exponents = [
+        np.where(each.kind == FINITE, each.exponent, -_BEYOND_EXPONENTS) for each in (first, second)
+    ]
+    top = np.maximum(*exponents)
+    total = _aligned(first, top - exponents[0]) + _aligned(second, top - exponents[1])
+    finite = from_integers(np.abs(total), top + _HEADROOM - POINT)
+    finite = replace(finite, negative=(total < 0) | (first.negative & second.negative))
+
+    special = select(first.kind > second.kind, first, second)
+    opposed = (first.kind == INFINITE) & (second.kind == INFINITE)
+    opposed &= first.negative != second.negative
+    return select(special.kind > FINITE, nan_where(special, opposed), finite)
+
+
+def _aligned(value: Exact, gap: NDArray[Any]) -> NDArray[np.int64]:
+    """The signed significand, `gap` binades under the sum's top."""
+    significand = value.significand * (value.kind == FINITE)
+    slide = np.minimum(gap + _HEADROOM, POINT + 1).astype(np.uint64)
+    kept = significand >> slide
+    size = (kept | (kept << slide != significand)).astype(np.int64)
+    return np.where(value.negative, -size, size)
+
+
+def remainder(first: Exact, second: Exact) -> Exact:
+    """C's fmod, of values that have no more bits than f32. It has the sign of `first`."""
+    divides = (first.kind == FINITE) & (second.kind == FINITE) & (first.exponent >= second.exponent)
+    divisor = np.maximum(_short(second), 1)
+    rest, gap = _short(first) % divisor, (first.exponent - second.exponent) * divides
+    while gap.any():
+        step = np.minimum(gap, _REMAINDER_STEP)
+        rest, gap = (rest << step.astype(np.uint64)) % divisor, gap - step
+    left = replace(from_integers(rest, second.exponent - _SHORT_POINT), negative=first.negative)
+    undefined = (first.kind == INFINITE) | (second.kind == ZERO) | (second.kind == NAN)
+    return nan_where(select(divides, left, first), undefined)
+
+
+def root(value: Exact) -> Exact:
+    """The square root, with a sticky bit. That of -0 is -0."""
+    is_odd = value.exponent & 1
+    pairs = zip(value.significand.tolist(), is_odd.tolist(), strict=True)
+    squares = [significand << POINT + odd for significand, odd in pairs]
+    roots = [math.isqrt(square) | (math.isqrt(square) ** 2 != square) for square in squares]
+    result = replace(value, significand=np.array(roots, np.uint64), exponent=value.exponent >> 1)
+    return nan_where(result, value.negative & (value.kind != ZERO))
+
+
+def order_key(value: Exact) -> NDArray[np.int64]:
+    """Integers in the order of values that have no more bits than f32. Both zeros give 0."""
+    size = (value.exponent + _BEYOND_EXPONENTS << _SHORT_POINT) + _short(value).astype(np.int64)
+    size = np.select([value.kind == ZERO, value.kind == FINITE], [0, size], np.iinfo(np.int64).max)
+    return np.where(value.negative, -size, size)
+
+
 def is_power_of_two(value: Exact) -> Mask:
     found: Mask = (value.kind == FINITE) & (value.significand == 1 << POINT)
     return found
@@ -142,6 +231,10 @@ def is_power_of_two(value: Exact) -> Mask:
 
 def unknown_where(value: Exact, where: Bits) -> Exact:
     return replace(value, kind=np.where(where, UNKNOWN, value.kind))
+
+
+def nan_where(value: Exact, where: Bits) -> Exact:
+    return replace(value, kind=np.where(where, NAN, value.kind))
 
 
 def _short(value: Exact) -> Bits:

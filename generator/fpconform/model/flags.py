@@ -19,6 +19,12 @@ _FOR_INFINITY = {
 }
 
 
+def is_signalling(source: Format, value: Exact) -> Mask:
+    """Only a format with IEEE 754's NaNs has a quiet bit."""
+    lacks_quiet_bit: Mask = (value.kind == NAN) & (value.significand >> (POINT - 1) & 1 == 0)
+    return lacks_quiet_bit & (source.specials is Specials.IEEE)
+
+
 @dataclass(frozen=True)
 class FlagsOf(Conversion):
     """A conversion whose answers are its flags. They are unspecified wherever its value is."""
@@ -35,7 +41,7 @@ class FlagsOf(Conversion):
             flags, unspecified = self._of_rounding(value, seed)
             unspecified |= (result.match == Match.UNSPECIFIED.value) | self._has_no_rule(value)
 
-            flags[self._is_invalid(value)] = Flag.INVALID
+            flags[self.is_invalid(value)] = Flag.INVALID
             lost = (value.kind == INFINITE) & ~self._is_infinite(result.bits)
             flags[lost] = _FOR_INFINITY.get(self.policy.infinity_flags, 0)
             if self.policy.infinity_flags is InfinityFlags.UNSPECIFIED:
@@ -87,13 +93,13 @@ class FlagsOf(Conversion):
             lacked |= (value.kind == ZERO) | too_small
         return lacked
 
-    def _is_invalid(self, value: Exact) -> Mask:
+    def is_invalid(self, value: Exact) -> Mask:
+        """The NaNs of the source that raise invalid."""
         rule = self.policy.invalid_nans
+        if self.source.specials is Specials.IEEE:
+            return is_signalling(self.source, value) & (rule is not InvalidNans.NONE)
         is_nan: Mask = value.kind == NAN
-        if self.source.specials is not Specials.IEEE:
-            return is_nan & (rule is InvalidNans.UNLESS_QUIET)
-        signalling: Mask = is_nan & (value.significand >> (POINT - 1) & 1 == 0)
-        return signalling & (rule is not InvalidNans.NONE)
+        return is_nan & (rule is InvalidNans.UNLESS_QUIET)
 
     def _is_infinite(self, bits: Bits) -> Mask:
         target = self.target

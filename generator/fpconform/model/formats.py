@@ -45,7 +45,7 @@ class Flag(IntFlag):
     INEXACT = 0x01
     UNDERFLOW = 0x02
     OVERFLOW = 0x04
-    INFINITE = 0x08  # Division by zero, which no conversion raises.
+    DIVIDE_BY_ZERO = 0x08
     INVALID = 0x10
 
 
