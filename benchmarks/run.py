@@ -26,6 +26,7 @@ BENCHMARKS = {
         quantising.check_quantiser,
         sweeping.sweep_c,
         sweeping.sweep_python,
+        sweeping.sweep_fma,
         sweeping.sweep_scaling,
         multiplying.products,
         multiplying.expected_products,

@@ -1,4 +1,4 @@
-"""The cost of sweeping all 2^32 f32 inputs, over the backend's own time in the same run."""
+"""The cost of sweeping every input, over the backend's own time in the same run."""
 
 import subprocess
 import time
@@ -70,6 +70,16 @@ def _torch_against_ml_dtypes() -> float:
     if differing:
         raise SystemExit(f"torch and ml_dtypes differ on {differing} inputs")
     return time.perf_counter() - start
+
+
+def sweep_fma(scratch: Path) -> Iterator[Figure]:
+    command = [*FPCONFORM, "check", _timed("fma"), "--op", "fma", "--src", "f8E4M3FN", "--sweep"]
+    runs = [subprocess.run(command, capture_output=True, check=True, text=True) for _ in range(5)]
+    times = [[float(word) for word in done.stderr.split()] for done in runs]
+    own, _, whole = np.min(times, axis=0)
+    yield Figure("sweep of fma's 2^24 triples, in numpy", whole, "s")
+    yield Figure("  over the backend's own time", whole / own, "x", at_most=2)
+    yield Figure("  peak memory", run(command).memory, "MB", at_most=300)
 
 
 def sweep_scaling(scratch: Path) -> Iterator[Figure]:

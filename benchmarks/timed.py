@@ -6,20 +6,21 @@ import time
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+from ml_dtypes import float8_e4m3fn
 from numpy.typing import NDArray
 
 
 class Timed:
-    def __init__(self, runner: str) -> None:
-        self._backend = import_module(f"fpconform_runners.{runner}_backend").backend
-        self.profile = self._backend.profile
+    def __init__(self, backend: Any) -> None:
+        self._backend, self.profile = backend, getattr(backend, "profile", "ocp")
         self._loaded, self._converting = time.perf_counter(), 0.0
         self._first_called = self._last_returned = 0.0
         atexit.register(self._report)
 
-    def __call__(self, case: Any, x: NDArray[Any]) -> Any:
+    def __call__(self, case: Any, x: NDArray[Any], **others: NDArray[Any]) -> Any:
         called = time.perf_counter()
-        answer = self._backend(case, x)
+        answer = self._backend(case, x, **others)
         self._last_returned = time.perf_counter()
         self._first_called = self._first_called or called
         self._converting += self._last_returned - called
@@ -30,14 +31,23 @@ class Timed:
         print(self._converting, loop, time.perf_counter() - self._loaded, file=sys.stderr)
 
 
+def _fma(case: Any, x: NDArray[Any], y: NDArray[Any], z: NDArray[Any]) -> Any:
+    """The quickest right one in numpy. For this format, f32 has enough bits."""
+    narrow = np.dtype(float8_e4m3fn)
+    with np.errstate(all="ignore"):
+        x, y, z = (codes.view(narrow).astype(np.float32) for codes in (x, y, z))
+        return (x * y + z).astype(narrow)
+
+
 _loaded: dict[str, Timed] = {}
 
 
 def __getattr__(name: str) -> Timed:
-    if name not in ("torch", "ml_dtypes"):
+    if name not in ("torch", "ml_dtypes", "fma"):
         raise AttributeError(name)
     if name not in _loaded:
-        _loaded[name] = Timed(name)
+        runner = f"fpconform_runners.{name}_backend"
+        _loaded[name] = Timed(_fma if name == "fma" else import_module(runner).backend)
     return _loaded[name]
 
 

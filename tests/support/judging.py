@@ -1,8 +1,6 @@
 """Judges a table in this process, with no command around it."""
 
-from functools import partial
-
-from fpconform.backends.calling import call
+from fpconform.backends.calling import Bound
 from fpconform.check import compare
 from fpconform.check.sweep import running
 from fpconform.harness.calling import Support, ask_support
@@ -18,13 +16,13 @@ def judge(table, got):
 
 
 def run_table(backend, table, route="main"):
-    caller = partial(call, backend, table.case)
+    caller = Bound(backend, table.case)
     support = Support(None) if table.shapes else _support(caller, table.case)
     return _whole(compare.run_table(caller, table, route, support))
 
 
 def run_part(backend, task, part):
-    caller = partial(call, backend, task.case)
+    caller = Bound(backend, task.case)
     return _whole(running.run_part(caller, task, part, _support(caller, task.case).for_zeros))
 
 

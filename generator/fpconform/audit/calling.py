@@ -35,6 +35,7 @@ class WorkerBackend:
         """The `_mode` of each call that crashed or hung."""
 
         self._declined: dict[str, str] = {}  # By case id, since a compiler may be slow to decline.
+        self._is_done_asking = False
         self.errors: list[str] = []
 
     def prepare(self, profile: Profile, cases: Iterable[Case]) -> None:
@@ -59,6 +60,18 @@ class WorkerBackend:
         except BackendError as error:
             self.errors.append(f"{conversion_name(case)}: {error}")
             raise
+
+    def ask(self, profile: Profile, case: Case, operands: Operands) -> Bits:
+        """For a call that decides no verdict. Once one has broken, all of them are declined."""
+        case = replace(case, profile=profile)
+        if self._is_done_asking or case.unsupported_reason:
+            raise DeclinedError("it was not asked")
+        losses = list(self._losses)
+        try:
+            return self._in_worker(case, operands)
+        except BackendError as error:
+            self._is_done_asking, self._losses = True, losses
+            raise DeclinedError(str(error)) from None
 
     def _in_worker(self, case: Case, operands: Operands) -> Bits:
         if len(self._losses) >= _MOST_LOSSES:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from fpconform.audit.calling import Caller
 from fpconform.audit.deviations import deviations
+from fpconform.audit.family_switches import with_family_switches
 from fpconform.audit.inference import Fit, fit
 from fpconform.audit.matrix import Deviation, Fingerprint, InferredSwitch
 from fpconform.audit.probes import Observation
@@ -30,12 +31,20 @@ class Inferred:
     fingerprint: Fingerprint
 
 
-def infer(observations: Sequence[Observation], call: Caller, declared: str = "") -> Inferred:
-    """Infer what the answers show. The `declared` profile only breaks a tie for the nearest."""
+def infer(
+    observations: Sequence[Observation], call: Caller, declared: str = "", ask: Caller | None = None
+) -> Inferred:
+    """Infer what the answers show. The `declared` profile only breaks a tie for the nearest.
+
+    `ask` makes the calls that show the families' switches.
+    """
     by_target: dict[Format, list[Observation]] = {}
     for each in observations:
         by_target.setdefault(each.probe.case.target, []).append(each)
     fits = {target: fit(target, tuple(seen)) for target, seen in by_target.items()}
+    for target, found in fits.items():
+        if ask and target.is_narrow:
+            fits[target] = with_family_switches(found, target, ask)
 
     fitted = {target: _within_built_in(each.policy, target) for target, each in fits.items()}
     distances = {name: _distance(each, by_target, fitted) for name, each in PROFILES.items()}
@@ -43,9 +52,11 @@ def infer(observations: Sequence[Observation], call: Caller, declared: str = "")
     closest = [name for name in PROFILES if distances[name] == least]
     nearest = declared if declared in closest else _most_telling(closest, fitted)
     equivalents = tuple(name for name in closest if name != nearest)
-    found = deviations(PROFILES[nearest], observations, call)
+    deviating = deviations(PROFILES[nearest], observations, call)
     switches = tuple(_switch(name, fits) for name in SWITCHES)
-    fingerprint = Fingerprint(nearest, equivalents, _summary(nearest, found), found, switches)
+    fingerprint = Fingerprint(
+        nearest, equivalents, _summary(nearest, deviating), deviating, switches
+    )
     return Inferred(observations, fits, fingerprint)
 
 

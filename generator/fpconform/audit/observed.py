@@ -67,10 +67,11 @@ def observed_profile(
 ) -> tuple[str | None, Sequence[Deviation]]:
     """The text of the backend's profile, if it answers any probe, and the answers that break it."""
     # A backend may choose its behaviour by the profile's name, so call it as `check` then will.
-    call = partial(backend.call, replace(OCP, name=name))
+    named = replace(OCP, name=name)
+    call = partial(backend.call, named)
     if not (observations := observe(call, formats)):
         return None, ()
-    inferred = infer(observations, call)
+    inferred = infer(observations, call, ask=partial(backend.ask, named))
     draft = draft_profile(name, backend.title, inferred)
     refuted, wrong = confirm(draft.profile, observations, partial(backend.call, draft.profile))
     for target, switches in refuted.items():

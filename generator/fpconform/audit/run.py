@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from multiprocessing.pool import ThreadPool
 from typing import NamedTuple
 
@@ -155,6 +156,11 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
             return _audit_products(request, worker, profiles, about.note)
         if about.prepares:
             cases = [probe.case for narrow in request.formats for probe in probes(narrow)]
+            cases += [
+                probe.case
+                for narrow, family in product(request.formats, FAMILIES)
+                for probe in family.switch_probes(narrow)
+            ]
             for profile in profiles:
                 worker.prepare(profile, [*(edge.case for edge in edges), *cases])
         columns = _backend_columns(worker, profiles, edges, request.formats)
@@ -179,10 +185,10 @@ def _audit_products(
     request: AuditRequest, worker: WorkerBackend, profiles: Sequence[Profile], note: str | None
 ) -> _BackendAudit:
     columns, text = [], None
-    for product in request.products:
+    for asked in request.products:
         heading = _heading(worker.title, worker.name, profiles[0])
         try:
-            probed = probe_product(product, worker, profiles)
+            probed = probe_product(asked, worker, profiles)
         except DeclinedError as reason:
             if request.backends:  # Of all that are installed, only some have a product.
                 heading.error = f"nothing was checked: {reason}"
@@ -197,7 +203,7 @@ def _audit_products(
             if request.profile_name and probed.accumulator.confirmed:
                 text = accumulator_profile(request.profile_name, worker.title, probed)
         if len(request.products) > 1:
-            heading.title += f" {product.cases[0].source.name}"
+            heading.title += f" {asked.cases[0].source.name}"
         columns.append(_FilledColumn(heading, {}))
     return _BackendAudit(columns, profile_text=text)
 
@@ -242,7 +248,8 @@ def _backend_columns(
             heading.probed = sum(_specified(profile, seen) for seen in observations)
             heading.forbidden = forbidden
             if observations:
-                heading.fingerprint = infer(observations, call, profile.name).fingerprint
+                ask = partial(worker.ask, profile)
+                heading.fingerprint = infer(observations, call, profile.name, ask).fingerprint
             by_behaviour[behaviour] = _FilledColumn(heading, cells)
         if new_errors := worker.errors[earlier_errors:]:
             heading.error = heading.error or new_errors[0]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from fpconform.base.workers import Watched
@@ -25,6 +26,17 @@ def call(function: Function, case: Case, operands: Operands) -> Bits:
     given = case if isinstance(function, Adapter) else case.for_backend
     with Watched():
         return call_function(function, given, operands, case.layout.calls)
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A backend's function on one case. It is a `Caller`."""
+
+    function: Function
+    case: Case
+
+    def __call__(self, operands: Operands) -> Bits:
+        return call(self.function, self.case, operands)
 
 
 def as_returned(results: Iterable[Bits]) -> object:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from fpconform.backends.calling import Bound, call
 from fpconform.backends.processors import split_route
 from fpconform.base.workers import leave_word
 from fpconform.catalog.registry import family_of
@@ -17,11 +19,11 @@ from fpconform.check.results import Result
 from fpconform.diagnosis.causes import Diagnosis
 from fpconform.diagnosis.position import POSITION_DEPENDENT, position_dependent
 from fpconform.harness.arrays import Bits, Mask
-from fpconform.harness.calling import Caller
 from fpconform.harness.errors import describe_exception
 from fpconform.harness.running import Answers
 from fpconform.mlir.llvm import INVERTED
 from fpconform.mlir.loop import ROUND_TRIP
+from fpconform.model.cases import Case
 from fpconform.vectors.table import Table
 
 
@@ -49,8 +51,8 @@ def with_errors(result: Result, errors: Sequence[str]) -> Result:
     return replace(result, annotation_errors=tuple(distinct))
 
 
-def annotated(result: Result, table: Table, answers: Answers, backend: Caller | None) -> Result:
-    """Given the `backend`, it makes further calls to find faults of position."""
+def annotated(result: Result, table: Table, answers: Answers, backend: Bound | None) -> Result:
+    """Given the `backend`, it makes further calls, such as those that find faults of position."""
     for earlier, its_answers in _last:
         if earlier.route != result.route and _answers_alike(its_answers, answers):
             own = {
@@ -63,7 +65,7 @@ def annotated(result: Result, table: Table, answers: Answers, backend: Caller | 
     return _for_route(result)
 
 
-def _annotated(result: Result, table: Table, answers: Answers, backend: Caller | None) -> Result:
+def _annotated(result: Result, table: Table, answers: Answers, backend: Bound | None) -> Result:
     errors: list[str] = []
     with after_verdict(errors):
         listing, of_trials = list_failures(table, answers), trial_failures(table, answers.misses)
@@ -74,7 +76,30 @@ def _annotated(result: Result, table: Table, answers: Answers, backend: Caller |
         result = replace(result, failures=(*failures, *of_trials))
     with after_verdict(errors):
         result = replace(result, picture=table_picture(table, answers.got, answers.wrong))
+    if backend and not answers.error:
+        with after_verdict(errors):
+            result = _retraced(result, table.case, backend)
     return with_errors(result, errors)
+
+
+def _retraced(result: Result, case: Case, backend: Bound) -> Result:
+    """Adds the causes that lie in the backend's other operations, by each interval's first row."""
+    retrace, failures = family_of(case).retrace, result.failures
+    if not (retrace and failures):
+        return result
+    leave_word(Settled(result))
+    rows = [{"x": (failure.first,), **failure.operands} for failure in failures]
+    operands = {
+        name: np.array([row[name][0].bits for row in rows], column.dtype)
+        for name, column in case.layout.operands.items()
+    }
+    got = np.array([failure.got.bits for failure in failures], case.layout.output.dtype)
+    for cause, has_it in retrace(case, operands, got, partial(call, backend.function)):
+        failures = tuple(
+            replace(failure, causes=(*failure.causes, cause)) if is_explained else failure
+            for failure, is_explained in zip(failures, has_it, strict=True)
+        )
+    return replace(result, failures=failures)
 
 
 def _answers_alike(first: Answers, second: Answers) -> bool:

@@ -2,28 +2,40 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from fpconform.backends.calling import Bound
 from fpconform.base.workers import leave_word
 from fpconform.check.annotation import annotated
 from fpconform.check.results import Result, Status
-from fpconform.harness.calling import Caller, Support
+from fpconform.harness.answers import Match, rejects
+from fpconform.harness.calling import Support
 from fpconform.harness.running import Answers
 from fpconform.vectors.table import Table
 from fpconform.vectors.widths import width
 
 
-def run_table(backend: Caller, table: Table, route: str, support: Support) -> Result:
+def run_table(backend: Bound, table: Table, route: str, support: Support) -> Result:
     answers = Answers(table.vectors)
     answers.run(backend, support, table.replay, lambda: leave_word(_so_far(table, answers, route)))
     return judge(table, answers, route, backend)
 
 
-def judge(table: Table, answers: Answers, route: str, backend: Caller | None = None) -> Result:
+def judge(table: Table, answers: Answers, route: str, backend: Bound | None = None) -> Result:
     """The verdict, and then its annotations, for which the `backend` may be called again."""
-    result = _so_far(table, answers, route)
+    result = replace(_so_far(table, answers, route), not_nearest=not_nearest(table, answers))
     if result.within:
         result = replace(result, width=width(table.case.layout, answers.answered, answers.expected))
     result = result.ending_in(answers.error) if answers.error else result.unless_nothing_checked()
     return annotated(result, table, answers, backend) if result.wrong else result
+
+
+def not_nearest(table: Table, answers: Answers) -> int:
+    nearest = table.case.operation.nearest(table.case, table.operands)
+    if not (nearest and answers.answered):
+        return 0
+    is_other = rejects(nearest, answers.got, table.case.layout.results.encoding)
+    return int(np.count_nonzero(is_other & ~answers.wrong & (table.answer.match == Match.EITHER)))
 
 
 def _so_far(table: Table, answers: Answers, route: str) -> Result:

@@ -38,6 +38,11 @@ class Code:
     def value(self) -> str:
         return self.meaning if isinstance(self.meaning, str) else decimal(self.meaning, self.bits)
 
+    @property
+    def number(self) -> str:
+        """Its value as it stands in a formula."""
+        return self.value.removeprefix("+")
+
 
 class Needs(StrEnum):
     """What it takes to show a failure again."""
@@ -89,6 +94,9 @@ class Failure:
 
     block: str | None = None
     """For a block operation, its whole `x` in a few words."""
+
+    formula: str | None = None
+    """For arithmetic, its first row, such as "24 + 0.4375"."""
 
     @property
     def cause(self) -> str | None:

@@ -64,7 +64,9 @@ def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iter
         yield f"inputs outside the files, in {cases_text(len(lacking))} of {GIVEN} coverage"
     partial = list(filter(_is_partial_table, tables.values()))
     unswept = [
-        each for each in partial if each.id not in swept and (case := cases[each.id]) and case.sweep
+        each
+        for each in partial
+        if each.id not in swept and (case := cases[each.id]) and case.can_be_swept
     ]
     if unswept:
         yield f"inputs outside the tables, in {cases_text(len(unswept))} (see --sweep)"
@@ -101,7 +103,7 @@ def _is_partial_table(result: Result) -> bool:
 
 def _beyond_sweeps(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iterator[str]:
     partial = {each.id for each in checked if _is_partial_table(each)}
-    if beyond := [name for name in partial if (case := cases[name]) and not case.sweep]:
+    if beyond := [name for name in partial if (case := cases[name]) and not case.can_be_swept]:
         yield f"inputs outside the tables, in {cases_text(len(beyond))} that cannot be swept"
 
 

@@ -133,7 +133,12 @@ class _Rows:
             "where": row_text(self._case, self._operands, row)
             if self._case.second_source
             else None,
+            "formula": self._formula(row),
         }
+
+    def _formula(self, row: int) -> str | None:
+        values = {name: self._codes(name, row)[0].number for name in self._layout.operands}
+        return self._case.operation.formula(self._case, values)
 
     def _input(self, place: int) -> Code:
         if self.inputs:

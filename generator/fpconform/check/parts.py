@@ -1,17 +1,18 @@
 """Runs one part of a task on the task's backend."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 
-from fpconform.backends.calling import call
+from fpconform.backends.calling import Bound
 from fpconform.backends.finding import routes
 from fpconform.catalog.registry import table_inputs
 from fpconform.check.compare import run_table
 from fpconform.check.plan import Task
 from fpconform.check.results import Result, Status
+from fpconform.check.sweep.enumerating import run_every_input
 from fpconform.check.sweep.running import run_part
 from fpconform.harness.arrays import Operands
-from fpconform.harness.calling import Caller, Support, ask_support
+from fpconform.harness.calling import Support, ask_support
 from fpconform.harness.errors import NO_SUCH_ROUTE, BackendError, DeclinedError
 from fpconform.model.cases import Case, one_wave
 from fpconform.vectors.coverage import Coverage
@@ -34,6 +35,8 @@ def start(task: Task, table: Table | None = None) -> Callable[[int], Result]:
     if isinstance(accepted, Result):
         return lambda part: accepted
     backend, support = accepted
+    if task.scales and not task.case.sweep:
+        return lambda part: run_every_input(backend, task)
     if task.scales:
         return lambda part: run_part(backend, task, part, support.for_zeros)
     table = table or last_table(task.case, task.coverage)
@@ -46,11 +49,11 @@ def refusal(task: Task) -> Result | None:
     return accepted if isinstance(accepted, Result) else None
 
 
-def _ask(task: Task, table: Table | None) -> tuple[Caller, Support] | Result:
+def _ask(task: Task, table: Table | None) -> tuple[Bound, Support] | Result:
     try:
         if not (function := routes(task.backend).get(task.route)):
             raise DeclinedError(NO_SUCH_ROUTE)
-        backend = partial(call, function, task.case)
+        backend = Bound(function, task.case)
         return backend, ask_support(backend, task.case.layout.calls, _calls(task, table))
     except DeclinedError as error:
         return task.unanswered(Status.UNSUPPORTED, str(error))

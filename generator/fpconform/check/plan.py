@@ -65,9 +65,9 @@ def tasks_for(
     if scales and case.operation.has_every_input(case):
         coverage = Coverage.EXHAUSTIVE
     yield from (Task(backend, case, route, coverage) for route in routes.of_tables(case))
-    if scales and case.sweep:
-        for route in routes.swept:
-            yield Task(backend, case, route, coverage, case.sweep.scales(scales))
+    if scales and case.can_be_swept:
+        own = case.sweep.scales(scales) if case.sweep else (0,)
+        yield from (Task(backend, case, route, coverage, own) for route in routes.swept)
 
 
 def deal(tasks: Sequence[Task], shard: Shard, whole: Collection[Key]) -> tuple[list[range], str]:

@@ -84,6 +84,9 @@ class Result(CaseNames):
     width: float = 0
     """How wide those ranges are. vectors/widths.py says how that is measured."""
 
+    not_nearest: int = 0
+    """The results of a math function that are allowed, but are the farther neighbour."""
+
     wrong: int = 0
     unspecified: int = 0
     unjudged: int = 0

@@ -204,7 +204,7 @@ class Run:
 
 
 def _swept_nothing(request: Check, cases: Sequence[Case]) -> Iterator[str]:
-    swept = (case.sweep or case.operation.has_every_input(case) for case in cases)
+    swept = (case.can_be_swept or case.operation.has_every_input(case) for case in cases)
     if request.scales and not any(swept):
         yield NOTHING_SWEPT
 

@@ -1,7 +1,7 @@
 """Results as plain text."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from fpconform.check.failure import Code, Failure
 from fpconform.check.faults import UNEXPLAINED, by_fault, faults_of, with_same_outcome
@@ -50,7 +50,7 @@ def code_text(code: Code) -> str:
     return f"{code} ({code.value})"
 
 
-def expected_text(failure: Failure) -> str:
+def expected_text(failure: Failure, code_text: Callable[[Code], str] = code_text) -> str:
     if failure.match is Match.ANY_NAN:
         return "NaN"
     text = code_text(failure.expected)
@@ -74,6 +74,12 @@ def operand_texts(failure: Failure) -> Iterator[str]:
         yield f"lane {failure.lane}"
 
 
+def equation(failure: Failure) -> str:
+    """Such as "24 + 0.4375 gave 24, expected 26"."""
+    expected = expected_text(failure, lambda code: code.number)
+    return f"{failure.formula} gave {failure.got.number}, expected {expected}"
+
+
 def failure_lines(failure: Failure) -> tuple[str, str]:
     verdict = f"got {code_text(failure.got)}, expected {expected_text(failure)}"
     verdict += f": {failure.cause or UNEXPLAINED}"
@@ -88,6 +94,15 @@ def failure_lines(failure: Failure) -> tuple[str, str]:
     return ", ".join([inputs, *operand_texts(failure)]), verdict
 
 
+def _shown_lines(failure: Failure) -> tuple[str, str]:
+    if not failure.formula:
+        return failure_lines(failure)
+    x = f"x in {failure.first}..{failure.last}" if failure.count > 1 else f"x = {failure.first}"
+    inputs = [x, *(f"{name} = {code}" for name, code in failure.operand_texts.items())]
+    codes = f"{', '.join(inputs)}: got {failure.got}, expected {expected_text(failure, str)}"
+    return f"{equation(failure)}: {failure.cause or UNEXPLAINED}", f"  {codes}"
+
+
 def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Iterator[str]:
     headline = f"{result.status.upper()} {title(result)}"
     yield f"{headline}   {result.wrong:,} wrong" if result.wrong else headline
@@ -95,7 +110,7 @@ def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Itera
         yield f"  {result.reason}"
     shown = varied(result.failures, most_intervals)
     for failure in shown:
-        yield from (f"  {line}" for line in failure_lines(failure))
+        yield from (f"  {line}" for line in _shown_lines(failure))
     hidden = result.wrong - sum(failure.count for failure in shown)
     if hidden and most_intervals:
         yield f"  and {hidden:,} more wrong results; --json lists more"
@@ -133,6 +148,10 @@ def results_line(counts: Counts, wrong: int) -> str:
     )
 
 
+def not_nearest_line(count: int) -> str:
+    return f"Allowed results of math functions that are not the nearest: {count:,}"
+
+
 def report_lines(report: Report) -> Iterator[str]:
     results = report.results
     problems = [result for result in results if result.status in (Status.FAIL, Status.ERROR)]
@@ -154,6 +173,8 @@ def report_lines(report: Report) -> Iterator[str]:
     )
     counts = report.counts
     yield results_line(counts, sum(result.wrong for result in results))
+    if inexact := sum(result.not_nearest for result in results):
+        yield not_nearest_line(inexact)
     if widest := max((result.width for result in results), default=0):
         yield width_line(widest)
     if boundaries := sum(result.boundaries for result in results):

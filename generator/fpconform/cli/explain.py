@@ -25,6 +25,7 @@ from fpconform.explain.command import explained
 @click.option("--profile", metavar="NAME|FILE", help="Take the answer from this profile.")
 @click.option("--rounding", metavar="MODE", help="Use this rounding instead of the operation's.")
 @click.option("--seed", metavar="N", help="The seed of stochastic rounding.  [default: 0]")
+@click.option("--index", type=int, default=0, metavar="N", help="The predicate of `cmpf`.")
 @repeatable("--operand", "NAME=VALUE", "Another operand, such as a product's `y`.")
 @click.option("--src2", metavar="FORMAT", help="The format of a product's `y`.  [default: SRC]")
 def command(

@@ -42,9 +42,11 @@ for the other results.
 """
 
 
-def by_hypotheses(faults: Callable[[Case], Iterable[Hypothesis]]) -> Diagnoser:
-    """For operations that have `elements`."""
-    return lambda table, *evidence: _diagnose(faults(table.case), table, *evidence)
+def by_hypotheses(
+    faults: Callable[[Case], Iterable[Hypothesis]], kind: type[Evidence] = Evidence
+) -> Diagnoser:
+    """Operations without `elements` need their own `kind` of evidence."""
+    return lambda table, *results: _diagnose(faults(table.case), kind, table, *results)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,7 @@ class _Trial:
 
 def _diagnose(
     hypotheses: Iterable[Hypothesis],
+    kind: type[Evidence],
     table: Table,
     got: Bits,
     intervals: Bits,
@@ -70,13 +73,13 @@ def _diagnose(
     failing = np.flatnonzero(by_wave.any(axis=1))
     shown = np.flatnonzero(np.isin(by_wave, listed).any(axis=1))
 
-    def sample(results: int, *kinds: Rows) -> tuple[Evidence, Bits]:
+    def sample(results: int, *groups: Rows) -> tuple[Evidence, Bits]:
         most = max(results // by_wave.shape[1], _FEWEST_WAVES)
-        waves = np.unique(np.concatenate([thin(kind, most) for kind in kinds]))
+        waves = np.unique(np.concatenate([thin(group, most) for group in groups]))
         rows = rows_of_waves(waves, table.case.layout.wave)
         operands = {name: values[rows] for name, values in table.operands.items()}
         right, wrong = take(table.answer, rows), intervals[rows] != 0
-        return Evidence(table.case, operands, right, got[rows], wrong), intervals[rows].ravel()
+        return kind(table.case, operands, right, got[rows], wrong), intervals[rows].ravel()
 
     plausible = _screen(hypotheses, sample(_SCREENED_RESULTS, failing, shown)[0])
     if not plausible:

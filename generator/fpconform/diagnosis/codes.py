@@ -157,6 +157,7 @@ def _one_answer(seen: Evidence) -> Expected:
     return seen.right_except(np.ones_like(seen.wrong), int(seen.got[0]))
 
 
+SIGN_LOST = Hypothesis("sign lost", "", partial(_sign_lost, on_zero_only=False), band_answers=1)
 ONE_ANSWER = Hypothesis("the same answer for every input", "", _one_answer, moves_elements=True)
 
 _BOTH = (False, True)
@@ -165,6 +166,12 @@ _MISREADINGS = {
     0: {"zero": 0.0, "2^-126": 2.0**-126, "one": 1.0},
     255: {"Inf": np.inf, "2^128": 2.0**128, "zero": 0.0},
 }
+
+
+def other_nans() -> Iterator[Hypothesis]:
+    for kind, sign_only in (("NaN of the other sign", True), ("NaN with other bits", False)):
+        other_nan = partial(_other_nan, sign_only=sign_only)
+        yield Hypothesis(kind, "", other_nan, least_results=1, tells_nans_apart=True)
 
 
 def code_faults() -> Iterator[Hypothesis]:
@@ -181,13 +188,11 @@ def code_faults() -> Iterator[Hypothesis]:
     yield Hypothesis("scale inverted", "", _scale_inverted)
 
     yield Hypothesis("sign lost", "", partial(_sign_lost, on_zero_only=True), least_results=1)
-    yield Hypothesis("sign lost", "", partial(_sign_lost, on_zero_only=False), band_answers=1)
+    yield SIGN_LOST
     every_nan = partial(_nan_lost, negative_only=False)
     yield Hypothesis("NaN lost", "", every_nan, least_results=1, band_answers=1)
     yield Hypothesis("NaN lost", "", partial(_nan_lost, negative_only=True), least_results=1)
-    for kind, sign_only in (("NaN of the other sign", True), ("NaN with other bits", False)):
-        other_nan = partial(_other_nan, sign_only=sign_only)
-        yield Hypothesis(kind, "", other_nan, least_results=1, tells_nans_apart=True)
+    yield from other_nans()
 
     for keeps_sign in _BOTH:
         flushed = partial(_inputs_flushed, keeps_sign=keeps_sign)

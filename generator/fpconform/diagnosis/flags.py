@@ -7,11 +7,11 @@ from fpconform.diagnosis.codes import ONE_ANSWER
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, with_switches
 from fpconform.harness.answers import Expected, Match
 from fpconform.model.cases import Case
+from fpconform.model.decimals import flag_name
 from fpconform.model.formats import Flag
 from fpconform.model.policy import SWITCHES
 
 _SWITCHES = ("tininess", "invalid_nans", "infinity_flags", "flush_inputs", "flush_outputs")
-_RAISED = (Flag.INEXACT, Flag.UNDERFLOW, Flag.OVERFLOW, Flag.INVALID)
 
 
 def _never_raised(flag: Flag, seen: Evidence) -> Expected:
@@ -34,9 +34,9 @@ def _overflow_before_rounding(seen: Evidence) -> Expected:
 
 
 def flag_faults(case: Case) -> Iterator[Hypothesis]:
-    for flag in _RAISED:
+    for flag in Flag:
         missing = partial(_never_raised, flag)
-        yield Hypothesis(f"{str(flag.name).lower()} never raised", "", missing, least_results=1)
+        yield Hypothesis(f"{flag_name(flag)} never raised", "", missing, least_results=1)
     yield Hypothesis("overflow raised without inexact", "", _overflow_alone)
     yield Hypothesis("overflow tested before rounding", "", _overflow_before_rounding)
     yield Hypothesis("underflow raised for exact results", "", _exact_underflow)

@@ -21,12 +21,22 @@ class Evidence:
 
     def __init__(self, case: Case, rows: Operands, right: Expected, got: Bits, wrong: Mask) -> None:
         self.case, self.rows = case, rows
-        self.conversion = case.conversion
         self.right = reshape(right, (-1,))
         self.got, self.wrong = got.ravel(), wrong.ravel()
-        elements = case.element_operands(rows)
-        self.operands = {name: values.ravel() for name, values in elements.items()}
-        self.x = self.operands["x"]
+
+    @cached_property
+    def conversion(self) -> Conversion:
+        return self.case.conversion
+
+    @cached_property
+    def operands(self) -> dict[str, Bits]:
+        """Those of each result."""
+        elements = self.case.element_operands(self.rows)
+        return {name: values.ravel() for name, values in elements.items()}
+
+    @property
+    def x(self) -> Bits:
+        return self.operands["x"]
 
     @cached_property
     def value(self) -> Exact:

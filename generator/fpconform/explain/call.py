@@ -10,12 +10,14 @@ import numpy as np
 
 from fpconform.catalog.registry import family_of
 from fpconform.explain.reading import read_scale, read_value
+from fpconform.explain.rounding import rounding_lines
 from fpconform.explain.terminal import Line, answer_text, clause_text, input_lines, result_lines
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.errors import InputError, first_few, located, proper_spelling
 from fpconform.harness.returned import block_place
 from fpconform.harness.shapes import Shape, extents
 from fpconform.model.cases import Case
+from fpconform.model.exact import UNKNOWN
 from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.numbers import value_of
 from fpconform.model.policy import SWITCHES
@@ -40,8 +42,9 @@ def call_lines(case: Case, given: Mapping[str, str]) -> Iterator[Line]:
         kind = case.format_of(name)
         if not kind:
             raise InputError(f"{case.operation.name} cannot be explained: {name} has no format")
+        is_power = kind == F8E8M0FNU and name.endswith("scale")
         read = [
-            (read_scale(word), False) if kind == F8E8M0FNU else read_value(word, kind)
+            (read_scale(word), False) if is_power else read_value(word, kind)
             for word in words[name]
         ]
         codes = [code for code, _ in read]
@@ -53,8 +56,12 @@ def call_lines(case: Case, given: Mapping[str, str]) -> Iterator[Line]:
             else:
                 operands[name] = _filled(codes, size, kind)
         yield from _operand_lines(name, kind, words[name], read)
-    if explain := family_of(case).explain:
-        yield from explain(case, operands)
+    family = family_of(case)
+    if family.explain:
+        yield from family.explain(case, operands)
+    conversion, exact = family.exact_result(case, operands) or (None, None)
+    if conversion and exact and exact.kind[0] != UNKNOWN:
+        yield from rounding_lines(case, conversion, exact, operands)
     yield from _clause_lines(case, operands)
     yield from result_lines(case, lambda other: _results(other, operands))
 

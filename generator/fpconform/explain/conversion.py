@@ -31,7 +31,8 @@ def conversion_lines(case: Case, value: str, scale: str | None, seed: str | None
     if conversion.is_stochastic:
         operands["seed"] = np.array([0 if seed is None else read_seed(seed)], np.uint32)
     yield from scaling_lines(conversion, operands)
-    yield from rounding_lines(case, operands)
+    exact = conversion.value(operands["x"], operands.get("scale"))
+    yield from rounding_lines(case, conversion, exact, operands)
     for clause in list(_clauses(case, operands)) or ["no single switch changes this answer"]:
         yield "clause", clause
     yield "source", f"{profile.name}: {profile.source} ({profile.evidence.value})"

@@ -12,7 +12,7 @@ from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion, exponent_field, rounded
 from fpconform.model.decision import Decision, decide, seed_field
 from fpconform.model.encode import flushed
-from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO, decode, over_power
+from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO, Exact, decode, over_power
 from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.numbers import Number, exact_text, grid_value, value_of
 from fpconform.model.policy.choices import ScaleUse, Scaling
@@ -48,10 +48,12 @@ def scaling_lines(conversion: Conversion, operands: Operands) -> Iterator[Line]:
         yield "scaled", f"rounded to {wide.name}: {last}"
 
 
-def rounding_lines(case: Case, operands: Operands) -> Iterator[Line]:
-    conversion, target = case.conversion, case.target
-    exact = conversion.value(operands["x"], operands.get("scale"))
-    value, answer = Number.of(exact), conversion(**operands)
+def rounding_lines(
+    case: Case, conversion: Conversion, exact: Exact, operands: Operands
+) -> Iterator[Line]:
+    """How the conversion rounds an exact value."""
+    target, value = case.target, Number.of(exact)
+    answer = conversion.encode(exact, operands.get("seed"))
     if not target.is_float:
         yield "rounding", _to_integer(case, value, answer)
         return
@@ -101,7 +103,9 @@ def _between_neighbours(case: Case, operands: Operands, decision: Decision) -> I
         yield "rounding", f"none: {inner} is exact"
         return
     yield "neighbours", f"{inner} and {outer}"
-    yield "position", "halfway: a tie" if way == _TIE else f"{exact_text(way)} of the way"
+    has_sticky_bit = decision.value.significand[0] & 1
+    share = f"about {float(way):.12g}" if has_sticky_bit else exact_text(way)
+    yield "position", "halfway: a tie" if way == _TIE else f"{share} of the way"
     if decision.unspecified[0]:
         yield "rounding", "the profile does not say which"
     elif decision.either[0]:

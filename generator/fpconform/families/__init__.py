@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from fpconform.base.templates import Files, render
 from fpconform.diagnosis.causes import Diagnoser
-from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.mlir.arith import Arith
 from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case, Operation
+from fpconform.model.conversion import Conversion
+from fpconform.model.exact import Exact
 from fpconform.model.formats import Format
 from fpconform.model.policy.declaration import FamilySwitches
 from fpconform.model.profiles.profile import Profile
@@ -18,6 +20,21 @@ from fpconform.vectors.coverage import Coverage
 
 Inputs = Callable[[Case, Coverage], Operands | list[Operands]]
 """Chooses a table's inputs: its rows, or the matrices of each of its calls."""
+
+Retrace = Callable[
+    [Case, Operands, Bits, Callable[[Case, Operands], Bits]], Iterable[tuple[str, Mask]]
+]
+"""`retrace(case, operands, got, call)` explains wrong rows by calling the backend on other cases.
+
+It gives causes, each with the rows that have it.
+"""
+
+
+class SwitchProbe(NamedTuple):
+    """A call that shows switches of a family's whose defaults leave some answers open."""
+
+    case: Case
+    operands: Operands
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,12 +176,17 @@ class Family:
     """What each later release appended, since released rows never change. One may give `[]`."""
 
     switches: type[FamilySwitches] | None = None
+
+    switch_probes: Callable[[Format], Iterable[SwitchProbe]] = lambda narrow: ()
+    """Those from which `audit` infers its switches in a narrow format."""
+
     profiles: tuple[Profile, ...] = ()
 
     absent_profiles: Mapping[str, str] = field(default_factory=dict)
     """Names that users may take for profiles, each with the reason that it is none."""
 
     diagnose: Diagnoser | None = None
+    retrace: Retrace | None = None
 
     edges: Callable[[Format], Iterable[Edge]] = lambda narrow: ()
     """Its rows in the audit of a narrow format."""
@@ -173,6 +195,9 @@ class Family:
 
     explain: Callable[[Case, Operands], Iterable[tuple[str, str]]] | None = None
     """Labelled lines on how one call's results follow, if they are no plain conversion."""
+
+    exact_result: Callable[[Case, Operands], tuple[Conversion, Exact] | None] = lambda *call: None
+    """For `explain`: the value that a call rounds, and the conversion that rounds it."""
 
     kernel: Arith | None = None
     lit: LitTests | ExecutedTests | None = None

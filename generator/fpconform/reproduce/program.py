@@ -8,7 +8,7 @@ from fpconform.base.templates import render
 from fpconform.check.failure import Failure, Needs
 from fpconform.check.json_report.migration import guess_case
 from fpconform.check.results import Report, Result, Status
-from fpconform.check.terminal import code_text, expected_text, failure_lines, title
+from fpconform.check.terminal import code_text, equation, expected_text, failure_lines, title
 from fpconform.harness.answers import Match
 from fpconform.harness.errors import InputError, proper_spelling
 from fpconform.harness.loading import MAIN_ROUTE
@@ -180,4 +180,5 @@ def _heading(report: Report, result: Result, failure: Failure) -> list[str]:
         inputs += f" (the first of {failure.count:,} tested inputs, up to {failure.last})"
     if not failure.cause:
         outcome = f"got {code_text(failure.got)}, expected {expected_text(failure)}"
-    return [f"{report.backend}: {title(result)}", inputs, outcome]
+    arithmetic = equation(failure) if failure.formula else ""
+    return [f"{report.backend}: {title(result)}", arithmetic, inputs, outcome]

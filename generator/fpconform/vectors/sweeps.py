@@ -45,7 +45,7 @@ def _scale_code(word: str) -> int:
 
 def sweep_coverage(case: Case, scales: tuple[int, ...]) -> str:
     """The `coverage` of a sweep in reports and baselines."""
-    if not case.conversion.is_scaled:
+    if "scale" not in case.layout.operands:
         return "sweep"
     return "sweep:" + ("all" if scales == ALL_SCALES else ",".join(map(str, scales)))
 

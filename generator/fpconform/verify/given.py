@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from fpconform.check.annotation import after_verdict, with_errors
-from fpconform.check.compare import judge
+from fpconform.check.compare import judge, not_nearest
 from fpconform.check.failure import Failure
 from fpconform.check.pictures.marking import table_picture
 from fpconform.check.pictures.picture import Picture, overlay
@@ -51,7 +51,7 @@ class Given:
         self._examples: Counter[int] = Counter()
         self._counts = Counts()
         self._rows = self._wrong = self._digest = self._unjudged_digest = self._kept = 0
-        self._width = 0.0
+        self._width, self._not_nearest = 0.0, 0
         self._picture: Picture | None = None
         self._error: BackendError | None = None
         self._annotation_errors: list[str] = []
@@ -84,6 +84,7 @@ class Given:
             reached=self._boundaries.reached,
             **vars(self._counts),
             width=self._width,
+            not_nearest=self._not_nearest,
             wrong=self._wrong,
             digest=self._digest % MODULUS,
             unjudged_digest=self._unjudged_digest % MODULUS if self._counts.unjudged else None,
@@ -120,6 +121,7 @@ class Given:
         self._rows += table.rows
         self._counts += answers.counts
         self._width = max(self._width, width(self._case.layout, table.calls, table.answer))
+        self._not_nearest += not_nearest(table, answers)
         self._wrong += answers.wrong_count
 
     def _rarely_wrong(self, table: Table, answers: Answers) -> Rows:

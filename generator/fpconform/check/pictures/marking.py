@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from fpconform.check.pictures.picture import (
+    CODES,
     COLUMNS,
     FIRST_BIN,
     HUGE,
@@ -24,14 +25,17 @@ from fpconform.harness.arrays import Bits, Mask, Rows
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal
 from fpconform.model.formats import Format
+from fpconform.model.layout import Column
 from fpconform.model.steps import StepTable
 from fpconform.vectors.table import Table
 
 
 def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
     case, answer = table.case, table.answer
-    if not (case.elements and wrong.any()):
+    if not wrong.any():
         return None
+    if not case.elements:
+        return _of_pairs(table, wrong)
     inputs = case.elements.operands(table.operands)
     narrows, scaled = case.target.is_narrow, "scale" in inputs
     if not _is_a_curve(case) or not (narrows or scaled):
@@ -68,6 +72,19 @@ def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
     expected[line.columns(x[either]), answer.other[either]] = True
     given[line.columns(x[shown & wrong]), got[shown & wrong]] = True
     return replace(picture, line_expected=packed(expected), line_got=packed(given))
+
+
+def _of_pairs(table: Table, wrong: Mask) -> Picture | None:
+    """For rows that have one narrow code as `x`, and another of its format as `y`."""
+    case, columns = table.case, table.case.layout.operands
+    if columns.get("y") != Column(case.source.bits, format=case.source):
+        return None
+    cells = table.operands["y"].astype(np.intp) * CODES + table.operands["x"]
+    checked, failed = blank(SCALES), blank(SCALES)
+    checked.flat[cells[table.answer.match != Match.UNSPECIFIED.value]] = True
+    failed.flat[cells[wrong]] = True
+    picture = replace(_empty(case.source), narrows=False, pairs=True)
+    return replace(picture, checked=packed(checked), wrong=packed(failed))
 
 
 def _is_a_curve(case: Case) -> bool:

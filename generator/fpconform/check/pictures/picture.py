@@ -35,6 +35,9 @@ class Picture:
     narrows: bool = True
     """Whether the codes are those of results, and not of inputs."""
 
+    pairs: bool = False
+    """Whether the codes are those of `x`, and the scales those of `y`."""
+
     checked: str = ""
     wrong: str = ""
     """Scaled operations: by scale, the codes that have a checked result, and a wrong one."""

@@ -23,7 +23,7 @@ _SCALES_PROBED = 4
 
 def with_causes(result: Result, case: Case) -> Result:
     """`result` must be whole, since an input in no interval counts as right."""
-    if result.broke or not result.failures or not swept_scales(result.coverage):
+    if result.broke or not (result.failures and case.sweep and swept_scales(result.coverage)):
         return result
     errors: list[str] = []
     with after_verdict(errors):

@@ -1,12 +1,12 @@
 """The rows of a table: every code or pair, and for `fma` the triples that decide."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from fpconform.families.arithmetic.lookup import products
-from fpconform.harness.arrays import Bits, Operands, thin
+from fpconform.harness.arrays import Bits, Operands, run_starts, thin
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
 from fpconform.model.exact import FINITE, Exact, decode, plus, times
@@ -19,6 +19,8 @@ from fpconform.vectors.dice import Dice
 _RANDOM_ROWS = 1024
 _DECIDING_IN_SMOKE = 2048
 _PER_KIND = 2
+_PIECES = 32  # They keep the temporaries in cache.
+_WAY_BITS = 7
 _WIDEST_GAP = 40  # Binades between a product and its addend. More tell nothing new.
 _HAIR = 1 << 56  # A fraction within this of a threshold is one that few guard bits lose.
 
@@ -76,24 +78,37 @@ def _deciding_triples(source: Format, target: Format) -> dict[str, Bits]:
     between the two terms. So they have the ties that a far addend breaks, cancellation, and the
     overflow that an addend undoes.
     """
-    _, x, y = products(Conversion(source, source, Policy()))
+    x, y = _one_pair_for_each_product(source)
     product = times(decode(source, x), decode(source, y))
     (pairs,) = np.nonzero((product.kind == FINITE) & ~product.negative)
     addend = decode(source, source.every_code())
     (addends,) = np.nonzero(addend.kind == FINITE)
-    rows = _crossed(("z", "pair"), (addends, pairs))
-    first, second = product.at(rows["pair"]), addend.at(rows["z"])
+    pairs = pairs[np.argsort(abs(product.exponent[pairs]), kind="stable")]  # Ordinary ones first.
+    rows, of_product = _crossed(("z", "pair"), (addends, pairs)), _way(product, target)
 
-    gap = np.clip(first.exponent - second.exponent, -_WIDEST_GAP, _WIDEST_GAP) + _WIDEST_GAP
-    of_product = _way(product, target)[rows["pair"]]
-    kinds = _numbered((of_product, _way(plus(first, second), target), gap, second.negative))
-    chosen = _some_of_each(kinds)
+    def kinds(pair: Bits, z: Bits) -> Bits:
+        first, second = product.at(pair), addend.at(z)
+        gap = np.clip(first.exponent - second.exponent, -_WIDEST_GAP, _WIDEST_GAP) + _WIDEST_GAP
+        ways = of_product[pair] << _WAY_BITS | _way(plus(first, second), target)
+        numbers: Bits = (gap << 2 * _WAY_BITS | ways) << 1 | second.negative
+        return numbers
+
+    pieces = (np.array_split(rows[name], _PIECES) for name in ("pair", "z"))
+    chosen = _some_of_each(np.concatenate(list(map(kinds, *pieces))))
     pair, z = rows["pair"][chosen], rows["z"][chosen].astype(source.dtype)
     triples = {"x": x[pair], "y": y[pair], "z": z}
     if not source.signed:
         return triples
     flips = {"x": source.sign_mask, "y": 0, "z": source.sign_mask}
     return {name: np.concatenate([own, own ^ flips[name]]) for name, own in triples.items()}
+
+
+def _one_pair_for_each_product(source: Format) -> tuple[Bits, Bits]:
+    classes = products(Conversion(source, source, Policy())).classes
+    shuffled = np.argsort(Dice(0).words(classes.shape))
+    _, first = np.unique(classes[shuffled], return_index=True)
+    y, x = np.divmod(shuffled[first], 1 << source.bits)
+    return x.astype(source.dtype), y.astype(source.dtype)
 
 
 def _way(value: Exact, target: Format) -> Bits:
@@ -106,7 +121,8 @@ def _way(value: Exact, target: Format) -> Bits:
         position.below == target.largest,
     ]
     size = np.select(ranges, range(1, len(ranges) + 1))
-    return _numbered((size, _fraction_class(position), position.below & 1))
+    way: Bits = (size << 3 | _fraction_class(position)) << 1 | (position.below & 1 == 1)
+    return way
 
 
 def _fraction_class(position: Position) -> Bits:
@@ -115,16 +131,10 @@ def _fraction_class(position: Position) -> Bits:
     return np.searchsorted(np.array(bounds, np.uint64), position.fraction, side="right")
 
 
-def _numbered(traits: Iterable[Bits]) -> Bits:
-    """One number for each combination of some small ones."""
-    columns = [trait.astype(np.intp) for trait in traits]
-    numbers: Bits = np.ravel_multi_index(columns, [column.max() + 1 for column in columns])
-    return numbers
-
-
 def _some_of_each(kinds: Bits) -> Bits:
     """The places of some evenly spread rows of each kind, in their order."""
-    order = np.argsort(kinds, kind="stable")
-    _, starts, counts = np.unique(kinds[order], return_index=True, return_counts=True)
+    sorted_kinds, order = np.divmod(np.sort(kinds * len(kinds) + np.arange(len(kinds))), len(kinds))
+    starts = run_starts(sorted_kinds)
+    counts = np.diff(starts, append=len(kinds))
     shares = np.arange(1, _PER_KIND + 1)
     return np.unique(order[starts[:, None] + counts[:, None] * shares // (_PER_KIND + 1)])

@@ -11,7 +11,7 @@ from fpconform.check.gaps import extent, not_tested
 from fpconform.check.pictures.picture import shift_for
 from fpconform.check.results import WORST_FIRST, Exit, Report, Result, Status
 from fpconform.check.symptoms import varied
-from fpconform.check.terminal import code_text, expected_text, title
+from fpconform.check.terminal import code_text, equation, expected_text, not_nearest_line, title
 from fpconform.harness.errors import InputError
 from fpconform.harness.known import REQUIRED
 from fpconform.model.formats import DRAFT, FORMATS
@@ -64,6 +64,7 @@ def check_html(report: Report) -> str:
     unsupported = [each for each in results if each.status is Status.UNSUPPORTED]
     reasons = Counter(each.reason or "no reason given" for each in unsupported)
     widest = max((each.width for each in results), default=0)
+    not_nearest = sum(each.not_nearest for each in results)
     return render(
         "report/check.html",
         report=report,
@@ -72,6 +73,7 @@ def check_html(report: Report) -> str:
         statuses=Counter(each.status for each in results),
         profiles=report.profiles,
         ranges=width_line(widest) if widest else "",
+        not_nearest=not_nearest_line(not_nearest) if not_nearest else "",
         facts=run_facts(report),
         not_tested=not_tested(report),
         faults=_faults(results, {*full, *brief}),
@@ -174,6 +176,7 @@ def _case_html(report: Report, number: int) -> str:
         causes=causes.most_common(),
         code=code_text,
         expected=expected_text,
+        equation=equation,
         errors=errors,
         heat=heat,
         ranges=ranges,

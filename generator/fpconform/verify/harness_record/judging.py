@@ -92,7 +92,7 @@ def _judge(recorded: RecordedCase, table: Table) -> Result:
     scales = case.sweep.scales(DEFAULT_SCALES) if case.sweep and recorded.is_sweep else ()
     if recorded.is_sweep and not scales:
         raise InputError("the record has a sweep of a case that cannot be swept")
-    playback = Playback(recorded, case.layout.output)
+    playback = Playback(recorded, case)
     task = Task(playback, case, MAIN_ROUTE, table.coverage, scales)
     run_part = start(task, table)
     result = run_part(0)

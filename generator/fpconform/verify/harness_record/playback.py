@@ -17,9 +17,10 @@ from fpconform.verify.harness_record.reading import How, RecordedCase, Values
 class Playback(Adapter):
     """The harness may have cut a call up, so answers are counted in rows and not in calls."""
 
-    def __init__(self, recorded: RecordedCase, output: Column) -> None:
+    def __init__(self, recorded: RecordedCase, case: Case) -> None:
+        self._case_id = case.id
         self._ending, self._declined = recorded.ending, recorded.declined
-        self._pieces = deque(_pieces(recorded.values, output))
+        self._pieces = deque(_pieces(recorded.values, case.layout.output))
         self._left = sum(map(len, self._pieces))
         self._numbers = count()
         self._ends_well = self._ending.how is How.RETURNED and not self._ending.detail
@@ -31,6 +32,8 @@ class Playback(Adapter):
         return self._ends_well and not self._left
 
     def __call__(self, case: Case, x: Bits, **others: Bits) -> object:
+        if case.id != self._case_id:  # The search for causes may ask about others.
+            raise NotImplementedError
         call = case.layout.calls.call({"x": x, **others})
         values = sum(part.rows * part.layout.per_row for part in call.parts)
         got = np.zeros(values, case.layout.output.dtype)
