@@ -28,7 +28,7 @@ OPERATIONS = ("truncf", "divf", "log", "exp", "minnumf", "maxnumf")
 def written_profile(folder, source, narrow):
     (folder / "unit.py").write_text(source)
     path = folder / "seen.toml"
-    command("audit", f"{folder}/unit.py:backend", "--format", narrow, "--write-profile", path)
+    command("audit", f"{folder}/unit.py:backend", "--dst", narrow, "--write-profile", path)
     return path
 
 
