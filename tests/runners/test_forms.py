@@ -81,7 +81,9 @@ def test_check_and_pytest_give_one_verdict(name, tmp_path):
         arguments = ("--backend", spelling, "--junitxml", junit)
         run_pytest(tmp_path / "out/pytest", *arguments, status=status)
         prefix = "{route}-" if getattr(backend, "routes", None) else ""
-        assert {test: outcome for test, (outcome, _) in outcomes(junit).items()} == {
+        found = {test: outcome for test, (outcome, _) in outcomes(junit).items()}
+        # `check` does not list a route that cannot apply to a case, and pytest skips it.
+        assert found == dict.fromkeys(found, IN_PYTEST["unsupported"]) | {
             prefix.format(**each) + each["id"]: IN_PYTEST[each["status"]] for each in cases
         }
 

@@ -129,8 +129,10 @@ def test_a_crash_of_the_compiler_is_an_error(tmp_path):
     selection = ["--op", "extf", "--src", "f4E2M1FN", "--dst", "f32"]
     environment = {"FPCONFORM_LLVM_BIN": tmp_path}
     _, cases = check("mlir-expand", *selection, status=3, process=True, env=environment)
-    assert [each["status"] for each in cases] == ["error"] * 3
-    assert all("mlir-opt crashed" in each["reason"] for each in cases)
+    ran = [each for each in cases if "this processor" not in each["reason"]]
+    assert {each["route"] for each in ran} >= {"main", "vector", "fold"}
+    assert {each["status"] for each in ran} == {"error"}
+    assert all("mlir-opt crashed" in each["reason"] for each in ran)
 
 
 @pytest.mark.slow

@@ -40,6 +40,12 @@ def test_the_expansions_other_faults():
     assert "cast incompatible" in cases["bf16", "f8E5M2"]["reason"]
 
 
+def test_the_intrinsic_loses_a_carry_into_fp8_only_from_avx2_on():
+    options = "--op truncf --src f16 --dst e4m3fn --profile llvm-sat"
+    cases = on_trunk("llvm", f"{options} --route vector@x86-64-v2 --route vector@x86-64-v3", 1)
+    assert [each["wrong"] for each in cases] == [0, 1_792]
+
+
 @pytest.mark.parametrize("backend", ["mlir-expand", "mlir-apfloat", "mlir-fold", "llvm"])
 def test_the_built_in_baselines_hold(backend):
     cases = on_trunk(backend, "--suite smoke --baseline builtin -j2", 0)
@@ -50,7 +56,8 @@ def test_the_built_in_baselines_hold(backend):
 def test_one_suite_is_green_on_both(tmp_path, pipeline):
     trunk()
     narrow = ["--src=e8m0", "--src=e5m2", "--dst=e2m1", "--dst=e4m3fn"]
-    options = ["--suite=edges", "--op=*f", "--src=f32", "--dst=f32", *narrow, "--emit=mlir"]
+    casts = ["--op=*extf", "--op=*truncf"]
+    options = ["--suite=edges", *casts, "--src=f32", "--dst=f32", *narrow, "--emit=mlir"]
     fpconform("generate", *options, "--pipeline", pipeline, "--baseline=builtin", "-o", tmp_path)
     lit = [sys.executable, "-c", "import lit.main; lit.main.main()", "-v", tmp_path / "mlir"]
     outputs = [run(*lit, env={"FPCONFORM_LLVM_BIN": each}).stdout for each in (LLVM_BIN, TRUNK_BIN)]
@@ -63,6 +70,7 @@ def test_one_suite_is_green_on_both(tmp_path, pipeline):
     [
         ("mlir-expand", "--src f32 --dst e5m2 --route main", "bug.mlir"),
         ("llvm", "--src f16 --dst e2m1 --profile llvm-sat --route vector", "bug.ll"),
+        ("llvm", "--src f16 --dst e4m3fn --profile llvm-sat --route vector@x86-64-v3", "bug.ll"),
         ("llvm", "--src f32 --dst e5m2 --profile llvm-sat --route constant", "bug.ll"),
     ],
 )

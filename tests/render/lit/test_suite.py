@@ -64,7 +64,8 @@ def script(path, body):
 )
 def test_a_right_pipeline_passes(tmp_path, selection, checked):
     suite = generate(tmp_path, selection, vector=True)
-    assert verdicts(lit(suite)) == [("PASS", "execute"), ("PASS", "fold"), ("PASS", "vector")]
+    found = [each for each in verdicts(lit(suite)) if each != ("UNSUPPORTED", "convertf")]
+    assert found == [("PASS", "execute"), ("PASS", "fold"), ("PASS", "vector")]
     (path,) = suite.glob("execute/*-mlir-nearest_even.mlir")
     assert f"// CHECK: checked {checked}\n" in path.read_text()
 
