@@ -11,7 +11,9 @@ static uint8_t narrow(uint16_t x) {
 }
 
 int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void *out) {
-  if (strcmp(c->id, "truncf-f16-f8E5M2-ocp-nearest_even")) return FPCONFORM_UNSUPPORTED;
+  if (strcmp(c->op, "truncf") || strcmp(c->src, "f16") || strcmp(c->dst, "f8E5M2") ||
+      strcmp(c->rounding, "nearest_even"))
+    return FPCONFORM_UNSUPPORTED;
   for (size_t i = 0; i < in->count; i++)
     ((uint8_t *)out)[i] = narrow(((const uint16_t *)in->x)[i]);
   return 0;

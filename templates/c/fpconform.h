@@ -17,6 +17,7 @@ typedef struct {
   int index;
   int saturates; /* Whether finite overflow gives the largest value under the case's profile. */
   const char *src2; /* The format of a second operand that has its own. */
+  const char *const *settings; /* Names and values in turn, then NULL: see fpconform_setting. */
 } fpconform_case;
 
 /* Operands and results are raw bits in the smallest unsigned type, with spare bits zero.
@@ -41,6 +42,15 @@ static inline size_t fpconform_find_name(const char *const *names, size_t count,
     if (*wanted == *found) return i;
   }
   return count;
+}
+
+/* A switch of the case's profile as a profile file spells it, such as "saturate", "true" or "14".
+ * NULL if it has no value. */
+static inline const char *fpconform_setting(const fpconform_case *c, const char *name) {
+  if (c->struct_size <= offsetof(fpconform_case, settings)) return NULL;
+  for (const char *const *pair = c->settings; *pair; pair += 2)
+    if (fpconform_find_name(pair, 1, name) == 0) return pair[1];
+  return NULL;
 }
 
 /* The operand of this name, or NULL. One that has no field above is found only in this way. */

@@ -15,6 +15,8 @@ from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.errors import BackendError, DeclinedError
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
+from fpconform.model.elementwise import TRUNCF
+from fpconform.model.formats import F32
 from fpconform.model.profiles.profile import Profile
 
 _CALL_ROWS = 1024  # Calls are padded to a multiple, since a JIT compiles anew for each length.
@@ -28,9 +30,9 @@ Caller = Callable[[Case, Operands], Bits]
 class WorkerBackend:
     """One backend in a worker, and how it has broken so far."""
 
-    def __init__(self, name: str, pool: Pool) -> None:
+    def __init__(self, name: str, pool: Pool, *, only_truncf: bool = False) -> None:
         self.name, self.title = name, backend_title(name)
-        self._pool = pool
+        self._pool, self._only_truncf = pool, only_truncf
         self._losses: list[str] = []
         """The `_mode` of each call that crashed or hung."""
 
@@ -49,7 +51,7 @@ class WorkerBackend:
 
     def call(self, profile: Profile, case: Case, operands: Operands) -> Bits:
         case = replace(case, profile=profile)
-        reason = self._declined.get(case.id, case.unsupported_reason)
+        reason = self._declined.get(case.id, self._unsupported_reason(case))
         if reason is not None:
             raise DeclinedError(reason)
         try:
@@ -64,7 +66,7 @@ class WorkerBackend:
     def ask(self, profile: Profile, case: Case, operands: Operands) -> Bits:
         """For a call that decides no verdict. Once one has broken, all of them are declined."""
         case = replace(case, profile=profile)
-        if self._is_done_asking or case.unsupported_reason:
+        if self._is_done_asking or self._unsupported_reason(case):
             raise DeclinedError("it was not asked")
         losses = list(self._losses)
         try:
@@ -72,6 +74,12 @@ class WorkerBackend:
         except BackendError as error:
             self._is_done_asking, self._losses = True, losses
             raise DeclinedError(str(error)) from None
+
+    def _unsupported_reason(self, case: Case) -> str | None:
+        is_truncf = (case.operation, case.source) == (TRUNCF, F32) and not _mode(case)
+        if self._only_truncf and not is_truncf:
+            return "a scalar function is taken for truncf from f32"
+        return case.unsupported_reason
 
     def _in_worker(self, case: Case, operands: Operands) -> Bits:
         if len(self._losses) >= _MOST_LOSSES:

@@ -150,7 +150,9 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
         except BackendError as error:
             return _broken(backend, str(error), edges)
 
-        worker = WorkerBackend(backend, pool)
+        if about.is_one_conversion and len(request.formats) != 1:
+            raise InputError(f"{backend} is one conversion from f32; name its format with --dst")
+        worker = WorkerBackend(backend, pool, only_truncf=about.is_one_conversion)
         profiles = declared_profiles(backend, about)
         if request.products:
             return _audit_products(request, worker, profiles, about.note)

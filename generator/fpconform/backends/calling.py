@@ -17,6 +17,9 @@ class Adapter(ABC):
     files: Sequence[Path] = ()
     """The files that hold that code."""
 
+    is_one_conversion = False
+    """Whether it is not told its case, so that a selection must have just one conversion."""
+
     @abstractmethod
     def __call__(self, case: Case, x: Bits, **others: Bits) -> object: ...
 

@@ -1,7 +1,6 @@
 """Finds a backend by the name that the user gave, and loads it."""
 
 import os
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,8 +11,10 @@ from types import ModuleType
 from typing import NamedTuple
 
 from fpconform.backends.build import files_of, module_of, tools_of
+from fpconform.backends.c_source import CName, load_c
+from fpconform.backends.calling import Adapter
 from fpconform.backends.command import Command
-from fpconform.backends.shared_library import SharedLibrary
+from fpconform.backends.shared_library import LIBRARY_NAME, SharedLibrary
 from fpconform.base.workers import Lost, Pool, Watched
 from fpconform.harness.calling import Function
 from fpconform.harness.errors import BackendError, InputError, UnavailableError, look_up
@@ -21,7 +22,6 @@ from fpconform.harness.loading import MAIN_ROUTE, import_function, loading, prof
 from fpconform.model.cases import Case
 
 COMMAND_PREFIX = "exec:"
-LIBRARY_NAME = re.compile(r".*\.(so(\.\d+)*|dylib)", re.DOTALL)
 
 
 class WithOptions(NamedTuple):
@@ -57,6 +57,8 @@ class Declared:
 
     prepares: bool
     """Whether it gains by hearing of many cases before they run. See `preparing.py`."""
+
+    is_one_conversion: bool
 
 
 def registered_backends() -> dict[str, EntryPoint]:
@@ -103,6 +105,7 @@ def declared(backend: Backend) -> Declared:
         tuple(getattr(function, "fpconform_cases", ())),
         {route: test for route, test in tests.items() if test},
         callable(getattr(function, "fpconform_prepare", None)),
+        isinstance(function, Adapter) and function.is_one_conversion,
     )
 
 
@@ -165,12 +168,14 @@ def load_backend(name: str) -> Function:
             return Command(name.removeprefix(COMMAND_PREFIX))
         if LIBRARY_NAME.fullmatch(name):
             return SharedLibrary(Path(name))
+        if c_name := CName.parse(name):
+            return load_c(c_name)
         if ":" in name or name.endswith(".py"):
             return import_function(name)
         if os.sep in name:
             raise InputError(
-                f"{name} is not a .so or .dylib: build C as a shared library, "
-                f"or run a program as {COMMAND_PREFIX}{name}"
+                f"{name} is not a .so, .dylib, .c, .cpp or .py file; "
+                f"run a program as {COMMAND_PREFIX}{name}"
             )
         function: Function = look_up("backend", name, registered_backends(), "backends").load()
         return function

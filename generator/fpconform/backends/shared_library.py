@@ -1,8 +1,9 @@
 """A backend in a shared library: the function of fpconform.h, called through ctypes."""
 
 import ctypes
+import re
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import cycle
 from pathlib import Path
 
@@ -10,13 +11,14 @@ import numpy as np
 
 from fpconform.backends.calling import Adapter, as_returned
 from fpconform.harness.arrays import Bits
-from fpconform.harness.calling import CaseNames
 from fpconform.harness.calls import Call, Part
 from fpconform.harness.errors import BackendError, InputError, UnacceptableError
 from fpconform.model.cases import Case
 
 FIELD_OPERANDS = ("x", "scale", "seed", "old", "tensor_scale")
 """The operands that have a field of their own in fpconform_inputs. Any is also found by name."""
+
+LIBRARY_NAME = re.compile(r".*\.(so(\.\d+)*|dylib)", re.DOTALL)
 
 _SYMBOL = "fpconform_backend"
 _UNSUPPORTED = 1
@@ -37,6 +39,7 @@ class _Case(ctypes.Structure):
         ("index", ctypes.c_int),
         ("saturates", ctypes.c_int),
         ("src2", ctypes.c_char_p),
+        ("settings", ctypes.POINTER(ctypes.c_char_p)),
     )
 
 
@@ -53,13 +56,25 @@ class _Inputs(ctypes.Structure):
     )
 
 
-@cache
-def _case_struct(names: CaseNames, saturates: bool) -> _Case:
+def setting_texts(case: Case) -> tuple[str, ...]:
+    """Each setting's name and then its value, as a profile file spells it. None is left out."""
+    texts: list[str] = []
+    for name, value in case.for_backend.settings.items():
+        if value is not None:
+            texts += [name, str(value).lower() if isinstance(value, bool) else str(value)]
+    return tuple(texts)
+
+
+@lru_cache(maxsize=16)
+def _case_struct(case: Case) -> _Case:
     fields = {
         name: value.encode() if isinstance(value, str) else value
-        for name, value in vars(names).items()
+        for name, value in vars(case.names).items()
     }
-    return _Case(ctypes.sizeof(_Case), **fields, saturates=saturates)
+    texts = [text.encode() for text in setting_texts(case)]
+    settings = (ctypes.c_char_p * (len(texts) + 1))(*texts)
+    saturates = case.for_backend.saturates
+    return _Case(ctypes.sizeof(_Case), **fields, saturates=saturates, settings=settings)
 
 
 class _Output:
@@ -119,19 +134,25 @@ def overrun(rows: int, *, before: bool) -> BackendError:
     return UnacceptableError(f"wrote {side} of its output in a call of {rows} rows")
 
 
+def open_library(path: Path) -> ctypes.CDLL:
+    if not path.is_file():
+        raise InputError(f"shared library {path} does not exist")
+    try:
+        # A bare name would be looked for on the system's library path.
+        return ctypes.CDLL(str(path.absolute()))
+    except OSError as error:
+        raise InputError(f"cannot load shared library: {error}") from None
+
+
 class SharedLibrary(Adapter):
-    def __init__(self, path: Path) -> None:
-        if not path.is_file():
-            raise InputError(f"shared library {path} does not exist")
-        try:
-            # A bare name would be looked for on the system's library path.
-            library = ctypes.CDLL(str(path.absolute()))
-        except OSError as error:
-            raise InputError(f"cannot load shared library: {error}") from None
+    def __init__(self, path: Path, source: str = "") -> None:
+        """`source` is the user's file, if the library was made from one."""
+        library, name = open_library(path), source or path
         if not hasattr(library, _SYMBOL):
             raise InputError(
-                f"{path} does not export {_SYMBOL}; it must not be static or hidden, "
-                f'and in C++ it needs fpconform.h or extern "C"'
+                f"{name} does not export {_SYMBOL}; it must not be static or hidden, "
+                f'and in C++ it needs fpconform.h or extern "C". For a scalar function, '
+                f"give {name}:FUNCTION"
             )
         self._function = getattr(library, _SYMBOL)
         self._function.argtypes = (ctypes.POINTER(_Case), ctypes.POINTER(_Inputs), ctypes.c_void_p)
@@ -141,7 +162,7 @@ class SharedLibrary(Adapter):
     def __call__(self, case: Case, x: Bits, **others: Bits) -> object:
         arrays = {name: np.ascontiguousarray(each) for name, each in {"x": x, **others}.items()}
         call = case.layout.calls.call(arrays)
-        names = _case_struct(case.names, case.for_backend.saturates)
+        names = _case_struct(case)
         junk = _NAN_JUNK if case.layout.matrices else next(self._junk)
         outputs = self._run(names, call, junk)
         if any(output.holds_junk for output in outputs):

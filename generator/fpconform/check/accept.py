@@ -7,7 +7,7 @@ from fpconform.backends.processors import split_route
 from fpconform.baseline.entries import Answered, Baseline
 from fpconform.check.failure import Failure
 from fpconform.check.faults import without_shapes
-from fpconform.check.former_profiles import inherited_support
+from fpconform.check.profiles.former import inherited_support
 from fpconform.check.results import Report, Result, Status
 from fpconform.harness.known import (
     NEWLY_TESTED,

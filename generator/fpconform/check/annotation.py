@@ -15,6 +15,7 @@ from fpconform.catalog.registry import family_of
 from fpconform.check.failure import Failure, Needs
 from fpconform.check.listing import Listing, list_failures, trial_failures
 from fpconform.check.pictures.marking import table_picture
+from fpconform.check.profiles.others import allowed_by_others
 from fpconform.check.results import Result
 from fpconform.diagnosis.causes import Diagnosis
 from fpconform.diagnosis.position import POSITION_DEPENDENT, position_dependent
@@ -57,7 +58,7 @@ def annotated(result: Result, table: Table, answers: Answers, backend: Bound | N
         if earlier.route != result.route and _answers_alike(its_answers, answers):
             own = {
                 name: getattr(earlier, name)
-                for name in ("failures", "picture", "annotation_errors")
+                for name in ("failures", "allowed_by", "picture", "annotation_errors")
             }
             return _for_route(replace(result, **own))
     result = _annotated(result, table, answers, backend)
@@ -76,6 +77,8 @@ def _annotated(result: Result, table: Table, answers: Answers, backend: Bound | 
         result = replace(result, failures=(*failures, *of_trials))
     with after_verdict(errors):
         result = replace(result, picture=table_picture(table, answers.got, answers.wrong))
+    with after_verdict(errors):
+        result = replace(result, allowed_by=allowed_by_others(table, answers))
     if backend and not answers.error:
         with after_verdict(errors):
             result = _retraced(result, table.case, backend)

@@ -30,6 +30,19 @@ def not_tested(report: Report) -> list[str]:
     ]
 
 
+def why_nothing(report: Report) -> Iterator[str]:
+    """What was declined in a run that checked nothing, and why."""
+    declined = [result for result in report.results if result.declined]
+    if not declined:
+        return
+    first = next((result for result in declined if result.reason), declined[0])
+    count = len({result.id for result in declined})
+    cases = first.id if count == 1 else f"{count:,} cases, such as {first.id}"
+    yield f"The backend declined {cases}" + (f": {first.reason}." if first.reason else ",")
+    if not first.reason:
+        yield "and gave no reason. Compare the names in that id with those that it accepts."
+
+
 def _unsupported(results: Sequence[Result]) -> Iterator[str]:
     reasons = Counter(result.reason for result in results if result.reason)
     shown = dict(reasons.most_common(_MOST_REASONS))

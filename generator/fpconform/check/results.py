@@ -109,6 +109,9 @@ class Result(CaseNames):
     declined_shapes: dict[str, str] = field(default_factory=dict)
     """The shapes that did not run, with the backend's reasons."""
 
+    allowed_by: dict[str, int] = field(default_factory=dict)
+    """The built-in profiles that require some of its wrong answers, with how many."""
+
     picture: Picture | None = None
 
     annotation_errors: tuple[str, ...] = ()

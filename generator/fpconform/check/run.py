@@ -16,9 +16,9 @@ from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import find_profile
 from fpconform.catalog.selection import Selection
 from fpconform.check.annotation import Settled, with_errors
-from fpconform.check.former_profiles import former_tasks
 from fpconform.check.parts import refusal, start
 from fpconform.check.plan import Task, deal, tasks_for
+from fpconform.check.profiles.former import former_tasks
 from fpconform.check.results import (
     SUPPORT,
     Report,
@@ -74,6 +74,8 @@ class Run:
         selected = request.selection.for_backend(
             [Selection(**own) for own in about.cases], profiles
         )
+        if about.is_one_conversion:
+            _require_one_conversion(self._name, [each.case for each in selected])
         tasks = [
             task
             for each in selected
@@ -200,6 +202,17 @@ class Run:
             empty=self._supports_any or not self._work,
             definitions=Definitions.used_by([task.case for task in self._tasks]),
             run=self._record,
+        )
+
+
+def _require_one_conversion(backend: str, cases: Sequence[Case]) -> None:
+    found = {
+        (case.operation, case.source, case.target, case.rounding, case.index) for case in cases
+    }
+    if len(found) > 1:
+        raise InputError(
+            f"{backend} is one conversion, and {len(found):,} are selected; name it, as in "
+            "--op truncf --src f32 --dst e4m3fn"
         )
 
 

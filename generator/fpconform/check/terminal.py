@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from fpconform.check.failure import Code, Failure
 from fpconform.check.faults import UNEXPLAINED, by_fault, faults_of, with_same_outcome
-from fpconform.check.gaps import cases_text, not_tested
+from fpconform.check.gaps import cases_text, not_tested, why_nothing
+from fpconform.check.profiles.others import profile_advice
 from fpconform.check.results import Report, Result, Status
 from fpconform.check.symptoms import varied
 from fpconform.harness.answers import Match
@@ -158,6 +159,8 @@ def report_lines(report: Report) -> Iterator[str]:
     yield from _problem_lines(problems)
     for error in dict.fromkeys(error for result in results for error in result.annotation_errors):
         yield f"The verdicts hold, but a search for causes stopped: {error}"
+    if advice := profile_advice(problems):
+        yield advice
     if any(result.failures for result in problems):
         yield "Next: `fpconform explain` for one input, or --json and `fpconform reproduce`."
     if problems:
@@ -187,7 +190,7 @@ def report_lines(report: Report) -> Iterator[str]:
     if report.unfinished is not None:
         yield "The run is incomplete. With --json, --resume continues it."
     elif not counts.checked:
-        yield "Nothing was checked."
+        yield " ".join(["Nothing was checked.", *why_nothing(report)])
     if report.has_draft_formats:
         yield DRAFT_NOTE
     if report.note:

@@ -11,6 +11,7 @@ from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, Predict, with_s
 from fpconform.harness.answers import Expected, choose
 from fpconform.harness.arrays import Mask
 from fpconform.model.conversion import rounded
+from fpconform.model.decimals import floats
 from fpconform.model.decision import seed_field
 from fpconform.model.encode import nearest_bits
 from fpconform.model.exact import FINITE, INFINITE, POINT, decode
@@ -47,6 +48,17 @@ def _ties(direction: _Direction, seen: Evidence) -> Expected | None:
         return None
     ties = (seen.position.fraction == HALFWAY) & (seen.position.below <= seen.case.target.largest)
     return seen.right_except(ties, _neighbour(seen, direction(seen)))
+
+
+def _subnormals_half_up(adder: type[np.floating], seen: Evidence) -> Expected | None:
+    """Half a step is added and the sum truncated. In f32, that sum may itself round up."""
+    target = seen.conversion.target
+    if seen.conversion.rounding is not Rounding.NEAREST_EVEN or not target.has_zero:
+        return None
+    tiny, below = seen.position.tiny, seen.position.below
+    sizes = np.where(tiny, abs(floats(seen.value)), 0)
+    steps = np.ldexp(sizes, target.mantissa_bits - target.least_exponent).astype(adder)
+    return seen.right_except(tiny, _neighbour(seen, np.floor(steps + adder(0.5)) > below))
 
 
 def rounded_by(rounding: Rounding, seen: Evidence) -> Expected:
@@ -189,6 +201,9 @@ def rounding_faults() -> Iterator[Hypothesis]:
 
     for name, rule in _TIE_RULES.items():
         yield Hypothesis("ties round", name, partial(_ties, rule), band_answers=3)
+    for adder in (np.float64, np.float32):
+        half_up = partial(_subnormals_half_up, adder)
+        yield Hypothesis("ties round away from zero in subnormal results", "", half_up)
     for wide in (F32, F16, BF16):
         late, first = (partial(_through, wide, before_scaling=early) for early in _BOTH)
         for predict in (late, first, partial(_in_range, late)):

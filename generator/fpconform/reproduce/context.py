@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fpconform.backends.command import case_words, sharing_lines
-from fpconform.backends.shared_library import FIELD_OPERANDS
+from fpconform.backends.shared_library import FIELD_OPERANDS, setting_texts
 from fpconform.check.failure import Failure
 from fpconform.check.listing import outcome
 from fpconform.check.terminal import expected_text
@@ -38,6 +38,7 @@ def common_context(case: Case, failure: Failure) -> dict[str, Any]:
         "line_groups": sharing_lines(layout),
         "fields": [field for name, each in columns for field in field_names(name, each.per_row)],
         "field_operands": FIELD_OPERANDS,
+        "setting_texts": setting_texts(case),
         "results": results,
         "extents": {name: _extents(layout, result) for name, result in results.items()},
         "failing": _result_name(layout, failure),

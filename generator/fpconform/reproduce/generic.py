@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from fpconform.backends.c_source import HEADER, CName
 from fpconform.backends.command import command_words
-from fpconform.backends.finding import COMMAND_PREFIX, LIBRARY_NAME, registered_backends
+from fpconform.backends.finding import COMMAND_PREFIX, registered_backends
+from fpconform.backends.shared_library import LIBRARY_NAME
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
 
@@ -26,6 +28,11 @@ class Interface:
     command: tuple[str, ...] = ()
     note: str = ""
 
+    c_name: CName | None = None
+    header: str = ""
+    caller: str = ""
+    """What the program compiles first, for a backend that `check` compiled."""
+
 
 def find_interface(backend: str, case: Case, *, one_row: bool) -> Interface:
     """`one_row` says whether copies of one row show the failure."""
@@ -39,6 +46,9 @@ def find_interface(backend: str, case: Case, *, one_row: bool) -> Interface:
         # A bare name would be looked for on the system's library path.
         place = backend if PurePath(backend).is_absolute() else f"./{PurePath(backend)}"
         return Interface("library", ("python",) if case.layout.matrices else ("c", "python"), place)
+    if c_name := CName.parse(backend):
+        header, caller = HEADER.read_text("utf-8"), c_name.caller(case) if c_name.function else ""
+        return Interface("library", ("python",), c_name=c_name, header=header, caller=caller)
     if ":" in backend:
         return _function(backend)
     return _registered(backend.strip().lower())

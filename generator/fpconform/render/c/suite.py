@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 from typing import NamedTuple
 
-from fpconform.backends.shared_library import FIELD_OPERANDS
+from fpconform.backends.shared_library import FIELD_OPERANDS, setting_texts
 from fpconform.base.templates import Files, render
 from fpconform.catalog.registry import FAMILIES
 from fpconform.families import DeviceBackend, Family
@@ -80,6 +80,7 @@ class _Column(NamedTuple):
 class _Case(NamedTuple):
     names: CaseNames
     saturates: bool
+    settings: tuple[str, ...]
     calls: CallLayout
     earlier_editions: tuple[int, ...]
     formats: tuple[Format, Format]
@@ -116,6 +117,7 @@ class CSuite(Form):
         summary = _Case(
             table.case.names,
             table.case.for_backend.saturates,
+            setting_texts(table.case),
             table.case.layout.calls,
             table.earlier_editions,
             (table.case.source, table.case.target),
@@ -137,6 +139,7 @@ class CSuite(Form):
         context = {
             "command": options.command,
             "cases": summaries,
+            "settings": list(dict.fromkeys(case.settings for case in summaries)),
             "widths": sorted({case.width for case in summaries} | {(0, "")}),
             "columns": [
                 column for case in summaries for column in case.columns + case.step_columns

@@ -1,0 +1,1 @@
+"""What other profiles than its own say of a case."""
