@@ -10,6 +10,8 @@ from support.upstream import upstream_lit
 
 pytestmark = pytest.mark.toolchains
 
+AVX2 = "--route vector@x86-64-v3"
+
 
 def on_trunk(backend, options, status):
     """In a process of its own, since a runner keeps the installation that it found."""
@@ -41,8 +43,8 @@ def test_the_expansions_other_faults():
 
 
 def test_the_intrinsic_loses_a_carry_into_fp8_only_from_avx2_on():
-    options = "--op truncf --src f16 --dst e4m3fn --profile llvm-sat"
-    cases = on_trunk("llvm", f"{options} --route vector@x86-64-v2 --route vector@x86-64-v3", 1)
+    options = "--op truncf --src f16 --dst e4m3fn --profile llvm"
+    cases = on_trunk("llvm", f"{options} --route vector@x86-64-v2 {AVX2}", 1)
     assert [each["wrong"] for each in cases] == [0, 1_792]
 
 
@@ -70,7 +72,7 @@ def test_one_suite_is_green_on_both(tmp_path, pipeline):
     [
         ("mlir-expand", "--src f32 --dst e5m2 --route main", "bug.mlir"),
         ("llvm", "--src f16 --dst e2m1 --profile llvm-sat --route vector", "bug.ll"),
-        ("llvm", "--src f16 --dst e4m3fn --profile llvm-sat --route vector@x86-64-v3", "bug.ll"),
+        ("llvm", f"--src f16 --dst e4m3fn --profile llvm --suite exhaustive {AVX2}", "bug.ll"),
         ("llvm", "--src f32 --dst e5m2 --profile llvm-sat --route constant", "bug.ll"),
     ],
 )
