@@ -55,6 +55,20 @@ _INTEGERS = [{**each, "op": ["?itofp", "fpto?i"]} for each in _SUITES]
 _PRODUCTS = [{**each, "op": "*dot"} for each in _SUITES]
 _FP8_PRODUCTS = [{**each, "op": "fp8.dot.*"} for each in _SUITES]
 _PRODUCTS_INTO_FP8 = [{**each, "op": "dot", "dst": ["e5m2", "e4m3fn"]} for each in _SUITES[1:]]
+_ELEMENTWISE = [
+    "addf",
+    "subf",
+    "mulf",
+    "divf",
+    "remf",
+    "m??imumf",
+    "m??numf",
+    "negf",
+    "absf",
+    "cmpf",
+]
+_MATH = ["sqrt", "rsqrt", "exp", "exp2", "log", "log2", "tanh"]
+_ARITHMETIC = [{**each, "op": [*_ELEMENTWISE, *_MATH]} for each in _SUITES]
 _TENSORS = [{**each, "op": "tensor.*"} for each in _SUITES]
 _INTO_E8M0 = {"op": ["truncf", "convert"], "dst": "f8E8M0FNU", "rounding": "all"}
 _LOWERING_FOLDERS = ("amdgpu", "nvvm")
@@ -71,13 +85,13 @@ RUNS: dict[str, list[dict[str, Any]]] = {
     "iree": [*_SUITES, *_PRODUCTS],
     "onnx": [*_SUITES, _INTO_E8M0],
     "onnxruntime": [*_SUITES, _INTO_E8M0, *_PRODUCTS],
-    "torch": [*_SUITES, *_INTEGERS, *_PRODUCTS, *_FP8_PRODUCTS, *_PRODUCTS_INTO_FP8],
+    "torch": [*_SUITES, *_INTEGERS, *_PRODUCTS, *_FP8_PRODUCTS, *_PRODUCTS_INTO_FP8, *_ARITHMETIC],
     "torchao": [*_SUITES, *_PRODUCTS, *_FP8_PRODUCTS, *_TENSORS],
     "modelopt": _SUITES,
     "compressed-tensors": _SUITES,
     "mlx": [*_TENSORS, *_PRODUCTS],
     "triton": [*_SUITES, {"op": "truncf", "rounding": "toward_zero"}, *_PRODUCTS],
-    "jax": [*_SUITES, *_INTEGERS, *_PRODUCTS, *_FP8_PRODUCTS],
+    "jax": [*_SUITES, *_INTEGERS, *_PRODUCTS, *_FP8_PRODUCTS, *_ARITHMETIC],
     "gfloat": [*_SUITES, {"suite": "p3109"}],
     "cuda-host": [*_SUITES, {"op": "truncf", "rounding": "all"}],
 }

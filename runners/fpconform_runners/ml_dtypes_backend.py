@@ -1,4 +1,4 @@
-"""ml_dtypes' casts. It has no scaled casts, so those scale in float64 first."""
+"""ml_dtypes' casts and ufuncs. It has no scaled casts, so those scale in float64 first."""
 
 from functools import partial
 from typing import Any
@@ -23,6 +23,29 @@ TYPE_NAMES = {
     "bf16": "bfloat16",
     "f32": "float32",
     "f64": "float64",
+}
+UFUNCS = {
+    "addf": "add",
+    "subf": "subtract",
+    "mulf": "multiply",
+    "divf": "divide",
+    "remf": "fmod",
+    "minimumf": "minimum",
+    "maximumf": "maximum",
+    "minnumf": "fmin",
+    "maxnumf": "fmax",
+    "negf": "negative",
+    "absf": "absolute",
+    **{name: name for name in ("sqrt", "exp", "exp2", "log", "log2", "tanh")},
+}
+# By the index of cmpf. They are MLIR's oeq, ogt, oge, olt, ole and une.
+COMPARISONS = {
+    1: "equal",
+    2: "greater",
+    3: "greater_equal",
+    4: "less",
+    5: "less_equal",
+    13: "not_equal",
 }
 
 
@@ -53,6 +76,26 @@ def scaled_cast(
     return cast(scaled, "float64", target)
 
 
+def ufunc(x: np.ndarray, name: str, source: str, y: np.ndarray | None = None) -> np.ndarray:
+    operands = [bits.view(float_type(source)) for bits in (x, y) if bits is not None]
+    with np.errstate(all="ignore"):
+        result: np.ndarray = getattr(np, name)(*operands)
+    return result.view(f"u{result.itemsize}")
+
+
+def ufunc_call(case: Any) -> partial[np.ndarray]:
+    name = COMPARISONS.get(case.index) if case.op == "cmpf" else UFUNCS[case.op]
+    if not name:
+        raise NotImplementedError("ml_dtypes has no ufunc for the predicate")
+    if case.src not in TYPES:
+        raise NotImplementedError("ml_dtypes lacks the format")
+    if case.dst not in (case.src, "i8"):
+        raise NotImplementedError("ml_dtypes' results have the operands' format")
+    if case.rounding != "nearest_even":
+        raise NotImplementedError("ml_dtypes only rounds to nearest")
+    return partial(ufunc, name=name, source=TYPE_NAMES[case.src])
+
+
 def integer_call(case: Any) -> partial[np.ndarray]:
     from_float = case.op.startswith("fpto")
     narrow, integer = (case.src, case.dst) if from_float else (case.dst, case.src)
@@ -69,6 +112,8 @@ def call_for(case: Any) -> partial[np.ndarray]:
     """The function for a case, with every argument but the operands."""
     if case.op in ("sitofp", "uitofp", "fptosi", "fptoui"):
         return integer_call(case)
+    if case.op in (*UFUNCS, "cmpf"):
+        return ufunc_call(case)
     is_scaled = case.op in ("scaling_extf", "scaling_truncf")
     if not is_scaled and case.op not in ("extf", "truncf", "convert"):
         raise NotImplementedError(f"ml_dtypes has no {case.op}")

@@ -1,4 +1,4 @@
-"""PyTorch's `Tensor.to` and `_scaled_mm`, on the CPU."""
+"""PyTorch's `Tensor.to`, arithmetic and `_scaled_mm`, on the CPU."""
 
 import numpy as np
 

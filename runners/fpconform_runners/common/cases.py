@@ -72,6 +72,28 @@ def dot_types(
     return {"x_type": types[case.src], "y_type": types[case.src2]}
 
 
+def arithmetic_names(
+    library: str,
+    case: Case,
+    types: Mapping[str, str],
+    functions: Mapping[str, str],
+    comparisons: Mapping[int, str],
+) -> dict[str, str]:
+    """The `name` of a library's elementwise function, and its operands' type as `source`.
+
+    `functions` has the names by operation, and `comparisons` by the index of cmpf.
+    """
+    name = comparisons.get(case.index) if case.op == "cmpf" else functions[case.op]
+    if not name:
+        raise NotImplementedError(f"{library} has no function for the predicate")
+    if case.src not in types:
+        raise NotImplementedError(f"{library} has no {case.src}")
+    if case.dst not in (case.src, "i8"):
+        raise NotImplementedError(f"{library}'s results have the operands' format")
+    require_rounding(library, case, ["nearest_even"])
+    return {"name": name, "source": types[case.src]}
+
+
 def require_rounding(library: str, case: Case, roundings: Container[str]) -> None:
     if case.rounding not in roundings:
         raise NotImplementedError(f"{library} does not round {case.rounding} into {case.dst}")

@@ -2,22 +2,27 @@
 
 from typing import Any
 
-from fpconform_runners.common.cases import DOTS, Case, cast_types, dot_types
+from fpconform_runners.common.cases import DOTS, Case, arithmetic_names, cast_types, dot_types
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall
-from fpconform_runners.ml_dtypes_backend import TYPE_NAMES
+from fpconform_runners.ml_dtypes_backend import COMPARISONS, TYPE_NAMES, UFUNCS
 
 CONSTANT_ROUTE = "constant"
 
 _LACKING = ("f6E2M3FN", "f6E3M2FN", "f8E5M3FNU")
 _TYPES = {name: each for name, each in TYPE_NAMES.items() if name not in _LACKING}
 _SCALES = {"mx.dot": "float8_e8m0fnu", "nvfp4.dot": "float8_e4m3fn", "fp8.dot.row": "float32"}
+_FUNCTIONS = {**UFUNCS, "rsqrt": "rsqrt"}
+_ARITHMETIC = (*_FUNCTIONS, "cmpf")
 
 
 def call_for(case: Case, *, constant: bool = False) -> LibraryCall:
+    if constant and case.op in (*DOTS, *_ARITHMETIC):
+        raise NotImplementedError("the constant route has only casts")
     if case.op in DOTS:
-        if constant:
-            raise NotImplementedError("the constant route has only casts")
         return _dot_call(case)
+    if case.op in _ARITHMETIC:
+        arguments = arithmetic_names("jax", case, _TYPES, _FUNCTIONS, COMPARISONS)
+        return LibraryCall(f"{STANDALONE}.jax", "elementwise", arguments)
     arguments = cast_types("jax", case, _TYPES)
     return LibraryCall(f"{STANDALONE}.jax", "cast_constant" if constant else "cast", arguments)
 

@@ -2,7 +2,14 @@
 
 import re
 
-from fpconform_runners.common.cases import DOTS, Case, cast_types, dot_types, require_rounding
+from fpconform_runners.common.cases import (
+    DOTS,
+    Case,
+    arithmetic_names,
+    cast_types,
+    dot_types,
+    require_rounding,
+)
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall, reproducing
 
 # torch.float4_e2m1fn_x2 is for storage only: it has no casts.
@@ -18,6 +25,8 @@ _TYPES = {
     "f64": "float64",
 }
 _SCALED_MM = ("dot", "fp8.dot.tensor", "fp8.dot.row")
+_FUNCTIONS = {"mulf": "mul", "absf": "abs"}  # On the CPU it has no others for FP8.
+_COMPARISONS = {1: "eq", 13: "ne"}
 _FIRST_WITH_SCALED_MM = (2, 8)
 _FIRST_TO_SATURATE = (2, 13)
 
@@ -44,6 +53,11 @@ def call_for(case: Case) -> LibraryCall:
         return LibraryCall(f"{STANDALONE}.torch", "scaled_mm", arguments)
     if case.op in DOTS:
         raise NotImplementedError("on the CPU, torch's _scaled_mm takes no block scales")
+    if (case.op, case.src) == ("absf", "f8E8M0FNU"):
+        raise NotImplementedError("torch has no abs of f8E8M0FNU")
+    if case.op in (*_FUNCTIONS, "cmpf"):
+        arguments = arithmetic_names("torch", case, _TYPES, _FUNCTIONS, _COMPARISONS)
+        return LibraryCall(f"{STANDALONE}.torch", "elementwise", arguments)
     return LibraryCall(f"{STANDALONE}.torch", "cast", cast_types("torch", case, _TYPES))
 
 

@@ -31,20 +31,20 @@ class Function:
     at_zero: float | None
     """Its value there. None stands for the zero itself."""
 
-    at_infinities: tuple[float, float]
+    at_infinity: float
 
-    positive_only: bool = False
+    at_minus_infinity: float | None = None
+    """None if it has no value under zero. A NaN here would make it unequal to its own copy."""
 
     def __call__(self, conversion: Conversion, x: Exact) -> Exact:
-        values = floats(x)
-        is_regular = (x.kind == FINITE) & ~(x.negative & self.positive_only)
+        values, positive_only = floats(x), self.at_minus_infinity is None
+        is_regular = (x.kind == FINITE) & ~(x.negative & positive_only)
         distinct, places = np.unique(np.where(is_regular, values, 1), return_inverse=True)
         regular = from_fractions([_value(self.of_number, each) for each in distinct.tolist()])
-        limits = np.select(
-            [x.kind == ZERO, values == -np.inf, values == np.inf],
-            [values if self.at_zero is None else self.at_zero, *self.at_infinities],
-            np.nan,
-        )
+        limits = np.where(x.kind == ZERO, values if self.at_zero is None else self.at_zero, np.nan)
+        limits[values == np.inf] = self.at_infinity
+        if not positive_only:
+            limits[values == -np.inf] = self.at_minus_infinity
         return select(is_regular, regular.at(places), decode(F64, limits.view(np.uint64)))
 
 
@@ -83,8 +83,8 @@ def _clamped(x: Decimal, bound: int) -> Decimal:
     return max(min(x, Decimal(bound)), Decimal(-bound))
 
 
-exp = Function(_exp, 1, (0, math.inf))
-exp2 = Function(_exp2, 1, (0, math.inf))
-log = Function(_log, -math.inf, (math.nan, math.inf), positive_only=True)
-log2 = Function(_log2, -math.inf, (math.nan, math.inf), positive_only=True)
-tanh = Function(_tanh, None, (-1, 1))
+exp = Function(_exp, at_zero=1, at_infinity=math.inf, at_minus_infinity=0)
+exp2 = Function(_exp2, at_zero=1, at_infinity=math.inf, at_minus_infinity=0)
+log = Function(_log, at_zero=-math.inf, at_infinity=math.inf)
+log2 = Function(_log2, at_zero=-math.inf, at_infinity=math.inf)
+tanh = Function(_tanh, at_zero=None, at_infinity=1, at_minus_infinity=-1)

@@ -9,7 +9,7 @@ import numpy as np
 from fpconform.families.arithmetic.lookup import looked_up
 from fpconform.families.arithmetic.results import Result
 from fpconform.families.arithmetic.switches import ArithmeticSwitches, MathAccuracy
-from fpconform.harness.answers import Expected, Match, choose, differ
+from fpconform.harness.answers import Expected, Match, choose, rejects
 from fpconform.harness.arrays import Mask, Operands
 from fpconform.model.cases import Case, LeftOut, Operation
 from fpconform.model.conversion import Conversion, in_chunks
@@ -17,6 +17,7 @@ from fpconform.model.exact import (
     FINITE,
     INFINITE,
     NAN,
+    ZERO,
     Exact,
     decode,
     order_key,
@@ -25,7 +26,7 @@ from fpconform.model.exact import (
     unknown_where,
 )
 from fpconform.model.flags import FlagsOf
-from fpconform.model.formats import DRAFT, FLAGS, INTEGERS, NARROW, WIDE, Flag, Format
+from fpconform.model.formats import DRAFT, F32, FLAGS, INTEGERS, NARROW, WIDE, Flag, Format
 from fpconform.model.layout import Column, Layout
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Outcome, SeedRule
@@ -34,6 +35,7 @@ from fpconform.model.rounding import DETERMINISTIC, Rounding
 from fpconform.model.tolerance import or_else
 
 _MOST_BITS_IN_A_TABLE = 16
+_LEAST_IN_F32 = F32.least_exponent - F32.mantissa_bits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +114,15 @@ class Rounded(Arithmetic):
         return result if conversion.target.has_nan else _all_finite(conversion, values, result)
 
     def answers(self, conversion: Conversion, operands: Operands, index: int = 0) -> Expected:
-        return conversion.encode(self.value(conversion, operands))
+        value = self.value(conversion, operands)
+        answer = conversion.encode(value)
+        if conversion.target.has_zero:
+            return answer
+        # A profile's rule for underflow into E8M0 is that of its casts. Arithmetic done in f32 has
+        # only a zero to cast where the result is too small for f32, and zero has a rule of its own.
+        vanishes = (value.kind == FINITE) & (value.exponent < _LEAST_IN_F32)
+        in_f32 = replace(value, kind=np.where(vanishes, ZERO, value.kind))
+        return _any_of(answer, conversion.encode(in_f32), conversion.result_format)
 
     def flags(self) -> "Flags":
         name, summary = f"{self.name}.flags", f"the exception flags of {self.name}"
@@ -122,6 +132,18 @@ class Rounded(Arithmetic):
 
     def with_flags(self) -> tuple[Operation, Operation] | None:
         return self, self.flags()
+
+
+def _any_of(first: Expected, second: Expected, result: Format) -> Expected:
+    """What either allows. An answer has room for two codes, so more than that leave it open."""
+    has_two = second.match >= Match.EITHER.value
+    is_new = rejects(first, second.bits, result.encoding)
+    is_new |= has_two & rejects(first, second.other, result.encoding)
+    too_many = is_new & (has_two | (first.match >= Match.EITHER.value))
+    is_open = too_many | (second.match == Match.UNSPECIFIED.value)
+    nothing = np.zeros_like(first.bits)
+    unspecified = Expected(nothing, np.full_like(first.match, Match.UNSPECIFIED), nothing)
+    return choose(is_open, unspecified, or_else(first, second))
 
 
 def _is_pole(values: Sequence[Exact], result: Exact) -> Mask:
@@ -220,17 +242,13 @@ class Picked(Arithmetic):
             return converted
         plain = Policy().with_switches(conversion.policy.of(ArithmeticSwitches))
         copied = self._answers(replace(conversion, policy=plain), operands)
-        both = or_else(converted, copied)
-        # An answer has room for two codes, so more than that leave it open.
-        too_many = (np.maximum(converted.match, copied.match) == Match.EITHER.value) & differ(
-            converted, copied
-        )
-        unspecified = np.full_like(both.match, Match.UNSPECIFIED)
-        return choose(too_many, Expected(both.bits * 0, unspecified, both.other * 0), both)
+        # An unsigned format has no bits for a negative result, so it can only be converted.
+        copied = choose(copied.match == Match.UNSPECIFIED.value, converted, copied)
+        return _any_of(converted, copied, conversion.target)
 
     def _answers(self, conversion: Conversion, operands: Operands) -> Expected:
         first, second = self.pick(conversion, *self.read(conversion, operands))
-        return or_else(conversion.encode(first), conversion.encode(second))
+        return _any_of(conversion.encode(first), conversion.encode(second), conversion.target)
 
 
 PREDICATES = {

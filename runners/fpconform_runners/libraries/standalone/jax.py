@@ -1,4 +1,4 @@
-"""JAX's `astype`, `lax.dot` and `lax.scaled_dot` under `jit`, from raw bits to raw bits."""
+"""JAX's `astype`, arithmetic, `lax.dot` and `lax.scaled_dot` under `jit`, from raw bits to raw bits."""
 
 from functools import cache, lru_cache, partial
 from typing import Any
@@ -20,11 +20,24 @@ def raw(result: Any) -> np.ndarray:
     return np.asarray(result).view(f"u{result.dtype.itemsize}")
 
 
-def cast(x: np.ndarray, source: str, target: str) -> np.ndarray:
+def call_padded(function: Any, source: str, *operands: np.ndarray) -> np.ndarray:
     # XLA compiles for each length. Short calls share one, and sit at its end, in the loop's tail.
-    padding = max(63 - len(x), 0)
-    padded = np.concatenate([np.zeros(padding, x.dtype), x]) if padding else x
-    return raw(astype(target)(padded.view(getattr(jnp, source))))[padding:]
+    padding = max(63 - len(operands[0]), 0)
+    padded = [np.pad(bits, (padding, 0)) if padding else bits for bits in operands]
+    return raw(function(*(bits.view(getattr(jnp, source)) for bits in padded)))[padding:]
+
+
+def cast(x: np.ndarray, source: str, target: str) -> np.ndarray:
+    return call_padded(astype(target), source, x)
+
+
+@cache
+def arithmetic(name: str) -> Any:
+    return jax.jit(getattr(jnp, name, None) or getattr(jax.lax, name))
+
+
+def elementwise(x: np.ndarray, name: str, source: str, y: np.ndarray | None = None) -> np.ndarray:
+    return call_padded(arithmetic(name), source, *(bits for bits in (x, y) if bits is not None))
 
 
 def lower_constant(x: np.ndarray, source: str, target: str) -> Any:

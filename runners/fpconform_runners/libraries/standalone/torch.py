@@ -1,4 +1,4 @@
-"""PyTorch's `Tensor.to` and `_scaled_mm`, from raw bits to raw bits."""
+"""PyTorch's `Tensor.to`, arithmetic and `_scaled_mm`, from raw bits to raw bits."""
 
 from typing import Any
 
@@ -17,6 +17,10 @@ def raw(result: Any) -> np.ndarray:
 
 def cast(x: np.ndarray, source: str, target: str) -> np.ndarray:
     return raw(tensor(x, source).to(getattr(torch, target)))
+
+
+def elementwise(x: np.ndarray, name: str, source: str, y: np.ndarray | None = None) -> np.ndarray:
+    return raw(getattr(torch, name)(*(tensor(bits, source) for bits in (x, y) if bits is not None)))
 
 
 def scales(bits: np.ndarray | None) -> Any:
