@@ -1,4 +1,4 @@
-"""JAX under `jit`, on the CPU: casts, arithmetic and products at run time, and casts of a constant."""
+"""JAX under `jit`, on the CPU: casts, arithmetic and products, and casts of a constant."""
 
 import os
 

@@ -61,6 +61,10 @@ def flags(src, dst, x, rounding, switches):
         rule = switches.get("invalid_nans", "signalling")
         quiet = x >> src.mantissa_bits - 1 & 1 if src.nan == "ieee" else rule != "unless_quiet"
         return UNSPECIFIED if not dst.nan else 0 if quiet or rule == "none" else INVALID
+    return rounding_flags(dst, number, rounding, switches)
+
+
+def rounding_flags(dst, number, rounding, switches):
     if number.size is INF:
         raised = {"overflow": OVERFLOW | INEXACT, "invalid": INVALID, "unspecified": UNSPECIFIED}
         return 0 if dst.inf else raised.get(switches.get("infinity_flags"), 0)
@@ -110,7 +114,11 @@ def answer(src, dst, x, rounding, switches, seed=None, scale=None):
         if copies and switches.get("nan_payload"):
             code = quiet_copy(src, dst, x)
         return switches.get("canonical_nan", code)
+    return flushed(dst, number, code, switches)
 
+
+def flushed(dst, number, code, switches):
+    """What becomes of the code that a number rounded to."""
     tested = {"before_rounding": number, "after_rounding": naive.decode(dst, code)}
     size = tested.get(switches.get("flush_outputs"), Number(False, INF)).size
     if dst.zero and size is not INF and size < least_normal(dst):

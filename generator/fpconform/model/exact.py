@@ -191,7 +191,8 @@ def _aligned(value: Exact, gap: NDArray[Any]) -> NDArray[np.int64]:
     slide = np.minimum(gap + _HEADROOM, POINT + 1).astype(np.uint64)
     kept = significand >> slide
     size = (kept | (kept << slide != significand)).astype(np.int64)
-    return np.where(value.negative, -size, size)
+    signed: NDArray[np.int64] = np.where(value.negative, -size, size)
+    return signed
 
 
 def remainder(first: Exact, second: Exact) -> Exact:

@@ -1,4 +1,4 @@
-"""JAX's `astype`, arithmetic, `lax.dot` and `lax.scaled_dot` under `jit`, from raw bits to raw bits."""
+"""JAX's casts, arithmetic and matrix products under `jit`, from raw bits to raw bits."""
 
 from functools import cache, lru_cache, partial
 from typing import Any
