@@ -141,15 +141,21 @@ def exact(op, src, codes, downward, switches):
     return Result(number, DIVIDE_BY_ZERO if is_pole else 0)
 
 
-def compare(predicate, src, codes, switches):
+def order(src, codes, switches):
+    """The sign of x - y, or None if they are unordered."""
     x, y = (chip.read(src, code, switches) for code in codes)
-    is_ordered = x.size is not NAN and y.size is not NAN
-    special = {"false": False, "true": True, "ord": is_ordered, "uno": not is_ordered}
+    if x.size is NAN or y.size is NAN:
+        return None
+    return (signed(x) > signed(y)) - (signed(x) < signed(y))
+
+
+def holds(predicate, order):
+    special = {"false": False, "true": True, "ord": order is not None, "uno": order is None}
     if predicate in special:
         return special[predicate]
-    if not is_ordered:
+    if order is None:
         return predicate.startswith("u")
-    return getattr(operator, predicate[1:])(signed(x), signed(y))
+    return getattr(operator, predicate[1:])(order, 0)
 
 
 def candidates(op, src, codes, switches):
@@ -168,6 +174,14 @@ def candidates(op, src, codes, switches):
         return numbers
     best = min if op.startswith("min") else max
     return [best(numbers, key=lambda each: (signed(each), not each.negative))]
+
+
+def choices(op, src, codes, switches):
+    """The candidates as they are read, and as they are if a unit copies an operand's bits."""
+    read = tuple(candidates(op, src, codes, switches))
+    if not switches.get("flush_inputs"):
+        return read, read
+    return read, tuple(candidates(op, src, codes, switches | {"flush_inputs": False}))
 
 
 def any_of(answers):
@@ -191,7 +205,7 @@ class Unit:
         if self.profile in p3109.MODES and dst.width <= 8:
             return p3109.project(dst, number, self.profile, rounding)
         code = naive.encode(dst, number, self.profile, rounding)
-        if code is NAN or code is UNSPECIFIED:
+        if code is NAN or code is UNSPECIFIED or not self.switches:
             return code
         return chip.flushed(dst, number, code, self.switches)
 
@@ -220,6 +234,8 @@ class Unit:
             return 0
         if negative and size != 0 and not self.dst.signed:
             return UNSPECIFIED
+        if size is not INF and naive.locate(self.dst, size)[1] == "on" and not self.switches:
+            return 0
         raised = chip.rounding_flags(self.dst, result.number, self.rounding, self.switches)
         return raised if raised is UNSPECIFIED else raised | result.flags
 
@@ -233,11 +249,10 @@ class Unit:
         outward = "downward" if negative else "upward"
         return any_of([self.answer(result, rounding) for rounding in ("toward_zero", outward)])
 
-    def pick(self, op, src, codes):
-        """Into its own format, it may also copy an operand's bits."""
-        answers = [self.encode(each) for each in candidates(op, src, codes, self.switches)]
+    def pick(self, src, choices):
+        read, copied = choices
+        answers = [self.encode(each) for each in read]
         if self.dst is src:
-            unflushed = candidates(op, src, codes, self.switches | {"flush_inputs": False})
-            copies = [naive.encode(src, each) for each in unflushed]
+            copies = [naive.encode(src, each) for each in copied]
             answers += [each for each in copies if each is not UNSPECIFIED]
         return any_of(answers)

@@ -1,22 +1,24 @@
 """A chip's own rules, one value at a time: flushing, NaN bits, seeds and flags, on top of `ocp`."""
 
 from fractions import Fraction
+from functools import cache
 from math import ceil, floor
 
 import naive
 from naive import INF, NAN, UNSPECIFIED, Number
 
 
+@cache
 def least_normal(format):
     return Fraction(2) ** (1 - format.bias)
 
 
 def read(src, x, switches):
     negative, size = number = naive.decode(src, x)
+    if not switches.get("flush_inputs"):
+        return number
     is_subnormal = src.zero and size not in (NAN, INF) and size < least_normal(src)
-    return (
-        Number(negative, Fraction(0)) if is_subnormal and switches.get("flush_inputs") else number
-    )
+    return Number(negative, Fraction(0)) if is_subnormal else number
 
 
 def seeded_rounding(dst, number, seed, switches):

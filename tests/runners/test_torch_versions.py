@@ -56,6 +56,13 @@ def test_the_oldest_version_passes_with_the_built_in_baseline(suite, operations)
 
 
 @pytest.mark.oldest_torch
+def test_the_oldest_version_has_the_same_arithmetic():
+    _, cases = check("torch", "--op=mulf", "--op=cmpf", "--op=absf", status=1)
+    found = {(each["op"], each["status"]) for each in answered(cases)}
+    assert found == {("mulf", "pass"), ("cmpf", "pass"), ("absf", "pass"), ("absf", "fail")}
+
+
+@pytest.mark.oldest_torch
 def test_the_oldest_version_declines_products():
     output, cases = check("torch", "--op=dot", "--suite=smoke", "--baseline=builtin", status=3)
     assert {each["status"] for each in cases} == {"unsupported"}

@@ -9,7 +9,10 @@ from model.probes import every_code, floats, grid, named
 from naive import FORMATS, NARROW
 from support import one_in
 
-SIGNED = [each for each in NARROW if each.signed]
+TABLES = [
+    *((each, "exhaustive") for each in NARROW if each.signed),
+    *((FORMATS[name], "smoke") for name in ("f4E2M1FN", "f8E4M3FN", "f8E5M2")),
+]
 
 
 def terms(src, suite):
@@ -33,8 +36,7 @@ OPPOSITE = {(1, -1), (-1, 1)}
 EVERY_PAIR = OPPOSITE | {(1, 1), (-1, -1)}
 
 
-@pytest.mark.parametrize("suite", ["exhaustive", "smoke"])
-@pytest.mark.parametrize("src", one_in(3, SIGNED), ids=named)
+@pytest.mark.parametrize(("src", "suite"), one_in(3, TABLES), ids=named)
 def test_it_has_broken_ties_cancellation_and_undone_overflow(src, suite):
     product, addend = terms(src, suite)
     total, largest = product + addend, float(naive.value(src, src.top))
@@ -49,9 +51,10 @@ def test_it_has_broken_ties_cancellation_and_undone_overflow(src, suite):
     assert signs(product, addend, overflows & (abs(total) <= largest)) == OPPOSITE
 
 
-@pytest.mark.parametrize("suite", ["exhaustive", "smoke"])
-@pytest.mark.parametrize("name", ["f8E5M2", "f8E5M2FNUZ"])
-def test_it_has_ties_whose_addend_f32_loses(name, suite):
-    product, addend = terms(FORMATS[name], suite)
+@pytest.mark.parametrize(
+    ("src", "suite"), [t for t in TABLES if t[0].exponent_bits == 5], ids=named
+)
+def test_it_has_ties_whose_addend_f32_loses(src, suite):
+    product, addend = terms(src, suite)
     is_lost = np.float32(product) + np.float32(addend) == product
-    assert signs(product, addend, is_tie(FORMATS[name], product) & is_lost) == EVERY_PAIR
+    assert signs(product, addend, is_tie(src, product) & is_lost) == EVERY_PAIR

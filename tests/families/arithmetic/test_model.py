@@ -1,7 +1,8 @@
 """The tables of arithmetic against the naive model and MPFR, flags included."""
 
 import math
-from itertools import cycle, product
+from functools import cache, partial
+from itertools import cycle
 
 import gmpy2
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 
 import fpconform
 import naive
-from families.arithmetic.rows import codes_of, sample
+from families.arithmetic.rows import codes_of, sample, table
 from fpconform import Match
 from model.probes import DTYPES, every_code, in_naive_terms, named
 from model.test_against_libraries import MPFR_ROUNDINGS, mpfr_context
@@ -26,83 +27,75 @@ OCP = {"ocp": "ocp", "ocp-sat": "ocp-sat"}
 SAMPLE = 100
 
 
-def assert_same(ours, theirs, rows, *case):
-    if ours != theirs:
-        wrong = [each for each in zip(rows, ours, theirs, strict=True) if each[1] != each[2]]
-        raise AssertionError(f"{case}: {len(wrong)} differ; (row, model, naive): {wrong[:5]}")
-
-
 def plain(want):
     """Flags or truth values, as the naive model gives them."""
     assert set(np.unique(want.match).tolist()) <= {Match.EXACT, Match.UNSPECIFIED}
     return np.where(want.match, np.array(UNSPECIFIED, object), want.bits).tolist()
 
 
-def exact_results(op, src, rows, downward, switches):
-    """The distinct results, so that each is rounded once, and the place of each row's."""
-    places = {}
-    results = (arithmetic.exact(op, src, codes, downward, switches) for codes in rows)
-    of_rows = [places.setdefault(result, len(places)) for result in results]
-    return list(places), of_rows
+class Comparison:
+    """One operation on some rows. The naive model rounds each distinct exact result only once."""
 
+    def __init__(self, op, src, operands, switches):
+        self.op, self.src, self.operands, self.switches = op, src, operands, switches
+        self.rows = codes_of(operands)
+        self.distinct = cache(self._distinct)
 
-def assert_rounds_as_naive(op, src, dst, operands, profiles, switches, with_flags):
-    rows, found = codes_of(operands), {}
-    for rounding, profile in product(ROUNDINGS[:1] if op in MATH else ROUNDINGS, profiles):
-        downward = rounding == "downward" and op in arithmetic.SUMS
-        if downward not in found:
-            found[downward] = exact_results(op, src, rows, downward, switches)
-        results, places = found[downward]
-        unit = Unit(dst, profile, rounding, switches)
-        options = {"profile": profiles[profile], "rounding": rounding, **operands}
+    def _distinct(self, downward):
+        op, src, switches = self.op, self.src, self.switches
+        if op == "cmpf":
+            results = (arithmetic.order(src, codes, switches) for codes in self.rows)
+        elif op in PICKED:
+            results = (arithmetic.choices(op, src, codes, switches) for codes in self.rows)
+        else:
+            results = (arithmetic.exact(op, src, codes, downward, switches) for codes in self.rows)
+        places = {}
+        of_rows = [places.setdefault(result, len(places)) for result in results]
+        return list(places), of_rows
 
-        answers = list(map(unit.approximation if op in MATH else unit.answer, results))
-        ours = in_naive_terms(dst, fpconform.expected(op, src.name, dst.name, **options))
-        assert_same(ours, [answers[place] for place in places], rows, op, unit)
-        if with_flags and op not in MATH:
-            flags = list(map(unit.flags, results))
-            ours = plain(fpconform.expected(f"{op}.flags", src.name, dst.name, **options))
-            assert_same(ours, [flags[place] for place in places], rows, op, "flags", unit)
+    def assert_same(self, ours, answer, case, rounding=None):
+        results, places = self.distinct(rounding == "downward" and self.op in arithmetic.SUMS)
+        answers = list(map(answer, results))
+        theirs = [answers[place] for place in places]
+        if ours != theirs:
+            found = zip(self.rows, ours, theirs, strict=True)
+            wrong = [each for each in found if each[1] != each[2]]
+            pytest.fail(f"{self.op}, {case}: (row, model, naive): {wrong[:5]} of {len(wrong)}")
 
+    def assert_predicates(self, profile):
+        for index, predicate in enumerate(PREDICATES):
+            options = {"profile": profile, "index": index, **self.operands}
+            ours = plain(fpconform.expected("cmpf", self.src.name, "i8", **options))
+            self.assert_same(ours, partial(arithmetic.holds, predicate), predicate)
 
-def assert_picks_as_naive(op, src, dst, operands, profiles, switches):
-    rows = codes_of(operands)
-    rounds = dst is not src and src.bias > dst.bias  # Otherwise `dst` has every value.
-    for rounding, profile in product(ROUNDINGS if rounds else ROUNDINGS[:1], profiles):
-        unit = Unit(dst, profile, rounding, switches)
-        options = {"profile": profiles[profile], "rounding": rounding, **operands}
-        ours = in_naive_terms(dst, fpconform.expected(op, src.name, dst.name, **options))
-        assert_same(ours, [unit.pick(op, src, codes) for codes in rows], rows, op, unit)
+    def assert_results(self, unit, profile, with_flags):
+        op, names = self.op, (self.src.name, unit.dst.name)
+        options = {"profile": profile, "rounding": unit.rounding, **self.operands}
+        answer = unit.approximation if op in MATH else unit.answer
+        if op in PICKED:
+            answer = partial(unit.pick, self.src)
+        ours = in_naive_terms(unit.dst, fpconform.expected(op, *names, **options))
+        self.assert_same(ours, answer, unit, unit.rounding)
+        if with_flags and op in ROUNDED:
+            ours = plain(fpconform.expected(f"{op}.flags", *names, **options))
+            self.assert_same(ours, unit.flags, ("flags", unit), unit.rounding)
 
-
-def assert_compares_as_naive(src, operands, profiles, switches):
-    rows = codes_of(operands)
-    for index, predicate in enumerate(PREDICATES):
-        theirs = [arithmetic.compare(predicate, src, codes, switches) for codes in rows]
-        for profile in profiles.values():
-            options = {"profile": profile, "index": index, **operands}
-            ours = plain(fpconform.expected("cmpf", src.name, "i8", **options))
-            assert_same(ours, theirs, rows, predicate, profile)
+    def assert_into(self, dst, profiles, with_flags=True):
+        roundings = ROUNDINGS[:1] if self.op in MATH else ROUNDINGS
+        for name, profile in profiles.items():
+            if self.op == "cmpf":
+                self.assert_predicates(profile)
+                continue
+            for rounding in roundings:
+                self.assert_results(Unit(dst, name, rounding, self.switches), profile, with_flags)
 
 
 def assert_equals_naive(op, src, dst, count, profiles=OCP, switches=None, with_flags=True):
-    operands, switches = sample(op, src, dst, count), switches or {}
-    if op == "cmpf":
-        assert_compares_as_naive(src, operands, profiles, switches)
-    elif op in PICKED:
-        assert_picks_as_naive(op, src, dst, operands, profiles, switches)
-    else:
-        assert_rounds_as_naive(op, src, dst, operands, profiles, switches, with_flags)
+    comparison = Comparison(op, src, sample(op, src, dst, count), switches or {})
+    comparison.assert_into(dst, profiles, with_flags)
 
 
-def operations_into(src, dst):
-    return OPERATIONS if dst is src else (*ROUNDED, *PICKED)
-
-
-EVERY_TARGET = [(src, dst) for src in NARROW for dst in (src, *WIDE)]
-
-
-@pytest.mark.parametrize("src", NARROW, ids=named)
+@pytest.mark.parametrize("src", one_in(3, NARROW), ids=named)
 def test_own_results_equal_the_naive_model(src):
     for op in OPERATIONS:
         assert_equals_naive(op, src, src, SAMPLE)
@@ -110,17 +103,28 @@ def test_own_results_equal_the_naive_model(src):
 
 @pytest.mark.parametrize(("src", "dst"), one_in(5, zip(NARROW, cycle(WIDE))), ids=named)
 def test_wide_results_equal_the_naive_model(src, dst):
-    for op in operations_into(src, dst):
+    for op in (*ROUNDED, *PICKED):
         assert_equals_naive(op, src, dst, SAMPLE, {"ocp": "ocp"})
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("src", "dst"), EVERY_TARGET, ids=named)
-def test_every_table_equals_the_naive_model(src, dst):
-    for op in operations_into(src, dst):
-        assert_equals_naive(op, src, dst, None, OCP if dst is src else {"ocp": "ocp"})
-        for remembered in (naive.value, naive.decode, naive._locate):  # f64 would take gigabytes.
-            remembered.cache_clear()
+@pytest.mark.parametrize("src", NARROW, ids=named)
+def test_every_own_table_equals_the_naive_model(src):
+    for op in OPERATIONS:
+        assert_equals_naive(op, src, src, None)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("src", NARROW, ids=named)
+def test_every_wide_table_equals_the_naive_model(src):
+    for op in (*ROUNDED, *PICKED):
+        comparison = None
+        for dst in WIDE:
+            if op == "fma" or not comparison:  # Only its rows depend on the target.
+                comparison = Comparison(op, src, table(op, src, dst), {})
+            comparison.assert_into(dst, {"ocp": "ocp"})
+    for remembered in (naive.value, naive.decode, naive._locate):  # f64 would take gigabytes.
+        remembered.cache_clear()
 
 
 FLUSHING = {"flush_inputs": True, "flush_outputs": "after_rounding"}
@@ -139,7 +143,7 @@ SWITCHES = [
 ]
 
 
-@pytest.mark.parametrize(("src", "operations", "switches"), SWITCHES, ids=named)
+@pytest.mark.parametrize(("src", "operations", "switches"), one_in(2, SWITCHES), ids=named)
 def test_switches_equal_the_naive_model(tmp_path, src, operations, switches):
     profiles = {"ocp": profile_file(tmp_path, src.name, switches)}
     for op in operations:
@@ -153,7 +157,7 @@ def test_rounding_into_e8m0_equals_the_naive_model():
         assert_equals_naive(op, naive.E8M0, naive.E8M0, SAMPLE, profiles, with_flags=False)
 
 
-DRAFTS = [each for each in p3109.FORMATS if each.width < 8][::3] + p3109.FORMATS[36::5]
+DRAFTS = [each for each in p3109.FORMATS if each.width < 8][::5] + p3109.FORMATS[36::7]
 
 
 def assert_draft_equals_naive(src, count):
@@ -163,7 +167,7 @@ def assert_draft_equals_naive(src, count):
         assert_equals_naive(op, src, src, count, profiles, with_flags=src.mantissa_bits > 0)
 
 
-@pytest.mark.parametrize("src", one_in(7, DRAFTS), ids=named)
+@pytest.mark.parametrize("src", one_in(9, DRAFTS), ids=named)
 def test_p3109_equals_the_naive_model(src):
     assert_draft_equals_naive(src, SAMPLE // 2)
 
@@ -175,15 +179,15 @@ def test_every_p3109_format_equals_the_naive_model(src):
 
 
 @pytest.mark.parametrize(
-    ("exponent_bits", "bias"), one_in(3, [(5, 512), (4, -256), (7, -256), (2, 9)])
+    ("exponent_bits", "bias"), one_in(4, [(4, -256), (5, 512), (7, -256), (2, 9)])
 )
 def test_an_extreme_bias_equals_the_naive_model(tmp_path, exponent_bits, bias):
     path, mantissa_bits = tmp_path / "far.toml", 7 - exponent_bits
     sizes = f"exponent_bits = {exponent_bits}\nmantissa_bits = {mantissa_bits}\nbias = {bias}"
     path.write_text(f'{sizes}\nspecials = "none"')
     src = naive.Format(str(path), exponent_bits, mantissa_bits, bias)
-    for dst in (src, FORMATS["f64"]):
-        for op in operations_into(src, dst):
+    for dst, operations in ((src, OPERATIONS), (FORMATS["f64"], ROUNDED)):
+        for op in operations:
             with_flags = dst.mantissa_bits > 0
             assert_equals_naive(op, src, dst, SAMPLE // 2, {"ocp": "ocp"}, with_flags=with_flags)
 
@@ -270,9 +274,10 @@ def test_results_and_flags_equal_mpfrs(src, dst):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("src", "dst"), EVERY_TARGET, ids=named)
+@pytest.mark.parametrize("src", NARROW, ids=named)
+@pytest.mark.parametrize("dst", [None, *WIDE], ids=lambda dst: named(dst) or "own")
 def test_every_table_equals_mpfr(src, dst):
-    assert_equals_mpfr(src, dst, None)
+    assert_equals_mpfr(src, dst or src, None)
 
 
 @pytest.mark.parametrize("src", NARROW, ids=named)

@@ -20,7 +20,9 @@ def cast(x: np.ndarray, source: str, target: str) -> np.ndarray:
 
 
 def elementwise(x: np.ndarray, name: str, source: str, y: np.ndarray | None = None) -> np.ndarray:
-    return raw(getattr(torch, name)(*(tensor(bits, source) for bits in (x, y) if bits is not None)))
+    # torch takes one element for a scalar, and has no `mul` of FP8 by a scalar.
+    operands = [bits.repeat(2) if len(x) == 1 else bits for bits in (x, y) if bits is not None]
+    return raw(getattr(torch, name)(*(tensor(bits, source) for bits in operands)))[: len(x)]
 
 
 def scales(bits: np.ndarray | None) -> Any:
