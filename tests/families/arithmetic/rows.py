@@ -1,6 +1,6 @@
 """The rows of the arithmetic tables, whole or as samples."""
 
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -8,7 +8,7 @@ import fpconform
 from model.probes import seeded
 
 
-@lru_cache(maxsize=32)
+@cache
 def table(op, src, dst, suite="exhaustive"):
     """The operands. They depend on no profile, rounding or predicate."""
     select = {"op": op, "src": src.name, "dst": "i8" if op == "cmpf" else dst.name}

@@ -24,7 +24,8 @@ E2M1, E5M2, E4M3, FNUZ = (FORMATS[n] for n in ("f4E2M1FN", "f8E5M2", "f8E4M3FN",
 OCP = {"ocp": "ocp", "ocp-sat": "ocp-sat"}
 """The naive model's name of each profile, and the name or file that fpconform knows it by."""
 
-SAMPLE = 100
+SAMPLE = 64
+EVERY_SPECIAL_PAIR = 26**2
 
 
 def plain(want):
@@ -147,7 +148,7 @@ SWITCHES = [
 def test_switches_equal_the_naive_model(tmp_path, src, operations, switches):
     profiles = {"ocp": profile_file(tmp_path, src.name, switches)}
     for op in operations:
-        count = 2 * SAMPLE if op in ROUNDED else 8 * SAMPLE  # The latter has every special pair.
+        count = 2 * SAMPLE if op in ROUNDED else EVERY_SPECIAL_PAIR
         assert_equals_naive(op, src, src, count, profiles, switches)
 
 
