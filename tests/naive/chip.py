@@ -1,22 +1,24 @@
 """A chip's own rules, one value at a time: flushing, NaN bits, seeds and flags, on top of `ocp`."""
 
 from fractions import Fraction
+from functools import cache
 from math import ceil, floor
 
 import naive
 from naive import INF, NAN, UNSPECIFIED, Number
 
 
+@cache
 def least_normal(format):
     return Fraction(2) ** (1 - format.bias)
 
 
 def read(src, x, switches):
     negative, size = number = naive.decode(src, x)
+    if not switches.get("flush_inputs"):
+        return number
     is_subnormal = src.zero and size not in (NAN, INF) and size < least_normal(src)
-    return (
-        Number(negative, Fraction(0)) if is_subnormal and switches.get("flush_inputs") else number
-    )
+    return Number(negative, Fraction(0)) if is_subnormal else number
 
 
 def seeded_rounding(dst, number, seed, switches):
@@ -61,6 +63,10 @@ def flags(src, dst, x, rounding, switches):
         rule = switches.get("invalid_nans", "signalling")
         quiet = x >> src.mantissa_bits - 1 & 1 if src.nan == "ieee" else rule != "unless_quiet"
         return UNSPECIFIED if not dst.nan else 0 if quiet or rule == "none" else INVALID
+    return rounding_flags(dst, number, rounding, switches)
+
+
+def rounding_flags(dst, number, rounding, switches):
     if number.size is INF:
         raised = {"overflow": OVERFLOW | INEXACT, "invalid": INVALID, "unspecified": UNSPECIFIED}
         return 0 if dst.inf else raised.get(switches.get("infinity_flags"), 0)
@@ -110,7 +116,11 @@ def answer(src, dst, x, rounding, switches, seed=None, scale=None):
         if copies and switches.get("nan_payload"):
             code = quiet_copy(src, dst, x)
         return switches.get("canonical_nan", code)
+    return flushed(dst, number, code, switches)
 
+
+def flushed(dst, number, code, switches):
+    """What becomes of the code that a number rounded to."""
     tested = {"before_rounding": number, "after_rounding": naive.decode(dst, code)}
     size = tested.get(switches.get("flush_outputs"), Number(False, INF)).size
     if dst.zero and size is not INF and size < least_normal(dst):

@@ -1,4 +1,4 @@
-"""PyTorch's `Tensor.to` and `_scaled_mm`, from raw bits to raw bits."""
+"""PyTorch's `Tensor.to`, arithmetic and `_scaled_mm`, from raw bits to raw bits."""
 
 from typing import Any
 
@@ -17,6 +17,12 @@ def raw(result: Any) -> np.ndarray:
 
 def cast(x: np.ndarray, source: str, target: str) -> np.ndarray:
     return raw(tensor(x, source).to(getattr(torch, target)))
+
+
+def elementwise(x: np.ndarray, name: str, source: str, y: np.ndarray | None = None) -> np.ndarray:
+    # torch takes one element for a scalar, and has no `mul` of FP8 by a scalar.
+    operands = [bits.repeat(2) if len(x) == 1 else bits for bits in (x, y) if bits is not None]
+    return raw(getattr(torch, name)(*(tensor(bits, source) for bits in operands)))[: len(x)]
 
 
 def scales(bits: np.ndarray | None) -> Any:
