@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from fpconform.backends.processors import HOST_LACKS, on_processor, split_route
 from fpconform.base.templates import render
-from fpconform.catalog.registry import PROFILES, family_with, find_case, find_operation
+from fpconform.catalog.registry import PROFILES, family_of, family_with, find_case, find_operation
 from fpconform.families.amd.kernels import SHAPES, Intrinsic, chip_passes, intrinsics, packed_module
 from fpconform.families.amd.mlir_ops import reads_other_lanes
 from fpconform.families.amd.operations import AMDGPU
@@ -23,6 +23,7 @@ from fpconform.mlir.loop import CPU_SHAPES, Shape, arith_function, cpu_shapes, l
 from fpconform.mlir.own_kernel import OwnKernel
 from fpconform.mlir.pipelines import (
     EXPAND_OPTIONS,
+    PIPELINES,
     PORTABLE,
     TO_LLVM,
     TO_LOOPS,
@@ -49,9 +50,11 @@ __all__ = [
     "UsersKernel",
     "cpu_shapes",
     "for_lit",
+    "has_route",
     "intrinsics",
     "kernel",
     "llvm_kernel",
+    "missing_passes",
     "on_processor",
     "pipeline",
     "pipeline_limit",
@@ -86,6 +89,13 @@ def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str
     if shape != Shape():
         raise NotImplementedError("the operation has one fixed shape")
     return packed_module(found, rocdl=rocdl)
+
+
+def has_route(route: str, case: Case) -> bool:
+    """Whether fpconform's own `case` takes one of `CPU_SHAPES`, perhaps with its processor."""
+    arith = family_of(case).kernel
+    is_own = arith is not None and route in arith.routes
+    return is_own or CPU_SHAPES[split_route(route)[0]].applies_to(case)
 
 
 class UsersKernel(NamedTuple):
@@ -165,17 +175,29 @@ def _find(case: Any, language: str) -> Case:
     )
 
 
-def pipeline(name: str, *, expand_options: str = "include-f8e8m0=true") -> Pipeline:
-    """The passes of `expand`, `apfloat` or an AMD chip's profile, or your own as for --pipeline.
+def missing_passes(name: str, tool: Llvm) -> dict[str, str]:
+    """The optional passes of `pipeline` that the tool lacks, each with the text that needs it."""
+    named = PIPELINES.get(name.strip().lower())
+    optional = named.optional if named else {}
+    return {each: text for each, text in optional.items() if not tool.has_pass(each)}
 
-    `expand_options` goes to arith-expand in `expand`, and after the AMD lowering.
+
+def pipeline(
+    name: str, *, expand_options: str = "include-f8e8m0=true", tool: Llvm | None = None
+) -> Pipeline:
+    """The passes of a named pipeline or an AMD chip's profile, or your own as for --pipeline.
+
+    `expand_options` goes to arith-expand in `expand` and `emulate`, and after the AMD lowering.
+    With `tool`, a named pipeline gains those of its optional passes that the tool has.
     """
     chips = {
         each.name: chip_passes(each.chip.name, saturate=each.policy.clamp_truncf)
         for each in CHIP_PROFILES
         if each.chip
     }
-    found = chips.get(name.strip().lower()) or Pipeline(find_pipeline(name).arguments, TO_LLVM)
+    if not (found := chips.get(name.strip().lower())):
+        own = find_pipeline(name)
+        found = Pipeline((own.with_optional(tool.has_pass) if tool else own).arguments, TO_LLVM)
 
     def with_options(passes: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(each.replace(EXPAND_OPTIONS, expand_options) for each in passes)

@@ -165,8 +165,8 @@ def _wrong_values(group: Sequence[Piece], printed: str) -> Failures:
         if isinstance(piece.subject, Executed):
             for place, value in enumerate(piece.subject.values, lines.index(piece.name) + 1):
                 scalar, lane = lines[place].split()
-                if scalar != value.expected:
+                if scalar not in value.allowed:
                     found[key_of(piece, value)] = "wrong result"
-                elif lane != value.expected:
+                elif lane not in value.allowed:
                     found[key_of(piece, value)] = "wrong lane"
     return found

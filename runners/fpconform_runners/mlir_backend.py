@@ -14,7 +14,7 @@ from fpconform_runners.llvm.native import Build
 from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.cpu import Lowering, lowering_runner
 
-_NO_PIPELINE = "it needs --pipeline: apfloat, expand, or your own passes"
+_NO_PIPELINE = "it needs --pipeline: apfloat, expand, emulate, or your own passes"
 
 
 class OwnPasses:
@@ -37,8 +37,9 @@ class OwnPasses:
             tools[program.name], options["tool"] = program.version(), tool
         if kernel:
             options["kernel"] = kernel
+        missing = kernels.missing_passes(pipeline, program)
         return lowering_runner(
-            Lowering(passes, build=Build(fast=True), tool=program, kernel=kernel),
+            Lowering(passes, build=Build(fast=True), tool=program, kernel=kernel, missing=missing),
             tools=tools,
             fpconform_options=options,
             fpconform_files=[program.program],
@@ -48,7 +49,7 @@ class OwnPasses:
 def _find_passes(pipeline: str, program: Llvm) -> Pipeline:
     """Raises `InputError` unless the program can run them."""
     try:
-        passes = kernels.pipeline(pipeline, expand_options=program.expand_options())
+        passes = kernels.pipeline(pipeline, expand_options=program.expand_options(), tool=program)
         toolchain.run_passes("", passes.conversion, program)
     except MissingToolError as error:
         raise InputError(str(error)) from None

@@ -145,7 +145,7 @@ def _configured(backend: WithOptions) -> Function:
     if cpu is None:
         return function
     if not (for_cpu := getattr(function, "fpconform_for_cpu", None)):
-        raise InputError(f"{name} takes no --cpu; llvm, mlir, mlir-expand and mlir-apfloat do")
+        raise InputError(f"{name} takes no --cpu; llvm and the MLIR pipelines do")
     return _made(name, for_cpu, cpu)
 
 

@@ -25,7 +25,7 @@ from fpconform.cli.strict import StrictCommand
 @click.option(
     "--pipeline",
     metavar="NAME|PASSES",
-    help="For the backend mlir: apfloat, expand, or your own passes.",
+    help="For the backend mlir: apfloat, expand, emulate, or your own passes.",
 )
 @tool_option
 @kernel_option

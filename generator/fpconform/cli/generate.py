@@ -37,7 +37,7 @@ _MOST_DRIFT_LINES = 20
     "--pipeline",
     default=DEFAULT_PIPELINE,
     metavar="NAME|PASSES",
-    help="How MLIR tests are lowered: apfloat, expand, or mlir-opt passes.  [default: apfloat]",
+    help="How MLIR tests are lowered: apfloat, expand, emulate, or passes.  [default: apfloat]",
 )
 @tool_option
 @kernel_option

@@ -109,7 +109,7 @@ class ConformanceTest(lit.formats.ShTest):
         result = Result(PASS if outcome.passed else FAIL, outcome.output)
         if outcome.code not in (PASS, FAIL):
             result.code = outcome.code
-        elif not outcome.passed and (reason := self.limit(outcome)):
+        elif not outcome.passed and (reason := self.limit(outcome, case)):
             result = Result(UNSUPPORTED, f"{reason}\n\n{result.output}")
         elif outcome.is_lowering:
             found = {} if outcome.passed else lowering.signatures(test, outcome.source)
@@ -159,7 +159,7 @@ class ConformanceTest(lit.formats.ShTest):
         options = self.tool.expand_options()
         return [each.replace("%arith_expand_options", options) for each in self.listing["passes"]]
 
-    def limit(self, outcome: Outcome) -> str | None:
+    def limit(self, outcome: Outcome, case: Json) -> str | None:
         """Why a failed test never came to a result, if a limit of the tools is the cause."""
         if outcome.crashed or outcome.totals or not outcome.is_mlir:
             return None
@@ -170,5 +170,9 @@ class ConformanceTest(lit.formats.ShTest):
         for pattern, reason in MISSING_PASSES.items():
             if found := re.search(pattern, outcome.errors):
                 return reason.format(tool=tool.name, name=found[1])
+        if outcome.kind == "fold" and case.get("may_stay"):
+            results = [got for got, _ in outcome.wrong_folds.values()]
+            if set(results) == {None}:
+                return f"the folder leaves the operation alone on {len(results)} of the vectors"
         # Such a test asserts that its operation lowers, so there a failure to do so is a fault.
         return None if outcome.is_lowering else pipeline_limit(outcome.errors)

@@ -4,7 +4,7 @@ import math
 import re
 import shlex
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -17,17 +17,18 @@ from .llvm import INVERTED, Llvm
 
 # Signal 13 is only a pipe that the next command closed.
 CRASH = re.compile(r"Stack dump|PLEASE submit a bug report|exit status: -(?!13\b)\d")
-WRONG = re.compile(r"^x (\w+)(?:, scale (\w+))?: got (\w+), expected ([\w.]+)$", re.MULTILINE)
+WRONG = re.compile(r"^(x \w+(?:, \w+ \w+)*): got (\w+), expected ([\w.]+)$", re.MULTILINE)
 WRONG_SUM = re.compile(r"(call \d+), x_row (\d+), y_row (\d+): got (\w+), expected ([\w.]+)")
 TOTALS = re.compile(r"^checked (\d+)\nwrong (\d+)\ndigest (0x\w+)$", re.MULTILINE)
 WRONG_ROWS = re.compile(r"^wrong rows (\d+) to (\d+)$", re.MULTILINE)
 FUNCTION = re.compile(r"@from_(\w+)_to_(\w+)\(.*\n((?:    .*\n)*)")
+UNFOLDED = re.compile(r"= (?:arith|math)\.(?!constant|bitcast|andi|cmpi)")
 FOLDED = re.compile(r"arith\.constant (-?\d+) : i(\d+)")
 WIDE = {"f16": ("<e", 0), "bf16": ("<f", 16), "f32": ("<f", 0), "f64": ("<d", 0)}
 MOST_SHOWN = 32
 
 WrongFolds = dict[str, tuple[int | None, str]]
-"""By input: the result, which is None if it did not fold, and the right one."""
+"""By the operands' codes, between underscores: the result, which is None if it did not fold, and the right one."""
 
 
 class Outcome:
@@ -87,7 +88,7 @@ class Outcome:
         twice = self.llvm.opt("-canonicalize", source=once).stdout
         wrong = {}
         for x, right, body in FUNCTION.findall(twice):
-            found = None if re.search(r"arith\.(extf|truncf)", body) else FOLDED.search(body)
+            found = None if UNFOLDED.search(body) else FOLDED.search(body)
             got = int(found[1]) % 2 ** int(found[2]) if found else None
             if not ("constant true" in body if right == "nan" else got == int(right, 16)):
                 wrong[x] = got, right
@@ -107,6 +108,15 @@ def decimal(name: str, bits: int, values: Mapping[str, list[str]]) -> str:
     return f"{value:+.{17 if name == 'f64' else 9}g}".replace("inf", "Inf")
 
 
+def _operand_words(operands: Mapping[str, str]) -> Iterator[str]:
+    """As `explain` takes them."""
+    for name, code in operands.items():
+        if name == "x":
+            yield code
+        else:
+            yield from ("--scale", code) if name == "scale" else ("--operand", f"{name}={code}")
+
+
 def explanation(outcome: Outcome, case: Json, values: Mapping[str, list[str]], route: str) -> str:
     """The lines that end a failure's output."""
 
@@ -119,15 +129,25 @@ def explanation(outcome: Outcome, case: Json, values: Mapping[str, list[str]], r
         return f"{text} ({decimal(case[role], int(text, 16), values)})"
 
     if outcome.runs_code:
-        wrong = WRONG.findall(outcome.printed)
+        wrong = [
+            (dict(re.findall(r"(\w+) (\w+)", operands)), got, right)
+            for operands, got, right in WRONG.findall(outcome.printed)
+        ]
     else:
         wrong = [
-            (x, "", "no constant" if got is None else hex(got), right)
-            for x, (got, right) in outcome.wrong_folds.items()
+            (
+                dict(zip("xyz", codes.split("_"), strict=False)),
+                "no constant" if got is None else hex(got),
+                right,
+            )
+            for codes, (got, right) in outcome.wrong_folds.items()
         ]
     lines = []
-    for x, scale, got, expected in wrong[:MOST_SHOWN]:
-        inputs = f"x = {shown('x', x)}" + (f", scale {shown('scale', scale)}" if scale else "")
+    for operands, got, expected in wrong[:MOST_SHOWN]:
+        inputs = ", ".join(
+            f"{name}{' ' if name == 'scale' else ' = '}{shown(name, code)}"
+            for name, code in operands.items()
+        )
         lines.append(f"{inputs}: got {shown('result', got)}, expected {shown('result', expected)}")
     for call, row, column, got, expected in WRONG_SUM.findall(outcome.printed):
         place = f"{call}, row {row}, column {column}"
@@ -135,8 +155,8 @@ def explanation(outcome: Outcome, case: Json, values: Mapping[str, list[str]], r
     if lines and route == "round-trip":
         lines.append(f"Where every bit differs, {INVERTED}.")
     if lines and "explain" in case:
-        (command, options), (x, scale, *_) = case["explain"], wrong[0]
-        words = [*command, x, *(["--scale", scale] if scale else []), *options]
+        command, options = case["explain"]
+        words = [*command, *_operand_words(wrong[0][0]), *options]
         lines.append(f"To see why: {shlex.join(words)}")
     heading = f"Wrong answers on the route {route}" if route else "Wrong answers"
     return f"\n{heading}:\n" + "".join(f"  {line}\n" for line in lines) if lines else ""

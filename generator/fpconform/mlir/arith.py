@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fpconform.model.cases import Case
+from fpconform.model.elementwise import ELEMENTWISE, INTEGER_CASTS
 from fpconform.model.formats import F32, FLAGS, FORMATS, Format
 from fpconform.model.rounding import Rounding
 
-_ROUNDING_ATTRIBUTES = {
+ROUNDING_ATTRIBUTES = {
     Rounding.NEAREST_EVEN: "",
     Rounding.NEAREST_AWAY: "to_nearest_away",
     Rounding.TOWARD_ZERO: "toward_zero",
@@ -22,6 +23,13 @@ class ArithOp(NamedTuple):
     source: Format
     target: Format
     rounding: str = ""
+    predicate: str = ""
+
+    is_cast: bool = True
+    """Whether it is written with its result's type."""
+
+    name: str = "wide"
+    """Its result's, if another step follows."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +39,13 @@ class Kernel:
     scale: Format | None
     steps: tuple[ArithOp, ...]
 
+    others: tuple[str, ...] = ()
+    """The first step's operands after `x`, in the same format."""
+
     @property
     def operands(self) -> dict[str, Format]:
-        return {"x": self.source, **({"scale": self.scale} if self.scale else {})}
+        elements = dict.fromkeys(("x", *self.others), self.source)
+        return {**elements, **({"scale": self.scale} if self.scale else {})}
 
     def in_one_step(self, op: str) -> "Kernel":
         return replace(self, steps=(self.steps[-1]._replace(op=op, source=self.source),))
@@ -45,6 +57,13 @@ class Kernel:
         return Kernel(self.target, self.source, self.scale, (step,))
 
 
+class Example(NamedTuple):
+    why: str
+
+    operands: tuple[int, ...]
+    """Their codes, in the layout's order."""
+
+
 class Arith(NamedTuple):
     """The part of a family that says its cases in the arith dialect."""
 
@@ -53,10 +72,20 @@ class Arith(NamedTuple):
 
     build: Callable[[Case], Kernel]
 
+    routes: tuple[str, ...] = ()
+    """Those that its cases take, if they are no casts. A cast takes all that its formats fit."""
+
+    examples: Callable[[Case], Iterable[Example]] | None = None
+    """The rows of an upstream test, if its cases are no casts."""
+
+
+def is_cast(case: Case) -> bool:
+    return case.operation in (*ELEMENTWISE, *INTEGER_CASTS)
+
 
 def operand_formats(case: Case) -> dict[str, Format]:
-    """Those of a cast."""
-    return {"x": case.source, **({"scale": case.scale_format} if case.conversion.is_scaled else {})}
+    """Those of a kernel. A seed has none."""
+    return {name: kind for name in case.layout.operands if (kind := case.format_of(name))}
 
 
 def _has_integer(case: Case) -> bool:
@@ -79,26 +108,35 @@ def missing_type(formats: Iterable[Format]) -> str | None:
     return None
 
 
-def _inexpressible(case: Case) -> str | None:
+def missing_feature(case: Case) -> str | None:
+    """What MLIR lacks for the case, whatever its operation."""
     if case.layout.result_format == FLAGS:
         return "the arith dialect has no exception flags"
-    if reason := missing_type((case.source, case.target)):
+    return missing_type((case.source, case.target))
+
+
+def missing_rounding(case: Case, op: str, *, takes_mode: bool) -> str | None:
+    if case.rounding not in ROUNDING_ATTRIBUTES:
+        return f"the arith dialect has no {case.rounding.value} rounding"
+    if ROUNDING_ATTRIBUTES[case.rounding] and not takes_mode:
+        return f"{op} takes no rounding mode"
+    return None
+
+
+def _inexpressible(case: Case) -> str | None:
+    if reason := missing_feature(case):
         return reason
     if _has_integer(case):
         is_own = case.rounding is case.operation.roundings[0]
         return None if is_own else f"{_op(case)} takes no rounding mode"
-    if case.rounding not in _ROUNDING_ATTRIBUTES:
-        return f"the arith dialect has no {case.rounding.value} rounding"
-    if _ROUNDING_ATTRIBUTES[case.rounding] and case.source.bits < case.target.bits:
-        return f"{_op(case)} takes no rounding mode"
-    return None
+    return missing_rounding(case, _op(case), takes_mode=case.source.bits >= case.target.bits)
 
 
 def _build(case: Case) -> Kernel:
     source, target = case.source, case.target
     if _has_integer(case):
         return Kernel(source, target, None, (ArithOp(_op(case), source, target),))
-    last = ArithOp(_op(case), source, target, _ROUNDING_ATTRIBUTES[case.rounding])
+    last = ArithOp(_op(case), source, target, ROUNDING_ATTRIBUTES[case.rounding])
     steps: tuple[ArithOp, ...] = (last,)
     if source.bits == target.bits:
         # No operation keeps the width. f32 holds every narrow value, so this rounds only once.

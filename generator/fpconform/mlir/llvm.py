@@ -15,9 +15,13 @@ from pathlib import Path
 # A whole word, or the end of one as in vector<8xf8E5M2>.
 _NARROW_TYPE = re.compile(r"(?:\b|(?<=\dx))f\d+E\d+M\d+[A-Z0-9]*\b")
 _INVALID_IR = re.compile(r"error: '[\w.]+' op ")
+_UNKNOWN_MODE = re.compile(
+    r"error: expected ':'\n.*?= ([\w.]+) %.* (?:to_nearest_away|toward_zero|upward|downward) :"
+)
 # What the tools say of a valid conversion that a pipeline cannot lower, and the reason to give.
 _PIPELINE_LIMITS = {
     r"error: failed to legalize operation '([^']+)'": "the pipeline cannot lower {}",
+    r"error: could not map source type '(\w+)'": "the pipeline cannot emulate {}",
     r"error: Dialect `\w+' not found for custom op '([^']+)'": "the pipeline does not lower {}",
     r"LLVM Translation failed for operation: (\S+)": "the pipeline does not lower {}",
 }
@@ -90,15 +94,20 @@ class Llvm:
     def parses(self, source: str) -> bool:
         return self.opt(source=source).returncode == 0
 
+    def has_pass(self, argument: str) -> bool:
+        return self.opt(argument).returncode == 0
+
     def leaves_alone(self, source: str, passes: Sequence[str]) -> bool:
         """Whether the passes run, and change nothing."""
         before, after = self.opt(source=source), self.opt(*passes, source=source)
         return not (before.returncode or after.returncode) and before.stdout == after.stdout
 
     def unknown_name(self, source: str, errors: str) -> str | None:
-        """The operation or type that mlir-opt lacks, if that is why it did not parse `source`."""
+        """What mlir-opt lacks, if that is why it did not parse `source`."""
         if found := re.search(r"custom op '([^']+)' is unknown", errors):
             return f"{self.name} has no operation {found[1]}"
+        if found := _UNKNOWN_MODE.search(errors):
+            return f"{self.name} has no rounding mode on {found[1]}"
         for name in sorted(set(_NARROW_TYPE.findall(re.sub(r"//.*", "", source)))):
             if name not in self._has_type:
                 self._has_type[name] = self.parses(f"func.func private @probe({name})")

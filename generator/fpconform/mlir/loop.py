@@ -6,9 +6,8 @@ from math import prod
 
 from fpconform.base.templates import render
 from fpconform.harness.errors import InputError
-from fpconform.mlir.arith import Arith
+from fpconform.mlir.arith import Arith, is_cast
 from fpconform.model.cases import Case
-from fpconform.model.elementwise import ELEMENTWISE, INTEGER_CASTS
 from fpconform.model.formats import Format
 from fpconform.model.layout import Column, Layout
 
@@ -63,8 +62,7 @@ class Shape:
         return self.cast or ((prod(self.lanes),) if self.flattened else self.lanes)
 
     def applies_to(self, case: Case) -> bool:
-        is_cast = case.operation in (*ELEMENTWISE, *INTEGER_CASTS)
-        return is_cast and _PASSAGES[self.passage](case.source, case.target)
+        return is_cast(case) and _PASSAGES[self.passage](case.source, case.target)
 
 
 CPU_SHAPES = {
@@ -113,8 +111,9 @@ def arith_function(arith: Arith, case: Case, shape: Shape, name: str = "convert"
     """A function from the raw bits of one scalar or vector to those of the results."""
     if reason := arith.inexpressible(case):
         raise NotImplementedError(reason)
-    if not shape.applies_to(case):
-        raise NotImplementedError(f"the route {shape.passage} is not for these formats")
+    if shape.passage and not shape.applies_to(case):
+        subject = "these formats" if is_cast(case) else case.operation.name
+        raise NotImplementedError(f"the route {shape.passage} is not for {subject}")
     kernel = arith.build(case)
     if shape.scales is not None and not kernel.scale:
         raise NotImplementedError("the operation has no scale to broadcast")

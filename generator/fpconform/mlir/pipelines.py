@@ -1,12 +1,13 @@
-"""The passes that lower a conversion: the named pipelines, and the user's own."""
+"""The passes that lower a kernel: the named pipelines, and the user's own."""
 
 import re
 import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fpconform.harness.errors import InputError, look_up
+from fpconform.model.formats import F8E4M3B11FNUZ, F8E5M3FNU, NARROW, Format
 
 EXPAND_OPTIONS = "%arith_expand_options"
 """In a named pipeline, it stands for every `include-*` option that the tool's arith-expand has."""
@@ -39,7 +40,7 @@ class Pipeline(NamedTuple):
     """Arguments for mlir-opt."""
 
     conversion: tuple[str, ...]
-    """The passes that rewrite arith's conversions."""
+    """The passes that rewrite the operations on narrow floats."""
 
     to_llvm: tuple[str, ...]
     """Those that then leave only what mlir-translate takes."""
@@ -54,6 +55,20 @@ class LitPipeline:
 
     name: str = ""
     """Empty for the user's own passes."""
+
+    optional: Mapping[str, str] = field(default_factory=dict)
+    """Passes that go first, and that a tool may lack. Each has the text of what needs it."""
+
+    for_casts: bool = True
+    for_arithmetic: bool = True
+    """Which kernels have upstream tests under it."""
+
+    def with_optional(self, is_wanted: Callable[[str], bool]) -> "LitPipeline":
+        return replace(self, arguments=(*filter(is_wanted, self.optional), *self.arguments))
+
+    def for_kernel(self, text: str) -> "LitPipeline":
+        """With the optional passes that the text needs."""
+        return self.with_optional(lambda argument: self.optional[argument] in text)
 
     @property
     def libraries(self) -> tuple[str, ...]:
@@ -77,9 +92,30 @@ def for_lit(words: Sequence[str]) -> str:
     return shlex.join(words).replace("%", "%%").replace("%(", "%''(")
 
 
+def _through_f32(*formats: Format) -> str:
+    names = ",".join(each.name for each in formats)
+    return f"-arith-emulate-unsupported-floats=source-types={names} target-type=f32"
+
+
+_EXPAND, _APFLOAT = f"-arith-expand={EXPAND_OPTIONS}", "-convert-arith-to-apfloat"
+_EMULATED_LATER = (F8E4M3B11FNUZ, F8E5M3FNU)  # LLVM 22's pass refuses their names.
+_EMULATE = (
+    _through_f32(*(each for each in NARROW if each not in _EMULATED_LATER)),
+    "-math-extend-to-supported-types",
+    _EXPAND,
+    # The arithmetic in f32 is lowered first, so that APFloat gets only the conversions left over.
+    "-convert-arith-to-llvm",
+    _APFLOAT,
+)
+
 PIPELINES = {
-    "apfloat": LitPipeline(("-arith-expand", "-convert-arith-to-apfloat"), "apfloat"),
-    "expand": LitPipeline((f"-arith-expand={EXPAND_OPTIONS}",), "expand"),
+    "apfloat": LitPipeline(
+        ("-arith-expand", _APFLOAT), "apfloat", {"-convert-math-to-apfloat": "math."}
+    ),
+    "expand": LitPipeline((_EXPAND,), "expand", for_arithmetic=False),
+    "emulate": LitPipeline(
+        _EMULATE, "emulate", {_through_f32(each): each.name for each in _EMULATED_LATER}, for_casts=False
+    ),
 }
 
 

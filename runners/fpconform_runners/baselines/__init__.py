@@ -11,4 +11,5 @@ def baseline_path(backend: str) -> Path:
 MLIR_LIT = baseline_path("mlir-lit")
 MLIR_APFLOAT = baseline_path("mlir-apfloat")
 MLIR_EXPAND = baseline_path("mlir-expand")
+MLIR_EMULATE = baseline_path("mlir-emulate")
 UPSTREAM = baseline_path("upstream")

@@ -99,7 +99,7 @@ def compile_library(llvm: Llvm, llvm_ir: str, build: Build) -> SharedObject:
         compiled, library = f"{folder}/kernel.o", f"{folder}/kernel.so"
         options = [*build.for_llc, "-relocation-model=pic", "-filetype=obj"]
         run_tool(llvm, "llc", [*options, "-o", compiled], llvm_ir)
-        run_compiler([linker(), "-shared", "-o", library, compiled, *linked])
+        run_compiler([linker(), "-shared", "-o", library, compiled, *linked, "-lm"])
         return SharedObject(Path(library).read_bytes())
 
 

@@ -46,12 +46,16 @@ def for_processors(
     A level that the host lacks has routes too, which decline. So every host plans the same run.
     """
     plain = dict(routes_for(""))
+    tests = {route: runner.fpconform_applies for route, runner in plain.items()}
     main = plain.pop("main")
     base = replace(about, function=main.function, build=main.build)
 
     def for_cpu(name: str) -> Runner:
         cpu = _find_processor(llvm, name)
-        own = {on_processor(route, cpu): runner for route, runner in routes_for(cpu).items()}
+        own = {  # They take the baseline processor's place, and so its cases.
+            on_processor(route, cpu): replace(runner, fpconform_applies=tests[route])
+            for route, runner in routes_for(cpu).items()
+        }
         own.pop("main", None)
         return replace(base, routes=own, fpconform_options={**base.fpconform_options, "cpu": name})
 

@@ -12,6 +12,14 @@ from fpconform_runners.common.cases import CASTS, DOTS, INTEGER_CASTS, Case
 
 OPERATIONS = (*CASTS, *INTEGER_CASTS, "scaling_extf", "scaling_truncf")
 
+ARITHMETIC = {
+    **dict.fromkeys(("addf", "subf", "mulf", "divf", "remf", "cmpf"), "xy"),
+    **dict.fromkeys(("minimumf", "maximumf", "minnumf", "maxnumf"), "xy"),
+    **dict.fromkeys(("negf", "absf", "sqrt", "rsqrt", "exp", "exp2", "log", "log2", "tanh"), "x"),
+    "fma": "xyz",
+}
+"""Each operation's operands."""
+
 
 @cache
 def width(name: str) -> int:
@@ -33,6 +41,8 @@ def operand_bits(case: Case) -> dict[str, int]:
     x, scale = {"x": width(case.src)}, width(case.scale_format or "f8E8M0FNU")
     if case.op in (*CASTS, *INTEGER_CASTS):
         return x
+    if case.op in ARITHMETIC:
+        return dict.fromkeys(ARITHMETIC[case.op], width(case.src))
     if case.op == "dot":
         return {**x, "y": width(case.src2)}
     second = {"y": width(case.src2), "y_scale": scale} if case.op in DOTS else {}
@@ -41,7 +51,7 @@ def operand_bits(case: Case) -> dict[str, int]:
 
 @lru_cache(maxsize=4096)
 def arith_kernel(case: Case, shape: Shape | None = None) -> str:
-    if case.op not in OPERATIONS:
+    if case.op not in (*OPERATIONS, *ARITHMETIC):
         raise NotImplementedError(f"the arith dialect has no {case.op}")
     return kernels.kernel(case, shape)
 

@@ -1,6 +1,7 @@
 """Runs MLIR's arith operations, or the user's kernel, on the CPU through one pipeline."""
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 from math import prod
@@ -49,6 +50,9 @@ class Lowering:
     kernel: str = ""
     """The text of --kernel."""
 
+    missing: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The pipeline's passes that the tool lacks, each with the text of a module that needs it."""
+
     def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
         given = {"x": x, **others}
         run, shape = _compile(self, case)
@@ -81,6 +85,14 @@ class Lowering:
         return replace(self, shape=kernels.CPU_SHAPES[name], build=build)
 
 
+def named_lowering(name: str) -> Lowering:
+    """A pipeline that links APFloat, with all that this installation has for it."""
+    toolchain.require_apfloat()
+    llvm = toolchain.llvm()
+    pipeline = kernels.pipeline(name, expand_options=llvm.expand_options(), tool=llvm)
+    return Lowering(pipeline, missing=kernels.missing_passes(name, llvm))
+
+
 def lowering_runner(main: Lowering, **declared: Any) -> Runner:
     """The backend with a route for each shape and processor. `declared` has further fields."""
     passes = shlex.join(main.pipeline.conversion)
@@ -89,7 +101,7 @@ def lowering_runner(main: Lowering, **declared: Any) -> Runner:
         names.remove("convertf")
 
     def routes_for(cpu: str) -> dict[str, Runner]:
-        return {name: _route(main.on_route(kernels.on_processor(name, cpu))) for name in names}
+        return {name: _route(main, kernels.on_processor(name, cpu)) for name in names}
 
     about = Runner(
         main, profile="mlir", tools=toolchain.versions(), fpconform_options={"pipeline": passes}
@@ -99,8 +111,8 @@ def lowering_runner(main: Lowering, **declared: Any) -> Runner:
     return for_processors(toolchain.llvm(), routes_for, replace(about, **declared), repeated)
 
 
-def _route(lowering: Lowering) -> Runner:
-    applies = lowering.shape.applies_to
+def _route(main: Lowering, route: str) -> Runner:
+    lowering, applies = main.on_route(route), partial(kernels.has_route, route)
     return Runner(lowering, build=partial(_compile, lowering), fpconform_applies=applies)
 
 
@@ -124,6 +136,9 @@ def _multiply(kernel: Runnable, dst: str, operands: dict[str, Bits]) -> Bits:
 def _compile(lowering: Lowering, case: Case) -> tuple[Runnable, Shape]:
     module, shape, to_llvm = lowering.source(case)
     conversion, tool = lowering.pipeline.conversion, lowering.tool
+    for argument, text in lowering.missing.items():
+        if text in module:
+            raise NotImplementedError(f"{(tool or toolchain.llvm()).name} cannot run {argument}")
     if lowering.kernel:
         alone = _users_kernel(case, lowering.kernel).alone
         if _leaves_alone(tool or toolchain.llvm(), alone, conversion):

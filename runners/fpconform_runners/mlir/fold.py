@@ -53,7 +53,7 @@ def remembered(case: Case) -> dict[int, int]:
     if case.op in INTEGER_CASTS:
         return {}
     probes = _nan_probes(case.src)
-    values = _values(case.src, probes[_is_specified(case, probes)])
+    values = _values(case.src, probes[is_specified(case, probes)])
     nans = [code for code, value in values.items() if isnan(value)]
     if len(_fold(case.src, case.dst, nans)) < len(nans):
         raise NotImplementedError("MLIR leaves a NaN unfolded, and a NaN has no literal")
@@ -68,9 +68,9 @@ def _nan_probes(source: str) -> Bits:
     return np.array([infinity + 1, sign - 1, sign + infinity + 1, 2 * sign - 1], storage(source))
 
 
-def _is_specified(case: Case, x: Bits) -> Bits:
+def is_specified(case: Case, x: Bits, **others: Bits) -> Bits:
     try:
-        want = fpconform.expected(case.op, case.src, case.dst, x, profile=case.profile)
+        want = fpconform.expected(case.op, case.src, case.dst, x, profile=case.profile, **others)
     except fpconform.InputError:  # A profile from a file cannot be found by its name.
         return np.ones(len(x), np.bool_)
     specified: Bits = want.match != fpconform.Match.UNSPECIFIED
@@ -79,7 +79,7 @@ def _is_specified(case: Case, x: Bits) -> Bits:
 
 def _answer(case: Case, x: Bits) -> dict[int, int]:
     # A value that the target cannot hold, such as a negative one for E8M0, may abort the parser.
-    specified = _is_specified(case, x)
+    specified = is_specified(case, x)
     answers = dict.fromkeys(x[~specified].tolist(), 0)
     if case.op in INTEGER_CASTS:  # These fold even if they round.
         folded = _fold(case.src, case.dst, x[specified].tolist(), case.op)
@@ -148,6 +148,11 @@ def _parse(target: str, values: list[float]) -> list[int]:
     if not values:
         return []
     parsed = toolchain.run_passes(literal_module(target, values), PASSES)
-    (lanes,) = re.findall(r"dense<\[?([-\d, ]+)\]?>", parsed)
+    return lanes_of(parsed, target, len(values))
+
+
+def lanes_of(module: str, target: str, count: int) -> list[int]:
+    """The codes in a module's only constant, which is a vector of `count` integers."""
+    (lanes,) = re.findall(r"dense<\[?([-\d, ]+)\]?>", module)
     results = [int(bits) % (1 << width(target)) for bits in lanes.split(",")]
-    return results * len(values) if len(results) == 1 else results  # Equal lanes print as one.
+    return results * count if len(results) == 1 else results  # Equal lanes print as one.

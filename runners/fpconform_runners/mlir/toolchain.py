@@ -41,6 +41,14 @@ def versions() -> dict[str, str]:
     return {"LLVM": llvm().version()}
 
 
+def require_apfloat() -> None:
+    if not llvm().library(APFLOAT_LIBRARY):
+        raise ImportError(
+            f"the LLVM of {llvm().program} has no lib{APFLOAT_LIBRARY}: install MLIR 22 or later "
+            "(Debian: libmlir-22), or set FPCONFORM_LLVM_BIN to its bin folder"
+        )
+
+
 def run_passes(module: str, passes: Sequence[str], tool: Llvm | None = None) -> str:
     """What mlir-opt, or `tool`, makes of `module`. It leaves behind what it cannot convert."""
     tool = tool or llvm()

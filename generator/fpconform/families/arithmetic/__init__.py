@@ -2,6 +2,7 @@
 
 from fpconform.families import Family
 from fpconform.families.arithmetic.inputs import arithmetic_inputs
+from fpconform.families.arithmetic.kernel import KERNEL
 from fpconform.families.arithmetic.operations import OPERATIONS
 from fpconform.families.arithmetic.switches import ArithmeticSwitches
 
@@ -9,4 +10,5 @@ ARITHMETIC = Family(
     operations=OPERATIONS,
     inputs=arithmetic_inputs,
     switches=ArithmeticSwitches,
+    kernel=KERNEL,
 )

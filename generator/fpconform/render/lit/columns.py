@@ -37,7 +37,7 @@ def pack_columns(table: Table) -> dict[str, Packed]:
         return {
             name: _listed(values, table.column_bits(name)) for name, values in table.columns.items()
         }
-    lags = [*_SHORT_LAGS, *_rows_per_scale(table)]
+    lags = [*_SHORT_LAGS, *_rows_per_scale(table), *_lags_of_pairs(table)]
     return {name: _runs(values, lags) for name, values in table.columns.items()}
 
 
@@ -53,6 +53,15 @@ def _rows_per_scale(table: Table) -> list[int]:
         return []
     _, rows = np.unique(table.operands["scale"], return_counts=True)
     return [int(np.bincount(rows).argmax())]
+
+
+def _lags_of_pairs(table: Table) -> list[int]:
+    """Rows whose `y` is the next code or twice as large, and whose `x` is the same or makes up."""
+    if "y" not in table.operands:
+        return []
+    source = table.case.source
+    codes, binade = 1 << source.bits, 1 << source.mantissa_bits
+    return [step * (codes + slope) for step in (1, binade) for slope in (0, -1, 1)]
 
 
 def _runs(values: Bits, lags: list[int]) -> Packed:

@@ -1,4 +1,4 @@
-"""Chooses the vectors of a constant-folding test. MLIR folds only what needs no rounding."""
+"""Chooses the vectors of a constant-folding test. MLIR folds only exact casts between floats."""
 
 from typing import NamedTuple
 
@@ -9,39 +9,43 @@ from fpconform.harness.arrays import Bits, Mask, thin
 from fpconform.harness.digest import MODULUS, digest_runs
 from fpconform.harness.known import Known
 from fpconform.harness.returned import NanRange
+from fpconform.mlir.arith import is_cast
 from fpconform.model.exact import FINITE, NAN, decode
 from fpconform.model.formats import Format, Specials
+from fpconform.vectors.dice import Dice
 from fpconform.vectors.table import Table
 
-_MOST_INTEGER_CASTS = 256
+_MOST_ROWS = 256  # Of an operation that folds even if it rounds.
 
 
 class Folded(NamedTuple):
-    x: int
+    operands: list[str]
+    """Their codes, in hex."""
+
     expected: int
     any_nan: bool
     printed: int
     """`expected` as MLIR prints an integer: signed."""
 
 
-def exact_vectors(table: Table) -> list[Folded]:
-    x, answer, top_bit = table.operands["x"], table.answer, 1 << (table.case.target.bits - 1)
+def folded_vectors(table: Table) -> list[Folded]:
+    answer, top_bit = table.answer, 1 << (table.case.target.bits - 1)
     vectors = []
-    for row in _exact_rows(table):
+    for row in _folded_rows(table):
         bits, any_nan = int(answer.bits[row]), bool(answer.match[row] == Match.ANY_NAN.value)
-        vectors.append(Folded(int(x[row]), bits, any_nan, (bits ^ top_bit) - top_bit))
+        vectors.append(Folded(_codes(table, row), bits, any_nan, (bits ^ top_bit) - top_bit))
     return vectors
 
 
 def known_results(table: Table, known: Known) -> dict[str, NanRange]:
     """The wrong answers that an entry accepts of the test, as ranges, by the input's bits."""
-    source, target = table.case.source, table.case.target
+    target = table.case.target
     wrong, results = _wrong_answers(table, known), {}
-    for row in wrong.keys() & _exact_rows(table):
+    for row in wrong.keys() & _folded_rows(table):
         bits = wrong[row]
         is_nan = target.nans.holds(np.array(bits, target.dtype))
         just_these = NanRange((1 << target.bits) - 1, bits, bits)
-        results[source.hex(int(table.operands["x"][row]))] = target.nans if is_nan else just_these
+        results["_".join(_codes(table, row))] = target.nans if is_nan else just_these
     return dict(sorted(results.items()))
 
 
@@ -50,19 +54,38 @@ def known_places(table: Table, known: Known) -> dict[str, int]:
 
     That is so if its intervals omit wrong answers, and the test has enough rows to hold them all.
     """
-    rows = _exact_rows(table)
+    rows = _folded_rows(table)
     if _wrong_answers(table, known) or not 0 < known.wrong <= len(rows):
         return {}
-    return {table.case.source.hex(int(table.operands["x"][row])): row for row in rows}
+    return {"_".join(_codes(table, row)): row for row in rows}
+
+
+def _codes(table: Table, row: int) -> list[str]:
+    return [table.case.source.hex(int(codes[row])) for codes in table.operands.values()]
+
+
+def _folded_rows(table: Table) -> list[int]:
+    case = table.case
+    specified = np.flatnonzero(np.isin(table.answer.match, (Match.EXACT, Match.ANY_NAN)))
+    if not is_cast(case):
+        return _sample(table, specified)
+    if case.source.is_float and case.target.is_float:
+        return _exact_rows(table)
+    return list(map(int, thin(specified, _MOST_ROWS)))
+
+
+def _sample(table: Table, rows: Bits) -> list[int]:
+    """Distinct ones, at random: evenly spread rows of all pairs would lie on one diagonal."""
+    operands = np.array([codes[rows] for codes in table.operands.values()])
+    distinct = rows[np.sort(np.unique(operands, axis=1, return_index=True)[1])]
+    shuffled = distinct[Dice(0).words(distinct.shape).argsort()]
+    return sorted(shuffled[:_MOST_ROWS].tolist())
 
 
 def _exact_rows(table: Table) -> list[int]:
     """The rows whose answer has the value of their input."""
     source, target = table.case.source, table.case.target
     x, answer = table.operands["x"], table.answer
-    if not (source.is_float and target.is_float):  # A cast of an integer folds even if it rounds.
-        specified = np.flatnonzero(np.isin(answer.match, (Match.EXACT, Match.ANY_NAN)))
-        return list(map(int, thin(specified, _MOST_INTEGER_CASTS)))
     before, after = decode(source, x), decode(target, answer.bits)
     same_size = (before.significand == after.significand) & (before.exponent == after.exponent)
     same_number = (before.negative == after.negative) & (same_size | (before.kind != FINITE))

@@ -10,6 +10,7 @@ from fpconform.catalog.registry import PROFILES
 from fpconform.harness.known import Known
 from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.lit_format import LOWERING_COVERAGE, Json
+from fpconform.mlir.arith import operand_formats
 from fpconform.mlir.own_kernel import OwnKernel
 from fpconform.mlir.pipelines import find_pipeline
 from fpconform.model.cases import Case
@@ -124,7 +125,10 @@ def _known(known: Known) -> Json:
 
 
 def case_entry(case: Case, kernel: OwnKernel | None) -> Json:
-    """The formats of a failure's numbers, and the commands that diagnose and explain one."""
+    """The formats of a failure's numbers, and the commands that diagnose and explain one.
+
+    `may_stay` says that a folder may leave the operation alone.
+    """
     names = case.names
     profile = names.profile if names.profile in PROFILES else f"{names.profile}.toml"
     options = ["--profile", profile]
@@ -135,11 +139,14 @@ def case_entry(case: Case, kernel: OwnKernel | None) -> Json:
     entry: Json = {"check": shlex.join(selection), "result": names.dst}
     if kernel:
         entry["kernel"] = kernel.for_case(case).text
-    if not case.elements:
+    if case.layout.matrices:
         return entry
-    entry |= {"x": case.conversion.source.name, "result": case.conversion.target.name}
-    if case.conversion.is_scaled:
-        entry["scale"] = case.scale_format.name
+    if case.elements:
+        entry |= {"x": case.conversion.source.name, "result": case.conversion.target.name}
+    else:
+        entry |= {"x": names.src, "may_stay": True}
+    entry |= {name: kind.name for name, kind in operand_formats(case).items() if name != "x"}
+    options += ["--index", str(case.index)] if case.has_index else []
     if case.scale_format != F8E8M0FNU:  # `explain` takes no other.
         return entry
     words = ["fpconform", "explain", names.op, names.src, names.dst]

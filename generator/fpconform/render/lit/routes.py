@@ -39,9 +39,10 @@ class Route(NamedTuple):
 def arith_routes(case: Case, passes: str) -> dict[str, list[Route]]:
     """By the folder of their test."""
     folders: dict[str, list[Route]] = {}
+    arith = arith_of(case)
     for name, shape in cpu_shapes(passes).items():
-        if shape.applies_to(case):
-            route = Route(name, shape, arith_function(arith_of(case), case, shape, _symbol(name)))
+        if shape.applies_to(case) or name in arith.routes:
+            route = Route(name, shape, arith_function(arith, case, shape, _symbol(name)))
             folders.setdefault(_FOLDERS.get(name, "vector"), []).append(route)
     return folders
 

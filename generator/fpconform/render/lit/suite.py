@@ -1,4 +1,4 @@
-"""The MLIR form: lit tests that execute each conversion, fold it, or compile it for a chip."""
+"""The MLIR form: lit tests that execute each case, fold it, or compile it for a chip."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -21,7 +21,7 @@ from fpconform.render.forms import Form, Options, Rendered
 from fpconform.render.lit import listing
 from fpconform.render.lit.cases import arith_of, by_family, executed_tests, family_tests, lit_cases
 from fpconform.render.lit.columns import pack_columns
-from fpconform.render.lit.fold import exact_vectors
+from fpconform.render.lit.fold import folded_vectors
 from fpconform.render.lit.routes import MOST_LANES, arith_routes, kernel_routes
 from fpconform.vectors.table import Table
 
@@ -125,6 +125,7 @@ def _tests(table: Table, options: Options) -> Iterator[_Test]:
     kernel = options.kernel.for_case(case) if options.kernel else None
     folders = kernel_routes(case, kernel) if kernel else arith_routes(case, options.pipeline)
     context |= {
+        "pipeline": pipeline.for_kernel(folders["execute"][0].function),
         "operands": operand_formats(case),
         "padded_rows": table.rows + max(MOST_LANES, folders["execute"][0].lanes),
         "to_llvm": kernel.to_llvm if kernel else TO_LLVM,
@@ -134,8 +135,8 @@ def _tests(table: Table, options: Options) -> Iterator[_Test]:
     for folder, routes in folders.items() if "vector" not in options.left_out else ():
         entries = {route.name: route.entry for route in routes}
         yield _Test(folder, text("mlir/vector.mlir", routes=routes), entries)
-    is_folded = not (kernel or case.conversion.is_scaled or "fold" in options.left_out)
-    if is_folded and (vectors := exact_vectors(table)):
+    is_folded = not (kernel or "scale" in table.operands or "fold" in options.left_out)
+    if is_folded and (vectors := folded_vectors(table)):
         arith = arith_of(case).build(case)
         yield _Test("fold", text("mlir/fold.mlir", kernel=arith, vectors=vectors))
 

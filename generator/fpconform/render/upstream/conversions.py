@@ -1,4 +1,4 @@
-"""The upstream tests of conversions that run on the CPU: the arith dialect's and LLVM IR's."""
+"""The upstream tests that run on the CPU: the arith dialect's and LLVM IR's."""
 
 import re
 import shlex
@@ -8,9 +8,10 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from fpconform.catalog.registry import family_of
-from fpconform.mlir.arith import operand_formats
+from fpconform.mlir.arith import is_cast, operand_formats
 from fpconform.mlir.lit_files import Piece
 from fpconform.mlir.llvm_ir import Call, lacks_intrinsic
+from fpconform.mlir.loop import Shape, arith_function
 from fpconform.mlir.own_kernel import OwnKernel
 from fpconform.mlir.pipelines import EXPAND_OPTIONS, TO_LLVM, LitPipeline, find_pipeline, for_lit
 from fpconform.model.cases import Case
@@ -45,17 +46,21 @@ def is_llvm_ir(case: Case) -> bool:
 def inexpressible(case: Case, pipeline: LitPipeline) -> str | None:
     """Why the case has no test, if it has none. The user's own passes may implement anything."""
     if not family_of(case).kernel:
-        return "only conversions have upstream tests"
+        return "only conversions and arithmetic have upstream tests"
     if is_llvm_ir(case):
+        if not is_cast(case):
+            return "LLVM's intrinsics only convert"
         if case.profile not in (LLVM, LLVM_SAT):
             return f"LLVM's intrinsics follow only the profiles {LLVM.name} and {LLVM_SAT.name}"
         reason = lacks_intrinsic(case)
     else:
-        reason = arith_of(case).inexpressible(case) or (pipeline.name and _beyond_mlir(case))
+        reason = arith_of(case).inexpressible(case) or (pipeline.name and _beyond_mlir(case, pipeline))
     return reason or (None if chosen_values(case) else "the profile specifies no result")
 
 
-def _beyond_mlir(case: Case) -> str | None:
+def _beyond_mlir(case: Case, pipeline: LitPipeline) -> str | None:
+    if not (pipeline.for_casts if is_cast(case) else pipeline.for_arithmetic):
+        return f"the pipeline {pipeline.name} is not for {_topic(case) or 'conversions'}"
     if case.profile != MLIR:
         return f"MLIR's passes follow only the profile {MLIR.name}; give --pipeline your own"
     if case.rounding is not case.operation.roundings[0]:
@@ -67,8 +72,8 @@ def conversion_pieces(case: Case, pipeline: LitPipeline, tool: str = "") -> list
     """The first shows whether the compiler implements the case."""
     if is_llvm_ir(case):
         return [_llvm_piece(case, case.narrow_side.name, _EVERY_X86)]
-    settings = _mlir_settings(pipeline, tool)
-    prefix, variant = pipeline.name or "narrow-float", _variant(case)
+    settings, variant = _mlir_settings(case, pipeline, tool), _variant(case)
+    prefix = "-".join(filter(None, [pipeline.name or "narrow-float", _topic(case)]))
     lowered = "-".join([f"{_LOWERED}/{prefix}-lowers", *variant])
     executed = "-".join([f"{_EXECUTED}/test-{prefix}", *(variant or [case.narrow_side.name])])
     name = _function_name(case)
@@ -91,14 +96,14 @@ def kernel_piece(case: Case, options: Options) -> Piece:
     assert options.kernel
     function, name = options.kernel.for_case(case), _function_name(case)
     own = {"own": function, "operands": operand_formats(case), "to_llvm": function.to_llvm}
-    settings = _mlir_settings(find_pipeline(options.pipeline), options.tool) | own
+    settings = _mlir_settings(case, find_pipeline(options.pipeline), options.tool) | own
     words = ["test", PurePath(options.kernel_name).stem, name]
     words += [case.profile.name] if case.profile != MLIR else []
     stem = re.sub(r"[^A-Za-z0-9]+", "-", "-".join(words))
     return Piece(f"{_EXECUTED}/{stem}", "upstream/execute.mlir", settings, name, _executed(case))
 
 
-def _mlir_settings(pipeline: LitPipeline, tool: str) -> dict[str, Any]:
+def _mlir_settings(case: Case, pipeline: LitPipeline, tool: str) -> dict[str, Any]:
     return {
         "tool": for_lit([PurePath(tool).name]) if tool else "mlir-opt",
         "passes": partial(_passes, pipeline),
@@ -106,6 +111,7 @@ def _mlir_settings(pipeline: LitPipeline, tool: str) -> dict[str, Any]:
         "to_llvm": TO_LLVM,
         "cpu": _EVERY_X86,
         "build_kernel": lambda case: arith_of(case).build(case),
+        "of_casts": is_cast(case),
         "own": None,
     }
 
@@ -131,6 +137,8 @@ def _executed(case: Case) -> Executed:
 def _function_name(case: Case) -> str:
     names = case.names
     words = [names.op, names.src, "to", names.dst, names.scale_format]
+    if not is_cast(case):
+        words = [names.op, arith_of(case).build(case).steps[0].predicate, names.src]
     if case.rounding is not case.operation.roundings[0]:
         words.append(case.rounding.value)
     if case.profile == LLVM_SAT and not case.conversion.widens:
@@ -138,10 +146,14 @@ def _function_name(case: Case) -> str:
     return re.sub(r"\W", "_", "_".join(filter(None, words)))
 
 
+def _topic(case: Case) -> str:
+    return "" if is_cast(case) else "arithmetic"
+
+
 def _variant(case: Case) -> list[str]:
     """What a pass may support or lack as a whole."""
     optional = {
-        "integers": not (case.source.is_float and case.target.is_float),
+        "integers": is_cast(case) and not (case.source.is_float and case.target.is_float),
         F64.name: F64 in (case.source, case.target),
         case.rounding.value: case.rounding is not case.operation.roundings[0],
         case.profile.name: case.profile != MLIR,
@@ -158,4 +170,5 @@ def _passes(pipeline: LitPipeline, cases: Collection[Case]) -> str:
     expanded = [kind for kind in dict.fromkeys(formats) if kind.is_narrow or kind == BF16]
     names = sorted(_OPTION_NAMES.get(kind, kind.name.lower()) for kind in expanded)
     options = shlex.quote(" ".join(f"include-{name}=true" for name in names))
-    return " ".join(pipeline.arguments).replace(EXPAND_OPTIONS, options)
+    kernels = "".join(arith_function(arith_of(case), case, Shape()) for case in cases)
+    return shlex.join(pipeline.for_kernel(kernels).arguments).replace(EXPAND_OPTIONS, options)

@@ -8,6 +8,7 @@ from pathlib import Path
 from fpconform.base.templates import Files
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness.errors import InputError
+from fpconform.mlir.arith import is_cast
 from fpconform.mlir.lit_files import Piece, render_pieces
 from fpconform.mlir.llvm_ir import lacks_intrinsic
 from fpconform.mlir.own_kernel import OwnKernel
@@ -39,7 +40,7 @@ class UpstreamTests(Form):
         return selected + [
             each._replace(case=replace(each.case, profile=profile))
             for each in selected
-            if each.case.profile == MLIR and not lacks_intrinsic(each.case)
+            if each.case.profile == MLIR and is_cast(each.case) and not lacks_intrinsic(each.case)
             for profile in (LLVM, LLVM_SAT)
         ]
 

@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fpconform.harness.answers import Match
+from fpconform.mlir.arith import Example
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal, f32_bits, float_value
 from fpconform.model.formats import F8E8M0FNU, F32, F64, Format
 from fpconform.model.grid import UNIT_SCALE, grid_inputs
 from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.profiles.profile import MLIR
+from fpconform.render.lit.cases import arith_of
 
 _EIGHTH, _EIGHT = UNIT_SCALE - 3, UNIT_SCALE + 3
 _WRAPPING_SHIFT = 32  # So many binades under the subnormals, a shift's count wraps round.
@@ -31,10 +33,29 @@ class Value(NamedTuple):
 
     comment: str
 
+    others: tuple[int, ...] = ()
+    """The operands after `x` that are no scale."""
+
+    second: str = ""
+    """Another right answer, if there is one."""
+
+    @property
+    def allowed(self) -> list[str]:
+        return list(filter(None, (self.expected, self.second)))
+
+    @property
+    def pattern(self) -> str:
+        """For FileCheck."""
+        return f"{{{{{self.expected}|{self.second}}}}}" if self.second else self.expected
+
+    @property
+    def operands(self) -> list[int]:
+        return [bits for bits in (self.x, *self.others, self.scale) if bits is not None]
+
     @property
     def label(self) -> str:
         """Its name in a baseline."""
-        return "*".join(hex(bits) for bits in (self.x, self.scale) if bits is not None)
+        return "*".join(map(hex, self.operands))
 
 
 class _Scales(Flag):
@@ -66,7 +87,7 @@ class _Place(NamedTuple):
 
 
 def chosen_values(case: Case) -> list[Value]:
-    """Those that have one answer under the profile, and that LLVM defines."""
+    """Those that have an answer under the profile, and that LLVM defines."""
     return [value for value in _values(case) if value]
 
 
@@ -93,6 +114,9 @@ def ending_distinctly(values: Sequence[Value]) -> list[Value]:
 @cache
 def _values(case: Case) -> tuple[Value | None, ...]:
     """None stands for an input without one defined answer."""
+    if examples := arith_of(case).examples:
+        distinct = {example.operands: example for example in examples(case)}
+        return tuple(_of_example(case, example) for example in distinct.values())
     scaled = case.conversion.is_scaled
     inputs: dict[tuple[int, int], _Input] = {}
     for given in _scaled_inputs(case) if scaled else _inputs(case, UNIT_SCALE):
@@ -108,12 +132,31 @@ def _values(case: Case) -> tuple[Value | None, ...]:
         if answer.match[row] in (Match.EXACT, Match.ANY_NAN) and _is_defined(case, given):
             bits, scale = int(answer.bits[row]), int(operands["scale"][row]) if scaled else None
             target = case.conversion.target
-            expected = "nan" if math.isnan(float_value(target, bits)) else case.target.hex(bits)
             comment = f"{given.why}: {_formula(case, given)} -> {_number(target, bits)}."
-            values.append(Value(given.x, scale, expected, comment))
+            values.append(Value(given.x, scale, _printed(target, bits), comment))
         else:
             values.append(None)
     return tuple(values)
+
+
+def _of_example(case: Case, example: Example) -> Value | None:
+    source, target = case.source, case.target
+    codes = dict(zip(case.layout.operands, example.operands, strict=True))
+    answer = case.evaluate({name: np.array([code], source.dtype) for name, code in codes.items()})
+    if answer.match[0] == Match.UNSPECIFIED:
+        return None
+    allowed = [int(answer.bits[0])]
+    if answer.match[0] == Match.EITHER:
+        allowed.append(int(answer.other[0]))
+    numbers = {name: _number(source, code) for name, code in codes.items()}
+    results = " or ".join(_number(target, bits) for bits in allowed)
+    comment = f"{example.why}: {case.operation.formula(case, numbers)} -> {results}."
+    expected, *second = (_printed(target, bits) for bits in allowed)
+    return Value(example.operands[0], None, expected, comment, example.operands[1:], *second)
+
+
+def _printed(target: Format, bits: int) -> str:
+    return "nan" if math.isnan(float_value(target, bits)) else target.hex(bits)
 
 
 def _is_defined(case: Case, given: _Input) -> bool:

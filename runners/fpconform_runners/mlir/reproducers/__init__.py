@@ -9,11 +9,13 @@ import numpy as np
 import fpconform
 from fpconform_runners.common.cases import INTEGER_CASTS, Case
 from fpconform_runners.common.templates import render
-from fpconform_runners.mlir import fold, iree
-from fpconform_runners.mlir.arith import operand_bits, storage, width
+from fpconform_runners.mlir import fold, fold_arithmetic, iree
+from fpconform_runners.mlir.arith import ARITHMETIC, operand_bits, storage, width
 
 
 def for_fold(case: Case, wrong: Any) -> tuple[str, str]:
+    if case.op in ARITHMETIC:
+        return _for_folded_arithmetic(case, wrong)
     fold.require_constant(case)
     (code,) = wrong.operands["x"]
     integer_cast = case.op if case.op in INTEGER_CASTS else ""
@@ -30,6 +32,16 @@ def for_fold(case: Case, wrong: Any) -> tuple[str, str]:
     )
 
 
+def _for_folded_arithmetic(case: Case, wrong: Any) -> tuple[str, str]:
+    row, bits = tuple(code for (code,) in wrong.operands.values()), width(case.dst)
+    return "mlir", render(
+        "mlir/reproducers/fold_arithmetic.mlir",
+        passes=shlex.join(fold.PASSES),
+        folded=fold_arithmetic.folding_module(Case.of(case), [row]),
+        got=_signed(wrong.got, bits),
+    )
+
+
 def for_iree(case: Case, wrong: Any) -> tuple[str, str]:
     module = iree.module(case)
     arrays = {**operand_bits(case), "out": width(case.dst)}
@@ -42,7 +54,7 @@ def for_iree(case: Case, wrong: Any) -> tuple[str, str]:
         stored=stored,
         inputs={name: _signed(code, stored[name]) for name, (code,) in wrong.operands.items()},
         got=_signed(wrong.got, stored["out"]),
-        expected=_signed(wrong.allowed[0], stored["out"]) if wrong.allowed else None,
+        allowed=[] if wrong.nans else [_signed(code, stored["out"]) for code in wrong.allowed],
     )
 
 
