@@ -69,6 +69,10 @@ _ELEMENTWISE = [
 ]
 _MATH = ["sqrt", "rsqrt", "exp", "exp2", "log", "log2", "tanh"]
 _ARITHMETIC = [{**each, "op": [*_ELEMENTWISE, *_MATH]} for each in _SUITES]
+_WITH_FMA = [{**each, "op": [*each["op"], "fma"]} for each in _ARITHMETIC]
+_COMPILED_ARITHMETIC = [*_WITH_FMA[:2], {**_WITH_FMA[2], "src": ["e2m1", "e5m2", "e4m3fn"]}]
+_ROUNDED_UPWARD = {"op": ["addf", "mulf"], "src": "e4m3fn", "rounding": "upward"}
+_MLIR_ARITHMETIC = [*_COMPILED_ARITHMETIC, _ROUNDED_UPWARD]
 _TENSORS = [{**each, "op": "tensor.*"} for each in _SUITES]
 _INTO_E8M0 = {"op": ["truncf", "convert"], "dst": "f8E8M0FNU", "rounding": "all"}
 _LOWERING_FOLDERS = ("amdgpu", "nvvm")
@@ -78,11 +82,13 @@ _LIT_PRODUCTS = {"suite": str(ROOT / "golden/products.toml"), "op": "mx.dot"}
 
 RUNS: dict[str, list[dict[str, Any]]] = {
     "mlir-expand": [*_SUITES, _SWEEP_INTO_FP4, *_PRODUCTS],
-    "mlir-apfloat": [*_SUITES, *_PRODUCTS[:2], _LIT_PRODUCTS],  # An exhaustive one takes 40 s.
-    "mlir-fold": _SUITES,
+    # An exhaustive product takes 40 s.
+    "mlir-apfloat": [*_SUITES, *_PRODUCTS[:2], _LIT_PRODUCTS, *_MLIR_ARITHMETIC],
+    "mlir-emulate": _MLIR_ARITHMETIC,
+    "mlir-fold": [*_SUITES, *_MLIR_ARITHMETIC],
     "mlir-amdgpu": _SUITES,
     "llvm": [*_SUITES, {"suite": "edges", "op": "truncf", "rounding": "all"}],
-    "iree": [*_SUITES, *_PRODUCTS],
+    "iree": [*_SUITES, *_PRODUCTS, *_COMPILED_ARITHMETIC],
     "onnx": [*_SUITES, _INTO_E8M0],
     "onnxruntime": [*_SUITES, _INTO_E8M0, *_PRODUCTS],
     "torch": [*_SUITES, *_INTEGERS, *_PRODUCTS, *_FP8_PRODUCTS, *_PRODUCTS_INTO_FP8, *_ARITHMETIC],

@@ -114,7 +114,10 @@ PIPELINES = {
     ),
     "expand": LitPipeline((_EXPAND,), "expand", for_arithmetic=False),
     "emulate": LitPipeline(
-        _EMULATE, "emulate", {_through_f32(each): each.name for each in _EMULATED_LATER}, for_casts=False
+        _EMULATE,
+        "emulate",
+        {_through_f32(each): each.name for each in _EMULATED_LATER},
+        for_casts=False,
     ),
 }
 

@@ -34,7 +34,9 @@ def assert_looked_up_as_computed(op, src, dst, operands, **options):
     for start in range(0, length, MOST_COMPUTED):
         rows = slice(start, start + MOST_COMPUTED)
         some = {name: values[rows] for name, values in operands.items()}
-        assert not differ(take(whole, rows), fpconform.expected(op, src, dst, **some, **options)).any()
+        assert not differ(
+            take(whole, rows), fpconform.expected(op, src, dst, **some, **options)
+        ).any()
 
 
 @pytest.mark.parametrize(("op", "names", "src", "dst", "switches", "options"), one_in(2, CASES))
@@ -52,7 +54,9 @@ def test_two_profiles_of_one_name_share_no_table(tmp_path):
         folder = tmp_path / str(flush)
         folder.mkdir()
         profile = profile_file(folder, "e2m1", {"flush_inputs": flush})
-        found.append(fpconform.expected("fma", "e2m1", "e2m1", x, y=x, z=x, profile=profile).bits[0])
+        found.append(
+            fpconform.expected("fma", "e2m1", "e2m1", x, y=x, z=x, profile=profile).bits[0]
+        )
     assert found == [2, 0]
 
 

@@ -54,7 +54,9 @@ def inexpressible(case: Case, pipeline: LitPipeline) -> str | None:
             return f"LLVM's intrinsics follow only the profiles {LLVM.name} and {LLVM_SAT.name}"
         reason = lacks_intrinsic(case)
     else:
-        reason = arith_of(case).inexpressible(case) or (pipeline.name and _beyond_mlir(case, pipeline))
+        reason = arith_of(case).inexpressible(case) or (
+            pipeline.name and _beyond_mlir(case, pipeline)
+        )
     return reason or (None if chosen_values(case) else "the profile specifies no result")
 
 
