@@ -24,6 +24,7 @@ from support import LLVM_BIN, ROOT, fpconform, llvm_library, llvm_tool, refusal,
 from support.judging import run_table
 from zoo import FAULTS
 
+IN_FP4 = ("e2m1", "e2m1", "mlir")
 FP4 = ("truncf", "f32", "f4E2M1FN", "mlir")
 # Under `ocp-sat`, what overflows to NaN is wrong; under `ocp`, what saturates is.
 E4M3 = ("truncf", "f32", "f8E4M3FN")
@@ -161,6 +162,11 @@ def test_libraries_are_called_directly(backend, route, names):
         slow("mlir-apfloat", "main", ("scaling_truncf", "f16", "f4E2M1FN", "ocp")),
         ("mlir-fold", "main", FP4),
         slow("iree", "main", (*E4M3, "ocp-sat")),
+        ("mlir-apfloat", "main", ("remf", *IN_FP4)),
+        slow("mlir-apfloat", "2d", ("remf", *IN_FP4)),
+        ("mlir-fold", "main", ("addf", *IN_FP4)),
+        slow("iree", "main", ("mulf", *IN_FP4)),
+        slow("iree", "main", ("exp2", *IN_FP4)),
     ],
 )
 def test_mlir_run_lines(backend, route, names, tmp_path):
@@ -175,6 +181,19 @@ def test_mlir_run_lines(backend, route, names, tmp_path):
     assert "is empty" not in done.stderr
     done = run_lines(reproducer(report, result, accepting(failure)), tmp_path)
     assert done.returncode == 0, done.stderr
+    if backend != "mlir-fold":  # Its test only forbids the wrong answer.
+        either = replace(failure, other=failure.got, match="either")
+        assert run_lines(reproducer(report, result, either), tmp_path).returncode == 0
+
+
+@pytest.mark.slow
+def test_emulated_arithmetic_keeps_its_pipeline(tmp_path):
+    require("mlir-emulate")
+    options = ["--op=divf", "--src=e2m1", "--route=vector", "--json=report.json"]
+    fpconform("check", "mlir-emulate", *options, status=1)
+    done = run_lines(fpconform("reproduce", "report.json").stdout, tmp_path)
+    assert re.search(r"error: CHECK[-A-Z]*: ", done.stderr), done.stderr
+    assert "got 0x0" in done.stderr
 
 
 @pytest.mark.parametrize(

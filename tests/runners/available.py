@@ -28,7 +28,7 @@ def require(backend):
             llvm_tool(name)
         tool("cc")
         llvm_library("mlir_float16_utils")
-        if backend == "mlir-apfloat":
+        if backend in ("mlir-apfloat", "mlir-emulate"):
             llvm_library("mlir_apfloat_wrappers")
     elif backend == "cuda-host":
         try:

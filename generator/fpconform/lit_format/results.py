@@ -28,7 +28,7 @@ WIDE = {"f16": ("<e", 0), "bf16": ("<f", 16), "f32": ("<f", 0), "f64": ("<d", 0)
 MOST_SHOWN = 32
 
 WrongFolds = dict[str, tuple[int | None, str]]
-"""By the operands' codes, between underscores: the result, which is None if it did not fold, and the right one."""
+"""By the operands' codes: the result, which is None if it did not fold, and the right one."""
 
 
 class Outcome:

@@ -7,6 +7,7 @@ the target type. A NaN has no literal: a case with one that does not fold is dec
 import re
 from functools import lru_cache
 from math import isnan
+from typing import Any
 
 import ml_dtypes
 import numpy as np
@@ -68,7 +69,7 @@ def _nan_probes(source: str) -> Bits:
     return np.array([infinity + 1, sign - 1, sign + infinity + 1, 2 * sign - 1], storage(source))
 
 
-def is_specified(case: Case, x: Bits, **others: Bits) -> Bits:
+def is_specified(case: Case, x: Bits, **others: Any) -> Bits:
     try:
         want = fpconform.expected(case.op, case.src, case.dst, x, profile=case.profile, **others)
     except fpconform.InputError:  # A profile from a file cannot be found by its name.

@@ -38,7 +38,7 @@ def _build(case: Case) -> Kernel:
     steps: tuple[ArithOp, ...] = (step,)
     if case.operation == CMPF:
         truth = replace(target, name="i1", mantissa_bits=1, bias=0)
-        compare = step._replace(target=truth, predicate=list(PREDICATES)[case.index], name="holds")
+        compare = step._replace(target=truth, predicate=list(PREDICATES)[case.index], name="truth")
         steps = (compare, ArithOp("arith.extui", truth, target))
     return Kernel(source, target, None, steps, tuple(case.layout.operands)[1:])
 

@@ -106,7 +106,10 @@ def _wrong_answers(table: Table, known: Known) -> dict[int, int]:
             got = (
                 target.canonical_nan if interval["got"] == "NaN" else int(str(interval["got"]), 16)
             )
-            wrong |= dict.fromkeys(np.flatnonzero((x >= first) & (x <= last)).tolist(), got)
+            inside = (x >= first) & (x <= last)
+            for name in table.operands.keys() - {"x"}:
+                inside &= table.operands[name] == int(str(interval[name]), 16)
+            wrong |= dict.fromkeys(np.flatnonzero(inside).tolist(), got)
         rows, answers = np.array(list(wrong), np.intp), np.array(list(wrong.values()), target.dtype)
     except (KeyError, OverflowError, ValueError):  # Edited by hand.
         return {}

@@ -15,7 +15,7 @@ from fpconform.mlir.loop import Shape, arith_function
 from fpconform.mlir.own_kernel import OwnKernel
 from fpconform.mlir.pipelines import EXPAND_OPTIONS, TO_LLVM, LitPipeline, find_pipeline, for_lit
 from fpconform.model.cases import Case
-from fpconform.model.formats import BF16, F4E2M1FN, F8E8M0FNU, F64
+from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E5M2, F8E8M0FNU, F64
 from fpconform.model.profiles.libraries import LLVM, LLVM_SAT
 from fpconform.model.profiles.profile import MLIR
 from fpconform.render.forms import Options
@@ -26,6 +26,8 @@ _EXECUTED = "mlir/test/Integration/Dialect/Arith/CPU"
 _LOWERED = "mlir/test/Dialect/Arith"
 _INTRINSICS = "llvm/test/ExecutionEngine/convert-arbitrary-fp"
 _OPTION_NAMES = {F4E2M1FN: "f4e2m1", F8E8M0FNU: "f8e8m0"}
+_EXPANDED_ON_TRUNK = (F4E2M1FN, F8E4M3FN, F8E5M2, F8E8M0FNU)
+_MOST_PASSES_IN_A_LINE = 3
 _EVERY_X86, _AVX2 = "x86-64", "x86-64-v3"
 
 
@@ -168,9 +170,14 @@ def _passes(pipeline: LitPipeline, cases: Collection[Case]) -> str:
     if not pipeline.name:
         return for_lit(pipeline.arguments)
     formats = [kind for case in cases for kind in (case.source, case.target)]
-    formats += [F8E8M0FNU for case in cases if case.conversion.is_scaled]
+    formats += [F8E8M0FNU for case in cases if "scale" in case.layout.operands]
     expanded = [kind for kind in dict.fromkeys(formats) if kind.is_narrow or kind == BF16]
+    if "mlir_apfloat_wrappers" in pipeline.libraries:  # APFloat takes the others.
+        expanded = [kind for kind in expanded if kind in _EXPANDED_ON_TRUNK]
     names = sorted(_OPTION_NAMES.get(kind, kind.name.lower()) for kind in expanded)
     options = shlex.quote(" ".join(f"include-{name}=true" for name in names))
     kernels = "".join(arith_function(arith_of(case), case, Shape()) for case in cases)
-    return shlex.join(pipeline.for_kernel(kernels).arguments).replace(EXPAND_OPTIONS, options)
+    passes = list(map(shlex.quote, pipeline.for_kernel(kernels).arguments))
+    between = " " if len(passes) <= _MOST_PASSES_IN_A_LINE else " \\\n// RUN:     "
+    text = between.join(passes)
+    return text.replace(f"={EXPAND_OPTIONS}", f"={options}" if names else "")

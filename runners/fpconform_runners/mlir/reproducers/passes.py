@@ -23,7 +23,7 @@ def for_answer(case: Case, wrong: Any, default: str = _LLVM_22_EXPAND) -> tuple[
     lowering = _lowering(wrong, default)
     module, shape, to_llvm = lowering.source(Case.of(case))
     conversion = _conversion(lowering, wrong)
-    formats = dict.fromkeys(wrong.operands, case.src) | {"scale": case.scale_format}
+    formats = dict.fromkeys(wrong.operands, case.src) | {"scale": case.scale_format or "f8E8M0FNU"}
     text = render(
         "mlir/reproducers/execute.mlir",
         convert=without_loop(module),
