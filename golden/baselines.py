@@ -73,6 +73,7 @@ _WITH_FMA = [{**each, "op": [*each["op"], "fma"]} for each in _ARITHMETIC]
 _COMPILED_ARITHMETIC = [*_WITH_FMA[:2], {**_WITH_FMA[2], "src": ["e2m1", "e5m2", "e4m3fn"]}]
 _ROUNDED_UPWARD = {"op": ["addf", "mulf"], "src": "e4m3fn", "rounding": "upward"}
 _MLIR_ARITHMETIC = [*_COMPILED_ARITHMETIC, _ROUNDED_UPWARD]
+_ROUNDED_DOWNWARD = {"op": ["addf", "subf"], "src": "e2m1", "rounding": "downward"}
 _TENSORS = [{**each, "op": "tensor.*"} for each in _SUITES]
 _INTO_E8M0 = {"op": ["truncf", "convert"], "dst": "f8E8M0FNU", "rounding": "all"}
 _LOWERING_FOLDERS = ("amdgpu", "nvvm")
@@ -85,7 +86,7 @@ RUNS: dict[str, list[dict[str, Any]]] = {
     # An exhaustive product takes 40 s.
     "mlir-apfloat": [*_SUITES, *_PRODUCTS[:2], _LIT_PRODUCTS, *_MLIR_ARITHMETIC],
     "mlir-emulate": _MLIR_ARITHMETIC,
-    "mlir-fold": [*_SUITES, *_MLIR_ARITHMETIC],
+    "mlir-fold": [*_SUITES, *_MLIR_ARITHMETIC, _ROUNDED_DOWNWARD],
     "mlir-amdgpu": _SUITES,
     "llvm": [*_SUITES, {"suite": "edges", "op": "truncf", "rounding": "all"}],
     "iree": [*_SUITES, *_PRODUCTS, *_COMPILED_ARITHMETIC],

@@ -1,18 +1,13 @@
 """Arithmetic on MLIR's pipelines and folder and on IREE."""
 
-import re
-from dataclasses import replace
-
 import pytest
 
 from fpconform import kernels
-from fpconform.catalog.registry import build_table, find_case
+from fpconform.catalog.registry import find_case
 from fpconform.families.arithmetic.operations import OPERATIONS
-from fpconform.reproduce.program import reproducer
-from fpconform.vectors.coverage import Coverage
 from fpconform_runners.mlir.arith import ARITHMETIC
 from runners.available import require
-from support import check, llvm_tool, slow, trunk
+from support import check, llvm_tool, trunk
 
 
 def by_route(backend, options, status, **keywords):
@@ -139,6 +134,14 @@ def test_on_trunk_only_the_folder_honours_a_rounding_mode(backend):
     cases = by_route(backend, options, 1, env=trunk(), process=True)
     assert cases["addf", "main"]["wrong"] == 26_316
     assert cases["addf", "fold"]["status"] == "pass"
+
+
+@pytest.mark.toolchains
+def test_on_trunk_the_folders_identities_ignore_the_rounding_mode():
+    options = "--op addf --op subf --src e2m1 --rounding downward"
+    cases = by_route("mlir-fold", options, 1, env=trunk(), process=True)
+    found = [[each["decimal"] for each in case["failures"]] for case in cases.values()]
+    assert [(each["y"], each["expected"]) for (each,) in found] == [("-0", "-0"), ("+0", "-0")]
 
 
 @pytest.mark.toolchains

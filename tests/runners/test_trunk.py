@@ -40,7 +40,9 @@ def test_the_expansions_other_faults():
     assert "cast incompatible" in cases["bf16", "f8E5M2"]["reason"]
 
 
-@pytest.mark.parametrize("backend", ["mlir-expand", "mlir-apfloat", "mlir-emulate", "mlir-fold", "llvm"])
+@pytest.mark.parametrize(
+    "backend", ["mlir-expand", "mlir-apfloat", "mlir-emulate", "mlir-fold", "llvm"]
+)
 def test_the_built_in_baselines_hold(backend):
     cases = on_trunk(backend, "--suite smoke --baseline builtin -j2", 0)
     assert "pass" in {each["status"] for each in cases}

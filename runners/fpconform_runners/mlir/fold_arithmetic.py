@@ -1,8 +1,14 @@
-"""MLIR's `-canonicalize` on arithmetic. Each operand of a call is one vector constant."""
+"""MLIR's `-canonicalize` on arithmetic.
+
+The rows that differ only in `x` make one vector. Its other operands are then splats, to which the
+folder applies the same identities as to scalars, such as x - 0 = x.
+"""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
@@ -35,17 +41,17 @@ def compute(case: Case, x: Bits, **others: Bits) -> Bits:
 def remembered(case: Case) -> dict[Row, int]:
     """The case's answers so far. It is declined here, if even two plain rows do not fold."""
     middle, count = 1 << width(case.src) - 2, len(ARITHMETIC[case.op])
-    probes = [(middle + 1, middle, middle)[:count], (middle + 2, middle + 1, middle)[:count]]
-    _require_folded(toolchain.optimize(folding_module(case, probes), PASSES))
+    probes = [(x, middle + 1, middle)[:count] for x in (middle + 2, middle + 3)]
+    _require_folded(toolchain.optimize(folding_function(case, probes), PASSES))
     return {}
 
 
-def folding_module(case: Case, rows: Sequence[Row]) -> str:
-    """A function @rows, which is the case's kernel on constants."""
+def folding_function(case: Case, rows: Sequence[Row], number: int = 0) -> str:
+    """@rowsN, which is the case's kernel on constants."""
     _, *body = convert_function(case, Shape((len(rows),))).splitlines()
     columns = dict(zip(ARITHMETIC[case.op], zip(*rows, strict=True), strict=True))
     sizes = {"lanes": len(rows), "source_bits": width(case.src), "bits": width(case.dst)}
-    return render("mlir/fold_arithmetic.mlir", columns=columns, body=body, **sizes)
+    return render("mlir/fold_arithmetic.mlir", columns=columns, body=body, number=number, **sizes)
 
 
 def _answer(case: Case, rows: list[Row]) -> dict[Row, int]:
@@ -53,10 +59,14 @@ def _answer(case: Case, rows: list[Row]) -> dict[Row, int]:
     columns = np.array(rows, storage(case.src)).T
     specified = is_specified(case, **dict(zip(ARITHMETIC[case.op], columns, strict=True)))
     answers = dict.fromkeys(rows, 0)
-    if wanted := [row for row, is_wanted in zip(rows, specified, strict=True) if is_wanted]:
-        folded = toolchain.run_passes(folding_module(case, wanted), PASSES)
-        _require_folded(folded)
-        answers |= zip(wanted, lanes_of(folded, case.dst, len(wanted)), strict=True)
+    vectors: dict[Row, list[Row]] = defaultdict(list)
+    for row in compress(rows, specified):
+        vectors[row[1:]].append(row)
+    functions = [folding_function(case, own, place) for place, own in enumerate(vectors.values())]
+    folded = toolchain.run_passes("".join(functions), PASSES)
+    _require_folded(folded)
+    for own, function in zip(vectors.values(), folded.split("func.func")[1:], strict=True):
+        answers |= zip(own, lanes_of(function, case.dst, len(own)), strict=True)
     return answers
 
 

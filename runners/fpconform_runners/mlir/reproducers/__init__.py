@@ -37,7 +37,7 @@ def _for_folded_arithmetic(case: Case, wrong: Any) -> tuple[str, str]:
     return "mlir", render(
         "mlir/reproducers/fold_arithmetic.mlir",
         passes=shlex.join(fold.PASSES),
-        folded=fold_arithmetic.folding_module(Case.of(case), [row]),
+        folded=fold_arithmetic.folding_function(Case.of(case), [row]),
         got=_signed(wrong.got, bits),
     )
 
