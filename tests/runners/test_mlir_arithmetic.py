@@ -147,7 +147,7 @@ def test_on_trunk_the_folders_identities_ignore_the_rounding_mode():
 @pytest.mark.toolchains
 def test_on_trunk_emulation_rounds_an_exponential_twice(tmp_path):
     profile = tmp_path / "nearest.toml"
-    profile.write_text('name = "nearest"\nbase = "mlir"\nmath_accuracy = "nearest"\n')
+    profile.write_text('name = "nearest"\nextends = "mlir"\nmath_accuracy = "nearest"\n')
     options = f"--op exp --src e5m2 --route main --profile {profile}"
     cases = by_route("mlir-emulate", options, 1, env=trunk(), process=True)
     (failure,) = cases["exp", "main"]["failures"]

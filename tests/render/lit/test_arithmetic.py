@@ -155,3 +155,14 @@ def test_on_trunk_the_upstream_tests_pass_with_the_baseline(tmp_path, pipeline):
     found, output = upstream_lit(folder, tools=TRUNK_BIN)
     assert found == {name: "XFAIL" if "-xfail" in name else "PASS" for name in found}, output
     assert set(found.values()) == {"PASS", "XFAIL"}
+
+
+@pytest.mark.toolchains
+def test_on_trunk_a_baseline_accepts_a_wrong_fold(tmp_path):
+    selection, baseline = "--op subf --src e2m1 --rounding downward", tmp_path / "baseline.toml"
+    words = [*selection.split(), "--write-baseline", baseline]
+    fpconform("check", "mlir-apfloat", *words, status=None, env=trunk(), process=True)
+    output = lit(generate(tmp_path, selection), status=1, llvm=TRUNK_BIN)
+    assert verdicts(output) == [("FAIL", "execute"), ("FAIL", "fold")]
+    suite = generate(tmp_path, f"{selection} --baseline {baseline}")
+    assert verdicts(lit(suite, llvm=TRUNK_BIN)) == [("XFAIL", "execute"), ("XFAIL", "fold")]
