@@ -45,6 +45,7 @@ class Llvm:
         # Links such as /usr/bin/mlir-opt-22 lead to the installation itself.
         self._folders = [program.parent, program.resolve().parent]
         self._has_type: dict[str, bool] = {}
+        self._has_pass: dict[str, bool] = {}
 
     @classmethod
     def find(cls, *tools: str, by: str = "mlir-opt") -> Llvm:
@@ -95,7 +96,9 @@ class Llvm:
         return self.opt(source=source).returncode == 0
 
     def has_pass(self, argument: str) -> bool:
-        return self.opt(argument).returncode == 0
+        if argument not in self._has_pass:
+            self._has_pass[argument] = self.opt(argument).returncode == 0
+        return self._has_pass[argument]
 
     def leaves_alone(self, source: str, passes: Sequence[str]) -> bool:
         """Whether the passes run, and change nothing."""

@@ -85,11 +85,11 @@ class Lowering:
         return replace(self, shape=kernels.CPU_SHAPES[name], build=build)
 
 
-def named_lowering(name: str) -> Lowering:
+def named_lowering(name: str, expand_options: str = "") -> Lowering:
     """A pipeline that links APFloat, with all that this installation has for it."""
     toolchain.require_apfloat()
     llvm = toolchain.llvm()
-    pipeline = kernels.pipeline(name, expand_options=llvm.expand_options(), tool=llvm)
+    pipeline = kernels.pipeline(name, expand_options=expand_options, tool=llvm)
     return Lowering(pipeline, missing=kernels.missing_passes(name, llvm))
 
 
