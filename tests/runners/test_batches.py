@@ -16,7 +16,7 @@ WIDEN = ("--op=extf", "--dst=f32", "--route=main", *(f"--src={each}" for each in
 
 
 def llvm_with(folder, tool, action):
-    """An installation whose `tool` logs each run but a probe, and first acts on a file of its input."""
+    """An installation whose `tool` logs each compilation, and first acts on a copy of its input."""
     (folder / "lib").symlink_to(LLVM_BIN.parent / "lib")
     (folder / "bin").mkdir()
     for name in {"mlir-opt", "mlir-translate", "llc"} - {tool}:

@@ -33,6 +33,7 @@ SELECTIONS = {
     "iree": "--op extf --src e4m3fn --src e2m1 --src e2m3 --dst f32 --profile mlir",
     "mlir-expand": "--op extf --src e8m0 --src e2m1 --dst f32 --dst f64 --profile mlir",
     "mlir-apfloat": "--op extf --src e8m0 --src e5m2 --dst f32 --dst f64 --profile mlir",
+    "mlir-emulate": "--op extf --src e8m0 --src e2m1 --dst f32 --profile mlir",
     "mlir-fold": "--op extf --src e8m0 --src e2m1 --src e5m2 --dst f32 --profile mlir",
     "mlir-amdgpu": "--op scaling_extf --src e2m1 --dst f32 --profile gfx950",
 }
