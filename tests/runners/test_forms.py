@@ -111,7 +111,8 @@ def test_each_route_declines_an_unknown_operation_of_two_operands(name):
     profile = "gfx950" if name == "mlir-amdgpu" else "ocp"
     cast = Case.of(find_case("extf", "f8E5M2", "f32", profile).for_backend)
     case = replace(cast, op="unheard_of", src2="f8E5M2")
-    reason = "adapted to other cases" if getattr(backend, "fpconform_cases", ()) else "unheard_of"
+    is_adapted = getattr(backend, "fpconform_cases", ()) and name != "mlir-emulate"
+    reason = "adapted to other cases" if is_adapted else "unheard_of"
     for route in (backend, *getattr(backend, "routes", {}).values()):
         with pytest.raises(NotImplementedError, match=reason):
             route(case, codes, y=codes)
