@@ -143,7 +143,8 @@ def test_the_option_tables_are_current():
 
 
 def test_every_switch_is_listed_with_its_named_values():
-    pages = ("docs/reference/profiles.md", "docs/families/accumulate.md")
+    families = ("docs/families/accumulate.md", "docs/families/arithmetic.md")
+    pages = ("docs/reference/profiles.md", *families)
     tables = (
         (ROOT / page).read_text().partition("| Switch |")[2].split("\n\n")[0] for page in pages
     )

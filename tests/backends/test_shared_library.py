@@ -101,4 +101,4 @@ def test_what_is_no_backend_is_refused(folder, tmp_path):
     assert "does not export fpconform_backend" in refusal("check", empty)
     assert "cannot load shared library" in refusal("check", tmp_path / "text.so")
     assert "does not exist" in refusal("check", tmp_path / "absent.dylib")
-    assert "build C as a shared library" in refusal("check", folder / "example_backend.c")
+    assert "run a program as exec:" in refusal("check", folder / "Makefile")

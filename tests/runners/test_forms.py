@@ -33,6 +33,7 @@ SELECTIONS = {
     "iree": "--op extf --src e4m3fn --src e2m1 --src e2m3 --dst f32 --profile mlir",
     "mlir-expand": "--op extf --src e8m0 --src e2m1 --dst f32 --dst f64 --profile mlir",
     "mlir-apfloat": "--op extf --src e8m0 --src e5m2 --dst f32 --dst f64 --profile mlir",
+    "mlir-emulate": "--op extf --src e8m0 --src e2m1 --dst f32 --profile mlir",
     "mlir-fold": "--op extf --src e8m0 --src e2m1 --src e5m2 --dst f32 --profile mlir",
     "mlir-amdgpu": "--op scaling_extf --src e2m1 --dst f32 --profile gfx950",
 }
@@ -110,7 +111,8 @@ def test_each_route_declines_an_unknown_operation_of_two_operands(name):
     profile = "gfx950" if name == "mlir-amdgpu" else "ocp"
     cast = Case.of(find_case("extf", "f8E5M2", "f32", profile).for_backend)
     case = replace(cast, op="unheard_of", src2="f8E5M2")
-    reason = "adapted to other cases" if getattr(backend, "fpconform_cases", ()) else "unheard_of"
+    is_adapted = getattr(backend, "fpconform_cases", ()) and name != "mlir-emulate"
+    reason = "adapted to other cases" if is_adapted else "unheard_of"
     for route in (backend, *getattr(backend, "routes", {}).values()):
         with pytest.raises(NotImplementedError, match=reason):
             route(case, codes, y=codes)

@@ -48,7 +48,9 @@ def test_the_intrinsic_loses_a_carry_into_fp8_only_from_avx2_on():
     assert [each["wrong"] for each in cases] == [0, 1_792]
 
 
-@pytest.mark.parametrize("backend", ["mlir-expand", "mlir-apfloat", "mlir-fold", "llvm"])
+@pytest.mark.parametrize(
+    "backend", ["mlir-expand", "mlir-apfloat", "mlir-emulate", "mlir-fold", "llvm"]
+)
 def test_the_built_in_baselines_hold(backend):
     cases = on_trunk(backend, "--suite smoke --baseline builtin -j2", 0)
     assert "pass" in {each["status"] for each in cases}

@@ -90,7 +90,7 @@ def random_table(name, layout, matches=tuple(Match)):
     case = SimpleNamespace(
         id=name,
         names=CaseNames(name, *[""] * 6, 0),
-        for_backend=SimpleNamespace(saturates=False),
+        for_backend=SimpleNamespace(saturates=False, settings={}),
         layout=layout,
         elements=None,
         sweep=None,
