@@ -73,13 +73,14 @@ def _torch_against_ml_dtypes() -> float:
 
 
 def sweep_fma(scratch: Path) -> Iterator[Figure]:
-    command = [*FPCONFORM, "check", _timed("fma"), "--op", "fma", "--src", "f8E4M3FN", "--sweep"]
-    runs = [subprocess.run(command, capture_output=True, check=True, text=True) for _ in range(5)]
-    times = [[float(word) for word in done.stderr.split()] for done in runs]
-    own, _, whole = np.min(times, axis=0)
-    yield Figure("sweep of fma's 2^24 triples, in numpy", whole, "s")
-    yield Figure("  over the backend's own time", whole / own, "x", at_most=2)
-    yield Figure("  peak memory", run(command).memory, "MB", at_most=300)
+    for source in ("f8E5M2", "f8E4M3FN"):
+        command = [*FPCONFORM, "check", _timed("fma"), "--op", "fma", "--src", source, "--sweep"]
+        runs = [subprocess.run(command, capture_output=True, check=True) for _ in range(5)]
+        own, loop, whole = np.min([list(map(float, done.stderr.split())) for done in runs], axis=0)
+        yield Figure(f"sweep of fma's 2^24 triples of {source}, in numpy", whole, "s")
+        yield Figure("  over the backend's own time", whole / own, "x", at_most=2)
+        yield Figure("  the same, from its first call to its last", loop / own, "x")
+        yield Figure("  peak memory", run(command).memory, "MB", at_most=300)
 
 
 def sweep_scaling(scratch: Path) -> Iterator[Figure]:

@@ -7,8 +7,10 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from ml_dtypes import float8_e4m3fn
+from ml_dtypes import float8_e4m3fn, float8_e5m2
 from numpy.typing import NDArray
+
+_FMA_TYPES = {"f8E4M3FN": (float8_e4m3fn, np.float32), "f8E5M2": (float8_e5m2, np.float64)}
 
 
 class Timed:
@@ -32,10 +34,10 @@ class Timed:
 
 
 def _fma(case: Any, x: NDArray[Any], y: NDArray[Any], z: NDArray[Any]) -> Any:
-    """The quickest right one in numpy. For this format, f32 has enough bits."""
-    narrow = np.dtype(float8_e4m3fn)
+    """In the narrowest type that is right for the format."""
+    narrow, wide = _FMA_TYPES[case.src]
     with np.errstate(all="ignore"):
-        x, y, z = (codes.view(narrow).astype(np.float32) for codes in (x, y, z))
+        x, y, z = (codes.view(narrow).astype(wide) for codes in (x, y, z))
         return (x * y + z).astype(narrow)
 
 

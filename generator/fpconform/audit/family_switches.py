@@ -4,52 +4,42 @@ These calls decide no verdict. A backend that is older than a family may break o
 and its switches are then not observed.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections import defaultdict
 from dataclasses import replace
-
-import numpy as np
+from typing import Any
 
 from fpconform.audit.calling import Caller
 from fpconform.audit.inference import Fit
 from fpconform.audit.probes import answers_under
 from fpconform.catalog.registry import FAMILIES
-from fpconform.families import Family, SwitchProbe
+from fpconform.families import SwitchProbe
 from fpconform.harness.answers import differ, rejects
-from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import DeclinedError
 from fpconform.model.formats import Format
-from fpconform.model.policy import SWITCHES, Policy
+from fpconform.model.policy import SWITCHES
 
-_Seen = tuple[SwitchProbe, Bits]
+
+def switch_probes(narrow: Format) -> list[SwitchProbe]:
+    return [probe for family in FAMILIES for probe in family.switch_probes(narrow)]
 
 
 def with_family_switches(fit: Fit, narrow: Format, ask: Caller) -> Fit:
     """Each switch gets the first value that settles some open answers as the backend does."""
-    values = dict(fit.values)
-    for family in FAMILIES:
-        if not (seen := list(_observe(family, narrow, ask))):
+    holds: dict[str, dict[Any, bool]] = defaultdict(dict)
+    for case, operands, switches in switch_probes(narrow):
+        try:
+            got = ask(case, operands)
+        except DeclinedError:
             continue
-        for name, switch in SWITCHES.items():
-            if switch.family is family.switches:
-                fits = {value: _fits(fit.policy, name, value, seen) for value in switch.choices[1:]}
-                if any(verdict is not None for verdict in fits.values()):
-                    values[name] = (next(filter(fits.get, fits), switch.choices[0]),)
-    return replace(fit, values=values)
-
-
-def _observe(family: Family, narrow: Format, ask: Caller) -> Iterator[_Seen]:
-    for probe in family.switch_probes(narrow):
-        with suppress(DeclinedError):
-            yield probe, ask(*probe)
-
-
-def _fits(policy: Policy, name: str, value: object, seen: Sequence[_Seen]) -> bool | None:
-    """Whether every answer that the value changes is right under it. None if it changes none."""
-    settled, verdicts = policy.changed(**{name: value}), []
-    for probe, got in seen:
-        answers = answers_under(settled, *probe)
-        changed = differ(answers, answers_under(policy, *probe))
-        verdicts.append(~rejects(answers, got, probe.case.target.encoding)[changed])
-    right = np.concatenate(verdicts)
-    return bool(right.all()) if len(right) else None
+        left_open = answers_under(fit.policy, case, operands)
+        for name in switches:
+            for value in SWITCHES[name].choices[1:]:
+                settled = answers_under(fit.policy.changed(**{name: value}), case, operands)
+                if (changed := differ(settled, left_open)).any():
+                    is_refuted = rejects(settled, got, case.target.encoding)[changed].any()
+                    holds[name][value] = holds[name].get(value, True) and not is_refuted
+    found = {
+        name: (next(filter(values.get, values), SWITCHES[name].choices[0]),)
+        for name, values in holds.items()
+    }
+    return replace(fit, values=fit.values | found)

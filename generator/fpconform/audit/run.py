@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
 from multiprocessing.pool import ThreadPool
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from fpconform.audit.calling import Caller, WorkerBackend, backend_title
 from fpconform.audit.cells import fill_cell
 from fpconform.audit.deviations import deviations
 from fpconform.audit.edges import generic_edges
+from fpconform.audit.family_switches import switch_probes
 from fpconform.audit.fingerprint import infer
 from fpconform.audit.matrix import Audit, AuditColumn, Cell, Deviation, FormatTable, Row, Verdict
 from fpconform.audit.notation import conversion_name, value_text
@@ -158,11 +158,7 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
             return _audit_products(request, worker, profiles, about.note)
         if about.prepares:
             cases = [probe.case for narrow in request.formats for probe in probes(narrow)]
-            cases += [
-                probe.case
-                for narrow, family in product(request.formats, FAMILIES)
-                for probe in family.switch_probes(narrow)
-            ]
+            cases += [probe.case for narrow in request.formats for probe in switch_probes(narrow)]
             for profile in profiles:
                 worker.prepare(profile, [*(edge.case for edge in edges), *cases])
         columns = _backend_columns(worker, profiles, edges, request.formats)

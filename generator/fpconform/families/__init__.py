@@ -35,6 +35,7 @@ class SwitchProbe(NamedTuple):
 
     case: Case
     operands: Operands
+    switches: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
