@@ -161,3 +161,11 @@ def test_audit_takes_a_function_for_one_format(tmp_path):
     backend = f"{ROOT}/examples/c/scalar.c:to_e4m3"
     assert "nearest: ocp-sat\n" in fpconform("audit", backend, "--dst=e4m3fn", status=1).stdout
     assert "name its format with --dst" in refusal("audit", backend)
+
+
+def test_flags_may_add_objects_and_the_ending_may_be_in_capitals(tmp_path):
+    shift = written(tmp_path, "shift.c", "unsigned shift(unsigned x) { return x << 8; }\n")
+    run(compiler("cc"), "-c", "-fPIC", shift, "-o", tmp_path / "shift.o")
+    source = "unsigned shift(unsigned);\nunsigned widen(unsigned x) { return shift(x); }\n"
+    backend = written(tmp_path, "UNIT.C", source) + ":widen"
+    check(backend, *WIDEN, env={"CFLAGS": tmp_path / "shift.o"}, process=True)

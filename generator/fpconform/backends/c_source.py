@@ -21,7 +21,7 @@ from fpconform.model.cases import Case
 
 HEADER = files("fpconform.templates") / "c" / "fpconform.h"
 
-_SOURCE = re.compile(r".*\.(c|cc|cpp|cxx)", re.DOTALL)
+_SOURCE = re.compile(r".*\.(?i:c|cc|cpp|cxx)", re.DOTALL)
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*(::[A-Za-z_]\w*)*", re.ASCII)
 _NAMED = re.compile(
     rf"(?P<path>{_SOURCE.pattern}|{LIBRARY_NAME.pattern}):(?P<function>.*)", re.DOTALL
@@ -60,7 +60,7 @@ class CName:
 
     @property
     def is_cpp(self) -> bool:
-        return self.is_source and not self.path.endswith(".c")
+        return self.is_source and not self.path.lower().endswith(".c")
 
     @property
     def variables(self) -> tuple[str, str, str]:
@@ -69,13 +69,14 @@ class CName:
 
     def arguments(self) -> list[str]:
         """For the compiler. A function's caller comes on its input."""
-        path, language = self.place, "c++" if self.is_cpp else "c"
+        language = "c++" if self.is_cpp else "c"
+        source = ["-x", language, "-" if self.function else self.place, "-x", "none"]
+        if not self.is_source:
+            return [*source, "-ldl"]
         if not self.function:
-            return [path, "-lm"]
-        if self.is_source:
-            aside = "-Dfpconform_backend=fpconform_own_backend"  # The source may have one too.
-            return [aside, "-include", path, "-x", language, "-", "-lm"]
-        return ["-x", language, "-", "-ldl"]
+            return [*source, "-lm"]
+        aside = "-Dfpconform_backend=fpconform_own_backend"  # The source may have one too.
+        return [aside, "-include", self.place, *source, "-lm"]
 
     def caller(self, case: Case | None) -> str:
         """An `fpconform_backend` that calls the function on each row. Without a case, on none."""

@@ -176,3 +176,16 @@ def test_a_result_is_of_the_operands_format_or_wide():
 def test_explain(arguments, lines):
     text = fpconform("explain", *arguments.split()).stdout
     assert [line for line in lines if line not in text] == []
+
+
+@pytest.mark.slow
+def test_advice_on_a_profile_counts_the_table_and_not_its_sweep():
+    def saturating(case, x, y, z):
+        exact = np.multiply(*values(E4M3, x, y)) + values(E4M3, z)[0]
+        return narrow(np.clip(exact, -448, 448), E4M3)
+
+    report = check_backend(saturating, op="fma", src="e4m3fn", sweep=True)
+    wrong = report.cases[0]["wrong"]
+    assert f"tables' {wrong:,} wrong results, all are right under the profile ocp-sat" in str(
+        report
+    )

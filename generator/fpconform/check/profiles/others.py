@@ -68,12 +68,13 @@ def _rules(case: Case) -> object:
 def profile_advice(failed: Sequence[Result]) -> str | None:
     """The profile that allows most of these cases' wrong answers, and how to choose it."""
     totals: Counter[str] = Counter()
-    for result in failed:
+    tables = [result for result in failed if not swept_scales(result.coverage)]
+    for result in tables:
         totals.update(result.allowed_by)
     if not totals:
         return None
     ((name, allowed),) = totals.most_common(1)
-    wrong = sum(result.wrong for result in failed if not swept_scales(result.coverage))
+    wrong = sum(result.wrong for result in tables)
     share = "all" if allowed == wrong else f"{allowed:,}"
     return (
         f"Of the tables' {wrong:,} wrong results, {share} are right under the profile {name}.\n"
