@@ -37,7 +37,7 @@ from fpconform.cli.strict import StrictCommand
 @click.option(
     "--sweep",
     is_flag=True,
-    help="Run every input of sources of up to 32 bits, as well as the tables.",
+    help="Run every input of up to 32 bits, as well as the tables.",
 )
 @repeatable("--scale", "CODE|all", "The E8M0 scales of a sweep.  [default: 0,127,254]")
 @jobs_option("1")

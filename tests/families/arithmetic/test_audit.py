@@ -36,7 +36,7 @@ def written_profile(folder, source, narrow):
 def test_audit_writes_down_what_a_unit_settles(tmp_path, narrow, switches):
     profile = str(profile_file(tmp_path, narrow, switches))
     path = written_profile(tmp_path, UNIT.format(profile=profile, operations=OPERATIONS), narrow)
-    assert switches.items() <= tomllib.loads(path.read_text())["switches"].items()
+    assert switches.items() <= tomllib.loads(path.read_text()).items()
     names = {"op": list(OPERATIONS[1:]), "src": narrow, "profile": path}
     assert fpconform.check_backend(f"{tmp_path}/unit.py:backend", **names).exit_status == 0
 
@@ -49,7 +49,7 @@ def test_one_farther_neighbour_leaves_the_accuracy_open(tmp_path):
     )
     source += "    is_off = (x == 0x3D) & (want.match == fpconform.Match.EITHER)\n"
     source += "    return want.bits * ~is_off + want.other * is_off\n"
-    switches = tomllib.loads(written_profile(tmp_path, source, "f8E5M2").read_text())["switches"]
+    switches = tomllib.loads(written_profile(tmp_path, source, "f8E5M2").read_text())
     assert switches["math_accuracy"] == "either"
 
 
@@ -57,6 +57,6 @@ def test_a_backend_that_breaks_on_arithmetic_is_audited_as_before(tmp_path):
     source = UNIT.format(profile="ocp", operations=("truncf", "exp")).replace(
         "    return ", "    assert case.op != 'exp'\n    return "
     )
-    switches = tomllib.loads(written_profile(tmp_path, source, "f8E5M2").read_text())["switches"]
+    switches = tomllib.loads(written_profile(tmp_path, source, "f8E5M2").read_text())
     assert "overflow" in switches
     assert "math_accuracy" not in switches
