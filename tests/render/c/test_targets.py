@@ -122,7 +122,7 @@ def test_a_board_sweeps_with_no_c_library_and_names_the_case_that_faults(tmp_pat
     # All that it takes from outside is the compiler's own arithmetic.
     board = cortex_m() | {"LDFLAGS": f"-nostdlib -T {BOARD}/board.ld", "LDLIBS": "-lgcc"}
     source = (ROOT / "examples/c/backend.c").read_text()
-    source = re.sub(r"if \(strcmp.*", "(void)c;", source)
+    source = re.sub(r"if \(strcmp[^;]*;", "(void)c;", source)
     (suite / "bare.c").write_text(source)
     printed = make(suite, "sweep", *variables(board, BACKEND="bare.c")).stdout
     assert totals(printed) == (2, 0, 0, 0, 76 + (1 << 16), 0, 0)
