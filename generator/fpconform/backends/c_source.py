@@ -13,7 +13,7 @@ from typing import Self
 
 from fpconform.backends.c_signature import Signature
 from fpconform.backends.calling import Adapter
-from fpconform.backends.shared_library import LIBRARY_NAME, SharedLibrary, open_library
+from fpconform.backends.shared_library import LIBRARY_NAME, SharedLibrary, local_path, open_library
 from fpconform.base.templates import render
 from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import InputError
@@ -51,8 +51,7 @@ class CName:
 
     @property
     def place(self) -> str:
-        """The path, such that it is taken for neither an option nor a system library."""
-        return self.path if Path(self.path).is_absolute() else f"./{Path(self.path)}"
+        return local_path(self.path)
 
     @property
     def is_source(self) -> bool:

@@ -134,6 +134,11 @@ def overrun(rows: int, *, before: bool) -> BackendError:
     return UnacceptableError(f"wrote {side} of its output in a call of {rows} rows")
 
 
+def local_path(path: str) -> str:
+    """The path, such that it is taken for neither an option nor a system library."""
+    return path if Path(path).is_absolute() else f"./{Path(path)}"
+
+
 def open_library(path: Path) -> ctypes.CDLL:
     if not path.is_file():
         raise InputError(f"shared library {path} does not exist")

@@ -117,6 +117,7 @@ class _Rows:
         layout = self._layout
         row, element = divmod(first, layout.elements)
         operands = {name: self._codes(name, row) for name in layout.operands}
+        values = {name: codes[0].number for name, codes in operands.items()}
         if not layout.packed_bits and len(operands["x"]) == 1:  # It is the failing input alone.
             del operands["x"]
         if "scale" in operands and "scale" in self.inputs:  # A word may hold other scales too.
@@ -133,12 +134,8 @@ class _Rows:
             "where": row_text(self._case, self._operands, row)
             if self._case.second_source
             else None,
-            "formula": self._formula(row),
+            "formula": self._case.operation.formula(self._case, values),
         }
-
-    def _formula(self, row: int) -> str | None:
-        values = {name: self._codes(name, row)[0].number for name in self._layout.operands}
-        return self._case.operation.formula(self._case, values)
 
     def _input(self, place: int) -> Code:
         if self.inputs:

@@ -71,10 +71,13 @@ def read_as(other: Format, seen: Evidence) -> Expected:
 
 
 def _written_as(other: Format, seen: Evidence) -> Expected:
-    answer = seen.encode(seen.value, target=other)
-    # The other format's NaNs may be numbers in the target, so each is predicted as exact bits.
+    return with_exact_nans(seen.encode(seen.value, target=other), other, seen.got)
+
+
+def with_exact_nans(answer: Expected, other: Format, got: Bits) -> Expected:
+    """Another format's NaNs may be numbers in the target, so each is predicted as exact bits."""
     any_nan = answer.match == Match.ANY_NAN
-    bits = np.where(any_nan & other.nans.holds(seen.got), seen.got, answer.bits)
+    bits = np.where(any_nan & other.nans.holds(got), got, answer.bits)
     return Expected(bits, np.where(any_nan, np.uint8(Match.EXACT), answer.match), answer.other)
 
 

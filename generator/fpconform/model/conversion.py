@@ -17,8 +17,8 @@ from fpconform.model.exact import (
     ZERO,
     Exact,
     decode,
-    from_integers,
     is_power_of_two,
+    ones,
     over,
     over_power,
     times,
@@ -90,7 +90,7 @@ class Conversion:
         factor = decode(self.scale_format, scale)
         if self.scale_use is ScaleUse.DIVIDE:
             return near_answers(value, target, policy, rounding, exact=is_power_of_two(factor))
-        one = from_integers(np.ones(len(x), np.int64), np.zeros(len(x), np.int64))
+        one = ones(len(x))
         by_reciprocal = rounded(over(self.read(x), rounded(over(one, factor), F32)), F32)
         has_reciprocal = (factor.kind == FINITE) & (abs(factor.exponent) < -F32.least_exponent)
         answer = encode(value, target, policy, rounding)

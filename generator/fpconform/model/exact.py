@@ -74,6 +74,10 @@ def from_integers(whole: Bits, exponent: NDArray[Any]) -> Exact:
     return Exact(kind, np.zeros(len(whole), np.bool_), *normal)
 
 
+def ones(count: int) -> Exact:
+    return from_integers(np.ones(count, np.int64), np.zeros(count, np.int64))
+
+
 def from_fractions(values: Sequence[Fraction]) -> Exact:
     """A value with too many bits gets a sticky one, so that it is not taken for exact or a tie."""
     significands, exponents = [], []

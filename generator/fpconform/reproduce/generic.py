@@ -1,12 +1,11 @@
 """How a program reaches any backend, through the interface that `check` used."""
 
 from dataclasses import dataclass
-from pathlib import PurePath
 
 from fpconform.backends.c_source import HEADER, CName
 from fpconform.backends.command import command_words
 from fpconform.backends.finding import COMMAND_PREFIX, registered_backends
-from fpconform.backends.shared_library import LIBRARY_NAME
+from fpconform.backends.shared_library import LIBRARY_NAME, local_path
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
 
@@ -43,8 +42,7 @@ def find_interface(backend: str, case: Case, *, one_row: bool) -> Interface:
         words = command_words(backend.removeprefix(COMMAND_PREFIX))
         return Interface("command", languages, command=words)
     if LIBRARY_NAME.fullmatch(backend):
-        # A bare name would be looked for on the system's library path.
-        place = backend if PurePath(backend).is_absolute() else f"./{PurePath(backend)}"
+        place = local_path(backend)
         return Interface("library", ("python",) if case.layout.matrices else ("c", "python"), place)
     if c_name := CName.parse(backend):
         header, caller = HEADER.read_text("utf-8"), c_name.caller(case) if c_name.function else ""

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from fpconform.diagnosis.causes import by_hypotheses
-from fpconform.diagnosis.codes import ONE_ANSWER, SIGN_LOST, other_nans
+from fpconform.diagnosis.codes import ONE_ANSWER, SIGN_LOST, other_nans, with_exact_nans
 from fpconform.diagnosis.flags import flag_faults
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, with_switches
 from fpconform.diagnosis.rounding import rounded_by, rounding_faults
@@ -20,7 +20,7 @@ from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion, rounded
 from fpconform.model.decimals import floats
-from fpconform.model.exact import UNKNOWN, Exact, decode, over, times, unknown_where
+from fpconform.model.exact import UNKNOWN, Exact, decode, ones, over, times, unknown_where
 from fpconform.model.formats import BF16, F16, F32, F64, NARROW, Format
 from fpconform.model.rounding import Rounding
 
@@ -74,7 +74,7 @@ def _not_fused(kind: Format, seen: Evidence) -> Expected:
 
 def _by_reciprocal(kind: Format, seen: Evidence) -> Expected:
     x, y = _values(seen)
-    return seen.encode(times(x, _step(seen, over(results.ones(len(seen.x)), y), kind)))
+    return seen.encode(times(x, _step(seen, over(ones(len(seen.x)), y), kind)))
 
 
 def _exact(values: Bits) -> Exact:
@@ -126,12 +126,9 @@ def _swapped(first: str, second: str, seen: Evidence) -> Expected:
 
 
 def _in_format(other: Format, seen: Evidence) -> Expected:
-    """The other format's NaNs may be numbers in the case's own, so they count as exact bits."""
     target = other if seen.case.target == seen.case.source else seen.case.target
     answer = seen.convert(replace(seen.conversion, source=other, target=target))
-    any_nan = answer.match == Match.ANY_NAN.value
-    bits = np.where(any_nan & target.nans.holds(seen.got), seen.got, answer.bits)
-    return Expected(bits, np.where(any_nan, np.uint8(Match.EXACT), answer.match), answer.other)
+    return with_exact_nans(answer, target, seen.got)
 
 
 def _own_faults(case: Case) -> Iterator[Hypothesis]:

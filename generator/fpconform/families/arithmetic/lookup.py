@@ -34,8 +34,9 @@ def looked_up(case: Case, conversion: Conversion, operands: Operands) -> Expecte
     if "y" in operands:
         places = operands["y"].astype(np.uint16) << bits | places
     if "z" in operands:
-        places = _first_places(conversion).take(places) | operands["z"]
-    answers, places = _answers(case, conversion), places.astype(np.intp)
+        places = _first_places(conversion).take(places)
+        places |= operands["z"]
+    answers, places = _answers(case, conversion), places.astype(np.intp, copy=False)
     match = answers.match.take(places)
     has_other = answers.match.max() >= Match.EITHER.value
     other = answers.other.take(places) if has_other else np.zeros(len(places), answers.other.dtype)
@@ -65,7 +66,7 @@ def products(conversion: Conversion) -> Products:
 @lru_cache(maxsize=1)
 def _first_places(conversion: Conversion) -> Bits:
     """For each pair, where its answers with every `z` start."""
-    return (products(conversion).classes << conversion.source.bits).astype(np.uint32)
+    return products(conversion).classes << conversion.source.bits
 
 
 @lru_cache(maxsize=1)

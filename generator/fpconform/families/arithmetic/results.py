@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from fpconform.model import exact
 from fpconform.model.conversion import Conversion
 from fpconform.model.exact import ZERO, Exact, nan_where, negated
@@ -47,8 +45,4 @@ def square_root(conversion: Conversion, x: Exact) -> Exact:
 
 def reciprocal_root(conversion: Conversion, x: Exact) -> Exact:
     """The divisor keeps 32 bits. An inexact result of 8-bit values is never so near a threshold."""
-    return divide(conversion, ones(len(x.kind)), exact.root(x))
-
-
-def ones(count: int) -> Exact:
-    return exact.from_integers(np.ones(count, np.int64), np.zeros(count, np.int64))
+    return divide(conversion, exact.ones(len(x.kind)), exact.root(x))
