@@ -169,3 +169,15 @@ def test_flags_may_add_objects_and_the_ending_may_be_in_capitals(tmp_path):
     source = "unsigned shift(unsigned);\nunsigned widen(unsigned x) { return shift(x); }\n"
     backend = written(tmp_path, "UNIT.C", source) + ":widen"
     check(backend, *WIDEN, env={"CFLAGS": tmp_path / "shift.o"}, process=True)
+
+
+def test_bits_beyond_the_result_are_not_cut_off(tmp_path):
+    backend = written(tmp_path, "unit.c", "unsigned widen(unsigned x) { return x << 8 | 65536; }\n")
+    assert "returned more bits than f16 has" in check(f"{backend}:widen", *WIDEN, status=3)[0]
+
+
+@pytest.mark.parametrize("result", ["int", "signed char"])
+def test_an_integer_may_come_back_with_its_sign(tmp_path, result):
+    value = "(x & 8 ? -1 : 1) * (0x64321100 >> x % 8 * 4 & 7)"
+    source = f"{result} whole(unsigned x) {{ return {value}; }}\n"
+    check(written(tmp_path, "unit.c", source) + ":whole", "--op=fptosi", "--src=e2m1", "--dst=i8")

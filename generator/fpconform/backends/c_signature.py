@@ -22,6 +22,9 @@ class CType(NamedTuple):
     also: tuple[str, ...]
     """Every type that a function may declare in its place."""
 
+    is_signed: bool = False
+    """Whether it holds a signed integer, which a function may return with its sign."""
+
     @classmethod
     def of(cls, kind: Format | None, bits: int, *, is_result: bool = False) -> Self:
         if kind in (F32, F64):
@@ -29,12 +32,13 @@ class CType(NamedTuple):
             return cls(name, (name,))
         stored = max(bits, 8)
         types = [name for name, width in _UNSIGNED.items() if width >= stored]
-        if kind and kind.meaning is Meaning.SIGNED:
+        is_signed = kind is not None and kind.meaning is Meaning.SIGNED
+        if is_signed:
             types.append(_SIGNED[stored])
         # As an operand, an int would hold a negative number's raw bits, and not its value.
-        if stored < 32 and (is_result or _SIGNED[stored] not in types):
+        if stored < 32 and (is_result or not is_signed):
             types.append("int")
-        return cls(f"uint{stored}_t", tuple(types))
+        return cls(f"uint{stored}_t", tuple(types), is_signed)
 
 
 class Signature(NamedTuple):

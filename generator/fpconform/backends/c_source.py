@@ -16,7 +16,7 @@ from fpconform.backends.calling import Adapter
 from fpconform.backends.shared_library import LIBRARY_NAME, SharedLibrary, local_path, open_library
 from fpconform.base.templates import render
 from fpconform.harness.arrays import Bits
-from fpconform.harness.errors import InputError
+from fpconform.harness.errors import BackendError, InputError
 from fpconform.model.cases import Case
 
 HEADER = files("fpconform.templates") / "c" / "fpconform.h"
@@ -29,6 +29,7 @@ _NAMED = re.compile(
 _IN_CALLER = re.compile(r"^<stdin>:[\d:]* error: ")
 _WORD_OF_A_RULE = re.compile(r"(?:\\ |\S)+")
 _OTHER_TYPE = "fpconform: the function has another type"
+_TOO_WIDE = 2  # The caller's only error code.
 _MOST_ERROR_LINES = 3
 
 
@@ -80,8 +81,8 @@ class CName:
     def caller(self, case: Case | None) -> str:
         """An `fpconform_backend` that calls the function on each row. Without a case, on none."""
         signature = Signature.of(case) if case else None
-        text = render("c/scalar_caller.c", name=self, signature=signature, other=_OTHER_TYPE)
-        return text.decode()
+        context = {"signature": signature, "other": _OTHER_TYPE, "too_wide": _TOO_WIDE}
+        return render("c/scalar_caller.c", name=self, **context).decode()
 
 
 def load_c(name: CName) -> Adapter:
@@ -116,7 +117,12 @@ class ScalarFunction(Adapter):
                 raise NotImplementedError(
                     f"it is not {signature.declaration(name.function)}"
                 ) from None
-        return self._callers[signature](case, x, **others)
+        try:
+            return self._callers[signature](case, x, **others)
+        except BackendError as error:
+            if str(error).endswith(f"error code {_TOO_WIDE}"):
+                raise BackendError(f"returned more bits than {case.target.name} has") from None
+            raise
 
 
 def _compiled(name: CName, caller: str) -> SharedLibrary:
