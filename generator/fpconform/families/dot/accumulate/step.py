@@ -26,6 +26,7 @@ from fpconform.model.exact import (
     Exact,
     decode,
     from_integers,
+    ones,
     unknown_where,
 )
 from fpconform.model.formats import F32
@@ -65,8 +66,7 @@ def sides(case: Case, operands: Operands) -> tuple[Factors, Factors]:
         y = y.times(scale_factors(case.scale_format, operands["y_scale"][:, None]))
     target, addend = case.target, operands["addend"]
     addends = read(target, case.profile.policy_for(target, target), addend)
-    ones = from_integers(np.ones(len(addend), np.int64), np.zeros(len(addend), np.int64))
-    return x.beside(Factors.of(target, addends)), y.beside(Factors.of(target, ones))
+    return x.beside(Factors.of(target, addends)), y.beside(Factors.of(target, ones(len(addend))))
 
 
 def _bounded(case: Case, x: Factors, y: Factors) -> Expected:
