@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from fpconform_runners.cuda import toolchain
 from support import ROOT, check, fpconform, run, tool
 
 EXAMPLES = ROOT / "examples"
@@ -36,6 +37,32 @@ def test_packed_pytorch_kernels():
         for src in sources.split()
         for route in ("main", "transposed", "sliced")
     }
+
+
+@pytest.mark.slow
+def test_scaled_mm_with_the_cpu_in_place_of_a_gpu(tmp_path):
+    pytest.importorskip("torch", "2.8")
+    source = (EXAMPLES / "gpu/scaled_mm.py").read_text().replace('"cuda"', '"cpu"')
+    (tmp_path / "on_cpu.py").write_text(source)
+    _, cases = check(f"{tmp_path}/on_cpu.py:backend", "--suite", "smoke", "-j1")
+    assert {(case["op"], case["status"]) for case in cases} == {
+        (op, "pass") for op in ("dot", "fp8.dot.tensor", "fp8.dot.row")
+    }
+
+
+@pytest.mark.slow
+def test_wgmma_compiles_and_without_a_gpu_is_an_error(tmp_path):
+    try:
+        nvcc, _, *flags = toolchain.device_compiler(90)
+    except ImportError as error:
+        pytest.skip(str(error))
+    fpconform("generate", "--suite", "smoke", "--op", "extf", "--emit", "c", "-o", tmp_path)
+    flags += ["-gencode=arch=compute_90a,code=sm_90a", "-shared", "-I", tmp_path / "c"]
+    run(nvcc, *flags, "-o", tmp_path / "wgmma.so", EXAMPLES / "gpu/wgmma.cu")
+    select = ("--op", "dot.accumulate", "--src", "e5m2", "--src2", "e5m2", "--dst", "f32")
+    hidden = {"env": {"CUDA_VISIBLE_DEVICES": ""}, "process": True}
+    _, (case,) = check(tmp_path / "wgmma.so", *select, "--profile", "hopper", status=3, **hidden)
+    assert case["status"] == "error"
 
 
 @pytest.mark.slow
