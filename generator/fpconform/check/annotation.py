@@ -18,6 +18,7 @@ from fpconform.check.pictures.marking import table_picture
 from fpconform.check.profiles.others import allowed_by_others
 from fpconform.check.results import Result
 from fpconform.diagnosis.causes import Diagnosis
+from fpconform.diagnosis.patterns import find_patterns
 from fpconform.diagnosis.position import POSITION_DEPENDENT, position_dependent
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.harness.errors import describe_exception
@@ -99,7 +100,9 @@ def _retraced(result: Result, case: Case, backend: Bound) -> Result:
     got = np.array([failure.got.bits for failure in failures], case.layout.output.dtype)
     for cause, has_it in retrace(case, operands, got, partial(call, backend.function)):
         failures = tuple(
-            replace(failure, causes=(*failure.causes, cause)) if is_explained else failure
+            replace(failure, causes=(*failure.causes, cause), pattern=None)
+            if is_explained
+            else failure
             for failure, is_explained in zip(failures, has_it, strict=True)
         )
     return replace(result, failures=failures)
@@ -123,17 +126,26 @@ def _for_route(result: Result) -> Result:
 
 
 def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) -> list[Diagnosis]:
+    """The causes of each listed interval, or else its pattern."""
+    diagnoses = dict.fromkeys(listed, Diagnosis())
     diagnoser = family_of(table.case).diagnose
-    if not (diagnoser and intervals.any()):
-        return [Diagnosis()] * len(listed)
-    return diagnoser(table, got, intervals, listed)
+    if diagnoser and intervals.any():
+        diagnoses = dict(zip(listed, diagnoser(table, got, intervals, listed), strict=True))
+    present = np.array(listed)[np.isin(listed, intervals)].tolist()
+    if left := [number for number in present if not diagnoses[number].causes]:
+        # Whether an interval has a cause is known only for the listed ones.
+        if len(left) < len(present):
+            intervals = np.where(np.isin(intervals, left), intervals, 0)
+        for number, pattern in find_patterns(table, got, intervals, left).items():
+            diagnoses[number] = diagnoses[number]._replace(pattern=pattern)
+    return list(diagnoses.values())
 
 
 def _after_round_trip(failure: Failure) -> Failure:
     """The route's kernel inverts its code where the trip differs from its two steps."""
     got = failure.got
     is_inverted = got.bits ^ failure.expected.bits == (1 << got.width) - 1
-    return replace(failure, causes=(INVERTED,)) if is_inverted else failure
+    return replace(failure, causes=(INVERTED,), pattern=None) if is_inverted else failure
 
 
 def _with_causes(
@@ -153,8 +165,12 @@ def _with_causes(
             yield failure
         elif not is_diagnosed:
             yield replace(failure, causes=(POSITION_DEPENDENT,), needs=Needs.POSITION)
-        elif failure.where and diagnosis.detail:
-            where = f"{failure.where}: {diagnosis.detail}"
-            yield replace(failure, causes=diagnosis.causes, where=where)
         else:
-            yield replace(failure, causes=diagnosis.causes, block=diagnosis.detail or None)
+            yield with_diagnosis(failure, diagnosis)
+
+
+def with_diagnosis(failure: Failure, diagnosis: Diagnosis) -> Failure:
+    failure = replace(failure, causes=diagnosis.causes, pattern=diagnosis.pattern)
+    if failure.where and diagnosis.detail:
+        return replace(failure, where=f"{failure.where}: {diagnosis.detail}")
+    return replace(failure, block=diagnosis.detail or None)

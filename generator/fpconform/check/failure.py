@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 import msgspec
 
+from fpconform.diagnosis.patterns import Pattern
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import hex_code
 from fpconform.model.decimals import decimal
@@ -15,6 +16,8 @@ MOST_FAILURES = 256
 """Intervals kept for a case. A very wrong backend gives billions; its counts stay exact."""
 
 CAUSE_SEPARATOR = "; "
+UNEXPLAINED = "cause unknown"
+"""For a failure in an older report, or one whose search for causes was cut short."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,13 @@ class Failure:
     element: int | None = None
     lane: int | None = None
     causes: tuple[str, ...] = ()
+
+    pattern: Pattern | None = None
+    """What was observed, if no cause fits."""
+
+    extreme: bool = False
+    """Whether each of its results has an input of an extreme magnitude."""
+
     needs: Needs = Needs.INPUTS
 
     symptom: Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)] = 0
@@ -102,6 +112,16 @@ class Failure:
     def cause(self) -> str | None:
         """Its causes as one text."""
         return CAUSE_SEPARATOR.join(self.causes) or None
+
+    @property
+    def explanation(self) -> str:
+        """Its causes, or else its pattern."""
+        return self.cause or (f"pattern: {self.pattern.text}" if self.pattern else UNEXPLAINED)
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        """What it may share with the failures of other cases."""
+        return self.causes or (f"pattern: {self.pattern.kind}" if self.pattern else UNEXPLAINED,)
 
     @property
     def operand_texts(self) -> dict[str, str]:

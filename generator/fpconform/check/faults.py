@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterable
 
+from fpconform.check.failure import UNEXPLAINED
 from fpconform.check.results import Result, Status
-
-UNEXPLAINED = "cause unknown"
+from fpconform.check.symptoms import LEADING
+from fpconform.vectors.sweeps import swept_scales
 
 _VECTOR = re.compile(r"vector<(?:\d+x)*(\w+)>")
 
 
 def faults_of(result: Result) -> list[str]:
     """The distinct things that are wrong in a case."""
-    causes = [cause for failure in result.failures for cause in failure.causes or [UNEXPLAINED]]
+    causes = [fault for failure in result.failures for fault in failure.faults]
     if result.broke:
         error = result.error or result.reason or UNEXPLAINED
         causes.insert(0, error.removeprefix("raised CompilerError: "))
@@ -27,6 +28,18 @@ def by_fault(results: Iterable[Result]) -> dict[str, list[Result]]:
             for fault in faults_of(result):
                 found.setdefault(fault, []).append(result)
     return dict(sorted(found.items(), key=lambda item: -len(item[1])))
+
+
+def is_only_extreme(result: Result, fault: str | None = None) -> bool:
+    """Whether a fault, or else every fault, shows on no ordinary input of a case."""
+    ordinary = [failure for failure in result.failures if not failure.extreme]
+    # A table lists its ordinary intervals first, so a short list of them is complete.
+    is_table = not swept_scales(result.coverage)
+    if result.broke or (result.truncated and not (is_table and len(ordinary) < LEADING)):
+        return False
+    if len(ordinary) == len(result.failures):
+        return False
+    return not any(fault is None or fault in failure.faults for failure in ordinary)
 
 
 def without_shapes(error: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from fpconform.check.failure import MOST_FAILURES, Code, Failure, Needs
 from fpconform.check.symptoms import capped, symptoms
 from fpconform.check.terms import row_text
+from fpconform.diagnosis.patterns.magnitudes import Distance, distances
 from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.frequencies import WRONG_FREQUENCY, Miss
@@ -19,13 +20,15 @@ from fpconform.model.decimals import decimal
 from fpconform.model.formats import Format
 from fpconform.vectors.table import Table
 
+_NO_NEIGHBOUR = "gives neither neighbour"
+
 Members = dict[str, Any]
 """Some members of a `Failure`."""
 
 
 class Listing(NamedTuple):
     failures: dict[int, Failure]
-    """By the number of their interval."""
+    """By the number of their interval, with the most ordinary inputs first."""
 
     intervals: Bits
     """The interval of each result that is left to explain, as a `Diagnoser` takes them."""
@@ -43,19 +46,23 @@ def list_failures(table: Table, answers: Answers) -> Listing:
     formats = layout.format_number(firsts % layout.elements, intervals.part)
     scales = None if scales is None else scales[firsts]
     kinds = symptoms(case, got, expected.bits.ravel()[firsts], scales, formats)
+    distance = distances(table, intervals.numbers)
     order, seeded = intervals.in_turn(), None
+    order = order[np.argsort(distance[order], kind="stable")]
     if answers.ignores_seeds and (place := table.replay.seeded) is not None:
         seeded, intervals.numbers.flat[place] = intervals.numbers.flat[place], 0
 
     failures = {}
-    for number in np.sort(order[capped(kinds[order], MOST_FAILURES)]).tolist():
+    chosen = order[capped(kinds[order], MOST_FAILURES)]
+    for number in chosen[np.lexsort([chosen, distance[chosen]])].tolist():
         first, last = int(firsts[number]), int(intervals.last[number])
         members = _in_matrix(table, first, last) if table.shapes else rows.at(first, last)
         members |= outcome(layout.formats[formats[number]], got[number], expected, first)
         if number + 1 == seeded:
             members |= {"causes": (SEED_IGNORED,), "needs": Needs.SEEDS}
         count, symptom = int(intervals.count[number]), int(kinds[number])
-        failures[number + 1] = Failure(**members, count=count, symptom=symptom)
+        extreme = bool(distance[number] == Distance.EXTREME)
+        failures[number + 1] = Failure(**members, count=count, symptom=symptom, extreme=extreme)
     return Listing(failures, intervals.numbers, expected)
 
 
@@ -70,9 +77,9 @@ def trial_failures(table: Table, misses: Sequence[Miss]) -> list[Failure]:
             **members,
             **outcome(table.case.layout.result_format, got, trials.answer, place),
             count=1,
-            causes=(WRONG_FREQUENCY,) if frequency else (),
+            causes=(WRONG_FREQUENCY if frequency else _NO_NEIGHBOUR,),
             needs=Needs.SEEDS,
-            frequency=frequency or "under some seeds it gives neither neighbour",
+            frequency=frequency or "under some seeds",
         )
         failures.append(failure)
     return failures
@@ -126,7 +133,7 @@ class _Rows:
             operands["scale"] = (Code(word.bits, word.width, value), *rest)
         return {
             "first": self._input(first),
-            "last": self._input(last),
+            "last": self._input(last if self._ascends(first, last) else first),
             "operands": operands,
             "element": element if layout.results.row_shape else None,
             "part": block_place(element) if layout.leading_scale else None,
@@ -136,6 +143,15 @@ class _Rows:
             else None,
             "formula": self._case.operation.formula(self._case, values),
         }
+
+    def _ascends(self, first: int, last: int) -> bool:
+        """Whether the two ends of an interval bound its inputs, which in blocks have no order."""
+        step = self._layout.elements
+        if self.inputs:
+            x = self.inputs["x"][first : last + 1 : step]
+        else:
+            x = self._operands["x"][first // step : last // step + 1]
+        return x.ndim == 1 and bool((x[:-1] <= x[1:]).all())
 
     def _input(self, place: int) -> Code:
         if self.inputs:

@@ -65,8 +65,9 @@ def capped(kinds: Bits, most: int = MOST_FAILURES) -> Rows:
 
 
 def varied(failures: Sequence[Failure], most: int) -> list[Failure]:
-    """Some intervals to show, in their order: one of each cause and symptom before any second."""
-    causes = occurrence(np.array([each.cause or f"{each.symptom}" for each in failures]))
-    kinds = occurrence(np.array([f"{each.cause} {each.symptom}" for each in failures]))
+    """Some intervals to show, ordinary ones first: one of each cause and symptom, then more."""
+    failures = sorted(failures, key=lambda failure: failure.extreme)
+    causes = occurrence(np.array([failure.explanation for failure in failures]))
+    kinds = occurrence(np.array([f"{failure.cause} {failure.symptom}" for failure in failures]))
     places = np.lexsort([kinds, causes > 0])[:most]
     return [failures[place] for place in sorted(places)]

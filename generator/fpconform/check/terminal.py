@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from fpconform.check.failure import Code, Failure
-from fpconform.check.faults import UNEXPLAINED, by_fault, faults_of, with_same_outcome
+from fpconform.check.failure import UNEXPLAINED, Code, Failure
+from fpconform.check.faults import by_fault, faults_of, is_only_extreme, with_same_outcome
 from fpconform.check.gaps import cases_text, not_tested, why_nothing
 from fpconform.check.profiles.others import profile_advice
 from fpconform.check.results import Report, Result, Status
 from fpconform.check.symptoms import varied
+from fpconform.diagnosis.patterns.magnitudes import EXTREMES
 from fpconform.harness.answers import Match
 from fpconform.harness.counts import Counts
 from fpconform.harness.errors import first_few
@@ -22,6 +23,7 @@ _MOST_INTERVALS = 8
 _MOST_CASES_IN_FULL = 20
 _MOST_CASES_OF_A_FAULT = 6
 _MOST_ROUTES = 6
+_ONLY_EXTREME = f"  only at the extremes: {EXTREMES}"
 _COUNTED_AS = {
     Status.PASS: "passed",
     Status.FAIL: "failed",
@@ -83,7 +85,7 @@ def equation(failure: Failure) -> str:
 
 def failure_lines(failure: Failure) -> tuple[str, str]:
     verdict = f"got {code_text(failure.got)}, expected {expected_text(failure)}"
-    verdict += f": {failure.cause or UNEXPLAINED}"
+    verdict += f": {failure.explanation}"
     if failure.frequency:
         verdict += f", {failure.frequency}"
     if failure.where:
@@ -98,10 +100,11 @@ def failure_lines(failure: Failure) -> tuple[str, str]:
 def _shown_lines(failure: Failure) -> tuple[str, str]:
     if not failure.formula:
         return failure_lines(failure)
-    x = f"x in {failure.first}..{failure.last}" if failure.count > 1 else f"x = {failure.first}"
+    first, last = failure.first, failure.last
+    x = f"x in {first}..{last}" if first != last else f"x = {first}"
     inputs = [x, *(f"{name} = {code}" for name, code in failure.operand_texts.items())]
     codes = f"{', '.join(inputs)}: got {failure.got}, expected {expected_text(failure, str)}"
-    return f"{equation(failure)}: {failure.cause or UNEXPLAINED}", f"  {codes}"
+    return f"{equation(failure)}: {failure.explanation}", f"  {codes}"
 
 
 def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Iterator[str]:
@@ -115,6 +118,8 @@ def result_lines(result: Result, most_intervals: int = _MOST_INTERVALS) -> Itera
     hidden = result.wrong - sum(failure.count for failure in shown)
     if hidden and most_intervals:
         yield f"  and {hidden:,} more wrong results; --json lists more"
+    if is_only_extreme(result):
+        yield _ONLY_EXTREME
 
 
 def _problem_lines(problems: Sequence[Result]) -> Iterator[str]:
@@ -132,8 +137,16 @@ def _problem_lines(problems: Sequence[Result]) -> Iterator[str]:
         seen.update(faults)
     if len(problems) < 2:
         return
-    for fault, results in by_fault(problems).items():
+    faults_and_cases = by_fault(problems)
+    is_extreme = {
+        fault: all(is_only_extreme(result, fault) for result in results)
+        for fault, results in faults_and_cases.items()
+    }
+    for fault in sorted(faults_and_cases, key=is_extreme.__getitem__):
+        results = faults_and_cases[fault]
         yield f"Fault in {cases_text(len(results))}: {fault}"
+        if is_extreme[fault]:
+            yield _ONLY_EXTREME
         if fault != UNEXPLAINED:  # Those are all above.
             yield from (f"  {title(result)}" for result in results[:_MOST_CASES_OF_A_FAULT])
             if len(results) > _MOST_CASES_OF_A_FAULT:

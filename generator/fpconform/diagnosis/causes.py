@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
+from fpconform.diagnosis.patterns import Pattern
 from fpconform.harness.answers import Match, take, wrong_results
 from fpconform.harness.arrays import Bits, Mask, Rows, thin
 from fpconform.harness.replay import rows_of_waves
@@ -32,6 +33,9 @@ class Diagnosis(NamedTuple):
 
     detail: str = ""
     """What went into the first result, where a failure has no room for its whole inputs."""
+
+    pattern: Pattern | None = None
+    """What was observed, if no cause fits. A `Diagnoser` leaves it out."""
 
 
 Diagnoser = Callable[[Table, Bits, Bits, Sequence[int]], list[Diagnosis]]

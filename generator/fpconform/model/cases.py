@@ -15,7 +15,7 @@ from fpconform.harness.errors import InputError
 from fpconform.model.conversion import Conversion, Elements
 from fpconform.model.encode import saturates
 from fpconform.model.formats import F8E8M0FNU, Format
-from fpconform.model.layout import Layout
+from fpconform.model.layout import Layout, Values
 from fpconform.model.policy import Policy
 from fpconform.model.profiles.profile import OCP, Profile
 from fpconform.model.rounding import Rounding
@@ -66,6 +66,23 @@ class Operation(ABC):
     def elements(self, case: "Case") -> Elements | None:
         """How each result comes from one input, if it does."""
         return None
+
+    def inputs_of_results(self, case: "Case", operands: Operands) -> dict[str, Values]:
+        """The numbers from which a call's results come, by name, with one code for each result.
+
+        An operand that gives a result several numbers is left out.
+        """
+        if case.elements:
+            own, conversion = case.element_operands(operands), case.conversion
+            formats = {"x": conversion.source, "scale": conversion.scale_format}
+            return {
+                name: Values(formats[name], own[name].ravel()) for name in formats if name in own
+            }
+        return {
+            name: Values(kind, operands[name].repeat(case.layout.elements))
+            for name, column in case.layout.operands.items()
+            if (kind := case.format_of(name)) and column.per_row == 1 and not column.axes
+        }
 
     def sweep(self, case: "Case") -> Sweep | None:
         """How all its inputs are judged, if there are too many for a table."""

@@ -3,16 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fpconform.harness.arrays import Mask, Rows, unsigned_type
+from fpconform.harness.arrays import Bits, Mask, Rows, unsigned_type
 from fpconform.harness.calls import CallLayout
 from fpconform.harness.returned import RESULT, ResultLayout
 from fpconform.harness.shapes import Axes, Axis
 from fpconform.harness.words import WORD_BITS, word_count
 from fpconform.model.formats import Format
+
+
+class Values(NamedTuple):
+    format: Format
+    codes: Bits
 
 
 @dataclass(frozen=True)

@@ -176,7 +176,7 @@ def _program(template: str, heading: list[str], code: str, context: dict[str, An
 
 def _heading(report: Report, result: Result, failure: Failure) -> list[str]:
     inputs, outcome = failure_lines(replace(failure, count=1))
-    if failure.count > 1 and not failure.where:
+    if failure.count > 1 and failure.first != failure.last and not failure.where:
         inputs += f" (the first of {failure.count:,} tested inputs, up to {failure.last})"
     if not failure.cause:
         outcome = f"got {code_text(failure.got)}, expected {expected_text(failure)}"

@@ -46,6 +46,8 @@ def _failure_entry(failure: Failure) -> dict[str, Any]:
     values |= {name: text for name in failure.operands if (text := failure.operand_value(name))}
     entry = vars(failure) | {name: str(code) for name, code in codes.items()}
     del entry["causes"]
+    if failure.pattern:
+        entry["pattern"] = asdict(failure.pattern) | {"text": failure.pattern.text}
     texts = {"operands": failure.operand_texts, "cause": failure.cause, "decimal": values}
     return entry | {"match": failure.match.name.lower()} | texts
 

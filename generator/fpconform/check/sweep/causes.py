@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from fpconform.check.annotation import after_verdict, diagnose, with_errors
+from fpconform.check.annotation import after_verdict, diagnose, with_diagnosis, with_errors
 from fpconform.check.failure import Failure
 from fpconform.check.results import Result
 from fpconform.check.sweep.combine import first_place
 from fpconform.check.symptoms import LEADING
+from fpconform.diagnosis.patterns.magnitudes import Distance, distances
 from fpconform.harness.arrays import Bits, thin
 from fpconform.model.cases import Case
 from fpconform.model.policy.choices import ScaleUse
@@ -52,8 +53,12 @@ def _diagnosed(result: Result, case: Case) -> tuple[Failure, ...]:
     numbers[places > last[numbers - 1]] = 0
     answers = np.array([failure.got.bits for failure in failures], case.target.dtype)
     got = np.where(numbers != 0, answers[numbers - 1], table.answer.bits)
-    pairs = zip(failures, diagnose(table, got, numbers, range(1, len(first) + 1)), strict=True)
-    return tuple(replace(failure, causes=diagnosis.causes) for failure, diagnosis in pairs)
+    diagnoses = diagnose(table, got, numbers, range(1, len(first) + 1))
+    are_extreme = (distances(table, numbers) == Distance.EXTREME).tolist()
+    return tuple(
+        replace(with_diagnosis(failure, diagnosis), extreme=extreme)
+        for failure, diagnosis, extreme in zip(failures, diagnoses, are_extreme, strict=True)
+    )
 
 
 def _probes(case: Case, result: Result) -> list[Bits]:

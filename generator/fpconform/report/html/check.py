@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from fpconform.base.templates import render
 from fpconform.check.annotation import after_verdict
-from fpconform.check.faults import UNEXPLAINED, by_fault
+from fpconform.check.faults import by_fault
 from fpconform.check.gaps import extent, not_tested
 from fpconform.check.pictures.picture import shift_for
 from fpconform.check.results import WORST_FIRST, Exit, Report, Result, Status
@@ -159,7 +159,7 @@ def _case_html(report: Report, number: int) -> str:
     result = report.results[number]
     causes: Counter[str] = Counter()
     for failure in result.failures:
-        causes[failure.cause or UNEXPLAINED] += failure.count
+        causes[failure.explanation] += failure.count
     picture, errors = result.picture, list(result.annotation_errors)
     heat, panels, program = None, [], None
     with after_verdict(errors):

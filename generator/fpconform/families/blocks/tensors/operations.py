@@ -17,7 +17,7 @@ from fpconform.harness.returned import CODES, RESULT, SCALES
 from fpconform.harness.shapes import K, M
 from fpconform.model.cases import Case, Operation
 from fpconform.model.formats import F32, Format
-from fpconform.model.layout import Column, Layout
+from fpconform.model.layout import Column, Layout, Values
 from fpconform.model.policy import Policy
 from fpconform.model.profiles.profile import Profile
 from fpconform.model.tabulated.rising import rising_answers
@@ -96,6 +96,15 @@ class Quantize(TensorOperation):
     def of_blocks(self, case: Case, operands: Operands) -> Bits:
         return self.tiling.maxima(case.source, operands["x"])
 
+    def inputs_of_results(self, case: Case, operands: Operands) -> dict[str, Values]:
+        """A scale's `x` is its block's maximum."""
+        x, maxima = operands["x"], self.of_blocks(case, operands)
+        inputs = {"x": x, "the block's maximum": self.tiling.per_element(maxima, x.shape)}
+        return {
+            name: Values(case.source, np.concatenate([codes, maxima], axis=None))
+            for name, codes in inputs.items()
+        }
+
     def given(self, case: Case, operands: Operands, of_blocks: Bits) -> tuple[Expected, Expected]:
         def scales_of(maxima: Bits) -> Expected:
             return self.recipe.scales(case, maxima, **_repeated(operands, len(maxima)))
@@ -126,6 +135,14 @@ class Dequantize(TensorOperation):
 
     def of_blocks(self, case: Case, operands: Operands) -> Bits:
         return operands["scale"]
+
+    def inputs_of_results(self, case: Case, operands: Operands) -> dict[str, Values]:
+        x = operands["x"]
+        scales = self.tiling.per_element(operands["scale"], x.shape)
+        return {
+            "x": Values(case.source, x.ravel()),
+            "scale": Values(case.scale_format, scales.ravel()),
+        }
 
     def given(self, case: Case, operands: Operands, of_blocks: Bits) -> tuple[Expected]:
         x = operands["x"]
