@@ -1,11 +1,11 @@
 """The zoo's faults are caught and named, and noise is not named."""
 
 import json
-from functools import cache
 
 import numpy as np
 import pytest
 
+from diagnosis.outcomes import causes_of, default_table, named, outcome
 from fpconform.catalog.registry import build_table, find_case
 from fpconform.catalog.selection import Selection
 from fpconform.check.results import Status
@@ -20,33 +20,9 @@ KINDS = (
     "Subnormals", "Deep underflow", "Ties", "Sticky bits", "Double rounding", "Overflow",
     "Special codes", "Scale 0 and 255", "Float scales", "Packing", "Index", "Position", "Constants",
     "Block scale", "Scale and elements disagree", "Scale arithmetic", "Real-valued scale",
+    "Carry",
 )  # fmt: skip
-NOT_WHOLLY_NAMED = {"shift_count_wraps"}
-
-
-@cache
-def default_table(case_id):
-    op, src, dst, rest = case_id.split("-", 3)
-    profile = rest.split("-nearest_even")[0].split("-stochastic")[0]
-    if (own := ROOT / f"tests/zoo/{profile}.toml").exists():
-        profile = str(own)
-    cases = Selection(op=(op,), src=(src,), dst=(dst,), profile=(profile,)).cases([OCP])
-    (selected,) = (each for each in cases if each.case.id == case_id)
-    return build_table(*selected)
-
-
-@cache
-def outcome(name, bug=True):
-    fault = FAULTS[name]
-    return run_table(fault.backend(bug), default_table(fault.case_id))
-
-
-def named(causes):
-    return {part for cause in causes if cause for part in cause.split("; ")}
-
-
-def causes_of(result):
-    return [failure.cause for failure in result.failures]
+NOT_WHOLLY_NAMED = {"shift_count_wraps", "reduces_in_bf16"}
 
 
 def test_the_zoo_has_two_of_each_kind():
@@ -224,7 +200,7 @@ def test_the_check_command_names_causes_by_route(backends):
     found = {case["route"]: {each["cause"] for each in case["failures"]} for case in cases}
     assert found == {"main": set(), "constant": {"rounds toward zero"}, "other": {None}}
     assert "got 0x00 (+0), expected 0x01 (+0.001953125): rounds toward zero\n" in output
-    assert "expected 0x00 (+0): cause unknown\n" in output
+    assert "expected 0x00 (+0): pattern: another value in place of zero where" in output
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zoo.parts import BF16, E2M1, E4M3, E8M0, case, cast, f32, fault, widen
+from zoo.parts import BF16, E2M1, E4M3, E8M0, case, cast, f32, fault, to_precision, widen
 
 FLOOR = case("mx.scale.floor", "f32", "f4E2M1FN")
 IGNORES = "the block's maximum ignores "
@@ -28,6 +28,37 @@ def rounds_the_maximum_first(bug, x):
     return floor_code(maximum * np.where(bug & (np.frexp(maximum)[0] >= 0.875), 2, 1))
 
 
+@fault("Block scale", FLOOR, "the scale is 2^-2 times the right one")
+def subtracts_the_top_exponent_twice(bug, x):
+    return floor_code(largest(x), 4 if bug else 2)
+
+
+@fault(
+    "Block scale",
+    case("mx.scale.even", "f32", "f8E4M3FN"),
+    "another scale rule: it steps up between mantissas of 1.75000024 and 1.93749976",
+)
+def follows_tosas_draft(bug, x):
+    maximum = largest(x).astype(np.float64)
+    steps_up = np.frexp(maximum)[0] > 464 / 512 if bug else np.frexp(maximum)[0] >= 496 / 512
+    return floor_code(maximum * (1 + steps_up), 8)
+
+
+@fault(
+    "Block scale",
+    FLOOR,
+    "another scale rule: it steps up at a mantissa of 1.5, and is 2^1 times floor's below that",
+)
+def rounds_to_the_nearest_power_and_leaves_headroom(bug, x):
+    maximum = largest(x).astype(np.float64)
+    return floor_code(maximum * np.where(np.frexp(maximum)[0] >= 0.75, 4, 2) if bug else maximum)
+
+
+@fault("Scale arithmetic", FLOOR, "the block's maximum is rounded to bf16")
+def keeps_the_maximum_in_bf16(bug, x):
+    return floor_code(largest(x).astype(BF16 if bug else np.float32).astype(np.float32))
+
+
 @fault("Block scale", FLOOR, IGNORES + "negative elements")
 def forgets_the_absolute_value(bug, x):
     return floor_code(largest(np.where(bug & (x >> 31 == 1), 0, x)))
@@ -44,7 +75,7 @@ def reduces_with_fmax(bug, x):
     return floor_code(np.where(bug & np.isnan(values), 0, values).max(axis=1))
 
 
-@fault("Overflow", case("mx.quantize", "f32", "f8E4M3FN"), "overflow policy: gives NaN")
+@fault("Overflow", case("mx.quantize", "f32", "f8E4M3FN"), "no clamp: overflow gives NaN")
 def does_not_clamp_the_elements(bug, x, scale):
     values = f32(x).astype(np.float64) / widen(scale, E8M0)[:, None]
     return cast(values if bug else np.clip(values, -448, 448), E4M3)
@@ -91,6 +122,12 @@ def subtracts_the_scales_exponent(bug, x, scale):
 def keeps_the_scale_in_the_models_type(bug, x, scale):
     factor = f32(scale).astype(BF16 if bug else np.float32).astype(np.float32)
     return cast(np.clip(f32(x) * (1 / factor), -448, 448), E4M3)
+
+
+@fault("Real-valued scale", PER_TENSOR, "scale cast to a type with 5 mantissa bits")
+def sends_the_scale_down_a_narrow_bus(bug, x, scale):
+    factor = f32(to_precision(scale, 5) if bug else scale)
+    return cast(np.clip(f32(x) / factor, -448, 448), E4M3)
 
 
 @fault("Real-valued scale", PER_TENSOR, "scale inverted")

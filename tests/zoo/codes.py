@@ -83,3 +83,17 @@ def least_scale_is_not_made_subnormal(bug, x):
 )
 def scale_is_masked_to_its_exponent(bug, x, scale):
     return cast(widen(x, E4M3) * f32(scale & 0x7F800000 if bug else scale), np.float32)
+
+
+@fault("Special codes", case("extf", "f8E5M2", "bf16"), "NaN lost", "Inf lost")
+def rebiases_the_top_exponent_too(bug, x):
+    """As in Triton on a GPU: the fields are shifted into a bf16, which is multiplied by 2^112."""
+    wide = x.astype(np.uint16)
+    shifted = (wide >> 7 << 15 | (wide & 0x7F) << 5).view(BF16).astype(np.float32)
+    return cast(shifted * np.float32(2.0**112) if bug else widen(x, E5M2), BF16)
+
+
+@fault("Special codes", case("extf", "f8E8M0FNU", "f32"), "the top bit is read as a sign")
+def every_float_has_a_sign(bug, x):
+    size = np.where(x & 0x7F == 0x7F, np.nan, widen(x & 0x7F, E8M0))
+    return cast(np.where(x >> 7, -size, size) if bug else widen(x, E8M0), np.float32)

@@ -68,6 +68,13 @@ def to_odd(values):
     return f32(toward_zero | (near != values))
 
 
+def to_precision(x, bits):
+    """f32 codes, rounded to nearest even at so many mantissa bits."""
+    dropped = 23 - bits
+    near = (x + (1 << dropped - 1) - 1 + (x >> dropped & 1)) >> dropped << dropped
+    return np.where(np.isnan(f32(x)), x, near)
+
+
 def to_e4m3(x, increment):
     """f32 to f8E4M3FN in integers. `increment(kept, dropped, half)` says where to round up."""
     magnitude = (x & 0x7FFFFFFF).astype(np.int64)

@@ -71,8 +71,13 @@ def divides_by_an_f16_scale(bug, x):
     return np.column_stack([scale, elements(divided(x, factor), E4M3)])
 
 
-@fault("Scale arithmetic", MXFP4, "the block's maximum is rounded to bf16")
+@fault(
+    "Scale arithmetic",
+    MXFP4,
+    "another scale rule: it steps up between mantissas of 1.75000012 and 1.99999988",
+)
 def reduces_in_bf16(bug, x):
+    """This table has too few maxima under a power of two to show the type."""
     return mx(x, floor_code(largest(x).astype(BF16 if bug else np.float32).astype(np.float32)))
 
 
@@ -143,3 +148,14 @@ def flushes_subnormal_scales(bug, x, tensor_scale):
 @fault("Block scale", NVFP4, "the block's maximum ignores its last element")
 def reduces_fifteen_elements(bug, x, tensor_scale):
     return nvfp4(x, tensor_scale, elements(wanted_scale(x[:, : 16 - bug], tensor_scale), E4M3))
+
+
+@fault("Block scale", NVFP4, "the scale is the maximum over 4")
+def leaves_headroom_over_the_largest_element(bug, x, tensor_scale):
+    wanted = wanted_scale(x, tensor_scale) * (1.5 if bug else 1)
+    return nvfp4(x, tensor_scale, elements(wanted, E4M3))
+
+
+@fault("Block scale", MXFP8, "the scale is 2^1 times the right one")
+def has_a_bias_of_128(bug, x):
+    return mx(x, (np.clip(rceil_exponent(x) + bug, -127, 127) + 127).astype(np.uint8), E4M3)

@@ -16,12 +16,15 @@ from zoo.parts import (
     nearest_even,
     to_e4m3,
     to_odd,
+    to_precision,
+    truncate,
 )
 
 TO_E4M3 = case("truncf", "f32", "f8E4M3FN")
 TO_E5M2 = case("truncf", "f32", "f8E5M2")
 TO_E2M1 = case("truncf", "f32", "f4E2M1FN")
 FLUSHED = "flushed subnormal outputs"
+INF_AS_OVERFLOW = "Inf treated as overflow"
 SIGNED_UNDERFLOW = "underflow keeps its sign and gives NaN"
 
 
@@ -148,14 +151,14 @@ def clamps_with_fmin_and_fmax(bug, x):
 @fault(
     "Overflow",
     case("truncf", "f32", "f8E4M3FN", "ocp-sat"),
-    "overflow policy: gives NaN, in one band only",
+    "overflow gives NaN, in one band only",
 )
 def clamp_starts_too_late(bug, x):
     over = np.abs(f32(x)) >= (480 if bug else 448)
     return cast(np.where(over, np.copysign(448, f32(x)), f32(x)), E4M3)
 
 
-@fault("Overflow", TO_E4M3, "overflow policy: saturates, in one band only")
+@fault("Overflow", TO_E4M3, "overflow saturates, in one band only")
 def the_nan_code_is_clamped(bug, x):
     """As in onnxruntime: what rounds to 480, where the NaN is, gives 448."""
     band = (np.abs(f32(x)) >= 480) & (np.abs(f32(x)) < 496) & bug
@@ -166,3 +169,34 @@ def the_nan_code_is_clamped(bug, x):
 def range_check_comes_first(bug, x):
     over = np.abs(f32(x)) > 57344 if bug else np.abs(f32(x)) >= 61440
     return cast(np.where(over, f32(x) * np.inf, f32(x)), E5M2)
+
+
+@fault("Double rounding", TO_E4M3, "double rounding through a type with 5 mantissa bits")
+def through_a_type_with_two_guard_bits(bug, x):
+    return cast(f32(to_precision(x, 5) if bug else x), E4M3)
+
+
+@fault("Double rounding", TO_E5M2, "double rounding through a type with 15 mantissa bits")
+def through_a_24_bit_float(bug, x):
+    return cast(f32(to_precision(x, 15) if bug else x), E5M2)
+
+
+@fault("Carry", TO_E4M3, "the carry out of the mantissa is lost")
+def mantissa_is_rounded_by_itself(bug, x):
+    codes, cut = to_e4m3(x, nearest_even), to_e4m3(x, truncate)
+    return np.where(bug & (cut & 0x7F >= 8) & (cut & 0x7F < 0x78), cut & 0xF8 | codes & 7, codes)
+
+
+@fault("Carry", TO_E4M3, "the carry out of the mantissa goes wrong")
+def carry_is_a_mask_of_ones(bug, x):
+    """As in LLVM's vectors, where true is -1, and is added to the exponent."""
+    codes, cut = to_e4m3(x, nearest_even), to_e4m3(x, truncate)
+    carries = (codes & 0x78 != cut & 0x78) & (cut & 0x7F >= 16)
+    return np.where(bug & carries, codes - 16, codes)
+
+
+@fault("Overflow", case("truncf", "f32", "f8E4M3FN", rounding="toward_zero"), INF_AS_OVERFLOW)
+def infinity_has_no_path_of_its_own(bug, x):
+    codes = to_e4m3(x, truncate)
+    is_special = np.isnan(f32(x)) if bug else ~np.isfinite(f32(x))
+    return np.where((codes & 0x7F == 0x7F) & ~is_special, codes - 1, codes)

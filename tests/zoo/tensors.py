@@ -268,6 +268,11 @@ def divides_its_maximum_by_6_in_bf16(bug, x, tensor_scale):
     return narrow(x.astype(np.float32) / divisors, E2M1), scales
 
 
+@fault("the scale is the maximum over 416", fp8("row"))
+def leaves_a_margin_under_the_largest_value(bug, x):
+    return fp8_under(x, fp8_scales(x, (1, 0)) * np.float32(448 / 416 if bug else 1), (1, 0))
+
+
 @fault("every scale is NaN", MXFP4)
 def never_writes_its_scales(bug, x):
     codes, scales = mx(x)

@@ -73,7 +73,7 @@ def _annotated(result: Result, table: Table, answers: Answers, backend: Bound | 
         listing, of_trials = list_failures(table, answers), trial_failures(table, answers.misses)
         result = replace(result, failures=(*listing.failures.values(), *of_trials))
         leave_word(Settled(result))
-        positional = position_dependent(backend, table, answers) if backend else None
+        positional = position_dependent(backend, table, answers, listing.ends) if backend else None
         failures = _with_causes(listing, table, answers.got, positional)
         result = replace(result, failures=(*failures, *of_trials))
     with after_verdict(errors):
@@ -153,6 +153,9 @@ def _with_causes(
 ) -> Iterator[Failure]:
     intervals, listed = listing.intervals, list(listing.failures)
     if positional is not None:
+        # An interval is tried only at its ends.
+        whole = np.array(listed, np.intp)[positional.ravel()[listing.ends].all(axis=1)]
+        positional = positional | np.isin(intervals, whole)
         # Each of those results is right somewhere, so the other hypotheses take it as right.
         intervals = np.where(positional, 0, intervals)
         got = np.where(positional, table.answer.bits, got)

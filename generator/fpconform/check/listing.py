@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fpconform.check.failure import MOST_FAILURES, Code, Failure, Needs
-from fpconform.check.symptoms import capped, symptoms
+from fpconform.check.symptoms import capped
 from fpconform.check.terms import row_text
 from fpconform.diagnosis.patterns.magnitudes import Distance, distances
+from fpconform.diagnosis.symptoms import symptoms
 from fpconform.harness.answers import Expected, Match
-from fpconform.harness.arrays import Bits, Operands
+from fpconform.harness.arrays import Bits, Operands, Rows
 from fpconform.harness.frequencies import WRONG_FREQUENCY, Miss
 from fpconform.harness.intervals import matrix_place, wrong_intervals
 from fpconform.harness.returned import block_place
@@ -35,11 +36,14 @@ class Listing(NamedTuple):
 
     expected: Expected
 
+    ends: Rows
+    """The first and the last place of each listed interval."""
+
 
 def list_failures(table: Table, answers: Answers) -> Listing:
     case, layout, expected = table.case, table.case.layout, answers.expected
     if not answers.wrong.any():
-        return Listing({}, np.zeros_like(answers.got), expected)
+        return Listing({}, np.zeros_like(answers.got), expected, np.zeros((0, 2), np.intp))
     intervals, rows = wrong_intervals(answers), _Rows(case, table.operands)
     firsts = intervals.first
     got, scales = answers.got.ravel()[firsts], rows.inputs.get("scale")
@@ -63,7 +67,9 @@ def list_failures(table: Table, answers: Answers) -> Listing:
         count, symptom = int(intervals.count[number]), int(kinds[number])
         extreme = bool(distance[number] == Distance.EXTREME)
         failures[number + 1] = Failure(**members, count=count, symptom=symptom, extreme=extreme)
-    return Listing(failures, intervals.numbers, expected)
+    listed = np.array(list(failures)) - 1
+    ends = np.column_stack([firsts[listed], intervals.last[listed]])
+    return Listing(failures, intervals.numbers, expected, ends)
 
 
 def trial_failures(table: Table, misses: Sequence[Miss]) -> list[Failure]:

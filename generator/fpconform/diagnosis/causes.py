@@ -1,13 +1,14 @@
 """Names the causes of failures by testing hypotheses on samples of the results."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.diagnosis.patterns import Pattern
+from fpconform.diagnosis.symptoms import symptoms
 from fpconform.harness.answers import Match, take, wrong_results
 from fpconform.harness.arrays import Bits, Mask, Rows, thin
 from fpconform.harness.replay import rows_of_waves
@@ -18,14 +19,20 @@ from fpconform.vectors.table import Table
 _SCREENED_RESULTS = 1 << 9
 _TESTED_RESULTS = 1 << 16
 _FEWEST_WAVES = 4
-_MOST_CAUSES = 4
+_MOST_CAUSES = 6
 
 # Shares of the wrong results. Among many that nothing explains, a few fit something by chance.
 _LEAST_NAMED_SHARE = 0.75  # What the causes together must explain.
 _LEAST_SCREENED_SHARE = 0.5  # The same in the first, small sample, which may be unlucky.
 _SHARE_DESPITE_REFUTATIONS = 0.125  # A hypothesis that explains this much may hold in one band.
 
+_NOISE_SHARE = 0.5  # Of the checked results. Where more are wrong, no fault is told from the rest.
+_MOST_WRONG_BESIDE_A_LOOSE_CAUSE = 0.25
 _FEWEST_BAND_INPUTS = 2
+
+# Another fault may change some of the wrong answers that a hypothesis predicts.
+_MOST_OVERRIDDEN_SHARE = 0.25  # Of those that came out as predicted.
+_FEWEST_DESPITE_OVERRIDING = 16
 
 
 class Diagnosis(NamedTuple):
@@ -61,6 +68,9 @@ class _Trial:
     confirmed: Mask
     refuted: Mask
 
+    def within(self, results: Mask) -> Self:
+        return replace(self, confirmed=self.confirmed & results, refuted=self.refuted & results)
+
 
 def _diagnose(
     hypotheses: Iterable[Hypothesis],
@@ -85,7 +95,8 @@ def _diagnose(
         right, wrong = take(table.answer, rows), intervals[rows] != 0
         return kind(table.case, operands, right, got[rows], wrong), intervals[rows].ravel()
 
-    plausible = _screen(hypotheses, sample(_SCREENED_RESULTS, failing, shown)[0])
+    is_noisy = int(np.count_nonzero(intervals)) > _NOISE_SHARE * table.checked
+    plausible = _screen(hypotheses, sample(_SCREENED_RESULTS, failing, shown)[0], is_noisy=is_noisy)
     if not plausible:
         return unknown
     seen, numbers = sample(_TESTED_RESULTS, np.arange(len(by_wave)), shown)
@@ -93,18 +104,36 @@ def _diagnose(
     # An interval gets a name only if every one of its results is explained.
     named = seen.wrong & ~np.isin(numbers, numbers[_unexplained(causes, seen)])
     if named.sum() < _LEAST_NAMED_SHARE * seen.wrong.sum():
-        return unknown
+        if is_noisy:
+            return unknown
+        causes = _apart_from_the_rest(causes, seen)
+        named = seen.wrong & ~np.isin(numbers, numbers[_unexplained(causes, seen)])
     found = {cause: set(numbers[mask & named].tolist()) for cause, mask in causes.items()}
     return [
         Diagnosis(tuple(cause for cause in found if number in found[cause])) for number in listed
     ]
 
 
-def _screen(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[Hypothesis]:
+def _apart_from_the_rest(causes: dict[str, Mask], seen: Evidence) -> dict[str, Mask]:
+    """The causes that stand beside an unknown fault: those that it does not look like."""
+    layout, left = seen.case.layout, _unexplained(causes, seen)
+    formats = layout.format_number(np.arange(len(left)) % layout.elements)
+    looks = symptoms(seen.case, seen.got, seen.right.bits, None, formats)
+    return {
+        cause: explained
+        for cause, explained in causes.items()
+        if explained.sum() > 1
+        and left[seen.wrong & np.isin(looks, looks[explained])].mean() <= 1 - _LEAST_NAMED_SHARE
+    }
+
+
+def _screen(
+    hypotheses: Iterable[Hypothesis], seen: Evidence, *, is_noisy: bool
+) -> list[Hypothesis]:
     """The hypotheses worth a full test. Dropping the rest keeps a very wrong backend cheap."""
     plausible = [trial for trial in _try(hypotheses, seen) if _is_plausible(trial, seen)]
     explained = np.any([trial.confirmed for trial in plausible], axis=0).sum()
-    if explained < _LEAST_SCREENED_SHARE * seen.wrong.sum():
+    if is_noisy and explained < _LEAST_SCREENED_SHARE * seen.wrong.sum():
         return []
     return [trial.hypothesis for trial in plausible]
 
@@ -117,7 +146,7 @@ def _unrivalled_causes(trials: Sequence[_Trial], seen: Evidence) -> dict[str, Ma
     """
     causes = _select(trials, seen)
     left = _unexplained(causes, seen)
-    rivals = [each for each in trials if (each.confirmed & left).sum() > 1]
+    rivals = [trial for trial in trials if (trial.confirmed & left).sum() > 1]
     return {
         cause: explained
         for cause, explained in causes.items()
@@ -150,7 +179,7 @@ def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:
             claimed &= seen.converted
             if not hypothesis.tells_nans_apart:
                 claimed &= ~other_nan
-        missed = wrong_results(predicted, seen.got, layout)
+        missed = seen.rejected_by(predicted)
         trials.append(_Trial(hypothesis, claimed & ~missed & seen.wrong, claimed & missed))
     return trials
 
@@ -167,27 +196,58 @@ def _select(trials: Sequence[_Trial], seen: Evidence) -> dict[str, Mask]:
     left = np.ones_like(seen.wrong)
     for _ in range(_MOST_CAUSES):
         # One fault can hide another, so results that have a cause no longer count either way.
-        rest = [
-            _Trial(each.hypothesis, each.confirmed & left, each.refuted & left) for each in trials
-        ]
-        rest = [each for each in rest if each.confirmed.sum() >= each.hypothesis.least_results]
-        unrefuted = [each for each in rest if not each.refuted.any()]
-        candidates = unrefuted or [each for each in rest if _holds_in_a_band(each, seen)]
+        rest = {trial.within(left): trial for trial in trials}
+        test, candidates = _best_supported(list(rest), seen)
         if not candidates:
             break
-        best = max(candidates, key=lambda each: int(each.confirmed.sum()))
-        details = dict.fromkeys(
-            each.hypothesis.detail
-            for each in candidates
-            if each.hypothesis.kind == best.hypothesis.kind
-            and np.array_equal(each.confirmed, best.confirmed)
-        )
-        cause = f"{best.hypothesis.kind} {' or '.join(details)}".strip()
-        if not unrefuted:
-            cause += best.hypothesis.band_note
-        causes[cause] = causes.get(cause, best.confirmed) | best.confirmed
+        best = max(candidates, key=lambda trial: int(trial.confirmed.sum()))
+        cause = _words(best, candidates, seen)
+        if test is _holds_in_a_band:
+            cause = best.hypothesis.band_cause or cause
+        # An earlier cause may have fitted only as a part of this one.
+        covered = [name for name in causes if rest[best].confirmed[causes[name]].all()]
+        parts = [causes.pop(name) for name in {*covered, cause} & causes.keys()]
+        causes[cause] = np.any([best.confirmed, *parts], axis=0)
         left &= ~best.confirmed
     return causes
+
+
+def _best_supported(trials: Sequence[_Trial], seen: Evidence) -> tuple[object, list[_Trial]]:
+    """The strictest test that some of the trials pass, and those trials."""
+    enough = [trial for trial in trials if trial.confirmed.sum() >= trial.hypothesis.least_results]
+    for test in (_is_unrefuted, _holds_in_a_band, _is_only_overridden, _is_loose):
+        if passing := [trial for trial in enough if test(trial, seen)]:
+            return test, passing
+    return None, []
+
+
+def _words(best: _Trial, candidates: Sequence[_Trial], seen: Evidence) -> str:
+    kind = best.hypothesis.kind
+    details = dict.fromkeys(
+        trial.hypothesis.detail_for(seen)
+        for trial in candidates
+        if trial.hypothesis.kind == kind and np.array_equal(trial.confirmed, best.confirmed)
+    )
+    return f"{kind} {' or '.join(details)}".strip()
+
+
+def _is_unrefuted(trial: _Trial, seen: Evidence) -> bool:
+    return not (trial.hypothesis.is_loose or trial.refuted.any())
+
+
+def _is_only_overridden(trial: _Trial, seen: Evidence) -> bool:
+    """Whether all that it predicts to be wrong is wrong, and nearly all in the predicted way."""
+    confirmed, refuted = int(trial.confirmed.sum()), int(trial.refuted.sum())
+    is_enough = confirmed >= max(_FEWEST_DESPITE_OVERRIDING, refuted / _MOST_OVERRIDDEN_SHARE)
+    return refuted > 0 and is_enough and bool(seen.wrong[trial.refuted].all())
+
+
+def _is_loose(trial: _Trial, seen: Evidence) -> bool:
+    """Whether it is a loose one, a third of whose results are wrong, while few others are."""
+    if not trial.hypothesis.is_loose or 2 * trial.confirmed.sum() < trial.refuted.sum():
+        return False
+    others = seen.wrong[~(trial.confirmed | trial.refuted)]
+    return bool(others.sum() < _MOST_WRONG_BESIDE_A_LOOSE_CAUSE * len(others))
 
 
 def _holds_in_a_band(trial: _Trial, seen: Evidence) -> bool:

@@ -7,14 +7,15 @@ from itertools import product
 
 import numpy as np
 
-from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
+from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, fitted, loosely
+from fpconform.diagnosis.rounding import PRECISIONS, precision_words
 from fpconform.harness.answers import Expected, Match
-from fpconform.harness.arrays import Bits
+from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.cases import Case
 from fpconform.model.conversion import exponent_field, rounded
 from fpconform.model.decimals import floats
-from fpconform.model.exact import FINITE, NAN, Exact, decode
-from fpconform.model.formats import BF16, F8E8M0FNU, F16, F32, F64, NARROW, Format
+from fpconform.model.exact import FINITE, INFINITE, NAN, Exact, decode
+from fpconform.model.formats import BF16, F8E8M0FNU, F16, F32, F64, NARROW, Format, Specials
 from fpconform.model.policy.choices import FloatScale, ScaleUse
 
 _F32_EXPONENT_MASK = F32.largest + 1  # The code of Inf.
@@ -57,6 +58,25 @@ def _nan_lost(seen: Evidence, *, negative_only: bool) -> Expected:
     return seen.right_except(lost, numbers)
 
 
+def _infinity_lost(seen: Evidence) -> Expected | None:
+    """The top exponent of a narrow source is read as any other."""
+    source = seen.conversion.source
+    if not (source.is_narrow and source.has_infinity):
+        return None
+    is_infinite = decode(source, seen.x).kind == INFINITE
+    return seen.right_except(is_infinite, read_as(replace(source, specials=Specials.NONE), seen))
+
+
+def _negative_into_unsigned(seen: Evidence) -> Mask | None:
+    """The negative values that do not round to zero."""
+    target = seen.conversion.target
+    if target.signed:
+        return None
+    sizes = seen.encode(replace(seen.value, negative=np.zeros_like(seen.value.negative)))
+    negative: Mask = seen.value.negative & (sizes.bits != 0) & (seen.value.kind != NAN)
+    return negative
+
+
 def _other_nan(seen: Evidence, *, sign_only: bool) -> Expected:
     """The results that are NaN as they should be, but not the NaN that the profile names."""
     target, bits = seen.case.layout.result_format, seen.right.bits
@@ -81,6 +101,14 @@ def with_exact_nans(answer: Expected, other: Format, got: Bits) -> Expected:
     return Expected(bits, np.where(any_nan, np.uint8(Match.EXACT), answer.match), answer.other)
 
 
+def with_a_sign(own: Format) -> Iterator[Format]:
+    """The formats that an unsigned one's codes may have if their top bit is taken for a sign."""
+    if not own.signed:
+        signed = replace(own, signed=True, exponent_bits=own.exponent_bits - 1)
+        yield signed
+        yield replace(signed, specials=Specials.NAN_NEGATIVE_ZERO, has_zero=True)
+
+
 def other_formats(case: Case) -> Iterator[Hypothesis]:
     sides = (("read", case.source, read_as), ("written", case.target, _written_as))
     for verb, own, predict in sides:
@@ -90,16 +118,18 @@ def other_formats(case: Case) -> Iterator[Hypothesis]:
         for other in NARROW:
             if other != own and (other.bits, other.signed) == (own.bits, own.signed):
                 yield Hypothesis(f"wrong {family}: {verb} as", other.name, partial(predict, other))
+        for signed in with_a_sign(own):
+            yield Hypothesis(f"the top bit is {verb} as a sign", "", partial(predict, signed))
         for bias in (own.bias - 1, own.bias + 1):
             shifted = partial(predict, replace(own, bias=bias))
             yield Hypothesis(f"wrong bias: {verb} with", str(bias), shifted)
 
 
-def _scaled_by(seen: Evidence, scale: Bits | float) -> Exact:
+def _scaled_by(seen: Evidence, scale: Bits | float, x: Bits | None = None) -> Exact:
     """In f64, products are exact and quotients close enough."""
     divides = seen.conversion.scale_use is ScaleUse.DIVIDE
     with np.errstate(all="ignore"):
-        x = floats(decode(seen.conversion.source, seen.x))
+        x = floats(decode(seen.conversion.source, seen.x)) if x is None else x
         return decode(F64, (x / scale if divides else x * scale).view(np.uint64))
 
 
@@ -113,7 +143,12 @@ def _scale_misread(code: int, meaning: float, seen: Evidence) -> Expected | None
     if conversion.scale_format not in (F8E8M0FNU, F32):
         return None
     codes = exponent_field(scale) if conversion.scale_format == F32 else scale
-    return seen.right_except(codes == code, seen.encode(_scaled_by(seen, meaning)))
+    in_x = (seen.x == code) & (conversion.source == F8E8M0FNU)
+    x = np.where(in_x, meaning, floats(decode(conversion.source, seen.x)))
+    factor = np.where(codes == code, meaning, floats(decode(conversion.scale_format, scale)))
+    return seen.right_except(
+        in_x | (codes == code), seen.as_seen(seen.encode(_scaled_by(seen, factor, x)))
+    )
 
 
 def _by_float_scale(mask: int, seen: Evidence, *, in_f32: bool) -> Expected | None:
@@ -144,6 +179,14 @@ def _scale_cast(wide: Format, seen: Evidence) -> Expected | None:
     return seen.right_except(changed, seen.encode(_scaled_by(seen, floats(cast)), policy=policy))
 
 
+def _best_scale_type(seen: Evidence) -> Format | None:
+    def misses(wide: Format) -> int:
+        return int(seen.rejected_by(_scale_cast(wide, seen) or seen.right).sum())
+
+    is_real = seen.conversion.is_scaled and seen.conversion.has_real_scale
+    return min(PRECISIONS[: F32.mantissa_bits - 1], key=misses) if is_real else None
+
+
 def _scale_ignored(seen: Evidence) -> Expected | None:
     return seen.encode(_scaled_by(seen, 1.0)) if "scale" in seen.operands else None
 
@@ -156,12 +199,25 @@ def _scale_inverted(seen: Evidence) -> Expected | None:
     return seen.convert(replace(conversion, scale_use=opposite[conversion.scale_use]))
 
 
+def _never_written(seen: Evidence) -> Expected | None:
+    all_ones = (1 << seen.case.layout.result_format.bits) - 1
+    is_blank = (seen.got == 0) | (seen.got == all_ones)
+    has_others = len(np.unique(seen.right.bits)) > 2
+    return seen.right_except(is_blank, seen.got) if is_blank.all() and has_others else None
+
+
 def _one_answer(seen: Evidence) -> Expected:
     return seen.right_except(np.ones_like(seen.wrong), int(seen.got[0]))
 
 
 SIGN_LOST = Hypothesis("sign lost", "", partial(_sign_lost, on_zero_only=False), band_answers=1)
 ONE_ANSWER = Hypothesis("the same answer for every input", "", _one_answer, moves_elements=True)
+NOT_COMPUTED = Hypothesis(
+    "nothing is computed: every result's bits are all 0 or all 1",
+    "",
+    _never_written,
+    moves_elements=True,
+)
 
 _BOTH = (False, True)
 # What backends take the two extreme codes of E8M0 to mean.
@@ -187,6 +243,7 @@ def code_faults() -> Iterator[Hypothesis]:
         yield Hypothesis("scale's mantissa used", "", partial(_by_float_scale, mask, in_f32=in_f32))
     for wide in (F16, BF16):
         yield Hypothesis("scale cast to", wide.name, partial(_scale_cast, wide))
+    yield fitted("scale cast to a type with", _best_scale_type, _scale_cast, precision_words)
     yield Hypothesis("scale ignored", "", _scale_ignored)
     yield Hypothesis("scale inverted", "", _scale_inverted)
 
@@ -196,6 +253,10 @@ def code_faults() -> Iterator[Hypothesis]:
     yield Hypothesis("NaN lost", "", every_nan, least_results=1, band_answers=1)
     yield Hypothesis("NaN lost", "", partial(_nan_lost, negative_only=True), least_results=1)
     yield from other_nans()
+    yield Hypothesis("Inf lost", "", _infinity_lost, least_results=1)
+    yield loosely(
+        "negative values are encoded, in a format without a sign", _negative_into_unsigned
+    )
 
     for keeps_sign in _BOTH:
         flushed = partial(_inputs_flushed, keeps_sign=keeps_sign)

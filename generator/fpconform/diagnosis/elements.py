@@ -1,20 +1,28 @@
 """The faults that any conversion of elements may have."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from fpconform.diagnosis.codes import ONE_ANSWER, code_faults, other_formats
+from fpconform.diagnosis.codes import NOT_COMPUTED, ONE_ANSWER, code_faults, other_formats
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
-from fpconform.diagnosis.rounding import rounding_faults
+from fpconform.diagnosis.rounding import OVERFLOW_POLICY, rounding_faults
 from fpconform.harness.answers import Expected, take
 from fpconform.harness.arrays import Rows
 from fpconform.model.cases import Case
 
 
 def conversion_faults(case: Case) -> Iterable[Hypothesis]:
-    return (*code_faults(), *rounding_faults(), *other_formats(case), ONE_ANSWER)
+    return (*code_faults(), *rounding_faults(), *other_formats(case), ONE_ANSWER, NOT_COMPUTED)
+
+
+def clamping_faults(case: Case) -> Iterator[Hypothesis]:
+    """Those of a conversion that clamps under every profile, so that no overflow is a policy."""
+    for hypothesis in conversion_faults(case):
+        is_overflow = hypothesis.kind == OVERFLOW_POLICY and case.target.is_narrow
+        yield replace(hypothesis, kind="no clamp: overflow") if is_overflow else hypothesis
 
 
 def other_elements(case: Case) -> Iterator[Hypothesis]:

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, choose, differ, reshape
+from fpconform.harness.answers import Expected, Match, choose, differ, reshape, wrong_results
 from fpconform.harness.arrays import Bits, Mask, Operands, run_starts
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
 from fpconform.model.exact import Exact
 from fpconform.model.registers import exactly
 from fpconform.model.rounding import Position, Rounding, locate
+
+_FEWEST_LOOSE_RESULTS = 4
 
 
 class Evidence:
@@ -92,6 +94,14 @@ class Evidence:
             return None
         return self.convert(replace(self.conversion, policy=policy))
 
+    def rejected_by(self, answers: Expected) -> Mask:
+        """The backend's results that would be wrong under other answers."""
+        return wrong_results(answers, self.got, self.case.layout.results)
+
+    def as_seen(self, answers: Expected) -> Expected:
+        """Where a fault leads to an answer that the profile leaves open, any wrong one fits."""
+        return choose((answers.match == Match.UNSPECIFIED) & self.wrong, exactly(self.got), answers)
+
     def right_except(self, where: Mask, answers: Expected | Bits | int) -> Expected:
         """The right answers, with `answers` in their place where the mask is set."""
         if not isinstance(answers, Expected):
@@ -110,8 +120,9 @@ def with_switches(**switches: Any) -> Predict:
 @dataclass(frozen=True)
 class Hypothesis:
     kind: str
-    detail: str
-    """The words after `kind` in the cause. Details that fit equally well are all named."""
+    detail: str | Callable[[Evidence], str]
+    """The words after `kind` in the cause, or a function of the evidence if it has a fitted
+    parameter. Details that fit equally well are all named."""
 
     predict: Predict
     """What a backend with this fault would answer. None if the case cannot have the fault."""
@@ -125,11 +136,52 @@ class Hypothesis:
     """The fewest different right answers in a band of magnitudes to which the fault is confined.
     0 if the fault must hold everywhere."""
 
-    band_note: str = ""
-    """The text that follows the cause when it is confined to a band."""
+    band_cause: str = ""
+    """The whole cause when it is confined to a band, if that has other words."""
 
     tells_nans_apart: bool = False
     """Whether it may explain one NaN in place of another. No fault in range or rounding does."""
 
     moves_elements: bool = False
     """Whether it reaches beyond the conversion of each element, to kept elements too."""
+
+    is_loose: bool = False
+    """Whether it says only which results are wrong. It then gets what no other explains."""
+
+    def detail_for(self, seen: Evidence) -> str:
+        return self.detail if isinstance(self.detail, str) else self.detail(seen)
+
+
+Parameter = TypeVar("Parameter")
+
+
+def fitted(
+    kind: str,
+    fit: Callable[[Evidence], Parameter | None],
+    predict: Callable[[Parameter, Evidence], Expected | None],
+    words: Callable[[Parameter], str],
+    *,
+    moves_elements: bool = False,
+) -> Hypothesis:
+    """A hypothesis whose parameter `fit` reads off the evidence. It is then tested as any other."""
+    remembered = lru_cache(maxsize=1)(fit)
+
+    def detail(seen: Evidence) -> str:
+        return "" if (parameter := remembered(seen)) is None else words(parameter)
+
+    def prediction(seen: Evidence) -> Expected | None:
+        return None if (parameter := remembered(seen)) is None else predict(parameter, seen)
+
+    return Hypothesis(kind, detail, prediction, moves_elements=moves_elements)
+
+
+def loosely(kind: str, spoilt: Callable[[Evidence], Mask | None]) -> Hypothesis:
+    """A fault of which it is known only that the results of `spoilt` are wrong."""
+
+    def predict(seen: Evidence) -> Expected | None:
+        where = spoilt(seen)
+        if where is None:
+            return None
+        return seen.right_except(where, np.where(seen.wrong, seen.got, seen.got ^ 1))
+
+    return Hypothesis(kind, "", predict, least_results=_FEWEST_LOOSE_RESULTS, is_loose=True)

@@ -18,8 +18,11 @@ _MOST_ROWS_RETRIED = 1024
 _NOISE_SHARE = Fraction(2, 3)  # A backend that is wrong more often is right only by chance.
 
 
-def position_dependent(call: Caller, table: Table, seen: Answers) -> Mask | None:
-    """The results that are right in one place and wrong in another."""
+def position_dependent(call: Caller, table: Table, seen: Answers, listed: Rows) -> Mask | None:
+    """The results that are right in one place and wrong in another.
+
+    The `listed` places are tried before any others.
+    """
     if seen.error or not (seen.replayed and seen.wrong.any()):
         return None
     calls, wrong_at_first = table.replay.calls(), seen.wrong_at_first
@@ -46,6 +49,7 @@ def position_dependent(call: Caller, table: Table, seen: Answers) -> Mask | None
         # Few of the first call's failures are among the replayed rows.
         waves = np.flatnonzero(wrong_at_first.reshape(table.rows // layout.wave, -1).any(axis=1))
         if len(waves):
+            waves = waves[np.argsort(~np.isin(waves, listed // (layout.elements * layout.wave)))]
             waves = np.repeat(waves[: _MOST_ROWS_RETRIED // layout.wave], LANES)
             rows = rows_of_waves(waves, layout.wave)
             np.logical_or.at(found, rows, wrong(rows, answers(rows)) != wrong_at_first[rows])

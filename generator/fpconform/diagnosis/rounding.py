@@ -1,5 +1,6 @@
 """Faults in rounding, and at the two ends of the target's range."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -7,17 +8,31 @@ from itertools import product
 
 import numpy as np
 
-from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, Predict, with_switches
+from fpconform.diagnosis.carries import carry_faults
+from fpconform.diagnosis.e8m0 import e8m0_faults
+from fpconform.diagnosis.hypothesis import (
+    Evidence,
+    Hypothesis,
+    Predict,
+    fitted,
+    with_switches,
+)
 from fpconform.harness.answers import Expected, choose
 from fpconform.harness.arrays import Mask
 from fpconform.model.conversion import rounded
 from fpconform.model.decimals import floats
 from fpconform.model.decision import seed_field
 from fpconform.model.encode import nearest_bits
-from fpconform.model.exact import FINITE, INFINITE, POINT, decode
-from fpconform.model.formats import BF16, F16, F32, Format
+from fpconform.model.exact import FINITE, INFINITE, POINT, decode, ones
+from fpconform.model.formats import BF16, F16, F32, F64, Format
 from fpconform.model.policy.choices import Flush, Outcome, SeedRule
 from fpconform.model.rounding import HALFWAY, NEAREST, Rounding
+
+OVERFLOW_POLICY = "overflow policy:"
+INFINITY_AS_OVERFLOW = "Inf treated as overflow"
+
+PRECISIONS = tuple(replace(F64, mantissa_bits=bits) for bits in range(1, F64.mantissa_bits))
+"""The types to which a step may be rounded, with the coarsest first."""
 
 _Direction = Callable[[Evidence], Mask]
 # Each function gives the results that its direction rounds away from zero.
@@ -80,6 +95,19 @@ def _through(wide: Format, seen: Evidence, *, before_scaling: bool) -> Expected 
     return seen.convert(replace(conversion, source=wide), x=x)
 
 
+def _coarsest_step(seen: Evidence) -> Format | None:
+    """The coarsest type that spoils no right result. A finer one spoils a part of what it does."""
+
+    def spoils_none(wide: Format) -> bool:
+        return not (seen.rejected_by(seen.encode(rounded(seen.value, wide))) & ~seen.wrong).any()
+
+    return next(iter(PRECISIONS[bisect_left(PRECISIONS, True, key=spoils_none) :]), None)
+
+
+def precision_words(wide: Format) -> str:
+    return f"{wide.mantissa_bits} mantissa bits"
+
+
 def _through_rescaled_f16(seen: Evidence) -> Expected | None:
     """Into f16 after a product that lines the target's subnormals up with f16's."""
     shift = seen.conversion.target.least_exponent - F16.least_exponent
@@ -140,11 +168,24 @@ def _infinity_gives_zero(seen: Evidence) -> Expected:
     return seen.right_except(seen.value.kind == INFINITE, zeros)
 
 
+def _overflowed(seen: Evidence) -> Expected:
+    """The answers for values of the same signs that are far over the largest."""
+    exponent = np.full_like(seen.value.exponent, seen.conversion.target.largest_exponent + 2)
+    return seen.encode(
+        replace(ones(len(exponent)), negative=seen.value.negative, exponent=exponent)
+    )
+
+
 def _overflow_before_rounding(seen: Evidence) -> Expected:
-    target, position = seen.conversion.target, seen.position
-    over = position.below + position.inexact > target.largest
-    far_over = np.full_like(seen.value.exponent, target.largest_exponent + 2)
-    return seen.right_except(over, seen.encode(replace(seen.value, exponent=far_over)))
+    over = seen.position.below + seen.position.inexact > seen.conversion.target.largest
+    return seen.right_except(over, _overflowed(seen))
+
+
+def _infinity_as_overflow(seen: Evidence) -> Expected | None:
+    """To nearest, the same answers come from a policy for Inf."""
+    if seen.conversion.rounding in NEAREST:
+        return None
+    return seen.right_except(seen.value.kind == INFINITE, _overflowed(seen))
 
 
 def _outputs_flushed(seen: Evidence, *, before_rounding: bool, keeps_sign: bool) -> Expected | None:
@@ -182,14 +223,15 @@ _OUTCOMES = {"saturates": Outcome.SATURATE, "gives NaN": Outcome.NAN, "gives Inf
 
 
 def rounding_faults() -> Iterator[Hypothesis]:
+    yield Hypothesis(INFINITY_AS_OVERFLOW, "", _infinity_as_overflow, least_results=1)
     for name, outcome in _OUTCOMES.items():
         infinity = partial(_overflow, outcome, (INFINITE,))
-        yield Hypothesis("overflow policy: Inf", name, infinity, least_results=1)
-    yield Hypothesis("overflow policy: Inf", "gives zero", _infinity_gives_zero, least_results=1)
+        yield Hypothesis(f"{OVERFLOW_POLICY} Inf", name, infinity, least_results=1)
+    yield Hypothesis("Inf gives zero", "", _infinity_gives_zero, least_results=1)
     for name, outcome in _OUTCOMES.items():
         for kinds in ((FINITE,), (FINITE, INFINITE)):
-            overflow, note = partial(_overflow, outcome, kinds), ", in one band only"
-            yield Hypothesis("overflow policy:", name, overflow, band_answers=1, band_note=note)
+            overflow, bug = partial(_overflow, outcome, kinds), f"overflow {name}, in one band only"
+            yield Hypothesis(OVERFLOW_POLICY, name, overflow, band_answers=1, band_cause=bug)
     yield Hypothesis("overflow tested before rounding", "", _overflow_before_rounding)
 
     kind = "underflow keeps its sign and gives NaN"
@@ -198,6 +240,7 @@ def rounding_faults() -> Iterator[Hypothesis]:
         flushed = partial(_outputs_flushed, before_rounding=early, keeps_sign=signed)
         yield Hypothesis("flushed subnormal outputs", "", flushed)
     yield Hypothesis("rounding up to the least normal value gives zero", "", _carry_lost)
+    yield from carry_faults()
 
     for name, rule in _TIE_RULES.items():
         yield Hypothesis("ties round", name, partial(_ties, rule), band_answers=3)
@@ -210,6 +253,8 @@ def rounding_faults() -> Iterator[Hypothesis]:
             yield Hypothesis("double rounding through", wide.name, predict)
     for rescaled in (_through_rescaled_f16, partial(_in_range, _through_rescaled_f16)):
         yield Hypothesis("double rounding through", "a rescaled f16", rescaled)
+    late = partial(_through, before_scaling=False)
+    yield fitted("double rounding through a type with", _coarsest_step, late, precision_words)
     for name, direction in _DIRECTIONS.items():
         for stops in _BOTH:
             yield Hypothesis("rounds", name, partial(_directed, direction, stops_at_largest=stops))
@@ -224,3 +269,4 @@ def rounding_faults() -> Iterator[Hypothesis]:
     yield Hypothesis("subnormal outputs not flushed", "", with_switches(flush_outputs=Flush.NEVER))
     yield Hypothesis("outputs flushed after rounding, not before", "", _flushed_late)
     yield Hypothesis("zero keeps its sign", "", with_switches(signed_zero=True), least_results=1)
+    yield from e8m0_faults()

@@ -16,7 +16,7 @@ from fpconform.check.failure import Failure
 from fpconform.check.pictures.marking import table_picture
 from fpconform.check.pictures.picture import Picture, overlay
 from fpconform.check.results import GIVEN, Result, Status
-from fpconform.check.symptoms import symptoms
+from fpconform.diagnosis.symptoms import symptoms
 from fpconform.harness.arrays import Bits, Mask, Operands, Rows, occurrence
 from fpconform.harness.counts import Counts
 from fpconform.harness.digest import MODULUS, digest_runs

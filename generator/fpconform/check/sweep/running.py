@@ -14,7 +14,8 @@ from fpconform.check.listing import outcome
 from fpconform.check.pictures.marking import SweepPicture
 from fpconform.check.plan import Task
 from fpconform.check.results import Result, Status
-from fpconform.check.symptoms import EXAMPLES, symptoms
+from fpconform.check.symptoms import EXAMPLES
+from fpconform.diagnosis.symptoms import symptoms
 from fpconform.harness.answers import Match, rejects, take
 from fpconform.harness.arrays import Bits, occurrence, run_starts
 from fpconform.harness.calling import Caller

@@ -14,13 +14,14 @@ from fpconform.diagnosis.patterns.differences import (
 )
 from fpconform.diagnosis.patterns.observed import Observed, format_numbers
 from fpconform.harness.answers import Expected, Match
-from fpconform.harness.arrays import Bits, Mask, Rows, thin
+from fpconform.harness.arrays import Bits, Rows, thin
 from fpconform.vectors.table import Table
 
 _MOST_INTERVALS = 1 << 12
 _MOST_TESTED = 1 << 14
-_MOST_DIFFERENCES = 4
-_LEAST_COMMON_SHARE = 1 / 3  # Of the intervals that are left. Noise has a few of every difference.
+_MOST_DIFFERENCES = 3
+_MOST_ZONES = 2
+_LEAST_COMMON_SHARE = 0.45  # Of the intervals that are left. Noise has a few of every difference.
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class _Results:
 
     def patterns(self, firsts: Rows) -> Iterator[tuple[Pattern, Rows]]:
         for difference, alike in self._by_difference(firsts):
-            for zone, group in self._by_zone(alike):
+            for zone, group in self._by_zone(alike, difference).items():
                 kind = _where(self._subject + difference.kind, zone)
                 clauses = (*zone, *conditions(self._observed(group), self._tested))
                 yield Pattern(kind, self._subject + difference.text, clauses), group
@@ -95,22 +96,24 @@ class _Results:
                 return
         yield irregular(self._answers(left)), left
 
-    def _by_zone(self, firsts: Rows) -> Iterator[tuple[tuple[str, ...], Rows]]:
+    def _by_zone(self, firsts: Rows, difference: Difference) -> dict[tuple[str, ...], Rows]:
         """Faults that spare the middle of the range are taken to be apart in each of its zones."""
         seen = self._observed(firsts)
         numbers = self._intervals[seen.places]
         inside = {
             words: ~np.isin(self._intervals[firsts], numbers[~holds])
             for words, holds in zones(seen).items()
+            if not (difference.names_answer and words.startswith("the answer"))
         }
-        left: Mask = np.ones(len(firsts), np.bool_)
-        if not np.any(list(inside.values()), axis=0).all():
-            yield (), firsts
-            return
-        while left.any():
+        groups: dict[tuple[str, ...], Rows] = {}
+        left = np.ones(len(firsts), np.bool_)
+        for _ in range(_MOST_ZONES):
             words = max(inside, key=lambda words: (inside[words] & left).sum())
-            yield (words,), firsts[inside[words] & left]
+            groups[(words,)] = firsts[inside[words] & left]
             left &= ~inside[words]
+            if not left.any():
+                return groups
+        return {(): firsts}
 
     def _answers(self, firsts: Rows) -> WrongAnswers:
         answer, dtype = self._table.answer, self._format.dtype

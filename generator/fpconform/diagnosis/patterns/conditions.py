@@ -53,8 +53,10 @@ def _is_subnormal(values: Values) -> Mask:
 def conditions(wrong: Observed, tested: Observed) -> Iterator[str]:
     """Clauses that are true of all the `wrong` results, but not of all the `tested` ones."""
     named = [(name, own, tested.inputs[name]) for name, own in wrong.inputs.items()]
-    for name, own, others in named or [("the answer", wrong.answers, tested.answers)]:
-        yield from _of_values(name, own, others)
+    # A scale's `x` is its block's maximum, and needs only one of those names.
+    distinct = {(own.format, own.codes.tobytes()): (name, own, rest) for name, own, rest in named}
+    for described in distinct.values() or [("the answer", wrong.answers, tested.answers)]:
+        yield from _of_values(*described)
     if _are_ties(wrong):
         yield "the value is a tie"
     if len(wrong.places) >= _FEWEST_FOR_A_PLACE:

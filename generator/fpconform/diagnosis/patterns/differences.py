@@ -27,6 +27,9 @@ class Difference(NamedTuple):
     holds: Mask
     """The answers that differ in this way."""
 
+    names_answer: bool = False
+    """Whether its words say what the right answer is."""
+
 
 @dataclass(frozen=True, eq=False)
 class WrongAnswers:
@@ -140,4 +143,5 @@ def _classes(wrong: WrongAnswers) -> Iterator[Difference]:
     yield _plain("another NaN", np.isnan(got) & np.isnan(wanted))
     for name, is_special in (("NaN", np.isnan), ("Inf", np.isinf), ("zero", lambda x: x == 0)):
         yield _plain(f"{name} in place of another value", is_special(got) & ~is_special(wanted))
-        yield _plain(f"another value in place of {name}", is_special(wanted) & ~is_special(got))
+        lost = _plain(f"another value in place of {name}", is_special(wanted) & ~is_special(got))
+        yield lost._replace(names_answer=True)

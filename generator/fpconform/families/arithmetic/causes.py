@@ -8,7 +8,13 @@ from functools import cached_property, partial
 import numpy as np
 
 from fpconform.diagnosis.causes import by_hypotheses
-from fpconform.diagnosis.codes import ONE_ANSWER, SIGN_LOST, other_nans, with_exact_nans
+from fpconform.diagnosis.codes import (
+    ONE_ANSWER,
+    SIGN_LOST,
+    other_nans,
+    with_a_sign,
+    with_exact_nans,
+)
 from fpconform.diagnosis.flags import flag_faults
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, with_switches
 from fpconform.diagnosis.rounding import rounded_by, rounding_faults
@@ -20,8 +26,18 @@ from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion, rounded
 from fpconform.model.decimals import floats
-from fpconform.model.exact import UNKNOWN, Exact, decode, ones, over, times, unknown_where
-from fpconform.model.formats import BF16, F16, F32, F64, NARROW, Format
+from fpconform.model.exact import (
+    FINITE,
+    UNKNOWN,
+    ZERO,
+    Exact,
+    decode,
+    ones,
+    over,
+    times,
+    unknown_where,
+)
+from fpconform.model.formats import BF16, F8E8M0FNU, F16, F32, F64, NARROW, Format, Specials
 from fpconform.model.rounding import Rounding
 
 
@@ -131,6 +147,45 @@ def _in_format(other: Format, seen: Evidence) -> Expected:
     return with_exact_nans(answer, target, seen.got)
 
 
+def _nan_as_number(seen: Evidence, *, negative_only: bool) -> Expected:
+    """For a comparison, whose results have no NaN to lose."""
+    source = seen.case.source
+    is_lost = np.zeros_like(seen.wrong)
+    is_kept = np.zeros_like(seen.wrong)
+    for codes in seen.operands.values():
+        is_nan, is_spared = source.nans.holds(codes), negative_only & (codes < source.sign_mask)
+        is_lost, is_kept = is_lost | is_nan, is_kept | (is_nan & is_spared)
+    misread = replace(seen.conversion, source=replace(source, specials=Specials.NONE))
+    return seen.right_except(is_lost & ~is_kept, seen.convert(misread))
+
+
+def _least_scale_as_zero(seen: Evidence, *, in_results_too: bool) -> Expected:
+    """2^-127 is subnormal in f32, where most backends compute with E8M0."""
+    misread = replace(seen.conversion, source=replace(F8E8M0FNU, has_zero=True))
+    operation = seen.case.operation
+    if not (in_results_too and isinstance(operation, Rounded)):
+        return seen.as_seen(seen.convert(misread))
+    value = operation.value(misread, seen.operands)
+    is_tiny = (value.kind == FINITE) & (value.exponent < F32.least_exponent)
+    return seen.as_seen(seen.encode(replace(value, kind=np.where(is_tiny, ZERO, value.kind))))
+
+
+def _code_faults(case: Case) -> Iterator[Hypothesis]:
+    """Those in what some codes are taken to mean."""
+    if case.source == F8E8M0FNU:
+        for kind, too in (("scale 0 misread as zero", False), ("flushed subnormals of f32", True)):
+            predict = partial(_least_scale_as_zero, in_results_too=too)
+            yield Hypothesis(kind, "", predict, least_results=1)
+    for signed in with_a_sign(case.source):
+        yield Hypothesis("the top bit is read as a sign", "", partial(_in_format, signed))
+    if case.target.is_float:
+        yield Hypothesis("NaN lost", "", _nan_lost, least_results=1)
+        yield from other_nans()
+    else:
+        for negative_only in (False, True):
+            yield Hypothesis("NaN lost", "", partial(_nan_as_number, negative_only=negative_only))
+
+
 def _own_faults(case: Case) -> Iterator[Hypothesis]:
     """Those of one operation."""
     name, steps = case.operation.name, (case.source, F16, BF16, F32)
@@ -193,9 +248,7 @@ def _faults(case: Case) -> Iterator[Hypothesis]:
         yield SIGN_LOST
     yield Hypothesis("flushed subnormal inputs", "", with_switches(flush_inputs=True))
     yield from _mix_ups(case, operation)
-    if case.target.is_float:
-        yield Hypothesis("NaN lost", "", _nan_lost, least_results=1)
-        yield from other_nans()
+    yield from _code_faults(case)
     yield ONE_ANSWER
 
 

@@ -52,18 +52,18 @@ def over_largest(maximum: Exact, element: Format) -> Exact:
     return over(maximum, largest)
 
 
-def _by_quotient(maximum: Exact, element: Format, *, upward: bool) -> Bits:
-    quotient = rounded(over_largest(maximum, element), F32)
+def by_quotient(maximum: Exact, element: Format, wide: Format, *, upward: bool) -> Bits:
+    quotient = rounded(over_largest(maximum, element), wide)
     exponent = quotient.exponent + (quotient.significand > _ONE) * upward
     return np.where(quotient.kind == ZERO, F8E8M0FNU.least_exponent, exponent)
 
 
 def _rceil(maximum: Exact, element: Format) -> Bits:
-    return _by_quotient(maximum, element, upward=True)
+    return by_quotient(maximum, element, F32, upward=True)
 
 
 def _floor_of_quotient(maximum: Exact, element: Format) -> Bits:
-    return _by_quotient(maximum, element, upward=False)
+    return by_quotient(maximum, element, F32, upward=False)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from fpconform.diagnosis.causes import Diagnosis, by_hypotheses
-from fpconform.diagnosis.elements import conversion_faults, other_elements, read_from
+from fpconform.diagnosis.elements import clamping_faults, other_elements, read_from
 from fpconform.diagnosis.hypothesis import Hypothesis
 from fpconform.families.blocks import nvfp4
 from fpconform.families.blocks.block import Block, largest_magnitude
@@ -69,7 +69,7 @@ def _element_faults(case: Case, operation: Block) -> Iterator[Hypothesis]:
     if F4E2M1FN in (case.source, case.target):
         yield from _ggml_orders(operation.size)
     if case.conversion.is_scaled:
-        yield from conversion_faults(case)
+        yield from clamping_faults(case)
     if operation.has_tensor_scale:
         yield TENSOR_SCALE_IGNORED
     if operation == nvfp4.QUANTIZE:

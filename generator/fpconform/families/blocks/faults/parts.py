@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from fpconform.diagnosis.elements import conversion_faults
+from fpconform.diagnosis.elements import clamping_faults
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.harness.answers import Expected, Match
 from fpconform.model.cases import plain_case
@@ -36,8 +36,17 @@ def on_part(
             )
         return whole(seen, predicted)
 
-    for each in hypotheses:
-        yield replace(each, predict=partial(predict, each), moves_elements=True, band_answers=0)
+    def detail(hypothesis: Hypothesis, seen: Evidence) -> str:
+        return hypothesis.detail_for(remembered(seen))
+
+    for hypothesis in hypotheses:
+        yield replace(
+            hypothesis,
+            detail=partial(detail, hypothesis),
+            predict=partial(predict, hypothesis),
+            moves_elements=True,
+            band_answers=0,
+        )
 
 
 def last_rounding_faults(
@@ -54,4 +63,4 @@ def last_rounding_faults(
         profile = OCP_SAT.extend(OCP_SAT.name, OCP_SAT.source, signed_zero=signed_zero)
         return Evidence(replace(case, profile=profile), {"x": x}, seen.right, seen.got, seen.wrong)
 
-    return on_part(conversion_faults(case), as_conversion, whole)
+    return on_part(clamping_faults(case), as_conversion, whole)

@@ -9,15 +9,16 @@ import numpy as np
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.families.blocks import nvfp4
 from fpconform.families.blocks.block import Block
+from fpconform.families.blocks.faults.fitting import is_step_untested, mx_faults, nvfp4_divisor
 from fpconform.families.blocks.faults.parts import last_rounding_faults
-from fpconform.families.blocks.mx import MISTAKEN_RULE, SCALE_RULES, ScaleRecipe
+from fpconform.families.blocks.mx import MISTAKEN_RULE, SCALE_RULES, ScaleRecipe, by_quotient
 from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Bits
 from fpconform.model.conversion import rounded
 from fpconform.model.decimals import f32_bits, float_value, floats
 from fpconform.model.encode import nearest_bits
 from fpconform.model.exact import FINITE, Exact
-from fpconform.model.formats import BF16, F8E4M3FN, F8E8M0FNU
+from fpconform.model.formats import BF16, F8E4M3FN, F8E8M0FNU, F16, Format
 
 RULES = {each.name.removeprefix("mx.scale."): each for each in (*SCALE_RULES, MISTAKEN_RULE)}
 """The scale rules that a backend may be found to follow, by name."""
@@ -45,9 +46,17 @@ def _nans_ignored(seen: Evidence) -> Expected:
     return seen.evaluate(x=np.where(seen.case.source.nans.holds(x), 0, x))
 
 
-def _maximum_in_bf16(seen: Evidence) -> Expected:
+def _maximum_in_bf16(seen: Evidence) -> Expected | None:
+    if is_step_untested(seen):
+        return None
     maximum = nearest_bits(rounded(seen.value, BF16), seen.case.source)
     return seen.evaluate(x=maximum[:, None])
+
+
+def _quotient_rounded(wide: Format, seen: Evidence) -> Expected:
+    exponent = by_quotient(seen.value, seen.case.target, wide, upward=True)
+    codes = np.clip(exponent + F8E8M0FNU.bias, 0, F8E8M0FNU.largest)
+    return seen.right_except(seen.value.kind == FINITE, codes)
 
 
 def _tensor_scale_ignored(seen: Evidence) -> Expected:
@@ -115,8 +124,15 @@ def scale_faults(operation: Block) -> Iterator[Hypothesis]:
         predict = partial(_part_ignored, slice(start, None))
         yield _whole("the block's maximum ignores", name, predict)
     yield _whole("the block's maximum is rounded to", "bf16", _maximum_in_bf16)
+    if operation == RULES["rceil"]:
+        for wide in (F16, BF16):
+            kind = "the maximum over the largest element is rounded to"
+            yield _whole(kind, wide.name, partial(_quotient_rounded, wide))
+    if isinstance(operation.recipe, ScaleRecipe):
+        yield from mx_faults(operation.recipe)
     if operation == nvfp4.SCALE:
         yield TENSOR_SCALE_IGNORED
+        yield nvfp4_divisor()
         yield _whole("subnormal scales flushed", "", _subnormals_flushed)
         rounding = last_rounding_faults(F8E4M3FN, _scale_value, _unless_clamped)
-        yield from (replace(each, kind=f"in the scale: {each.kind}") for each in rounding)
+        yield from (replace(fault, kind=f"in the scale: {fault.kind}") for fault in rounding)

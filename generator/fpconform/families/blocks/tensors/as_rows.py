@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fpconform.diagnosis.causes import by_hypotheses
-from fpconform.diagnosis.elements import conversion_faults
+from fpconform.diagnosis.elements import clamping_faults
 from fpconform.families.blocks.faults.choice import block_faults
 from fpconform.families.blocks.tensors.operations import operation_of
 from fpconform.harness.answers import Expected, Match
@@ -35,7 +35,7 @@ def causes_in_rows(
     got, bits, other = (rows[name].astype(case.target.dtype) for name in ("got", "bits", "other"))
     operands = {name: rows[name] for name in case.layout.operands}
     in_rows = Table(case, table.coverage, operands, Expected(bits, rows["match"], other))
-    diagnose = by_hypotheses(block_faults if case.layout.elements > 1 else conversion_faults)
+    diagnose = by_hypotheses(block_faults if case.layout.elements > 1 else clamping_faults)
     return [found.causes for found in diagnose(in_rows, got, rows["intervals"], listed)]
 
 

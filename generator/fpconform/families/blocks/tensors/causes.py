@@ -8,7 +8,7 @@ import numpy as np
 
 from fpconform.diagnosis.causes import Diagnosis
 from fpconform.families.blocks.tensors.as_rows import causes_in_rows
-from fpconform.families.blocks.tensors.evidence import AnsweredCall, Findings
+from fpconform.families.blocks.tensors.evidence import BLOCKS, AnsweredCall, Findings
 from fpconform.families.blocks.tensors.explain import block_text, element_text
 from fpconform.families.blocks.tensors.faults import Fault, likely_faults
 from fpconform.families.blocks.tensors.operations import operation_of
@@ -18,6 +18,8 @@ from fpconform.harness.answers import differ
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.harness.intervals import matrix_place
 from fpconform.harness.returned import SCALES
+from fpconform.model.decimals import floats
+from fpconform.model.exact import decode
 from fpconform.vectors.table import Table
 
 _QUICK_SIZE = 1 << 15  # In elements.
@@ -69,7 +71,7 @@ def _detail(table: Table, got: Bits, first: int) -> str:
 
 def _search(found: Findings) -> None:
     """Try every fault on one call of each kind. Of those that fit it, take what fits all best."""
-    faults = list(likely_faults(found.case))
+    faults = list(likely_faults(found.case, _usual_divisor(found)))
     width, kinds = operation_of(found.case).tiling.width, set()
     for searched in sorted(found.calls, key=lambda call: call.x.size > _QUICK_SIZE):
         rows, columns = searched.x.shape
@@ -86,6 +88,17 @@ def _search(found: Findings) -> None:
         if best.confirmed >= _FEWEST_CONFIRMED:
             for call, number, results in best.explained:
                 found.blame(cause, call, number, results)
+
+
+def _usual_divisor(found: Findings) -> float:
+    """To six digits. NaN unless the case is a quantiser's."""
+    case = found.case
+    if case.source.is_narrow:
+        return np.nan
+    maxima = np.concatenate([call.inputs.of_blocks for call in found.calls], axis=None)
+    scales = np.concatenate([call.got[BLOCKS] for call in found.calls], axis=None)
+    ratios = floats(decode(case.source, maxima)) / floats(decode(case.scale_format, scales))
+    return float(f"{np.median(np.nan_to_num(ratios)):.6g}")
 
 
 def _may_be_misplaced(call: AnsweredCall) -> bool:

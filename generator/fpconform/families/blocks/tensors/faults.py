@@ -7,7 +7,6 @@ from functools import cached_property, partial
 import numpy as np
 
 from fpconform.families.blocks.nvfp4 import LARGEST_ELEMENT, LARGEST_SCALE
-from fpconform.families.blocks.switches import FP8_FORMATS
 from fpconform.families.blocks.tensors.operations import WHOLE, operation_of
 from fpconform.families.blocks.tensors.tiling import TILE, Size, Tiling
 from fpconform.harness.answers import Expected, Match, reshape, take
@@ -56,8 +55,11 @@ class Inputs:
 Fault = Callable[[Inputs], Prediction]
 
 
-def likely_faults(case: Case) -> Iterator[tuple[str, Fault]]:
-    """Each with its cause. Of two that fit equally well, the earlier is named."""
+def likely_faults(case: Case, divisor: float) -> Iterator[tuple[str, Fault]]:
+    """Each with its cause. Of two that fit equally well, the earlier is named.
+
+    `divisor` is the backend's usual ratio of a block's maximum to its FP8 scale.
+    """
     for cause, move in _moved_scales():
         yield cause, partial(_with_scales, move)
     for cause, move in _moved_elements(case):
@@ -71,7 +73,7 @@ def likely_faults(case: Case) -> Iterator[tuple[str, Fault]]:
     if not case.source.is_narrow:
         yield from _other_maxima(case)
         if case.scale_format == F32:
-            yield from _fp8_scales(case.target)
+            yield from _fp8_scales(case.target, divisor)
 
 
 def _with_scales(move: Move, call: Inputs) -> Prediction:
@@ -238,7 +240,7 @@ def _is_in_tail(width: int, x: Bits, places: Bits) -> Bits:
     return np.asarray(places[1] >= x.shape[1] // width * width)
 
 
-def _fp8_scales(element: Format) -> Iterator[tuple[str, Fault]]:
+def _fp8_scales(element: Format, divisor: float) -> Iterator[tuple[str, Fault]]:
     largest = float_value(element, element.largest)
 
     def changed(change: Move, call: Inputs) -> Prediction:
@@ -266,7 +268,8 @@ def _fp8_scales(element: Format) -> Iterator[tuple[str, Fault]]:
         "the scale is rounded to f16": partial(_rounded, F16),
         "the scale is the maximum itself": partial(np.multiply, largest),
     }
-    for other in {224, *(float_value(kind, kind.largest) for kind in FP8_FORMATS)} - {largest}:
-        changes[f"the scale is the maximum over {other:g}"] = partial(np.multiply, largest / other)
+    if 0 < divisor < np.inf and divisor != largest:
+        kind = f"the scale is the maximum over {divisor:g}"
+        changes[kind] = partial(np.multiply, largest / divisor)
     for cause, change in changes.items():
         yield cause, partial(changed, change)
