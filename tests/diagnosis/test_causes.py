@@ -22,7 +22,7 @@ KINDS = (
     "Block scale", "Scale and elements disagree", "Scale arithmetic", "Real-valued scale",
     "Carry",
 )  # fmt: skip
-NOT_WHOLLY_NAMED = {"shift_count_wraps", "reduces_in_bf16"}
+NOT_WHOLLY_NAMED = {"reduces_in_bf16"}
 
 
 def test_the_zoo_has_two_of_each_kind():
@@ -177,7 +177,7 @@ def routed(case, x):
 
 routed.routes = {
     "constant": FAULTS["folder_skips_rounding"].backend(),
-    "other": FAULTS["shift_count_wraps"].backend(),
+    "other": lambda case, x: routed(case, x) + 2 * (x >> 23 == 130).astype("uint8"),
 }
 
 def flushes(case, x, scale):
@@ -200,7 +200,7 @@ def test_the_check_command_names_causes_by_route(backends):
     found = {case["route"]: {each["cause"] for each in case["failures"]} for case in cases}
     assert found == {"main": set(), "constant": {"rounds toward zero"}, "other": {None}}
     assert "got 0x00 (+0), expected 0x01 (+0.001953125): rounds toward zero\n" in output
-    assert "expected 0x00 (+0): pattern: another value in place of zero where" in output
+    assert "(+8): pattern: 2 codes too large where x is positive and 2^3 <= |x| < 2^4\n" in output
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Two faults in one backend are both named."""
 
 import random
+from functools import cache
 from itertools import permutations
 
 import numpy as np
@@ -11,45 +12,70 @@ from fpconform.harness.answers import wrong_results
 from support.judging import judge
 from zoo import FAULTS
 
-PAIRS = 60
+PAIRS = 100
+# Each is true of the other, and is all that shows of it beside some faults.
+PARTS = {
+    "overflow policy: Inf saturates": "overflow policy: saturates",
+    "rounding up to the least normal value gives zero": "flushed subnormal outputs",
+    "scale 0 misread as zero": "scale cast to f16",
+}
 
 
+def table_of(name):
+    return default_table(FAULTS[name].case_id)
+
+
+@cache
 def answers(name):
     """A fault's answers, and where they are wrong."""
-    table = default_table(FAULTS[name].case_id)
+    table = table_of(name)
     got = FAULTS[name].backend()(table.case.names, **table.operands)
-    got = got.astype(table.answer.bits.dtype).reshape(table.answer.bits.shape)
+    got = got.astype(table.answer.bits.dtype)
     return got, wrong_results(table.answer, got, table.case.layout.results)
 
 
-def both(first, second):
-    """The first fault's wrong rows, and the second one's others. None if that hides the second."""
+def together(first, second):
+    """The first fault's wrong answers, and elsewhere the second's. A block follows its scale."""
     (got, wrong), (other, also_wrong) = answers(first), answers(second)
-    spoilt = wrong.reshape(len(wrong), -1).any(axis=1)
-    if also_wrong[~spoilt].sum() < 2:
-        return None
-    return np.where(spoilt.reshape(-1, *[1] * (got.ndim - 1)), got, other)
+    if table_of(first).case.layout.leading_scale:
+        by_scale = wrong[:, :1] | (~also_wrong[:, :1] & wrong.any(axis=1, keepdims=True))
+        wrong = np.where(got[:, :1] == other[:, :1], wrong, by_scale)
+    return np.where(wrong, got, other)
+
+
+def random_pairs(seed):
+    """Faults of two kinds in one case, unless together they answer just as one fault does."""
+    names = [name for name in FAULTS if FAULTS[name].kind != "Position"]
+    names = [name for name in names if not table_of(name).case.layout.packed_bits]
+    pairs = list(permutations(names, 2))
+    random.Random(seed).shuffle(pairs)
+    for first, second in pairs:
+        one, other = FAULTS[first], FAULTS[second]
+        if one.case_id == other.case_id and one.kind != other.kind:
+            got = together(first, second)
+            alone = [answers(name)[0] for name in names if FAULTS[name].case_id == one.case_id]
+            if not any(np.array_equal(got, single) for single in alone):
+                yield first, second
+
+
+def is_among(cause, causes):
+    """A cause may leave open which of several it is."""
+    kind, *alternatives = cause.split(" or ")
+    return any(own.startswith(kind) or own.endswith(tuple(alternatives)) for own in causes)
+
+
+def naming(first, second):
+    """Whether both are named, and the causes that are neither's."""
+    found = named(causes_of(judge(table_of(first), together(first, second))))
+    own = [FAULTS[first].causes, FAULTS[second].causes]
+    both = all(any(is_among(cause, causes) for cause in found) for causes in own)
+    others = [cause for cause in found if not is_among(cause, own[0] + own[1])]
+    return both, [cause for cause in others if PARTS.get(cause) not in own[0] + own[1]]
 
 
 @pytest.mark.slow
 def test_eight_in_ten_pairs_are_both_named_and_none_is_misnamed():
-    plain = [
-        name for name in FAULTS if not default_table(FAULTS[name].case_id).case.layout.packed_bits
-    ]
-    plain = [name for name in plain if FAULTS[name].kind != "Position"]
-    pairs = [
-        pair for pair in permutations(plain, 2) if len({FAULTS[name].case_id for name in pair}) == 1
-    ]
-    random.Random(1).shuffle(pairs)
-    tried, both_named, misnamed = 0, 0, {}
-    for pair in pairs:
-        if tried == PAIRS or (got := both(*pair)) is None:
-            continue
-        found = named(causes_of(judge(default_table(FAULTS[pair[0]].case_id), got)))
-        own = [set(FAULTS[name].causes) for name in pair]
-        tried += 1
-        both_named += all(found & causes for causes in own)
-        if others := found.difference(*own):
-            misnamed[pair] = others
-    assert misnamed == {}
-    assert both_named >= 0.8 * PAIRS
+    pairs = list(random_pairs(seed=1))[:PAIRS]
+    outcomes = {pair: naming(*pair) for pair in pairs}
+    assert {pair: others for pair, (_, others) in outcomes.items() if others} == {}
+    assert sum(both for both, _ in outcomes.values()) >= 0.8 * PAIRS

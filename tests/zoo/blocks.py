@@ -54,11 +54,6 @@ def rounds_to_the_nearest_power_and_leaves_headroom(bug, x):
     return floor_code(maximum * np.where(np.frexp(maximum)[0] >= 0.75, 4, 2) if bug else maximum)
 
 
-@fault("Scale arithmetic", FLOOR, "the block's maximum is rounded to bf16")
-def keeps_the_maximum_in_bf16(bug, x):
-    return floor_code(largest(x).astype(BF16 if bug else np.float32).astype(np.float32))
-
-
 @fault("Block scale", FLOOR, IGNORES + "negative elements")
 def forgets_the_absolute_value(bug, x):
     return floor_code(largest(np.where(bug & (x >> 31 == 1), 0, x)))

@@ -139,6 +139,9 @@ class Hypothesis:
     band_cause: str = ""
     """The whole cause when it is confined to a band, if that has other words."""
 
+    vague_cause: str = ""
+    """The whole cause when so many details fit that the true one may be none of them."""
+
     tells_nans_apart: bool = False
     """Whether it may explain one NaN in place of another. No fault in range or rounding does."""
 

@@ -15,6 +15,7 @@ from fpconform.diagnosis.hypothesis import (
     Hypothesis,
     Predict,
     fitted,
+    loosely,
     with_switches,
 )
 from fpconform.harness.answers import Expected, choose
@@ -33,6 +34,8 @@ INFINITY_AS_OVERFLOW = "Inf treated as overflow"
 
 PRECISIONS = tuple(replace(F64, mantissa_bits=bits) for bits in range(1, F64.mantissa_bits))
 """The types to which a step may be rounded, with the coarsest first."""
+
+_LEAST_WORD_BITS = 32
 
 _Direction = Callable[[Evidence], Mask]
 # Each function gives the results that its direction rounds away from zero.
@@ -101,7 +104,8 @@ def _coarsest_step(seen: Evidence) -> Format | None:
     def spoils_none(wide: Format) -> bool:
         return not (seen.rejected_by(seen.encode(rounded(seen.value, wide))) & ~seen.wrong).any()
 
-    return next(iter(PRECISIONS[bisect_left(PRECISIONS, True, key=spoils_none) :]), None)
+    finer = PRECISIONS[seen.conversion.target.mantissa_bits :]
+    return next(iter(finer[bisect_left(finer, True, key=spoils_none) :]), None)
 
 
 def precision_words(wide: Format) -> str:
@@ -134,7 +138,8 @@ def _sticky_bits_ignored(seen: Evidence) -> Expected | None:
     half_bit = np.minimum(POINT - target.mantissa_bits - 1 + slide, POINT).astype(np.uint64)
     sticky = value.significand & ((1 << half_bit) - 1)
     as_tie = seen.encode(replace(value, significand=value.significand ^ sticky))
-    ignored = np.bitwise_or.reduce(sticky[seen.wrong & (seen.got == as_tie.bits)])
+    in_range = seen.position.below < target.largest  # Above that, a clamp looks the same.
+    ignored = np.bitwise_or.reduce(sticky[seen.wrong & in_range & (seen.got == as_tie.bits)])
     return seen.right_except(sticky & ~ignored == 0, as_tie)
 
 
@@ -211,6 +216,16 @@ def _carry_lost(seen: Evidence) -> Expected | None:
     return seen.right_except(carries, bits & target.negative_zero)
 
 
+def _shifts_wrap(seen: Evidence) -> Mask | None:
+    """The tiny values whose shift count wraps round to a small one. Those between must be right."""
+    source, target = seen.conversion.source, seen.conversion.target
+    word, dropped = max(source.bits, _LEAST_WORD_BITS), source.mantissa_bits - target.mantissa_bits
+    shift = dropped + target.least_exponent - seen.value.exponent
+    is_too_far = (shift >= word) & seen.position.tiny
+    is_spared = is_too_far & (shift % word > source.mantissa_bits + 1)
+    return is_too_far & ~is_spared if is_spared.any() and not seen.wrong[is_spared].any() else None
+
+
 def _negative_zero_as_nan(seen: Evidence) -> Expected | None:
     target = seen.conversion.target
     if not target.signed or target.has_negative_zero:
@@ -240,6 +255,7 @@ def rounding_faults() -> Iterator[Hypothesis]:
         flushed = partial(_outputs_flushed, before_rounding=early, keeps_sign=signed)
         yield Hypothesis("flushed subnormal outputs", "", flushed)
     yield Hypothesis("rounding up to the least normal value gives zero", "", _carry_lost)
+    yield loosely("shift count wraps", _shifts_wrap)
     yield from carry_faults()
 
     for name, rule in _TIE_RULES.items():
@@ -247,12 +263,13 @@ def rounding_faults() -> Iterator[Hypothesis]:
     for adder in (np.float64, np.float32):
         half_up = partial(_subnormals_half_up, adder)
         yield Hypothesis("ties round away from zero in subnormal results", "", half_up)
+    twice = partial(Hypothesis, "double rounding through", vague_cause="double rounding")
     for wide in (F32, F16, BF16):
         late, first = (partial(_through, wide, before_scaling=early) for early in _BOTH)
         for predict in (late, first, partial(_in_range, late)):
-            yield Hypothesis("double rounding through", wide.name, predict)
+            yield twice(wide.name, predict)
     for rescaled in (_through_rescaled_f16, partial(_in_range, _through_rescaled_f16)):
-        yield Hypothesis("double rounding through", "a rescaled f16", rescaled)
+        yield twice("a rescaled f16", rescaled)
     late = partial(_through, before_scaling=False)
     yield fitted("double rounding through a type with", _coarsest_step, late, precision_words)
     for name, direction in _DIRECTIONS.items():

@@ -17,7 +17,6 @@ from fpconform.model.exact import FINITE, POINT, decode
 from fpconform.model.formats import F8E4M3FN, F8E8M0FNU, F32
 
 _MOST_DIGITS = 4
-_WIDEST_TELLING_GAP = 2.0**-6
 
 
 def _is_telling(seen: Evidence) -> Mask:
@@ -91,12 +90,6 @@ def _fit_rule(seen: Evidence) -> _Rule | None:
         return _Rule(commonest[0])
     step = commonest.index(commonest[0] + 1)
     return _Rule(commonest[0], tested[step - 1], tested[step], 2.0**-seen.case.source.mantissa_bits)
-
-
-def is_step_untested(seen: Evidence) -> bool:
-    """Whether an MX scale steps up within a gap in the tested maxima, where many faults fit."""
-    rule = _fit_rule(seen) if seen.case.scale_format == F8E8M0FNU else None
-    return bool(rule and rule.above - rule.below > _WIDEST_TELLING_GAP)
 
 
 def _by_rule(rule: _Rule, seen: Evidence) -> Expected:

@@ -42,7 +42,9 @@ def on_part(
     for hypothesis in hypotheses:
         yield replace(
             hypothesis,
-            detail=partial(detail, hypothesis),
+            detail=partial(detail, hypothesis)
+            if callable(hypothesis.detail)
+            else hypothesis.detail,
             predict=partial(predict, hypothesis),
             moves_elements=True,
             band_answers=0,

@@ -9,7 +9,7 @@ import numpy as np
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis
 from fpconform.families.blocks import nvfp4
 from fpconform.families.blocks.block import Block
-from fpconform.families.blocks.faults.fitting import is_step_untested, mx_faults, nvfp4_divisor
+from fpconform.families.blocks.faults.fitting import mx_faults, nvfp4_divisor
 from fpconform.families.blocks.faults.parts import last_rounding_faults
 from fpconform.families.blocks.mx import MISTAKEN_RULE, SCALE_RULES, ScaleRecipe, by_quotient
 from fpconform.harness.answers import Expected, Match
@@ -46,9 +46,7 @@ def _nans_ignored(seen: Evidence) -> Expected:
     return seen.evaluate(x=np.where(seen.case.source.nans.holds(x), 0, x))
 
 
-def _maximum_in_bf16(seen: Evidence) -> Expected | None:
-    if is_step_untested(seen):
-        return None
+def _maximum_in_bf16(seen: Evidence) -> Expected:
     maximum = nearest_bits(rounded(seen.value, BF16), seen.case.source)
     return seen.evaluate(x=maximum[:, None])
 
@@ -123,7 +121,6 @@ def scale_faults(operation: Block) -> Iterator[Hypothesis]:
     for name, start in (("its last element", -1), ("its second half", operation.size // 2)):
         predict = partial(_part_ignored, slice(start, None))
         yield _whole("the block's maximum ignores", name, predict)
-    yield _whole("the block's maximum is rounded to", "bf16", _maximum_in_bf16)
     if operation == RULES["rceil"]:
         for wide in (F16, BF16):
             kind = "the maximum over the largest element is rounded to"
@@ -132,6 +129,7 @@ def scale_faults(operation: Block) -> Iterator[Hypothesis]:
         yield from mx_faults(operation.recipe)
     if operation == nvfp4.SCALE:
         yield TENSOR_SCALE_IGNORED
+        yield _whole("the block's maximum is rounded to", "bf16", _maximum_in_bf16)
         yield nvfp4_divisor()
         yield _whole("subnormal scales flushed", "", _subnormals_flushed)
         rounding = last_rounding_faults(F8E4M3FN, _scale_value, _unless_clamped)
