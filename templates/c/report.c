@@ -23,12 +23,18 @@ static void print_row(const fpconform_column *column, size_t row) {
   if (column->per_row > 1) fpconform_say("]");
 }
 
+/* Whether two rows are the ends of a range of inputs. Blocks have no order. */
+static int ascends(const fpconform_column *x, size_t first, size_t last) {
+  return x->per_row == 1 && fpconform_value(x, first, 0) < fpconform_value(x, last, 0);
+}
+
 static void print_inputs(const fpconform_table *table, const fpconform_failure *failure) {
   const fpconform_column *x = &table->columns[FPCONFORM_X];
   const int swept = fpconform_is_step_table(table);
   const uint64_t ends[] = {swept ? failure->first_x : failure->first_row,
                            swept ? failure->last_x : failure->last_row};
-  const int is_run = ends[0] != ends[1];
+  const int has_more = ends[0] != ends[1];
+  const int is_run = has_more && (swept || ascends(x, (size_t)ends[0], (size_t)ends[1]));
   fpconform_say("  x %s ", is_run ? "in" : "=");
   for (int i = 0; i <= is_run; i++) {
     if (i) fpconform_say("..");
@@ -37,7 +43,10 @@ static void print_inputs(const fpconform_table *table, const fpconform_failure *
     else
       print_row(x, (size_t)ends[i]);
   }
-  if (is_run) fpconform_say(" (%s tested)", fpconform_decimal(ends[1] - ends[0] + 1));
+  if (is_run)
+    fpconform_say(" (%s tested)", fpconform_decimal(ends[1] - ends[0] + 1));
+  else if (has_more)
+    fpconform_say(" and %s more rows", fpconform_decimal(ends[1] - ends[0]));
 }
 
 static void print_operands(const fpconform_table *table, const fpconform_failure *failure) {

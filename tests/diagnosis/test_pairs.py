@@ -11,12 +11,17 @@ from diagnosis.outcomes import causes_of, default_table, named
 from fpconform.harness.answers import wrong_results
 from support.judging import judge
 from zoo import FAULTS
+from zoo.quantisers import ANOTHER
 
 PAIRS = 100
+AT_LEAST = "double rounding through a type with at least"
 # Each is true of the other, and is all that shows of it beside some faults.
 PARTS = {
     "overflow policy: Inf saturates": "overflow policy: saturates",
     "rounding up to the least normal value gives zero": "flushed subnormal outputs",
+    f"{AT_LEAST} 4 mantissa bits": f"{AT_LEAST} 5 mantissa bits",
+    "ties round away from zero in subnormal results": "ties round away from zero",
+    "wrong bias: written with 0": f"{ANOTHER}twice it",
     "scale 0 misread as zero": "scale cast to f16",
 }
 

@@ -171,12 +171,12 @@ def range_check_comes_first(bug, x):
     return cast(np.where(over, f32(x) * np.inf, f32(x)), E5M2)
 
 
-@fault("Double rounding", TO_E4M3, "double rounding through a type with 5 mantissa bits")
+@fault("Double rounding", TO_E4M3, "double rounding through a type with at least 5 mantissa bits")
 def through_a_type_with_two_guard_bits(bug, x):
     return cast(f32(to_precision(x, 5) if bug else x), E4M3)
 
 
-@fault("Double rounding", TO_E5M2, "double rounding through a type with 15 mantissa bits")
+@fault("Double rounding", TO_E5M2, "double rounding through a type with at least 15 mantissa bits")
 def through_a_24_bit_float(bug, x):
     return cast(f32(to_precision(x, 15) if bug else x), E5M2)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from fpconform.backends.calling import Bound
 from fpconform.base.workers import leave_word
-from fpconform.check.annotation import annotated
+from fpconform.check.annotation import after_verdict, annotated, with_errors
+from fpconform.check.profiles.unspecified import unfitted_switches
 from fpconform.check.results import Result, Status
 from fpconform.harness.answers import Match, rejects
 from fpconform.harness.calling import Support
@@ -26,6 +27,11 @@ def judge(table: Table, answers: Answers, route: str, backend: Bound | None = No
     result = replace(_so_far(table, answers, route), not_nearest=not_nearest(table, answers))
     if result.within:
         result = replace(result, width=width(table.case.layout, answers.answered, answers.expected))
+    if answers.answered:
+        errors: list[str] = []
+        with after_verdict(errors):
+            result = replace(result, unfitted_switches=unfitted_switches(table, answers.got))
+        result = with_errors(result, errors)
     result = result.ending_in(answers.error) if answers.error else result.unless_nothing_checked()
     return annotated(result, table, answers, backend) if result.wrong else result
 

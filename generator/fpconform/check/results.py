@@ -112,6 +112,9 @@ class Result(CaseNames):
     allowed_by: dict[str, int] = field(default_factory=dict)
     """The built-in profiles that require some of its wrong answers, with how many."""
 
+    unfitted_switches: tuple[str, ...] = ()
+    """The switches that its profile leaves open, and whose every value rejects an answer."""
+
     picture: Picture | None = None
 
     annotation_errors: tuple[str, ...] = ()

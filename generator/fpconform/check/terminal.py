@@ -7,6 +7,7 @@ from fpconform.check.failure import UNEXPLAINED, Code, Failure
 from fpconform.check.faults import by_fault, faults_of, is_only_extreme, with_same_outcome
 from fpconform.check.gaps import cases_text, not_tested, why_nothing
 from fpconform.check.profiles.others import profile_advice
+from fpconform.check.profiles.unspecified import unfitted_lines
 from fpconform.check.results import Report, Result, Status
 from fpconform.check.symptoms import varied
 from fpconform.diagnosis.patterns.magnitudes import EXTREMES
@@ -179,6 +180,7 @@ def report_lines(report: Report) -> Iterator[str]:
     if problems:
         yield ""
     yield from (f"Not tested: {line}" for line in not_tested(report))
+    yield from unfitted_lines(results)
     if report.unmet:
         yield "FAIL: with --require-all, nothing that was asked for may be left out."
     statuses = Counter(result.status for result in results)

@@ -21,12 +21,11 @@ _TESTED_RESULTS = 1 << 16
 _FEWEST_WAVES = 4
 _ROUNDS = 3
 
-_NOISE_SHARE = 0.5  # Of the checked results. Where more are wrong, no fault is told from the rest.
+_NOISE_SHARE = 0.5  # Where more results are wrong, no cause is named beside an unknown fault.
 
 # Shares of the wrong results. Among many that nothing explains, a few fit something by chance.
 _LEAST_NAMED_SHARE = 0.75  # What the causes must explain, of the results that look like theirs.
 _LEAST_SCREENED_SHARE = 0.5  # The same for noise in the small sample, which may be unlucky.
-_LEAST_SHARE_IN_NOISE = 0.02  # A cause that explains less is a rare one.
 
 
 class Diagnosis(NamedTuple):
@@ -54,6 +53,7 @@ def by_hypotheses(
     return lambda table, *results: _diagnose(faults(table.case), kind, table, *results)
 
 
+@np.errstate(all="ignore")
 def _diagnose(
     hypotheses: Iterable[Hypothesis],
     kind: type[Evidence],
@@ -69,17 +69,12 @@ def _diagnose(
     seen, places = _sample(everything, _TESTED_RESULTS, np.ones_like(is_shown), is_shown)
     is_noisy = bool(everything.wrong.sum() > _NOISE_SHARE * table.checked)
     causes = _in_rounds(list(hypotheses), seen, is_shown[places], is_noisy=is_noisy)
-    if is_noisy:
-        causes = _unless_overshadowed(causes, seen)
     numbers = intervals.ravel()[places]
-
-    def named() -> Mask:
-        """An interval gets a name only if every one of its results is explained."""
-        return seen.wrong & ~np.isin(numbers, numbers[unexplained(causes, seen)])
-
-    if named().sum() < _LEAST_NAMED_SHARE * seen.wrong.sum():
-        causes = {} if is_noisy else _apart_from_the_rest(causes, seen)
-    is_named = named()
+    causes = _apart_from_the_rest(causes, seen, numbers)
+    # An interval gets a name only if every one of its results is explained.
+    is_named = seen.wrong & ~np.isin(numbers, numbers[unexplained(causes, seen)])
+    if is_noisy and is_named.sum() < _LEAST_NAMED_SHARE * seen.wrong.sum():
+        causes = {}
     found = {cause: set(numbers[mask & is_named].tolist()) for cause, mask in causes.items()}
     return [
         Diagnosis(tuple(cause for cause in found if number in found[cause])) for number in listed
@@ -104,12 +99,13 @@ def _in_rounds(
 ) -> Causes:
     """Each round takes away what the earlier ones explained, and fits every hypothesis afresh."""
     causes: Causes = {}
+    whole = seen
     for _ in range(_ROUNDS):
         groups = seen.wrong, seen.wrong & is_shown, seen.right.match != Match.UNSPECIFIED
         plausible, share = screen(hypotheses, _sample(seen, _SCREENED_RESULTS, *groups)[0])
         if not plausible or (is_noisy and not causes and share < _LEAST_SCREENED_SHARE):
             break  # That keeps a very wrong backend cheap.
-        found = supported_causes(plausible, seen)
+        found = supported_causes(plausible, seen, whole)
         for cause, explained in found.items():
             causes[cause] = causes.get(cause, explained) | explained
         left = unexplained(found, seen)
@@ -121,30 +117,27 @@ def _in_rounds(
     return causes
 
 
-def _looks(seen: Evidence) -> Bits:
+def _apart_from_the_rest(causes: Causes, seen: Evidence, intervals: Bits) -> Causes:
+    """The causes that stand beside an unknown fault. One that looks like it may be a part of it."""
+    left = unexplained(causes, seen)
+    if not left.any():
+        return causes
     layout = seen.case.layout
-    formats = layout.format_number(np.arange(len(seen.got)) % layout.elements)
-    return symptoms(seen.case, seen.got, seen.right.bits, None, formats)
+    formats = layout.format_number(np.arange(len(left)) % layout.elements)
+    looks = symptoms(seen.case, seen.got, seen.right.bits, None, formats)
 
+    def stands(explained: Mask) -> bool:
+        alike = seen.wrong & np.isin(looks, looks[explained])
+        named, total = (len(np.unique(intervals[mask])) for mask in (alike & ~left, alike))
+        return bool(min(named / total, 1 - left[alike].mean()) >= _LEAST_NAMED_SHARE)
 
-def _unless_overshadowed(causes: Causes, seen: Evidence) -> Causes:
-    """A fault that spoils most results hides what tells apart the rare ones that look like it."""
-    fewest, looks = _LEAST_SHARE_IN_NOISE * seen.wrong.sum(), _looks(seen)
-    common = [looks[explained] for explained in causes.values() if explained.sum() >= fewest]
-    shadow = np.isin(looks, np.concatenate([[], *common]))
-    return {
+    is_much_left = left.sum() > (1 - _LEAST_NAMED_SHARE) * seen.wrong.sum()
+    standing = {
         cause: explained
         for cause, explained in causes.items()
-        if explained.sum() >= fewest or not shadow[explained].all()
+        if stands(explained) and not (is_much_left and explained.sum() == 1)
     }
-
-
-def _apart_from_the_rest(causes: Causes, seen: Evidence) -> Causes:
-    """The causes that stand beside an unknown fault: those that it does not look like."""
-    looks, left = _looks(seen), unexplained(causes, seen)
-    return {
-        cause: explained
-        for cause, explained in causes.items()
-        if explained.sum() > 1
-        and left[seen.wrong & np.isin(looks, looks[explained])].mean() <= 1 - _LEAST_NAMED_SHARE
-    }
+    # What a dropped cause explained is now unknown too.
+    return (
+        causes if len(standing) == len(causes) else _apart_from_the_rest(standing, seen, intervals)
+    )

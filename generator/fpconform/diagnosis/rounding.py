@@ -271,7 +271,9 @@ def rounding_faults() -> Iterator[Hypothesis]:
     for rescaled in (_through_rescaled_f16, partial(_in_range, _through_rescaled_f16)):
         yield twice("a rescaled f16", rescaled)
     late = partial(_through, before_scaling=False)
-    yield fitted("double rounding through a type with", _coarsest_step, late, precision_words)
+    yield fitted(
+        "double rounding through a type with at least", _coarsest_step, late, precision_words
+    )
     for name, direction in _DIRECTIONS.items():
         for stops in _BOTH:
             yield Hypothesis("rounds", name, partial(_directed, direction, stops_at_largest=stops))

@@ -13,6 +13,7 @@ from fpconform.harness.arrays import Mask
 _MOST_CAUSES = 4
 _MOST_DETAILS = 2
 _FEWEST_BAND_INPUTS = 2
+_LEAST_SHOWN_SHARE = 0.25
 
 # A hypothesis that explains this share of the wrong results may hold in one band.
 _SHARE_DESPITE_REFUTATIONS = 0.125
@@ -35,24 +36,32 @@ class _Trial:
     confirmed: Mask
     refuted: Mask
 
+    claims: int
+    """How many it predicts to be wrong, with those that other causes explain."""
+
+    @property
+    def is_mostly_hidden(self) -> bool:
+        """Whether too little of it shows beside other causes to tell it from its rivals."""
+        return bool((self.confirmed | self.refuted).sum() < _LEAST_SHOWN_SHARE * self.claims)
+
     def within(self, results: Mask) -> Self:
         return replace(self, confirmed=self.confirmed & results, refuted=self.refuted & results)
 
 
 def screen(hypotheses: Iterable[Hypothesis], seen: Evidence) -> tuple[list[Hypothesis], float]:
     """The hypotheses that are worth a full test, and the share of wrong results that they fit."""
-    plausible = [trial for trial in _try(hypotheses, seen) if _is_plausible(trial, seen)]
+    plausible = [trial for trial in _try(hypotheses, seen, seen) if _is_plausible(trial, seen)]
     explained = np.any([trial.confirmed for trial in plausible], axis=0).sum()
     return [trial.hypothesis for trial in plausible], explained / seen.wrong.sum()
 
 
-def supported_causes(hypotheses: Iterable[Hypothesis], seen: Evidence) -> Causes:
+def supported_causes(hypotheses: Iterable[Hypothesis], seen: Evidence, whole: Evidence) -> Causes:
     """The selected causes, less those that a rival hypothesis covers.
 
     A rival explains all that the cause does, and several results that no cause explains. The
-    narrower cause may then fit only by chance.
+    narrower cause may then fit only by chance. `whole` is `seen` with nothing taken away.
     """
-    trials = _try(hypotheses, seen)
+    trials = _try(hypotheses, seen, whole)
     causes = _select(trials, seen)
     left = unexplained(causes, seen)
     rivals = [trial for trial in trials if (trial.confirmed & left).sum() > 1]
@@ -70,17 +79,20 @@ def unexplained(causes: Causes, seen: Evidence) -> Mask:
     return left
 
 
-def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:
+def _try(hypotheses: Iterable[Hypothesis], seen: Evidence, whole: Evidence) -> list[_Trial]:
     layout = seen.case.layout.results
     nans = layout.nans
     other_nan = seen.wrong & nans.holds(seen.got) & nans.holds(seen.right.bits)
+    taken_away = whole.wrong & ~seen.wrong
     trials = []
     for hypothesis in hypotheses:
         predicted = hypothesis.predict(seen)
         if predicted is None:
             continue
-        claimed = wrong_results(seen.right, predicted.bits, layout)
+        claimed = wrong_results(whole.right, predicted.bits, layout)
         claimed &= predicted.match != Match.UNSPECIFIED
+        hidden_claims = int((claimed & taken_away).sum())
+        claimed &= ~taken_away
         if hypothesis.moves_elements:
             # A result that the profile leaves open may be moved to a place where it does not.
             claimed |= seen.wrong & (predicted.match == Match.UNSPECIFIED)
@@ -89,7 +101,8 @@ def _try(hypotheses: Iterable[Hypothesis], seen: Evidence) -> list[_Trial]:
             if not hypothesis.tells_nans_apart:
                 claimed &= ~other_nan
         missed = seen.rejected_by(predicted)
-        trials.append(_Trial(hypothesis, claimed & ~missed & seen.wrong, claimed & missed))
+        confirmed, claims = claimed & ~missed & seen.wrong, int(claimed.sum()) + hidden_claims
+        trials.append(_Trial(hypothesis, confirmed, claimed & missed, claims))
     return trials
 
 
@@ -126,6 +139,7 @@ def _select(trials: Sequence[_Trial], seen: Evidence) -> Causes:
 def _best_supported(trials: Sequence[_Trial], seen: Evidence) -> tuple[object, list[_Trial]]:
     """The strictest test that some of the trials pass, and those trials."""
     enough = [trial for trial in trials if trial.confirmed.sum() >= trial.hypothesis.least_results]
+    enough = [trial for trial in enough if not trial.is_mostly_hidden]
     for test in (_is_unrefuted, _holds_in_a_band, _is_only_overridden, _is_loose):
         if passing := [trial for trial in enough if test(trial, seen)]:
             return test, passing

@@ -52,8 +52,12 @@ def _rows_text(layout: CallLayout, operands: Operands, first: int, last: int) ->
     """The inputs of the results from one place to another."""
     result = layout.first_result
     row, element = divmod(first, result.elements)
-    start, end = (_row_text(operands["x"], place // result.elements) for place in (first, last))
-    parts = [f"x = {start}" if first == last else f"x in {start}..{end}"]
+    x, last_row = operands["x"], last // result.elements
+    parts = [f"x = {_row_text(x, row)}"]
+    if last_row > row and x.ndim == 1 and x[row] < x[last_row]:
+        parts = [f"x in {_row_text(x, row)}..{_row_text(x, last_row)}"]
+    elif last_row > row:
+        parts[0] += f" and {last_row - row} more rows"
     parts += [f"{name} {_row_text(operands[name], row)}" for name in operands if name != "x"]
     if result.scale:
         parts.append(block_place(element))
