@@ -11,6 +11,7 @@ from fpconform.audit.matrix import Audit
 from fpconform.audit.observed import PROFILE_HEADER, profile_name
 from fpconform.audit.products import product_requests
 from fpconform.audit.run import AuditRequest, run_audit
+from fpconform.audit.subject import Subject, split_profile
 from fpconform.base.progress import progress_bar
 from fpconform.base.saving import OutputFile, require_outputs, save
 from fpconform.base.toml_file import SCHEMA
@@ -39,15 +40,21 @@ def audit_backends(
 ) -> Audit:
     """`show` is given the audit even if the profile then cannot be written."""
     files = report_files(json, html)
+    named = list(map(split_profile, backends))
+    inputs = [*profile, *(judge for _, judge in named if judge)]
     for file in files:
-        file.withdraw(profile)
-    backends = tuple(dict.fromkeys(backends))
+        file.withdraw(inputs)
+    subjects = tuple(
+        dict.fromkeys(
+            Subject(backend, find_profile(judge) if judge else None) for backend, judge in named
+        )
+    )
     formats = tuple(dict.fromkeys(kind for name in dst for kind in find_formats(name)))
     profiles = tuple(dict.fromkeys(map(find_profile, profile)))
     refuse_conflicts(
         {
             "--dst takes a narrow format here": not all(kind.is_narrow for kind in formats),
-            "--write-profile needs exactly one BACKEND": write_profile and len(backends) != 1,
+            "--write-profile needs exactly one BACKEND": write_profile and len(subjects) != 1,
             "--op probes backends, so it takes no --profile": op is not None and profiles,
             "--write-profile with --op takes at most one --dst": (
                 write_profile and op is not None and len(formats) > 1
@@ -56,19 +63,19 @@ def audit_backends(
     )
     if write_profile:
         files.append(profile_file(write_profile))
-    require_outputs(files, profile)
+    require_outputs(files, inputs)
 
     name = profile_name(write_profile) if write_profile else None
     if op is None:
-        request = AuditRequest(backends, profiles, formats or NARROW, timeout, name)
+        request = AuditRequest(subjects, profiles, formats or NARROW, timeout, name)
     else:
-        request = AuditRequest(backends, (), (), timeout, name, product_requests(op, formats))
+        request = AuditRequest(subjects, (), (), timeout, name, product_requests(op, formats))
     with progress_bar("Auditing") as progress:
         audit, profile_text = run_audit(request, progress)
     if json:
         save(json, dumps({"schema": SCHEMA, **asdict(audit)}, indent=1) + "\n")
     if html:
-        save(html, audit_html(audit))
+        save(html, audit_html(audit, formats))
     show(audit)
     if write_profile:
         if not profile_text:

@@ -91,6 +91,7 @@ def check_backend(
     html: File = None,
     require_all: bool = False,
     note: Names = None,
+    title: str | None = None,
     show: Callable[[str], object] | None = None,
 ) -> CheckReport:
     """Compare a backend with the model. The keywords are the options of `fpconform check`.
@@ -104,7 +105,9 @@ def check_backend(
     )
     files = {"write_baseline": write_baseline, "json": json, "junit": junit, "html": html}
     paths = {name: Path(value) for name, value in files.items() if value is not None}
-    outputs = Outputs(as_words(baseline), **paths, require_all=require_all, note=as_words(note))
+    outputs = Outputs(
+        as_words(baseline), **paths, require_all=require_all, note=as_words(note), title=title
+    )
     routes, scales = as_words(route), as_words(scale)
     given = {"pipeline": pipeline, "tool": tool, "kernel": kernel, "cpu": cpu}
     own = {name: str(value) for name, value in given.items() if value is not None}

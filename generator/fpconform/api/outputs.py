@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,12 +44,14 @@ class Outputs:
     html: Path | None = None
     require_all: bool = False
     note: Sequence[str] = ()
+    title: str | None = None
 
     def start(
         self, command: str, inputs: Sequence[str | Path], *, resume: bool = False
     ) -> RunRecord:
         """Withdraw an earlier run's reports, and refuse bad files. No other refusal comes first."""
         run = RunRecord.starting(command, self.note, require_all=self.require_all)
+        run = replace(run, title=self.title or "")
         self.withdraw(run, inputs, resume=resume)
         written = [OutputFile(path, form.kind, form.start) for path, form in self._reports()]
         if self.write_baseline:

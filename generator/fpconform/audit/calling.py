@@ -36,7 +36,10 @@ class WorkerBackend:
         self._losses: list[str] = []
         """The `_mode` of each call that crashed or hung."""
 
-        self._declined: dict[str, str] = {}  # By case id, since a compiler may be slow to decline.
+        self.declined: dict[str, str] = {}
+        """Its reasons, by case id. They are kept since a compiler may be slow to decline."""
+
+        self.has_answered = False
         self._is_done_asking = False
         self.errors: list[str] = []
 
@@ -51,13 +54,13 @@ class WorkerBackend:
 
     def call(self, profile: Profile, case: Case, operands: Operands) -> Bits:
         case = replace(case, profile=profile)
-        reason = self._declined.get(case.id, self._unsupported_reason(case))
+        reason = self.declined.get(case.id, self._unsupported_reason(case))
         if reason is not None:
             raise DeclinedError(reason)
         try:
             return self._in_worker(case, operands)
         except DeclinedError as error:
-            self._declined[case.id] = str(error)
+            self.declined[case.id] = str(error)
             raise
         except BackendError as error:
             self.errors.append(f"{conversion_name(case)}: {error}")
@@ -95,6 +98,7 @@ class WorkerBackend:
         if isinstance(reply, Lost):
             self._losses.append(mode)
             raise BackendError(reply.reason)
+        self.has_answered = True
         return reply[:rows]
 
 

@@ -1,7 +1,7 @@
 """The outcome of an audit, as plain data. The names of its fields are the keys of its JSON."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from fpconform.check.results import Exit
@@ -34,6 +34,9 @@ class Cell:
     reason: str = ""
     """Why the cell is unsupported or an error."""
 
+    is_policy: bool = False
+    """Whether the answer is forbidden, but the column's `alternative` requires it."""
+
 
 @dataclass(frozen=True)
 class Row:
@@ -48,6 +51,9 @@ class Row:
 
     cells: tuple[Cell, ...]
     """One cell for each of the audit's columns."""
+
+    ocp: Cell
+    """The answer of the profile `ocp`, to compare a lone column with."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +114,20 @@ class Fingerprint:
     switches: tuple[InferredSwitch, ...]
 
 
+@dataclass(frozen=True)
+class Alternative:
+    """A profile that requires some answers which `ocp` forbids, and rejects no other answer."""
+
+    profile: str
+    source: str
+
+    conforms: bool
+    """Whether it requires all of those answers."""
+
+    forbidden: tuple[Deviation, ...] = ()
+    """If no cell shows an answer that it forbids too: the answers to the probes that it forbids."""
+
+
 @dataclass
 class AuditColumn:
     title: str
@@ -132,6 +152,18 @@ class AuditColumn:
     """If none of its cells is forbidden: the answers to the probes that its profile forbids."""
 
     accumulator: Accumulator | None = None
+
+    vendor: str = ""
+    """That of its profile. A backend takes none from a built-in profile."""
+
+    tools: dict[str, str] = field(default_factory=dict)
+    """The versions that the backend declares."""
+
+    declined_all: bool = False
+    """Whether its `error` is only that it gave no answer to judge."""
+
+    alternative: Alternative | None = None
+    """For a backend that `ocp` judges only because it has no profile."""
 
 
 @dataclass(frozen=True)

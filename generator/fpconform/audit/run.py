@@ -1,11 +1,13 @@
 """Audits backends side by side, each in a worker of its own."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from typing import NamedTuple
 
+from fpconform.audit.alternative import RecordedCalls, find_alternative
 from fpconform.audit.calling import Caller, WorkerBackend, backend_title
 from fpconform.audit.cells import fill_cell
 from fpconform.audit.deviations import deviations
@@ -17,24 +19,25 @@ from fpconform.audit.notation import conversion_name, value_text
 from fpconform.audit.observed import observed_profile
 from fpconform.audit.probes import Observation, observe, probes
 from fpconform.audit.products import ProductRequest, accumulator_profile, probe_product
-from fpconform.backends.finding import ask_backend, registered_backends
+from fpconform.audit.subject import Subject
+from fpconform.audit.unanswered import why_nothing_judged
+from fpconform.backends.finding import Declared, ask_backend, registered_backends
 from fpconform.base.workers import Workers
-from fpconform.catalog.registry import FAMILIES
+from fpconform.catalog.registry import FAMILIES, PROFILES
 from fpconform.check.run import declared_profiles
 from fpconform.families import Edge
 from fpconform.harness.counts import Counts
 from fpconform.harness.errors import BackendError, DeclinedError, InputError, UnavailableError
 from fpconform.model.formats import Format
-from fpconform.model.profiles.profile import Profile
+from fpconform.model.profiles.profile import OCP, OCP_SAT, Profile
 
 _MOST_AT_ONCE = 8
-_NOTHING_JUDGED = "nothing was checked: it declined every input that its profile specifies"
 _NOT_EXPRESSED = "It fails the written profile, whose comments list what no switch expresses."
 
 
 @dataclass(frozen=True)
 class AuditRequest:
-    backends: Sequence[str]
+    backends: Sequence[Subject]
     """The backends to audit. If there are none, and no profiles, every available one is."""
 
     profiles: Sequence[Profile]
@@ -70,6 +73,7 @@ def run_audit(
 
     audits = _audit_backends(request, edges, progress)
     columns = [column for share in audits for column in share.columns]
+    _tell_apart([column.heading for column in columns])
     for profile in request.profiles:
         heading = _heading(profile.name, None, profile)
         columns.append(_FilledColumn(heading, _cells(edges, profile, None)))
@@ -81,6 +85,14 @@ def run_audit(
     unavailable = {name: reason for share in audits for name, reason in share.unavailable.items()}
     audit = Audit(tuple(column.heading for column in columns), tables, unavailable)
     return audit, audits[0].profile_text if audits else None
+
+
+def _tell_apart(headings: Sequence[AuditColumn]) -> None:
+    """Where one backend has several columns, add the profile to their titles."""
+    counts = Counter((heading.backend, heading.title) for heading in headings)
+    for heading in headings:
+        if counts[heading.backend, heading.title] > 1 and heading.profiles:
+            heading.title += f" {heading.profiles[0]}"
 
 
 def _family_edges(narrow: Format) -> list[Edge]:
@@ -103,7 +115,13 @@ def _rows(
         else:
             is_shown = edge in generic or bool(answering)
         if is_shown:
-            yield Row(edge.name, _input_text(edge), conversion_name(edge.case), cells)
+            yield Row(
+                edge.name,
+                _input_text(edge),
+                conversion_name(edge.case),
+                cells,
+                fill_cell(edge, OCP, None),
+            )
 
 
 def _input_text(edge: Edge) -> str:
@@ -113,7 +131,10 @@ def _input_text(edge: Edge) -> str:
 
 
 def _heading(title: str, backend: str | None, profile: Profile) -> AuditColumn:
-    return AuditColumn(title, backend, (profile.name,), profile.source, profile.evidence.value)
+    heading = AuditColumn(title, backend, (profile.name,), profile.source, profile.evidence.value)
+    if not backend or profile.name not in PROFILES:
+        heading.vendor = profile.vendor
+    return heading
 
 
 def _cells(edges: Sequence[Edge], profile: Profile, call: Caller | None) -> dict[Edge, Cell]:
@@ -125,7 +146,7 @@ def _audit_backends(
 ) -> list[_BackendAudit]:
     backends = request.backends
     if not backends and not request.profiles:
-        backends = list(registered_backends())
+        backends = list(map(Subject, registered_backends()))
     audits: list[_BackendAudit] = []
     # The threads mostly wait for workers. They are daemons, so that Ctrl-C need not wait too.
     with ThreadPool(_MOST_AT_ONCE) as threads:
@@ -136,13 +157,14 @@ def _audit_backends(
     return audits
 
 
-def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -> _BackendAudit:
+def _audit_backend(request: AuditRequest, edges: Sequence[Edge], subject: Subject) -> _BackendAudit:
+    backend = subject.backend
     with Workers(1, request.timeout) as pool:
         try:
             about = ask_backend(backend, pool)
         except InputError as error:
             if request.backends and backend not in registered_backends():
-                raise
+                raise subject.with_hint(error) from None
             reason = error.reason if isinstance(error, UnavailableError) else str(error)
             if not request.backends:
                 return _BackendAudit(unavailable={backend: reason})
@@ -153,21 +175,24 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
         if about.is_one_conversion and len(request.formats) != 1:
             raise InputError(f"{backend} is one conversion from f32; name its format with --dst")
         worker = WorkerBackend(backend, pool, only_truncf=about.is_one_conversion)
-        profiles = declared_profiles(backend, about)
+        profiles = [subject.profile] if subject.profile else declared_profiles(backend, about)
         if request.products:
-            return _audit_products(request, worker, profiles, about.note)
+            return _audit_products(request, worker, profiles, about)
         if about.prepares:
             cases = [probe.case for narrow in request.formats for probe in probes(narrow)]
             cases += [probe.case for narrow in request.formats for probe in switch_probes(narrow)]
             for profile in profiles:
                 worker.prepare(profile, [*(edge.case for edge in edges), *cases])
-        columns = _backend_columns(worker, profiles, edges, request.formats)
+        has_profile = bool(subject.profile or about.profiles)
+        others = () if has_profile else (OCP_SAT, *request.profiles, *PROFILES.values())
+        columns = _backend_columns(worker, profiles, edges, request.formats, others)
         # A backend that was asked for by name must not pass on the answers of the others.
         unjudged = request.backends and not worker.errors and not any(map(_is_judged, columns))
         for heading, _ in columns:
-            heading.note = about.note
+            heading.note, heading.tools = about.note, about.tools
             if unjudged:
-                heading.error = _NOTHING_JUDGED
+                heading.error = why_nothing_judged(worker, profiles, edges, about)
+                heading.declined_all = True
         if not request.profile_name or worker.errors:
             return _BackendAudit(columns)
 
@@ -180,7 +205,7 @@ def _audit_backend(request: AuditRequest, edges: Sequence[Edge], backend: str) -
 
 
 def _audit_products(
-    request: AuditRequest, worker: WorkerBackend, profiles: Sequence[Profile], note: str | None
+    request: AuditRequest, worker: WorkerBackend, profiles: Sequence[Profile], about: Declared
 ) -> _BackendAudit:
     columns, text = [], None
     for asked in request.products:
@@ -190,13 +215,15 @@ def _audit_products(
         except DeclinedError as reason:
             if request.backends:  # Of all that are installed, only some have a product.
                 heading.error = f"nothing was checked: {reason}"
+                heading.declined_all = True
             else:
                 heading.note = f"Nothing was checked: {reason}"
         except BackendError as error:
             heading.error = str(error)
         else:
             heading = _heading(worker.title, worker.name, probed.profile)
-            heading.accumulator, heading.note = probed.accumulator, note
+            heading.accumulator, heading.note = probed.accumulator, about.note
+            heading.tools = about.tools
             heading.probed, heading.forbidden = probed.judged, probed.forbidden
             if request.profile_name and probed.accumulator.confirmed:
                 text = accumulator_profile(request.profile_name, worker.title, probed)
@@ -222,11 +249,15 @@ def _backend_columns(
     profiles: Sequence[Profile],
     edges: Sequence[Edge],
     formats: Sequence[Format],
+    others: Sequence[Profile],
 ) -> list[_FilledColumn]:
-    """One column for each profile under which the backend answers, or is judged, differently."""
+    """One column for each profile under which the backend answers, or is judged, differently.
+
+    `others` are the profiles that may explain its forbidden answers.
+    """
     by_behaviour: dict[object, _FilledColumn] = {}
     for profile in profiles:
-        call = partial(worker.call, profile)
+        call = RecordedCalls(partial(worker.call, profile), profile)
         earlier_errors = len(worker.errors)
         cells = _cells(edges, profile, call)
         observations = observe(call, formats)
@@ -248,12 +279,11 @@ def _backend_columns(
             if observations:
                 ask = partial(worker.ask, profile)
                 heading.fingerprint = infer(observations, call, profile.name, ask).fingerprint
+            heading.alternative, as_policy = find_alternative(call, others, cells, observations)
+            cells |= {edge: replace(cells[edge], is_policy=True) for edge in as_policy}
             by_behaviour[behaviour] = _FilledColumn(heading, cells)
         if new_errors := worker.errors[earlier_errors:]:
             heading.error = heading.error or new_errors[0]
-    if len(by_behaviour) > 1:
-        for heading, _ in by_behaviour.values():
-            heading.title += f" {heading.profiles[0]}"
     return list(by_behaviour.values())
 
 

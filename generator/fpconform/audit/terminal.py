@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from fpconform.audit.matrix import (
+    Alternative,
     Audit,
     AuditColumn,
     Cell,
@@ -15,6 +16,7 @@ from fpconform.audit.matrix import (
 )
 from fpconform.audit.products import accumulator_lines
 from fpconform.base.columns import aligned
+from fpconform.catalog.registry import PROFILES
 
 _MARKS = {Verdict.REQUIRED: "{}", Verdict.FORBIDDEN: "!{}!", Verdict.OPEN: "({})"}
 _WITHOUT_ANSWER = {Verdict.OPEN: "(open)", Verdict.UNSUPPORTED: "-", Verdict.ERROR: "ERROR"}
@@ -120,19 +122,39 @@ def _column_lines(audit: Audit, column: AuditColumn, width: int) -> Iterator[str
     for source, formats in citations.items():
         yield f"  see {source} for {', '.join(formats)}"
     if column.error:
-        yield f"  ERROR {column.error}"
+        line = f"ERROR {column.error}"
+        yield from _paragraph(line, width) if column.declined_all else [f"  {line}"]
     if column.forbidden:
         place = ", which are in no table above" if audit.tables else ""
         yield f"  ! {column.profiles[0]} forbids these answers{place}:"
         yield from _deviation_lines(column.forbidden)
+    if alternative := column.alternative:
+        yield from _alternative_lines(column, alternative, width)
     if column.fingerprint:
         yield from _fingerprint_lines(column.fingerprint, width)
     if column.accumulator:
         for title, text in accumulator_lines(column.accumulator):
-            line = f"  {title}: {text}"
-            yield from textwrap.wrap(line, width, subsequent_indent="    ", break_on_hyphens=False)
+            yield from _paragraph(f"{title}: {text}", width)
     if column.note:
         yield f"  {column.note}"
+
+
+def _alternative_lines(column: AuditColumn, alternative: Alternative, width: int) -> list[str]:
+    name = alternative.profile
+    finding = f"{name} requires some of its forbidden answers"
+    if alternative.conforms:
+        finding = f"its answers conform to {name}"
+    return _paragraph(
+        f"It declares no profile, and {finding}. To judge it by that, audit "
+        f"{column.backend}@{name if name in PROFILES else 'FILE.toml'}",
+        width,
+    )
+
+
+def _paragraph(text: str, width: int) -> list[str]:
+    return textwrap.wrap(
+        f"  {text}", width, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+    )
 
 
 def _fingerprint_lines(fingerprint: Fingerprint, width: int) -> Iterator[str]:

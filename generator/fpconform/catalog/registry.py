@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from fpconform.base.origin import Origin
 from fpconform.base.toml_file import is_toml
 from fpconform.families import Family
 from fpconform.families.amd import AMD
@@ -99,7 +100,7 @@ def earlier_tables(table: Table) -> Iterator[Table]:
 def find_operation(name: object) -> Operation:
     """A built-in operation, or the instruction in a TOML file."""
     if is_toml(name):
-        return read_instruction(str(name), OPERATIONS)
+        return replace(read_instruction(str(name), OPERATIONS), origin=Origin.of(str(name)))
     plain = str(name).removeprefix("arith.").removeprefix("math.")
     return look_up("operation", plain, OPERATIONS, "ops")
 
@@ -107,7 +108,7 @@ def find_operation(name: object) -> Operation:
 def find_profile(name: str | os.PathLike[str]) -> Profile:
     """A built-in profile, or the one in a TOML file."""
     if is_toml(name):
-        return read_profile(name, PROFILES)
+        return replace(read_profile(name, PROFILES), origin=Origin.of(name))
     for family in FAMILIES:
         if reason := family.absent_profiles.get(str(name).lower()):
             raise InputError(reason)

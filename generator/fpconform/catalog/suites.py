@@ -1,12 +1,13 @@
 """Suite files: which cases to make, and with which inputs."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from fpconform.base.origin import Origin
 from fpconform.base.toml_file import beside, boolean, is_toml, known_keys, read_toml, text
 from fpconform.catalog.registry import OPERATIONS, find_operation, find_profile
 from fpconform.harness.errors import InputError, located, look_up
@@ -57,6 +58,9 @@ class Suite:
     listed: tuple[tuple[_Listed, ...], ...] = ()
     """The values that its file gives for each group."""
 
+    origin: Origin | None = field(default=None, compare=False, repr=False)
+    """The file that declares it, if it is a user's own."""
+
     def selected_nothing(self) -> Iterator[str]:
         """A line for each value that gives no case with the others of its [[cases]] table."""
         for number, (group, values) in enumerate(zip(self.groups, self.listed, strict=False), 1):
@@ -82,7 +86,7 @@ def find_suite(name: str) -> Suite:
     built_in = built_in_suites()
     is_path = is_toml(name) or Path(name).name != name
     if is_path or (name.lower() not in built_in and Path(name).is_file()):
-        return _read_suite(Path(name))
+        return replace(_read_suite(Path(name)), origin=Origin.of(name))
     return _read_suite(look_up("suite", name, built_in))
 
 

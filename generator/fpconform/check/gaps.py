@@ -1,7 +1,7 @@
 """What a run did not test. Every summary says it, since a pass covers only the rest."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from fpconform.catalog.selection import left_out
 from fpconform.check.results import GIVEN, Report, Result, Status
@@ -16,18 +16,25 @@ _MOST_REASONS = 5
 _MOST_OPERATIONS = 6
 
 
-def not_tested(report: Report) -> list[str]:
+def not_tested(
+    report: Report, could_widen: Callable[[Case], bool] = lambda case: True
+) -> list[str]:
+    """`could_widen` picks the cases whose unselected roundings and variants count as a gap."""
     checked = [result for result in report.results if result.checked]
-    answered = (result for result in report.results if result.checked or result.unspecified)
-    cases = {result.id: report.case_of(result) for result in answered}
+    cases = answered_cases(report)
     return [
         *report.gaps,
         *_unsupported([each for each in report.results if each.status is Status.UNSUPPORTED]),
         *_declined_shapes(checked),
-        *left_out([case for case in cases.values() if case]),
+        *left_out([case for case in cases.values() if case and could_widen(case)]),
         *_inputs(checked, cases),
         *(_beyond_sweeps(checked, cases) if report.run.sweep else ()),
     ]
+
+
+def answered_cases(report: Report) -> dict[str, Case | None]:
+    answered = (result for result in report.results if result.checked or result.unspecified)
+    return {result.id: report.case_of(result) for result in answered}
 
 
 def why_nothing(report: Report) -> Iterator[str]:

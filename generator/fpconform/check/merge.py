@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fpconform.baseline.entries import Key
+from fpconform.catalog.contract import Contract
 from fpconform.catalog.definitions import Definitions
 from fpconform.check.results import SUPPORT, WORST_FIRST, Report, Result, RunRecord, Status
 from fpconform.check.sweep.causes import with_causes
@@ -165,6 +166,8 @@ def _record(runs: Sequence[RunRecord], merging: RunRecord) -> RunRecord:
         declared_profiles=joined(name for run in runs for name in run.declared_profiles),
         suite=", ".join(joined(run.suite for run in every)),
         files=_files(runs),
+        title=merging.title or next((run.title for run in runs if run.title), ""),
+        contract=Contract.joined([run.contract for run in runs]),
         notes=joined(note for run in every for note in run.notes),
         gaps=joined(gap for run in every for gap in run.gaps),
         require_all=merging.require_all

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 from fpconform.backends.processors import HOST_LACKS
 from fpconform.baseline.entries import Key
+from fpconform.catalog.contract import Contract
 from fpconform.catalog.definitions import Definitions
 from fpconform.check.failure import Failure
 from fpconform.check.pictures.picture import Picture
@@ -214,7 +215,10 @@ class RunRecord:
     options: dict[str, str] = field(default_factory=dict)
     """What the backend was made from, such as a pipeline."""
 
+    title: str = ""
     notes: tuple[str, ...] = ()
+
+    contract: Contract = field(default_factory=Contract)
 
     gaps: tuple[str, ...] = ()
     """What was asked for and has no case in the report, such as an option that selected nothing."""

@@ -12,6 +12,7 @@ from fpconform.backends.finding import Backend, Declared, backend_name, loaded_f
 from fpconform.backends.preparing import MOST_CASES, Batch, prepare
 from fpconform.base.workers import Lost, Pool, Together, in_turn
 from fpconform.baseline.entries import Baseline, Key
+from fpconform.catalog.contract import Contract
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import find_profile
 from fpconform.catalog.selection import Selection
@@ -88,6 +89,7 @@ class Run:
             tools=about.tools,
             files=about.files,
             options=about.options,
+            contract=Contract.of(request.selection, cases, profiles),
             gaps=(*request.selection.selected_nothing(cases), *_swept_nothing(request, cases)),
             sweep=bool(request.scales),
             declared_profiles=() if request.selection.profile else declared,

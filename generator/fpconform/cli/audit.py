@@ -16,7 +16,7 @@ _WIDTH_OF_A_FILE = (160, 24)
 
 
 @click.command("audit", cls=StrictCommand)
-@click.argument("backends", nargs=-1, metavar="[BACKEND]...")
+@click.argument("backends", nargs=-1, metavar="[BACKEND[@PROFILE]]...")
 @click.option("--op", metavar="NAME", help="Report this product's accumulator, as for `dot`.")
 @repeatable("--profile", "NAME|FILE", "Add a column for a profile.")
 @repeatable("--dst", "FORMAT", "Only this narrow format; with `--op`, that of the elements.")
@@ -27,6 +27,7 @@ _WIDTH_OF_A_FILE = (160, 24)
 def command(backends: tuple[str, ...], **options: Any) -> int:
     """Compare overflow, Inf, NaN and other edges, side by side.
 
+    A backend is judged by the PROFILE after its @, or else by the one that it declares.
     With no BACKEND and no --profile, every available backend is audited.
     """
     return audit_backends(backends, **options, show=_show).exit_status

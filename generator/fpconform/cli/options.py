@@ -48,6 +48,9 @@ report_options = _together(
         "--require-all", is_flag=True, help="Fail a case that is unsupported or has no results."
     ),
     repeatable("--note", "TEXT", "A line of your own for the report."),
+    click.option(
+        "--title", metavar="TEXT", help="The report's title, such as your product's name."
+    ),
 )
 """The fields of `Outputs`."""
 

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from fpconform.base.origin import Origin
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Operands
 from fpconform.harness.calling import BackendCase, CaseNames
@@ -55,6 +56,9 @@ class Operation(ABC):
 
     by_default: bool = True
     """Whether `op = "*"` has it. Backends older than an operation may take it for another."""
+
+    origin: Origin | None = field(default=None, compare=False, repr=False)
+    """The file that declares it, if it is a user's own."""
 
     @abstractmethod
     def layout(self, case: "Case") -> Layout: ...

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from fpconform.base.origin import Origin
 from fpconform.base.toml_file import (
     boolean,
     is_toml,
@@ -41,7 +43,8 @@ def find_formats(name: object) -> tuple[Format, ...]:
         chosen = tuple(each for each in formats if bias in (None, each.bias))
         if not chosen:
             raise InputError(f"it declares no format with the bias {bias}")
-        return chosen
+        origin = Origin.of(path)
+        return tuple(replace(declared, origin=origin) for declared in chosen)
 
 
 def find_format(name: object) -> Format:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fpconform.base.origin import Origin
 from fpconform.harness.arrays import Bits, hex_code, unsigned_type
 from fpconform.harness.errors import InputError, unknown
 from fpconform.harness.returned import NO_NANS, Encoding, NanRange
@@ -62,6 +63,9 @@ class Format:
     has_zero: bool = True  # Without zero there are no subnormals: exponent 0 is a normal one.
     aliases: tuple[str, ...] = field(default=(), compare=False)
     meaning: Meaning = Meaning.FLOAT
+
+    origin: Origin | None = field(default=None, compare=False, repr=False)
+    """The file that declares it, if it is a user's own."""
 
     @property
     def magnitude_bits(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fpconform.baseline.entries import Baseline
+from fpconform.catalog.contract import Contract
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.check.results import RunRecord
 from fpconform.harness.errors import InputError
@@ -21,17 +22,21 @@ def without_files(
     is_narrowed = bool(replace(selection, profile=()).arguments())
     # A chip's own instructions say nothing of the profile that the generic cases are wanted in.
     generic = [case for case in verified if OCP in case.operation.default_profiles([OCP])]
-    profiles = dict.fromkeys(case.profile for case in generic)
+    profiles = list(dict.fromkeys(case.profile for case in generic)) or [OCP]
     try:
-        selected = selection.cases(list(profiles) or [OCP])
+        selected = selection.cases(profiles)
     except InputError as error:
         # The files may all be of roundings or formats that a suite has only on request.
-        return [], replace(record, gaps=(str(error),))
+        contract = Contract.of(selection, verified, profiles)
+        return [], replace(record, gaps=(str(error),), contract=contract)
     gaps = selection.selected_nothing([case for case, _ in selected])
     have_files = {case.id for case in verified}
     missing = [wanted for wanted in selected if wanted.case.id not in have_files]
     ids = tuple(case.id for case, _ in missing)
-    record = replace(record, gaps=tuple(gaps), without_files=ids, selected=len(selected))
+    contract = Contract.of(selection, [*verified, *(case for case, _ in missing)], profiles)
+    record = replace(
+        record, gaps=tuple(gaps), without_files=ids, selected=len(selected), contract=contract
+    )
     if record.require_all:
         return missing, record
     # With no selection, one file may be verified at a time against a baseline of them all.

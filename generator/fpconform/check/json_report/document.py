@@ -62,7 +62,7 @@ def json_text(report: Report) -> str:
             "profiles": report.profiles,
             "not_tested": not_tested(report),
         },
-        "checksum": _checksum(report),
+        "checksum": checksum(report),
         "faults": [
             {"fault": fault, "cases": [each.key._asdict() for each in results]}
             for fault, results in by_fault(report.results).items()
@@ -78,7 +78,7 @@ def json_text(report: Report) -> str:
     return json.dumps(document, indent=1) + "\n"
 
 
-def _checksum(report: Report) -> str:
+def checksum(report: Report) -> str:
     """A digest of the verdicts, which shows lost or edited cases. Anyone can compute it."""
     results = [*report.results, *(each.result for each in report.unfinished or ())]
     verdicts = [
@@ -130,7 +130,7 @@ def _report(members: Any) -> Report:
         definitions=None if tables is None else Definitions.from_tables(tables),
         run=document.run or UNRECORDED_RUN,
     )
-    return replace(report, intact=not document.run or document.checksum == _checksum(report))
+    return replace(report, intact=not document.run or document.checksum == checksum(report))
 
 
 def _read_entry(entry: dict[str, Any], document: _Document) -> Result:

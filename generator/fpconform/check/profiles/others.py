@@ -9,7 +9,7 @@ import numpy as np
 from fpconform.catalog.registry import PROFILES
 from fpconform.check.results import Result
 from fpconform.harness.answers import Match, wrong_results
-from fpconform.harness.arrays import Mask, Rows, thin
+from fpconform.harness.arrays import Bits, Mask, Operands, Rows, thin
 from fpconform.harness.running import Answers
 from fpconform.model.cases import Case
 from fpconform.model.policy import SWITCHES
@@ -31,9 +31,8 @@ def allowed_by_others(table: Table, answers: Answers) -> dict[str, int]:
 
     def judged(other: Case, rows: Rows | slice) -> tuple[Mask, Mask]:
         """The wrong answers that it requires, and the right ones that it rejects."""
-        answer = other.evaluate({name: values[rows] for name, values in table.operands.items()})
-        rejected = wrong_results(answer, answers.got[rows], layout.results)
-        required = ~rejected & (answer.match <= Match.ANY_NAN.value)
+        operands = {name: values[rows] for name, values in table.operands.items()}
+        required, rejected = required_and_rejected(other, operands, answers.got[rows])
         return required & answers.wrong[rows], rejected & ~answers.wrong[rows]
 
     def count(other: Case) -> int:
@@ -42,20 +41,27 @@ def allowed_by_others(table: Table, answers: Answers) -> dict[str, int]:
         mended, broken = judged(other, slice(None))
         return 0 if broken.any() else int(mended.sum())
 
-    by_rules: dict[object, int] = {_rules(case): 0}
+    by_rules: dict[object, int] = {deciding_rules(case): 0}
     found = {}
     for name, profile in PROFILES.items():
         other = replace(case, profile=profile)
         if other.unsupported_reason or other.layout != layout:
             continue
-        if (rules := _rules(other)) not in by_rules:
+        if (rules := deciding_rules(other)) not in by_rules:
             by_rules[rules] = count(other)
         if by_rules[rules]:
             found[name] = by_rules[rules]
     return found
 
 
-def _rules(case: Case) -> object:
+def required_and_rejected(case: Case, operands: Operands, got: Bits) -> tuple[Mask, Mask]:
+    """Where the case's profile requires the answers, and where it forbids them."""
+    answer = case.evaluate(operands)
+    rejected = wrong_results(answer, got, case.layout.results)
+    return ~rejected & (answer.match <= Match.ANY_NAN.value), rejected
+
+
+def deciding_rules(case: Case) -> object:
     """What decides its answers. Most profiles are alike in that."""
     if not (case.elements and case.elements.converts):
         return case.policy

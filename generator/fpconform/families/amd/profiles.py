@@ -14,6 +14,7 @@ _COMMON = OCP.extend(
     narrowing_nan_scale=Outcome.UNSPECIFIED,
     # AMD's software models disagree on how the seed rounds a subnormal result.
     seed_rule=SeedRule.TOP_BITS_IF_NORMAL,
+    vendor="AMD",
 )
 
 _BASES = (

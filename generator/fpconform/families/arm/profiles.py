@@ -35,6 +35,7 @@ _COMMON = OCP.extend(
     invalid_nans=InvalidNans.UNLESS_QUIET,
     # The manual's prose raises overflow, and its pseudo-code nothing.
     infinity_flags=InfinityFlags.UNSPECIFIED,
+    vendor="Arm",
 )
 
 _ARM = _COMMON.with_chip(_PROCESSOR).with_settings(fpcr_ah=False)

@@ -40,6 +40,7 @@ BOUNDED = OCP.extend(
     "bounded",
     "`ocp` for adders that are inexact on small sums, as RDNA3's is",
     Provenance.UNCONFIRMED,
+    vendor="fpconform",
 ).with_switches(DotSwitches(exact_sums=False))
 
 

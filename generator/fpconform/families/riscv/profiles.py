@@ -24,6 +24,7 @@ _RISCV = OCP.extend(
     overrides={**_NARROWING, **_WIDENING},
     # The draft refers to other conversions, whose targets all have Inf.
     infinity_flags=InfinityFlags.UNSPECIFIED,
+    vendor="RISC-V",
 ).with_chip(_PROCESSOR)
 
 _SATURATED = _RISCV.saturating("the .sat instructions of the draft Zvfofp8min 0.9, and Spike")

@@ -21,6 +21,7 @@ UNSATURATED = OCP.extend(
     seed_rule=SeedRule.LOW_BITS,
     seed_bits=BIAS_BITS,
     raises_flags=False,
+    vendor="Intel",
 ).with_chip(AVX10_2)
 
 SATURATED = UNSATURATED.saturating("x86's instructions with the suffix S")

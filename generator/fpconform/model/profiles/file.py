@@ -23,7 +23,7 @@ _Overrides = dict[str, dict[str, Any]]
 
 # A name becomes part of case ids, and so of file names and generated code.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,47}")
-_HEADER = ("schema", "name", "extends", "source", "evidence", BOTH, INTO, FROM)
+_HEADER = ("schema", "name", "extends", "vendor", "source", "evidence", BOTH, INTO, FROM)
 # The `source` that `audit` wrote up to release 0.2, whose [formats] tables describe results alone.
 _AUDITED_BY_RESULT = re.compile("The answers of .* to `fpconform audit`")
 
@@ -61,6 +61,7 @@ def profile_from_table(
     if name.lower() in built_in:
         raise InputError(f"name {name!r} belongs to a built-in profile; set another `name`")
     base = look_up("profile", text(entries, "extends"), built_in, "profiles")
+    base = replace(base, vendor=text(entries, "vendor", ""))
     kinds = {kind.value: kind for kind in Provenance}
     evidence = look_up("evidence", text(entries, "evidence", "documented"), kinds)
     source = text(entries, "source", file.name)
@@ -117,6 +118,7 @@ def profile_table(profile: Profile, formats: Collection[str]) -> dict[str, Any]:
     return {
         "name": profile.name,
         "extends": profile.base,
+        **({"vendor": profile.vendor} if profile.vendor else {}),
         "source": profile.source,
         "evidence": profile.evidence.value,
         **{name: value for name, value in settings if not SWITCHES[name].takes_code},

@@ -13,8 +13,14 @@ ML_DTYPES = OCP.extend(
     e8m0_zero=Outcome.NAN,
     e8m0_underflow=Outcome.ZERO,
     e8m0_overflow=Outcome.NAN,
+    vendor="ml_dtypes",
 )
-JAX = ML_DTYPES.extend("jax", "jax 0.10.2 on the CPU, at run time", nan=Outcome.NEGATIVE_ZERO)
+JAX = ML_DTYPES.extend(
+    "jax",
+    "jax 0.10.2 on the CPU, at run time",
+    nan=Outcome.NEGATIVE_ZERO,
+    vendor="JAX",
+)
 TORCH_2_7 = OCP.extend(
     "torch-2.7",
     "torch 2.7 to 2.12 on the CPU",
@@ -24,6 +30,7 @@ TORCH_2_7 = OCP.extend(
     e8m0_zero=Outcome.ZERO,
     e8m0_underflow=Outcome.ZERO,
     e8m0_overflow=Outcome.NAN,
+    vendor="PyTorch",
 )
 TORCH = TORCH_2_7.extend(
     "torch",
@@ -38,6 +45,7 @@ GFLOAT = OCP.extend(
     e8m0_zero=Outcome.ZERO,
     e8m0_underflow=Outcome.ZERO,
     e8m0_overflow=Outcome.NAN,
+    vendor="gfloat",
 )
 GFLOAT_SAT = GFLOAT.saturating("gfloat 0.5.2, with sat=True", e8m0_overflow=Outcome.SATURATE)
 
@@ -45,10 +53,13 @@ ONNX_19 = OCP_SAT.extend(
     "onnx-19",
     "ONNX Cast, opsets 19 to 23, saturate=1",
     overrides={name: {"infinity": Outcome.NAN} for name in ("f8E4M3FNUZ", "f8E5M2FNUZ")},
+    vendor="ONNX",
 ).with_settings(opset=19)
-ONNX_19_NOSAT = OCP.extend("onnx-19-nosat", "ONNX Cast, opsets 19 to 23, saturate=0").with_settings(
-    opset=19
-)
+ONNX_19_NOSAT = OCP.extend(
+    "onnx-19-nosat",
+    "ONNX Cast, opsets 19 to 23, saturate=0",
+    vendor="ONNX",
+).with_settings(opset=19)
 # Cast's table for E8M0 has two columns: "saturate + up" and "non-saturate + nearest". Its rows
 # test x itself, where those for FP8 test the rounded [x].
 ONNX_24 = OCP_SAT.extend(
@@ -60,6 +71,7 @@ ONNX_24 = OCP_SAT.extend(
     e8m0_zero=Outcome.ZERO,
     e8m0_underflow=Outcome.ZERO,
     e8m0_overflow=Outcome.SATURATE,
+    vendor="ONNX",
 ).with_settings(opset=24)
 ONNX_24_NOSAT = ONNX_24.extend(
     "onnx-24-nosat",
@@ -86,6 +98,7 @@ CUDA = OCP.extend(
     e8m0_zero=Outcome.ZERO,
     e8m0_underflow=Outcome.ZERO,
     e8m0_overflow=Outcome.NAN,
+    vendor="NVIDIA",
 )
 CUDA_SAT = CUDA.saturating(
     "CUDA 13.0's headers with __NV_SATFINITE, and PTX's cvt.satfinite",
@@ -97,6 +110,7 @@ LLVM = OCP.extend(
     "LLVM 24's LangRef for llvm.convert.to.arbitrary.fp, not saturating; poison is unspecified",
     overflow=Outcome.INFINITY,
     infinity=Outcome.INFINITY,
+    vendor="LLVM",
 ).with_settings(language="llvm")
 LLVM_SAT = LLVM.saturating(
     "LLVM 24's LangRef for llvm.convert.to.arbitrary.fp, saturating",

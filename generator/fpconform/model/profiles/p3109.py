@@ -27,6 +27,7 @@ _SAT_NONE = OCP.extend(
     _SOURCE + "SatNone",
     Provenance.DRAFT,
     overrides={name: _sat_none(each) for name, each in DRAFT.items()},
+    vendor="IEEE",
 )
 _LEFT_OPEN = {"overflow": Outcome.UNSPECIFIED, "infinity": Outcome.UNSPECIFIED}
 P3109 = replace(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Self
 
+from fpconform.base.origin import Origin
 from fpconform.model.formats import Format
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import FloatScale, Outcome, Scaling
@@ -78,6 +79,12 @@ class Profile:
     source_overrides: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
     """Switches that differ for one source format. Where both have one, the result's holds."""
 
+    vendor: str = field(default="", compare=False, repr=False)
+    """Whose hardware, software or standard it describes."""
+
+    origin: Origin | None = field(default=None, compare=False, repr=False)
+    """The file that declares it, if it is a user's own."""
+
     def policy_for(self, target: Format, source: Format | None = None) -> Policy:
         of_source = self.source_overrides.get(source.name, {}) if source else {}
         changes = {**of_source, **self.overrides.get(target.name, {})}
@@ -89,6 +96,8 @@ class Profile:
         source: str,
         evidence: Provenance | None = None,
         overrides: Mapping[str, Mapping[str, Any]] | None = None,
+        *,
+        vendor: str | None = None,
         **switches: Any,
     ) -> Self:
         """A changed copy. A switch set here also replaces the inherited overrides of it."""
@@ -100,6 +109,7 @@ class Profile:
             self,
             name=name,
             source=source,
+            vendor=vendor or self.vendor,
             evidence=evidence or self.evidence,
             policy=self.policy.changed(**switches),
             overrides=merged,
@@ -133,7 +143,9 @@ def _without(
     }
 
 
-OCP = Profile("ocp", "OCP OFP8 1.0, not saturating, and MX 1.0; other formats in the IEEE way")
+OCP = Profile(
+    "ocp", "OCP OFP8 1.0, not saturating, and MX 1.0; other formats in the IEEE way", vendor="OCP"
+)
 OCP_SAT = OCP.saturating("OCP OFP8 1.0, saturating, and MX 1.0")
 
 MLIR = OCP.extend(
@@ -141,6 +153,7 @@ MLIR = OCP.extend(
     "MLIR 22's arith dialect for scaling; `ocp` where the dialect is silent",
     scaling=Scaling.STEPWISE,
     products_beyond_f32=True,
+    vendor="LLVM",
 )
 
 REAL_SCALE = OCP.extend(
@@ -148,6 +161,7 @@ REAL_SCALE = OCP.extend(
     "`ocp` with f32 scales that count with their whole value, as in per-tensor FP8",
     Provenance.OBSERVED,
     float_scale=FloatScale.VALUE,
+    vendor="fpconform",
 )
 REAL_SCALE_SAT = REAL_SCALE.saturating(
     "`ocp-sat` with f32 scales that count with their whole value"

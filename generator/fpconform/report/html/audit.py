@@ -1,39 +1,75 @@
-"""An audit as one HTML page."""
+"""An audit as one HTML page, which answers "how do we differ?"."""
 
-from fpconform.audit.matrix import Audit, FormatTable, Verdict
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from fpconform.audit.matrix import Audit, AuditColumn, Cell, InferredSwitch, Verdict
 from fpconform.audit.products import accumulator_lines
 from fpconform.base.templates import render
-from fpconform.model.formats import DRAFT
+from fpconform.catalog.registry import OPERATIONS
+from fpconform.model.cases import Operation
+from fpconform.model.formats import DRAFT, Format
+from fpconform.model.policy import SWITCHES
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
+from fpconform.model.profiles.profile import OCP
+from fpconform.report.html.comparison import against_first, parts, with_reference
+from fpconform.report.html.contract import Difference, Setting
+from fpconform.report.html.glossary import Glossary
+from fpconform.report.html.meanings import edge_meaning, evidence_of, value_meaning
+
+_POLICY = "policy"
+"""The state of an answer that `ocp` forbids, and that the backend's likely profile requires."""
 
 
-def audit_html(audit: Audit) -> str:
-    numbers = range(len(audit.columns))
-    tables = [
-        (table, list(filter(table.is_supported_by, numbers)), _citations(audit, table))
-        for table in audit.tables
-    ]
-    tables.sort(key=lambda shown: -len(shown[1]))  # Those with the most to compare come first.
+def audit_html(audit: Audit, formats: Sequence[Format] = ()) -> str:
+    """`formats` has at least the user's own, for the page to describe."""
+    compared = with_reference(audit)
+    has_backend = any(column.backend for column in audit.columns)
+    judged = (cell for *_, column, cell in audit.cells() if column.backend or not has_backend)
     has_draft = any(table.format in DRAFT for table in audit.tables)
     return render(
         "report/audit.html",
-        audit=audit,
+        audit=compared,
+        subject=_subject(audit),
+        has_backend=has_backend,
         verdict=_banner(audit),
-        counts={verdict.value: audit.count(verdict) for verdict in Verdict},
+        counts=Counter(map(_state, judged)),
         draft=DRAFT_NOTE if has_draft else "",
-        tables=tables,
+        parts=parts(compared),
+        state=_state,
+        against_first=against_first,
+        observed_differences=_observed_differences,
         accumulator_lines=accumulator_lines,
+        edge_meaning=edge_meaning,
+        evidence_of=evidence_of,
+        value_meaning=value_meaning,
+        version=version("fpconform"),
+        date=datetime.now(UTC).date().isoformat(),
+        glossary=Glossary("audit", formats, list(_operations(audit))),
     ).decode()
+
+
+def _subject(audit: Audit) -> str:
+    backends = [column for column in audit.columns if column.backend]
+    return ", ".join(column.title for column in backends or audit.columns)
+
+
+def _state(cell: Cell) -> str:
+    return _POLICY if cell.is_policy else cell.verdict.value
 
 
 def _banner(audit: Audit) -> tuple[str, str]:
     """The style and the words of the line at the top of the page."""
-    if any(column.error for column in audit.columns):
+    if any(column.error and not column.declined_all for column in audit.columns):
         return Verdict.ERROR, "A backend broke"
     if not audit.checked:
         return Verdict.UNSUPPORTED, "Nothing was checked"
+    if any(column.declined_all for column in audit.columns):
+        return Verdict.ERROR, "A backend gave no answer to check"
     if audit.has_forbidden:
-        return Verdict.FORBIDDEN, "Some answers are forbidden"
+        return _forbidden_banner(audit)
     if not any(column.backend for column in audit.columns):
         return Verdict.OPEN, "Profiles only: no backend was run"
     accumulators = [column.accumulator for column in audit.columns if column.accumulator]
@@ -41,14 +77,43 @@ def _banner(audit: Audit) -> tuple[str, str]:
         return Verdict.OPEN, "Some answers fit no model of an accumulator"
     if accumulators:
         return Verdict.REQUIRED, "A model of each accumulator gives its answers"
-    return Verdict.REQUIRED, "No answer in the matrix is forbidden"
+    return Verdict.REQUIRED, "No sampled answer is forbidden"
 
 
-def _citations(audit: Audit, table: FormatTable) -> list[str]:
-    """The documents that the table's cells cite, besides their columns' own."""
-    cited = (
-        cell.source
-        for name, _, column, cell in audit.cells()
-        if name == table.format and cell.source not in ("", column.source)
-    )
-    return list(dict.fromkeys(cited))
+def _forbidden_banner(audit: Audit) -> tuple[str, str]:
+    with_cells = [column for *_, column, cell in audit.cells() if cell.verdict is Verdict.FORBIDDEN]
+    followed: dict[str, None] = {}
+    for column in [*with_cells, *(column for column in audit.columns if column.forbidden)]:
+        if not (column.alternative and column.alternative.conforms):
+            return Verdict.FORBIDDEN, "Some answers are forbidden"
+        followed[column.alternative.profile] = None
+    return _POLICY, f"Differs from {OCP.name} by policy: conforms to {' and '.join(followed)}"
+
+
+def _observed_differences(column: AuditColumn) -> list[Difference]:
+    """The observed switches that are not as in `ocp`."""
+    switches = column.fingerprint.switches if column.fingerprint else ()
+    return [difference for switch in switches if (difference := _difference(switch))]
+
+
+def _difference(observed: InferredSwitch) -> Difference | None:
+    switch = SWITCHES[observed.name]
+    in_ocp = switch.spelling(OCP.policy.value(observed.name))
+    formats: dict[str, list[str]] = {}
+    for name, value in observed.formats.items():
+        formats.setdefault(value, []).append(name)
+    settings = [Setting(value, f"into {', '.join(names)}") for value, names in formats.items()]
+    if observed.value not in (None, in_ocp):
+        settings.append(Setting(str(observed.value)))
+    return Difference(observed.name, switch.subject, settings, in_ocp) if settings else None
+
+
+def _operations(audit: Audit) -> Iterator[Operation]:
+    """Those that the page names, which it does only in describing a backend."""
+    for column in audit.columns:
+        deviations = [*column.forbidden]
+        deviations += column.alternative.forbidden if column.alternative else ()
+        deviations += column.fingerprint.exceptions if column.fingerprint else ()
+        conversions = [deviation.operation for deviation in deviations]
+        conversions += [column.accumulator.operation] if column.accumulator else []
+        yield from (OPERATIONS[conversion.split()[0]] for conversion in conversions)

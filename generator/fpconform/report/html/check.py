@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fpconform.base.templates import render
+from fpconform.catalog.definitions import Definitions
+from fpconform.catalog.registry import OPERATIONS
 from fpconform.check.annotation import after_verdict
 from fpconform.check.faults import UNEXPLAINED, by_fault
-from fpconform.check.gaps import extent, not_tested
+from fpconform.check.gaps import extent
+from fpconform.check.json_report.document import checksum
 from fpconform.check.pictures.picture import shift_for
-from fpconform.check.results import WORST_FIRST, Exit, Report, Result, Status
+from fpconform.check.profiles.others import profile_advice
+from fpconform.check.results import RESULTS_FILES, WORST_FIRST, Exit, Report, Result, Status
 from fpconform.check.symptoms import varied
 from fpconform.check.terminal import code_text, equation, expected_text, not_nearest_line, title
 from fpconform.harness.errors import InputError
@@ -17,8 +21,11 @@ from fpconform.harness.known import REQUIRED
 from fpconform.model.formats import DRAFT, FORMATS
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.report.html import line as html_line
+from fpconform.report.html.contract import stated_contract
+from fpconform.report.html.glossary import Glossary
 from fpconform.report.html.heat import heat_map, ranges
-from fpconform.report.signature import run_facts
+from fpconform.report.html.meanings import evidence_of, value_meaning
+from fpconform.report.html.untested import outside_contract, within_contract
 from fpconform.reproduce.program import reproducer
 from fpconform.vectors.widths import width_line
 
@@ -27,6 +34,7 @@ _MOST_IN_BRIEF = 1000
 _MOST_REASONS = 10
 _MOST_FAULTS = 100
 _MOST_LINKS = 3
+_MOST_FILES_IN_VIEW = 4
 _INTERVALS_IN_VIEW = 5
 _LONGEST_PROGRAM = 20_000
 _PROBLEMS = (Status.ERROR, Status.FAIL, Status.KNOWN)
@@ -74,8 +82,16 @@ def check_html(report: Report) -> str:
         profiles=report.profiles,
         ranges=width_line(widest) if widest else "",
         not_nearest=not_nearest_line(not_nearest) if not_nearest else "",
-        facts=run_facts(report),
-        not_tested=not_tested(report),
+        is_of_files=report.backend == RESULTS_FILES,
+        most_files=_MOST_FILES_IN_VIEW,
+        checksum=checksum(report),
+        advice=profile_advice([result for result in results if result.status is Status.FAIL]),
+        contract=stated_contract(report),
+        evidence_of=evidence_of,
+        value_meaning=value_meaning,
+        not_tested=within_contract(report),
+        outside=outside_contract(report),
+        glossary=_glossary(report),
         faults=_faults(results, {*full, *brief}),
         extent=extent,
         draft=DRAFT_NOTE if report.has_draft_formats else "",
@@ -87,6 +103,14 @@ def check_html(report: Report) -> str:
         brief=[(number, results[number], title(results[number])) for number in sorted(brief)],
         omitted=len(problems) - len(full) - len(brief),
     ).decode()
+
+
+def _glossary(report: Report) -> Glossary:
+    own = report.definitions or Definitions()
+    known = {**OPERATIONS, **own.operations}
+    names = {result.op for result in report.results}
+    operations = [known[name] for name in names if name in known]
+    return Glossary("report", own.formats.values(), operations)
 
 
 def _verdict(report: Report) -> tuple[Status, str]:

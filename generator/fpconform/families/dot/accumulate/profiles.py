@@ -24,6 +24,7 @@ def _tensor_core(name: str, unit: str, group: int, fraction_bits: int, result_bi
         Provenance.UNCONFIRMED,
         overrides={F16.name: _INTO_F16},
         wide_overflow=Outcome.INFINITY,
+        vendor="NVIDIA",
     )
     return profile.with_switches(step).with_switches(DotSwitches(accumulator_bits=result_bits + 1))
 
