@@ -1,5 +1,6 @@
 """The HTML pages, in a real Chromium."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -130,7 +131,7 @@ def test_it_is_readable_on_a_phone_in_either_scheme(visit, name, scheme):
 
 def test_markup_from_a_backend_stays_text(visit):
     page = visit("check")
-    for part in ("#summary", "#unsupported", ".case:has(.badge.error)"):
+    for part in ("#under-test", "#unsupported", ".case:has(.badge.error)"):
         assert MARKUP in page.locator(part).text_content()
     assert page.locator("img, script").count() == 0
 
@@ -200,10 +201,10 @@ def test_the_curves_differ_just_where_the_fault_is(visit):
 def test_an_audit_shows_verdicts_sources_and_the_fingerprint(visit):
     page = visit("audit")
     assert "forbidden" in page.inner_text("#verdict")
-    row = page.locator(".matrix tr:has(th:text-is('-0')) td")
+    row = page.locator(".matrix tr:has(th span:text-is('-0')) td")
     assert row.nth(1).inner_text().startswith("✗ +0")
     assert "must be -0" in row.nth(1).inner_text()
-    assert row.nth(2).inner_text().startswith("✓ -0")
+    assert row.nth(2).inner_text().startswith("-0")
     assert "OFP8" in page.inner_text("#forbidden")
     assert "gives +0" in page.inner_text("#column-0")
 
@@ -247,3 +248,19 @@ def test_a_backend_that_is_wrong_everywhere_gets_a_bounded_page(pages, visit):
         page.inner_text("#left-out")
     )
     assert DRAFT_NOTE in page.inner_text("#summary")
+
+
+@pytest.mark.parametrize("name", ["check", "audit"])
+def test_on_paper_it_is_light_and_nothing_is_cut_off_or_folded_away(visit, name):
+    page = visit(name, "dark", width=688)  # A4, less its margins.
+    page.emulate_media(media="print")
+    try:
+        ink = page.evaluate("getComputedStyle(document.body).color")
+        assert max(map(int, re.findall(r"\d+", ink))) < 80
+        assert page.evaluate("document.documentElement.scrollWidth") <= 688
+        overflowing = "all => all.filter(node => node.scrollWidth > node.clientWidth).length"
+        assert page.locator(".scroll").evaluate_all(overflowing) == 0
+        folded = page.locator("#every-case td" if name == "check" else "#forbidden td").first
+        assert folded.evaluate("node => node.checkVisibility()")
+    finally:
+        page.emulate_media(media="screen")

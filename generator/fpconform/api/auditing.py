@@ -35,6 +35,7 @@ def audit_backends(
     timeout: float,
     json: Path | None,
     html: Path | None,
+    title: str | None,
     write_profile: Path | None,
     show: Callable[[Audit], object],
 ) -> Audit:
@@ -55,6 +56,7 @@ def audit_backends(
         {
             "--dst takes a narrow format here": not all(kind.is_narrow for kind in formats),
             "--write-profile needs exactly one BACKEND": write_profile and len(subjects) != 1,
+            "--title goes with --html": title is not None and not html,
             "--op probes backends, so it takes no --profile": op is not None and profiles,
             "--write-profile with --op takes at most one --dst": (
                 write_profile and op is not None and len(formats) > 1
@@ -75,7 +77,7 @@ def audit_backends(
     if json:
         save(json, dumps({"schema": SCHEMA, **asdict(audit)}, indent=1) + "\n")
     if html:
-        save(html, audit_html(audit, formats))
+        save(html, audit_html(audit, formats, title))
     show(audit)
     if write_profile:
         if not profile_text:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from fpconform.backends.finding import COMMAND_PREFIX
 from fpconform.catalog.registry import PROFILES
 from fpconform.harness.errors import InputError, unknown
 from fpconform.model.profiles.profile import Profile
@@ -17,9 +18,11 @@ class Subject(NamedTuple):
     def with_hint(self, error: InputError) -> InputError:
         """The error from loading it, which may come of a misspelt profile."""
         _, at, suffix = self.backend.rpartition("@")
-        if self.profile or not at or not set(suffix).isdisjoint("/: "):
+        is_path = not set(suffix).isdisjoint("/:") or self.backend.startswith(COMMAND_PREFIX)
+        if self.profile or not at or is_path:
             return error
-        return InputError(f"{error}; after @, {unknown('profile', suffix, PROFILES, 'profiles')}")
+        misspelt = unknown("profile", suffix, PROFILES, "profiles")
+        return InputError(f"cannot load {self.backend}: {misspelt}")
 
 
 def split_profile(word: str) -> tuple[str, str | None]:

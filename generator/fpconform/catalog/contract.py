@@ -7,10 +7,12 @@ from typing import Self
 
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.selection import Selection
-from fpconform.catalog.suites import Suite, find_suite
+from fpconform.catalog.suites import Suite, find_suite, match_operations
 from fpconform.harness.errors import InputError
 from fpconform.model.cases import Case
+from fpconform.model.format_file import find_formats
 from fpconform.model.profiles.profile import Profile
+from fpconform.model.rounding import match_roundings
 
 
 class Kind(StrEnum):
@@ -41,6 +43,9 @@ class Contract:
     unselected: tuple[str, ...] = ()
     """The ids of the cases that a suite file requires, and that the run's options left out."""
 
+    named: tuple[str, ...] = ()
+    """The operations, formats and roundings that the options name."""
+
     @classmethod
     def of(
         cls, selection: Selection, cases: Collection[Case], default_profiles: Sequence[Profile]
@@ -52,6 +57,7 @@ class Contract:
         return cls(
             tuple(_files(list(own.values()), Definitions.used_by(cases))),
             tuple(case.id for case in required if case.id not in selected),
+            tuple(dict.fromkeys(_named(selection))),
         )
 
     @classmethod
@@ -59,11 +65,22 @@ class Contract:
         return cls(
             tuple(dict.fromkeys(file for contract in contracts for file in contract.files)),
             tuple(dict.fromkeys(case for contract in contracts for case in contract.unselected)),
+            tuple(dict.fromkeys(name for contract in contracts for name in contract.named)),
         )
 
     def files_of(self, kind: Kind, name: str | None = None) -> list[ContractFile]:
         """A merged report may have several for one name, which differ in their comments."""
         return [file for file in self.files if file.kind is kind and name in (None, file.name)]
+
+
+def _named(selection: Selection) -> Iterator[str]:
+    for pattern in selection.op:
+        yield from (operation.name for operation in match_operations(pattern))
+    for name in (*selection.src, *selection.src2, *selection.dst):
+        yield from (kind.name for kind in find_formats(name))
+    for roundings in map(match_roundings, selection.rounding):
+        if len(roundings) == 1:  # `all` only asks which of them the backend has.
+            yield roundings[0].value
 
 
 def _required(selection: Selection, default_profiles: Sequence[Profile]) -> list[Case]:

@@ -8,7 +8,7 @@ import click
 from fpconform.api.auditing import audit_backends
 from fpconform.audit.matrix import Audit
 from fpconform.audit.terminal import audit_lines
-from fpconform.cli.options import file_option, repeatable, timeout_option
+from fpconform.cli.options import file_option, repeatable, timeout_option, title_option
 from fpconform.cli.printing import show
 from fpconform.cli.strict import StrictCommand
 
@@ -23,6 +23,7 @@ _WIDTH_OF_A_FILE = (160, 24)
 @timeout_option
 @file_option("--json", "Write the audit as JSON.")
 @file_option("--html", "Write the audit as one HTML page.")
+@title_option
 @file_option("--write-profile", "Write one backend's switches as a profile.")
 def command(backends: tuple[str, ...], **options: Any) -> int:
     """Compare overflow, Inf, NaN and other edges, side by side.

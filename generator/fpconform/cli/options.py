@@ -36,6 +36,10 @@ select_options = _together(
 )
 """The fields of a `Selection`."""
 
+title_option = click.option(
+    "--title", metavar="TEXT", help="The HTML page's title, such as your product's name."
+)
+
 report_options = _together(
     repeatable("--baseline", "FILE", "Accept exactly these faults. `builtin`: the backend's own."),
     file_option(
@@ -48,9 +52,7 @@ report_options = _together(
         "--require-all", is_flag=True, help="Fail a case that is unsupported or has no results."
     ),
     repeatable("--note", "TEXT", "A line of your own for the report."),
-    click.option(
-        "--title", metavar="TEXT", help="The report's title, such as your product's name."
-    ),
+    title_option,
 )
 """The fields of `Outputs`."""
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+from fpconform.audit.calling import backend_title
 from fpconform.audit.matrix import Audit, AuditColumn, Cell, InferredSwitch, Verdict
 from fpconform.audit.products import accumulator_lines
 from fpconform.base.templates import render
@@ -14,7 +15,14 @@ from fpconform.model.formats import DRAFT, Format
 from fpconform.model.policy import SWITCHES
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.model.profiles.profile import OCP
-from fpconform.report.html.comparison import against_first, parts, with_reference
+from fpconform.report.html.comparison import (
+    against_first,
+    borrows_ocp,
+    differs_from_first,
+    has_fault,
+    parts,
+    with_reference,
+)
 from fpconform.report.html.contract import Difference, Setting
 from fpconform.report.html.glossary import Glossary
 from fpconform.report.html.meanings import edge_meaning, evidence_of, value_meaning
@@ -23,7 +31,7 @@ _POLICY = "policy"
 """The state of an answer that `ocp` forbids, and that the backend's likely profile requires."""
 
 
-def audit_html(audit: Audit, formats: Sequence[Format] = ()) -> str:
+def audit_html(audit: Audit, formats: Sequence[Format] = (), title: str | None = None) -> str:
     """`formats` has at least the user's own, for the page to describe."""
     compared = with_reference(audit)
     has_backend = any(column.backend for column in audit.columns)
@@ -32,7 +40,7 @@ def audit_html(audit: Audit, formats: Sequence[Format] = ()) -> str:
     return render(
         "report/audit.html",
         audit=compared,
-        subject=_subject(audit),
+        subject=title or _subject(audit),
         has_backend=has_backend,
         verdict=_banner(audit),
         counts=Counter(map(_state, judged)),
@@ -40,6 +48,9 @@ def audit_html(audit: Audit, formats: Sequence[Format] = ()) -> str:
         parts=parts(compared),
         state=_state,
         against_first=against_first,
+        differs_from_first=differs_from_first,
+        borrows_ocp=borrows_ocp,
+        has_fault=has_fault,
         observed_differences=_observed_differences,
         accumulator_lines=accumulator_lines,
         edge_meaning=edge_meaning,
@@ -52,8 +63,8 @@ def audit_html(audit: Audit, formats: Sequence[Format] = ()) -> str:
 
 
 def _subject(audit: Audit) -> str:
-    backends = [column for column in audit.columns if column.backend]
-    return ", ".join(column.title for column in backends or audit.columns)
+    backends = [backend_title(column.backend) for column in audit.columns if column.backend]
+    return ", ".join(dict.fromkeys(backends or (column.title for column in audit.columns)))
 
 
 def _state(cell: Cell) -> str:
@@ -68,8 +79,11 @@ def _banner(audit: Audit) -> tuple[str, str]:
         return Verdict.UNSUPPORTED, "Nothing was checked"
     if any(column.declined_all for column in audit.columns):
         return Verdict.ERROR, "A backend gave no answer to check"
-    if audit.has_forbidden:
-        return _forbidden_banner(audit)
+    if any(has_fault(audit, column) for column in audit.columns):
+        return Verdict.FORBIDDEN, "Some answers are forbidden"
+    if others := [column.alternative.profile for column in audit.columns if column.alternative]:
+        followed = " and ".join(dict.fromkeys(others))
+        return _POLICY, f"Conforms to {followed}, and so differs from {OCP.name} by policy"
     if not any(column.backend for column in audit.columns):
         return Verdict.OPEN, "Profiles only: no backend was run"
     accumulators = [column.accumulator for column in audit.columns if column.accumulator]
@@ -78,16 +92,6 @@ def _banner(audit: Audit) -> tuple[str, str]:
     if accumulators:
         return Verdict.REQUIRED, "A model of each accumulator gives its answers"
     return Verdict.REQUIRED, "No sampled answer is forbidden"
-
-
-def _forbidden_banner(audit: Audit) -> tuple[str, str]:
-    with_cells = [column for *_, column, cell in audit.cells() if cell.verdict is Verdict.FORBIDDEN]
-    followed: dict[str, None] = {}
-    for column in [*with_cells, *(column for column in audit.columns if column.forbidden)]:
-        if not (column.alternative and column.alternative.conforms):
-            return Verdict.FORBIDDEN, "Some answers are forbidden"
-        followed[column.alternative.profile] = None
-    return _POLICY, f"Differs from {OCP.name} by policy: conforms to {' and '.join(followed)}"
 
 
 def _observed_differences(column: AuditColumn) -> list[Difference]:

@@ -25,7 +25,7 @@ from fpconform.report.html.contract import stated_contract
 from fpconform.report.html.glossary import Glossary
 from fpconform.report.html.heat import heat_map, ranges
 from fpconform.report.html.meanings import evidence_of, value_meaning
-from fpconform.report.html.untested import outside_contract, within_contract
+from fpconform.report.html.untested import contract_scope
 from fpconform.reproduce.program import reproducer
 from fpconform.vectors.widths import width_line
 
@@ -89,8 +89,7 @@ def check_html(report: Report) -> str:
         contract=stated_contract(report),
         evidence_of=evidence_of,
         value_meaning=value_meaning,
-        not_tested=within_contract(report),
-        outside=outside_contract(report),
+        scope=contract_scope(report),
         glossary=_glossary(report),
         faults=_faults(results, {*full, *brief}),
         extent=extent,

@@ -6,9 +6,12 @@ from enum import StrEnum
 from itertools import combinations
 
 from fpconform.audit.matrix import Audit, AuditColumn, Cell, FormatTable, Row, Verdict
+from fpconform.catalog.registry import PROFILES
+from fpconform.model.formats import F8E8M0FNU, MX_FORMATS
 from fpconform.model.profiles.profile import OCP
 
 _NAN = "NaN"
+_OCP_FORMATS = {kind.name for kind in (*MX_FORMATS, F8E8M0FNU)}
 
 
 class Part(StrEnum):
@@ -29,6 +32,9 @@ class ShownTable:
 
     citations: list[str]
     """The documents that its cells cite, besides their columns' own."""
+
+    extended: list[str]
+    """The profile columns that only extend their rules to the format, since they name no chip."""
 
 
 def with_reference(audit: Audit) -> Audit:
@@ -61,23 +67,45 @@ def parts(audit: Audit) -> dict[Part, list[ShownTable]]:
         for part, rows in by_part.items():
             found[part].append(_shown(table, rows, audit.columns))
     for tables in found.values():
-        tables.sort(key=lambda shown: (not any(map(_has_fault, shown.rows)), -len(shown.columns)))
+        tables.sort(key=lambda shown: (not any(map(_shows_fault, shown.rows)), -len(shown.columns)))
     return found
 
 
 def against_first(audit: Audit, number: int) -> tuple[int, int]:
     """In how many rows a column differs from the first, and how many have both their answers."""
-    first, other = audit.columns[0], audit.columns[number]
-    rows = [
-        row
-        for table in audit.tables
-        for row in table.rows
-        if _is_definite(row, row.cells[0], first) and _is_definite(row, row.cells[number], other)
-    ]
-    return sum(_differ(row.cells[0], row.cells[number]) for row in rows), len(rows)
+    rows = [row for table in audit.tables for row in table.rows if _is_shared(audit, row, number)]
+    return sum(differs_from_first(audit, row, number) for row in rows), len(rows)
 
 
-def _has_fault(row: Row) -> bool:
+def differs_from_first(audit: Audit, row: Row, number: int) -> bool:
+    return _is_shared(audit, row, number) and _differ(row.cells[0], row.cells[number])
+
+
+def _is_shared(audit: Audit, row: Row, number: int) -> bool:
+    return all(_is_definite(row, row.cells[one], audit.columns[one]) for one in (0, number))
+
+
+def borrows_ocp(audit: Audit, column: AuditColumn) -> bool:
+    """Whether it shows a profile that is only about other operations, such as a product's step."""
+    profile = None if column.backend else PROFILES.get(column.title)
+    if not profile or profile.chip or not profile.policy.of_families:
+        return False
+    return all(
+        (cell.answer, cell.bits) == (row.ocp.answer, row.ocp.bits)
+        for _, row, owner, cell in audit.cells()
+        if owner is column
+    )
+
+
+def has_fault(audit: Audit, column: AuditColumn) -> bool:
+    """Whether it has a forbidden answer that is no other profile's policy."""
+    if column.alternative:
+        return not column.alternative.conforms
+    cells = (cell for *_, owner, cell in audit.cells() if owner is column)
+    return bool(column.forbidden) or any(cell.verdict is Verdict.FORBIDDEN for cell in cells)
+
+
+def _shows_fault(row: Row) -> bool:
     faults = (Verdict.FORBIDDEN, Verdict.ERROR)
     return any(cell.verdict in faults and not cell.is_policy for cell in row.cells)
 
@@ -122,5 +150,14 @@ def _shown(table: FormatTable, rows: list[Row], columns: Sequence[AuditColumn]) 
         for number in numbers
         if row.cells[number].source not in ("", columns[number].source)
     )
-    rows = sorted(rows, key=lambda row: not _has_fault(row))
-    return ShownTable(table.format, rows, numbers, list(dict.fromkeys(cited)))
+    extended = [columns[number].title for number in numbers if _describes_no_chip(columns[number])]
+    if table.format in _OCP_FORMATS:
+        extended = []
+    rows = sorted(rows, key=lambda row: not _shows_fault(row))
+    return ShownTable(table.format, rows, numbers, list(dict.fromkeys(cited)), extended)
+
+
+def _describes_no_chip(column: AuditColumn) -> bool:
+    """Whether it is a vendor's built-in profile, which answers for any format that it is given."""
+    profile = None if column.backend else PROFILES.get(column.title)
+    return bool(profile and not profile.chip and profile.vendor != OCP.vendor)

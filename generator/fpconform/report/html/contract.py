@@ -44,9 +44,10 @@ class StatedProfile:
     files: list[ContractFile]
 
 
-class StatedFormat(NamedTuple):
-    name: str
-    meaning: str
+class StatedFormats(NamedTuple):
+    """Those of one file, which has several if it declares a range of biases."""
+
+    meanings: dict[str, str]
     files: list[ContractFile]
 
 
@@ -63,7 +64,7 @@ class StatedInstruction(NamedTuple):
 class StatedContract:
     suites: list[ContractFile]
     profiles: list[StatedProfile]
-    formats: list[StatedFormat]
+    formats: list[StatedFormats]
     instructions: list[StatedInstruction]
 
 
@@ -76,15 +77,16 @@ def stated_contract(report: Report) -> StatedContract:
         found = list(differences(profile, DRAFT.keys() - used)) if profile else []
         files = files_of(Kind.PROFILE, name)
         profiles.append(StatedProfile(name, profile, name not in PROFILES, found, files))
-    formats = [
-        StatedFormat(name, format_meaning(declared), files_of(Kind.FORMAT, name))
-        for name, declared in own.formats.items()
-    ]
+    formats: dict[tuple[str, ...], StatedFormats] = {}
+    for name, declared in own.formats.items():
+        files = files_of(Kind.FORMAT, name)
+        stated = formats.setdefault(tuple(file.sha256 for file in files), StatedFormats({}, files))
+        stated.meanings[name] = format_meaning(declared)
     instructions = [
         StatedInstruction(name, list(_keys(table)), files_of(Kind.INSTRUCTION, name))
         for name, table in own.tables()["operations"].items()
     ]
-    return StatedContract(files_of(Kind.SUITE), profiles, formats, instructions)
+    return StatedContract(files_of(Kind.SUITE), profiles, list(formats.values()), instructions)
 
 
 def differences(profile: Profile, ignored_formats: Collection[str]) -> Iterator[Difference]:

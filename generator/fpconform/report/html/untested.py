@@ -1,41 +1,84 @@
-"""Parts what a run left untested into what its contract has, and what lies outside it."""
+"""Parts what a run left untested into what its contract has, and what lies outside it.
 
-from collections.abc import Iterator
+A suite file says what is required. With a built-in suite, the contract has the operations, formats
+and roundings that the user named or that the backend answered, and all of a chip's profile.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 
 from fpconform.catalog.contract import Kind
 from fpconform.catalog.registry import OPERATIONS
 from fpconform.catalog.selection import left_out
 from fpconform.check.gaps import answered_cases, cases_text, not_tested
-from fpconform.check.results import Report
+from fpconform.check.results import Report, Result, Status
 from fpconform.harness.errors import first_few
 from fpconform.model.cases import Case, Operation
 
-_MOST_NAMED = 3
-_MOST_INDICES = 16
+_MOST_CASES = 3
+_MOST_NAMES = 24
 
 
-def within_contract(report: Report) -> list[str]:
+@dataclass(frozen=True)
+class Scope:
+    results: Sequence[Result]
+    """Those of the cases that the contract has."""
+
+    untested: list[str]
+
+    not_claimed: list[str]
+    """What a reader might take the report to cover, though the contract lacks it."""
+
+
+def contract_scope(report: Report) -> Scope:
+    if report.run.contract.files_of(Kind.SUITE):
+        return Scope(report.results, _untested(report), [])
+    claimed = {name for result in report.results if not result.declined for name in _names(result)}
+    claimed |= set(report.run.contract.named)
+    within, lacking = [], {}
+    has_verdict = bool(report.counts.checked)
+    for result in report.results:
+        unclaimed = [name for name in _names(result) if name not in claimed]
+        if unclaimed and has_verdict and _may_decline(report, result):
+            lacking[result.key] = unclaimed[0]
+        else:
+            within.append(result)
+    not_claimed = []
+    if lacking:
+        names = first_few(list(dict.fromkeys(lacking.values())), _MOST_NAMES)
+        not_claimed.append(
+            f"what the backend always declined, in {cases_text(len(lacking))}: {names}"
+        )
+    narrowed = replace(report, results=within)
+    if not (report.run.contract.named or report.run.require_all):
+        narrowed = replace(narrowed, run=replace(report.run, without_files=()))
+        not_claimed += [gap for gap in report.gaps if gap not in narrowed.gaps]
+    built_in = [case for case in answered_cases(report).values() if case and not _is_own(case)]
+    return Scope(within, _untested(narrowed), not_claimed + left_out(built_in))
+
+
+def _names(result: Result) -> list[str]:
+    return list(filter(None, (result.op, result.src, result.src2, result.dst, result.rounding)))
+
+
+def _may_decline(report: Report, result: Result) -> bool:
+    if result.status is not Status.UNSUPPORTED or not result.declined:
+        return False
+    case = report.case_of(result)
+    return bool(case and not case.profile.chip and not _is_own(case))
+
+
+def _untested(report: Report) -> list[str]:
     """An own instruction declares its roundings, formats and indices, so the contract has them."""
     lines = not_tested(report, could_widen=_is_own)
     present = {result.id for result in report.results}
     if missing := [case for case in report.run.contract.unselected if case not in present]:
-        named = first_few(missing, _MOST_NAMED)
-        lines.insert(
-            0, f"{cases_text(len(missing))} of the suite, which this run left out: {named}"
-        )
+        named = first_few(missing, _MOST_CASES)
+        lines.insert(0, f"{cases_text(len(missing))} of the suite that this run left out: {named}")
     for operation in report.definitions.operations.values() if report.definitions else ():
         lines += _untested_forms(operation, report)
     return lines
-
-
-def outside_contract(report: Report) -> list[str]:
-    """What a reader might take the cases to cover. A suite file says all that is claimed."""
-    if report.run.contract.files_of(Kind.SUITE):
-        return []
-    return left_out(
-        [case for case in answered_cases(report).values() if case and not _is_own(case)]
-    )
 
 
 def _is_own(case: Case) -> bool:
@@ -52,4 +95,4 @@ def _untested_forms(operation: Operation, report: Report) -> Iterator[str]:
         if not run:
             yield form
         elif indices := [index for index in operation.indices(source, target) if index not in run]:
-            yield f"{form} with the index {first_few(indices, _MOST_INDICES)}"
+            yield f"{form} with the index {first_few(indices, _MOST_NAMES)}"
