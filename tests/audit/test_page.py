@@ -114,7 +114,7 @@ def test_rows_that_differ_come_first_and_empty_ones_are_left_out():
 
 def test_a_profile_that_allows_either_zero_differs_from_neither():
     audit("--profile=nvfp4", "--profile=ocp")
-    assert "-0 or +0" in text_of(PAGE, "agree-f8E4M3FN")
+    assert "-0 to +0" in text_of(PAGE, "agree-f8E4M3FN")
     assert not text_of(PAGE, "differ-f8E4M3FN")
 
 

@@ -129,6 +129,15 @@ def test_with_a_built_in_suite_only_what_was_named_or_answered_is_in_the_contrac
     assert "declined" not in text_of(PAGE, "outside")
 
 
+def test_a_chips_instructions_are_claimed_only_under_its_profile():
+    select = ("--suite=edges", "--src=f32", "--dst=e5m2")
+    check(*select, backend="ml_dtypes")
+    assert "amdgpu.*" in text_of(PAGE, "outside")
+    assert "amdgpu" not in text_of(PAGE, "not-tested")
+    check(*select, "--profile=gfx950", backend="ml_dtypes", status=None)
+    assert "amdgpu" in text_of(PAGE, "not-tested")
+
+
 def test_a_failing_report_names_the_profile_that_would_pass():
     check("--suite=edges", "--op=truncf", "--src=f16", "--dst=e5m2", backend=SATURATES, status=1)
     assert "all are right under the profile ocp-sat" in text_of(PAGE, "advice")

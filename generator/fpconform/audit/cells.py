@@ -57,8 +57,6 @@ def _answer_cell(case: Case, operands: Operands, call: Caller | None) -> Cell:
     if answers is None:
         if match is Match.UNSPECIFIED:
             return Cell(Verdict.OPEN)
-        if match is Match.EITHER and want.other.flat[0] != wanted:
-            required += f" or {value_text(target, int(want.other.flat[0]))}"
         return Cell(allowed, required, wanted_bits)
 
     wrong = rejects(want, answers, target.encoding)

@@ -25,7 +25,7 @@ from fpconform.report.html.contract import stated_contract
 from fpconform.report.html.glossary import Glossary
 from fpconform.report.html.heat import heat_map, ranges
 from fpconform.report.html.meanings import evidence_of, value_meaning
-from fpconform.report.html.untested import contract_scope
+from fpconform.report.html.untested import Scope, contract_scope
 from fpconform.reproduce.program import reproducer
 from fpconform.vectors.widths import width_line
 
@@ -34,6 +34,7 @@ _MOST_IN_BRIEF = 1000
 _MOST_REASONS = 10
 _MOST_FAULTS = 100
 _MOST_LINKS = 3
+_MOST_CASES_PRINTED = 200
 _MOST_FILES_IN_VIEW = 4
 _INTERVALS_IN_VIEW = 5
 _LONGEST_PROGRAM = 20_000
@@ -69,7 +70,8 @@ def check_html(report: Report) -> str:
         spent += len(full[number])
     brief = problems[len(full) :][:_MOST_IN_BRIEF]
     answered = {each.op for each in results if each.status is not Status.UNSUPPORTED}
-    unsupported = [each for each in results if each.status is Status.UNSUPPORTED]
+    scope = contract_scope(report)
+    unsupported = [result for result in scope.results if result.status is Status.UNSUPPORTED]
     reasons = Counter(each.reason or "no reason given" for each in unsupported)
     widest = max((each.width for each in results), default=0)
     not_nearest = sum(each.not_nearest for each in results)
@@ -83,19 +85,22 @@ def check_html(report: Report) -> str:
         ranges=width_line(widest) if widest else "",
         not_nearest=not_nearest_line(not_nearest) if not_nearest else "",
         is_of_files=report.backend == RESULTS_FILES,
+        most_printed=_MOST_CASES_PRINTED,
         most_files=_MOST_FILES_IN_VIEW,
         checksum=checksum(report),
         advice=profile_advice([result for result in results if result.status is Status.FAIL]),
         contract=stated_contract(report),
         evidence_of=evidence_of,
         value_meaning=value_meaning,
-        scope=contract_scope(report),
-        glossary=_glossary(report),
+        scope=scope,
+        glossary=_glossary(report, scope),
         faults=_faults(results, {*full, *brief}),
         extent=extent,
         draft=DRAFT_NOTE if report.has_draft_formats else "",
         matrices=_matrices(results, answered, [*full, *brief]),
-        lacking=[op for op in dict.fromkeys(each.op for each in results) if op not in answered],
+        lacking=[
+            op for op in dict.fromkeys(result.op for result in unsupported) if op not in answered
+        ],
         reasons=reasons.most_common(_MOST_REASONS),
         other_reasons=sum(count for _, count in reasons.most_common()[_MOST_REASONS:]),
         full=[full[number] for number in sorted(full)],
@@ -104,10 +109,10 @@ def check_html(report: Report) -> str:
     ).decode()
 
 
-def _glossary(report: Report) -> Glossary:
+def _glossary(report: Report, scope: Scope) -> Glossary:
     own = report.definitions or Definitions()
     known = {**OPERATIONS, **own.operations}
-    names = {result.op for result in report.results}
+    names = {*scope.declined, *(result.op for result in scope.results)}
     operations = [known[name] for name in names if name in known]
     return Glossary("report", own.formats.values(), operations)
 

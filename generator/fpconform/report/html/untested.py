@@ -4,7 +4,7 @@ A suite file says what is required. With a built-in suite, the contract has the 
 and roundings that the user named or that the backend answered, and all of a chip's profile.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -17,7 +17,7 @@ from fpconform.harness.errors import first_few
 from fpconform.model.cases import Case, Operation
 
 _MOST_CASES = 3
-_MOST_NAMES = 24
+_MOST_INDICES = 16
 
 
 @dataclass(frozen=True)
@@ -30,43 +30,52 @@ class Scope:
     not_claimed: list[str]
     """What a reader might take the report to cover, though the contract lacks it."""
 
+    declined: list[str]
+    """The operations, formats and roundings that are not claimed because of the backend."""
+
 
 def contract_scope(report: Report) -> Scope:
-    if report.run.contract.files_of(Kind.SUITE):
-        return Scope(report.results, _untested(report), [])
+    contract = report.run.contract
+    if contract.files_of(Kind.SUITE):
+        return Scope(report.results, _untested(report), [], [])
     claimed = {name for result in report.results if not result.declined for name in _names(result)}
-    claimed |= set(report.run.contract.named)
-    within, lacking = [], {}
-    has_verdict = bool(report.counts.checked)
+    claimed |= set(contract.named)
+    judging = report.profiles
+    within, declined = [], []
     for result in report.results:
         unclaimed = [name for name in _names(result) if name not in claimed]
-        if unclaimed and has_verdict and _may_decline(report, result):
-            lacking[result.key] = unclaimed[0]
+        if unclaimed and judging and _may_decline(report, result, judging):
+            declined.append(unclaimed[0])
         else:
             within.append(result)
-    not_claimed = []
-    if lacking:
-        names = first_few(list(dict.fromkeys(lacking.values())), _MOST_NAMES)
-        not_claimed.append(
-            f"what the backend always declined, in {cases_text(len(lacking))}: {names}"
-        )
+    names = list(dict.fromkeys(_abridged(name, claimed) for name in dict.fromkeys(declined)))
+    not_claimed = [f"{', '.join(names)}, which the backend always declined"] if names else []
     narrowed = replace(report, results=within)
-    if not (report.run.contract.named or report.run.require_all):
+    if not (contract.named or report.run.require_all):
         narrowed = replace(narrowed, run=replace(report.run, without_files=()))
         not_claimed += [gap for gap in report.gaps if gap not in narrowed.gaps]
     built_in = [case for case in answered_cases(report).values() if case and not _is_own(case)]
-    return Scope(within, _untested(narrowed), not_claimed + left_out(built_in))
+    return Scope(within, _untested(narrowed), not_claimed + left_out(built_in), names)
 
 
 def _names(result: Result) -> list[str]:
     return list(filter(None, (result.op, result.src, result.src2, result.dst, result.rounding)))
 
 
-def _may_decline(report: Report, result: Result) -> bool:
+def _abridged(name: str, claimed: Collection[str]) -> str:
+    """Such as "amdgpu.*", for an operation of a family that is not claimed at all."""
+    family, dot, _ = name.partition(".")
+    is_claimed = any(other.partition(".")[0] == family for other in claimed)
+    return f"{family}.*" if dot and not is_claimed else name
+
+
+def _may_decline(report: Report, result: Result, judging: Collection[str]) -> bool:
     if result.status is not Status.UNSUPPORTED or not result.declined:
         return False
     case = report.case_of(result)
-    return bool(case and not case.profile.chip and not _is_own(case))
+    if not case or _is_own(case):
+        return False
+    return not (case.profile.chip and result.profile in judging)
 
 
 def _untested(report: Report) -> list[str]:
@@ -95,4 +104,4 @@ def _untested_forms(operation: Operation, report: Report) -> Iterator[str]:
         if not run:
             yield form
         elif indices := [index for index in operation.indices(source, target) if index not in run]:
-            yield f"{form} with the index {first_few(indices, _MOST_NAMES)}"
+            yield f"{form} with the index {first_few(indices, _MOST_INDICES)}"
