@@ -83,8 +83,10 @@ def test_verify_states_the_profile_and_does_not_require_the_default_suite():
     assert sha256(results) in text_of(PAGE, "under-test")
     assert "no results file" in text_of(PAGE, "outside")
     assert "no results file" not in text_of(PAGE, "not-tested")
-    fpconform("verify", results, "--op=extf", "--html", PAGE)
-    assert "no results file" in text_of(PAGE, "not-tested")
+    assert "no results file are not claimed" in text_of(PAGE, "summary")
+    for selection in ("--op=extf", "--suite=exhaustive"):
+        fpconform("verify", results, selection, "--html", PAGE)
+        assert "no results file" in text_of(PAGE, "not-tested")
 
 
 def test_a_report_of_an_earlier_release_says_what_it_lacks():

@@ -44,7 +44,7 @@ class Contract:
     """The ids of the cases that a suite file requires, and that the run's options left out."""
 
     named: tuple[str, ...] = ()
-    """The operations, formats and roundings that the options name."""
+    """The suites, operations, formats and roundings that the options name."""
 
     @classmethod
     def of(
@@ -74,6 +74,7 @@ class Contract:
 
 
 def _named(selection: Selection) -> Iterator[str]:
+    yield from (find_suite(name).name for name in selection.suite)
     for pattern in selection.op:
         yield from (operation.name for operation in match_operations(pattern))
     for name in (*selection.src, *selection.src2, *selection.dst):

@@ -10,7 +10,7 @@ from fpconform.model.formats import BUILT_IN, Format
 from fpconform.report.html.meanings import format_meaning, meanings
 
 _NOT_PROSE = re.compile(r"<pre.*?</pre>|<[^>]*>", re.DOTALL)
-_WORD = re.compile(r"sha-256|nearest profile|2\^|\w+")
+_WORD = re.compile(r"sha-256|nearest profile|\(see --|2\^|\w+")
 
 
 @dataclass(frozen=True)

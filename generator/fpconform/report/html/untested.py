@@ -33,6 +33,9 @@ class Scope:
     declined: list[str]
     """The operations, formats and roundings that are not claimed because of the backend."""
 
+    lacks_files: bool = False
+    """Whether some cases are not claimed because they have no results file."""
+
 
 def contract_scope(report: Report) -> Scope:
     contract = report.run.contract
@@ -55,7 +58,8 @@ def contract_scope(report: Report) -> Scope:
         narrowed = replace(narrowed, run=replace(report.run, without_files=()))
         not_claimed += [gap for gap in report.gaps if gap not in narrowed.gaps]
     built_in = [case for case in answered_cases(report).values() if case and not _is_own(case)]
-    return Scope(within, _untested(narrowed), not_claimed + left_out(built_in), names)
+    lacks_files = narrowed.gaps != report.gaps
+    return Scope(within, _untested(narrowed), not_claimed + left_out(built_in), names, lacks_files)
 
 
 def _names(result: Result) -> list[str]:
