@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from fpconform.check.failure import UNEXPLAINED
 from fpconform.check.results import Result, Status
@@ -20,14 +21,24 @@ def faults_of(result: Result) -> list[str]:
     return list(dict.fromkeys(causes or [result.reason or UNEXPLAINED]))
 
 
-def by_fault(results: Iterable[Result]) -> dict[str, list[Result]]:
-    """The cases that failed or broke, by fault, the most widespread first."""
+class Fault(NamedTuple):
+    name: str
+    results: list[Result]
+    is_only_extreme: bool
+
+
+def by_fault(results: Iterable[Result]) -> list[Fault]:
+    """The faults of the cases that failed or broke: ordinary and widespread ones first."""
     found: dict[str, list[Result]] = {}
     for result in results:
         if result.status in (Status.FAIL, Status.ERROR):
             for fault in faults_of(result):
                 found.setdefault(fault, []).append(result)
-    return dict(sorted(found.items(), key=lambda item: -len(item[1])))
+    faults = [
+        Fault(name, cases, all(is_only_extreme(result, name) for result in cases))
+        for name, cases in found.items()
+    ]
+    return sorted(faults, key=lambda fault: (fault.is_only_extreme, -len(fault.results)))
 
 
 def is_only_extreme(result: Result, fault: str | None = None) -> bool:

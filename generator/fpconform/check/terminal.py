@@ -138,15 +138,9 @@ def _problem_lines(problems: Sequence[Result]) -> Iterator[str]:
         seen.update(faults)
     if len(problems) < 2:
         return
-    faults_and_cases = by_fault(problems)
-    is_extreme = {
-        fault: all(is_only_extreme(result, fault) for result in results)
-        for fault, results in faults_and_cases.items()
-    }
-    for fault in sorted(faults_and_cases, key=is_extreme.__getitem__):
-        results = faults_and_cases[fault]
+    for fault, results, is_extreme in by_fault(problems):
         yield f"Fault in {cases_text(len(results))}: {fault}"
-        if is_extreme[fault]:
+        if is_extreme:
             yield _ONLY_EXTREME
         if fault != UNEXPLAINED:  # Those are all above.
             yield from (f"  {title(result)}" for result in results[:_MOST_CASES_OF_A_FAULT])

@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fpconform.base.templates import render
+from fpconform.catalog.definitions import Definitions
+from fpconform.catalog.registry import OPERATIONS
 from fpconform.check.annotation import after_verdict
-from fpconform.check.faults import by_fault
-from fpconform.check.gaps import extent, not_tested
+from fpconform.check.faults import Fault, by_fault
+from fpconform.check.gaps import cases_text, extent
+from fpconform.check.json_report.document import checksum
 from fpconform.check.pictures.picture import shift_for
-from fpconform.check.results import WORST_FIRST, Exit, Report, Result, Status
+from fpconform.check.profiles.others import profile_advice
+from fpconform.check.profiles.unspecified import unfitted_lines
+from fpconform.check.results import RESULTS_FILES, WORST_FIRST, Exit, Report, Result, Status
 from fpconform.check.symptoms import varied
 from fpconform.check.terminal import code_text, equation, expected_text, not_nearest_line, title
 from fpconform.harness.errors import InputError
@@ -17,8 +22,11 @@ from fpconform.harness.known import REQUIRED
 from fpconform.model.formats import DRAFT, FORMATS
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.report.html import line as html_line
+from fpconform.report.html.contract import stated_contract
+from fpconform.report.html.glossary import Glossary
 from fpconform.report.html.heat import heat_map, ranges
-from fpconform.report.signature import run_facts
+from fpconform.report.html.meanings import evidence_of, value_meaning
+from fpconform.report.html.untested import Scope, contract_scope
 from fpconform.reproduce.program import reproducer
 from fpconform.vectors.widths import width_line
 
@@ -27,6 +35,8 @@ _MOST_IN_BRIEF = 1000
 _MOST_REASONS = 10
 _MOST_FAULTS = 100
 _MOST_LINKS = 3
+_MOST_CASES_PRINTED = 200
+_MOST_FILES_IN_VIEW = 4
 _INTERVALS_IN_VIEW = 5
 _LONGEST_PROGRAM = 20_000
 _PROBLEMS = (Status.ERROR, Status.FAIL, Status.KNOWN)
@@ -61,7 +71,8 @@ def check_html(report: Report) -> str:
         spent += len(full[number])
     brief = problems[len(full) :][:_MOST_IN_BRIEF]
     answered = {each.op for each in results if each.status is not Status.UNSUPPORTED}
-    unsupported = [each for each in results if each.status is Status.UNSUPPORTED]
+    scope = contract_scope(report)
+    unsupported = [result for result in scope.results if result.status is Status.UNSUPPORTED]
     reasons = Counter(each.reason or "no reason given" for each in unsupported)
     widest = max((each.width for each in results), default=0)
     not_nearest = sum(each.not_nearest for each in results)
@@ -74,19 +85,39 @@ def check_html(report: Report) -> str:
         profiles=report.profiles,
         ranges=width_line(widest) if widest else "",
         not_nearest=not_nearest_line(not_nearest) if not_nearest else "",
-        facts=run_facts(report),
-        not_tested=not_tested(report),
+        is_of_files=report.backend == RESULTS_FILES,
+        most_printed=_MOST_CASES_PRINTED,
+        most_files=_MOST_FILES_IN_VIEW,
+        checksum=checksum(report),
+        advice=profile_advice([result for result in results if result.status is Status.FAIL]),
+        contract=stated_contract(report),
+        evidence_of=evidence_of,
+        value_meaning=value_meaning,
+        scope=scope,
+        unfitted=list(unfitted_lines(results)),
+        glossary=_glossary(report, scope),
         faults=_faults(results, {*full, *brief}),
         extent=extent,
+        cases_text=cases_text,
         draft=DRAFT_NOTE if report.has_draft_formats else "",
         matrices=_matrices(results, answered, [*full, *brief]),
-        lacking=[op for op in dict.fromkeys(each.op for each in results) if op not in answered],
+        lacking=[
+            op for op in dict.fromkeys(result.op for result in unsupported) if op not in answered
+        ],
         reasons=reasons.most_common(_MOST_REASONS),
         other_reasons=sum(count for _, count in reasons.most_common()[_MOST_REASONS:]),
         full=[full[number] for number in sorted(full)],
         brief=[(number, results[number], title(results[number])) for number in sorted(brief)],
         omitted=len(problems) - len(full) - len(brief),
     ).decode()
+
+
+def _glossary(report: Report, scope: Scope) -> Glossary:
+    own = report.definitions or Definitions()
+    known = {**OPERATIONS, **own.operations}
+    names = {*scope.declined, *(result.op for result in scope.results)}
+    operations = [known[name] for name in names if name in known]
+    return Glossary("report", own.formats.values(), operations)
 
 
 def _verdict(report: Report) -> tuple[Status, str]:
@@ -110,13 +141,13 @@ def _verdict(report: Report) -> tuple[Status, str]:
 
 def _faults(
     results: Sequence[Result], shown: set[int]
-) -> list[tuple[str, int, list[tuple[int, str]]]]:
-    """Each fault, its number of cases, and the anchors and titles of a few."""
+) -> list[tuple[Fault, list[tuple[int, str]]]]:
+    """Each fault, and the anchors and titles of a few of its cases."""
     anchors = {result.key: number for number, result in enumerate(results) if number in shown}
     faults = []
-    for fault, cases in list(by_fault(results).items())[:_MOST_FAULTS]:
-        links = [(anchors[each.key], title(each)) for each in cases if each.key in anchors]
-        faults.append((fault, len(cases), links[:_MOST_LINKS]))
+    for fault in by_fault(results)[:_MOST_FAULTS]:
+        linked = [result for result in fault.results if result.key in anchors][:_MOST_LINKS]
+        faults.append((fault, [(anchors[result.key], title(result)) for result in linked]))
     return faults
 
 

@@ -21,7 +21,12 @@ def _tensor_core(
         dot_zero=POSITIVE_ZERO,
     )
     profile = OCP.extend(
-        name, source, provenance, overrides={F16.name: _INTO_F16}, wide_overflow=Outcome.INFINITY
+        name,
+        source,
+        provenance,
+        overrides={F16.name: _INTO_F16},
+        wide_overflow=Outcome.INFINITY,
+        vendor="NVIDIA",
     )
     return profile.with_switches(step).with_switches(DotSwitches(accumulator_bits=result_bits + 1))
 
