@@ -65,7 +65,7 @@ def json_text(report: Report) -> str:
         "checksum": checksum(report),
         "faults": [
             {"fault": fault, "cases": [each.key._asdict() for each in results]}
-            for fault, results in by_fault(report.results).items()
+            for fault, results, _ in by_fault(report.results)
         ],
         "definitions": report.definitions and report.definitions.tables(),
         "cases": list(map(result_entry, report.results)),
