@@ -226,7 +226,7 @@ int fpconform_rejects(const fpconform_part *part, size_t row, size_t element, ui
   const fpconform_column *columns = part->table->columns;
   const fpconform_encoding *encoding = fpconform_encoding_at(part, element);
   const uint64_t expected = fpconform_value(&columns[FPCONFORM_EXPECTED], row, element);
-  if (got == expected) return 0;
+  if (!((got ^ expected) & ~part->table->ignored_bits)) return 0;
   switch (fpconform_value(&columns[FPCONFORM_MATCH], row, element)) {
   case FPCONFORM_UNSPECIFIED: return 0;
   case FPCONFORM_ANY_NAN: return !is_nan(encoding, got);

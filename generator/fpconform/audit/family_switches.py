@@ -39,7 +39,7 @@ def with_family_switches(fit: Fit, narrow: Format, ask: Caller) -> Fit:
                     is_refuted = rejects(settled, got, case.target.encoding)[changed].any()
                     holds[name][value] = holds[name].get(value, True) and not is_refuted
     found = {
-        name: (next(filter(values.get, values), SWITCHES[name].choices[0]),)
+        name: (next(filter(values.get, values), fit.policy.value(name)),)
         for name, values in holds.items()
     }
     return replace(fit, values=fit.values | found)

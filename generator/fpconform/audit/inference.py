@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fpconform.audit.probes import Observation, Probe
-from fpconform.harness.answers import Expected, Match, differ
+from fpconform.harness.answers import Expected, Match, differ, rejects
 from fpconform.model.conversion import Conversion
 from fpconform.model.formats import Format
 from fpconform.model.policy import SWITCHES, Policy
@@ -123,7 +123,9 @@ def _score(policy: Policy, observations: Sequence[Observation], penalty: int) ->
 @cache
 def _points(observation: Observation, answers: Expected, penalty: int) -> int:
     points = _POINTS_BY_MATCH[answers.match]
-    return int(np.where(observation.rejected_by(answers), -penalty, points).sum())
+    # Every bit counts here, even that of a flag which the probe's own profile does not judge.
+    wrong = rejects(answers, observation.got, observation.probe.case.layout.result_format.encoding)
+    return int(np.where(wrong, -penalty, points).sum())
 
 
 def _answer_alike(first: Policy, second: Policy, observations: Sequence[Observation]) -> bool:

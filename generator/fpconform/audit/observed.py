@@ -21,7 +21,7 @@ from fpconform.harness.answers import Match
 from fpconform.model.formats import Format, is_built_in
 from fpconform.model.policy import SWITCHES
 from fpconform.model.policy.declaration import setting
-from fpconform.model.profiles.format_tables import BOTH, INTO
+from fpconform.model.profiles.format_tables import table_of_one_side
 from fpconform.model.profiles.profile import OCP, Profile, Provenance
 
 PROFILE_HEADER = "# Written by `fpconform audit --write-profile`, which may replace it."
@@ -124,9 +124,7 @@ def profile_text(draft: Draft, audited: Sequence[str], unexplained: Sequence[Dev
     tables: dict[tuple[str, str], dict[str, str]] = {}
     for target, changes in draft.overrides.items():
         for switch, value in _as_toml(changes).items():
-            # Under [formats], such a switch would also apply where the format is the source.
-            side = INTO if SWITCHES[switch].by_source else BOTH
-            tables.setdefault((side, target), {})[switch] = value
+            tables.setdefault((table_of_one_side(switch), target), {})[switch] = value
     return render(
         "audit/profile.toml",
         header=PROFILE_HEADER,

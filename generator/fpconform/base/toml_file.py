@@ -21,7 +21,8 @@ _PIECE = 1 << 20
 
 
 def is_toml(name: object) -> bool:
-    return split_choice(name)[0].lower().endswith(".toml")
+    """Whether it names a TOML file, or one of the things that such a file declares."""
+    return split_choice(name)[0].removesuffix(".flags").lower().endswith(".toml")
 
 
 def split_choice(name: object) -> tuple[str, int | None]:

@@ -34,8 +34,9 @@ class Definitions:
         profiles: Iterable[Profile],
         operations: Iterable[Operation] = (),
     ) -> Self:
-        """Those among these that are not built in, with the formats of those operations."""
-        own = {each.name: each for each in operations if each.name not in OPERATIONS}
+        """Those among these that are not built in, with those operations' formats and flags."""
+        declared = (operation for operation in operations if operation.name not in OPERATIONS)
+        own = {half.name: half for op in declared for half in op.with_flags() or [op]}
         formats = [*formats, *(each for op in own.values() for each in op.sources + op.targets)]
         return cls(
             {each.name: each for each in formats if not is_built_in(each.name)},
@@ -67,10 +68,16 @@ class Definitions:
     def tables(self) -> dict[str, dict[str, Any]]:
         """Each as its TOML file would have it."""
         known = [*BUILT_IN, *self.formats]
+        pairs = filter(None, (operation.with_flags() for operation in self.operations.values()))
+        flags = [operation for _, operation in pairs]  # Their instructions declare them.
         return {
             "formats": {name: format_table(each) for name, each in self.formats.items()},
             "profiles": {name: profile_table(each, known) for name, each in self.profiles.items()},
-            "operations": {name: instruction_table(each) for name, each in self.operations.items()},
+            "operations": {
+                name: instruction_table(operation)
+                for name, operation in self.operations.items()
+                if operation not in flags
+            },
         }
 
     def format(self, name: str) -> Format:

@@ -11,7 +11,7 @@ from fpconform.families.arithmetic import ARITHMETIC
 from fpconform.families.arm import ARM
 from fpconform.families.blocks import BLOCKS
 from fpconform.families.blocks.tensors import TENSORS
-from fpconform.families.casts import CAST_FLAGS, CASTS, INTEGERS
+from fpconform.families.casts import CAST_FLAGS, CASTS, INTEGER_FLAGS, INTEGERS
 from fpconform.families.dot import DOT
 from fpconform.families.dot.accumulate import ACCUMULATE
 from fpconform.families.own import OWN
@@ -49,7 +49,7 @@ def register(family: Family) -> None:
 
 for _family in (CASTS, AMD, PTX, BLOCKS, ARM, RISCV, X86):
     register(_family)
-for _family in (DOT, ACCUMULATE, TENSORS, CAST_FLAGS, INTEGERS, ARITHMETIC):
+for _family in (DOT, ACCUMULATE, TENSORS, CAST_FLAGS, INTEGERS, INTEGER_FLAGS, ARITHMETIC):
     register(_family)
 
 

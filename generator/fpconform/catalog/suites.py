@@ -94,7 +94,12 @@ def match_operations(pattern: str) -> tuple[Operation, ...]:
     if pattern == "*":
         return tuple(each for each in OPERATIONS.values() if each.by_default)
     found = [each for name, each in OPERATIONS.items() if fnmatchcase(name, pattern.lower())]
-    return tuple(found or [find_operation(pattern)])
+    if found:
+        return tuple(found)
+    named = find_operation(pattern)
+    # An instruction's file stands for all that it declares, so that its flags are not forgotten.
+    pair = named.with_flags() if is_toml(pattern) else None
+    return pair if pair and named == pair[0] else (named,)
 
 
 def _match_formats(pattern: str) -> tuple[Format, ...]:

@@ -11,7 +11,10 @@ from fpconform.model.decimals import flag_name
 from fpconform.model.formats import Flag
 from fpconform.model.policy import SWITCHES
 
-_SWITCHES = ("tininess", "invalid_nans", "infinity_flags", "flush_inputs", "flush_outputs")
+_SWITCHES = (
+    *("tininess", "invalid_nans", "infinity_flags", "flush_inputs", "flush_outputs"),
+    *("subnormal_flag", "integer_inexact", "out_of_range_flags"),
+)
 
 
 def _never_raised(flag: Flag, seen: Evidence) -> Expected:

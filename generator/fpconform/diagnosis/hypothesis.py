@@ -12,6 +12,7 @@ from fpconform.harness.arrays import Bits, Mask, Operands, run_starts
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
 from fpconform.model.exact import Exact
+from fpconform.model.formats import FLAGS
 from fpconform.model.registers import exactly
 from fpconform.model.rounding import Position, Rounding, locate
 
@@ -61,7 +62,9 @@ class Evidence:
     @cached_property
     def converted(self) -> Mask:
         """The results that the plain conversion accounts for."""
-        return ~self.kept & ~differ(self.encode(self.value), self.right)
+        reads_inputs = self.conversion.result_format == FLAGS  # One flag is for a subnormal input.
+        plain = self.convert() if reads_inputs else self.encode(self.value)
+        return ~self.kept & ~differ(plain, self.right)
 
     @cached_property
     def rank(self) -> Bits:

@@ -162,6 +162,8 @@ def rejects(answer: Expected, got: Bits, encoding: Encoding) -> Mask:
     nans, rank = encoding.nans, encoding.rank
     is_nan = nans.holds(got)
     is_right = (match == Match.ANY_NAN.value) & is_nan
+    if encoding.ignored_bits:
+        is_right |= got | encoding.ignored_bits == bits | encoding.ignored_bits
     is_right |= (match == Match.EITHER.value) & ((got == other) | (is_nan & nans.holds(other)))
     if (within := (match == Match.WITHIN.value) & ~is_nan).any():
         is_right |= within & (rank(bits) <= rank(got)) & (rank(got) <= rank(other))

@@ -61,6 +61,9 @@ class Encoding(NamedTuple):
     sign_mask: int
     """0 if the format has no sign."""
 
+    ignored_bits: int = 0
+    """The bits that are not judged. They are clear in every answer."""
+
     def rank(self, bits: Bits) -> Bits:
         """Integers in the order of the numbers that the codes stand for. Both zeros give 0."""
         sign = bits & self.sign_mask

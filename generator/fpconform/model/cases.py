@@ -31,7 +31,7 @@ class LeftOut(NamedTuple):
     subject: str
 
     option: str
-    """The option that tests it."""
+    """The option or switch that tests it."""
 
 
 @dataclass(frozen=True, kw_only=True)

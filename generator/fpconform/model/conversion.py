@@ -52,6 +52,11 @@ class Conversion:
         return self.target
 
     @property
+    def ignored_bits(self) -> int:
+        """The bits of a result that are not judged."""
+        return 0
+
+    @property
     def widens(self) -> bool:
         return not self.target.is_narrow
 

@@ -7,12 +7,14 @@ from functools import partial
 from typing import Self
 
 from fpconform.harness.arrays import Operands
-from fpconform.model.cases import Case, Operation
+from fpconform.model.cases import Case, LeftOut, Operation
 from fpconform.model.conversion import Conversion, Elements
 from fpconform.model.flags import FlagsOf
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.profiles.profile import Profile
+
+UNDECLARED_FLAG = LeftOut("the flag for subnormal inputs", "the switch subnormal_flag")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +39,9 @@ class Converter(Operation):
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
         own = [profile for profile in preferred if profile in self.own_profiles]
         return own or self.own_profiles[:1] or preferred
+
+    def left_out(self, case: Case) -> LeftOut | None:
+        return UNDECLARED_FLAG if case.layout.ignored_bits and case.source.is_float else None
 
     def conversion(self, case: Case) -> Conversion:
         """The conversion that each element goes through."""

@@ -53,11 +53,11 @@ class Elementwise(Converter):
         return case.source.bits <= 8
 
     def with_flags(self) -> tuple[Operation, Operation] | None:
-        return next((pair for pair in FLAGS_OF.items() if self in pair), None)
+        return next((pair for pair in (FLAGS_OF | INTEGER_FLAGS_OF).items() if self in pair), None)
 
     def left_out(self, case: Case) -> LeftOut | None:
         if case.scale_format != F32 or case.policy.float_scale is not FloatScale.POWER_OF_TWO:
-            return None
+            return super().left_out(case)
         profiles = f"{REAL_SCALE.name} or {REAL_SCALE_SAT.name}"
         return LeftOut("f32 scales that are no powers of two", f"--profile {profiles}")
 
@@ -74,7 +74,8 @@ class Elementwise(Converter):
             operands["scale"] = Column(case.scale_format.bits)
         if case.conversion.is_stochastic:
             operands["seed"] = Column(SEED_BITS)
-        return Layout(operands, case.conversion.result_format)
+        conversion = case.conversion
+        return Layout(operands, conversion.result_format, ignored_bits=conversion.ignored_bits)
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
         tabulated = tabulated_answers(case.conversion, operands["x"], operands.get("scale"))
@@ -139,3 +140,4 @@ FPTOSI = IntegerCast(
 FPTOUI = replace(FPTOSI, name="fptoui", summary="narrow to unsigned integer", unsigned=True)
 INTEGER_CASTS = (SITOFP, UITOFP, FPTOSI, FPTOUI)
 FLAGS_OF: dict[Operation, Elementwise] = {cast: cast.flags() for cast in (EXTF, TRUNCF, CONVERT)}
+INTEGER_FLAGS_OF: dict[Operation, Elementwise] = {cast: cast.flags() for cast in INTEGER_CASTS}

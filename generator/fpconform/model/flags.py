@@ -1,22 +1,60 @@
 """The exception flags that a conversion raises, by IEEE 754's rules and a policy's switches."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, Match
+from fpconform.harness.answers import Expected, Match, differ
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.conversion import Conversion
 from fpconform.model.decision import Decision, decide
 from fpconform.model.encode import flushed, rounded_magnitude
-from fpconform.model.exact import FINITE, INFINITE, NAN, POINT, ZERO, Exact
+from fpconform.model.exact import (
+    FINITE,
+    INFINITE,
+    NAN,
+    POINT,
+    ZERO,
+    Exact,
+    decode,
+    is_power_of_two,
+    select,
+    unknown_where,
+)
 from fpconform.model.formats import FLAGS, Flag, Format, Specials
-from fpconform.model.policy.choices import InfinityFlags, InvalidNans, Tininess
+from fpconform.model.policy.choices import (
+    InfinityFlags,
+    InvalidNans,
+    OutOfRangeFlags,
+    Scaling,
+    SubnormalFlag,
+    Tininess,
+)
+from fpconform.model.rounding import locate
+from fpconform.model.tolerance import either_side
 
 _FOR_INFINITY = {
     InfinityFlags.OVERFLOW: Flag.OVERFLOW | Flag.INEXACT,
     InfinityFlags.INVALID: Flag.INVALID,
 }
+_OUT_OF_RANGE = {
+    OutOfRangeFlags.INVALID: (Flag.INVALID, Flag.INVALID),
+    OutOfRangeFlags.OVERFLOW: (Flag.OVERFLOW | Flag.INEXACT, Flag.OVERFLOW | Flag.INEXACT),
+    OutOfRangeFlags.NONE: (0, Flag.INVALID),
+}
+"""What a finite value raises that an integer cannot hold, and what Inf raises."""
+
+
+def flag_answers(flags: Bits, unspecified: Mask) -> Expected:
+    match = unspecified * np.uint8(Match.UNSPECIFIED)
+    return Expected(flags * ~unspecified, match, np.zeros_like(flags))
+
+
+def of_whole_rows(flags: Expected) -> Expected:
+    """The flags that the elements of each row raise between them."""
+    unspecified = (flags.match == Match.UNSPECIFIED.value).any(axis=1)
+    return flag_answers(np.bitwise_or.reduce(flags.bits, axis=1), unspecified)
 
 
 def is_signalling(source: Format, value: Exact) -> Mask:
@@ -27,27 +65,92 @@ def is_signalling(source: Format, value: Exact) -> Mask:
 
 @dataclass(frozen=True)
 class FlagsOf(Conversion):
-    """A conversion whose answers are its flags. They are unspecified wherever its value is."""
+    """A conversion whose answers are its flags. They are unspecified wherever a float result is."""
 
     @property
     def result_format(self) -> Format:
         return FLAGS
 
-    def encode(self, value: Exact, seed: Bits | None = None) -> Expected:
-        flags = np.zeros(len(value.kind), np.uint8)
-        unspecified = np.zeros(len(flags), np.bool_)
-        if self.policy.raises_flags:
-            result = super().encode(value, seed)
-            flags, unspecified = self._of_rounding(value, seed)
-            unspecified |= (result.match == Match.UNSPECIFIED.value) | self._has_no_rule(value)
+    @property
+    def ignored_bits(self) -> int:
+        is_open = self.policy.subnormal_flag is SubnormalFlag.UNDECLARED
+        return Flag.SUBNORMAL_INPUT.value if is_open and self.policy.raises_flags else 0
 
-            flags[self.is_invalid(value)] = Flag.INVALID
-            lost = (value.kind == INFINITE) & ~self._is_infinite(result.bits)
-            flags[lost] = _FOR_INFINITY.get(self.policy.infinity_flags, 0)
-            if self.policy.infinity_flags is InfinityFlags.UNSPECIFIED:
-                unspecified |= lost
-        match = unspecified * np.uint8(Match.UNSPECIFIED)
-        return Expected(flags * ~unspecified, match, np.zeros_like(flags))
+    @property
+    def flags_subnormals(self) -> bool:
+        """Whether a subnormal input can raise a flag of its own."""
+        rule = self.policy.subnormal_flag
+        is_used = rule is SubnormalFlag.USED and not self.policy.flush_inputs
+        return self.policy.raises_flags and (is_used or rule is SubnormalFlag.ALWAYS)
+
+    def __call__(self, x: Bits, scale: Bits | None = None, seed: Bits | None = None) -> Expected:
+        answer = super().__call__(x, scale, seed)
+        if self.relu:
+            x = x * (x & self.source.sign_mask == 0)
+        return self.with_subnormal_flag(answer, [x], is_used=self.target.is_float)
+
+    def with_subnormal_flag(
+        self, answer: Expected, operands: Sequence[Bits], *, is_used: Mask | bool
+    ) -> Expected:
+        """`is_used` says where the operands go into a float result that is no NaN or pole."""
+        if not self.flags_subnormals:
+            return answer
+        raised = np.any([self.source.is_subnormal(codes) for codes in operands], axis=0)
+        if self.policy.subnormal_flag is SubnormalFlag.USED:
+            raised &= is_used
+        flags = answer.bits | raised * np.uint8(Flag.SUBNORMAL_INPUT)
+        return flag_answers(flags, answer.match == Match.UNSPECIFIED.value)
+
+    def value(self, x: Bits, scale: Bits | None = None) -> Exact:
+        """It is UNKNOWN where the scale, or a step of scaling, may raise flags of its own."""
+        value = super().value(x, scale)
+        if scale is None or not self.is_scaled:
+            return value
+        is_open = self._read_scale(scale).kind != FINITE
+        if self.policy.scaling is Scaling.STEPWISE:
+            exact = replace(self, policy=replace(self.policy, scaling=Scaling.EXACT))
+            is_open |= _differ(value, exact.value(x, scale))
+        unscaled = self.read(x)  # Scaling may lose the bit that tells a signalling NaN.
+        return unknown_where(select(unscaled.kind == NAN, unscaled, value), is_open)
+
+    def _through_f32(self, value: Exact, x: Bits, scale: Bits) -> Expected:
+        """A real-valued scale leaves the flags open where a few ulps of f32 could change them."""
+        answer, (near, far) = self.encode(value), either_side(value)
+        could_change = locate(near, self.target).below != locate(far, self.target).below
+        for moved in (near, far):
+            could_change |= differ(self.encode(moved), answer)
+        could_change &= (value.kind == FINITE) & ~is_power_of_two(decode(self.scale_format, scale))
+        could_change &= self.policy.raises_flags
+        return flag_answers(answer.bits, could_change | (answer.match == Match.UNSPECIFIED.value))
+
+    def encode(self, value: Exact, seed: Bits | None = None) -> Expected:
+        """The flags of rounding these values. They lack that for a subnormal input."""
+        nowhere = np.zeros(len(value.kind), np.bool_)
+        if not self.policy.raises_flags:
+            return flag_answers(nowhere.astype(np.uint8), nowhere)
+        result = super().encode(value, seed)
+        has_no_result = result.match == Match.UNSPECIFIED.value
+        if not self.target.is_float:
+            return flag_answers(self._of_integers(value, has_no_result), nowhere)
+        flags, unspecified = self._of_rounding(value, seed)
+        unspecified |= has_no_result | self._has_no_rule(value)
+
+        flags[self.is_invalid(value)] = Flag.INVALID
+        lost = (value.kind == INFINITE) & ~self._is_infinite(result.bits)
+        flags[lost] = _FOR_INFINITY.get(self.policy.infinity_flags, 0)
+        if self.policy.infinity_flags is InfinityFlags.UNSPECIFIED:
+            unspecified |= lost
+        return flag_answers(flags, unspecified)
+
+    def _of_integers(self, value: Exact, out_of_range: Mask) -> Bits:
+        """IEEE 754, 5.8: the range is tested after rounding, and invalid comes without inexact."""
+        inexact = locate(value, self.target).inexact & self.policy.integer_inexact
+        flags: Bits = inexact * np.uint8(Flag.INEXACT)
+        of_finite, of_infinity = _OUT_OF_RANGE[self.policy.out_of_range_flags]
+        flags[out_of_range] = of_finite
+        flags[value.kind == INFINITE] = of_infinity
+        flags[value.kind == NAN] = Flag.INVALID
+        return flags
 
     def _of_rounding(self, value: Exact, seed: Bits | None) -> tuple[Bits, Mask]:
         """The flags of finite values, and where they depend on a choice that is left open."""
@@ -105,3 +208,9 @@ class FlagsOf(Conversion):
         target = self.target
         infinite: Mask = (bits & target.magnitude_mask) - target.largest == 1
         return infinite & target.has_infinity
+
+
+def _differ(first: Exact, second: Exact) -> Mask:
+    sizes_differ = (first.significand != second.significand) | (first.exponent != second.exponent)
+    found: Mask = (first.kind != second.kind) | ((first.kind == FINITE) & sizes_differ)
+    return found

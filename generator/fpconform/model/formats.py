@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fpconform.harness.arrays import Bits, hex_code, unsigned_type
+from fpconform.harness.arrays import Bits, Mask, hex_code, unsigned_type
 from fpconform.harness.errors import InputError, unknown
 from fpconform.harness.returned import NO_NANS, Encoding, NanRange
 
@@ -40,13 +40,14 @@ class Meaning(Enum):
 
 
 class Flag(IntFlag):
-    """IEEE 754's exceptions, in Berkeley TestFloat's bits."""
+    """IEEE 754's exceptions, in Berkeley TestFloat's bits, and one more that many chips have."""
 
     INEXACT = 0x01
     UNDERFLOW = 0x02
     OVERFLOW = 0x04
     DIVIDE_BY_ZERO = 0x08
     INVALID = 0x10
+    SUBNORMAL_INPUT = 0x20
 
 
 @dataclass(frozen=True)
@@ -150,6 +151,11 @@ class Format:
         if self.specials is Specials.IEEE:
             return self.largest + 1 + (1 << (self.mantissa_bits - 1))
         return self.nans.high
+
+    def is_subnormal(self, codes: Bits) -> Mask:
+        magnitudes = codes & self.magnitude_mask
+        small: Mask = (magnitudes != 0) & (magnitudes >> self.mantissa_bits == 0)
+        return small & (self.is_float and self.has_zero)
 
     def every_code(self) -> Bits:
         return np.arange(1 << self.bits, dtype=self.dtype)

@@ -72,6 +72,9 @@ class Layout:
     matrices: Mapping[str, Column] = field(default_factory=dict)
     """The results of a call on whole matrices, by name. The first has `result_format`."""
 
+    ignored_bits: int = 0
+    """The bits of each result that are not judged."""
+
     @classmethod
     def of_matrices(cls, operands: Mapping[str, Column], results: Mapping[str, Column]) -> Self:
         first = next(iter(results.values())).format
@@ -107,9 +110,8 @@ class Layout:
         if self.leading_scale:
             scale = self.leading_scale.encoding
             return ResultLayout(kind.bits, kind.encoding, None, self.elements, scale=scale)
-        return ResultLayout(
-            kind.bits, kind.encoding, kind.dtype_name, self.elements, self.packed_bits
-        )
+        encoding = kind.encoding._replace(ignored_bits=self.ignored_bits)
+        return ResultLayout(kind.bits, encoding, kind.dtype_name, self.elements, self.packed_bits)
 
     @cached_property
     def output(self) -> Column:

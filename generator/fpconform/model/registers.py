@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.words import unpack
 from fpconform.model.cases import Case
 from fpconform.model.converter import Converter
+from fpconform.model.flags import of_whole_rows
 from fpconform.model.formats import FLAGS, Format
 from fpconform.model.layout import Column, Layout, words
 from fpconform.model.profiles.profile import Profile
@@ -104,11 +105,15 @@ class RegisterOperation(Converter):
         operands = {"x": words(source_width, placement.inputs), **self.controls(case)}
         if placement.has_old:
             operands["old"] = words(target_width, elements)
+        if self.gives_flags:
+            return Layout(operands, FLAGS, ignored_bits=case.conversion.ignored_bits)
         return Layout(operands, case.target, elements, target_width, kept=placement.unconverted)
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
         placement = self.placement(case)
         results = convert_elements(case, self.converted_operands(case, operands))
+        if self.gives_flags:
+            return of_whole_rows(results)
         if not placement.unconverted:
             return results
         answer = exactly(np.zeros((len(results.bits), len(placement.reads)), case.target.dtype))
@@ -121,11 +126,14 @@ class RegisterOperation(Converter):
         return answer
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
-        placement = self.placement(case)
+        placement, inputs = self.placement(case), self.converted_operands(case, operands)
+        if self.gives_flags:
+            # Zero raises nothing, so a row's flags are shown with its first other input.
+            first = (inputs["x"] != 0).argmax(axis=1)
+            return {name: values[np.arange(len(first)), first] for name, values in inputs.items()}
         # An unconverted element is shown with the input that a wrapped index would give it.
         shown = np.arange(len(placement.reads)) % len(placement.read)
         shown[placement.written] = np.arange(len(placement.read))
-        inputs = self.converted_operands(case, operands)
         return {name: values.take(shown, axis=1) for name, values in inputs.items()}
 
     def converted_operands(self, case: Case, operands: Operands) -> Operands:
@@ -159,25 +167,14 @@ class VectorOperation(RegisterOperation):
         layout = super().layout(case)
         if not self.gives_flags:
             return layout
-        return Layout({"x": layout.operands["x"], **self.controls(case)}, FLAGS)
-
-    def evaluate(self, case: Case, operands: Operands) -> Expected:
-        if not self.gives_flags:
-            return super().evaluate(case, operands)
-        flags = convert_elements(case, self.converted_operands(case, operands))
-        unspecified = (flags.match == Match.UNSPECIFIED.value).any(axis=1)
-        bits = np.bitwise_or.reduce(flags.bits, axis=1) * ~unspecified
-        return Expected(bits, unspecified * np.uint8(Match.UNSPECIFIED), np.zeros_like(bits))
+        return replace(layout, operands={"x": layout.operands["x"], **self.controls(case)})
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
         inputs = super().element_operands(case, operands)
-        # No index moves these instructions' results, so an unconverted element has no input.
-        inputs["x"][:, self.placement(case).unconverted] = 0
         if not self.gives_flags:
-            return inputs
-        # Zero raises nothing, so a row's flags are shown with its first other input.
-        first = (inputs["x"] != 0).argmax(axis=1)
-        return {name: values[np.arange(len(first)), first] for name, values in inputs.items()}
+            # No index moves these instructions' results, so an unconverted element has no input.
+            inputs["x"][:, self.placement(case).unconverted] = 0
+        return inputs
 
     def _runs_under(self, profile: Profile) -> bool:
         return profile.chip == self.profiles[0].chip

@@ -50,6 +50,12 @@ def range_of_ulps(value: Exact, target: Format, policy: Policy, ulps: int) -> Ex
     return with_open_zeros(found, target, policy)
 
 
+def either_side(value: Exact) -> tuple[Exact, Exact]:
+    """The values that lie `ULPS` nearer to zero, and as many farther from it."""
+    nearest = nearest_bits(value, F32)
+    return _moved(value, nearest, -ULPS), _moved(value, nearest, ULPS)
+
+
 def or_else(first: Expected, second: Expected) -> Expected:
     """`first`, which also allows `second` where each has one answer and they differ."""
     either = (np.maximum(first.match, second.match) <= Match.ANY_NAN.value) & differ(first, second)

@@ -43,7 +43,7 @@ def common_context(case: Case, failure: Failure) -> dict[str, Any]:
         "extents": {name: _extents(layout, result) for name, result in results.items()},
         "failing": _result_name(layout, failure),
         "kind": kind,
-        "right": _conditions(kind, failure),
+        "right": _conditions(kind, failure, layout.ignored_bits),
         "expected": expected_text(failure),
         "python": ascii,
         "shell": shlex.quote,
@@ -118,10 +118,11 @@ def right_answers(kind: Format, failure: Failure) -> tuple[tuple[int, ...], NanR
     return tuple(codes), nans if is_nan else None
 
 
-def _conditions(target: Format, failure: Failure) -> dict[str, str]:
+def _conditions(target: Format, failure: Failure, ignored_bits: int = 0) -> dict[str, str]:
     """The test of whether `got` is right, in Python and in C. The shell reads C's notation."""
     allowed, nans = right_answers(target, failure)
-    tests = [f"got == {target.hex(code)}" for code in allowed]
+    judged = f"(got & ~{target.hex(ignored_bits)})" if ignored_bits else "got"
+    tests = [f"{judged} == {target.hex(code)}" for code in allowed]
     if failure.match is Match.WITHIN:
         ends = [tuple(map(target.hex, run)) for run in _runs_of_codes(target, *allowed)]
         in_python = [f"{first} <= got <= {last}" for first, last in ends]

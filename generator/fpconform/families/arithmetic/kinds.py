@@ -13,6 +13,7 @@ from fpconform.harness.answers import Expected, Match, choose, rejects
 from fpconform.harness.arrays import Mask, Operands
 from fpconform.model.cases import Case, LeftOut, Operation
 from fpconform.model.conversion import Conversion, in_chunks
+from fpconform.model.converter import UNDECLARED_FLAG
 from fpconform.model.exact import (
     FINITE,
     INFINITE,
@@ -25,7 +26,7 @@ from fpconform.model.exact import (
     select,
     unknown_where,
 )
-from fpconform.model.flags import FlagsOf
+from fpconform.model.flags import FlagsOf, flag_answers
 from fpconform.model.formats import DRAFT, F32, FLAGS, INTEGERS, NARROW, WIDE, Flag, Format
 from fpconform.model.layout import Column, Layout
 from fpconform.model.policy import Policy
@@ -170,7 +171,11 @@ class Flags(Rounded):
         return self.of, self
 
     def layout(self, case: Case) -> Layout:
-        return replace(super().layout(case), result_format=FLAGS)
+        ignored_bits = self.conversion(case).ignored_bits
+        return replace(super().layout(case), result_format=FLAGS, ignored_bits=ignored_bits)
+
+    def left_out(self, case: Case) -> LeftOut | None:
+        return UNDECLARED_FLAG if case.layout.ignored_bits else super().left_out(case)
 
     def conversion(self, case: Case) -> Conversion:
         return FlagsOf(**vars(super().conversion(case)))
@@ -186,13 +191,18 @@ class Flags(Rounded):
         signals = np.any([conversion.is_invalid(each) for each in values], 0)
         of_nan = (signals | ~has_nan) * np.uint8(Flag.INVALID)
         flags = np.where(result.kind == NAN, of_nan, answer.bits)
-        flags[_is_pole(values, result)] |= np.uint8(Flag.DIVIDE_BY_ZERO)
+        is_pole = _is_pole(values, result)
+        flags[is_pole] |= np.uint8(Flag.DIVIDE_BY_ZERO)
 
         is_open = answer.match == Match.UNSPECIFIED.value
         if len(values) == 3:  # IEEE 754, 7.2 leaves open whether 0 * Inf + quiet NaN is invalid.
             x, y, z = (each.kind for each in values)
             is_open |= (product_kind(x, y) == NAN) & (np.maximum(x, y) < z) & ~signals
-        return Expected(flags * ~is_open, is_open * np.uint8(Match.UNSPECIFIED), answer.other)
+        return conversion.with_subnormal_flag(
+            flag_answers(flags, is_open),
+            [operands[name] for name in self.operands],
+            is_used=(result.kind != NAN) & ~is_pole,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

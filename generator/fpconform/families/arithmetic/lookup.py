@@ -10,7 +10,7 @@ from fpconform.harness.arrays import Bits, Operands, Rows
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
 from fpconform.model.exact import FINITE, NAN, order_key, times
-from fpconform.model.flags import is_signalling
+from fpconform.model.flags import FlagsOf, is_signalling
 
 MOST_COMPUTED = 200_000
 """A longer call is looked up. No table of the suite's is longer."""
@@ -59,6 +59,8 @@ def products(conversion: Conversion) -> Products:
     traits = (x.kind, y.kind, product.negative, signals)
     special = np.ravel_multi_index(traits, (NAN + 1, NAN + 1, 2, 2))
     keys = np.where(product.kind == FINITE, order_key(product), special)
+    if isinstance(conversion, FlagsOf) and conversion.flags_subnormals:
+        keys = 2 * keys + (source.is_subnormal(pairs["x"]) | source.is_subnormal(pairs["y"]))
     _, first, classes = np.unique(keys, return_index=True, return_inverse=True)
     return Products(classes, pairs["x"][first], pairs["y"][first])
 

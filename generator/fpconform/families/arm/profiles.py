@@ -2,7 +2,7 @@
 
 from fpconform.families.arm.fdot import FDOTS
 from fpconform.model.formats import BF16, F8E4M3FN, F8E5M2, F16, F32, F64
-from fpconform.model.policy.choices import InfinityFlags, InvalidNans, Tininess
+from fpconform.model.policy.choices import InfinityFlags, InvalidNans, SubnormalFlag, Tininess
 from fpconform.model.profiles.profile import OCP, Processor, Provenance
 
 FP8 = (F8E5M2, F8E4M3FN)
@@ -33,6 +33,7 @@ _COMMON = OCP.extend(
     signed_overflow_nan=True,
     tininess=Tininess.BEFORE_ROUNDING,
     invalid_nans=InvalidNans.UNLESS_QUIET,
+    subnormal_flag=SubnormalFlag.NEVER,
     # The manual's prose raises overflow, and its pseudo-code nothing.
     infinity_flags=InfinityFlags.UNSPECIFIED,
 )

@@ -11,6 +11,7 @@ from fpconform.diagnosis.registers import (
     rest_zeroed,
     result_repeated,
 )
+from fpconform.families.own.flag_faults import row_flag_faults
 from fpconform.families.own.instruction import Instruction
 from fpconform.harness.answers import Expected
 from fpconform.model.cases import Case
@@ -18,6 +19,10 @@ from fpconform.model.cases import Case
 
 def instruction_faults(case: Case) -> Iterator[Hypothesis]:
     instruction = Instruction.of(case)
+    if instruction.gives_flags:
+        yield from other_indices(case)
+        yield from row_flag_faults(case)
+        return
     yield from other_elements(case)
     yield from other_indices(case)
     if instruction.groups.destination > 1:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fpconform.base.toml_file import beside, boolean, known_keys, read_toml, text, whole_number
-from fpconform.families.own.instruction import Instruction, Scale, Unselected
+from fpconform.families.own.instruction import FLAGS_SUFFIX, Instruction, Scale, Unselected
 from fpconform.harness.errors import InputError, located, look_up
 from fpconform.harness.words import WORD_BITS
 from fpconform.model.cases import Operation
@@ -25,21 +25,26 @@ Choice = TypeVar("Choice", bound=Enum)
 _NAME = re.compile(r"(?=.{,48}\Z)[a-z][a-z0-9_]*(\.[a-z0-9_]+)+(?<!\.toml)")
 _KEYS = (
     *("schema", "name", "src", "dst", "rounding", "elements", "src_width", "dst_width"),
-    *("index", "unselected", "scale", "reverse", "relu"),
+    *("index", "unselected", "scale", "reverse", "relu", "flags"),
 )
 _MOST_ELEMENTS = 64  # In an operand, with those that the index does not select.
 _MOST_INDICES = 64
 
 
 def read_instruction(name: str, taken: Collection[str]) -> Instruction:
-    path = Path(name)
+    """FILE.toml.flags names the flags of the instruction in FILE.toml."""
+    path = Path(name.removesuffix(FLAGS_SUFFIX))
     with located(path):
         instruction = instruction_from_table(
             read_toml(path), path.stem, lambda pattern: find_formats(beside(path.parent, pattern))
         )
         if instruction.name in taken:
             raise InputError(f"name {instruction.name!r} belongs to a built-in operation")
-        return instruction
+        if not name.endswith(FLAGS_SUFFIX):
+            return instruction
+        if not instruction.has_flags:
+            raise InputError(f"{instruction.name} has no flags; declare them with flags = true")
+        return instruction.flags()
 
 
 def instruction_from_table(
@@ -80,6 +85,7 @@ def instruction_from_table(
         unselected=_choice(entries, "unselected", Unselected.KEPT),
         reverse=boolean(entries, "reverse", default=False),
         relu=boolean(entries, "relu", default=False),
+        has_flags=boolean(entries, "flags", default=False),
     )
     _refuse_impossible(instruction)
     return instruction
@@ -100,6 +106,7 @@ def instruction_table(instruction: Operation) -> dict[str, Any]:
         "scale": instruction.scale.value,
         "reverse": instruction.reverse,
         "relu": instruction.relu,
+        **({"flags": True} if instruction.has_flags else {}),
     }
 
 
@@ -166,6 +173,8 @@ def _choice(entries: Mapping[str, Any], key: str, default: Choice) -> Choice:
 
 def _refuse_impossible(instruction: Instruction) -> None:
     groups = instruction.groups
+    if instruction.has_flags and instruction.name.endswith(FLAGS_SUFFIX):
+        raise InputError(f"with flags = true the name cannot end in {FLAGS_SUFFIX}, which is added")
     if (indices := math.prod(groups)) > _MOST_INDICES:
         raise InputError(f"[index] makes {indices:,} indices; the most is {_MOST_INDICES}")
     elements = instruction.count * max(groups.source, groups.destination)

@@ -8,6 +8,8 @@ from fpconform.families.own.instruction import Instruction, Scale
 from fpconform.harness.arrays import Bits, Operands, Rows
 from fpconform.harness.words import pack
 from fpconform.model.cases import Case
+from fpconform.model.conversion import Conversion
+from fpconform.model.flags import FlagsOf
 from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.grid import UNIT_SCALE, with_signs
 from fpconform.vectors import magnitudes
@@ -22,16 +24,28 @@ _FEWEST_WITH_IGNORED_BITS = 256
 
 
 def instruction_inputs(case: Case, coverage: Coverage) -> Operands:
-    instruction, conversion = Instruction.of(case), case.conversion
-    groups, selected = instruction.groups, instruction.groups.selected(case.index)
+    """An instruction and its flags have the same rows, so that one file can hold both results."""
+    instruction = Instruction.of(case).declared
+    case = replace(case, operation=instruction)
+    conversion, groups = case.conversion, instruction.groups
     if instruction.scale is Scale.F32_EXPONENT:
         conversion = replace(conversion, scale_format=F8E8M0FNU)
     inputs = element_inputs(conversion, coverage)
     picks = _picks(inputs, instruction.count)
-    columns = {name: values[picks[:, 0]] for name, values in inputs.items()}
+    steps = _steps(case.source.bits, groups.source, groups.selected(case.index).source)
+    x = source_words(case, inputs["x"][picks], steps)
+    rows = _rows(case, conversion, inputs, picks, x)
+    if not instruction.has_flags:
+        return rows
+    lone = _lone_rows(case, conversion, inputs)
+    return {name: np.concatenate([rows[name], lone[name]]) for name in rows}
 
-    steps = _steps(case.source.bits, groups.source, selected.source)
-    columns["x"] = source_words(case, inputs["x"][picks], steps)
+
+def _rows(case: Case, conversion: Conversion, inputs: Operands, picks: Rows, x: Bits) -> Operands:
+    """The operands that go with the words `x`, in which the inputs `picks` are converted."""
+    instruction = Instruction.of(case)
+    groups, selected = instruction.groups, instruction.groups.selected(case.index)
+    columns = {name: values[picks[:, 0]] for name, values in inputs.items()} | {"x": x}
     if instruction.scale is Scale.E8M0:
         bits = F8E8M0FNU.bits
         # The bytes of a word that no index selects must not count either.
@@ -52,6 +66,34 @@ def _picks(inputs: Operands, elements: int) -> Rows:
     scale = inputs.get("scale", np.full(len(inputs["x"]), UNIT_SCALE))
     scale = np.where(scale == _F32_ONE, UNIT_SCALE, scale.astype(np.uint32))
     return arrange({**inputs, "scale": scale}, elements, cross_unit_scale=True)
+
+
+def _lone_rows(case: Case, conversion: Conversion, inputs: Operands) -> Operands:
+    """Rows with one input among zeros, since the flags of a row's elements hide each other.
+
+    One input for each set of flags takes every place in `x`, even those that are not selected.
+    Then every input takes one place that is.
+    """
+    instruction, count = Instruction.of(case), len(inputs["x"])
+    placement, (source_width, _) = instruction.placement(case), instruction.widths(case)
+    read, every_place, turns = (
+        np.array(placement.read),
+        np.arange(placement.inputs),
+        np.arange(count),
+    )
+    _, examples = np.unique(FlagsOf(**vars(conversion))(**inputs).bits, return_index=True)
+    alone = np.append(examples.repeat(placement.inputs), turns)
+    # The place moves on once more after each round, so that no kind of input keeps to one.
+    moving = read[(turns + turns // len(read)) % len(read)]
+    places = np.append(np.tile(every_place, len(examples)), moving)
+
+    # After the inputs comes a zero for each, under the same scale and seed. E8M0 has none.
+    with_zeros = {name: np.tile(values, 2) for name, values in inputs.items()}
+    if case.source.has_zero and case.target.has_zero:
+        with_zeros["x"][count:] = 0
+    picks = alone[:, None] + count * (every_place != places[:, None])
+    x = pack(with_zeros["x"][picks], source_width)
+    return _rows(case, conversion, with_zeros, picks[:, read], x)
 
 
 def _steps(bits: int, groups: int, selected: int) -> list[int]:

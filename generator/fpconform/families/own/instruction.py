@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import Self
 
 from fpconform.harness.arrays import Operands
 from fpconform.harness.words import WORD_BITS, unpack
-from fpconform.model.cases import Case
+from fpconform.model.cases import Case, Operation
 from fpconform.model.conversion import Conversion
 from fpconform.model.formats import Format
 from fpconform.model.layout import Column, words
 from fpconform.model.policy.choices import FloatScale
 from fpconform.model.registers import KEPT, ZEROED, Groups, Placement, RegisterOperation
+
+FLAGS_SUFFIX = ".flags"
 
 
 class Scale(Enum):
@@ -44,6 +47,22 @@ class Instruction(RegisterOperation):
     unselected: Unselected
     reverse: bool
     relu: bool
+
+    has_flags: bool
+    """Whether it is one of a pair of operations: the results, and the flags of each row."""
+
+    @property
+    def declared(self) -> "Instruction":
+        """The operation that gives the results."""
+        if not self.gives_flags:
+            return self
+        return replace(self, name=self.name.removesuffix(FLAGS_SUFFIX), gives_flags=False)
+
+    def flags(self) -> Self:
+        return replace(self, name=self.name + FLAGS_SUFFIX, gives_flags=True)
+
+    def with_flags(self) -> tuple[Operation, Operation] | None:
+        return (self.declared, self.declared.flags()) if self.has_flags else None
 
     def accepts(self, source: Format, target: Format) -> bool:
         return source != target and super().accepts(source, target)

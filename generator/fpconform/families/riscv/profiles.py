@@ -1,7 +1,7 @@
 """The profiles of RISC-V's drafts. docs/families/riscv.md gives their source."""
 
 from fpconform.model.formats import BF16, F4E2M1FN, F8E4M3FN, F8E5M2, F16, F32, F64
-from fpconform.model.policy.choices import InfinityFlags
+from fpconform.model.policy.choices import InfinityFlags, SubnormalFlag
 from fpconform.model.profiles.profile import OCP, Processor, Provenance
 
 FP8 = (F8E4M3FN, F8E5M2)
@@ -22,6 +22,7 @@ _RISCV = OCP.extend(
     "the drafts Zvfofp8min 0.9 and Zvfofp4min 0.1, and Spike",
     Provenance.DRAFT,
     overrides={**_NARROWING, **_WIDENING},
+    subnormal_flag=SubnormalFlag.NEVER,
     # The draft refers to other conversions, whose targets all have Inf.
     infinity_flags=InfinityFlags.UNSPECIFIED,
 ).with_chip(_PROCESSOR)

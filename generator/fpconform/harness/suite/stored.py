@@ -128,5 +128,5 @@ def _axes(axes: list[list[Any]]) -> Axes:
     return tuple(map(Axis._make, axes))
 
 
-def _encoding(nans: list[int], sign_mask: int) -> Encoding:
-    return Encoding(NanRange(*nans), sign_mask)
+def _encoding(nans: list[int], *masks: int) -> Encoding:
+    return Encoding(NanRange(*nans), *masks)

@@ -19,15 +19,18 @@ from fpconform.model.policy.choices import (
     InfinityFlags,
     InvalidNans,
     Outcome,
+    OutOfRangeFlags,
     ScaleUse,
     Scaling,
     SeedRule,
+    SubnormalFlag,
     Tininess,
 )
 from fpconform.model.policy.declaration import FamilySwitches, Switch, declared_in, setting, switch
 from fpconform.model.policy.scope import (
     can_pass_nan_on,
     gives_flags,
+    gives_integer_flags,
     into_e8m0,
     into_element,
     is_stochastic,
@@ -192,6 +195,22 @@ class Policy:
     invalid_nans: InvalidNans = switch("the NaNs that raise invalid", gives_flags, *InvalidNans)
     infinity_flags: InfinityFlags = switch(
         "what Inf raises if it does not stay Inf", gives_flags, *InfinityFlags
+    )
+    subnormal_flag: SubnormalFlag = switch(
+        "the subnormal inputs that raise a flag", gives_flags, *SubnormalFlag, by_source=True
+    )
+    integer_inexact: bool = switch(
+        "whether rounding to an integer raises inexact",
+        gives_integer_flags,
+        True,
+        False,
+        by_source=True,
+    )
+    out_of_range_flags: OutOfRangeFlags = switch(
+        "what a value raises that the integer cannot hold",
+        gives_integer_flags,
+        *OutOfRangeFlags,
+        by_source=True,
     )
 
     of_families: frozenset[FamilySwitches] = frozenset()

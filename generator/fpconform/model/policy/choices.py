@@ -97,6 +97,19 @@ class InfinityFlags(Choice):
     UNSPECIFIED = "unspecified"
 
 
+class SubnormalFlag(Choice):
+    UNDECLARED = "undeclared"  # The flag's bit is not judged.
+    NEVER = "never"
+    USED = "used"  # As x86's DE: not if it is flushed, cast to an integer, or in a NaN or a pole.
+    ALWAYS = "always"  # With `flush_inputs`, this is Arm's IDC under FPCR.FZ.
+
+
+class OutOfRangeFlags(Choice):
+    INVALID = "invalid"
+    OVERFLOW = "overflow"  # With inexact.
+    NONE = "none"  # For a chip that has a flag of its own for it. Inf still raises invalid.
+
+
 class ScaleUse(Choice):
     NONE = "none"
     MULTIPLY = "multiply"

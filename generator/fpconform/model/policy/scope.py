@@ -40,6 +40,10 @@ def gives_flags(conversion: Converting) -> bool:
     return conversion.result_format == FLAGS
 
 
+def gives_integer_flags(conversion: Converting) -> bool:
+    return gives_flags(conversion) and not conversion.target.is_float
+
+
 def can_pass_nan_on(conversion: Converting) -> bool:
     """Whether a NaN result comes from a NaN input, and NaN has a sign in both formats."""
     sides = (conversion.source, conversion.target)

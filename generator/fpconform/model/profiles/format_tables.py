@@ -36,6 +36,13 @@ def require_effect(table: str, kind: Format, switches: Mapping[str, Any], given:
         )
 
 
+def table_of_one_side(name: str) -> str:
+    """The table that sets a switch for a float format's results or, if it has none, its inputs."""
+    if not SWITCHES[name].by_source:
+        return BOTH
+    return INTO if any(_decides_into(name, kind) for kind in FORMATS.values()) else FROM
+
+
 def _advice(name: str, kind: Format) -> str:
     alike = (other for names in _ALIKE if name in names for other in names)
     if meant := next((other for other in alike if _decides_into(other, kind)), None):
