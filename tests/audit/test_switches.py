@@ -14,6 +14,7 @@ from support.profiles import profile_file
 
 F32_TO_E4M3 = {"op": "truncf", "src": "f32", "dst": "f8E4M3FN"}
 FLAGS = F32_TO_E4M3 | {"op": "truncf.flags"}
+TO_INTEGER = {"op": "fptosi.flags", "src": "f8E4M3FN", "dst": "i8"}
 SEEDED = F32_TO_E4M3 | {"rounding": "stochastic"}
 
 # Switches, a case that shows them, and a rival. `ocp` is the rival unless it allows the answers.
@@ -30,13 +31,19 @@ POLICIES = [
     ({"raises_flags": False}, FLAGS, {}),
     ({"invalid_nans": "none"}, FLAGS, {}),
     ({"infinity_flags": "invalid"}, FLAGS, {}),
+    ({"subnormal_flag": "used"}, FLAGS, {"subnormal_flag": "never"}),
+    ({"subnormal_flag": "always"}, TO_INTEGER, {"subnormal_flag": "used"}),
+    ({"subnormal_flag": "always", "flush_inputs": True}, FLAGS, {"subnormal_flag": "used"}),
+    ({"integer_inexact": False}, TO_INTEGER, {}),
+    ({"out_of_range_flags": "overflow"}, TO_INTEGER, {}),
+    ({"out_of_range_flags": "none"}, TO_INTEGER, {}),
     (
         {"e8m0_rounding": "ties_up", "e8m0_overflow": "saturate", "e8m0_infinity": "nan"},
         {"op": "truncf", "src": "f32", "dst": "f8E8M0FNU"},
         {"e8m0_rounding": "ties_up", "e8m0_overflow": "saturate"},
     ),
 ]
-OPERATIONS = ("truncf", "extf", "convert", "truncf.flags")
+OPERATIONS = ("truncf", "extf", "convert", "truncf.flags", "fptosi.flags")
 
 
 def following(profile):
@@ -88,7 +95,7 @@ def test_it_passes_its_own_profile_only(tmp_path, switches, select, rival):
 @pytest.mark.slow
 @pytest.mark.parametrize(("switches", "select", "rival"), POLICIES, ids=name)
 def test_audit_recovers_it(tmp_path, switches, select, rival):
-    dst, seen = select["dst"], tmp_path / "seen.toml"
+    dst, seen = select["src" if select is TO_INTEGER else "dst"], tmp_path / "seen.toml"
     env = {"CHIP": profile_file(tmp_path, dst, switches)}
     backend = f"{__file__}:by_environment"
     command("audit", backend, "--dst", dst, "--write-profile", seen, env=env, status=None)

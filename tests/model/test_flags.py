@@ -21,7 +21,11 @@ SWITCHES = [
     {"flush_inputs": True, "invalid_nans": "none", "infinity_flags": "invalid"},
     {"flush_outputs": "after_rounding", "infinity_flags": "unspecified"},
     {"flush_outputs": "before_rounding"},
-    {"raises_flags": False},
+    {"raises_flags": False, "subnormal_flag": "always"},
+    {"subnormal_flag": "used"},
+    {"subnormal_flag": "used", "flush_inputs": True},
+    {"subnormal_flag": "always", "flush_inputs": True},
+    {"subnormal_flag": "never"},
 ]
 
 
@@ -53,7 +57,7 @@ def test_flags_equal_the_naive_model(op, src, dst):
 @pytest.mark.parametrize(
     ("op", "src", "dst", "switches"),
     one_in(
-        4,
+        5,
         [
             (*pair, switches)
             for pair in (("truncf", F16, E4M3), ("convert", E4M3, E5M2), ("convert", E5M2, E4M3))
@@ -101,7 +105,7 @@ def test_flags_have_the_rows_of_their_operation(suite):
 @pytest.mark.parametrize(("src", "dst"), one_in(5, product(WIDE[:2], NARROW)), ids=named)
 def test_a_step_table_holds_every_flag(tmp_path, src, dst):
     x = every_code(src)
-    for switches, rounding in zip([{}, {}, *SWITCHES[:4]], ROUNDINGS, strict=True):
+    for switches, rounding in zip([{}, SWITCHES[5], *SWITCHES[:4]], ROUNDINGS, strict=True):
         profile = profile_file(tmp_path, dst.name, switches, extends="ml_dtypes")
         conversion = find_case("truncf.flags", src.name, dst.name, profile, rounding).conversion
         table, want = step_table(conversion), conversion(x)

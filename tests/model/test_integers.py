@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from itertools import product
-from math import ceil, floor, trunc
+from math import floor
 
 import numpy as np
 import pytest
@@ -12,19 +12,13 @@ import naive
 from fpconform.catalog.registry import find_case
 from fpconform.model.steps import step_table
 from model.probes import every_code, grid, in_naive_terms, named, seeded
-from naive import INF, NAN, NARROW, ROUNDINGS, UNSPECIFIED, Number
+from model.test_flags import flags
+from naive import INF, NAN, NARROW, ROUNDINGS, UNSPECIFIED, Number, chip
+from naive.chip import TO_WHOLE
 from support import one_in, refusal
 from support.profiles import profile_file
 
 WIDTHS = (8, 16, 32)
-TO_WHOLE = {
-    "toward_zero": trunc,
-    "nearest_even": round,
-    "nearest_away": lambda value: trunc(value + Fraction(1 if value > 0 else -1, 2)),
-    "upward": ceil,
-    "downward": floor,
-    "to_odd": lambda value: floor(value) | (value != floor(value)),
-}
 pairs = pytest.mark.parametrize(("narrow", "bits"), one_in(5, product(NARROW, WIDTHS)), ids=named)
 
 
@@ -65,7 +59,40 @@ def test_from_integers(narrow, bits):
         assert in_naive_terms(narrow, want) == theirs, (op, profile, rounding)
 
 
-@pytest.mark.parametrize("op", ["sitofp", "uitofp"])
+FLAG_SWITCHES = [
+    {},
+    {"integer_inexact": False, "out_of_range_flags": "overflow", "subnormal_flag": "used"},
+    {"out_of_range_flags": "none", "subnormal_flag": "always", "invalid_nans": "none"},
+    {"flush_inputs": True, "subnormal_flag": "always"},
+    {"raises_flags": False, "subnormal_flag": "always"},
+]
+
+
+@pairs
+def test_flags_of_casts_to_integers(tmp_path, narrow, bits):
+    x, half = every_code(narrow), 2 ** (bits - 1)
+    ranges = {"fptosi": range(-half, half), "fptoui": range(2 * half)}
+    for switches, op, rounding in product(FLAG_SWITCHES, ranges, ROUNDINGS):
+        options = {"profile": profile_file(tmp_path, narrow.name, switches), "rounding": rounding}
+        theirs = [
+            chip.integer_flags(narrow, code, ranges[op], rounding, switches) for code in x.tolist()
+        ]
+        assert flags(op, narrow.name, f"i{bits}", x, **options) == theirs, (op, rounding, switches)
+
+
+@pytest.mark.parametrize("narrow", one_in(3, [kind for kind in NARROW if kind.signed]), ids=named)
+def test_flags_of_casts_from_integers(tmp_path, narrow):
+    near = {floor(size) + step for size in grid(narrow) for step in (-1, 0, 1)} | {2**31}
+    x = sorted({sign * whole % 2**32 for whole in near for sign in (1, -1)})
+    profile = profile_file(tmp_path, narrow.name, {"subnormal_flag": "always"})
+    for op, rounding in product(("sitofp", "uitofp"), ROUNDINGS):
+        wholes = [code - 2**32 * (op == "sitofp" and code >= 2**31) for code in x]
+        numbers = [Number(whole < 0, Fraction(abs(whole))) for whole in wholes]
+        theirs = [chip.rounding_flags(narrow, number, rounding, {}) for number in numbers]
+        assert flags(op, "i32", narrow.name, x, profile=profile, rounding=rounding) == theirs
+
+
+@pytest.mark.parametrize("op", ["sitofp", "uitofp", "sitofp.flags"])
 @pytest.mark.parametrize("narrow", one_in(3, NARROW), ids=named)
 def test_steps_hold_every_answer_and_their_ends_are_among_the_inputs(op, narrow):
     for bits in (16, 32):

@@ -44,15 +44,21 @@ def declare(path, entries):
         5, [(kind, sign) for kind in KINDS for sign in (True, False) if sign or "zero" not in kind]
     ),
 )
+@pytest.mark.parametrize("subnormals", ["ieee", "zero", "normal"])
 @settings(max_examples=5)
 @given(data=st.data())
-def test_random_formats_agree_with_the_naive_model(tmp_path_factory, specials, signed, data):
+def test_random_formats_agree_with_the_naive_model(
+    tmp_path_factory, specials, signed, subnormals, data
+):
     exponent_bits = data.draw(st.integers(1, 8 - signed))
     mantissa_bits = data.draw(st.integers(0, 8 - signed - exponent_bits))
     bias = data.draw(st.integers(-20, 40) | st.integers(-256, 512) | st.sampled_from([-256, 512]))
+    assume(mantissa_bits or subnormals == "ieee")
     own = naive.Format("", exponent_bits, mantissa_bits, bias, *KINDS[specials], signed)
+    own = replace(own, subnormals=subnormals)
     assume(own.top >= 2**mantissa_bits and (mantissa_bits or specials != "ieee"))
     fields = {"exponent_bits": exponent_bits, "mantissa_bits": mantissa_bits, "bias": bias}
+    fields["subnormals"] = subnormals
     path = tmp_path_factory.mktemp("format") / "own.toml"
     own = replace(own, name=declare(path, fields | {"specials": specials, "signed": signed}))
 
@@ -105,6 +111,9 @@ def assert_steps_equal_naive(op, wide, own, setting, scale):
         ({"specials": "ieee", "mantissa_bits": 0}, "needs a mantissa bit"),
         ({"specials": "ieee", "exponent_bits": 1}, "leaves no normal value"),
         ({"exponent_bits": 1, "mantissa_bits": 0}, "leaves no normal value"),
+        ({"subnormals": False}, 'write "ieee" for subnormals, "zero" if'),
+        ({"subnormals": "none"}, "unknown value of subnormals 'none'"),
+        ({"subnormals": "zero", "mantissa_bits": 0}, "no subnormal codes"),
         ({"name": "acme-7"}, "must be a letter, then"),
         ({"name": "E5M2"}, "belongs to a built-in format"),
         ({"name": "binary8p4se"}, "belongs to a built-in format"),

@@ -30,6 +30,7 @@ class Format:
     nan: str | None = None  # "ieee", "all_ones" or "negative_zero"
     signed: bool = True
     zero: bool = True
+    subnormals: str = "ieee"  # or what exponent 0 holds in their place: "zero" or "normal"
 
     @cached_property
     def width(self):
@@ -80,7 +81,9 @@ def value(format, code):
     """The value of a code without its sign, as if the format had no specials and no last binade."""
     exponent, mantissa = divmod(code, 2**format.mantissa_bits)
     fraction = Fraction(mantissa, 2**format.mantissa_bits)
-    if exponent == 0 and format.zero:
+    if exponent == 0 and format.zero and (format.subnormals == "zero" or code == 0):
+        return Fraction(0)
+    if exponent == 0 and format.zero and format.subnormals == "ieee":
         return fraction * Fraction(2) ** (1 - format.bias)
     return (1 + fraction) * Fraction(2) ** (exponent - format.bias)
 
@@ -153,19 +156,22 @@ def encode(format, number, profile="ocp", rounding="nearest_even"):
     def finish(code):
         if code > format.top:
             return _overflow(format, negative, profile)
-        return _signed(format, negative, code)
+        return _signed(format, negative, code if value(format, code) else 0)
 
+    from_zero = value(format, below) == 0  # Zero is even, whichever of its codes was found.
     if place == "on":
         return finish(below)
     if rounding == "stochastic":
         both = frozenset((finish(below), finish(below + 1)))
         return both if len(both) == 2 else finish(below)
     if rounding == "nearest_even":
-        return finish(below + (place == "high" or (place == "tie" and below % 2 == 1)))
+        return finish(
+            below + (place == "high" or (place == "tie" and below % 2 == 1 and not from_zero))
+        )
     if rounding == "nearest_away":
         return finish(below + (place != "low"))
     if rounding == "to_odd":
-        return finish(min(below, format.top) | 1)
+        return finish(below + 1 if from_zero else min(below, format.top) | 1)
     if rounding == ("downward" if negative else "upward"):
         return finish(below + 1)
     return finish(min(below, format.top))  # IEEE 754: overflow toward zero stops at the maximum.

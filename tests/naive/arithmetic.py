@@ -126,6 +126,12 @@ def raises_invalid(src, code, switches):
 
 
 def exact(op, src, codes, downward, switches):
+    number, flags = _exact(op, src, codes, downward, switches)
+    is_used = number.size is not NAN and flags != DIVIDE_BY_ZERO
+    return Result(number, chip.and_subnormal(flags, src, codes, switches, is_used))
+
+
+def _exact(op, src, codes, downward, switches):
     numbers = [chip.read(src, code, switches) for code in codes]
     if any(each.size is NAN for each in numbers):
         if any(raises_invalid(src, code, switches) for code in codes):

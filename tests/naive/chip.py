@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from functools import cache
-from math import ceil, floor
+from math import ceil, floor, trunc
 
 import naive
 from naive import INF, NAN, UNSPECIFIED, Number
@@ -10,15 +10,20 @@ from naive import INF, NAN, UNSPECIFIED, Number
 
 @cache
 def least_normal(format):
+    if format.subnormals == "normal":
+        return naive.value(format, 1)
     return Fraction(2) ** (1 - format.bias)
 
 
+def is_subnormal(format, code):
+    size = naive.decode(format, code).size
+    return format.zero and size not in (NAN, INF) and 0 < size < least_normal(format)
+
+
 def read(src, x, switches):
-    negative, size = number = naive.decode(src, x)
-    if not switches.get("flush_inputs"):
-        return number
-    is_subnormal = src.zero and size not in (NAN, INF) and size < least_normal(src)
-    return Number(negative, Fraction(0)) if is_subnormal else number
+    number = naive.decode(src, x)
+    flushes = switches.get("flush_inputs") and is_subnormal(src, x)
+    return Number(number.negative, Fraction(0)) if flushes else number
 
 
 def seeded_rounding(dst, number, seed, switches):
@@ -33,7 +38,7 @@ def seeded_rounding(dst, number, seed, switches):
     return "toward_zero" if not carries else "downward" if number.negative else "upward"
 
 
-INEXACT, UNDERFLOW, OVERFLOW, INVALID = 0x01, 0x02, 0x04, 0x10
+INEXACT, UNDERFLOW, OVERFLOW, INVALID, SUBNORMAL = 0x01, 0x02, 0x04, 0x10, 0x20
 
 
 def to_precision(format, number, rounding, least_exponent=None):
@@ -63,7 +68,15 @@ def flags(src, dst, x, rounding, switches):
         rule = switches.get("invalid_nans", "signalling")
         quiet = x >> src.mantissa_bits - 1 & 1 if src.nan == "ieee" else rule != "unless_quiet"
         return UNSPECIFIED if not dst.nan else 0 if quiet or rule == "none" else INVALID
-    return rounding_flags(dst, number, rounding, switches)
+    return and_subnormal(rounding_flags(dst, number, rounding, switches), src, [x], switches)
+
+
+def and_subnormal(raised, src, codes, switches, is_used=True):
+    """Some flags, and that for a subnormal input if one of the codes raises it."""
+    counts = {"always": True, "used": is_used and not switches.get("flush_inputs")}
+    if raised is UNSPECIFIED or not counts.get(switches.get("subnormal_flag")):
+        return raised
+    return raised | SUBNORMAL * any(is_subnormal(src, code) for code in codes)
 
 
 def rounding_flags(dst, number, rounding, switches):
@@ -73,17 +86,45 @@ def rounding_flags(dst, number, rounding, switches):
     if number.size == 0:
         return 0
 
-    result = to_precision(dst, number, rounding, 1 - dst.bias)
+    has_gap = dst.subnormals != "ieee"
+    result = to_precision(dst, number, rounding, None if has_gap else 1 - dst.bias)
     if result > naive.value(dst, dst.top):
         return OVERFLOW | INEXACT
     tested = {"before_rounding": number.size, "after_rounding": result}
     if tested.get(switches.get("flush_outputs"), least_normal(dst)) < least_normal(dst):
         return UNDERFLOW | INEXACT
-    if result == number.size:
+    if result == number.size and not (has_gap and result < least_normal(dst)):
         return 0
     before = switches.get("tininess") == "before_rounding"
     size = number.size if before else to_precision(dst, number, rounding)
     return INEXACT | UNDERFLOW * (size < least_normal(dst))
+
+
+TO_WHOLE = {
+    "toward_zero": trunc,
+    "nearest_even": round,
+    "nearest_away": lambda value: trunc(value + Fraction(1 if value > 0 else -1, 2)),
+    "upward": ceil,
+    "downward": floor,
+    "to_odd": lambda value: floor(value) | (value != floor(value)),
+}
+
+
+def integer_flags(src, x, held, rounding, switches):
+    """Those of a cast to an integer type, which holds the range `held`."""
+    if not switches.get("raises_flags", True):
+        return 0
+    negative, size = read(src, x, switches)
+    rule = switches.get("out_of_range_flags", "invalid")
+    if size is NAN:
+        return INVALID
+    if size is INF:
+        return OVERFLOW | INEXACT if rule == "overflow" else INVALID
+    if TO_WHOLE[rounding](-size if negative else size) in held:
+        raised = INEXACT * (size.denominator > 1 and switches.get("integer_inexact", True))
+    else:
+        raised = {"invalid": INVALID, "overflow": OVERFLOW | INEXACT, "none": 0}[rule]
+    return and_subnormal(raised, src, [x], switches, is_used=False)
 
 
 def quiet_copy(src, dst, x):
@@ -116,6 +157,10 @@ def answer(src, dst, x, rounding, switches, seed=None, scale=None):
         if copies and switches.get("nan_payload"):
             code = quiet_copy(src, dst, x)
         return switches.get("canonical_nan", code)
+    in_gap = dst.subnormals != "ieee" and is_finite and 0 < number.size < least_normal(dst)
+    if in_gap and switches.get("flush_outputs") == "after_rounding":
+        size = to_precision(dst, number, rounding)
+        code = naive.encode(dst, Number(number.negative, size * (size == least_normal(dst))))
     return flushed(dst, number, code, switches)
 
 

@@ -3,12 +3,14 @@
 Registers are Python integers. It imports nothing of fpconform.
 """
 
-from functools import cache
+from functools import cache, reduce
+from operator import xor
 
 import numpy as np
 
 import naive
-from naive import E8M0, F32, FORMATS, NAN, UNSPECIFIED
+from naive import E8M0, F32, FORMATS, NAN, UNSPECIFIED, chip
+from naive.registers import accumulated
 
 
 def field(register, width, place):
@@ -135,5 +137,51 @@ class Unit:
         return np.array(words, np.uint32)
 
 
+class FlagsUnit(Unit):
+    """The flags of a row, for a deterministic rounding and no real-valued scale."""
+
+    def __init__(self, table, case, fault=None, switches=None):
+        super().__init__(table, case, fault)
+        self.switches = switches or {}
+
+    def raised(self, code, scale, scale_format):
+        number = naive.decode(self.src, code)
+        if self.table.get("relu") and number.negative and number.size is not NAN:
+            code = 0
+        if convert(self.src, self.dst, self.rounding, code, scale, scale_format) is UNSPECIFIED:
+            return None
+        factor = None if scale is None else naive.decode(scale_format, scale)
+        if factor and factor.size is NAN:
+            return None
+        if not factor or number.size is NAN:
+            return chip.flags(self.src, self.dst, code, self.rounding, self.switches)
+        number = chip.read(self.src, code, self.switches)
+        scaled = naive.multiply(number, factor if self.src.width <= 8 else naive.reciprocal(factor))
+        flags = chip.rounding_flags(self.dst, scaled, self.rounding, self.switches)
+        return chip.and_subnormal(flags, self.src, [code], self.switches)
+
+    def lane(self, x, scale=0, old=0):
+        first = self.chosen["source"] * self.count
+        places = {
+            "last element's flags lost": range(first, first + self.count - 1),
+            "only the first element's flags": [first],
+            "unselected elements raise flags": range(self.sizes["source"] * self.count),
+        }.get(self.fault, range(first, first + self.count))
+        codes = [field(x, self.src_width, place) % 2**self.src.width for place in places]
+        flags = [self.raised(code, *self.scale(scale, 0)) for code in codes]
+        if self.fault == "last element has no invalid" and flags[-1]:
+            flags[-1] &= ~chip.INVALID
+        if self.fault == "flags XORed":
+            return reduce(xor, filter(None, flags), 0)
+        return accumulated(flags)
+
+    def __call__(self, x, **operands):
+        return np.array([flags or 0 for flags in self.lanes(x, **operands)], np.uint8)
+
+
 def backend(table, fault=None):
-    return lambda case, x, **operands: Unit(table, case, fault)(x, **operands)
+    def answer(case, x, **operands):
+        unit = FlagsUnit if case.op.endswith(".flags") else Unit
+        return unit(table, case, fault)(x, **operands)
+
+    return answer

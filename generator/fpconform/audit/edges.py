@@ -138,26 +138,27 @@ def _ties(narrow: Format) -> dict[str, float]:
 
 
 def _least_inputs(narrow: Format) -> dict[str, float]:
-    least = _value(narrow, 1)
+    least = _value(narrow, narrow.least_positive)
     underflow = -least / 2 if narrow.signed else least / 2
     inputs = {f"{_least_name(narrow)} out": least, "underflow": underflow}
     if narrow.mantissa_bits:
         # Only a flush before rounding makes this zero.
-        inputs["almost normal"] = _value(narrow, 1 << narrow.mantissa_bits) - least / 4
+        spacing = 2.0 ** (narrow.least_exponent - narrow.mantissa_bits)
+        inputs["almost normal"] = _value(narrow, narrow.least_normal) - spacing / 4
     return inputs
 
 
 def _least_name(narrow: Format) -> str:
     """What the least positive value is. Without a mantissa there are no subnormals."""
-    return "subnormal" if narrow.mantissa_bits else "least normal"
+    return "subnormal" if narrow.mantissa_bits and not narrow.has_gap else "least normal"
 
 
 def _widenings(narrow: Format) -> Iterator[Edge]:
     case = plain_case(EXTF, narrow, F32)
     if not narrow.has_zero:
         yield _of_code("subnormal out", case, 0)  # 2^-127 is a subnormal of f32.
-    elif _f32_holds(_value(narrow, 1)):
-        yield _of_code(f"{_least_name(narrow)} in", case, 1)
+    elif _f32_holds(_value(narrow, narrow.least_positive)):
+        yield _of_code(f"{_least_name(narrow)} in", case, narrow.least_positive)
     if narrow.has_nan:
         yield _of_code("NaN out", case, narrow.canonical_nan)
 
@@ -176,7 +177,7 @@ def _scales(narrow: Format) -> Iterator[Edge]:
 
 def _magnitude_near(narrow: Format, value: float) -> int:
     """The least non-zero magnitude that reaches the value, or else the largest."""
-    magnitudes = range(1, narrow.largest)
+    magnitudes = range(narrow.least_positive, narrow.largest)
     return next((each for each in magnitudes if _value(narrow, each) >= value), narrow.largest)
 
 

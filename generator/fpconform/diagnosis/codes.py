@@ -14,7 +14,7 @@ from fpconform.model.cases import Case
 from fpconform.model.conversion import exponent_field, rounded
 from fpconform.model.decimals import floats
 from fpconform.model.exact import FINITE, NAN, Exact, decode
-from fpconform.model.formats import BF16, F8E8M0FNU, F16, F32, F64, NARROW, Format
+from fpconform.model.formats import BF16, F8E8M0FNU, F16, F32, F64, NARROW, Format, Subnormals
 from fpconform.model.policy.choices import FloatScale, ScaleUse
 
 _F32_EXPONENT_MASK = F32.largest + 1  # The code of Inf.
@@ -86,6 +86,9 @@ def other_formats(case: Case) -> Iterator[Hypothesis]:
     for verb, own, predict in sides:
         if not own.is_narrow:
             continue
+        for kind in Subnormals if own.has_gap else ():
+            declared = partial(predict, replace(own, subnormals=kind))
+            yield Hypothesis(f"{verb} as if subnormals =", kind.value, declared)
         family = "FP8 family" if own.bits == 8 else "format"
         for other in NARROW:
             if other != own and (other.bits, other.signed) == (own.bits, own.signed):

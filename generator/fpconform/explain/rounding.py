@@ -15,7 +15,7 @@ from fpconform.model.encode import flushed
 from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO, Exact, decode, over_power
 from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.numbers import Number, exact_text, grid_value, value_of
-from fpconform.model.policy.choices import ScaleUse, Scaling
+from fpconform.model.policy.choices import Flush, ScaleUse, Scaling
 from fpconform.model.rounding import NEAREST, Rounding, truncates
 
 _TIE = Fraction(1, 2)
@@ -65,7 +65,7 @@ def rounding_lines(
         return
     yield from _between_neighbours(case, operands, decision)
     position = decision.position
-    if flushed(position.below + decision.away, position.tiny, target, conversion.policy)[0]:
+    if flushed(decision.magnitude, position.tiny, target, conversion.policy)[0]:
         yield "flushed", "it is under the least normal value, so it becomes zero"
 
 
@@ -95,18 +95,24 @@ def _stopped(case: Case, value: Number, answer: Expected) -> bool:
 
 def _between_neighbours(case: Case, operands: Operands, decision: Decision) -> Iterator[Line]:
     target, value, below = case.target, Number.of(decision.value), int(decision.position.below[0])
+    above = int((decision.position.below + decision.position.step)[0])
     inner = _neighbour(target, value.negative, below)
-    outer = _neighbour(target, value.negative, below + 1)
-    low, high = grid_value(target, below), grid_value(target, below + 1)
+    outer = _neighbour(target, value.negative, above)
+    low, high = grid_value(target, below), grid_value(target, above)
     way = (value.size - low) / (high - low)
     if not way:
         yield "rounding", f"none: {inner} is exact"
         return
     yield "neighbours", f"{inner} and {outer}"
     has_sticky_bit = decision.value.significand[0] & 1
-    share = f"about {float(way):.12g}" if has_sticky_bit else exact_text(way)
+    is_endless = has_sticky_bit or way.denominator.bit_count() > 1
+    share = f"about {float(way):.12g}" if is_endless else exact_text(way)
     yield "position", "halfway: a tie" if way == _TIE else f"{share} of the way"
-    if decision.unspecified[0]:
+    in_gap = target.has_gap and decision.position.tiny[0]
+    if in_gap and case.policy.flush_outputs is Flush.AFTER_ROUNDING and not decision.either[0]:
+        found = outer if decision.away[0] else "less than the least normal value"
+        yield "rounding", f"to full precision, with no limit on the exponent, it is {found}"
+    elif decision.unspecified[0]:
         yield "rounding", "the profile does not say which"
     elif decision.either[0]:
         yield "rounding", "stochastic rounding may take either, whatever the seed"
@@ -129,14 +135,15 @@ def _reason(case: Case, operands: Operands, decision: Decision, way: Fraction) -
             seeds = f"seeds whose low {field.width} bits reach {least_seed:#x} round"
         return f"{seeds} away from zero, so seed {operands['seed'][0]:#010x} takes"
     takes = f"{case.rounding.value} takes"
+    in_gap = case.target.has_gap and decision.position.tiny[0]
     if decision.rounding is Rounding.TO_ODD:
-        return f"{takes} the odd code,"
+        return f"{takes} the one that is not zero," if in_gap else f"{takes} the odd code,"
     if decision.rounding not in NEAREST:
         return takes
     if way != _TIE:
         return f"{takes} the nearer,"
     if decision.rounding is Rounding.NEAREST_EVEN:
-        return f"{takes} the even code,"
+        return f"{takes} zero," if in_gap else f"{takes} the even code,"
     return f"{takes} the one farther from zero,"
 
 

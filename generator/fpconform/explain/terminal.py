@@ -72,7 +72,7 @@ def _with_power(source: Format, x: int) -> str:
     if value.kind != FINITE:
         return str(value)
     field = (x & source.magnitude_mask) >> source.mantissa_bits
-    subnormal = source.has_zero and field == 0
+    subnormal = x & source.magnitude_mask < source.least_normal
     power = source.least_exponent if subnormal else field - source.bias
     significand = Number.finite(value.negative, value.size / Fraction(2) ** power)
     text = f"{value} = {significand} * 2^{power}"

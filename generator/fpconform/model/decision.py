@@ -8,7 +8,7 @@ from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.exact import Exact
 from fpconform.model.formats import F32, Format
 from fpconform.model.policy import Policy
-from fpconform.model.policy.choices import AS_DROPPED, E8m0Rounding, Outcome, SeedRule
+from fpconform.model.policy.choices import AS_DROPPED, E8m0Rounding, Flush, Outcome, SeedRule
 from fpconform.model.rounding import (
     NEAREST,
     SEED_BITS,
@@ -44,9 +44,35 @@ class Decision:
     least_seed: Bits | None = None
     """For stochastic rounding, the least value of the seed's field that rounds away from zero."""
 
+    @property
+    def magnitude(self) -> Bits:
+        """That of the chosen neighbour, or of the one nearer zero where either will do."""
+        chosen: Bits = self.position.below + self.away * self.position.step
+        return chosen
+
 
 def decide(
     value: Exact, target: Format, policy: Policy, rounding: Rounding, seed: Bits | None = None
+) -> Decision:
+    decision = _between_neighbours(value, target, policy, rounding, seed)
+    if not (target.has_gap and policy.flush_outputs is Flush.AFTER_ROUNDING):
+        return decision
+    # With no subnormals to round to, a unit that flushes rounds to its full precision first.
+    precise = _between_neighbours(value, target.deeper(), policy, rounding, seed)
+    tiny = decision.position.tiny
+    is_close = precise.position.below + 1 == least_normal_in_deeper(target)
+    away = np.where(tiny, precise.away & is_close, decision.away)
+    either = np.where(tiny, precise.either & is_close, decision.either)
+    return replace(decision, away=away, either=either)
+
+
+def least_normal_in_deeper(target: Format) -> int:
+    """The magnitude that the least normal value has in `target.deeper()`."""
+    return target.least_normal + (1 << target.mantissa_bits)
+
+
+def _between_neighbours(
+    value: Exact, target: Format, policy: Policy, rounding: Rounding, seed: Bits | None
 ) -> Decision:
     nowhere = np.zeros_like(value.negative)
     if not target.signed and policy.negative is Outcome.MAGNITUDE:

@@ -35,7 +35,9 @@ def encode(
 
     if rounding is Rounding.STOCHASTIC:
         near = _finish(value, magnitude, tiny, target, policy)
-        far = _finish(value, magnitude + decision.either, tiny, target, policy)
+        far = _finish(
+            value, magnitude + decision.either * decision.position.step, tiny, target, policy
+        )
         return _either(near, far)
     if rounding not in NEAREST and _stops_at_largest(target, policy):
         # As in IEEE 754, rounding toward zero stops at the largest value.
@@ -72,7 +74,7 @@ def rounded_magnitude(decision: Decision, target: Format, policy: Policy) -> Bit
     """The magnitudes that were chosen. One past the largest is an overflow."""
     position = decision.position
     # Round before testing for overflow: 464 is a tie that rounds down to 448 (OFP8 1.0, 5.2.1).
-    magnitude: Bits = position.below + decision.away
+    magnitude = decision.magnitude
     if not target.has_zero and policy.e8m0_overflow_test is E8m0OverflowTest.UNROUNDED:
         magnitude[position.below + position.inexact > target.largest] = target.largest + 1
     return magnitude
@@ -84,7 +86,7 @@ def flushed(magnitude: Bits, tiny: Mask, target: Format, policy: Policy) -> Mask
         return np.zeros_like(tiny)
     if policy.flush_outputs is Flush.BEFORE_ROUNDING:
         return tiny
-    subnormal: Mask = tiny & (magnitude >> target.mantissa_bits == 0)
+    subnormal: Mask = tiny & (magnitude < target.least_normal)
     return subnormal
 
 

@@ -113,12 +113,12 @@ def decode(source: Format, bits: Bits) -> Exact:
     exponent = biased_exponent - source.bias
     kind = np.full(len(bits), FINITE, np.uint8)
     if source.has_zero:
-        (small,) = ((biased_exponent == 0) & (mantissa != 0)).nonzero()
+        (small,) = ((magnitude < source.least_normal) & (mantissa != 0)).nonzero()
         if len(small):
             significand[small], exponent[small] = _normalise(
                 significand[small] ^ 1 << POINT, exponent[small] + 1
             )
-        kind[magnitude == 0] = ZERO
+        kind[magnitude < source.least_positive] = ZERO
     if source.has_infinity:
         kind[magnitude == source.largest + 1] = INFINITE
     kind[source.nans.holds(bits)] = NAN

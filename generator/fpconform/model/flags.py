@@ -8,7 +8,7 @@ import numpy as np
 from fpconform.harness.answers import Expected, Match, differ
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.conversion import Conversion
-from fpconform.model.decision import Decision, decide
+from fpconform.model.decision import Decision, decide, least_normal_in_deeper
 from fpconform.model.encode import flushed, rounded_magnitude
 from fpconform.model.exact import (
     FINITE,
@@ -158,9 +158,10 @@ class FlagsOf(Conversion):
         magnitude = rounded_magnitude(decision, self.target, self.policy)
         flags = self._of_magnitude(decision, magnitude)
         # IEEE 754 has no overflow that is tested before rounding, as some into E8M0 are.
-        unspecified = flags != self._of_magnitude(decision, decision.position.below + decision.away)
+        unspecified = flags != self._of_magnitude(decision, decision.magnitude)
         if self.is_stochastic:
-            unspecified |= flags != self._of_magnitude(decision, magnitude + decision.either)
+            other = magnitude + decision.either * decision.position.step
+            unspecified |= flags != self._of_magnitude(decision, other)
         return flags, unspecified
 
     def _of_magnitude(self, decision: Decision, magnitude: Bits) -> Bits:
@@ -177,12 +178,13 @@ class FlagsOf(Conversion):
         if self.policy.tininess is Tininess.BEFORE_ROUNDING:
             return tiny
         if self.is_stochastic:  # A seed does not say how to round again, so the result decides.
-            subnormal: Mask = magnitude >> target.mantissa_bits == 0
+            subnormal: Mask = magnitude < target.least_normal
+            if target.has_gap:  # From most of the gap, no rounding to full precision gets there.
+                precise = locate(decision.value, target.deeper())
+                subnormal |= precise.below + 1 < least_normal_in_deeper(target)
             return tiny & subnormal
-        # One more binade gives every value that could round up its full precision.
-        deeper = replace(target, bias=target.bias + 1)
-        again = decide(decision.value, deeper, self.policy, self.rounding)
-        still_tiny: Mask = again.position.below + again.away < 2 << target.mantissa_bits
+        again = decide(decision.value, target.deeper(), self.policy, self.rounding)
+        still_tiny: Mask = again.magnitude < least_normal_in_deeper(target)
         return tiny & still_tiny
 
     def _has_no_rule(self, value: Exact) -> Mask:

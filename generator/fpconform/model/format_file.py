@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +20,17 @@ from fpconform.model.formats import (
     NAN_AS_NEGATIVE_ZERO,
     Format,
     Specials,
+    Subnormals,
     built_in_format,
     is_built_in,
 )
 
 # A name becomes part of case ids, where a hyphen would end it.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,31}")
-_KEYS = ("schema", "name", "exponent_bits", "mantissa_bits", "bias", "signed", "specials")
+_KEYS = (
+    *("schema", "name", "exponent_bits", "mantissa_bits", "bias"),
+    *("signed", "specials", "subnormals"),
+)
 # The bias keeps every value, times every scale, inside f64's normal range.
 _RANGES = {"exponent_bits": range(1, 9), "mantissa_bits": range(8), "bias": range(-256, 513)}
 _MOST_BIASES = 256
@@ -84,14 +89,26 @@ def format_from_table(table: object, default_name: str) -> Format:
     specials = look_up("kind of specials", text(entries, "specials"), kinds)
     exponent_bits, mantissa_bits, bias = (whole_number(entries, *each) for each in _RANGES.items())
     declared = Format(name, exponent_bits, mantissa_bits, bias, specials, signed)
+    declared = replace(declared, subnormals=_subnormals(entries))
     _refuse_impossible(declared)
     return declared
+
+
+def _subnormals(entries: Mapping[str, Any]) -> Subnormals:
+    if isinstance(entries.get("subnormals"), bool):
+        raise InputError(
+            'subnormals says what exponent field 0 holds: write "ieee" for subnormals, '
+            '"zero" if all its codes are zero, or "normal" if all but one have a leading 1'
+        )
+    kinds = {kind.value: kind for kind in Subnormals}
+    return look_up("value of subnormals", text(entries, "subnormals", Subnormals.IEEE.value), kinds)
 
 
 def format_table(declared: Format) -> dict[str, Any]:
     """The format as a table that `format_from_table` reads."""
     numbers = {key: getattr(declared, key) for key in _RANGES}
-    return {**numbers, "signed": declared.signed, "specials": declared.specials.value}
+    table = {**numbers, "signed": declared.signed, "specials": declared.specials.value}
+    return table | ({"subnormals": declared.subnormals.value} if declared.has_gap else {})
 
 
 def _refuse_impossible(declared: Format) -> None:
@@ -102,5 +119,7 @@ def _refuse_impossible(declared: Format) -> None:
         raise InputError(f"{specials} needs a sign bit, since its NaN is the code of -0")
     if declared.specials is Specials.IEEE and not declared.mantissa_bits:
         raise InputError(f"{specials} needs a mantissa bit, to tell NaN from Inf")
+    if declared.has_gap and not declared.mantissa_bits:
+        raise InputError("with no mantissa bit there are no subnormal codes; leave subnormals out")
     if declared.largest < 1 << declared.mantissa_bits:
         raise InputError(f"{specials} leaves no normal value; add an exponent bit")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, IntFlag
 from itertools import product
 from typing import Any
@@ -28,6 +28,14 @@ class Specials(Enum):
 _WITH_INFINITY = (Specials.IEEE, Specials.INF_NAN_ALL_ONES, Specials.INF_NAN_NEGATIVE_ZERO)
 _NAN_ON_TOP = (Specials.NAN_ALL_ONES, Specials.INF_NAN_ALL_ONES)
 NAN_AS_NEGATIVE_ZERO = (Specials.NAN_NEGATIVE_ZERO, Specials.INF_NAN_NEGATIVE_ZERO)
+
+
+class Subnormals(Enum):
+    """What the codes with exponent field 0 and a mantissa stand for."""
+
+    IEEE = "ieee"
+    ZERO = "zero"  # Each reads as a zero of its sign, and is never a result.
+    NORMAL = "normal"  # They have a leading one, like all the others.
 
 
 class Meaning(Enum):
@@ -63,6 +71,7 @@ class Format:
     has_zero: bool = True  # Without zero there are no subnormals: exponent 0 is a normal one.
     aliases: tuple[str, ...] = field(default=(), compare=False)
     meaning: Meaning = Meaning.FLOAT
+    subnormals: Subnormals = Subnormals.IEEE
 
     @property
     def magnitude_bits(self) -> int:
@@ -117,8 +126,28 @@ class Format:
     @property
     def least_exponent(self) -> int:
         """The exponent of the least normal value."""
-        least_field = 1 if self.has_zero else 0
-        return least_field - self.bias
+        return (self.least_normal >> self.mantissa_bits) - self.bias
+
+    @property
+    def least_normal(self) -> int:
+        """The magnitude of the least normal value."""
+        if not self.has_zero:
+            return 0
+        return 1 if self.subnormals is Subnormals.NORMAL else 1 << self.mantissa_bits
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether the least normal value is next to zero, where subnormals would lie."""
+        return self.subnormals is not Subnormals.IEEE
+
+    @property
+    def least_positive(self) -> int:
+        """The magnitude that comes after zero."""
+        return self.least_normal if self.has_gap else 1
+
+    def deeper(self) -> "Format":
+        """One more binade and subnormals below it, so that all that is nearly normal is normal."""
+        return replace(self, bias=self.bias + 1, subnormals=Subnormals.IEEE)
 
     @property
     def largest(self) -> int:
@@ -154,8 +183,8 @@ class Format:
 
     def is_subnormal(self, codes: Bits) -> Mask:
         magnitudes = codes & self.magnitude_mask
-        small: Mask = (magnitudes != 0) & (magnitudes >> self.mantissa_bits == 0)
-        return small & (self.is_float and self.has_zero)
+        small: Mask = (magnitudes != 0) & (magnitudes < self.least_normal)
+        return small & (self.is_float and not self.has_gap)
 
     def every_code(self) -> Bits:
         return np.arange(1 << self.bits, dtype=self.dtype)

@@ -4,7 +4,7 @@ import numpy as np
 
 from fpconform.harness.arrays import Bits
 from fpconform.model.exact import from_integers
-from fpconform.model.formats import F8E8M0FNU, Format
+from fpconform.model.formats import F8E8M0FNU, Format, Subnormals
 from fpconform.model.rounding import locate
 
 UNIT_SCALE = F8E8M0FNU.bias
@@ -17,11 +17,14 @@ def grid_inputs(source: Format, target: Format, halves: Bits, scales: Bits) -> B
     `halves` counts half steps from magnitude 0, so even numbers are the target's values and odd
     ones its midpoints, and may go past the largest value. Each point is multiplied by each E8M0
     scale. One that the source cannot hold is truncated, at most to the source's largest value.
+    Codes that read as zero count as the subnormals that they would be.
     """
     per_binade = 2 << target.mantissa_bits
     field, offset = np.divmod(halves.astype(np.int64), per_binade)
-    subnormal = (field == 0) & target.has_zero
+    subnormal = (field == 0) & (target.least_normal >> target.mantissa_bits == 1)
     whole = np.where(subnormal, offset, per_binade + offset)
+    if target.subnormals is Subnormals.NORMAL:  # Code 0 is zero, so the first step is a long one.
+        whole = np.where(halves < 2, halves * (per_binade // 2 + 1), whole).astype(np.int64)
     binade = np.where(subnormal, target.least_exponent, field - target.bias)
     exponent = binade - target.mantissa_bits - 1
     exponents = exponent + (scales.astype(np.int64) - UNIT_SCALE)[:, None]

@@ -58,6 +58,8 @@ def grid_value(target: Format, magnitude: int) -> Fraction:
     """The value of a magnitude, as if the format went on past its largest."""
     field, mantissa = divmod(magnitude, 1 << target.mantissa_bits)
     significand = Fraction(mantissa, 1 << target.mantissa_bits)
-    if target.has_zero and field == 0:
+    if target.has_gap and magnitude < target.least_normal:
+        return Fraction(0)
+    if magnitude < target.least_normal:
         return significand * Fraction(2) ** target.least_exponent
     return (1 + significand) * Fraction(2) ** (field - target.bias)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.harness.errors import look_up
-from fpconform.model.exact import FINITE, POINT, Exact
+from fpconform.model.exact import FINITE, POINT, Exact, decode, over
 from fpconform.model.formats import Format
 
 
@@ -27,6 +27,8 @@ SEED_BITS = 32
 FRACTION_BITS = 64
 HALFWAY = 1 << (FRACTION_BITS - 1)
 """The `fraction` of a tie."""
+
+_ONE = np.uint64(1)
 
 
 def find_rounding(name: object) -> Rounding:
@@ -53,6 +55,9 @@ class Position:
     tiny: Mask
     """Where the value is finite, not zero, and less than the least normal value."""
 
+    step: Bits | np.uint64 = _ONE
+    """From `below` to the next magnitude. It is more than 1 only where zero has several codes."""
+
     @property
     def inexact(self) -> Mask:
         inexact: Mask = self.fraction != 0
@@ -74,10 +79,27 @@ def locate(value: Exact, target: Format) -> Position:
     below = (binade << target.mantissa_bits) + (significand >> dropped)
     fraction = significand << (FRACTION_BITS - dropped)
     tiny = finite & (slide > 0)
-    if not target.has_zero:
+    if target.least_normal >> target.mantissa_bits == 0:  # Field 0 is a normal one.
         below -= 1 << target.mantissa_bits
+    if target.has_gap:
+        return _with_gap(value, target, below, fraction)
+    if not target.has_zero:
         finite = finite & ~tiny
     return Position(below * finite, fraction * finite, tiny)
+
+
+def _with_gap(value: Exact, target: Format, below: Bits, fraction: Bits) -> Position:
+    """Under the least normal value, the neighbours are that and zero."""
+    finite = value.kind == FINITE
+    share = over(value, decode(target, np.array([target.least_normal], target.dtype)))
+    tiny = finite & (share.exponent < 0)
+    # The share is under 1, so its leading bit is that of a half, or a lower one.
+    significand = share.significand << FRACTION_BITS - 1 - POINT
+    slide = np.clip(-1 - share.exponent, 0, FRACTION_BITS - 1).astype(np.uint64)
+    kept = significand >> slide
+    fraction = np.where(tiny, kept | (kept << slide != significand), fraction)
+    step = np.where(tiny, np.uint64(target.least_normal), _ONE)
+    return Position(below * (finite & ~tiny), fraction * finite, tiny, step)
 
 
 def truncates(rounding: Rounding, negative: Mask) -> Mask:

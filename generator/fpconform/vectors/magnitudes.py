@@ -3,7 +3,8 @@
 import numpy as np
 
 from fpconform.harness.arrays import Bits
-from fpconform.model.formats import Format
+from fpconform.model.decision import least_normal_in_deeper
+from fpconform.model.formats import Format, Subnormals
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours
 from fpconform.model.rounding import NEAREST, SEED_BITS, Rounding
 
@@ -33,6 +34,11 @@ def range_ends(source: Format, target: Format, scales: Bits, *, subnormals: bool
     low = np.arange(binade + 1) if subnormals else np.array([1])
     high = 2 * target.largest + np.array([0, 1, 2, 2 + binade, 2 + _BINADES_PAST_MAX * binade])
     points = grid_inputs(source, target, np.concatenate([low, high]), scales)
+    if target.has_gap:
+        # The tie with zero, and what rounds to the least normal value at full precision.
+        finer = np.arange(2 * least_normal_in_deeper(target) + 1)
+        finer = finer if subnormals else np.array([_tie_with_zero(target), finer[-2]])
+        points = np.hstack([points, grid_inputs(source, target.deeper(), finer, scales)])
     # A point past the source's range is cut to its largest value, whose neighbour is no edge.
     points[points == source.largest] = 0
     return with_neighbours(source, points)
@@ -48,6 +54,9 @@ def sticky_bits(source: Format, target: Format, rounding: Rounding) -> Bits:
     points = _points(source, target)
     if rounding in NEAREST:
         points = points[1::2]
+    if target.has_gap:
+        tie = at_half_steps(source, target.deeper(), np.array([_tie_with_zero(target)]))
+        points = np.append(points, tie)
     single = _single_bits(source)
     lower = points[:, None] & (2 * single - 1) == 0
     sticky: Bits = (points[:, None] | single)[lower]
@@ -93,6 +102,13 @@ def at_half_steps(source: Format, target: Format, halves: Bits) -> Bits:
     """The inputs at these half steps of the target's grid, without a scale."""
     points: Bits = grid_inputs(source, target, halves, UNSCALED)[0]
     return points
+
+
+def _tie_with_zero(target: Format) -> int:
+    """Half the least normal value, in half steps of `target.deeper()`."""
+    if target.subnormals is Subnormals.ZERO:
+        return 2 << target.mantissa_bits
+    return (1 << target.mantissa_bits) + 1
 
 
 def _points(source: Format, target: Format) -> Bits:

@@ -24,6 +24,8 @@ CASES = [
     ("cmpf", "xy", "f8E4M3", "i8", FLUSHING, {"index": 11}),
     ("subf", "xy", "f8E5M3FNU", "f32", {}, {}),
     ("tanh", "x", "f8E3M4", None, {}, {}),
+    ("fma.flags", "xyz", "f8E4M3FN", None, FLUSHING | {"subnormal_flag": "always"}, {}),
+    ("fma.flags", "xyz", "f8E5M2", None, {"subnormal_flag": "used"}, {}),
 ]
 
 

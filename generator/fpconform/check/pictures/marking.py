@@ -174,5 +174,6 @@ def _reaching(kind: Format, value: float) -> int:
     """The least magnitude that is at least `value`, or one past the largest."""
     exponent = max(math.frexp(value)[1] - 1, kind.least_exponent)
     significand = math.ceil(math.ldexp(value, kind.mantissa_bits - exponent))
-    binades = exponent - kind.least_exponent - (not kind.has_zero)
-    return min(max((binades << kind.mantissa_bits) + significand, 0), kind.largest + 1)
+    magnitude = (exponent + kind.bias - 1 << kind.mantissa_bits) + significand
+    least = kind.least_normal if kind.has_gap else 0
+    return min(max(magnitude, least), kind.largest + 1)

@@ -10,7 +10,7 @@ from fpconform.families.arithmetic.lookup import looked_up
 from fpconform.families.arithmetic.results import Result
 from fpconform.families.arithmetic.switches import ArithmeticSwitches, MathAccuracy
 from fpconform.harness.answers import Expected, Match, choose, rejects
-from fpconform.harness.arrays import Mask, Operands
+from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.model.cases import Case, LeftOut, Operation
 from fpconform.model.conversion import Conversion, in_chunks
 from fpconform.model.converter import UNDECLARED_FLAG
@@ -27,7 +27,17 @@ from fpconform.model.exact import (
     unknown_where,
 )
 from fpconform.model.flags import FlagsOf, flag_answers
-from fpconform.model.formats import DRAFT, F32, FLAGS, INTEGERS, NARROW, WIDE, Flag, Format
+from fpconform.model.formats import (
+    DRAFT,
+    F32,
+    FLAGS,
+    INTEGERS,
+    NARROW,
+    WIDE,
+    Flag,
+    Format,
+    Subnormals,
+)
 from fpconform.model.layout import Column, Layout
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Outcome, SeedRule
@@ -142,9 +152,21 @@ def _any_of(first: Expected, second: Expected, result: Format) -> Expected:
     is_new |= has_two & rejects(first, second.other, result.encoding)
     too_many = is_new & (has_two | (first.match >= Match.EITHER.value))
     is_open = too_many | (second.match == Match.UNSPECIFIED.value)
-    nothing = np.zeros_like(first.bits)
-    unspecified = Expected(nothing, np.full_like(first.match, Match.UNSPECIFIED), nothing)
-    return choose(is_open, unspecified, or_else(first, second))
+    return _left_open(is_open, or_else(first, second))
+
+
+def _any_zero(answer: Expected, operands: Sequence[Bits], kind: Format) -> Expected:
+    """A zero that is copied from a code with a mantissa may keep that mantissa."""
+    sizes = [codes & kind.magnitude_mask for codes in operands]
+    has_mantissa = np.any([(size > 0) & (size < kind.least_normal) for size in sizes], axis=0)
+    is_zero = (answer.bits & kind.magnitude_mask == 0) & ~kind.nans.holds(answer.bits)
+    return _left_open(has_mantissa & is_zero, answer)
+
+
+def _left_open(where: Mask, answer: Expected) -> Expected:
+    nothing = np.zeros_like(answer.bits)
+    unspecified = Expected(nothing, np.full_like(answer.match, Match.UNSPECIFIED), nothing)
+    return choose(where, unspecified, answer)
 
 
 def _is_pole(values: Sequence[Exact], result: Exact) -> Mask:
@@ -254,7 +276,10 @@ class Picked(Arithmetic):
         copied = self._answers(replace(conversion, policy=plain), operands)
         # An unsigned format has no bits for a negative result, so it can only be converted.
         copied = choose(copied.match == Match.UNSPECIFIED.value, converted, copied)
-        return _any_of(converted, copied, conversion.target)
+        answer = _any_of(converted, copied, conversion.target)
+        if conversion.source.subnormals is not Subnormals.ZERO:
+            return answer
+        return _any_zero(answer, [operands[name] for name in self.operands], conversion.source)
 
     def _answers(self, conversion: Conversion, operands: Operands) -> Expected:
         first, second = self.pick(conversion, *self.read(conversion, operands))

@@ -10,7 +10,7 @@ from fpconform.diagnosis.flags import flag_faults
 from fpconform.diagnosis.hypothesis import Evidence, Hypothesis, Predict
 from fpconform.diagnosis.registers import placement_fault
 from fpconform.families.own.instruction import Instruction
-from fpconform.harness.answers import Expected, reshape
+from fpconform.harness.answers import Expected, join, reshape
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.model.cases import Case
 from fpconform.model.flags import of_whole_rows
@@ -49,10 +49,19 @@ def _from_only(places: Mask, seen: Evidence) -> Expected:
     return of_whole_rows(Expected(flags.bits[:, places], flags.match[:, places], flags.other))
 
 
+def _from_every_group(seen: Evidence) -> Expected:
+    groups = Instruction.of(seen.case).groups
+    first = seen.case.index - groups.selected(seen.case.index).source
+    cases = (replace(seen.case, index=first + group) for group in range(groups.source))
+    flags = reshape(join([seen.evaluate(case) for case in cases]), (groups.source, -1))
+    return of_whole_rows(Expected(flags.bits.T, flags.match.T, flags.other.T))
+
+
 def row_flag_faults(case: Case) -> Iterator[Hypothesis]:
     for hypothesis in flag_faults(case):
         predict = partial(_in_every_element, hypothesis.predict)
         yield replace(hypothesis, predict=predict, moves_elements=True)
+    yield placement_fault("elements that are not selected raise flags", _from_every_group)
     # Elements are numbered as in `x`.
     read = np.array(Instruction.of(case).placement(case).read)
     for element in np.sort(read) if len(read) > 1 else ():
