@@ -84,7 +84,7 @@ def of_the_same_kind(codes):
     """An f32 with each code's sign and mantissa, that is zero, subnormal, Inf or NaN if it is."""
     wide = codes.astype(np.uint32)
     field = wide >> 2 & 31
-    exponent = np.select([field == 0, field == 31], [0, 255], field + 112)
+    exponent = np.select([field == 0, field == 31], np.uint32([0, 255]), field + 112)
     return wide >> 7 << 31 | exponent << 23 | (wide & 3) << 21
 
 

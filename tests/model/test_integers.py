@@ -15,6 +15,7 @@ from model.probes import every_code, grid, in_naive_terms, named, seeded
 from model.test_flags import flags
 from naive import INF, NAN, NARROW, ROUNDINGS, UNSPECIFIED, Number, chip
 from naive.chip import TO_WHOLE
+from support import fpconform as command
 from support import one_in, refusal
 from support.profiles import profile_file
 
@@ -127,3 +128,16 @@ def test_signed_arrays_are_bits_and_an_integer_is_never_flushed(tmp_path):
 )
 def test_bad_input_is_refused(words, message):
     assert message in refusal("explain", *words)
+
+
+@pytest.mark.parametrize(
+    ("value", "rounding", "result"),
+    [
+        ("-1.5", "-1.5 is out of the range of u8", "0x10 (invalid)"),
+        ("-0.5", "toward_zero takes 0", "0x01 (inexact)"),
+    ],
+)
+def test_flags_are_explained_by_the_integer(value, rounding, result):
+    text = command("explain", "fptoui.flags", "e4m3fn", "i8", "--", value).stdout
+    assert f"rounding    {rounding}\n" in text
+    assert f"result      {result}\n" in text

@@ -9,7 +9,7 @@ import pytest
 
 import naive
 from families.arithmetic.test_model import OPERATIONS, assert_equals_naive
-from fpconform import Match, expected
+from fpconform import Match, expected, tables
 from fpconform.catalog.registry import find_case
 from fpconform.model.steps import step_table
 from model import probes
@@ -21,6 +21,7 @@ from naive.arithmetic import PICKED
 from support import ROOT, check, fpconform, one_in, run_pytest
 from support.c import STRICT, generate, make, totals
 from support.profiles import profile_file
+from zoo.contract import CONTRACT_FAULTS
 
 F16 = FORMATS["f16"]
 ZERO, NORMAL = FILES = [
@@ -171,10 +172,21 @@ def test_the_example_in_c_passes_every_form_and_is_audited(tmp_path, own):
     source, report = suite / "example_backend.c", tmp_path / "report.json"
     _, cases = check(source, *select, "--sweep", "--html", tmp_path / "page")
     assert {case["status"] for case in cases} == {"pass"}
-    fpconform("generate", *select, "--suite=edges", "--emit=pytest", "-o", tmp_path / "again")
-    assert "failed" not in run_pytest(tmp_path / "again/pytest", "--backend", source)
-    fpconform("audit", source, "--dst", own.name, "--write-profile", tmp_path / "seen.toml")
-    assert "No switch explains" not in (tmp_path / "seen.toml").read_text()
+    assert "nearest: ocp\n" in fpconform("audit", source, "--dst", own.name).stdout
     fpconform("check", source, *select, "--suite=edges", "--json", report)
     assert f'"subnormals": "{own.subnormals}"' in report.read_text()
     fpconform("merge", report)
+
+
+right, flushes = (CONTRACT_FAULTS["the_gap_is_flushed"].backend(bug) for bug in (False, True))
+
+
+def test_the_pytest_suite_and_verify(tmp_path):
+    select = ("--op=truncf", "--src=f32", "--dst", ZERO.name, "--suite=edges")
+    fpconform("generate", *select, "--emit=npz,pytest", "-o", tmp_path / "out")
+    ((case, operands, _),) = tables(op="truncf", src="f32", dst=ZERO.name, suite="edges")
+    results = tmp_path / f"{case.id}.npz"
+    for name, unit, status in (("right", right, 0), ("flushes", flushes, 1)):
+        run_pytest(tmp_path / "out/pytest", "--backend", f"{__file__}:{name}", status=status)
+        np.savez(results, **operands, result=unit(case, **operands))
+        fpconform("verify", results, *select, status=status)

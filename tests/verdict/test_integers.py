@@ -62,3 +62,40 @@ def test_the_c_suite(tmp_path, integer, status):
     (suite / "mine.c").write_text(f"#define INTEGER {integer}\n{UNIT_IN_C}")
     for goal in ("check", "sweep"):
         make(suite, goal, "BACKEND=mine.c", f"CFLAGS={STRICT}", status=status)
+
+
+FLAGS_IN_C = r"""
+#include <stdint.h>
+#include "fpconform.h"
+
+/* i16 into f4E2M1FN, where 5 is inexact and 7 rounds to 8. */
+int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void *out) {
+  (void)c;
+  for (size_t i = 0; i < in->count; i++) {
+    const long x = ((const int16_t *)in->x)[i], size = x < 0 ? -x : x;
+    ((uint8_t *)out)[i] = size > 6 ? TOO_LARGE : size == 5;
+  }
+  return 0;
+}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("too_large", "status"), [(0x05, 0), (0x10, 1)])
+def test_flags_in_c(tmp_path, too_large, status):
+    select = ("--op=sitofp.flags", "--src=i16", "--dst=e2m1")
+    suite = generate(tmp_path, *select)
+    (suite / "mine.c").write_text(f"#define TOO_LARGE {too_large}\n{FLAGS_IN_C}")
+    for goal in ("check", "sweep"):
+        make(suite, goal, "BACKEND=mine.c", f"CFLAGS={STRICT}", status=2 * status)
+    fpconform("check", suite / "mine.c", *select, "--sweep", status=status)
+
+
+def test_results_and_flags_share_a_file(tmp_path):
+    select = ("--op=fptosi", "--src=e4m3fn", "--dst=i8")
+    fpconform("generate", *select, "--emit=testfloat", "-o", tmp_path / "out")
+    (lines,) = (tmp_path / "out/vectors").glob("*.tf")
+    assert "3C 01 01\n" in lines.read_text()
+    for last, status in (("10", 0), ("05", 1)):
+        (tmp_path / lines.name).write_text(f"3C 01 01\n7E 7F {last}\n")
+        fpconform("verify", tmp_path / lines.name, "--any-inputs", status=status)

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from fpconform import check_backend, expected
-from support import fpconform, run, run_pytest
+from support import ROOT, fpconform, run, run_pytest
 from support.c import STRICT, generate, make
 from support.profiles import profile_file
 from verdict.test_flags import LEAST_NOT_TINY, OPTIONS, SELECT, UNIT_IN_C, right, tiny_too_early
 
 SUBNORMAL = 0x20
+MODULE = "verdict.test_subnormal_flag"
 
 
 def flag_of(x):
@@ -78,13 +79,13 @@ def test_a_summary_says_when_it_was_not_judged(tmp_path):
 
 def test_it_hides_no_other_flag_and_a_reproducer_ignores_it(tmp_path):
     report, backend = tmp_path / "report.json", tmp_path / "unit.py"
-    backend.write_text(f"from {__name__} import has_it_and_a_fault as unit")
-    env = {"PYTHONPATH": ":".join(sys.path)}
+    backend.write_text(f"from {MODULE} import has_it_and_a_fault as unit")
+    env = {"PYTHONPATH": ROOT / "tests"}
     done = fpconform("check", f"{backend}:unit", *OPTIONS, "--json", report, status=1, env=env)
     assert "flags follow tininess = before_rounding" in done.stdout
     (tmp_path / "fault.py").write_text(fpconform("reproduce", report, "--as=python").stdout)
     run(sys.executable, tmp_path / "fault.py", status=1, env=env)
-    backend.write_text(f"from {__name__} import right\nunit = lambda *call: right(*call) | 0x20")
+    backend.write_text(f"from {MODULE} import right\nunit = lambda *call: right(*call) | 0x20")
     run(sys.executable, tmp_path / "fault.py", env=env)
 
 

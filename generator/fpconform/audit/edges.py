@@ -149,8 +149,8 @@ def _least_inputs(narrow: Format) -> dict[str, float]:
 
 
 def _least_name(narrow: Format) -> str:
-    """What the least positive value is. Without a mantissa there are no subnormals."""
-    return "subnormal" if narrow.mantissa_bits and not narrow.has_gap else "least normal"
+    """What the least positive value is."""
+    return "subnormal" if narrow.has_subnormals else "least normal"
 
 
 def _widenings(narrow: Format) -> Iterator[Edge]:

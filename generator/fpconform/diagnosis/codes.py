@@ -22,7 +22,7 @@ _F32_EXPONENT_MASK = F32.largest + 1  # The code of Inf.
 
 def _inputs_flushed(seen: Evidence, *, keeps_sign: bool) -> Expected | None:
     source = seen.conversion.source
-    if not source.has_zero:
+    if not source.has_subnormals:
         return None
     magnitude = seen.x & source.magnitude_mask
     subnormal = (magnitude != 0) & (magnitude >> source.mantissa_bits == 0)

@@ -11,7 +11,7 @@ from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion, exponent_field, rounded
 from fpconform.model.decision import Decision, decide, seed_field
-from fpconform.model.encode import flushed
+from fpconform.model.encode import encode, flushed
 from fpconform.model.exact import FINITE, INFINITE, NAN, UNKNOWN, ZERO, Exact, decode, over_power
 from fpconform.model.formats import F8E8M0FNU, Format
 from fpconform.model.numbers import Number, exact_text, grid_value, value_of
@@ -53,10 +53,11 @@ def rounding_lines(
 ) -> Iterator[Line]:
     """How the conversion rounds an exact value."""
     target, value = case.target, Number.of(exact)
-    answer = conversion.encode(exact, operands.get("seed"))
     if not target.is_float:
-        yield "rounding", _to_integer(case, value, answer)
+        whole = encode(exact, conversion.target, conversion.policy, conversion.rounding)
+        yield "rounding", _to_integer(case, value, whole)
         return
+    answer = conversion.encode(exact, operands.get("seed"))
     decision = decide(exact, target, conversion.policy, conversion.rounding, operands.get("seed"))
     if not _has_neighbours(Number.of(decision.value), target):
         yield "rounding", _without_neighbours(value, target)

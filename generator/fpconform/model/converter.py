@@ -14,7 +14,11 @@ from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.profiles.profile import Profile
 
-UNDECLARED_FLAG = LeftOut("the flag for subnormal inputs", "the switch subnormal_flag")
+
+def undeclared_flag(case: Case) -> LeftOut | None:
+    if not (case.layout.ignored_bits and case.source.has_subnormals):
+        return None
+    return LeftOut("the flag for subnormal inputs", "the switch subnormal_flag")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +45,7 @@ class Converter(Operation):
         return own or self.own_profiles[:1] or preferred
 
     def left_out(self, case: Case) -> LeftOut | None:
-        return UNDECLARED_FLAG if case.layout.ignored_bits and case.source.is_float else None
+        return undeclared_flag(case)
 
     def conversion(self, case: Case) -> Conversion:
         """The conversion that each element goes through."""

@@ -141,6 +141,10 @@ class Format:
         return self.subnormals is not Subnormals.IEEE
 
     @property
+    def has_subnormals(self) -> bool:
+        return self.is_float and not self.has_gap and self.least_normal > 1
+
+    @property
     def least_positive(self) -> int:
         """The magnitude that comes after zero."""
         return self.least_normal if self.has_gap else 1
@@ -184,7 +188,7 @@ class Format:
     def is_subnormal(self, codes: Bits) -> Mask:
         magnitudes = codes & self.magnitude_mask
         small: Mask = (magnitudes != 0) & (magnitudes < self.least_normal)
-        return small & (self.is_float and not self.has_gap)
+        return small & self.has_subnormals
 
     def every_code(self) -> Bits:
         return np.arange(1 << self.bits, dtype=self.dtype)

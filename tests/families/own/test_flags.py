@@ -10,7 +10,7 @@ import pytest
 from families.own.declaring import INSTRUCTIONS, declare
 from fpconform import InputError, Match, check_backend, expected, tables
 from naive.own import FlagsUnit, backend
-from support import check, fpconform, one_in, run, run_pytest
+from support import ROOT, check, fpconform, one_in, run, run_pytest
 from support.c import STRICT, make, totals
 from support.profiles import profile_file
 
@@ -18,12 +18,14 @@ PACK = INSTRUCTIONS["pack"] | {"flags": True}
 ID = "acme.pack-f32-f8E4M3FN-ocp-nearest_even-i1"
 FLAGS_ID = ID.replace("pack", "pack.flags")
 
+SWITCHES = [{"subnormal_flag": "used"}, {"subnormal_flag": "always", "flush_inputs": True}]
+
 right, loses_flags = backend(PACK), backend(PACK, "last element's flags lost")
 
 
 @pytest.fixture
 def declared(tmp_path):
-    def declared(name, **changes):
+    def declared(name, /, **changes):
         table = INSTRUCTIONS[name] | {"flags": True} | changes
         return declare(tmp_path / f"acme.{name}.toml", table)
 
@@ -40,9 +42,7 @@ def statuses(cases):
 
 
 @pytest.mark.parametrize("name", [name for name in INSTRUCTIONS if name != "seeded"])
-@pytest.mark.parametrize(
-    "switches", one_in(2, [{"subnormal_flag": "used"}, {"tininess": "before_rounding"}]), ids=str
-)
+@pytest.mark.parametrize("switches", one_in(2, SWITCHES), ids=str)
 def test_the_model_agrees_on_its_own_inputs_and_on_random_words(tmp_path, declared, name, switches):
     path, generator = f"{declared(name)}.flags", np.random.default_rng(0)
     profile, raised = profile_file(tmp_path, "f32", switches), set()
@@ -148,7 +148,7 @@ def test_a_file_stands_for_both_operations_in_a_check_and_in_its_report(declared
     assert statuses(document["cases"]) == {("acme.pack", "pass"), ("acme.pack.flags", "fail")}
     assert "element 1 of x are lost" in fpconform("merge", report, status=1).stdout
     (tmp_path / "fault.py").write_text(fpconform("reproduce", report, "--as=python").stdout)
-    done = run(sys.executable, tmp_path / "fault.py", status=1, env={"PYTHONPATH": sys.path[0]})
+    done = run(sys.executable, tmp_path / "fault.py", status=1, env={"PYTHONPATH": ROOT / "tests"})
     assert "AssertionError: got 0x00" in done.stderr
 
 

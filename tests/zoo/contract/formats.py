@@ -33,12 +33,12 @@ def the_gap_is_flushed(bug, x):
     return with_low_codes(x, 8 * ((size(x) > LEAST / 2) & (not bug)))
 
 
-@fault("No subnormals", INTO_ZERO, "ties round away from zero")
+@fault("No subnormals", INTO_ZERO)
 def half_the_least_value_rounds_up(bug, x):
     return with_low_codes(x, 8 * (size(x) >= LEAST / 2 if bug else size(x) > LEAST / 2))
 
 
-@fault("No subnormals", INTO_ZERO, "sticky bits ignored")
+@fault("No subnormals", INTO_ZERO)
 def the_tie_is_found_from_the_top_bits(bug, x):
     return with_low_codes(x, 8 * (size(x & 0xFFFF0000 if bug else x) > LEAST / 2))
 

@@ -13,7 +13,7 @@ from fpconform.harness.answers import Expected, Match, choose, rejects
 from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.model.cases import Case, LeftOut, Operation
 from fpconform.model.conversion import Conversion, in_chunks
-from fpconform.model.converter import UNDECLARED_FLAG
+from fpconform.model.converter import undeclared_flag
 from fpconform.model.exact import (
     FINITE,
     INFINITE,
@@ -197,7 +197,7 @@ class Flags(Rounded):
         return replace(super().layout(case), result_format=FLAGS, ignored_bits=ignored_bits)
 
     def left_out(self, case: Case) -> LeftOut | None:
-        return UNDECLARED_FLAG if case.layout.ignored_bits else super().left_out(case)
+        return undeclared_flag(case) or super().left_out(case)
 
     def conversion(self, case: Case) -> Conversion:
         return FlagsOf(**vars(super().conversion(case)))
