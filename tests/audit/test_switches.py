@@ -105,6 +105,17 @@ def test_audit_recovers_it(tmp_path, switches, select, rival):
 
 
 @pytest.mark.slow
+def test_a_switch_of_integer_casts_is_written_for_the_format_that_they_read(tmp_path):
+    chip, seen = tmp_path / "chip.toml", tmp_path / "seen.toml"
+    chip.write_text('extends = "ocp"\n[from.f8E5M2]\ninteger_inexact = false')
+    backend, env = f"{__file__}:by_environment", {"CHIP": chip}
+    command("audit", backend, "--dst=e5m2", "--dst=e4m3fn", "--write-profile", seen, env=env)
+    select = ("--op=fptosi.flags", "--src=e5m2", "--src=e4m3fn")
+    command("check", backend, *select, env=env, status=1)
+    command("check", backend, *select, "--profile", seen, env=env)
+
+
+@pytest.mark.slow
 def test_a_demand_that_a_table_refutes_is_not_written(tmp_path):
     seen, backend = tmp_path / "seen.toml", f"{__file__}:nan_differs_from_fnuz"
     done = command("audit", backend, "--dst=e4m3fn", "--write-profile", seen)

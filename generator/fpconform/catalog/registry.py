@@ -49,7 +49,7 @@ def register(family: Family) -> None:
 
 for _family in (CASTS, AMD, PTX, BLOCKS, ARM, RISCV, X86):
     register(_family)
-for _family in (DOT, ACCUMULATE, TENSORS, CAST_FLAGS, INTEGERS, INTEGER_FLAGS, ARITHMETIC):
+for _family in (DOT, ACCUMULATE, TENSORS, CAST_FLAGS, INTEGERS, ARITHMETIC, INTEGER_FLAGS):
     register(_family)
 
 

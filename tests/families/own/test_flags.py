@@ -171,6 +171,7 @@ def test_vector_files_and_pytest(declared, tmp_path):
         results = {"result": unit(case, **operands).ravel(), "flags": unit(flags_case, **operands)}
         np.savez(tmp_path / f"{ID}.npz", **operands, **results)
         report = tmp_path / "report.json"
+        fpconform("verify", tmp_path / f"{ID}.npz", *select[1:], "--any-inputs", status=status)
         fpconform("verify", tmp_path / f"{ID}.npz", *select, "--json", report, status=status)
         wrong = {
             case["id"]: bool(case["wrong"]) for case in json.loads(report.read_text())["cases"]
