@@ -78,7 +78,8 @@ def test_every_switch_of_conversions_can_be_observed():
     call = answering_by(PROFILES["ml_dtypes"].extend("own", "", seed_rule=SeedRule.TOP_BITS))
     switches = infer(observe(call, FORMATS), call).fingerprint.switches
     of_families = [name for name, switch in SWITCHES.items() if switch.family]
-    assert [each.name for each in switches if not each.value] == of_families
+    asked_for = ["integer_inexact", "out_of_range_flags", *of_families]  # As test_switches does.
+    assert [each.name for each in switches if not each.value] == asked_for
     assert [each.name for each in switches] == list(SWITCHES)
     assert {*SWITCHES, "of_families"} == {*of_families, *(each.name for each in fields(Policy))}
 
