@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, IntFlag
 from itertools import product
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fpconform.base.origin import Origin
-from fpconform.harness.arrays import Bits, hex_code, unsigned_type
+from fpconform.harness.arrays import Bits, Mask, hex_code, unsigned_type
 from fpconform.harness.errors import InputError, unknown
 from fpconform.harness.returned import NO_NANS, Encoding, NanRange
 
@@ -31,6 +31,14 @@ _NAN_ON_TOP = (Specials.NAN_ALL_ONES, Specials.INF_NAN_ALL_ONES)
 NAN_AS_NEGATIVE_ZERO = (Specials.NAN_NEGATIVE_ZERO, Specials.INF_NAN_NEGATIVE_ZERO)
 
 
+class Subnormals(Enum):
+    """What the codes with exponent field 0 and a mantissa stand for."""
+
+    IEEE = "ieee"
+    ZERO = "zero"  # Each reads as a zero of its sign, and is never a result.
+    NORMAL = "normal"  # They have a leading one, like all the others.
+
+
 class Meaning(Enum):
     """What a format's bits are."""
 
@@ -41,13 +49,14 @@ class Meaning(Enum):
 
 
 class Flag(IntFlag):
-    """IEEE 754's exceptions, in Berkeley TestFloat's bits."""
+    """IEEE 754's exceptions, in Berkeley TestFloat's bits, and one more that many chips have."""
 
     INEXACT = 0x01
     UNDERFLOW = 0x02
     OVERFLOW = 0x04
     DIVIDE_BY_ZERO = 0x08
     INVALID = 0x10
+    SUBNORMAL_INPUT = 0x20
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,7 @@ class Format:
     has_zero: bool = True  # Without zero there are no subnormals: exponent 0 is a normal one.
     aliases: tuple[str, ...] = field(default=(), compare=False)
     meaning: Meaning = Meaning.FLOAT
+    subnormals: Subnormals = Subnormals.IEEE
 
     origin: Origin | None = field(default=None, compare=False, repr=False)
     """The file that declares it, if it is a user's own."""
@@ -120,8 +130,32 @@ class Format:
     @property
     def least_exponent(self) -> int:
         """The exponent of the least normal value."""
-        least_field = 1 if self.has_zero else 0
-        return least_field - self.bias
+        return (self.least_normal >> self.mantissa_bits) - self.bias
+
+    @property
+    def least_normal(self) -> int:
+        """The magnitude of the least normal value."""
+        if not self.has_zero:
+            return 0
+        return 1 if self.subnormals is Subnormals.NORMAL else 1 << self.mantissa_bits
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether the least normal value is next to zero, where subnormals would lie."""
+        return self.subnormals is not Subnormals.IEEE
+
+    @property
+    def has_subnormals(self) -> bool:
+        return self.is_float and not self.has_gap and self.least_normal > 1
+
+    @property
+    def least_positive(self) -> int:
+        """The magnitude that comes after zero."""
+        return self.least_normal if self.has_gap else 1
+
+    def deeper(self) -> "Format":
+        """One more binade and subnormals below it, so that all that is nearly normal is normal."""
+        return replace(self, bias=self.bias + 1, subnormals=Subnormals.IEEE)
 
     @property
     def largest(self) -> int:
@@ -154,6 +188,11 @@ class Format:
         if self.specials is Specials.IEEE:
             return self.largest + 1 + (1 << (self.mantissa_bits - 1))
         return self.nans.high
+
+    def is_subnormal(self, codes: Bits) -> Mask:
+        magnitudes = codes & self.magnitude_mask
+        small: Mask = (magnitudes != 0) & (magnitudes < self.least_normal)
+        return small & self.has_subnormals
 
     def every_code(self) -> Bits:
         return np.arange(1 << self.bits, dtype=self.dtype)
