@@ -17,8 +17,6 @@ from fpconform.check.json_report.document import json_text, read_report
 from fpconform.check.results import Report, RunRecord
 from fpconform.check.terminal import report_lines
 from fpconform.harness.errors import InputError
-from fpconform.report.html.check import check_html
-from fpconform.report.junit import junit_text
 
 
 class _Form(NamedTuple):
@@ -27,10 +25,22 @@ class _Form(NamedTuple):
     text: Callable[[Report], str]
 
 
+def _junit_text(report: Report) -> str:
+    from fpconform.report.junit import junit_text  # Most runs need not wait for this import.
+
+    return junit_text(report)
+
+
+def _html_text(report: Report) -> str:
+    from fpconform.report.html.check import check_html  # Nor for this one.
+
+    return check_html(report)
+
+
 _FORMS = {
     "json": _Form("a JSON report", rb'\s*\{\s*"schema": ?\d+,\s*"backend":', json_text),
-    "junit": _Form("a JUnit report", rb'<\?xml .*<testsuite name="fpconform ', junit_text),
-    "html": _Form("an HTML report", rb"<!doctype html>.*<title>.*: fpconform report<", check_html),
+    "junit": _Form("a JUnit report", rb'<\?xml .*<testsuite name="fpconform ', _junit_text),
+    "html": _Form("an HTML report", rb"<!doctype html>.*<title>.*: fpconform report<", _html_text),
 }
 _ANY_START = rb""  # A baseline is read before it is rewritten, which refuses any other file.
 

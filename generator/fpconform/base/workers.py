@@ -19,12 +19,17 @@ from itertools import chain, count, islice
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Self, TypeVar
 
+from fpconform.base.children import fork, spawn
+
 Job = TypeVar("Job")
 Value = TypeVar("Value")
 
 _TIME_BYTES = 8
 _POLL_SECONDS = 0.1
 _EXIT_SECONDS = 2.0
+_EXIT_POLL_SECONDS = 0.002
+
+_spares: list["_Worker"] = []
 
 # In a worker: the time.monotonic() since which it has been waiting for watched code, or 0.
 _watched_since: Any = None
@@ -149,16 +154,38 @@ class Workers(Pool):
 
     def _start(self, function: Callable[[Job], Value], queue: deque[tuple[int, Job]]) -> None:
         """Give the first job to the worker that became idle last."""
-        worker = self._idle.pop() if self._idle else _Worker()
+        worker = self._idle.pop() if self._idle else _new_worker()
         self._busy[worker] = queue
         with suppress(OSError):  # If it has died, the next step finds out.
             worker.connection.send((function, queue[0][1]))
 
 
-class _Worker:
-    """A new interpreter: frameworks do not survive a fork, and Dask's workers may not spawn."""
+def fork_spare_worker() -> None:
+    """Fork the first worker that this process will need, which spares that worker the imports.
 
-    def __init__(self) -> None:
+    Frameworks and threads do not survive a fork, and nor do macOS's own libraries. So only the
+    command does this, before it does anything else. Other workers are new interpreters.
+    """
+    if sys.platform == "linux":
+        parent = os.getpid()
+        try:
+            _spares.append(_Worker(forked=True))
+        except OSError:  # If the trouble lasts, it is reported when a worker is needed.
+            if os.getpid() != parent:
+                raise
+
+
+def _new_worker() -> "_Worker":
+    try:
+        return _spares.pop()
+    except IndexError:  # Another thread could take the spare after a test for one.
+        return _Worker()
+
+
+class _Worker:
+    """A child process. It is not multiprocessing's, since Dask's workers may not start those."""
+
+    def __init__(self, *, forked: bool = False) -> None:
         self._last_word: object = None
         self.connection, theirs = Pipe()
         self._lifeline, their_lifeline = Pipe()
@@ -166,14 +193,19 @@ class _Worker:
             shared.truncate(_TIME_BYTES)
             self._since = _shared_time(shared.fileno())
             descriptors = (theirs.fileno(), their_lifeline.fileno(), shared.fileno())
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"import {__name__} as w; w.serve{descriptors}"],
-                pass_fds=descriptors,
-                stdin=subprocess.DEVNULL,
-                stdout=2,  # What a job prints must not mix with the report.
-                # Ctrl-C then reaches the parent alone, which ends the worker's whole group.
-                start_new_session=True,
-            )
+            if forked:
+                self._process = fork(self._serve_in_copy, descriptors)
+            else:
+                self._process = spawn(serve, descriptors)
+
+    def _serve_in_copy(self, *descriptors: int) -> None:
+        """While a copy of the parent's ends is open, the parent cannot hang up."""
+        self._hang_up()
+        serve(*descriptors)
+
+    def _hang_up(self) -> None:
+        self.connection.close()
+        self._lifeline.close()
 
     def reply(self, timeout: float | None) -> tuple[Any, Exception | None] | Lost | None:
         """The job's result and error, or None while it runs."""
@@ -200,13 +232,15 @@ class _Worker:
 
     def stop(self, patience: float = 0) -> int:
         """End it and all that it started. Returns its exit code."""
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(patience)
+        deadline = time.monotonic() + patience
+        while self._process.poll() is None and time.monotonic() < deadline:
+            time.sleep(_EXIT_POLL_SECONDS)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
-        self.connection.close()
-        self._lifeline.close()
-        return self._process.wait()
+        self._hang_up()
+        while (code := self._process.poll()) is None:
+            time.sleep(_EXIT_POLL_SECONDS)
+        return code
 
 
 def _shared_time(descriptor: int) -> Any:

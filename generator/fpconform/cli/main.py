@@ -1,10 +1,11 @@
 """The `fpconform` command. A subcommand is imported when it runs, so that --help is quick."""
 
+import gc
 import os
 import signal
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
 
@@ -27,6 +28,8 @@ COMMANDS = {
     "diff": "Say what changed between two --json reports.",
     "list": "List what there is.",
 }
+
+_WITH_WORKERS = ("check", "audit")
 
 
 class _Commands(click.Group):
@@ -68,8 +71,14 @@ def fpconform() -> None:
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run one command line. Returns its exit status."""
+    return _status_of(
+        lambda: int(fpconform.main(arguments, prog_name="fpconform", standalone_mode=False))
+    )
+
+
+def _status_of(action: Callable[[], int]) -> int:
     try:
-        return int(fpconform.main(arguments, prog_name="fpconform", standalone_mode=False))
+        return action()
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return _BAD_INPUT
@@ -79,7 +88,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return _complain(str(error), _BAD_INPUT)
     except BackendError as error:
         return _complain(str(error), _BROKEN)
-    except click.Abort:
+    except (click.Abort, KeyboardInterrupt):
         return _complain("interrupted", 128 + signal.SIGINT)
     except SystemExit:  # click's answer to a closed pipe, with 1.
         return 128 + signal.SIGPIPE
@@ -110,12 +119,28 @@ def _open_closed_streams() -> None:
             setattr(sys, name, os.fdopen(descriptor, "w"))
 
 
+def _import_command(name: str) -> int:
+    """Modules are never garbage, and looking for some among them took a fifth of the start."""
+    if name in COMMANDS:
+        gc.disable()
+        import_module(f"fpconform.cli.{name}")
+        gc.freeze()
+        gc.enable()
+    return 0
+
+
 def main() -> None:
     _open_closed_streams()
+    name = sys.argv[1] if len(sys.argv) > 1 else ""
+    status = _status_of(lambda: _import_command(name))
+    if name in _WITH_WORKERS and not status:
+        from fpconform.base.workers import fork_spare_worker  # --help does without it.
+
+        fork_spare_worker()
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(number, signal.default_int_handler)
-    status = run()
+    status = status or run()
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
