@@ -157,12 +157,15 @@ def rejects(answer: Expected, got: Bits, encoding: Encoding) -> Mask:
     wrong: Mask = (got != answer.bits) & (answer.match != Match.UNSPECIFIED.value)
     if not wrong.any():
         return wrong
+    nans, rank = encoding.nans, encoding.rank
+    # NaNs of another sign may be many, and picking them out would cost more than this.
+    wrong &= ~((answer.match == Match.ANY_NAN.value) & nans.holds(got))
+    if not wrong.any():
+        return wrong
     arrays = (answer.bits, answer.match, answer.other, got)
     bits, match, other, got = (np.broadcast_to(values, wrong.shape)[wrong] for values in arrays)
-    nans, rank = encoding.nans, encoding.rank
     is_nan = nans.holds(got)
-    is_right = (match == Match.ANY_NAN.value) & is_nan
-    is_right |= (match == Match.EITHER.value) & ((got == other) | (is_nan & nans.holds(other)))
+    is_right = (match == Match.EITHER.value) & ((got == other) | (is_nan & nans.holds(other)))
     if (within := (match == Match.WITHIN.value) & ~is_nan).any():
         is_right |= within & (rank(bits) <= rank(got)) & (rank(got) <= rank(other))
     wrong[wrong] = ~is_right

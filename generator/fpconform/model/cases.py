@@ -1,7 +1,7 @@
 """A case is an operation with everything fixed that changes an answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -23,6 +23,9 @@ from fpconform.model.steps import Sweep
 
 SECOND_SOURCE = "-y_"
 """What stands before `src2`, at the end of a case's id."""
+
+Enumeration = Callable[[range], Expected]
+"""The answers for some codes of the last operand, each with all others. `x` changes fastest."""
 
 
 class LeftOut(NamedTuple):
@@ -75,9 +78,9 @@ class Operation(ABC):
         """Whether its exhaustive table leaves nothing to sweep."""
         return False
 
-    def is_enumerable(self, case: "Case") -> bool:
-        """Whether it has too many inputs for a table, but few enough to answer each in a sweep."""
-        return False
+    def enumeration(self, case: "Case") -> Enumeration | None:
+        """Its answers, if it has too many inputs for a table but few enough to answer each."""
+        return None
 
     def with_flags(self) -> "tuple[Operation, Operation] | None":
         """The operations that give a result and its flags, if it is one of two that share files."""
@@ -236,7 +239,7 @@ class Case:
 
     @property
     def can_be_swept(self) -> bool:
-        return bool(self.sweep) or self.operation.is_enumerable(self)
+        return bool(self.sweep or self.operation.enumeration(self))
 
     @property
     def conversion(self) -> Conversion:

@@ -16,7 +16,7 @@ from fpconform.check.pictures.marking import table_picture
 from fpconform.check.pictures.picture import Picture, overlay
 from fpconform.check.plan import Task
 from fpconform.check.results import Result, Status
-from fpconform.harness.answers import rejects
+from fpconform.harness.answers import Expected, rejects
 from fpconform.harness.arrays import Bits, Mask, Operands, thin
 from fpconform.harness.counts import Counts
 from fpconform.harness.digest import MODULUS, digest_runs
@@ -37,22 +37,25 @@ def run_every_input(backend: Bound, task: Task) -> Result:
     tally, error = _Tally(task), None
     try:
         with having_accepted():
-            for start, operands in _calls(task.case):
+            for start, operands, answer in _calls(task.case):
                 got = backend({name: values.copy() for name, values in operands.items()})
-                tally.add(start, operands, got)
+                tally.add(start, operands, answer, got)
     except BackendError as raised:
         error = raised
     result = tally.result()
     return result.ending_in(error) if error else result
 
 
-def _calls(case: Case) -> Iterator[tuple[int, Operands]]:
-    """The first place and the operands of each. Only the last operand differs between calls."""
+def _calls(case: Case) -> Iterator[tuple[int, Operands, Expected]]:
+    """Each call's first place, operands and answers. Only the last operand differs between them."""
+    answers = case.operation.enumeration(case)
+    assert answers
     last, bits = list(case.layout.operands)[-1], case.layout.input_bits
-    size = 1 << min(bits, _CALL_BITS)
-    first = _operands_at(case, np.arange(size))
+    size, shift = 1 << min(bits, _CALL_BITS), bits - case.source.bits
+    first = _operands_at(case, np.arange(size, dtype=np.uint32))
     for start in range(0, 1 << bits, size):
-        yield start, first | {last: first[last] + (start >> bits - case.source.bits)}
+        codes = range(start >> shift, start + size >> shift)
+        yield start, first | {last: first[last] + codes.start}, answers(codes)
 
 
 def _operands_at(case: Case, places: Bits) -> dict[str, Bits]:
@@ -74,8 +77,8 @@ class _Tally:
         self._picture: Picture | None = None
         self._errors: list[str] = []
 
-    def add(self, start: int, operands: Operands, got: Bits) -> None:
-        answer, results = self._case.evaluate(operands), self._case.layout.results
+    def add(self, start: int, operands: Operands, answer: Expected, got: Bits) -> None:
+        results = self._case.layout.results
         wrong = rejects(answer, got, results.encoding)
         self._counts += Counts.of(answer.match)
         offset = len(self._other_lines) * _STRIDE % (len(got) // self._line) * self._line

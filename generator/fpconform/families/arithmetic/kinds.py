@@ -3,15 +3,16 @@
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from fpconform.families.arithmetic.lookup import looked_up
+from fpconform.families.arithmetic.lookup import looked_up, with_every_pair
 from fpconform.families.arithmetic.results import Result
 from fpconform.families.arithmetic.switches import ArithmeticSwitches, MathAccuracy
 from fpconform.harness.answers import Expected, Match, choose, rejects
 from fpconform.harness.arrays import Mask, Operands
-from fpconform.model.cases import Case, LeftOut, Operation
+from fpconform.model.cases import Case, Enumeration, LeftOut, Operation
 from fpconform.model.conversion import Conversion, in_chunks
 from fpconform.model.exact import (
     FINITE,
@@ -73,8 +74,10 @@ class Arithmetic(Operation):
     def has_every_input(self, case: Case) -> bool:
         return case.layout.input_bits <= _MOST_BITS_IN_A_TABLE
 
-    def is_enumerable(self, case: Case) -> bool:
-        return not self.has_every_input(case)
+    def enumeration(self, case: Case) -> Enumeration | None:
+        if self.has_every_input(case):
+            return None
+        return partial(with_every_pair, case, self.conversion(case))
 
     def left_out(self, case: Case) -> LeftOut | None:
         is_own = self.targets_on_request and case.target == case.source

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, Match, join
+from fpconform.harness.answers import Expected, Match, join, reshape
 from fpconform.harness.arrays import Bits, Operands, Rows
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
@@ -36,11 +36,22 @@ def looked_up(case: Case, conversion: Conversion, operands: Operands) -> Expecte
     if "z" in operands:
         places = _first_places(conversion).take(places)
         places |= operands["z"]
-    answers, places = _answers(case, conversion), places.astype(np.intp, copy=False)
-    match = answers.match.take(places)
+    return _gathered(_answers(case, conversion), places.astype(np.intp, copy=False))
+
+
+def with_every_pair(case: Case, conversion: Conversion, addends: range) -> Expected:
+    """A multiply-add's `Enumeration`."""
+    by_class = reshape(_answers(case, conversion), (-1, 1 << case.source.bits))
+    by_addend = Expected(*(column.T[addends] for column in (by_class.bits, by_class.match, by_class.other)))
+    return reshape(_gathered(by_addend, products(conversion).classes), (-1,))
+
+
+def _gathered(answers: Expected, places: Rows) -> Expected:
+    """The answers at these places of the last axis."""
+    bits, match = answers.bits.take(places, -1), answers.match.take(places, -1)
     has_other = answers.match.max() >= Match.EITHER.value
-    other = answers.other.take(places) if has_other else np.zeros(len(places), answers.other.dtype)
-    return Expected(answers.bits.take(places), match, other)
+    other = answers.other.take(places, -1) if has_other else np.zeros_like(bits)
+    return Expected(bits, match, other)
 
 
 def every_pair(codes: Bits) -> dict[str, Bits]:
