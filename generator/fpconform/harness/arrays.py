@@ -32,6 +32,12 @@ def run_starts(*columns: Bits) -> Rows:
     return np.flatnonzero(changed)
 
 
+def distinct(values: Bits) -> Bits:
+    """As `np.unique`, whose first call imports `numpy.ma` and so slows a small check."""
+    ascending = np.sort(values, axis=None)
+    return ascending[run_starts(ascending)]
+
+
 def thin(values: Bits, most: int) -> Bits:
     """At most `most` evenly spaced values, the first and the last among them."""
     if len(values) <= most:

@@ -27,6 +27,8 @@ class Counts:
     @classmethod
     def of(cls, match: Bits, unjudged: int = 0) -> Self:
         """`match` has the matches of all the results but the unjudged ones."""
+        if match.max(initial=0) <= Match.ANY_NAN.value:  # As is usual. It saves two passes.
+            return cls(checked=match.size, unjudged=unjudged)
         either, within, unspecified = (
             int(np.count_nonzero(match == kind.value))
             for kind in (Match.EITHER, Match.WITHIN, Match.UNSPECIFIED)

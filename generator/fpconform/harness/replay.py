@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from .answers import Expected
-from .arrays import Bits, Rows, run_starts, thin
+from .arrays import Bits, Rows, distinct, run_starts, thin
 from .frequencies import Trials
 
 LANES = 32
@@ -74,7 +74,7 @@ def _sample(answer: Expected, wave: int) -> Rows:
         np.append(starts[1:], rows) - 1,
     )
     chosen = [thin(kind, most) for kind in kinds] + [np.unique(match, return_index=True)[1]]
-    waves = np.unique(np.concatenate(chosen) // wave)
+    waves = distinct(np.concatenate(chosen) // wave)
     return waves if len(waves) % 2 else np.append(waves, waves[0])
 
 

@@ -183,10 +183,13 @@ def plus(first: Exact, second: Exact) -> Exact:
     finite = from_integers(np.abs(total), top + _HEADROOM - POINT)
     finite = replace(finite, negative=(total < 0) | (first.negative & second.negative))
 
+    is_special = np.maximum(first.kind, second.kind) > FINITE
+    if not is_special.any():
+        return finite
     special = select(first.kind > second.kind, first, second)
     opposed = (first.kind == INFINITE) & (second.kind == INFINITE)
     opposed &= first.negative != second.negative
-    return select(special.kind > FINITE, nan_where(special, opposed), finite)
+    return select(is_special, nan_where(special, opposed), finite)
 
 
 def _aligned(value: Exact, gap: NDArray[Any]) -> NDArray[np.int64]:

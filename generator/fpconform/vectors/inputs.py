@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from fpconform.harness.arrays import Bits, Operands, run_starts, thin
+from fpconform.harness.arrays import Bits, Operands, distinct, run_starts, thin
 from fpconform.model.conversion import Conversion
 from fpconform.model.decision import seed_field
 from fpconform.model.formats import F8E8M0FNU, F32, Format
@@ -66,7 +66,7 @@ def edge_inputs(source: Format, target: Format) -> Bits:
         parts.append(magnitudes.range_ends(source, target, scales, subnormals=target.is_narrow)[0])
     if source.is_narrow:
         parts.append(np.arange(1 << source.mantissa_bits, dtype=source.dtype))
-    return np.unique(with_signs(source, np.concatenate(parts)))
+    return distinct(with_signs(source, np.concatenate(parts)))
 
 
 def _unscaled(conversion: Conversion, coverage: Coverage) -> Bits:
@@ -86,7 +86,7 @@ def _unscaled(conversion: Conversion, coverage: Coverage) -> Bits:
     else:
         parts.append(magnitudes.sticky_bits(source, target, conversion.rounding))
         parts.append(magnitudes.exponents(source))
-    return np.unique(np.concatenate([edges, with_signs(source, np.concatenate(parts))]))
+    return distinct(np.concatenate([edges, with_signs(source, np.concatenate(parts))]))
 
 
 def _integer_cast(conversion: Conversion, coverage: Coverage) -> Bits:
@@ -101,7 +101,7 @@ def _integer_cast(conversion: Conversion, coverage: Coverage) -> Bits:
         parts.append(magnitudes.grid(source, target))
         parts.append(magnitudes.sticky_bits(source, target, conversion.rounding))
     # Negated, they are large unsigned numbers, so both operations get them.
-    return np.unique(with_signs(source, np.concatenate(parts)))
+    return distinct(with_signs(source, np.concatenate(parts)))
 
 
 def _scaled(conversion: Conversion, coverage: Coverage, scales: Bits) -> dict[str, Bits]:

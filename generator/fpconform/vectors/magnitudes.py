@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fpconform.harness.arrays import Bits
+from fpconform.harness.arrays import Bits, distinct
 from fpconform.model.formats import Format
 from fpconform.model.grid import UNIT_SCALE, grid_inputs, half_steps, with_neighbours
 from fpconform.model.rounding import NEAREST, SEED_BITS, Rounding
@@ -21,7 +21,7 @@ def specials(source: Format) -> Bits:
         infinity, quiet = source.largest + 1, source.canonical_nan
         # A NaN with only its lowest payload bit set turns into Inf if its mantissa is truncated.
         magnitudes += [infinity, infinity + 1, quiet - 1, quiet]
-    return np.unique(np.array(magnitudes, source.dtype))
+    return distinct(np.array(magnitudes, source.dtype))
 
 
 def range_ends(source: Format, target: Format, scales: Bits, *, subnormals: bool) -> Bits:

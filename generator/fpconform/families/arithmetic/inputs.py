@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from fpconform.families.arithmetic.lookup import products
-from fpconform.harness.arrays import Bits, Operands, run_starts, thin
+from fpconform.harness.arrays import Bits, Operands, distinct, run_starts, thin
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
 from fpconform.model.exact import FINITE, Exact, decode, plus, times
@@ -55,7 +55,7 @@ def special_codes(source: Format) -> Bits:
     sizes = [0, 1, normal - 1, normal, int(one) - 1, int(one), int(one) + 1, largest - 1, largest]
     sizes += [largest + 1, largest + 2, source.canonical_nan, source.magnitude_mask]
     magnitudes = np.clip(sizes, 0, source.magnitude_mask)
-    return np.union1d(magnitudes, magnitudes | source.sign_mask).astype(source.dtype)
+    return distinct(np.append(magnitudes, magnitudes | source.sign_mask)).astype(source.dtype)
 
 
 def _from_one(source: Format) -> Bits:
@@ -104,10 +104,13 @@ def _deciding_triples(source: Format, target: Format) -> dict[str, Bits]:
 
 
 def _one_pair_for_each_product(source: Format) -> tuple[Bits, Bits]:
+    """Each pair draws a lot, and no two are equal. The least of a class wins."""
     classes = products(Conversion(source, source, Policy())).classes
-    shuffled = np.argsort(Dice(0).words(classes.shape))
-    _, first = np.unique(classes[shuffled], return_index=True)
-    y, x = np.divmod(shuffled[first], 1 << source.bits)
+    lots = Dice(0).words(classes.shape)
+    least = np.full(classes.max() + 1, lots.max())
+    np.minimum.at(least, classes, lots)
+    winners = np.flatnonzero(lots == least[classes])
+    y, x = np.divmod(winners[np.argsort(classes[winners])], 1 << source.bits)
     return x.astype(source.dtype), y.astype(source.dtype)
 
 
@@ -137,4 +140,4 @@ def _some_of_each(kinds: Bits) -> Bits:
     starts = run_starts(sorted_kinds)
     counts = np.diff(starts, append=len(kinds))
     shares = np.arange(1, _PER_KIND + 1)
-    return np.unique(order[starts[:, None] + counts[:, None] * shares // (_PER_KIND + 1)])
+    return distinct(order[starts[:, None] + counts[:, None] * shares // (_PER_KIND + 1)])

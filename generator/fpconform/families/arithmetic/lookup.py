@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, Match, join, reshape
+from fpconform.harness.answers import Expected, Match, join, reshape, take
 from fpconform.harness.arrays import Bits, Operands, Rows
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
@@ -42,8 +42,9 @@ def looked_up(case: Case, conversion: Conversion, operands: Operands) -> Expecte
 def with_every_pair(case: Case, conversion: Conversion, addends: range) -> Expected:
     """A multiply-add's `Enumeration`."""
     by_class = reshape(_answers(case, conversion), (-1, 1 << case.source.bits))
-    by_addend = Expected(*(column.T[addends] for column in (by_class.bits, by_class.match, by_class.other)))
-    return reshape(_gathered(by_addend, products(conversion).classes), (-1,))
+    by_addend = Expected(by_class.bits.T, by_class.match.T, by_class.other.T)
+    some = take(by_addend, slice(addends.start, addends.stop))
+    return reshape(_gathered(some, products(conversion).classes), (-1,))
 
 
 def _gathered(answers: Expected, places: Rows) -> Expected:
