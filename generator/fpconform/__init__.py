@@ -42,7 +42,8 @@ def __getattr__(name: str) -> object:
     # Loaded on first use, so that `fpconform --help` does not wait for numpy.
     if name not in _HOMES:
         raise AttributeError(f"module 'fpconform' has no attribute {name!r}")
-    return getattr(import_module(f"fpconform.{_HOMES[name]}"), name)
+    value = globals()[name] = getattr(import_module(f"fpconform.{_HOMES[name]}"), name)
+    return value
 
 
 def __dir__() -> list[str]:

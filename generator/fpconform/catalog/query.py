@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from fpconform.base.toml_file import is_toml
 from fpconform.catalog.registry import find_case
 from fpconform.catalog.scale_values import read_scale
 from fpconform.harness.answers import Expected, for_users, reshape
-from fpconform.harness.arrays import Bits
+from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.calls import CallLayout
 from fpconform.harness.errors import InputError
 from fpconform.harness.shapes import Axes, extents, short_forms
@@ -20,7 +21,29 @@ from fpconform.model.cases import Case
 from fpconform.model.formats import Format
 from fpconform.model.layout import Column
 
-_remembered_case = lru_cache(maxsize=256)(find_case)
+# Costs, in rows that the model computes.
+_COST_OF_A_TABLE = 1 << 16
+_COST_OF_A_CALL = 1 << 12
+
+
+class _Query:
+    """A case that a caller asks about. Once its calls have cost as much as a table, it has one."""
+
+    def __init__(self, *names: Any) -> None:
+        self.case, self._cost = find_case(*names), 0
+
+    def evaluate(self, operands: Operands) -> Expected:
+        self._cost += _COST_OF_A_CALL + len(operands["x"])
+        if self._cost >= _COST_OF_A_TABLE and self._look_up:
+            return self._look_up(operands["x"])
+        return self.case.evaluate(operands)
+
+    @cached_property
+    def _look_up(self) -> Callable[[Bits], Expected] | None:
+        return self.case.operation.look_up(self.case)
+
+
+_remembered_query = lru_cache(maxsize=256)(_Query)
 _is_toml = lru_cache(maxsize=256)(is_toml)
 
 
@@ -51,9 +74,9 @@ def expected(
         raise InputError(f"index must be a whole number, not {index!r}")
     # A file may change between calls, so only built-in names are remembered.
     remember = all(name is None or _is_built_in(name) for name in (*names, src2))
-    find: Callable[..., Case] = _remembered_case if remember else find_case
-    case = find(*names, int(index), src2)
-    layout = case.layout
+    find: Callable[..., _Query] = _remembered_query if remember else _Query
+    query = find(*names, int(index), src2)
+    case, layout = query.case, query.case.layout
     given = {"x": x} | {name: value for name, value in operands.items() if value is not None}
     if given.keys() != layout.operands.keys():
         raise InputError(
@@ -62,7 +85,7 @@ def expected(
     arrays = {name: operand_bits(case, name, given[name]) for name in layout.operands}
     if layout.matrices:
         arrays = _as_matrices(arrays, layout.calls)
-    answers = case.answers(arrays) if layout.matrices else [_for_rows(case, arrays)]
+    answers = case.answers(arrays) if layout.matrices else [_for_rows(query, arrays)]
     want: Expected = for_users(answers, layout.calls.results)
     return want
 
@@ -75,8 +98,8 @@ def operand_bits(case: Case, name: str, value: ArrayLike) -> Bits:
     return _raw_bits(name, value, case.layout.operands[name], meaning)
 
 
-def _for_rows(case: Case, arrays: dict[str, Bits]) -> Expected:
-    layout = case.layout
+def _for_rows(query: _Query, arrays: dict[str, Bits]) -> Expected:
+    case, layout = query.case, query.case.layout
     if layout.packed_bits or layout.operands["x"].row_shape:
         # A column of shape (rows, 1) would broadcast every row against every other.
         for name, array in arrays.items():
@@ -84,13 +107,18 @@ def _for_rows(case: Case, arrays: dict[str, Bits]) -> Expected:
                 arrays[name] = array[..., 0]
     shape = _row_shape(case, arrays)
     flat = {
-        name: np.broadcast_to(arrays[name], shape + column.row_shape).reshape(column.shape(-1))
+        name: _broadcast(arrays[name], shape + column.row_shape).reshape(column.shape(-1))
         for name, column in layout.operands.items()
     }
     if len(flat["x"]) % layout.wave:
         waves = f"whole waves of {layout.wave} rows"
         raise InputError(f"{case.operation.name} takes {waves}, not {len(flat['x'])}")
-    return reshape(case.evaluate(flat), shape + layout.results.row_shape)
+    return reshape(query.evaluate(flat), shape + layout.results.row_shape)
+
+
+def _broadcast(array: Bits, shape: tuple[int, ...]) -> Bits:
+    """numpy takes as long to find that nothing changes as a small call takes to answer."""
+    return array if array.shape == shape else np.broadcast_to(array, shape)
 
 
 def _is_built_in(name: object) -> bool:

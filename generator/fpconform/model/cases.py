@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fpconform.harness.answers import Expected
-from fpconform.harness.arrays import Operands
+from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.calling import BackendCase, CaseNames
 from fpconform.harness.errors import InputError
 from fpconform.model.conversion import Conversion, Elements
@@ -72,6 +72,10 @@ class Operation(ABC):
 
     def sweep(self, case: "Case") -> Sweep | None:
         """How all its inputs are judged, if there are too many for a table."""
+        return None
+
+    def look_up(self, case: "Case") -> Callable[[Bits], Expected] | None:
+        """Fills a table of its answers by `x` alone, if it can, for a caller with many calls."""
         return None
 
     def has_every_input(self, case: "Case") -> bool:

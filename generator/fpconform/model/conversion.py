@@ -27,7 +27,7 @@ from fpconform.model.exact import (
 )
 from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.policy import Policy
-from fpconform.model.policy.choices import FloatScale, Outcome, ScaleUse, Scaling
+from fpconform.model.policy.choices import FloatScale, Outcome, ScaleUse, Scaling, SeedRule
 from fpconform.model.policy.scope import can_pass_nan_on
 from fpconform.model.rounding import Rounding
 from fpconform.model.tolerance import near_answers, or_else
@@ -67,6 +67,16 @@ class Conversion:
     @property
     def is_stochastic(self) -> bool:
         return self.rounding is Rounding.STOCHASTIC
+
+    @property
+    def reads_seed(self) -> bool:
+        """Whether the seed changes an answer. It does not where either neighbour is allowed."""
+        return self.is_stochastic and self.policy.seed_rule is not SeedRule.EITHER
+
+    def without_seed(self, x: Bits, scale: Bits | None = None) -> Expected:
+        """The answers under every seed."""
+        assert not self.reads_seed
+        return self(x, scale, np.zeros(len(x), np.uint32))
 
     def __call__(self, x: Bits, scale: Bits | None = None, seed: Bits | None = None) -> Expected:
         """The answers for one-dimensional operands of one length."""

@@ -15,6 +15,7 @@ from fpconform.model.profiles.profile import REAL_SCALE, REAL_SCALE_SAT
 from fpconform.model.rounding import DETERMINISTIC, SEED_BITS, Rounding
 from fpconform.model.steps import Sweep
 from fpconform.model.tabulated import tabulated_answers
+from fpconform.model.tabulated.unscaled import LookUp, unscaled_look_up
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +80,9 @@ class Elementwise(Converter):
     def evaluate(self, case: Case, operands: Operands) -> Expected:
         tabulated = tabulated_answers(case.conversion, operands["x"], operands.get("scale"))
         return tabulated or case.conversion(**operands)
+
+    def look_up(self, case: Case) -> LookUp | None:
+        return None if case.conversion.is_scaled else unscaled_look_up(case.conversion)
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
         return operands

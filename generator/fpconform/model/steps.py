@@ -41,10 +41,9 @@ class Sweep:
 
 
 def step_table(conversion: Conversion, scales: Bits | None = None) -> StepTable:
-    """Derive the steps of a deterministic narrowing, for ascending E8M0 `scales` if it has one."""
+    """Derive the steps of a narrowing that reads no seed, for ascending E8M0 `scales` if scaled."""
     source = conversion.source
     assert not source.is_narrow
-    assert not conversion.is_stochastic
     assert conversion.scale_format == F8E8M0FNU
     if scales is None:
         scales = np.array([UNIT_SCALE], np.uint8)
@@ -57,16 +56,16 @@ def step_table(conversion: Conversion, scales: Bits | None = None) -> StepTable:
     scale, x = np.repeat(scales, samples.shape[1]), samples.ravel()
     distinct = run_starts(scale, x)
     scale, x = scale[distinct], x[distinct]
-    answer = conversion(x, scale)
+    answer = conversion.without_seed(x, scale)
 
     # A recipe that rounds twice moves some boundaries off the grid. Bisect to those.
     while len(gaps := _unresolved(scale, x, answer)):
         middle = x[gaps] + (x[gaps + 1] - x[gaps]) // 2
         order = np.insert(np.arange(len(x)), gaps + 1, len(x) + np.arange(len(gaps)))
-        answer = take(join([answer, conversion(middle, scale[gaps])]), order)
+        answer = take(join([answer, conversion.without_seed(middle, scale[gaps])]), order)
         scale, x = np.concatenate([scale, scale[gaps]])[order], np.concatenate([x, middle])[order]
 
-    starts = run_starts(scale, x & source.sign_mask, answer.bits, answer.match)
+    starts = run_starts(scale, x & source.sign_mask, answer.bits, answer.match, answer.other)
     stops = np.append(starts[1:], len(x)) - 1
     return StepTable(scale[starts], x[starts], x[stops], take(answer, starts))
 

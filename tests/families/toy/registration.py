@@ -58,7 +58,7 @@ def registered(family=TOY):
             yield
         finally:
             registry.FAMILIES.remove(family)
-            for cached in (query._remembered_case, parts.last_table, parts._last_inputs):
+            for cached in (query._remembered_query, parts.last_table, parts._last_inputs):
                 cached.cache_clear()
 
 

@@ -10,9 +10,7 @@ from fpconform.model.tabulated.unscaled import unscaled_answers
 def tabulated_answers(
     conversion: Conversion, x: Bits, scale: Bits | None = None
 ) -> Expected | None:
-    """The same as `conversion(x, scale)`, or None where a table would be wrong or slower."""
-    if conversion.is_stochastic:
-        return None
-    return (
-        unscaled_answers(conversion, x) if scale is None else scaled_answers(conversion, x, scale)
-    )
+    """The same as `conversion` gives, or None where a table would be wrong or slower."""
+    if scale is None:
+        return unscaled_answers(conversion, x)
+    return None if conversion.is_stochastic else scaled_answers(conversion, x, scale)
