@@ -1,9 +1,9 @@
 """Infers the switches of one result format, by trying their values in the model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import product
+from itertools import accumulate, product
 from typing import Any
 
 import numpy as np
@@ -104,7 +104,12 @@ def _best(
         replace(policy, **dict(zip(choices, values, strict=True)))
         for values in product(*choices.values())
     ]
-    return max([policy, *trials], key=lambda each: _score(each, observations, penalty))
+    best, least = policy, sum(_losses(policy, observations, penalty))
+    for trial in trials:
+        # Most trials fall behind early, and the model need not answer their other probes.
+        if all(loss < least for loss in accumulate(_losses(trial, observations, penalty))):
+            best, least = trial, sum(_losses(trial, observations, penalty))
+    return best
 
 
 def _nan_codes(target: Format, observations: Sequence[Observation]) -> list[int | None]:
@@ -116,14 +121,15 @@ def _nan_codes(target: Format, observations: Sequence[Observation]) -> list[int 
     return [None, int(codes[counts.argmax()])] if several and len(codes) else [None]
 
 
-def _score(policy: Policy, observations: Sequence[Observation], penalty: int) -> int:
-    return sum(_points(each, each.probe.expected(policy), penalty) for each in observations)
+def _losses(policy: Policy, observations: Sequence[Observation], penalty: int) -> Iterator[int]:
+    return (_loss(seen, seen.probe.expected(policy), penalty) for seen in observations)
 
 
 @cache
-def _points(observation: Observation, answers: Expected, penalty: int) -> int:
-    points = _POINTS_BY_MATCH[answers.match]
-    return int(np.where(observation.rejected_by(answers), -penalty, points).sum())
+def _loss(observation: Observation, answers: Expected, penalty: int) -> int:
+    """The points by which the answers fall short of exact and right ones."""
+    points = np.where(observation.rejected_by(answers), -penalty, _POINTS_BY_MATCH[answers.match])
+    return int((_POINTS[Match.EXACT] - points).sum())
 
 
 def _answer_alike(first: Policy, second: Policy, observations: Sequence[Observation]) -> bool:
