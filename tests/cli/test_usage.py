@@ -1,5 +1,10 @@
+import sys
+
 import pytest
 
+from fpconform.backends.finding import ask_backend
+from fpconform.base.workers import Workers
+from fpconform_runners.common.extras import LIBRARIES
 from support import fpconform, refusal
 
 
@@ -47,7 +52,28 @@ def test_list(topic, line):
     assert line in " ".join(fpconform("list", topic).stdout.split())
 
 
+@pytest.mark.slow  # It runs the compilers that it finds.
+def test_list_backends_imports_no_library():
+    done = fpconform("list", "backends", process=True, env={"PYTHONPROFILEIMPORTTIME": 1})
+    assert "ml_dtypes available" in " ".join(done.stdout.split())
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "fpconform_runners.common.extras" in imported
+    assert not imported & {"ml_dtypes", "torch", "jax", "onnx", "iree.runtime", "mlx.core"}
+
+
+def test_list_backends_says_how_to_get_a_library(monkeypatch):
+    monkeypatch.setattr("fpconform.api.listing.registered_backends", lambda: ["torchao"])
+    monkeypatch.setitem(sys.modules, "torch", None)
+    listed = fpconform("list", "backends").stdout
+    assert "No module named 'torch': install fpconform's `torchao` extra" in listed
+
+
 @pytest.mark.slow  # It loads every framework.
-def test_list_backends():
-    listed = fpconform("list", "backends", process=True).stdout
-    assert "ml_dtypes available" in " ".join(listed.split())
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_a_library_that_is_listed_as_available_loads(name):
+    try:
+        LIBRARIES[name]()
+    except ImportError as error:
+        pytest.skip(str(error))
+    with Workers(1) as workers:
+        assert ask_backend(name, workers).tools

@@ -1,12 +1,14 @@
 """The tables that `fpconform list` prints."""
 
 from collections.abc import Callable, Iterator, Sequence
+from importlib.metadata import entry_points
 
 from fpconform.backends.finding import ask_backend, registered_backends
 from fpconform.base.workers import Workers
 from fpconform.catalog.registry import OPERATIONS, PROFILES
 from fpconform.catalog.suites import built_in_suites, find_suite
 from fpconform.harness.errors import BackendError, InputError, UnavailableError
+from fpconform.harness.loading import loading
 from fpconform.model.decimals import decimal
 from fpconform.model.formats import BUILT_IN, DRAFT
 
@@ -49,11 +51,19 @@ def _suites() -> Lines:
 
 def _backends() -> Lines:
     yield "backend", "state"
+    libraries: dict[str, Callable[[], None]] = {}
+    for entry in entry_points(group="fpconform.libraries"):
+        libraries |= entry.load()
     with Workers(1, _LOAD_SECONDS) as workers:
         for name in registered_backends():
             try:
-                about = ask_backend(name, workers)
-                yield name, f"available; profile {', '.join(about.profiles) or 'ocp'}"
+                if require_installed := libraries.get(name):  # Importing it would take seconds.
+                    with loading(name):
+                        require_installed()
+                    yield name, "available"
+                else:
+                    about = ask_backend(name, workers)
+                    yield name, f"available; profile {', '.join(about.profiles) or 'ocp'}"
             except UnavailableError as error:
                 yield name, f"missing: {error.reason}"
             except (InputError, BackendError) as error:

@@ -29,7 +29,7 @@ COMMANDS = {
     "list": "List what there is.",
 }
 
-_WITH_WORKERS = ("check", "audit")
+_WITH_WORKERS = ("check", "audit", "list")
 
 
 class _Commands(click.Group):

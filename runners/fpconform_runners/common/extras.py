@@ -5,11 +5,38 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from typing import Any
+
+_PACKAGES = {
+    "compressed-tensors": ("torch", "compressed_tensors"),
+    "gfloat": ("gfloat",),
+    "iree": ("iree.runtime", "iree.compiler"),
+    "jax": ("jax", "jaxlib"),
+    "ml_dtypes": (),  # fpconform itself depends on it.
+    "mlx": ("mlx",),
+    "modelopt": ("torch", "modelopt"),
+    "onnx": ("onnx",),
+    "onnxruntime": ("onnx", "onnxruntime"),
+    "torch": ("torch",),
+    "torchao": ("torch", "torchao"),
+    "triton": ("torch", "triton"),
+}
+"""All that each library's backend needs. The backend has the name of its extra."""
+
+
+def require_installed(extra: str) -> None:
+    """Raises `ImportError` as loading the backend would, but imports no library."""
+    for package in _PACKAGES[extra]:
+        if not (find_spec(package.partition(".")[0]) and find_spec(package)):
+            raise ImportError(f"No module named {package!r}: {how_to_get(extra)}")
+
+
+LIBRARIES = {name: partial(require_installed, name) for name in _PACKAGES}
+"""`fpconform list backends` calls these in place of loading their backends."""
 
 
 def how_to_get(extra: str) -> str:
@@ -18,7 +45,7 @@ def how_to_get(extra: str) -> str:
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
-    """Put this around a library's imports. `fpconform list backends` prints the message."""
+    """Put this around a library's imports, so that their error says what to install."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -39,11 +66,9 @@ def quietly() -> Iterator[None]:
 def deferred(extra: str, module: str) -> Callable[[], Any]:
     """A function that gives the module, which must be installed but is imported at the first call.
 
-    `audit` and `list backends` load every backend, and so must not wait for a slow import.
+    `audit` loads every backend, and so must not wait for a slow import.
     """
-    package = module.partition(".")[0]
-    if not find_spec(package):
-        raise ImportError(f"No module named {package!r}: {how_to_get(extra)}")
+    require_installed(extra)
 
     @cache
     def load() -> Any:

@@ -9,7 +9,6 @@ from functools import lru_cache
 from math import isnan
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 import fpconform
@@ -19,7 +18,9 @@ from fpconform_runners.mlir import toolchain
 from fpconform_runners.mlir.arith import arith_kernel, storage, width
 from fpconform_runners.mlir.lanes import Bits
 
-WIDE = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
+WIDE = {"f16": 0x7C00, "bf16": 0x7F80, "f32": 0xFF << 23, "f64": 0x7FF << 52}
+"""Each with its code of Inf."""
+
 PASSES = ("-canonicalize", "-mlir-print-elementsattrs-with-hex-if-larger=-1")
 
 _FOLDED = re.compile(r"@row(\d+)\(.*\n.* = arith\.constant (-?\d+) : i\d+\n *return ")
@@ -65,7 +66,7 @@ def _nan_probes(source: str) -> Bits:
     """Every code of a narrow format. Of a wide one, its least and greatest NaN of each sign."""
     if source not in WIDE:
         return np.arange(1 << width(source), dtype=storage(source))
-    infinity, sign = int(WIDE[source](np.inf).view(storage(source))), 1 << (width(source) - 1)
+    infinity, sign = WIDE[source], 1 << (width(source) - 1)
     return np.array([infinity + 1, sign - 1, sign + infinity + 1, 2 * sign - 1], storage(source))
 
 
@@ -98,8 +99,9 @@ def _answer(case: Case, x: Bits) -> dict[int, int]:
 
 
 def wide_values(source: str, x: Bits) -> list[float]:
+    bits = x.astype(np.uint32) << 16 if source == "bf16" else x  # The top half of an f32.
     with np.errstate(invalid="ignore"):
-        values: list[float] = x.view(WIDE[source]).astype(float).tolist()
+        values: list[float] = bits.view(f"f{bits.itemsize}").astype(float).tolist()
     return values
 
 
