@@ -31,6 +31,28 @@ def expected(scratch: Path) -> Iterator[Figure]:
         yield Figure(title, theirs / ours, "x", at_least=2)
 
 
+def expected_sizes(scratch: Path) -> Iterator[Figure]:
+    """Calls that are repeated, as in a test's loop. ml_dtypes has no stochastic rounding."""
+    random = np.random.default_rng(0)
+    x = random.standard_normal(1 << 24, np.float32)
+    codes, seed = x.astype(E4M3), random.integers(0, 1 << 32, len(x), np.uint32)
+    truncf = partial(fpconform.expected, "truncf", "f32", "e4m3fn")
+    extf = partial(fpconform.expected, "extf", "e4m3fn", "f32")
+    stochastic = partial(truncf, rounding="stochastic", seed=seed)
+    calls = {
+        "truncf of 1,000": (truncf, x[:1000], E4M3, 10),
+        "truncf of 100,000": (truncf, x[:100_000], E4M3, 1),
+        "extf of 2^24": (extf, codes, np.float32, 0.5),
+        "stochastic truncf of 2^24": (stochastic, x, E4M3, 2),
+    }
+    for name, (function, values, target, aim) in calls.items():
+        repeats = max(10_000_000 // len(values), 7)
+        ours, theirs = best_seconds(
+            partial(function, values), partial(values.astype, target), repeats=repeats
+        )
+        yield Figure(f"expected over ml_dtypes' time, {name}", ours / theirs, "x", at_most=aim)
+
+
 def expected_scaled(scratch: Path) -> Iterator[Figure]:
     random = np.random.default_rng(0)
     x = random.standard_normal(1 << 24, np.float32)

@@ -1,14 +1,18 @@
 """The cost of `generate`, of its output, and of starting up."""
 
 import subprocess
+import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 import first_release
-from measure import FPCONFORM, Figure, best_seconds, cpu_side_by_side, run, sizes
+from measure import FPCONFORM, Figure, best_seconds, cpu_side_by_side, run, run_alone, sizes
 
 GENERIC = ("extf", "truncf", "convert", "scaling_*")
+_IMPORT_NUMPY = (sys.executable, "-c", "import numpy")
 
 
 def generate(scratch: Path) -> Iterator[Figure]:
@@ -41,3 +45,17 @@ def start_up(scratch: Path) -> Iterator[Figure]:
     command = [*FPCONFORM, "--help"]
     (seconds,) = best_seconds(partial(subprocess.run, command, capture_output=True, check=True))
     yield Figure("fpconform --help", seconds, "s", at_most=0.3)
+
+    backend = scratch / "widen.py"  # ml_dtypes' own import takes several times numpy's.
+    backend.write_text("backend = lambda case, x: x.astype('uint16') << 8")
+    case = ("--op", "extf", "--src", "e5m2", "--dst", "f16")
+    commands = {
+        "check of one small case": ([*FPCONFORM, "check", f"{backend}:backend", *case], 4),
+        "list backends": ([*FPCONFORM, "list", "backends"], 10),
+    }
+    for title, (command, aim) in commands.items():
+        rounds = [[run_alone(command), run_alone(_IMPORT_NUMPY)] for _ in range(7)]
+        ours, numpy = np.min(rounds, axis=0)
+        seconds, cpu_seconds, _ = ours / numpy
+        yield Figure(f"{title}, CPU time over that of importing numpy", cpu_seconds, "x", aim)
+        yield Figure("  the same in wall time", seconds, "x")

@@ -63,7 +63,7 @@ def run(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
 
 
 def run_alone(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
-    """For a command with no children: its exact peak, as Linux counts it."""
+    """With exact times. Its memory is the exact peak of the largest process, as Linux counts it."""
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, ending, usage = os.wait4(process.pid, 0)

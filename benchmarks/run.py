@@ -21,6 +21,7 @@ BENCHMARKS = {
         generating.generate,
         generating.start_up,
         answering.expected,
+        answering.expected_sizes,
         answering.expected_scaled,
         quantising.expected_tensors,
         quantising.check_quantiser,

@@ -8,6 +8,8 @@ import pytest
 
 from fpconform import expected, tables
 from fpconform.catalog.registry import find_case
+from fpconform.harness.answers import differ
+from fpconform.model.conversion import Conversion
 from fpconform.model.policy.choices import FloatScale
 from fpconform.model.tabulated import tabulated_answers
 from fpconform.vectors.coverage import Coverage
@@ -16,14 +18,16 @@ from model import probes
 from model.probes import named
 from naive import E8M0, F32, NARROW, PROFILES, ROUNDINGS, WIDE
 from support import one_in
+from support.profiles import profile_file
 
 LARGE = 2**17 + 1001  # Ends in a part of a chunk.
 
 
-def assert_large_equals_small(op, src, dst, x, **options):
-    small = expected(op, src.name, dst.name, x, **options)
+def assert_large_equals_small(op, src, dst, x, seed=None, **options):
+    conversion = find_case(op, src.name, dst.name, **options).conversion
+    small = conversion(x, seed=None if seed is None else np.full(len(x), seed, np.uint32))
     rows = np.resize(np.arange(len(x)), LARGE)
-    large = expected(op, src.name, dst.name, x[rows], **options)
+    large = expected(op, src.name, dst.name, x[rows], seed=seed, **options)
     for part in ("bits", "match", "other"):
         assert getattr(large, part).dtype == getattr(small, part).dtype
         assert np.array_equal(getattr(large, part), getattr(small, part)[rows]), options
@@ -43,9 +47,30 @@ def test_narrow_sources(src):
         assert_large_equals_small(op, src, dst, probes.every_code(src))
 
 
-def test_seeds_are_not_dropped():
-    x = probes.boundary_inputs(F32, NARROW[0])
-    assert_large_equals_small("truncf", F32, NARROW[0], x, rounding="stochastic", seed=1)
+@pytest.mark.parametrize(("src", "dst"), one_in(5, product(WIDE, NARROW)), ids=named)
+def test_stochastic_narrowing(tmp_path, src, dst):
+    random = probes.seeded(src.name, dst.name)
+    x = np.append(probes.boundary_inputs(src, dst), probes.random_codes(src, random, 4000))
+    others = ({"signed_zero": "either"}, {"flush_outputs": "after_rounding"})
+    for switches in ({}, {"overflow": "saturate"}, *others, {"seed_rule": "top_bits"}):
+        options = {"profile": profile_file(tmp_path, dst.name, switches), "rounding": "stochastic"}
+        for op in ("truncf", "truncf.flags"):
+            assert_large_equals_small(op, src, dst, x, seed=0x9E3779B9, **options)
+
+
+@pytest.mark.parametrize(
+    ("op", "src", "dst"),
+    [("truncf", F32, NARROW[3]), ("truncf", WIDE[0], NARROW[0]), ("extf", NARROW[3], F32)],
+)
+def test_many_small_calls_come_to_use_a_table(monkeypatch, op, src, dst):
+    x = probes.random_codes(src, probes.seeded(op), 1000)
+    want = find_case(op, src.name, dst.name).conversion(x)
+    for _ in range(20):
+        expected(op, src.name, dst.name, x).bits[:] = 0  # The caller owns the arrays.
+    monkeypatch.delattr(Conversion, "__call__")
+    assert not differ(expected(op, src.name, dst.name, x), want).any()
+    assert expected(op, src.name, dst.name, x[:0]).bits.shape == (0,)
+    assert expected(op, src.name, dst.name, x[0]).bits == want.bits[0]
 
 
 def assert_table_equals_model(conversion, x, scale):

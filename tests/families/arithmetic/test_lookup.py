@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import fpconform
+from fpconform.catalog.registry import find_case
 from fpconform.families.arithmetic.lookup import MOST_COMPUTED
 from fpconform.harness.answers import differ, take
 from model.probes import random_codes, seeded
@@ -45,6 +46,20 @@ def test_random_rows(tmp_path, op, names, src, dst, switches, options):
     operands = {name: random_codes(FORMATS[src], random, MOST_COMPUTED + 1) for name in names}
     profile = profile_file(tmp_path, src, switches)
     assert_looked_up_as_computed(op, src, dst or src, operands, profile=profile, **options)
+
+
+@pytest.mark.parametrize(
+    ("op", "names", "src", "dst", "switches", "options"),
+    one_in(2, [case for case in CASES if case[1] == "xyz" and case[2] != "f4E2M1FN"]),
+)
+def test_the_answers_of_a_sweep(tmp_path, op, names, src, dst, switches, options):
+    case = find_case(op, src, dst or src, profile_file(tmp_path, src, switches), **options)
+    count = 1 << case.source.bits
+    for addends in (range(3), range(count // 2 - 2, count // 2 + 1), range(count - 3, count)):
+        z, y, x = np.indices((len(addends), count, count), np.uint8).reshape(3, -1)
+        assert len(x) <= MOST_COMPUTED
+        computed = case.evaluate({"x": x, "y": y, "z": z + addends.start})
+        assert not differ(case.operation.enumeration(case)(addends), computed).any()
 
 
 def test_two_profiles_of_one_name_share_no_table(tmp_path):
