@@ -81,16 +81,18 @@ def ones(count: int) -> Exact:
 def from_fractions(values: Sequence[Fraction]) -> Exact:
     """A value with too many bits gets a sticky one, so that it is not taken for exact or a tie."""
     significands, exponents = [], []
-    for size in map(abs, values):
-        exponent = size.numerator.bit_length() - size.denominator.bit_length()
-        if size < Fraction(2) ** exponent:
-            exponent -= 1
-        whole, rest = divmod(size * Fraction(2) ** (POINT - exponent), 1)
+    for value in values:  # In integers, since each step of a Fraction's finds a common divisor.
+        top, bottom = abs(value.numerator), value.denominator
+        exponent = top.bit_length() - bottom.bit_length()
+        top, bottom = top << max(-exponent, 0), bottom << max(exponent, 0)
+        if top < bottom:
+            top, exponent = top << 1, exponent - 1
+        whole, rest = divmod(top << POINT, bottom)
         significands.append(whole | (rest != 0))
         exponents.append(exponent)
     return Exact(
         np.array([FINITE if value else ZERO for value in values], np.uint8),
-        np.array([value < 0 for value in values], np.bool_),
+        np.array([value.numerator < 0 for value in values], np.bool_),
         np.array(significands, np.uint64),
         np.array(exponents, np.int64),
     )
