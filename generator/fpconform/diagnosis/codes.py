@@ -15,7 +15,17 @@ from fpconform.model.cases import Case
 from fpconform.model.conversion import exponent_field, rounded
 from fpconform.model.decimals import floats
 from fpconform.model.exact import FINITE, INFINITE, NAN, Exact, decode
-from fpconform.model.formats import BF16, F8E8M0FNU, F16, F32, F64, NARROW, Format, Specials, Subnormals
+from fpconform.model.formats import (
+    BF16,
+    F8E8M0FNU,
+    F16,
+    F32,
+    F64,
+    NARROW,
+    Format,
+    Specials,
+    Subnormals,
+)
 from fpconform.model.policy.choices import FloatScale, ScaleUse
 
 _F32_EXPONENT_MASK = F32.largest + 1  # The code of Inf.

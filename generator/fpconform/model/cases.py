@@ -1,7 +1,7 @@
 """A case is an operation with everything fixed that changes an answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 
 from fpconform.base.origin import Origin
 from fpconform.harness.answers import Expected
-from fpconform.harness.arrays import Operands
+from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.calling import BackendCase, CaseNames
 from fpconform.harness.errors import InputError
 from fpconform.model.conversion import Conversion, Elements
@@ -24,6 +24,9 @@ from fpconform.model.steps import Sweep
 
 SECOND_SOURCE = "-y_"
 """What stands before `src2`, at the end of a case's id."""
+
+Enumeration = Callable[[range], Expected]
+"""The answers for some codes of the last operand, each with all others. `x` changes fastest."""
 
 
 class LeftOut(NamedTuple):
@@ -92,13 +95,17 @@ class Operation(ABC):
         """How all its inputs are judged, if there are too many for a table."""
         return None
 
+    def look_up(self, case: "Case") -> Callable[[Bits], Expected] | None:
+        """Fills a table of its answers by `x` alone, if it can, for a caller with many calls."""
+        return None
+
     def has_every_input(self, case: "Case") -> bool:
         """Whether its exhaustive table leaves nothing to sweep."""
         return False
 
-    def is_enumerable(self, case: "Case") -> bool:
-        """Whether it has too many inputs for a table, but few enough to answer each in a sweep."""
-        return False
+    def enumeration(self, case: "Case") -> Enumeration | None:
+        """Its answers, if it has too many inputs for a table but few enough to answer each."""
+        return None
 
     def with_flags(self) -> "tuple[Operation, Operation] | None":
         """The operations that give a result and its flags, if it is one of two that share files."""
@@ -257,7 +264,7 @@ class Case:
 
     @property
     def can_be_swept(self) -> bool:
-        return bool(self.sweep) or self.operation.is_enumerable(self)
+        return bool(self.sweep or self.operation.enumeration(self))
 
     @property
     def conversion(self) -> Conversion:

@@ -81,16 +81,18 @@ def ones(count: int) -> Exact:
 def from_fractions(values: Sequence[Fraction]) -> Exact:
     """A value with too many bits gets a sticky one, so that it is not taken for exact or a tie."""
     significands, exponents = [], []
-    for size in map(abs, values):
-        exponent = size.numerator.bit_length() - size.denominator.bit_length()
-        if size < Fraction(2) ** exponent:
-            exponent -= 1
-        whole, rest = divmod(size * Fraction(2) ** (POINT - exponent), 1)
+    for value in values:  # In integers, since each step of a Fraction's finds a common divisor.
+        top, bottom = abs(value.numerator), value.denominator
+        exponent = top.bit_length() - bottom.bit_length()
+        top, bottom = top << max(-exponent, 0), bottom << max(exponent, 0)
+        if top < bottom:
+            top, exponent = top << 1, exponent - 1
+        whole, rest = divmod(top << POINT, bottom)
         significands.append(whole | (rest != 0))
         exponents.append(exponent)
     return Exact(
         np.array([FINITE if value else ZERO for value in values], np.uint8),
-        np.array([value < 0 for value in values], np.bool_),
+        np.array([value.numerator < 0 for value in values], np.bool_),
         np.array(significands, np.uint64),
         np.array(exponents, np.int64),
     )
@@ -183,10 +185,13 @@ def plus(first: Exact, second: Exact) -> Exact:
     finite = from_integers(np.abs(total), top + _HEADROOM - POINT)
     finite = replace(finite, negative=(total < 0) | (first.negative & second.negative))
 
+    is_special = np.maximum(first.kind, second.kind) > FINITE
+    if not is_special.any():
+        return finite
     special = select(first.kind > second.kind, first, second)
     opposed = (first.kind == INFINITE) & (second.kind == INFINITE)
     opposed &= first.negative != second.negative
-    return select(special.kind > FINITE, nan_where(special, opposed), finite)
+    return select(is_special, nan_where(special, opposed), finite)
 
 
 def _aligned(value: Exact, gap: NDArray[Any]) -> NDArray[np.int64]:
