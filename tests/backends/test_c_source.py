@@ -117,7 +117,7 @@ def test_a_functions_reproducer_fails_until_it_is_mended(tmp_path):
     path, report = written(tmp_path, "unit.c", HALF_UP), tmp_path / "report.json"
     fpconform("check", f"{path}:to_e4m3", *SATURATING, "--json", report, status=1)
     program = written(tmp_path, "again.py", fpconform("reproduce", report).stdout)
-    assert "got 0x01" in run(sys.executable, program, status=1).stderr
+    assert "expected 0x02" in run(sys.executable, program, status=1).stderr
     written(tmp_path, "unit.c", SCALAR)
     run(sys.executable, program)
 

@@ -52,7 +52,10 @@ def test_one_wrong_result_counts_once_wherever_it_shows(name):
 
 def test_narrowing_through_f16_is_caught():
     _, cases = check(sample("through_f16"), "--op=truncf", "--src=f32", status=1)
-    first = {case["dst"]: case["failures"][0] for case in cases if case["status"] == "fail"}
+    failing = (case for case in cases if case["status"] == "fail")
+    first = {
+        case["dst"]: min(case["failures"], key=lambda failure: failure["first"]) for case in failing
+    }
     assert {dst: (each["first"], each["got"], each["expected"]) for dst, each in first.items()} == {
         "f8E5M2": ("0x37000001", "0x00", "0x01"),
         "f8E4M3FN": ("0x3a800001", "0x00", "0x01"),

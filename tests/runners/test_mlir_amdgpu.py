@@ -89,7 +89,7 @@ def reason_of(entries, route):
 
 def test_finds_that_f64_is_rounded_twice(check):
     (entry,) = check("--op truncf --src f64 --dst f8E4M3FNUZ --profile gfx942 --route main", 1)
-    first = entry["failures"][0]
+    first = min(entry["failures"], key=lambda failure: failure["first"])
     assert [int(first[key], 16) for key in ("first", "got", "expected")] == [
         0x3F40000000000001,
         0,

@@ -100,7 +100,7 @@ def earlier_tables(table: Table) -> Iterator[Table]:
 def find_operation(name: object) -> Operation:
     """A built-in operation, or the instruction in a TOML file."""
     if is_toml(name):
-        return replace(read_instruction(str(name), OPERATIONS), origin=Origin.of(str(name)))
+        return read_instruction(str(name), OPERATIONS)
     plain = str(name).removeprefix("arith.").removeprefix("math.")
     return look_up("operation", plain, OPERATIONS, "ops")
 

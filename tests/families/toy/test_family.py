@@ -110,12 +110,12 @@ def test_check_html_and_reproduce(out, tmp_path, kind):
     report, page = tmp_path / "report.json", tmp_path / "report.html"
     for case in check(right, "--op=toy.*")[1]:
         assert_verdict(case, False)
-    done = fpconform("check", wrong, "--op=toy.*", "--json", report, "--html", page, status=1)
+    fpconform("check", wrong, "--op=toy.*", "--json", report, "--html", page, status=1)
     cases = json.loads(report.read_text())["cases"]
     assert [case["op"] for case in cases] == list(TOYS)
     for case, toy in zip(cases, TOYS.values(), strict=True):
         assert_verdict(case, True)
-        assert toy.words in done.stdout
+        assert toy.words in fpconform("check", wrong, "--op", case["op"], status=1).stdout
         assert toy.words in page.read_text()
         program = fpconform("reproduce", report, "--case", toy.id, "--as=python").stdout
         script = tmp_path / "reproduce.py"

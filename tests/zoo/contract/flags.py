@@ -69,7 +69,11 @@ def the_flag_is_not_wired(bug, x):
     return widening(x, (x & 0x7C == 0) & (x & 3 != 0) & (not bug))
 
 
-@fault("Subnormal flag", case("extf.flags", "f8E5M2", "f32", "used"))
+@fault(
+    "Subnormal flag",
+    case("extf.flags", "f8E5M2", "f32", "used"),
+    "subnormal input spurious in one band",
+)
 def zero_counts_as_subnormal(bug, x):
     return widening(x, (x & 0x7C == 0) & ((x & 3 != 0) | bug))
 

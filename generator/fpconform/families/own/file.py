@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from typing import Any, TypeVar
 
+from fpconform.base.origin import Origin
 from fpconform.base.toml_file import beside, boolean, known_keys, read_toml, text, whole_number
 from fpconform.families.own.instruction import FLAGS_SUFFIX, Instruction, Scale, Unselected
 from fpconform.harness.errors import InputError, located, look_up
@@ -40,6 +42,7 @@ def read_instruction(name: str, taken: Collection[str]) -> Instruction:
         )
         if instruction.name in taken:
             raise InputError(f"name {instruction.name!r} belongs to a built-in operation")
+        instruction = replace(instruction, origin=Origin.of(path))
         if not name.endswith(FLAGS_SUFFIX):
             return instruction
         if not instruction.has_flags:

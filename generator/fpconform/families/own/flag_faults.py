@@ -60,7 +60,7 @@ def _from_every_group(seen: Evidence) -> Expected:
 def row_flag_faults(case: Case) -> Iterator[Hypothesis]:
     for hypothesis in flag_faults(case):
         predict = partial(_in_every_element, hypothesis.predict)
-        yield replace(hypothesis, predict=predict, moves_elements=True)
+        yield replace(hypothesis, predict=predict, moves_elements=True, band_answers=0)
     yield placement_fault("elements that are not selected raise flags", _from_every_group)
     # Elements are numbered as in `x`.
     read = np.array(Instruction.of(case).placement(case).read)
