@@ -73,6 +73,8 @@ def _infinity_lost(seen: Evidence) -> Expected | None:
     source = seen.conversion.source
     if not (source.is_narrow and source.has_infinity):
         return None
+    if seen.conversion.target.largest_exponent <= source.largest_exponent:
+        return None  # It would overflow, as it does under a policy for Inf.
     is_infinite = decode(source, seen.x).kind == INFINITE
     return seen.right_except(is_infinite, read_as(replace(source, specials=Specials.NONE), seen))
 

@@ -19,7 +19,7 @@ _SWITCHES = ("e8m0_zero", "e8m0_underflow", "e8m0_overflow_test", "e8m0_rounding
 def _subnormal_f32_as_normal(seen: Evidence) -> Expected:
     """An f32's exponent field is rounded by its fraction, even where that field is 0."""
     sizes = abs(floats(seen.value))
-    return seen.right_except((sizes > 2.0**-127) & (sizes < 2.0**-126), 1)
+    return seen.right_except((sizes > 2.0**-127) & (sizes < 2.0**-126) & (seen.right.bits == 0), 1)
 
 
 def _exponent_wraps(seen: Evidence) -> Expected:
