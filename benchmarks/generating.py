@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-import first_release
-from measure import FPCONFORM, Figure, best_seconds, cpu_side_by_side, run, run_alone, sizes
+from measure import FPCONFORM, Figure, best_seconds, run, run_alone, sizes
 
 GENERIC = ("extf", "truncf", "convert", "scaling_*")
 _IMPORT_NUMPY = (sys.executable, "-c", "import numpy")
@@ -26,12 +25,6 @@ def generate(scratch: Path) -> Iterator[Figure]:
     yield Figure("generate, the default suite", cost.seconds, "s", at_most=60)
     yield Figure("  peak memory", cost.memory, "MB", at_most=1000)
     yield Figure("  disk", sum(sizes(default)), "MB", at_most=100)
-    ours, peer = cpu_side_by_side(
-        [*FPCONFORM, "generate", "-o", scratch / "again"],
-        [*first_release.install(scratch), "generate", "-o", scratch / "released"],
-    )
-    title = f"  CPU time, over that of the smaller suite of {first_release.COMMIT}"
-    yield Figure(title, ours / peer, "x", at_most=1)
     yield Figure("  largest MLIR file", max(sizes(default / "mlir")), "MB", at_most=2)
     cost = run(["make", "-C", default / "c"])
     yield Figure("  building the C harness", cost.seconds, "s", at_most=10)

@@ -42,13 +42,13 @@ class Cost(NamedTuple):
     """The peak of the summed resident memory of the command and its children, in MB."""
 
 
-def _childrens_cpu_seconds() -> float:
+def childrens_cpu_seconds() -> float:
     times = os.times()
     return times.children_user + times.children_system
 
 
 def run(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
-    start, cpu_start = time.perf_counter(), _childrens_cpu_seconds()
+    start, cpu_start = time.perf_counter(), childrens_cpu_seconds()
     process = psutil.Popen(command, stdout=subprocess.DEVNULL)
     peak, found = 0, None
     while found is None:
@@ -59,7 +59,7 @@ def run(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
             found = process.wait(_SAMPLE_SECONDS)
     if found != status:
         raise SystemExit(f"{command} exited with {found}")
-    return Cost(time.perf_counter() - start, _childrens_cpu_seconds() - cpu_start, peak / MB)
+    return Cost(time.perf_counter() - start, childrens_cpu_seconds() - cpu_start, peak / MB)
 
 
 def run_alone(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
@@ -71,18 +71,6 @@ def run_alone(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cos
         raise SystemExit(f"{command} exited with {found}")
     cpu_seconds = usage.ru_utime + usage.ru_stime
     return Cost(time.perf_counter() - start, cpu_seconds, usage.ru_maxrss * 1024 / MB)
-
-
-def cpu_side_by_side(*commands: Sequence[str | os.PathLike[str]]) -> list[float]:
-    """The CPU time of each. A shared machine's speed drifts, so they all run at once."""
-    processes = [subprocess.Popen(each, stdout=subprocess.DEVNULL) for each in commands]
-    seconds = []
-    for process in processes:
-        before = _childrens_cpu_seconds()
-        if process.wait():
-            raise SystemExit(f"{process.args!r} exited with {process.returncode}")
-        seconds.append(_childrens_cpu_seconds() - before)
-    return seconds
 
 
 def best_seconds(

@@ -23,6 +23,8 @@ from fpconform_runners.mlir.amdgpu.routes import (
     ROCDL,
     built_in_profile,
     hardware_profile,
+    has_rocdl_spelling,
+    has_shapes,
 )
 from fpconform_runners.mlir.amdgpu.tape import Program
 from fpconform_runners.mlir.arith import OPERATIONS, storage, width
@@ -153,8 +155,11 @@ backend = replace(
     _route(),
     profile=[chip + variant for chip in CHIPS for variant in ("", "-saturate")],
     routes={
-        **{name: _route(shape) for name, shape in SHAPES.items()},
-        ROCDL: _route(rocdl=True),
+        **{
+            name: replace(_route(shape), fpconform_applies=has_shapes)
+            for name, shape in SHAPES.items()
+        },
+        ROCDL: replace(_route(rocdl=True), fpconform_applies=has_rocdl_spelling),
     },
     baseline=baseline_path("mlir-amdgpu"),
     note=(

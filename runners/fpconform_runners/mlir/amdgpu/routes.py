@@ -1,13 +1,26 @@
 """The routes and profiles of `mlir-amdgpu`. Its reproducer needs them without an LLVM."""
 
+from typing import Any
+
 from fpconform import kernels
 from fpconform.kernels import Shape
 from fpconform_runners.common.cases import Case
+from fpconform_runners.mlir.arith import OPERATIONS
 
 CHIPS = ("gfx942", "gfx950", "gfx1200", "gfx1250")
 MAIN_SHAPE = Shape((4,))
 SHAPES = {"main": MAIN_SHAPE, **kernels.SHAPES}
 ROCDL = "rocdl"
+
+
+def has_shapes(case: Any) -> bool:
+    """Whether fpconform's own case takes `SHAPES`. An amdgpu operation has one shape."""
+    return case.operation.name in OPERATIONS
+
+
+def has_rocdl_spelling(case: Any) -> bool:
+    """Only the operations that read other lanes have a second spelling."""
+    return bool(case.layout.wave > 1)
 
 
 def hardware_profile(case: Case) -> str:
