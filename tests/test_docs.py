@@ -145,9 +145,8 @@ def test_the_option_tables_are_current():
 def test_every_switch_is_listed_with_its_named_values():
     families = ("docs/families/accumulate.md", "docs/families/arithmetic.md")
     pages = ("docs/reference/profiles.md", *families)
-    tables = (
-        (ROOT / page).read_text().partition("| Switch |")[2].split("\n\n")[0] for page in pages
-    )
+    text = "\n".join((ROOT / page).read_text() for page in pages)
+    tables = (rest.split("\n\n")[0] for rest in text.split("| Switch |")[1:])
     listed = {}
     for row in re.findall(r"^\| `.*", "\n".join(tables), re.MULTILINE):
         _, names, _, own, _ = row.split("|")
