@@ -2,8 +2,11 @@
 
 A wrong answer `got` at place p adds `(mix(p + 1) - mix(p)) * (mix(~got) | 1)`, modulo 2^64. The
 terms of a run of equal answers telescope, so a sweep pays per interval, and parts add up in any
-order. The place of a table's result is its number, row by row; in a sweep it is
-`scale << 32 | x`, with scale 0 where there is none. Any NaN counts as the top of the NaN range.
+order. Any NaN counts as the format's highest positive NaN code, or as its only one.
+
+The place of a table's result is its number, row by row. The trials of stochastic rounding follow
+the rows of the table's first release. In a sweep the place is `scale << 32 | x`, with scale 0 where
+there is none. Under `verify --any-inputs` it is a hash of the row's operands.
 """
 
 import numpy as np
