@@ -4,6 +4,7 @@ import pytest
 
 from fpconform.backends.finding import ask_backend
 from fpconform.base.workers import Workers
+from fpconform.catalog.registry import OPERATIONS
 from fpconform_runners.common.extras import LIBRARIES
 from support import fpconform, refusal
 
@@ -42,7 +43,7 @@ def test_bad_input_gets_one_line(tmp_path, arguments, words):
     ("topic", "line"),
     [
         ("formats", "f8E4M3FN 4 3 7 448 no yes"),
-        ("ops", "convert narrow to another narrow"),
+        ("ops", "convert casts narrow to another narrow"),
         ("profiles", "ml_dtypes observed"),
         ("suites", "smoke A small slice"),
         ("cases", "truncf-f32-f8E4M3FN-ocp-nearest_even"),
@@ -50,6 +51,15 @@ def test_bad_input_gets_one_line(tmp_path, arguments, words):
 )
 def test_list(topic, line):
     assert line in " ".join(fpconform("list", topic).stdout.split())
+
+
+def test_list_ops_has_each_operation_once_in_its_familys_group():
+    _, *groups = fpconform("list", "ops").stdout.split("\n\n")
+    rows = [[line.split() for line in group.splitlines()] for group in groups]
+    assert sorted(row[0] for group in rows for row in group) == sorted(OPERATIONS)
+    families = [family for group in rows for family in {row[1] for row in group}]
+    assert len(families) == len(set(families)) == len(groups)
+    assert "other" not in families
 
 
 @pytest.mark.slow  # It runs the compilers that it finds.

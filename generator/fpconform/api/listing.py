@@ -5,10 +5,11 @@ from importlib.metadata import entry_points
 
 from fpconform.backends.finding import ask_backend, registered_backends
 from fpconform.base.workers import Workers
-from fpconform.catalog.registry import OPERATIONS, PROFILES
+from fpconform.catalog.registry import FAMILIES, PROFILES
 from fpconform.catalog.suites import built_in_suites, find_suite
 from fpconform.harness.errors import BackendError, InputError, UnavailableError
 from fpconform.harness.loading import loading
+from fpconform.model.cases import Operation
 from fpconform.model.decimals import decimal
 from fpconform.model.formats import BUILT_IN, DRAFT
 
@@ -35,8 +36,14 @@ def _formats() -> Lines:
 
 
 def _operations() -> Lines:
-    yield "operation", "what it converts"
-    yield from ((each.name, each.summary) for each in OPERATIONS.values())
+    """The family is a column, so that a script can still take each line's first word as a name."""
+    groups: dict[str, list[Operation]] = {}
+    for family in FAMILIES:
+        groups.setdefault(family.heading, []).extend(family.operations)
+    yield "operation", "family", "what it computes"
+    for heading, operations in groups.items():
+        yield "", "", ""
+        yield from ((operation.name, heading, operation.summary) for operation in operations)
 
 
 def _profiles() -> Lines:

@@ -49,7 +49,12 @@ from fpconform.cli.strict import StrictCommand
 def command(backend: str, **options: Any) -> int:
     """Compare a backend with the model.
 
-    BACKEND is a name from `fpconform list backends`, FILE.py:FUNCTION, MODULE:FUNCTION, a shared
-    library, or exec:COMMAND.
+    \b
+    BACKEND is the implementation under test, in one of these forms:
+      NAME              A name from `fpconform list backends`.
+      FILE.py:FUNCTION  A Python function. MODULE:FUNCTION also works.
+      FILE.c:FUNCTION   A scalar function in C, C++ or a shared library.
+      FILE.c, FILE.so   A source or library that defines `fpconform_backend`.
+      exec:COMMAND      A program that answers on its standard output.
     """
     return check_backend(backend, **options, show=show).exit_status

@@ -16,7 +16,7 @@ from fpconform.report.difference import changes
 def command(before: Path, after: Path) -> int:
     """Say what changed between two --json reports.
 
-    Exits with 1 if anything did.
+    The exit status is 1 if any case changed.
     """
     found = changes(read_report(before), read_report(after))
     for lines in found:

@@ -34,7 +34,7 @@ def command(
     """Show one result step by step.
 
     VALUE is a decimal (-0.3, inf, nan), a hex float (0x1.dp8) or raw bits (0x43e80000, 0b0110).
-    For a block or a product, it may be a row of them, between commas.
+    For a block or a product, VALUE may list a row's values, separated by commas.
     """
     show("\n".join(explained(find_case(**names), value, scale, seed, operand)))
     return 0

@@ -15,9 +15,9 @@ from fpconform.model.profiles.profile import OCP
 @click.argument("topic", type=click.Choice([*TOPICS, "cases"]))
 @select_options
 def command(topic: str, **select: tuple[str, ...]) -> int:
-    """List what there is.
+    """List formats, operations, profiles, suites, backends or cases.
 
-    The options choose among cases.
+    The options apply only to `list cases`, which prints the id of each case that they select.
     """
     selection = Selection(**select)
     if topic == "cases":

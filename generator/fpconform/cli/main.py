@@ -11,6 +11,7 @@ from importlib import import_module
 
 import click
 
+from fpconform.cli.examples import EXAMPLES, write_examples
 from fpconform.harness.errors import BackendError, InputError, unknown
 
 _BAD_INPUT = 2
@@ -26,7 +27,7 @@ COMMANDS = {
     "reproduce": "Print a standalone program that shows one failure.",
     "merge": "Join the --json reports of one build.",
     "diff": "Say what changed between two --json reports.",
-    "list": "List what there is.",
+    "list": "List formats, operations, profiles, suites, backends or cases.",
 }
 
 _WITH_WORKERS = ("check", "audit", "list")
@@ -56,6 +57,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
+        write_examples([EXAMPLES[name][0] for name in COMMANDS], formatter)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -63,9 +65,16 @@ class _Commands(click.Group):
 def fpconform() -> None:
     """A conformance suite for 4-, 6- and 8-bit floats.
 
-    Exit status: 0 conforms; 1 wrong results, a stale baseline or drift; 2 bad usage or input;
-    3 the backend crashed, hung or answered malformed data, nothing was checked, or fpconform
-    itself failed.
+    It compares a backend, which is the library, compiler or chip under test, with an exact model.
+    `fpconform COMMAND --help` gives a command's options and more examples.
+
+    \b
+    Exit status:
+      0  The backend conforms, or the command did its job.
+      1  Results are wrong, a baseline is stale, or files or reports differ.
+      2  The usage or the input is bad.
+      3  The backend crashed, hung or answered malformed data, nothing was
+         checked, or fpconform itself failed.
     """
 
 

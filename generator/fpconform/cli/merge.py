@@ -20,7 +20,7 @@ from fpconform.cli.strict import StrictCommand
 def command(reports: tuple[Path, ...], **options: Any) -> int:
     """Join the --json reports of one build.
 
-    They may be the shards of a run, or runs of different cases.
+    REPORTS may be the shards of one run, or runs of different cases.
     """
     outputs = Outputs(**options)
     record = outputs.start(command_line("merge", reports, options), reports)

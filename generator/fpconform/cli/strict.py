@@ -1,13 +1,22 @@
-"""A command that drops no option's value. click alone keeps only the last of several."""
+"""The class of every subcommand."""
 
 from collections import Counter
 
 import click
 
+from fpconform.cli.examples import EXAMPLES, write_examples
+
 _MAY_BE_EMPTY = ("note",)
 
 
 class StrictCommand(click.Command):
+    """A command that drops no option's value. click alone keeps only the last of several."""
+
+    def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """The examples come before the options, which may fill a screen."""
+        super().format_help_text(ctx, formatter)
+        write_examples(EXAMPLES[str(self.name)], formatter)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         values, _, in_order = self.make_parser(ctx).parse_args(list(args))
         rest = super().parse_args(ctx, args)  # First, so that --help still answers.

@@ -42,8 +42,9 @@ def command(
 ) -> int:
     """Compare results from another machine with the model.
 
-    RESULTS are csv, hex, tf or npz files, or folders of them. Each holds one case: the operand
-    columns, `result` and perhaps `flags`. A record that the C harness printed holds many.
+    RESULTS are csv, hex, tf or npz files, or folders of them. Each file holds one case, with the
+    operand columns, `result` and perhaps `flags`. RESULTS may also be a log in which the C harness
+    recorded many cases.
     """
     given = {"case": case, "format": formats, "radix": radix, "any_inputs": any_inputs, **options}
     selection = pop_selection(options)

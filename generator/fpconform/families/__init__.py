@@ -170,6 +170,9 @@ class AccumulatorProbes:
 class Family:
     """Some operations and their inputs. It may lack any other part, and users are then told so."""
 
+    heading: str = "other"
+    """The word under which `list ops` groups its operations. Several families may share one."""
+
     operations: tuple[Operation, ...]
     inputs: Inputs
 

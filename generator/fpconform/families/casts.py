@@ -44,6 +44,7 @@ def _integer_probes(narrow: Format) -> Iterator[SwitchProbe]:
 
 
 CASTS = Family(
+    heading="casts",
     operations=ELEMENTWISE,
     profiles=(OCP, OCP_SAT, MLIR, REAL_SCALE, REAL_SCALE_SAT, *LIBRARY_PROFILES, *P3109_PROFILES),
     inputs=_inputs,
@@ -51,18 +52,21 @@ CASTS = Family(
     kernel=ARITH_CASTS,
 )
 CAST_FLAGS = Family(
+    heading="casts",
     operations=tuple(FLAGS_OF.values()),
     inputs=_inputs,
     diagnose=by_hypotheses(flag_faults),
     kernel=ARITH_CASTS,
 )
 INTEGERS = Family(
+    heading="casts",
     operations=INTEGER_CASTS,
     inputs=_inputs,
     diagnose=by_hypotheses(integer_faults),
     kernel=ARITH_CASTS,
 )
 INTEGER_FLAGS = Family(
+    heading="casts",
     operations=tuple(INTEGER_FLAGS_OF.values()),
     inputs=_inputs,
     switch_probes=_integer_probes,

@@ -36,6 +36,7 @@ def _has_lit_tests(case: Case) -> bool:
 
 
 AMD = Family(
+    heading="amd",
     operations=AMDGPU,
     profiles=CHIP_PROFILES,
     absent_profiles={

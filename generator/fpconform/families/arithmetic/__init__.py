@@ -11,6 +11,7 @@ from fpconform.families.arithmetic.probes import switch_probes
 from fpconform.families.arithmetic.switches import ArithmeticSwitches
 
 ARITHMETIC = Family(
+    heading="arithmetic",
     operations=OPERATIONS,
     inputs=arithmetic_inputs,
     switches=ArithmeticSwitches,

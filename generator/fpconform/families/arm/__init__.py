@@ -12,6 +12,7 @@ from fpconform.families.arm.operations import CONVERSIONS
 from fpconform.families.arm.profiles import ARM_PROFILES
 
 ARM = Family(
+    heading="arm",
     operations=(*CONVERSIONS, *(operation.flags() for operation in CONVERSIONS)),
     profiles=ARM_PROFILES,
     inputs=arm_inputs,

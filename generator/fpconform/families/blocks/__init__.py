@@ -11,6 +11,7 @@ from fpconform.families.blocks.profiles import ANY_NVFP4, TORCHAO
 from fpconform.families.blocks.switches import BlockSwitches
 
 BLOCKS = Family(
+    heading="blocks",
     operations=(*MX, *NVFP4),
     switches=BlockSwitches,
     profiles=(TORCHAO, ANY_NVFP4),

@@ -10,6 +10,7 @@ from fpconform.families.dot.probing import PROBES
 from fpconform.families.dot.switches import BOUNDED, DotSwitches
 
 DOT = Family(
+    heading="dot",
     operations=PRODUCTS,
     inputs=first_inputs,
     later_inputs=(later_inputs,),

@@ -27,6 +27,7 @@ def _edges(narrow: Format) -> Iterator[Edge]:
 
 
 PTX = Family(
+    heading="ptx",
     operations=OPERATIONS,
     inputs=pair_inputs,
     diagnose=by_hypotheses(pair_faults),

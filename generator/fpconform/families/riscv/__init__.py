@@ -10,6 +10,7 @@ from fpconform.families.riscv.profiles import RISCV_PROFILES
 from fpconform.vectors.registers import register_inputs
 
 RISCV = Family(
+    heading="riscv",
     operations=(*CONVERSIONS, *(operation.flags() for operation in CONVERSIONS)),
     profiles=RISCV_PROFILES,
     inputs=register_inputs,

@@ -10,6 +10,7 @@ from fpconform.families.x86.operations import X86_OPERATIONS
 from fpconform.families.x86.profiles import X86_PROFILES
 
 X86 = Family(
+    heading="x86",
     operations=X86_OPERATIONS,
     profiles=X86_PROFILES,
     inputs=x86_inputs,

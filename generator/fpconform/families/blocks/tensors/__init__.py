@@ -8,6 +8,7 @@ from fpconform.families.blocks.tensors.inputs import tensor_inputs
 from fpconform.families.blocks.tensors.recipes import TENSOR_OPERATIONS
 
 TENSORS = Family(
+    heading="tensors",
     operations=TENSOR_OPERATIONS,
     inputs=tensor_inputs,
     profiles=(ANY_QUANTISER,),

@@ -9,6 +9,7 @@ from fpconform.families.dot.accumulate.profiles import UNITS
 from fpconform.families.dot.accumulate.switches import UnitSwitches
 
 ACCUMULATE = Family(
+    heading="accumulate",
     operations=STEPS,
     inputs=step_inputs,
     switches=UnitSwitches,
