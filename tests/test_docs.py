@@ -41,7 +41,7 @@ def shell(command, folder, **options):
         pytest.importorskip(MODULES[name])
     for name in words & {"cmake", "cc", "iverilog", "make"}:
         tool(name)
-    if re.search(r"^lit |\bmlir-", command):
+    if re.search(r"^lit |\bmlir-|\bcheck mlir ", command):
         llvm_tool("mlir-opt")
     status = int(found[1]) if (found := re.search(r"# exits (\d)", command)) else 0
     options = {"status": status, "env": ENVIRONMENT} | options
