@@ -181,3 +181,8 @@ def test_an_integer_may_come_back_with_its_sign(tmp_path, result):
     value = "(x & 8 ? -1 : 1) * (0x64321100 >> x % 8 * 4 & 7)"
     source = f"{result} whole(unsigned x) {{ return {value}; }}\n"
     check(written(tmp_path, "unit.c", source) + ":whole", "--op=fptosi", "--src=e2m1", "--dst=i8")
+
+
+def test_a_scalar_function_is_refused_several_roundings(tmp_path):
+    backend = f"{written(tmp_path, 'unit.c', SCALAR)}:to_e4m3"
+    assert "not told its rounding" in refusal("check", backend, *SATURATING, "--rounding=all")

@@ -113,3 +113,8 @@ def test_a_backend_that_cannot_be_loaded(tmp_path):
     assert "not a function" in refusal("check", sample("TIE"))
     (tmp_path / "broken.py").write_text("def (")
     assert "SyntaxError" in refusal("check", f"{tmp_path}/broken.py:backend")
+
+
+def test_a_function_on_tensors_is_pointed_to_adapt(tmp_path):
+    (tmp_path / "mine.py").write_text("def quantize(x):\n    return x\n")
+    assert "use fpconform.adapt" in refusal("check", f"{tmp_path}/mine.py:quantize")

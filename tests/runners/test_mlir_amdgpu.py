@@ -246,3 +246,8 @@ def test_its_baseline_accepts_each_kind_of_fault(check):
         status=0,
     )
     assert {case["route"] for case in cases if case["status"] == "known"} == set(routes)
+
+
+def test_a_case_gets_only_the_routes_that_can_apply(check):
+    entries = check("--op amdgpu.scaled_ext_packed --src f4E2M1FN --dst f32 --suite smoke", 0)
+    assert {(entry["route"], entry["status"]) for entry in entries} == {("main", "pass")}

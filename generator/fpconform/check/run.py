@@ -208,14 +208,14 @@ class Run:
 
 
 def _require_one_conversion(backend: str, cases: Sequence[Case]) -> None:
-    found = {
-        (case.operation, case.source, case.target, case.rounding, case.index) for case in cases
-    }
+    found = {(case.operation, case.source, case.target, case.index) for case in cases}
     if len(found) > 1:
         raise InputError(
             f"{backend} is one conversion, and {len(found):,} are selected; name it, as in "
             "--op truncf --src f32 --dst e4m3fn"
         )
+    if len({case.rounding for case in cases}) > 1:
+        raise InputError(f"{backend} is not told its rounding; name its one mode with --rounding")
 
 
 def _swept_nothing(request: Check, cases: Sequence[Case]) -> Iterator[str]:

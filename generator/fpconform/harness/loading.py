@@ -36,7 +36,8 @@ def loading(name: str) -> Iterator[None]:
     except (InputError, KeyboardInterrupt):
         raise
     except BaseException as error:
-        raise UnavailableError(name, describe_exception(error)) from None
+        reason = describe_exception(error).removeprefix("ImportError: ")
+        raise UnavailableError(name, reason) from None
 
 
 def import_function(name: str) -> Function:
@@ -58,6 +59,7 @@ def import_function(name: str) -> Function:
 def routes_of(function: Function, name: str) -> dict[str, Function]:
     if not callable(function):
         raise InputError(f"backend {name} is a {type(function).__name__}, not a function")
+    _refuse_other_signatures(function, name)
     _refuse_misspellings(function, name)
     further = getattr(function, "routes", None) or {}
     if not isinstance(further, Mapping) or not all(
@@ -74,6 +76,18 @@ def profiles_of(function: Function) -> tuple[str, ...]:
     """The names or files of the profiles that it declares."""
     declared = getattr(function, "profile", None) or ()
     return tuple(map(str, declared if isinstance(declared, tuple | list) else [declared]))
+
+
+def _refuse_other_signatures(function: Function, name: str) -> None:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind_partial("case", "x")
+    except ValueError:
+        pass  # Some native functions have no signature.
+    except TypeError:
+        raise InputError(
+            f"backend {name} must take (case, x). "
+            "For a function on a library's own tensors, use fpconform.adapt"
+        ) from None
 
 
 def _refuse_misspellings(function: Function, name: str) -> None:
