@@ -85,7 +85,7 @@ def test_onnxruntime_mishandles_a_band_of_overflow(profile):
 
 @pytest.mark.parametrize(("backend", "profile"), [("torch", "torch"), ("onnxruntime", "onnx-24")])
 def test_f64_is_rounded_twice(backend, profile):
-    first, _, got, expected = failures(backend, f"truncf-f64-f8E4M3FN-{profile}-nearest_even")[0]
+    first, _, got, expected = min(failures(backend, f"truncf-f64-f8E4M3FN-{profile}-nearest_even"))
     assert (first, got, expected) == ("0x3f50000000000001", "0x00", "0x01")
 
 

@@ -78,7 +78,6 @@ def test_finds_the_faults_with_broadcast_scales(check):
         "broadcast-2-to-4x2": "fail",
         "broadcast-4-to-4x4": "fail",
         "shape-cast": "error",
-        "rocdl": "unsupported",
     }
     assert "mlir-opt crashed" in reason_of(entries, "shape-cast")
 

@@ -19,8 +19,8 @@ from fpconform.check.profiles.others import allowed_by_others
 from fpconform.check.results import Result
 from fpconform.diagnosis.causes import Diagnosis
 from fpconform.diagnosis.patterns import find_patterns
-from fpconform.diagnosis.position import POSITION_DEPENDENT, position_dependent
-from fpconform.harness.arrays import Bits, Mask
+from fpconform.diagnosis.position import POSITION_DEPENDENT, Positional, position_dependent
+from fpconform.harness.arrays import Bits
 from fpconform.harness.errors import describe_exception
 from fpconform.harness.running import Answers
 from fpconform.mlir.llvm import INVERTED
@@ -73,7 +73,7 @@ def _annotated(result: Result, table: Table, answers: Answers, backend: Bound | 
         listing, of_trials = list_failures(table, answers), trial_failures(table, answers.misses)
         result = replace(result, failures=(*listing.failures.values(), *of_trials))
         leave_word(Settled(result))
-        positional = position_dependent(backend, table, answers, listing.ends) if backend else None
+        positional = position_dependent(backend, table, answers) if backend else None
         failures = _with_causes(listing, table, answers.got, positional)
         result = replace(result, failures=(*failures, *of_trials))
     with after_verdict(errors):
@@ -149,16 +149,13 @@ def _after_round_trip(failure: Failure) -> Failure:
 
 
 def _with_causes(
-    listing: Listing, table: Table, got: Bits, positional: Mask | None
+    listing: Listing, table: Table, got: Bits, positional: Positional | None
 ) -> Iterator[Failure]:
     intervals, listed = listing.intervals, list(listing.failures)
-    if positional is not None:
-        # An interval is tried only at its ends.
-        whole = np.array(listed, np.intp)[positional.ravel()[listing.ends].all(axis=1)]
-        positional = positional | np.isin(intervals, whole)
+    if positional:
         # Each of those results is right somewhere, so the other hypotheses take it as right.
-        intervals = np.where(positional, 0, intervals)
-        got = np.where(positional, table.answer.bits, got)
+        intervals = np.where(positional.results, 0, intervals)
+        got = np.where(positional.results, table.answer.bits, got)
     diagnoses = diagnose(replace(table, answer=listing.expected), got, intervals, listed)
     remains = np.isin(listed, intervals)
     for failure, diagnosis, is_diagnosed in zip(
@@ -166,7 +163,7 @@ def _with_causes(
     ):
         if failure.needs is Needs.SEEDS:
             yield failure
-        elif not is_diagnosed:
+        elif not is_diagnosed or (positional and positional.is_typical and not diagnosis.causes):
             yield replace(failure, causes=(POSITION_DEPENDENT,), needs=Needs.POSITION)
         else:
             yield with_diagnosis(failure, diagnosis)

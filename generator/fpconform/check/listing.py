@@ -11,7 +11,7 @@ from fpconform.check.terms import row_text
 from fpconform.diagnosis.patterns.magnitudes import Distance, distances
 from fpconform.diagnosis.symptoms import symptoms
 from fpconform.harness.answers import Expected, Match
-from fpconform.harness.arrays import Bits, Operands, Rows
+from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.frequencies import WRONG_FREQUENCY, Miss
 from fpconform.harness.intervals import matrix_place, wrong_intervals
 from fpconform.harness.returned import block_place
@@ -36,14 +36,11 @@ class Listing(NamedTuple):
 
     expected: Expected
 
-    ends: Rows
-    """The first and the last place of each listed interval."""
-
 
 def list_failures(table: Table, answers: Answers) -> Listing:
     case, layout, expected = table.case, table.case.layout, answers.expected
     if not answers.wrong.any():
-        return Listing({}, np.zeros_like(answers.got), expected, np.zeros((0, 2), np.intp))
+        return Listing({}, np.zeros_like(answers.got), expected)
     intervals, rows = wrong_intervals(answers), _Rows(case, table.operands)
     firsts = intervals.first
     got, scales = answers.got.ravel()[firsts], rows.inputs.get("scale")
@@ -67,9 +64,7 @@ def list_failures(table: Table, answers: Answers) -> Listing:
         count, symptom = int(intervals.count[number]), int(kinds[number])
         extreme = bool(distance[number] == Distance.EXTREME)
         failures[number + 1] = Failure(**members, count=count, symptom=symptom, extreme=extreme)
-    listed = np.array(list(failures)) - 1
-    ends = np.column_stack([firsts[listed], intervals.last[listed]])
-    return Listing(failures, intervals.numbers, expected, ends)
+    return Listing(failures, intervals.numbers, expected)
 
 
 def trial_failures(table: Table, misses: Sequence[Miss]) -> list[Failure]:

@@ -34,10 +34,11 @@ def _carry_lost(seen: Evidence, *, is_ored: bool) -> Expected:
 
 
 def _far_off_at_carries(seen: Evidence) -> Mask | None:
-    """An answer that is merely rounded the other way shows no fault in the carry."""
-    target, carries = seen.conversion.target, _carries(seen)
-    is_cut = (seen.got & target.magnitude_mask == seen.position.below) & seen.wrong
-    return None if (carries & is_cut).any() else carries & (seen.position.below <= target.largest)
+    """An answer that is only rounded the other way, or has the other sign, shows none."""
+    target, below, carries = seen.conversion.target, seen.position.below, _carries(seen)
+    sizes = seen.got & target.magnitude_mask
+    is_neighbour = seen.wrong & ((sizes == below) | (sizes == below + 1))
+    return None if (carries & is_neighbour).any() else carries & (below <= target.largest)
 
 
 def _one_subtracted(seen: Evidence) -> Expected:

@@ -71,8 +71,7 @@ def _diagnose(
     causes = _in_rounds(list(hypotheses), seen, is_shown[places], is_noisy=is_noisy)
     numbers = intervals.ravel()[places]
     causes = _apart_from_the_rest(causes, seen, numbers)
-    # An interval gets a name only if every one of its results is explained.
-    is_named = seen.wrong & ~np.isin(numbers, numbers[unexplained(causes, seen)])
+    is_named = _named(causes, seen, numbers)
     if is_noisy and is_named.sum() < _LEAST_NAMED_SHARE * seen.wrong.sum():
         causes = {}
     found = {cause: set(numbers[mask & is_named].tolist()) for cause, mask in causes.items()}
@@ -117,9 +116,14 @@ def _in_rounds(
     return causes
 
 
+def _named(causes: Causes, seen: Evidence, intervals: Bits) -> Mask:
+    """An interval gets a name only if every one of its results is explained."""
+    return seen.wrong & ~np.isin(intervals, intervals[unexplained(causes, seen)])
+
+
 def _apart_from_the_rest(causes: Causes, seen: Evidence, intervals: Bits) -> Causes:
     """The causes that stand beside an unknown fault. One that looks like it may be a part of it."""
-    left = unexplained(causes, seen)
+    left = seen.wrong & ~_named(causes, seen, intervals)
     if not left.any():
         return causes
     layout = seen.case.layout
@@ -137,7 +141,6 @@ def _apart_from_the_rest(causes: Causes, seen: Evidence, intervals: Bits) -> Cau
         for cause, explained in causes.items()
         if stands(explained) and not (is_much_left and explained.sum() == 1)
     }
-    # What a dropped cause explained is now unknown too.
-    return (
-        causes if len(standing) == len(causes) else _apart_from_the_rest(standing, seen, intervals)
-    )
+    if len(standing) < len(causes):  # What a dropped cause explained is now unknown too.
+        return _apart_from_the_rest(standing, seen, intervals)
+    return causes

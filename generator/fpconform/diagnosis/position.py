@@ -1,6 +1,7 @@
 """The one hypothesis that the model cannot test, since it takes more calls to the backend."""
 
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,11 +19,16 @@ _MOST_ROWS_RETRIED = 1024
 _NOISE_SHARE = Fraction(2, 3)  # A backend that is wrong more often is right only by chance.
 
 
-def position_dependent(call: Caller, table: Table, seen: Answers, listed: Rows) -> Mask | None:
-    """The results that are right in one place and wrong in another.
+class Positional(NamedTuple):
+    results: Mask
+    """Those that were seen to be right in one place and wrong in another."""
 
-    The `listed` places are tried before any others.
-    """
+    is_typical: bool = False
+    """Whether all the failing rows that were retried are such, as the rest then likely are."""
+
+
+def position_dependent(call: Caller, table: Table, seen: Answers) -> Positional | None:
+    """A record of the C suite holds these very calls, so they cannot change."""
     if seen.error or not (seen.replayed and seen.wrong.any()):
         return None
     calls, wrong_at_first = table.replay.calls(), seen.wrong_at_first
@@ -40,19 +46,19 @@ def position_dependent(call: Caller, table: Table, seen: Answers, listed: Rows) 
     changed = wrong_in_replay != wrong_at_first[rows]
     # Noise is right here and there too, but seldom, or not in the same places twice.
     if not changed.any() or int(wrong_at_first.sum()) > _NOISE_SHARE * table.checked:
-        return found
+        return None
     try:
         again = np.concatenate([answers(each) for each in calls])
         if (wrong(rows, again) != wrong_in_replay).any():
-            return found
+            return None
         np.logical_or.at(found, rows, changed)
         # Few of the first call's failures are among the replayed rows.
         waves = np.flatnonzero(wrong_at_first.reshape(table.rows // layout.wave, -1).any(axis=1))
         if len(waves):
-            waves = waves[np.argsort(~np.isin(waves, listed // (layout.elements * layout.wave)))]
             waves = np.repeat(waves[: _MOST_ROWS_RETRIED // layout.wave], LANES)
             rows = rows_of_waves(waves, layout.wave)
             np.logical_or.at(found, rows, wrong(rows, answers(rows)) != wrong_at_first[rows])
+            return Positional(found, bool(found[rows][wrong_at_first[rows]].all()))
     except (DeclinedError, BackendError):
         pass  # The verdict rests on the earlier calls, and stands.
-    return found
+    return Positional(found)

@@ -1,7 +1,7 @@
 """The base of the operations that are built from the conversion of one element."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -10,6 +10,7 @@ from fpconform.harness.arrays import Operands
 from fpconform.model.cases import Case, LeftOut, Operation
 from fpconform.model.conversion import Conversion, Elements
 from fpconform.model.flags import FlagsOf
+from fpconform.model.formats import Format
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import ScaleUse
 from fpconform.model.profiles.profile import Profile
@@ -43,6 +44,10 @@ class Converter(Operation):
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
         own = [profile for profile in preferred if profile in self.own_profiles]
         return own or self.own_profiles[:1] or preferred
+
+    def alone_has(self, formats: Collection[Format]) -> bool:
+        """An integer format asks for its casts, and not for their flags."""
+        return not self.gives_flags and super().alone_has(formats)
 
     def left_out(self, case: Case) -> LeftOut | None:
         return undeclared_flag(case)
