@@ -14,6 +14,7 @@ def audit(scratch: Path) -> Iterator[Figure]:
         raise SystemExit(f"the audit benchmark needs {', '.join(missing)}")
     cost = run([*FPCONFORM, "audit", *LIBRARIES], status=1)  # Three of them have known faults.
     yield Figure("audit of ml_dtypes, torch, jax and onnxruntime", cost.seconds, "s", at_most=30)
-    yield Figure("audit of ml_dtypes", run([*FPCONFORM, "audit", "ml_dtypes"]).seconds, "s")
+    cost = run([*FPCONFORM, "audit", "ml_dtypes"])
+    yield Figure("audit of ml_dtypes", cost.seconds, "s", at_most=3)
     cost = run([*FPCONFORM, "audit", "--profile", "ocp", "--profile", "onnx-24"])
     yield Figure("audit of two profiles", cost.seconds, "s")

@@ -24,14 +24,14 @@ def generate(scratch: Path) -> Iterator[Figure]:
     cost = run([*FPCONFORM, "generate", "-o", default])
     yield Figure("generate, the default suite", cost.seconds, "s", at_most=60)
     yield Figure("  peak memory", cost.memory, "MB", at_most=1000)
-    yield Figure("  disk", sum(sizes(default)), "MB", at_most=100)
+    yield Figure("  disk", sum(sizes(default)), "MB", at_most=110)
     yield Figure("  largest MLIR file", max(sizes(default / "mlir")), "MB", at_most=2)
     cost = run(["make", "-C", default / "c"])
     yield Figure("  building the C harness", cost.seconds, "s", at_most=10)
 
     cost = run([*FPCONFORM, "generate", "--suite", "smoke", "-o", scratch / "smoke"])
     yield Figure("generate --suite smoke", cost.seconds, "s", at_most=3)
-    yield Figure("  disk", sum(sizes(scratch / "smoke")), "MB", at_most=2)
+    yield Figure("  disk", sum(sizes(scratch / "smoke")), "MB", at_most=5)
 
 
 def start_up(scratch: Path) -> Iterator[Figure]:

@@ -31,7 +31,10 @@ class Boundaries:
 
     def add(self, operands: Operands) -> None:
         if not self._reached.all():
-            self._reached |= np.isin(self._keys, self._keys_of(operands))
+            given = np.sort(self._keys_of(operands))  # `np.isin` takes fifty times as long.
+            self._reached |= (
+                given.take(np.searchsorted(given, self._keys), mode="clip") == self._keys
+            )
 
     def _keys_of(self, operands: Operands) -> Bits:
         if elements := self._case.elements:
