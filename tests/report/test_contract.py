@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shutil
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,11 +12,17 @@ import pytest
 
 from fpconform.audit.edges import generic_edges
 from fpconform.catalog.registry import FAMILIES, PROFILES
-from fpconform.model.formats import BUILT_IN
+from fpconform.model.formats import BUILT_IN, Subnormals
 from fpconform.model.policy import SWITCHES
 from fpconform.model.profiles.profile import OCP, Provenance
 from fpconform.report.html.contract import differences
-from fpconform.report.html.meanings import edge_meaning, evidence_of, meanings, value_meaning
+from fpconform.report.html.meanings import (
+    edge_meaning,
+    evidence_of,
+    format_meaning,
+    meanings,
+    value_meaning,
+)
 from report import vendor
 from report.reading import text_of
 from support import ROOT, fpconform
@@ -188,3 +195,10 @@ def test_every_value_row_key_and_kind_of_evidence_has_its_meaning():
 def test_only_the_standards_own_profiles_have_its_name_as_their_vendor():
     assert all(profile.vendor for profile in PROFILES.values())
     assert [name for name in PROFILES if PROFILES[name].vendor == "OCP"] == ["ocp", "ocp-sat"]
+
+
+def test_a_format_without_subnormals_is_described_as_such():
+    plain = BUILT_IN["f8E4M3FN"]
+    assert "subnormal" not in format_meaning(plain)
+    for kind in (Subnormals.ZERO, Subnormals.NORMAL):
+        assert "has no subnormals" in format_meaning(replace(plain, subnormals=kind))

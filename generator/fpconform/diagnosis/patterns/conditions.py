@@ -24,7 +24,7 @@ def zones(seen: Observed) -> dict[str, Mask]:
     tests = {
         "an input is NaN": lambda values: np.isnan(numbers(values)),
         "an input is Inf": lambda values: np.isinf(numbers(values)),
-        "an input is subnormal": _is_subnormal,
+        "an input is subnormal": lambda values: values.format.is_subnormal(values.codes),
     }
     nowhere = np.zeros(len(seen.places), np.bool_)
     nan, infinite, subnormal = (
@@ -36,18 +36,10 @@ def zones(seen: Observed) -> dict[str, Mask]:
     sizes, is_nan = codes & kind.magnitude_mask, kind.nans.holds(codes)
     ends = {
         "the answer is the largest value, Inf or NaN": is_nan | (sizes >= kind.largest),
-        "the answer is at most the least normal value": (
-            ~is_nan & (sizes <= 1 << kind.mantissa_bits)
-        ),
+        "the answer is at most the least normal value": (~is_nan & (sizes <= kind.least_normal)),
     }
     widens = seen.case.source.bits < kind.bits
     return nan | infinite | (subnormal | ends if widens else ends | subnormal)
-
-
-def _is_subnormal(values: Values) -> Mask:
-    kind, sizes = values.format, values.codes & values.format.magnitude_mask
-    found: Mask = kind.has_zero & (sizes != 0) & (sizes >> kind.mantissa_bits == 0)
-    return found
 
 
 def conditions(wrong: Observed, tested: Observed) -> Iterator[str]:

@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from fpconform.audit.notation import value_text
-from fpconform.model.formats import Format, Specials
+from fpconform.model.formats import Format, Specials, Subnormals
 
 _SPECIALS = {
     Specials.NONE: "It has no Inf and no NaN",
@@ -16,9 +16,14 @@ _SPECIALS = {
     Specials.INF_NAN_ALL_ONES: "The code of all ones is NaN, and the one before it is Inf",
     Specials.INF_NAN_NEGATIVE_ZERO: "The code of all ones is Inf, and that of -0 is its only NaN",
 }
+_SUBNORMALS = {
+    Subnormals.IEEE: "",
+    Subnormals.ZERO: " It has no subnormals: every code with exponent 0 is a zero.",
+    Subnormals.NORMAL: " It has no subnormals: exponent 0 holds zero and normal values.",
+}
 
 
-class Evidence(NamedTuple):
+class EvidenceWords(NamedTuple):
     label: str
     meaning: str
 
@@ -30,8 +35,8 @@ def meanings(subject: str) -> dict[str, Any]:
     return tomllib.loads(file.read_text("utf-8"))
 
 
-def evidence_of(name: str) -> Evidence:
-    return Evidence(**meanings("evidence")[name])
+def evidence_of(name: str) -> EvidenceWords:
+    return EvidenceWords(**meanings("evidence")[name])
 
 
 def value_meaning(switch: str, spelling: str) -> str:
@@ -53,5 +58,5 @@ def format_meaning(kind: Format) -> str:
         f"A float of {kind.bits} bits: {sign}, {kind.exponent_bits} of exponent with the bias "
         f"{kind.bias}, and {kind.mantissa_bits} of mantissa. "
         + (f"Its largest value is {value_text(kind, kind.largest)}. " if kind.is_narrow else "")
-        + f"{_SPECIALS[kind.specials]}."
+        + f"{_SPECIALS[kind.specials]}.{_SUBNORMALS[kind.subnormals]}"
     )
