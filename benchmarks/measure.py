@@ -54,7 +54,7 @@ def run(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
     while found is None:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in family))
+            peak = max(peak, sum(member.memory_info().rss for member in family))
         with suppress(psutil.TimeoutExpired):
             found = process.wait(_SAMPLE_SECONDS)
     if found != status:

@@ -16,8 +16,8 @@ import sweeping
 import verifying
 
 BENCHMARKS = {
-    each.__name__: each
-    for each in (
+    benchmark.__name__: benchmark
+    for benchmark in (
         generating.generate,
         generating.start_up,
         answering.expected,
@@ -45,7 +45,7 @@ def main(names: list[str]) -> int:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     if len(names) != 1:  # A command's peak memory starts at that of the process that runs it.
         runs = [subprocess.run([sys.executable, __file__, name]) for name in names or BENCHMARKS]
-        return int(any(each.returncode for each in runs))
+        return int(any(done.returncode for done in runs))
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
         for figure in BENCHMARKS[names[0]](Path(scratch)):

@@ -38,7 +38,7 @@ class _Answered:
         self._by_rules: dict[object, int | None] = {deciding_rules(case): 0}
 
     def required_by(self, profile: Profile) -> int | None:
-        """How many of the wrong answers it requires.
+        """How many of the wrong answers the profile requires.
 
         None if it rejects a right one, or only leaves a wrong one open, which would hide a bug.
         """
@@ -47,9 +47,9 @@ class _Answered:
             return None
         if (rules := deciding_rules(other)) not in self._by_rules:
             required, rejected = required_and_rejected(other, self._operands, self._got)
-            is_refuted = (rejected & ~self._wrong).any() or (
-                self._wrong & ~required & ~rejected
-            ).any()
+            rejects_right = rejected & ~self._wrong
+            excuses_wrong = self._wrong & ~required & ~rejected
+            is_refuted = rejects_right.any() or excuses_wrong.any()
             self._by_rules[rules] = None if is_refuted else int((required & self._wrong).sum())
         return self._by_rules[rules]
 
@@ -80,7 +80,10 @@ def find_alternative(
 def _by_merit(
     profiles: Sequence[Profile], failing: Sequence[_Answered]
 ) -> Iterator[tuple[Profile, int]]:
-    """Those that require some wrong answers, with how many. Ties keep their order, drafts last."""
+    """The profiles that require some wrong answers, with how many, from most to fewest.
+
+    Ties keep their order, but drafts come last.
+    """
     found = []
     for profile in profiles:
         counts = [one.required_by(profile) for one in failing]

@@ -28,7 +28,7 @@ Caller = Callable[[Case, Operands], Bits]
 
 
 class WorkerBackend:
-    """One backend in a worker, and how it has broken so far."""
+    """One backend in a worker, with its declines and errors so far."""
 
     def __init__(self, name: str, pool: Pool, *, only_truncf: bool = False) -> None:
         self.name, self.title = name, backend_title(name)
@@ -37,18 +37,18 @@ class WorkerBackend:
         """The `_mode` of each call that crashed or hung."""
 
         self.declined: dict[str, str] = {}
-        """Its reasons, by case id. They are kept since a compiler may be slow to decline."""
+        """The backend's reasons, by case id. A compiler may be slow to decline again."""
 
         self.has_answered = False
         self._is_done_asking = False
         self.errors: list[str] = []
 
     def prepare(self, profile: Profile, cases: Iterable[Case]) -> None:
-        """Let it compile these cases together."""
+        """Let the backend compile these cases together."""
         own = (replace(case, profile=profile) for case in dict.fromkeys(cases))
         calls = [(MAIN_ROUTE, _with_settings(case)) for case in own if not case.unsupported_reason]
         starts = range(0, len(calls), MOST_CASES)
-        batches = (Batch(self.name, calls[start:][:MOST_CASES]) for start in starts)
+        batches = (Batch(self.name, calls[start : start + MOST_CASES]) for start in starts)
         for _ in self._pool.run(prepare, batches):
             pass
 
@@ -67,7 +67,7 @@ class WorkerBackend:
             raise
 
     def ask(self, profile: Profile, case: Case, operands: Operands) -> Bits:
-        """For a call that decides no verdict. Once one has broken, all of them are declined."""
+        """Make a call that decides no verdict. After an error, all such calls are declined."""
         case = replace(case, profile=profile)
         if self._is_done_asking or self._unsupported_reason(case):
             raise DeclinedError("it was not asked")

@@ -47,7 +47,7 @@ def confirm(
 
 def _cases(profile: Profile, probed: Sequence[Observation]) -> Iterator[Case]:
     """Each case of the operations and narrow formats whose probes the backend answered."""
-    answered = [each.probe.case for each in probed]
+    answered = [seen.probe.case for seen in probed]
     formats = tuple(dict.fromkeys(map(audited_format, answered)))
     group = Group(
         operations=tuple(dict.fromkeys(case.operation for case in answered)),

@@ -178,7 +178,8 @@ def _scales(narrow: Format) -> Iterator[Edge]:
 def _magnitude_near(narrow: Format, value: float) -> int:
     """The least non-zero magnitude that reaches the value, or else the largest."""
     magnitudes = range(narrow.least_positive, narrow.largest)
-    return next((each for each in magnitudes if _value(narrow, each) >= value), narrow.largest)
+    reaching = (magnitude for magnitude in magnitudes if _value(narrow, magnitude) >= value)
+    return next(reaching, narrow.largest)
 
 
 def _value(narrow: Format, magnitude: int) -> float:

@@ -1,7 +1,6 @@
 """Infers the switches of families whose defaults leave some answers open.
 
-These calls decide no verdict. A backend that is older than a family may break on its operations,
-and its switches are then not observed.
+These calls decide no verdict. If a backend breaks on one of them, those switches are not observed.
 """
 
 from collections import defaultdict

@@ -39,15 +39,15 @@ def infer(
     `ask` makes the calls that show the families' switches.
     """
     by_target: dict[Format, list[Observation]] = {}
-    for each in observations:
-        by_target.setdefault(each.probe.case.target, []).append(each)
+    for seen in observations:
+        by_target.setdefault(seen.probe.case.target, []).append(seen)
     fits = {target: fit(target, tuple(seen)) for target, seen in by_target.items()}
     for target, found in fits.items():
         if ask and target.is_narrow:
             fits[target] = with_family_switches(found, target, ask)
 
-    fitted = {target: _within_built_in(each.policy, target) for target, each in fits.items()}
-    distances = {name: _distance(each, by_target, fitted) for name, each in PROFILES.items()}
+    fitted = {target: _within_built_in(found.policy, target) for target, found in fits.items()}
+    distances = {name: _distance(profile, by_target, fitted) for name, profile in PROFILES.items()}
     least = min(distances.values())
     closest = [name for name in PROFILES if distances[name] == least]
     nearest = declared if declared in closest else _most_telling(closest, fitted)
@@ -71,11 +71,11 @@ def _most_telling(closest: Sequence[str], fitted: Mapping[Format, Policy]) -> st
 
 def _within_built_in(policy: Policy, target: Format) -> Policy:
     """What no built-in profile does, such as flushing, counts against none of them."""
-    built_in = [vars(each.policy_for(target)) for each in PROFILES.values()]
+    built_in = [vars(profile.policy_for(target)) for profile in PROFILES.values()]
     unanimous = {
         name: value
         for name, value in built_in[0].items()
-        if all(each[name] == value for each in built_in)
+        if all(switches[name] == value for switches in built_in)
     }
     return replace(policy, **unanimous)
 
@@ -110,20 +110,22 @@ def _distance(
         if policy.float_scale is fitted[target].float_scale is FloatScale.VALUE:
             # Otherwise such a profile would be nearest to every library that applies an f32 scale.
             policy = replace(policy, float_scale=FloatScale.POWER_OF_TWO)
-        for each in observations:
-            own = _counts(each, each.probe.expected(policy), each.probe.expected(fitted[target]))
-            conflicts, not_required = conflicts + own[0], not_required + own[1]
+        for seen in observations:
+            probe = seen.probe
+            own = _own_distance(seen, probe.expected(policy), probe.expected(fitted[target]))
+            conflicts += own.conflicts
+            not_required += own.not_required
             if profile.chip and not lacks_operation:
-                lacks_operation = bool(replace(each.probe.case, profile=profile).unsupported_reason)
+                lacks_operation = bool(replace(probe.case, profile=profile).unsupported_reason)
     return _Distance(conflicts, lacks_operation, not_required)
 
 
 @cache
-def _counts(observation: Observation, answers: Expected, fitted: Expected) -> tuple[int, int]:
-    """One observation's `conflicts` and `not_required`."""
+def _own_distance(observation: Observation, answers: Expected, fitted: Expected) -> _Distance:
+    """One observation's share of a profile's distance, from the profile's `answers`."""
     wrong, faults = observation.rejected_by(answers), observation.rejected_by(fitted)
     pinned = (answers.match == Match.EXACT) | (answers.match == Match.ANY_NAN)
-    return int((wrong & ~faults).sum()), int((wrong | ~pinned).sum())
+    return _Distance(int((wrong & ~faults).sum()), False, int((wrong | ~pinned).sum()))
 
 
 def common_value(name: str, fits: Mapping[Format, Fit]) -> tuple[Any, dict[Format, Any]] | None:
@@ -131,7 +133,7 @@ def common_value(name: str, fits: Mapping[Format, Fit]) -> tuple[Any, dict[Forma
 
     None if no probe exercised the switch.
     """
-    seen = {target: each.values[name] for target, each in fits.items() if name in each.values}
+    seen = {target: found.values[name] for target, found in fits.items() if name in found.values}
     if not seen:
         return None
     counts = Counter(value for values in seen.values() for value in values)
@@ -151,7 +153,7 @@ def _switch(name: str, fits: Mapping[Format, Fit]) -> InferredSwitch:
 def _summary(nearest: str, found: Sequence[Deviation]) -> str:
     if not found:
         return nearest
-    listed = [f"{each.text} ({each.operation})" for each in found[:_MOST_IN_SUMMARY]]
+    listed = [f"{deviation.text} ({deviation.operation})" for deviation in found[:_MOST_IN_SUMMARY]]
     if len(found) > _MOST_IN_SUMMARY:
         listed.append(f"and {len(found) - _MOST_IN_SUMMARY:,} more")
     return f"{nearest}, except {'; '.join(listed)}"

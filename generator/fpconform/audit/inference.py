@@ -18,7 +18,7 @@ from fpconform.model.rounding import Rounding
 # A right answer earns more the less freedom it had, so the strictest value that fits wins.
 # A range earns none, so that either sign of zero is inferred only where neither sign fits.
 _POINTS = {Match.EXACT: 2, Match.ANY_NAN: 1, Match.EITHER: 1, Match.WITHIN: 0, Match.UNSPECIFIED: 0}
-_POINTS_BY_MATCH = np.array([_POINTS[each] for each in Match])
+_POINTS_BY_MATCH = np.array([_POINTS[match] for match in Match])
 # The points that a wrong answer costs. A value may fit and yet have some faults as deviations,
 # except for a strict switch, where one counter-example outweighs everything.
 _TOLERANT_PENALTY = 4
@@ -104,9 +104,12 @@ def _best(
         replace(policy, **dict(zip(choices, values, strict=True)))
         for values in product(*choices.values())
     ]
-    best, least = policy, sum(_losses(policy, observations, penalty))
+    # A trial can gain only where there is a loss, so those probes go first. Most trials then fall
+    # behind early, and the model need not answer their other probes.
+    losses = dict(zip(observations, _losses(policy, observations, penalty), strict=True))
+    observations = sorted(observations, key=losses.__getitem__, reverse=True)
+    best, least = policy, sum(losses.values())
     for trial in trials:
-        # Most trials fall behind early, and the model need not answer their other probes.
         if all(loss < least for loss in accumulate(_losses(trial, observations, penalty))):
             best, least = trial, sum(_losses(trial, observations, penalty))
     return best
@@ -114,7 +117,7 @@ def _best(
 
 def _nan_codes(target: Format, observations: Sequence[Observation]) -> list[int | None]:
     """The values to try for a NaN code: none and, if there is a choice, the commonest one."""
-    values = [each.got for each in observations if each.probe.case.layout.result_format == target]
+    values = [seen.got for seen in observations if seen.probe.case.layout.result_format == target]
     got = np.concatenate([np.empty(0, target.dtype), *values])
     codes, counts = np.unique(got[target.nans.holds(got)], return_counts=True)
     several = target.nans.low < target.nans.high or target.has_negative_zero
@@ -135,5 +138,5 @@ def _loss(observation: Observation, answers: Expected, penalty: int) -> int:
 
 
 def _answer_alike(first: Policy, second: Policy, observations: Sequence[Observation]) -> bool:
-    pairs = ((each.probe.expected(first), each.probe.expected(second)) for each in observations)
+    pairs = ((seen.probe.expected(first), seen.probe.expected(second)) for seen in observations)
     return not any(one is not other and differ(one, other).any() for one, other in pairs)

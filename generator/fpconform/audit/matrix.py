@@ -154,7 +154,7 @@ class AuditColumn:
     accumulator: Accumulator | None = None
 
     vendor: str = ""
-    """That of its profile. A backend takes none from a built-in profile."""
+    """The vendor that its profile names. A backend takes none from a built-in profile."""
 
     tools: dict[str, str] = field(default_factory=dict)
     """The versions that the backend declares."""

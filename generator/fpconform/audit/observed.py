@@ -89,9 +89,8 @@ def draft_profile(name: str, backend: str, inferred: Inferred) -> Draft:
     base = PROFILES[inferred.fingerprint.nearest]
     for seen in inferred.observations:
         # A chip's profile may leave some of the backend's operations unchecked.
-        if replace(seen.probe.case, profile=base).unsupported_reason or _excuses(
-            base, seen, inferred
-        ):
+        is_unchecked = replace(seen.probe.case, profile=base).unsupported_reason
+        if is_unchecked or _excuses(base, seen, inferred):
             base = OCP
             break
 
@@ -116,8 +115,10 @@ def _excuses(base: Profile, seen: Observation, inferred: Inferred) -> bool:
     """Whether the profile leaves open an answer that `ocp` forbids and that no switch fits."""
     target = seen.probe.case.target
     policies = (base.policy_for(target), inferred.fits[target].policy)
-    left_open = [seen.probe.expected(each).match == Match.UNSPECIFIED.value for each in policies]
-    return bool((seen.wrong(OCP.policy) & left_open[0] & left_open[1]).any())
+    open_in_base, open_in_fit = (
+        seen.probe.expected(policy).match == Match.UNSPECIFIED.value for policy in policies
+    )
+    return bool((seen.wrong(OCP.policy) & open_in_base & open_in_fit).any())
 
 
 def profile_text(draft: Draft, audited: Sequence[str], unexplained: Sequence[Deviation]) -> str:
@@ -132,8 +133,8 @@ def profile_text(draft: Draft, audited: Sequence[str], unexplained: Sequence[Dev
         base=draft.base.name,
         source=toml_value(draft.source),
         switches=_as_toml(draft.switches),
-        formats={key: each for key, each in tables.items() if is_built_in(key[1])},
-        own_formats={key: each for key, each in tables.items() if not is_built_in(key[1])},
+        formats={key: table for key, table in tables.items() if is_built_in(key[1])},
+        own_formats={key: table for key, table in tables.items() if not is_built_in(key[1])},
         audited=audited,
         unobserved=draft.unobserved,
         unfitted=draft.unfitted,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
 
 import numpy as np
@@ -34,7 +34,7 @@ from fpconform.model.formats import (
 )
 from fpconform.model.grid import UNIT_SCALE, half_steps, with_signs
 from fpconform.model.policy import SWITCHES, Policy
-from fpconform.model.profiles.profile import OCP
+from fpconform.model.profiles.profile import OCP, Profile
 from fpconform.model.rounding import Rounding
 from fpconform.vectors.magnitudes import at_half_steps, dropped_bits, grid, specials
 
@@ -93,7 +93,12 @@ class Observation:
 
 
 def answers_under(policy: Policy, case: Case, operands: Operands) -> Expected:
-    return replace(case, profile=replace(OCP, policy=policy)).evaluate(operands)
+    return replace(case, profile=_profile_of(policy)).evaluate(operands)
+
+
+@lru_cache(maxsize=1)
+def _profile_of(policy: Policy) -> Profile:
+    return replace(OCP, policy=policy)
 
 
 def observe(call: Caller, formats: Iterable[Format]) -> list[Observation]:

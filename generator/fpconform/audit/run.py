@@ -102,7 +102,7 @@ def _family_edges(narrow: Format) -> list[Edge]:
 def _rows(
     generic: Sequence[Edge], of_families: Sequence[Edge], columns: Sequence[_FilledColumn]
 ) -> Iterator[Row]:
-    """A row for each edge, but for optional ones and families' that no column answers."""
+    """A row for each edge. An optional edge, or a family's, needs a column that answers it."""
     for edge in (*generic, *of_families):
         cells = tuple(column.cells[edge] for column in columns)
         answering = [

@@ -164,8 +164,8 @@ def _fingerprint_lines(fingerprint: Fingerprint, width: int) -> Iterator[str]:
     yield from _deviation_lines(deviations)
     lists = {
         "as near": fingerprint.equivalents,
-        "switches": [_switch_text(each) for each in switches if each.value],
-        "not observed": [each.name for each in switches if not each.value],
+        "switches": [_switch_text(switch) for switch in switches if switch.value],
+        "not observed": [switch.name for switch in switches if not switch.value],
     }
     for title, items in lists.items():
         if items:
@@ -173,8 +173,8 @@ def _fingerprint_lines(fingerprint: Fingerprint, width: int) -> Iterator[str]:
 
 
 def _deviation_lines(deviations: Sequence[Deviation]) -> Iterator[str]:
-    for each in deviations[:_MOST_DEVIATIONS]:
-        yield f"    {each.text}  ({each.operation})"
+    for deviation in deviations[:_MOST_DEVIATIONS]:
+        yield f"    {deviation.text}  ({deviation.operation})"
     if len(deviations) > _MOST_DEVIATIONS:
         yield f"    and {len(deviations) - _MOST_DEVIATIONS:,} more; --json lists them"
 

@@ -112,7 +112,7 @@ class Workers(Pool):
         self.count = count
         self._timeout = timeout
         self._busy: dict[_Worker, deque[tuple[int, Any]]] = {}
-        """Each one's numbered jobs. It is running the first."""
+        """Each busy worker's numbered jobs. It is running the first."""
 
         self._idle: list[_Worker] = []
 
@@ -131,7 +131,7 @@ class Workers(Pool):
         self, function: Callable[[Job], Value], jobs: Iterable[Job]
     ) -> Iterator[tuple[int, Value | Lost]]:
         numbers = count()
-        waiting = (deque((next(numbers), each) for each in in_turn(job)) for job in jobs)
+        waiting = (deque((next(numbers), job) for job in in_turn(group)) for group in jobs)
         while True:
             for queue in islice(waiting, self.count - len(self._busy)):
                 self._start(function, queue)
@@ -231,7 +231,7 @@ class _Worker:
         return None
 
     def stop(self, patience: float = 0) -> int:
-        """End it and all that it started. Returns its exit code."""
+        """End the worker and every process that it started. Returns its exit code."""
         deadline = time.monotonic() + patience
         while self._process.poll() is None and time.monotonic() < deadline:
             time.sleep(_EXIT_POLL_SECONDS)
@@ -250,7 +250,7 @@ def _shared_time(descriptor: int) -> Any:
 def describe_exit(code: int) -> str:
     if code >= 0:
         return f"exited with status {code}"
-    names = {each.value: each.name for each in signal.Signals}
+    names = {known.value: known.name for known in signal.Signals}
     return f"crashed with {names.get(-code, f'signal {-code}')}"
 
 

@@ -21,7 +21,7 @@ def command(topic: str, **select: tuple[str, ...]) -> int:
     """
     selection = Selection(**select)
     if topic == "cases":
-        cases = [each.case for each in selection.cases([OCP])]
+        cases = [selected.case for selected in selection.cases([OCP])]
         show("\n".join(case.id for case in cases))
         for line in selection.selected_nothing(cases):
             click.echo(line, err=True)

@@ -129,7 +129,7 @@ def _open_closed_streams() -> None:
 
 
 def _import_command(name: str) -> int:
-    """Modules are never garbage, and looking for some among them took a fifth of the start."""
+    """Import a command without the garbage collector, which would take a fifth of the time."""
     if name in COMMANDS:
         gc.disable()
         import_module(f"fpconform.cli.{name}")

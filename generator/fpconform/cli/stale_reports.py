@@ -20,7 +20,8 @@ def withdraw_reports(command: str, words: Sequence[str]) -> None:
     named, others = parser.parse_known_args(words)
     for option in _OPTIONS:
         for name in filter(None, getattr(named, option)):
-            paths = {each: Path(name) if each == option else None for each in _OPTIONS}
+            paths: dict[str, Path | None] = dict.fromkeys(_OPTIONS)
+            paths[option] = Path(name)
             if command == "audit":
                 for file in report_files(paths["json"], paths["html"]):
                     file.withdraw(others)

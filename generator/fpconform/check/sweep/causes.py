@@ -67,13 +67,14 @@ def _probes(case: Case, result: Result) -> list[Bits]:
     x = element_inputs(unscaled, Coverage.EXHAUSTIVE)["x"].astype(np.uint64)
     if not (case.sweep and case.conversion.is_scaled):
         return [x]
-    swept = {scale_operand(case, each): each for each in swept_scales(result.coverage)}
+    swept = {scale_operand(case, scale): scale for scale in swept_scales(result.coverage)}
     failing = sorted(
         {failure.operands["scale"][0].bits for failure in result.failures} & set(swept)
     )
-    chosen = [thin(np.array(scales), _SCALES_PROBED).tolist() for scales in (failing, list(swept))]
+    some_failing = thin(np.array(failing), _SCALES_PROBED).tolist()
+    some_swept = thin(np.array(list(swept)), _SCALES_PROBED).tolist()
     places = []
-    for bits in {*chosen[0], *chosen[1]}:
+    for bits in {*some_failing, *some_swept}:
         steps = case.sweep.steps(swept[bits])
         places.append(np.concatenate([x, steps.first, steps.last]) | bits << SCALE_PLACE)
     return places

@@ -128,7 +128,8 @@ class _Tally:
         low, any_nan = int(segment[0]), self._match[step] == Match.ANY_NAN
         if _repeated(low).startswith(segment.data):  # A memcmp: results are single bytes.
             mask, least, most = self._nans
-            if least <= low & mask <= most if any_nan else low == self._bits[step]:
+            is_right = least <= (low & mask) <= most if any_nan else low == self._bits[step]
+            if is_right:
                 return
             starts = np.zeros(1, np.intp)
         else:
