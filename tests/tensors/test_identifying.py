@@ -54,6 +54,12 @@ def test_nvfp4_needs_its_tensor_scale_the_right_way_up():
     assert "own maximum over 2688" in without
 
 
+def test_an_inverted_tensor_scale_is_found_in_a_stack_of_weights():
+    t = np.abs(X.astype(np.float32)).max() / np.float32(2688)
+    stacked = (matrix.reshape(2, 130, -1) for matrix in (X, *zoo.nvfp4(X, t)))
+    assert "tensor scale inverted" in identify(*stacked, dst="e2m1", tensor_scale=1 / t)
+
+
 def test_the_nearest_recipe_comes_with_its_fault():
     found = identify(X, *zoo.rounds_ties_toward_zero(True, X), dst="e2m1")
     assert (found.matches, found.nearest) == ([], FLOOR)

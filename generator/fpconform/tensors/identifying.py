@@ -108,7 +108,7 @@ def identify(
         if "tensor_scale" in case.layout.operands:
             operands["tensor_scale"] = _tensor_scale(case, tensor_scale)
         try:
-            readings.append(_best_reading(case, operands, data, _widened(scales, case)))
+            readings.append(_best_reading(case, operands, data, scales))
         except BackendError as error:
             refusals.append(f"  {case.operation.name}: {str(error).replace('returned', 'got', 1)}")
     if not readings:
@@ -183,6 +183,7 @@ def _widened(scales: Any, case: Case) -> Any:
 
 def _best_reading(case: Case, operands: Operands, data: Any, scales: Any) -> _Reading:
     """Raises the first `BackendError` if no storage has such types and shapes."""
+    scales = _widened(scales, case)
     rows, length = operands["x"].shape
     results = case.layout.calls.results
     axes = results[SCALES].axes
