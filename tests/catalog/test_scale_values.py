@@ -30,7 +30,7 @@ def test_raw_bits_stay_raw_bits():
     assert widened(129) == widened(4.0) == widened(4.0, "f32") == 4
 
 
-@pytest.mark.parametrize("value", [1, [1, 0], np.array(1)])
+@pytest.mark.parametrize("value", [1, [1, 0], np.array(1), [np.int64(1)]])
 def test_a_small_integer_gets_both_readings(value):
     both = r"for the value 1, pass 1\.0; for raw bits, which mean 1e-45, pass numpy.uint32\(1\)"
     with pytest.raises(InputError, match=f"tensor_scale .*{both}"):
@@ -47,6 +47,7 @@ def test_a_small_integer_gets_both_readings(value):
         (1e99, "f32", "no value of f32"),
         (1e-99, "f32", "no value of f32"),
         ([1, 2.0], "f32", "mixes floats"),
+        ([1, np.float64(2)], "f32", "mixes floats"),
         (np.ones(2), "f32", "array of float64"),
     ],
 )

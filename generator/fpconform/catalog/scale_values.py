@@ -11,6 +11,9 @@ from fpconform.model.formats import F32, F64, Format
 from fpconform.model.policy import Policy
 
 _LEAST_PLAIN_BITS = 1 << 20  # Under 0x00400000, which is the least E8M0 scale as an f32.
+# Python's own numbers, and what numpy makes of them.
+_FLOATS = {float, np.float64}
+_INTEGERS = {int, np.int64}
 
 
 def read_scale(name: str, value: ArrayLike, kind: Format) -> ArrayLike:
@@ -22,14 +25,15 @@ def read_scale(name: str, value: ArrayLike, kind: Format) -> ArrayLike:
         return value
     items = np.asarray(value, dtype=object)
     types = set(map(type, items.flat))
-    if types and types <= {float, np.float64}:
+    if not types or not types <= _FLOATS | _INTEGERS:
+        return value
+    if types <= _FLOATS:
         return _codes(name, items.astype(np.float64), kind)
-    if types == {int, float}:
+    if types & _FLOATS:
         raise InputError(
             f"{name} mixes floats, which are values, with integers, which are raw bits"
         )
-    if types == {int}:
-        _refuse_small_integers(name, items, kind)
+    _refuse_small_integers(name, items, kind)
     return value
 
 
