@@ -120,6 +120,14 @@ def test_f32_scales(op, reading):
     assert_table_equals_model(conversion, probes.random_codes(src, random, len(scale)), scale)
 
 
+@pytest.mark.parametrize("rounding", ["upward", "toward_zero"])
+def test_a_real_scale_keeps_both_answers_outside_the_range_of_f32(rounding):
+    conversion = find_case("scaling_extf", "e8m0", "bf16", "real-scale", rounding, "f32").conversion
+    conversion = replace(conversion, policy=replace(conversion.policy, products_beyond_f32=True))
+    x, fields = np.meshgrid(probes.every_code(E8M0), np.arange(256, dtype=np.uint32))
+    assert_table_equals_model(conversion, x.ravel(), fields.ravel() << 23)
+
+
 def test_a_target_with_too_many_bits_is_left_to_the_model():
     conversion = find_case("scaling_truncf", "f32", "binary8p8uf").conversion
     assert (

@@ -68,16 +68,24 @@ def _codes(scale_format: Format, scale: Bits) -> Bits:
 def _look_up(conversion: Conversion) -> _LookUp | None:
     by_code = replace(conversion, scale_format=F8E8M0FNU)
     if conversion.source.is_narrow:
-        return _widening(by_code)
+        return _widening(by_code, has_real_scale=conversion.has_real_scale)
     # A midpoint has one bit more than the target, and the sticky bit must lie below it.
     return _narrowing(by_code) if conversion.target.mantissa_bits + 2 <= _MANTISSA_BITS else None
 
 
-def _widening(conversion: Conversion) -> _LookUp:
+def _widening(conversion: Conversion, *, has_real_scale: bool) -> _LookUp:
     width = conversion.source.bits
     scales, codes = np.divmod(np.arange(1 << F8E8M0FNU.bits + width), 1 << width)
-    table = conversion(codes.astype(np.uint8), scales.astype(np.uint8))
+    codes, scales = codes.astype(np.uint8), scales.astype(np.uint8)
+    table = conversion(codes, scales)
     table.match[scales == F8E8M0FNU.canonical_nan] = _ASK
+    if has_real_scale:
+        # Such a scale may be applied in f32, which allows a second answer outside f32's range.
+        product = conversion.value(codes, scales)
+        outside = (product.exponent < F32.least_exponent) | (
+            product.exponent > F32.largest_exponent
+        )
+        table.match[(product.kind == FINITE) & outside] = _ASK
 
     def look_up(x: Bits, scale: Bits) -> tuple[Bits, Bits]:
         index = (scale.astype(np.uint16) << width | x).astype(np.intp)
