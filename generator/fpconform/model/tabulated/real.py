@@ -1,6 +1,6 @@
 """Answers under real-valued scales, from the host's f32 arithmetic.
 
-That is right wherever a few ulps decide nothing. The other results go to the model.
+That arithmetic is right wherever a few ulps decide nothing. The other results go to the model.
 """
 
 from collections.abc import Callable
@@ -14,16 +14,16 @@ from fpconform.model.conversion import Conversion, in_chunks
 from fpconform.model.encode import nearest_bits
 from fpconform.model.exact import FINITE, decode
 from fpconform.model.formats import BF16, F32
+from fpconform.model.tabulated.entries import ASK, MATCH_SHIFT, as_entries, blank_answers
 from fpconform.model.tolerance import ULPS
 
 _WORTHWHILE = 1 << 15  # Fewer inputs than this cost less than filling the tables.
 _CHUNK = 1 << 17
-_ASK = len(Match)  # In place of a match: the model must answer.
-# An entry has the result's code in its low byte, and above it the match and then a flag.
-_MATCH_SHIFT, _MATCH_MASK, _BY_A_STEP = 8, 0x7F, 0x8000
+_BY_A_STEP = 0x8000  # An entry's top bit: a neighbouring entry has another answer.
+_MATCH_MASK = 0x7F  # Leaves that bit out of the match.
 _BIN = F32.bits - BF16.bits  # Every threshold of an element is a value of bf16.
 _MARGIN = 2 * ULPS  # The model's own allowance, and the host's roundings.
-_ORDINARY = 2.0**60  # Under a scale from its reciprocal to this, no step leaves f32's range.
+_ORDINARY = 2.0**60  # Under scales from 2^-60 to 2^60, no step leaves f32's range.
 
 Model = Callable[[Bits, Rows], Expected]
 """The exact answers for some inputs, given the row of each."""
@@ -36,7 +36,8 @@ def quotients(conversion: Conversion, x: Bits, divisors: Bits, model: Model) -> 
     """
     if x.size < _WORTHWHILE:
         return by_model(x, model)
-    entries, factors = _entries(conversion), np.float32(1) / _ordinary(divisors)
+    entries = _entries(conversion)
+    factors = np.float32(1) / _ordinary(divisors)
 
     def answer(rows: slice, found: Expected) -> Rows:
         bits, match = found.bits, found.match
@@ -46,22 +47,23 @@ def quotients(conversion: Conversion, x: Bits, divisors: Bits, model: Model) -> 
         entry = entries.take(quotient.astype(np.intp), mode="wrap")
         ask &= entry >= _BY_A_STEP
         bits[:] = entry
-        entry >>= _MATCH_SHIFT
+        entry >>= MATCH_SHIFT
         match[:] = entry
         match &= _MATCH_MASK
-        ask |= match == _ASK
+        ask |= match == ASK
         return np.flatnonzero(ask)
 
     return _in_rows(conversion, x, answer, model)
 
 
 def products(conversion: Conversion, x: Bits, factors: Bits, model: Model) -> Expected:
-    """The same for narrow `x`, each row times its factor, into f16, bf16 or f32."""
+    """The answers for rows of narrow `x`, each times its f32 factor, into f16, bf16 or f32."""
     if x.size < _WORTHWHILE:
         return by_model(x, model)
     target, factors = conversion.target, _ordinary(factors)
     dropped = F32.mantissa_bits - target.mantissa_bits
-    half, rebias = 1 << dropped >> 1, (F32.bias - target.bias) << target.mantissa_bits
+    half = (1 << dropped) >> 1
+    rebias = (F32.bias - target.bias) << target.mantissa_bits
     least = 1 << target.mantissa_bits
     zeros = conversion.encode(decode(F32, np.array([0, F32.sign_mask], F32.dtype)))
 
@@ -87,7 +89,7 @@ def products(conversion: Conversion, x: Bits, factors: Bits, model: Model) -> Ex
 
 
 def by_model(x: Bits, model: Model) -> Expected:
-    """The same answers with no short cut."""
+    """The answers for rows of `x`, all from the model."""
     return reshape(_ask(x, np.arange(x.size), model), x.shape)
 
 
@@ -100,9 +102,10 @@ def _in_rows(
     conversion: Conversion, x: Bits, answer: Callable[[slice, Expected], Rows], model: Model
 ) -> Expected:
     """`answer` fills in the answers of some rows, and returns the places in doubt."""
-    dtype, width = conversion.target.dtype, x.shape[1]
-    found = Expected(np.empty(x.size, dtype), np.zeros(x.size, np.uint8), np.zeros(x.size, dtype))
-    step, asked = max(_CHUNK // width, 1), []
+    found = blank_answers(x.size, conversion.target.dtype)
+    width = x.shape[1]
+    step = max(_CHUNK // width, 1)
+    asked = []
     with np.errstate(all="ignore"):
         for row in range(0, len(x), step):
             places = slice(row * width, (row + step) * width)
@@ -114,7 +117,7 @@ def _in_rows(
 
 
 def _ordinary(scales: Bits) -> Bits:
-    """NaN in place of any other scale sends its row to the model."""
+    """The scales, with NaN in place of an extreme one. That sends its row to the model."""
     return np.where((scales >= 1 / _ORDINARY) & (scales <= _ORDINARY), scales, np.float32("nan"))
 
 
@@ -138,10 +141,10 @@ def _every_value(conversion: Conversion) -> Bits:
 @lru_cache(maxsize=8)
 def _entries(conversion: Conversion) -> Bits:
     """By a quotient's top bits: its answer, and whether one beside it has another."""
-    middles = decode(F32, BF16.every_code().astype(np.uint32) << _BIN | 1 << _BIN - 1)
+    middles = decode(F32, BF16.every_code().astype(np.uint32) << _BIN | 1 << (_BIN - 1))
     answer = conversion.encode(middles)
-    match = np.where(middles.kind == FINITE, answer.match, _ASK)
-    entries: Bits = match.astype(np.uint16) << _MATCH_SHIFT | answer.bits
+    match = np.where(middles.kind == FINITE, answer.match, ASK)
+    entries = as_entries(answer.bits, match)
     is_step = entries != np.roll(entries, 1)
     is_step[[0, BF16.sign_mask]] = False  # Zero is no threshold.
     entries[is_step | np.roll(is_step, -1)] |= _BY_A_STEP

@@ -1,4 +1,4 @@
-"""An answer that rises with a magnitude is the same all through most short runs of them."""
+"""Answers that rise with the magnitude, so that a short run of magnitudes mostly has just one."""
 
 from collections.abc import Callable
 

@@ -9,16 +9,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from fpconform.harness.answers import Expected, Match, put
+from fpconform.harness.answers import Expected, put
 from fpconform.harness.arrays import Bits
 from fpconform.model.conversion import Conversion
 from fpconform.model.exact import FINITE, POINT, ZERO, Exact
 from fpconform.model.formats import F8E8M0FNU, F32, Format
 from fpconform.model.policy.choices import ScaleUse, Scaling
+from fpconform.model.tabulated.entries import ASK, MATCH_SHIFT, as_entries, blank_answers
 
 _WORTHWHILE = 1 << 19  # Fewer inputs than this cost less than filling the tables.
 _CHUNK = 1 << 15
-_ASK = len(Match)  # In place of a match: the model must answer.
 _SCALES = F8E8M0FNU.largest + 1
 
 # A narrowing's table has a row for each exponent of the quotient, after one for zero under each
@@ -27,7 +27,6 @@ _MANTISSA_BITS = 8
 _COLUMNS = 2 << _MANTISSA_BITS
 _EXPONENTS = range(F32.least_exponent - F32.mantissa_bits, F32.largest_exponent + 1)
 _PAST_THE_END = 1 << 29
-_MATCH_SHIFT = 8  # An entry has the result's code in its low byte, and the match above.
 
 _LookUp = Callable[[Bits, Bits], tuple[Bits, Bits]]
 """From inputs and E8M0 codes to bits and matches."""
@@ -37,17 +36,15 @@ def scaled_answers(conversion: Conversion, x: Bits, scale: Bits) -> Expected | N
     if len(x) < _WORTHWHILE or not (look_up := _look_up(conversion)):
         return None
     scale = np.ascontiguousarray(scale)  # numpy is slow on a broadcast one.
-    # Pages of zeros cost nothing until they are written, and most matches are EXACT.
-    bits, match = np.empty(len(x), conversion.target.dtype), np.zeros(len(x), np.uint8)
+    answer = blank_answers(len(x), conversion.target.dtype)
     asked = []
     for start in range(0, len(x), _CHUNK):
         rows = slice(start, start + _CHUNK)
-        bits[rows], matches = look_up(x[rows], _codes(conversion.scale_format, scale[rows]))
+        answer.bits[rows], matches = look_up(x[rows], _codes(conversion.scale_format, scale[rows]))
         if worst := matches.max():
-            match[rows] = matches
-        if worst == _ASK:
-            asked.append(start + np.flatnonzero(matches == _ASK))
-    answer = Expected(bits, match, np.zeros(len(x), bits.dtype))
+            answer.match[rows] = matches
+        if worst == ASK:
+            asked.append(start + np.flatnonzero(matches == ASK))
     if asked:
         rest = np.concatenate(asked)
         put(answer, rest, conversion(x[rest], scale[rest]))
@@ -55,7 +52,7 @@ def scaled_answers(conversion: Conversion, x: Bits, scale: Bits) -> Expected | N
 
 
 def _codes(scale_format: Format, scale: Bits) -> Bits:
-    """E8M0 codes. An f32 that is no normal, positive power of two gets that of NaN."""
+    """E8M0 codes. An f32 that is no normal, positive power of two gets NaN's code."""
     if scale_format == F8E8M0FNU:
         return scale
     fields = scale >> F32.mantissa_bits
@@ -75,17 +72,17 @@ def _look_up(conversion: Conversion) -> _LookUp | None:
 
 def _widening(conversion: Conversion, *, has_real_scale: bool) -> _LookUp:
     width = conversion.source.bits
-    scales, codes = np.divmod(np.arange(1 << F8E8M0FNU.bits + width), 1 << width)
+    scales, codes = np.divmod(np.arange(1 << (F8E8M0FNU.bits + width)), 1 << width)
     codes, scales = codes.astype(np.uint8), scales.astype(np.uint8)
     table = conversion(codes, scales)
-    table.match[scales == F8E8M0FNU.canonical_nan] = _ASK
+    table.match[scales == F8E8M0FNU.canonical_nan] = ASK
     if has_real_scale:
         # Such a scale may be applied in f32, which allows a second answer outside f32's range.
         product = conversion.value(codes, scales)
         outside = (product.exponent < F32.least_exponent) | (
             product.exponent > F32.largest_exponent
         )
-        table.match[(product.kind == FINITE) & outside] = _ASK
+        table.match[(product.kind == FINITE) & outside] = ASK
 
     def look_up(x: Bits, scale: Bits) -> tuple[Bits, Bits]:
         index = (scale.astype(np.uint16) << width | x).astype(np.intp)
@@ -107,7 +104,7 @@ def _narrowing(conversion: Conversion) -> _LookUp:
         if scale.min() < least or scale.max() > most:
             index[(scale < least) | (scale > most)] = _PAST_THE_END
         found = entries.take(index, mode="clip")
-        return found, found >> _MATCH_SHIFT
+        return found, found >> MATCH_SHIFT
 
     return look_up
 
@@ -147,10 +144,9 @@ def _entries(conversion: Conversion) -> Bits:
     kind = np.where(row < _SCALES, ZERO, FINITE).astype(np.uint8)
     significand = mantissa << (POINT - _MANTISSA_BITS) | 1 << POINT
     answer = conversion.encode(Exact(kind, negative != 0, significand, exponent))
-    match = np.where((kind == ZERO) | _is_exact(conversion, exponent), answer.match, _ASK)
-    match[-1] = _ASK
-    entries: Bits = match.astype(np.uint16) << _MATCH_SHIFT | answer.bits
-    return entries
+    match = np.where((kind == ZERO) | _is_exact(conversion, exponent), answer.match, ASK)
+    match[-1] = ASK
+    return as_entries(answer.bits, match)
 
 
 def _is_exact(conversion: Conversion, exponent: Bits) -> Bits:

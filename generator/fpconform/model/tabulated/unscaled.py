@@ -9,13 +9,12 @@ from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Bits
 from fpconform.model.conversion import Conversion
 from fpconform.model.steps import step_table
+from fpconform.model.tabulated.entries import MATCH_SHIFT, as_entries, blank_answers
 
 _WORTHWHILE = 1 << 17  # Fewer inputs than this cost less than filling the table.
 _KEPT_MANTISSA_BITS = 7  # They index the table: enough for the midpoints of any signed byte.
 _CHUNK = 1 << 15
-
-# An entry has the result's code in its low byte, then the match, and then any other code.
-_MATCH_SHIFT, _OTHER_SHIFT = 8, 16
+_OTHER_SHIFT = 16  # An entry has any second answer above its match.
 
 LookUp = Callable[[Bits], Expected]
 """From `x` to the answers, by way of a table."""
@@ -39,7 +38,7 @@ def unscaled_look_up(conversion: Conversion) -> LookUp | None:
 
 
 def _by_code(table: Expected, has_other: bool, x: Bits) -> Expected:
-    answer = _blank(len(x), table.bits.dtype)
+    answer = blank_answers(len(x), table.bits.dtype)
     for start in range(0, len(x), _CHUNK):
         rows = slice(start, start + _CHUNK)
         index = x[rows].astype(np.intp)
@@ -51,7 +50,8 @@ def _by_code(table: Expected, has_other: bool, x: Bits) -> Expected:
 
 
 def _by_top_bits(shift: int, at_start: Bits, after_start: Bits, x: Bits) -> Expected:
-    answer, size = _blank(len(x), np.dtype(np.uint8)), min(len(x), _CHUNK)
+    answer = blank_answers(len(x), np.dtype(np.uint8))
+    size = min(len(x), _CHUNK)
     work, index = np.empty(size, x.dtype), np.empty(size, np.intp)
     found = np.empty(size, at_start.dtype)
     for start in range(0, len(x), _CHUNK):
@@ -66,16 +66,11 @@ def _by_top_bits(shift: int, at_start: Bits, after_start: Bits, x: Bits) -> Expe
             found[starts] = at_start[index[starts]]
         answer.bits[rows] = found
         greatest = int(found.max())
-        if greatest >> _MATCH_SHIFT:
-            answer.match[rows] = found >> _MATCH_SHIFT
+        if greatest >> MATCH_SHIFT:
+            answer.match[rows] = found >> MATCH_SHIFT
         if greatest >> _OTHER_SHIFT:
             answer.other[rows] = found >> _OTHER_SHIFT
     return answer
-
-
-def _blank(length: int, dtype: np.dtype[np.generic]) -> Expected:
-    """Pages of zeros cost nothing until they are written, and most matches are EXACT."""
-    return Expected(np.empty(length, dtype), np.zeros(length, np.uint8), np.zeros(length, dtype))
 
 
 def _tables(conversion: Conversion, shift: int) -> tuple[Bits, Bits] | None:
@@ -85,11 +80,11 @@ def _tables(conversion: Conversion, shift: int) -> tuple[Bits, Bits] | None:
     are no such tables if the answer changes among the rest.
     """
     source, steps = conversion.source, step_table(conversion)
-    if (steps.first & ((1 << shift) - 1) > 1).any():
+    if ((steps.first & ((1 << shift) - 1)) > 1).any():
         return None
     starts = np.arange(1 << (source.bits - shift), dtype=source.dtype) << shift
     answer = steps.answer
-    entries = answer.match.astype(np.uint16) << _MATCH_SHIFT | answer.bits
+    entries = as_entries(answer.bits, answer.match)
     if answer.other.any():
         entries = answer.other.astype(np.uint32) << _OTHER_SHIFT | entries
     at_start, after_start = (
