@@ -80,10 +80,12 @@ class Operation(ABC):
         An operand that gives a result several numbers is left out.
         """
         if case.elements:
-            own, conversion = case.element_operands(operands), case.conversion
-            formats = {"x": conversion.source, "scale": conversion.scale_format}
+            inputs = case.element_operands(operands)
+            formats = {"x": case.conversion.source, "scale": case.conversion.scale_format}
             return {
-                name: Values(formats[name], own[name].ravel()) for name in formats if name in own
+                name: Values(kind, inputs[name].ravel())
+                for name, kind in formats.items()
+                if name in inputs
             }
         return {
             name: Values(kind, operands[name].repeat(case.layout.elements))
@@ -96,7 +98,7 @@ class Operation(ABC):
         return None
 
     def look_up(self, case: "Case") -> Callable[[Bits], Expected] | None:
-        """Fills a table of its answers by `x` alone, if it can, for a caller with many calls."""
+        """A look-up of its answers by `x` alone, if it has one. Filling it pays over many calls."""
         return None
 
     def has_every_input(self, case: "Case") -> bool:
@@ -120,10 +122,11 @@ class Operation(ABC):
         return None
 
     def alone_has(self, formats: Collection[Format]) -> bool:
-        """Whether naming one of these formats, which the default suite lacks, asks for it."""
-        return any(each in formats for each in self.sources + self.targets)
+        """Whether it is selected by naming one of these formats, which the default suite lacks."""
+        return any(kind in formats for kind in self.sources + self.targets)
 
     def left_out(self, case: "Case") -> LeftOut | None:
+        """What the case does not test, if a summary should say so."""
         return None
 
     def policy(self, case: "Case") -> Policy:
@@ -187,17 +190,17 @@ class Case:
                 f"it is for {operation.summary}"
             )
         if self.rounding not in operation.roundings_into(self.target):
-            known = ", ".join(each.value for each in operation.roundings_into(self.target))
+            known = ", ".join(mode.value for mode in operation.roundings_into(self.target))
             raise InputError(f"{operation.name} has no rounding {self.rounding.value}: use {known}")
         if self.scale_format not in operation.scale_formats:
-            known = " or ".join(each.name for each in operation.scale_formats)
+            known = " or ".join(kind.name for kind in operation.scale_formats)
             plain = replace(self, scale_format=operation.scale_formats[0])
             hint = f"takes {known}" if "scale" in plain.layout.operands else "has no scale"
             raise InputError(f"{operation.name} {hint}, so not {self.scale_format.name} scales")
         if self.second_source and not operation.second_sources(self.source):
             raise InputError(f"{operation.name} has no second source")
         if operation.second_sources(self.source) and self.second_source not in operation.sources:
-            known = ", ".join(each.name for each in operation.sources)
+            known = ", ".join(kind.name for kind in operation.sources)
             raise InputError(f"{operation.name} needs a second source, one of {known}")
         indices = operation.indices(self.source, self.target)
         if self.index not in (indices or [0]):
@@ -268,11 +271,11 @@ class Case:
 
     @property
     def conversion(self) -> Conversion:
-        """The conversion of its `elements`, for a caller that cannot do without them."""
+        """The conversion of its `elements`. Raises `InputError` if it has none."""
         return self._require_elements().conversion
 
     def element_operands(self, operands: Operands) -> Operands:
-        """The operands of its `elements`, for such a caller."""
+        """The operands of its `elements`. Raises `InputError` if it has none."""
         return self._require_elements().operands(operands)
 
     def _require_elements(self) -> Elements:

@@ -34,6 +34,7 @@ from fpconform.model.tolerance import near_answers, or_else
 from fpconform.model.zeros import with_open_zeros
 
 _CHUNK = 1 << 14  # Keeps the temporaries in cache.
+_READS_THE_SIGN_OF_NAN = (Outcome.OPPOSITE_ZERO, Outcome.SATURATE)
 
 
 @dataclass(frozen=True)
@@ -105,8 +106,8 @@ class Conversion:
         factor = decode(self.scale_format, scale)
         if self.scale_use is ScaleUse.DIVIDE:
             return near_answers(value, target, policy, rounding, exact=is_power_of_two(factor))
-        one = ones(len(x))
-        by_reciprocal = rounded(over(self.read(x), rounded(over(one, factor), F32)), F32)
+        reciprocal = rounded(over(ones(len(x)), factor), F32)
+        by_reciprocal = rounded(over(self.read(x), reciprocal), F32)
         has_reciprocal = (factor.kind == FINITE) & (abs(factor.exponent) < -F32.least_exponent)
         answer = encode(value, target, policy, rounding)
         for other in (rounded(value, F32), unknown_where(by_reciprocal, ~has_reciprocal)):
@@ -140,8 +141,10 @@ class Conversion:
         if not self.is_scaled:
             return value
         assert scale is not None
-        by_code = self.scale_format == F8E8M0FNU
-        factor = _factor_of_each_code(self).at(scale) if by_code else self._factor(scale)
+        if self.scale_format == F8E8M0FNU:
+            factor = _factor_of_each_code(self).at(scale)
+        else:
+            factor = self._factor(scale)
         if self.scale_use is ScaleUse.MULTIPLY:
             return self._multiply(value, factor)
         return self._divide(value, factor)
@@ -165,20 +168,20 @@ class Conversion:
         if self.has_real_scale:
             return factor
         in_range = ~factor.negative & (factor.exponent >= F8E8M0FNU.least_exponent)
-        return unknown_where(factor, ~(is_power_of_two(factor) & in_range) & (factor.kind != NAN))
+        has_meaning = (is_power_of_two(factor) & in_range) | (factor.kind == NAN)
+        return unknown_where(factor, ~has_meaning)
 
     def _multiply(self, value: Exact, factor: Exact) -> Exact:
         if self.policy.scaling is Scaling.STEPWISE:
             value = rounded(value, self.target)
-        product = (times if self.has_real_scale else times_power)(value, factor)
+        product = times(value, factor) if self.has_real_scale else times_power(value, factor)
         if self.policy.products_beyond_f32:
             return product
-        return unknown_where(
-            product, (product.kind == FINITE) & (product.exponent > F32.largest_exponent)
-        )
+        beyond_f32 = (product.kind == FINITE) & (product.exponent > F32.largest_exponent)
+        return unknown_where(product, beyond_f32)
 
     def _divide(self, value: Exact, factor: Exact) -> Exact:
-        quotient = (over if self.has_real_scale else over_power)(value, factor)
+        quotient = over(value, factor) if self.has_real_scale else over_power(value, factor)
         if self.policy.scaling is Scaling.STEPWISE:
             quotient = rounded(quotient, self.source)
         if self.target.has_nan or self.policy.nan not in _READS_THE_SIGN_OF_NAN:
@@ -203,18 +206,14 @@ class Elements:
     """False if the results follow a recipe, and `conversion` only says how an input is read."""
 
 
-_READS_THE_SIGN_OF_NAN = (Outcome.OPPOSITE_ZERO, Outcome.SATURATE)
-
-
 @lru_cache(maxsize=16)
 def _factor_of_each_code(conversion: Conversion) -> Exact:
     return conversion._factor(F8E8M0FNU.every_code())
 
 
 def in_chunks(length: int, answers: Callable[[slice], Expected]) -> Expected:
-    return join(
-        [answers(slice(start, start + _CHUNK)) for start in range(0, max(length, 1), _CHUNK)]
-    )
+    starts = range(0, max(length, 1), _CHUNK)  # An empty call still needs its types.
+    return join([answers(slice(start, start + _CHUNK)) for start in starts])
 
 
 def _quiet_nans(value: Exact, target: Format) -> Bits:

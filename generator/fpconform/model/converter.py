@@ -30,7 +30,7 @@ class Converter(Operation):
     """Whether a row's result is the exception flags that its elements raise."""
 
     own_profiles: tuple[Profile, ...] = ()
-    """For answers that are no standard's. The first applies unless a backend declares another."""
+    """Its profiles, if it follows no standard. The first applies unless a backend names another."""
 
     @property
     def widens(self) -> bool:
@@ -54,7 +54,8 @@ class Converter(Operation):
 
     def conversion(self, case: Case) -> Conversion:
         """The conversion that each element goes through."""
-        kind, policy = FlagsOf if self.gives_flags else Conversion, super().policy(case)
+        kind = FlagsOf if self.gives_flags else Conversion
+        policy = super().policy(case)
         return kind(
             case.source, case.target, policy, case.rounding, self.scale_use, case.scale_format
         )

@@ -46,7 +46,7 @@ class Decision:
 
     @property
     def magnitude(self) -> Bits:
-        """That of the chosen neighbour, or of the one nearer zero where either will do."""
+        """The chosen neighbour's magnitude: the one nearer zero, where either will do."""
         chosen: Bits = self.position.below + self.away * self.position.step
         return chosen
 
@@ -94,7 +94,7 @@ def _between_neighbours(
     field = seed_field(target, policy)
     least_seed = field.threshold(position)
     either = _free_of_the_seed(position, policy.seed_rule)
-    away = (seed & field.mask >= least_seed) & ~either
+    away = ((seed & field.mask) >= least_seed) & ~either
     return Decision(value, position, rounding, away, either, unspecified, least_seed)
 
 

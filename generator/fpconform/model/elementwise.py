@@ -18,28 +18,31 @@ from fpconform.model.tabulated import tabulated_answers
 from fpconform.model.tabulated.unscaled import LookUp, unscaled_look_up
 
 
+def _fits(kind: Format, defaults: Sequence[Format]) -> bool:
+    """On a side whose default formats are narrow, any other narrow format will do as well."""
+    return kind in defaults or (kind.is_narrow and defaults[0].is_narrow)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Elementwise(Converter):
     roundings: tuple[Rounding, ...] = DETERMINISTIC
     clampable: bool = False  # Whether the switch `clamp_truncf` applies.
 
     def accepts(self, source: Format, target: Format) -> bool:
-        # `sources` and `targets` are its defaults. Any other narrow format will do as well.
-        sides = ((source, self.sources), (target, self.targets))
-        fits = (
-            each in listed or (each.is_narrow and listed[0].is_narrow) for each, listed in sides
-        )
-        return source != target and all(fits)
+        return source != target and _fits(source, self.sources) and _fits(target, self.targets)
 
     def unsupported_reason(self, case: Case) -> str | None:
-        chip, scaled = case.profile.chip, self.scale_use is not ScaleUse.NONE
+        chip = case.profile.chip
         if not chip:
             return None
         if not (self.by_default or chip.has(self.name)):
             return super().unsupported_reason(case)
-        narrow = [each for each in (case.source, case.target) if each.is_narrow]
-        found = (chip.element_unsupported_reason(self.name, each, scaled=scaled) for each in narrow)
-        return next(filter(None, found), None)
+        scaled = self.scale_use is not ScaleUse.NONE
+        narrow = [side for side in (case.source, case.target) if side.is_narrow]
+        for side in narrow:
+            if reason := chip.element_unsupported_reason(self.name, side, scaled=scaled):
+                return reason
+        return None
 
     def choose(self, cases: Sequence[Case]) -> Case:
         # A profile's rules extend to every format, even one that its hardware lacks.
@@ -54,7 +57,8 @@ class Elementwise(Converter):
         return case.source.bits <= 8
 
     def with_flags(self) -> tuple[Operation, Operation] | None:
-        return next((pair for pair in (FLAGS_OF | INTEGER_FLAGS_OF).items() if self in pair), None)
+        pairs = (FLAGS_OF | INTEGER_FLAGS_OF).items()
+        return next((pair for pair in pairs if self in pair), None)
 
     def left_out(self, case: Case) -> LeftOut | None:
         if case.scale_format != F32 or case.policy.float_scale is not FloatScale.POWER_OF_TWO:
@@ -70,12 +74,12 @@ class Elementwise(Converter):
         return conversion
 
     def layout(self, case: Case) -> Layout:
-        operands = {"x": Column(case.source.bits)}
-        if case.conversion.is_scaled:
-            operands["scale"] = Column(case.scale_format.bits)
-        if case.conversion.is_stochastic:
-            operands["seed"] = Column(SEED_BITS)
         conversion = case.conversion
+        operands = {"x": Column(case.source.bits)}
+        if conversion.is_scaled:
+            operands["scale"] = Column(case.scale_format.bits)
+        if conversion.is_stochastic:
+            operands["seed"] = Column(SEED_BITS)
         return Layout(operands, conversion.result_format, ignored_bits=conversion.ignored_bits)
 
     def evaluate(self, case: Case, operands: Operands) -> Expected:
@@ -98,7 +102,7 @@ class IntegerCast(Elementwise):
         conversion = super().conversion(case)
         if not self.unsigned:
             return conversion
-        source, target = (AS_UNSIGNED.get(each, each) for each in (case.source, case.target))
+        source, target = (AS_UNSIGNED.get(side, side) for side in (case.source, case.target))
         return replace(conversion, source=source, target=target)
 
 

@@ -13,7 +13,7 @@ from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import E8m0Limits, E8m0OverflowTest, Flush, Outcome
 from fpconform.model.rounding import NEAREST, Rounding, locate, rounds_away, truncates
 
-_LIMITS_HOLD = {
+_ROUNDINGS_WITH_LIMITS = {
     E8m0Limits.ALWAYS: tuple(Rounding),
     E8m0Limits.UPWARD: (Rounding.UPWARD,),
     E8m0Limits.NEAREST: NEAREST,
@@ -35,10 +35,8 @@ def encode(
 
     if rounding is Rounding.STOCHASTIC:
         near = _finish(value, magnitude, tiny, target, policy)
-        far = _finish(
-            value, magnitude + decision.either * decision.position.step, tiny, target, policy
-        )
-        return _either(near, far)
+        farther = magnitude + decision.either * decision.position.step
+        return _either(near, _finish(value, farther, tiny, target, policy))
     if rounding not in NEAREST and _stops_at_largest(target, policy):
         # As in IEEE 754, rounding toward zero stops at the largest value.
         stops = truncates(rounding, value.negative)
@@ -47,7 +45,7 @@ def encode(
             # If the largest code is even, setting its last bit overflows.
             magnitude = np.minimum(magnitude, target.largest | 1)
     if not target.signed and policy.negative is Outcome.NAN_AFTER_ROUNDING:
-        # Zero is the least value, so in the same way a negative one stops there.
+        # In the same way, a negative value stops at zero, which is the least value.
         magnitude[value.negative & truncates(rounding, value.negative)] = 0
     return _finish(value, magnitude, tiny, target, policy)
 
@@ -62,10 +60,9 @@ def _to_integer(value: Exact, target: Format, rounding: Rounding) -> Expected:
     position = locate(value, target)
     size = (position.below + rounds_away(position, rounding, value.negative)).astype(np.int64)
     whole = np.where(value.negative, -size, size)
-    least = -(1 << target.bits - 1) if target.meaning is Meaning.SIGNED else 0
-    fits = (
-        np.isin(value.kind, (ZERO, FINITE)) & (whole >= least) & (whole <= least + target.largest)
-    )
+    least = -(1 << (target.bits - 1)) if target.meaning is Meaning.SIGNED else 0
+    in_range = (whole >= least) & (whole <= least + target.largest)
+    fits = np.isin(value.kind, (ZERO, FINITE)) & in_range
     bits = (whole * fits).astype(target.dtype)
     return Expected(bits, ~fits * np.uint8(Match.UNSPECIFIED), np.zeros_like(bits))
 
@@ -93,12 +90,13 @@ def flushed(magnitude: Bits, tiny: Mask, target: Format, policy: Policy) -> Mask
 def _stops_at_largest(target: Format, policy: Policy) -> bool:
     if not target.has_zero and policy.e8m0_overflow_test is not E8m0OverflowTest.IEEE:
         return False
-    return _overflow_outcomes(target, policy)[0] not in (Outcome.UNSPECIFIED, Outcome.INFINITY)
+    overflow, _ = _overflow_outcomes(target, policy)
+    return overflow not in (Outcome.UNSPECIFIED, Outcome.INFINITY)
 
 
 def _e8m0_policy(policy: Policy, rounding: Rounding) -> Policy:
     """The policy, with E8M0's limits left open if they do not hold under this rounding."""
-    if rounding in _LIMITS_HOLD[policy.e8m0_limits]:
+    if rounding in _ROUNDINGS_WITH_LIMITS[policy.e8m0_limits]:
         return policy
     silent = Outcome.UNSPECIFIED
     return replace(
@@ -184,7 +182,7 @@ def _negatives(
     is_zero = value.kind == ZERO
     if outcome is Outcome.NAN_AFTER_ROUNDING:
         is_zero |= (value.kind == FINITE) & (magnitude == 0)
-    # The largest value, which elsewhere stands in for NaN, would be absurd.
+    # In a format without NaN, Outcome.NAN gives the largest value, which no negative input should.
     return value.negative & ~is_zero, Outcome.NAN if target.has_nan else Outcome.UNSPECIFIED
 
 
@@ -195,7 +193,7 @@ def _outcome_codes(outcome: Outcome, target: Format, policy: Policy) -> tuple[in
         outcome = Outcome.IEEE if target.has_infinity else Outcome.UNSPECIFIED
     if outcome is Outcome.IEEE:
         if target.has_infinity:
-            return largest + 1, largest + 1 | sign, Match.EXACT
+            return largest + 1, (largest + 1) | sign, Match.EXACT
         if target.has_nan and target.has_negative_zero and policy.signed_overflow_nan:
             return nan, nan | sign, Match.EXACT
         outcome = Outcome.NAN

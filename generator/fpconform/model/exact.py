@@ -79,12 +79,13 @@ def ones(count: int) -> Exact:
 
 
 def from_fractions(values: Sequence[Fraction]) -> Exact:
-    """A value with too many bits gets a sticky one, so that it is not taken for exact or a tie."""
+    """A value with too many bits gets a sticky bit, so that it is not taken for exact or a tie."""
     significands, exponents = [], []
-    for value in values:  # In integers, since each step of a Fraction's finds a common divisor.
+    for value in values:  # In integers, since every operation on a Fraction computes a gcd.
         top, bottom = abs(value.numerator), value.denominator
         exponent = top.bit_length() - bottom.bit_length()
-        top, bottom = top << max(-exponent, 0), bottom << max(exponent, 0)
+        top <<= max(-exponent, 0)
+        bottom <<= max(exponent, 0)
         if top < bottom:
             top, exponent = top << 1, exponent - 1
         whole, rest = divmod(top << POINT, bottom)
@@ -178,7 +179,7 @@ def negated(value: Exact) -> Exact:
 def plus(first: Exact, second: Exact) -> Exact:
     """The sum of values of up to 48 bits, with a sticky bit. Terms that cancel give +0."""
     exponents = [
-        np.where(each.kind == FINITE, each.exponent, -_BEYOND_EXPONENTS) for each in (first, second)
+        np.where(term.kind == FINITE, term.exponent, -_BEYOND_EXPONENTS) for term in (first, second)
     ]
     top = np.maximum(*exponents)
     total = _aligned(first, top - exponents[0]) + _aligned(second, top - exponents[1])
@@ -208,20 +209,22 @@ def remainder(first: Exact, second: Exact) -> Exact:
     """C's fmod, of values that have no more bits than f32. It has the sign of `first`."""
     divides = (first.kind == FINITE) & (second.kind == FINITE) & (first.exponent >= second.exponent)
     divisor = np.maximum(_short(second), 1)
-    rest, gap = _short(first) % divisor, (first.exponent - second.exponent) * divides
+    rest = _short(first) % divisor
+    gap = (first.exponent - second.exponent) * divides
     while gap.any():
         step = np.minimum(gap, _REMAINDER_STEP)
-        rest, gap = (rest << step.astype(np.uint64)) % divisor, gap - step
+        rest = (rest << step.astype(np.uint64)) % divisor
+        gap = gap - step
     left = replace(from_integers(rest, second.exponent - _SHORT_POINT), negative=first.negative)
     undefined = (first.kind == INFINITE) | (second.kind == ZERO) | (second.kind == NAN)
     return nan_where(select(divides, left, first), undefined)
 
 
 def root(value: Exact) -> Exact:
-    """The square root, with a sticky bit. That of -0 is -0."""
+    """The square root, with a sticky bit. The root of -0 is -0."""
     is_odd = value.exponent & 1
     pairs = zip(value.significand.tolist(), is_odd.tolist(), strict=True)
-    squares = [significand << POINT + odd for significand, odd in pairs]
+    squares = [significand << (POINT + odd) for significand, odd in pairs]
     roots = [math.isqrt(square) | (math.isqrt(square) ** 2 != square) for square in squares]
     result = replace(value, significand=np.array(roots, np.uint64), exponent=value.exponent >> 1)
     return nan_where(result, value.negative & (value.kind != ZERO))
@@ -229,7 +232,7 @@ def root(value: Exact) -> Exact:
 
 def order_key(value: Exact) -> NDArray[np.int64]:
     """Integers in the order of values that have no more bits than f32. Both zeros give 0."""
-    size = (value.exponent + _BEYOND_EXPONENTS << _SHORT_POINT) + _short(value).astype(np.int64)
+    size = ((value.exponent + _BEYOND_EXPONENTS) << _SHORT_POINT) + _short(value).astype(np.int64)
     size = np.select([value.kind == ZERO, value.kind == FINITE], [0, size], np.iinfo(np.int64).max)
     return np.where(value.negative, -size, size)
 
@@ -248,4 +251,5 @@ def nan_where(value: Exact, where: Bits) -> Exact:
 
 
 def _short(value: Exact) -> Bits:
+    """The significand, cut to f32's 24 bits."""
     return value.significand >> (POINT - _SHORT_POINT)

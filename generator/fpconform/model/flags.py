@@ -59,7 +59,7 @@ def of_whole_rows(flags: Expected) -> Expected:
 
 def is_signalling(source: Format, value: Exact) -> Mask:
     """Only a format with IEEE 754's NaNs has a quiet bit."""
-    lacks_quiet_bit: Mask = (value.kind == NAN) & (value.significand >> (POINT - 1) & 1 == 0)
+    lacks_quiet_bit: Mask = (value.kind == NAN) & ((value.significand >> (POINT - 1)) & 1 == 0)
     return lacks_quiet_bit & (source.specials is Specials.IEEE)
 
 
@@ -102,7 +102,7 @@ class FlagsOf(Conversion):
         return flag_answers(flags, answer.match == Match.UNSPECIFIED.value)
 
     def value(self, x: Bits, scale: Bits | None = None) -> Exact:
-        """It is UNKNOWN where the scale, or a step of scaling, may raise flags of its own."""
+        """A value is UNKNOWN where the scale, or a step of scaling, may raise flags of its own."""
         value = super().value(x, scale)
         if scale is None or not self.is_scaled:
             return value
@@ -115,7 +115,8 @@ class FlagsOf(Conversion):
 
     def _through_f32(self, value: Exact, x: Bits, scale: Bits) -> Expected:
         """A real-valued scale leaves the flags open where a few ulps of f32 could change them."""
-        answer, (near, far) = self.encode(value), either_side(value)
+        answer = self.encode(value)
+        near, far = either_side(value)
         could_change = locate(near, self.target).below != locate(far, self.target).below
         for moved in (near, far):
             could_change |= differ(self.encode(moved), answer)
@@ -124,7 +125,7 @@ class FlagsOf(Conversion):
         return flag_answers(answer.bits, could_change | (answer.match == Match.UNSPECIFIED.value))
 
     def encode(self, value: Exact, seed: Bits | None = None) -> Expected:
-        """The flags of rounding these values. They lack that for a subnormal input."""
+        """The flags of rounding these values, without the flag for a subnormal input."""
         nowhere = np.zeros(len(value.kind), np.bool_)
         if not self.policy.raises_flags:
             return flag_answers(nowhere.astype(np.uint8), nowhere)
@@ -157,7 +158,7 @@ class FlagsOf(Conversion):
         decision = decide(value, self.target, self.policy, self.rounding, seed)
         magnitude = rounded_magnitude(decision, self.target, self.policy)
         flags = self._of_magnitude(decision, magnitude)
-        # IEEE 754 has no overflow that is tested before rounding, as some into E8M0 are.
+        # Some profiles test overflow into E8M0 before rounding. IEEE 754 has no flags for that.
         unspecified = flags != self._of_magnitude(decision, decision.magnitude)
         if self.is_stochastic:
             other = magnitude + decision.either * decision.position.step
@@ -179,7 +180,7 @@ class FlagsOf(Conversion):
             return tiny
         if self.is_stochastic:  # A seed does not say how to round again, so the result decides.
             subnormal: Mask = magnitude < target.least_normal
-            if target.has_gap:  # From most of the gap, no rounding to full precision gets there.
+            if target.has_gap:  # Most of the gap stays tiny when it is rounded to full precision.
                 precise = locate(decision.value, target.deeper())
                 subnormal |= precise.below + 1 < least_normal_in_deeper(target)
             return tiny & subnormal
@@ -188,7 +189,7 @@ class FlagsOf(Conversion):
         return tiny & still_tiny
 
     def _has_no_rule(self, value: Exact) -> Mask:
-        """The values that no format of IEEE 754's lacks, and the target does."""
+        """The values that every IEEE 754 format has and the target lacks."""
         target, is_nan = self.target, value.kind == NAN
         lacked: Mask = is_nan & (not target.has_nan)
         if not target.signed:

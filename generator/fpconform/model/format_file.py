@@ -44,7 +44,7 @@ def find_formats(name: object) -> tuple[Format, ...]:
     path, bias = split_choice(name)
     with located(path):
         formats = _declared(known_keys(read_toml(path), _KEYS), Path(path).stem)
-        chosen = tuple(each for each in formats if bias in (None, each.bias))
+        chosen = tuple(declared for declared in formats if bias in (None, declared.bias))
         if not chosen:
             raise InputError(f"it declares no format with the bias {bias}")
         origin = Origin.of(path)
@@ -87,11 +87,14 @@ def format_from_table(table: object, default_name: str) -> Format:
     if is_built_in(name):
         raise InputError(f"name {name!r} belongs to a built-in format; set another `name`")
     signed = boolean(entries, "signed", default=True)
-    kinds = {each.value: each for each in Specials}
+    kinds = {kind.value: kind for kind in Specials}
     specials = look_up("kind of specials", text(entries, "specials"), kinds)
-    exponent_bits, mantissa_bits, bias = (whole_number(entries, *each) for each in _RANGES.items())
-    declared = Format(name, exponent_bits, mantissa_bits, bias, specials, signed)
-    declared = replace(declared, subnormals=_subnormals(entries))
+    exponent_bits, mantissa_bits, bias = (
+        whole_number(entries, key, allowed) for key, allowed in _RANGES.items()
+    )
+    declared = Format(
+        name, exponent_bits, mantissa_bits, bias, specials, signed, subnormals=_subnormals(entries)
+    )
     _refuse_impossible(declared)
     return declared
 
@@ -110,7 +113,9 @@ def format_table(declared: Format) -> dict[str, Any]:
     """The format as a table that `format_from_table` reads."""
     numbers = {key: getattr(declared, key) for key in _RANGES}
     table = {**numbers, "signed": declared.signed, "specials": declared.specials.value}
-    return table | ({"subnormals": declared.subnormals.value} if declared.has_gap else {})
+    if declared.has_gap:
+        table["subnormals"] = declared.subnormals.value
+    return table
 
 
 def _refuse_impossible(declared: Format) -> None:

@@ -154,7 +154,10 @@ class Format:
         return self.least_normal if self.has_gap else 1
 
     def deeper(self) -> "Format":
-        """One more binade and subnormals below it, so that all that is nearly normal is normal."""
+        """The format with one more binade, and subnormals below that.
+
+        A value just under the least normal one has full precision there.
+        """
         return replace(self, bias=self.bias + 1, subnormals=Subnormals.IEEE)
 
     @property
@@ -235,22 +238,25 @@ NARROW = (F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M2, F8E4M3, F8E3M4, F8E4M3FN, F8E5M2
 # fmt: on
 MX_FORMATS = (F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E5M2, F8E4M3FN)
 WIDE = (F16, BF16, F32, F64)
-FORMATS = {each.name: each for each in NARROW + WIDE}
+FORMATS = {kind.name: kind for kind in NARROW + WIDE}
 """The float formats that MLIR has a type for. A suite has the others only by name."""
 
 
-def _whole(name: str, bits: int, meaning: Meaning, *aliases: str) -> Format:
+def _integer_format(name: str, bits: int, meaning: Meaning, *aliases: str) -> Format:
     """Whole numbers are the subnormals of a format with no exponent, whose spacing is 1."""
     return Format(name, 0, bits, 1 - bits, Specials.NONE, False, aliases=aliases, meaning=meaning)
 
 
-FLAGS = _whole("flags", 8, Meaning.FLAGS)
+FLAGS = _integer_format("flags", 8, Meaning.FLAGS)
 INTEGERS = tuple(
-    _whole(f"i{bits}", bits, Meaning.SIGNED, f"int{bits}", f"uint{bits}") for bits in (8, 16, 32)
+    _integer_format(f"i{bits}", bits, Meaning.SIGNED, f"int{bits}", f"uint{bits}")
+    for bits in (8, 16, 32)
 )
-"""As in MLIR, the operation says whether one is signed."""
+"""As in MLIR, the operation says whether an integer is signed."""
 
-AS_UNSIGNED = {each: _whole(f"u{each.bits}", each.bits, Meaning.UNSIGNED) for each in INTEGERS}
+AS_UNSIGNED = {
+    kind: _integer_format(f"u{kind.bits}", kind.bits, Meaning.UNSIGNED) for kind in INTEGERS
+}
 
 _P3109_KINDS = {
     "se": Specials.INF_NAN_NEGATIVE_ZERO,
@@ -282,11 +288,11 @@ def _p3109_formats() -> Iterator[Format]:
             yield _p3109(width, precision, kind)
 
 
-DRAFT = {each.name: each for each in _p3109_formats()}
+DRAFT = {kind.name: kind for kind in _p3109_formats()}
 """IEEE P3109's formats: signed or unsigned, and extended with Inf or finite."""
 
-_LATER = {each.name: each for each in (F7E4M3FNU, *INTEGERS)}
-BUILT_IN = FORMATS | _LATER | DRAFT
+_ONLY_BY_NAME = {kind.name: kind for kind in (F7E4M3FNU, *INTEGERS)}
+BUILT_IN = FORMATS | _ONLY_BY_NAME | DRAFT
 
 _AMBIGUOUS = {
     "e4m3": "f8E4M3FN (OCP's E4M3: max 448, no Inf) or f8E4M3 (IEEE-like: max 240, with Inf)"
@@ -298,16 +304,16 @@ def _spelling(name: object) -> str:
     return _LIBRARY_PREFIX.sub("", str(name).strip().lower()).replace("_", "")
 
 
-_NAMES = {alias: each for each in BUILT_IN.values() for alias in (each.name, *each.aliases)}
-_SPELLINGS = {_spelling(alias): each for alias, each in _NAMES.items()}
-# Users' format files are older than these aliases, and keep them as names.
-_SHARED = {_spelling(alias) for each in _LATER.values() for alias in each.aliases}
+_NAMES = {alias: kind for kind in BUILT_IN.values() for alias in (kind.name, *kind.aliases)}
+_SPELLINGS = {_spelling(alias): kind for alias, kind in _NAMES.items()}
+# A user's format file may be older than these aliases, so it may still take one as its name.
+_OPEN_TO_USERS = {_spelling(alias) for kind in _ONLY_BY_NAME.values() for alias in kind.aliases}
 
 
 def is_built_in(name: str) -> bool:
-    """Whether no user's format can have this name."""
+    """Whether the name is reserved, so that a user's format cannot take it."""
     spelling = _spelling(name)
-    return spelling in _AMBIGUOUS or (spelling in _SPELLINGS and spelling not in _SHARED)
+    return spelling in _AMBIGUOUS or (spelling in _SPELLINGS and spelling not in _OPEN_TO_USERS)
 
 
 def built_in_format(name: object) -> Format:

@@ -31,7 +31,7 @@ class Column:
     """The format of a family's own operand. The case gives those of `x` and `scale`."""
 
     axes: Axes = ()
-    """Those of a matrix. A table holds its values flat, so that `per_row` is 1."""
+    """The axes of a matrix. A table holds its values flat, so that `per_row` is 1."""
 
     is_vector: bool = False
     """Whether a row's values have an axis of their own even if there is just one."""
@@ -88,7 +88,7 @@ class Layout:
 
     @cached_property
     def formats(self) -> tuple[Format, ...]:
-        """Those of its matrices in order, or else of its elements and then of a leading scale."""
+        """The results' formats: each matrix's in order, or the elements' and a leading scale's."""
         formats = [column.format for column in self.matrices.values()]
         return tuple(filter(None, formats or [self.result_format, self.leading_scale]))
 
@@ -110,7 +110,7 @@ class Layout:
 
     @cached_property
     def results(self) -> ResultLayout:
-        """Those of a row."""
+        """The layout of one row's results."""
         kind = self.result_format
         if self.leading_scale:
             scale = self.leading_scale.encoding

@@ -32,8 +32,10 @@ class Number(NamedTuple):
         return cls(kind, negative, int(value.significand[0]) * power)
 
     def __str__(self) -> str:
-        if self.kind in (NAN, UNKNOWN):
-            return "NaN" if self.kind == NAN else "unspecified"
+        if self.kind == NAN:
+            return "NaN"
+        if self.kind == UNKNOWN:
+            return "unspecified"
         size = "Inf" if self.kind == INFINITE else exact_text(self.size)
         return f"-{size}" if self.negative else size
 

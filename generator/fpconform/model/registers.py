@@ -18,6 +18,7 @@ from fpconform.model.formats import FLAGS, Format
 from fpconform.model.layout import Column, Layout, words
 from fpconform.model.profiles.profile import Profile
 
+# In `Placement.reads`: the destination's element keeps its old value, or becomes zero.
 KEPT, ZEROED = -1, -2
 
 
@@ -100,7 +101,8 @@ class RegisterOperation(Converter):
         return {}
 
     def layout(self, case: Case) -> Layout:
-        placement, (source_width, target_width) = self.placement(case), self.widths(case)
+        placement = self.placement(case)
+        source_width, target_width = self.widths(case)
         elements = len(placement.reads)
         operands = {"x": words(source_width, placement.inputs), **self.controls(case)}
         if placement.has_old:
@@ -126,9 +128,10 @@ class RegisterOperation(Converter):
         return answer
 
     def element_operands(self, case: Case, operands: Operands) -> Operands:
-        placement, inputs = self.placement(case), self.converted_operands(case, operands)
+        placement = self.placement(case)
+        inputs = self.converted_operands(case, operands)
         if self.gives_flags:
-            # Zero raises nothing, so a row's flags are shown with its first other input.
+            # Zero raises nothing, so a row's flags are shown with its first nonzero input.
             first = (inputs["x"] != 0).argmax(axis=1)
             return {name: values[np.arange(len(first)), first] for name, values in inputs.items()}
         # An unconverted element is shown with the input that a wrapped index would give it.
@@ -138,7 +141,8 @@ class RegisterOperation(Converter):
 
     def converted_operands(self, case: Case, operands: Operands) -> Operands:
         """The `x`, `scale` and `seed` of the converted elements, as (rows, converted)."""
-        placement, (source_width, _) = self.placement(case), self.widths(case)
+        placement = self.placement(case)
+        source_width, _ = self.widths(case)
         codes = _unpack_codes(operands["x"], source_width, placement.inputs, case.source)
         x = codes.take(placement.read, axis=1)
         controls = self.read_controls(case, operands).items()
@@ -198,5 +202,5 @@ def exactly(bits: Bits) -> Expected:
 
 def _unpack_codes(packed: Bits, width: int, count: int, kind: Format) -> Bits:
     """Words to (rows, count) codes that take `width` bits each. Spare bits are dropped."""
-    codes: Bits = unpack(packed, width, count) & (1 << kind.bits) - 1
+    codes: Bits = unpack(packed, width, count) & ((1 << kind.bits) - 1)
     return codes.astype(kind.dtype, copy=False)

@@ -21,7 +21,7 @@ class Rounding(Enum):
     STOCHASTIC = "stochastic"
 
 
-DETERMINISTIC = tuple(each for each in Rounding if each is not Rounding.STOCHASTIC)
+DETERMINISTIC = tuple(rounding for rounding in Rounding if rounding is not Rounding.STOCHASTIC)
 NEAREST = (Rounding.NEAREST_EVEN, Rounding.NEAREST_AWAY)
 SEED_BITS = 32
 FRACTION_BITS = 64
@@ -32,12 +32,12 @@ _ONE = np.uint64(1)
 
 
 def find_rounding(name: object) -> Rounding:
-    return look_up("rounding", name, {each.value: each for each in Rounding})
+    return look_up("rounding", name, {rounding.value: rounding for rounding in Rounding})
 
 
 def match_roundings(name: object) -> tuple[Rounding, ...]:
     """The rounding of that name, or every one for `all`."""
-    choices = {each.value: (each,) for each in Rounding}
+    choices = {rounding.value: (rounding,) for rounding in Rounding}
     return look_up("rounding", name, {**choices, "all": tuple(Rounding)})
 
 
@@ -56,7 +56,7 @@ class Position:
     """Where the value is finite, not zero, and less than the least normal value."""
 
     step: Bits | np.uint64 = _ONE
-    """From `below` to the next magnitude. It is more than 1 only where zero has several codes."""
+    """The next magnitude minus `below`. It is more than 1 only where zero has several codes."""
 
     @property
     def inexact(self) -> Mask:
@@ -94,7 +94,7 @@ def _with_gap(value: Exact, target: Format, below: Bits, fraction: Bits) -> Posi
     share = over(value, decode(target, np.array([target.least_normal], target.dtype)))
     tiny = finite & (share.exponent < 0)
     # The share is under 1, so its leading bit is that of a half, or a lower one.
-    significand = share.significand << FRACTION_BITS - 1 - POINT
+    significand = share.significand << (FRACTION_BITS - 1 - POINT)
     slide = np.clip(-1 - share.exponent, 0, FRACTION_BITS - 1).astype(np.uint64)
     kept = significand >> slide
     fraction = np.where(tiny, kept | (kept << slide != significand), fraction)

@@ -53,7 +53,8 @@ def step_table(conversion: Conversion, scales: Bits | None = None) -> StepTable:
     grid = grid_inputs(source, conversion.target, half_steps(conversion.target), scales)
     ends = np.tile(_landmarks(conversion), (len(scales), 1))
     samples = np.sort(with_signs(source, np.hstack([with_neighbours(source, grid), ends])))
-    scale, x = np.repeat(scales, samples.shape[1]), samples.ravel()
+    scale = np.repeat(scales, samples.shape[1])
+    x = samples.ravel()
     distinct = run_starts(scale, x)
     scale, x = scale[distinct], x[distinct]
     answer = conversion.without_seed(x, scale)
@@ -63,7 +64,8 @@ def step_table(conversion: Conversion, scales: Bits | None = None) -> StepTable:
         middle = x[gaps] + (x[gaps + 1] - x[gaps]) // 2
         order = np.insert(np.arange(len(x)), gaps + 1, len(x) + np.arange(len(gaps)))
         answer = take(join([answer, conversion.without_seed(middle, scale[gaps])]), order)
-        scale, x = np.concatenate([scale, scale[gaps]])[order], np.concatenate([x, middle])[order]
+        scale = np.concatenate([scale, scale[gaps]])[order]
+        x = np.concatenate([x, middle])[order]
 
     starts = run_starts(scale, x & source.sign_mask, answer.bits, answer.match, answer.other)
     stops = np.append(starts[1:], len(x)) - 1
@@ -74,7 +76,7 @@ def _landmarks(conversion: Conversion) -> Bits:
     """The magnitudes at which the source itself changes the answer, whatever the scale."""
     source = conversion.source
     if not source.is_float:
-        return with_neighbours(source, np.array([0, 1 << source.bits - 1], source.dtype))
+        return with_neighbours(source, np.array([0, 1 << (source.bits - 1)], source.dtype))
     least_normal, infinity = 1 << source.mantissa_bits, source.largest + 1
     marks = [0, 1, least_normal - 1, least_normal, source.largest, infinity, infinity + 1]
     # A NaN's answer may depend on its quiet bit, or on each mantissa bit that the target keeps.

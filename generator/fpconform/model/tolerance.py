@@ -15,7 +15,7 @@ from fpconform.model.rounding import Rounding
 from fpconform.model.zeros import spanning, with_open_zeros
 
 ULPS = 8
-"""More than two approximate reciprocals and three other steps can lose."""
+"""The allowance. It exceeds what two approximate reciprocals and three other steps can lose."""
 
 
 def near_answers(
@@ -41,7 +41,7 @@ def within_ulps(value: Exact, answer: Callable[[Exact], Expected], ulps: int = U
 
 
 def range_of_ulps(value: Exact, target: Format, policy: Policy, ulps: int) -> Expected:
-    """All that the values within so many f32 ulps round to, in a format that has many of them."""
+    """The range of answers for the values within `ulps` of f32, for a target of many bits."""
     answer = partial(encode, target=target, policy=policy, rounding=Rounding.NEAREST_EVEN)
     nearest = nearest_bits(value, F32)
     low, high = (answer(_moved(value, nearest, step)) for step in (-ulps, ulps))
@@ -79,5 +79,5 @@ def _with_neighbours(
 
 def _moved(value: Exact, nearest: Bits, ulps: int) -> Exact:
     magnitude = np.clip((nearest & F32.magnitude_mask).astype(np.int64) + ulps, 0, F32.largest)
-    moved = decode(F32, magnitude.astype(F32.dtype) | nearest & F32.sign_mask)
+    moved = decode(F32, magnitude.astype(F32.dtype) | (nearest & F32.sign_mask))
     return unknown_where(moved, value.kind != FINITE)

@@ -13,7 +13,8 @@ def with_open_zeros(answer: Expected, target: Format, policy: Policy) -> Expecte
     """Under `signed_zero = "either"`, an answer that allows one zero allows the other too."""
     if policy.signed_zero != EITHER_SIGN or not target.has_negative_zero:
         return answer
-    exact, either = answer.match == Match.EXACT.value, answer.match == Match.EITHER.value
+    exact = answer.match == Match.EXACT.value
+    either = answer.match == Match.EITHER.value
     is_zero = answer.bits & target.magnitude_mask == 0
     other_is_zero = answer.other & target.magnitude_mask == 0
     has_zero = (exact & is_zero) | (either & (is_zero | other_is_zero))

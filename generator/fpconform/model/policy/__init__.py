@@ -214,7 +214,7 @@ class Policy:
     )
 
     of_families: frozenset[FamilySwitches] = frozenset()
-    """The families' switches, except where all of a family's have their defaults."""
+    """The switches of each family that has changed one from its default."""
 
     def of(self, family: type[_Family]) -> _Family:
         """One family's switches."""
@@ -234,12 +234,13 @@ class Policy:
     def changed(self, **values: Any) -> Self:
         """A copy with other values for some switches, which may be a registered family's."""
         policy = self
-        for name in list(values):
+        of_policy = {}
+        for name, value in values.items():
             if family := SWITCHES[name].family:
-                policy = policy.with_switches(
-                    replace(policy.of(family), **{name: values.pop(name)})
-                )
-        return replace(policy, **values)
+                policy = policy.with_switches(replace(policy.of(family), **{name: value}))
+            else:
+                of_policy[name] = value
+        return replace(policy, **of_policy)
 
     def settings(self) -> dict[str, str | float | None]:
         return {name: setting(self.value(name)) for name in SWITCHES}

@@ -71,7 +71,7 @@ def profile_from_table(
     audited = bool(_AUDITED_BY_RESULT.fullmatch(source))
     of_results: _Overrides = {}
     of_sources: _Overrides = {}
-    for side in (BOTH, INTO, FROM):  # The two that name one side come last, and so hold.
+    for side in (BOTH, INTO, FROM):  # [into] and [from] come last, so they win over [formats].
         for kind, changes in _format_tables(side, entries.get(side, {}), find):
             if strict:
                 with located(f"[{side}.{kind.name}]"):
@@ -85,7 +85,7 @@ def profile_from_table(
     profile = base.extend(name, source, evidence, of_results, **switches)
     if not of_sources:
         return profile
-    # Results files hold the inputs that the profile chooses without these.
+    # Users' results files hold the inputs that the profile chooses without its source overrides.
     return replace(profile, source_overrides=of_sources, released=profile.released or profile)
 
 
@@ -109,7 +109,8 @@ def profile_table(profile: Profile, formats: Collection[str]) -> dict[str, Any]:
             if name in formats
         }
 
-    settings, of_results = profile.policy.settings().items(), tables(profile.overrides)
+    settings = profile.policy.settings().items()
+    of_results = tables(profile.overrides)
     one_sided = {name: _by_source(changes) for name, changes in of_results.items()}
     sides = {
         INTO: {name: changes for name, changes in one_sided.items() if changes},
@@ -162,13 +163,14 @@ def _switches(entries: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _choice(switch: str, value: Any, choices: Mapping[str, Any]) -> Any:
-    """A number that is spelt like another is no near miss, so the message gives their range."""
+    """For a wrong number the message gives the range, since a similar spelling is no help."""
     numbers = sorted(choice for choice in choices.values() if type(choice) is int)
     if type(value) in (int, float) and numbers and str(value) not in choices:
         has_gaps = numbers[-1] - numbers[0] >= len(numbers)
-        wanted = f"a whole number from {numbers[0]} to {numbers[-1]}"
         if has_gaps:
             wanted = " or ".join(map(str, numbers))
+        else:
+            wanted = f"a whole number from {numbers[0]} to {numbers[-1]}"
         raise InputError(f"unknown value of {switch} {value!r}; use {wanted}")
     return look_up(f"value of {switch}", value, choices)
 
@@ -185,6 +187,6 @@ def _code_switches() -> set[str]:
 
 def _nan_code(switch: str, bits: object, target: Format) -> int:
     mask, low, high = target.nans
-    if not (type(bits) is int and 0 <= bits < 1 << target.bits and low <= bits & mask <= high):
+    if not (type(bits) is int and 0 <= bits < 1 << target.bits and low <= (bits & mask) <= high):
         raise InputError(f"{switch} must be a NaN of {target.name}, not {bits!r}")
     return bits

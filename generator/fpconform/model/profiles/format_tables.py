@@ -1,7 +1,7 @@
 """The tables of a profile file that set switches for one format.
 
-[into.NAME] is for its results and [from.NAME] for the operations that read it. [formats.NAME] is
-both, for the switches that can be set by source, and otherwise the first.
+[into.NAME] is for its results and [from.NAME] for the operations that read it. [formats.NAME] acts
+as [into.NAME], and also as [from.NAME] for the switches that can be set by source.
 """
 
 from collections.abc import Mapping
@@ -54,7 +54,7 @@ def _decides_into(name: str, target: Format) -> bool:
     switch = SWITCHES[name]
     if switch.into:
         return switch.into(target)
-    # These meet the condition of any switch that can apply to the format.
+    # One of these conversions meets the condition of any switch that can apply to the format.
     return any(
         switch.applies(FlagsOf(source, target, Policy(), Rounding.STOCHASTIC, scale_use, F32))
         for source, scale_use in product(FORMATS.values(), ScaleUse)

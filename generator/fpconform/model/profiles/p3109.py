@@ -9,7 +9,7 @@ from fpconform.model.profiles.profile import OCP, Provenance
 DRAFT_NOTE = "IEEE P3109 is an unapproved draft: its cases support no claim of conformance."
 
 _SOURCE = "IEEE P3109 interim report 4.0, "
-_WITHOUT_INFINITY = [each.name for each in DRAFT.values() if not each.has_infinity]
+_WITHOUT_INFINITY = [kind.name for kind in DRAFT.values() if not kind.has_infinity]
 
 
 def _sat_none(target: Format) -> dict[str, Outcome]:
@@ -26,7 +26,7 @@ _SAT_NONE = OCP.extend(
     "p3109-draft",
     _SOURCE + "SatNone",
     Provenance.DRAFT,
-    overrides={name: _sat_none(each) for name, each in DRAFT.items()},
+    overrides={name: _sat_none(target) for name, target in DRAFT.items()},
     vendor="IEEE",
 )
 _LEFT_OPEN = {"overflow": Outcome.UNSPECIFIED, "infinity": Outcome.UNSPECIFIED}

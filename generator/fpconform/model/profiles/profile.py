@@ -77,7 +77,7 @@ class Profile:
     """The profile before its answers were corrected. Released cases keep the inputs it chose."""
 
     source_overrides: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
-    """Switches that differ for one source format. Where both have one, the result's holds."""
+    """Switches that differ for one source format. `overrides` wins where both set a switch."""
 
     vendor: str = field(default="", compare=False, repr=False)
     """Whose hardware, software or standard it describes."""
@@ -127,7 +127,7 @@ class Profile:
         return replace(self, chip=chip)
 
     def with_switches(self, switches: FamilySwitches) -> Self:
-        """Set a family's switches. `extend` takes their names only once it is registered."""
+        """Set a family's switches. `extend` takes them only once the family is registered."""
         return replace(self, policy=self.policy.with_switches(switches))
 
     def with_settings(self, **settings: str | int) -> Self:
