@@ -64,7 +64,7 @@ __all__ = [
     "users_kernel",
 ]
 
-_MLIR_TYPES = {*FORMATS, *(each.name for each in INTEGERS)}
+_MLIR_TYPES = {*FORMATS, *(integer.name for integer in INTEGERS)}
 
 
 def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str:
@@ -77,7 +77,8 @@ def kernel(case: Any, shape: Shape | None = None, *, rocdl: bool = False) -> str
     `shape` is for the arith operations. `rocdl` asks for rocdl.cvt.scale in place of
     amdgpu.scaled_ext_packed_matrix. What MLIR cannot say raises `NotImplementedError`.
     """
-    operation, shape = find_operation(case.op), shape or Shape()
+    operation = find_operation(case.op)
+    shape = shape or Shape()
     arith = family_with(operation).kernel
     if not (arith or operation in AMDGPU):
         raise NotImplementedError(f"MLIR has no {case.op}")
@@ -103,7 +104,7 @@ class UsersKernel(NamedTuple):
     """The user's functions."""
 
     module: str
-    """Those, with the `@convert` and `@run` that `kernel` gives."""
+    """The user's functions, with the `@convert` and `@run` that `kernel` gives."""
 
     shape: Shape
     to_llvm: tuple[str, ...]
@@ -115,10 +116,8 @@ def users_kernel(case: Any, source: str) -> UsersKernel:
         raise NotImplementedError(f"a kernel cannot stand in for {case.op}")
     found = _find(case, "MLIR")
     function = OwnKernel(source).for_case(found)
-    module = function.aliases + loop_over_lanes(
-        function.with_caller(found), found.layout, function.shape
-    )
-    return UsersKernel(function.text, module, function.shape, function.to_llvm)
+    loop = loop_over_lanes(function.with_caller(found), found.layout, function.shape)
+    return UsersKernel(function.text, function.aliases + loop, function.shape, function.to_llvm)
 
 
 def product_kernel(case: Any, *, named: bool = False) -> str:
@@ -133,7 +132,7 @@ def product_kernel(case: Any, *, named: bool = False) -> str:
 
 
 def llvm_kernel(case: Any, lanes: int = 0, passage: str = "") -> str:
-    """The same in LLVM IR, around `llvm.convert.{to,from}.arbitrary.fp`, for vectors of `lanes`.
+    """`kernel` in LLVM IR, around `llvm.convert.{to,from}.arbitrary.fp`, for vectors of `lanes`.
 
     Its `@store(x, out, i)` converts `x` into place `i` of the array `out`. The `passage` may be
     `round-trip` or `packed`, as in `CPU_SHAPES`.
@@ -179,7 +178,7 @@ def missing_passes(name: str, tool: Llvm) -> dict[str, str]:
     """The optional passes of `pipeline` that the tool lacks, each with the text that needs it."""
     named = PIPELINES.get(name.strip().lower())
     optional = named.optional if named else {}
-    return {each: text for each, text in optional.items() if not tool.has_pass(each)}
+    return {option: text for option, text in optional.items() if not tool.has_pass(option)}
 
 
 def pipeline(
@@ -191,15 +190,17 @@ def pipeline(
     With `tool`, a named pipeline gains those of its optional passes that the tool has.
     """
     chips = {
-        each.name: chip_passes(each.chip.name, saturate=each.policy.clamp_truncf)
-        for each in CHIP_PROFILES
-        if each.chip
+        profile.name: chip_passes(profile.chip.name, saturate=profile.policy.clamp_truncf)
+        for profile in CHIP_PROFILES
+        if profile.chip
     }
     if not (found := chips.get(name.strip().lower())):
         own = find_pipeline(name)
-        found = Pipeline((own.with_optional(tool.has_pass) if tool else own).arguments, TO_LLVM)
+        if tool:
+            own = own.with_optional(tool.has_pass)
+        found = Pipeline(own.arguments, TO_LLVM)
 
     def with_options(passes: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(each.replace(EXPAND_OPTIONS, expand_options) for each in passes)
+        return tuple(option.replace(EXPAND_OPTIONS, expand_options) for option in passes)
 
     return Pipeline(with_options(found.conversion), with_options(found.to_llvm))

@@ -7,11 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from fpconform.api.arguments import (
-    as_shard,
-    command_line,
-    refuse_conflicts,
-)
+from fpconform.api.arguments import as_shard, command_line, refuse_conflicts
 from fpconform.api.outputs import Outputs
 from fpconform.backends.finding import Backend, WithOptions, ask_backend, backend_name
 from fpconform.base.progress import progress_bar
@@ -110,25 +106,27 @@ def check_backend(
     )
     routes, scales = as_words(route), as_words(scale)
     given = {"pipeline": pipeline, "tool": tool, "kernel": kernel, "cpu": cpu}
-    own = {name: str(value) for name, value in given.items() if value is not None}
+    compiler = {name: str(value) for name, value in given.items() if value is not None}
     options = {
         **vars(selection),
         "route": routes,
-        **own,
+        **compiler,
         "sweep": sweep,
         "scale": scales,
         "shard": None if shard == "1/1" else shard,
         **vars(outputs),
     }
-    command = command_line(
-        "check", [backend_name(backend) if callable(backend) else backend], options
-    )
+    argument = backend_name(backend) if callable(backend) else backend
+    command = command_line("check", [argument], options)
     record = outputs.start(command, (), resume=resume)
     share = as_shard(shard)
     refuse_conflicts(
         {
-            **{f"--{name} goes with a compiler's backend": callable(backend) for name in own},
-            **{f"--{name} has an empty value": not value.strip() for name, value in own.items()},
+            **{f"--{name} goes with a compiler's backend": callable(backend) for name in compiler},
+            **{
+                f"--{name} has an empty value": not value.strip()
+                for name, value in compiler.items()
+            },
             "--scheduler has an empty value": scheduler == "",
             "--scale goes with --sweep": scales and not sweep,
             "--resume needs the --json file of the interrupted run": resume and not json,
@@ -143,9 +141,10 @@ def check_backend(
         }
     )
     if kernel is not None:
-        own_kernel = OwnKernel.read(own["kernel"])
-        own["kernel"], selection = own_kernel.source, selection.or_else(own_kernel.own_options())
-    subject = backend if callable(backend) else WithOptions(str(backend), tuple(own.items()))
+        own_kernel = OwnKernel.read(compiler["kernel"])
+        compiler["kernel"] = own_kernel.source
+        selection = selection.or_else(own_kernel.own_options())
+    subject = backend if callable(backend) else WithOptions(str(backend), tuple(compiler.items()))
     resumed = outputs.json if resume else None
     earlier = read_report(resumed) if resumed and has_content(resumed) else None
     check = Check(subject, selection, routes, read_scales(scales) if sweep else (), share)

@@ -20,18 +20,19 @@ Lines = Iterator[Sequence[object]]
 
 def _formats() -> Lines:
     yield "format", "exponent", "mantissa", "bias", "max", "Inf", "NaN", "also called"
-    for each in BUILT_IN.values():
-        if not each.is_float:
-            yield each.name, *["-"] * 4, "no", "no", ", ".join(each.aliases)
+    for kind in BUILT_IN.values():
+        if not kind.is_float:
+            yield kind.name, "-", "-", "-", "-", "no", "no", ", ".join(kind.aliases)
             continue
         yield (
-            each.name,
-            each.exponent_bits,
-            each.mantissa_bits,
-            each.bias,
-            decimal(each, each.largest).removeprefix("+"),
-            *("yes" if has else "no" for has in (each.has_infinity, each.has_nan)),
-            ", ".join(each.aliases) + (" (draft)" if each.name in DRAFT else ""),
+            kind.name,
+            kind.exponent_bits,
+            kind.mantissa_bits,
+            kind.bias,
+            decimal(kind, kind.largest).removeprefix("+"),
+            "yes" if kind.has_infinity else "no",
+            "yes" if kind.has_nan else "no",
+            ", ".join(kind.aliases) + (" (draft)" if kind.name in DRAFT else ""),
         )
 
 
@@ -48,7 +49,8 @@ def _operations() -> Lines:
 
 def _profiles() -> Lines:
     yield "profile", "evidence", "source"
-    yield from ((each.name, each.evidence.value, each.source) for each in PROFILES.values())
+    for profile in PROFILES.values():
+        yield profile.name, profile.evidence.value, profile.source
 
 
 def _suites() -> Lines:

@@ -59,7 +59,7 @@ class Outputs:
     def start(
         self, command: str, inputs: Sequence[str | Path], *, resume: bool = False
     ) -> RunRecord:
-        """Withdraw an earlier run's reports, and refuse bad files. No other refusal comes first."""
+        """Withdraw an earlier run's reports, and refuse bad files. Call it before any refusal."""
         run = RunRecord.starting(command, self.note, require_all=self.require_all)
         run = replace(run, title=self.title or "")
         self.withdraw(run, inputs, resume=resume)
@@ -67,8 +67,9 @@ class Outputs:
         if self.write_baseline:
             written.append(OutputFile(self.write_baseline, "a baseline", _ANY_START))
         require_outputs(written, inputs)
-        self.earlier_faults()  # Only to refuse a file that is no baseline.
-        self.known_faults(())  # Likewise.
+        # Both are read now only to refuse a file that is no baseline.
+        self.earlier_faults()
+        self.known_faults(())
         return run
 
     def withdraw(self, run: RunRecord, inputs: Sequence[str | Path], *, resume: bool) -> None:
@@ -89,7 +90,7 @@ class Outputs:
     def finish(
         self, found: Report, known: Baseline, show: Callable[[str], object] | None
     ) -> Report:
-        """Give the verdict. The text and each file get their chance, whichever of them fails."""
+        """Give the verdict. The text is shown and each file is written, even if another fails."""
         report = found
         with ExitStack() as afterwards:
             if found.unfinished is None:

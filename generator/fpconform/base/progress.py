@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 Progress = Callable[[int, int], None]
-"""Is told how much is done, and of how much."""
+"""Takes the amount that is done, and the total."""
 
 
 @contextmanager

@@ -62,7 +62,7 @@ class OutputFile:
 
 def require_outputs(outputs: Sequence[OutputFile], inputs: Sequence[str | Path] = ()) -> None:
     """Refuse bad paths before the run, so that a long run's report is not lost at its end."""
-    if len({_target(each.path) for each in outputs}) < len(outputs):
+    if len({_target(output.path) for output in outputs}) < len(outputs):
         raise InputError("two kinds of report cannot go to one file")
     for output in outputs:
         with _writing(output.path):

@@ -22,7 +22,7 @@ def _id_pattern(own: Iterable[str]) -> re.Pattern[str]:
     # Only a profile's name has hyphens, and the rounding marks where it ends.
     return re.compile(
         rf"(?<![a-z0-9])(?P<op>{_any_of([*OPERATIONS, *own])})-(?P<src>\w+)-(?P<dst>\w+)"
-        rf"-(?P<profile>[\w.-]+)-(?P<rounding>{_any_of(each.value for each in Rounding)})"
+        rf"-(?P<profile>[\w.-]+)-(?P<rounding>{_any_of(mode.value for mode in Rounding)})"
         rf"(?:-(?P<scale_format>{_any_of(FORMATS)}))?(?:-i(?P<index>\d{{1,9}}))?"
         rf"(?:{SECOND_SOURCE}(?P<src2>{_any_of(FORMATS)}))?(?![a-z0-9])",
         re.IGNORECASE | re.ASCII,
@@ -30,7 +30,7 @@ def _id_pattern(own: Iterable[str]) -> re.Pattern[str]:
 
 
 def id_within(text: str, operations: Iterable[str] = ()) -> str | None:
-    """`operations` names the user's own."""
+    """The first case id in the text. `operations` has the names of the user's own operations."""
     found = _id_pattern(operations).search(text)
     return found[0] if found else None
 

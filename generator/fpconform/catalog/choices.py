@@ -27,7 +27,7 @@ class Choices:
     def expand(
         self, suite: Suite, default_profiles: Sequence[Profile]
     ) -> Iterator[tuple[Case, Coverage]]:
-        """In the suite's order, with repeats, and with cases that their profile lacks."""
+        """The cases in the suite's order, with repeats, and with those that their profile lacks."""
         for group in (*suite.groups, self._own_operations(suite)):
             widened = self._widened(group, default_profiles)
             for operation, source, target in widened.signatures():
@@ -37,7 +37,7 @@ class Choices:
                             yield case, group.coverage
 
     def _own_operations(self, suite: Suite) -> Group:
-        """Own operations that the suite lacks, with its first group's inputs and roundings."""
+        """A user's operations that the suite lacks, with its first group's inputs and roundings."""
         own = [
             operation
             for operation in self.operations

@@ -90,7 +90,7 @@ def _required(selection: Selection, default_profiles: Sequence[Profile]) -> list
     try:
         return [case for case, _ in selection.cases(default_profiles)]
     except InputError:
-        return []  # Only the other options give these suites a case that the profile has.
+        return []  # Without the other options, these suites have no case under the profile.
 
 
 def _files(suites: Sequence[Suite], own: Definitions) -> Iterator[ContractFile]:

@@ -34,19 +34,23 @@ class Definitions:
         profiles: Iterable[Profile],
         operations: Iterable[Operation] = (),
     ) -> Self:
-        """Those among these that are not built in, with those operations' formats and flags."""
-        declared = (operation for operation in operations if operation.name not in OPERATIONS)
-        own = {half.name: half for op in declared for half in op.with_flags() or [op]}
-        formats = [*formats, *(each for op in own.values() for each in op.sources + op.targets)]
+        """Keep what is not built in. An operation brings its formats and its flags' operation."""
+        own: dict[str, Operation] = {}
+        for operation in operations:
+            if operation.name not in OPERATIONS:
+                own |= {half.name: half for half in operation.with_flags() or [operation]}
+        formats = list(formats)
+        for operation in own.values():
+            formats += operation.sources + operation.targets
         return cls(
-            {each.name: each for each in formats if not is_built_in(each.name)},
-            {each.name: each for each in profiles if each.name not in PROFILES},
+            {kind.name: kind for kind in formats if not is_built_in(kind.name)},
+            {profile.name: profile for profile in profiles if profile.name not in PROFILES},
             own,
         )
 
     @classmethod
     def used_by(cls, cases: Collection[Case]) -> Self:
-        formats = (each for case in cases for each in (case.source, case.target))
+        formats = (side for case in cases for side in (case.source, case.target))
         return cls.of(formats, (case.profile for case in cases), (case.operation for case in cases))
 
     @classmethod
@@ -66,13 +70,15 @@ class Definitions:
         return cls.of(formats, profiles, operations)
 
     def tables(self) -> dict[str, dict[str, Any]]:
-        """Each as its TOML file would have it."""
+        """Each definition as its TOML file would have it."""
         known = [*BUILT_IN, *self.formats]
         pairs = filter(None, (operation.with_flags() for operation in self.operations.values()))
         flags = [operation for _, operation in pairs]  # Their instructions declare them.
         return {
-            "formats": {name: format_table(each) for name, each in self.formats.items()},
-            "profiles": {name: profile_table(each, known) for name, each in self.profiles.items()},
+            "formats": {name: format_table(kind) for name, kind in self.formats.items()},
+            "profiles": {
+                name: profile_table(profile, known) for name, profile in self.profiles.items()
+            },
             "operations": {
                 name: instruction_table(operation)
                 for name, operation in self.operations.items()
@@ -81,14 +87,14 @@ class Definitions:
         }
 
     def format(self, name: str) -> Format:
-        own = {key.lower(): each for key, each in self.formats.items()}
+        own = {key.lower(): kind for key, kind in self.formats.items()}
         return own.get(name.lower()) or built_in_format(name)
 
     def profile(self, name: str) -> Profile:
         return look_up("profile", name, {**PROFILES, **self.profiles}, "profiles")
 
     def case(self, names: CaseNames) -> Case:
-        # Not a file: reading a report opens none that it names.
+        # Not `find_operation`: reading a report must not open a file that the report names.
         operation = look_up("operation", names.op, {**OPERATIONS, **self.operations}, "ops")
         scale = self.format(names.scale_format) if names.scale_format else None
         return Case(

@@ -30,7 +30,8 @@ class _Query:
     """A case that a caller asks about. Once its calls have cost as much as a table, it has one."""
 
     def __init__(self, *names: Any) -> None:
-        self.case, self._cost = find_case(*names), 0
+        self.case = find_case(*names)
+        self._cost = 0
 
     def evaluate(self, operands: Operands) -> Expected:
         self._cost += _COST_OF_A_CALL + len(operands["x"])
@@ -84,8 +85,9 @@ def expected(
         )
     arrays = {name: operand_bits(case, name, given[name]) for name in layout.operands}
     if layout.matrices:
-        arrays = _as_matrices(arrays, layout.calls)
-    answers = case.answers(arrays) if layout.matrices else [_for_rows(query, arrays)]
+        answers = case.answers(_as_matrices(arrays, layout.calls))
+    else:
+        answers = (_for_rows(query, arrays),)
     want: Expected = for_users(answers, layout.calls.results)
     return want
 
@@ -117,7 +119,7 @@ def _for_rows(query: _Query, arrays: dict[str, Bits]) -> Expected:
 
 
 def _broadcast(array: Bits, shape: tuple[int, ...]) -> Bits:
-    """numpy takes as long to find that nothing changes as a small call takes to answer."""
+    """Even with nothing to do, `broadcast_to` takes as long as a small call's answers."""
     return array if array.shape == shape else np.broadcast_to(array, shape)
 
 
@@ -130,7 +132,8 @@ def _as_matrices(arrays: Mapping[str, Bits], layout: CallLayout) -> dict[str, Bi
         if _gives_sizes(axes) and (arrays[name].ndim != 2 or not arrays[name].size):
             sizes = ", ".join(axis.name.upper() for axis in axes)
             raise InputError(f"{name} must have shape ({sizes}), not {arrays[name].shape}")
-    shape, matrices = layout.shape(arrays), {}
+    shape = layout.shape(arrays)
+    matrices = {}
     for name, array in arrays.items():
         axes = layout.operands[name]
         wanted = extents(axes, shape)

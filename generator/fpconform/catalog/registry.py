@@ -63,8 +63,8 @@ def family_with(operation: Operation) -> Family:
 
 
 def brought_by(profiles: Collection[Profile], formats: Collection[Format]) -> set[Operation]:
-    """The operations outside the default suite that alone have one of these profiles or formats."""
-    names = {name for each in profiles for name in (each.name, each.base)}
+    """The operations outside the default suite that naming these profiles or formats selects."""
+    names = {name for profile in profiles for name in (profile.name, profile.base)}
     unlisted = set(formats) - set(FORMATS.values())
     return {
         operation
@@ -72,8 +72,8 @@ def brought_by(profiles: Collection[Profile], formats: Collection[Format]) -> se
         for operation in family.operations
         if not operation.by_default
         and (
-            any(each.name in names for each in family.profiles)
-            or any(each.chip and each.chip.has(operation.name) for each in profiles)
+            any(profile.name in names for profile in family.profiles)
+            or any(profile.chip and profile.chip.has(operation.name) for profile in profiles)
             or operation.alone_has(unlisted)
         )
     }

@@ -21,7 +21,6 @@ Value = TypeVar("Value")
 
 _MOST_OPERATIONS = 3
 
-
 Name = str | int | os.PathLike[str]
 Names = Name | Iterable[Name] | None
 """One value of a repeatable option, several, or none."""
@@ -92,6 +91,7 @@ class Selection:
             chosen[case.id] = Selected(case, wider(coverage, earlier.coverage))
         for name in {case.operation.name for case, _ in chosen.values()}:
             unsupported.pop(name, None)
+        # A pattern may match operations that the profile lacks. A name may not.
         asked_for = [found[0].name for found in map(match_operations, self.op) if len(found) == 1]
         for name, reason in unsupported.items():
             if name in asked_for or not chosen:
@@ -103,13 +103,13 @@ class Selection:
     def for_backend(
         self, own: Sequence["Selection"], default_profiles: Sequence[Profile]
     ) -> list[Selected]:
-        """The cases for a backend that names its `own`. Those fill in the options that are empty.
+        """The cases for a backend that has its `own` selections, which fill in the empty options.
 
         A suite file says what is required, and so stands as it is.
         """
         if not own or any(map(is_toml, self.suite)):
             return self.cases(default_profiles)
-        asked = {operation.name for operation in _look_up(self.op, match_operations)}
+        asked = {operation.name for operation in _find_all(self.op, match_operations)}
         options = {name: values for name, values in vars(self).items() if values and name != "op"}
         found: list[Selected] = []
         for selection in own:
@@ -138,21 +138,24 @@ class Selection:
             for value in getattr(self, option)
             if present.isdisjoint(find(value))
         ]
-        for name in self.suite if len(self.suite) > 1 else ():
-            if not any(replace(self, suite=(name,))._candidates([OCP])):
-                lines.append(f"--suite {Path(name).name} selected nothing")
+        if len(self.suite) > 1:
+            lines += [
+                f"--suite {Path(name).name} selected nothing"
+                for name in self.suite
+                if not any(replace(self, suite=(name,))._candidates([OCP]))
+            ]
         for name in self.suite:
             lines += find_suite(name).selected_nothing()
         return lines
 
     def _candidates(self, default_profiles: Sequence[Profile]) -> Iterator[tuple[Case, Coverage]]:
         choices = Choices(
-            sources=_look_up(self.src, find_formats),
-            targets=_look_up(self.dst, find_formats),
+            sources=_find_all(self.src, find_formats),
+            targets=_find_all(self.dst, find_formats),
             profiles=tuple(map(find_profile, self.profile)),
-            operations=_look_up(self.op, match_operations),
-            roundings=_look_up(self.rounding, match_roundings),
-            second_sources=_look_up(self.src2, find_formats),
+            operations=_find_all(self.op, match_operations),
+            roundings=_find_all(self.rounding, match_roundings),
+            second_sources=_find_all(self.src2, find_formats),
         )
         for suite in [find_suite(name) for name in self.suite or [DEFAULT_SUITE]]:
             yield from choices.expand(suite, default_profiles)
@@ -169,7 +172,7 @@ def as_selection(**options: Names) -> Selection:
     return Selection(**{name: as_words(values) for name, values in options.items()})
 
 
-def _look_up(names: Iterable[str], find: Callable[[str], Iterable[Value]]) -> tuple[Value, ...]:
+def _find_all(names: Iterable[str], find: Callable[[str], Iterable[Value]]) -> tuple[Value, ...]:
     """All that the names stand for, in order and without repeats."""
     return tuple(dict.fromkeys(value for name in names for value in find(name)))
 
@@ -196,7 +199,7 @@ def _untested_roundings(cases: Iterable[Case]) -> list[str]:
         used.setdefault(name, set()).add(case.rounding)
     operations: dict[str, list[str]] = {}
     for name in possible:
-        if left := [each.value for each in Rounding if each in possible[name] - used[name]]:
+        if left := [mode.value for mode in Rounding if mode in possible[name] - used[name]]:
             operations.setdefault(", ".join(left), []).append(name)
     return [
         f"{', '.join(names)} rounding {roundings} (see --rounding all)"

@@ -66,14 +66,13 @@ class Suite:
         for number, (group, values) in enumerate(zip(self.groups, self.listed, strict=False), 1):
             unused = list(values)
             for case in group.cases([OCP]):
-                if any(each.selects(case) for each in unused) and not case.unsupported_reason:
-                    unused = [each for each in unused if not each.selects(case)]
+                if any(value.selects(case) for value in unused) and not case.unsupported_reason:
+                    unused = [value for value in unused if not value.selects(case)]
                 if not unused:
                     break
             place = f"[[cases]] number {number} of the suite {self.name}"
-            yield from (
-                f"{each.key} {each.written} selected nothing, in {place}" for each in unused
-            )
+            for value in unused:
+                yield f"{value.key} {value.written} selected nothing, in {place}"
 
 
 def built_in_suites() -> dict[str, Path]:
@@ -96,8 +95,10 @@ def match_operations(pattern: str) -> tuple[Operation, ...]:
     `*` alone stands for the default suite's operations, and `**` for every one.
     """
     if pattern == "*":
-        return tuple(each for each in OPERATIONS.values() if each.by_default)
-    found = [each for name, each in OPERATIONS.items() if fnmatchcase(name, pattern.lower())]
+        return tuple(operation for operation in OPERATIONS.values() if operation.by_default)
+    found = [
+        operation for name, operation in OPERATIONS.items() if fnmatchcase(name, pattern.lower())
+    ]
     if found:
         return tuple(found)
     named = find_operation(pattern)
@@ -109,7 +110,7 @@ def match_operations(pattern: str) -> tuple[Operation, ...]:
 def _match_formats(pattern: str) -> tuple[Format, ...]:
     # A pattern in a user's suite keeps the formats that it had in the first release.
     formats = (FORMATS | DRAFT).values()
-    found = [each for each in formats if fnmatchcase(each.name.lower(), pattern.lower())]
+    found = [kind for kind in formats if fnmatchcase(kind.name.lower(), pattern.lower())]
     return tuple(found or find_formats(pattern))
 
 
@@ -148,7 +149,7 @@ def _read_group(entries: Mapping[str, Any], folder: Path) -> tuple[Group, tuple[
         return tuple(found)
 
     if "op" not in entries:
-        raise InputError('op is missing; op = "*" asks for every operation')
+        raise InputError('op is missing; op = "*" asks for the default operations')
     group = Group(
         operations=values("op", match_operations),
         sources=values("src", _match_formats),

@@ -45,7 +45,7 @@ class _Offer(NamedTuple):
     cases: Mapping[_Signature, Case]
 
     profiles: Sequence[str]
-    """The names of those that it answers under. Empty: any."""
+    """The names of the profiles that it answers under. Empty: any."""
 
 
 class Adapted:
@@ -56,7 +56,8 @@ class Adapted:
         self.__wrapped__ = offers[0].kernel.function
         selections = [selection for offer in offers for selection in offer.selections]
         self.fpconform_cases = [vars(selection) for selection in selections]
-        self.profile = list(dict.fromkeys(name for own in selections for name in own.profile))
+        profiles = (name for selection in selections for name in selection.profile)
+        self.profile = list(dict.fromkeys(profiles))
         others = dict.fromkeys(name for offer in offers for name in offer.routes if name != route)
         self.routes = {name: Adapted(offers, name) for name in others if route == MAIN_ROUTE}
 
@@ -66,7 +67,8 @@ class Adapted:
         return Adapted([*self._offers, *other._offers])
 
     def __call__(self, case: CaseNames, x: Bits, **others: Bits) -> Bits | tuple[Bits, ...]:
-        signature, reason = _signature(case), "it is adapted to other cases"
+        signature = _signature(case)
+        reason = "it is adapted to other cases"
         for offer in self._offers:
             if signature not in offer.cases:
                 continue
@@ -135,12 +137,13 @@ def _signature(case: CaseNames) -> _Signature:
 
 
 def _selections(given: Selection) -> Iterator[Selection]:
-    """One for each operation. A product's `y` has the format of `x`, unless `src2` names others."""
+    """A selection for each operation. Without `src2`, a product's `y` has the format of `x`."""
     if not given.op:
         raise InputError("adapt needs an `op`")
-    given.cases([OCP])  # It says why, if there is none.
+    given.cases([OCP])  # Raises the reason if nothing is selected.
     profiles = tuple(str(Path(name).resolve()) if is_toml(name) else name for name in given.profile)
-    for operation in dict.fromkeys(own for name in given.op for own in match_operations(name)):
+    operations = (operation for name in given.op for operation in match_operations(name))
+    for operation in dict.fromkeys(operations):
         selection = replace(given, op=(operation.name,), profile=profiles)
         if given.src2 or not operation.second_sources(operation.sources[0]):
             yield selection

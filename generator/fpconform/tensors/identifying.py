@@ -46,7 +46,7 @@ class Identification(str):
     """The names of the operations that agree everywhere."""
 
     nearest: str | None
-    """The first of those or, if there is none, the one with the fewest wrong results."""
+    """The first match or, if there is none, the operation with the fewest wrong results."""
 
     packing: str | None
     scale_layout: str | None
@@ -57,7 +57,8 @@ class Identification(str):
     @classmethod
     def of(cls, lines: Sequence[str], matches: list[str], nearest: "_Reading | None") -> Self:
         text = cls("\n".join(lines))
-        text.matches, text.nearest = matches, nearest and nearest.case.operation.name
+        text.matches = matches
+        text.nearest = nearest and nearest.case.operation.name
         text.packing = nearest and nearest.storage.packing
         text.scale_layout = nearest and nearest.storage.scale_layout
         return text
@@ -80,6 +81,10 @@ class _Reading(NamedTuple):
     @property
     def distance(self) -> tuple[bool, int]:
         return not self.is_telling, self.wrong + self.counts.unjudged
+
+    @property
+    def agrees(self) -> bool:
+        return self.is_telling and not (self.wrong or self.counts.unjudged)
 
 
 def identify(
@@ -114,7 +119,7 @@ def identify(
     if not readings:
         return Identification.of(["No recipe has such data and scales:", *refusals], [], None)
     readings.sort(key=lambda reading: reading.distance)
-    matches = [own.case.operation.name for own in readings if own.distance == (False, 0)]
+    matches = [reading.case.operation.name for reading in readings if reading.agrees]
     nearest = readings[0]
     lines = [_verdict(nearest, matches)]
     if not matches and tensor_scale is not None:

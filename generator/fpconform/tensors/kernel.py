@@ -49,7 +49,7 @@ class Kernel:
             if getattr(shape, name) % multiple:
                 raise NotImplementedError(f"it needs {name.upper()} to be a multiple of {multiple}")
         if "tensor_scale" in operands and not operands["tensor_scale"].any():
-            # The call that asks for support holds only zeros, but no kernel takes this one.
+            # The call that asks for support holds only zeros, but no kernel takes a zero here.
             operands = {**operands, "tensor_scale": np.full((1, 1), f32_bits(1), np.uint32)}
         if self.activations:
             return self._weight_only(case, route, operands, self.activations)
@@ -62,7 +62,7 @@ class Kernel:
 
     def _weight_only(self, case: Case, route: str, operands: Operands, wide: Format) -> Bits:
         x, is_inexact = dequantised(case, operands, wide)
-        weights = {name: operands[name] for name in operands if name not in ("x", "scale")}
+        weights = {name: bits for name, bits in operands.items() if name not in ("x", "scale")}
 
         def tensors(route: str) -> dict[str, Any]:
             others = {name: self._operand(case, route, name, weights[name]) for name in weights}
@@ -80,11 +80,12 @@ class Kernel:
         return multiples
 
     def _cast(self, case: Case, route: str, operands: Operands) -> Bits:
-        """The rows become a matrix, and come round again to fill it."""
+        """The rows are laid out as a matrix, and are repeated to fill it."""
         count, multiples = len(operands["x"]), self._multiples(case)
         least = 1 if route == MAIN_ROUTE else _STRIDED_ROWS
         rows = _rounded_up(least, multiples["m"])
-        size = (rows, _rounded_up(max(-(-count // rows), 2 * least - 1), multiples["k"]))
+        columns = max(-(-count // rows), 2 * least - 1)
+        size = (rows, _rounded_up(columns, multiples["k"]))
         conversion = case.conversion
         kinds = {"x": conversion.source, "scale": conversion.scale_format}
         matrices = {name: _filled(values, size) for name, values in operands.items()}
@@ -154,7 +155,8 @@ class Kernel:
             return self.storage.elements(RESULT, returned, formats[0], size)
         if not (isinstance(returned, tuple | list) and len(returned) == len(columns)):
             raise BackendError(f"returned {_kind_of(returned)}, not the pair (data, scales)")
-        (data, stored), axes = returned, columns[SCALES].axes
+        data, stored = returned
+        axes = columns[SCALES].axes
         codes = self.storage.elements("data", data, formats[0], is_used.shape)
         scales, padding = self.storage.scales(stored, formats[1], axes, extents(axes, shape))
         # Another swizzle trades places between scales and padding, and is judged as wrong.

@@ -21,7 +21,8 @@ def fault_lines(
     case: Case, operands: Operands, got: Sequence[Bits], wrong_row: int
 ) -> Iterator[str]:
     """`got` has the codes and the scales."""
-    x, (codes, scales) = operands["x"], got
+    x = operands["x"]
+    codes, scales = got
     height = case.layout.matrices[SCALES].axes[0].block
     unit = height or 1
     count = max(_MOST_ELEMENTS // x.shape[1] // unit, 1) * unit

@@ -14,7 +14,7 @@ class Coverage(Enum):
 
 
 def find_coverage(name: object) -> Coverage:
-    return look_up("kind of inputs", name, {each.value: each for each in Coverage})
+    return look_up("kind of inputs", name, {kind.value: kind for kind in Coverage})
 
 
 def wider(first: Coverage, second: Coverage) -> Coverage:

@@ -23,7 +23,8 @@ class Dice:
         self._thrown = seed << 40
 
     def words(self, size: Size) -> Bits:
-        start, self._thrown = self._thrown, self._thrown + int(np.prod(size))
+        start = self._thrown
+        self._thrown += int(np.prod(size))
         return mix(np.arange(start + 1, self._thrown + 1, dtype=np.uint64)).reshape(size)
 
     def under(self, choices: int | Bits, size: Size) -> Bits:
@@ -37,8 +38,8 @@ class Dice:
     def bell(self, size: Size) -> Bits:
         """Between -1 and 1, and mostly near 0."""
         words, top = self.words(size), (1 << _TERM_BITS) - 1
-        total = sum(words >> term * _TERM_BITS & top for term in range(_TERMS))
-        return np.asarray((total - _TERMS * top / 2) / (_TERMS << _TERM_BITS - 1))
+        total = sum((words >> (term * _TERM_BITS)) & top for term in range(_TERMS))
+        return np.asarray((total - _TERMS * top / 2) / (_TERMS << (_TERM_BITS - 1)))
 
 
 def nearest(source: Format, values: Bits) -> Bits:

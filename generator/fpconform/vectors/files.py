@@ -16,7 +16,7 @@ from fpconform.model.layout import Layout
 from fpconform.vectors.pairs import pair_of
 from fpconform.vectors.table import Table
 
-_MATCH_WORDS = np.array([each.name.lower() for each in Match], "S")
+_MATCH_WORDS = np.array([match.name.lower() for match in Match], "S")
 
 
 def npz_members(table: Table) -> dict[str, bytes]:
@@ -97,7 +97,7 @@ def _hex(table: Table) -> bytes:
     rows, columns = _longest(table), table.columns.items()
     headings = [heading for _, heading, _ in _fields(table)]
     last = max(Match.EITHER, table.answer.match.max())
-    legend = ", ".join(f"{each.value} {each.name.lower()}" for each in Match if each <= last)
+    legend = ", ".join(f"{match.value} {match.name.lower()}" for match in Match if match <= last)
     header = [table.case.id, f"{rows} vectors of {len(headings)} fields; match is {legend}"]
     if short := [f"{name} {len(values)}" for name, values in columns if len(values) < rows]:
         header.append(f"zeros follow the rows of: {', '.join(short)}")

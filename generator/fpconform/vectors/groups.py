@@ -75,13 +75,13 @@ class Group:
 
 
 def _among(wanted: Sequence[Value], possible: Sequence[Value]) -> list[Value]:
-    return [each for each in wanted if each in possible]
+    return [value for value in wanted if value in possible]
 
 
 def default_profiles(
     operation: Operation, source: Format, target: Format, preferred: Sequence[Profile]
 ) -> Sequence[Profile]:
-    """The profiles of a case when the user names none. A draft format's says so in its name."""
+    """A case's profiles when none is named. A draft format gets one whose name says "draft"."""
     if source.name in DRAFT or target.name in DRAFT:
-        return [each for each in preferred if each in P3109_PROFILES] or [P3109]
+        return [profile for profile in preferred if profile in P3109_PROFILES] or [P3109]
     return operation.default_profiles(preferred)

@@ -133,7 +133,7 @@ def _scaled(conversion: Conversion, coverage: Coverage, scales: Bits) -> dict[st
 
 
 def _step_rounding(conversion: Conversion) -> Rounding:
-    """Stochastic rounding has no steps. The ends of nearest-even's are where seeds matter most."""
+    """Stochastic rounding has no steps. Seeds matter most at the ends of nearest-even's steps."""
     return Rounding.NEAREST_EVEN if conversion.is_stochastic else conversion.rounding
 
 
@@ -167,7 +167,7 @@ def _seeded(conversion: Conversion, columns: dict[str, Bits]) -> dict[str, Bits]
     seeds = [np.zeros_like(before), before, threshold, np.full_like(before, all_ones)]
     if _has_own_seed_field(conversion):
         # The other bits of the seed must not count, whether they are clear or set.
-        seeds += [each & field.mask for each in (before, threshold)]
-        seeds += [each | (all_ones ^ field.mask) for each in (before, threshold)]
+        seeds += [seed & field.mask for seed in (before, threshold)]
+        seeds += [seed | (all_ones ^ field.mask) for seed in (before, threshold)]
     repeated = {name: np.tile(column, len(seeds)) for name, column in columns.items()}
     return repeated | {"seed": np.concatenate(seeds)}

@@ -10,7 +10,8 @@ import numpy as np
 
 from fpconform.harness.arrays import Bits, Rows
 
-LOW_FIRST, HIGH_FIRST = PACKINGS = ("low_first", "high_first")
+LOW_FIRST = "low_first"
+PACKINGS = (LOW_FIRST, "high_first")
 ROWS, COLUMNS, SWIZZLED = "rows", "columns", "swizzled"
 
 _NIBBLE = 4
@@ -29,7 +30,7 @@ def pack_pairs(codes: Bits, packing: str) -> Bits:
 
 
 def unpack_pairs(pairs: Bits, packing: str) -> Bits:
-    low, high = pairs & (1 << _NIBBLE) - 1, pairs >> _NIBBLE
+    low, high = pairs & ((1 << _NIBBLE) - 1), pairs >> _NIBBLE
     both = (low, high) if packing == LOW_FIRST else (high, low)
     return np.stack(both, axis=2).reshape(len(pairs), -1)
 
@@ -48,10 +49,10 @@ class Order(NamedTuple):
     """Where the scales of a matrix lie."""
 
     shape: Size
-    """That of their array, padding included."""
+    """The shape of the stored array, padding included."""
 
     places: Rows
-    """The place of each in that array, counted flat."""
+    """The place of each scale in that array, counted flat."""
 
     def write(self, scales: Bits) -> Bits:
         """The padding is zero."""
@@ -76,8 +77,9 @@ def by_columns(size: Size) -> Order:
 def by_tiles(size: Size, nesting: Sequence[int] = (0, 3, 2, 1, 4)) -> Order:
     """In NVIDIA's tiles of 128 rows and 4 blocks.
 
-    A place has five digits: its row's tile, quarter of that and place there, and its block's tile
-    and place there. `nesting` has them in the order of their strides, from the longest.
+    A scale's place has five digits. Three come from its row: the tile, the quarter of the tile, and
+    the row in the quarter. Two come from its block: the tile, and the block in the tile. `nesting`
+    lists the digits by their strides, the longest first.
     """
     digits = (-(-size[0] // 128), 4, 32, -(-size[1] // 4), 4)
     count = int(np.prod(digits))

@@ -14,4 +14,4 @@ class Pair(NamedTuple):
 def pair_of(case: Case) -> Pair | None:
     """The pair of which the case is either half, if its operation has flags."""
     operations = case.operation.with_flags()
-    return Pair(*(replace(case, operation=each) for each in operations)) if operations else None
+    return Pair(*(replace(case, operation=half) for half in operations)) if operations else None

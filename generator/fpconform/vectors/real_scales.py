@@ -46,9 +46,9 @@ def _near_grid(conversion: Conversion, scales: Bits, coverage: Coverage) -> Bits
     points = magnitudes.range_ends(F32, target, magnitudes.UNSCALED, subnormals=True)[0]
     if coverage is not Coverage.EDGES:
         grid = grid_inputs(F32, target, half_steps(target), magnitudes.UNSCALED)[0]
-        points = np.append(
-            points, thin(grid, _SMOKE_POINTS) if coverage is Coverage.SMOKE else grid
-        )
+        if coverage is Coverage.SMOKE:
+            grid = thin(grid, _SMOKE_POINTS)
+        points = np.append(points, grid)
     products = times(
         decode(F32, np.tile(points, len(scales))), decode(F32, scales.repeat(len(points)))
     )
@@ -56,9 +56,8 @@ def _near_grid(conversion: Conversion, scales: Bits, coverage: Coverage) -> Bits
     # A product's ulp may be half its quotient's.
     far = (2 * ULPS + 4) << max(source.mantissa_bits - F32.mantissa_bits, 0)
     offsets = (-1, 0, 1) if source.bits < F32.bits else (-far, -1, 0, 1, far)
-    return np.clip(np.hstack([near + each for each in offsets]), 0, source.largest).astype(
-        source.dtype
-    )
+    moved = np.hstack([near + offset for offset in offsets])
+    return np.clip(moved, 0, source.largest).astype(source.dtype)
 
 
 def _is_clear(conversion: Conversion, x: Bits, scale: Bits) -> Mask:
@@ -70,7 +69,7 @@ def _is_clear(conversion: Conversion, x: Bits, scale: Bits) -> Mask:
         return ~differ(exact.encode(value), exact.encode(rounded(value, F32)))
 
     def numbers(value: Exact) -> Expected:
-        """Released tables have the rows that are a number or NaN."""
+        """Released tables keep the rows that may be either a number or NaN."""
         answer = exact.encode(value)
         answer.match[answer.match == Match.ANY_NAN] = Match.UNSPECIFIED
         return answer

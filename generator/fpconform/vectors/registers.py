@@ -26,7 +26,8 @@ def register_inputs(case: Case, coverage: Coverage) -> Operands:
 def register_rows(case: Case, inputs: Operands) -> tuple[Operands, Rows]:
     """`x` and any `old`, and for each row the number of an input that it holds."""
     operation = RegisterOperation.of(case)
-    placement, (source_width, _) = operation.placement(case), operation.widths(case)
+    placement = operation.placement(case)
+    source_width, _ = operation.widths(case)
     if case.layout.result_format == FLAGS:
         x, held = _flag_rows(case, placement, inputs)
         return {"x": pack(x, source_width)}, held
@@ -34,7 +35,7 @@ def register_rows(case: Case, inputs: Operands) -> tuple[Operands, Rows]:
     picks = arrange(inputs, len(read))
     converted = inputs["x"][picks]
     # The elements that are not read differ from those that are.
-    x = (converted[:, np.arange(placement.inputs) % len(read)] + stride(codes)) & codes - 1
+    x = (converted[:, np.arange(placement.inputs) % len(read)] + stride(codes)) & (codes - 1)
     x[:, read] = converted
     columns = {"x": pack(x, source_width)}
     if placement.has_old:
@@ -54,7 +55,7 @@ def among_decoys(group: Bits, bits: int, steps: Sequence[int]) -> Bits:
     """A copy of `group` for each step, with its codes moved by that many strides."""
     codes = 1 << bits
     offsets = np.array([step * stride(codes) % codes for step in steps], group.dtype)
-    elements: Bits = (np.tile(group, len(steps)) + offsets.repeat(group.shape[1])) & codes - 1
+    elements: Bits = (np.tile(group, len(steps)) + offsets.repeat(group.shape[1])) & (codes - 1)
     return elements
 
 

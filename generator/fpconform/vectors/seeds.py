@@ -10,12 +10,11 @@ from fpconform.harness.frequencies import Trials
 from fpconform.model.cases import Case
 from fpconform.model.grid import UNIT_SCALE, with_signs
 from fpconform.model.policy.choices import SeedRule
-from fpconform.model.rounding import Position, locate
+from fpconform.model.rounding import HALFWAY, Position, locate
 from fpconform.vectors import magnitudes
 from fpconform.vectors.sweeps import scale_operand
 
-_QUARTER = 1 << 62
-_HALF = 1 << 63
+_QUARTER = HALFWAY // 2
 _FEWEST_SEEDS = 24  # A unit that hashes its seed agrees on this many once in millions of designs.
 _FEWEST_RANDOM_SEEDS = 128
 
@@ -59,7 +58,7 @@ def frequency_trials(case: Case) -> Trials | None:
 
 
 def _rows_of(case: Case, codes: Bits) -> Operands:
-    """A row for each code, which is every one of its inputs, under a scale of 1."""
+    """A row for each code, with that code in every element of `x`, under a scale of 1."""
     operands = {}
     for name, column in case.layout.operands.items():
         all_ones = (1 << column.bits) - 1
@@ -93,7 +92,7 @@ def ignores_seeds(case: Case, operands: Operands, answer: Expected, got: Bits) -
 def rounds_one_way(case: Case, operands: Operands, answer: Expected, got: Bits) -> bool:
     """Whether many seeds, varied in every bit, all round the same way. No input need repeat."""
     places, fractions = _open_places(case, operands, answer)
-    places = places[fractions > _HALF]
+    places = places[fractions > HALFWAY]
     seeds = np.unique(case.element_operands(operands)["seed"].ravel()[places])
     if len(seeds) < _FEWEST_RANDOM_SEEDS:
         return False
@@ -112,7 +111,7 @@ def _open_places(case: Case, operands: Operands, answer: Expected) -> tuple[Rows
         return np.empty(0, np.intp), np.empty(0, np.uint64)
     position = _position(case, operands)
     wanted = (answer.match.ravel() == Match.EITHER.value) & (position.below < case.target.largest)
-    wanted &= (position.fraction >= _HALF) & (position.fraction <= _HALF + _QUARTER)
+    wanted &= (position.fraction >= HALFWAY) & (position.fraction <= HALFWAY + _QUARTER)
     if (wanted & ~position.tiny).any():  # Units differ most on subnormal results.
         wanted &= ~position.tiny
     places = np.flatnonzero(wanted)
@@ -120,7 +119,7 @@ def _open_places(case: Case, operands: Operands, answer: Expected) -> tuple[Rows
 
 
 def allows_either(case: Case) -> bool:
-    """Whether it rounds stochastically, with no rule for how the seed picks a neighbour."""
+    """Whether the case rounds stochastically, with no rule for how the seed picks a neighbour."""
     is_stochastic = case.elements and case.conversion.is_stochastic
     return bool(is_stochastic and case.policy.seed_rule is SeedRule.EITHER)
 

@@ -33,7 +33,7 @@ class Table:
     answer: Expected
 
     shapes: Sequence[Shape] = ()
-    """Those of its calls, if they are on matrices."""
+    """The shapes of its calls, if they are on matrices."""
 
     earlier_editions: tuple[int, ...] = ()
     """The rows that it had in each release after which it grew."""
@@ -96,7 +96,7 @@ class Table:
 
     @cached_property
     def replay(self) -> ReplayPlan:
-        """It rests on the first edition alone, so that growth changes no baseline's digest."""
+        """The plan uses only the first edition, so that growth changes no baseline's digest."""
         if self.shapes:
             return NO_REPLAYS
         rows = slice(self.editions[0])
@@ -144,7 +144,7 @@ class Table:
 
 
 def _answers(case: Case, call: Operands) -> Expected:
-    """Those of one call, as a table holds them."""
+    """The answers for one call, as a table holds them."""
     answers = case.answers({name: call[name] for name in case.layout.operands})
     if not case.layout.matrices:
         return answers[0]

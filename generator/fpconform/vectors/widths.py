@@ -31,7 +31,7 @@ def _median(kind: Format, answer: Expected) -> float:
     places = np.flatnonzero(answer.match == Match.WITHIN.value)
     places = places[:: len(places) // _MOST_SAMPLED + 1]
     low, high = (floats(decode(kind, ends.flat[places])) for ends in (answer.bits, answer.other))
-    # One that ends at zero only allows both signs of zero, or any scale for zeros.
-    counts = np.isfinite(low) & np.isfinite(high) & (low != 0) & (high != 0) & (low != -high)
-    low, high = low[counts], high[counts]
-    return float(np.median((high - low) / np.abs(high + low))) if counts.any() else 0
+    # A range that ends at zero only allows both signs of zero, or any scale for zeros.
+    usable = np.isfinite(low) & np.isfinite(high) & (low != 0) & (high != 0) & (low != -high)
+    low, high = low[usable], high[usable]
+    return float(np.median((high - low) / np.abs(high + low))) if usable.any() else 0
