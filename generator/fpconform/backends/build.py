@@ -26,7 +26,7 @@ _INSTALLED = (
 
 
 def tools_of(function: Function) -> dict[str, str]:
-    """Versions, by name: those that it declares, or else those of the libraries that it imports."""
+    """The versions that a backend declares, or else those of the libraries that it imports."""
     if isinstance(function, Adapter):
         return {}
     declared = getattr(function, "tools", None)
@@ -46,7 +46,7 @@ def files_of(routes: Sequence[Function], named_file: str | None) -> dict[str, st
         homes = [named_file, *(getattr(module, "__file__", None) for module in modules)]
     held = (imported for module in modules for imported in _imported(module))
     paths = _loaded_beside(list(dict.fromkeys(filter(None, homes))), held)
-    paths |= {Path(each).name: str(each) for each in getattr(main, "fpconform_files", ())}
+    paths |= {Path(file).name: str(file) for file in getattr(main, "fpconform_files", ())}
     return {name: digest for name, path in paths.items() if (digest := _current_digest(path))}
 
 
@@ -61,25 +61,28 @@ def module_of(function: Function) -> ModuleType | None:
 def _loaded_beside(homes: Sequence[str], held: Iterable[ModuleType]) -> dict[str, str]:
     """The paths of the homes and of the loaded files under their folders, by relative name.
 
-    `held` has the backend's own modules. One that was loaded by its path is known nowhere else.
+    `held` has the backend's own modules, since `sys.modules` may lack one that was loaded by path.
     """
-    modules = [each for each in [*sys.modules.values(), *held] if isinstance(each, ModuleType)]
-    loaded = [str(vars(module).get("__file__")) for module in modules]
+    loaded = [
+        str(vars(module).get("__file__"))
+        for module in [*sys.modules.values(), *held]
+        if isinstance(module, ModuleType)
+    ]
     if _MAPS.exists():
         loaded += _MAPPED_CODE.findall(_MAPS.read_text(errors="replace"))
     paths = {Path(home).name: home for home in homes}
     for folder in dict.fromkeys(f"{Path(home).parent}{os.sep}" for home in homes):
         if folder.endswith(f"-packages{os.sep}"):  # Its neighbours are other people's.
             continue
-        others = tuple(each for each in _INSTALLED if each.startswith(folder))
-        for path in sorted(each for each in loaded if each.startswith(folder)):
-            if not path.startswith(others):
+        installed = tuple(prefix for prefix in _INSTALLED if prefix.startswith(folder))
+        for path in sorted(path for path in loaded if path.startswith(folder)):
+            if not path.startswith(installed):
                 paths.setdefault(path.removeprefix(folder), path)
     return paths
 
 
 def _imported(module: ModuleType | None) -> Iterator[ModuleType]:
-    """The modules that it has imported, or has imported something from."""
+    """The modules that `module` has imported, or has imported something from."""
     for value in list(vars(module).values()) if module else ():
         if inspect.ismodule(value):
             yield value
@@ -88,7 +91,7 @@ def _imported(module: ModuleType | None) -> Iterator[ModuleType]:
 
 
 def _library_versions(module: ModuleType | None) -> dict[str, object]:
-    packages = {each.__name__.partition(".")[0] for each in _imported(module)}
+    packages = {imported.__name__.partition(".")[0] for imported in _imported(module)}
     names = sorted(packages - sys.stdlib_module_names)
     versions = {name: getattr(sys.modules.get(name), "__version__", None) for name in names}
     return {name: version for name, version in versions.items() if isinstance(version, str)}
@@ -105,6 +108,7 @@ def _current_digest(path: str) -> str | None:
 
 @cache
 def _digest_at(path: str, modified: int, size: int) -> str:
+    """`modified` and `size` only key the cache, so that a changed file is read again."""
     return sha256_of(Path(path))
 
 

@@ -23,7 +23,7 @@ class CType(NamedTuple):
     """Every type that a function may declare in its place."""
 
     is_signed: bool = False
-    """Whether it holds a signed integer, which a function may return with its sign."""
+    """Whether the type holds a signed integer, which a function may return with its sign."""
 
     @classmethod
     def of(cls, kind: Format | None, bits: int, *, is_result: bool = False) -> Self:
@@ -62,8 +62,9 @@ class Signature(NamedTuple):
 
     @property
     def pointer_types(self) -> list[str]:
-        parameters = list(product(*(kind.also for _, kind in self.operands)))
-        return [f"{out} (*)({', '.join(each)})" for out in self.result.also for each in parameters]
+        """Every type that a pointer to the function may have."""
+        choices = product(self.result.also, *(kind.also for _, kind in self.operands))
+        return [f"{result} (*)({', '.join(parameters)})" for result, *parameters in choices]
 
     def declaration(self, function: str) -> str:
         parameters = ", ".join(f"{kind.name} {name}" for name, kind in self.operands)

@@ -64,11 +64,11 @@ class CName:
 
     @property
     def variables(self) -> tuple[str, str, str]:
-        """Those of the environment that name the compiler and its flags, and the usual compiler."""
+        """The environment variables for the compiler and its flags, then the default compiler."""
         return ("CXX", "CXXFLAGS", "c++") if self.is_cpp else ("CC", "CFLAGS", "cc")
 
     def arguments(self) -> list[str]:
-        """For the compiler. A function's caller comes on its input."""
+        """The compiler's arguments. A scalar function's caller is read from standard input."""
         language = "c++" if self.is_cpp else "c"
         source = ["-x", language, "-" if self.function else self.place, "-x", "none"]
         if not self.is_source:
@@ -92,7 +92,10 @@ def load_c(name: CName) -> Adapter:
 
 
 class ScalarFunction(Adapter):
-    """It gets a caller for each case's types. The compiler checks those against a source's."""
+    """A C function of one row, for which a caller is compiled with each case's types.
+
+    If the function is in a source file, the compiler also checks that it has those types.
+    """
 
     is_one_conversion = True
 

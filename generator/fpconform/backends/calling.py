@@ -18,7 +18,7 @@ class Adapter(ABC):
     """The files that hold that code."""
 
     is_one_conversion = False
-    """Whether it is not told its case, so that a selection must have just one conversion."""
+    """True if the code is not told its case, so that a selection must have just one conversion."""
 
     @abstractmethod
     def __call__(self, case: Case, x: Bits, **others: Bits) -> object: ...

@@ -44,11 +44,9 @@ class Command(Adapter):
         self._words = command_words(command)
         # The program, and an interpreter's script. Later words may name logs, which change, so
         # there only programs count.
-        self.files = [
-            Path(word)
-            for place, word in enumerate(self._words)
-            if os.access(word, os.R_OK if place < 2 else os.R_OK | os.X_OK) and Path(word).is_file()
-        ]
+        words = [word for word in self._words[:2] if os.access(word, os.R_OK)]
+        words += [word for word in self._words[2:] if os.access(word, os.R_OK | os.X_OK)]
+        self.files = [Path(word) for word in words if Path(word).is_file()]
         self._pipes: Pipes | None = self._start(InputError)
         atexit.register(self._close)
 
@@ -57,7 +55,7 @@ class Command(Adapter):
         try:
             return _exchange(pipes, case, {"x": x, **others})
         except BackendError as error:
-            # Nothing that it has yet to say may be taken for the next case's answer.
+            # Otherwise the program's pending output would be read as the next case's answer.
             pipes.close(at_once=True)
             self._pipes = None
             last_words = [quote(bytes(line)) for line in pipes.log.strip().splitlines()[-1:]]
@@ -150,7 +148,7 @@ def _read_results(pipes: Pipes, parts: Sequence[Part]) -> list[Bits]:
 
 def _read_rows(receive: Callable[[], bytes], rest: bytes, part: Part) -> tuple[Bits, bytes]:
     """One result, and the lines that came after it. `rest` has the lines that came before."""
-    _, layout, rows, _ = part
+    layout, rows = part.layout, part.rows
     width, bits = layout.per_row, layout.stored_bits
     results, done = np.empty((rows, width), layout.dtype), 0
     while done < rows:
@@ -166,7 +164,7 @@ def _read_rows(receive: Callable[[], bytes], rest: bytes, part: Part) -> tuple[B
                 f"printed {quote(line)} in place of {numbers} for row {done} of {rows}"
             )
         end = found.end()
-        if found[0].count(b"\n") > rows - done:
+        if found[0].count(b"\n") > rows - done:  # The further lines are the next result's.
             end -= len(found[0].split(b"\n", rows - done)[-1])
         values, rest = read_numbers(lines[:end]).reshape(-1, width), lines[end:]
         if (largest := int(values.max())) >> bits:

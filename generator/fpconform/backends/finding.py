@@ -47,23 +47,23 @@ class Declared:
     tools: dict[str, str]
 
     options: dict[str, str]
-    """What it was made from, such as a pipeline. Its reproducer gets them."""
+    """The options that made the backend, such as a pipeline. A reproducer gets them too."""
 
     cases: tuple[dict[str, tuple[str, ...]], ...]
-    """The selections that it is made for, as options with one `op`. Most have none."""
+    """The selections that the backend is made for, as options with one `op`. Usually empty."""
 
     applies: dict[str, Callable[[Case], bool]]
     """The routes that are for only some cases, each with its test."""
 
     prepares: bool
-    """Whether it gains by hearing of many cases before they run. See `preparing.py`."""
+    """Whether the backend compiles many cases together before they run. See `preparing.py`."""
 
     is_one_conversion: bool
 
 
 def registered_backends() -> dict[str, EntryPoint]:
     found = entry_points(group="fpconform.backends")
-    return {each.name: each for each in sorted(found, key=lambda each: each.name)}
+    return {entry.name: entry for entry in sorted(found, key=lambda entry: entry.name)}
 
 
 def backend_name(backend: Backend) -> str:
@@ -93,24 +93,24 @@ def declared(backend: Backend) -> Declared:
     found = routes(backend)
     function = found[MAIN_ROUTE]
     baseline, note = (getattr(function, name, None) for name in ("baseline", "note"))
-    tests = {route: getattr(own, "fpconform_applies", None) for route, own in found.items()}
+    tests = {route: getattr(found[route], "fpconform_applies", None) for route in found}
     return Declared(
-        profiles_of(function),
-        tuple(found),
-        baseline and str(baseline),
-        note and str(note),
-        loaded_files(backend),
-        tools_of(function),
-        dict(getattr(function, "fpconform_options", {})),
-        tuple(getattr(function, "fpconform_cases", ())),
-        {route: test for route, test in tests.items() if test},
-        callable(getattr(function, "fpconform_prepare", None)),
-        isinstance(function, Adapter) and function.is_one_conversion,
+        profiles=profiles_of(function),
+        routes=tuple(found),
+        baseline=baseline and str(baseline),
+        note=note and str(note),
+        files=loaded_files(backend),
+        tools=tools_of(function),
+        options=dict(getattr(function, "fpconform_options", {})),
+        cases=tuple(getattr(function, "fpconform_cases", ())),
+        applies={route: test for route, test in tests.items() if test},
+        prepares=callable(getattr(function, "fpconform_prepare", None)),
+        is_one_conversion=isinstance(function, Adapter) and function.is_one_conversion,
     )
 
 
 def loaded_files(backend: Backend) -> dict[str, str]:
-    """The SHA-256 of its file and of those that it has loaded from its folder so far, by name."""
+    """By name, the SHA-256 of the backend's file and of those loaded from its folder so far."""
     return files_of(list(routes(backend).values()), _named_file(backend))
 
 

@@ -19,7 +19,7 @@ _EXIT_SECONDS = 1.0
 
 class Pipes:
     def __init__(self, words: Sequence[str]) -> None:
-        # It stays in the worker's process group, so a timeout or Ctrl-C ends it and its children.
+        # The child stays in the worker's process group, so a timeout or Ctrl-C ends it too.
         pipe = subprocess.PIPE
         process = subprocess.Popen(words, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe)
         assert process.stdin
@@ -34,7 +34,7 @@ class Pipes:
         self._unsent = memoryview(b"")
         self._partial_line = b""
         self.log = bytearray()
-        """What it wrote to stderr since this was last cleared."""
+        """What the child wrote to stderr since this was last cleared."""
 
     @property
     def sending(self) -> bool:
@@ -50,7 +50,7 @@ class Pipes:
     def receive(self, longest_line: int) -> bytes:
         """One or more whole lines."""
         while True:
-            # Asked before the pipes are, so that its last words are not missed.
+            # Poll the child before its pipes, so that its last output is not missed.
             exited = self._process.poll() is not None
             ready = [key.fileobj for key, _ in self._selector.select(_POLL_SECONDS)]
             if self._stderr in ready:
@@ -69,15 +69,16 @@ class Pipes:
             self._process.wait(0 if at_once else _EXIT_SECONDS)
         self._process.kill()
         self._process.wait()
-        for each in (self._selector, self._stdout, self._stderr):
-            each.close()
+        self._selector.close()
+        self._stdout.close()
+        self._stderr.close()
 
     def _write(self) -> None:
         try:
             self._unsent = self._unsent[os.write(self._stdin.fileno(), self._unsent) :]
         except BlockingIOError:
             return
-        except BrokenPipeError:  # What it says, or how it ends, is the better reason.
+        except BrokenPipeError:  # The child's output or exit status gives a better reason.
             self._unsent = self._unsent[:0]
         if not self._unsent:
             self._selector.unregister(self._stdin)

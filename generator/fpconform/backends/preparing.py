@@ -9,7 +9,7 @@ from fpconform.harness.loading import MAIN_ROUTE
 from fpconform.model.cases import Case
 
 MOST_CASES = 160
-"""In one batch. The timeout applies to it as to one call."""
+"""The most cases in one batch. The timeout applies to a batch as to one call."""
 
 
 class Batch(NamedTuple):
@@ -18,7 +18,7 @@ class Batch(NamedTuple):
     backend: Backend
 
     calls: Sequence[tuple[str, Case]]
-    """The route and the case of each."""
+    """The route and the case of each call to come."""
 
 
 def prepare(batch: Batch) -> None:

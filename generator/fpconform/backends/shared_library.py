@@ -165,14 +165,14 @@ class SharedLibrary(Adapter):
         self.files = [path]
 
     def __call__(self, case: Case, x: Bits, **others: Bits) -> object:
-        arrays = {name: np.ascontiguousarray(each) for name, each in {"x": x, **others}.items()}
+        arrays = {name: np.ascontiguousarray(bits) for name, bits in {"x": x, **others}.items()}
         call = case.layout.calls.call(arrays)
-        names = _case_struct(case)
+        struct = _case_struct(case)
         junk = _NAN_JUNK if case.layout.matrices else next(self._junk)
-        outputs = self._run(names, call, junk)
+        outputs = self._run(struct, call, junk)
         if any(output.holds_junk for output in outputs):
-            # That may be the answer. A byte that also keeps the opposite junk was never written.
-            for first, second in zip(outputs, self._run(names, call, junk ^ 0xFF), strict=True):
+            # Junk may be an answer. A byte that also keeps the opposite junk was never written.
+            for first, second in zip(outputs, self._run(struct, call, junk ^ 0xFF), strict=True):
                 kept = (first.rows == junk) & (second.rows == junk ^ 0xFF)
                 if kept.any():
                     raise unwritten(int(kept.argmax()) // kept.shape[1], len(x))

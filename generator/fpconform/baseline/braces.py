@@ -27,18 +27,23 @@ def expand(pattern: str) -> list[str]:
 
 def contract(ids: Iterable[str]) -> list[str]:
     """Patterns that expand to exactly these ids."""
-    patterns: list[_Pattern] = sorted({tuple((word,) for word in each.split("-")) for each in ids})
+    patterns: list[_Pattern] = sorted(set(map(_pattern_of, ids)))
     for place in reversed(range(max(map(len, patterns), default=0))):
         patterns = _joined_at(patterns, place)
     return sorted("-".join(map(_text, pattern)) for pattern in patterns)
 
 
+def _pattern_of(case_id: str) -> _Pattern:
+    return tuple((word,) for word in case_id.split("-"))
+
+
 def _joined_at(patterns: list[_Pattern], place: int) -> list[_Pattern]:
-    words: dict[tuple[_Pattern, _Pattern], list[str]] = defaultdict(list)
+    """Join the patterns that differ only in the word at `place`."""
+    choices: dict[tuple[_Pattern, _Pattern], list[str]] = defaultdict(list)
     for pattern in patterns:
         if place < len(pattern):
-            words[pattern[:place], pattern[place + 1 :]] += pattern[place]
-    joined = [(*before, tuple(sorted(each)), *after) for (before, after), each in words.items()]
+            choices[pattern[:place], pattern[place + 1 :]] += pattern[place]
+    joined = [(*before, tuple(sorted(words)), *after) for (before, after), words in choices.items()]
     return joined + [pattern for pattern in patterns if place >= len(pattern)]
 
 

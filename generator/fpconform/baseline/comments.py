@@ -12,6 +12,7 @@ from functools import cached_property
 _STRING = r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\])*"|'[^']*\''''
 _TOKEN = re.compile(rf"""{_STRING}|#[^\n]*|[\[\]{{}}\n]|[^"'#\[\]{{}}\n]+""", re.DOTALL)
 _CASE = re.compile(r"""\bcase["']?\s*=\s*["']([^"']*)""", re.IGNORECASE)
+_DEPTH_CHANGES = {"[": 1, "{": 1, "]": -1, "}": -1}
 _OWN_HEADER = "# Known faults, from `fpconform check --write-baseline`."
 
 
@@ -24,7 +25,7 @@ class _Line:
     beside: str = ""
 
     is_item: bool = False
-    """Whether it starts inside an array."""
+    """Whether the line starts inside an array."""
 
     @cached_property
     def key(self) -> str:
@@ -32,7 +33,7 @@ class _Line:
 
     @cached_property
     def strings(self) -> set[str]:
-        return {each.strip("\"'") for each in re.findall(_STRING, self.code, re.DOTALL)}
+        return {string.strip("\"'") for string in re.findall(_STRING, self.code, re.DOTALL)}
 
     @cached_property
     def cases(self) -> set[str]:
@@ -47,12 +48,13 @@ class _Line:
 
     def text(self) -> str:
         indent = self.code[: len(self.code) - len(self.code.lstrip())]
-        return "".join(f"{indent}{each}\n" for each in self.above) + f"{self.code}{self.beside}\n"
+        above = "".join(f"{indent}{comment}\n" for comment in self.above)
+        return f"{above}{self.code}{self.beside}\n"
 
 
 @dataclass(eq=False)
 class _Table:
-    """The first is the file's top, which has no heading."""
+    """A heading and its lines. A file's first table holds the lines above any heading."""
 
     lines: list[_Line]
 
@@ -62,12 +64,12 @@ class _Table:
 
     @cached_property
     def strings(self) -> set[str]:
-        return {each for line in self.lines for each in line.strings}
+        return {string for line in self.lines for string in line.strings}
 
     @cached_property
     def subjects(self) -> set[str]:
         """The cases and the reason. A fault that shares none of these is another fault."""
-        reasons = {each for line in self.lines if line.key == "reason" for each in line.strings}
+        reasons = {text for line in self.lines if line.key == "reason" for text in line.strings}
         return reasons | {case for line in self.lines for case in line.cases}
 
 
@@ -75,9 +77,10 @@ def with_comments_of(old: str, new: str) -> str:
     """`new` with each comment of `old`. Those whose entry is gone come last. Both are TOML."""
     *old_lines, ending = _lines(old)
     lines = list(_lines(new))[:-1]
-    (old_top, *old_tables), (top, *tables) = _tables(old_lines), _tables(lines)
+    old_top, *old_tables = _tables(old_lines)
+    top, *tables = _tables(lines)
     for line in old_top.lines:
-        line.above = [each for each in line.above if not each.startswith(_OWN_HEADER)]
+        line.above = [comment for comment in line.above if not comment.startswith(_OWN_HEADER)]
         top.lines[0].take_comments(line)
 
     by_case: dict[str, list[_Line]] = {}
@@ -96,15 +99,16 @@ def with_comments_of(old: str, new: str) -> str:
                 last.append(f"# Of an entry that is gone: {subject or line.code.strip()}")
                 last += filter(None, [*line.above, line.beside.lstrip()])
     last = [*ending.above, *last]
-    return "".join(line.text() for line in lines) + ("\n".join(["", *last, ""]) if last else "")
+    text = "".join(line.text() for line in lines)
+    return "\n".join([text, *last, ""]) if last else text
 
 
 def _successor(old: _Table, tables: Sequence[_Table]) -> _Table | None:
     if old.is_supported:
-        related = [each for each in tables if each.is_supported]
+        related = [table for table in tables if table.is_supported]
     else:
-        related = [each for each in tables if each.subjects & old.subjects]
-    return max(related, key=lambda each: len(each.strings & old.strings), default=None)
+        related = [table for table in tables if table.subjects & old.subjects]
+    return max(related, key=lambda table: len(table.strings & old.strings), default=None)
 
 
 def _place(old: _Line, table: _Table | None, by_case: dict[str, list[_Line]]) -> _Line | None:
@@ -112,7 +116,7 @@ def _place(old: _Line, table: _Table | None, by_case: dict[str, list[_Line]]) ->
         own = table.lines if table else []
         lines = [line for case in sorted(old.cases) for line in by_case.get(case, ())]
         return max(
-            lines, key=lambda each: (len(each.strings & old.strings), each in own), default=None
+            lines, key=lambda line: (len(line.strings & old.strings), line in own), default=None
         )
     if not table:
         return None
@@ -139,7 +143,7 @@ def _lines(text: str) -> Iterator[_Line]:
         elif token != "\n":
             line.code += token
             has_code = has_code or bool(token.strip())
-            depth += (token in ("[", "{")) - (token in ("]", "}"))
+            depth += _DEPTH_CHANGES.get(token, 0)
         elif has_code and depth <= 1:
             line.code, line.above = line.code.rstrip(), waiting
             line.beside = f"  {comment}" if comment else ""
@@ -150,5 +154,7 @@ def _lines(text: str) -> Iterator[_Line]:
                 waiting.append(comment)
             elif not has_code:
                 yield _Line()
-            line.code, comment = line.code if has_code else "", ""
+            if not has_code:
+                line.code = ""
+            comment = ""
     yield _Line(above=waiting)

@@ -51,7 +51,7 @@ class Baseline:
         return [route for _, route, shape in self.by_case.get(case, ()) if not shape]
 
     def known_of(self, case: str, coverage: str) -> Mapping[str, Known]:
-        """By route."""
+        """The entries for a case and coverage, by route."""
         return self._known_by_table.get((case, coverage), {})
 
     @cached_property
@@ -66,7 +66,7 @@ class Baseline:
 
     @cached_property
     def by_case(self) -> dict[str, list[Answered]]:
-        """`supported`, in order."""
+        """`supported`, sorted and grouped by the case's id."""
         groups = groupby(sorted(self.supported), lambda answered: answered.case)
         return {case: list(group) for case, group in groups}
 
@@ -100,12 +100,12 @@ class Baseline:
         return Baseline(known, self.supported - other.supported)
 
     def shared_with(self, other: "Baseline") -> "Baseline":
-        """What both have. An entry gets the versions of both."""
-        known = {
-            key: replace(each, versions=tuple(sorted({*each.versions, *other.known[key].versions})))
-            for key, each in self.known.items()
-            if other._has(key, each)
-        }
+        """What both baselines have. An entry gets the versions of both."""
+        known = {}
+        for key, entry in self.known.items():
+            if other._has(key, entry):
+                versions = sorted({*entry.versions, *other.known[key].versions})
+                known[key] = replace(entry, versions=tuple(versions))
         return Baseline(known, self.supported & other.supported)
 
     def _has(self, key: Key, entry: Known) -> bool:

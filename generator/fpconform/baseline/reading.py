@@ -79,8 +79,8 @@ def _add_entries(known: dict[Key, Known], entries: Iterable[_Entry]) -> None:
 
 def _add_supported(supported: set[Answered], entries: Mapping[str, Any]) -> None:
     routes = _texts(entries, "routes")
-    shapes = [each.lower() for each in _texts(entries, "shapes")] if entries.get("shapes") else []
-    if malformed := [each for each in shapes if not _SHAPE.fullmatch(each)]:
+    shapes = [shape.lower() for shape in _texts(entries, "shapes")] if entries.get("shapes") else []
+    if malformed := [shape for shape in shapes if not _SHAPE.fullmatch(shape)]:
         raise InputError(f'a shape must be like "16x8x32", not {malformed[0]!r:.80}')
     for pattern in _texts(entries, "cases"):
         cases = expand(pattern)
@@ -125,14 +125,15 @@ def _with_answers(entries: Mapping[str, Any], entry: Known) -> Known:
     rows = _count(entries, "rows") if "rows" in entries else None
     digest = _digest(entries, "digest")
     unjudged = _digest(entries, "unjudged") if "unjudged" in entries else None
-    if not isinstance(intervals, list) or not all(
-        isinstance(each, dict) and all(type(value) in (str, int) for value in each.values())
-        for each in intervals
-    ):
+    if not isinstance(intervals, list) or not all(map(_is_interval, intervals)):
         raise InputError("intervals must be a list of tables, as --write-baseline writes them")
     return replace(
         entry, wrong=wrong, digest=digest, unjudged=unjudged, rows=rows, intervals=tuple(intervals)
     )
+
+
+def _is_interval(item: object) -> bool:
+    return isinstance(item, dict) and all(type(value) in (str, int) for value in item.values())
 
 
 def _count(entries: Mapping[str, Any], key: str) -> int:

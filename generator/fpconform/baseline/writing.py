@@ -29,7 +29,7 @@ def _tables(baseline: Baseline, condition: Mapping[str, str]) -> Iterator[str]:
     for key, known in sorted(baseline.known.items()):
         faults[known.reason, known.link][key] = known
     for (reason, link), entries in sorted(faults.items()):
-        versions = sorted({each for known in entries.values() for each in known.versions})
+        versions = sorted({version for known in entries.values() for version in known.versions})
         about = {"reason": reason, "versions": versions, "link": link, **condition}
         yield from ("", "[[fault]]", *toml_pairs(about), *_cases_array(_case_lines(entries)))
 

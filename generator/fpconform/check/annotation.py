@@ -54,14 +54,17 @@ def with_errors(result: Result, errors: Sequence[str]) -> Result:
 
 
 def annotated(result: Result, table: Table, answers: Answers, backend: Bound | None) -> Result:
-    """Given the `backend`, it makes further calls, such as those that find faults of position."""
-    for earlier, its_answers in _last:
-        if earlier.route != result.route and _answers_alike(its_answers, answers):
-            own = {
-                name: getattr(earlier, name)
-                for name in ("failures", "allowed_by", "picture", "annotation_errors")
-            }
-            return _for_route(replace(result, **own))
+    """The result with its annotations. `backend` gets further calls, as for faults of position."""
+    for earlier, earlier_answers in _last:
+        if earlier.route != result.route and _answers_alike(earlier_answers, answers):
+            result = replace(
+                result,
+                failures=earlier.failures,
+                allowed_by=earlier.allowed_by,
+                picture=earlier.picture,
+                annotation_errors=earlier.annotation_errors,
+            )
+            return _for_route(result)
     result = _annotated(result, table, answers, backend)
     _last[:] = [(result, answers)]
     return _for_route(result)
@@ -113,7 +116,7 @@ def _answers_alike(first: Answers, second: Answers) -> bool:
     if first.table.answer is not second.table.answer or first.error or second.error:
         return False
     arrays = [
-        [each.got, each.wrong, each.expected.match, *each.replayed] for each in (first, second)
+        [route.got, route.wrong, route.expected.match, *route.replayed] for route in (first, second)
     ]
     same_seeds = (first.ignores_seeds, first.misses) == (second.ignores_seeds, second.misses)
     return same_seeds and all(map(np.array_equal, *arrays))
@@ -142,9 +145,9 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
 
 
 def _after_round_trip(failure: Failure) -> Failure:
-    """The route's kernel inverts its code where the trip differs from its two steps."""
+    """The round trip's kernel inverts a code where the trip differs from its two separate steps."""
     got = failure.got
-    is_inverted = got.bits ^ failure.expected.bits == (1 << got.width) - 1
+    is_inverted = (got.bits ^ failure.expected.bits) == (1 << got.width) - 1
     return replace(failure, causes=(INVERTED,), pattern=None) if is_inverted else failure
 
 

@@ -121,7 +121,7 @@ def _source_digest() -> str:
 def _work(run: str, timeout: float | None, code: str, call: _Call) -> Any:
     """Run one job in a child of the Dask worker, so that a crash or a hang is only a result."""
     if getattr(_on_worker, "run", None) != run:
-        if _source_digest() != code:  # It has joined since the run began.
+        if _source_digest() != code:  # This worker joined after the run began.
             raise InputError(_OTHER_CODE)
         # The last run's child has the backend as it was then.
         if hasattr(_on_worker, "pool"):

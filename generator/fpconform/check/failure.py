@@ -22,13 +22,13 @@ UNEXPLAINED = "cause unknown"
 
 @dataclass(frozen=True)
 class Code:
-    """Raw bits, and what it takes to print them. As text it is in hex."""
+    """Raw bits, and what it takes to print them. `str` gives them in hex."""
 
     bits: int
     width: int = field(compare=False)
 
     meaning: Format | str = field(default="", compare=False)
-    """Its format or, where that is not at hand, its value as text. Empty if it has no value."""
+    """The code's format or, without that, its value as text. Empty if the code has no value."""
 
     @classmethod
     def of(cls, kind: Format, bits: int) -> Self:
@@ -43,7 +43,7 @@ class Code:
 
     @property
     def number(self) -> str:
-        """Its value as it stands in a formula."""
+        """The value as it stands in a formula."""
         return self.value.removeprefix("+")
 
 
@@ -81,7 +81,7 @@ class Failure:
     """What was observed, if no cause fits."""
 
     extreme: bool = False
-    """Whether each of its results has an input of an extreme magnitude."""
+    """Whether every result of the interval has an input of an extreme magnitude."""
 
     needs: Needs = Needs.INPUTS
 
@@ -103,31 +103,35 @@ class Failure:
     """For a quantiser, `element` in words: 0 is the scale, and the block's elements follow."""
 
     block: str | None = None
-    """For a block operation, its whole `x` in a few words."""
+    """For a block operation, the whole `x` in a few words."""
 
     formula: str | None = None
-    """For arithmetic, its first row, such as "24 + 0.4375"."""
+    """For arithmetic, the interval's first row, such as "24 + 0.4375"."""
 
     @property
     def cause(self) -> str | None:
-        """Its causes as one text."""
+        """The causes as one text."""
         return CAUSE_SEPARATOR.join(self.causes) or None
 
     @property
     def explanation(self) -> str:
-        """Its causes, or else its pattern."""
-        return self.cause or (f"pattern: {self.pattern.text}" if self.pattern else UNEXPLAINED)
+        """The causes, or else the pattern."""
+        if self.cause:
+            return self.cause
+        return f"pattern: {self.pattern.text}" if self.pattern else UNEXPLAINED
 
     @property
     def faults(self) -> tuple[str, ...]:
-        """What it may share with the failures of other cases."""
-        return self.causes or (f"pattern: {self.pattern.kind}" if self.pattern else UNEXPLAINED,)
+        """The names under which failures of different cases are gathered."""
+        if self.causes:
+            return self.causes
+        return (f"pattern: {self.pattern.kind}",) if self.pattern else (UNEXPLAINED,)
 
     @property
     def operand_texts(self) -> dict[str, str]:
         return {name: " ".join(map(str, codes)) for name, codes in self.operands.items()}
 
     def operand_value(self, name: str) -> str:
-        """Empty for a row of several values, of which only a scale is worth showing."""
+        """An operand in decimal. Empty for `x`, and for several values that are no scales."""
         codes = self.operands[name]
         return codes[0].value if name == "scale" or (name != "x" and len(codes) == 1) else ""

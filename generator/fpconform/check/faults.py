@@ -46,7 +46,8 @@ def is_only_extreme(result: Result, fault: str | None = None) -> bool:
     ordinary = [failure for failure in result.failures if not failure.extreme]
     # A table lists its ordinary intervals first, so a short list of them is complete.
     is_table = not swept_scales(result.coverage)
-    if result.broke or (result.truncated and not (is_table and len(ordinary) < LEADING)):
+    lists_all_ordinary = not result.truncated or (is_table and len(ordinary) < LEADING)
+    if result.broke or not lists_all_ordinary:
         return False
     if len(ordinary) == len(result.failures):
         return False

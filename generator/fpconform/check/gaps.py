@@ -21,10 +21,11 @@ def not_tested(
 ) -> list[str]:
     """`could_widen` picks the cases whose unselected roundings and variants count as a gap."""
     checked = [result for result in report.results if result.checked]
+    unsupported = [result for result in report.results if result.status is Status.UNSUPPORTED]
     cases = answered_cases(report)
     return [
         *report.gaps,
-        *_unsupported([each for each in report.results if each.status is Status.UNSUPPORTED]),
+        *_unsupported(unsupported),
         *_declined_shapes(checked),
         *left_out([case for case in cases.values() if case and could_widen(case)]),
         *_inputs(checked, cases),
@@ -72,57 +73,58 @@ def _declined_shapes(results: Sequence[Result]) -> Iterator[str]:
     for reason, count in common.items():
         why = reason or "the backend declined them"
         yield f"{shapes_text(list(shapes[reason]))}, in {cases_text(count)}: {why}"
-    if rest := {each: None for reason in shapes if reason not in common for each in shapes[reason]}:
-        yield f"{shapes_text(list(rest))}, for other reasons; --json lists them"
+    if rest := [shape for reason in shapes if reason not in common for shape in shapes[reason]]:
+        yield f"{shapes_text(list(dict.fromkeys(rest)))}, for other reasons; --json lists them"
 
 
 def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iterator[str]:
-    swept = {result.id for result in checked if swept_scales(result.coverage)}
+    sweeps = [result for result in checked if swept_scales(result.coverage)]
+    swept = {sweep.id for sweep in sweeps}
     tables = {result.id: result for result in checked if not swept_scales(result.coverage)}
-    given = [each for each in tables.values() if each.coverage == GIVEN]
-    if lacking := [each for each in given if each.reached < 1 << each.input_bits]:
+    given = [table for table in tables.values() if table.coverage == GIVEN]
+    if lacking := [table for table in given if table.reached < 1 << table.input_bits]:
         yield f"inputs outside the files, in {cases_text(len(lacking))} of {GIVEN} coverage"
     partial = list(filter(_is_partial_table, tables.values()))
     unswept = [
-        each
-        for each in partial
-        if each.id not in swept and (case := cases[each.id]) and case.can_be_swept
+        table
+        for table in partial
+        if table.id not in swept and (case := cases[table.id]) and case.can_be_swept
     ]
     if unswept:
         yield f"inputs outside the tables, in {cases_text(len(unswept))} (see --sweep)"
-    swept_routes = {(each.id, each.route) for each in checked if swept_scales(each.coverage)}
+    swept_routes = {(sweep.id, sweep.route) for sweep in sweeps}
     on_other_routes = {
-        each.id
-        for each in filter(_is_partial_table, checked)
-        if each.id in swept and (each.id, each.route) not in swept_routes
+        table.id
+        for table in filter(_is_partial_table, checked)
+        if table.id in swept and (table.id, table.route) not in swept_routes
     }
     if on_other_routes:
         count = cases_text(len(on_other_routes))
         yield f"inputs outside the tables on routes that were not swept, in {count} (see --route)"
-    full = {each.id for each in checked if each.coverage == Coverage.EXHAUSTIVE.value} | swept
-    if sampled := [each for each in partial if each.id not in full]:
-        kinds = " and ".join(dict.fromkeys(each.coverage for each in sampled))
+    full = {result.id for result in checked if result.coverage == Coverage.EXHAUSTIVE.value} | swept
+    if sampled := [table for table in partial if table.id not in full]:
+        kinds = " and ".join(dict.fromkeys(table.coverage for table in sampled))
         yield f"most of the exhaustive inputs, in {cases_text(len(sampled))} of {kinds} coverage"
-    if unseeded := [each for each in checked if each.too_few_seeds]:
+    if unseeded := [result for result in checked if result.too_few_seeds]:
         yield f"whether seeds are read, in {cases_text(len(unseeded))} with too few of them"
-    if uncounted := [each for each in tables.values() if _lacks_trials(each, cases[each.id])]:
+    if uncounted := [table for table in tables.values() if _lacks_trials(table, cases[table.id])]:
         yield f"how often stochastic rounding goes each way, in {cases_text(len(uncounted))}"
     if unreplayed := swept - tables.keys():
         yield f"lanes and loop tails, in {cases_text(len(unreplayed))} that ran only as a sweep"
-    scaled = [each for each in checked if swept_scales(each.coverage) and each.coverage != "sweep"]
-    if some := {each.id for each in scaled if swept_scales(each.coverage) != ALL_SCALES}:
+    scaled = [sweep for sweep in sweeps if sweep.coverage != "sweep"]
+    if some := {sweep.id for sweep in scaled if swept_scales(sweep.coverage) != ALL_SCALES}:
         yield f"the scales that were not swept, in {cases_text(len(some))} (see --scale all)"
 
 
 def _is_partial_table(result: Result) -> bool:
-    """Whether it is of one of the suite's tables, which lacks some possible inputs."""
+    """Whether the result is of a suite's table that lacks some possible inputs."""
     if result.coverage == GIVEN or swept_scales(result.coverage):
         return False
     return result.counts_calls or result.inputs < 1 << result.input_bits
 
 
 def _beyond_sweeps(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iterator[str]:
-    partial = {each.id for each in checked if _is_partial_table(each)}
+    partial = {result.id for result in checked if _is_partial_table(result)}
     if beyond := [name for name in partial if (case := cases[name]) and not case.can_be_swept]:
         yield f"inputs outside the tables, in {cases_text(len(beyond))} that cannot be swept"
 

@@ -29,7 +29,7 @@ Members = dict[str, Any]
 
 class Listing(NamedTuple):
     failures: dict[int, Failure]
-    """By the number of their interval, with the most ordinary inputs first."""
+    """The listed failures by their interval's number, with the most ordinary inputs first."""
 
     intervals: Bits
     """The interval of each result that is left to explain, as a `Diagnoser` takes them."""
@@ -43,15 +43,16 @@ def list_failures(table: Table, answers: Answers) -> Listing:
         return Listing({}, np.zeros_like(answers.got), expected)
     intervals, rows = wrong_intervals(answers), _Rows(case, table.operands)
     firsts = intervals.first
-    got, scales = answers.got.ravel()[firsts], rows.inputs.get("scale")
+    got = answers.got.ravel()[firsts]
     formats = layout.format_number(firsts % layout.elements, intervals.part)
-    scales = None if scales is None else scales[firsts]
+    scales = rows.inputs["scale"][firsts] if "scale" in rows.inputs else None
     kinds = symptoms(case, got, expected.bits.ravel()[firsts], scales, formats)
     distance = distances(table, intervals.numbers)
     order, seeded = intervals.in_turn(), None
     order = order[np.argsort(distance[order], kind="stable")]
     if answers.ignores_seeds and (place := table.replay.seeded) is not None:
-        seeded, intervals.numbers.flat[place] = intervals.numbers.flat[place], 0
+        seeded = intervals.numbers.flat[place]
+        intervals.numbers.flat[place] = 0  # Its cause is known.
 
     failures = {}
     chosen = order[capped(kinds[order], MOST_FAILURES)]
@@ -118,7 +119,7 @@ class _Rows:
         self._case, self._layout, self._operands = case, case.layout, operands
         elements = case.elements.operands(operands) if case.elements else {}
         self.inputs = {name: values.ravel() for name, values in elements.items()}
-        """Each result's own, if the operation has `elements`."""
+        """The inputs of each result, if the operation has `elements`."""
 
     def at(self, first: int, last: int) -> Members:
         """The inputs of an interval, given its first and last place."""
@@ -132,6 +133,7 @@ class _Rows:
             value = decimal(self._case.conversion.scale_format, int(self.inputs["scale"][first]))
             word, *rest = operands["scale"]
             operands["scale"] = (Code(word.bits, word.width, value), *rest)
+        terms = row_text(self._case, self._operands, row) if self._case.second_source else None
         return {
             "first": self._input(first),
             "last": self._input(last if self._ascends(first, last) else first),
@@ -139,9 +141,7 @@ class _Rows:
             "element": element if layout.results.row_shape else None,
             "part": block_place(element) if layout.leading_scale else None,
             "lane": row % layout.wave if layout.wave > 1 else None,
-            "where": row_text(self._case, self._operands, row)
-            if self._case.second_source
-            else None,
+            "where": terms,
             "formula": self._case.operation.formula(self._case, values),
         }
 

@@ -22,7 +22,8 @@ def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> R
     for number, (name, report) in enumerate(files):
         if any(name.samefile(earlier) for earlier, _ in files[:number]):
             raise InputError(f"{name} is given twice, so the reports overlap")
-        for earlier in files[: number + 1]:  # Each may have loaded files that the first did not.
+        # Compare every pair, since two reports may share loaded files that the first one lacks.
+        for earlier in files[: number + 1]:
             _require_joinable(name, report, *earlier)
         # A report that is no shard is a whole run, even if another has the same cases.
         run = (report.plan, report.shard.of, number if report.shard.of == 1 else 0)
@@ -46,22 +47,25 @@ def merge_reports(files: Sequence[tuple[Path, Report]], merging: RunRecord) -> R
 
 
 def _worse(first: Result, second: Result) -> Result:
-    """Of two runs' results for one case. A baseline must not accept one and so hide the other."""
+    """Join two runs' results for one case into the worse one.
+
+    It keeps the faults of both, so that a baseline cannot accept one and so hide the other.
+    """
     differs = first.digest != second.digest or first.has_other_unjudged(second)
     if first.wrong and second.wrong and differs:
         raise InputError(
             f"two runs have different wrong answers for {first.key.case}; leave one out"
         )
-    worse, other = sorted([first, second], key=lambda each: WORST_FIRST.index(each.status))
+    worse, other = sorted([first, second], key=lambda result: WORST_FIRST.index(result.status))
     has_more = (other.wrong and not worse.wrong) or (other.broke and other.error != worse.error)
     if other.status is Status.KNOWN or not has_more:  # Its own run's baseline has accepted it.
         return worse
-    broken = [each for each in (worse, other) if each.broke]
-    errors = {each.error for each in broken}
+    broken = [result for result in (worse, other) if result.broke]
+    errors = {result.error for result in broken}
     return replace(
         worse if worse.wrong else other,
         status=Status.ERROR if broken else worse.status,
-        reason="; ".join(dict.fromkeys(each.reason or "" for each in broken)) or worse.reason,
+        reason="; ".join(dict.fromkeys(result.reason or "" for result in broken)) or worse.reason,
         error=errors.pop() if len(errors) == 1 else None,  # No entry has two errors.
     )
 
@@ -97,8 +101,8 @@ def _require_every_shard(shards: Sequence[tuple[Path, Report]], *, others: bool)
         if not seen[number]:
             raise InputError(f"{shard} is missing")
     # Cases are dealt out in turn, so only a sweep's parts can make the shards' counts uneven.
-    counts = [sum(each.coverage != SUPPORT for each in report.results) for _, report in shards]
-    swept = any(swept_scales(each.coverage) for _, report in shards for each in report.results)
+    counts = [sum(result.coverage != SUPPORT for result in report.results) for _, report in shards]
+    swept = any(swept_scales(result.coverage) for _, report in shards for result in report.results)
     if not swept and max(counts) - min(counts) > 1:
         raise InputError(f"{shards[counts.index(min(counts))][0]} has lost some of its cases")
 
@@ -116,13 +120,17 @@ def _joined(shards: Sequence[Report]) -> Iterator[Result]:
 
 def _definitions(reports: Sequence[Report]) -> Definitions | None:
     known = [report.definitions for report in reports if report.definitions]
-    formats = [each for own in known for each in own.formats.values()]
-    profiles = [each for own in known for each in own.profiles.values()]
-    operations = [each for own in known for each in own.operations.values()]
+    formats = [kind for own in known for kind in own.formats.values()]
+    profiles = [profile for own in known for profile in own.profiles.values()]
+    operations = [operation for own in known for operation in own.operations.values()]
     joined = Definitions.of(formats, profiles, operations)
-    clashes = [each.name for each in formats if each != joined.formats[each.name]]
-    clashes += [each.name for each in profiles if not _agree(each, joined.profiles[each.name])]
-    clashes += [each.name for each in operations if each != joined.operations[each.name]]
+    clashes = [kind.name for kind in formats if kind != joined.formats[kind.name]]
+    for profile in profiles:
+        if not _agree(profile, joined.profiles[profile.name]):
+            clashes.append(profile.name)
+    for operation in operations:
+        if operation != joined.operations[operation.name]:
+            clashes.append(operation.name)
     if clashes:
         raise InputError(f"the reports define {clashes[0]} in different ways")
     return joined if known else None
@@ -156,6 +164,8 @@ def _record(runs: Sequence[RunRecord], merging: RunRecord) -> RunRecord:
         return tuple(dict.fromkeys(filter(None, lines)))
 
     every = [*runs, merging]
+    # A run's own --require-all still holds if that run left something out.
+    has_unmet_run = any(run.require_all and (run.gaps or run.without_files) for run in runs)
     return replace(
         every[0],
         command="\n".join(joined(run.command for run in every)),
@@ -170,6 +180,5 @@ def _record(runs: Sequence[RunRecord], merging: RunRecord) -> RunRecord:
         contract=Contract.joined([run.contract for run in runs]),
         notes=joined(note for run in every for note in run.notes),
         gaps=joined(gap for run in every for gap in run.gaps),
-        require_all=merging.require_all
-        or any(run.require_all and (run.gaps or run.without_files) for run in runs),
+        require_all=merging.require_all or has_unmet_run,
     )

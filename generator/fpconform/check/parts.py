@@ -44,7 +44,7 @@ def start(task: Task, table: Table | None = None) -> Callable[[int], Result]:
 
 
 def refusal(task: Task) -> Result | None:
-    """Only ask the backend about the case. Its result, if it declines or breaks."""
+    """Only ask the backend about the case. Returns a result if the backend declines or breaks."""
     accepted = _ask(task, None)
     return accepted if isinstance(accepted, Result) else None
 

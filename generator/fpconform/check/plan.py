@@ -30,7 +30,7 @@ class Task:
     route: str
     coverage: Coverage
     scales: tuple[int, ...] = ()
-    """The scales that it sweeps: (0,) if the case has none, and empty if it runs a table."""
+    """The scales to sweep: (0,) if the case has none, and empty if the task runs a table."""
 
     @cached_property
     def key(self) -> Key:
@@ -66,8 +66,8 @@ def tasks_for(
         coverage = Coverage.EXHAUSTIVE
     yield from (Task(backend, case, route, coverage) for route in routes.of_tables(case))
     if scales and case.can_be_swept:
-        own = case.sweep.scales(scales) if case.sweep else (0,)
-        yield from (Task(backend, case, route, coverage, own) for route in routes.swept)
+        swept = case.sweep.scales(scales) if case.sweep else (0,)
+        yield from (Task(backend, case, route, coverage, swept) for route in routes.swept)
 
 
 def deal(tasks: Sequence[Task], shard: Shard, whole: Collection[Key]) -> tuple[list[range], str]:

@@ -66,10 +66,10 @@ class Result(CaseNames):
     counts_calls: bool = False
 
     input_bits: int = 0
-    """There are 2 to this power of possible rows."""
+    """The case has 2^input_bits possible rows."""
 
     editions: tuple[int, ...] = ()
-    """If its table has grown: the rows that it had in each release, up to today's."""
+    """If the case's table has grown: its number of rows in each release, up to today's."""
 
     wrong_rows: tuple[int, ...] = ()
     """In such a table, the first and the last row that have a wrong answer."""
@@ -83,7 +83,7 @@ class Result(CaseNames):
     within: int = 0
 
     width: float = 0
-    """How wide those ranges are. vectors/widths.py says how that is measured."""
+    """How wide the allowed ranges are. vectors/widths.py says how that is measured."""
 
     not_nearest: int = 0
     """The results of a math function that are allowed, but are the farther neighbour."""
@@ -102,7 +102,7 @@ class Result(CaseNames):
     """The inputs for which stochastic rounding's frequency was judged."""
 
     too_few_seeds: bool = False
-    """Whether its results files cannot show that seeds are read."""
+    """Whether the case's results files cannot show that seeds are read."""
 
     shapes: tuple[str, ...] = ()
     """The shapes of the calls that ran, as MxNxK."""
@@ -111,10 +111,10 @@ class Result(CaseNames):
     """The shapes that did not run, with the backend's reasons."""
 
     allowed_by: dict[str, int] = field(default_factory=dict)
-    """The built-in profiles that require some of its wrong answers, with how many."""
+    """The built-in profiles that require some of the wrong answers, with how many."""
 
     unfitted_switches: tuple[str, ...] = ()
-    """The switches that its profile leaves open, and whose every value rejects an answer."""
+    """The switches that the profile leaves open, and whose every value rejects an answer."""
 
     picture: Picture | None = None
 
@@ -123,7 +123,7 @@ class Result(CaseNames):
 
     @property
     def truncated(self) -> bool:
-        """Whether it has wrong answers that `failures` does not list."""
+        """Whether there are wrong answers that `failures` does not list."""
         return sum(failure.count for failure in self.failures) < self.wrong
 
     @property
@@ -132,7 +132,7 @@ class Result(CaseNames):
 
     @property
     def counts(self) -> Counts:
-        return Counts(**{each.name: getattr(self, each.name) for each in fields(Counts)})
+        return Counts(**{count.name: getattr(self, count.name) for count in fields(Counts)})
 
     @property
     def broke(self) -> bool:
@@ -146,7 +146,7 @@ class Result(CaseNames):
 
     @property
     def host_lacks(self) -> bool:
-        """Whether its route is for a processor that this one cannot stand in for."""
+        """Whether the route is for a processor whose code this host cannot run."""
         return self.declined and (self.reason or "").startswith(HOST_LACKS)
 
     def has_other_unjudged(self, other: Self) -> bool:
@@ -205,7 +205,7 @@ class RunRecord:
     """What a reader needs to know of the run, to sign its report."""
 
     version: str
-    """That of fpconform. Empty for 0.1.0, which recorded nothing of its run."""
+    """The version of fpconform. Empty for 0.1.0, which recorded nothing of its run."""
 
     command: str
     started: str
@@ -254,8 +254,8 @@ class RunRecord:
 
 
 def changed_files(first: Mapping[str, str], second: Mapping[str, str]) -> list[str]:
-    """Runs of different cases may load different files, so only those that both have count."""
-    return [name for name in first if second.get(name, first[name]) != first[name]]
+    """The files that both runs have, with different digests. Other cases may load other files."""
+    return [name for name in first if name in second and second[name] != first[name]]
 
 
 @dataclass(frozen=True)
@@ -265,13 +265,13 @@ class Report:
     note: str | None = None
     shard: Shard = field(default_factory=Shard)
     plan: str = ""
-    """Identifies the work of all the shards together."""
+    """A digest of the work of all the shards together."""
 
     unfinished: Sequence[Unfinished] | None = None
     """None unless the run was interrupted. Then: all that it had done, for --resume."""
 
     empty: bool = False
-    """Whether it is a shard that had nothing to check, where other shards do."""
+    """Whether this is a shard that had nothing to check, while other shards had."""
 
     definitions: Definitions | None = None
     """The user's own formats and profiles. None if the report only names them, as 0.1.0 did."""
@@ -279,7 +279,7 @@ class Report:
     run: RunRecord = field(kw_only=True)
 
     intact: bool = True
-    """False if its file's cases are not those that were written."""
+    """False if the file's cases are not those that were written."""
 
     @property
     def profiles(self) -> list[str]:
@@ -302,11 +302,11 @@ class Report:
         if not missing:
             return self.run.gaps
         share = f"{len(missing):,} of the {max(self.run.selected, len(missing)):,} selected cases"
-        return *self.run.gaps, f"{share} have no results file, such as {missing[0]}"
+        return (*self.run.gaps, f"{share} have no results file, such as {missing[0]}")
 
     @property
     def unmet(self) -> tuple[str, ...]:
-        """The gaps that make it fail."""
+        """The gaps that make the run fail."""
         return self.gaps if self.run.require_all else ()
 
     def other_build(self, other: "Report") -> str | None:

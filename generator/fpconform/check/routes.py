@@ -15,7 +15,8 @@ class Routes:
         self._applies, self._baseline = about.applies, baseline
         self._offered = list(about.routes)
         if "cpu" in about.options:  # The backend has a plain `main`, whichever processor it is for.
-            self._offered = [each for each in about.routes if split_route(each)[1]] or self._offered
+            on_processors = [route for route in about.routes if split_route(route)[1]]
+            self._offered = on_processors or self._offered
         self._processors = {split_route(route)[1] for route in self._offered}
         self._has_processors = "cpu" in about.options or any(
             route.startswith(f"{MAIN_ROUTE}@") for route in about.routes
@@ -25,7 +26,7 @@ class Routes:
     def of_tables(self, case: Case) -> list[str]:
         if self._named:
             return self._named
-        fitting = [each for each in self._offered if self._applies.get(each, bool)(case)]
+        fitting = [route for route in self._offered if self._fits(route, case)]
         # A route that the backend has dropped is lost support too.
         recorded = filter(self._is_for_this_run, self._baseline.routes_of(case.id))
         return list(dict.fromkeys([self._offered[0], *fitting, *recorded]))
@@ -33,6 +34,9 @@ class Routes:
     @property
     def swept(self) -> list[str]:
         return self._named or self._offered[:1]
+
+    def _fits(self, route: str, case: Case) -> bool:
+        return route not in self._applies or self._applies[route](case)
 
     def _find(self, name: str) -> str:
         """With --cpu, a name need not say the processor."""

@@ -73,16 +73,17 @@ class Run:
         routes = Routes(about, request.routes, baseline)
         profiles = declared_profiles(self._name, about)
         selected = request.selection.for_backend(
-            [Selection(**own) for own in about.cases], profiles
+            [Selection(**options) for options in about.cases], profiles
         )
+        cases = [case for case, _ in selected]
         if about.is_one_conversion:
-            _require_one_conversion(self._name, [each.case for each in selected])
+            _require_one_conversion(self._name, cases)
         tasks = [
             task
-            for each in selected
-            for task in tasks_for(request.backend, each, routes, request.scales)
+            for chosen in selected
+            for task in tasks_for(request.backend, chosen, routes, request.scales)
         ]
-        declared, cases = tuple(each.name for each in profiles), [each.case for each in selected]
+        declared = tuple(profile.name for profile in profiles)
         self._record = replace(
             record,
             suite=request.selection.suite_names,
@@ -128,7 +129,7 @@ class Run:
         def jobs() -> Iterator[Any]:
             numbers = count()
             for job in self._jobs(pool):
-                running.update((next(numbers), each) for each in in_turn(job))
+                running.update((next(numbers), single) for single in in_turn(job))
                 yield job
 
         yield done, total
@@ -147,19 +148,29 @@ class Run:
             self._state[task.key] = state
             done += _settled(state, sizes[task.key])
             yield done, total
+        self._ask_about_former_profiles(pool)
+        has_checked = any(state.result.checked for state in self._state.values())
+        if self._request.shard.of > 1 and not has_checked:
+            self._ask_about_other_shards(pool)
+
+    def _ask_about_former_profiles(self, pool: Pool) -> None:
         for number, answer in pool.run(refusal, self._former):
             if isinstance(answer, Result) and answer.declined:
                 self._dropped[number] = replace(answer, coverage=SUPPORT)
-        if self._request.shard.of > 1 and not any(s.result.checked for s in self._state.values()):
-            # The backend's cases may all have gone to other shards, which leaves this one empty.
-            for _, answer in pool.run(refusal, takewhile(self._undecided, self._tasks)):
-                self._supports_any |= answer is None
+
+    def _ask_about_other_shards(self, pool: Pool) -> None:
+        """The backend's cases may all have gone to other shards, which leaves this one empty."""
+        for _, answer in pool.run(refusal, takewhile(self._undecided, self._tasks)):
+            self._supports_any |= answer is None
 
     def _jobs(self, pool: Pool) -> Iterator[_Job | Together]:
         """The tables come first, since they find most faults in a small part of the time."""
-        tables, sweeps = (self._left(sweeps=each) for each in (False, True))
-        yield from _in_batches(tables, pool.count) if self._prepares and pool.count else tables
-        yield from sweeps
+        tables = self._left(sweeps=False)
+        if self._prepares and pool.count:
+            yield from _in_batches(tables, pool.count)
+        else:
+            yield from tables
+        yield from self._left(sweeps=True)
 
     def _left(self, *, sweeps: bool) -> Iterator[tuple[Task, int]]:
         for task, parts in self._work:
@@ -171,7 +182,10 @@ class Run:
 
     def _wanted(self, task: Task, part: int) -> bool:
         state = self._state.get(task.key)
-        return not state or not (state.done >> part & 1 or _over(state.result))
+        if not state:
+            return True
+        has_run = (state.done >> part) & 1
+        return not (has_run or _over(state.result))
 
     def _diagnosed(self, result: Result, task: Task) -> Result:
         if task.key not in self._with_causes:
@@ -241,6 +255,7 @@ def _over(result: Result) -> bool:
 
 
 def _settled(state: Unfinished, parts: int) -> int:
+    """How many of a task's parts need no more work."""
     return parts if _over(state.result) else state.done.bit_count()
 
 
@@ -250,11 +265,12 @@ def declared_profiles(backend: str, about: Declared) -> list[Profile]:
 
 
 def _in_batches(jobs: Iterable[tuple[Task, int]], workers: int) -> Iterator[Together]:
-    """The fewest batches of whole cases that give each worker as many."""
-    cases = [list(own) for _, own in groupby(jobs, lambda job: job[0].case.id)]
-    number = min(math.ceil(len(cases) / MOST_CASES / workers) * workers, len(cases))
+    """The fewest batches of whole cases that give every worker the same number of batches."""
+    cases = [list(group) for _, group in groupby(jobs, lambda job: job[0].case.id)]
+    per_worker = math.ceil(len(cases) / MOST_CASES / workers)
+    number = min(per_worker * workers, len(cases))
     for first, last in pairwise(np.linspace(0, len(cases), number + 1, dtype=int)):
-        batch = [job for own in cases[first:last] for job in own]
+        batch = [job for group in cases[first:last] for job in group]
         calls = [(task.route, task.case) for task, _ in batch]
         yield Together([Batch(batch[0][0].backend, calls), *batch])
 
@@ -266,4 +282,5 @@ def _run(job: _Job) -> tuple[Result, dict[str, str]] | None:
         return None
     task, part = job
     result = start(task)(part)
-    return result, {} if result.declined else loaded_files(task.backend)
+    files = {} if result.declined else loaded_files(task.backend)
+    return result, files

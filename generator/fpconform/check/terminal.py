@@ -133,7 +133,7 @@ def _problem_lines(problems: Sequence[Result]) -> Iterator[str]:
         if UNEXPLAINED in faults or not seen.issuperset(faults):
             yield from result_lines(result, _MOST_INTERVALS if printed < _MOST_CASES_IN_FULL else 1)
             if twins:
-                yield f"  the same on {first_few([each.route for each in twins], _MOST_ROUTES)}"
+                yield f"  the same on {first_few([twin.route for twin in twins], _MOST_ROUTES)}"
             printed += 1
         seen.update(faults)
     if len(problems) < 2:

@@ -11,7 +11,7 @@ _MOST_TERMS = 4
 
 
 def row_text(case: Case, operands: Operands, row: int) -> str:
-    """Its largest products that are not zero, and its other operands."""
+    """The row's largest products that are not zero, and its other operands."""
     assert case.second_source
     x, y = operands["x"][row], operands["y"][row]
     with np.errstate(invalid="ignore"):

@@ -97,7 +97,7 @@ class ExpectedResults:
         if not (isinstance(got, tuple | list) and len(got) == len(self.results)):
             raise InputError(f"the call has {len(self.results)} results: pass them as a tuple")
         results = zip(self.results, got, self._layouts.values(), strict=True)
-        bits = [result._read(own, layout) for result, own, layout in results]
+        bits = [result._read(returned, layout) for result, returned, layout in results]
         return tuple(~verdict.wrong for verdict in judge_results(self.results, bits, self._layouts))
 
 
@@ -106,9 +106,11 @@ def _shape(got: object) -> tuple[int, ...]:
 
 
 def for_users(answers: Iterable[Expected], layouts: Mapping[str, ResultLayout]) -> Any:
-    """A call's answers, made able to judge: an `Expected`, or `ExpectedResults` for several."""
-    pairs = zip(answers, layouts.values(), strict=True)
-    results = tuple(Expected(own.bits, own.match, own.other, layout) for own, layout in pairs)
+    """A call's answers with a working `accepts`: an `Expected`, or `ExpectedResults`."""
+    results = tuple(
+        Expected(answer.bits, answer.match, answer.other, layout)
+        for answer, layout in zip(answers, layouts.values(), strict=True)
+    )
     return results[0] if len(results) == 1 else ExpectedResults(results, layouts)
 
 
@@ -167,7 +169,7 @@ def rejects(answer: Expected, got: Bits, encoding: Encoding) -> Mask:
     is_nan = nans.holds(got)
     is_right = (match == Match.EITHER.value) & ((got == other) | (is_nan & nans.holds(other)))
     if encoding.ignored_bits:
-        is_right |= got | encoding.ignored_bits == bits | encoding.ignored_bits
+        is_right |= (got | encoding.ignored_bits) == (bits | encoding.ignored_bits)
     if (within := (match == Match.WITHIN.value) & ~is_nan).any():
         is_right |= within & (rank(bits) <= rank(got)) & (rank(got) <= rank(other))
     wrong[wrong] = ~is_right
@@ -175,10 +177,10 @@ def rejects(answer: Expected, got: Bits, encoding: Encoding) -> Mask:
 
 
 class Verdict(NamedTuple):
-    """On one result of a call, in its shape."""
+    """The verdict on one result of a call. The arrays have the result's shape."""
 
     expected: Expected
-    """The answers that it was held to."""
+    """The answers that the result was held to."""
 
     wrong: Mask
 
@@ -192,11 +194,13 @@ def judge_results(
     """A verdict on each result of a call."""
     if SCALES not in layouts:
         return list(map(_judge_rows, answers, got, layouts.values()))
-    (codes, scales), (of_codes, of_scales) = answers, layouts.values()
-    of_blocks = _judge_rows(scales, got[1], of_scales)
-    by_block = (of_blocks.wrong, *_two_scales(scales, got[1]))
-    by_element = (spread(mask, of_scales.axes, got[0].shape) for mask in by_block)
-    return [_judge_elements(codes, got[0], of_codes.encoding, *by_element), of_blocks]
+    codes, scales = answers
+    got_codes, got_scales = got
+    code_layout, scale_layout = layouts.values()
+    on_scales = _judge_rows(scales, got_scales, scale_layout)
+    by_block = (on_scales.wrong, *_two_scales(scales, got_scales))
+    by_element = (spread(mask, scale_layout.axes, got_codes.shape) for mask in by_block)
+    return [_judge_elements(codes, got_codes, code_layout.encoding, *by_element), on_scales]
 
 
 def wrong_results(answer: Expected, got: Bits, layout: ResultLayout) -> Mask:

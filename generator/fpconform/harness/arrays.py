@@ -59,7 +59,7 @@ def hex_code(code: int, bits: int) -> str:
 
 
 def occurrence(items: Bits) -> Rows:
-    """How many equal items come before each."""
+    """For each item, how many equal items come before it."""
     order = np.argsort(items, kind="stable")
     counts = np.empty_like(order)
     counts[order] = np.arange(len(items)) - np.searchsorted(items[order], items[order])

@@ -72,20 +72,21 @@ class Support(NamedTuple):
     """What a case's calls of zeros showed."""
 
     for_zeros: Bits
-    """The answer to the last of them."""
+    """The answer to the last call that was not declined."""
 
     declined: Mapping[Shape, str] = {}
     """The shapes that the backend does not take, with its reasons."""
 
 
 def ask_support(call: Caller, layout: CallLayout, calls: Iterable[Operands]) -> Support:
-    """Make a call of zeros in each shape of `calls`, or of one wave of rows. No other may decline.
+    """Make a call of zeros in each shape of `calls`, or of one wave of rows.
 
-    Raises `DeclinedError` if all of them do.
+    These are the only calls that a backend may decline. Raises `DeclinedError` if it declines all.
     """
     rows = slice(None if layout.has_matrices else layout.wave)
     for_zeros, declined = None, {}
-    for shape, operands in {layout.shape(operands): operands for operands in calls}.items():
+    by_shape = {layout.shape(operands): operands for operands in calls}
+    for shape, operands in by_shape.items():
         try:
             zeros = {name: np.zeros_like(values[rows]) for name, values in operands.items()}
             for_zeros = call(zeros).copy()

@@ -28,10 +28,10 @@ class Part(NamedTuple):
     rows: int
 
     places: slice
-    """Where it is in the table's answers."""
+    """Where the result lies in the table's answers."""
 
     def of(self, column: Bits) -> Bits:
-        """Its own values among those of a whole table. A matrix gets its two axes."""
+        """The part's values in a column of the whole table. A matrix gets its two axes."""
         values = column[self.places]
         return values.reshape(self.rows, -1) if self.layout.axes else values
 
@@ -51,12 +51,13 @@ class Call(NamedTuple):
     def returned(self, values: Bits) -> Iterator[Bits]:
         """Each result as a backend returns it, from all the call's values end to end."""
         start = 0
-        for _, layout, rows, _ in self.parts:
-            own = values.ravel()[start : start + rows * layout.per_row]
-            if own.dtype != layout.dtype:
-                refuse_spare_bits(own, layout.bits)
-            yield own.astype(layout.dtype, copy=False).reshape(rows, layout.per_row)
-            start += len(own)
+        for part in self.parts:
+            layout = part.layout
+            result = values.ravel()[start : start + part.rows * layout.per_row]
+            if result.dtype != layout.dtype:
+                refuse_spare_bits(result, layout.bits)
+            yield result.astype(layout.dtype, copy=False).reshape(part.rows, layout.per_row)
+            start += len(result)
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class CallLayout:
 
     @property
     def first_result(self) -> ResultLayout:
-        """A call of rows has no other."""
+        """The layout of the first result, which in a call of rows is the only one."""
         return next(iter(self.results.values()))
 
     def shape(self, operands: Operands) -> Shape:
@@ -118,7 +119,7 @@ class CallLayout:
         if not self.has_matrices:
             return self.first_result.read(answer, len(operands["x"]))
         pairs = zip(self.call(operands).parts, self.each_result(answer), strict=True)
-        codes = np.concatenate([part.layout.read(own, part.rows).ravel() for part, own in pairs])
+        codes = np.concatenate([part.layout.read(got, part.rows).ravel() for part, got in pairs])
         unanswered = unanswered_in(answer)
         return codes if unanswered is None else PartlyAnswered.of(codes, unanswered)
 

@@ -1,6 +1,6 @@
 """How many results were compared, and how strictly."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -27,7 +27,7 @@ class Counts:
     @classmethod
     def of(cls, match: Bits, unjudged: int = 0) -> Self:
         """`match` has the matches of all the results but the unjudged ones."""
-        if match.max(initial=0) <= Match.ANY_NAN.value:  # As is usual. It saves two passes.
+        if match.max(initial=0) <= Match.ANY_NAN.value:  # The usual case, in one pass.
             return cls(checked=match.size, unjudged=unjudged)
         either, within, unspecified = (
             int(np.count_nonzero(match == kind.value))
@@ -48,8 +48,8 @@ class Counts:
         return cls.of(judged, match.size - judged.size)
 
     def __add__(self, other: Self) -> Self:
-        pairs = zip(vars(self).items(), astuple(other), strict=True)
-        return type(self)(**{name: first + second for (name, first), second in pairs})
+        sums = {name: count + getattr(other, name) for name, count in vars(self).items()}
+        return type(self)(**sums)
 
     @property
     def results(self) -> int:

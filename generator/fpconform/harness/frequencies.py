@@ -22,7 +22,7 @@ TOLERANCE = 256
 WRONG_FREQUENCY = "rounds away from zero at the wrong rate"
 
 TRIAL_PREFIX = "trial_"
-"""It starts the names of the trials' columns in a generated suite."""
+"""The prefix of the trials' columns in a generated suite."""
 
 
 class Trials(NamedTuple):
@@ -49,10 +49,10 @@ class Miss(NamedTuple):
     place: int
 
     got: int
-    """Its first answer that is not allowed, or else the neighbour that came too often."""
+    """The first answer that is not allowed, or else the neighbour that came too often."""
 
     frequency: str | None
-    """How often it rounded away from zero, in words. None if an answer is not allowed."""
+    """In words, how often it was rounded away from zero. None if an answer is not allowed."""
 
 
 def seeds(count: int, like: Bits) -> Bits:

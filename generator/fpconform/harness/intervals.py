@@ -15,8 +15,8 @@ from .running import Answers
 class Intervals:
     """Runs of results with the same answer and expectation, in the order of their first places.
 
-    In a table of rows, one runs down one element, and its other operands stay the same. In a
-    matrix, it runs along the rows.
+    In a table of rows, an interval runs down one element, and the operands other than `x` stay the
+    same. In a matrix, an interval runs along the rows.
     """
 
     first: Rows
@@ -24,18 +24,18 @@ class Intervals:
     count: Rows
 
     part: Rows
-    """Its result and call, as a number among all the parts of the table's calls."""
+    """Each interval's result and call, as a number among all the parts of the table's calls."""
 
     numbers: Bits
     """In the results' shape: the interval of each wrong one, from 1, and 0 for the others."""
 
     def in_turn(self) -> Rows:
-        """The order in which to show them: the first of each part, then the second, and so on."""
+        """The order in which to show the intervals: each part's first, then its second, etc."""
         return np.argsort(occurrence(self.part), kind="stable")
 
 
 def wrong_intervals(answers: Answers) -> Intervals:
-    """There must be a wrong result."""
+    """The intervals of `answers`, which must have a wrong result."""
     table, expected = answers.table, answers.expected
     elements, rows = np.nonzero(answers.wrong.reshape(len(answers.wrong), -1).T)
     places = rows * answers.wrong[0].size + elements
@@ -62,7 +62,7 @@ class MatrixPlace(NamedTuple):
     shape: str
 
     result: str | None
-    """Its name, if the call has several."""
+    """The result's name, if the call has several."""
 
     row: int
     column: int

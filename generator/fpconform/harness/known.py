@@ -16,7 +16,7 @@ CONDITION = re.compile(r"(\S+) (<|>=) (\d{1,9}(?:\.\d{1,9})*)")
 
 
 def holds(condition: str, tools: Mapping[str, str]) -> bool:
-    """Whether the tools meet the condition. One that is absent or has no version meets none."""
+    """Whether the tools meet the condition. False if its tool is absent or has no version."""
     parts = CONDITION.fullmatch(condition)
     assert parts
     name, relation, limit = parts.groups()
@@ -28,7 +28,7 @@ def holds(condition: str, tools: Mapping[str, str]) -> bool:
 
 
 def _numbers(version: str) -> list[int]:
-    return [int(each) for each in re.sub(r"(\.0+)+$", "", version).split(".")]
+    return [int(number) for number in re.sub(r"(\.0+)+$", "", version).split(".")]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Known:
     """The digest of the elements under wrong scales. None: the entry does not cover them."""
 
     rows: int | None = None
-    """The rows that its table had, if that had grown. None: those of the first edition."""
+    """The number of rows in the case's table, if it had grown. None: the first edition's."""
 
     error: bool = False
 
@@ -63,9 +63,9 @@ class Known:
         """Why a backend fails against this entry, if it does. `error` is its error's signature."""
         same_answers = (wrong, digest) == (self.wrong, self.digest)
         if same_answers and self.has_error(error):
-            return (
-                None if self.unjudged in (None, unjudged) else f"{OTHER_ELEMENTS} ({self.reason})"
-            )
+            if self.unjudged in (None, unjudged):
+                return None
+            return f"{OTHER_ELEMENTS} ({self.reason})"
         if not (wrong or error):
             return f"fixed: a stale baseline has {self._accepted()} ({self.reason})"
         only_digest = wrong == self.wrong and not same_answers
@@ -95,4 +95,6 @@ def is_newly_tested(
     if not (wrong_rows and editions):
         return False
     first, last = wrong_rows
-    return last >= (known.rows or editions[0]) if known else first >= editions[0]
+    if known:
+        return last >= (known.rows or editions[0])
+    return first >= editions[0]

@@ -73,7 +73,7 @@ def routes_of(function: Function, name: str) -> dict[str, Function]:
 
 
 def profiles_of(function: Function) -> tuple[str, ...]:
-    """The names or files of the profiles that it declares."""
+    """The names or files of the profiles that the backend declares."""
     declared = getattr(function, "profile", None) or ()
     return tuple(map(str, declared if isinstance(declared, tuple | list) else [declared]))
 
@@ -92,7 +92,7 @@ def _refuse_other_signatures(function: Function, name: str) -> None:
 
 def _refuse_misspellings(function: Function, name: str) -> None:
     """Under another name an attribute is ignored, and its routes or profiles go untested."""
-    absent = [each for each in _ATTRIBUTES if not hasattr(function, each)]
+    absent = [attribute for attribute in _ATTRIBUTES if not hasattr(function, attribute)]
     hints = []
     for found in dir(function):
         if found.startswith("_") or found in _ATTRIBUTES:

@@ -33,7 +33,8 @@ class PartlyAnswered(np.ndarray[Any, Any]):
 
 
 def unanswered_in(results: object) -> Mask | None:
-    """A generated suite has its own copy of this module, so the class would not tell."""
+    """The mask of a `PartlyAnswered`, or None for any other results."""
+    # A generated suite has its own copy of that class, so `isinstance` would miss it.
     return getattr(results, "fpconform_unanswered", None)
 
 
@@ -92,7 +93,7 @@ class ResultLayout:
     """If set, a row's first result is a scale of this encoding, and the rest are its elements."""
 
     axes: Axes = ()
-    """Those of a matrix, whose call then gives it its rows and `elements`."""
+    """The axes of a matrix. Its call's shape then gives its rows and `elements`."""
 
     @property
     def nans(self) -> NanRange:
@@ -131,9 +132,8 @@ class ResultLayout:
             raise BackendError(f"returned shape {array.shape}, not {wanted}")
         if self.packed_bits:
             words = array.reshape(-1, self.per_row)
-            refuse_spare_bits(
-                words[:, -1], self.packed_bits * self.elements % WORD_BITS or WORD_BITS
-            )
+            used_in_last = (self.packed_bits * self.elements) % WORD_BITS or WORD_BITS
+            refuse_spare_bits(words[:, -1], used_in_last)
             array = unpack(words, self.packed_bits, self.elements)
         refuse_spare_bits(array[..., 1:] if self.scale else array, self.bits)
         return array.reshape(rows + self.row_shape)

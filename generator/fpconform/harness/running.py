@@ -66,7 +66,7 @@ class Answers:
     def run(
         self, backend: Caller, support: Support, plan: ReplayPlan, on_wrong: Callable[[], None]
     ) -> None:
-        """`on_wrong` is told after each of the table's own calls that has a wrong answer."""
+        """`on_wrong` runs after each of the table's own calls that has a wrong answer."""
         self.declined = support.declined
         try:
             with having_accepted():
@@ -89,12 +89,7 @@ class Answers:
         self.got[call.places] = got
         answers = [part.answer(self.table.answer) for part in call.parts]
         if (unanswered := unanswered_in(got)) is not None:
-            answers = [
-                replace(
-                    answer, match=np.where(unanswered, np.uint8(Match.UNSPECIFIED), answer.match)
-                )
-                for answer in answers
-            ]
+            answers = [_unspecified_where(unanswered, answer) for answer in answers]
         results = [part.of(self.got) for part in call.parts]
         verdicts = judge_results(answers, results, self.table.layout.results)
         for part, answer, (held_to, wrong, unjudged) in zip(
@@ -123,7 +118,7 @@ class Answers:
 
     @property
     def digest(self) -> int:
-        """The trials' places follow those of the table's first edition."""
+        """The digest of the wrong answers. The trials' places follow the first edition's."""
         start = self.table.editions[0] * self.got[0].size
         places = start + np.array([miss.place for miss in self.misses], np.intp)
         got = np.array([miss.got for miss in self.misses], self.got.dtype)
@@ -136,9 +131,10 @@ class Answers:
 
     def _digest_of(self, results: Mask) -> int:
         got = self.got.copy()
-        for _, layout, _, places in (part for call in self.table.calls for part in call.parts):
-            if results[places].any():
-                got[places] = layout.with_one_nan(got[places])
+        for call in self.table.calls:
+            for part in call.parts:
+                if results[part.places].any():
+                    got[part.places] = part.layout.with_one_nan(got[part.places])
         wrong = np.flatnonzero(results)
         return digest_runs(wrong, wrong + 1, got[results], NO_NANS)
 
@@ -172,7 +168,8 @@ class Answers:
     def _add_zeros(self, got: Bits) -> None:
         """Judge the first call, of zeros, if it is one row and the table has that row."""
         columns = [values.reshape(len(values), -1) for values in self.table.operands.values()]
-        rows = np.flatnonzero(~np.any([column.any(axis=1) for column in columns], axis=0))[:1]
+        is_nonzero = np.any([column.any(axis=1) for column in columns], axis=0)
+        rows = np.flatnonzero(~is_nonzero)[:1]
         if len(rows) == len(got):
             self._add_rows(rows, got)
             self.counts = replace(self.counts, checked=max(self.counts.checked, self.wrong_count))
@@ -187,7 +184,7 @@ class Answers:
             self.blame_seeds(seeded)
 
     def _reads_seed(self, backend: Caller, place: int) -> bool:
-        """Whether a result differs between seeds. One that is wrong anyway ends the trials too."""
+        """Whether a result differs between seeds, or is wrong for another reason."""
         wave, elements = self.table.layout.wave, self.got[0].size
         first_row = place // elements // wave * wave
         rows = np.tile(first_row + np.arange(wave), _SEEDS)
@@ -196,3 +193,7 @@ class Answers:
         self._add_rows(rows, got)
         answers = got.reshape(_SEEDS, -1)[:, place - first_row * elements]
         return bool((answers != answers[0]).any() or self.wrong.flat[place])
+
+
+def _unspecified_where(where: Mask, answer: Expected) -> Expected:
+    return replace(answer, match=np.where(where, np.uint8(Match.UNSPECIFIED), answer.match))

@@ -29,11 +29,11 @@ class Axis(NamedTuple):
     """The rows or the columns of a matrix."""
 
     name: str
-    """The size of `Shape` that it follows."""
+    """The field of `Shape` that gives the axis its length."""
 
     block: int = 1
-    """It has one value for each block of this length, of which the last may be short. With 0, it
-    has one value in all."""
+    """The axis has one value for each block of this length, and the last block may be short. With
+    0, the axis has one value in all."""
 
     def length(self, shape: Shape) -> int:
         size: int = getattr(shape, self.name)

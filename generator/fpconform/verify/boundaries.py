@@ -12,8 +12,8 @@ from fpconform.vectors.table import Table
 class Boundaries:
     """A boundary input is one element's `x` with its scales, in any place and under any seed.
 
-    Whole rows would not do: no other stimulus repeats a row's 32 elements, or its seed. Only for an
-    operation that has no `elements` is it a row.
+    Whole rows would not do: no other stimulus repeats a row's 32 elements, or its seed. If the
+    operation has no `elements`, a boundary input is a whole row.
     """
 
     def __init__(self, table: Table) -> None:
@@ -32,13 +32,12 @@ class Boundaries:
     def add(self, operands: Operands) -> None:
         if not self._reached.all():
             given = np.sort(self._keys_of(operands))  # `np.isin` takes fifty times as long.
-            self._reached |= (
-                given.take(np.searchsorted(given, self._keys), mode="clip") == self._keys
-            )
+            places = np.searchsorted(given, self._keys)
+            self._reached |= given.take(places, mode="clip") == self._keys
 
     def _keys_of(self, operands: Operands) -> Bits:
         if elements := self._case.elements:
-            operands = {name: each.ravel() for name, each in elements.operands(operands).items()}
+            operands = {name: bits.ravel() for name, bits in elements.operands(operands).items()}
         columns = [values for name, values in sorted(operands.items()) if name != "seed"]
         return row_hashes(np.zeros(len(columns[0]), np.uint64), columns)
 

@@ -92,7 +92,7 @@ class NumberColumn:
         return values.astype(self._column.dtype)
 
     def read_filled(self, cells: Sequence[str], lines: Sequence[int]) -> Bits:
-        """The same for a column that may end before the others, in empty cells."""
+        """As `read`, for a column that may end before the others, in empty cells."""
         if not any(cells):
             return np.empty(0, self._column.dtype)
         return self.read(list(filter(None, cells)), list(compress(lines, cells)))

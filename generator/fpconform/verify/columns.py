@@ -20,7 +20,7 @@ _MOST_COLUMNS_NAMED = 12
 def judged_columns(
     case: Case, file: ResultsFile, have_files: Container[str]
 ) -> tuple[dict[str, Case], dict[str, str]]:
-    """By name: the case of each column that is judged, and why any other of results is not.
+    """By name: the case of each judged column, and why each other column of results is not judged.
 
     `have_files` holds the ids of the cases that have a file of their own.
     """

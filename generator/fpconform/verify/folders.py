@@ -32,14 +32,14 @@ def find_files(
             paths.append(path)
             continue
         earlier = len(paths)
-        for each in _files_under(path):
-            if name := generated.name_of(each):
+        for file in _files_under(path):
+            if name := generated.name_of(file):
                 if name.startswith(_VECTORS):
-                    raise _own_answers(each)
-            elif _holds_results(each, own, has_case=has_case):
-                paths.append(each)
+                    raise _own_answers(file)
+            elif _holds_results(file, own, has_case=has_case):
+                paths.append(file)
             else:
-                passed_over.append(each)
+                passed_over.append(file)
         if len(paths) == earlier:
             raise InputError(
                 f"{path}: the folder has no {', '.join(_RESULTS)} files, "
@@ -68,7 +68,7 @@ def _holds_results(path: Path, own: Collection[str], *, has_case: bool) -> bool:
 
 
 def _is_text(path: Path) -> bool:
-    """A harness or an object file has a record's words in it too."""
+    """Tells a record from the compiled harness, which holds a record's words too."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -76,7 +76,7 @@ def _is_text(path: Path) -> bool:
 
 
 def _titles_name_a_case(path: Path, own: Collection[str]) -> bool:
-    """Whether it has a case's id, and below that a header with results."""
+    """Whether the file has a case's id, and below that a header with results."""
     if not path.is_file():
         return False
     try:
@@ -87,7 +87,7 @@ def _titles_name_a_case(path: Path, own: Collection[str]) -> bool:
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
-    """All but hidden ones. A link to a folder is not followed, and counts as a file."""
+    """All files but hidden ones. A link to a folder is not followed, and counts as a file."""
     try:
         for path in sorted(folder.iterdir()):
             if path.name.startswith("."):

@@ -15,7 +15,7 @@ class GeneratedFiles:
         self._manifests: dict[Path, dict[str, str]] = {}
 
     def name_of(self, path: Path) -> str | None:
-        """Its name in the manifest, if it is one of them."""
+        """The file's name in the manifest, if `generate` wrote it."""
         if not os.path.isfile(path):  # noqa: PTH113  # Path.is_file raises if it may not look.
             return None
         path = path.resolve()

@@ -73,7 +73,7 @@ class Given:
             self._waiting_rows -= self._batch_rows
 
     def result(self) -> Result:
-        """Call it once, after the last rows."""
+        """The verdict on all the rows. Call it once, after the last `add`."""
         self._waiting_rows -= self._waiting_rows % self._case.layout.wave  # An error may cut one.
         if self._waiting_rows:
             self._judge(_taken(_joined(self._waiting), slice(self._waiting_rows)))
@@ -145,8 +145,8 @@ class Given:
     def _with_failures(self, result: Result) -> Result:
         rows = _joined(self._sample)
         if self._case.layout.wave == 1:  # Neighbouring failures then form intervals.
-            keys = [rows[name].reshape(len(rows["x"]), -1) for name in self._suite.operands]
-            rows = _taken(rows, np.lexsort([column for each in keys for column in each.T]))
+            grids = [rows[name].reshape(len(rows["x"]), -1) for name in self._suite.operands]
+            rows = _taken(rows, np.lexsort([column for grid in grids for column in grid.T]))
         table, answers = self._answered(rows)
         if self._counts.either and self._case.rounding is Rounding.STOCHASTIC:
             result = _with_seeds_judged(result, table, answers)
@@ -167,7 +167,7 @@ def _with_seeds_judged(result: Result, table: Table, answers: Answers) -> Result
         newly_wrong = int(not answers.wrong.flat[seeded])
         answers.blame_seeds(seeded)
         return replace(result, wrong=result.wrong + newly_wrong)
-    # Random stimulus seldom repeats an input, so the want of a difference proves nothing.
+    # Random stimulus seldom repeats an input, so the lack of a difference proves nothing.
     return result if ignores_seeds(*evidence) is False else result.with_too_few_seeds()
 
 

@@ -19,7 +19,6 @@ def without_files(
     selection: Selection, verified: Sequence[Case], baseline: Baseline, record: RunRecord
 ) -> tuple[list[Selected], RunRecord]:
     """The cases that must fail for having no file, and the record with all that have none."""
-    is_narrowed = bool(replace(selection, profile=()).arguments())
     # A chip's own instructions say nothing of the profile that the generic cases are wanted in.
     generic = [case for case in verified if OCP in case.operation.default_profiles([OCP])]
     profiles = list(dict.fromkeys(case.profile for case in generic)) or [OCP]
@@ -39,6 +38,8 @@ def without_files(
     )
     if record.require_all:
         return missing, record
-    # With no selection, one file may be verified at a time against a baseline of them all.
+    if not replace(selection, profile=()).arguments():
+        # With no selection, one file may be verified at a time against a baseline of them all.
+        return [], record
     lost = [wanted for wanted in missing if baseline.supports(wanted.case.id, MAIN_ROUTE)]
-    return lost if is_narrowed else [], record
+    return lost, record

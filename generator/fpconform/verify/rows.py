@@ -42,7 +42,7 @@ def table_order(table: Table, records: Records) -> Rows:
 
 def _row_keys(columns: list[Bits]) -> Bits:
     """One sortable key for each row, made of its bytes in all the columns."""
-    blocks = [np.ascontiguousarray(each).reshape(len(each), -1).view(np.uint8) for each in columns]
+    blocks = [np.ascontiguousarray(bits).reshape(len(bits), -1).view(np.uint8) for bits in columns]
     grid = np.hstack(blocks)
     return grid.view(f"V{grid.shape[1]}").ravel()
 

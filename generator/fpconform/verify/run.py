@@ -68,7 +68,7 @@ def verify_files(
                 recorded.add(path)
                 digests[str(path)] = sha256_of(path)
     selection = recorded.narrowing(request.selection)
-    sources = _sources([each for each in paths if str(each) not in digests], request, own, suite)
+    sources = _sources([path for path in paths if str(path) not in digests], request, own, suite)
     if twice := sorted(sources.keys() & recorded.cases.keys()):
         raise InputError(f"{sources[twice[0]][0].path}: {twice[0]} is also in a record")
     cases, verdicts = dict(recorded.cases), list(recorded.verdicts.values())
@@ -101,7 +101,7 @@ def verify_files(
         RESULTS_FILES,
         results,
         _warning_lines(warnings),
-        definitions=Definitions.used_by([*verified, *(each.case for each in failing)]),
+        definitions=Definitions.used_by([*verified, *(case for case, _ in failing)]),
         run=replace(record, suite=selection.suite_names, files=digests, gaps=gaps),
     )
 
@@ -121,18 +121,18 @@ def _lacking(verdicts: Sequence[Verdict]) -> Iterator[str]:
 def _definitions(request: Verification) -> tuple[Definitions, Suite | None]:
     """What the options' files define, and the suites that they name, as one."""
     selection = request.selection
-    operations = [each for name in selection.op for each in match_operations(name)]
+    operations = [operation for name in selection.op for operation in match_operations(name)]
     suites = list(map(find_suite, selection.suite))
-    groups = tuple(group for each in suites for group in each.groups)
-    suite = Suite(", ".join(each.name for each in suites), "", groups) if suites else None
+    groups = tuple(group for suite in suites for group in suite.groups)
+    whole = Suite(", ".join(suite.name for suite in suites), "", groups) if suites else None
     names = (*request.format_files, *selection.src, *selection.dst)
-    formats = [each for name in names for each in find_formats(name)]
+    formats = [kind for name in names for kind in find_formats(name)]
     profiles = list(map(find_profile, selection.profile))
     for group in groups:
         formats += group.sources + group.targets
         profiles += group.profiles
         operations += group.operations
-    return Definitions.of(formats, profiles, operations), suite
+    return Definitions.of(formats, profiles, operations), whole
 
 
 def _profiles(selection: Selection) -> list[Profile]:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from string import digits
 from typing import NamedTuple
@@ -59,11 +59,11 @@ class TextResults:
 
     @property
     def has_results(self) -> bool:
-        """Whether it has a header with a column of results."""
+        """Whether the file has a header with a column of results."""
         return RESULT in map(_column_name, self._headings)
 
     def names(self, columns: dict[str, Column]) -> list[str]:
-        """The names of its columns. A file that does not name them has those of its case."""
+        """The names of the file's columns. A file with no header has those of its case."""
         if not self._headings:
             self._headings = fields_of(columns)
             first = next(self._rows(self._blocks()), None) if self._is_testfloat else None
@@ -72,7 +72,7 @@ class TextResults:
         return self._headings
 
     def batches(self, columns: dict[str, Column]) -> Iterator[Records]:
-        """Its rows, a few at a time. It may be refused even after the last of them."""
+        """The rows, a few at a time. The file may still be refused after the last batch."""
         self._find_places(columns)
         if self._any_inputs:
             self._refuse_rows_in_titles()
@@ -101,7 +101,7 @@ class TextResults:
             reader.refuse_doubts()
 
     def _find_header(self) -> None:
-        lines = (each for block in read_blocks(self._path) for each in read_lines(block))
+        lines = chain.from_iterable(map(read_lines, read_blocks(self._path)))
         for number, line in islice(lines, _MOST_TITLE_LINES):
             self.titles[number] = line
             if header := _as_header(line):
@@ -212,7 +212,7 @@ class TextResults:
 
 
 def fields_of(columns: dict[str, Column]) -> list[str]:
-    return [field for name, each in columns.items() for field in field_names(name, each.per_row)]
+    return [field for name in columns for field in field_names(name, columns[name].per_row)]
 
 
 def _plain_rows(delimiter: str | None, width: int) -> re.Pattern[str]:

@@ -30,11 +30,11 @@ class Verdict(NamedTuple):
     """The specified results that the file lacks, since TestFloat's form has no row for them."""
 
     newer: int = 0
-    """Those that it lacks, since its table has grown after it was made."""
+    """The specified results that the file lacks, since the table has grown after it was made."""
 
 
 def judge_whole(case: Case, coverage: Coverage, records: Records, column: str) -> Verdict:
-    """`column` names the results."""
+    """Judge the results in `column` against the edition of the table that the file is for."""
     latest = build_table(case, coverage)
     try:
         edition, table, values = _find_edition(latest, records, column)

@@ -64,7 +64,7 @@ def json_text(report: Report) -> str:
         },
         "checksum": checksum(report),
         "faults": [
-            {"fault": fault, "cases": [each.key._asdict() for each in results]}
+            {"fault": fault, "cases": [result.key._asdict() for result in results]}
             for fault, results, _ in by_fault(report.results)
         ],
         "definitions": report.definitions and report.definitions.tables(),
@@ -72,20 +72,20 @@ def json_text(report: Report) -> str:
     }
     if report.unfinished is not None:
         document["resume"] = [
-            {"done": hex(each.done), "result": result_entry(each.result)}
-            for each in report.unfinished
+            {"done": hex(state.done), "result": result_entry(state.result)}
+            for state in report.unfinished
         ]
     return json.dumps(document, indent=1) + "\n"
 
 
 def checksum(report: Report) -> str:
     """A digest of the verdicts, which shows lost or edited cases. Anyone can compute it."""
-    results = [*report.results, *(each.result for each in report.unfinished or ())]
+    results = [*report.results, *(state.result for state in report.unfinished or ())]
     verdicts = [
-        [*each.key, each.status, each.checked, each.wrong, digest_text(each.digest)]
-        for each in results
+        [*result.key, result.status, result.checked, result.wrong, digest_text(result.digest)]
+        for result in results
     ]
-    done = [hex(each.done) for each in report.unfinished or ()]
+    done = [hex(state.done) for state in report.unfinished or ()]
     content = [report.plan, report.shard, report.unfinished is None, sorted(verdicts), done]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
 
@@ -135,6 +135,6 @@ def _report(members: Any) -> Report:
 
 def _read_entry(entry: dict[str, Any], document: _Document) -> Result:
     result = read_result(entry)
-    return (
-        result if "counts_calls" in entry else migrated(result, is_first_release=not document.run)
-    )
+    if "counts_calls" in entry:  # Releases 0.1.0 and 0.2.0 did not write it.
+        return result
+    return migrated(result, is_first_release=not document.run)

@@ -54,10 +54,10 @@ def table_picture(table: Table, got: Bits, wrong: Mask) -> Picture | None:
         kind, scales = case.conversion.scale_format, inputs["scale"]
         rows = scales if kind.is_narrow else (scales & kind.magnitude_mask) >> kind.mantissa_bits
         codes = answer.bits if narrows else inputs["x"]
-        grids = [blank(SCALES), blank(SCALES)]
-        for grid, where in zip(grids, (shown, wrong), strict=True):
-            grid[rows[where], codes[where]] = True
-        picture = replace(picture, checked=packed(grids[0]), wrong=packed(grids[1]))
+        checked, failed = blank(SCALES), blank(SCALES)
+        checked[rows[shown], codes[shown]] = True
+        failed[rows[wrong], codes[wrong]] = True
+        picture = replace(picture, checked=packed(checked), wrong=packed(failed))
         if not narrows or not case.elements.converts:  # No one curve is right.
             return picture
         failing = np.unique(scales[wrong]).tolist()
@@ -117,9 +117,8 @@ class SweepPicture:
             return None
         picture = _empty(self._case.target)
         specified = steps.answer.match != Match.UNSPECIFIED.value
-        first, last, bits = (
-            each[specified] for each in (steps.first, steps.last, steps.answer.bits)
-        )
+        first, last = steps.first[specified], steps.last[specified]
+        bits = steps.answer.bits[specified]
         if self._scale:
             checked = blank(SCALES)
             checked[self._row, bits[(first <= inputs[-1]) & (last >= inputs[0])]] = True
@@ -150,7 +149,7 @@ class _Line:
         firsts += edges[-1:] * (HUGE - FIRST_BIN - axis.bins)
         firsts += [source.largest + 1, source.largest + 1 + source.has_infinity]
         if source.signed:
-            firsts += [source.sign_mask + each for each in firsts]
+            firsts += [source.sign_mask + first for first in firsts]
         self._source, self._firsts = source, np.array(firsts, np.uint64)
 
     def columns(self, x: Bits) -> Rows:
@@ -174,6 +173,6 @@ def _reaching(kind: Format, value: float) -> int:
     """The least magnitude that is at least `value`, or one past the largest."""
     exponent = max(math.frexp(value)[1] - 1, kind.least_exponent)
     significand = math.ceil(math.ldexp(value, kind.mantissa_bits - exponent))
-    magnitude = (exponent + kind.bias - 1 << kind.mantissa_bits) + significand
+    magnitude = ((exponent + kind.bias - 1) << kind.mantissa_bits) + significand
     least = kind.least_normal if kind.has_gap else 0
     return min(max(magnitude, least), kind.largest + 1)

@@ -54,10 +54,10 @@ class Picture:
 
     @property
     def numbers(self) -> list[float]:
-        return [float(each) for each in self.values.split()]
+        return [float(value) for value in self.values.split()]
 
     def validate(self) -> None:
-        """Raise ValueError if it cannot be drawn."""
+        """Raise ValueError if the picture cannot be drawn."""
         Axis.around(self.numbers)
         shift_for(self.scale)
         heights = (SCALES, SCALES, 2 * COLUMNS, 2 * COLUMNS)
@@ -75,7 +75,7 @@ class Axis(NamedTuple):
 
     @classmethod
     def around(cls, values: list[float]) -> "Axis":
-        exponents = [math.frexp(each)[1] for each in values if 0 < each < math.inf] or [0]
+        exponents = [math.frexp(value)[1] for value in values if 0 < value < math.inf] or [0]
         return cls(min(exponents) - 1 - _MARGIN, max(exponents) - 1 + _MARGIN)
 
     @property
@@ -104,7 +104,7 @@ def shift_for(scale: str) -> int:
 
 
 def preference(scale: str) -> tuple[bool, float, str]:
-    """Least for the scale that is easiest to read: a positive number near 1."""
+    """A sort key that is least for the scale that is easiest to read: a positive number near 1."""
     value = float(scale or 1)
     plain = 0 < value < math.inf
     return not plain, abs(math.log2(value)) if plain else 0, scale
@@ -134,7 +134,7 @@ def overlay(first: Picture | None, second: Picture | None) -> Picture | None:
     """The picture of two parts of one sweep, in either order."""
     if not (first and second):
         return first or second
-    line = min(first, second, key=lambda each: (not each.line_got, preference(each.scale)))
+    line = min(first, second, key=lambda part: (not part.line_got, preference(part.scale)))
     if first.scale == second.scale:
         line = replace(line, line_got=_either(first.line_got, second.line_got, 2 * COLUMNS))
     return replace(

@@ -1,1 +1,1 @@
-"""What other profiles than its own say of a case."""
+"""What profiles other than a case's own say of its results."""

@@ -15,8 +15,10 @@ from fpconform.harness.calling import CaseNames
 
 def former_tasks(tasks: Sequence[Task], baseline: Baseline) -> Iterator[Task]:
     """The selected cases under the other built-in profiles that the baseline has them for."""
+    if not baseline.supported:
+        return
     seen = {(task.case.id, task.route) for task in tasks}
-    for task in tasks if baseline.supported else ():
+    for task in tasks:
         before, after = _around_profile(task.case.names)
         for name, profile in PROFILES.items():
             former = (before + name + after, task.route)
@@ -26,7 +28,10 @@ def former_tasks(tasks: Sequence[Task], baseline: Baseline) -> Iterator[Task]:
 
 
 def inherited_support(report: Report, baseline: Baseline) -> Baseline:
-    """What the declared profiles lack of the former ones' support, if the baseline has none."""
+    """The support that the declared profiles must take over from the former ones.
+
+    It is empty once the baseline has an entry under a declared profile.
+    """
     declared = report.run.declared_profiles
     results = [result for result in report.results if result.profile in declared]
     if any(baseline.has_entry(result.key) for result in results):

@@ -20,7 +20,7 @@ _ROWS_SCREENED = 256
 
 
 def allowed_by_others(table: Table, answers: Answers) -> dict[str, int]:
-    """By profile, how many wrong answers it requires. None that rejects a right one is listed.
+    """How many of the wrong answers each profile requires, if it rejects no right answer.
 
     A profile that only leaves an answer open does not count, so that a bug is not called a policy.
     """
@@ -30,7 +30,7 @@ def allowed_by_others(table: Table, answers: Answers) -> dict[str, int]:
     failing = np.flatnonzero(answers.wrong.reshape(table.rows, -1).any(axis=1))
 
     def judged(other: Case, rows: Rows | slice) -> tuple[Mask, Mask]:
-        """The wrong answers that it requires, and the right ones that it rejects."""
+        """The wrong answers that `other` requires, and the right ones that it rejects."""
         operands = {name: values[rows] for name, values in table.operands.items()}
         required, rejected = required_and_rejected(other, operands, answers.got[rows])
         return required & answers.wrong[rows], rejected & ~answers.wrong[rows]
@@ -62,7 +62,7 @@ def required_and_rejected(case: Case, operands: Operands, got: Bits) -> tuple[Ma
 
 
 def deciding_rules(case: Case) -> object:
-    """What decides its answers. Most profiles are alike in that."""
+    """The switches that decide the case's answers. Most profiles have the same values of them."""
     if not (case.elements and case.elements.converts):
         return case.policy
     conversion = case.conversion

@@ -16,7 +16,10 @@ _MOST_RESULTS = 512
 
 
 def unfitted_switches(table: Table, got: Bits) -> tuple[str, ...]:
-    """Only for a plain conversion, where each unspecified result depends on its `x` alone."""
+    """The open switches whose every value rejects one of the answers to unspecified inputs.
+
+    Only a plain conversion is tried, since there each result depends on its `x` alone.
+    """
     case = table.case
     if not (table.unspecified and case.elements and list(table.operands) == ["x"]):
         return ()

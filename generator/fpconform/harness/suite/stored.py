@@ -48,13 +48,13 @@ class StoredCase:
     editions: list[int]
 
     width: tuple[float, str]
-    """How wide its ranges are, and the summary's line for that."""
+    """How wide the case's ranges are, and the summary's line for that."""
 
     known: Mapping[str, Known]
     """The baseline's entry for each route."""
 
     supported: Mapping[str, list[str]]
-    """The routes on which the baseline has it as supported, each with the shapes answered."""
+    """The routes on which the baseline has the case as supported, each with the shapes answered."""
 
     seeded: int | None
     folder: Path
@@ -102,7 +102,7 @@ def read_suite(folder: Path) -> StoredSuite:
 
 def _stored_case(entry: Mapping[str, Any], folder: Path) -> StoredCase:
     return StoredCase(
-        BackendCase(**{each.name: entry[each.name] for each in fields(BackendCase)}),
+        BackendCase(**{field.name: entry[field.name] for field in fields(BackendCase)}),
         CallLayout(
             {name: _axes(axes) for name, axes in entry["operands"].items()},
             {name: _result(result) for name, result in entry["results"].items()},

@@ -15,7 +15,7 @@ _UNFINISHED = 255
 _ENDED_EARLY = b"\nERROR: the process ended before pytest had finished\n"
 _THREADS = Path("/proc/self/task")
 
-# By the id of a supervised process: what its parent exits with, should it exit with 0.
+# By the id of a supervised process: the status that its parent gives if the process exits with 0.
 _announcements: dict[int, mmap.mmap] = {}
 
 
@@ -54,7 +54,7 @@ def _has_children() -> bool:
 
 
 def _has_one_thread() -> bool:
-    """Threads of a library that is ready for a fork, as OpenBLAS is, stop at a trial one."""
+    """Count the threads after a trial fork, at which libraries such as OpenBLAS stop their own."""
     if not (trial := os.fork()):
         os._exit(0)
     os.waitpid(trial, 0)

@@ -75,7 +75,7 @@ def _exact_sums(table: Table) -> Expected:
 def _released_answers(case: Case, operands: Operands) -> Expected:
     profile = replace(case.profile, source_overrides={})  # A format's table was for its results.
     policy = replace(case, profile=profile).policy
-    if case.operation.name.startswith("nvfp4."):  # They obeyed no other switches.
+    if case.operation.name.startswith("nvfp4."):  # It obeyed only its family's switches.
         profile = replace(OCP, name=profile.name, policy=Policy(of_families=policy.of_families))
     elif policy.signed_zero == EITHER_SIGN:
         profile = profile.extend(profile.name, profile.source, signed_zero=True)

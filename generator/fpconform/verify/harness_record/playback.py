@@ -32,7 +32,7 @@ class Playback(Adapter):
         return self._ends_well and not self._left
 
     def __call__(self, case: Case, x: Bits, **others: Bits) -> object:
-        if case.id != self._case_id:  # The search for causes may ask about others.
+        if case.id != self._case_id:  # The search for causes may ask about other cases.
             raise NotImplementedError
         call = case.layout.calls.call({"x": x, **others})
         values = sum(part.rows * part.layout.per_row for part in call.parts)
@@ -77,11 +77,11 @@ class Playback(Adapter):
 def _pieces(lines: list[Values], output: Column) -> list[Bits]:
     """A run takes no memory, so a sweep's billions of answers fit."""
     pieces: list[Bits] = []
-    for is_run, group in groupby(lines, lambda each: each.repeats > 1):
+    for is_run, group in groupby(lines, lambda line: line.repeats > 1):
         if is_run:
-            pieces += [np.broadcast_to(_read(one.digits, output)[0], one.repeats) for one in group]
+            pieces += [np.broadcast_to(_read(run.digits, output)[0], run.repeats) for run in group]
         else:
-            pieces.append(_read("".join(each.digits for each in group), output))
+            pieces.append(_read("".join(line.digits for line in group), output))
     return pieces
 
 
