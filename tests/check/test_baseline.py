@@ -2,8 +2,10 @@ import re
 import tomllib
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
+from fpconform import check_backend
 from support import check, fpconform, refusal, run_pytest, sample
 from support.backends import CASE
 
@@ -156,3 +158,26 @@ def test_diff(tmp_path):
     assert "  + x = 0x43e80000  (+464): got 0x7c" in output
     (tmp_path / "other").write_text('{"schema": 1, "cases": []}')
     assert "not a report" in refusal("diff", "right", "other", cwd=tmp_path)
+
+
+def wrong_scales_on(route):
+    """A quantiser that gives only zeros, with one more route."""
+
+    def zeros(case, x):
+        return np.zeros((len(x), 1 + x.shape[1]), np.uint8)
+
+    zeros.routes = {route: lambda case, x: zeros(case, x)}
+    return zeros
+
+
+def test_a_fault_with_wrong_scales_is_known_on_another_processor_and_route(tmp_path):
+    path = tmp_path / "known.toml"
+    selection = {"op": "mx.encode.floor", "src": "f32", "dst": "e2m1", "suite": "edges"}
+    check_backend(wrong_scales_on("loop@first"), **selection, write_baseline=path)
+    assert "unjudged" in path.read_text()
+    path.write_text(re.sub('reason = ".*"', 'reason = "ticket 7"', path.read_text()))
+    backend = wrong_scales_on("loop@second")
+    (case,) = check_backend(backend, **selection, route="loop@second", baseline=path).cases
+    assert case["status"] == "known"
+    check_backend(wrong_scales_on("other"), **selection, write_baseline=path)
+    assert [fault["reason"] for fault in tomllib.loads(path.read_text())["fault"]] == ["ticket 7"]

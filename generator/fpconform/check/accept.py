@@ -58,12 +58,14 @@ def _held_against(result: Result, baseline: Baseline) -> Result:
         return replace(result, status=Status.FAIL, reason=f"{NEWLY_TESTED}; {_REWRITE}")
     if known is None:
         return _without_entry(result, baseline) if result.status is Status.FAIL else result
-    mismatch = known.mismatch(
-        result.wrong, result.digest, result.error, result.unjudged_digest or 0
-    )
+    mismatch = _mismatch(known, result)
     if not mismatch:
         return replace(result, status=Status.KNOWN, reason=known.reason)
     return replace(result, status=Status.FAIL, reason=f"{mismatch}; {_REWRITE}")
+
+
+def _mismatch(known: Known, result: Result) -> str | None:
+    return known.mismatch(result.wrong, result.digest, result.error, result.unjudged_digest or 0)
 
 
 def _on_another_processor(result: Result, baseline: Baseline) -> Known | None:
@@ -73,15 +75,14 @@ def _on_another_processor(result: Result, baseline: Baseline) -> Known | None:
         return None
     others = baseline.known_of(result.id, result.coverage).items()
     entries = (known for route, known in others if split_route(route)[0] == name)
-    outcome = result.wrong, result.digest, result.error
-    return next((known for known in entries if not known.mismatch(*outcome)), None)
+    return next((known for known in entries if not _mismatch(known, result)), None)
 
 
 def _with_unknown_error(result: Result, known: Known | None) -> Result:
     if not (known and result.error):
         return result
-    mismatch = known.mismatch(result.wrong, result.digest, result.error)
-    return replace(result, status=Status.ERROR, reason=f"{result.reason}; {mismatch}")
+    reason = f"{result.reason}; {_mismatch(known, result)}"
+    return replace(result, status=Status.ERROR, reason=reason)
 
 
 def _without_entry(result: Result, baseline: Baseline) -> Result:
@@ -130,9 +131,9 @@ def record(results: Iterable[Result], old: Baseline, tools: Mapping[str, str]) -
 
 def _twin(result: Result, baseline: Baseline) -> Known | None:
     """The entry of another route that has the same fault."""
-    outcome = result.wrong, result.digest, result.error and without_shapes(result.error)
+    on_scalars = replace(result, error=result.error and without_shapes(result.error))
     for known in baseline.known_of(result.id, result.coverage).values():
-        if not replace(known, signature=without_shapes(known.signature)).mismatch(*outcome):
+        if not _mismatch(replace(known, signature=without_shapes(known.signature)), on_scalars):
             return known
     return None
 
