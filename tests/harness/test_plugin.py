@@ -77,3 +77,10 @@ def test_such_a_program_goes_on_and_has_its_own_status(out, before):
 def test_such_a_program_keeps_its_children_and_a_backend_its_workers(out):
     worker = "p = multiprocessing.Process(); p.start(); p.join(); assert p.exitcode == 0"
     program(out, CHILD, "raise SystemExit(code + child.wait())", worker, status=5)
+
+
+def test_a_declared_profile_may_have_a_dot_in_its_name(tmp_path):
+    selection = ("--op=extf", "--src=e5m2", "--dst=f16", "--profile=torch-2.7")
+    fpconform("generate", *selection, "--emit=pytest", "-o", tmp_path)
+    (tmp_path / "mine.py").write_text(f"{BACKEND}backend.profile = 'torch-2.7'\n")
+    assert "NOTE" not in run_pytest(*WORDS, cwd=tmp_path)

@@ -252,7 +252,9 @@ def _profile_note(backend: str, held: set[str]) -> str | None:
     declared = profiles_of(_routes(backend)[MAIN_ROUTE])
     if backend == _DEFAULT_BACKEND or not (declared and held):
         return None
-    if held & {Path(name).stem for name in declared}:
+    # A built-in name may have a dot in it, as torch-2.7 has, so `Path.stem` would cut it.
+    names = {Path(name).name.lower().removesuffix(".toml") for name in declared}
+    if any(profile.lower() in names for profile in held):
         return None
     return (
         f"NOTE: the backend declares the profile {declared[0]}, but this suite holds "
