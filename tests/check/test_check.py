@@ -1,5 +1,8 @@
+import ml_dtypes
+import numpy as np
 import pytest
 
+from fpconform import check_backend
 from support import ROOT, check, generic_cases, refusal, sample, slow
 from support.backends import CASE
 
@@ -118,3 +121,25 @@ def test_a_backend_that_cannot_be_loaded(tmp_path):
 def test_a_function_on_tensors_is_pointed_to_adapt(tmp_path):
     (tmp_path / "mine.py").write_text("def quantize(x):\n    return x\n")
     assert "use fpconform.adapt" in refusal("check", f"{tmp_path}/mine.py:quantize")
+
+
+def test_the_summary_advises_no_option_for_roundings_that_were_selected():
+    selection = ("ml_dtypes", "--suite=edges", *CASE)
+    output, _ = check(*selection, "--rounding=all")
+    assert "--rounding all" not in output
+    assert "downward, to_odd, stochastic, selected but not answered" in output
+    output, _ = check(*selection, "--rounding=nearest_even", "--rounding=upward")
+    assert "truncf rounding upward, selected but not answered" in output
+    assert "toward_zero, downward, to_odd, stochastic (see --rounding all)" in output
+
+
+@pytest.mark.parametrize(("limit", "is_advised"), [(2**-6, True), (2**8, False)])
+def test_a_profile_is_advised_only_if_it_explains_most_wrong_results(limit, is_advised):
+    def saturates_and_flushes(case, x):
+        values = np.clip(x.view(np.float16), -448, 448)
+        with np.errstate(invalid="ignore"):
+            return np.where(abs(values) < limit, 0 * values, values).astype(ml_dtypes.float8_e4m3fn)
+
+    report = check_backend(saturates_and_flushes, op="truncf", src="f16", dst="e4m3fn")
+    assert report.cases[0]["allowed_by"]["ocp-sat"]
+    assert ("--profile ocp-sat" in str(report)) == is_advised

@@ -72,7 +72,7 @@ def deciding_rules(case: Case) -> object:
 
 
 def profile_advice(failed: Sequence[Result]) -> str | None:
-    """The profile that allows most of these cases' wrong answers, and how to choose it."""
+    """The profile that allows over half of these cases' wrong answers, and how to choose it."""
     totals: Counter[str] = Counter()
     tables = [result for result in failed if not swept_scales(result.coverage)]
     for result in tables:
@@ -81,6 +81,8 @@ def profile_advice(failed: Sequence[Result]) -> str | None:
         return None
     ((name, allowed),) = totals.most_common(1)
     wrong = sum(result.wrong for result in tables)
+    if 2 * allowed <= wrong:  # Another profile would leave the main fault as it is.
+        return None
     share = "all" if allowed == wrong else f"{allowed:,}"
     return (
         f"Of the tables' {wrong:,} wrong results, {share} are right under the profile {name}.\n"
