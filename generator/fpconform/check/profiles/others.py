@@ -20,7 +20,7 @@ _ROWS_SCREENED = 256
 
 
 def allowed_by_others(table: Table, answers: Answers) -> dict[str, int]:
-    """By profile, how many wrong answers it requires. None that rejects a right one is listed.
+    """How many of the wrong answers each profile requires, if it rejects no right answer.
 
     A profile that only leaves an answer open does not count, so that a bug is not called a policy.
     """
@@ -30,7 +30,7 @@ def allowed_by_others(table: Table, answers: Answers) -> dict[str, int]:
     failing = np.flatnonzero(answers.wrong.reshape(table.rows, -1).any(axis=1))
 
     def judged(other: Case, rows: Rows | slice) -> tuple[Mask, Mask]:
-        """The wrong answers that it requires, and the right ones that it rejects."""
+        """The wrong answers that `other` requires, and the right ones that it rejects."""
         operands = {name: values[rows] for name, values in table.operands.items()}
         required, rejected = required_and_rejected(other, operands, answers.got[rows])
         return required & answers.wrong[rows], rejected & ~answers.wrong[rows]
@@ -62,7 +62,7 @@ def required_and_rejected(case: Case, operands: Operands, got: Bits) -> tuple[Ma
 
 
 def deciding_rules(case: Case) -> object:
-    """What decides its answers. Most profiles are alike in that."""
+    """The switches that decide the case's answers. Most profiles have the same values of them."""
     if not (case.elements and case.elements.converts):
         return case.policy
     conversion = case.conversion
@@ -72,7 +72,7 @@ def deciding_rules(case: Case) -> object:
 
 
 def profile_advice(failed: Sequence[Result]) -> str | None:
-    """The profile that allows most of these cases' wrong answers, and how to choose it."""
+    """The profile that allows over half of these cases' wrong answers, and how to choose it."""
     totals: Counter[str] = Counter()
     tables = [result for result in failed if not swept_scales(result.coverage)]
     for result in tables:
@@ -81,6 +81,8 @@ def profile_advice(failed: Sequence[Result]) -> str | None:
         return None
     ((name, allowed),) = totals.most_common(1)
     wrong = sum(result.wrong for result in tables)
+    if 2 * allowed <= wrong:  # Another profile would leave the main fault as it is.
+        return None
     share = "all" if allowed == wrong else f"{allowed:,}"
     return (
         f"Of the tables' {wrong:,} wrong results, {share} are right under the profile {name}.\n"
