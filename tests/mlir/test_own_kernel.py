@@ -151,6 +151,8 @@ def test_a_pipeline_that_changes_nothing_checks_nothing(tmp_path):
         (WIDEN.format("tensor<99x99xf8E5M2>", "tensor<99x99xf32>"), "limit of 256 elements"),
         (WIDEN.format("{{ source }}", "f32"), "'source' is undefined; the variables are op, src"),
         ("\n{% if %}", "line 2: "),
+        ("{{ src + 1 }}", "can only concatenate str"),
+        ('{% include "other.mlir" %}', "no loader"),
         ("{{ src.__class__.__mro__ }}", "unsafe"),
     ],
 )

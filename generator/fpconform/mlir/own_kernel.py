@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from fpconform.base.decoding import decode_text
 from fpconform.base.templates import render
 from fpconform.base.toml_file import SIZE_LIMIT, read_limited
-from fpconform.harness.errors import InputError, located
+from fpconform.harness.errors import InputError, describe_exception, located
 from fpconform.mlir.arith import missing_type, operand_formats
 from fpconform.mlir.loop import Shape
 from fpconform.mlir.pipelines import TO_LLVM, TO_LOOPS
@@ -177,10 +177,13 @@ class OwnKernel:
         from jinja2 import TemplateError
 
         try:
-            return Function.parse(_template(self.source).render(variables))
+            text = _template(self.source).render(variables)
         except TemplateError as error:
             line = f"line {error.lineno}: " if hasattr(error, "lineno") else ""
             raise InputError(f"{line}{error}; the variables are {', '.join(_VARIABLES)}") from None
+        except Exception as error:  # A template's expressions raise Python's own errors.
+            raise InputError(f"the template raised {describe_exception(error)}") from None
+        return Function.parse(text)
 
 
 @cache
