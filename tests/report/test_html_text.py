@@ -14,6 +14,7 @@ from fpconform.vectors.coverage import Coverage
 from report.planted import CELLS, in_places
 from support import fpconform, refusal
 from support.judging import judge
+from verdict import multiplier
 
 
 def picture_of(name):
@@ -50,3 +51,12 @@ def test_an_audit_notes_a_draft_format(tmp_path, narrow, is_draft):
 @pytest.mark.parametrize("command", ["check", "audit"])
 def test_a_bad_path_is_refused_before_the_run(tmp_path, command):
     assert "it is a folder" in refusal(command, "ml_dtypes", "--html", tmp_path)
+
+
+def test_lost_support_is_not_blamed_on_the_baseline(tmp_path):
+    known, page = tmp_path / "known.toml", tmp_path / "report.html"
+    selection = ("--op=mx.dot", "--src=e4m3fn", "--src2=e2m1", "--dst=f32", "--suite=smoke")
+    command = ("check", f"{multiplier.__file__}:backend", *selection)
+    fpconform(*command, "--write-baseline", known, env={"FAULT": ""})
+    fpconform(*command, "--baseline", known, "--html", page, env={"FAULT": "tiles"}, status=1)
+    assert "Support was lost" in page.read_text()

@@ -18,7 +18,7 @@ from fpconform.check.results import RESULTS_FILES, WORST_FIRST, Exit, Report, Re
 from fpconform.check.symptoms import varied
 from fpconform.check.terminal import code_text, equation, expected_text, not_nearest_line, title
 from fpconform.harness.errors import InputError
-from fpconform.harness.known import REQUIRED
+from fpconform.harness.known import REQUIRED, SHAPES_LOST, SUPPORT_LOST
 from fpconform.model.formats import DRAFT, FORMATS
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.report.html import line as html_line
@@ -127,16 +127,23 @@ def _verdict(report: Report) -> tuple[Status, str]:
     if Status.ERROR in statuses:
         return Status.ERROR, "The backend broke"
     if report.exit_status is Exit.WRONG:
-        failed = [each for each in report.results if each.status is Status.FAIL]
-        if any(each.wrong for each in failed):
-            return Status.FAIL, "Wrong results"
-        stale = any(each.checked and REQUIRED not in (each.reason or "") for each in failed)
-        return Status.FAIL, "The baseline is stale" if stale else "Required cases were not checked"
+        failed = [result for result in report.results if result.status is Status.FAIL]
+        return Status.FAIL, _why_failed(failed)
     if not any(each.checked for each in report.results):
         return Status.UNSUPPORTED, "Nothing was checked"
     if Status.KNOWN in statuses:
         return Status.KNOWN, "Known faults, and no new one"
     return Status.PASS, "Every checked result is right"
+
+
+def _why_failed(failed: Sequence[Result]) -> str:
+    if any(result.wrong for result in failed):
+        return "Wrong results"
+    if any((result.reason or "").startswith((SUPPORT_LOST, SHAPES_LOST)) for result in failed):
+        return "Support was lost"
+    if any(result.checked and REQUIRED not in (result.reason or "") for result in failed):
+        return "The baseline is stale"
+    return "Required cases were not checked"
 
 
 def _faults(
