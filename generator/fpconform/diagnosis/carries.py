@@ -28,13 +28,13 @@ def _carries(seen: Evidence) -> Mask:
 def _carry_lost(seen: Evidence, *, is_ored: bool) -> Expected:
     """The mantissa wraps round. Its carry is dropped, or is joined to the exponent by an OR."""
     unit = 1 << seen.conversion.target.mantissa_bits
-    wrapped = seen.right.bits - unit | (unit if is_ored else 0)
+    wrapped = (seen.right.bits - unit) | (unit if is_ored else 0)
     in_range = seen.position.below < seen.conversion.target.largest
     return seen.right_except(_carries(seen) & in_range, wrapped)
 
 
 def _far_off_at_carries(seen: Evidence) -> Mask | None:
-    """An answer that is only rounded the other way, or has the other sign, shows none."""
+    """The values that carry. None if a wrong answer there is a neighbour, of either sign."""
     target, below, carries = seen.conversion.target, seen.position.below, _carries(seen)
     sizes = seen.got & target.magnitude_mask
     is_neighbour = seen.wrong & ((sizes == below) | (sizes == below + 1))
@@ -45,7 +45,8 @@ def _one_subtracted(seen: Evidence) -> Expected:
     """In vector code, true is often -1."""
     target = seen.conversion.target
     signs = np.where(seen.value.negative, np.uint64(target.sign_mask), np.uint64(0))
-    lowered = seen.position.below - 1 & (1 << target.bits) - 1 | signs
+    all_ones = (1 << target.bits) - 1
+    lowered = ((seen.position.below - 1) & all_ones) | signs
     return seen.right_except(_rounds_up(seen) & seen.position.tiny, lowered)
 
 

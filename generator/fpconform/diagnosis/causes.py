@@ -49,7 +49,7 @@ for the other results.
 def by_hypotheses(
     faults: Callable[[Case], Iterable[Hypothesis]], kind: type[Evidence] = Evidence
 ) -> Diagnoser:
-    """Operations without `elements` need their own `kind` of evidence."""
+    """A diagnoser that tests `faults`. An operation without `elements` needs its own `kind`."""
     return lambda table, *results: _diagnose(faults(table.case), kind, table, *results)
 
 
@@ -117,12 +117,12 @@ def _in_rounds(
 
 
 def _named(causes: Causes, seen: Evidence, intervals: Bits) -> Mask:
-    """An interval gets a name only if every one of its results is explained."""
+    """The wrong results of the intervals in which every result is explained."""
     return seen.wrong & ~np.isin(intervals, intervals[unexplained(causes, seen)])
 
 
 def _apart_from_the_rest(causes: Causes, seen: Evidence, intervals: Bits) -> Causes:
-    """The causes that stand beside an unknown fault. One that looks like it may be a part of it."""
+    """Drop each cause whose results look like unexplained ones: it may be a part of that fault."""
     left = seen.wrong & ~_named(causes, seen, intervals)
     if not left.any():
         return causes
@@ -132,8 +132,9 @@ def _apart_from_the_rest(causes: Causes, seen: Evidence, intervals: Bits) -> Cau
 
     def stands(explained: Mask) -> bool:
         alike = seen.wrong & np.isin(looks, looks[explained])
-        named, total = (len(np.unique(intervals[mask])) for mask in (alike & ~left, alike))
-        return bool(min(named / total, 1 - left[alike].mean()) >= _LEAST_NAMED_SHARE)
+        of_intervals = len(np.unique(intervals[alike & ~left])) / len(np.unique(intervals[alike]))
+        of_results = 1 - left[alike].mean()
+        return bool(min(of_intervals, of_results) >= _LEAST_NAMED_SHARE)
 
     is_much_left = left.sum() > (1 - _LEAST_NAMED_SHARE) * seen.wrong.sum()
     standing = {

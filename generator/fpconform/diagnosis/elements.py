@@ -19,7 +19,7 @@ def conversion_faults(case: Case) -> Iterable[Hypothesis]:
 
 
 def clamping_faults(case: Case) -> Iterator[Hypothesis]:
-    """Those of a conversion that clamps under every profile, so that no overflow is a policy."""
+    """The faults of a conversion that clamps under every profile, where overflow is no policy."""
     for hypothesis in conversion_faults(case):
         is_overflow = hypothesis.kind == OVERFLOW_POLICY and case.target.is_narrow
         yield replace(hypothesis, kind="no clamp: overflow") if is_overflow else hypothesis
@@ -35,11 +35,14 @@ def other_elements(case: Case) -> Iterator[Hypothesis]:
     nibbles = min(case.source.bits, case.target.bits) == 4
     swapped = "swapped nibbles:" if nibbles else "swapped elements:"
     distances = [1 << power for power in range(count.bit_length()) if count % (2 << power) == 0]
-    orders = {(swapped, f"element i read element i ^ {each}"): own ^ each for each in distances}
+    orders = {
+        (swapped, f"element i read element i ^ {distance}"): own ^ distance
+        for distance in distances
+    }
     if count > 2:
         orders[swapped, f"element i read element {count - 1} - i"] = own[::-1]
-    for each in (0, count - 1):
-        orders["wrong element:", f"all read element {places[each]}"] = np.full(count, each)
+    for end in (0, count - 1):
+        orders["wrong element:", f"all read element {places[end]}"] = np.full(count, end)
     for (kind, detail), order in orders.items():
         read = np.arange(case.layout.elements)
         read[places] = places[order]

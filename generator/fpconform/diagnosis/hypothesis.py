@@ -33,7 +33,7 @@ class Evidence:
 
     @cached_property
     def operands(self) -> dict[str, Bits]:
-        """Those of each result."""
+        """The operands of each result."""
         elements = self.case.element_operands(self.rows)
         return {name: values.ravel() for name, values in elements.items()}
 
@@ -133,7 +133,7 @@ class Hypothesis:
     _: KW_ONLY
 
     least_results: int = 2
-    """The fewest wrong results that it must explain. 1 is for a fault in one special code."""
+    """The fewest wrong results that it must explain. A fault in one special code needs only 1."""
 
     band_answers: int = 0
     """The fewest different right answers in a band of magnitudes to which the fault is confined.
@@ -152,7 +152,7 @@ class Hypothesis:
     """Whether it reaches beyond the conversion of each element, to kept elements too."""
 
     is_loose: bool = False
-    """Whether it says only which results are wrong. It then gets what no other explains."""
+    """Whether it says only which results are wrong. Such a hypothesis is the last resort."""
 
     def detail_for(self, seen: Evidence) -> str:
         return self.detail if isinstance(self.detail, str) else self.detail(seen)

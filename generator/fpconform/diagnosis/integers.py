@@ -28,7 +28,7 @@ _ROUNDINGS = {
 
 def _largest_as_infinity(seen: Evidence) -> Expected:
     source, target = seen.conversion.source, seen.conversion.target
-    least = 1 << target.bits - 1 if target.meaning is Meaning.SIGNED else 0
+    least = 1 << (target.bits - 1) if target.meaning is Meaning.SIGNED else 0
     limits = np.where(seen.value.negative, least, least ^ target.largest)
     is_largest = (seen.x & source.magnitude_mask == source.largest) & (seen.value.kind == FINITE)
     return seen.right_except(is_largest, limits)
@@ -64,7 +64,7 @@ def _invalid_with_inexact(seen: Evidence) -> Expected:
 
 
 def _range_before_rounding(seen: Evidence) -> Expected:
-    """A value is out of range just where the integer that is next away from zero is."""
+    """A value counts as out of range if the next integer away from zero is out of range."""
     above, below = seen.above_and_below
     is_outside = np.where(seen.value.negative, below.bits, above.bits) & Flag.INVALID != 0
     return seen.right_except(is_outside & seen.position.inexact, Flag.INVALID)

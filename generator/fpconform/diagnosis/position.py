@@ -21,14 +21,17 @@ _NOISE_SHARE = Fraction(2, 3)  # A backend that is wrong more often is right onl
 
 class Positional(NamedTuple):
     results: Mask
-    """Those that were seen to be right in one place and wrong in another."""
+    """The results that were right in one place and wrong in another."""
 
     is_typical: bool = False
-    """Whether all the failing rows that were retried are such, as the rest then likely are."""
+    """Whether every failure that was retried depends on its place. The rest then likely do too."""
 
 
 def position_dependent(call: Caller, table: Table, seen: Answers) -> Positional | None:
-    """A record of the C suite holds these very calls, so they cannot change."""
+    """Retry failing rows in other places, to find the results that depend on their place.
+
+    A record of the C suite holds these very calls, so they cannot change.
+    """
     if seen.error or not (seen.replayed and seen.wrong.any()):
         return None
     calls, wrong_at_first = table.replay.calls(), seen.wrong_at_first
@@ -48,7 +51,7 @@ def position_dependent(call: Caller, table: Table, seen: Answers) -> Positional 
     if not changed.any() or int(wrong_at_first.sum()) > _NOISE_SHARE * table.checked:
         return None
     try:
-        again = np.concatenate([answers(each) for each in calls])
+        again = np.concatenate([answers(replayed) for replayed in calls])
         if (wrong(rows, again) != wrong_in_replay).any():
             return None
         np.logical_or.at(found, rows, changed)

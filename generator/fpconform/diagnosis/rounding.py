@@ -99,13 +99,14 @@ def _through(wide: Format, seen: Evidence, *, before_scaling: bool) -> Expected 
 
 
 def _coarsest_step(seen: Evidence) -> Format | None:
-    """The coarsest type that spoils no right result. A finer one spoils a part of what it does."""
+    """The coarsest type that spoils no right result. Finer types spoil less, so bisect."""
 
     def spoils_none(wide: Format) -> bool:
         return not (seen.rejected_by(seen.encode(rounded(seen.value, wide))) & ~seen.wrong).any()
 
     finer = PRECISIONS[seen.conversion.target.mantissa_bits :]
-    return next(iter(finer[bisect_left(finer, True, key=spoils_none) :]), None)
+    place = bisect_left(finer, True, key=spoils_none)
+    return finer[place] if place < len(finer) else None
 
 
 def precision_words(wide: Format) -> str:
@@ -219,7 +220,8 @@ def _carry_lost(seen: Evidence) -> Expected | None:
 def _shifts_wrap(seen: Evidence) -> Mask | None:
     """The tiny values whose shift count wraps round to a small one. Those between must be right."""
     source, target = seen.conversion.source, seen.conversion.target
-    word, dropped = max(source.bits, _LEAST_WORD_BITS), source.mantissa_bits - target.mantissa_bits
+    word = max(source.bits, _LEAST_WORD_BITS)
+    dropped = source.mantissa_bits - target.mantissa_bits
     shift = dropped + target.least_exponent - seen.value.exponent
     is_too_far = (shift >= word) & seen.position.tiny
     is_spared = is_too_far & (shift % word > source.mantissa_bits + 1)
@@ -245,8 +247,9 @@ def rounding_faults() -> Iterator[Hypothesis]:
     yield Hypothesis("Inf gives zero", "", _infinity_gives_zero, least_results=1)
     for name, outcome in _OUTCOMES.items():
         for kinds in ((FINITE,), (FINITE, INFINITE)):
-            overflow, bug = partial(_overflow, outcome, kinds), f"overflow {name}, in one band only"
-            yield Hypothesis(OVERFLOW_POLICY, name, overflow, band_answers=1, band_cause=bug)
+            overflow = partial(_overflow, outcome, kinds)
+            in_band = f"overflow {name}, in one band only"
+            yield Hypothesis(OVERFLOW_POLICY, name, overflow, band_answers=1, band_cause=in_band)
     yield Hypothesis("overflow tested before rounding", "", _overflow_before_rounding)
 
     kind = "underflow keeps its sign and gives NaN"
@@ -265,7 +268,8 @@ def rounding_faults() -> Iterator[Hypothesis]:
         yield Hypothesis("ties round away from zero in subnormal results", "", half_up)
     twice = partial(Hypothesis, "double rounding through", vague_cause="double rounding")
     for wide in (F32, F16, BF16):
-        late, first = (partial(_through, wide, before_scaling=early) for early in _BOTH)
+        late = partial(_through, wide, before_scaling=False)
+        first = partial(_through, wide, before_scaling=True)
         for predict in (late, first, partial(_in_range, late)):
             yield twice(wide.name, predict)
     for rescaled in (_through_rescaled_f16, partial(_in_range, _through_rescaled_f16)):

@@ -22,7 +22,7 @@ _SHARE_DESPITE_REFUTATIONS = 0.125
 _MOST_OVERRIDDEN_SHARE = 0.25  # Of those that came out as predicted.
 _FEWEST_DESPITE_OVERRIDING = 16
 
-_MOST_WRONG_BESIDE_A_LOOSE_CAUSE = 0.25  # A share of the results that it says nothing of.
+_MOST_WRONG_BESIDE_A_LOOSE_CAUSE = 0.25  # A share of the results that it does not claim.
 
 Causes = dict[str, Mask]
 """The results that each cause explains."""
@@ -37,11 +37,11 @@ class _Trial:
     refuted: Mask
 
     claims: int
-    """How many it predicts to be wrong, with those that other causes explain."""
+    """How many results the hypothesis predicts to be wrong, even if other causes explain them."""
 
     @property
     def is_mostly_hidden(self) -> bool:
-        """Whether too little of it shows beside other causes to tell it from its rivals."""
+        """Whether other causes hide so many of its claims that it cannot be told from rivals."""
         return bool((self.confirmed | self.refuted).sum() < _LEAST_SHOWN_SHARE * self.claims)
 
     def within(self, results: Mask) -> Self:
@@ -101,7 +101,8 @@ def _try(hypotheses: Iterable[Hypothesis], seen: Evidence, whole: Evidence) -> l
             if not hypothesis.tells_nans_apart:
                 claimed &= ~other_nan
         missed = seen.rejected_by(predicted)
-        confirmed, claims = claimed & ~missed & seen.wrong, int(claimed.sum()) + hidden_claims
+        confirmed = claimed & ~missed & seen.wrong
+        claims = int(claimed.sum()) + hidden_claims
         trials.append(_Trial(hypothesis, confirmed, claimed & missed, claims))
     return trials
 
@@ -163,14 +164,14 @@ def _is_unrefuted(trial: _Trial, seen: Evidence) -> bool:
 
 
 def _is_only_overridden(trial: _Trial, seen: Evidence) -> bool:
-    """Whether all that it predicts to be wrong is wrong, and nearly all in the predicted way."""
+    """Whether every result that the trial claims is wrong, and most in the predicted way."""
     confirmed, refuted = int(trial.confirmed.sum()), int(trial.refuted.sum())
     is_enough = confirmed >= max(_FEWEST_DESPITE_OVERRIDING, refuted / _MOST_OVERRIDDEN_SHARE)
     return refuted > 0 and is_enough and bool(seen.wrong[trial.refuted].all())
 
 
 def _is_loose(trial: _Trial, seen: Evidence) -> bool:
-    """Whether it is a loose one, a third of whose results are wrong, while few others are."""
+    """Whether a third of a loose hypothesis's results are wrong, and few of the others."""
     if not trial.hypothesis.is_loose or 2 * trial.confirmed.sum() < trial.refuted.sum():
         return False
     others = seen.wrong[~(trial.confirmed | trial.refuted)]

@@ -67,7 +67,7 @@ def call_lines(case: Case, given: Mapping[str, str]) -> Iterator[Line]:
 
 
 def _filled(codes: list[int], size: tuple[int, ...], kind: Format) -> Bits:
-    """One value stands for all."""
+    """The codes as an array of this size. A single code fills all of it."""
     wanted = int(np.prod(size))
     if len(codes) not in (1, wanted):
         choices = f"one value or {wanted}" if wanted > 1 else "one value"
@@ -91,7 +91,8 @@ def _operand_lines(
 
 def _results(case: Case, operands: Operands) -> str:
     """All the answers, with equal neighbours joined."""
-    layout, answers, texts = case.layout, case.answers(operands), []
+    layout, answers = case.layout, case.answers(operands)
+    texts = []
     for part, (name, answer) in enumerate(zip(layout.calls.results, answers, strict=True)):
         places = np.arange(answer.bits.size)
         kinds = layout.format_number(places, part)
@@ -120,6 +121,6 @@ def _clause_lines(case: Case, operands: Operands) -> Iterator[Line]:
 
 
 def _ends(switch: Switch) -> list[Any]:
-    """Its named values, and the least and the greatest of its numbers."""
+    """The switch's named values, and the least and the greatest of its numbers."""
     numbers = sorted(value for value in switch.choices if type(value) is int)
     return [value for value in switch.choices if value not in numbers[1:-1]]

@@ -103,7 +103,7 @@ def _nearest_code(number: Number, source: Format) -> int | None:
     if number.negative and not source.signed:
         return None
     if number.kind == INFINITE:
-        return source.largest + 1 | sign if source.has_infinity else None
+        return (source.largest + 1) | sign if source.has_infinity else None
     answer = encode(_as_exact(number), source, _READING, Rounding.NEAREST_EVEN)
     return int(answer.bits[0]) if answer.match[0] == Match.EXACT else None
 

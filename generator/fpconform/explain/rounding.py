@@ -79,7 +79,7 @@ def _to_integer(case: Case, value: Number, answer: Expected) -> str:
 
 
 def _has_neighbours(value: Number, target: Format) -> bool:
-    """The outer neighbour may be the first step past the largest value."""
+    """Whether the value lies between two codes. The outer may be one step past the largest."""
     if value.kind != FINITE or (value.negative and not target.signed):
         return False
     return grid_value(target, 0) <= value.size < grid_value(target, target.largest + 1)
@@ -95,7 +95,8 @@ def _stopped(case: Case, value: Number, answer: Expected) -> bool:
 
 
 def _between_neighbours(case: Case, operands: Operands, decision: Decision) -> Iterator[Line]:
-    target, value, below = case.target, Number.of(decision.value), int(decision.position.below[0])
+    target, value = case.target, Number.of(decision.value)
+    below = int(decision.position.below[0])
     above = int((decision.position.below + decision.position.step)[0])
     inner = _neighbour(target, value.negative, below)
     outer = _neighbour(target, value.negative, above)

@@ -25,9 +25,10 @@ _INDENT = "  "
 
 
 def explanation_text(case: Case, lines: Iterable[Line]) -> Iterator[str]:
-    names, previous = case.names, None
+    names = case.names
     sources = f"{names.src} x {names.src2}" if names.src2 else names.src
     yield f"{names.op} {sources} -> {names.dst} ({names.profile}, {names.rounding})"
+    previous = None
     for label, text in lines:
         heading = "" if label == previous else label
         start = _INDENT + f"{heading} ".ljust(_LABEL_WIDTH)
@@ -100,7 +101,10 @@ def result_lines(case: Case, answer_of: Callable[[Case], str]) -> Iterator[Line]
 
 
 def _under_other_profiles(case: Case) -> Iterator[Case]:
-    """Those that take the same operands. A default rounding gives way to the other's default."""
+    """The case under each profile that takes the same operands.
+
+    A case with its profile's default rounding gets the other profile's default.
+    """
     default = partial(case.operation.default_rounding, case.source, case.target)
     for profile in PROFILES.values():
         rounding = default(profile) if case.rounding is default(case.profile) else case.rounding

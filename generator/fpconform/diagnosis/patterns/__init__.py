@@ -27,7 +27,7 @@ _LEAST_COMMON_SHARE = 0.45  # Of the intervals that are left. Noise has a few of
 @dataclass(frozen=True)
 class Pattern:
     kind: str
-    """Its words without what depends on the case. Failures are grouped by it."""
+    """The pattern's words, without those that depend on the case. Failures are grouped by it."""
 
     answers: str
     """How the answers differ from the right ones."""
@@ -97,7 +97,7 @@ class _Results:
         yield irregular(self._answers(left)), left
 
     def _by_zone(self, firsts: Rows, difference: Difference) -> dict[tuple[str, ...], Rows]:
-        """Faults that spare the middle of the range are taken to be apart in each of its zones."""
+        """Group the intervals by zone if a few zones hold them all, or else make one group."""
         seen = self._observed(firsts)
         numbers = self._intervals[seen.places]
         inside = {

@@ -18,28 +18,27 @@ _PERIODS = (128, 64, 32, 16, 8, 4, 2)
 def zones(seen: Observed) -> dict[str, Mask]:
     """The results in each part of the range that has code of its own in most backends.
 
-    Of two that hold the same results, the earlier says more. Every format has the same words.
+    Of two zones with the same results, the earlier says more. Every format has the same words.
     """
-    inputs = [values for values in seen.inputs.values() if values.format.is_float]
-    tests = {
-        "an input is NaN": lambda values: np.isnan(numbers(values)),
-        "an input is Inf": lambda values: np.isinf(numbers(values)),
-        "an input is subnormal": lambda values: values.format.is_subnormal(values.codes),
-    }
-    nowhere = np.zeros(len(seen.places), np.bool_)
-    nan, infinite, subnormal = (
-        {words: np.any([nowhere, *map(test, inputs)], axis=0)} for words, test in tests.items()
-    )
+    has_nan, has_infinity, has_subnormal = np.zeros((3, len(seen.places)), np.bool_)
+    for values in seen.inputs.values():
+        if values.format.is_float:
+            decoded = numbers(values)
+            has_nan |= np.isnan(decoded)
+            has_infinity |= np.isinf(decoded)
+            has_subnormal |= values.format.is_subnormal(values.codes)
+    not_finite = {"an input is NaN": has_nan, "an input is Inf": has_infinity}
+    subnormal = {"an input is subnormal": has_subnormal}
     kind, codes = seen.answers
     if not kind.is_float:
-        return nan | infinite | subnormal
+        return not_finite | subnormal
     sizes, is_nan = codes & kind.magnitude_mask, kind.nans.holds(codes)
     ends = {
         "the answer is the largest value, Inf or NaN": is_nan | (sizes >= kind.largest),
         "the answer is at most the least normal value": (~is_nan & (sizes <= kind.least_normal)),
     }
     widens = seen.case.source.bits < kind.bits
-    return nan | infinite | (subnormal | ends if widens else ends | subnormal)
+    return not_finite | (subnormal | ends if widens else ends | subnormal)
 
 
 def conditions(wrong: Observed, tested: Observed) -> Iterator[str]:
@@ -67,9 +66,10 @@ def _of_values(name: str, own: Values, others: Values) -> Iterator[str]:
     if not values.any():
         yield f"{name} is zero"
         return
-    for sign, has_it in (("negative", np.signbit), ("positive", lambda x: ~np.signbit(x))):
-        if has_it(values).all() and not has_it(tested).all():
-            yield f"{name} is {sign}"
+    if np.signbit(values).all() and not np.signbit(tested).all():
+        yield f"{name} is negative"
+    elif not np.signbit(values).any() and np.signbit(tested).any():
+        yield f"{name} is positive"
     (least, end), (least_tested, end_tested) = _binades(values), _binades(tested)
     if end - least <= (end_tested - least_tested) / 2:
         lower = f"2^{least} <= " if values.all() else ""

@@ -20,7 +20,7 @@ _LARGEST_SMALL_ERROR = 0.5
 
 class Difference(NamedTuple):
     kind: str
-    """Its words without what depends on the format, so that cases can share them."""
+    """The words of `text`, less those that depend on the format, so that cases can share them."""
 
     text: str
 
@@ -48,7 +48,7 @@ class WrongAnswers:
 
     @cached_property
     def wanted(self) -> Bits:
-        """The allowed code that is nearest to each."""
+        """The allowed code that is nearest to each answer."""
         right = self.right
         first, other = (numbers(Values(self.format, codes)) for codes in (right.bits, right.other))
         is_nearer = abs(other - self.value) < abs(first - self.value)
@@ -63,7 +63,7 @@ class WrongAnswers:
 
 
 def differences(wrong: WrongAnswers) -> Iterator[Difference]:
-    """Of two that hold for the same answers, the earlier says more."""
+    """Of two differences that hold for the same answers, the earlier says more."""
     if wrong.format == FLAGS:
         yield _flags(wrong)
         return
@@ -115,7 +115,8 @@ def _flags(wrong: WrongAnswers) -> Difference:
 
 def _steps(wrong: WrongAnswers) -> Iterator[Difference]:
     """A constant number of codes away from zero, or toward it."""
-    kind, comparable = wrong.format, wrong.value * wrong.wanted_value >= 0
+    kind = wrong.format
+    comparable = wrong.value * wrong.wanted_value >= 0
     comparable |= (wrong.value == 0) & np.isinf(wrong.wanted_value)
     if kind.is_float:
         got, wanted = (codes & kind.magnitude_mask for codes in (wrong.got, wrong.wanted))
@@ -125,11 +126,12 @@ def _steps(wrong: WrongAnswers) -> Iterator[Difference]:
     if not steps.any():
         return
     step = _commonest(steps[steps != 0])
-    size, way = abs(step), "large" if step > 0 else "small"
+    size = abs(step)
+    way = "large" if step > 0 else "small"
     binades, rest = divmod(size, 1 << kind.mantissa_bits)
     if size == 1:
         yield Difference("one code off", f"one code too {way}", steps == step)
-    elif not (steps == step).sum() > 1:
+    elif (steps == step).sum() == 1:
         pass  # One answer shows no constant.
     elif kind.is_float and not rest:
         yield Difference("a constant factor", f"2^{binades} times too {way}", steps == step)

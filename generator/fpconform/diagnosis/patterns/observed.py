@@ -15,7 +15,7 @@ from fpconform.vectors.table import Table
 
 
 def numbers(values: Values) -> Bits:
-    """Their values as f64."""
+    """The codes' values as f64."""
     return floats(decode(values.format, values.codes))
 
 
@@ -53,7 +53,7 @@ class Observed:
 
     @cached_property
     def inputs(self) -> dict[str, Values]:
-        """Empty for a matrix product, whose results each have many."""
+        """The inputs of each result. Empty for a matrix product, where a result has many."""
         return {
             name: Values(kind, codes[self.places])
             for name, (kind, codes) in _inputs(self.table).items()
@@ -61,7 +61,7 @@ class Observed:
 
     @cached_property
     def answers(self) -> Values:
-        """The right answers, which must have one format. For flags, those that they go with."""
+        """The right answers, which must share a format. For flags, the values that raise them."""
         case, layout = self.case, self.case.layout
         pair = case.operation.with_flags()
         if layout.result_format == FLAGS and pair:
@@ -74,12 +74,12 @@ class Observed:
 
     @cached_property
     def calls(self) -> Rows:
-        """The number of each one's call."""
+        """The number of each result's call."""
         return _part_numbers(self.table, self.places) // len(self.case.layout.calls.results)
 
     @cached_property
     def positions(self) -> dict[str, Rows]:
-        """Their places along each axis, by its name."""
+        """The results' places along each axis, by the axis's name."""
         layout = self.case.layout
         if not layout.matrices:
             rows, elements = np.divmod(self.places, layout.elements)
