@@ -13,7 +13,8 @@ _MOST_INTERVALS = 4
 
 def changes(before: Report, after: Report) -> list[list[str]]:
     """Some lines for each case whose answers differ. A baseline's verdict makes no difference."""
-    old, new = ({each.key: each for each in report.results} for report in (before, after))
+    old = {result.key: result for result in before.results}
+    new = {result.key: result for result in after.results}
     found = []
     for key in old | new:
         first, second = old.get(key), new.get(key)

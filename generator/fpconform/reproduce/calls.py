@@ -64,7 +64,8 @@ class MatrixCalls(NamedTuple):
 
 def failing_row(case: Case, failure: Failure) -> dict[str, tuple[int, ...]]:
     """The operands of the failure's first input."""
-    given, row = {"x": (failure.first,), **failure.operands}, {}
+    given = {"x": (failure.first,), **failure.operands}
+    row = {}
     for name, column in case.layout.operands.items():
         row[name] = tuple(code.bits for code in given.get(name, ()))
         if len(row[name]) != column.per_row or max(row[name]) >> column.bits:
@@ -73,7 +74,7 @@ def failing_row(case: Case, failure: Failure) -> dict[str, tuple[int, ...]]:
 
 
 def depends_on_position(result: Result) -> bool:
-    # It is a guess for each interval, but one such interval shows that the places matter.
+    # `needs` is only a guess for each interval, but one such interval shows that places matter.
     return any(failure.needs is Needs.POSITION for failure in result.failures)
 
 
@@ -83,13 +84,13 @@ def calls_for(case: Case, result: Result, failure: Failure) -> RowCalls:
         name: np.array(values[name], column.dtype).reshape(column.shape(1))
         for name, column in layout.operands.items()
     }
-    moves = depends_on_position(result)
-    if layout.wave == 1 and not moves:
+    is_positional = depends_on_position(result)
+    if layout.wave == 1 and not is_positional:
         return RowCalls(row, [RowCall(0, 1, 0, _COPIES)], [0])
 
     table = _table(case, result)
     place = _find_row(table, row, failure.lane or 0)
-    if moves:
+    if is_positional:
         listed, calls = _original_calls(table, place)
     else:
         listed = place - place % layout.wave + np.arange(layout.wave)
@@ -187,4 +188,5 @@ def _original_calls(table: Table, place: int) -> tuple[Rows, list[RowCall]]:
                 calls.append(RowCall(first, period, (middle - position) % period, length))
             start += length
     listed = rows_of_waves(np.array(waves), wave)
-    return listed, [RowCall(*(each * wave for each in call)) for call in dict.fromkeys(calls)]
+    # So far the calls count waves.
+    return listed, [RowCall(*(count * wave for count in call)) for call in dict.fromkeys(calls)]

@@ -28,7 +28,12 @@ from fpconform.vectors.files import field_names
 
 def common_context(case: Case, failure: Failure) -> dict[str, Any]:
     layout, kind = case.layout, result_format(case, failure)
-    results, columns = layout.calls.results, layout.operands.items()
+    results = layout.calls.results
+    fields = [
+        field
+        for name, column in layout.operands.items()
+        for field in field_names(name, column.per_row)
+    ]
     return {
         "case": case.for_backend,
         "names": astuple(case.names),
@@ -36,7 +41,7 @@ def common_context(case: Case, failure: Failure) -> dict[str, Any]:
         "case_words": case_words(case),
         "layout": layout,
         "line_groups": sharing_lines(layout),
-        "fields": [field for name, each in columns for field in field_names(name, each.per_row)],
+        "fields": fields,
         "field_operands": FIELD_OPERANDS,
         "setting_texts": setting_texts(case),
         "results": results,
@@ -100,10 +105,12 @@ def _extents(layout: Layout, result: ResultLayout) -> list[str]:
 
 
 def _length(layout: Layout, axis: Axis) -> str:
+    if axis.block == 0:
+        return "1"
     whole = Axis(axis.name)
-    name, column = next(each for each in layout.operands.items() if whole in each[1].axes)
-    size = f"{name}.shape[{column.axes.index(whole)}]"
-    return {0: "1", 1: size}.get(axis.block, f"({size} + {axis.block - 1}) // {axis.block}")
+    name = next(name for name, column in layout.operands.items() if whole in column.axes)
+    size = f"{name}.shape[{layout.operands[name].axes.index(whole)}]"
+    return size if axis.block == 1 else f"({size} + {axis.block - 1}) // {axis.block}"
 
 
 def right_answers(kind: Format, failure: Failure) -> tuple[tuple[int, ...], NanRange | None]:

@@ -15,7 +15,7 @@ _SHELL_BITS = 32  # Its arithmetic is signed, so an f64 does not fit.
 @dataclass(frozen=True)
 class Interface:
     template: str
-    """The stem of its templates in templates/reproduce/."""
+    """The stem of the interface's templates in templates/reproduce/."""
 
     languages: tuple[str, ...]
     """The languages that it has a template for. The first is the default."""
@@ -45,7 +45,8 @@ def find_interface(backend: str, case: Case, *, one_row: bool) -> Interface:
         place = local_path(backend)
         return Interface("library", ("python",) if case.layout.matrices else ("c", "python"), place)
     if c_name := CName.parse(backend):
-        header, caller = HEADER.read_text("utf-8"), c_name.caller(case) if c_name.function else ""
+        header = HEADER.read_text("utf-8")
+        caller = c_name.caller(case) if c_name.function else ""
         return Interface("library", ("python",), c_name=c_name, header=header, caller=caller)
     if ":" in backend:
         return _function(backend)
@@ -68,7 +69,7 @@ def _function(backend: str) -> Interface:
 
 
 def _registered(name: str) -> Interface:
-    found = {key.lower(): each for key, each in registered_backends().items()}.get(name)
+    found = {key.lower(): entry for key, entry in registered_backends().items()}.get(name)
     if not found:
         raise InputError(
             f"cannot reproduce it: {name!r} is no backend here, so nothing can call it "

@@ -1,9 +1,9 @@
 """The reproducers that backends bring, in the entry-point group `fpconform.reproducers`.
 
-One has its backend's name, and is called as `reproducer(case, wrong)` with the case as backends get
-it and a `WrongAnswer`. It runs in the reporting process, so it should import no heavy library. It
-returns None, or raises `NotImplementedError`, to leave the failure to the generic form. Otherwise
-it returns a language and a text:
+A reproducer has its backend's name, and is called as `reproducer(case, wrong)` with the case as
+backends get it and a `WrongAnswer`. It runs in the reporting process, so it should import no heavy
+library. It returns None, or raises `NotImplementedError`, to leave the failure to the generic form.
+Otherwise it returns a language and a text:
 
 - `python`: code that defines `convert(x, ...)`, from the operands by name to raw bits.
 - `c`: code that defines `convert(size_t count, x, ..., out)`, with a pointer for each array.
@@ -12,8 +12,8 @@ it returns a language and a text:
 
 fpconform adds a heading and, in Python and C, the inputs and the check.
 
-One in the group `fpconform.error_reproducers` is given a `CompilerFailure` in place of the wrong
-answer, and returns a lit test that fails while the compiler does.
+A reproducer in the group `fpconform.error_reproducers` is given a `CompilerFailure` in place of the
+wrong answer, and returns a lit test that fails while the compiler does.
 """
 
 from collections.abc import Mapping
@@ -36,7 +36,7 @@ class WrongAnswer:
     route: str
 
     options: Mapping[str, str]
-    """Those that `check` ran the backend with."""
+    """The options that `check` ran the backend with."""
 
     operands: Mapping[str, tuple[int, ...]]
     """The raw bits of the failing row, by operand, with `x` first."""
@@ -77,7 +77,7 @@ class BackendCode(NamedTuple):
 
 @cache
 def _registered(group: str) -> dict[str, EntryPoint]:
-    return {each.name.lower(): each for each in entry_points(group=f"fpconform.{group}")}
+    return {entry.name.lower(): entry for entry in entry_points(group=f"fpconform.{group}")}
 
 
 def own_code(backend: str, case: Case, wrong: WrongAnswer | CompilerFailure) -> BackendCode | None:

@@ -80,7 +80,7 @@ def reproducer(
     language = language or interface.languages[0]
     if language not in interface.languages:
         offered = [own.language] if own else []
-        offered += [each for each in interface.languages if each not in ("sh", *offered)]
+        offered += [name for name in interface.languages if name not in ("sh", *offered)]
         raise InputError(
             f"no program in {language} would show this failure of {report.backend}; "
             f"use --as {' or '.join(offered)}"
@@ -111,8 +111,8 @@ def _own_code(
 
 def _for_error(report: Report, result: Result, language: str | None) -> str:
     """A lit test that fails while a compiler crashes on the case, or makes invalid IR of it."""
-    own, tool = None, _COMPILER_ERROR.match(result.error or "")
-    if tool:
+    own = None
+    if tool := _COMPILER_ERROR.match(result.error or ""):
         case, note = _find_case(report, result)
         failure = CompilerFailure(result.route, report.run.options, tool[1])
         own = own_code(report.backend, case, failure)
@@ -135,21 +135,21 @@ def find_failure(
     """
     results = list(report.results)
     if case:
-        wanted = proper_spelling("case", case, (each.id for each in results), "cases")
-        results = [each for each in results if each.id == wanted]
+        wanted = proper_spelling("case", case, (result.id for result in results), "cases")
+        results = [result for result in results if result.id == wanted]
     if route:
-        wanted = proper_spelling("route", route, (each.route for each in results))
-        results = [each for each in results if each.route == wanted]
-    failed = [each for each in results if each.failures or each.broke]
+        wanted = proper_spelling("route", route, (result.route for result in results))
+        results = [result for result in results if result.route == wanted]
+    failed = [result for result in results if result.failures or result.broke]
     if not failed:
         raise InputError(f"{case or 'the report'} has no wrong answer to reproduce")
     # A failure that no baseline knows is the likelier one to be asked for.
-    result = min(failed, key=lambda each: (each.status is Status.KNOWN, not each.failures))
-    if not result.failures:
-        return result, None
-    if position > len(result.failures):
-        raise InputError(f"{result.id} lists failures 1 to {len(result.failures)}, not {position}")
-    return result, result.failures[position - 1]
+    chosen = min(failed, key=lambda result: (result.status is Status.KNOWN, not result.failures))
+    if not chosen.failures:
+        return chosen, None
+    if position > len(chosen.failures):
+        raise InputError(f"{chosen.id} lists failures 1 to {len(chosen.failures)}, not {position}")
+    return chosen, chosen.failures[position - 1]
 
 
 def _find_case(report: Report, result: Result) -> tuple[Case, str]:

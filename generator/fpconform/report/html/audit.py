@@ -113,7 +113,7 @@ def _difference(observed: InferredSwitch) -> Difference | None:
 
 
 def _operations(audit: Audit) -> Iterator[Operation]:
-    """Those that the page names, which it does only in describing a backend."""
+    """The operations that the page names, which it does only in describing a backend."""
     for column in audit.columns:
         deviations = [*column.forbidden]
         deviations += column.alternative.forbidden if column.alternative else ()

@@ -70,18 +70,18 @@ def check_html(report: Report) -> str:
         full[number] = _case_html(report, number)
         spent += len(full[number])
     brief = problems[len(full) :][:_MOST_IN_BRIEF]
-    answered = {each.op for each in results if each.status is not Status.UNSUPPORTED}
+    answered = {result.op for result in results if result.status is not Status.UNSUPPORTED}
     scope = contract_scope(report)
     unsupported = [result for result in scope.results if result.status is Status.UNSUPPORTED]
-    reasons = Counter(each.reason or "no reason given" for each in unsupported)
-    widest = max((each.width for each in results), default=0)
-    not_nearest = sum(each.not_nearest for each in results)
+    reasons = Counter(result.reason or "no reason given" for result in unsupported)
+    widest = max((result.width for result in results), default=0)
+    not_nearest = sum(result.not_nearest for result in results)
     return render(
         "report/check.html",
         report=report,
         verdict=_verdict(report),
         order=WORST_FIRST,
-        statuses=Counter(each.status for each in results),
+        statuses=Counter(result.status for result in results),
         profiles=report.profiles,
         ranges=width_line(widest) if widest else "",
         not_nearest=not_nearest_line(not_nearest) if not_nearest else "",
@@ -121,7 +121,7 @@ def _glossary(report: Report, scope: Scope) -> Glossary:
 
 
 def _verdict(report: Report) -> tuple[Status, str]:
-    statuses = {each.status for each in report.results}
+    statuses = {result.status for result in report.results}
     if report.unfinished is not None:
         return Status.ERROR, "The run is incomplete"
     if Status.ERROR in statuses:
@@ -129,7 +129,7 @@ def _verdict(report: Report) -> tuple[Status, str]:
     if report.exit_status is Exit.WRONG:
         failed = [result for result in report.results if result.status is Status.FAIL]
         return Status.FAIL, _why_failed(failed)
-    if not any(each.checked for each in report.results):
+    if not any(result.checked for result in report.results):
         return Status.UNSUPPORTED, "Nothing was checked"
     if Status.KNOWN in statuses:
         return Status.KNOWN, "Known faults, and no new one"

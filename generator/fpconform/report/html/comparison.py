@@ -82,11 +82,11 @@ def differs_from_first(audit: Audit, row: Row, number: int) -> bool:
 
 
 def _is_shared(audit: Audit, row: Row, number: int) -> bool:
-    return all(_is_definite(row, row.cells[one], audit.columns[one]) for one in (0, number))
+    return all(_is_definite(row, row.cells[place], audit.columns[place]) for place in (0, number))
 
 
 def borrows_ocp(audit: Audit, column: AuditColumn) -> bool:
-    """Whether it shows a profile that is only about other operations, such as a product's step."""
+    """Whether the column's profile is only about other operations, such as a product's step."""
     profile = None if column.backend else PROFILES.get(column.title)
     if not profile or profile.chip or not profile.policy.of_families:
         return False
@@ -98,7 +98,7 @@ def borrows_ocp(audit: Audit, column: AuditColumn) -> bool:
 
 
 def has_fault(audit: Audit, column: AuditColumn) -> bool:
-    """Whether it has a forbidden answer that is no other profile's policy."""
+    """Whether the column has a forbidden answer that is no other profile's policy."""
     if column.alternative:
         return not column.alternative.conforms
     cells = (cell for *_, owner, cell in audit.cells() if owner is column)
@@ -111,7 +111,7 @@ def _shows_fault(row: Row) -> bool:
 
 
 def _part_of(row: Row, columns: Sequence[AuditColumn]) -> Part | None:
-    """None for a row with no answer."""
+    """The part of the page that shows the row. None for a row with no answer."""
     pairs = list(zip(row.cells, columns, strict=True))
     # A backend that did not load has no profile, and an error in every row.
     verdicts = {cell.verdict for cell, column in pairs if column.profiles}
@@ -119,7 +119,8 @@ def _part_of(row: Row, columns: Sequence[AuditColumn]) -> Part | None:
         return Part.DIFFER
     if not (answering := [column for cell, column in pairs if cell.answer]):
         return None
-    if any(column.backend for column in columns) and not any(one.backend for one in answering):
+    has_backend = any(column.backend for column in columns)
+    if has_backend and not any(column.backend for column in answering):
         return Part.PROFILES_ONLY
     definite = [cell for cell, column in pairs if _is_definite(row, cell, column)]
     differs = any(_differ(*two) for two in combinations(definite, 2))
@@ -127,7 +128,7 @@ def _part_of(row: Row, columns: Sequence[AuditColumn]) -> Part | None:
 
 
 def _is_definite(row: Row, cell: Cell, column: AuditColumn) -> bool:
-    """Whether it has one answer. A profile's cell may allow two, or a range, and has no bits."""
+    """Whether the cell has one answer. A profile's cell that allows several has no bits."""
     is_one = column.backend or cell.bits or cell.answer == _NAN or not row.input
     return bool(cell.answer and is_one)
 
@@ -158,6 +159,6 @@ def _shown(table: FormatTable, rows: list[Row], columns: Sequence[AuditColumn]) 
 
 
 def _describes_no_chip(column: AuditColumn) -> bool:
-    """Whether it is a vendor's built-in profile, which answers for any format that it is given."""
+    """Whether the column is a vendor's built-in profile, which answers for any format."""
     profile = None if column.backend else PROFILES.get(column.title)
     return bool(profile and not profile.chip and profile.vendor != OCP.vendor)

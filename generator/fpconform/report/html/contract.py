@@ -45,7 +45,7 @@ class StatedProfile:
 
 
 class StatedFormats(NamedTuple):
-    """Those of one file, which has several if it declares a range of biases."""
+    """The formats of one file, which has several if it declares a range of biases."""
 
     meanings: dict[str, str]
     files: list[ContractFile]

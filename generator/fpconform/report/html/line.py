@@ -84,14 +84,14 @@ class _Plot:
 
     def __init__(self, picture: Picture, sign: int) -> None:
         values = picture.numbers
-        positive = [each for each in values if 0 < each < math.inf] or [1]
+        positive = [value for value in values if 0 < value < math.inf] or [1]
         self._least, self._largest = min(positive), max(positive)
         self._normal = math.ldexp(1, picture.least_exponent)
         self._axis = Axis.around(values)
         self._x_sign = sign
-        is_signed = any(each < 0 for each in values)
+        is_signed = any(value < 0 for value in values)
         self._y_sign = sign if is_signed else 1
-        self._levels = [self._level(each) for each in values]
+        self._levels = [self._level(value) for value in values]
 
     def _across(self, place: float) -> float:
         return _LEFT + (_RIGHT - _LEFT) * place / self._axis.bins
@@ -171,14 +171,14 @@ class _Plot:
     def _ticks(self) -> list[float]:
         """The magnitudes to label, the most important first."""
         ticks = [self._largest, self._least, self._normal, 1]
-        return [each for each in ticks if self._least <= each <= self._largest]
+        return [tick for tick in ticks if self._least <= tick <= self._largest]
 
     def _x_labels(self) -> list[Label]:
         minus = "-" if self._x_sign < 0 else ""
         names = {pictures.ZERO: f"{minus}0", pictures.INFINITY: "Inf", pictures.NAN: "NaN"}
         lanes = [Label(self._x(sum(_X_LANES[lane]) / 2), name) for lane, name in names.items()]
         ticks = [
-            Label(self._x(self._along(each)), minus + axis_text(each)) for each in self._ticks()
+            Label(self._x(self._along(tick)), minus + axis_text(tick)) for tick in self._ticks()
         ]
         return lanes + _apart(ticks, _LABEL_WIDTH)
 
@@ -192,8 +192,8 @@ class _Plot:
         }
         lanes = [Label(self._y(level), name) for level, name in names.items()]
         ticks = [
-            Label(self._y(self._level(each * self._y_sign)), minus + axis_text(each))
-            for each in self._ticks()
+            Label(self._y(self._level(tick * self._y_sign)), minus + axis_text(tick))
+            for tick in self._ticks()
         ]
         return lanes + _apart(ticks, _LABEL_HEIGHT)
 
@@ -214,7 +214,7 @@ class _Plot:
 
 
 def _by_lane(levels: list[float]) -> dict[float, list[float]]:
-    """Group levels by their lane. Those from zero to the largest value all count as zero's."""
+    """Group levels by their lane. All levels from zero to the largest value share one."""
     lanes: dict[float, list[float]] = {}
     for level in levels:
         lane = _ZERO if _ZERO <= level <= _LARGEST else level
@@ -247,6 +247,6 @@ def _apart(labels: list[Label], distance: float) -> list[Label]:
     """Leave out each label that would touch an earlier one."""
     kept: list[Label] = []
     for label in labels:
-        if all(abs(label.at - each.at) >= distance for each in kept):
+        if all(abs(label.at - earlier.at) >= distance for earlier in kept):
             kept.append(label)
     return kept

@@ -40,7 +40,7 @@ def evidence_of(name: str) -> EvidenceWords:
 
 
 def value_meaning(switch: str, spelling: str) -> str:
-    """Empty for a number or a code."""
+    """What a switch's value means. Empty for a number or a code."""
     by_switch = meanings("switches")
     return str({**by_switch["any"], **by_switch.get(switch, {})}.get(spelling, ""))
 
@@ -54,9 +54,9 @@ def format_meaning(kind: Format) -> str:
     if not kind.is_float:
         return f"An integer of {kind.bits} bits."
     sign = "a sign" if kind.signed else "no sign"
+    largest = f"Its largest value is {value_text(kind, kind.largest)}. " if kind.is_narrow else ""
     return (
         f"A float of {kind.bits} bits: {sign}, {kind.exponent_bits} of exponent with the bias "
         f"{kind.bias}, and {kind.mantissa_bits} of mantissa. "
-        + (f"Its largest value is {value_text(kind, kind.largest)}. " if kind.is_narrow else "")
-        + f"{_SPECIALS[kind.specials]}.{_SUBNORMALS[kind.subnormals]}"
+        f"{largest}{_SPECIALS[kind.specials]}.{_SUBNORMALS[kind.subnormals]}"
     )

@@ -1,4 +1,4 @@
-"""Parts what a run left untested into what its contract has, and what lies outside it.
+"""Divides what a run left untested into what its contract has, and what lies outside it.
 
 A suite file says what is required. With a built-in suite, the contract has the operations, formats
 and roundings that the user named or that the backend answered, and all of a chip's profile.
@@ -23,7 +23,7 @@ _MOST_INDICES = 16
 @dataclass(frozen=True)
 class Scope:
     results: Sequence[Result]
-    """Those of the cases that the contract has."""
+    """The results of the cases that the contract has."""
 
     untested: list[str]
 
@@ -104,7 +104,8 @@ def _untested_forms(operation: Operation, report: Report) -> Iterator[str]:
         if not operation.accepts(source, target):
             continue
         form = f"{operation.name} from {source.name} to {target.name}"
-        run = {one.index for one in results if (one.src, one.dst) == (source.name, target.name)}
+        formats = source.name, target.name
+        run = {result.index for result in results if (result.src, result.dst) == formats}
         if not run:
             yield form
         elif indices := [index for index in operation.indices(source, target) if index not in run]:
