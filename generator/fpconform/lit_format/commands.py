@@ -68,7 +68,7 @@ def _run_pipeline(
 
 
 def _take_redirections(words: list[str]) -> dict[str, Path]:
-    """Remove them from `words`. Returns their files, by operator."""
+    """Remove the redirections from `words`. Returns their files, by operator."""
     files: dict[str, Path] = {}
     for operator in ("<", ">", "2>"):
         if operator in words:

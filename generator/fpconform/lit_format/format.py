@@ -60,10 +60,14 @@ class ConformanceTest(lit.formats.ShTest):
             note_discovered(self, test)
             yield test
 
+    def listed(self, test: Test) -> Json:
+        """What tests.json says of a test."""
+        listed: Json = self.listing["tests"].get("/".join(test.path_in_suite), {})
+        return listed
+
     def entry(self, test: Test) -> Json:
         """What the baseline says of a test on this LLVM."""
-        listed = self.listing["tests"].get("/".join(test.path_in_suite), {})
-        entries = listed.get("baseline", {}).items()
+        entries = self.listed(test).get("baseline", {}).items()
         applicable = (entry for only, entry in entries if not only or holds(only, self.versions))
         entry: Json = next(applicable, {})
         if "routes" not in entry:
@@ -73,7 +77,7 @@ class ConformanceTest(lit.formats.ShTest):
 
     def execute(self, test: Test, lit_config: LitConfig) -> Result:
         source = _source(test)
-        listed = self.listing["tests"].get("/".join(test.path_in_suite), {})
+        listed = self.listed(test)
         if source.count("\n") < listed.get("lines", 0):
             return Result(FAIL, "the test has lost lines since it was generated")
         entry, case = self.entry(test), listed.get("case", {})
@@ -137,9 +141,8 @@ class ConformanceTest(lit.formats.ShTest):
         """The command that runs the test's cases, and names the causes of their failures."""
         if case:
             folds = test.path_in_suite[0] == "fold"
-            return (
-                f"{'fpconform check mlir-fold' if folds else self.listing['check']} {case['check']}"
-            )
+            command = "fpconform check mlir-fold" if folds else self.listing["check"]
+            return f"{command} {case['check']}"
         stated = re.search(r"^// Diagnose with: (.*)", source, re.MULTILINE)
         return stated[1] if stated else None
 
@@ -157,7 +160,10 @@ class ConformanceTest(lit.formats.ShTest):
 
     def passes(self) -> list[str]:
         options = self.tool.expand_options()
-        return [each.replace("%arith_expand_options", options) for each in self.listing["passes"]]
+        return [
+            argument.replace("%arith_expand_options", options)
+            for argument in self.listing["passes"]
+        ]
 
     def limit(self, outcome: Outcome, case: Json) -> str | None:
         """Why a failed test never came to a result, if a limit of the tools is the cause."""

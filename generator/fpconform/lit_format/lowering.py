@@ -84,7 +84,7 @@ def _symptoms(failed: Failed, path: str, ends: Mapping[str, int]) -> dict[str, t
         blamed = _blamed_by_filecheck(failed, path, ends)
         return {route: (summary, _checked_text(failed.given, route)) for route in blamed}
     said = _errors_by_route(failed.errors, path, ends)
-    # Unless it takes the functions one by one, those that it did not blame went untested too.
+    # Unless the tool takes the functions one by one, those that it did not blame went untested too.
     stopped = said if "-split-input-file" in failed.words else ends
     return {route: (f"{tool} failed", sorted(said.get(route, ()))) for route in stopped}
 

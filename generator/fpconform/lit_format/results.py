@@ -32,7 +32,7 @@ WrongFolds = dict[str, tuple[int | None, str]]
 
 
 class Outcome:
-    """Make it before the test runs, and `read` the result afterwards."""
+    """One run of a test. Make it before the test runs, and `read` the result afterwards."""
 
     def __init__(self, test: Test, source: str, llvm: Llvm) -> None:
         self.kind, self.source, self.llvm = test.path_in_suite[0], source, llvm
@@ -77,7 +77,7 @@ class Outcome:
 
     @property
     def wrong_rows(self) -> list[int]:
-        """The first and the last, if there are any. Only a table that has grown prints them."""
+        """The first and the last wrong row, if any. Only a table that has grown prints them."""
         found = WRONG_ROWS.search(self.printed)
         return list(map(int, found.groups())) if found and self.totals else []
 
@@ -99,7 +99,7 @@ def decimal(name: str, bits: int, values: Mapping[str, list[str]]) -> str:
     if name in values:
         return values[name][bits] if bits < len(values[name]) else "spare bits set"
     if name not in WIDE:  # An integer type, such as i8 or u32.
-        top_bit = 1 << int(name[1:]) - 1 if name[0] == "i" else 0
+        top_bit = 1 << (int(name[1:]) - 1) if name[0] == "i" else 0
         return f"{(bits ^ top_bit) - top_bit:+}"
     layout, shift = WIDE[name]
     (value,) = struct.unpack_from(layout, (bits << shift).to_bytes(10, "little"))
@@ -109,12 +109,25 @@ def decimal(name: str, bits: int, values: Mapping[str, list[str]]) -> str:
 
 
 def _operand_words(operands: Mapping[str, str]) -> Iterator[str]:
-    """As `explain` takes them."""
+    """The operands as arguments of `fpconform explain`."""
     for name, code in operands.items():
         if name == "x":
             yield code
+        elif name == "scale":
+            yield from ("--scale", code)
         else:
-            yield from ("--scale", code) if name == "scale" else ("--operand", f"{name}={code}")
+            yield from ("--operand", f"{name}={code}")
+
+
+def _wrong_answers(outcome: Outcome) -> Iterator[tuple[dict[str, str], str, str]]:
+    """The operands by name, the result and the right answer of each wrong row."""
+    if outcome.runs_code:
+        for operands, got, right in WRONG.findall(outcome.printed):
+            yield dict(re.findall(r"(\w+) (\w+)", operands)), got, right
+        return
+    for codes, (folded, right) in outcome.wrong_folds.items():
+        got = "no constant" if folded is None else hex(folded)
+        yield dict(zip("xyz", codes.split("_"), strict=False)), got, right
 
 
 def explanation(outcome: Outcome, case: Json, values: Mapping[str, list[str]], route: str) -> str:
@@ -128,20 +141,7 @@ def explanation(outcome: Outcome, case: Json, values: Mapping[str, list[str]], r
             return f"a number from {shown(role, least)} to {shown(role, greatest)}"
         return f"{text} ({decimal(case[role], int(text, 16), values)})"
 
-    if outcome.runs_code:
-        wrong = [
-            (dict(re.findall(r"(\w+) (\w+)", operands)), got, right)
-            for operands, got, right in WRONG.findall(outcome.printed)
-        ]
-    else:
-        wrong = [
-            (
-                dict(zip("xyz", codes.split("_"), strict=False)),
-                "no constant" if got is None else hex(got),
-                right,
-            )
-            for codes, (got, right) in outcome.wrong_folds.items()
-        ]
+    wrong = list(_wrong_answers(outcome))
     lines = []
     for operands, got, expected in wrong[:MOST_SHOWN]:
         inputs = ", ".join(
@@ -152,11 +152,13 @@ def explanation(outcome: Outcome, case: Json, values: Mapping[str, list[str]], r
     for call, row, column, got, expected in WRONG_SUM.findall(outcome.printed):
         place = f"{call}, row {row}, column {column}"
         lines.append(f"{place}: got {shown('result', got)}, expected {shown('result', expected)}")
-    if lines and route == "round-trip":
+    if not lines:
+        return ""
+    if route == "round-trip":
         lines.append(f"Where every bit differs, {INVERTED}.")
-    if lines and "explain" in case:
+    if "explain" in case:
         command, options = case["explain"]
         words = [*command, *_operand_words(wrong[0][0]), *options]
         lines.append(f"To see why: {shlex.join(words)}")
     heading = f"Wrong answers on the route {route}" if route else "Wrong answers"
-    return f"\n{heading}:\n" + "".join(f"  {line}\n" for line in lines) if lines else ""
+    return f"\n{heading}:\n" + "".join(f"  {line}\n" for line in lines)

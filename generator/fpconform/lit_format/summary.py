@@ -1,4 +1,7 @@
-"""lit prints no reasons and passes a run of unsupported tests, and has no hook for either."""
+"""Ends a run by saying what was not tested, and fails a run that checked nothing.
+
+lit does neither and has no hook for them, so this is an exit handler.
+"""
 
 import atexit
 import os
@@ -64,11 +67,13 @@ def _summarize(suite: Suite, tests: list[Test]) -> str | None:
 
     if missing := [name for name in suite.listing["tests"] if not (suite.root / name).is_file()]:
         return f"{len(missing)} generated tests are missing, first {missing[0]}"
-    # No other tests use the pipeline, so they cannot vouch for one that ran nothing.
-    deciding = [test for test in ran if test.path_in_suite[0] in EXECUTED] or ran
     if all(map(_checked_nothing, ran)):
         return "nothing was checked"
-    return "nothing was checked with the pipeline" if all(map(_checked_nothing, deciding)) else None
+    # Only the executed tests use the pipeline, so the others cannot vouch for it.
+    executed = [test for test in ran if test.path_in_suite[0] in EXECUTED]
+    if executed and all(map(_checked_nothing, executed)):
+        return "nothing was checked with the pipeline"
+    return None
 
 
 def _met_entry(suite: Suite, test: Test) -> bool:

@@ -72,7 +72,7 @@ def _has_signature(outcome: Outcome, signature: str) -> bool:
 
 
 def _letters(text: str) -> str:
-    """Without vectors' shapes, since a scalar's entry may stand for a test of vectors."""
+    """The text's letters, less vectors' shapes: a scalar's entry may stand for a vector's test."""
     return re.sub(r"vector<(?:\d+x)*|[^A-Za-z]", "", text)
 
 
@@ -102,8 +102,9 @@ def _has_results(wrong: WrongFolds, results: Mapping[str, Sequence[int]]) -> boo
 def _count_and_digest(
     wrong: WrongFolds, places: Mapping[str, int], nans: Sequence[int]
 ) -> tuple[int, int] | None:
-    """As `check` gives them. None if an input did not fold."""
-    (mask, low, high), digest = nans, 0
+    """The count and the digest, as `check` gives them. None if an input did not fold."""
+    mask, low, high = nans
+    digest = 0
     for x, (got, _) in wrong.items():
         if got is None:
             return None

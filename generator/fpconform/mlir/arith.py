@@ -26,10 +26,10 @@ class ArithOp(NamedTuple):
     predicate: str = ""
 
     is_cast: bool = True
-    """Whether it is written with its result's type."""
+    """Whether the operation is written with its result's type."""
 
     name: str = "wide"
-    """Its result's, if another step follows."""
+    """The name of its result, if another step follows."""
 
 
 @dataclass(frozen=True)
@@ -61,19 +61,19 @@ class Example(NamedTuple):
     why: str
 
     operands: tuple[int, ...]
-    """Their codes, in the layout's order."""
+    """The operands' codes, in the layout's order."""
 
 
 class Arith(NamedTuple):
-    """The part of a family that says its cases in the arith dialect."""
+    """The part of a family that expresses its cases in the arith dialect."""
 
     inexpressible: Callable[[Case], str | None]
-    """Why it cannot say a case, if it cannot. No kernel is then built."""
+    """Why the dialect cannot express a case, if it cannot. No kernel is then built."""
 
     build: Callable[[Case], Kernel]
 
     routes: tuple[str, ...] = ()
-    """Those that its cases take, if they are no casts. A cast takes all that its formats fit."""
+    """The routes of cases that are no casts. A cast takes every route that its formats fit."""
 
     examples: Callable[[Case], Iterable[Example]] | None = None
     """The rows of an upstream test, if its cases are no casts."""
@@ -84,7 +84,7 @@ def is_cast(case: Case) -> bool:
 
 
 def operand_formats(case: Case) -> dict[str, Format]:
-    """Those of a kernel. A seed has none."""
+    """The formats of a kernel's operands. A seed has none."""
     return {name: kind for name in case.layout.operands if (kind := case.format_of(name))}
 
 
@@ -101,10 +101,13 @@ def _op(case: Case) -> str:
 
 
 def missing_type(formats: Iterable[Format]) -> str | None:
-    """Not left to a probe: a user's format may have the name of some other type of MLIR's."""
-    for each in formats:
-        if each.is_float and each.name not in FORMATS:
-            return f"MLIR has no type for {each.name}"
+    """Why MLIR cannot hold one of the formats, if it cannot.
+
+    No probe can tell, since a user's format may have the name of some other type of MLIR's.
+    """
+    for kind in formats:
+        if kind.is_float and kind.name not in FORMATS:
+            return f"MLIR has no type for {kind.name}"
     return None
 
 

@@ -64,7 +64,7 @@ class Llvm:
         own, target = self._folders
         # Beside /usr/bin/mlir-opt-22, a plain name may be of another version.
         paths = [own / (name + self._suffix), target / (name + self._suffix), target / name]
-        paths += [each.parent / "libexec" / "llvm" / name for each in self._folders]  # conda.
+        paths += [folder.parent / "libexec" / "llvm" / name for folder in self._folders]  # conda.
         return next((str(path) for path in paths if shutil.which(path)), None)
 
     def required_tool(self, name: str) -> str:
@@ -77,7 +77,7 @@ class Llvm:
         """The path of a run-time library. Debian may have only lib*.so.22.1."""
         # mlir-opt may be the user's wrapper, beside links to the installation's other tools.
         programs = filter(None, map(self.tool, ("mlir-opt", "mlir-runner", "llc")))
-        roots = [Path(each).resolve().parent.parent for each in programs]
+        roots = [Path(program).resolve().parent.parent for program in programs]
         for root in [*roots, self.program.parent.parent]:
             for pattern in (f"lib{name}.so", f"lib{name}.dylib", f"lib{name}.so.*"):
                 for path in sorted(root.glob(f"lib*/{pattern}")):
@@ -157,7 +157,7 @@ def pipeline_limit(errors: str) -> str | None:
 
 def _candidates(chosen: str | None, name: str) -> Iterator[Path]:
     """The places of a program to try: a plain name, then the highest version, then Debian's."""
-    folders = [Path(each) for each in ([chosen] if chosen else os.get_exec_path())]
+    folders = [Path(folder) for folder in ([chosen] if chosen else os.get_exec_path())]
     yield from (folder / name for folder in folders)
     numbered = [path for folder in folders for path in folder.glob(f"{name}-[0-9]*")]
     yield from sorted(numbered, key=_version, reverse=True)

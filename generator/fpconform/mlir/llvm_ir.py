@@ -49,8 +49,8 @@ class Call:
     def function(self) -> str:
         prefix = f"v{self.lanes}" if self.lanes else ""
         suffixes = [
-            prefix + (f"i{each.bits}" if each.is_narrow else each.name)
-            for each in (self.case.target, self.case.source)
+            prefix + (f"i{kind.bits}" if kind.is_narrow else kind.name)
+            for kind in (self.case.target, self.case.source)
         ]
         direction = "from" if self.case.conversion.widens else "to"
         return ".".join([f"llvm.convert.{direction}.arbitrary.fp", *suffixes])

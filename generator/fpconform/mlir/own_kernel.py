@@ -82,9 +82,9 @@ class Function(NamedTuple):
         found = _SIGNATURE.search(_ATTRIBUTES.sub("", code))
         if not found:
             raise InputError("it has no `func.func @kernel(%x: TYPE) -> TYPE {`")
-        types = [each.partition(":")[2] for each in found["arguments"].split(",")]
+        types = [argument.partition(":")[2] for argument in found["arguments"].split(",")]
         arguments, result = tuple(map(Type.parse, types)), Type.parse(found["result"])
-        if len(arguments) > 2 or any(each.sizes != result.sizes for each in arguments):
+        if len(arguments) > 2 or any(argument.sizes != result.sizes for argument in arguments):
             raise InputError("@kernel must take x, or x and a scale, in the shape of its result")
         if prod(result.sizes) > _MOST_ELEMENTS:
             raise InputError(f"{result} has more than the limit of {_MOST_ELEMENTS} elements")
@@ -108,7 +108,7 @@ class Function(NamedTuple):
 
     @property
     def aliases(self) -> str:
-        """Those of attributes and types, which must stand outside any module."""
+        """The aliases of attributes and types, which must stand outside any module."""
         return "".join(_ALIAS.findall(self.text))
 
     def with_caller(self, case: Case) -> str:
@@ -141,8 +141,8 @@ class OwnKernel:
             raise NotImplementedError(reason)
         names = {name: getattr(case.names, name) for name in _VARIABLES}
         function = self._rendered(names | {"scale_format": case.scale_format.name})
-        wanted = [each.name for each in (*operand_formats(case).values(), case.target)]
-        found = [each.element for each in (*function.arguments, function.result)]
+        wanted = [kind.name for kind in (*operand_formats(case).values(), case.target)]
+        found = [value.element for value in (*function.arguments, function.result)]
         if len(wanted) != len(found):
             raise NotImplementedError(f"the kernel takes {'no' if len(found) == 2 else 'a'} scale")
         if wanted != found:
@@ -158,9 +158,9 @@ class OwnKernel:
         return None
 
     def own_options(self) -> dict[str, str]:
-        """The --op, --src and --dst that its signature says, if no variable is in that."""
+        """The --op, --src and --dst that the signature implies. Empty if it has a variable."""
         first, second = (self._rendered(dict.fromkeys(_VARIABLES, name)) for name in ("f32", "f16"))
-        if first[1:] != second[1:]:
+        if (first.arguments, first.result) != (second.arguments, second.result):
             return {}
         source, target = FORMATS.get(first.arguments[0].element), FORMATS.get(first.result.element)
         if not (source and target):
@@ -168,9 +168,8 @@ class OwnKernel:
         elif source.is_narrow and target.is_narrow:
             op = "convert"
         else:
-            op = "scaling_" * (len(first.arguments) - 1) + (
-                "extf" if source.is_narrow else "truncf"
-            )
+            stem = "extf" if source.is_narrow else "truncf"
+            op = f"scaling_{stem}" if len(first.arguments) == 2 else stem
         return {"op": op, "src": first.arguments[0].element, "dst": first.result.element}
 
     def _rendered(self, variables: dict[str, str]) -> Function:

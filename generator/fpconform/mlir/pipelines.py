@@ -18,7 +18,7 @@ TO_LLVM = (
     "-convert-to-llvm",
     "-reconcile-unrealized-casts",
 )
-"""What follows any pipeline. It runs apart, since -pass-pipeline allows no other pass."""
+"""The passes that follow any pipeline. They run apart, since -pass-pipeline allows no others."""
 
 TO_LOOPS = (
     "-one-shot-bufferize=bufferize-function-boundaries",
@@ -43,7 +43,7 @@ class Pipeline(NamedTuple):
     """The passes that rewrite the operations on narrow floats."""
 
     to_llvm: tuple[str, ...]
-    """Those that then leave only what mlir-translate takes."""
+    """The passes that then leave only what mlir-translate takes."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class LitPipeline:
     """Empty for the user's own passes."""
 
     optional: Mapping[str, str] = field(default_factory=dict)
-    """Passes that go first, and that a tool may lack. Each has the text of what needs it."""
+    """Passes that go first, and that a tool may lack. A kernel with a pass's text needs it."""
 
     for_casts: bool = True
     for_arithmetic: bool = True
@@ -93,14 +93,15 @@ def for_lit(words: Sequence[str]) -> str:
 
 
 def _through_f32(*formats: Format) -> str:
-    names = ",".join(each.name for each in formats)
+    names = ",".join(kind.name for kind in formats)
     return f"-arith-emulate-unsupported-floats=source-types={names} target-type=f32"
 
 
-_EXPAND, _APFLOAT = f"-arith-expand={EXPAND_OPTIONS}", "-convert-arith-to-apfloat"
+_EXPAND = f"-arith-expand={EXPAND_OPTIONS}"
+_APFLOAT = "-convert-arith-to-apfloat"
 _EMULATED_LATER = (F8E4M3B11FNUZ, F8E5M3FNU)  # LLVM 22's pass refuses their names.
 _EMULATE = (
-    _through_f32(*(each for each in NARROW if each not in _EMULATED_LATER)),
+    _through_f32(*(kind for kind in NARROW if kind not in _EMULATED_LATER)),
     "-math-extend-to-supported-types",
     _EXPAND,
     # The arithmetic in f32 is lowered first, so that APFloat gets only the conversions left over.
@@ -116,7 +117,7 @@ PIPELINES = {
     "emulate": LitPipeline(
         _EMULATE,
         "emulate",
-        {_through_f32(each): each.name for each in _EMULATED_LATER},
+        {_through_f32(kind): kind.name for kind in _EMULATED_LATER},
         for_casts=False,
     ),
 }

@@ -60,6 +60,6 @@ def data_files(table: Table) -> Mapping[str, DataFile]:
 
 
 def in_folder(folder: str, files: Iterable[DataFile], summary: object) -> Rendered:
-    by_path = {f"{folder}/{each.name}": each for each in files}
-    contents = {path: each.content for path, each in by_path.items()}
-    return Rendered(contents, summary, {path: each.digest for path, each in by_path.items()})
+    by_path = {f"{folder}/{file.name}": file for file in files}
+    contents = {path: file.content for path, file in by_path.items()}
+    return Rendered(contents, summary, {path: file.digest for path, file in by_path.items()})

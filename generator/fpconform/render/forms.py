@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,13 +51,22 @@ class Rendered(NamedTuple):
     """What `render_suite` needs to know of the case. It crosses processes, so keep it small."""
 
     digests: Mapping[str, str] = {}
-    """Those of its packed files, by path, which saves inflating them again."""
+    """The digests of its packed files, by path, which saves inflating them again."""
 
 
 def width_of(table: Table) -> tuple[float, str]:
     """How wide the table's ranges are, and the line of a summary that says so."""
     figure = width(table.case.layout, table.calls, table.answer)
     return figure, width_line(figure) if figure else ""
+
+
+def built_in_baseline(name: str) -> Path:
+    path: Path = entry_points(group="fpconform.baselines")[name].load()
+    return path
+
+
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 class Form(ABC):
@@ -113,7 +123,7 @@ class TextFiles(Form):
                 f"TestFloat has no form for the matrices of {unfit[0].id}; "
                 "choose another --op or --emit"
             )
-        fitting = [each for each in selected if not each.case.second_source]
+        fitting = [choice for choice in selected if not choice.case.second_source]
         if not fitting:
             raise InputError(
                 f"TestFloat has no form for the sums of {selected[0].case.id}; use --emit hex"

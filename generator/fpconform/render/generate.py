@@ -19,7 +19,7 @@ from fpconform.mlir.own_kernel import OwnKernel
 from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import OCP
 from fpconform.render.c.suite import CSuite
-from fpconform.render.forms import Form, NpzFiles, Options, Rendered, TextFiles
+from fpconform.render.forms import Form, NpzFiles, Options, Rendered, TextFiles, counted
 from fpconform.render.lit.suite import MlirSuite
 from fpconform.render.manifest import MANIFEST, file_digest, manifest_bytes
 from fpconform.render.output import drift, install, stage, staging_area
@@ -46,7 +46,7 @@ _MOST_OPERATIONS_NAMED = 6
 
 @dataclass(frozen=True)
 class Generation:
-    """Its fields are the command's options."""
+    """A request to `generate`. Its fields are the command's options."""
 
     selection: Selection
     emit: Sequence[str] = ()
@@ -60,7 +60,7 @@ class Generation:
     @property
     def left_out(self) -> tuple[str, ...]:
         switches = {"fold": self.no_fold, "vector": self.no_vector}
-        return tuple(kind for kind in switches if switches[kind])
+        return tuple(kind for kind, is_set in switches.items() if is_set)
 
     @property
     def forms(self) -> list[str]:
@@ -123,7 +123,7 @@ class Generation:
 
     @cached_property
     def not_tested(self) -> tuple[str, ...]:
-        cases = [each.case for form in self.forms for each in self.cases[form]]
+        cases = [case for form in self.forms for case, _ in self.cases[form]]
         return *self.selection.selected_nothing(cases), *left_out(cases)
 
     def lacking_forms(self) -> Iterator[str]:
@@ -142,13 +142,13 @@ class Generation:
             form = FORMS[name]
             if self._own_baselines and not form.takes_own_baseline:
                 yield f"{name}: it takes only `--baseline {BUILT_IN}`, and not your own"
-            notes = form.notes([each.case for each in selected], self.options[name])
+            notes = form.notes([case for case, _ in selected], self.options[name])
             yield from (f"{name}: {note}" for note in notes)
 
     def cases_left_out(self) -> Iterator[str]:
         for form, offered in self._offered.items():
             for reason, count in Counter(reason for _, reason in offered if reason).items():
-                yield f"{form}: left out {count:,} {'case' if count == 1 else 'cases'}: {reason}"
+                yield f"{form}: left out {counted(count, 'case')}: {reason}"
 
     @cached_property
     def cases(self) -> dict[str, list[Selected]]:
@@ -160,12 +160,12 @@ class Generation:
     @cached_property
     def _offered(self) -> dict[str, list[tuple[Selected, str | None]]]:
         """Each form's cases, with the reason for any that it leaves out."""
-        kernel, selection = self.own_kernel, self.selection
-        selection = selection.or_else(kernel.own_options()) if kernel else selection
+        kernel = self.own_kernel
+        selection = self.selection.or_else(kernel.own_options()) if kernel else self.selection
         return {
             form: [
-                (each, FORMS[form].why_left_out(each.case, self.pipeline, kernel))
-                for each in FORMS[form].cases(selection)
+                (selected, FORMS[form].why_left_out(selected.case, self.pipeline, kernel))
+                for selected in FORMS[form].cases(selection)
             ]
             for form in self.forms
         }
@@ -202,7 +202,7 @@ def generate(request: Generation, folder: Path, workers: int, progress: Progress
         written = len(files)
         del files[MANIFEST]  # `install` moves it in last.
         entry_points = [name for form in FORMS.values() for name in form.entry_points]
-        cases = [each.case for each in plan]
+        cases = [case for case, _ in plan]
         return Generated(cases, written, install(folder, files, entry_points))
 
 

@@ -93,7 +93,7 @@ def install(folder: Path, files: Mapping[str, str], entry_points: Collection[str
 def _parents(names: Iterable[str]) -> list[Path]:
     """The folders that these files lie in, each before those inside it."""
     nearest = map(Path, {posixpath.dirname(name) for name in names} - {""})
-    return sorted({parent for each in nearest for parent in (each, *each.parents[:-1])})
+    return sorted({parent for folder in nearest for parent in (folder, *folder.parents[:-1])})
 
 
 def _refuse_foreign(folder: Path, names: Collection[str]) -> None:

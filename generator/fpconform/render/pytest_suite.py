@@ -34,7 +34,7 @@ class PytestSuite(Form):
             "coverage": table.coverage.value,
             **asdict(layout),
             "columns": {
-                name: [each.name, each.value_size, each.shape] for name, each in columns.items()
+                name: [file.name, file.value_size, file.shape] for name, file in columns.items()
             },
             "editions": table.editions,
             "checked": table.checked,
@@ -68,7 +68,7 @@ class PytestSuite(Form):
 
 
 def _cases_json(summaries: Sequence[Any], options: Options) -> str:
-    """With one line for each case."""
+    """The text of cases.json, with one line for each case."""
     about = {"not_tested": options.not_tested, "has_baseline": options.baseline.is_given}
     header = json.dumps({"schema": SCHEMA, "count": len(summaries), **about})
     cases = ",\n".join(map(json.dumps, summaries))

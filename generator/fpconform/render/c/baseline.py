@@ -17,11 +17,11 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 class Entry(NamedTuple):
     known: Known
     reason: list[bytes]
-    """In pieces, since C limits the length of a string."""
+    """The reason in pieces, since C limits the length of a string."""
 
 
 def baseline_entries(table: Table, baseline: Baseline) -> dict[str, Entry]:
-    """By the member of `fpconform_test` that points to it."""
+    """The case's entries, by the member of `fpconform_test` that points to each."""
     case = table.case
     coverages = {"table_entry": table.coverage.value}
     if case.sweep:

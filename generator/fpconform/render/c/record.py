@@ -15,7 +15,11 @@ _DIGEST_DIGITS = 16
 def calls_digest(table: Table) -> str:
     """A digest of every call's inputs and answers, which a record has in place of the inputs."""
     plan = table.replay
-    calls = [table.digest, *(each.tolist() for each in table.replay_columns.values()), plan.seeded]
+    calls = [
+        table.digest,
+        *(column.tolist() for column in table.replay_columns.values()),
+        plan.seeded,
+    ]
     if plan.trials:
-        calls += [each.tolist() for each in plan.trials.columns.values()]
+        calls += [column.tolist() for column in plan.trials.columns.values()]
     return hashlib.sha256(str(calls).encode()).hexdigest()[:_DIGEST_DIGITS]

@@ -102,7 +102,9 @@ def _column(table: Table, name: str, file: DataFile) -> _Column:
 
 
 def _trial_columns(table: Table) -> Iterator[_Column]:
-    for name, values in table.replay.trials.columns.items() if table.replay.trials else ():
+    if not table.replay.trials:
+        return
+    for name, values in table.replay.trials.columns.items():
         bits = 8 if name == "quarters" else table.column_bits(name)
         codes = [hex_code(code, bits) for code in values.flat]
         yield _Column(name, bits, len(values), values[0].size, values.itemsize, values=codes)
@@ -174,7 +176,7 @@ def _source(path: str, context: Mapping[str, object]) -> bytes:
 
 
 def _devices(cases: Sequence[CaseNames]) -> list[DeviceBackend]:
-    """Those of the families whose operations or profiles the cases have."""
+    """The device backends of the families whose operations or profiles the cases have."""
     operations, profiles = {case.op for case in cases}, {case.profile for case in cases}
 
     def is_used(family: Family) -> bool:

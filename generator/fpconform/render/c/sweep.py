@@ -14,12 +14,12 @@ def step_columns(case: Case) -> dict[str, Bits]:
         return {}
     scales = case.sweep.scales(DEFAULT_SCALES)
     tables = list(map(case.sweep.steps, scales))
-    lengths = [len(each.last) for each in tables]
-    answer = join([each.answer for each in tables])
+    lengths = [len(table.last) for table in tables]
+    answer = join([table.answer for table in tables])
     assert answer.bits.itemsize == 1, "sweep.c compares bytes"
     assert Match.EITHER.value not in answer.match
 
-    columns = {"x": np.concatenate([each.last for each in tables])}
+    columns = {"x": np.concatenate([table.last for table in tables])}
     if case.conversion.is_scaled:
         operands = [scale_operand(case, scale) for scale in scales]
         columns["scale"] = np.repeat(np.array(operands, case.scale_format.dtype), lengths)

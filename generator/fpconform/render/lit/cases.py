@@ -14,23 +14,21 @@ from fpconform.vectors.coverage import Coverage
 
 def lit_cases(selection: Selection) -> list[Selected]:
     selected = [
-        _small_enough(each)
-        for each in selection.cases([MLIR])
-        if family_of(each.case).kernel or family_tests(each.case) or executed_tests(each.case)
+        _small_enough(choice) for choice in selection.cases([MLIR]) if _has_tests(choice.case)
     ]
-    cases = [each.case for each in selected]
+    cases = [case for case, _ in selected]
     named = {case.id for case in cases}
-    companions = [each for each in _companions(selection, cases) if each.id not in named]
+    companions = [case for case in _companions(selection, cases) if case.id not in named]
     # Their tests hold no vectors, so the smallest table will do.
-    return selected + [Selected(each, Coverage.SMOKE) for each in companions]
+    return selected + [Selected(case, Coverage.SMOKE) for case in companions]
 
 
 def family_tests(case: Case) -> LitTests | None:
     """The family's tests that stand for the case, if it is not one to run on the CPU."""
     if executed_tests(case):
         return None  # Even under a chip's profile.
-    lowerings = (each.lit for each in FAMILIES if isinstance(each.lit, LitTests))
-    return next((each for each in lowerings if each.covers(case)), None)
+    lowerings = (family.lit for family in FAMILIES if isinstance(family.lit, LitTests))
+    return next((tests for tests in lowerings if tests.covers(case)), None)
 
 
 def executed_tests(case: Case) -> ExecutedTests | None:
@@ -40,7 +38,7 @@ def executed_tests(case: Case) -> ExecutedTests | None:
 
 
 def arith_of(case: Case) -> Arith:
-    """For one of `lit_cases` whose family has no tests of its own."""
+    """The arith kernel of one of `lit_cases` whose family has no tests of its own."""
     kernel = family_of(case).kernel
     assert kernel
     return kernel
@@ -57,6 +55,10 @@ def by_family(cases: Sequence[Case]) -> dict[LitTests, list[Case]]:
 def is_hand_picked(selection: Selection) -> bool:
     own_suite = any(name.lower() not in built_in_suites() for name in selection.suite)
     return bool(own_suite or selection.src or selection.dst)
+
+
+def _has_tests(case: Case) -> bool:
+    return bool(family_of(case).kernel or family_tests(case) or executed_tests(case))
 
 
 def _small_enough(selected: Selected) -> Selected:

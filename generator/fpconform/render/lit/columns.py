@@ -29,7 +29,7 @@ def _lines(items: list[str], per_line: int) -> str:
 
 
 def pack_columns(table: Table) -> dict[str, Packed]:
-    """Of calls on matrices, only the answers."""
+    """The table's columns, by name. A table of matrices gives only its answers."""
     if table.shapes:
         answers = [name for name in table.columns if name not in (*table.operands, SHAPES)]
         return {name: _runs(table.columns[name], list(_SHORT_LAGS)) for name in answers}
@@ -43,12 +43,17 @@ def pack_columns(table: Table) -> dict[str, Packed]:
 
 def _listed(values: Bits, bits: int) -> Packed:
     digits = hex_width(bits)
-    per_line = 4 if digits > 8 else 8 if digits > 2 else 16
+    if digits > 8:
+        per_line = 4
+    elif digits > 2:
+        per_line = 8
+    else:
+        per_line = 16
     return Packed(_lines([hex_code(value, bits) for value in values.tolist()], per_line))
 
 
 def _rows_per_scale(table: Table) -> list[int]:
-    """The commonest number: most scales repeat the pattern of the scale before them."""
+    """The commonest number of rows per scale. Most scales repeat the pattern of the one before."""
     if "scale" not in table.operands:
         return []
     _, rows = np.unique(table.operands["scale"], return_counts=True)
@@ -56,7 +61,10 @@ def _rows_per_scale(table: Table) -> list[int]:
 
 
 def _lags_of_pairs(table: Table) -> list[int]:
-    """Rows whose `y` is the next code or twice as large, and whose `x` is the same or makes up."""
+    """The distances to rows with like answers, in a table of all pairs.
+
+    There `y` is one code or one binade further, and `x` stays or moves by as much either way.
+    """
     if "y" not in table.operands:
         return []
     source = table.case.source

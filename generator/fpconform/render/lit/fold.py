@@ -20,7 +20,7 @@ _MOST_ROWS = 256  # Of an operation that folds even if it rounds.
 
 class Folded(NamedTuple):
     operands: list[str]
-    """Their codes, in hex."""
+    """The operands' codes, in hex."""
 
     expected: int
     any_nan: bool
@@ -40,7 +40,8 @@ def folded_vectors(table: Table) -> list[Folded]:
 def known_results(table: Table, known: Known) -> dict[str, NanRange]:
     """The wrong answers that an entry accepts of the test, as ranges, by the input's bits."""
     target = table.case.target
-    wrong, results = _wrong_answers(table, known), {}
+    wrong = _wrong_answers(table, known)
+    results = {}
     for row in wrong.keys() & _folded_rows(table):
         bits = wrong[row]
         is_nan = target.nans.holds(np.array(bits, target.dtype))
@@ -75,7 +76,7 @@ def _folded_rows(table: Table) -> list[int]:
 
 
 def _sample(table: Table, rows: Bits) -> list[int]:
-    """Distinct ones, at random: evenly spread rows of all pairs would lie on one diagonal."""
+    """Distinct rows, at random: evenly spread rows of all pairs would lie on one diagonal."""
     operands = np.array([codes[rows] for codes in table.operands.values()])
     distinct = rows[np.sort(np.unique(operands, axis=1, return_index=True)[1])]
     shuffled = distinct[Dice(0).words(distinct.shape).argsort()]
@@ -97,7 +98,7 @@ def _exact_rows(table: Table) -> list[int]:
 
 
 def _wrong_answers(table: Table, known: Known) -> dict[int, int]:
-    """By row. Empty unless the entry's intervals add up to its count and digest."""
+    """The entry's wrong answers, by row. Empty unless its intervals give its count and digest."""
     x, target = table.operands["x"], table.case.target
     wrong: dict[int, int] = {}
     try:

@@ -38,7 +38,7 @@ def listed_test(
 
 
 def entry(table: Table, folder: str, routes: Iterable[str], baseline: Baseline) -> Json:
-    """That of a case's test."""
+    """What the baseline says of a case's test in this folder."""
     if folder == "execute":
         return _entry(table, baseline, MAIN_ROUTE)
     if folder == "fold":
@@ -48,7 +48,7 @@ def entry(table: Table, folder: str, routes: Iterable[str], baseline: Baseline) 
 
 
 def _shape_entry(table: Table, baseline: Baseline, route: str) -> Json:
-    """A baseline from a backend without the route stands for it with its vectors or scalars."""
+    """The route's own entry, or else the baseline's fault on vectors or scalars."""
     if own := _entry(table, baseline, route):
         return own
     nearest = _entry(table, baseline, "vector") or _entry(table, baseline, MAIN_ROUTE)
@@ -101,7 +101,7 @@ def _lowering_errors(path: str, baseline: Baseline) -> dict[str, Known]:
 
 
 def _by_condition(entry: Callable[[Baseline], Json], baseline: Baseline) -> dict[str, Json]:
-    """By the condition on LLVM's version. The first that holds applies, and "" always holds."""
+    """The entries by condition on the version. The first that holds applies. "" always holds."""
     always = entry(baseline)
     entries = {condition: entry(baseline.plus(part)) for condition, part in baseline.only.items()}
     different = {condition: own for condition, own in entries.items() if own != always}
@@ -154,14 +154,14 @@ def case_entry(case: Case, kernel: OwnKernel | None) -> Json:
 
 
 def _check_command(options: Options) -> str:
-    """What a case's selection follows, to run it as its executed tests do."""
+    """The `check` command that runs a case as its executed tests do, less the selection."""
     own = {"pipeline": options.pipeline, "tool": options.tool, "kernel": options.kernel_name}
     words = [f"--{name}={value}" for name, value in own.items() if value]
     return shlex.join(["fpconform", "check", "mlir", *words])
 
 
 def listing_bytes(tests: Mapping[str, Json], not_tested: Sequence[str], options: Options) -> bytes:
-    """With a line for each test, so that a change of baseline reads well in a diff."""
+    """tests.json, with a line for each test, so that a change of baseline reads well in a diff."""
     cases = [test["case"] for test in tests.values() if "case" in test]
     names = {case[role] for case in cases for role in ("x", "scale", "result") if role in case}
     values = {

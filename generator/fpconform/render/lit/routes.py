@@ -12,7 +12,7 @@ from fpconform.render.lit.cases import arith_of
 MOST_LANES = max(prod(shape.lanes) for shape in CPU_SHAPES.values())
 
 _FOLDERS = {MAIN_ROUTE: "execute", "convertf": "convertf"}
-"""The others share a module in `vector`. An LLVM that lacks convertf could not parse that."""
+"""Other routes share a module in `vector`. convertf is apart, since an LLVM may not parse it."""
 
 
 class Route(NamedTuple):
@@ -37,7 +37,7 @@ class Route(NamedTuple):
 
 
 def arith_routes(case: Case, passes: str) -> dict[str, list[Route]]:
-    """By the folder of their test."""
+    """The case's routes, by the folder of their test."""
     folders: dict[str, list[Route]] = {}
     arith = arith_of(case)
     for name, shape in cpu_shapes(passes).items():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from fpconform.mlir.arith import operand_formats
 from fpconform.mlir.lit_files import render_pieces, render_test
 from fpconform.mlir.pipelines import EXPAND_OPTIONS, PIPELINES, PORTABLE, TO_LLVM, find_pipeline
 from fpconform.model.cases import Case
-from fpconform.render.forms import Form, Options, Rendered
+from fpconform.render.forms import Form, Options, Rendered, built_in_baseline
 from fpconform.render.lit import listing
 from fpconform.render.lit.cases import arith_of, by_family, executed_tests, family_tests, lit_cases
 from fpconform.render.lit.columns import pack_columns
@@ -34,7 +33,7 @@ class _Test(NamedTuple):
     content: bytes
 
     routes: Mapping[str, str] = {}
-    """If it has several, the function that runs each alone."""
+    """For a test of several routes, the function that runs each alone."""
 
 
 class _Summary(NamedTuple):
@@ -50,19 +49,21 @@ class MlirSuite(Form):
 
     def baselines(self, pipeline: str) -> list[Path]:
         chosen = find_pipeline(pipeline)
-        names = ["lit", *(name for name, each in PIPELINES.items() if each == chosen)]
-        return [_built_in_baseline(name) for name in names]
+        names = ["lit", *(name for name in PIPELINES if PIPELINES[name] == chosen)]
+        return [built_in_baseline(f"mlir-{name}") for name in names]
 
     def validate(self, options: Options) -> None:
         find_pipeline(options.pipeline)
 
     def render_case(self, table: Table, options: Options) -> Rendered:
-        case, files, tests = table.case, {}, {}
+        case = table.case
         if family_tests(case):  # Its tests gather several cases, so `render_suite` writes them.
             return Rendered({}, _Summary(case, {}))
         about = None if _inexpressible(case, options) else listing.case_entry(case, options.kernel)
+        files, tests = {}, {}
         for folder, content, routes in _tests(table, options):
-            path, entry = f"{folder}/{case.id}.mlir", partial(listing.entry, table, folder, routes)
+            path = f"{folder}/{case.id}.mlir"
+            entry = partial(listing.entry, table, folder, routes)
             files[f"mlir/{path}"] = content
             tests[path] = listing.listed_test(content, entry, options.baseline, about, routes)
         return Rendered(files, _Summary(case, tests))
@@ -73,7 +74,7 @@ class MlirSuite(Form):
         covered = by_family([summary.case for summary in summaries])
         files = _python_files(options, [tests.config for tests in covered])
         tests = {path: test for summary in summaries for path, test in summary.tests.items()}
-        built_in = read_baselines([_built_in_baseline("lit")])
+        built_in = read_baselines([built_in_baseline("mlir-lit")])
         for family, cases in covered.items():
             for path, content in render_pieces(family.pieces(cases), options.command).items():
                 entry = partial(listing.lowering_entry, path, built_in)
@@ -83,11 +84,6 @@ class MlirSuite(Form):
         not_tested = [*options.not_tested, *left_out]
         files["mlir/tests.json"] = listing.listing_bytes(tests, not_tested, options)
         return files
-
-
-def _built_in_baseline(name: str) -> Path:
-    path: Path = entry_points(group="fpconform.baselines")[f"mlir-{name}"].load()
-    return path
 
 
 def _inexpressible(case: Case, options: Options) -> str | None:
@@ -132,9 +128,10 @@ def _tests(table: Table, options: Options) -> Iterator[_Test]:
         "frees": not (kernel and kernel.has_tensors),
     }
     yield _Test("execute", text("mlir/execute.mlir", routes=folders.pop("execute")))
-    for folder, routes in folders.items() if "vector" not in options.left_out else ():
-        entries = {route.name: route.entry for route in routes}
-        yield _Test(folder, text("mlir/vector.mlir", routes=routes), entries)
+    if "vector" not in options.left_out:
+        for folder, routes in folders.items():
+            entries = {route.name: route.entry for route in routes}
+            yield _Test(folder, text("mlir/vector.mlir", routes=routes), entries)
     is_folded = not (kernel or "scale" in table.operands or "fold" in options.left_out)
     if is_folded and (vectors := folded_vectors(table)):
         arith = arith_of(case).build(case)

@@ -56,10 +56,14 @@ def inexpressible(case: Case, pipeline: LitPipeline) -> str | None:
             return f"LLVM's intrinsics follow only the profiles {LLVM.name} and {LLVM_SAT.name}"
         reason = lacks_intrinsic(case)
     else:
-        reason = arith_of(case).inexpressible(case) or (
-            pipeline.name and _beyond_mlir(case, pipeline)
-        )
-    return reason or (None if chosen_values(case) else "the profile specifies no result")
+        reason = arith_of(case).inexpressible(case)
+        if not reason and pipeline.name:
+            reason = _beyond_mlir(case, pipeline)
+    return reason or _lacks_values(case)
+
+
+def _lacks_values(case: Case) -> str | None:
+    return None if chosen_values(case) else "the profile specifies no result"
 
 
 def _beyond_mlir(case: Case, pipeline: LitPipeline) -> str | None:
@@ -73,7 +77,7 @@ def _beyond_mlir(case: Case, pipeline: LitPipeline) -> str | None:
 
 
 def conversion_pieces(case: Case, pipeline: LitPipeline, tool: str = "") -> list[Piece]:
-    """The first shows whether the compiler implements the case."""
+    """The case's pieces. The first shows whether the compiler implements the case."""
     if is_llvm_ir(case):
         return [_llvm_piece(case, case.narrow_side.name, _EVERY_X86)]
     settings, variant = _mlir_settings(case, pipeline, tool), _variant(case)
@@ -90,9 +94,7 @@ def conversion_pieces(case: Case, pipeline: LitPipeline, tool: str = "") -> list
 def lacks_kernel_test(case: Case, kernel: OwnKernel) -> str | None:
     if family_tests(case) or is_llvm_ir(case):
         return "a kernel stands in only for the arith dialect on the CPU"
-    return kernel.lacks(case) or (
-        None if chosen_values(case) else "the profile specifies no result"
-    )
+    return kernel.lacks(case) or _lacks_values(case)
 
 
 def kernel_piece(case: Case, options: Options) -> Piece:
@@ -121,7 +123,7 @@ def _mlir_settings(case: Case, pipeline: LitPipeline, tool: str) -> dict[str, An
 
 
 def avx2_pieces(case: Case) -> list[Piece]:
-    """Lit has no feature for the host's AVX2, so only their known faults may be written.
+    """The case's pieces for AVX2. Only known faults may be written, as lit cannot test for AVX2.
 
     A host without it then stops at an illegal instruction, and the test fails as expected.
     """

@@ -16,7 +16,7 @@ from fpconform.mlir.pipelines import find_pipeline, for_lit
 from fpconform.model.cases import Case
 from fpconform.model.profiles.libraries import LLVM, LLVM_SAT
 from fpconform.model.profiles.profile import MLIR
-from fpconform.render.forms import Form, Options, Rendered
+from fpconform.render.forms import Form, Options, Rendered, counted
 from fpconform.render.lit.cases import by_family, family_tests, is_hand_picked, lit_cases
 from fpconform.render.upstream import trunk
 from fpconform.render.upstream.conversions import (
@@ -38,9 +38,9 @@ class UpstreamTests(Form):
         if selection.profile or is_hand_picked(selection):
             return selected
         return selected + [
-            each._replace(case=replace(each.case, profile=profile))
-            for each in selected
-            if each.case.profile == MLIR and is_cast(each.case) and not lacks_intrinsic(each.case)
+            Selected(replace(case, profile=profile), coverage)
+            for case, coverage in selected
+            if case.profile == MLIR and is_cast(case) and not lacks_intrinsic(case)
             for profile in (LLVM, LLVM_SAT)
         ]
 
@@ -74,18 +74,18 @@ class UpstreamTests(Form):
     def notes(self, cases: Sequence[Case], options: Options) -> Iterator[str]:
         pieces = _pieces(cases, options)
         for reason, count in Counter(filter(None, map(trunk.unimplemented, pieces))).items():
-            yield f"left out {_count(count, 'function')}: {reason}"
+            yield f"left out {counted(count, 'function')}: {reason}"
         if undefined := sum(count_undefined(case) for case in cases if not family_tests(case)):
             yield (
-                f"left out {_count(undefined, 'input')} whose result LLVM or the profile leaves "
+                f"left out {counted(undefined, 'input')} whose result LLVM or the profile leaves "
                 "undefined, such as Inf or NaN into FP4"
             )
         placed = list(_placed(pieces, cases, options))
         if marked := {piece.path for piece in placed if piece.xfail}:
-            yield f"what LLVM's trunk gets wrong is XFAIL, in {_count(len(marked), 'file')}"
+            yield f"what LLVM's trunk gets wrong is XFAIL, in {counted(len(marked), 'file')}"
         elif failing := {piece.path for piece in placed if _fails(piece)}:
             yield (
-                f"{_count(len(failing), 'file')} will fail on LLVM's trunk; "
+                f"{counted(len(failing), 'file')} will fail on LLVM's trunk; "
                 "add `--baseline builtin` to set its faults apart as XFAIL"
             )
 
@@ -122,7 +122,3 @@ def _placed(pieces: Sequence[Piece], cases: Sequence[Case], options: Options) ->
 
 def _fails(piece: Piece) -> bool:
     return any(reason for reason, _ in trunk.by_fault(piece))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

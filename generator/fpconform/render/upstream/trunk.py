@@ -6,12 +6,12 @@ function, that name and the value's label.
 
 from collections.abc import Iterator
 from functools import cache
-from importlib.metadata import entry_points
 from pathlib import Path
 
 from fpconform.baseline.entries import Baseline, Key
 from fpconform.baseline.reading import read_baselines
 from fpconform.mlir.lit_files import Piece
+from fpconform.render.forms import built_in_baseline
 from fpconform.render.upstream.conversions import Executed
 from fpconform.render.upstream.values import Value
 
@@ -20,8 +20,7 @@ NOT_IMPLEMENTED = "not implemented: "
 
 
 def baseline_path() -> Path:
-    path: Path = entry_points(group="fpconform.baselines")["upstream"].load()
-    return path
+    return built_in_baseline("upstream")
 
 
 def key_of(piece: Piece, value: Value | None = None) -> Key:
@@ -50,7 +49,7 @@ def by_fault(piece: Piece) -> Iterator[tuple[str, Piece]]:
 
 
 def expected_to_fail(piece: Piece, reason: str) -> Piece:
-    """In a file for that fault alone, whose name is the same in every selection."""
+    """The piece in a file for that fault alone, whose name is the same in every selection."""
     reasons = _faults_of(piece.path)
     number = f"-{reasons.index(reason) + 1}" if len(reasons) > 1 else ""
     return piece._replace(path=f"{piece.path}-xfail{number}", xfail=reason)
@@ -69,4 +68,4 @@ def _reason(piece: Piece, value: Value | None = None) -> str:
 @cache
 def _faults_of(path: str) -> list[str]:
     reasons = {known.reason for key, known in _baseline().known.items() if key.case == path}
-    return sorted(each for each in reasons if not each.startswith(NOT_IMPLEMENTED))
+    return sorted(reason for reason in reasons if not reason.startswith(NOT_IMPLEMENTED))

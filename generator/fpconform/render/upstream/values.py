@@ -87,7 +87,7 @@ class _Place(NamedTuple):
 
 
 def chosen_values(case: Case) -> list[Value]:
-    """Those that have an answer under the profile, and that LLVM defines."""
+    """The values that have an answer under the profile, and that LLVM defines."""
     return [value for value in _values(case) if value]
 
 
@@ -97,7 +97,7 @@ def count_undefined(case: Case) -> int:
 
 
 def ending_distinctly(values: Sequence[Value]) -> list[Value]:
-    """With a result last that no other lane has, so that a wrong last lane shows.
+    """The values, ending with a result that no other lane has, so that a wrong last lane shows.
 
     Zero is what a lane that was never written may hold, and a NaN stands for many results.
     """
@@ -130,7 +130,8 @@ def _values(case: Case) -> tuple[Value | None, ...]:
     values: list[Value | None] = []
     for row, given in enumerate(inputs.values()):
         if answer.match[row] in (Match.EXACT, Match.ANY_NAN) and _is_defined(case, given):
-            bits, scale = int(answer.bits[row]), int(operands["scale"][row]) if scaled else None
+            bits = int(answer.bits[row])
+            scale = int(operands["scale"][row]) if scaled else None
             target = case.conversion.target
             comment = f"{given.why}: {_formula(case, given)} -> {_number(target, bits)}."
             values.append(Value(given.x, scale, _printed(target, bits), comment))
@@ -197,7 +198,7 @@ def _integers(source: Format, target: Format) -> Iterator[_Input]:
         if held and place <= top + 2:
             yield _Input(why, held)
     yield _Input("Every bit set", source.largest)
-    yield _Input("The top bit alone", 1 << source.bits - 1)
+    yield _Input("The top bit alone", 1 << (source.bits - 1))
 
 
 def _fractions(source: Format) -> Iterator[_Input]:
@@ -230,10 +231,10 @@ def _codes(source: Format) -> Iterator[_Input]:
     one = source.bias * step
     if source.has_zero:
         yield _Input("The least subnormal", 1, _Scales.USUAL)
-        yield _Input("The largest subnormal", sign | step - 1)
+        yield _Input("The largest subnormal", sign | (step - 1))
     yield _Input("The least normal value", step if source.has_zero else 0)
     yield _Input("One", one, _Scales.ALL)
-    yield _Input("Every mantissa bit", sign | one + step - 1, _Scales.ALL)
+    yield _Input("Every mantissa bit", sign | (one + step - 1), _Scales.ALL)
     yield _Input("The largest value", source.largest, _Scales.USUAL)
     yield _Input("The most negative value", sign | source.largest)
 
@@ -271,8 +272,8 @@ def _around_steps(source: Format, target: Format, scale: int) -> Iterator[_Input
     for why, half_steps, ulps, sign, tested_under in places:
         held = _magnitude(source, target, half_steps, scale)
         if held and 0 < held + ulps <= source.largest:
-            negative = sign < 0 and target.signed
-            yield _Input(why, held + ulps | (source.sign_mask if negative else 0), tested_under)
+            sign_bit = source.sign_mask if sign < 0 and target.signed else 0
+            yield _Input(why, (held + ulps) | sign_bit, tested_under)
     if tiny := _magnitude(source, target, 3, scale - _WRAPPING_SHIFT):
         yield _Input("Far too small", tiny)
 
@@ -280,7 +281,7 @@ def _around_steps(source: Format, target: Format, scale: int) -> Iterator[_Input
 def _magnitude(source: Format, target: Format, place: int, scale: int) -> int | None:
     """The source's code for a place under a scale, if it holds that exactly."""
     point = np.array([place]), np.array([scale])
-    exact, near = (int(grid_inputs(each, target, *point)[0, 0]) for each in (F64, source))
+    exact, near = (int(grid_inputs(kind, target, *point)[0, 0]) for kind in (F64, source))
     return near if float_value(source, near) == float_value(F64, exact) else None
 
 
@@ -293,7 +294,7 @@ def _extremes(source: Format) -> Iterator[_Input]:
 def _not_finite(source: Format) -> Iterator[_Input]:
     if source.has_infinity:
         yield _Input("Inf", source.largest + 1, _Scales.USUAL)
-        yield _Input("Negative Inf", source.sign_mask | source.largest + 1)
+        yield _Input("Negative Inf", source.sign_mask | (source.largest + 1))
     if source.has_nan:
         yield _Input("NaN", source.canonical_nan, _Scales.USUAL)
         yield _Input("NaN with every bit set", source.sign_mask | source.nans.high)
