@@ -18,7 +18,7 @@ from fpconform.check.results import RESULTS_FILES, WORST_FIRST, Exit, Report, Re
 from fpconform.check.symptoms import varied
 from fpconform.check.terminal import code_text, equation, expected_text, not_nearest_line, title
 from fpconform.harness.errors import InputError
-from fpconform.harness.known import REQUIRED
+from fpconform.harness.known import REQUIRED, SHAPES_LOST, SUPPORT_LOST
 from fpconform.model.formats import DRAFT, FORMATS
 from fpconform.model.profiles.p3109 import DRAFT_NOTE
 from fpconform.report.html import line as html_line
@@ -70,18 +70,18 @@ def check_html(report: Report) -> str:
         full[number] = _case_html(report, number)
         spent += len(full[number])
     brief = problems[len(full) :][:_MOST_IN_BRIEF]
-    answered = {each.op for each in results if each.status is not Status.UNSUPPORTED}
+    answered = {result.op for result in results if result.status is not Status.UNSUPPORTED}
     scope = contract_scope(report)
     unsupported = [result for result in scope.results if result.status is Status.UNSUPPORTED]
-    reasons = Counter(each.reason or "no reason given" for each in unsupported)
-    widest = max((each.width for each in results), default=0)
-    not_nearest = sum(each.not_nearest for each in results)
+    reasons = Counter(result.reason or "no reason given" for result in unsupported)
+    widest = max((result.width for result in results), default=0)
+    not_nearest = sum(result.not_nearest for result in results)
     return render(
         "report/check.html",
         report=report,
         verdict=_verdict(report),
         order=WORST_FIRST,
-        statuses=Counter(each.status for each in results),
+        statuses=Counter(result.status for result in results),
         profiles=report.profiles,
         ranges=width_line(widest) if widest else "",
         not_nearest=not_nearest_line(not_nearest) if not_nearest else "",
@@ -121,22 +121,29 @@ def _glossary(report: Report, scope: Scope) -> Glossary:
 
 
 def _verdict(report: Report) -> tuple[Status, str]:
-    statuses = {each.status for each in report.results}
+    statuses = {result.status for result in report.results}
     if report.unfinished is not None:
         return Status.ERROR, "The run is incomplete"
     if Status.ERROR in statuses:
         return Status.ERROR, "The backend broke"
     if report.exit_status is Exit.WRONG:
-        failed = [each for each in report.results if each.status is Status.FAIL]
-        if any(each.wrong for each in failed):
-            return Status.FAIL, "Wrong results"
-        stale = any(each.checked and REQUIRED not in (each.reason or "") for each in failed)
-        return Status.FAIL, "The baseline is stale" if stale else "Required cases were not checked"
-    if not any(each.checked for each in report.results):
+        failed = [result for result in report.results if result.status is Status.FAIL]
+        return Status.FAIL, _why_failed(failed)
+    if not any(result.checked for result in report.results):
         return Status.UNSUPPORTED, "Nothing was checked"
     if Status.KNOWN in statuses:
         return Status.KNOWN, "Known faults, and no new one"
     return Status.PASS, "Every checked result is right"
+
+
+def _why_failed(failed: Sequence[Result]) -> str:
+    if any(result.wrong for result in failed):
+        return "Wrong results"
+    if any((result.reason or "").startswith((SUPPORT_LOST, SHAPES_LOST)) for result in failed):
+        return "Support was lost"
+    if any(result.checked and REQUIRED not in (result.reason or "") for result in failed):
+        return "The baseline is stale"
+    return "Required cases were not checked"
 
 
 def _faults(
