@@ -179,6 +179,7 @@ SPECIAL_SCALES = [
         {"zero_block_scale": "zero", "nan_block_scale": "nan", "infinite_block_scale": "nan"},
         {"zero": 0, "nan": NAN, "infinite": NAN},
     ),
+    ({"zero_block_scale": "unspecified"}, {"zero": UNSPECIFIED, "nan": UNSPECIFIED}),
 ]
 
 

@@ -39,8 +39,9 @@ class Quantiser(BlockOperation):
     def evaluate(self, case: Case, operands: Operands) -> Expected:
         scales = self.scale_case(case).evaluate(operands)
         elements = self.under(case, operands, scales)
-        (rows,) = np.nonzero(np.isin(scales.match, (Match.UNSPECIFIED, Match.WITHIN)))
-        if not case.scale_format.has_zero:  # Zeros are zeros under any of its numbers.
+        leave_open(elements, np.flatnonzero(scales.match == Match.UNSPECIFIED.value))
+        rows = np.flatnonzero(scales.match == Match.WITHIN.value)
+        if not case.scale_format.has_zero:  # Zeros stay zeros under any scale of the range.
             rows = rows[largest_magnitude(case.source, operands["x"][rows]) != 0]
         leave_open(elements, rows)
         return side_by_side(scales, elements)
