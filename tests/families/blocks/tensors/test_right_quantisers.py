@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from fpconform import adapt, check_backend
+from fpconform.catalog.registry import find_operation, find_profile
 from support import slow
 from zoo.tensors import BF16, E2M1, E4M3, TILES, each, fp8, fp8_scales, fp8_under, maxima, narrow
 
@@ -98,6 +99,23 @@ def test_a_profile_tells_styles_apart(switches, passing, failing, tmp_path):
     report = partial(fp8_report, recipe="row", src="f32", dst="e4m3fn", routes="main")
     assert report(passing, profile=profile).ok
     assert report(failing, profile=profile).exit_status == 1
+
+
+@pytest.mark.parametrize(
+    ("switches", "applies"),
+    [
+        ('quantiser_steps = "bf16"', True),
+        ('[into.e4m3fn]\nquantiser_steps = "bf16"', True),
+        ('[from.bf16]\nquantiser_steps = "bf16"', True),
+        ("[from.bf16]\nflush_inputs = true", False),
+    ],
+)
+def test_a_backends_profile_applies_if_any_table_sets_a_switch_for_blocks(
+    switches, applies, tmp_path
+):
+    (path := tmp_path / "own.toml").write_text(f'extends = "ocp"\n{switches}')
+    (chosen,) = find_operation("tensor.quantize.fp8.row").default_profiles([find_profile(path)])
+    assert chosen.name == ("own" if applies else "any-quantiser")
 
 
 def test_steps_in_bf16_fail_by_default():

@@ -178,11 +178,12 @@ def _repeated(operands: Operands, rows: int) -> dict[str, Bits]:
 
 
 def _is_for_tensors(profile: Profile) -> bool:
-    """A library's profile for its casts, or for one of its recipes, is not."""
+    """Whether a backend's profile is meant for tensors, not just for casts or for one recipe."""
     if ANY_QUANTISER.name in (profile.name, profile.base):
         return True
-    by_format = (name for switches in profile.overrides.values() for name in switches)
-    sets_switches = profile.policy.of(BlockSwitches) != BlockSwitches() or any(
-        hasattr(BlockSwitches, name) for name in by_format
-    )
-    return sets_switches and profile not in (TORCHAO, ANY_NVFP4)
+    if profile in (TORCHAO, ANY_NVFP4):
+        return False
+    if profile.policy.of(BlockSwitches) != BlockSwitches():
+        return True
+    tables = [*profile.overrides.values(), *profile.source_overrides.values()]
+    return any(hasattr(BlockSwitches, switch) for table in tables for switch in table)
