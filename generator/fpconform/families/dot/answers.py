@@ -17,21 +17,22 @@ from fpconform.model.formats import F32, F64, Format
 from fpconform.model.policy import Policy
 from fpconform.model.zeros import with_open_zeros
 
-_FEWEST_SCALED_TOGETHER = 16  # Of K. No unit's step is shorter.
+_FEWEST_SCALED_TOGETHER = 16  # In elements along K. No unit's step is shorter.
 _ROUNDINGS_OF_SCALES = 4  # Each scale may be rounded, and so may each product with one.
-_MARGIN = 1 + 2.0**-20  # Far over what adding in f64 loses, beside any bound.
+_MARGIN = 1 + 2.0**-20  # Widens a bound by far more than the model's own f64 sums lose.
 
 
 class Scaling(NamedTuple):
     """The scales that are no powers of two."""
 
     where: Mask | bool = False
-    """The results that have one."""
+    """The results that have such a scale."""
 
     blocks: int = 0
+    """The number of blocks along K. A kernel may rescale its total after each."""
 
     rounds: bool = False
-    """Whether a product with one may be inexact."""
+    """Whether a product with such a scale may be inexact."""
 
 
 def half_widths(sums: Sums, length: int, switches: DotSwitches, scaling: Scaling) -> Reals:
@@ -62,7 +63,7 @@ def sum_answers(
 ) -> Expected:
     half = half_widths(sums, sides[0].value.shape[1], switches, scaling)
     is_finite = sums.special == 0
-    half[~is_finite] = 0  # Beside Inf the finite terms only must not overflow.
+    half[~is_finite] = 0  # Beside Inf, the finite terms need only stay in range.
 
     kind = range_format(case)
     has_answer = sums.fineness <= 2.0**-kind.least_exponent
@@ -84,10 +85,14 @@ def range_format(case: Case) -> Format:
     return F32 if case.target.is_narrow or case.scale_format == F32 else case.target
 
 
+def storing_policy(case: Case, target: Format) -> Policy:
+    """The policy under which a sum is rounded into `target`. A wide result follows IEEE 754."""
+    return case.policy if target.is_narrow else Policy()
+
+
 def _narrowed(case: Case, value: Reals, half: Reals) -> Expected:
     """Rounding keeps the order, so the ends of a range round to the ends of the answer."""
-    target = case.target
-    policy = case.policy if target.is_narrow else Policy()
+    target, policy = case.target, storing_policy(case, case.target)
 
     def rounded(values: Reals) -> Expected:
         codes = values.view(np.uint64)
@@ -111,7 +116,7 @@ def allow_either_zero(answer: Expected, where: Mask, target: Format) -> None:
 
 
 def _between(target: Format, low: Expected, high: Expected, one_sign: Mask) -> Expected:
-    """No answer can hold both numbers and the NaN of an overflow."""
+    """The range from `low` to `high`. It is unspecified if it holds both numbers and NaN."""
 
     def is_number(end: Expected) -> Mask:
         return np.asarray((end.match != Match.UNSPECIFIED.value) & ~target.nans.holds(end.bits))

@@ -8,16 +8,16 @@ from math import prod
 import numpy as np
 
 from fpconform.families.dot.answers import Scaling, half_widths, range_format, sum_answers
-from fpconform.families.dot.factors import element_codes, scale_factors
+from fpconform.families.dot.factors import element_factors, is_real_scale, scale_factors
 from fpconform.families.dot.sums import Pairs, Sums, add_up, measure
-from fpconform.families.dot.switches import DotSwitches, switches_of, y_policy
+from fpconform.families.dot.switches import DotSwitches, switches_of
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.harness.shapes import M
 from fpconform.model.cases import Case
 from fpconform.model.decimals import decimal, floats
 from fpconform.model.exact import decode
-from fpconform.model.formats import F32
+from fpconform.model.formats import F32, Format
 from fpconform.model.numbers import Number
 
 _MOST_TERMS_IN_A_FAILURE = 2
@@ -28,22 +28,25 @@ class Terms:
     """The factors of one result, for each k."""
 
     def __init__(self, case: Case, operands: Operands, row: int, column: int) -> None:
-        every_k, self.factors = np.arange(operands["x"].shape[1]), {}
+        every_k = np.arange(operands["x"].shape[1])
+        self.factors: dict[str, tuple[Format, Bits]] = {}
         for name, matrix in case.layout.operands.items():
             assert matrix.format
             rows, along = matrix.axes
             place = row if rows.name == M.name else column
-            own_row = operands[name][place // rows.block if rows.block else 0]
-            codes = own_row[every_k // (along.block or len(every_k))]
+            line = operands[name][place // rows.block if rows.block else 0]
+            codes = line[every_k // (along.block or len(every_k))]
             self.factors[name] = (matrix.format, codes)
         self.values = np.stack([floats(decode(*factor)) for factor in self.factors.values()])
         self.is_special = ~np.isfinite(self.values).all(axis=0)
 
     @property
     def deciding(self) -> Bits:
-        """Those with NaN or Inf; failing that, with two elements that are not zero, or with one."""
+        """The k of the terms with NaN or Inf, or else with two codes that are not 0, or one."""
+        if self.is_special.any():
+            return np.flatnonzero(self.is_special)
         x, y = (self.factors[name][1] != 0 for name in ("x", "y"))
-        return np.flatnonzero(next(filter(np.any, (self.is_special, x & y)), x | y))
+        return np.flatnonzero(x & y if (x & y).any() else x | y)
 
     def text(self, k: int) -> str:
         factors = ((name, kind, int(codes[k])) for name, (kind, codes) in self.factors.items())
@@ -60,7 +63,7 @@ class Terms:
 
 
 def explain_sum(case: Case, operands: Operands) -> Iterator[tuple[str, str]]:
-    """For a call of one row by one row."""
+    """The lines that explain a call of one row by one row."""
     terms = Terms(case, operands, 0, 0)
     yield from (("terms", terms.text(k)) for k in terms.deciding[:_MOST_TERMS_EXPLAINED])
     if len(terms.deciding) > _MOST_TERMS_EXPLAINED:
@@ -72,23 +75,21 @@ def explain_sum(case: Case, operands: Operands) -> Iterator[tuple[str, str]]:
 
 
 class _Rule:
-    """Why a sum has its answer. It finds out by asking the model what a change would do."""
+    """Finds why a sum has its answer, by asking the model what other switches would give."""
 
     def __init__(self, case: Case, terms: Terms, operands: Operands) -> None:
         self._case, self._switches, self._length = case, switches_of(case), len(terms.is_special)
-        factors = {
-            name: scale_factors(kind, codes[None])
-            if name.endswith("scale")
-            else element_codes(kind, case.policy if name == "x" else y_policy(case)).at(codes[None])
-            for name, (kind, codes) in terms.factors.items()
-        }
-        x, y, self._scaling = factors["x"], factors["y"], Scaling()
-        if "scale" in factors:
-            scales = (factors["scale"], factors["y_scale"])
-            x, y = x.times(scales[0]), y.times(scales[1])
-            is_real = any((np.frexp(scale.value)[0] > 0.5).any() for scale in scales)
+        rows = {name: codes[None] for name, (_, codes) in terms.factors.items()}
+        x, y = element_factors(case, "x", rows["x"]), element_factors(case, "y", rows["y"])
+        self._scaling = Scaling()
+        if "scale" in rows:
+            scale = scale_factors(case.scale_format, rows["scale"])
+            y_scale = scale_factors(case.scale_format, rows["y_scale"])
+            x, y = x.times(scale), y.times(y_scale)
+            is_real = bool(is_real_scale(scale.value).any() or is_real_scale(y_scale.value).any())
             self._scaling = Scaling(is_real, operands["scale"].size, case.scale_format == F32)
-        self._sides, self._sums = (x, y), measure(Pairs(), x, y, *add_up(Pairs(), x.value, y.value))
+        self._sides = (x, y)
+        self._sums = measure(Pairs(), x, y, *add_up(Pairs(), x.value, y.value))
 
     def text(self) -> str:
         if not self._has_answer(self._sums, self._switches):

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fpconform.families.dot.switches import DotSwitches, SubnormalFactors
+from fpconform.families.dot.switches import DotSwitches, SubnormalFactors, y_policy
 from fpconform.harness.arrays import Bits, Mask, Reals
+from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
 from fpconform.model.decimals import floats
 from fpconform.model.exact import (
@@ -32,14 +33,14 @@ class Factors(NamedTuple):
     value: Reals
 
     fineness: Reals
-    """One over the largest power of two that divides it, or 0 for a zero."""
+    """One over the largest power of two that divides the value, or 0 for a zero."""
 
     aligned: Reals
-    """The size by which a unit aligns it: zero and subnormals count as the least normal value."""
+    """The size that a unit aligns by. Zero and subnormals count as the least normal value."""
 
     largest: Reals
     least: Reals
-    """The largest and least of 1, its factors and their products, leaving out zeros."""
+    """The largest and least of 1, the value's factors and their products, leaving out zeros."""
 
     @classmethod
     def of(cls, source: Format, exact: Exact) -> Self:
@@ -59,7 +60,7 @@ class Factors(NamedTuple):
         )
 
     def changed(self, change: Callable[[Any], Any]) -> "Factors":
-        """With the same change of shape or order in each array."""
+        """A copy with the same change of shape or order in each array."""
         return Factors(*map(change, self))
 
     def at(self, codes: Bits) -> "Factors":
@@ -72,7 +73,7 @@ class Factors(NamedTuple):
         return Factors(kind, self.negative ^ other.negative, *measures)
 
     def beside(self, other: "Factors") -> "Factors":
-        """With the other's columns after its own."""
+        """These factors, followed by the other's columns."""
         return Factors(*map(np.column_stack, zip(self, other, strict=True)))
 
 
@@ -84,9 +85,16 @@ def read(source: Format, policy: Policy, codes: Bits) -> Exact:
     return unknown_where(value, (value.kind == FINITE) & (value.exponent < source.least_exponent))
 
 
+def element_factors(case: Case, operand: str, codes: Bits) -> Factors:
+    """The factors of some codes of `operand`, which is "x" or "y"."""
+    if operand == "x":
+        return _factors_by_code(case.source, case.policy).at(codes)
+    assert case.second_source
+    return _factors_by_code(case.second_source, y_policy(case)).at(codes)
+
+
 @cache
-def element_codes(source: Format, policy: Policy) -> Factors:
-    """The factor of each code."""
+def _factors_by_code(source: Format, policy: Policy) -> Factors:
     return Factors.of(source, read(source, policy, source.every_code()))
 
 
@@ -95,6 +103,11 @@ def scale_factors(source: Format, codes: Bits) -> Factors:
     value = decode(source, codes.ravel())
     factors = Factors.of(source, unknown_where(value, value.negative | (value.kind == INFINITE)))
     return factors.changed(lambda values: values.reshape(codes.shape))
+
+
+def is_real_scale(scales: Reals) -> Mask:
+    """Where a scale is neither zero nor a power of two."""
+    return np.asarray(np.frexp(scales)[0] > 0.5)
 
 
 @cache
@@ -109,13 +122,13 @@ def edge_codes(source: Format) -> Bits:
 
 
 def exponent_of(values: Reals) -> Bits:
-    """That of each one's leading bit."""
+    """The exponent of each value's leading bit."""
     return np.asarray(np.frexp(values)[1] - 1)
 
 
 def codes_of(source: Format, values: Reals) -> Bits:
     """The codes of some finite values in a narrow format, rounded toward zero."""
     sizes = code_values(source)[: source.largest + 1]
-    magnitudes = np.searchsorted(sizes, np.abs(values), side="right") - 1
-    is_negative = np.signbit(values) & ((magnitudes > 0) | source.has_negative_zero)
-    return np.asarray(magnitudes | is_negative * source.sign_mask, np.uint8)
+    unsigned = np.searchsorted(sizes, np.abs(values), side="right") - 1
+    is_negative = np.signbit(values) & ((unsigned > 0) | source.has_negative_zero)
+    return np.asarray(unsigned | is_negative * source.sign_mask, np.uint8)

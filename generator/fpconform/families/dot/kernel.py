@@ -2,17 +2,13 @@
 
 from fpconform.base.templates import render
 from fpconform.families.dot.operations import block_of
-from fpconform.mlir.arith import missing_type
+from fpconform.mlir.arith import missing_type, operand_formats
 from fpconform.model.cases import Case
-from fpconform.model.formats import F8E8M0FNU, F32, Format
-
-
-def operand_formats(case: Case) -> dict[str, Format]:
-    return {name: each.format or case.source for name, each in case.layout.operands.items()}
+from fpconform.model.formats import F8E8M0FNU, F32
 
 
 def inexpressible(case: Case) -> str | None:
-    """Why MLIR cannot say this product, if it cannot."""
+    """Why MLIR cannot express this product, if it cannot."""
     if case.scale_format == F32:
         return "MLIR has no product with f32 scales: arith.scaling_extf keeps only their exponents"
     if case.scale_format != F8E8M0FNU:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fpconform.families.dot.answers import Scaling, sum_answers
-from fpconform.families.dot.factors import Factors, element_codes, scale_factors
+from fpconform.families.dot.factors import Factors, element_factors, is_real_scale, scale_factors
 from fpconform.families.dot.sums import Pairs, add_up, measure
-from fpconform.families.dot.switches import switches_of, y_policy
+from fpconform.families.dot.switches import switches_of
 from fpconform.harness.answers import Expected, put
-from fpconform.harness.arrays import Mask, Operands, Reals, Rows
+from fpconform.harness.arrays import Operands, Reals, Rows
 from fpconform.model.cases import Case
 from fpconform.model.formats import F32
 
@@ -28,12 +28,7 @@ class _Side(NamedTuple):
     elements: Reals
 
     scales: Reals
-    """As (rows, blocks)."""
-
-    @property
-    def has_real_scale(self) -> Mask:
-        """For each row and block: whether its scale is no power of two."""
-        return np.asarray(np.frexp(self.scales)[0] > 0.5)
+    """Their shape is (rows, blocks)."""
 
 
 def product_answers(case: Case, operands: Operands) -> Expected:
@@ -55,14 +50,13 @@ def _slices(length: int, step: int) -> list[slice]:
 
 
 def _side(case: Case, operands: Operands, name: str, rows: slice) -> _Side:
-    source, codes = case.format_of(name), operands[name][rows]
-    assert source
-    elements = element_codes(source, case.policy if name == "x" else y_policy(case)).at(codes)
+    codes = operands[name][rows]
+    elements = element_factors(case, name, codes)
     if not (column := case.layout.operands.get(_SCALE_OF[name])):
         return _Side(elements, elements.value, np.ones((len(codes), 1)))
     across, along = column.axes
-    own_rows = _blocks(rows, across.block)
-    scales = scale_factors(case.scale_format, operands[_SCALE_OF[name]][own_rows])
+    scale_rows = _blocks(rows, across.block)
+    scales = scale_factors(case.scale_format, operands[_SCALE_OF[name]][scale_rows])
     length = codes.shape[1]
     spread = scales.changed(lambda values: values.repeat(along.block or 1, axis=1)[:, :length])
     return _Side(elements.times(spread), elements.value, scales.value)
@@ -79,19 +73,19 @@ def _tile(case: Case, x: _Side, y: _Side) -> Expected:
         value, total = _add_up_by_blocks(pairs, x, y, case.layout.operands["scale"].axes[1].block)
     else:
         value, total = add_up(pairs, x.factors.value, y.factors.value)
-    is_real = pairs.either(x.has_real_scale, y.has_real_scale)
+    is_real = pairs.either(is_real_scale(x.scales), is_real_scale(y.scales))
     scaling = Scaling(is_real, x.scales.shape[1], rounds=has_f32_scales)
     sums = measure(pairs, x.factors, y.factors, value, total)
     return sum_answers(case, pairs, (x.factors, y.factors), sums, switches_of(case), scaling)
 
 
 def _add_up_by_blocks(pairs: Pairs, x: _Side, y: _Side, block: int) -> tuple[Reals, Reals]:
-    """With f32 scales inside it, a matrix product would round differently on each machine."""
+    """Scale each block's sum. A matrix product of f32-scaled terms rounds by the host's order."""
     length = x.elements.shape[1]
     value, total = np.zeros((2, len(x.elements), len(y.elements)))
     for number, some in enumerate(_slices(length, block or length)):
         scales = np.outer(x.scales[:, number], y.scales[:, number])
-        own_value, own_total = add_up(pairs, x.elements[:, some], y.elements[:, some])
-        value += own_value * scales
-        total += own_total * scales
+        block_value, block_total = add_up(pairs, x.elements[:, some], y.elements[:, some])
+        value += block_value * scales
+        total += block_total * scales
     return value, total

@@ -32,7 +32,7 @@ _MIXED = (MX_FORMATS, (F8E5M2FNUZ, F8E4M3FNUZ))
 
 @dataclass(frozen=True, kw_only=True)
 class Multiplying(Operation):
-    """It adds up the products of `x` and `y`."""
+    """An operation that adds up the products of `x` and `y`."""
 
     targets: tuple[Format, ...] = (F16, BF16, F32)
     by_default: bool = False
@@ -75,7 +75,7 @@ def block_of(case: Case) -> int:
 
 
 def _fp8_product(name: str, scales: str, *, rows: int, y_rows: int, block: int) -> Dot:
-    """A scale is for so many rows and so much of K. 0 stands for all."""
+    """A scale covers `rows` of x or `y_rows` of y, and `block` elements of K. 0 means all."""
     return Dot(
         name=f"fp8.dot.{name}",
         summary=f"a matrix product of FP8 elements, with an f32 scale for {scales}",

@@ -29,17 +29,17 @@ class Pairs:
         return of_x[:, None]
 
     def count(self, x: Mask, y: Mask) -> Bits:
-        """At how many k both are set. From 2**24 on it is too low, but no bound has that many."""
+        """At how many k both are set. Counts over 2**24 round, but such a sum has no bound."""
         return self.sum(x.astype(np.float32), y.astype(np.float32))
 
     def either(self, x: Mask, y: Mask) -> Mask:
-        """Whether one of them is set at some k."""
+        """Whether x or y is set at some k."""
         return np.asarray(self.spread(np.asarray(x.any(axis=1))) | y.any(axis=1))
 
     def extreme(self, pick: np.ufunc, x: Reals, y: Reals, limit: Reals | float) -> Reals:
         """The greatest or the least of `limit` and every x times y, of which none is negative.
 
-        It looks at the terms only where the rows' own extremes could pass the limit.
+        Single terms are computed only where the rows' own extremes could pass the limit.
         """
         possible = self.spread(pick.reduce(x, axis=1)) * pick.reduce(y, axis=1)
         found: Reals = pick(possible, limit)
@@ -65,7 +65,7 @@ class RowPairs(Pairs):
 
 
 class Sums(NamedTuple):
-    """Only `special` takes notice of Inf and NaN."""
+    """The measures of each sum. All but `special` count a term with Inf or NaN as zero."""
 
     value: Reals
 
@@ -73,7 +73,7 @@ class Sums(NamedTuple):
     """The sum of the terms' magnitudes."""
 
     terms: Bits
-    """How many are not zero."""
+    """The number of terms that are not zero."""
 
     fineness: Reals
     """One over the largest power of two that divides every term, or 0 if all are zero."""
@@ -89,7 +89,7 @@ class Sums(NamedTuple):
 
 
 def measure(pairs: Pairs, x: Factors, y: Factors, value: Reals, total: Reals) -> Sums:
-    """`value` and `total` are those that `add_up` gives."""
+    """The sums' measures, given the `value` and `total` from `add_up`."""
     count = pairs.count(x.value != 0, y.value != 0)
     reach = (total + np.abs(value)) / 2
     # A term of normal factors is aligned by its own size, which is within the reach already.

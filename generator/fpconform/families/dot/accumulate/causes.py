@@ -18,7 +18,7 @@ from fpconform.model.rounding import DETERMINISTIC
 from fpconform.vectors.table import Table
 
 _SCREENS = (32, 1024)  # So many wrong rows, and as many of any kind, come before the whole table.
-_LEAST_NAMED_SHARE = 0.75  # Of the wrong rows, those for which the unit must have an answer.
+_LEAST_NAMED_SHARE = 0.75  # The unit must have an answer for this share of the wrong rows.
 _MOST_RIVALS = 3  # If more kinds of unit fit, the rows are too few to tell.
 
 _OF_ANY_UNIT = {"flush_inputs": "it reads subnormal inputs in another way"}
@@ -36,7 +36,7 @@ class _Unit(NamedTuple):
     case: Case
 
     steps: int = 1
-    """It adds a group in so many parts. The result of each is the addend of the next."""
+    """The parts in which the unit adds a group. The result of each is the addend of the next."""
 
     def answers(self, operands: Operands) -> Expected:
         addend, is_open = operands["addend"], np.zeros(len(operands["x"]), np.bool_)
@@ -65,7 +65,7 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
 
 
 def _answered(unit: _Unit, table: Table, got: Bits, wrong: Mask) -> Mask | None:
-    """The rows for which the unit has an answer; None if one of those is not the backend's."""
+    """The rows for which the unit has an answer. None if the backend contradicts the unit."""
     every_row, failing = np.arange(table.rows), np.flatnonzero(wrong)
     samples: list[Rows] = [
         np.union1d(thin(failing, most), thin(every_row, most)) for most in _SCREENS
@@ -105,22 +105,22 @@ def _switched(case: Case, name: str, value: Any, words: str) -> _Unit:
 
 def _other_fraction_bits(case: Case) -> Iterator[_Unit]:
     name = "dot_fraction_bits"
-    own = case.policy.value(name)
-    if own != EXACT:
+    declared = case.policy.value(name)
+    if declared != EXACT:
         yield _switched(case, name, EXACT, "it cuts no term")
-    counts = [bits for bits in SWITCHES[name].choices if isinstance(bits, int) and bits != own]
-    if isinstance(own, int):
-        for bits in sorted(counts, key=lambda bits: abs(bits - own)):
-            yield _switched(case, name, bits, f"it keeps {bits} bits, not {own}")
+    counts = [bits for bits in SWITCHES[name].choices if isinstance(bits, int) and bits != declared]
+    if isinstance(declared, int):
+        for bits in sorted(counts, key=lambda bits: abs(bits - declared)):
+            yield _switched(case, name, bits, f"it keeps {bits} bits, not {declared}")
     else:
         yield from (_switched(case, name, bits, f"it keeps {bits} bits") for bits in counts)
 
 
 def _other_result_bits(case: Case) -> Iterator[_Unit]:
-    own = case.policy.of(UnitSwitches).result_bits(case.target)
+    declared = case.policy.of(UnitSwitches).result_bits(case.target)
     for bits in range(case.target.mantissa_bits, 0, -1):
-        if bits != own:
-            words = f"its result has {bits} fraction bits, not {own}"
+        if bits != declared:
+            words = f"its result has {bits} fraction bits, not {declared}"
             yield _switched(case, "dot_result_bits", bits, words)
 
 

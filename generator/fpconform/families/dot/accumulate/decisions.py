@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fpconform.families.dot.accumulate.rows import Maker, Rows
+from fpconform.families.dot.accumulate.rows import StepMaker, StepRows
 from fpconform.families.dot.accumulate.switches import MOST_FRACTION_BITS
 from fpconform.families.dot.factors import code_values, codes_of, exponent_of
 from fpconform.harness.arrays import Bits, Reals
@@ -23,14 +23,14 @@ _DENSE_ROWS = 4096
 _WINDOWS = (0, 2, 5, 12, 30, 64)
 
 
-def decisions(maker: Maker) -> Iterator[Rows]:
+def decisions(maker: StepMaker) -> Iterator[StepRows]:
     yield _dense(maker)
     yield _under_a_product(maker)
     yield _under_the_addend(maker)
     yield _sticky_addends(maker)
 
 
-def _dense(maker: Maker) -> Rows:
+def _dense(maker: StepMaker) -> StepRows:
     """Every product counts. The addend is among them, or cancels their sum as far as it can."""
     rows, size = (_DENSE_ROWS,), (_DENSE_ROWS, maker.group)
     top = _large_exponents(maker, np.zeros(rows, np.int64))
@@ -40,11 +40,11 @@ def _dense(maker: Maker) -> Rows:
     x, y = maker.products(np.maximum(exponents, maker.lowest), signs)
     among = _powers(top + maker.between(-window, 5, rows)) * maker.dice.mantissas(rows)
     cancelling = -np.cumsum(maker.values(x, y), axis=1)[:, -1]  # In one order on every machine.
-    return Rows(x, y, np.where(maker.one_in(3, rows), cancelling, among * maker.signs(rows)))
+    return StepRows(x, y, np.where(maker.one_in(3, rows), cancelling, among * maker.signs(rows)))
 
 
-def _under_a_product(maker: Maker) -> Rows:
-    """A second product or the addend mostly cancels it, and leaves what is kept of the others."""
+def _under_a_product(maker: StepMaker) -> StepRows:
+    """Small terms under a large product, which a second product or the addend mostly cancels."""
     depths = _DEPTHS.repeat(_ROWS_AT_A_DEPTH)
     rows, top = depths.shape, _large_exponents(maker, depths)
     x, y = _small_products(maker, top - depths)
@@ -55,10 +55,10 @@ def _under_a_product(maker: Maker) -> Rows:
     if maker.group > 1:
         by_product = canceller >= 2
         x[by_product, 1], y[by_product, 1] = maker.negated(x[by_product, 0]), y[by_product, 0]
-    return Rows(x, y, np.where(canceller == 1, -maker.values(x[:, 0], y[:, 0]), addend))
+    return StepRows(x, y, np.where(canceller == 1, -maker.values(x[:, 0], y[:, 0]), addend))
 
 
-def _under_the_addend(maker: Maker) -> Rows:
+def _under_the_addend(maker: StepMaker) -> StepRows:
     """The addend ends just over the products, so that a power of two among them makes a tie."""
     depths = _DEPTHS.repeat(_ROWS_AT_A_DEPTH)
     rows = depths.shape
@@ -71,22 +71,24 @@ def _under_the_addend(maker: Maker) -> Rows:
         x[is_sticky, -1], y[is_sticky, -1] = (codes[is_sticky] for codes in sticky)
     places = _powers(np.clip(depths - 1, 0, F32.mantissa_bits))
     mantissas = np.floor(maker.mantissas(rows) * places) / places
-    return Rows(x, y, _powers(exponents + depths) * mantissas * maker.signs(rows))
+    return StepRows(x, y, _powers(exponents + depths) * mantissas * maker.signs(rows))
 
 
-def _sticky_addends(maker: Maker) -> Rows:
+def _sticky_addends(maker: StepMaker) -> StepRows:
     """One product, and an addend that misses a tie or a value by one far bit."""
     far = np.arange(1, maker.target.mantissa_bits + 2)
     repeats = _ROWS_AT_A_TIE * (_MORE_FOR_ONE_PRODUCT if maker.group == 1 else 1)
     depths, bits = (grid.ravel().repeat(repeats) for grid in np.meshgrid(_DEPTHS_OF_TIES, far))
     x, y = np.zeros((2, len(depths), maker.group), np.uint8)
-    sign, addend_sign, side = (1.0 - 2 * (np.arange(len(depths)) >> bit & 1) for bit in range(3))
+    # A row's three low bits choose three signs, so that every eight rows have each combination.
+    numbers = np.arange(len(depths))
+    sign, addend_sign, side = (np.where(numbers & bit, -1.0, 1.0) for bit in (1, 2, 4))
     x[:, 0], y[:, 0] = maker.products(_large_exponents(maker, depths + bits), sign)
     top = exponent_of(maker.values(x[:, 0], y[:, 0]))
-    return Rows(x, y, _powers(top - depths) * (1 + _powers(-bits) * side) * addend_sign)
+    return StepRows(x, y, _powers(top - depths) * (1 + _powers(-bits) * side) * addend_sign)
 
 
-def widest_sums(maker: Maker) -> Rows:
+def widest_sums(maker: StepMaker) -> StepRows:
     """Ever more of the largest product, and the least one, which the addend may leave alone."""
     counts = np.tile(np.arange(maker.group + 1), 8)
     rows, size = counts.shape, (len(counts), maker.group)
@@ -97,22 +99,22 @@ def widest_sums(maker: Maker) -> Rows:
     x = np.where(is_large, codes_of(maker.x, largest[0] * signs), x * ~is_absent)
     y = np.where(is_large, np.uint8(maker.y.largest), y)
     cancelling = -np.prod(largest) * counts * signs[:, 0]
-    return Rows(x, y, np.where(np.arange(len(counts)) < len(counts) // 4, 0, cancelling))
+    return StepRows(x, y, np.where(np.arange(len(counts)) < len(counts) // 4, 0, cancelling))
 
 
-def fullest_sums(maker: Maker) -> Rows:
+def fullest_sums(maker: StepMaker) -> StepRows:
     """Equal products for each pair of mantissas, and an addend of ones: they need every carry."""
     mantissas = (
         1 + np.arange(2**kind.mantissa_bits) / 2**kind.mantissa_bits for kind in (maker.x, maker.y)
     )
     x, y, binade, sign = (grid.ravel() for grid in np.meshgrid(*mantissas, [1, 2], [1, -1]))
     codes = (codes_of(maker.x, x * sign), codes_of(maker.y, y))
-    x, y = (own[:, None].repeat(maker.group, axis=1) for own in codes)
-    return Rows(x, y, np.nextafter(2, 0) * binade * sign)
+    x, y = (column[:, None].repeat(maker.group, axis=1) for column in codes)
+    return StepRows(x, y, np.nextafter(2, 0) * binade * sign)
 
 
-def _large_exponents(maker: Maker, depths: Bits) -> Bits:
-    """Mostly in the result's range, and high enough to have a term at that depth under them."""
+def _large_exponents(maker: StepMaker, depths: Bits) -> Bits:
+    """Exponents mostly in the result's range, and high enough for a term `depths` under them."""
     rows, target = depths.shape, maker.target
     most = min(maker.highest, target.largest_exponent - 1)
     least = np.clip(max(maker.lowest, target.least_exponent) + depths, maker.lowest, most)
@@ -120,7 +122,7 @@ def _large_exponents(maker: Maker, depths: Bits) -> Bits:
     return np.where(maker.one_in(3, rows), rare, maker.between(least, most, rows))
 
 
-def _small_products(maker: Maker, exponents: Bits) -> tuple[Bits, Bits]:
+def _small_products(maker: StepMaker, exponents: Bits) -> tuple[Bits, Bits]:
     """Each row has up to three or all of its products, of one sign or of both."""
     rows, size = exponents.shape, (len(exponents), maker.group)
     counts = maker.pick(rows, 1, 1, 2, 3, maker.group)

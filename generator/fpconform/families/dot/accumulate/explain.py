@@ -14,7 +14,7 @@ from fpconform.model.numbers import Number
 
 
 def explain_step(case: Case, operands: Operands) -> Iterator[tuple[str, str]]:
-    """For a call of one row."""
+    """The lines that explain a call of one row."""
     unit = case.policy.of(UnitSwitches)
     x, y = sides(case, operands)
     special, unknown = special_sums(RowPairs(), x, y)
@@ -33,9 +33,10 @@ def explain_step(case: Case, operands: Operands) -> Iterator[tuple[str, str]]:
         how = f"each term is cut {unit.dot_alignment.value} to a multiple of 2^{last_place[0]}"
         yield "aligned", f"the largest exponent is {largest[0]}, so {how}"
     for k in np.flatnonzero(terms[0]):
-        text = f"k = {k}: {_text(x.value[0, k])} * {_text(y.value[0, k])} = "
         if k == unit.dot_group:
             text = "the addend: "
+        else:
+            text = f"k = {k}: {_text(x.value[0, k])} * {_text(y.value[0, k])} = "
         text += _text(terms[0, k])
         if kept[0, k] != terms[0, k]:
             text += f", which keeps {_text(kept[0, k])}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fpconform.families.dot.accumulate.decisions import decisions, fullest_sums, widest_sums
-from fpconform.families.dot.accumulate.rows import Maker, Rows
+from fpconform.families.dot.accumulate.rows import StepMaker, StepRows
 from fpconform.families.dot.factors import codes_of, edge_codes, exponent_of
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.cases import Case
@@ -27,10 +27,10 @@ _USUAL_SHIFT = 20
 def step_inputs(case: Case, coverage: Coverage) -> Operands:
     assert case.second_source
     group = case.layout.operands["x"].per_row
-    maker = Maker(case.source, case.second_source, case.target, group, Dice(group))
+    maker = StepMaker(case.source, case.second_source, case.target, group, Dice(group))
     has_scales = "scale" in case.layout.operands
     sampled = slice(None, None, _SAMPLED[coverage])
-    forcing = [Rows(*(column[sampled] for column in rows)) for rows in decisions(maker)]
+    forcing = [StepRows(*(column[sampled] for column in rows)) for rows in decisions(maker)]
     forcing += [widest_sums(maker), fullest_sums(maker)]
     parts: list[Operands] = [
         _operands(maker, rows, _shifts(maker, rows) if has_scales else 0) for rows in forcing
@@ -45,10 +45,11 @@ def step_inputs(case: Case, coverage: Coverage) -> Operands:
     # Each row's products get an order of their own.
     order = np.argsort(maker.dice.words(columns["x"].shape), axis=1, kind="stable")
     columns |= {name: np.take_along_axis(columns[name], order, axis=1) for name in ("x", "y")}
-    return {name: columns[name].astype(own.dtype) for name, own in case.layout.operands.items()}
+    operands = case.layout.operands
+    return {name: columns[name].astype(operands[name].dtype) for name in operands}
 
 
-def _operands(maker: Maker, rows: Rows, shifts: Bits | int = 0) -> dict[str, Bits]:
+def _operands(maker: StepMaker, rows: StepRows, shifts: Bits | int = 0) -> dict[str, Bits]:
     """The scales multiply the products by 2**shifts, and the addend goes with them."""
     size = rows.addend.shape
     addends = np.ldexp(rows.addend, np.asarray(shifts, np.int32)).view(np.uint64)
@@ -62,19 +63,19 @@ def _operands(maker: Maker, rows: Rows, shifts: Bits | int = 0) -> dict[str, Bit
     }
 
 
-def _largest_exponents(maker: Maker, rows: Rows) -> Bits:
+def _largest_exponents(maker: StepMaker, rows: StepRows) -> Bits:
     sizes = np.maximum(np.abs(maker.values(rows.x, rows.y)).max(axis=1), np.abs(rows.addend))
     return exponent_of(sizes)
 
 
-def _shifts(maker: Maker, rows: Rows) -> Bits:
-    """They put each row high enough that its small terms stay in range, and some far above it."""
+def _shifts(maker: StepMaker, rows: StepRows) -> Bits:
+    """Shifts that keep each row's small terms in range. Some rows get far more than that."""
     size, top = rows.addend.shape, min(maker.target.largest_exponent - 1, _USUAL_SHIFT)
     above = maker.between(0, 2 * _USUAL_SHIFT, size) * maker.one_in(8, size)
     return np.asarray(top - maker.between(0, 6, size) + above - _largest_exponents(maker, rows))
 
 
-def _range_ends(maker: Maker, coverage: Coverage, *, has_scales: bool) -> Iterator[Operands]:
+def _range_ends(maker: StepMaker, coverage: Coverage, *, has_scales: bool) -> Iterator[Operands]:
     """Addends in the top and the bottom binade, and products that may take them out of it."""
     count = _ROWS_AT_THE_ENDS // (8 if coverage is Coverage.SMOKE else 1)
     rows, size, target = (count,), (count, maker.group), maker.target
@@ -87,10 +88,10 @@ def _range_ends(maker: Maker, coverage: Coverage, *, has_scales: bool) -> Iterat
         x, y = maker.products(np.broadcast_to(exponents[:, None], size), signs)
         mantissas = maker.mantissas(rows) - (maker.one_in(2, rows) & (end < 0))
         addend = np.ldexp(mantissas * maker.signs(rows), (end - shifts).astype(np.int32))
-        yield _operands(maker, Rows(x, y, addend), shifts)
+        yield _operands(maker, StepRows(x, y, addend), shifts)
 
 
-def _specials(maker: Maker) -> Iterator[Operands]:
+def _specials(maker: StepMaker) -> Iterator[Operands]:
     x_codes, y_codes, addends = map(edge_codes, (maker.x, maker.y, maker.target))
     yield _single(maker, *_crossed(x_codes, y_codes))
 
@@ -110,24 +111,24 @@ def _specials(maker: Maker) -> Iterator[Operands]:
     yield zeros
 
 
-def _every_scale(maker: Maker, coverage: Coverage) -> Operands:
-    """On each side, against 1 and against the scale that brings it back. NaN also meets zeros."""
+def _every_scale(maker: StepMaker, coverage: Coverage) -> Operands:
+    """Each scale on each side, against 1 and against its reciprocal. NaN also meets zeros."""
     codes = np.arange(F8E8M0FNU.magnitude_mask + 1)
     if coverage is not Coverage.EXHAUSTIVE:
         codes = codes[[0, 1, UNIT_SCALE, -2, -1]]
-    own = np.tile(codes, 3)
+    scales = np.tile(codes, 3)
     back = np.maximum(2 * UNIT_SCALE - codes, 0)
-    other = np.concatenate([np.full_like(codes, UNIT_SCALE), back, back])
+    others = np.concatenate([np.full_like(codes, UNIT_SCALE), back, back])
     values = np.tile(np.repeat([1.5, 1.5, 0], len(codes)), 2)
     rows = _single(maker, codes_of(maker.x, values), codes_of(maker.y, -np.ones(1)))
-    return rows | {"scale": np.append(own, other), "y_scale": np.append(other, own)}
+    return rows | {"scale": np.append(scales, others), "y_scale": np.append(others, scales)}
 
 
-def _single(maker: Maker, x: Bits, y: Bits) -> dict[str, Bits]:
+def _single(maker: StepMaker, x: Bits, y: Bits) -> dict[str, Bits]:
     """One product in each row, and an addend of zero."""
     codes = np.zeros((2, len(x), maker.group), np.uint8)
     codes[0, :, 0], codes[1, :, 0] = x, y
-    return _operands(maker, Rows(codes[0], codes[1], np.zeros(len(x))))
+    return _operands(maker, StepRows(codes[0], codes[1], np.zeros(len(x))))
 
 
 def _crossed(first: Bits, second: Bits) -> tuple[Bits, Bits]:

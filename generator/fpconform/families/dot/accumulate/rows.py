@@ -11,8 +11,8 @@ from fpconform.model.formats import Format
 from fpconform.vectors.dice import Dice, Size
 
 
-class Rows(NamedTuple):
-    """Before any scale. The products' codes are (rows, group)."""
+class StepRows(NamedTuple):
+    """Rows of a step before any scale is applied. `x` and `y` have the shape (rows, group)."""
 
     x: Bits
     y: Bits
@@ -20,7 +20,7 @@ class Rows(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Maker:
+class StepMaker:
     x: Format
     y: Format
     target: Format
@@ -34,11 +34,11 @@ class Maker:
 
     @property
     def highest(self) -> int:
-        """That of the largest product of two powers of two."""
+        """The exponent of the largest product of two powers of two."""
         return self.x.largest_exponent + self.y.largest_exponent
 
     def between(self, low: Bits | int, high: Bits | int, size: Size) -> Bits:
-        """Both ends are included."""
+        """Random integers from `low` to `high`, with both ends included."""
         return low + self.dice.under(high - low + 1, size)
 
     def one_in(self, odds: int, size: Size) -> Mask:
@@ -54,7 +54,7 @@ class Maker:
         return np.where(self.one_in(2, size), -1.0, 1.0)
 
     def mantissas(self, size: Size) -> Reals:
-        """From 1 up to 2. Many are those that decide a rounding: no bit, the top one or all."""
+        """Values from 1 up to 2. Many decide a rounding: they set no bit, the top bit or all."""
         return self.pick(size, 1, 1, 1.5, float(np.nextafter(2, 0)), self.dice.mantissas(size))
 
     def products(self, exponents: Bits, signs: Reals) -> tuple[Bits, Bits]:
@@ -63,9 +63,8 @@ class Maker:
         least = np.maximum(_lowest(self.x), reached - self.y.largest_exponent)
         most = np.minimum(self.x.largest_exponent, reached - _lowest(self.y))
         of_x, x_signs = self.between(least, most, size), self.signs(size)
-        x, y = (
-            np.ldexp(self.mantissas(size), own.astype(np.int32)) for own in (of_x, reached - of_x)
-        )
+        x = np.ldexp(self.mantissas(size), of_x.astype(np.int32))
+        y = np.ldexp(self.mantissas(size), (reached - of_x).astype(np.int32))
         is_absent, x_is_zero = (exponents < self.lowest) | (signs == 0), self.one_in(2, size)
         x[is_absent & x_is_zero], y[is_absent & ~x_is_zero] = 0, 0
         return codes_of(self.x, x * x_signs), codes_of(self.y, np.copysign(y, signs * x_signs))

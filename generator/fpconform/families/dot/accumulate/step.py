@@ -12,9 +12,15 @@ from fpconform.families.dot.accumulate.switches import (
     UnitSwitches,
 )
 from fpconform.families.dot.answers import Scaling, allow_either_zero, sum_answers
-from fpconform.families.dot.factors import Factors, element_codes, exponent_of, read, scale_factors
+from fpconform.families.dot.factors import (
+    Factors,
+    element_factors,
+    exponent_of,
+    read,
+    scale_factors,
+)
 from fpconform.families.dot.sums import RowPairs, add_up, measure, special_sums
-from fpconform.families.dot.switches import switches_of, y_policy
+from fpconform.families.dot.switches import switches_of
 from fpconform.harness.answers import Expected, Match, join
 from fpconform.harness.arrays import Bits, Operands, Reals
 from fpconform.model.cases import Case
@@ -35,8 +41,8 @@ from fpconform.model.policy.choices import EITHER_SIGN
 from fpconform.model.rounding import Rounding
 
 _TERMS_AT_ONCE = 1 << 16  # Keeps the temporaries in cache.
-_WIDEST_IN_INT64 = 2.0**54  # The largest group of these, and its addend, still fit.
-_NO_EXPONENT = -(1 << 9)  # Under that of any term.
+_WIDEST_IN_INT64 = 2.0**54  # The largest group of such terms, and its addend, fit an int64.
+_NO_EXPONENT = -(1 << 9)  # Lower than any term's exponent.
 _CUTS = {
     Rounding.TOWARD_ZERO: np.trunc,
     Rounding.DOWNWARD: np.floor,
@@ -58,9 +64,7 @@ def step_answers(case: Case, operands: Operands) -> Expected:
 
 def sides(case: Case, operands: Operands) -> tuple[Factors, Factors]:
     """The two factors of each term. The last term is the addend times 1."""
-    assert case.second_source
-    x = element_codes(case.source, case.policy).at(operands["x"])
-    y = element_codes(case.second_source, y_policy(case)).at(operands["y"])
+    x, y = element_factors(case, "x", operands["x"]), element_factors(case, "y", operands["y"])
     if "scale" in operands:
         x = x.times(scale_factors(case.scale_format, operands["scale"][:, None]))
         y = y.times(scale_factors(case.scale_format, operands["y_scale"][:, None]))
@@ -118,7 +122,7 @@ def cut(unit: UnitSwitches, terms: Reals, fineness: Reals) -> Reals:
 
 
 def _exact_sum(terms: Reals, fineness: Reals) -> Exact:
-    """Each row's terms are whole multiples of one over its `fineness`."""
+    """The sum of each row, whose terms are whole multiples of one over its `fineness`."""
     wholes, exponents = terms * fineness[:, None], -exponent_of(fineness).astype(np.int64)
     is_wide = np.abs(wholes).max(axis=1) >= _WIDEST_IN_INT64
     totals = (wholes * ~is_wide[:, None]).astype(np.int64).sum(axis=1)
@@ -129,7 +133,7 @@ def _exact_sum(terms: Reals, fineness: Reals) -> Exact:
 
 
 def _shortened(whole: int) -> tuple[int, int]:
-    """Its top bits, the last of them sticky, and the number of those that were dropped."""
+    """The top bits of `whole`, with a sticky last bit, and the number of bits dropped."""
     dropped = max(whole.bit_length() - POINT, 0)
     top = whole >> dropped
     return top | (top << dropped != whole), dropped
@@ -139,8 +143,8 @@ def _rounded(case: Case, total: Exact) -> Expected:
     target, policy, unit = case.target, case.policy, case.policy.of(UnitSwitches)
     kept = replace(target, mantissa_bits=unit.result_bits(target))
     overflow = policy.wide_overflow  # With few bits, `kept` counts as a narrow format.
-    own = Policy(flush_outputs=policy.flush_outputs, overflow=overflow, wide_overflow=overflow)
-    first = encode(total, kept, own, case.rounding)
+    of_unit = Policy(flush_outputs=policy.flush_outputs, overflow=overflow, wide_overflow=overflow)
+    first = encode(total, kept, of_unit, case.rounding)
     value = unknown_where(decode(kept, first.bits), first.match == Match.UNSPECIFIED.value)
     if unit.dot_zero == POSITIVE_ZERO:
         policy = replace(policy, signed_zero=False)

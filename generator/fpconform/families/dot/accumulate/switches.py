@@ -25,7 +25,7 @@ _TRAITS: dict[str, Any] = {"into": ACCUMULATORS.__contains__, "by_source": True}
 
 class TermExponent(Choice):
     OPERANDS = "operands"  # The sum of its factors' exponents. A subnormal has the least normal's.
-    PRODUCT = "product"  # That of its own leading bit.
+    PRODUCT = "product"  # The exponent of the term's leading bit.
 
 
 @dataclass(frozen=True)

@@ -17,18 +17,18 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
     wrong = intervals != 0
     causes = explained_results(table, got, wrong)
     places = np.flatnonzero(wrong)
-    starts = np.searchsorted(intervals[places], np.add.outer([0, 1], listed))
+    numbers = intervals[places]
+    starts, stops = np.searchsorted(numbers, listed), np.searchsorted(numbers, listed, side="right")
     diagnoses = []
-    for run in map(slice, *starts):
-        found = {cause: explained[places[run]] for cause, explained in causes.items()}
+    for start, stop in zip(starts, stops, strict=True):
+        found = {cause: explained[places[start:stop]] for cause, explained in causes.items()}
         # An interval gets a name only if every one of its results is explained.
         is_explained = np.any(list(found.values()), axis=0).all()
         names = tuple(cause for cause in found if is_explained and found[cause].any())
-        place = matrix_place(table.calls, int(places[run.start]))
+        place = matrix_place(table.calls, int(places[start]))
         operands = table.calls[place.call].operands
-        diagnoses.append(
-            Diagnosis(names, str(Terms(table.case, operands, place.row, place.column)))
-        )
+        terms = Terms(table.case, operands, place.row, place.column)
+        diagnoses.append(Diagnosis(names, str(terms)))
     return diagnoses
 
 

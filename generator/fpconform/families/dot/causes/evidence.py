@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fpconform.families.dot.answers import Scaling, half_widths, range_format
-from fpconform.families.dot.causes.kernels import Fault, Side, multiply, narrowed, rounded_to
+from fpconform.families.dot.causes.kernels import Fault, ReadSide, multiply, narrowed, rounded_to
 from fpconform.families.dot.factors import read
 from fpconform.families.dot.sums import Pairs, Sums, add_up
 from fpconform.families.dot.switches import switches_of, y_policy
@@ -23,8 +23,8 @@ FEWEST_WRONG = 4
 """Fewer wrong results fit many faults by chance."""
 
 _RESULTS_SAMPLED = 8
-_WORTH_OF_EQUALITY = 0.125  # It decides between faults that all come closer.
-_FAULTY_SUMS_ROUNDING = 2.0**-16  # Of its terms' total. A fault may make an exact sum inexact.
+_WORTH_OF_EQUALITY = 0.125  # Breaks ties between faults that all come closer.
+_FAULTY_SUMS_ROUNDING = 2.0**-16  # A share of the terms' total. A fault may make a sum inexact.
 
 
 class Trial(NamedTuple):
@@ -37,17 +37,18 @@ class Trial(NamedTuple):
     """The wrong results that the fault accounts for."""
 
     confirmed: int
-    """How many of those it predicts. The others it only leaves open."""
+    """How many explained results the fault predicts. It only leaves the others open."""
 
 
 class Answered:
-    """One call. Its arrays have the shape of the result."""
+    """One call and the backend's results. The arrays have the shape of the result."""
 
     def __init__(
         self, table: Table, call: Call, values: tuple[Reals, Reals], got: Bits, wrong: Mask
     ) -> None:
         self.case, self.shape, self.operands = table.case, call.shape, call.operands
-        self.places, (part,) = call.places, call.parts
+        self.places = call.places
+        (part,) = call.parts
         self.answer, self.bits, self.wrong = part.answer(table.answer), part.of(got), part.of(wrong)
         self.specified: Mask = self.answer.match != Match.UNSPECIFIED.value
         self.x = _side(self.case, call.operands, "x", "scale", values[0])
@@ -70,7 +71,8 @@ class Answered:
     def likeness(self, fault: Fault) -> float:
         """A quick guess: the share of a few wrong results that the fault comes closer to."""
         rows, columns = self._sample
-        sample, (x, y) = np.ix_(rows, columns), fault.read(self.x, self.y)
+        sample = np.ix_(rows, columns)
+        x, y = fault.read(self.x, self.y)
         if fault.store:
             predicted = fault.store(self.sums)[sample]
         else:
@@ -128,33 +130,34 @@ class Answered:
         return np.where(is_range, np.minimum(bound, total), rounding)
 
     def _lies_between(self, got: Reals, *ends: Reals) -> Mask:
-        """An end that overflows to NaN allows that, and any number on its side."""
+        """Where `got` is between the ends. An end that is NaN allows NaN, and sets no limit."""
         target = self.case.target
         low, high = (_values(target, narrowed(self.case, target, end).bits) for end in ends)
         is_inside = ~(got < low) & ~(got > high) & ~(np.isnan(low) & np.isnan(high))
         return np.asarray(same(got, low) | same(got, high) | (is_inside & ~np.isnan(got)))
 
-    def _leaves_range(self, x: Side, y: Side, sums: Reals) -> Mask:
+    def _leaves_range(self, x: ReadSide, y: ReadSide, sums: Reals) -> Mask:
         """Where the kernel may have flushed a faulty factor or sum, or overflowed on one."""
         kind = range_format(self.case)
-        factors = [np.abs(np.hstack([own.scaled(), own.scales[own.scale_rows]])) for own in (x, y)]
+        factors = [np.hstack([side.scaled(), side.scales[side.scale_rows]]) for side in (x, y)]
+        sizes = [np.abs(values) for values in (*factors, sums)]
 
         def has_size_between(least: float, beyond: float) -> Mask:
-            of_x, of_y, of_sums = ((least < own) & (own < beyond) for own in (*factors, abs(sums)))
+            of_x, of_y, of_sums = ((least < size) & (size < beyond) for size in sizes)
             return np.asarray(of_x.any(axis=1, keepdims=True) | of_y.any(axis=1) | of_sums)
 
         flushes = has_size_between(0, 2.0**kind.least_exponent) & (self.wrong | (self.got == 0))
         overflows = has_size_between(float_value(kind, kind.largest), np.inf)
         # A kernel that can hold a scale beyond f32 does not overflow on the way.
         is_wide = any(
-            (own.scales[np.isfinite(own.scales)] > float_value(F32, F32.largest)).any()
-            for own in (x, y)
+            (side.scales[np.isfinite(side.scales)] > float_value(F32, F32.largest)).any()
+            for side in (x, y)
         )
         return np.asarray(flushes if is_wide else flushes | (overflows & ~np.isfinite(self.got)))
 
 
 def answered_calls(table: Table, got: Bits, wrong: Mask) -> list[Answered]:
-    """In their order. A call that was declined has no specified result."""
+    """The calls in order, less those with no specified result, such as declined ones."""
     case = table.case
     assert case.second_source
     readers = ((case.source, case.policy), (case.second_source, y_policy(case)))
@@ -171,13 +174,16 @@ def _values(source: Format, codes: Bits) -> Reals:
     return floats(decode(source, codes.ravel())).reshape(codes.shape)
 
 
-def _side(case: Case, operands: Operands, name: str, scale: str, values: Reals) -> Side:
+def _side(case: Case, operands: Operands, name: str, scale: str, values: Reals) -> ReadSide:
     codes = operands[name]
     rows, length = codes.shape
     numbers, stray = np.arange(rows), np.zeros(rows, np.bool_)
     if scale not in operands:
-        return Side(codes, values, np.ones((1, 1)), codes[:0], numbers * 0, length, stray)
+        scale_rows = np.zeros_like(numbers)
+        return ReadSide(codes, values, np.ones((1, 1)), codes[:0], scale_rows, length, stray)
     across, along = case.layout.operands[scale].axes
     scales = _values(case.scale_format, operands[scale])
     scale_rows = numbers // (across.block or rows)
-    return Side(codes, values, scales, operands[scale], scale_rows, along.block or length, stray)
+    return ReadSide(
+        codes, values, scales, operands[scale], scale_rows, along.block or length, stray
+    )

@@ -9,7 +9,7 @@ import numpy as np
 from fpconform.families.dot.causes.kernels import (
     TILES_OF_ROWS,
     Fault,
-    Side,
+    ReadSide,
     multiply,
     narrowed,
     on_each_side,
@@ -32,7 +32,7 @@ _ALIGNMENTS = (16, 32, 64, 128)
 
 
 def likely_faults(case: Case) -> Iterator[Fault]:
-    """Where several fit, the first is the likeliest."""
+    """The faults to try, with the likeliest first."""
     yield Fault("every result is zero", store=np.zeros_like)
     yield Fault("every result is NaN", store=partial(np.full_like, fill_value=np.nan))
     yield from _lost_terms()
@@ -77,7 +77,7 @@ def _whole_tiles(axis: int, tile: int, sums: Reals) -> Reals:
 
 
 def _wrong_orders() -> Iterator[Fault]:
-    """Wrong orders of x's elements. Those of y give the same results as their inverses in x."""
+    """Wrong orders of x's elements. A wrong order in y acts as its inverse does in x."""
 
     def fault(text: str, order: Callable[[Rows], Rows]) -> Fault:
         return on_side("x", text, lambda side: replace(side, codes=reordered(side.codes, order)))
@@ -106,7 +106,7 @@ def _wrong_strides() -> Iterator[Fault]:
         yield Fault(text, store=partial(_stored_with_padding, size))
 
 
-def _rows_from(starts: Callable[[Rows, int], Rows], side: Side) -> Side:
+def _rows_from(starts: Callable[[Rows, int], Rows], side: ReadSide) -> ReadSide:
     rows, length = side.codes.shape
     codes, stray = read_from(side.codes, starts(np.arange(rows), length), length)
     return replace(side, codes=codes, stray=stray)
@@ -164,7 +164,7 @@ def _wrong_stores(case: Case) -> Iterator[Fault]:
         (truncation, lambda sums: np.where(np.isinf(sums), sums, truncated(saturated(sums)))),
         (
             f"ties away: the sum is rounded to nearest, away from zero, into {target.name}",
-            partial(rounded_to, target, to_whole=lambda own: np.trunc(own + np.copysign(0.5, own))),
+            partial(rounded_to, target, to_whole=_ties_away),
         ),
         ("overflow policy: the result saturates", saturated),
         (
@@ -186,8 +186,12 @@ def _wrong_stores(case: Case) -> Iterator[Fault]:
         yield Fault(text, store=partial(_stored_as, case, other))
 
 
+def _ties_away(values: Reals) -> Reals:
+    return np.trunc(values + np.copysign(0.5, values))
+
+
 def _stored_as(case: Case, other: Format, sums: Reals) -> Reals:
-    """A NaN's code is the kernel's own choice, so it predicts nothing."""
+    """The sums stored in `other` and read back. NaN stays, since a kernel chooses its code."""
     misread = code_values(case.target)[narrowed(case, other, sums).bits].reshape(sums.shape)
     return np.where(np.isnan(sums), sums, misread)
 

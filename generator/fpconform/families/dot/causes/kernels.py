@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from fpconform.families.dot.answers import storing_policy
 from fpconform.harness.answers import Expected
 from fpconform.harness.arrays import Bits, Mask, Reals, Rows
 from fpconform.model.cases import Case
@@ -13,13 +14,12 @@ from fpconform.model.decimals import float_value
 from fpconform.model.encode import encode
 from fpconform.model.exact import decode
 from fpconform.model.formats import F64, Format
-from fpconform.model.policy import Policy
 
 TILES_OF_ROWS = (2, 4, 8, 16, 32, 64, 128)
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class ReadSide:
     """x or y, as a kernel reads it."""
 
     codes: Bits
@@ -48,7 +48,7 @@ class Side:
         return elements
 
 
-Change = Callable[[Side], Side]
+Change = Callable[[ReadSide], ReadSide]
 
 
 def multiply(x: Reals, y: Reals) -> Reals:
@@ -60,14 +60,14 @@ class Fault:
     """A kernel that is wrong in one of its three stages."""
 
     name: str
-    read: Callable[[Side, Side], tuple[Side, Side]] = lambda x, y: (x, y)
+    read: Callable[[ReadSide, ReadSide], tuple[ReadSide, ReadSide]] = lambda x, y: (x, y)
     add: Callable[[Reals, Reals], Reals] = multiply
 
     store: Callable[[Reals], Reals] | None = None
     """What becomes of the whole matrix of sums."""
 
     only_rounds: bool = False
-    """Whether a profile could allow it as a loss of precision."""
+    """Whether a profile could allow the fault as a loss of precision."""
 
 
 def on_each_side(text: str, change: Change, *, only_rounds: bool = False) -> Iterator[Fault]:
@@ -80,8 +80,12 @@ def on_side(side: str, text: str, change: Change) -> Fault:
     return Fault(text.format(side=side), partial(_changed, side, change))
 
 
-def _changed(side: str, change: Change, x: Side, y: Side) -> tuple[Side, Side]:
-    return x if side == "y" else change(x), y if side == "x" else change(y)
+def _changed(side: str, change: Change, x: ReadSide, y: ReadSide) -> tuple[ReadSide, ReadSide]:
+    if side != "y":
+        x = change(x)
+    if side != "x":
+        y = change(y)
+    return x, y
 
 
 def read_from(memory: Bits, starts: Rows, length: int) -> tuple[Bits, Mask]:
@@ -91,10 +95,10 @@ def read_from(memory: Bits, starts: Rows, length: int) -> tuple[Bits, Mask]:
 
 
 def reordered(matrix: Bits, order: Callable[[Rows], Rows]) -> Bits:
-    """Each column from another. One that would come from outside the matrix stays."""
-    own = np.arange(matrix.shape[1])
-    others = order(own)
-    return matrix[:, np.where((others >= 0) & (others < len(own)), others, own)]
+    """Take column k from column `order(k)`, unless that lies outside the matrix."""
+    columns = np.arange(matrix.shape[1])
+    others = order(columns)
+    return matrix[:, np.where((others >= 0) & (others < len(columns)), others, columns)]
 
 
 def round_up(size: int, multiple: int) -> int:
@@ -104,7 +108,7 @@ def round_up(size: int, multiple: int) -> int:
 def rounded_to(
     target: Format, values: Reals, to_whole: Callable[[Reals], Reals] = np.rint
 ) -> Reals:
-    """In a format that overflows to Inf."""
+    """The values in `target`'s precision and range. Overflow gives Inf in every format."""
     step = np.maximum(np.frexp(values)[1] - 1, target.least_exponent) - target.mantissa_bits
     rounded: Reals = np.ldexp(to_whole(np.ldexp(values, -step)), step)
     rounded[np.abs(rounded) > float_value(target, target.largest)] *= np.inf
@@ -113,5 +117,5 @@ def rounded_to(
 
 def narrowed(case: Case, target: Format, sums: Reals) -> Expected:
     """What a right kernel stores for these sums."""
-    policy = case.policy if target.is_narrow else Policy()
+    policy = storing_policy(case, target)
     return encode(decode(F64, sums.ravel().view(np.uint64)), target, policy, case.rounding)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fpconform.families.dot.causes.evidence import Answered, same
-from fpconform.families.dot.causes.kernels import Fault, Side
+from fpconform.families.dot.causes.kernels import Fault, ReadSide
 from fpconform.families.dot.inputs.sides import COLUMN
 from fpconform.harness.arrays import Mask, Reals, Rows
 from fpconform.model.cases import Case
@@ -21,14 +21,15 @@ def misreadings(case: Case, calls: Sequence[Answered]) -> tuple[Fault, list[Faul
     formats, rights = (case.source, case.second_source), (calls[0].x.values, calls[0].y.values)
     reads = _values_read(formats, calls)
     found = [_kinds(*side) for side in zip(formats, rights, reads, strict=True)]
+    of_x, of_y = found
     faults = {}
-    for name, own, other in (("x", *found), ("y", *found[::-1])):
-        for cause in own:
+    for name, causes, of_other in (("x", of_x, of_y), ("y", of_y, of_x)):
+        for cause in causes:
             values = [
                 np.where(kinds.get(cause, False), read, right)
                 for kinds, read, right in zip(found, reads, rights, strict=True)
             ]
-            is_one_sided = case.source == case.second_source and cause not in other
+            is_one_sided = case.source == case.second_source and cause not in of_other
             faults[cause] = _reading(f"{cause}, for {name} only" if is_one_sided else cause, values)
     return _reading("", reads), list(faults.values())
 
@@ -38,7 +39,7 @@ def _reading(name: str, values: Sequence[Reals]) -> Fault:
 
 
 def _values_read(formats: Sequence[Format], calls: Sequence[Answered]) -> list[Reals]:
-    """Of x and of y. The first call with a specified product of a code and 1 decides."""
+    """What each code of x and of y is read as, in the first call that judges it times 1."""
     rights = (calls[0].x.values, calls[0].y.values)
     reads = [right.copy() for right in rights]
     zero = [np.ones(len(right), np.bool_) for right in rights]
@@ -51,11 +52,11 @@ def _values_read(formats: Sequence[Format], calls: Sequence[Answered]) -> list[R
             continue
         for side, line in enumerate([(singles[0], y_ones[0]), (x_ones[0], singles[1])]):
             judged = call.specified[line]
-            own, got = codes[side][judged], call.got[line][judged]
-            is_rounded = np.isclose(got, rights[side][own], _ADDERS_ERROR, 0)
+            shown, got = codes[side][judged], call.got[line][judged]
+            is_rounded = np.isclose(got, rights[side][shown], rtol=_ADDERS_ERROR, atol=0)
             is_misread = call.wrong[line][judged] & ~is_rounded
-            reads[side][own] = np.where(is_misread, got, rights[side][own])
-            zero[side][own] = got == 0
+            reads[side][shown] = np.where(is_misread, got, rights[side][shown])
+            zero[side][shown] = got == 0
     # A kernel that declines the call of every code shows only some of the subnormals.
     for side, source in enumerate(formats):
         subnormal = _is_subnormal(source, rights[side])
@@ -64,7 +65,7 @@ def _values_read(formats: Sequence[Format], calls: Sequence[Answered]) -> list[R
     return reads
 
 
-def _single_rows(side: Side) -> Rows:
+def _single_rows(side: ReadSide) -> Rows:
     """The unscaled rows that have nothing outside one column."""
     is_unscaled = (side.scales == 1).all(axis=1)[side.scale_rows]
     return np.flatnonzero(is_unscaled & ~np.delete(side.codes, COLUMN, axis=1).any(axis=1))
@@ -76,13 +77,14 @@ def _is_subnormal(source: Format, values: Reals) -> Mask:
 
 def _kinds(source: Format, right: Reals, read: Reals) -> dict[str, Mask]:
     """The misread codes of one side, by their cause."""
-    misread, subnormal, causes = ~same(read, right), _is_subnormal(source, right), {}
+    misread, subnormal = ~same(read, right), _is_subnormal(source, right)
     kinds = {
         "NaN lost": np.isnan(right),
         "Inf lost": np.isinf(right),
         "subnormals misread": subnormal,
         "codes misread": np.isfinite(right) & ~subnormal,
     }
+    causes = {}
     for kind, among in kinds.items():
         if not (codes := misread & among).any():
             continue

@@ -25,7 +25,7 @@ class _Looser(NamedTuple):
     profile: Profile
 
     bits: int
-    """The precision that it grants."""
+    """The precision that the profile still requires."""
 
 
 def lost_precision(case: Case, failing: Sequence[Answered]) -> str | None:
@@ -68,7 +68,7 @@ def _choices(case: Case) -> Iterator[list[_Looser]]:
 
 
 def _first_passed(choices: Sequence[_Looser], calls: Sequence[Answered]) -> _Looser | None:
-    """A call that passes one choice passes the later ones too."""
+    """The strictest choice that every call passes. Passing one implies passing the later ones."""
     left = list(choices)
     for call in calls:
         while left and not _passes(left[0], call):
@@ -87,7 +87,7 @@ def _stays_judged(looser: _Looser, call: Answered) -> bool:
 
 
 def _worst_error(call: Answered) -> float:
-    """That of its wrong results, as a share of their terms' total. Storing one adds half a step."""
+    """The largest error of a wrong result beyond its last rounding, over its terms' total."""
     total = multiply(np.abs(call.x.scaled()), np.abs(call.y.scaled()))
     storing = np.abs(call.got) * 2.0 ** -(call.case.target.mantissa_bits + 1)
     return float(((np.abs(call.got - call.sums) - storing) / total)[call.wrong].max())

@@ -10,7 +10,7 @@ import numpy as np
 from fpconform.families.dot.causes.kernels import (
     TILES_OF_ROWS,
     Fault,
-    Side,
+    ReadSide,
     on_each_side,
     on_side,
     read_from,
@@ -43,7 +43,7 @@ def scale_faults(case: Case) -> Iterator[Fault]:
 
 
 def _moved(text: str, move: _Move, *, only_rounds: bool = False) -> Iterator[Fault]:
-    def change(side: Side) -> Side:
+    def change(side: ReadSide) -> ReadSide:
         return replace(side, scales=move(side.scales))
 
     return on_each_side(text, change, only_rounds=only_rounds)
@@ -57,7 +57,7 @@ def _wrong_blocks() -> Iterator[Fault]:
         yield from _moved(text, partial(_in_order, order, max(first, others[first])))
     moves: dict[str, _Move] = {
         "used the scale of the block before": partial(np.roll, shift=1, axis=1),
-        "used the scale of the last block for all": lambda own: own[:, [-1] * own.shape[1]],
+        "used the scale of the last block for all": _last_block_for_all,
     }
     for text, move in moves.items():
         yield from _moved(f"wrong scale: {{side}} {text}", move)
@@ -68,13 +68,17 @@ def _wrong_blocks() -> Iterator[Fault]:
     yield from on_each_side(f"wrong stride: {{side}} {text}", _padded_scales)
 
 
+def _last_block_for_all(scales: Reals) -> Reals:
+    return scales[:, -1:].repeat(scales.shape[1], axis=1)
+
+
 def _in_order(order: Callable[[Rows], Rows], named: int, scales: Reals) -> Reals:
     """A cause cannot account for a call that lacks a block which it names."""
     return reordered(scales, order) if named < scales.shape[1] else scales
 
 
 def _block_orders() -> Iterator[Callable[[Rows], Rows]]:
-    """For each block, the one whose scale it takes."""
+    """Functions from each block to the block whose scale it wrongly takes."""
     yield from (np.zeros_like, lambda j: j + 1, lambda j: j - 1, lambda j: j // 2, lambda j: j * 2)
     yield from (lambda j: (j + 1) % len(j), lambda j: j % 2, lambda j: j % 4)
     yield from (lambda j: j // 2 * 2, lambda j: j // 4 * 4)
@@ -95,11 +99,11 @@ def _exchanged(others: dict[int, int], blocks: Rows) -> Rows:
     return np.array([others.get(block, block) for block in blocks.tolist()])
 
 
-def _padded_scales(side: Side) -> Side:
+def _padded_scales(side: ReadSide) -> ReadSide:
     return _scales_from(side.scales, round_up(side.scales.shape[1], _SCALES_IN_A_WORD), side)
 
 
-def _scales_from(memory: Reals, stride: int, side: Side) -> Side:
+def _scales_from(memory: Reals, stride: int, side: ReadSide) -> ReadSide:
     rows, blocks = side.scales.shape
     scales, stray = read_from(memory, np.arange(rows) * stride, blocks)
     return replace(side, scales=scales, stray=stray[side.scale_rows])
@@ -122,12 +126,12 @@ def _first_rows(tile: int, scales: Reals) -> Reals:
     return scales[np.arange(len(scales)) % tile]
 
 
-def _exchanged_sides(x: Side, y: Side) -> tuple[Side, Side]:
+def _exchanged_sides(x: ReadSide, y: ReadSide) -> tuple[ReadSide, ReadSide]:
     blocks = x.scales.shape[1]
     return _scales_from(y.scales, blocks, x), _scales_from(x.scales, blocks, y)
 
 
-def _rows_for_a_scale(rows: int, side: Side) -> Side:
+def _rows_for_a_scale(rows: int, side: ReadSide) -> ReadSide:
     wanted, last = np.arange(len(side.codes)) // rows, len(side.scales) - 1
     return replace(side, scale_rows=np.minimum(wanted, last), stray=wanted > last)
 
@@ -165,11 +169,11 @@ def _misread_bytes(kind: Format) -> Iterator[Fault]:
         yield from on_each_side(text, partial(_read_as, values))
 
 
-def _times(factor: float, side: Side) -> Side:
+def _times(factor: float, side: ReadSide) -> ReadSide:
     return replace(side, scales=side.scales * factor)
 
 
-def _read_as(values: Reals, side: Side) -> Side:
+def _read_as(values: Reals, side: ReadSide) -> ReadSide:
     return replace(side, scales=values[side.scale_codes])
 
 

@@ -15,7 +15,7 @@ from fpconform.harness.arrays import Mask
 from fpconform.model.cases import Case
 
 _MOST_SEARCHES = 4
-_MOST_FAULTS_TRIED = 8  # On every call, which takes about a tenth of the time of a check.
+_MOST_FAULTS_TRIED = 8  # Trying one on every call takes about a tenth of a check's time.
 _MOST_TRIED_IN_A_SEARCH = 3
 _LARGEST_SEARCHED = 1 << 18  # In elements.
 _LEAST_LIKENESS = 0.5
@@ -28,12 +28,12 @@ class _Finding(NamedTuple):
     fault: Fault
 
     shapes: Shapes
-    """No call in these contradicts it."""
+    """No call in these shapes contradicts the fault."""
 
     explained: dict[Answered, Mask]
 
     whole_calls: int
-    """The calls in which it leaves nothing to explain."""
+    """The number of calls in which the fault leaves nothing to explain."""
 
 
 def find_causes(case: Case, calls: Sequence[Answered]) -> Iterator[Blame]:
@@ -41,7 +41,9 @@ def find_causes(case: Case, calls: Sequence[Answered]) -> Iterator[Blame]:
     failing = list(search.left)
 
     together, kinds = misreadings(case, calls)
-    misread = search.finding(together, (call.trial(together) for call in calls)) if kinds else None
+    misread = None
+    if kinds:
+        misread = search.finding(together, (call.trial(together) for call in calls))
     if misread and not misread.shapes.conditions:
         yield from _by_kind(search.accept(misread), kinds)
     findings = list(search.among(list(likely_faults(case))))
@@ -64,7 +66,8 @@ def _by_kind(misread: _Finding, kinds: Sequence[Fault]) -> Iterator[Blame]:
 
 class _Search:
     def __init__(self, calls: Sequence[Answered]) -> None:
-        self._calls, self._tried = calls, list[Fault]()
+        self._calls = calls
+        self._tried: list[Fault] = []
         self._stale = list(stale_trials(calls))
         # A single row hides the faults that mix rows up.
         by_size = sorted(calls, key=lambda call: (1 in call.shape, prod(call.shape)))
@@ -97,7 +100,8 @@ class _Search:
         ]
         if len(fitting) > 1:
             fitting.sort(key=lambda fault: -sum(other.likeness(fault) for other in self.left))
-        for fault in fitting[: min(_MOST_TRIED_IN_A_SEARCH, _MOST_FAULTS_TRIED - len(self._tried))]:
+        most = min(_MOST_TRIED_IN_A_SEARCH, _MOST_FAULTS_TRIED - len(self._tried))
+        for fault in fitting[:most]:
             self._tried.append(fault)
             finding = self.finding(fault, (other.trial(fault) for other in self._calls))
             yield finding
@@ -111,7 +115,7 @@ class _Search:
         return bool(trial.explained[self.left[call]].all())
 
     def finding(self, fault: Fault, trials: Iterable[Trial]) -> _Finding | None:
-        """`trials` has one for each call."""
+        """What the fault explains, given its trial on each call. None if it does not hold up."""
         by_call = dict(zip(self._calls, trials, strict=True))
         settled = [call for call, trial in by_call.items() if self._settles(call, trial)]
         if sum(by_call[call].confirmed for call in settled) < FEWEST_WRONG:
@@ -119,7 +123,7 @@ class _Search:
         against = [call.shape for call, trial in by_call.items() if trial.contradicts]
         if not (shapes := separating([call.shape for call in settled], against)):
             return None
-        if against and len(settled) == 1 < len(self.left):
+        if against and len(settled) == 1 and len(self.left) > 1:
             return None  # Within one small call, quite different faults can give the same results.
         explained = {
             call: by_call[call].explained & left
@@ -130,14 +134,14 @@ class _Search:
         return _Finding(fault, shapes, explained, int(whole))
 
     def accept(self, finding: _Finding) -> _Finding:
-        """Take its results off what is left. It keeps only those that had no cause."""
+        """Take the finding's results off `left`, and return it with only the newly explained."""
         explained = {
             call: results & self.left[call]
             for call, results in finding.explained.items()
             if call in self.left
         }
-        left = {call: own & ~explained.get(call, ~own) for call, own in self.left.items()}
-        self.left = {call: own for call, own in left.items() if own.any()}
+        left = self.left | {call: self.left[call] & ~found for call, found in explained.items()}
+        self.left = {call: results for call, results in left.items() if results.any()}
         return finding._replace(explained=explained)
 
 

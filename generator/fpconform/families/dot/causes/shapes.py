@@ -12,7 +12,7 @@ _TILES = (16, 32, 64, 128, 256, 512)
 
 class Condition(NamedTuple):
     size: str
-    """One of `Shape`'s."""
+    """The name of a field of `Shape`."""
 
     text: str
     test: Callable[[int], bool]
@@ -22,7 +22,7 @@ class Condition(NamedTuple):
 
 
 class Shapes(NamedTuple):
-    """Those that meet some conditions."""
+    """The shapes that meet some conditions."""
 
     conditions: Sequence[Condition] = ()
 
@@ -49,7 +49,7 @@ def separating(inside: Sequence[Shape], outside: Sequence[Shape]) -> Shapes | No
 
 
 def _conditions(size: str, values: set[int]) -> Iterator[Condition]:
-    """The strictest of each kind that these values meet."""
+    """The strictest condition of each kind that these values meet."""
     least, most = min(values), max(values)
     yield Condition(size, f"at most {most}", lambda value: value <= most)
     yield Condition(size, f"at least {least}", lambda value: value >= least)

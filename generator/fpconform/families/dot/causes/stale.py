@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fpconform.families.dot.causes.evidence import Answered, Trial
-from fpconform.families.dot.causes.kernels import Side
+from fpconform.families.dot.causes.kernels import ReadSide
 from fpconform.harness.arrays import Mask
 
 STALE_NAN = "NaN from no input: an earlier call's memory is read, as in padded scales"
@@ -30,6 +30,6 @@ def stale_trials(calls: Sequence[Answered]) -> Iterator[Trial]:
         length = call.shape.k if is_exposed else 0
 
 
-def _has_nan(side: Side) -> Mask:
+def _has_nan(side: ReadSide) -> Mask:
     in_scales = np.isnan(side.scales[side.scale_rows]).any(axis=1)
     return np.asarray(in_scales | np.isnan(side.values).take(side.codes).any(axis=1))

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from fpconform.families.dot.inputs.sides import DEPTH, TILE, Call, Maker, Side
+from fpconform.families.dot.inputs.sides import DEPTH, TILE, Side, SideMaker, Sides
 from fpconform.vectors.coverage import Coverage
 
 _ROWS = (1, 7, 33, 129)
@@ -14,7 +14,7 @@ _EVEN_TAIL = 32 + 8 + 4 + 2
 _SMOKE_ROWS = ((129, 7), (7, 33), (33, 1), (1, 7))
 
 
-def code_calls(x: Maker, y: Maker, coverage: Coverage) -> Iterator[Call]:
+def code_calls(x: SideMaker, y: SideMaker, coverage: Coverage) -> Iterator[Sides]:
     """The first call shows what each code is read as. `causes` relies on that."""
     if coverage is Coverage.EXHAUSTIVE:
         yield x.single(x.element.every_code()), y.single(y.element.every_code())
@@ -23,7 +23,7 @@ def code_calls(x: Maker, y: Maker, coverage: Coverage) -> Iterator[Call]:
     yield x.special_pairs(), y.special_pairs()
 
 
-def scale_calls(x: Maker, y: Maker, coverage: Coverage) -> Iterator[Call]:
+def scale_calls(x: SideMaker, y: SideMaker, coverage: Coverage) -> Iterator[Sides]:
     one_and_a_half = x.one | x.half
     minus_one = y.one | y.element.sign_mask
     scales = x.every_scale if coverage is Coverage.EXHAUSTIVE else x.edge_scales
@@ -38,23 +38,23 @@ def scale_calls(x: Maker, y: Maker, coverage: Coverage) -> Iterator[Call]:
         yield _one_and_zero(x), _every_code_and_scale(y)
 
 
-def _ends(maker: Maker) -> Side:
+def _ends(maker: SideMaker) -> Side:
     return maker.crossed(np.array([0, 1, maker.one, maker.element.largest]), maker.edge_scales)
 
 
-def _every_code_and_scale(maker: Maker) -> Side:
+def _every_code_and_scale(maker: SideMaker) -> Side:
     codes, scales = maker.element.every_code(), maker.every_scale
     return maker.in_one_block(np.tile(codes, len(scales)), scales.repeat(len(codes)))
 
 
-def _one_and_zero(maker: Maker) -> Side:
+def _one_and_zero(maker: SideMaker) -> Side:
     return maker.in_one_block(np.array([maker.one, 0]), np.array([maker.unit_scale]))
 
 
-def sum_calls(x: Maker, y: Maker, coverage: Coverage, *, narrow_scales: bool) -> Iterator[Call]:
+def sum_calls(x: SideMaker, y: SideMaker, coverage: Coverage) -> Iterator[Sides]:
     if coverage is Coverage.EDGES:
         return
-    yield x.ladder(by_scale=narrow_scales), y.ladder(by_scale=narrow_scales)
+    yield x.ladder(by_scale=x.has_narrow_scales), y.ladder(by_scale=x.has_narrow_scales)
     length = (5 if coverage is Coverage.EXHAUSTIVE else 2) * TILE
     yield x.diagonal(length), y.dense(TILE + 1, length, halves=True)
     if coverage is Coverage.EXHAUSTIVE:
@@ -63,11 +63,11 @@ def sum_calls(x: Maker, y: Maker, coverage: Coverage, *, narrow_scales: bool) ->
         yield x.dense(DEPTH, _LONG + DEPTH), y.dense(DEPTH, _LONG + DEPTH)
 
 
-def shape_calls(x: Maker, y: Maker, coverage: Coverage, *, narrow_scales: bool) -> Iterator[Call]:
+def shape_calls(x: SideMaker, y: SideMaker, coverage: Coverage) -> Iterator[Sides]:
     if coverage is Coverage.EDGES:
         return
     lengths = [x.block, 3 * x.block, _LONG + x.block]
-    if not narrow_scales:
+    if not x.has_narrow_scales:
         lengths.insert(1, x.block + 1)
     if coverage is Coverage.SMOKE:
         for (m, n), length in zip(_SMOKE_ROWS[-len(lengths) :], lengths, strict=True):
@@ -80,19 +80,19 @@ def shape_calls(x: Maker, y: Maker, coverage: Coverage, *, narrow_scales: bool) 
         yield from ((x.dense(m, length), y.dense(n, length)) for m, n in product(_ROWS, _ROWS))
 
 
-def aligned_calls(x: Maker, y: Maker, coverage: Coverage, *, narrow_scales: bool) -> Iterator[Call]:
-    """The same faults, for kernels that take only multiples of 16, or of up to 128."""
+def aligned_calls(x: SideMaker, y: SideMaker, coverage: Coverage) -> Iterator[Sides]:
+    """Calls for kernels whose sizes must be multiples of 16, or of a tile of up to 128."""
     five_blocks = 5 * x.block
     if coverage is Coverage.SMOKE:
         yield x.dense(16, five_blocks), y.dense(DEPTH + 16, five_blocks)
         return
-    yield _edges(x, narrow_scales=narrow_scales), _edges(y, narrow_scales=narrow_scales)
+    yield _edges(x), _edges(y)
     if coverage is Coverage.EDGES:
         return
     yield x.nans(8 * x.block), y.nans(8 * x.block)
     shapes = [
         (DEPTH, 2 * DEPTH, five_blocks),
-        (DEPTH + 16, 2 * DEPTH + 16, 3 * x.block + (0 if narrow_scales else 16)),
+        (DEPTH + 16, 2 * DEPTH + 16, 3 * x.block + (0 if x.has_narrow_scales else 16)),
         (2 * DEPTH, 3 * DEPTH, max(2 * DEPTH, 3 * x.block)),
         (16, 3 * DEPTH, _LONG + DEPTH),
         (1, 2 * DEPTH, 2 * DEPTH),
@@ -100,26 +100,26 @@ def aligned_calls(x: Maker, y: Maker, coverage: Coverage, *, narrow_scales: bool
     yield from ((x.dense(m, length), y.dense(n, length)) for m, n, length in shapes)
 
 
-def length_calls(x: Maker, y: Maker, coverage: Coverage, *, narrow_scales: bool) -> Iterator[Call]:
+def length_calls(x: SideMaker, y: SideMaker, coverage: Coverage) -> Iterator[Sides]:
     """A K long enough that kernels split it, and one with a tail past 4, 8, 16 and 32."""
     if coverage is not Coverage.EXHAUSTIVE:
         return
     # The sums must stay exact, and scales that vary along K take some of their bits.
-    spacing = 40 if narrow_scales or x.block == DEPTH else 8
+    spacing = 40 if x.has_narrow_scales or x.block == DEPTH else 8
     for rows, length in ((16, 33 * DEPTH), (DEPTH, 9 * DEPTH)):
         yield x.thinned(rows, length, spacing), y.positive(DEPTH, length)
-    if not narrow_scales:
+    if not x.has_narrow_scales:
         yield x.dense(7, _EVEN_TAIL), y.dense(TILE + 1, _EVEN_TAIL)
 
 
-def _edges(maker: Maker, *, narrow_scales: bool) -> Side:
-    """The rows of the small calls, in one of 128 rows."""
+def _edges(maker: SideMaker) -> Side:
+    """The rows of the small calls, repeated to fill one call of 128 rows."""
     codes = maker.element.every_code() if maker.element.bits == 4 else maker.edge_codes
-    if not narrow_scales:
+    if not maker.has_narrow_scales:
         sides = [maker.single(codes), maker.special_pairs(), maker.ladder(by_scale=False)]
         elements = np.vstack([side.elements for side in sides])
         return maker.filled(DEPTH, DEPTH, 0)._replace(elements=np.resize(elements, (DEPTH, DEPTH)))
     sides = [maker.single(codes), maker.special_pairs(), maker.with_nan_scales(), _ends(maker)]
-    return Side(
-        *(np.resize(np.vstack(own), (DEPTH, own[0].shape[1])) for own in zip(*sides, strict=True))
-    )
+    elements = np.vstack([side.elements for side in sides])
+    scales = np.vstack([side.scales for side in sides])
+    return Side(np.resize(elements, (DEPTH, DEPTH)), np.resize(scales, (DEPTH, scales.shape[1])))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fpconform.families.dot.factors import code_values, codes_of
-from fpconform.families.dot.inputs.sides import COLUMN, DEPTH, TILE, Call, Maker, Side
+from fpconform.families.dot.inputs.sides import COLUMN, DEPTH, TILE, Side, SideMaker, Sides
 from fpconform.harness.arrays import Bits, Reals
 from fpconform.model.formats import F8E8M0FNU, F32
 from fpconform.vectors.coverage import Coverage
@@ -30,10 +30,10 @@ _SCALE_PAIRS = (
 
 
 @dataclass(frozen=True)
-class Real:
-    """Makes one side of each kind of call."""
+class InexactMaker:
+    """Makes one side of each kind of call whose sums round."""
 
-    maker: Maker
+    maker: SideMaker
     dice: Dice
 
     tame: bool
@@ -46,7 +46,7 @@ class Real:
         return min(largest, _TAME_TOP) if self.tame else largest
 
     def _side(self, values: Reals, shift: int = 0, *, powers: bool = False) -> Side:
-        """Its scales are near 2**shift. Neighbours differ, by up to a factor of 8."""
+        """A side of these values. Its scales are near 2**shift, and differ by up to 8 times."""
         maker = self.maker
         if self.tame:
             values = np.where(np.abs(values) < _TAME_LEAST, 0, values)
@@ -62,11 +62,11 @@ class Real:
         return np.where(self.dice.under(2, size), -1, 1)
 
     def _near_one(self, size: Size) -> Reals:
-        """From 1 up to 8."""
+        """Values from 1 up to 8."""
         return np.asarray(self.dice.mantissas(size) * 2.0 ** self.dice.under(3, size))
 
     def gaussian(self, rows: int, length: int) -> Side:
-        """As a quantiser leaves it: the elements fill their format, and the scales undo that."""
+        """Data as from a quantiser: the elements fill their format, and the scales undo that."""
         values = self.dice.bell((rows, length)) * self._top * _BELL_OVER_MAXIMUM
         undoes = not self.tame and self.maker.scale in (F8E8M0FNU, F32)
         return self._side(values, -self.maker.element.largest_exponent if undoes else 0)
@@ -90,13 +90,13 @@ class Real:
         return self._side(values * (np.arange(length) % TILE == COLUMN % TILE), powers=powers)
 
     def under_scale(self, scale: float) -> Side:
-        """One term. Every second row of scales has this one, and the others have 1."""
+        """One term. Every second row of scales holds `scale`, and the others hold 1."""
         side = self.maker.single(codes_of(self.maker.element, self._near_one((DEPTH,))))
         side.scales[::2] = nearest(F32, np.array(scale))
         return side
 
 
-def rounding_calls(x: Real, y: Real, coverage: Coverage) -> Iterator[Call]:
+def rounding_calls(x: InexactMaker, y: InexactMaker, coverage: Coverage) -> Iterator[Sides]:
     if coverage is Coverage.EDGES:
         return
     yield x.few_terms(), y.few_terms()
@@ -107,7 +107,7 @@ def rounding_calls(x: Real, y: Real, coverage: Coverage) -> Iterator[Call]:
         yield x.one_sign(2 * DEPTH), y.one_sign(2 * DEPTH)
 
 
-def f32_scale_calls(x: Real, y: Real, coverage: Coverage) -> Iterator[Call]:
+def f32_scale_calls(x: InexactMaker, y: InexactMaker, coverage: Coverage) -> Iterator[Sides]:
     if coverage is not Coverage.EDGES:
         # Only a power of two lets a weight-only kernel have x in a narrower type than f32.
         yield x.sparse(16, 5 * DEPTH, powers=True), y.sparse(3 * DEPTH, 5 * DEPTH)

@@ -18,7 +18,7 @@ COLUMN = 37
 # Calls that are not about shape have sizes that a kernel with no tails can take.
 TILE, DEPTH = 32, 128
 
-_LOWEST_EXPONENT = -6  # E4M3's least normal one. Twice it is still in f16's range.
+_LOWEST_EXPONENT = -6  # E4M3's least normal exponent. Its double is still in f16's range.
 _RUNGS = 13  # The ladders of both sides together then span f32's 24 bits.
 
 
@@ -29,7 +29,8 @@ class Side(NamedTuple):
     scales: Bits
 
 
-Call = tuple[Side, Side]
+Sides = tuple[Side, Side]
+"""The x and the y of one call."""
 
 
 def power(source: Format, exponent: Bits | int) -> Bits:
@@ -44,20 +45,21 @@ def _random(seed: int, rows: int, columns: int, choices: int) -> Bits:
 
 
 @dataclass(frozen=True)
-class Maker:
+class SideMaker:
     """Makes one side of each kind of call."""
 
     element: Format
     scale: Format
 
     axes: Axes
-    """Those of its scales. A product without scales makes some too, and drops them."""
+    """The axes of the scales. A product without scales makes some too, and drops them."""
 
+    has_narrow_scales: bool
     salt: int
 
     @property
     def block(self) -> int:
-        """The step of the values of K that calls have."""
+        """The block's length along K, or a tile's if a row has one scale or none."""
         return self.axes[1].block or TILE
 
     @property
@@ -101,7 +103,8 @@ class Maker:
 
     def single(self, codes: Bits | int, scales: Bits | None = None) -> Side:
         """One element in each row, which has one scale in all its blocks."""
-        rows = -(-max(np.size(codes), 1 if scales is None else len(scales)) // TILE) * TILE
+        count = max(np.size(codes), 1 if scales is None else len(scales))
+        rows = -(-count // TILE) * TILE
         side = self.filled(rows, DEPTH, 0, scales)
         side.elements[:, COLUMN] = np.resize(codes, rows)
         return side
@@ -126,7 +129,7 @@ class Maker:
         return side
 
     def with_nan_scales(self) -> Side:
-        """NaN scales over ones. Over a zero, one that is read as Inf would still give NaN."""
+        """NaN scales over elements of 1. Over 0, a NaN misread as Inf would still give NaN."""
         side = self.filled(TILE, DEPTH, self.one)
         np.fill_diagonal(side.scales, self.scale.canonical_nan)
         return side
@@ -153,8 +156,8 @@ class Maker:
         # No step between rows is a multiple of 7, and none between blocks is one of 3.
         size = self.scales_size(rows, length)
         steps = 1 + _random(seed + 2, *size, 2)
-        own = _LOWEST_EXPONENT + np.cumsum(1 + _random(seed + 4, size[0], 1, 6), axis=0) % 7
-        return Side(elements, power(self.scale, own + np.cumsum(steps, axis=1) % 3))
+        of_rows = _LOWEST_EXPONENT + np.cumsum(1 + _random(seed + 4, size[0], 1, 6), axis=0) % 7
+        return Side(elements, power(self.scale, of_rows + np.cumsum(steps, axis=1) % 3))
 
     def positive(self, rows: int, length: int) -> Side:
         side = self.dense(rows, length, halves=True)

@@ -14,7 +14,7 @@ from fpconform.families.dot.accumulate.switches import (
     UnitSwitches,
 )
 from fpconform.families.dot.probing.measuring import Measures
-from fpconform.families.dot.probing.product import TILE, Answered, Product, Rows
+from fpconform.families.dot.probing.product import TILE, Probe, Product, RowCodes
 from fpconform.families.dot.probing.rows import cut_rows, dense_matrices, sparse_rows
 from fpconform.families.dot.probing.units import Unit
 from fpconform.model.formats import F32
@@ -24,7 +24,7 @@ _SQUARE = 8  # The model gets the dense results in squares of this size along th
 DENSE_SUMS = _SQUARE * TILE
 
 
-def fitting_units(product: Product, measures: Measures, probes: Sequence[Answered]) -> list[Unit]:
+def fitting_units(product: Product, measures: Measures, probes: Sequence[Probe]) -> list[Unit]:
     """The units that no row tells apart, if they give the answers to the probes and dense rows."""
     units = list(_candidates(product, measures))
     if not units:
@@ -36,7 +36,7 @@ def fitting_units(product: Product, measures: Measures, probes: Sequence[Answere
     x, y = dense_matrices(product)
     squares = np.arange(TILE) // _SQUARE
     rows, columns = np.nonzero(squares[:, None] == squares)
-    dense = Answered(Rows(x[rows], y[columns]), product.multiply(x, y)[rows, columns])
+    dense = Probe(RowCodes(x[rows], y[columns]), product.multiply(x, y)[rows, columns])
     while units and not all(_fitting(product, units[:1], seen) for seen in (dense, *probes)):
         del units[0]
     return units
@@ -49,7 +49,8 @@ def _candidates(product: Product, measures: Measures) -> Iterator[Unit]:
         return
     if (group or 0) > LARGEST_GROUP or inner_bits == 0:
         return
-    for depth in [inner_bits] if inner_bits else range(1, product.reach + 1):
+    depths = [inner_bits] if inner_bits else range(1, product.reach + 1)
+    for depth in depths:
         result_bits = [
             bits
             for bits in range(F32.mantissa_bits, 0, -1)
@@ -59,13 +60,12 @@ def _candidates(product: Product, measures: Measures) -> Iterator[Unit]:
         if inner_bits and len(units) > 1:  # This spares the model most of the combinations.
             units = _fitting(product, units, product.ask(cut_rows(product, inner_bits)))
         for unit, bits, rounding in itertools.product(units, result_bits, DETERMINISTIC):
-            yield replace(
-                unit, step=replace(unit.step, dot_result_bits=bits, dot_rounding=rounding)
-            )
+            step = replace(unit.step, dot_result_bits=bits, dot_rounding=rounding)
+            yield replace(unit, step=step)
 
 
 def _cuts(depth: int, reach: int) -> list[UnitSwitches]:
-    """The ways to cut terms at a depth. One that spares the least term is taken for none."""
+    """The ways to cut terms at a depth. A cut that spares the least term counts as no cut."""
     if depth == reach:
         return [UnitSwitches(dot_fraction_bits=EXACT)]
     return [
@@ -74,12 +74,12 @@ def _cuts(depth: int, reach: int) -> list[UnitSwitches]:
     ]
 
 
-def _fitting(product: Product, units: Sequence[Unit], answered: Answered) -> list[Unit]:
+def _fitting(product: Product, units: Sequence[Unit], answered: Probe) -> list[Unit]:
     rows, sums = answered
     return [unit for unit in units if np.array_equal(unit.sums(product.case, rows), sums)]
 
 
-def _narrowed(product: Product, units: list[Unit], pool: Rows) -> list[Unit]:
+def _narrowed(product: Product, units: list[Unit], pool: RowCodes) -> list[Unit]:
     """Ask for the rows of the pool on which the units disagree, until they agree on all."""
     if len(units) < 2:
         return units

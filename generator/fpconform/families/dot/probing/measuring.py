@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.families.dot.probing.product import Answered, Product, Term
+from fpconform.families.dot.probing.product import Probe, Product, Term
 from fpconform.harness.arrays import Mask
 
 _LARGE = Term(0)
@@ -13,12 +13,13 @@ _LONGEST_PROMOTION = 256
 
 
 class Measures(NamedTuple):
-    """What the probes suggest. They are true only of a backend that has such a unit."""
+    """What the probes suggest. The measures hold only if the backend is such a unit."""
 
     group: int | None
     """The terms of a step. None if all of K is one."""
 
     promotion: int | None
+    """The terms after which the sum moves into an f32 total. None if it never does."""
 
     inner_bits: int | None
     """The depth to which a term survives within a step. None if a step has under three terms."""
@@ -27,7 +28,7 @@ class Measures(NamedTuple):
     """The depth to which a term survives from one step to the next."""
 
 
-def measure(product: Product) -> tuple[Measures, list[Answered]]:
+def measure(product: Product) -> tuple[Measures, list[Probe]]:
     """The measures, and the answers that they were read from."""
     small = Term(product.reach)
     middles = np.arange(1, _LONGEST_PROMOTION + 1)

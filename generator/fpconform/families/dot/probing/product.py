@@ -41,7 +41,7 @@ TILE = 128
 # The products of other formats span too few bits for an f32 to lose any.
 _ELEMENTS = (F8E4M3FN, F8E5M2, F8E4M3FNUZ, F8E5M2FNUZ, F8E4M3, F8E4M3B11FNUZ)
 _RESULTS = (F32, BF16)  # f16 has too little range for the probes.
-_MOST_BINADES = 20  # Of the factors. It keeps every sum within 53 bits, so an f64 adds exactly.
+_MOST_BINADES = 20  # The factors' span. Every sum then fits 53 bits, so f64 adds exactly.
 
 
 def probed_cases(name: str, narrow: Format | None) -> list[Case]:
@@ -71,18 +71,18 @@ class Term(NamedTuple):
         return self._replace(x=-self.x)
 
 
-class Rows(NamedTuple):
+class RowCodes(NamedTuple):
     """The codes of some sums' factors, each as (sums, K)."""
 
     x: Bits
     y: Bits
 
-    def at(self, places: Bits | slice) -> "Rows":
-        return Rows(self.x[places], self.y[places])
+    def at(self, places: Bits | slice) -> "RowCodes":
+        return RowCodes(self.x[places], self.y[places])
 
 
-class Answered(NamedTuple):
-    rows: Rows
+class Probe(NamedTuple):
+    rows: RowCodes
 
     sums: Bits
     """The values of the backend's results."""
@@ -117,14 +117,14 @@ class Product:
     def value(self, term: Term) -> float:
         return term.x * term.y * 2.0 ** (2 * self.top - term.depth)
 
-    def rows(self, sums: Sequence[Mapping[int, Term]], length: int) -> Rows:
+    def rows(self, sums: Sequence[Mapping[int, Term]], length: int) -> RowCodes:
         """Rows of zeros, but for these terms at these values of k."""
         placed = [(row, k, *term) for row, terms in enumerate(sums) for k, term in terms.items()]
         row, k, depth, x_factor, y_factor = map(np.array, zip(*placed, strict=True))
         x, y = np.zeros((2, len(sums), length), self.case.source.dtype)
         x[row, k] = codes_of(self.case.source, np.ldexp(x_factor, self.top - depth // 2))
         y[row, k] = codes_of(self.case.source, np.ldexp(y_factor, self.top - (depth + 1) // 2))
-        return Rows(x, y)
+        return RowCodes(x, y)
 
     def multiply(self, x: Bits, y: Bits) -> Bits:
         """The values of one call's results. Its scales, if it has any, are 1."""
@@ -136,9 +136,9 @@ class Product:
         got = self.call(operands)
         return floats(decode(self.case.target, got.ravel())).reshape(shape.m, shape.n)
 
-    def ask(self, rows: Rows) -> Answered:
-        """Each sum is on the diagonal of a call."""
+    def ask(self, rows: RowCodes) -> Probe:
+        """Get the rows' sums from the backend, as the diagonals of its calls."""
         count = len(rows.x)
         tiles = np.arange(count + -count % TILE).reshape(-1, TILE) % count
         sums = [self.multiply(*rows.at(tile)).diagonal() for tile in tiles]
-        return Answered(rows, np.concatenate(sums)[:count])
+        return Probe(rows, np.concatenate(sums)[:count])

@@ -38,9 +38,9 @@ def identify(case: Case, call: Callable[[Operands], Bits]) -> Accumulator:
 
     unit = units[0]
     values = {member: _values(units, member) for member in _MEMBERS}
-    told = {member: own[0] for member, own in values.items() if len(own) == 1}
-    untold = {member: own for member, own in values.items() if len(own) > 1}
-    if told.get("fraction_bits") == EXACT:  # These decide nothing then.
+    told = {member: found[0] for member, found in values.items() if len(found) == 1}
+    untold = {member: found for member, found in values.items() if len(found) > 1}
+    if told.get("fraction_bits") == EXACT:  # Terms that are never cut need neither switch.
         del told["exponent"], told["alignment"]
     fraction_bits = told.get("fraction_bits")
     if unit.group == 1 and fraction_bits == EXACT:
@@ -85,7 +85,7 @@ def _profiles_of(unit: Unit, source: Format) -> Iterator[str]:
 def _switches(units: Sequence[Unit], told: dict[str, Any], *, is_whole: bool) -> dict[str, Any]:
     switches = {"dot_group": units[0].group} if units[0].group else {}
     switches |= {f"dot_{member}": value for member, value in told.items()}
-    if not is_whole:  # With this one, a profile would demand the defaults of the untold members.
+    if not is_whole:  # With dot_fraction_bits, a profile would demand the untold defaults.
         switches.pop("dot_fraction_bits", None)
     kept = (bits for member in ("fraction_bits", "result_bits") for bits in _values(units, member))
     return {**switches, "accumulator_bits": min(bits for bits in kept if bits != EXACT) + 1}

@@ -6,7 +6,7 @@ import numpy as np
 
 from fpconform.families.dot.factors import codes_of
 from fpconform.families.dot.probing.measuring import Measures
-from fpconform.families.dot.probing.product import TILE, Product, Rows, Term
+from fpconform.families.dot.probing.product import TILE, Product, RowCodes, Term
 from fpconform.harness.arrays import Bits
 from fpconform.model.formats import BF16, F32
 
@@ -14,10 +14,10 @@ _MOST_SPARSE_TERMS = 1 << 18
 _MOST_SPARSE_ROWS = 8192
 _LONGEST_SPARSE = 512
 _FACTORS = (1, 1, 1, 1.25, 1.5, 1.75)
-_DENSE_LENGTH = 768  # Unlike the probes', since a split of K then moves and a promotion does not.
+_DENSE_LENGTH = 768  # Not the probes' K, since a split of K then moves and a promotion does not.
 
 
-def cut_rows(product: Product, inner_bits: int) -> Rows:
+def cut_rows(product: Product, inner_bits: int) -> RowCodes:
     """A term near the cut, between two that cancel. Any result holds the one bit that is left."""
     depths = range(inner_bits, min(inner_bits + 2, product.reach) + 1)
     sums = [
@@ -29,7 +29,7 @@ def cut_rows(product: Product, inner_bits: int) -> Rows:
     return product.rows(sums, TILE)
 
 
-def sparse_rows(product: Product, measures: Measures) -> Rows:
+def sparse_rows(product: Product, measures: Measures) -> RowCodes:
     """Large terms and one or two small ones near a cut, in the last two steps.
 
     A bf16 result shows low bits only if the large terms cancel, or lie on one of its ties.

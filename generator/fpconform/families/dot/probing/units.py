@@ -6,7 +6,7 @@ import numpy as np
 
 from fpconform.families.dot.accumulate.operations import STEPS
 from fpconform.families.dot.accumulate.switches import UnitSwitches
-from fpconform.families.dot.probing.product import Rows
+from fpconform.families.dot.probing.product import RowCodes
 from fpconform.harness.arrays import Bits, Reals
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion
@@ -23,15 +23,15 @@ from fpconform.model.rounding import Rounding
 @dataclass(frozen=True)
 class Unit:
     step: UnitSwitches
-    """All but `dot_group`."""
+    """The switches of a step, of which `dot_group` is ignored."""
 
     group: int | None
-    """None if all of K is one step."""
+    """The terms of a step. None if all of K is one step."""
 
     promotion: int | None
 
-    def sums(self, case: Case, rows: Rows) -> Reals:
-        """The values of its results, which it narrows to the case's type by nearest even."""
+    def sums(self, case: Case, rows: RowCodes) -> Reals:
+        """The values of the unit's results, narrowed to the case's target by nearest even."""
         length = rows.x.shape[1]
         group, span = self.group or length, self.promotion or length
         profile = OCP.with_switches(replace(self.step, dot_group=group))
