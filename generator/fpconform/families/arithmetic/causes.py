@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -109,12 +110,14 @@ def _other_remainder(function: Callable[[Bits, Bits], Bits], seen: Evidence) -> 
 
 def _natural(seen: Evidence, *, by_reciprocal: bool) -> Expected:
     """exp2 and log2 from exp and log, with the constant and every step in the narrow format."""
-    (x,), step = _values(seen), partial(_step, seen, kind=seen.case.source)
-    constant = step(_exact(np.full(len(seen.x), math.log(2) ** (-1 if by_reciprocal else 1))))
+    (x,) = _values(seen)
+    step = partial(_step, seen, kind=seen.case.source)
+    factor = 1 / math.log(2) if by_reciprocal else math.log(2)
+    constant = step(_exact(np.full(len(seen.x), factor)))
     if seen.case.operation == MATH["exp2"]:
         return seen.encode(MATH["exp"].result(seen.conversion, step(times(x, constant))))
     logarithm = step(MATH["log"].result(seen.conversion, x))
-    return seen.encode((times if by_reciprocal else over)(logarithm, constant))
+    return seen.encode(times(logarithm, constant) if by_reciprocal else over(logarithm, constant))
 
 
 def _mode_ignored(seen: Evidence) -> Expected:
@@ -127,7 +130,7 @@ def _other_zero(seen: Evidence) -> Expected:
 
 
 def _nan_lost(seen: Evidence) -> Expected:
-    """Any number fits, since that depends on the code that mishandles the NaN."""
+    """Any number in place of NaN fits, since it depends on how the backend mishandles NaN."""
     is_lost = (seen.right.match == Match.ANY_NAN.value) & ~seen.case.target.nans.holds(seen.got)
     has_nan = np.any([seen.case.source.nans.holds(codes) for codes in seen.operands.values()], 0)
     return seen.right_except(is_lost & has_nan, seen.got)
@@ -148,13 +151,15 @@ def _in_format(other: Format, seen: Evidence) -> Expected:
 
 
 def _nan_as_number(seen: Evidence, *, negative_only: bool) -> Expected:
-    """For a comparison, whose results have no NaN to lose."""
+    """A comparison reads NaN as a number. Its results have no NaN that `_nan_lost` could see."""
     source = seen.case.source
     is_lost = np.zeros_like(seen.wrong)
     is_kept = np.zeros_like(seen.wrong)
     for codes in seen.operands.values():
-        is_nan, is_spared = source.nans.holds(codes), negative_only & (codes < source.sign_mask)
-        is_lost, is_kept = is_lost | is_nan, is_kept | (is_nan & is_spared)
+        is_nan = source.nans.holds(codes)
+        is_lost |= is_nan
+        if negative_only:
+            is_kept |= is_nan & (codes < source.sign_mask)
     misread = replace(seen.conversion, source=replace(source, specials=Specials.NONE))
     return seen.right_except(is_lost & ~is_kept, seen.convert(misread))
 
@@ -171,11 +176,12 @@ def _least_scale_as_zero(seen: Evidence, *, in_results_too: bool) -> Expected:
 
 
 def _code_faults(case: Case) -> Iterator[Hypothesis]:
-    """Those in what some codes are taken to mean."""
+    """Faults in what some codes are taken to mean."""
     if case.source == F8E8M0FNU:
-        for kind, too in (("scale 0 misread as zero", False), ("flushed subnormals of f32", True)):
-            predict = partial(_least_scale_as_zero, in_results_too=too)
-            yield Hypothesis(kind, "", predict, least_results=1)
+        misread = partial(_least_scale_as_zero, in_results_too=False)
+        flushed = partial(_least_scale_as_zero, in_results_too=True)
+        yield Hypothesis("scale 0 misread as zero", "", misread, least_results=1)
+        yield Hypothesis("flushed subnormals of f32", "", flushed, least_results=1)
     for signed in with_a_sign(case.source):
         yield Hypothesis("the top bit is read as a sign", "", partial(_in_format, signed))
     if case.target.is_float:
@@ -187,7 +193,7 @@ def _code_faults(case: Case) -> Iterator[Hypothesis]:
 
 
 def _own_faults(case: Case) -> Iterator[Hypothesis]:
-    """Those of one operation."""
+    """Faults that only one operation can have."""
     name, steps = case.operation.name, (case.source, F16, BF16, F32)
     if name == "fma":
         for kind in steps:
@@ -217,21 +223,18 @@ def _mix_ups(case: Case, operation: Arithmetic) -> Iterator[Hypothesis]:
     else:
         for other in (*ROUNDED.values(), *PICKED.values(), *MATH.values()):
             if other != operation and other.operands == operation.operands:
-                yield Hypothesis(
-                    "wrong operation:", other.name, partial(_other_operation, other, 0)
-                )
-    for first, second in zip(operation.operands, operation.operands[1:], strict=False):
+                predict = partial(_other_operation, other, 0)
+                yield Hypothesis("wrong operation:", other.name, predict)
+    for first, second in pairwise(operation.operands):
         yield Hypothesis(f"{first} and {second} swapped", "", partial(_swapped, first, second))
+    source = case.source
     for kind in NARROW:
-        if kind != case.source and (kind.bits, kind.signed) == (
-            case.source.bits,
-            case.source.signed,
-        ):
+        if kind != source and kind.bits == source.bits and kind.signed == source.signed:
             yield Hypothesis("wrong format: computed in", kind.name, partial(_in_format, kind))
 
 
 def _faults(case: Case) -> Iterator[Hypothesis]:
-    """Of two that explain the same results, the earlier is named."""
+    """The hypotheses to try. Of two that explain the same results, the earlier is named."""
     operation = case.operation
     assert isinstance(operation, Arithmetic)
     if isinstance(operation, Flags):

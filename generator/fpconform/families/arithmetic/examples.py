@@ -39,7 +39,8 @@ _OF_SEVERAL_OPERANDS = {
 
 def examples(case: Case) -> Iterator[Example]:
     codes, count = _named_codes(case.source), len(case.layout.operands)
-    for why, names in (_OF_ONE_OPERAND if count == 1 else _OF_SEVERAL_OPERANDS).items():
+    rows = _OF_ONE_OPERAND if count == 1 else _OF_SEVERAL_OPERANDS
+    for why, names in rows.items():
         if codes.keys() >= set(names[:count]):
             yield Example(why, tuple(codes[name] for name in names[:count]))
     if isinstance(case.operation, Rounded):
@@ -47,7 +48,7 @@ def examples(case: Case) -> Iterator[Example]:
 
 
 def _named_codes(source: Format) -> dict[str, int]:
-    """Those that the format has."""
+    """The codes of the named values that the format has."""
     binade = 1 << source.mantissa_bits
     one = source.bias * binade
     candidates = {
@@ -65,7 +66,7 @@ def _named_codes(source: Format) -> dict[str, int]:
 
 
 def _roundings(case: Case, operation: Rounded) -> Iterator[Example]:
-    """A row for each way in which the result can round. Its operands are the nearest to one."""
+    """For each way in which the result can round, the row whose operands are nearest to 1."""
     source, rows = case.source, arithmetic_inputs(case, Coverage.SMOKE)
     value = operation.value(operation.conversion(case), rows)
     position = locate(value, case.target)
@@ -84,4 +85,5 @@ def _roundings(case: Case, operation: Rounded) -> Iterator[Example]:
     distance = np.abs((columns & source.magnitude_mask) - one).sum(axis=0)
     for why, holds in ways.items():
         if len(found := np.flatnonzero(holds & (value.kind == FINITE))):
-            yield Example(why, tuple(columns[:, found[distance[found].argmin()]].tolist()))
+            nearest = found[distance[found].argmin()]
+            yield Example(why, tuple(columns[:, nearest].tolist()))

@@ -18,15 +18,15 @@ def explain_operation(case: Case, operands: Operands) -> Iterator[tuple[str, str
     formula = case.operation.formula(case, values)
     if isinstance(case.operation, Comparison):
         relations = [_RELATIONS[sign] for sign in list(PREDICATES.values())[case.index]]
-        rule = (
-            f"is 1 for operands that are {' or '.join(relations)}" if relations else "is always 0"
-        )
-        yield "rule", f"{formula} {rule}"
+        if relations:
+            yield "rule", f"{formula} is 1 for operands that are {' or '.join(relations)}"
+        else:
+            yield "rule", f"{formula} is always 0"
     elif rounds := exact_result(case, operands):
         _, value = rounds
         if value.kind[0] == UNKNOWN:
             yield "exact", f"{formula} has no value in {case.target.name}"
-        elif value.kind[0] == FINITE and value.significand[0] & 1:  # That is a sticky bit.
+        elif value.kind[0] == FINITE and value.significand[0] & 1:  # The sticky bit: inexact.
             yield "exact", f"{formula} is about {floats(value)[0]:.12g}"
         else:
             yield "exact", f"{formula} = {Number.of(value)}"

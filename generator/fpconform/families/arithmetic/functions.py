@@ -24,23 +24,23 @@ _FLAT_TANH = 25  # From here on, tanh is within a significand's last bit of 1.
 
 @dataclass(frozen=True)
 class Function:
-    """It is called as a `Result`."""
+    """A math function of one operand, which is called as a `Result`."""
 
     of_number: Callable[[Decimal], Fraction]
 
     at_zero: float | None
-    """Its value there. None stands for the zero itself."""
+    """The value at zero. None if that is the same zero, with its sign."""
 
     at_infinity: float
 
     at_minus_infinity: float | None = None
-    """None if it has no value under zero. A NaN here would make it unequal to its own copy."""
+    """None if negative operands have no value. NaN would make a `Function` unequal to its copy."""
 
     def __call__(self, conversion: Conversion, x: Exact) -> Exact:
         values, positive_only = floats(x), self.at_minus_infinity is None
         is_regular = (x.kind == FINITE) & ~(x.negative & positive_only)
         distinct, places = np.unique(np.where(is_regular, values, 1), return_inverse=True)
-        regular = from_fractions([_value(self.of_number, each) for each in distinct.tolist()])
+        regular = from_fractions([_value(self.of_number, value) for value in distinct.tolist()])
         limits = np.where(x.kind == ZERO, values if self.at_zero is None else self.at_zero, np.nan)
         limits[values == np.inf] = self.at_infinity
         if not positive_only:

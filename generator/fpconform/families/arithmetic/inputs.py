@@ -44,8 +44,8 @@ def arithmetic_inputs(case: Case, coverage: Coverage) -> Operands:
         parts.insert(0, deciding)
     if "z" in names and coverage is Coverage.EXHAUSTIVE:
         # The multiplier alone, and the adder alone.
-        one, least = _from_one(source)[:1], np.array([source.negative_zero], source.dtype)
-        parts += [_crossed(names, [codes, codes, least]), _crossed(names, [codes, one, codes])]
+        one, zero = _from_one(source)[:1], np.array([source.negative_zero], source.dtype)
+        parts += [_crossed(names, [codes, codes, zero]), _crossed(names, [codes, one, codes])]
     return {name: np.concatenate([part[name] for part in parts]) for name in names}
 
 
@@ -100,11 +100,11 @@ def _deciding_triples(source: Format, target: Format) -> dict[str, Bits]:
     if not source.signed:
         return triples
     flips = {"x": source.sign_mask, "y": 0, "z": source.sign_mask}
-    return {name: np.concatenate([own, own ^ flips[name]]) for name, own in triples.items()}
+    return {name: np.append(codes, codes ^ flips[name]) for name, codes in triples.items()}
 
 
 def _one_pair_for_each_product(source: Format) -> tuple[Bits, Bits]:
-    """Each pair draws a lot, and no two are equal. The least of a class wins."""
+    """A random pair from each class of equal products: the one that draws the least number."""
     classes = products(Conversion(source, source, Policy())).classes
     lots = Dice(0).words(classes.shape)
     least = np.full(classes.max() + 1, lots.max())
@@ -129,7 +129,7 @@ def _way(value: Exact, target: Format) -> Bits:
 
 
 def _fraction_class(position: Position) -> Bits:
-    """Exact, a hair over, under a tie, a hair under it, a tie, and so on."""
+    """A number for the fraction: exact, a hair over, under a tie, a hair under it, and so on."""
     bounds = [1, _HAIR, HALFWAY - _HAIR, HALFWAY, HALFWAY + 1, HALFWAY + _HAIR, 2 * HALFWAY - _HAIR]
     return np.searchsorted(np.array(bounds, np.uint64), position.fraction, side="right")
 

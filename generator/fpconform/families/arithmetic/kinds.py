@@ -53,7 +53,7 @@ _LEAST_IN_F32 = F32.least_exponent - F32.mantissa_bits
 @dataclass(frozen=True, kw_only=True)
 class Arithmetic(Operation):
     notation: str
-    """Such as "{x} + {y}". It names the operands."""
+    """A formula such as "{x} + {y}", whose fields name the operands."""
 
     sources: tuple[Format, ...] = NARROW
     targets: tuple[Format, ...] = NARROW
@@ -91,14 +91,15 @@ class Arithmetic(Operation):
         return partial(with_every_pair, case, self.conversion(case))
 
     def left_out(self, case: Case) -> LeftOut | None:
-        is_own = self.targets_on_request and case.target == case.source
-        return LeftOut("wide results", "--dst f32") if is_own else None
+        if self.targets_on_request and case.target == case.source:
+            return LeftOut("wide results", "--dst f32")
+        return None
 
     def formula(self, case: Case, values: Mapping[str, str]) -> str:
         return self.notation.format_map(values)
 
     def conversion(self, case: Case) -> Conversion:
-        """Which operand's payload a NaN result has is open in IEEE 754."""
+        """The case's conversion, less NaN payloads: IEEE 754 does not say whose a result keeps."""
         policy = replace(case.policy, nan_payload=False)
         return Conversion(case.source, case.target, policy, case.rounding)
 
@@ -117,7 +118,7 @@ class Arithmetic(Operation):
 
 @dataclass(frozen=True, kw_only=True)
 class Rounded(Arithmetic):
-    """Its answer is the exact result, rounded once."""
+    """An operation whose answer is the exact result, rounded once."""
 
     result: Result
 
@@ -149,7 +150,7 @@ class Rounded(Arithmetic):
 
 
 def _any_of(first: Expected, second: Expected, result: Format) -> Expected:
-    """What either allows. An answer has room for two codes, so more than that leave it open."""
+    """What either answer allows. An answer holds two codes at most, so more leave it open."""
     has_two = second.match >= Match.EITHER.value
     is_new = rejects(first, second.bits, result.encoding)
     is_new |= has_two & rejects(first, second.other, result.encoding)
@@ -174,12 +175,13 @@ def _left_open(where: Mask, answer: Expected) -> Expected:
 
 def _is_pole(values: Sequence[Exact], result: Exact) -> Mask:
     """Where finite operands give an exact Inf, which IEEE 754 calls a division by zero."""
-    pole: Mask = (result.kind == INFINITE) & np.all([each.kind <= FINITE for each in values], 0)
+    are_finite = np.all([value.kind <= FINITE for value in values], axis=0)
+    pole: Mask = (result.kind == INFINITE) & are_finite
     return pole
 
 
 def _all_finite(conversion: Conversion, values: Sequence[Exact], result: Exact) -> Exact:
-    """For a target with neither Inf nor NaN. What a cast makes of them says nothing here."""
+    """The result for a target with neither Inf nor NaN. A cast's rules for those do not apply."""
     target, pole = conversion.target, _is_pole(values, result)
     outcome = conversion.policy.of(ArithmeticSwitches).pole
     magnitude = target.largest if outcome is Outcome.SATURATE else 0
@@ -190,6 +192,8 @@ def _all_finite(conversion: Conversion, values: Sequence[Exact], result: Exact) 
 
 @dataclass(frozen=True, kw_only=True)
 class Flags(Rounded):
+    """The exception flags that the operation `of` raises."""
+
     of: Rounded
 
     def with_flags(self) -> tuple[Operation, Operation]:
@@ -212,8 +216,8 @@ class Flags(Rounded):
             return answer
         values = self.read(conversion, operands)
         result = self.result(conversion, *values)
-        has_nan = np.any([each.kind == NAN for each in values], 0)
-        signals = np.any([conversion.is_invalid(each) for each in values], 0)
+        has_nan = np.any([value.kind == NAN for value in values], axis=0)
+        signals = np.any([conversion.is_invalid(value) for value in values], axis=0)
         of_nan = (signals | ~has_nan) * np.uint8(Flag.INVALID)
         flags = np.where(result.kind == NAN, of_nan, answer.bits)
         is_pole = _is_pole(values, result)
@@ -221,7 +225,7 @@ class Flags(Rounded):
 
         is_open = answer.match == Match.UNSPECIFIED.value
         if len(values) == 3:  # IEEE 754, 7.2 leaves open whether 0 * Inf + quiet NaN is invalid.
-            x, y, z = (each.kind for each in values)
+            x, y, z = (value.kind for value in values)
             is_open |= (product_kind(x, y) == NAN) & (np.maximum(x, y) < z) & ~signals
         return conversion.with_subnormal_flag(
             flag_answers(flags, is_open),
@@ -242,8 +246,9 @@ class MathFunction(Rounded):
 
     def answers(self, conversion: Conversion, operands: Operands, index: int = 0) -> Expected:
         value = self.value(conversion, operands)
-        nearest, accuracy = conversion.encode(value), conversion.policy.of(ArithmeticSwitches)
-        if accuracy.math_accuracy is MathAccuracy.NEAREST or conversion.source.name in DRAFT:
+        nearest = conversion.encode(value)
+        accuracy = conversion.policy.of(ArithmeticSwitches).math_accuracy
+        if accuracy is MathAccuracy.NEAREST or conversion.source.name in DRAFT:
             return nearest
         # Stochastic rounding with no rule for its seed allows just the two neighbours.
         policy = replace(conversion.policy, seed_rule=SeedRule.EITHER)
@@ -264,7 +269,7 @@ Pick = Callable[..., tuple[Exact, Exact]]
 
 @dataclass(frozen=True, kw_only=True)
 class Picked(Arithmetic):
-    """Its result is an operand, perhaps with another sign.
+    """An operation whose result is one of its operands, perhaps with another sign.
 
     A unit may copy the bits, or send them through the logic that flushes and saturates.
     """
@@ -291,11 +296,23 @@ class Picked(Arithmetic):
 
 PREDICATES = {
     "false": "",
-    **{"oeq": "=", "ogt": ">", "oge": ">=", "olt": "<", "ole": "<=", "one": "<>", "ord": "<>="},
-    **{"ueq": "?=", "ugt": "?>", "uge": "?>=", "ult": "?<", "ule": "?<=", "une": "?<>", "uno": "?"},
+    "oeq": "=",
+    "ogt": ">",
+    "oge": ">=",
+    "olt": "<",
+    "ole": "<=",
+    "one": "<>",
+    "ord": "<>=",
+    "ueq": "?=",
+    "ugt": "?>",
+    "uge": "?>=",
+    "ult": "?<",
+    "ule": "?<=",
+    "une": "?<>",
+    "uno": "?",
     "true": "?<>=",
 }
-"""MLIR's, in its order, each with the relations that make it true. `?` is unordered."""
+"""MLIR's predicates in order, each with the relations that make it true. `?` is unordered."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -90,8 +90,8 @@ def _answers(case: Case, conversion: Conversion) -> Expected:
     if "z" in names:
         _, x, y = products(conversion)
         rows = {"x": x.repeat(len(codes)), "y": y.repeat(len(codes)), "z": np.tile(codes, len(x))}
-    pieces = [
-        case.evaluate({name: values[start:][:MOST_COMPUTED] for name, values in rows.items()})
-        for start in range(0, len(rows["x"]), MOST_COMPUTED)
-    ]
+    pieces = []
+    for start in range(0, len(rows["x"]), MOST_COMPUTED):
+        piece = slice(start, start + MOST_COMPUTED)
+        pieces.append(case.evaluate({name: values[piece] for name, values in rows.items()}))
     return join(pieces)

@@ -21,19 +21,19 @@ from fpconform.model.rounding import Rounding
 def faults_of_own_casts(
     case: Case, operands: Operands, got: Bits, call: Callable[[Case, Operands], Bits]
 ) -> Iterator[tuple[str, Mask]]:
-    """The wrong rows that come out the same when a cast that is itself wrong does its part."""
+    """The rows whose results are explained by a fault in the backend's own extf or truncf."""
     operation = case.operation
     if not isinstance(operation, Rounded) or isinstance(operation, Flags):
         return
     if case.target != case.source:
         return
 
-    def cast(own: Case, x: Bits) -> tuple[Bits, Mask]:
+    def cast(cast_case: Case, x: Bits) -> tuple[Bits, Mask]:
         """The backend's results and where they are wrong, or the right ones if it has none."""
-        right = own.evaluate({"x": x})
+        right = cast_case.evaluate({"x": x})
         with suppress(DeclinedError, BackendError):
-            results = call(own, {"x": x.copy()}).copy()
-            return results, rejects(right, results, own.target.encoding)
+            results = call(cast_case, {"x": x.copy()}).copy()
+            return results, rejects(right, results, cast_case.target.encoding)
         return right.bits, np.zeros(len(x), np.bool_)
 
     extf = replace(case, operation=EXTF, target=F32, rounding=Rounding.NEAREST_EVEN)

@@ -22,7 +22,7 @@ def absolute(conversion: Conversion, x: Exact) -> Allowed:
 
 
 def minimum(conversion: Conversion, x: Exact, y: Exact) -> Allowed:
-    """IEEE 754-2019's: NaN wins, and -0 is less than +0."""
+    """IEEE 754-2019's minimum: NaN wins, and -0 is less than +0."""
     least = nan_where(_lesser(x, y), (x.kind == NAN) | (y.kind == NAN))
     return least, least
 
