@@ -16,7 +16,7 @@ from fpconform.model.policy.choices import ScaleUse
 
 WIDE_SIDES = (F16, BF16, F32)
 
-_SHORT = 32
+_SHORT_ROW = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +67,7 @@ class Block(BlockOperation):
 def largest_magnitude(source: Format, blocks: Bits) -> Bits:
     # Magnitudes sort as their values do, with NaN above Inf.
     sizes, width = (blocks & source.magnitude_mask).ravel(), blocks.shape[1]
-    while width % 2 == 0 and width <= _SHORT:  # numpy is slow to reduce short rows.
+    while width % 2 == 0 and width <= _SHORT_ROW:  # numpy is slow to reduce short rows.
         sizes, width = np.maximum(sizes[0::2], sizes[1::2]), width // 2
     largest: Bits = sizes.reshape(len(blocks), width).max(axis=1)
     return largest

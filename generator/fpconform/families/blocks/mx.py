@@ -13,12 +13,7 @@ from fpconform.harness.arrays import Bits
 from fpconform.model.cases import Case
 from fpconform.model.conversion import Conversion, rounded
 from fpconform.model.exact import POINT, ZERO, Exact, decode, over
-from fpconform.model.formats import (
-    F8E8M0FNU,
-    F32,
-    MX_FORMATS,
-    Format,
-)
+from fpconform.model.formats import F8E8M0FNU, F32, MX_FORMATS, Format
 from fpconform.model.policy import Policy
 from fpconform.model.policy.choices import Outcome, ScaleUse, Scaling
 from fpconform.model.registers import exactly
@@ -54,7 +49,9 @@ def over_largest(maximum: Exact, element: Format) -> Exact:
 
 def by_quotient(maximum: Exact, element: Format, wide: Format, *, upward: bool) -> Bits:
     quotient = rounded(over_largest(maximum, element), wide)
-    exponent = quotient.exponent + (quotient.significand > _ONE) * upward
+    exponent = quotient.exponent
+    if upward:
+        exponent = exponent + (quotient.significand > _ONE)
     return np.where(quotient.kind == ZERO, F8E8M0FNU.least_exponent, exponent)
 
 

@@ -46,7 +46,7 @@ from fpconform.model.zeros import with_open_zeros
 
 BLOCK_SIZE = 16
 LARGEST_ELEMENT = 6
-LARGEST_SCALE = 448
+LARGEST_PRODUCT = LARGEST_ELEMENT * 448  # Under the largest scale.
 LEAST_SCALE_CODE = 0x08  # 2^-6: torchao makes no subnormal scale.
 CLAMPING = Policy(overflow=Outcome.SATURATE, infinity=Outcome.SATURATE)
 
@@ -71,7 +71,7 @@ def _read_scale(scale: Bits) -> Exact:
 
 
 _SCALE_VALUES = floats(_read_scale(F8E4M3FN.every_code())).astype(np.float32)
-"""NaN where there is none."""
+"""The value of each scale's code, or NaN if the code is no scale."""
 
 
 def _read_tensor_scale(tensor_scale: Bits) -> Exact:
@@ -80,7 +80,7 @@ def _read_tensor_scale(tensor_scale: Bits) -> Exact:
 
 
 def _tensor_scale(case: Case, x: Bits) -> Expected:
-    maximum, top = case.conversion.read(x), _whole(LARGEST_SCALE * LARGEST_ELEMENT, x)
+    maximum, top = case.conversion.read(x), _whole(LARGEST_PRODUCT, x)
     nearest = _nearest(F32, Policy())(over(maximum, top))
     if _is_torchao(case):
         return nearest
@@ -97,11 +97,10 @@ def _tensor_scale(case: Case, x: Bits) -> Expected:
 def scale_value(case: Case, x: Bits, tensor_scale: Bits) -> Exact:
     """The values that are rounded to scales, for these maxima."""
     maximum, six = case.conversion.read(x), _whole(LARGEST_ELEMENT, x)
+    t = _read_tensor_scale(tensor_scale)
     if _is_torchao(case):
-        return rounded(
-            over(rounded(over(maximum, six), F32), _read_tensor_scale(tensor_scale)), F32
-        )
-    return over(maximum, times(six, _read_tensor_scale(tensor_scale)))
+        return rounded(over(rounded(over(maximum, six), F32), t), F32)
+    return over(maximum, times(six, t))
 
 
 def unclamped_scale(case: Case, x: Bits, tensor_scale: Bits) -> Expected:
@@ -236,7 +235,7 @@ DEQUANTIZE_TWO_LEVEL = replace(
     own_profiles=(TORCHAO, ANY_NVFP4),
 )
 DEQUANTIZE_BY_RECIPROCAL = replace(DEQUANTIZE_TWO_LEVEL, recipe=_dequantize_by_reciprocal)
-"""That of whole tensors, whose libraries may divide by the tensor scale's reciprocal."""
+"""The dequantiser of whole tensors, where libraries may divide by the tensor scale's reciprocal."""
 
 QUANTIZE = _Quantize(
     name="nvfp4.quantize",

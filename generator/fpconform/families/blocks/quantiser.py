@@ -47,7 +47,7 @@ class Quantiser(BlockOperation):
         return side_by_side(scales, elements)
 
     def under(self, case: Case, operands: Operands, scales: Expected) -> Expected:
-        """The elements of blocks with these scales. One of a range stands for it."""
+        """The elements of blocks with these scales. A range of scales counts as its greatest."""
         converter = self.element_case(case)
         is_range = scales.match == Match.WITHIN.value
         one_scale = np.where(is_range, scales.other, scales.bits)
@@ -75,9 +75,10 @@ def side_by_side(scales: Expected, elements: Expected) -> Expected:
 
 
 def _under_two_scales(first: Expected, second: Expected, element: Format) -> Expected:
-    """An element's two answers go with the two scales, so it cannot have two under one.
+    """The elements of blocks that allow two scales, given their answers under each.
 
-    A range holds under both scales.
+    An element's two answers go with the two scales, so one that has two under a single scale is
+    left open. A range holds under both scales.
     """
     matches = np.stack([first.match, second.match])
     has_range = (matches == Match.WITHIN).any(axis=0) & (matches != Match.UNSPECIFIED).all(axis=0)

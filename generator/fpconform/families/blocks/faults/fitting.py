@@ -38,7 +38,8 @@ def _own_codes(recipe: ScaleRecipe, seen: Evidence) -> Bits:
 
 def _fit_offset(recipe: ScaleRecipe, seen: Evidence) -> int | None:
     offsets = (seen.got - _own_codes(recipe, seen))[_is_telling(seen)]
-    return mode(offsets.tolist() or [0]) or None
+    commonest: int = mode(offsets.tolist()) if len(offsets) else 0
+    return commonest or None
 
 
 def _with_offset(recipe: ScaleRecipe, offset: int, seen: Evidence) -> Expected:
@@ -55,7 +56,7 @@ class _Rule(NamedTuple):
     """The two tested mantissas between which the threshold lies. 2 if there is none."""
 
     spacing: float = 0
-    """That of the source's mantissas."""
+    """The distance between neighbouring mantissas of the source."""
 
     def __str__(self) -> str:
         if self.below == self.above:
@@ -63,9 +64,10 @@ class _Rule(NamedTuple):
         step = f"between mantissas of {self.below:.9g} and {self.above:.9g}"
         if self.above - self.below == self.spacing:
             # Of two neighbours, the even one is the number that someone wrote.
-            is_above_even = self.above / self.spacing % 2 == 0
-            step = f"at a mantissa of {self.above:.9g}"
-            step = step if is_above_even else f"just over a mantissa of {self.below:.9g}"
+            if self.above / self.spacing % 2 == 0:
+                step = f"at a mantissa of {self.above:.9g}"
+            else:
+                step = f"just over a mantissa of {self.below:.9g}"
         offset = f", and is 2^{self.offset} times floor's below that" if self.offset else ""
         return f"it steps up {step}{offset}"
 
@@ -83,9 +85,9 @@ def _fit_rule(seen: Evidence) -> _Rule | None:
     telling = _is_telling(seen)
     mantissas, offsets = _mantissas(seen)[telling], (seen.got - _floor_codes(seen))[telling]
     tested = np.unique(mantissas).tolist()
-    commonest = [mode(offsets[mantissas == mantissa].tolist()) for mantissa in tested]
     if not tested:
         return None
+    commonest = [mode(offsets[mantissas == mantissa].tolist()) for mantissa in tested]
     if commonest[0] + 1 not in commonest:
         return _Rule(commonest[0])
     step = commonest.index(commonest[0] + 1)
@@ -116,7 +118,7 @@ def _with_divisor(divisor: float, seen: Evidence) -> Expected:
 
 
 def _fit_divisor(seen: Evidence) -> float | None:
-    """That with the fewest digits, among those that fit best."""
+    """The divisor with the fewest digits, among those that fit best."""
     wanted = floats(nvfp4.scale_value(seen.case, **seen.operands)) * nvfp4.LARGEST_ELEMENT
     is_normal = (seen.got > nvfp4.LEAST_SCALE_CODE) & (seen.got < F8E4M3FN.largest)
     divisors = (wanted / floats(decode(F8E4M3FN, seen.got)).clip(min=2.0**-9))[is_normal]

@@ -18,9 +18,7 @@ _Whole = Callable[[Evidence, Expected], Expected]
 
 
 def on_part(
-    hypotheses: Iterable[Hypothesis],
-    part: Callable[[Evidence], Evidence],
-    whole: _Whole,
+    hypotheses: Iterable[Hypothesis], part: Callable[[Evidence], Evidence], whole: _Whole
 ) -> Iterator[Hypothesis]:
     """`part` gives the evidence that the hypotheses need, and `whole` puts their answers back."""
     remembered = lru_cache(maxsize=1)(part)
@@ -40,11 +38,10 @@ def on_part(
         return hypothesis.detail_for(remembered(seen))
 
     for hypothesis in hypotheses:
+        is_fitted = callable(hypothesis.detail)
         yield replace(
             hypothesis,
-            detail=partial(detail, hypothesis)
-            if callable(hypothesis.detail)
-            else hypothesis.detail,
+            detail=partial(detail, hypothesis) if is_fitted else hypothesis.detail,
             predict=partial(predict, hypothesis),
             moves_elements=True,
             band_answers=0,

@@ -71,9 +71,8 @@ def _unrounded_scale(seen: Evidence) -> Expected:
     maxima = largest_magnitude(source, seen.rows["x"]).repeat(seen.rows["x"].shape[1])
     largest = decode(element, np.full(len(maxima), element.largest, element.dtype))
     value = over(times(decode(source, seen.x), largest), decode(source, maxima))
-    answers = within_ulps(
-        value, lambda each: encode(each, element, nvfp4.CLAMPING, seen.case.rounding)
-    )
+    narrow = partial(encode, target=element, policy=nvfp4.CLAMPING, rounding=seen.case.rounding)
+    answers = within_ulps(value, narrow)
     predicted, scale = _as_given(seen, answers), seen.operands["scale"]
     # NVFP4's scale may have been clamped before it was rounded.
     at_an_end = (scale <= nvfp4.LEAST_SCALE_CODE) | (scale == seen.case.scale_format.largest)

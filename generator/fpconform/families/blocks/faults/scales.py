@@ -20,10 +20,11 @@ from fpconform.model.encode import nearest_bits
 from fpconform.model.exact import FINITE, Exact
 from fpconform.model.formats import BF16, F8E4M3FN, F8E8M0FNU, F16, Format
 
-RULES = {each.name.removeprefix("mx.scale."): each for each in (*SCALE_RULES, MISTAKEN_RULE)}
+RULES = {rule.name.removeprefix("mx.scale."): rule for rule in (*SCALE_RULES, MISTAKEN_RULE)}
 """The scale rules that a backend may be found to follow, by name."""
 
 _whole = partial(Hypothesis, moves_elements=True)
+"""A hypothesis about the whole operation, not about one element's conversion."""
 
 
 def _by_rule(rule: Block, seen: Evidence) -> Expected:

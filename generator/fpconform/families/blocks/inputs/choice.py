@@ -22,7 +22,7 @@ _ENUMERATORS: dict[str, Callable[[Case, Coverage], Operands]] = {
     nvfp4.QUANTIZE.name: nvfp4_inputs.quantize,
     nvfp4.DEQUANTIZE.name: nvfp4_inputs.dequantize,
     nvfp4.DEQUANTIZE_TWO_LEVEL.name: nvfp4_inputs.dequantize,
-    **{each.name: mx_inputs.encode for each in mx.QUANTISERS},
+    **{quantiser.name: mx_inputs.encode for quantiser in mx.QUANTISERS},
     nvfp4.ENCODE.name: nvfp4_inputs.encode,
 }
 # The first release's inputs lie at torchao's thresholds, where any order allows either answer.

@@ -30,10 +30,11 @@ def blocks(
         parts.append(ordinary)
         if crossed is not None:
             parts.append(_at_every_position(source, size, crossed))
-    return distinct(np.concatenate(parts))
+    return distinct_rows(np.concatenate(parts))
 
 
-def distinct(rows: Bits) -> Bits:
+def distinct_rows(rows: Bits) -> Bits:
+    """The first occurrence of each row, in order."""
     whole_rows = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}").ravel()
     return rows[np.sort(np.unique(whole_rows, return_index=True)[1])]
 
@@ -52,7 +53,7 @@ def _at_every_position(source: Format, size: int, maxima: Bits) -> Bits:
 
 
 def _around(source: Format, size: int, maxima: Bits, positions: Bits) -> Bits:
-    """The rest of a block is under half its maximum, so missing that gives another scale."""
+    """A block for each maximum. The rest is under half of it, so a miss changes the scale."""
     places, tops = np.arange(size), maxima.astype(np.int64)[:, None]
     finite = np.minimum(tops, source.largest)
     smaller = np.maximum(finite - ((2 + places % 5) << source.mantissa_bits) - places, 0)

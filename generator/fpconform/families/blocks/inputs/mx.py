@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fpconform.families.blocks.inputs.maxima import blocks, distinct
+from fpconform.families.blocks.inputs.maxima import blocks, distinct_rows
 from fpconform.families.blocks.inputs.quantisers import led_by, quantiser_blocks
 from fpconform.families.blocks.inputs.search import last_giving
 from fpconform.families.blocks.mx import BLOCK_SIZE
@@ -58,7 +58,7 @@ def encode(case: Case, coverage: Coverage) -> Operands:
     rivals = np.unique(_near_thresholds(case, np.array([element.largest_exponent])))
     few = thin(values[scales == UNIT_SCALE][0], BLOCK_SIZE - 1)
     rows.append(led_by(source, BLOCK_SIZE, rivals, np.tile(few, (len(rivals), 1)))[:, 0])
-    return {"x": distinct(np.concatenate(rows))}
+    return {"x": distinct_rows(np.concatenate(rows))}
 
 
 def _near_thresholds(case: Case, exponents: Bits) -> Bits:

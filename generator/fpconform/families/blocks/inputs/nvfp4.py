@@ -6,7 +6,7 @@ import numpy as np
 
 from fpconform.families.blocks import nvfp4
 from fpconform.families.blocks.block import largest_magnitude
-from fpconform.families.blocks.inputs.maxima import blocks, distinct
+from fpconform.families.blocks.inputs.maxima import blocks, distinct_rows
 from fpconform.families.blocks.inputs.quantisers import quantiser_blocks
 from fpconform.families.blocks.inputs.search import around_steps, last_giving
 from fpconform.families.blocks.nvfp4 import BLOCK_SIZE, LEAST_SCALE_CODE
@@ -40,8 +40,8 @@ def scale(case: Case, coverage: Coverage) -> Operands:
     def rows(tensor_scale: Bits) -> Operands:
         last = _last_maxima(case, _QUANTISER_SCALES, tensor_scale)
         # Under the least scale lie E4M3's subnormals, which a quantiser without the clamp makes.
-        clamped = last[:1] - np.minimum(last[:1] // 2, 1 << case.source.mantissa_bits)  # Half.
-        maxima = with_neighbours(case.source, np.append(last, clamped))
+        half_of_least = last[:1] - np.minimum(last[:1] // 2, 1 << case.source.mantissa_bits)
+        maxima = with_neighbours(case.source, np.append(last, half_of_least))
         return {"x": blocks(case.source, BLOCK_SIZE, maxima, coverage)}
 
     return _for_each_tensor_scale(case, coverage, rows)
@@ -84,18 +84,20 @@ def encode(case: Case, coverage: Coverage) -> Operands:
         scales = nvfp4.choose_scale(case, usual, tensor_scale.repeat(len(usual))).bits
 
         def elements_of(x: Bits) -> Expected:
-            each = scales.repeat(len(x) // len(scales))
-            return nvfp4.quantize(case, x, each, tensor_scale.repeat(len(x)))
+            repeated = scales.repeat(len(x) // len(scales))
+            return nvfp4.quantize(case, x, repeated, tensor_scale.repeat(len(x)))
 
         values = around_steps(source, np.tile(elements, len(scales)), elements_of)
         values = values.reshape(len(scales), -1)
-        return {"x": distinct(quantiser_blocks(source, BLOCK_SIZE, usual, ends, values, coverage))}
+        return {
+            "x": distinct_rows(quantiser_blocks(source, BLOCK_SIZE, usual, ends, values, coverage))
+        }
 
     return _for_each_tensor_scale(case, coverage, rows)
 
 
 def encode_with_scales(case: Case, coverage: Coverage) -> Operands:
-    """The same blocks, less those whose own scale is in doubt, for `nvfp4.quantize`."""
+    """The blocks of `encode` with their scales, less those whose scale is in doubt."""
     rows = encode(case, coverage)
     maxima = largest_magnitude(case.source, rows["x"])
     scales = nvfp4.unclamped_scale(case, maxima, rows["tensor_scale"])
@@ -124,8 +126,8 @@ def _for_each_tensor_scale(
 
 def _last_maxima(case: Case, scales: Bits, tensor_scale: Bits) -> Bits:
     """The largest maximum that gets each scale."""
-    each = tensor_scale.repeat(len(scales))
-    return last_giving(case.source, scales, lambda x: nvfp4.choose_scale(case, x, each).bits)
+    repeated = tensor_scale.repeat(len(scales))
+    return last_giving(case.source, scales, lambda x: nvfp4.choose_scale(case, x, repeated).bits)
 
 
 def _released_blocks(source: Format, maxima: Bits, values: Bits, turns: Bits) -> Bits:

@@ -19,9 +19,8 @@ def led_by(source: Format, size: int, maxima: Bits, values: Bits) -> Bits:
     count, width = -(-values.shape[1] // (size - 1)), values.shape[1]
     laps, columns = np.divmod(np.arange(count * (size - 1)), width)
     turns = np.arange(len(maxima))[:, None]
-    signs = ((laps + columns // 2 + turns + turns // size) % 2 * source.sign_mask).astype(
-        source.dtype
-    )
+    negative = (laps + columns // 2 + turns + turns // size) % 2
+    signs = (negative * source.sign_mask).astype(source.dtype)
     # A maximum stands alone, so that a quantiser that misses it may choose another scale.
     smaller = maxima - np.minimum(maxima, 1 << source.mantissa_bits)
     rest = np.where(values < maxima[:, None], values, smaller[:, None])[:, columns] | signs
@@ -34,10 +33,11 @@ def led_by(source: Format, size: int, maxima: Bits, values: Bits) -> Bits:
 def quantiser_blocks(
     source: Format, size: int, usual: Bits, ends: Bits, values: Bits, coverage: Coverage
 ) -> Bits:
-    """The arrays have a row for each scale.
+    """A quantiser's blocks. `usual`, `ends` and `values` have a row for each scale.
 
-    Its `usual` maximum leads all of its element `values`. Each of its `ends`, the maxima beside
-    another scale's, leads a few. So a wrong scale at an end does not hide the elements.
+    A scale's element `values` all go into blocks with its `usual` maximum, which is safely inside
+    the scale's range of maxima. The maxima at the `ends` of that range get only a few values. So a
+    backend that chooses a wrong scale at an end still has its elements judged.
     """
     small = np.tile(magnitudes.specials(source)[:4], (len(values), 1))  # Up to the least normal.
     values = np.hstack([values, small])

@@ -28,7 +28,7 @@ def causes_in_rows(
     case = operation_of(table.case).recipe.row_case(table.case)
     columns = {"got": got, "intervals": intervals, "explained": explained, **vars(table.answer)}
     cut = [_rows(table.case, case, call, columns) for call in table.calls]
-    rows = {name: np.concatenate([own[name] for own in cut]) for name in cut[0]}
+    rows = {name: np.concatenate([of_call[name] for of_call in cut]) for name in cut[0]}
     kept = ~rows["explained"].reshape(len(rows["x"]), -1).any(axis=1)
     rows = {name: values[kept] for name, values in rows.items()}
 
@@ -73,7 +73,7 @@ def _rows(case: Case, row_case: Case, call: Call, columns: dict[str, Bits]) -> d
 def _is_nearly_short(case: Case, x: Bits, scale: Bits) -> Mask:
     """Whether a quotient is within a few ulps of a value of bf16, as a block's maximum's is.
 
-    There a kernel's own steps in f32 decide a directed rounding, and would refute it.
+    There the kernel's own f32 steps decide a directed rounding, which could refute a true cause.
     """
     quotient = nearest_bits(over(decode(case.source, x), decode(F32, scale)), F32)
     near: Mask = (quotient + ULPS).astype(np.uint16) <= 2 * ULPS

@@ -31,7 +31,7 @@ _FEWEST_CONFIRMED = 3  # In all the calls.
 
 class _Fit(NamedTuple):
     explained: list[tuple[AnsweredCall, int, Mask]]
-    """The wrong places that it explains, each with its call and the number of its result."""
+    """The wrong places that a fault explains, each with its call and the number of its result."""
 
     confirmed: int = 0
     """The results that came out as the fault says, and not as they should. Unjudged ones count."""
@@ -55,7 +55,9 @@ def diagnose(table: Table, got: Bits, intervals: Bits, listed: Sequence[int]) ->
     diagnoses = []
     for first, of_rows in zip(firsts.tolist(), in_rows, strict=True):
         of_place = tuple(cause for cause, results in found.causes.items() if results[first])
-        causes = of_place or of_rows or ((otherwise,) if otherwise else ())
+        causes = of_place or of_rows
+        if not causes and otherwise:
+            causes = (otherwise,)
         diagnoses.append(Diagnosis(causes, _detail(table, got, first)))
     return diagnoses
 
@@ -72,7 +74,8 @@ def _detail(table: Table, got: Bits, first: int) -> str:
 def _search(found: Findings) -> None:
     """Try every fault on one call of each kind. Of those that fit it, take what fits all best."""
     faults = list(likely_faults(found.case, _usual_divisor(found)))
-    width, kinds = operation_of(found.case).tiling.width, set()
+    width = operation_of(found.case).tiling.width
+    kinds = set()
     for searched in sorted(found.calls, key=lambda call: call.x.size > _QUICK_SIZE):
         rows, columns = searched.x.shape
         kind = (rows > TILE, columns % width == 0)
@@ -91,7 +94,7 @@ def _search(found: Findings) -> None:
 
 
 def _usual_divisor(found: Findings) -> float:
-    """To six digits. NaN unless the case is a quantiser's."""
+    """The median ratio of a maximum to its scale, to six digits. NaN for a dequantiser."""
     case = found.case
     if case.source.is_narrow:
         return np.nan
@@ -127,4 +130,5 @@ def _fit(fault: Fault, calls: Sequence[AnsweredCall]) -> _Fit:
         for number, count in confirmed.items()
         if count and count >= _LEAST_CONFIRMED_SHARE * (count + refuted[number])
     }
-    return _Fit([own for own in changed if own[1] in fitting], sum(fitting.values()))
+    explained = [(call, number, places) for call, number, places in changed if number in fitting]
+    return _Fit(explained, sum(fitting.values()))

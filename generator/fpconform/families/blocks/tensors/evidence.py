@@ -48,7 +48,7 @@ class Findings:
             if (table.answer.match[call.places] != Match.UNSPECIFIED.value).any()
         ]
         self.causes: dict[str, Mask] = {}
-        """The wrong results that each explains."""
+        """The wrong results that each cause explains."""
 
     def blame(
         self, cause: str, call: AnsweredCall, number: int, places: Mask | bool = True

@@ -17,13 +17,12 @@ def explain_tensor(case: Case, operands: Operands) -> Iterator[tuple[str, str]]:
 
 
 def element_text(case: Case, operands: Operands, scales: Bits, row: int, column: int) -> str:
-    """An element's input, and its block with that one's scale."""
-    rows, columns = (axis.block for axis in operation_of(case).tiling.axes)
+    """An element's input, its block, and the block's scale."""
+    tiling = operation_of(case).tiling
+    rows, columns = tiling.rows, tiling.columns
     block = (row // rows if rows else 0, column // columns if columns else 0)
-    x, scale = (
-        _code(case.source, operands["x"][row, column]),
-        _code(case.scale_format, scales[block]),
-    )
+    x = _code(case.source, operands["x"][row, column])
+    scale = _code(case.scale_format, scales[block])
     return f"x = {x}, {block_text(case, operands, *block)}, scale {scale}"
 
 
@@ -31,9 +30,7 @@ def block_text(case: Case, operands: Operands, row: int, column: int) -> str:
     """The block at this place among the scales."""
     x = operands["x"]
     area = operation_of(case).tiling.area(x.shape, row, column)
-    rows, columns = (
-        str(own.start) if own.stop - own.start == 1 else f"{own.start}:{own.stop}" for own in area
-    )
+    rows, columns = map(_slice_text, area)
     words = [f"block x[{rows}, {columns}]"]
     if not case.source.is_narrow:
         maximum = int((x[area] & case.source.magnitude_mask).max())
@@ -41,6 +38,10 @@ def block_text(case: Case, operands: Operands, row: int, column: int) -> str:
     if "tensor_scale" in operands:
         words.append(f"tensor scale {decimal(F32, int(operands['tensor_scale'][0, 0]))}")
     return ", ".join(words)
+
+
+def _slice_text(span: slice) -> str:
+    return str(span.start) if span.stop - span.start == 1 else f"{span.start}:{span.stop}"
 
 
 def _code(kind: Format, bits: Bits) -> str:

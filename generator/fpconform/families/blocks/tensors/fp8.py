@@ -26,9 +26,9 @@ from fpconform.model.tabulated.real import by_model, products, quotients
 from fpconform.model.tolerance import near_answers, range_of_ulps
 
 GREATEST_FLOOR = 2.0**-9
-"""That of the CUDA kernels which clamp the scale at 1 / (448 * 512). Most are lower."""
+"""The floor of the CUDA kernels that clamp the scale at 1 / (448 * 512). Most are lower."""
 
-# Under it, a scale or its reciprocal may leave f32's normal range, whatever the declared floor.
+# Under this maximum, a scale or its reciprocal may leave f32's normal range, whatever the floor.
 _LEAST_JUDGED = 2.0**-100
 _MANTISSA = (1 << F32.mantissa_bits) - 1
 
@@ -43,7 +43,7 @@ class Fp8(Recipe):
         return replace(case, operation=operation, profile=profile)
 
     def scales(self, case: Case, maxima: Bits, **tensor_scale: Bits) -> Expected:
-        """A range from zero up leaves its block open."""
+        """The allowed scales. Where their range starts at zero, the block's elements are open."""
         switches = case.policy.of(BlockSwitches)
         floor, least_judged = 0.0, GREATEST_FLOOR
         if switches.least_amax != UNDECLARED:

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from fpconform.families.blocks.inputs.choice import block_inputs
-from fpconform.families.blocks.nvfp4 import LARGEST_ELEMENT, LARGEST_SCALE
+from fpconform.families.blocks.nvfp4 import LARGEST_PRODUCT
 from fpconform.families.blocks.profiles import ANY_QUANTISER
 from fpconform.families.blocks.switches import BlockSwitches, Fp8Scale
 from fpconform.families.blocks.tensors.fp8 import GREATEST_FLOOR
-from fpconform.families.blocks.tensors.operations import WHOLE, Quantize, operation_of
+from fpconform.families.blocks.tensors.operations import Quantize, operation_of
 from fpconform.families.blocks.tensors.recipes import TENSOR_OPERATIONS, Blockwise
-from fpconform.families.blocks.tensors.tiling import TILE, Size
+from fpconform.families.blocks.tensors.tiling import TILE, WHOLE, Size
 from fpconform.families.blocks.tensors.weights import weights, with_maxima
 from fpconform.harness.answers import Match
 from fpconform.harness.arrays import Bits, Operands
@@ -47,11 +47,11 @@ _SHAPES = {
 }
 
 _AGAIN = ((256, 256), (128, 384), (384, 128), (130, 160), (1030, 32), (3, 4224))
-"""A call with one scale has one maximum. These have it elsewhere than at their end."""
+"""More shapes for the recipe with one scale, whose one maximum is here not the last element."""
 
-_CLEARANCE = 2.0**-18  # From a threshold. It is a little more than a right kernel may be off.
+_CLEARANCE = 2.0**-18  # The distance from a threshold: a little over a right kernel's error.
 _FEWEST_MAXIMA = {Coverage.EDGES: 2, Coverage.SMOKE: 3, Coverage.EXHAUSTIVE: 10}
-_EXPONENTS = range(-8, 15)  # Those that f16 has, over any floor.
+_EXPONENTS = range(-8, 15)  # Within f16's range, and over any floor.
 _CODES_PER_ROW = 129  # Odd, so that a code meets many columns.
 _EXACT_SCALES = ANY_QUANTISER.with_switches(BlockSwitches(fp8_scale=Fp8Scale.NEAREST, least_amax=0))
 
@@ -78,12 +78,12 @@ def tensor_inputs(case: Case, coverage: Coverage) -> list[Operands]:
 
 def _quantising(case: Case) -> Case:
     """The case whose answers a dequantiser gets."""
-    own = operation_of(case)
+    dequantize = operation_of(case)
     quantize = next(
         operation
         for operation in TENSOR_OPERATIONS
         if isinstance(operation, Quantize)
-        and (operation.recipe, operation.tiling) == (own.recipe, own.tiling)
+        and (operation.recipe, operation.tiling) == (dequantize.recipe, dequantize.tiling)
     )
     return replace(case, operation=quantize, source=F32, target=case.source, profile=_EXACT_SCALES)
 
@@ -98,13 +98,10 @@ def _weights(case: Case, size: Size, seed: int, *, at_end: bool = False) -> Oper
     x = weights(case.source, operation.tiling, size, dice, at_end=at_end)
     if not operation.recipe.has_tensor_scale:
         return {"x": x}
-    # Every second one is not the tensor's own, as when it was calibrated on others.
+    # Every second tensor scale is not the tensor's own, as after calibration on other tensors.
     maximum = float_value(case.source, int((x & case.source.magnitude_mask).max()))
     factor = dice.mantissas((1, 1)) if seed % 2 else np.ones((1, 1))
-    return {
-        "x": x,
-        "tensor_scale": nearest(F32, factor * maximum / (LARGEST_SCALE * LARGEST_ELEMENT)),
-    }
+    return {"x": x, "tensor_scale": nearest(F32, factor * maximum / LARGEST_PRODUCT)}
 
 
 def _block_tables(case: Case, coverage: Coverage) -> Iterator[Operands]:
@@ -115,11 +112,11 @@ def _block_tables(case: Case, coverage: Coverage) -> Iterator[Operands]:
         is_wanted = case.evaluate(rows).match[:, 0] != Match.UNSPECIFIED
     tensor_scales = rows.get("tensor_scale", np.zeros(len(is_wanted), np.uint32))
     for tensor_scale in dict.fromkeys(tensor_scales.tolist()):
-        own = np.flatnonzero(is_wanted & (tensor_scales == tensor_scale))
+        wanted = np.flatnonzero(is_wanted & (tensor_scales == tensor_scale))
         per_row = TILE // rows["x"].shape[1]
-        height = -(-len(own) // (TILE * per_row)) * TILE
-        # A table has its blocks in the order of their scales.
-        blocks = np.resize(own[np.argsort(Dice(0).words(own.shape))], (height, per_row))
+        height = -(-len(wanted) // (TILE * per_row)) * TILE
+        # Shuffled, since a table has its blocks in the order of their scales.
+        blocks = np.resize(wanted[np.argsort(Dice(0).words(wanted.shape))], (height, per_row))
         call = {name: values[blocks].reshape(height, -1) for name, values in rows.items()}
         if "tensor_scale" in call:
             call["tensor_scale"] = call["tensor_scale"][:1, :1]
@@ -142,22 +139,21 @@ def _fp8_thresholds(case: Case, coverage: Coverage) -> Iterator[Operands]:
     thresholds = (grid[:-1] + grid[1:]) / 2 / grid[-1]
     which, is_above = np.divmod(np.resize(np.arange(2 * len(thresholds)), size), 2)
     shares = thresholds[which] * np.where(is_above, 1 + _CLEARANCE, 1 - _CLEARANCE)
-    for own in maxima:
-        tops = tiling.per_element(own, size).ravel()
+    for of_call in maxima:
+        tops = tiling.per_element(of_call, size).ravel()
         points = decode(F64, (shares.ravel() * floats(decode(source, tops))).view(np.uint64))
         sizes = np.minimum(locate(points, source).below.astype(np.int64) + is_above.ravel(), tops)
         x = (sizes.reshape(size) | dice.under(2, size) * source.sign_mask).astype(source.dtype)
-        yield {"x": with_maxima(source, tiling, x, own, dice, at_end=False)}
+        yield {"x": with_maxima(source, tiling, x, of_call, dice, at_end=False)}
 
 
 def _landmarks(source: Format, element: Format) -> Bits:
     """Maxima at the usual floors, at the source's top, and where a scale is a power of two."""
     largest = float_value(element, element.largest)
     top = min(float_value(source, source.largest), 1.3 * 2.0**100)
-    maxima = nearest(
-        source, np.array([GREATEST_FLOOR, 3e-5, top, largest, largest / 8, 7e-4, 1e-13])
-    )
-    maxima[4] += 1
+    values = [GREATEST_FLOOR, 3e-5, top, largest, largest / 8, 7e-4, 1e-13]
+    maxima = nearest(source, np.array(values))
+    maxima[4] += 1  # Just over largest / 8, so that the scale is just over a power of two.
     return maxima
 
 

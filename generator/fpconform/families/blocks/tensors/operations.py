@@ -3,14 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from fpconform.families.blocks.profiles import ANY_NVFP4, ANY_QUANTISER, TORCHAO
 from fpconform.families.blocks.quantiser import leave_open
 from fpconform.families.blocks.switches import BlockSwitches
-from fpconform.families.blocks.tensors.tiling import Size, Tiling, Window
+from fpconform.families.blocks.tensors.tiling import WHOLE, Size, Tiling, Window
 from fpconform.harness.answers import Expected, Match, put, reshape, take
 from fpconform.harness.arrays import Bits, Mask, Operands
 from fpconform.harness.returned import CODES, RESULT, SCALES
@@ -21,8 +20,6 @@ from fpconform.model.layout import Column, Layout, Values
 from fpconform.model.policy import Policy
 from fpconform.model.profiles.profile import Profile
 from fpconform.model.tabulated.rising import rising_answers
-
-WHOLE = Tiling(0, 0)
 
 
 class Recipe(ABC):
@@ -55,11 +52,11 @@ class TensorOperation(Operation):
 
     @abstractmethod
     def of_blocks(self, case: Case, operands: Operands) -> Bits:
-        """All that the results depend on besides their own inputs, with a value for each block."""
+        """What the elements of each block share: a quantiser's maximum, a dequantiser's scale."""
 
     @abstractmethod
     def given(self, case: Case, operands: Operands, of_blocks: Bits) -> tuple[Expected, ...]:
-        """The answers, if the blocks had those values."""
+        """The answers, if the blocks had the values `of_blocks`."""
 
     def evaluate(self, case: Case, operands: Operands) -> tuple[Expected, ...]:
         return self.given(case, operands, self.of_blocks(case, operands))
@@ -109,16 +106,16 @@ class Quantize(TensorOperation):
         def scales_of(maxima: Bits) -> Expected:
             return self.recipe.scales(case, maxima, **_repeated(operands, len(maxima)))
 
-        x, scales = operands["x"], rising_answers(case.source, of_blocks.ravel(), scales_of)
-        scales = reshape(scales, of_blocks.shape)
+        x = operands["x"]
+        scales = reshape(rising_answers(case.source, of_blocks.ravel(), scales_of), of_blocks.shape)
         members = (scales.bits, scales.match, scales.other)
-        by_segment = list(map(partial(self.tiling.per_segment, size=x.shape), members))
+        bits, match, other = (self.tiling.per_segment(member, x.shape) for member in members)
+        by_segment = Expected(bits, match, other)
 
         def codes(window: Window) -> Expected:
             rows = window.rows(x)
-            bits, match, other = (member[window.segments].ravel() for member in by_segment)
-            own = Expected(bits, match, other)
-            return self.recipe.codes(case, {"x": rows, **_repeated(operands, len(rows))}, own)
+            of_rows = reshape(take(by_segment, window.segments), (-1,))
+            return self.recipe.codes(case, {"x": rows, **_repeated(operands, len(rows))}, of_rows)
 
         return self._by_windows(x.shape, case.target.dtype, codes), scales
 
@@ -174,7 +171,9 @@ def with_open_blocks(
 
 def _repeated(operands: Operands, rows: int) -> dict[str, Bits]:
     """The tensor scale for each of so many rows, if there is one."""
-    return {name: operands[name].repeat(rows) for name in operands.keys() & {"tensor_scale"}}
+    if "tensor_scale" not in operands:
+        return {}
+    return {"tensor_scale": operands["tensor_scale"].repeat(rows)}
 
 
 def _is_for_tensors(profile: Profile) -> bool:

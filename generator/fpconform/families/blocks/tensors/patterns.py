@@ -21,7 +21,7 @@ SHORT_BLOCK = "only the short last block of a row is wrong"
 OTHER_FLOOR = "the maximum has another floor, so that only the smallest scales are wrong"
 IN_BF16 = 'off by no more than steps in bf16 would be (see quantiser_steps = "bf16")'
 
-_MOST_WRONG_ELEMENTS = 0.1  # The share under misplaced scales, since some go with one of two.
+_MOST_WRONG_ELEMENTS = 0.1  # A share. Under misplaced scales, blocks that allow two may fail.
 _FEWEST_MISPLACED = 0.25  # A share of the scales.
 _FEWEST_MAXIMA = 3
 _FEW_ULPS = 2.0**-21
@@ -36,21 +36,28 @@ def blame_patterns(found: Findings) -> None:
 
 def last_resort(found: Findings) -> str | None:
     """What all the wrong results that are left have in common. Any named fault says more."""
-    case, calls = found.case, found.calls
-    if any(call.has_wrong_scales for call in calls):
-        maxima = np.concatenate([call.inputs.of_blocks for call in calls], axis=None)
-        wrong = np.concatenate([call.left[BLOCKS] for call in calls], axis=None)
-        got = np.concatenate([call.got[BLOCKS] for call in calls], axis=None)[wrong]
-        right = np.concatenate([call.right[BLOCKS].bits for call in calls], axis=None)[wrong]
-        if len(np.unique(maxima[wrong])) >= _FEWEST_MAXIMA:
-            are_small = maxima[wrong].max() <= np.median(maxima[maxima != 0])
-            if are_small and ((got == got[0]).all() or (right == right[0]).all()):
-                return (
-                    f"{OTHER_FLOOR} (see least_amax)" if case.scale_format == F32 else OTHER_FLOOR
-                )
-            if case.scale_format == F32 and (added := _added(case, maxima[wrong], got)):
-                return f"about {added:.1g} is added to the maximum"
+    if cause := _changed_maxima(found):
+        return cause
     return IN_BF16 if _passes_in_bf16(found) else None
+
+
+def _changed_maxima(found: Findings) -> str | None:
+    """The cause, if the wrong scales come from a floor under the maximum or a constant added."""
+    case, calls = found.case, found.calls
+    if not any(call.has_wrong_scales for call in calls):
+        return None
+    maxima = np.concatenate([call.inputs.of_blocks for call in calls], axis=None)
+    wrong = np.concatenate([call.left[BLOCKS] for call in calls], axis=None)
+    if len(np.unique(maxima[wrong])) < _FEWEST_MAXIMA:
+        return None
+    got = np.concatenate([call.got[BLOCKS] for call in calls], axis=None)[wrong]
+    right = np.concatenate([call.right[BLOCKS].bits for call in calls], axis=None)[wrong]
+    are_small = maxima[wrong].max() <= np.median(maxima[maxima != 0])
+    if are_small and ((got == got[0]).all() or (right == right[0]).all()):
+        return f"{OTHER_FLOOR} (see least_amax)" if case.scale_format == F32 else OTHER_FLOOR
+    if case.scale_format == F32 and (added := _added(case, maxima[wrong], got)):
+        return f"about {added:.1g} is added to the maximum"
+    return None
 
 
 def _blame_nans(found: Findings) -> None:
@@ -93,7 +100,7 @@ def _has_every_scale(right: Expected, got: Bits) -> bool:
 
 
 def _blame_short_blocks(found: Findings) -> None:
-    """Only if no whole block of any call is wrong."""
+    """Blame the short last blocks, if no whole block of any call is wrong."""
     length = operation_of(found.case).tiling.columns
     if not length or not any(call.x.shape[1] >= length for call in found.calls):
         return
@@ -116,7 +123,7 @@ def _added(case: Case, maxima: Bits, scales: Bits) -> float | None:
 
 
 def _passes_in_bf16(found: Findings) -> bool:
-    """Whether that switch leaves nothing wrong but NaNs that have a cause of their own."""
+    """Whether steps in bf16 would leave nothing wrong but NaNs that have a cause of their own."""
     profile = found.case.profile
     profile = profile.extend(profile.name, profile.source, quantiser_steps=Steps.BF16)
     case = replace(found.case, profile=profile)

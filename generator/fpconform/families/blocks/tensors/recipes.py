@@ -9,14 +9,13 @@ from fpconform.families.blocks.quantiser import Quantiser
 from fpconform.families.blocks.switches import FP8_FORMATS
 from fpconform.families.blocks.tensors.fp8 import Fp8
 from fpconform.families.blocks.tensors.operations import (
-    WHOLE,
     Dequantize,
     Quantize,
     Recipe,
     TensorOperation,
     with_open_blocks,
 )
-from fpconform.families.blocks.tensors.tiling import TILE, Tiling
+from fpconform.families.blocks.tensors.tiling import TILE, WHOLE, Tiling
 from fpconform.harness.answers import Expected, Match
 from fpconform.harness.arrays import Bits, Operands
 from fpconform.model.cases import Case
@@ -35,19 +34,16 @@ class Blockwise(Recipe):
         return self.dequantiser.has_tensor_scale
 
     def row_case(self, case: Case) -> Case:
-        return replace(
-            case, operation=self.dequantiser if case.source.is_narrow else self.quantiser
-        )
+        operation = self.dequantiser if case.source.is_narrow else self.quantiser
+        return replace(case, operation=operation)
 
     def scales(self, case: Case, maxima: Bits, **tensor_scale: Bits) -> Expected:
         chooser = self.quantiser.scale_case(case)
         return self.quantiser.chooses.recipe(chooser, maxima, **tensor_scale)
 
     def codes(self, case: Case, operands: Operands, scales: Expected) -> Expected:
-        codes, is_open = (
-            self.quantiser.under(case, operands, scales),
-            scales.match == Match.WITHIN.value,
-        )
+        codes = self.quantiser.under(case, operands, scales)
+        is_open = scales.match == Match.WITHIN.value
         return with_open_blocks(codes, case.source, operands["x"], scales, is_open)
 
     def values(self, case: Case, operands: Operands) -> Expected:

@@ -13,7 +13,7 @@ from fpconform.model.formats import Format
 
 TILE = 128
 
-# In elements. A call of the model costs the same however few they are, and a maximum likes a cache.
+# In elements. Each call of the model has a fixed cost, while finding maxima is fastest in cache.
 _WINDOW, _WINDOW_OF_MAXIMA = 1 << 22, 1 << 17
 
 Size = tuple[int, ...]
@@ -31,13 +31,13 @@ class Window(NamedTuple):
     width: int
 
     def rows(self, matrix: Bits) -> Bits:
-        """Its elements, with a row for each segment."""
+        """The window's elements, with a row for each segment."""
         return matrix[self.elements].reshape(-1, self.width)
 
 
 @dataclass(frozen=True)
 class Tiling:
-    """The size of a block. With 0, it has the matrix's whole length that way."""
+    """The size of a block. 0 stands for all the rows, or all the columns."""
 
     rows: int
     columns: int
@@ -48,7 +48,7 @@ class Tiling:
 
     @property
     def width(self) -> int:
-        """That of a whole segment."""
+        """The width of a whole segment."""
         return self.columns or TILE
 
     def blocks(self, size: Size) -> tuple[int, int]:
@@ -72,8 +72,8 @@ class Tiling:
         """Each block's largest magnitude."""
         found = np.empty(self._segments(x.shape), x.dtype)
         for window in self.windows(x.shape, _WINDOW_OF_MAXIMA):
-            own = found[window.segments]
-            own[:] = largest_magnitude(source, window.rows(x)).reshape(own.shape)
+            part = found[window.segments]
+            part[:] = largest_magnitude(source, window.rows(x)).reshape(part.shape)
         if not self.columns:
             found = found.max(axis=1, keepdims=True)
         if self.rows != 1:
@@ -84,7 +84,9 @@ class Tiling:
         whole, rest = divmod(size[1], self.width)
         step = most // self.width
         spans = [(start, min(step, whole - start), self.width) for start in range(0, whole, step)]
-        for start, count, width in [*spans, (whole, 1, rest)] if rest else spans:
+        if rest:
+            spans.append((whole, 1, rest))
+        for start, count, width in spans:
             first, height = start * self.width, most // (count * width)
             columns, segments = slice(first, first + count * width), slice(start, start + count)
             for row in range(0, size[0], height):
@@ -93,3 +95,7 @@ class Tiling:
 
     def _segments(self, size: Size) -> tuple[int, int]:
         return size[0], -(-size[1] // self.width)
+
+
+WHOLE = Tiling(0, 0)
+"""One block for the whole matrix."""

@@ -36,7 +36,7 @@ def with_maxima(
 ) -> Bits:
     """Put each block's maximum somewhere in it, with either sign. Many take its last place.
 
-    With `at_end` the last block's does, and so lies in the tail of any loop.
+    With `at_end` the last block's maximum is the last element, in the tail of any loop.
     """
     is_last = dice.under(4, maxima.shape) == 0
     is_last[-1, -1] = at_end
