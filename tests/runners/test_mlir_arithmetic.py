@@ -1,11 +1,14 @@
 """Arithmetic on MLIR's pipelines and folder and on IREE."""
 
+import numpy as np
 import pytest
 
 from fpconform import kernels
 from fpconform.catalog.registry import find_case
 from fpconform.families.arithmetic.operations import OPERATIONS
+from fpconform_runners.common.cases import Case
 from fpconform_runners.mlir.arith import ARITHMETIC
+from fpconform_runners.mlir.fold import is_specified
 from runners.available import require
 from support import check, llvm_tool, trunk
 
@@ -84,6 +87,14 @@ def test_what_is_not_emulated_does_not_pass_by_way_of_apfloat():
     _, cases = check("mlir-emulate", *options.split(), "-j1")
     statuses = {case["src"]: case["status"] for case in cases}
     assert statuses == {"f8E5M2": "pass", "f8E4M3B11FNUZ": "unsupported"}
+
+
+@pytest.mark.parametrize(("rounding", "folded"), [("nearest_even", False), ("toward_zero", True)])
+def test_the_cases_own_rounding_decides_which_rows_the_folder_gets(rounding, folded):
+    """6 + 1 overflows FP4 only if it rounds up, and the profile leaves an overflow open."""
+    case = find_case("addf", "f4E2M1FN", "f4E2M1FN", "llvm", rounding=rounding)
+    six, one = np.array([[0x7], [0x2]], np.uint8)
+    assert is_specified(Case.of(case.for_backend), six, y=one).tolist() == [folded]
 
 
 def test_the_folder_declines_what_it_leaves():

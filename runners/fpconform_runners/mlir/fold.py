@@ -19,7 +19,7 @@ from fpconform_runners.mlir.arith import arith_kernel, storage, width
 from fpconform_runners.mlir.lanes import Bits
 
 WIDE = {"f16": 0x7C00, "bf16": 0x7F80, "f32": 0xFF << 23, "f64": 0x7FF << 52}
-"""Each with its code of Inf."""
+"""The wide formats, each with its code of Inf."""
 
 PASSES = ("-canonicalize", "-mlir-print-elementsattrs-with-hex-if-larger=-1")
 
@@ -49,7 +49,7 @@ def convert(case: Case, x: Bits, **others: Bits) -> Bits:
 
 @lru_cache(maxsize=128)
 def remembered(case: Case) -> dict[int, int]:
-    """The case's answers so far. It is declined here, before any of its inputs is seen."""
+    """The case's answers so far. The first call declines a case that cannot be folded."""
     require_constant(case)
     toolchain.optimize(arith_kernel(case), ())  # Declines the types that this mlir-opt lacks.
     if case.op in INTEGER_CASTS:
@@ -71,8 +71,14 @@ def _nan_probes(source: str) -> Bits:
 
 
 def is_specified(case: Case, x: Bits, **others: Any) -> Bits:
+    """Which rows have an answer. The others are kept from MLIR, and answered with 0."""
+    options: dict[str, Any] = {
+        "profile": case.profile,
+        "rounding": case.rounding,
+        "index": case.index,
+    }
     try:
-        want = fpconform.expected(case.op, case.src, case.dst, x, profile=case.profile, **others)
+        want = fpconform.expected(case.op, case.src, case.dst, x, **options, **others)
     except fpconform.InputError:  # A profile from a file cannot be found by its name.
         return np.ones(len(x), np.bool_)
     specified: Bits = want.match != fpconform.Match.UNSPECIFIED
@@ -122,10 +128,12 @@ def _widened(source: str) -> dict[int, float]:
 
 def folding_module(source: str, target: str, codes: list[int], integer_cast: str = "") -> str:
     """A function @rowN for each code, which converts it as a constant."""
-    op = integer_cast or ("extf" if width(source) < width(target) else "truncf")
-    casts = [(op, source, target)]
-    if width(source) == width(target) and not integer_cast:  # No operation keeps a float's width.
+    if integer_cast:
+        casts = [(integer_cast, source, target)]
+    elif width(source) == width(target):  # No operation keeps a float's width.
         casts = [("extf", source, "f32"), ("truncf", "f32", target)]
+    else:
+        casts = [("extf" if width(source) < width(target) else "truncf", source, target)]
     types = {"source": source, "target": target, "bits": f"i{width(target)}"}
     return render("mlir/fold.mlir", codes=codes, casts=casts, **types)
 
