@@ -1,4 +1,4 @@
-"""What a family gives the rest of fpconform. Each folder here is one, behind one `Family`."""
+"""What a family gives the rest of fpconform. Each folder here exports a `Family`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,12 +26,12 @@ Retrace = Callable[
 ]
 """`retrace(case, operands, got, call)` explains wrong rows by calling the backend on other cases.
 
-It gives causes, each with the rows that have it.
+The function gives causes, each with the rows that have it.
 """
 
 
 class SwitchProbe(NamedTuple):
-    """A call that shows switches of a family's whose defaults leave some answers open."""
+    """A call whose answers reveal some switches. Their defaults leave those answers open."""
 
     case: Case
     operands: Operands
@@ -52,7 +52,7 @@ class LitTests:
     """The tests of the covered cases."""
 
     upstream: Callable[[Sequence[Case]], Iterable[Piece]]
-    """The same for llvm-project's own lit configuration."""
+    """The tests of the covered cases, written for llvm-project's own lit configuration."""
 
     config: str
     """The template that ends lit.cfg.py."""
@@ -63,7 +63,7 @@ class ExecutedTests:
     """Lit tests that run the family's tables on the CPU, through the user's pipeline."""
 
     inexpressible: Callable[[Case], str | None]
-    """Why MLIR cannot say a case, if it cannot."""
+    """Why MLIR cannot express a case, or None if it can."""
 
     template: str
 
@@ -76,13 +76,13 @@ class DeviceBackend:
     """A backend for the C suite that runs the family's operations on its hardware."""
 
     templates: tuple[str, ...]
-    """Those of its files. They hold every instruction, whatever is selected."""
+    """The templates of the backend's files, which hold every instruction, whatever is selected."""
 
     context: Callable[[], Mapping[str, Any]]
     """The templates' variables."""
 
     usage: str
-    """Its line in the Makefile's header."""
+    """The backend's line in the Makefile's header."""
 
     rules: str
     """The template that ends the Makefile."""
@@ -117,7 +117,7 @@ class Edge:
 class Accumulator:
     """What a product's answers show of its accumulator. Its fields are keys of an audit's JSON.
 
-    The first five are None unless it is `confirmed`, and so are those that are `untold`.
+    The first five fields are None unless a model is `confirmed`. So is any field in `untold`.
     """
 
     fraction_bits: int | str | None = None
@@ -126,7 +126,7 @@ class Accumulator:
     rounding: str | None = None
 
     promotion: int | None = None
-    """The terms after which the sum is added to an f32 and starts again, if it is."""
+    """The number of terms after which the sum is added to an f32 and restarts. None: never."""
 
     operation: str
     """The product that was probed."""
@@ -137,7 +137,7 @@ class Accumulator:
     summary: str
 
     untold: dict[str, list[int | str]] = field(default_factory=dict)
-    """The members on which the models that fit disagree, each with their values."""
+    """The fields on which the models that fit disagree, each with the candidate values."""
 
     measured: dict[str, int | str | None] = field(default_factory=dict)
     """What the first probes suggested, if no model fits."""
@@ -160,7 +160,7 @@ class AccumulatorProbes:
     """The names that `--op` takes."""
 
     cases: Callable[[str, Format | None], Sequence[Case]]
-    """The cases that can show it, best first, for such a name and perhaps an element format."""
+    """For an operation and an optional element format, the cases to probe, best first."""
 
     identify: Callable[[Case, Callable[[Operands], Bits]], Accumulator]
     """Probes a case through a function that gives the backend's answers."""
@@ -168,7 +168,7 @@ class AccumulatorProbes:
 
 @dataclass(frozen=True, kw_only=True)
 class Family:
-    """Some operations and their inputs. It may lack any other part, and users are then told so."""
+    """Operations and their inputs. Other parts are optional, and commands say if one is absent."""
 
     heading: str = "other"
     """The word under which `list ops` groups its operations. Several families may share one."""
@@ -182,7 +182,7 @@ class Family:
     switches: type[FamilySwitches] | None = None
 
     switch_probes: Callable[[Format], Iterable[SwitchProbe]] = lambda narrow: ()
-    """Those from which `audit` infers its switches in a narrow format."""
+    """The probes from which `audit` infers the family's switches in a narrow format."""
 
     profiles: tuple[Profile, ...] = ()
 
@@ -193,7 +193,7 @@ class Family:
     retrace: Retrace | None = None
 
     edges: Callable[[Format], Iterable[Edge]] = lambda narrow: ()
-    """Its rows in the audit of a narrow format."""
+    """The family's rows in the audit of a narrow format."""
 
     accumulator: AccumulatorProbes | None = None
 

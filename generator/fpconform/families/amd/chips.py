@@ -46,7 +46,7 @@ SCALE_FEATURES = {
     F8E4M3FN: Feature.FP8_SCALE,
     F8E5M2: Feature.BF8_SCALE,
 }
-"""What converting each format with an f32 scale needs."""
+"""For each format, the feature that converts it with an f32 scale."""
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,13 @@ class Gpu(Chip):
     def unsupported_reason(
         self, what: str, feature: Feature, formats: Iterable[Format]
     ) -> str | None:
-        """Why it cannot do `what`, which needs `feature` and uses `formats`."""
+        """Why the chip cannot do `what`, which needs `feature` and uses `formats`."""
         if feature not in self.features:
             return f"{self.title} lacks the feature {feature.value}, which {what} needs"
-        for each in formats:
-            if each in FP8 and each not in self.fp8_family:
+        for kind in formats:
+            if kind in FP8 and kind not in self.fp8_family:
                 family = " and ".join(member.name for member in self.fp8_family)
-                return f"{self.name}'s {feature.value} convert {family}, not {each.name}"
+                return f"{self.name}'s {feature.value} convert {family}, not {kind.name}"
         return None
 
     def element_unsupported_reason(self, what: str, narrow: Format, *, scaled: bool) -> str | None:
@@ -113,7 +113,7 @@ CHIPS = {
     )
 }
 
-# Its clamp bit does nothing, so the instructions for E5M3 convert E4M3.
+# On stepping A0 the clamp bit does nothing, so the instructions for E5M3 convert E4M3.
 GFX1250_A0 = replace(
     CHIPS["gfx1250"],
     features=CHIPS["gfx1250"].features - {Feature.E5M3},
@@ -129,3 +129,7 @@ def gpu_of(profile: Profile) -> Gpu | None:
 def chip_name(case: Case) -> str:
     assert case.profile.chip
     return case.profile.chip.name
+
+
+def chip_encoding(case: Case) -> str:
+    return CHIPS[chip_name(case)].encoding

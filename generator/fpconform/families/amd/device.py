@@ -16,15 +16,15 @@ class _Kernel(NamedTuple):
     case: Case
 
     loads: dict[str, str]
-    """For each operand, its type and, if it has several, its words."""
+    """For each operand, its C type, and then its number of words if that is more than one."""
 
     call: str
 
     assembly: str
-    """The instruction, if its builtin cannot be trusted."""
+    """Inline assembly to use in place of a builtin that loses `old`. Otherwise empty."""
 
     in_a0: bool
-    """Whether gfx1250's stepping A0 has it."""
+    """Whether gfx1250's stepping A0 has the instruction."""
 
     chips: list[str]
 

@@ -1,5 +1,6 @@
 """Lays one element's inputs out in register words, so that reading the wrong place shows."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -90,13 +91,13 @@ def _waves(case: Case, operation: Packed, coverage: Coverage) -> Operands:
         scales = scales[scales != UNIT_SCALE]
     sets = (1 << case.source.bits) // operation.group
     lanes_per_set = WAVE // sets
-    turn = np.arange(-(-len(scales) // lanes_per_set))[:, None]
+    turn = np.arange(math.ceil(len(scales) / lanes_per_set))[:, None]
     rank, code_set = np.divmod(np.arange(WAVE), sets)
     positions = (np.arange(operation.group) + turn[:, None]) % operation.group
     codes = code_set[:, None] + sets * positions
     wanted = scales[((turn + code_set) * lanes_per_set + rank) % len(scales)]
 
-    # The bytes that no lane should read differ from each other and from all that some lane should.
+    # The bytes that no lane should read are decoys. They differ from each other and from `wanted`.
     every_scale = np.arange(1 << F8E8M0FNU.bits)
     rotated = (every_scale + wanted[:, :1]) % len(every_scale)
     is_read = np.zeros(rotated.shape, np.bool_)

@@ -32,7 +32,7 @@ class Instruction:
     """
 
     feature: Feature | None = None
-    """The feature that a chip needs. None means the one for scaling the narrow format."""
+    """The feature that a chip needs. None means the narrow format's entry in `SCALE_FEATURES`."""
 
     gfx9: tuple[str, ...] = ()
     gfx12: tuple[str, ...] = ()
@@ -55,6 +55,9 @@ class Instruction:
     def clamps(self) -> bool:
         """Whether it sets the clamp bit, which turns an fp8 instruction into one for E5M3."""
         return self.pattern.endswith(".e5m3")
+
+    def converts(self, source: Format, target: Format) -> bool:
+        return source in self.sources and target in self.targets
 
     def names(self, source: Format, target: Format) -> "InstructionNames":
         src, dst = (_AMD_NAMES.get(kind, kind.name) for kind in (source, target))

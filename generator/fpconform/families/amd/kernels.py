@@ -48,7 +48,7 @@ class Intrinsic(NamedTuple):
 
 
 def packed_module(case: Case, *, rocdl: bool) -> str:
-    op = direct_op(case) if rocdl or not reads_other_lanes(case) else matrix_op(case)
+    op = matrix_op(case) if reads_other_lanes(case) and not rocdl else direct_op(case)
     if not op:
         raise NotImplementedError(
             f"no attributes of scaled_ext_packed_matrix mean scale_sel {case.index}"
@@ -74,11 +74,11 @@ def intrinsics(chip: str) -> dict[str, Intrinsic]:
     """The intrinsics whose formats the chip has, by name, even if it lacks their feature."""
     foreign = set(FP8) - set(CHIPS[chip].fp8_family)
     return {
-        row.names(source, target).intrinsic: Intrinsic(
-            operation.name, source.name, target.name, row.operands
+        instruction.names(source, target).intrinsic: Intrinsic(
+            operation.name, source.name, target.name, instruction.operands
         )
         for operation in AMDGPU
-        for row in operation.instructions
-        for source, target in product(row.sources, row.targets)
+        for instruction in operation.instructions
+        for source, target in product(instruction.sources, instruction.targets)
         if foreign.isdisjoint((source, target))
     }

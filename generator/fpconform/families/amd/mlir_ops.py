@@ -4,6 +4,7 @@ templates/amd/ops.j2 prints it as a function.
 """
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -50,7 +51,7 @@ class AmdgpuOp:
     case: Case
 
     syntax: str
-    """Its text in the amdgpu dialect. Empty for a ROCDL operation or a call of the intrinsic."""
+    """The format of its text in the amdgpu dialect. Empty for ROCDL or a call of the intrinsic."""
 
     matrix: MatrixAttributes | None = None
 
@@ -109,6 +110,10 @@ class AmdgpuOp:
             index=self.case.index, source=self.source, result=self.result, matrix=self.matrix
         )
 
+    def on_one_line(self, values: Mapping[str, str]) -> str:
+        """`text` as MLIR prints it, with `values` in place of the operands."""
+        return re.sub(r"%(\w+)", lambda found: values[found[1]], " ".join(self.text.split()))
+
 
 def reads_other_lanes(case: Case) -> bool:
     return case.layout.wave > 1
@@ -120,7 +125,7 @@ def direct_op(case: Case) -> AmdgpuOp:
 
 
 def matrix_op(case: Case) -> AmdgpuOp | None:
-    """scaled_ext_packed_matrix, if the case `reads_other_lanes` and attributes can say which."""
+    """The case as scaled_ext_packed_matrix, if that has attributes for the case's scale_sel."""
     if not reads_other_lanes(case):
         return None
     described = _FOR_8_BITS if case.source.bits == 8 else _UNDER_8_BITS

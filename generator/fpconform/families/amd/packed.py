@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fpconform.families.amd.chips import CHIPS, SCALE_FEATURES, Feature, chip_name, gpu_of
+from fpconform.families.amd.chips import CHIPS, SCALE_FEATURES, Feature, chip_encoding, gpu_of
 from fpconform.families.amd.instruction import Instruction
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES
 from fpconform.families.amd.scale_select import WAVE, is_block_of_16, read_scales, scale_sources
@@ -31,7 +31,7 @@ class Selector(Enum):
     NONE = "none"
     SOURCE = "source"  # The group of elements that is read from one word.
     DESTINATION = "destination"  # The group that is replaced in the word `old`; the rest is kept.
-    BOTH = "both"  # The source's group, plus the destination's times the groups of a source.
+    BOTH = "both"  # A group of each: index = source + destination * (groups in the source).
     SCALE = "scale"  # Another lane's scale register, and a byte of it.
 
     @property
@@ -56,7 +56,7 @@ class Packed(RegisterOperation):
     """The operation's syntax in the amdgpu dialect, or empty if the dialect lacks it."""
 
     crosses_seeds: bool = False
-    """Whether its inputs have every kind of seed under every scale, and not only under a few."""
+    """Whether the inputs have every kind of seed under every scale, and not only under a few."""
 
     may_ignore_fp16_ovfl: bool = False
     """Whether it ignores FP16_OVFL in AMD's software model, which no other source confirms."""
@@ -72,8 +72,8 @@ class Packed(RegisterOperation):
         **traits: Any,
     ) -> Self:
         """The operation with the types, the rounding and the scale of these instructions."""
-        sources = tuple(dict.fromkeys(kind for row in instructions for kind in row.sources))
-        targets = tuple(dict.fromkeys(kind for row in instructions for kind in row.targets))
+        sources = tuple(dict.fromkeys(kind for form in instructions for kind in form.sources))
+        targets = tuple(dict.fromkeys(kind for form in instructions for kind in form.targets))
         operands = instructions[0].operands
         scale_use, scale_format = ScaleUse.NONE, F8E8M0FNU
         if "scale" in operands:
@@ -94,13 +94,10 @@ class Packed(RegisterOperation):
         )
 
     def accepts(self, source: Format, target: Format) -> bool:
-        return any(source in row.sources and target in row.targets for row in self.instructions)
+        return any(form.converts(source, target) for form in self.instructions)
 
     def instruction(self, case: Case) -> Instruction:
-        rows = self.instructions
-        return next(
-            row for row in rows if case.source in row.sources and case.target in row.targets
-        )
+        return next(form for form in self.instructions if form.converts(case.source, case.target))
 
     def groups(self, source: Format, target: Format) -> Groups:
         """How many groups the index chooses among, in each operand."""
@@ -121,8 +118,8 @@ class Packed(RegisterOperation):
 
     def modifier(self, case: Case) -> str:
         """The assembly modifier that selects the case's index, or empty if it takes none."""
-        row = self.instruction(case)
-        modifiers = row.gfx9 if CHIPS[chip_name(case)].encoding == "gfx9" else row.gfx12
+        instruction = self.instruction(case)
+        modifiers = instruction.gfx9 if chip_encoding(case) == "gfx9" else instruction.gfx12
         return modifiers[case.index] if case.has_index else ""
 
     def default_profiles(self, preferred: Sequence[Profile]) -> Sequence[Profile]:
@@ -175,7 +172,7 @@ class Packed(RegisterOperation):
             controls["scale"] = scale[:, None]
         if "seed" in operands:
             seeds = [operands["seed"]]
-            while len(seeds) < self.group:  # Each element's seed is the last one's, stepped.
+            while len(seeds) < self.group:  # Each element steps the seed of the one before it.
                 seeds.append(seeds[-1] << 1 ^ (seeds[-1] >> 31) * SEED_FEEDBACK)
             controls["seed"] = np.stack(seeds, axis=1)
         return controls

@@ -69,5 +69,7 @@ def _with_variants(base: Profile) -> tuple[Profile, ...]:
 
 
 CHIP_PROFILES = tuple(
-    each for base in (*BASE_CHIP_PROFILES, GFX1250_A0_PROFILE) for each in _with_variants(base)
+    profile
+    for base in (*BASE_CHIP_PROFILES, GFX1250_A0_PROFILE)
+    for profile in _with_variants(base)
 )

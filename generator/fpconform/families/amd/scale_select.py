@@ -30,7 +30,7 @@ class ScaleSource(NamedTuple):
 # For 9 and 10 a transcription of the manual swaps the halves; AMD's device tests are followed.
 _BYTES_UNDER_8_BITS = ((0, 1), (2, 3), (0, 2), (1, 3))
 _BYTES_FOR_8_BITS = ((0, 0), (2, 2), (1, 1), (3, 3), (0, 1), (2, 3))
-_PAIRS_FOR_BLOCKS_OF_16 = 2  # The last ones of each.
+_PAIRS_FOR_BLOCKS_OF_16 = 2  # The last two pairs of either table.
 
 
 def read_scales(registers: Bits, lanes: Rows, positions: Rows) -> Bits:

@@ -44,7 +44,7 @@ class Signature(NamedTuple):
         return [name for name in self.operands if name != "old"]
 
     def rocdl(self, values: Mapping[str, str]) -> str:
-        """The ROCDL operation on `values`, up to its types."""
+        """The text of the ROCDL operation on `values`, without its types."""
         indexed = dict(values)
         for immediate in self.immediates:
             indexed[immediate.operand] += f"[{immediate}]"
@@ -63,10 +63,11 @@ def result_type(case: Case) -> ValueType:
 def signature(case: Case) -> Signature:
     operation = Packed.of(case)
     instruction, source = operation.instruction(case), source_type(case)
+    half = source._replace(lanes=source.lanes // 2)
     types = {
         "x": source.in_llvm,
-        "a": source._replace(lanes=source.lanes // 2),
-        "b": source._replace(lanes=source.lanes // 2),
+        "a": half,
+        "b": half,
         "scale": ValueType("f32") if case.scale_format == F32 else WORD,
         "seed": WORD,
         "old": instruction.old_type or result_type(case).in_llvm,

@@ -34,30 +34,27 @@ class _Specials(NamedTuple):
 
 
 def stand_in_functions(case: Case) -> str:
-    """For a case under a chip's profile."""
-    cases = [case] if case.operation in AMDGPU else list(_instructions(case))
-    if not cases:
+    """The functions for the intrinsics that a case, under a chip's profile, may be lowered to."""
+    steps = [case] if case.operation in AMDGPU else list(_possible_steps(case))
+    if not steps:
         raise NotImplementedError(f"the amdgpu dialect has no operation for {case.id}")
-    return (
-        render(
-            "amd/stand_ins.mlir",
-            stand_ins=list(map(_stand_in, cases)),
-            decoders={each.source: _widened_nan(each) for each in cases if each.source.is_narrow},
-            encoders={each.target: _specials(each) for each in cases if each.target.is_narrow},
-            seed_feedback=SEED_FEEDBACK,
-        )
-        .decode()
-        .lstrip()
+    text = render(
+        "amd/stand_ins.mlir",
+        stand_ins=list(map(_stand_in, steps)),
+        decoders={step.source: _widened_nan(step) for step in steps if step.source.is_narrow},
+        encoders={step.target: _specials(step) for step in steps if step.target.is_narrow},
+        seed_feedback=SEED_FEEDBACK,
     )
+    return text.decode().lstrip()
 
 
-def _instructions(case: Case) -> Iterator[Case]:
+def _possible_steps(case: Case) -> Iterator[Case]:
     """A case of each instruction that could do an arith operation, directly or through f32."""
-    steps = [(case.source, case.target), (case.source, F32), (F32, case.target)]
+    pairs = [(case.source, case.target), (case.source, F32), (F32, case.target)]
     for operation in AMDGPU:
         if not operation.dialect or operation.roundings[0] is not Rounding.NEAREST_EVEN:
             continue
-        for source, target in dict.fromkeys(steps):
+        for source, target in dict.fromkeys(pairs):
             if operation.accepts(source, target):
                 scale = operation.scale_formats[0]
                 step = Case(operation, source, target, case.profile, Rounding.NEAREST_EVEN, scale)
@@ -70,7 +67,8 @@ def _instructions(case: Case) -> Iterator[Case]:
 def _stand_in(case: Case) -> _StandIn:
     operation = Packed.of(case)
     sources = scale_sources(case.source) if operation.selector is Selector.SCALE else ()
-    return _StandIn(case, signature(case), operation.group, [each.lower_byte for each in sources])
+    scale_bytes = [source.lower_byte for source in sources]
+    return _StandIn(case, signature(case), operation.group, scale_bytes)
 
 
 def _answers(case: Case, source: Format, target: Format, *codes: int) -> list[int]:

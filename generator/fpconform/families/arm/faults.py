@@ -15,15 +15,15 @@ from fpconform.model.cases import Case
 
 
 def arm_faults(case: Case) -> Iterator[Hypothesis]:
-    row = ArmConvert.of(case).instruction(case)
-    own = row.selector
+    instruction = ArmConvert.of(case).instruction(case)
+    own = instruction.selector
     for other in SELECTORS:
         if other != own:
-            bits = min(row.scale_bits, other.scale.width)
+            bits = min(instruction.scale_bits, other.scale.width)
             predict = partial(_scaled_by, replace(own, scale=other.scale), bits)
             yield Hypothesis("wrong scale field: read", other.scale.name, predict)
     widths = {own.bits_for_f16, own.bits_otherwise, own.scale.width}
-    for bits in sorted(widths - {row.scale_bits}):
+    for bits in sorted(widths - {instruction.scale_bits}):
         kind = f"wrong width of {own.scale.name}: read"
         yield Hypothesis(kind, f"{bits} bits", partial(_scaled_by, own, bits))
     yield from register_faults(case)

@@ -10,7 +10,7 @@ class Fdot:
     wide: Format
 
     feature_bit: int
-    """The bit of ID_AA64FPFR0_EL1 that says that a processor has it."""
+    """The bit of ID_AA64FPFR0_EL1 that is set if a processor has this form."""
 
     simd: str
     """The instruction in Advanced SIMD, which adds the products of registers 2 and 3 to 0."""
@@ -24,7 +24,7 @@ class Fdot:
 
     @property
     def switches(self) -> dict[str, str | int]:
-        """By name, since they are another family's. Rounding is to nearest even by default."""
+        """The step's switches, by name since the dot family owns them. Rounding has its default."""
         return {"dot_group": self.group, "dot_fraction_bits": "exact", "dot_zero": "ieee"}
 
 

@@ -1,6 +1,6 @@
 """The fields of FPMR, the register that gives a conversion its formats and its scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -43,9 +43,13 @@ class Selector:
         return (low ^ half) - half if self.signed else -low
 
 
-DESTINATION = Selector(Field("F8D", 6, 3), Field("NSCALE", 24, 8), True, 5, 8)
-FIRST_SOURCE = Selector(Field("F8S1", 0, 3), Field("LSCALE", 16, 7), False, 4, 6)
-SECOND_SOURCE = Selector(Field("F8S2", 3, 3), Field("LSCALE2", 32, 6), False, 4, 6)
+DESTINATION = Selector(
+    Field("F8D", 6, 3), Field("NSCALE", 24, 8), signed=True, bits_for_f16=5, bits_otherwise=8
+)
+FIRST_SOURCE = Selector(
+    Field("F8S1", 0, 3), Field("LSCALE", 16, 7), signed=False, bits_for_f16=4, bits_otherwise=6
+)
+SECOND_SOURCE = replace(FIRST_SOURCE, format=Field("F8S2", 3, 3), scale=Field("LSCALE2", 32, 6))
 SELECTORS = (DESTINATION, FIRST_SOURCE, SECOND_SOURCE)
 
 OSM = Field("OSM", 14, 1)

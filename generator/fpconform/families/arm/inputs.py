@@ -26,15 +26,15 @@ _DECOY_DISTANCE = 5  # The other scale fields are this far from the right one an
 
 def arm_inputs(case: Case, coverage: Coverage) -> Operands:
     operation = ArmConvert.of(case)
-    row = operation.instruction(case)
+    instruction = operation.instruction(case)
+    selector, bits = instruction.selector, instruction.scale_bits
     if operation.widens:
-        inputs = _widening(case.source, row.selector, coverage)
+        inputs = _widening(case.source, selector, coverage)
     else:
-        inputs = _narrowing(
-            case.source, case.target, row.selector, row.scale_bits, coverage, operation.gives_flags
-        )
+        flags = operation.gives_flags
+        inputs = _narrowing(case.source, case.target, selector, bits, coverage, flags)
     columns, picks = register_rows(case, inputs)
-    return {**columns, "fpmr": _fpmr(case, row.selector, inputs["scale"][picks])}
+    return {**columns, "fpmr": _fpmr(case, selector, inputs["scale"][picks])}
 
 
 def _scale_fields(selector: Selector, coverage: Coverage) -> Bits:
@@ -57,7 +57,8 @@ def _narrowing(
     divisors = UNIT_SCALE - selector.exponents(selector.scale.holding(fields), bits)
     least_normal = 2 << target.mantissa_bits
     halves = np.array([1, 2, least_normal - 1, least_normal, least_normal + 1])
-    if not flags and coverage is not Coverage.EDGES:  # At most midpoints the flag is just inexact.
+    # Flags skip the other midpoints, nearly all of which raise only inexact.
+    if not flags and coverage is not Coverage.EDGES:
         halves = np.union1d(halves, half_steps(target)[1::2])
     points = grid_inputs(source, target, halves, divisors)
     # Tininess after rounding changes a quarter of a step under the least normal value.
@@ -83,7 +84,8 @@ def _fpmr(case: Case, selector: Selector, scales: Bits) -> Bits:
     code = FP8.index(case.narrow_side)
     saturates = case.policy.overflow is Outcome.SATURATE
     fpmr = selector.scale.holding(scales) | selector.format.holding(code)
-    for number, other in enumerate((other for other in SELECTORS if other != selector), 1):
+    others = [other for other in SELECTORS if other != selector]
+    for number, other in enumerate(others, 1):
         decoys = scales + number * _DECOY_DISTANCE
         fpmr |= other.scale.holding(decoys) | other.format.holding(1 - code)
     registers: Bits = fpmr | OSC.holding(saturates) | OSM.holding(not saturates)

@@ -1,4 +1,4 @@
-"""One row for each instruction. The model, the kernels and the lit tests all read it."""
+"""The table of Arm's instructions, which the model, the kernels and the lit tests all read."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -12,8 +12,9 @@ _UPSTREAM = "llvm/test/CodeGen/AArch64/fp8-cvt-operands"
 def lit_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
     """Formats and saturation are in FPMR, so many cases give the same function."""
     for case in cases:
-        row = ArmConvert.of(case).instruction(case)
-        yield Piece(f"aarch64/{row.op}", "arm/assembly.ll", {}, row.name, row)
+        instruction = ArmConvert.of(case).instruction(case)
+        path = f"aarch64/{instruction.op}"
+        yield Piece(path, "arm/assembly.ll", {}, instruction.name, instruction)
 
 
 def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:

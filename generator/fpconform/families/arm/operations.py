@@ -25,7 +25,11 @@ class ArmConvert(VectorOperation):
 
     def instruction(self, case: Case) -> Instruction:
         wide = case.target if self.widens else case.source
-        return next(row for row in self.instructions if (row.wide, row.index) == (wide, case.index))
+        return next(
+            instruction
+            for instruction in self.instructions
+            if instruction.wide == wide and instruction.index == case.index
+        )
 
     def indices(self, source: Format, target: Format) -> range:
         return range(2 if self.widens else 0)
@@ -37,8 +41,8 @@ class ArmConvert(VectorOperation):
         return {"fpmr": Column(64)}
 
     def read_controls(self, case: Case, operands: Operands) -> Operands:
-        row = self.instruction(case)
-        exponents = row.selector.exponents(operands["fpmr"], row.scale_bits)
+        instruction = self.instruction(case)
+        exponents = instruction.selector.exponents(operands["fpmr"], instruction.scale_bits)
         return {"scale": powers_of_two(exponents)[:, None]}
 
     def conversion(self, case: Case) -> Conversion:
@@ -46,9 +50,9 @@ class ArmConvert(VectorOperation):
 
 
 def _operation(name: str, summary: str) -> ArmConvert:
-    rows = tuple(row for row in INSTRUCTIONS if row.op == name)
-    wide = tuple(dict.fromkeys(row.wide for row in rows))
-    sources, targets = (FP8, wide) if rows[0].widens else (wide, FP8)
+    instructions = tuple(instruction for instruction in INSTRUCTIONS if instruction.op == name)
+    wide = tuple(dict.fromkeys(instruction.wide for instruction in instructions))
+    sources, targets = (FP8, wide) if instructions[0].widens else (wide, FP8)
     return ArmConvert(
         name=name,
         summary=summary,
@@ -56,7 +60,7 @@ def _operation(name: str, summary: str) -> ArmConvert:
         targets=targets,
         scale_use=ScaleUse.MULTIPLY,
         scale_formats=(F32,),
-        instructions=rows,
+        instructions=instructions,
     )
 
 

@@ -11,8 +11,8 @@ FP8 = (F8E5M2, F8E4M3FN)
 
 def _default_nans(*, negative: bool) -> dict[str, dict[str, int]]:
     return {
-        each.name: {"nan_bits": each.canonical_nan | (each.sign_mask if negative else 0)}
-        for each in (*FP8, F16, BF16, F32, F64)
+        kind.name: {"nan_bits": kind.canonical_nan | (kind.sign_mask if negative else 0)}
+        for kind in (*FP8, F16, BF16, F32, F64)
     }
 
 

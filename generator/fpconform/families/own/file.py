@@ -23,7 +23,7 @@ from fpconform.model.rounding import Rounding, match_roundings
 
 Choice = TypeVar("Choice", bound=Enum)
 
-# A name becomes part of case ids, where a hyphen would end it. The dot keeps it a vendor's.
+# A name becomes part of case ids, where a hyphen would end it. The dot marks a vendor's name.
 _NAME = re.compile(r"(?=.{,48}\Z)[a-z][a-z0-9_]*(\.[a-z0-9_]+)+(?<!\.toml)")
 _KEYS = (
     *("schema", "name", "src", "dst", "rounding", "elements", "src_width", "dst_width"),
@@ -61,11 +61,7 @@ def instruction_from_table(
             f"name {name!r} must be like `acme.cvt_pk`: up to 48 letters, digits, '_' and '.'"
         )
     sources, targets = (_formats(entries, key, find) for key in ("src", "dst"))
-    generic = next(
-        (cast for cast in (EXTF, TRUNCF, CONVERT) if _accepts_any(cast, sources, targets)), None
-    )
-    if not generic:
-        raise InputError("src and dst must differ, and one of them must be narrow")
+    generic = _generic_cast(sources, targets)
     scale = _choice(entries, "scale", Scale.NONE)
     scale_use = ScaleUse.NONE
     if scale is not Scale.NONE:
@@ -113,10 +109,11 @@ def instruction_table(instruction: Operation) -> dict[str, Any]:
     }
 
 
-def _accepts_any(
-    generic: Operation, sources: Iterable[Format], targets: tuple[Format, ...]
-) -> bool:
-    return any(generic.accepts(source, target) for source in sources for target in targets)
+def _generic_cast(sources: tuple[Format, ...], targets: tuple[Format, ...]) -> Operation:
+    for cast in (EXTF, TRUNCF, CONVERT):
+        if any(cast.accepts(source, target) for source in sources for target in targets):
+            return cast
+    raise InputError("src and dst must differ, and one of them must be narrow")
 
 
 def _listed(formats: Iterable[Format]) -> str:

@@ -64,9 +64,11 @@ def row_flag_faults(case: Case) -> Iterator[Hypothesis]:
     yield placement_fault("elements that are not selected raise flags", _from_every_group)
     # Elements are numbered as in `x`.
     read = np.array(Instruction.of(case).placement(case).read)
-    for element in np.sort(read) if len(read) > 1 else ():
-        lost = partial(_from_only, read != element)
-        yield placement_fault(f"the flags of element {element} of x are lost", lost)
-    for element in (read.min(), read.max()) if len(read) > 2 else ():
-        alone = partial(_from_only, read == element)
-        yield placement_fault(f"only element {element} of x raises flags", alone)
+    if len(read) > 1:
+        for element in np.sort(read):
+            lost = partial(_from_only, read != element)
+            yield placement_fault(f"the flags of element {element} of x are lost", lost)
+    if len(read) > 2:
+        for element in (read.min(), read.max()):
+            alone = partial(_from_only, read == element)
+            yield placement_fault(f"only element {element} of x raises flags", alone)

@@ -72,18 +72,16 @@ def _lone_rows(case: Case, conversion: Conversion, inputs: Operands) -> Operands
     """Rows with one input among zeros, since the flags of a row's elements hide each other.
 
     One input for each set of flags takes every place in `x`, even those that are not selected.
-    Then every input takes one place that is.
+    Then every input takes one of the selected places.
     """
     instruction, count = Instruction.of(case), len(inputs["x"])
-    placement, (source_width, _) = instruction.placement(case), instruction.widths(case)
-    read, every_place, turns = (
-        np.array(placement.read),
-        np.arange(placement.inputs),
-        np.arange(count),
-    )
+    placement = instruction.placement(case)
+    source_width, _ = instruction.widths(case)
+    read, every_place = np.array(placement.read), np.arange(placement.inputs)
+    turns = np.arange(count)
     _, examples = np.unique(FlagsOf(**vars(conversion))(**inputs).bits, return_index=True)
     alone = np.append(examples.repeat(placement.inputs), turns)
-    # The place moves on once more after each round, so that no kind of input keeps to one.
+    # The place moves on once more after each round, so that no kind of input keeps one place.
     moving = read[(turns + turns // len(read)) % len(read)]
     places = np.append(np.tile(every_place, len(examples)), moving)
 
@@ -91,13 +89,13 @@ def _lone_rows(case: Case, conversion: Conversion, inputs: Operands) -> Operands
     with_zeros = {name: np.tile(values, 2) for name, values in inputs.items()}
     if case.source.has_zero and case.target.has_zero:
         with_zeros["x"][count:] = 0
-    picks = alone[:, None] + count * (every_place != places[:, None])
+    picks = alone[:, None] + np.where(every_place == places[:, None], 0, count)
     x = pack(with_zeros["x"][picks], source_width)
     return _rows(case, conversion, with_zeros, picks[:, read], x)
 
 
 def _steps(bits: int, groups: int, selected: int) -> list[int]:
-    """Steps for `among_decoys` that change every group but the selected one, however many."""
+    """Steps for `among_decoys` that change every unselected group, even if there are few codes."""
     distances = [(group - selected) % groups for group in range(groups)]
     return [(distance - 1) % ((1 << bits) - 1) + 1 if distance else 0 for distance in distances]
 
@@ -105,9 +103,9 @@ def _steps(bits: int, groups: int, selected: int) -> list[int]:
 def _old(results: Bits, target: Format, groups: int, selected: int) -> Bits:
     """The elements of the old destination.
 
-    Those to be replaced start as the results' complement, so that merging into them shows. Each
-    other element differs from the result that would overwrite it. In every second row it is a
-    special code, which a unit may fail to copy as it is.
+    The elements to be replaced start as the results' complement, so that merging into them shows.
+    Each other element differs from the result that would overwrite it. In every second row the
+    other elements are special codes, which a unit may fail to copy unchanged.
     """
     old = among_decoys(results, target.bits, _steps(target.bits, groups, selected))
     specials = with_signs(target, magnitudes.specials(target)).ravel()

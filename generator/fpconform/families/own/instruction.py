@@ -49,7 +49,7 @@ class Instruction(RegisterOperation):
     relu: bool
 
     has_flags: bool
-    """Whether it is one of a pair of operations: the results, and the flags of each row."""
+    """Whether the instruction is two operations: one for its results, one for each row's flags."""
 
     @property
     def declared(self) -> "Instruction":

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from fpconform.diagnosis.causes import by_hypotheses
 from fpconform.families import DeviceBackend, Edge, Family, LitTests
+from fpconform.families.ptx.faults import pair_faults
+from fpconform.families.ptx.inputs import pair_inputs
 from fpconform.families.ptx.instructions import instructions
 from fpconform.families.ptx.lit import has_lit_tests, lit_pieces, upstream_pieces
 from fpconform.families.ptx.operations import CVT, CVT_RELU, OPERATIONS
-from fpconform.families.ptx.scales import pair_faults, pair_inputs
 from fpconform.model.cases import one_wave, plain_case
 from fpconform.model.decimals import f32_bits
 from fpconform.model.formats import F32, MX_FORMATS, Format

@@ -67,7 +67,7 @@ class Instruction(NamedTuple):
 
     @property
     def identifier(self) -> str:
-        """Its name, for a function."""
+        """The name, as a function may have it."""
         return re.sub(r"\W+", "_", self.name)
 
 

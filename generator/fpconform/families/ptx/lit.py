@@ -6,6 +6,7 @@ from fpconform.families.ptx.forms import FORMS
 from fpconform.families.ptx.instructions import SCALED, Instruction, instructions
 from fpconform.families.ptx.nvvm import NvvmOp, nvvm_ops
 from fpconform.families.ptx.operations import PtxConvert
+from fpconform.harness.calling import CaseNames
 from fpconform.mlir.lit_files import Piece
 from fpconform.model.cases import Case
 from fpconform.model.profiles.libraries import CUDA, CUDA_SAT
@@ -47,14 +48,15 @@ def has_lit_tests(case: Case) -> bool:
 
 
 def lit_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
-    rows = _instructions(cases)
-    for row in rows:
-        name = row.name.replace("::", ".")
+    chosen = _instructions(cases)
+    for instruction in chosen:
+        name = instruction.name.replace("::", ".")
         # llc stops at its first error, so one function is all that a file can show.
-        yield _piece("refusal", f"refusals/{name}", NvvmOp(row), _lacking(row))
-    for row in rows:
-        for op in nvvm_ops(row):
-            yield _piece("assembly", f"assembly/{row.src}-{row.dst}", op, _having(row))
+        yield _piece("refusal", f"refusals/{name}", NvvmOp(instruction), _lacking(instruction))
+    for instruction in chosen:
+        path = f"assembly/{instruction.src}-{instruction.dst}"
+        for op in nvvm_ops(instruction):
+            yield _piece("assembly", path, op, _having(instruction))
 
 
 def _piece(template: str, path: str, op: NvvmOp, targets: list[str]) -> Piece:
@@ -65,31 +67,29 @@ def _piece(template: str, path: str, op: NvvmOp, targets: list[str]) -> Piece:
 
 def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
     """MLIR's tests stop at the intrinsic, and llc's start from it, on the first target."""
-    for row in _instructions(cases):
-        for op in nvvm_ops(row):
+    for instruction in _instructions(cases):
+        for op in nvvm_ops(instruction):
             yield Piece(_TRANSLATION, "ptx/upstream/translation.mlir", {}, op.function, op)
-        types = ".".join(row.name.split(".")[-2:])
+        types = ".".join(instruction.name.split(".")[-2:])
         for modifiers, error in _INVALID.get(types, {}).items():
-            op = NvvmOp(row._replace(name=f"cvt.{modifiers}.{types}"))
+            op = NvvmOp(instruction._replace(name=f"cvt.{modifiers}.{types}"))
             path = f"{_TRANSLATION}_invalid"
             yield Piece(path, "ptx/upstream/invalid.mlir", {}, op.function, (op, error))
-        target, ptx = _having(row)[0], FORMS[row.src, row.dst].ptx
-        path, settings = (
-            f"{_CODEGEN}-{target.replace('_', '')}-ptx{ptx}",
-            {"target": target, "ptx": ptx},
-        )
-        yield Piece(path, "ptx/upstream/codegen.ll", settings, row.identifier, NvvmOp(row))
+        target, ptx = _having(instruction)[0], FORMS[instruction.src, instruction.dst].ptx
+        path = f"{_CODEGEN}-{target.replace('_', '')}-ptx{ptx}"
+        settings = {"target": target, "ptx": ptx}
+        op = NvvmOp(instruction)
+        yield Piece(path, "ptx/upstream/codegen.ll", settings, instruction.identifier, op)
 
 
 def _instructions(cases: Sequence[Case]) -> list[Instruction]:
     """The cases' instructions, also with other saturation and scales, for llc to tell apart."""
+    wanted = {_kind(case.names) for case in cases}
+    return [instruction for instruction in instructions() if _kind(instruction) in wanted]
 
-    def kind(op: str, src: str, dst: str, rounding: str) -> tuple[bool, str, str, str]:
-        return "relu" in op, src, dst, rounding
 
-    names = [case.names for case in cases]
-    wanted = {kind(name.op, name.src, name.dst, name.rounding) for name in names}
-    return [row for row in instructions() if kind(row.op, row.src, row.dst, row.rounding) in wanted]
+def _kind(names: Instruction | CaseNames) -> tuple[bool, str, str, str]:
+    return "relu" in names.op, names.src, names.dst, names.rounding
 
 
 def _having(instruction: Instruction) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fpconform.families.ptx.instructions import SCALED, Instruction
 from fpconform.model.formats import BF16, F8E4M3FN, F8E5M2, F8E8M0FNU, F16, F32
+from fpconform.model.grid import UNIT_SCALE
 
 _WIDE = (F16.name, BF16.name, F32.name)
 _FP8 = (F8E5M2.name, F8E4M3FN.name)
@@ -79,8 +80,8 @@ class NvvmOp:
     @property
     def has_unit_scale(self) -> bool:
         """Whether LLVM has only the scaled instruction for it, and so passes scales of 1."""
-        row = self.instruction
-        return row.dst == BF16.name and row.src != F8E8M0FNU.name and not row.scaled
+        source, target = self.instruction.src, self.instruction.dst
+        return target == BF16.name and source != F8E8M0FNU.name and not self.instruction.scaled
 
     @property
     def selected(self) -> str:
@@ -90,15 +91,15 @@ class NvvmOp:
 
     @property
     def intrinsic(self) -> str:
-        row = self.instruction
+        instruction = self.instruction
         _, rounding, *modifiers, target, source = self.selected.split(".")
-        parts = ["llvm.nvvm", "ff" if row.src == F32.name else source, "to", target]
-        if row.src != F8E8M0FNU.name:
+        parts = ["llvm.nvvm", "ff" if instruction.src == F32.name else source, "to", target]
+        if instruction.src != F8E8M0FNU.name:
             parts.append(rounding)
         if "relu" in modifiers:
             parts.append("relu")
         # The oldest intrinsics saturate without saying so.
-        if row.satfinite and (row.dst not in _FP8 or row.src == BF16.name):
+        if instruction.satfinite and (instruction.dst not in _FP8 or instruction.src == BF16.name):
             parts.append("satfinite")
         if SCALED in modifiers:
             parts.append("scale.n2.ue8m0")
@@ -113,7 +114,7 @@ class NvvmOp:
     def intrinsic_constants(self) -> list[str]:
         """The arguments that follow the operands: two scales of 1, or no `.pzo`."""
         if self.has_unit_scale:
-            return ["i16 32639"]
+            return [f"i16 {UNIT_SCALE << 8 | UNIT_SCALE}"]
         return [] if self.widens or self.narrow_format == F8E8M0FNU.name else ["i1 false"]
 
     @property

@@ -1,4 +1,4 @@
-"""One row for each instruction. The model, the kernels and the lit tests all read it."""
+"""The table of RISC-V's instructions, which the model, the kernels and the lit tests all read."""
 
 from dataclasses import dataclass
 
@@ -52,7 +52,7 @@ class Instruction:
         return not self.sources[0].is_narrow
 
     def word(self, *, masked: bool) -> int:
-        """Its encoding, from v8 to v16. Few assemblers know a draft."""
+        """The encoding that reads v8 and writes v16, since few assemblers know the mnemonic."""
         funct6, vm, vs2, vd = 0x12, int(not masked), 8, 16
         operands = vs2 << 20 | self.vs1 << 15 | vd << 7
         return funct6 << 26 | vm << 25 | operands | self.funct3 << 12 | _OP_V

@@ -1,6 +1,7 @@
 """Tests that llc turns each intrinsic into its instruction. See docs/families/riscv.md."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from fpconform.families.riscv.instructions import INSTRUCTIONS, ROUNDINGS, Instruction
@@ -29,17 +30,19 @@ class _Function(NamedTuple):
         words = [self.instruction.name, self.narrow.name]
         if self.frm is not None:
             words.append(ROUNDINGS[self.frm].value)
-        return "_".join([*words, "masked"] if self.masked else words)
+        if self.masked:
+            words.append("masked")
+        return "_".join(words)
 
 
 def lit_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
     for function in _functions(cases):
-        row = function.instruction
-        path = f"riscv/{row.op}"
-        if row.intrinsic:
+        instruction = function.instruction
+        path, mnemonic = f"riscv/{instruction.op}", instruction.mnemonic
+        if instruction.intrinsic:
             yield Piece(path, "riscv/assembly.ll", {}, function.name, function)
         else:
-            reason = f"LLVM, up to 24, has neither an intrinsic nor a mnemonic for {row.mnemonic}"
+            reason = f"LLVM, up to 24, has neither an intrinsic nor a mnemonic for {mnemonic}"
             yield Piece(path, "mlir/unsupported.mlir", {"reason": reason}, function.name, function)
 
 
@@ -51,10 +54,8 @@ def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
 
 def _functions(cases: Sequence[Case]) -> Iterator[_Function]:
     """Functions for every rounding and for `.sat`, selected or not: llc must tell them apart."""
-    return (
-        _Function(row, case.narrow_side, case.index != 0, frm)
-        for case in cases
-        for row in INSTRUCTIONS
-        if row.op == case.operation.name
-        for frm in (range(len(ROUNDINGS)) if row.rounds else [None])
-    )
+    for case, instruction in product(cases, INSTRUCTIONS):
+        if instruction.op == case.operation.name:
+            codes = range(len(ROUNDINGS)) if instruction.rounds else [None]
+            for frm in codes:
+                yield _Function(instruction, case.narrow_side, case.index != 0, frm)

@@ -25,13 +25,13 @@ class RiscvConvert(VectorOperation):
 
 
 def _operation(name: str, summary: str) -> RiscvConvert:
-    row = next(row for row in INSTRUCTIONS if row.op == name)
+    instruction = next(instruction for instruction in INSTRUCTIONS if instruction.op == name)
     return RiscvConvert(
         name=name,
         summary=summary,
-        sources=row.sources,
-        targets=row.targets,
-        roundings=ROUNDINGS if row.rounds else ROUNDINGS[:1],
+        sources=instruction.sources,
+        targets=instruction.targets,
+        roundings=ROUNDINGS if instruction.rounds else ROUNDINGS[:1],
     )
 
 

@@ -14,8 +14,8 @@ _NARROWING = {
     F8E4M3FN.name: {"nan_bits": 0x7F, "canonical_nan": 0x7F},  # Overflow gives NaN here too.
 }
 _WIDENING = {
-    each.name: {"nan_bits": each.canonical_nan, "raises_flags": False}
-    for each in (F16, BF16, F32, F64)
+    wide.name: {"nan_bits": wide.canonical_nan, "raises_flags": False}
+    for wide in (F16, BF16, F32, F64)
 }
 _RISCV = OCP.extend(
     "riscv",

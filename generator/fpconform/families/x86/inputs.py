@@ -50,7 +50,7 @@ def _elements(case: Case, coverage: Coverage, count: int) -> Operands:
 
 
 def _with_every_bias(case: Case, coverage: Coverage, inputs: Operands) -> Operands:
-    """The distinct pairs of an input and a bias: those given, and more for each bias."""
+    """The given inputs and biases, and each bias on both sides of where it starts to carry."""
     dropped = F16.mantissa_bits - case.target.mantissa_bits
     least_carried = _ONE + (1 << dropped) - (_BIASES >> (BIAS_BITS - dropped))
     more = [least_carried - 1, least_carried]

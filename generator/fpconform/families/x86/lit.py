@@ -1,6 +1,7 @@
 """Tests of the way from LLVM's intrinsics through llc to AVX10.2. See docs/families/x86.md."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from fpconform.families.x86.instructions import Instruction
 from fpconform.families.x86.operations import X86Convert
@@ -17,15 +18,18 @@ def has_lit_tests(case: Case) -> bool:
 
 
 def lit_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
-    for row in map(Instruction, cases):
-        yield Piece(f"x86/assembly/{row.mnemonic}", "x86/lit/assembly.ll", {}, row.name, row)
-        yield Piece(f"x86/refusals/{row.mnemonic}", "x86/lit/refusal.ll", {}, row.name, row)
+    for instruction in map(Instruction, cases):
+        mnemonic, name = instruction.mnemonic, instruction.name
+        yield Piece(f"x86/assembly/{mnemonic}", "x86/lit/assembly.ll", {}, name, instruction)
+        yield Piece(f"x86/refusals/{mnemonic}", "x86/lit/refusal.ll", {}, name, instruction)
 
 
 def upstream_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
     """The functions of one mnemonic stay together."""
-    rows = [Instruction(case) for case in cases]
-    mnemonics = [row.mnemonic for row in rows]
-    for row in sorted(rows, key=lambda row: mnemonics.index(row.mnemonic)):
-        yield Piece(_UPSTREAM, "x86/upstream/assembly.ll", {}, row.name, row)
-        yield Piece(f"{_UPSTREAM}-invalid", "x86/upstream/refusal.ll", {}, row.name, row)
+    by_mnemonic: dict[str, list[Instruction]] = {}
+    for instruction in map(Instruction, cases):
+        by_mnemonic.setdefault(instruction.mnemonic, []).append(instruction)
+    for instruction in chain.from_iterable(by_mnemonic.values()):
+        name = instruction.name
+        yield Piece(_UPSTREAM, "x86/upstream/assembly.ll", {}, name, instruction)
+        yield Piece(f"{_UPSTREAM}-invalid", "x86/upstream/refusal.ll", {}, name, instruction)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fpconform.families.amd.chips import CHIPS, SCALE_FEATURES, chip_name
 from fpconform.families.amd.kernels import SHAPES
-from fpconform.families.amd.lit.checks import Check
+from fpconform.families.amd.lit.checks import CheckLine
 from fpconform.families.amd.lit.flow import expected_flow
 from fpconform.families.amd.lit.names import function_name
 from fpconform.families.amd.profiles import BASE_CHIP_PROFILES, CHIP_PROFILES
@@ -34,7 +34,7 @@ _BETWEEN_TWO_CODES = 1.0625
 
 
 class Probe(NamedTuple):
-    """A constant for truncf, and the f32 that must reach the instruction. Both as MLIR text."""
+    """A constant for truncf, and the f32 that must reach the instruction, both as MLIR text."""
 
     given: str
     passed_on: str
@@ -43,11 +43,11 @@ class Probe(NamedTuple):
 class _Traced(NamedTuple):
     case: Case
     shape: Shape
-    checks: list[Check]
+    checks: list[CheckLine]
 
 
 def chip_cases(case: Case) -> list[Case]:
-    """The same conversion under each chip's profile that has tests for it."""
+    """The case under each chip's profile for which it has tests."""
     saturating = _SATURATING_PROFILES if case.operation == TRUNCF else ()
     cases = [replace(case, profile=profile) for profile in BASE_CHIP_PROFILES + saturating]
     return [other for other in cases if not other.unsupported_reason and has_tests(other)]

@@ -7,26 +7,26 @@ from typing import NamedTuple
 ANY_VALUE = "%{{[^ ]+}}"
 
 
-class Check(NamedTuple):
+class CheckLine(NamedTuple):
     pattern: str
 
     suffix: str = ""
     """The directive's suffix, such as `-DAG`."""
 
 
-class Checks:
-    """The lines for one function of MLIR, each of which names its result for the later ones."""
+class CheckLines:
+    """The check lines of one MLIR function. A line names its result for the later lines."""
 
     def __init__(self) -> None:
-        self.lines: list[Check] = []
+        self.lines: list[CheckLine] = []
         self._uses: Counter[str] = Counter()
 
     def arguments(self, *names: str) -> list[str]:
         variables = [name.upper() for name in names]
-        listed = ", ".join(f"%[[{each}:[^:]+]]: {{{{[^,]+}}}}" for each in variables)
-        self.lines.append(Check(listed.removesuffix(" {{[^,]+}}"), "-SAME"))
+        listed = ", ".join(f"%[[{variable}:[^:]+]]: {{{{[^,]+}}}}" for variable in variables)
+        self.lines.append(CheckLine(listed.removesuffix(" {{[^,]+}}"), "-SAME"))
         self._uses.update(variables)
-        return [f"%[[{each}]]" for each in variables]
+        return [f"%[[{variable}]]" for variable in variables]
 
     def value(self, name: str, operation: str, suffix: str = "") -> str:
         """Expect `operation`. Returns the pattern of its result."""
@@ -35,16 +35,16 @@ class Checks:
         self._uses[variable] += 1
         if count:
             variable += f"_{count}"
-        self.lines.append(Check(f"%[[{variable}:.+]] = {operation}", suffix))
+        self.lines.append(CheckLine(f"%[[{variable}:.+]] = {operation}", suffix))
         return f"%[[{variable}]]"
 
-    def returning(self, value: str) -> list[Check]:
-        return [*self.lines, Check(f"return {value} :")]
+    def returning(self, value: str) -> list[CheckLine]:
+        return [*self.lines, CheckLine(f"return {value} :")]
 
 
 def any_of(*texts: str) -> str:
     """A pattern for exactly one of the texts."""
-    choices = [re.sub(r"[][.]", r"\\\g<0>", each) for each in dict.fromkeys(texts)]
+    choices = [re.sub(r"[][.]", r"\\\g<0>", text) for text in dict.fromkeys(texts)]
     if len(choices) == 1:
         return texts[0]
     listed = "|".join(filter(None, choices))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fpconform.families.amd.chips import CHIPS, Feature, chip_name
+from fpconform.families.amd.chips import CHIPS, Feature, chip_encoding, chip_name
 from fpconform.families.amd.lit.lowered import clamp
 from fpconform.families.amd.lit.names import operation_stem
 from fpconform.families.amd.packed import Packed
@@ -15,7 +15,7 @@ from fpconform.model.cases import Case
 # These features stand for a whole generation, so no test switches them.
 _GENERATIONS = (Feature.GFX950, Feature.GFX1250)
 
-# The chip before each, with the same encodings.
+# Each chip's predecessor, which has the same encodings.
 _PREDECESSORS = {"gfx942": "gfx90a", "gfx950": "gfx942"}
 
 # LLVM 24 has a second feature for how the index is encoded. LLVM 22 ignores its name.
@@ -27,7 +27,7 @@ _DPP_CONTROLS = {
 }
 
 
-class Switch(NamedTuple):
+class FeatureSwitch(NamedTuple):
     """The options of llc and llvm-mc for one chip, with a feature and without it."""
 
     chip: str
@@ -58,13 +58,13 @@ class Form(NamedTuple):
     operands: str
 
 
-def switches(case: Case) -> Iterator[Switch]:
+def switches(case: Case) -> Iterator[FeatureSwitch]:
     chip, feature = chip_name(case), Packed.of(case).feature(case)
     if feature in _GENERATIONS:
         return
-    yield Switch(chip, feature, is_native=True)
+    yield FeatureSwitch(chip, feature, is_native=True)
     if chip in _PREDECESSORS and feature not in CHIPS[_PREDECESSORS[chip]].features:
-        yield Switch(_PREDECESSORS[chip], feature, is_native=False)
+        yield FeatureSwitch(_PREDECESSORS[chip], feature, is_native=False)
 
 
 def feature_pieces(case: Case) -> Iterator[Piece]:
@@ -81,7 +81,7 @@ def feature_pieces(case: Case) -> Iterator[Piece]:
 
 def assembly_forms(case: Case) -> Iterator[Form]:
     """The instruction with the case's index, and its DPP forms."""
-    call, encoding = signature(case), CHIPS[chip_name(case)].encoding
+    call, encoding = signature(case), chip_encoding(case)
     types = [call.result, *(call.operands[name] for name in call.sources)]
     modifier = Packed.of(case).modifier(case)
     plain = f"{', '.join(_registers(types))} {modifier}".rstrip() + clamp(case)
@@ -90,13 +90,15 @@ def assembly_forms(case: Case) -> Iterator[Form]:
         has_dpp = len(call.sources) == 1
         plain = ", ".join(_registers(types))
     else:
-        has_dpp = all(each.words.lanes == 1 for each in types)
-    for control in _DPP_CONTROLS[encoding] if has_dpp else ():
-        yield Form(call.names.mnemonic, f"{plain} {control}")
+        has_dpp = all(kind.words.lanes == 1 for kind in types)
+    if has_dpp:
+        for control in _DPP_CONTROLS[encoding]:
+            yield Form(call.names.mnemonic, f"{plain} {control}")
 
 
 def _registers(types: list[ValueType]) -> Iterator[str]:
     first = 0
-    for count in (each.words.lanes for each in types):
+    for kind in types:
+        count = kind.words.lanes
         yield f"v[{first}:{first + count - 1}]" if count > 1 else f"v{first}"
         first += count + count % 2  # Some chips want a range to start at an even register.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpconform.families.amd.lit.checks import ANY_VALUE, Check, Checks, any_of
+from fpconform.families.amd.lit.checks import ANY_VALUE, CheckLine, CheckLines, any_of
 from fpconform.harness.arrays import Rows
 from fpconform.harness.words import WORD_BITS
 from fpconform.mlir.loop import Shape
@@ -29,13 +29,13 @@ class _Vector(NamedTuple):
     dimensions: Dimensions
 
 
-def expected_flow(case: Case, shape: Shape) -> list[Check]:
+def expected_flow(case: Case, shape: Shape) -> list[CheckLine]:
     flow = _Flow(case, shape)
     result = flow.scaled() if case.conversion.is_scaled else flow.unscaled()
     return flow.checks.returning(result)
 
 
-def block_length(shape: Shape) -> int:
+def _block_length(shape: Shape) -> int:
     """How many neighbours in the last dimension always share a scale."""
     owners = _scale_numbers(shape)[-1].ravel()
     return math.gcd(shape.converted[-1], *(len(list(run)) for _, run in groupby(owners)))
@@ -53,14 +53,14 @@ def _vector_type(dimensions: Dimensions, element: Format) -> str:
     return f"vector<{'x'.join(map(str, dimensions))}x{element.name}>"
 
 
-def _pieces(length: int, size: int) -> Iterator[tuple[int, int]]:
-    """The start and the length of each piece. The last may be shorter than `size`."""
+def _spans(length: int, size: int) -> Iterator[tuple[int, int]]:
+    """The start and the length of each span. The last may be shorter than `size`."""
     return ((start, min(size, length - start)) for start in range(0, length, size))
 
 
 class _Flow:
     def __init__(self, case: Case, shape: Shape) -> None:
-        self.case, self.shape, self.checks = case, shape, Checks()
+        self.case, self.shape, self.checks = case, shape, CheckLines()
         self.widens = case.conversion.widens
         self.per_word = WORD_BITS // min(case.source.bits, case.target.bits)
 
@@ -84,7 +84,7 @@ class _Flow:
             alone = _Vector(self.checks.value("alone", f"vector.broadcast {x} :"), (1,))
             convert = self._scaled_extend if self.widens else self._scaled_truncate
             return self._element(convert(alone, 0, scales), [0])
-        length, result = block_length(self.shape), _Vector(ANY_VALUE, lanes)
+        length, result = _block_length(self.shape), _Vector(ANY_VALUE, lanes)
         sizes = (*(1 for _ in lanes[1:]), length)
         for place in np.ndindex(lanes):
             if place[-1] % length == 0:
@@ -119,9 +119,9 @@ class _Flow:
     def _extend_all(self, x: _Vector) -> _Vector:
         count = math.prod(x.dimensions)
         flat, result = self._cast(x, (count,)), _Vector(ANY_VALUE, (count,))
-        for start, length in _pieces(count, self.per_word):
+        for start, length in _spans(count, self.per_word):
             word = self._slice("word", flat, (start,), (length,))
-            for first, size in _pieces(length, 2):
+            for first, size in _spans(length, 2):
                 # The index of a pair counts pairs, and that of one element counts bytes.
                 wide = self._extend(word.name, first // size, size)
                 if size == 2:
@@ -141,19 +141,18 @@ class _Flow:
     def _truncate_all(self, x: _Vector) -> _Vector:
         places = list(np.ndindex(x.dimensions))
         result = _Vector(ANY_VALUE, (len(places),))
-        for start, length in _pieces(len(places), self.per_word):
+        for start, length in _spans(len(places), self.per_word):
             word = _ANY_WORD
-            for first, size in _pieces(length, 2):
+            for first, size in _spans(length, 2):
                 pair = places[start + first : start + first + size]
-                word = self._truncate(
-                    (self._element(x.name, each) for each in pair), word, first // 2
-                )
+                elements = (self._element(x.name, place) for place in pair)
+                word = self._truncate(elements, word, first // 2)
             result = self._insert(self._first(word, self.per_word, length), result, (start,))
         return result
 
     def _truncate(self, pair: Iterable[str], old: str, index: int) -> str:
         # `pair` is lazy, because the pass extends each element before it extracts the next.
-        values = [self._as_f32(each) for each in pair]
+        values = [self._as_f32(element) for element in pair]
         a, b = values if len(values) == 2 else (values[0], "undef")
         packed = f"amdgpu.packed_trunc_2xfp8 {a}, {b} into {old}[word {index}] :"
         return self.checks.value("word", packed)
@@ -187,15 +186,15 @@ class _Flow:
 
     def _scaled_block(self, block: _Vector, scale: str) -> _Vector:
         result = _Vector(ANY_VALUE, block.dimensions)
-        for start, length in _pieces(block.dimensions[0], self.per_word):
+        for start, length in _spans(block.dimensions[0], self.per_word):
             if self.widens:
                 word = self._slice("word", block, (start,), (length,))
-                for first, size in _pieces(length, 2):
+                for first, size in _spans(length, 2):
                     pair = self._first(self._scaled_extend(word, first // 2, scale), 2, size)
                     result = self._insert(pair, result, (start + first,))
             else:
                 old = _ANY_WORD
-                for first, size in _pieces(length, 2):
+                for first, size in _spans(length, 2):
                     pair = self._slice("pair", block, (start + first,), (size,))
                     old = self._scaled_truncate(pair, first // 2, scale, old)
                 result = self._insert(self._first(old, self.per_word, length), result, (start,))

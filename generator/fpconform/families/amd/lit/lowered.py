@@ -1,10 +1,9 @@
 """What an amdgpu.* case must become in ROCDL and in assembly, operand by operand."""
 
-import re
 from typing import NamedTuple
 
-from fpconform.families.amd.chips import CHIPS, chip_name
-from fpconform.families.amd.lit.checks import Check, Checks, any_of
+from fpconform.families.amd.chips import chip_encoding
+from fpconform.families.amd.lit.checks import CheckLine, CheckLines, any_of
 from fpconform.families.amd.mlir_ops import AmdgpuOp
 from fpconform.families.amd.packed import Packed
 from fpconform.families.amd.signature import signature
@@ -27,9 +26,9 @@ def clamp(case: Case) -> str:
     return " clamp" if Packed.of(case).instruction(case).clamps else ""
 
 
-def rocdl_checks(op: AmdgpuOp) -> list[Check]:
+def rocdl_checks(op: AmdgpuOp) -> list[CheckLine]:
     """The checks of a function in the LLVM dialect, where narrow vectors hold integers."""
-    checks = Checks()
+    checks = CheckLines()
     values = dict(zip(op.operands, checks.arguments(*op.operands), strict=True))
     for name, kind in op.operands.items():
         if kind.is_narrow:
@@ -45,12 +44,11 @@ def rocdl_checks(op: AmdgpuOp) -> list[Check]:
     return checks.returning(result)
 
 
-def printed_checks(op: AmdgpuOp) -> list[Check]:
+def printed_checks(op: AmdgpuOp) -> list[CheckLine]:
     """The checks of a function that is only parsed and printed."""
-    checks = Checks()
+    checks = CheckLines()
     values = dict(zip(op.operands, checks.arguments(*op.operands), strict=True))
-    text = re.sub(r"%(\w+)", lambda found: values[found[1]], " ".join(op.text.split()))
-    return checks.returning(checks.value("result", text))
+    return checks.returning(checks.value("result", op.on_one_line(values)))
 
 
 def assembly_checks(case: Case) -> Assembly:
@@ -64,7 +62,8 @@ def assembly_checks(case: Case) -> Assembly:
     ending = any_of(wanted, "") if modifier == _IMPLIED_MODIFIER else wanted
     half = ""
     # From gfx12 on, assembly may name a half register, such as v2.h, in place of op_sel.
-    if CHIPS[chip_name(case)].encoding == "gfx12" and any(each.is_flag for each in call.immediates):
+    selects_half = any(immediate.is_flag for immediate in call.immediates)
+    if chip_encoding(case) == "gfx12" and selects_half:
         suffix = ".h" if case.index else ".l"
         if not keeps:
             ending = any_of(wanted, suffix, suffix + wanted)

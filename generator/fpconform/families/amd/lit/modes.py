@@ -22,7 +22,8 @@ class Mode(NamedTuple):
     @property
     def name(self) -> str:
         """Empty for the only mode that is llc's default in every release."""
-        return "-".join(filter(None, ["global-isel" if self.global_isel else "", self.registers]))
+        selector = "global-isel" if self.global_isel else ""
+        return "-".join(filter(None, [selector, self.registers]))
 
     @property
     def options(self) -> str:
@@ -32,7 +33,7 @@ class Mode(NamedTuple):
 
 def modes(chip: str) -> list[Mode]:
     registers = list(_TRUE16_OPTIONS) if CHIPS[chip].encoding == "gfx12" else [""]
-    return [Mode(global_isel, each) for global_isel in (False, True) for each in registers]
+    return [Mode(global_isel, kind) for global_isel in (False, True) for kind in registers]
 
 
 def mode_pieces(case: Case) -> Iterator[Piece]:

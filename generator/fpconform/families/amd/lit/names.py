@@ -13,9 +13,9 @@ def operation_stem(case: Case) -> str:
 
 
 def indexed_name(case: Case) -> str:
-    return function_name(case, *([f"index{case.index}"] if case.has_index else []))
+    return function_name(case, f"index{case.index}") if case.has_index else function_name(case)
 
 
 def full_name(case: Case) -> str:
-    """For a file that has several operations."""
+    """The function's name in a file that has several operations."""
     return f"{operation_stem(case).replace('.', '_')}_{indexed_name(case)}"

@@ -1,12 +1,11 @@
 """The tests of an amdgpu.* case: its syntax, its lowering, and what must be refused."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from fpconform.families.amd.chips import CHIPS, OCP_FAMILY, chip_name
-from fpconform.families.amd.lit.checks import Check
+from fpconform.families.amd.lit.checks import CheckLine
 from fpconform.families.amd.lit.features import feature_pieces
 from fpconform.families.amd.lit.lowered import Assembly, assembly_checks, rocdl_checks
 from fpconform.families.amd.lit.modes import mode_pieces
@@ -38,7 +37,7 @@ class Refused(NamedTuple):
 
 class _Lowered(NamedTuple):
     op: AmdgpuOp
-    rocdl: list[Check]
+    rocdl: list[CheckLine]
     assembly: Assembly
 
 
@@ -59,8 +58,7 @@ def packed_pieces(case: Case) -> Iterator[Piece]:
 
 def printed_form(op: AmdgpuOp) -> str:
     """A FileCheck pattern for the operation, printed on one line with the function's arguments."""
-    numbers = {name: number for number, name in enumerate(op.operands)}
-    return re.sub(r"%(\w+)", lambda found: f"%arg{numbers[found[1]]}", " ".join(op.text.split()))
+    return op.on_one_line({name: f"%arg{number}" for number, name in enumerate(op.operands)})
 
 
 def _syntax(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
@@ -99,14 +97,14 @@ def _lowering(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
 
 def _missing_feature(op: AmdgpuOp, matrix: AmdgpuOp | None) -> Iterator[Piece]:
     case = op.case
-    chips = [
-        chip.name for chip in CHIPS.values() if Packed.of(case).feature(case) not in chip.features
-    ]
+    feature = Packed.of(case).feature(case)
+    chips = [chip.name for chip in CHIPS.values() if feature not in chip.features]
     settings = {"chips": chips, "why": "These chips lack the instruction."}
     path, name = f"refusals/{operation_stem(case)}-chips", function_name(case)
     if op.is_rocdl:  # llc stops at its first error, so one function is all that it can show.
         yield Piece(f"{path}-llc", "amd/lit/llc_refusal.mlir", settings, "convert", op)
-    if refused := matrix if op.is_rocdl else op:
+    refused = matrix if op.is_rocdl else op
+    if refused:
         yield Piece(path, "amd/lit/refusal.mlir", settings, name, Refused(refused, case.index))
 
 
@@ -137,7 +135,10 @@ def _bad_attributes(matrix: AmdgpuOp) -> Iterator[Piece]:
     case = matrix.case
     settings = {"chips": [chip_name(case)], "why": "No scale_sel reads these scales."}
     path = f"refusals/{operation_stem(case)}-attributes"
-    for values in _NO_SUCH_SCALE + (_NO_SUCH_SCALE_UNDER_8_BITS if case.source.bits < 8 else ()):
+    impossible = list(_NO_SUCH_SCALE)
+    if case.source.bits < 8:
+        impossible += _NO_SUCH_SCALE_UNDER_8_BITS
+    for values in impossible:
         name = "{}_block{}_lane{}_byte{}".format(case.source.name, *values)
         refused = Refused(replace(matrix, matrix=MatrixAttributes(*values)), case.index)
         yield Piece(path, "amd/lit/refusal.mlir", settings, name, refused)

@@ -1,6 +1,6 @@
 """The tests of which scale byte and lane reach the instruction of scaled_mfma and scaled_wmma.
 
-They give no values. templates/amd/lit/scales.j2 has the ways of building a scale.
+They check no arithmetic. templates/amd/lit/scales.j2 has the ways of building a scale.
 """
 
 from collections.abc import Iterator, Sequence
@@ -46,7 +46,7 @@ class Product(NamedTuple):
 
 
 def product_pieces(cases: Sequence[Case]) -> Iterator[Piece]:
-    """The products' tests. They have no case, so the widenings that read such scales bring them."""
+    """These tests have no cases of their own, so they come with the scaled widenings."""
     names = {case.operation.name for case in cases}
     if "amdgpu.scaled_ext_packed" in names:
         yield from _mfma()

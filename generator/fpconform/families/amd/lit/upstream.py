@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from fpconform.families.amd.chips import CHIPS, FNUZ_FAMILY, chip_name
+from fpconform.families.amd.chips import CHIPS, FNUZ_FAMILY, chip_encoding, chip_name
 from fpconform.families.amd.kernels import SHAPES
 from fpconform.families.amd.lit.arith import (
     CHIPS_WITHOUT_CONVERSIONS,
@@ -12,8 +12,8 @@ from fpconform.families.amd.lit.arith import (
     has_tests,
     saturates,
 )
-from fpconform.families.amd.lit.checks import Check
-from fpconform.families.amd.lit.features import Form, Switch, assembly_forms, switches
+from fpconform.families.amd.lit.checks import CheckLine
+from fpconform.families.amd.lit.features import FeatureSwitch, Form, assembly_forms, switches
 from fpconform.families.amd.lit.flow import expected_flow
 from fpconform.families.amd.lit.lowered import assembly_checks, printed_checks, rocdl_checks
 from fpconform.families.amd.lit.modes import modes
@@ -41,13 +41,14 @@ _SCALED_SHAPES = {
         *("broadcast-2-to-2x2", "broadcast-2-to-3x2-cast-to-6", "shape-cast"),
     )
 }
-# The second, from MLIR's own tests, takes hundreds of lines. So each operation has these once.
+# The second shape, from MLIR's own tests, takes hundreds of lines. So only one case of each
+# operation gets these shapes.
 _SHAPES_IN_3D = {
     "broadcast-2x2x1-to-2x2x4": Shape((2, 2, 4), scales=(2, 2, 1)),
     "broadcast-8x2-to-4x8x2-cast-to-8x2x4": SHAPES["broadcast-8x2-to-4x8x2-cast-to-8x2x4"],
 }
 
-# Chips that only trunk knows, under the one whose conversions and assembly they share.
+# Chips that only trunk knows, listed under the chip whose conversions and assembly they share.
 _SIBLINGS = {"gfx1200": ["gfx1170"]}
 
 Trait = Callable[[Case], Hashable]
@@ -72,7 +73,7 @@ class _Traced(NamedTuple):
         return self.chip.upper() + ("-SAT" if self.saturates else "")
 
     @property
-    def checks(self) -> list[Check]:
+    def checks(self) -> list[CheckLine]:
         return expected_flow(self.case, self.shape)
 
 
@@ -106,12 +107,12 @@ def _index(case: Case) -> Hashable:
 
 
 def _encoded_index(case: Case) -> Hashable:
-    return _index(case), CHIPS[chip_name(case)].encoding
+    return _index(case), chip_encoding(case)
 
 
 def _encoded_feature(case: Case) -> Hashable:
     operation = Packed.of(case)
-    return operation.instruction(case), CHIPS[chip_name(case)].encoding, operation.feature(case)
+    return operation.instruction(case), chip_encoding(case), operation.feature(case)
 
 
 def _per_profile(attribute: str) -> Trait:
@@ -130,7 +131,8 @@ def _arith(cases: Sequence[Case]) -> Iterator[Piece]:
             stem, words = "scaling", ["by", case.scale_format.name]
             shapes = _SCALED_SHAPES | (_SHAPES_IN_3D if case in in_3d else {})
         else:
-            stem, words = "8-bit-float", ["saturating"] if saturates(case) else []
+            stem = "8-bit-float"
+            words = ["saturating"] if saturates(case) else []
             shapes = UNSCALED_SHAPES
         for label, shape in shapes.items():
             if case in in_vectors or not shape.lanes:
@@ -139,7 +141,7 @@ def _arith(cases: Sequence[Case]) -> Iterator[Piece]:
 
 
 def _dialect_op(case: Case) -> AmdgpuOp | None:
-    """The case in the amdgpu dialect, if that has it."""
+    """The case's operation in the amdgpu dialect, or None if the dialect has none."""
     op = direct_op(case)
     return matrix_op(case) if op.is_rocdl else op
 
@@ -186,8 +188,8 @@ def _codegen(cases: Sequence[Case]) -> Iterator[Piece]:
 
 
 def _features(cases: Sequence[Case]) -> Iterator[Piece]:
-    calls: dict[str, tuple[Signature, list[Switch]]] = {}
-    forms: dict[Switch, list[Form]] = {}
+    calls: dict[str, tuple[Signature, list[FeatureSwitch]]] = {}
+    forms: dict[FeatureSwitch, list[Form]] = {}
     for case in _covering(cases, _encoded_feature):
         call = signature(case)
         for switch in switches(case):
