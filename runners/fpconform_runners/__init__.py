@@ -37,7 +37,7 @@ class Runner:
     tools: Mapping[str, str] = field(default_factory=dict)
 
     fpconform_cases: Sequence[Mapping[str, Sequence[str]]] = ()
-    """Its own cases, as sets of the options of `check`. With none, `profile` applies to all."""
+    """The backend's default cases, as options of `check`. With none, `profile` applies to all."""
 
     fpconform_options: Mapping[str, str] = field(default_factory=dict)
     """What the backend was made from, such as a pipeline. Its reproducer gets them."""
@@ -56,7 +56,7 @@ class Runner:
 
     @property
     def fpconform_prepare(self) -> Callable[[Calls], None] | None:
-        """fpconform tells this of the calls that are to come."""
+        """The function to which fpconform announces the coming calls, if the backend compiles."""
         return _prepare if self.build else None
 
 

@@ -16,7 +16,7 @@ _INSTEAD = "the cuda-host backend runs CUDA's conversions without a GPU"
 
 
 def _find_gpu() -> tuple[int, dict[str, str]]:
-    """Its compute capability, as 90 for 9.0, and what a report's `tools` say of it."""
+    """The GPU's compute capability, as 90 for 9.0, and its entries in a report's `tools`."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:

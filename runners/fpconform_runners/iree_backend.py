@@ -23,7 +23,7 @@ with needs_extra("iree"):
 
 _NOT_LOWERED = re.compile(r"error: failed to legalize operation '([^']+)'")
 _FUNCTION = re.compile(r"@(?:run|convert)\b")
-_SELDOM_LOWERED = ("f6", "f16")  # FP6, f64 and f16.
+_SELDOM_LOWERED = ("f6E2M3FN", "f6E3M2FN", "f16", "f64")
 
 
 def answer(case: Case, x: np.ndarray, **operands: np.ndarray) -> np.ndarray:
@@ -49,7 +49,7 @@ def _function(case: Case) -> Any:
 
 def _is_doubtful(case: Case) -> bool:
     """After a failure the rest of a batch is compiled again, so likely failures go apart."""
-    has_rare_type = any(name.startswith(_SELDOM_LOWERED) for name in (case.src, case.dst))
+    has_rare_type = case.src in _SELDOM_LOWERED or case.dst in _SELDOM_LOWERED
     return has_rare_type or case.op == "convert" or case.rounding != "nearest_even"
 
 
@@ -63,18 +63,19 @@ def _compile(source: str) -> bytes:
 
 
 def _compile_together(sources: Sequence[str]) -> dict[str, tuple[bytes, str] | CompilerError]:
-    pieces = [_FUNCTION.sub(rf"\g<0>{number}", each) for number, each in enumerate(sources)]
+    pieces = [_FUNCTION.sub(rf"\g<0>{number}", source) for number, source in enumerate(sources)]
     try:
         compiled = _compile("".join(pieces))
     except CompilerError as error:
         if not (errors := errors_by_piece(error, pieces)):
             raise
-        rest = [each for number, each in enumerate(sources) if number not in errors]
-        failed = {sources[number]: each for number, each in errors.items()}
+        rest = [source for number, source in enumerate(sources) if number not in errors]
+        failed = {sources[number]: failure for number, failure in errors.items()}
         return {**failed, **(_compile_together(rest) if rest else {})}
-    return {each: (compiled, f"run{number}") for number, each in enumerate(sources)}
+    return {source: (compiled, f"run{number}") for number, source in enumerate(sources)}
 
 
+# `is_doubtful` is an option only so that the two kinds of source get separate batches.
 _COMPILE: Step[tuple[bytes, str]] = Step(
     lambda source, is_doubtful: (_compile(source), "run"),
     lambda sources, is_doubtful: _compile_together(sources),

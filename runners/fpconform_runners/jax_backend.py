@@ -22,7 +22,7 @@ class Constant:
     """The route through XLA's constant folder, on which each call would be a compilation.
 
     The folder has no lanes or tails, so a call that only repeats inputs of the last compilation
-    gets that one's answers.
+    reuses that compilation's answers.
     """
 
     def __init__(self) -> None:

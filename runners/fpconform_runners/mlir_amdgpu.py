@@ -3,8 +3,7 @@
 import re
 from dataclasses import replace
 from functools import lru_cache
-from math import prod
-from typing import Any
+from math import ceil, prod
 
 import numpy as np
 
@@ -20,8 +19,11 @@ from fpconform_runners.mlir.amdgpu.intrinsics import pack, unpack
 from fpconform_runners.mlir.amdgpu.routes import (
     CHIPS,
     MAIN_SHAPE,
+    OPERAND_ORDER,
     ROCDL,
+    WAVE,
     built_in_profile,
+    expected_on_chip,
     hardware_profile,
     has_rocdl_spelling,
     has_shapes,
@@ -30,8 +32,6 @@ from fpconform_runners.mlir.amdgpu.tape import Program
 from fpconform_runners.mlir.arith import OPERATIONS, storage, width
 from fpconform_runners.mlir.lanes import Bits, arrange
 
-_OPERAND_ORDER = ("x", "scale", "seed", "old")
-_WAVE = 32
 _KEPT_PROGRAMS = len(SHAPES) + 2  # One for each route.
 _KEPT_KERNELS = 4096  # A batch asks for each several times.
 # E8M0 is not counted: the lowering itself widens scales with arith.extf.
@@ -39,11 +39,11 @@ _LEFT_ALONE = re.compile(r"(arith\.(?:scaling_)?(?:ext|trunc)f) .*f[468]E[1-5]M"
 
 
 def _route(shape: Shape | None = None, *, rocdl: bool = False) -> Runner:
-    """Without a `shape`, it converts an amdgpu operation's fixed vector, or `MAIN_SHAPE`."""
+    """A route without a `shape` converts an amdgpu operation's fixed vector, or `MAIN_SHAPE`."""
 
     def answer(case: Case, x: Bits, **others: Bits) -> Bits:
         given = {"x": x, **others}
-        operands = {name: given[name] for name in _OPERAND_ORDER if name in given}
+        operands = {name: given[name] for name in OPERAND_ORDER if name in given}
         program = _program(case, shape, rocdl)
         if case.op.startswith("amdgpu."):
             return _run_words(program, case, operands)
@@ -67,7 +67,7 @@ def _program(case: Case, shape: Shape | None, rocdl: bool) -> Program:
     elif case.op in OPERATIONS:
         module = _kernel(case, shape or MAIN_SHAPE, rocdl=rocdl)
         passes = conversion + to_llvm
-        _refuse_if_left_alone(case, conversion)
+        _decline_if_left_alone(case, conversion)
     else:
         raise NotImplementedError(f"MLIR has no {case.op}")
     llvm_ir = toolchain.translate(toolchain.optimize(module, passes))
@@ -78,7 +78,7 @@ _kernel = lru_cache(_KEPT_KERNELS)(kernels.kernel)
 _shared_program = lru_cache(_KEPT_PROGRAMS)(Program)  # A case's -saturate twin follows it closely.
 
 
-def _refuse_if_left_alone(case: Case, conversion: tuple[str, ...]) -> None:
+def _decline_if_left_alone(case: Case, conversion: tuple[str, ...]) -> None:
     """Decline a case that the pass does not rewrite in the main shape.
 
     A pass that skips only some other shape is in error.
@@ -95,15 +95,15 @@ def _run_lanes(program: Program, case: Case, operands: dict[str, Bits], shape: S
     vectors, arranged, places = arrange(operands, shape)
     blank = np.zeros(vectors * prod(shape.lanes), storage(case.dst))
     outcomes = program.outcomes(vectors, list(arranged.values()), blank)
-    return _worst(case, operands, [each[places] for each in outcomes])
+    return _worst(case, operands, [outcome[places] for outcome in outcomes])
 
 
 def _run_words(program: Program, case: Case, operands: dict[str, Bits]) -> Bits:
     rows, elements = len(operands["x"]), _result_elements(case, operands)
-    blank = np.zeros((rows, -(-elements * width(case.dst) // 32)), np.uint32)
+    blank = np.zeros((rows, ceil(elements * width(case.dst) / 32)), np.uint32)
     outcomes = program.outcomes(rows, list(map(np.ascontiguousarray, operands.values())), blank)
-    results = [unpack(each, case.dst) for each in outcomes]
-    worst = _worst(case, operands, [each[:, :elements] for each in results])
+    results = [unpack(outcome, case.dst) for outcome in outcomes]
+    worst = _worst(case, operands, [result[:, :elements] for result in results])
     words = pack(np.hstack([worst, results[0][:, elements:]]), case.dst)
     return words[:, 0] if words.shape[1] == 1 else words
 
@@ -113,7 +113,7 @@ _known_result_elements: dict[str, int] = {}
 
 def _result_elements(case: Case, operands: dict[str, Bits]) -> int:
     if case.id not in _known_result_elements:
-        _known_result_elements[case.id] = _expected(case, operands, slice(_WAVE)).bits.shape[1]
+        _known_result_elements[case.id] = _expected(case, operands, slice(WAVE)).bits.shape[1]
     return _known_result_elements[case.id]
 
 
@@ -127,7 +127,7 @@ def _worst(case: Case, operands: dict[str, Bits], outcomes: list[Bits]) -> Bits:
     if not differing.any():
         return first
     # Whole waves, since a row may read another's scale.
-    waves = np.arange(len(first)) // _WAVE
+    waves = np.arange(len(first)) // WAVE
     rows = np.flatnonzero(np.isin(waves, waves[differing], kind="table"))
     got = first[rows]
     answer = pack(got, case.dst) if case.op.startswith("amdgpu.") else got
@@ -138,17 +138,7 @@ def _worst(case: Case, operands: dict[str, Bits], outcomes: list[Bits]) -> Bits:
 
 
 def _expected(case: Case, operands: dict[str, Bits], rows: Bits | slice) -> fpconform.Expected:
-    chosen: dict[str, Any] = {name: values[rows] for name, values in operands.items()}
-    return fpconform.expected(
-        case.op,
-        case.src,
-        case.dst,
-        profile=built_in_profile(case),
-        rounding=case.rounding,
-        scale_format=case.scale_format,
-        index=case.index,
-        **chosen,
-    )
+    return expected_on_chip(case, {name: values[rows] for name, values in operands.items()})
 
 
 backend = replace(

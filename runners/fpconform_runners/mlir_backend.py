@@ -32,9 +32,11 @@ class OwnPasses:
             raise InputError(_NO_PIPELINE)
         program = toolchain.llvm() if tool is None else _find_tool(tool)
         passes = _find_passes(pipeline, program)
-        tools, options = dict(toolchain.versions()), {"pipeline": shlex.join(passes.conversion)}
+        tools = dict(toolchain.versions())
+        options = {"pipeline": shlex.join(passes.conversion)}
         if tool is not None:
-            tools[program.name], options["tool"] = program.version(), tool
+            tools[program.name] = program.version()
+            options["tool"] = tool
         if kernel:
             options["kernel"] = kernel
         missing = kernels.missing_passes(pipeline, program)

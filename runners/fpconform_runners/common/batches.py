@@ -25,7 +25,7 @@ _preparing = ContextVar("preparing", default=False)
 
 
 class _DeferredError(Exception):
-    """Its arguments are a step, a source that it has no answer for, and the options."""
+    """A step has no answer for a source yet. The arguments are the step, source and options."""
 
 
 class Step(Generic[Output]):
@@ -47,7 +47,8 @@ class Step(Generic[Output]):
             try:
                 self._keep({source: self._alone(source, *options)}, options)
             except CompilerError as error:
-                self._keep({source: copy(error)}, options)  # A product asks for each shape.
+                # The failure is kept, since a matrix product asks again for each of its shapes.
+                self._keep({source: copy(error)}, options)
                 raise
         answer = self._kept[source, options]
         if isinstance(answer, CompilerError):
@@ -74,15 +75,15 @@ class Step(Generic[Output]):
 
 def build_together(builds: Sequence[Build]) -> None:
     while builds:
-        builds = [
-            build
-            for (step, options), by_source in _deferred(builds).items()
-            for source in step.batch(list(by_source), options)
-            for build in by_source[source]
-        ]
+        unblocked: list[Build] = []
+        for (step, options), by_source in _deferred(builds).items():
+            for source in step.batch(list(by_source), options):
+                unblocked += by_source[source]
+        builds = unblocked
 
 
 def _deferred(builds: Sequence[Build]) -> dict[tuple[Step[Any], Options], dict[str, list[Build]]]:
+    """Tries the builds. Returns those that wait, by their step and options and then by source."""
     waiting: dict[tuple[Step[Any], Options], dict[str, list[Build]]] = defaultdict(dict)
     token = _preparing.set(True)
     try:
@@ -93,7 +94,7 @@ def _deferred(builds: Sequence[Build]) -> dict[tuple[Step[Any], Options], dict[s
                 step, source, options = deferred.args
                 waiting[step, options].setdefault(source, []).append(build)
             except Exception:
-                continue  # Its own call raises this again.
+                continue  # The case's own call raises this again.
     finally:
         _preparing.reset(token)
     return waiting

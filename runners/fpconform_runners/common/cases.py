@@ -14,8 +14,8 @@ DOTS = ("dot", "mx.dot", "nvfp4.dot", *FP8_DOTS)
 class Case:
     """The attributes of fpconform's case, as a key for caches.
 
-    fpconform's own compares by its names alone, but two profiles of one name may differ in their
-    `settings`. A reproducer caches nothing that depends on those, so it takes fpconform's as it is.
+    fpconform's own case compares by its names alone, but two profiles of one name may differ in
+    their `settings`. A reproducer caches nothing that depends on those, so it takes either kind.
     """
 
     id: str

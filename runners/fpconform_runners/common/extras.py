@@ -25,7 +25,7 @@ _PACKAGES = {
     "torchao": ("torch", "torchao"),
     "triton": ("torch", "triton"),
 }
-"""All that each library's backend needs. The backend has the name of its extra."""
+"""The packages that each library's backend imports. A backend has the name of its extra."""
 
 
 def require_installed(extra: str) -> None:

@@ -10,7 +10,7 @@ from fpconform_runners.common.compilers import CompilerError
 
 
 class Process:
-    """If it ends, `send` or `receive` raises a `CompilerError` that says why, under `name`."""
+    """A running child. If it ends, `send` or `receive` raises a `CompilerError` that says why."""
 
     def __init__(
         self, name: str, interpreter: Sequence[str], program: IO[Any], *others: IO[Any]

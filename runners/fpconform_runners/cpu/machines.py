@@ -13,7 +13,18 @@ from fpconform_runners.common.compilers import CompilerError
 from fpconform_runners.cpu.program import Program
 
 # Every processor with either extension has this conversion.
-_PROBE = Case("", "truncf", "f32", "f8E4M3FN", "", "nearest_even", "", 0, False, {})
+_PROBE = Case(
+    id="",
+    op="truncf",
+    src="f32",
+    dst="f8E4M3FN",
+    profile="",
+    rounding="nearest_even",
+    scale_format="",
+    index=0,
+    saturates=False,
+    settings={},
+)
 
 
 def processor_features() -> set[str]:
@@ -39,12 +50,12 @@ def emulator_version(emulator: str, option: str, after: str) -> str:
 def require_conversions(program: Program, complaint: str, install: str) -> None:
     """Raise `ImportError` unless the program runs a conversion.
 
-    Give it a program of its own: one that has started cannot serve a process that is forked later.
+    Pass a spare program: one that has started cannot serve a process that is forked later.
     """
     try:
         if program(_PROBE, {"x": np.zeros(1, np.uint32)}, np.empty(1, np.uint8)):
             return
     except CompilerError as error:
-        last_words = error.stderr.strip().rpartition("\n")[2] or error
-        complaint += f" ({last_words})"
+        last_line = error.stderr.strip().rpartition("\n")[2] or error
+        complaint += f" ({last_line})"
     raise ImportError(f"{complaint}: {install}")

@@ -68,7 +68,7 @@ class Program:
         if not self._process or self._process.has_ended:
             self._process = Process(self._name, self._emulator, self._file)
         names = (case.op, case.src, case.dst, case.profile, case.rounding, case.scale_format)
-        # The kernels read no id. A name that is cut short is none that they know.
+        # The kernels read no id. A name that is cut short is unknown to them, and declined.
         text = b"".join(
             name.encode()[: _NAME_BYTES - 1].ljust(_NAME_BYTES, b"\0")
             for name in ("", *names, case.src2)

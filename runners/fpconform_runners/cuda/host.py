@@ -26,7 +26,7 @@ class Wide(NamedTuple):
     name: str
     size: int
     pair_name: str
-    """Its pair, in the names of the functions that narrow it."""
+    """The name of a pair of these, as in the names of the functions that narrow one."""
 
 
 _FP8 = ("nearest_even",)
@@ -81,7 +81,7 @@ class Loop(NamedTuple):
 
     @property
     def is_in_headers(self) -> bool:
-        """Those before CUDA 13.4 widen no pair of FP8, FP6 or FP4 into bf16."""
+        """Before CUDA 13.4, the headers widen no pair of FP8, FP6 or FP4 into bf16."""
         return not self.pairs or toolchain.declares(self.pair_function)
 
     @property
@@ -94,7 +94,7 @@ class Loop(NamedTuple):
 LOOPS = (
     *(Loop(src, dst) for src in WIDE for dst in NARROW if (src, dst) != ("f16", "f8E8M0FNU")),
     *(Loop(src, dst) for src in NARROW for dst in WIDE),
-    *sorted({Loop(each.src, each.dst, pairs=True) for each in instructions()}),
+    *sorted({Loop(form.src, form.dst, pairs=True) for form in instructions()}),
 )
 
 

@@ -11,8 +11,8 @@ from fpconform.cuda_kernels import Instruction, instructions, kernels_source
 from fpconform_runners.common.cases import Case, require_cast
 from fpconform_runners.cuda import toolchain
 
-OPERATIONS = {each.op for each in instructions()}
-_FORMATS = {"f64", *(name for each in instructions() for name in (each.src, each.dst))}
+OPERATIONS = {form.op for form in instructions()}
+_FORMATS = {"f64", *(name for form in instructions() for name in (form.src, form.dst))}
 
 
 def find_instruction(case: Case, capability: int) -> Instruction:
@@ -22,12 +22,12 @@ def find_instruction(case: Case, capability: int) -> Instruction:
         require_cast("PTX's cvt", case, _FORMATS)
     wanted = (case.op if packed else "ptx.cvt", case.src, case.dst, case.rounding)
     forms = [
-        each for each in instructions() if (each.op, each.src, each.dst, each.rounding) == wanted
+        form for form in instructions() if (form.op, form.src, form.dst, form.rounding) == wanted
     ]
     if not forms:
         raise NotImplementedError(f"no cvt from {case.src} to {case.dst} rounds {case.rounding}")
-    instruction = next((each for each in forms if each.satfinite == case.saturates), forms[0])
-    # FP6 and FP4 saturate under every profile, and a packed case exists only where it can.
+    instruction = next((form for form in forms if form.satfinite == case.saturates), forms[0])
+    # FP6 and FP4 saturate under every profile. A packed case already has a fitting profile.
     may_saturate = case.saturates or packed or case.dst.startswith(("f4", "f6"))
     if instruction.satfinite and not may_saturate:
         raise NotImplementedError(f"cvt always saturates into {case.dst}: use profile cuda-sat")

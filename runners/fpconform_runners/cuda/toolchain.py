@@ -22,13 +22,13 @@ def _candidates() -> list[Path]:
     """The toolkits to try: $CUDA_HOME alone, or that on PATH, PyPI's, then the usual places."""
     if chosen := os.environ.get("CUDA_HOME"):
         return [Path(chosen)]
-    on_path = shutil.which("nvcc")
-    return [
-        *([Path(on_path).resolve().parent.parent] if on_path else []),
-        *(each for folder in sys.path for each in Path(folder).glob("nvidia/cu[0-9]*")),
-        Path("/usr/local/cuda"),
-        *sorted(Path("/usr/local").glob("cuda-*"), reverse=True),
-    ]
+    roots = []
+    if nvcc := shutil.which("nvcc"):
+        roots.append(Path(nvcc).resolve().parent.parent)
+    for folder in sys.path:
+        roots += Path(folder).glob("nvidia/cu[0-9]*")
+    roots.append(Path("/usr/local/cuda"))
+    return roots + sorted(Path("/usr/local").glob("cuda-*"), reverse=True)
 
 
 def _installations() -> Iterator[tuple[str | None, Path]]:
@@ -102,18 +102,18 @@ def load(compiler: Sequence[str], source: str) -> ctypes.CDLL:
     version = run_compiler([compiler[0], "--version"])
     identity = [compiler, version, source, *map(Path.read_bytes, headers)]
     name = f"cuda-{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}.so"
-    kept = _cache_folder()
-    if kept and (kept / name).is_file():
+    cache_folder = _cache_folder()
+    if cache_folder and (cache_folder / name).is_file():
         try:
-            return ctypes.CDLL(str(kept / name))
+            return ctypes.CDLL(str(cache_folder / name))
         except OSError:
             pass  # Damaged, or built for another system: build it again.
-    with tempfile.TemporaryDirectory(prefix="fpconform-", dir=kept) as folder:
+    with tempfile.TemporaryDirectory(prefix="fpconform-", dir=cache_folder) as folder:
         source_file, library = Path(folder, "source.cpp"), Path(folder, name)
         source_file.write_text(source, encoding="utf-8")
         run_compiler([*compiler, "-shared", "-o", str(library), str(source_file)])
         # Renamed when whole, since other workers may be building it too.
-        return ctypes.CDLL(str(library.replace(kept / name) if kept else library))
+        return ctypes.CDLL(str(library.replace(cache_folder / name) if cache_folder else library))
 
 
 def _cache_folder() -> Path | None:

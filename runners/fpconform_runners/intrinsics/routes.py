@@ -50,6 +50,8 @@ def llvm() -> Llvm:
 
 @dataclass(frozen=True)
 class AtRunTime:
+    """The intrinsics on values that are loaded from memory."""
+
     shape: Shape
     cpu: str = ""
 
@@ -68,7 +70,8 @@ class AtRunTime:
         return _module(case, self.lanes, self.shape.passage)
 
     def compiled(self, case: Case) -> Runnable:
-        module, narrow = self.module(case), case.src if case.op == "extf" else case.dst
+        module = self.module(case)
+        narrow = case.src if case.op == "extf" else case.dst
         if not _is_implemented(case.op, narrow):
             raise NotImplementedError(f"llc does not implement Float{narrow[1:]}")
         return runnable(llvm(), module, Build(fast=True, cpu=self.cpu))
@@ -83,7 +86,7 @@ class AtRunTime:
 
 
 class OnConstants(AtRunTime):
-    """Whatever `opt` leaves unfolded, `llc` folds as far as it can, and the rest runs."""
+    """The intrinsics on constants. `opt` and then `llc` fold what they can, and the rest runs."""
 
     def __call__(self, case: Case, x: Bits, **others: Bits) -> Bits:
         self.compiled(case)  # Declines what has no intrinsic.
@@ -130,7 +133,7 @@ def routes_for(cpu: str) -> dict[str, Runner]:
 
 
 def constant(case: Case, codes: list[int], lanes: int) -> str:
-    """With its type."""
+    """The codes as a constant of LLVM IR, with its type. `lanes` is 0 for a scalar."""
     elements = [f"i{width(case.src)} u0x{code:X}" for code in codes]
     return f"<{lanes} x i{width(case.src)}> <{', '.join(elements)}>" if lanes else elements[0]
 
@@ -145,6 +148,6 @@ def _remembered(route: OnConstants, case: Case) -> dict[int, int]:
 
 @cache
 def _is_implemented(op: str, name: str) -> bool:
-    """Asked apart, since one format that llc lacks would stop a whole batch."""
+    """Whether llc has the format. One that it lacks would otherwise stop a whole batch."""
     probe = _PROBES[op].format(bits=width(name), name=name[1:])
     return "not implemented format" not in llvm().opt(source=probe).stderr

@@ -28,12 +28,12 @@ def excerpt(module: str, function: str) -> str:
 
 def _needed(statements: list[ast.stmt], function: str) -> set[ast.stmt]:
     needed: set[ast.stmt] = set()
-    waiting = [each for each in statements if function in _defined(each) or _is_call(each)]
+    waiting = [root for root in statements if function in _defined(root) or _is_call(root)]
     while waiting:
         statement = waiting.pop()
         needed.add(statement)
         used = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
-        waiting += [each for each in statements if each not in needed and used & _defined(each)]
+        waiting += [other for other in statements if other not in needed and used & _defined(other)]
     return needed
 
 
@@ -48,5 +48,5 @@ def _defined(statement: ast.stmt) -> set[str]:
         case ast.Assign(targets=[ast.Name(id=name)]):
             return {name}
         case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
-            return {each.asname or each.name.partition(".")[0] for each in aliases}
+            return {alias.asname or alias.name.partition(".")[0] for alias in aliases}
     return set()

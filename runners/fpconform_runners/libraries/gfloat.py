@@ -1,17 +1,23 @@
 """The call to gfloat for a case."""
 
+from itertools import product
+
 from fpconform_runners.common.cases import Case, require_cast, require_rounding
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall, reproducing
 
-_P3109 = {
-    f"binary{width}p{precision}{signedness[0]}{domain[0]}".lower(): (
-        (width, precision, signedness, domain)
-    )
-    for width in (4, 6, 8)
-    for signedness, most_precision in (("Signed", width - 1), ("Unsigned", width))
-    for precision in range(1, most_precision + 1)
-    for domain in ("Extended", "Finite")
-}
+
+def _p3109_formats() -> dict[str, tuple[int, int, str, str]]:
+    """By fpconform's name, the parameters from which gfloat makes each format."""
+    formats = {}
+    for width, signedness in product((4, 6, 8), ("Signed", "Unsigned")):
+        most_precision = width - 1 if signedness == "Signed" else width
+        for precision, domain in product(range(1, most_precision + 1), ("Extended", "Finite")):
+            name = f"binary{width}p{precision}{signedness[0]}{domain[0]}".lower()
+            formats[name] = (width, precision, signedness, domain)
+    return formats
+
+
+_P3109 = _p3109_formats()
 FORMATS = {
     "f4E2M1FN": "ocp_e2m1",
     "f6E2M3FN": "ocp_e2m3",

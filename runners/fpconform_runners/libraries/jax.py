@@ -9,7 +9,7 @@ from fpconform_runners.ml_dtypes_backend import COMPARISONS, TYPE_NAMES, UFUNCS
 CONSTANT_ROUTE = "constant"
 
 _LACKING = ("f6E2M3FN", "f6E3M2FN", "f8E5M3FNU")
-_TYPES = {name: each for name, each in TYPE_NAMES.items() if name not in _LACKING}
+_TYPES = {name: dtype for name, dtype in TYPE_NAMES.items() if name not in _LACKING}
 _SCALES = {"mx.dot": "float8_e8m0fnu", "nvfp4.dot": "float8_e4m3fn", "fp8.dot.row": "float32"}
 _FUNCTIONS = {**UFUNCS, "rsqrt": "rsqrt"}
 _ARITHMETIC = (*_FUNCTIONS, "cmpf")

@@ -68,7 +68,7 @@ def _dot_call(case: Case) -> LibraryCall:
     opset = case.settings.get("opset", 24)
     if case.op != "dot" and opset == 19:
         raise NotImplementedError("ONNX opset 19 has no block scales")
-    types = {name: each for name, each in _TYPES_24.items() if name not in _NOT_IN_RUNTIME}
+    types = {name: element for name, element in _TYPES_24.items() if name not in _NOT_IN_RUNTIME}
     arguments = {**dot_types("onnxruntime's CPU provider", case, types, ["f32"]), "opset": opset}
     return LibraryCall(f"{STANDALONE}.onnx", "dot_in_runtime", arguments)
 

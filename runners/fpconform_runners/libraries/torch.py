@@ -8,7 +8,6 @@ from fpconform_runners.common.cases import (
     arithmetic_names,
     cast_types,
     dot_types,
-    require_rounding,
 )
 from fpconform_runners.libraries.call import STANDALONE, LibraryCall, reproducing
 
@@ -48,7 +47,6 @@ def require_version(case: Case, version: str) -> None:
 
 def call_for(case: Case) -> LibraryCall:
     if case.op in _SCALED_MM:
-        require_rounding("torch", case, ["nearest_even"])
         arguments = {**dot_types("torch", case, _TYPES, _TYPES), "target": _TYPES[case.dst]}
         return LibraryCall(f"{STANDALONE}.torch", "scaled_mm", arguments)
     if case.op in DOTS:

@@ -18,9 +18,9 @@ Runnable = Callable[[int, Sequence[NDArray[Any]]], None]
 def runnable(llvm: Llvm, llvm_ir: str, build: Build) -> Runnable:
     """The module's @run."""
     library = load(llvm_ir, llvm, build)
-    return (
-        partial(native.call, library) if _is_local(build) else partial(server.call, llvm, library)
-    )
+    if _is_local(build):
+        return partial(native.call, library)
+    return partial(server.call, llvm, library)
 
 
 def _is_local(build: Build) -> bool:
@@ -30,7 +30,7 @@ def _is_local(build: Build) -> bool:
 def _load_alone(llvm_ir: str, llvm: Llvm, build: Build) -> Library:
     library = Library(native.compile_library(llvm, llvm_ir, build))
     if _is_local(build):
-        _ = library.whole  # One module that cannot load must split its batch.
+        _ = library.whole  # Loads it now, so that a module that cannot load splits its batch.
     return library
 
 

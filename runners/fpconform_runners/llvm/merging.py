@@ -11,7 +11,7 @@ _NUMBERED = re.compile(r"([#!])(\d+)\b")
 
 
 def prefix(number: int) -> str:
-    """What starts the names that the module with this number defines."""
+    """The prefix of the names that the module with this number defines."""
     return f"kernel{number}."
 
 
@@ -26,7 +26,7 @@ def merge(modules: Sequence[str]) -> str:
 
 
 def _set_apart(module: str, number: int, count: int) -> str:
-    """With names, attribute groups and metadata that no other of `count` modules has."""
+    """The module, with names, attribute groups and metadata that none of the others has."""
     names = {name: f"@{prefix(number)}{name}" for name in _DEFINED.findall(module)}
     renamed = re.sub(_NAME, lambda found: names.get(found[1], found[0]), module)
     return _NUMBERED.sub(lambda found: f"{found[1]}{int(found[2]) * count + number}", renamed)

@@ -27,7 +27,7 @@ class Build(NamedTuple):
     """Empty: the host's baseline processor."""
 
     libraries: tuple[str, ...] = ()
-    """The paths of those to link with."""
+    """The paths of the shared libraries to link with."""
 
     @property
     def target(self) -> list[str]:
@@ -56,7 +56,7 @@ class Library(NamedTuple):
     shared: SharedObject
 
     prefix: str = ""
-    """What starts its names there."""
+    """The prefix of the module's names in that library."""
 
     @property
     def whole(self) -> ctypes.CDLL:
@@ -82,8 +82,8 @@ def run_tool(llvm: Llvm, tool: str, arguments: Sequence[str], source: str = "") 
 
 @cache
 def about_host(llvm: Llvm) -> Host:
-    said = dict(re.findall(r"(\w+): +(\S+)", run_tool(llvm, "llc", ["--version"])))
-    return Host(said["target"], said.get("CPU", ""))
+    fields = dict(re.findall(r"(\w+): +(\S+)", run_tool(llvm, "llc", ["--version"])))
+    return Host(fields["target"], fields.get("CPU", ""))
 
 
 def compile_library(llvm: Llvm, llvm_ir: str, build: Build) -> SharedObject:
@@ -92,9 +92,9 @@ def compile_library(llvm: Llvm, llvm_ir: str, build: Build) -> SharedObject:
         llvm_ir = run_tool(llvm, "opt", options, llvm_ir)
     if "bfloat" in llvm_ir:
         llvm_ir += render("llvm/bfloat.ll")
-    linked = [
-        word for path in build.libraries for word in (path, f"-Wl,-rpath,{Path(path).parent}")
-    ]
+    linked = []
+    for path in build.libraries:
+        linked += [path, f"-Wl,-rpath,{Path(path).parent}"]
     with tempfile.TemporaryDirectory(prefix="fpconform-") as folder:
         compiled, library = f"{folder}/kernel.o", f"{folder}/kernel.so"
         options = [*build.for_llc, "-relocation-model=pic", "-filetype=obj"]
@@ -106,4 +106,4 @@ def compile_library(llvm: Llvm, llvm_ir: str, build: Build) -> SharedObject:
 def call(library: Library, count: int, arrays: Sequence[NDArray[Any]]) -> None:
     """Call a kernel's @run on contiguous arrays: the operands in order, then the output."""
     run = getattr(library.whole, f"{library.prefix}run")
-    run(ctypes.c_int64(count), *(ctypes.c_void_p(each.ctypes.data) for each in arrays))
+    run(ctypes.c_int64(count), *(ctypes.c_void_p(array.ctypes.data) for array in arrays))

@@ -20,7 +20,7 @@ _LEVELS = {
 """What each level of the x86-64 psABI adds, as Linux names it."""
 
 AT_EVERY_LEVEL = ("main", "vector", "odd", "long")
-"""The other routes are about what comes before code generation."""
+"""The routes that are repeated for each level. The others test what precedes code generation."""
 
 Routes = Callable[[str], Mapping[str, Runner]]
 """A backend's routes for a processor, with `main`. The baseline processor's name is empty."""
@@ -46,14 +46,14 @@ def for_processors(
     A level that the host lacks has routes too, which decline. So every host plans the same run.
     """
     plain = dict(routes_for(""))
-    tests = {route: runner.fpconform_applies for route, runner in plain.items()}
+    applies = {route: runner.fpconform_applies for route, runner in plain.items()}
     main = plain.pop("main")
     base = replace(about, function=main.function, build=main.build)
 
     def for_cpu(name: str) -> Runner:
         cpu = _find_processor(llvm, name)
         own = {  # They take the baseline processor's place, and so its cases.
-            on_processor(route, cpu): replace(runner, fpconform_applies=tests[route])
+            on_processor(route, cpu): replace(runner, fpconform_applies=applies[route])
             for route, runner in routes_for(cpu).items()
         }
         own.pop("main", None)

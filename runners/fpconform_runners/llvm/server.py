@@ -32,10 +32,11 @@ def loads_here(library: str) -> bool:
 
 
 def call(llvm: Llvm, library: Library, count: int, arrays: Sequence[NDArray[Any]]) -> None:
-    """As `native.call`."""
+    """Does what `native.call` does, in the library's server."""
     if _server(llvm, library.shared).has_ended:
         _server.cache_clear()
-    process, (*operands, out) = _server(llvm, library.shared), arrays
+    process = _server(llvm, library.shared)
+    *operands, out = arrays
     name = f"{library.prefix}run".encode().ljust(_LONGEST_NAME, b"\0")
     sizes = [array.nbytes for array in arrays] + [0] * (_MOST_ARRAYS - len(arrays))
     head = np.array([count, len(operands), *sizes], np.int64)

@@ -31,6 +31,11 @@ def storage(name: str) -> np.dtype[Any]:
     return np.dtype(f"u{(width(name) + 7) // 8}")
 
 
+def scale_type(case: Case) -> str:
+    """The format of the case's scales. A case may leave E8M0 unnamed."""
+    return case.scale_format or "f8E8M0FNU"
+
+
 def decoy(name: str, code: int) -> int:
     """A code of another magnitude, for the lanes around one that is under test."""
     return code ^ 1 << width(name) - 2
@@ -38,15 +43,16 @@ def decoy(name: str, code: int) -> int:
 
 def operand_bits(case: Case) -> dict[str, int]:
     """The width of each operand's codes, in the order of the kernel's arguments."""
-    x, scale = {"x": width(case.src)}, width(case.scale_format or "f8E8M0FNU")
+    x, scale = width(case.src), width(scale_type(case))
     if case.op in (*CASTS, *INTEGER_CASTS):
-        return x
+        return {"x": x}
     if case.op in ARITHMETIC:
-        return dict.fromkeys(ARITHMETIC[case.op], width(case.src))
+        return dict.fromkeys(ARITHMETIC[case.op], x)
     if case.op == "dot":
-        return {**x, "y": width(case.src2)}
-    second = {"y": width(case.src2), "y_scale": scale} if case.op in DOTS else {}
-    return {**x, "scale": scale, **second}
+        return {"x": x, "y": width(case.src2)}
+    if case.op in DOTS:
+        return {"x": x, "scale": scale, "y": width(case.src2), "y_scale": scale}
+    return {"x": x, "scale": scale}
 
 
 @lru_cache(maxsize=4096)

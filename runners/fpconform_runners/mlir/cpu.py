@@ -67,9 +67,10 @@ class Lowering:
         return out if places is None else out[places]
 
     def source(self, case: Case) -> Source:
-        to_llvm = self.pipeline.to_llvm
         if self.kernel:
-            return Source(*_users_kernel(case, self.kernel)[1:])
+            _, module, shape, to_llvm = _users_kernel(case, self.kernel)
+            return Source(module, shape, to_llvm)
+        to_llvm = self.pipeline.to_llvm
         if case.op not in DOTS:
             return Source(arith_kernel(case, self.shape), self.shape, to_llvm)
         if self.shape != Shape():
@@ -79,7 +80,7 @@ class Lowering:
         return Source(module, self.shape, TO_LOOPS + to_llvm)
 
     def on_route(self, route: str) -> "Lowering":
-        """Only scalars are optimised, since a sweep runs on them."""
+        """The lowering for a route. Only `main` is optimised, since sweeps run on it."""
         name, cpu = kernels.split_route(route)
         build = Build(self.build.fast and name == "main", cpu)
         return replace(self, shape=kernels.CPU_SHAPES[name], build=build)
@@ -128,24 +129,25 @@ _leaves_alone = lru_cache(_KEPT_KERNELS)(Llvm.leaves_alone)
 def _multiply(kernel: Runnable, dst: str, operands: dict[str, Bits]) -> Bits:
     matrices = list(map(np.ascontiguousarray, operands.values()))
     out = np.empty(len(operands["x"]) * len(operands["y"]), storage(dst))
-    kernel(len(out), [np.array([each.shape for each in matrices], np.int64), *matrices, out])
+    kernel(len(out), [np.array([matrix.shape for matrix in matrices], np.int64), *matrices, out])
     return out.reshape(len(operands["x"]), -1)
 
 
 @lru_cache(maxsize=4)
 def _compile(lowering: Lowering, case: Case) -> tuple[Runnable, Shape]:
     module, shape, to_llvm = lowering.source(case)
-    conversion, tool = lowering.pipeline.conversion, lowering.tool
+    conversion, tool = lowering.pipeline.conversion, lowering.tool or toolchain.llvm()
     for argument, text in lowering.missing.items():
         if text in module:
-            raise NotImplementedError(f"{(tool or toolchain.llvm()).name} cannot run {argument}")
+            raise NotImplementedError(f"{tool.name} cannot run {argument}")
     if lowering.kernel:
         alone = _users_kernel(case, lowering.kernel).alone
-        if _leaves_alone(tool or toolchain.llvm(), alone, conversion):
+        if _leaves_alone(tool, alone, conversion):
             raise NotImplementedError(UNCHANGED)
-    # As in the lit tests, a pipeline's limit is unsupported. Any other failure is an error.
+    # As in the lit tests, a known limit of the pipeline declines. Any other failure is an error.
     with declining(kernels.pipeline_limit):
-        if tool:
-            module, conversion = toolchain.optimize(module, (PORTABLE, *conversion), tool), ()
+        if lowering.tool:
+            module = toolchain.optimize(module, (PORTABLE, *conversion), tool)
+            conversion = ()
         llvm_ir = toolchain.translate(toolchain.optimize(module, conversion + to_llvm))
     return toolchain.runnable(llvm_ir, lowering.build), shape

@@ -39,8 +39,9 @@ def compute(case: Case, x: Bits, **others: Bits) -> Bits:
 
 @lru_cache(maxsize=4)
 def remembered(case: Case) -> dict[Row, int]:
-    """The case's answers so far. It is declined here, if even two plain rows do not fold."""
-    middle, count = 1 << width(case.src) - 2, len(ARITHMETIC[case.op])
+    """The case's answers so far. The first call declines it if two plain rows do not fold."""
+    middle = 1 << (width(case.src) - 2)
+    count = len(ARITHMETIC[case.op])
     probes = [(x, middle + 1, middle)[:count] for x in (middle + 2, middle + 3)]
     _require_folded(toolchain.optimize(folding_function(case, probes), PASSES))
     return {}

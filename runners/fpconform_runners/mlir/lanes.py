@@ -43,12 +43,17 @@ def arrange(operands: Mapping[str, Bits], shape: Shape) -> tuple[int, dict[str, 
     return vectors, {"x": spread, "scale": scales}, places
 
 
+def scale_owners(shape: Shape) -> Bits:
+    """For each lane of a flattened vector, the number of the scale that is broadcast to it."""
+    scales = shape.lanes if shape.scales is None else shape.scales
+    return np.broadcast_to(np.arange(prod(scales)).reshape(scales), shape.lanes).ravel()
+
+
 @cache
 def _readers(shape: Shape) -> Bits:
     """For each scale of a vector, the lanes that it is broadcast to."""
-    scales = shape.lanes if shape.scales is None else shape.scales
-    owners = np.broadcast_to(np.arange(prod(scales)).reshape(scales), shape.lanes)
-    return np.argsort(owners, axis=None, kind="stable").reshape(prod(scales), -1)
+    owners = scale_owners(shape)
+    return np.argsort(owners, kind="stable").reshape(owners.max() + 1, -1)
 
 
 def _blocks(scale: Bits, size: int) -> tuple[Bits, Bits, int]:

@@ -14,13 +14,16 @@ _MESSAGE = re.compile(r"^(?:within split at )?<stdin>:(\d+)\b.*\b(?:error|warnin
 
 
 def run_split(modules: Sequence[str], *command: str) -> dict[str, str | CompilerError]:
-    """Each module's output or error, unless it crashes. Each has a context of its own."""
+    """Each module's output or error. A module that crashes the tool is left out."""
     answers: dict[str, str | CompilerError] = {}
     while modules:
         outputs, errors = _run_until_crash(command, modules)
         for number, (module, output) in enumerate(zip(modules, outputs, strict=False)):
-            if bool(output) != (number in errors):
-                answers[module] = errors.get(number, output)
+            # A module with both an output and an error, or neither, is left to run alone.
+            if output and number not in errors:
+                answers[module] = output
+            elif not output and number in errors:
+                answers[module] = errors[number]
         modules = modules[len(outputs) + 1 :]
     return answers
 
@@ -28,8 +31,8 @@ def run_split(modules: Sequence[str], *command: str) -> dict[str, str | Compiler
 def _run_until_crash(
     command: Sequence[str], modules: Sequence[str]
 ) -> tuple[list[str], dict[int, CompilerError]]:
-    """The outputs of the modules that it finished, which are empty if they failed."""
-    pieces = [f"{modules[0]}\n", *(f"{_MARKER}\n{each}\n" for each in modules[1:])]
+    """The outputs of the modules that the tool finished, empty for a failure, and the errors."""
+    pieces = [f"{modules[0]}\n", *(f"{_MARKER}\n{module}\n" for module in modules[1:])]
     split = [*command, "-split-input-file", f"-output-split-marker={_MARKER}{_FLUSH}"]
     try:
         outputs, errors = _outputs(run_compiler(split, "".join(pieces))), {}
@@ -40,18 +43,20 @@ def _run_until_crash(
             raise
         outputs = _outputs(error.stdout)
     # A pass may print markers of its own.
-    return (outputs, errors) if len(outputs) == len(modules) else ([""] * len(modules), {})
+    if len(outputs) != len(modules):
+        return [""] * len(modules), {}
+    return outputs, errors
 
 
 def _outputs(printed: bytes) -> list[str]:
-    return [each.strip() for each in printed.decode(errors="replace").split(_MARKER)]
+    return [output.strip() for output in printed.decode(errors="replace").split(_MARKER)]
 
 
 def errors_by_piece(error: CompilerError, pieces: Sequence[str]) -> dict[int, CompilerError]:
-    """By number, for the pieces of an input. Empty after a crash, or an error with no place."""
+    """Each piece's errors, by its number. Empty after a crash, or an error with no place."""
     if error.crashed:
         return {}
-    starts = list(accumulate((each.count("\n") for each in pieces), initial=1))
+    starts = list(accumulate((piece.count("\n") for piece in pieces), initial=1))
     lines: dict[int, list[str]] = defaultdict(list)
     number = None
     for line in error.stderr.splitlines(keepends=True):

@@ -21,7 +21,7 @@ _HOW_TO_GET = (
 
 APFLOAT_LIBRARY = "mlir_apfloat_wrappers"
 _LIBRARIES = {APFLOAT_LIBRARY: "@_mlir_apfloat", "mlir_c_runner_utils": "@memrefCopy"}
-"""Each with what a module that needs it refers to."""
+"""MLIR's run-time libraries, each with a symbol that shows that a module needs it."""
 
 
 @cache

@@ -41,13 +41,17 @@ def compress(x: Any, tensor_scale: Any = None, *, name: str) -> tuple[Any, Any]:
     if name in FP8_TILES:
         return state["weight"], state["weight_scale"].float()
     data = state[_data_name(scheme)]
-    return _regrouped(data, 8, 6) if scheme.weights.num_bits == 6 else data, state["weight_scale"]
+    if scheme.weights.num_bits == 6:
+        data = _regrouped(data, 8, 6)
+    return data, state["weight_scale"]
 
 
 def decompress(x: Any, scale: Any, tensor_scale: Any = None, *, name: str) -> Any:
     compressor, scheme = _compressor(name)
-    if scheme.weights.num_bits < 8:
-        x = _regrouped(x, 6, 8) if scheme.weights.num_bits == 6 else x.view(torch.uint8)
+    if scheme.weights.num_bits == 6:
+        x = _regrouped(x, 6, 8)
+    elif scheme.weights.num_bits == 4:
+        x = x.view(torch.uint8)
     if scale.dtype == torch.float8_e8m0fnu:
         scale = scale.view(torch.uint8)
     state = {_data_name(scheme): x, "weight_scale": scale, **_global_scale(tensor_scale)}
@@ -67,12 +71,12 @@ def _data_name(scheme: Any) -> str:
 
 
 def _global_scale(tensor_scale: Any) -> dict[str, Any]:
-    """It holds the reciprocal."""
+    """The library's global scale is the reciprocal of the tensor scale."""
     return {} if tensor_scale is None else {"weight_global_scale": 1 / tensor_scale.flatten()}
 
 
 def _extremes(x: Any, rows: int, columns: int) -> tuple[Any, Any]:
-    """The library leaves these to an observer. They stay in the weight's type, as its own do."""
+    """Each tile's minimum and maximum, in the weight's type, like the library's observers."""
     rows, columns = rows or x.shape[0], columns or x.shape[1]
     padded = torch.nn.functional.pad(x, (0, -x.shape[1] % columns, 0, -x.shape[0] % rows))
     tiles = padded.unflatten(1, (-1, columns)).unflatten(0, (-1, rows))
@@ -91,7 +95,12 @@ def _parts() -> Iterator[Any]:
     schemes = [
         ("MXFP4", "mx.even", "e2m1", 32),
         ("MXFP6A16", "mx.even", "e2m3", 32),
-        ("MXFP8", "mx.rceil", "e4m3fn", 32),  # The nearest rule: it rounds amax as for FP4.
+        (
+            "MXFP8",
+            "mx.rceil",
+            "e4m3fn",
+            32,
+        ),  # The closest rule: the library rounds amax as for FP4.
         ("NVFP4", "nvfp4", "e2m1", 16),
         *((name, f"fp8.{name}", "e4m3fn", 128 if name == "1x128" else 1) for name in FP8_TILES),
     ]

@@ -47,7 +47,7 @@ def _raw(values: Any) -> np.ndarray:
 
 
 def _amax(tensor_scale: np.ndarray | None) -> Any:
-    """Its global scale is the tensor's maximum."""
+    """MLX's global scale is the tensor's maximum."""
     return None if tensor_scale is None else mx.array(tensor_scale.squeeze() * _LARGEST_NVFP4)
 
 
@@ -59,12 +59,13 @@ def _parts() -> Iterator[Any]:
     ):
         on_numpy = partial(adapt, library="numpy", multiples={"k": k})
         yield on_numpy(partial(quantize, mode=mode), op=f"tensor.quantize.{recipe}", dst=element)
-        inverse = f"tensor.dequantize.{recipe.removesuffix('.rceil')}"
-        # Under a global scale it returns f32, whatever `dtype` asks for.
+        family = recipe.removesuffix(".rceil")
+        inverse = f"tensor.dequantize.{family}"
+        # Under a global scale MLX returns f32, whatever `dtype` asks for.
         for dst in ["f32"] if mode == "nvfp4" else WIDE:
             dequantiser = partial(dequantize, mode=mode, dst=dst)
             yield on_numpy(dequantiser, op=inverse, src=element, dst=dst)
-        multiply, dot = partial(product, mode=mode), f"{recipe.removesuffix('.rceil')}.dot"
+        multiply, dot = partial(product, mode=mode), f"{family}.dot"
         for dst in WIDE:
             yield on_numpy(multiply, op=dot, src=element, dst=dst, activations=dst)
 

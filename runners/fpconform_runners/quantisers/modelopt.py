@@ -15,7 +15,7 @@ torch.set_num_threads(1)  # -j decides how many cores are used.
 
 
 def mxfp4(x: Any) -> tuple[Any, Any]:
-    """It cuts the flattened tensor into blocks. Each of ours gets its first element's scale."""
+    """ModelOpt cuts the flattened tensor. A row's block takes the scale of its first element."""
     if x.numel() % 32:
         raise NotImplementedError("ModelOpt's MXFP4 needs M times K to be a multiple of 32")
     tensor, scales = qtensor().MXFP4QTensor.quantize(x, 32)
@@ -29,7 +29,7 @@ def mxfp8(x: Any) -> tuple[Any, Any]:
 
 
 def nvfp4(x: Any, tensor_scale: Any) -> tuple[Any, Any]:
-    """It pads the data to whole blocks."""
+    """ModelOpt pads the data to whole blocks, so the padding is cut off."""
     tensor, scales, _ = qtensor().NVFP4QTensor.quantize(x, 16, None, tensor_scale.squeeze())
     return tensor._quantized_data[:, : x.shape[1] // 2], scales
 

@@ -1,6 +1,7 @@
 """The torchao backend's whole tensors and products, through `fpconform.adapt`."""
 
 from functools import cache, partial
+from math import ceil
 from typing import Any
 
 import torch
@@ -77,7 +78,7 @@ def dequantize(case: Case, x: Any, scale: Any, tensor_scale: Any = None) -> Any:
 
 def product(case: Case, x: Any, y: Any, scale: Any, y_scale: Any) -> Any:
     left, right = _blocks(case, case.src, x, scale), _blocks(case, case.src2, y, y_scale).t()
-    # It tells a transpose by its not being contiguous, and so unpacks one row of FP4 along N.
+    # torchao infers a transpose from strides. A single row is contiguous either way.
     if right.shape != (left.shape[1], len(y)):
         raise NotImplementedError("torchao's MXTensor cannot transpose one row of FP4")
     return torch.mm(left, right)
@@ -95,7 +96,7 @@ def fp8_product(case: Case, x: Any, y: Any, scale: Any, y_scale: Any) -> Any:
 
 
 def weight_only_product(x: Any, y: Any, y_scale: Any) -> Any:
-    """With blocks on both sides it would call a Triton kernel, which needs a GPU."""
+    """With blocks on both sides torchao would call a Triton kernel, which needs a GPU."""
     return torch.nn.functional.linear(x, Float8Tensor(y, y_scale, [128, 128], dtype=x.dtype))
 
 
@@ -104,8 +105,8 @@ def _blocks(case: Case, element: str, data: Any, scale: Any, tensor_scale: Any =
     wide, swizzled = dtype(WIDE[case.dst]), _is_swizzled(case)
     if data.dtype == torch.float4_e2m1fn_x2:
         data = data.view(torch.uint8)
-    if swizzled:  # It stores each tile of 128 rows as 32.
-        scale = scale.view(32 * -(-len(data) // 128), -1)
+    if swizzled:  # torchao stores each tile of 128 rows as 32 rows.
+        scale = scale.view(32 * ceil(len(data) / 128), -1)
     if "nvfp4" in case.op:
         per_tensor = None if tensor_scale is None else tensor_scale.squeeze()
         return NVFP4Tensor(data, scale, 16, wide, per_tensor, is_swizzled_scales=swizzled)

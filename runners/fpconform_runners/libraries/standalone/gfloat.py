@@ -41,5 +41,5 @@ def cast(
 def block_scale(x: np.ndarray, source: FormatName, element: FormatName) -> np.ndarray:
     with np.errstate(all="ignore"):
         blocks = gfloat.decode_ndarray(format_info(source), x.astype(np.uint64))
-        scales = [gfloat.compute_scale_amax(format_info(element).emax, each) for each in blocks]
+        scales = [gfloat.compute_scale_amax(format_info(element).emax, block) for block in blocks]
         return encode(np.array(scales), "ocp_e8m0", "TiesToEven", saturate=False)

@@ -52,9 +52,9 @@ def cast_constant(x: np.ndarray, source: str, target: str) -> np.ndarray:
 
 @lru_cache(maxsize=1)
 def jitted(name: str, x_type: str, y_type: str, target: str) -> Any:
-    """One for each case, so that the last one's programs, of a megabyte for each shape, are freed.
+    """A product that contracts the last axis of both operands, so that neither is transposed.
 
-    It contracts the last axis of both operands, so that neither is transposed first.
+    Only the latest is cached, since XLA keeps a program of a megabyte for each shape.
     """
     options = {
         "dimension_numbers": (((1,), (1,)), ((), ())),

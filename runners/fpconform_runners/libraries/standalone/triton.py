@@ -127,7 +127,7 @@ def tiles_for(m: int, n: int, k: int) -> tuple[int, int, int]:
 
 
 def padded(codes: np.ndarray, rows: int, columns: int) -> np.ndarray:
-    """With zeros, up to whole tiles of this size."""
+    """The codes, padded with zeros to whole tiles of this size."""
     return np.pad(codes, [(0, -len(codes) % rows), (0, -codes.shape[1] % columns)])
 
 

@@ -31,7 +31,7 @@ class IntrinsicModel:
         try:
             want = self._expected(operands, index, old=0)
         except InputError:
-            # Unless this raises too, the index is a reserved one, and anything may happen.
+            # If index 0 works, the given index is a reserved one, and anything may happen.
             want = self._expected(operands, 0, old=0)
             want.match[...], want.bits[...] = Match.UNSPECIFIED, 0
         first = pack(want.bits, self.dst)

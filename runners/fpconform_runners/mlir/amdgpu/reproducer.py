@@ -13,9 +13,16 @@ from fpconform.kernels import Pipeline, Shape
 from fpconform_runners.common.cases import Case
 from fpconform_runners.common.templates import render
 from fpconform_runners.llvm.native import Build
-from fpconform_runners.mlir.amdgpu.routes import ROCDL, SHAPES, built_in_profile
-from fpconform_runners.mlir.arith import storage, width, without_loop
-from fpconform_runners.mlir.lanes import Bits
+from fpconform_runners.mlir.amdgpu.routes import (
+    OPERAND_ORDER,
+    ROCDL,
+    SHAPES,
+    WAVE,
+    built_in_profile,
+    expected_on_chip,
+)
+from fpconform_runners.mlir.arith import scale_type, storage, width, without_loop
+from fpconform_runners.mlir.lanes import Bits, scale_owners
 from fpconform_runners.mlir.reproducers.passes import error_test
 
 # A host's own instruction for bf16 may flush subnormals, and its library may lack the function.
@@ -23,8 +30,6 @@ _EXPAND_OPTIONS = "include-f8e8m0=true include-bf16=true"
 
 _SIGNATURE = re.compile(r"func\.func @convert\((.*?)\) -> (\S+)")
 _PARAMETER = re.compile(r"%\w+: ([^,]+)")
-_OPERAND_ORDER = ("x", "scale", "seed", "old")
-_WAVE = 32
 _READS_OTHER_LANES = ("amdgpu.scaled_ext_packed8", "amdgpu.scaled_ext_packed16")
 
 # Every narrow format has these values. With two odd periods, no word or row repeats another.
@@ -38,17 +43,17 @@ class _Call(NamedTuple):
     title: str
 
     operands: Mapping[str, Bits]
-    """As @convert takes them."""
+    """The operands as @convert takes them."""
 
     expected: fpconform.Expected
-    """Its first row has the call's results."""
+    """The model's answers, whose first row has the call's results."""
 
 
 def reproducer(case: Case, wrong: Any) -> tuple[str, str, bool]:
     if case.profile != built_in_profile(case):
         raise NotImplementedError("the test's instructions follow a built-in profile")
     module, (conversion, to_llvm) = _lowering(case, wrong.route)
-    row = {name: wrong.operands[name] for name in _OPERAND_ORDER if name in wrong.operands}
+    row = {name: wrong.operands[name] for name in OPERAND_ORDER if name in wrong.operands}
     if case.op.startswith("amdgpu."):
         calls = _calls_on_words(case, row)
     else:
@@ -60,7 +65,7 @@ def reproducer(case: Case, wrong: Any) -> tuple[str, str, bool]:
     types = dict(zip(row, _PARAMETER.findall(signature[1]), strict=True))
     text = render(
         "mlir/amdgpu/reproducer.mlir",
-        passes=[kernels.for_lit([each]) for each in conversion + to_llvm],
+        passes=[kernels.for_lit([argument]) for argument in conversion + to_llvm],
         scale_sel=case.index if case.op in _READS_OTHER_LANES else None,
         convert=convert,
         stand_ins=kernels.stand_ins(case),
@@ -105,18 +110,17 @@ def _calls_on_words(case: Case, row: Mapping[str, tuple[int, ...]]) -> list[_Cal
         rows["The same, under four different scales."] = {**row, "scale": (_FOUR_ORDINARY_SCALES,)}
     calls = []
     for title, words in rows.items():
-        operands = {name: np.array(each, np.uint32) for name, each in words.items()}
-        wave = {name: np.tile(each, (_WAVE, 1)).squeeze() for name, each in operands.items()}
-        calls.append(_Call(title, operands, _expected(case, wave)))
+        operands = {name: np.array(given, np.uint32) for name, given in words.items()}
+        wave = {name: np.tile(bits, (WAVE, 1)).squeeze() for name, bits in operands.items()}
+        calls.append(_Call(title, operands, expected_on_chip(case, wave)))
     return calls
 
 
 def _calls_on_lanes(case: Case, row: Mapping[str, tuple[int, ...]], shape: Shape) -> list[_Call]:
-    """A report does not say which lane was wrong, or what its neighbours held."""
-    dimensions = shape.lanes if shape.scales is None else shape.scales
-    owners = np.broadcast_to(np.arange(prod(dimensions)).reshape(dimensions), shape.lanes).ravel()
-    counts = {"x": len(owners), "scale": prod(dimensions)}
-    formats = {"x": case.src, "scale": case.scale_format or "f8E8M0FNU"}
+    """Whole vectors, since a report does not say which lane was wrong or what was beside it."""
+    owners = scale_owners(shape)
+    counts = {"x": len(owners), "scale": owners.max() + 1}
+    formats = {"x": case.src, "scale": scale_type(case)}
     failing = {name: np.full(counts[name], row[name][0], storage(formats[name])) for name in row}
     vectors = {"The failing input, in every lane.": failing}
     if len(owners) > 1:
@@ -124,8 +128,10 @@ def _calls_on_lanes(case: Case, row: Mapping[str, tuple[int, ...]], shape: Shape
         vectors["Neighbours that differ, to show which lane gets what."] = ordinary
     calls = []
     for title, operands in vectors.items():
-        lanes = {name: each[owners] if name == "scale" else each for name, each in operands.items()}
-        calls.append(_Call(title, operands, _expected(case, lanes)))
+        lanes = dict(operands)
+        if "scale" in lanes:
+            lanes["scale"] = lanes["scale"][owners]
+        calls.append(_Call(title, operands, expected_on_chip(case, lanes)))
     return calls
 
 
@@ -137,7 +143,7 @@ def _ordinary(case: Case, owners: Bits, *, is_scaled: bool) -> dict[str, Bits]:
     exponents = np.resize(_ORDINARY_EXPONENTS, owners.max() + 1)
     if width(case.dst) <= 8:
         values = np.ldexp(values, exponents[owners])
-    if case.scale_format in ("", "f8E8M0FNU"):
+    if scale_type(case) == "f8E8M0FNU":
         scale = (exponents + _SCALE_BIAS).astype(np.uint8)
     else:
         scale = _codes(np.ldexp(1.0, exponents), case.scale_format)
@@ -145,26 +151,13 @@ def _ordinary(case: Case, owners: Bits, *, is_scaled: bool) -> dict[str, Bits]:
 
 
 def _codes(values: Bits, format_name: str) -> Bits:
-    """For values that the format holds exactly."""
+    """The codes of values that the format holds exactly."""
     in_f32 = values.astype(np.float32).view(np.uint32)
     if width(format_name) <= 8:
         return fpconform.expected("truncf", "f32", format_name, in_f32).bits
     if format_name == "bf16":
         return (in_f32 >> 16).astype(np.uint16)
     return values.astype(f"float{width(format_name)}").view(storage(format_name))
-
-
-def _expected(case: Case, operands: Mapping[str, Any]) -> fpconform.Expected:
-    return fpconform.expected(
-        case.op,
-        case.src,
-        case.dst,
-        profile=case.profile,
-        rounding=case.rounding,
-        scale_format=case.scale_format,
-        index=case.index,
-        **operands,
-    )
 
 
 def _sizes(integer_type: str) -> list[int]:
@@ -189,7 +182,7 @@ def _patterns(expected: fpconform.Expected, bits: int, nans: Any) -> list[str]:
 
     # A wave's rows are all alike, and the test stands for the first.
     row = 0 if expected.bits.ndim > 1 else slice(None)
-    columns = (each[row].tolist() for each in (expected.match, expected.bits, expected.other))
+    columns = (column[row].tolist() for column in (expected.match, expected.bits, expected.other))
     patterns = []
     for match, code, other in zip(*columns, strict=True):
         if match == Match.EXACT:

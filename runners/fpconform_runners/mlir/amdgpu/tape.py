@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from math import ceil
 
 import numpy as np
 
@@ -31,11 +32,11 @@ _INDEX_WEIGHTS = np.array([1, 4], np.uint32)
 _MOST_RUNS = 16
 _REMEMBERED_BYTES = 1 << 23
 _MOST_RECORDS_KEPT = 1 << 14
-_READS_OTHER_LANES = "scale."  # How the names of those intrinsics start.
+_READS_OTHER_LANES = "scale."  # The prefix of those intrinsics' names.
 
 
 def _words(llvm_type: str) -> int:
-    return -(-LlvmType.parse(llvm_type).bits // 32)
+    return ceil(LlvmType.parse(llvm_type).bits / 32)
 
 
 @dataclass(frozen=True)
@@ -115,24 +116,26 @@ class _Tape:
             sites = np.flatnonzero(indices == index)
             # Site by site, so that the lanes of a wave stay together.
             records = self.records.swapaxes(0, 1)[sites].reshape(-1, self.stub.record_words)
-            words = self._recalled(records, index).reshape(len(sites), len(self.records), 2, -1)
+            words = self._cached_answers(records, index).reshape(
+                len(sites), len(self.records), 2, -1
+            )
             self.answers[:, :, sites] = words.swapaxes(0, 2)
         return True
 
-    def _recalled(self, records: Bits, index: int) -> Bits:
-        """`_asked`, from memory if it can: replays are many short calls of earlier inputs."""
+    def _cached_answers(self, records: Bits, index: int) -> Bits:
+        """`_model_answers`, cached, since replays are many short calls of earlier inputs."""
         if self.stub.name.startswith(_READS_OTHER_LANES) or len(records) > _MOST_RECORDS_KEPT:
-            return self._asked(records, index)
+            return self._model_answers(records, index)
         known, keys = _known_answers(self.model, index), _rows_as_bytes(records)
         with suppress(KeyError):
             return np.frombuffer(b"".join([known[key] for key in keys]), np.uint32)
-        answers = self._asked(records, index)
+        answers = self._model_answers(records, index)
         if len(known) > _MOST_RECORDS_KEPT:
             known.clear()
         known.update(zip(keys, _rows_as_bytes(answers), strict=True))
         return answers
 
-    def _asked(self, records: Bits, index: int) -> Bits:
+    def _model_answers(self, records: Bits, index: int) -> Bits:
         """For each record, the words of both its answers."""
         columns = self.stub.columns.items()
         operands = {role: records[:, column] for role, column in columns if role != "index"}
@@ -184,14 +187,14 @@ class Program:
     def outcomes(self, rows: int, operands: Sequence[Bits], blank: Bits) -> list[Bits]:
         """The output, and a second one if the IR or the model leaves any value open."""
         # Most kernels are the same with saturate-fp8-truncf as without, and get the same calls.
-        key = hashlib.sha256(b"".join(each.tobytes() for each in operands)).digest()
+        key = hashlib.sha256(b"".join(array.tobytes() for array in operands)).digest()
         if key in self._remembered:
             return self._remembered[key]
-        tapes = [_Tape(self.library, *each, rows) for each in self.models.items()]
+        tapes = [_Tape(self.library, stub, model, rows) for stub, model in self.models.items()]
         outputs = [self._settle(rows, [*operands, blank.copy()], tapes, 0)]
         if self._has_undefined or any(not np.array_equal(*tape.answers) for tape in tapes):
             outputs.append(self._settle(rows, [*operands, blank.copy()], tapes, 1))
-        self._room -= sum(each.nbytes for each in outputs)
+        self._room -= sum(output.nbytes for output in outputs)
         if self._room > 0:
             self._remembered[key] = outputs
         return outputs
@@ -202,7 +205,7 @@ class Program:
             for tape in tapes:
                 tape.rewind(choice)
             call(self.library, rows, arrays)
-            asked = [tape.answer() for tape in tapes]
-            if not any(asked):
+            changed = [tape.answer() for tape in tapes]  # A list, so that every tape is answered.
+            if not any(changed):
                 return arrays[-1]
         raise RuntimeError(f"the instructions' operands still change after {_MOST_RUNS} runs")

@@ -64,7 +64,8 @@ class _Operand(NamedTuple):
         """The lanes of a constant that match `word`."""
         if self.text.startswith("<"):
             return [bool(re.search(word, lane)) for lane in self.text.split(",")]
-        return [not self.text.startswith("%") and bool(re.search(word, self.text))] * self.type.size
+        is_constant = not self.text.startswith("%")
+        return [is_constant and bool(re.search(word, self.text))] * self.type.size
 
 
 def with_chosen_values(llvm_ir: str) -> tuple[str, bool]:
@@ -112,8 +113,11 @@ class _Body:
     def _follow(
         self, name: str, opcode: str, operands: list[_Operand], last_type: LlvmType
     ) -> LlvmType | None:
-        """Note the result's poison. Returns its type if that is not just moved from an operand."""
-        given = [self._poison.get(each.text) or each.lanes_with("poison") for each in operands]
+        """Record the result's poisoned lanes. Returns its type, if the instruction makes poison.
+
+        Poison that is only moved from an operand has its chosen bits already.
+        """
+        given = [self._poisoned_lanes(operand) for operand in operands]
         result, lanes, is_new = operands[0].type, [False], True
         place = int(operands[-1].text) if operands[-1].text.isdigit() else None
         if opcode == "insertelement" and place is not None:
@@ -125,7 +129,7 @@ class _Body:
         elif opcode == "shufflevector":
             places, sources = _mask(operands[2]), given[0] + given[1]
             result, is_new = LlvmType(result.element, len(places)), None in places
-            lanes = [each is None or sources[each] for each in places]
+            lanes = [lane is None or sources[lane] for lane in places]
         elif opcode == "bitcast":
             by_bit = [lane for lane in given[0] for _ in range(result.bits // result.size)]
             result, width = last_type, last_type.bits // last_type.size
@@ -138,6 +142,9 @@ class _Body:
         self._poison[name] = lanes
         return result if is_new else None
 
+    def _poisoned_lanes(self, operand: _Operand) -> _Lanes:
+        return self._poison.get(operand.text) or operand.lanes_with("poison")
+
     def _filled(self, type_: LlvmType, value: str, lanes: _Lanes) -> str:
         """An instruction that gives `value`, with the chosen bits in those lanes."""
         if type_ not in self._fills:
@@ -147,7 +154,9 @@ class _Body:
         fill = f"{type_} {self._fills[type_]}"
         if all(lanes):
             return f"freeze {fill}"
-        mask = ", ".join(f"i32 {lane + type_.size * filled}" for lane, filled in enumerate(lanes))
+        # A shuffle numbers the lanes of its second operand after those of the first.
+        picks = [lane + type_.size if filled else lane for lane, filled in enumerate(lanes)]
+        mask = ", ".join(f"i32 {pick}" for pick in picks)
         return f"shufflevector {type_} {value}, {fill}, <{type_.size} x i32> <{mask}>"
 
     def _at_entry(self, instruction: str) -> str:

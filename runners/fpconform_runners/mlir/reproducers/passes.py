@@ -8,7 +8,7 @@ from fpconform.kernels import CPU_SHAPES, for_lit, split_route
 from fpconform_runners.common.cases import Case
 from fpconform_runners.common.templates import render
 from fpconform_runners.llvm.native import Build
-from fpconform_runners.mlir.arith import decoy, operand_bits, width, without_loop
+from fpconform_runners.mlir.arith import decoy, operand_bits, scale_type, width, without_loop
 from fpconform_runners.mlir.cpu import FOLD_ROUTE, Lowering
 from fpconform_runners.mlir.reproducers import for_fold
 from fpconform_runners.mlir.toolchain import APFLOAT_LIBRARY
@@ -23,14 +23,17 @@ def for_answer(case: Case, wrong: Any, default: str = _LLVM_22_EXPAND) -> tuple[
     lowering = _lowering(wrong, default)
     module, shape, to_llvm = lowering.source(Case.of(case))
     conversion = _conversion(lowering, wrong)
-    formats = dict.fromkeys(wrong.operands, case.src) | {"scale": case.scale_format or "f8E8M0FNU"}
+    formats = dict.fromkeys(wrong.operands, case.src) | {"scale": scale_type(case)}
+    libraries = ["mlir_c_runner_utils"]
+    if "apfloat" in conversion:
+        libraries.append(APFLOAT_LIBRARY)
     text = render(
         "mlir/reproducers/execute.mlir",
         convert=without_loop(module),
         conversion=conversion,
         to_llvm=for_lit(to_llvm),
         target=for_lit(lowering.build.target),
-        libraries=("mlir_c_runner_utils", *([APFLOAT_LIBRARY] if "apfloat" in conversion else [])),
+        libraries=libraries,
         dimensions=shape.lanes,
         lanes=prod(shape.lanes) if shape.lanes else 0,
         operand_bits=operand_bits(case),
@@ -54,14 +57,16 @@ def for_error(case: Case, failure: Any) -> tuple[str, str]:
 def error_test(
     module: str, conversion: str, to_llvm: tuple[str, ...], build: Build, tool: str
 ) -> tuple[str, str]:
-    """A test that runs the tools up to `tool`. Only LLVM's own get the loop around the kernel."""
-    stages = [f"{conversion} %s", f"mlir-opt {for_lit(to_llvm)}", "mlir-translate -mlir-to-llvmir"]
+    """A test that runs the tools up to `tool`. Only opt and llc get the kernel's loop."""
+    stages = [f"{conversion} %s", f"mlir-opt {for_lit(to_llvm)}"]
+    if tool in ("mlir-translate", "opt", "llc"):
+        stages.append("mlir-translate -mlir-to-llvmir")
     if tool in ("opt", "llc"):
         if build.fast:
             stages.append("opt -O2")
         stages.append(f"llc {for_lit(build.for_llc)}")
     else:
-        stages, module = stages[: 3 if tool == "mlir-translate" else 2], without_loop(module)
+        module = without_loop(module)
     return "mlir", "// RUN: " + " \\\n// RUN: | ".join(stages) + f" -o /dev/null\n\n{module}"
 
 
