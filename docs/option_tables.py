@@ -34,8 +34,9 @@ def _rows_by_command() -> dict[str, dict[str, str]]:
     for name in fpconform.list_commands(context):
         command = fpconform.get_command(context, name)
         assert command
-        options = [each for each in command.params if isinstance(each, click.Option)]
-        rows[name] = {each.opts[0]: _row(each, context) for each in options if not each.hidden}
+        options = [param for param in command.params if isinstance(param, click.Option)]
+        shown = [option for option in options if not option.hidden]
+        rows[name] = {option.opts[0]: _row(option, context) for option in shown}
     return rows
 
 
@@ -48,7 +49,7 @@ def with_current_tables(page: str) -> str:
         shared = {
             option: row
             for option, row in unlisted[names[0]].items()
-            if all(option in unlisted[each] for each in names)
+            if all(option in unlisted[name] for name in names)
         }
         for name in names:
             unlisted[name] = {key: row for key, row in unlisted[name].items() if key not in shared}

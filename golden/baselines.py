@@ -50,11 +50,16 @@ LLVMS = {
 TORCHES = ("torch < 2.13", "torch >= 2.13")
 """The ranges of versions that have a profile each. A run remakes that of the installed torch."""
 
-_SUITES: list[dict[str, Any]] = [{"suite": name} for name in ("smoke", "edges", "exhaustive")]
-_INTEGERS = [{**each, "op": ["?itofp", "fpto?i"]} for each in _SUITES]
-_PRODUCTS = [{**each, "op": "*dot"} for each in _SUITES]
-_FP8_PRODUCTS = [{**each, "op": "fp8.dot.*"} for each in _SUITES]
-_PRODUCTS_INTO_FP8 = [{**each, "op": "dot", "dst": ["e5m2", "e4m3fn"]} for each in _SUITES[1:]]
+
+def _in_each_suite(**options: Any) -> list[dict[str, Any]]:
+    return [{"suite": name, **options} for name in ("smoke", "edges", "exhaustive")]
+
+
+_SUITES = _in_each_suite()
+_INTEGERS = _in_each_suite(op=["?itofp", "fpto?i"])
+_PRODUCTS = _in_each_suite(op="*dot")
+_FP8_PRODUCTS = _in_each_suite(op="fp8.dot.*")
+_PRODUCTS_INTO_FP8 = _in_each_suite(op="dot", dst=["e5m2", "e4m3fn"])[1:]
 _ELEMENTWISE = [
     "addf",
     "subf",
@@ -68,13 +73,13 @@ _ELEMENTWISE = [
     "cmpf",
 ]
 _MATH = ["sqrt", "rsqrt", "exp", "exp2", "log", "log2", "tanh"]
-_ARITHMETIC = [{**each, "op": [*_ELEMENTWISE, *_MATH]} for each in _SUITES]
-_WITH_FMA = [{**each, "op": [*each["op"], "fma"]} for each in _ARITHMETIC]
+_ARITHMETIC = _in_each_suite(op=[*_ELEMENTWISE, *_MATH])
+_WITH_FMA = _in_each_suite(op=[*_ELEMENTWISE, *_MATH, "fma"])
 _COMPILED_ARITHMETIC = [*_WITH_FMA[:2], {**_WITH_FMA[2], "src": ["e2m1", "e5m2", "e4m3fn"]}]
 _ROUNDED_UPWARD = {"op": ["addf", "mulf"], "src": "e4m3fn", "rounding": "upward"}
 _MLIR_ARITHMETIC = [*_COMPILED_ARITHMETIC, _ROUNDED_UPWARD]
 _ROUNDED_DOWNWARD = {"op": ["addf", "subf"], "src": "e2m1", "rounding": "downward"}
-_TENSORS = [{**each, "op": "tensor.*"} for each in _SUITES]
+_TENSORS = _in_each_suite(op="tensor.*")
 _INTO_E8M0 = {"op": ["truncf", "convert"], "dst": "f8E8M0FNU", "rounding": "all"}
 _LOWERING_FOLDERS = ("amdgpu", "nvvm")
 _OFFERED_ENTRY = re.compile(r"^  \{ case = .*", re.MULTILINE)
@@ -127,9 +132,8 @@ def remake_backend(name: str, old: Baseline, folder: Path, only: Only) -> Baseli
     failed: set[Key] = set()
     kept = dict(old.known) if only else {}
     for options in runs_of(name, only):
-        for case in fpconform.check_backend(
-            subject, write_baseline=path, timeout=0, **options
-        ).cases:
+        report = fpconform.check_backend(subject, write_baseline=path, timeout=0, **options)
+        for case in report.cases:
             key = Key(case["id"], case["route"], case["coverage"])
             kept.pop(key, None)
             if case["status"] in ("fail", "error"):
@@ -143,19 +147,12 @@ def remake_backend(name: str, old: Baseline, folder: Path, only: Only) -> Baseli
 
 def remake_lit(old: Baseline, folder: Path) -> Baseline:
     """The tests of a lowering that fail. The others take their entries from a backend's."""
-    generate = [
-        sys.executable,
-        "-m",
-        "fpconform",
-        "generate",
-        "--suite=edges",
-        "--emit=mlir",
-        "-j1",
-    ]
-    subprocess.run([*generate, "-o", folder / "out"], check=True, stdout=subprocess.DEVNULL)
+    generate = [sys.executable, "-m", "fpconform", "generate"]
+    options = ["--suite=edges", "--emit=mlir", "-j1", "-o", str(folder / "out")]
+    subprocess.run([*generate, *options], check=True, stdout=subprocess.DEVNULL)
     results = folder / "results.json"
     lit = [str(Path(sys.executable).with_name("lit")), "-j", "1", "-o", str(results)]
-    tests = [each for each in (folder / "out/mlir").iterdir() if each.name in _LOWERING_FOLDERS]
+    tests = [path for path in (folder / "out/mlir").iterdir() if path.name in _LOWERING_FOLDERS]
     subprocess.run([*lit, *tests], check=False, stdout=subprocess.DEVNULL)
 
     backend, known = load_backend("mlir-amdgpu"), {}
@@ -195,28 +192,32 @@ def _remake_here(name: str, old: Baseline, llvm: str, only: Only) -> Baseline:
 
 
 def _remake_for_each_llvm(name: str, old: Baseline, only: Only) -> Baseline:
-    """Each in a process of its own, since a runner keeps the installation that it found."""
+    """Each LLVM gets a process of its own, since a runner keeps the installation that it found."""
     olds = {condition: old.plus(old.only.get(condition, old)) for condition in LLVMS}
     with ProcessPoolExecutor(len(LLVMS), max_tasks_per_child=1) as pool:
         running = {
             condition: pool.submit(_remake_here, name, olds[condition], llvm, only)
             for condition, llvm in LLVMS.items()
         }
-    wholes = {condition: each.result() for condition, each in running.items()}
+    wholes = {condition: future.result() for condition, future in running.items()}
     common = reduce(Baseline.shared_with, wholes.values())
     return replace(common, only={key: whole.less(common) for key, whole in wholes.items()})
 
 
 def _remake_for_this_torch(old: Baseline, only: Only) -> Baseline:
     tools = {"torch": metadata.version("torch")}
-    (condition,) = [each for each in TORCHES if holds(each, tools)]
+    (condition,) = [versions for versions in TORCHES if holds(versions, tools)]
     part = _remake_here("torch", old.for_tools(tools), TRUNK, only)
     return Baseline(only={**old.only, condition: part})
 
 
 def entries(baseline: Baseline) -> list[tuple[Key, Known]]:
-    """For every version."""
-    return [each for part in (baseline, *baseline.only.values()) for each in part.known.items()]
+    """The baseline's entries for every version."""
+    return [entry for part in (baseline, *baseline.only.values()) for entry in part.known.items()]
+
+
+def _reasons(baseline: Baseline) -> set[str]:
+    return {entry.reason for _, entry in entries(baseline)}
 
 
 def remake(name: str, only: Only) -> set[str]:
@@ -233,7 +234,7 @@ def remake(name: str, only: Only) -> set[str]:
         new = _remake_here(name, old, TRUNK, only)
     path.write_text(baseline_text(new), encoding="utf-8")
     print(f"{name}: {len(entries(new)):,} entries, {time.monotonic() - started:.0f} s", flush=True)
-    return {each.reason for _, each in entries(new)} - {each.reason for _, each in entries(old)}
+    return _reasons(new) - _reasons(old)
 
 
 def fault_lists() -> str:

@@ -60,11 +60,12 @@ def variant_rows(variant: Variant) -> Iterator[list[str]]:
     if variant.option == "rounding":
         options["op"] = operations  # Otherwise --rounding leaves the widenings out.
     by_operation: dict[str, list[Selected]] = {}
-    for each in Selection(suite=(variant.suite,), **options).cases([OCP]):
-        if _signature(each.case) in released:
-            by_operation.setdefault(each.case.operation.name, []).append(each)
-    for operation, selected in sorted(by_operation.items()):
-        tables = [_first_edition(each) for each in sorted(selected, key=lambda each: each.case.id)]
+    for selected in Selection(suite=(variant.suite,), **options).cases([OCP]):
+        if _signature(selected.case) in released:
+            by_operation.setdefault(selected.case.operation.name, []).append(selected)
+    for operation, cases in sorted(by_operation.items()):
+        cases.sort(key=lambda selected: selected.case.id)
+        tables = list(map(_first_edition, cases))
         operands = (values for table in tables for values in table.operands.values())
         answers = (
             values

@@ -15,16 +15,16 @@ HERE = Path(__file__).parent
 STEP_PROFILES = ("ocp", "ocp-sat")
 
 
-def codes(each: Format) -> Iterator[str]:
+def codes(narrow: Format) -> Iterator[str]:
     yield "code,value"
-    yield from (f"{each.hex(code)},{decimal(each, code)}" for code in range(1 << each.bits))
+    yield from (f"{narrow.hex(code)},{decimal(narrow, code)}" for code in range(1 << narrow.bits))
 
 
 def steps(source: Format, target: Format, profile: str) -> Iterator[str]:
     table = step_table(find_case("truncf", source.name, target.name, profile).conversion)
     yield "first,last,expected,match"
     columns = (table.first, table.last, table.answer.bits, table.answer.match)
-    for first, last, bits, match in zip(*(each.tolist() for each in columns), strict=True):
+    for first, last, bits, match in zip(*(column.tolist() for column in columns), strict=True):
         kind = Match(match).name.lower()
         yield f"{source.hex(first)},{source.hex(last)},{target.hex(bits)},{kind}"
 
@@ -37,7 +37,7 @@ def digests() -> Iterator[str]:
 
 
 def contents() -> dict[str, str]:
-    files = {f"codes/{each.name}.csv": codes(each) for each in NARROW}
+    files = {f"codes/{narrow.name}.csv": codes(narrow) for narrow in NARROW}
     files |= {
         f"steps/{source.name}-{target.name}-{profile}.csv": steps(source, target, profile)
         for source in WIDE

@@ -49,7 +49,7 @@ def remake(
         chosen = [piece for piece in pieces if fnmatchcase(piece.path, paths)]
         return _failures(chosen, old, tools, folder)
 
-    cases = [each.case for each in UpstreamTests().cases(selection)]
+    cases = [selected.case for selected in UpstreamTests().cases(selection)]
     generic = [case for case in cases if not family_tests(case)]
     conversions = [
         (case, conversion_pieces(case, pipeline))
@@ -71,7 +71,7 @@ def remake(
     others = [piece for _, pieces in implemented for piece in pieces[1:]]
     found |= failures(others)
 
-    # With AVX2, only what is right without it is news.
+    # A failure with AVX2 is recorded only if the same value is right without AVX2.
     probes = [piece for case, _ in implemented for piece in avx2_pieces(case)]
     without = {piece.path for piece in firsts if isinstance(piece.subject, Executed)}
     wrong = {key.route for key in found if key.case in without}
