@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntFlag
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -81,11 +82,11 @@ class Format:
     def magnitude_bits(self) -> int:
         return self.exponent_bits + self.mantissa_bits
 
-    @property
+    @cached_property
     def bits(self) -> int:
         return self.magnitude_bits + self.signed
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
         return unsigned_type(self.bits)
 
@@ -94,31 +95,31 @@ class Format:
         """The name of its float type in numpy or ml_dtypes."""
         return next((alias for alias in self.aliases if "float" in alias), None)
 
-    @property
+    @cached_property
     def is_float(self) -> bool:
         return self.meaning is Meaning.FLOAT
 
-    @property
+    @cached_property
     def is_narrow(self) -> bool:
         return self.is_float and self.bits <= 8
 
-    @property
+    @cached_property
     def sign_mask(self) -> int:
         return 1 << self.magnitude_bits if self.signed else 0
 
-    @property
+    @cached_property
     def magnitude_mask(self) -> int:
         return (1 << self.magnitude_bits) - 1
 
-    @property
+    @cached_property
     def has_infinity(self) -> bool:
         return self.specials in _WITH_INFINITY
 
-    @property
+    @cached_property
     def has_nan(self) -> bool:
         return self.specials is not Specials.NONE
 
-    @property
+    @cached_property
     def has_negative_zero(self) -> bool:
         return self.signed and self.specials not in NAN_AS_NEGATIVE_ZERO
 
@@ -127,19 +128,19 @@ class Format:
         """The code that a negative zero becomes: +0's, where there is no -0."""
         return self.sign_mask if self.has_negative_zero else 0
 
-    @property
+    @cached_property
     def least_exponent(self) -> int:
         """The exponent of the least normal value."""
         return (self.least_normal >> self.mantissa_bits) - self.bias
 
-    @property
+    @cached_property
     def least_normal(self) -> int:
         """The magnitude of the least normal value."""
         if not self.has_zero:
             return 0
         return 1 if self.subnormals is Subnormals.NORMAL else 1 << self.mantissa_bits
 
-    @property
+    @cached_property
     def has_gap(self) -> bool:
         """Whether the least normal value is next to zero, where subnormals would lie."""
         return self.subnormals is not Subnormals.IEEE
@@ -148,7 +149,7 @@ class Format:
     def has_subnormals(self) -> bool:
         return self.is_float and not self.has_gap and self.least_normal > 1
 
-    @property
+    @cached_property
     def least_positive(self) -> int:
         """The magnitude that comes after zero."""
         return self.least_normal if self.has_gap else 1
@@ -160,7 +161,7 @@ class Format:
         """
         return replace(self, bias=self.bias + 1, subnormals=Subnormals.IEEE)
 
-    @property
+    @cached_property
     def largest(self) -> int:
         """The magnitude of the largest finite value. Inf, where there is one, comes next."""
         if self.specials is Specials.IEEE:
@@ -168,11 +169,11 @@ class Format:
         top = self.magnitude_mask - 1 if self.specials in _NAN_ON_TOP else self.magnitude_mask
         return top - 1 if self.has_infinity else top
 
-    @property
+    @cached_property
     def largest_exponent(self) -> int:
         return (self.largest >> self.mantissa_bits) - self.bias
 
-    @property
+    @cached_property
     def nans(self) -> NanRange:
         if self.specials in NAN_AS_NEGATIVE_ZERO:
             return NanRange(self.sign_mask | self.magnitude_mask, self.sign_mask, self.sign_mask)
@@ -181,11 +182,11 @@ class Format:
         last_number = self.largest + 1 if self.has_infinity else self.largest
         return NanRange(self.magnitude_mask, last_number + 1, self.magnitude_mask)
 
-    @property
+    @cached_property
     def encoding(self) -> Encoding:
         return Encoding(self.nans, self.sign_mask)
 
-    @property
+    @cached_property
     def canonical_nan(self) -> int:
         """The positive quiet NaN with no payload, or the format's only kind of NaN."""
         if self.specials is Specials.IEEE:

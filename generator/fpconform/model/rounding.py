@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fpconform.harness.arrays import Bits, Mask
 from fpconform.harness.errors import look_up
@@ -67,11 +69,11 @@ class Position:
 def locate(value: Exact, target: Format) -> Position:
     finite = value.kind == FINITE
     # Under the least normal value the spacing stops shrinking, so the significand slides right.
-    slide = np.clip(target.least_exponent - value.exponent, 0, POINT + 1).astype(np.uint64)
+    slide = _clamped(target.least_exponent - value.exponent, 0, POINT + 1).astype(np.uint64)
     significand = value.significand >> slide
     significand |= significand << slide != value.significand
     # Anything from one binade past the largest value overflows; stopping there avoids wrapping.
-    exponent = np.clip(value.exponent, target.least_exponent, target.largest_exponent + 1)
+    exponent = _clamped(value.exponent, target.least_exponent, target.largest_exponent + 1)
     binade = (exponent - target.least_exponent).astype(np.uint64)
 
     dropped = POINT - target.mantissa_bits
@@ -88,6 +90,12 @@ def locate(value: Exact, target: Format) -> Position:
     return Position(below * finite, fraction * finite, tiny)
 
 
+def _clamped(values: NDArray[Any], least: int, most: int) -> NDArray[Any]:
+    """On a few hundred values, `np.clip` takes several times as long."""
+    clamped: NDArray[Any] = np.minimum(np.maximum(values, least), most)
+    return clamped
+
+
 def _with_gap(value: Exact, target: Format, below: Bits, fraction: Bits) -> Position:
     """Under the least normal value, the neighbours are that and zero."""
     finite = value.kind == FINITE
@@ -95,7 +103,7 @@ def _with_gap(value: Exact, target: Format, below: Bits, fraction: Bits) -> Posi
     tiny = finite & (share.exponent < 0)
     # The share is under 1, so its leading bit is that of a half, or a lower one.
     significand = share.significand << (FRACTION_BITS - 1 - POINT)
-    slide = np.clip(-1 - share.exponent, 0, FRACTION_BITS - 1).astype(np.uint64)
+    slide = _clamped(-1 - share.exponent, 0, FRACTION_BITS - 1).astype(np.uint64)
     kept = significand >> slide
     fraction = np.where(tiny, kept | (kept << slide != significand), fraction)
     step = np.where(tiny, np.uint64(target.least_normal), _ONE)
