@@ -1,10 +1,12 @@
 """The cost of `audit`."""
 
+import sys
 from collections.abc import Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from measure import FPCONFORM, Figure, run
+from measure import FPCONFORM, Figure, best_seconds, run, run_alone
 
 LIBRARIES = ("ml_dtypes", "torch", "jax", "onnxruntime")
 
@@ -14,7 +16,9 @@ def audit(scratch: Path) -> Iterator[Figure]:
         raise SystemExit(f"the audit benchmark needs {', '.join(missing)}")
     cost = run([*FPCONFORM, "audit", *LIBRARIES], status=1)  # Three of them have known faults.
     yield Figure("audit of ml_dtypes, torch, jax and onnxruntime", cost.seconds, "s", at_most=30)
-    cost = run([*FPCONFORM, "audit", "ml_dtypes"])
-    yield Figure("audit of ml_dtypes", cost.seconds, "s", at_most=3)
+    commands = ([*FPCONFORM, "audit", "ml_dtypes"], [sys.executable, "-c", "import ml_dtypes"])
+    ours, importing = best_seconds(*(partial(run_alone, command) for command in commands))
+    yield Figure("audit of ml_dtypes", ours, "s")
+    yield Figure("  over the time of importing ml_dtypes", ours / importing, "x", at_most=7)
     cost = run([*FPCONFORM, "audit", "--profile", "ocp", "--profile", "onnx-24"])
     yield Figure("audit of two profiles", cost.seconds, "s")

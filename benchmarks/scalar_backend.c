@@ -1,12 +1,12 @@
 /* A plain scalar backend, f32 to f8E5M2, for the sweep benchmarks. At exit it prints the seconds
- * that it spent converting, those from its first call to its last, and those since it was loaded. */
+ * that it spent converting, and those since it was loaded. */
 #include <stdint.h>
 #include <stdio.h>
 #include <time.h>
 
 #include "fpconform.h"
 
-static double loaded, converting, first_called, last_returned;
+static double loaded, converting;
 
 static double now(void) {
   struct timespec time;
@@ -17,7 +17,7 @@ static double now(void) {
 __attribute__((constructor)) static void start(void) { loaded = now(); }
 
 __attribute__((destructor)) static void report(void) {
-  fprintf(stderr, "%f %f %f\n", converting, last_returned - first_called, now() - loaded);
+  fprintf(stderr, "%f %f\n", converting, now() - loaded);
 }
 
 static uint8_t convert(uint32_t bits) {
@@ -40,8 +40,6 @@ int fpconform_backend(const fpconform_case *c, const fpconform_inputs *in, void 
   const double called = now();
   (void)c;
   for (size_t row = 0; row < count; row++) ((uint8_t *)out)[row] = convert(x[row]);
-  last_returned = now();
-  if (!first_called) first_called = called;
-  converting += last_returned - called;
+  converting += now() - called;
   return 0;
 }

@@ -1,4 +1,4 @@
-"""Backends for the sweep benchmarks. At exit they print the three times of scalar_backend.c."""
+"""Backends for the sweep benchmarks. At exit they print the two times of scalar_backend.c."""
 
 import atexit
 import sys
@@ -17,20 +17,16 @@ class Timed:
     def __init__(self, backend: Any) -> None:
         self._backend, self.profile = backend, getattr(backend, "profile", "ocp")
         self._loaded, self._converting = time.perf_counter(), 0.0
-        self._first_called = self._last_returned = 0.0
         atexit.register(self._report)
 
     def __call__(self, case: Any, x: NDArray[Any], **others: NDArray[Any]) -> Any:
         called = time.perf_counter()
         answer = self._backend(case, x, **others)
-        self._last_returned = time.perf_counter()
-        self._first_called = self._first_called or called
-        self._converting += self._last_returned - called
+        self._converting += time.perf_counter() - called
         return answer
 
     def _report(self) -> None:
-        loop = self._last_returned - self._first_called
-        print(self._converting, loop, time.perf_counter() - self._loaded, file=sys.stderr)
+        print(self._converting, time.perf_counter() - self._loaded, file=sys.stderr)
 
 
 def _fma(case: Any, x: NDArray[Any], y: NDArray[Any], z: NDArray[Any]) -> Any:
