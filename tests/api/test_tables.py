@@ -96,3 +96,8 @@ def test_an_expected_made_by_hand_cannot_judge():
     zeros = np.zeros(1, np.uint8)
     with pytest.raises(InputError, match="knows its format's NaNs"):
         Expected(zeros, zeros, zeros).accepts(zeros)
+
+
+def test_a_misspelt_keyword_is_refused_with_the_right_ones():
+    with pytest.raises(TypeError, match="'ops'; use suite, op, "):
+        tables(ops="extf")

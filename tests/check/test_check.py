@@ -123,10 +123,10 @@ def test_a_function_on_tensors_is_pointed_to_adapt(tmp_path):
     assert "use fpconform.adapt" in refusal("check", f"{tmp_path}/mine.py:quantize")
 
 
-def test_the_summary_advises_no_option_for_roundings_that_were_selected():
-    selection = ("ml_dtypes", "--suite=edges", *CASE)
-    output, _ = check(*selection, "--rounding=all")
-    assert "--rounding all" not in output
+def test_the_summary_advises_no_option_for_roundings_that_were_selected(tmp_path):
+    selection, page = ("ml_dtypes", "--suite=edges", *CASE), tmp_path / "report.html"
+    output, _ = check(*selection, "--rounding=all", "--html", page)
+    assert "see --rounding all" not in output + page.read_text()
     assert "downward, to_odd, stochastic, selected but not answered" in output
     output, _ = check(*selection, "--rounding=nearest_even", "--rounding=upward")
     assert "truncf rounding upward, selected but not answered" in output

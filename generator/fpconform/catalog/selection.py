@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -10,16 +10,15 @@ from fpconform.base.toml_file import is_toml
 from fpconform.catalog.choices import Choices
 from fpconform.catalog.registry import find_profile
 from fpconform.catalog.suites import DEFAULT_SUITE, find_suite, match_operations
-from fpconform.harness.errors import InputError, first_few
-from fpconform.model.cases import Case, LeftOut, Operation
+from fpconform.harness.errors import InputError
+from fpconform.model.cases import Case, Operation
 from fpconform.model.format_file import find_formats
 from fpconform.model.profiles.profile import OCP, Profile
-from fpconform.model.rounding import Rounding, match_roundings
+from fpconform.model.rounding import match_roundings
 from fpconform.vectors.coverage import Coverage, wider
 
 Value = TypeVar("Value")
 
-_MOST_OPERATIONS = 3
 
 Name = str | int | os.PathLike[str]
 Names = Name | Iterable[Name] | None
@@ -169,39 +168,12 @@ class Selection:
 
 
 def as_selection(**options: Names) -> Selection:
+    known = [option.name for option in fields(Selection)]
+    if strange := [name for name in options if name not in known]:
+        raise TypeError(f"unexpected keyword argument {strange[0]!r}; use {', '.join(known)}")
     return Selection(**{name: as_words(values) for name, values in options.items()})
 
 
 def _find_all(names: Iterable[str], find: Callable[[str], Iterable[Value]]) -> tuple[Value, ...]:
     """All that the names stand for, in order and without repeats."""
     return tuple(dict.fromkeys(value for name in names for value in find(name)))
-
-
-def left_out(cases: Collection[Case]) -> list[str]:
-    """Lines on what these cases do not test, each with the option that would."""
-    operations: dict[LeftOut, dict[str, None]] = {}
-    for case in cases:
-        if gap := case.operation.left_out(case):
-            operations.setdefault(gap, {})[case.operation.name] = None
-    return _untested_roundings(cases) + [
-        f"{gap.subject}, in {first_few(list(names), _MOST_OPERATIONS)} (see {gap.option})"
-        for gap, names in operations.items()
-    ]
-
-
-def _untested_roundings(cases: Iterable[Case]) -> list[str]:
-    """Lines on the roundings that these cases' operations have, and none of the cases uses."""
-    possible: dict[str, set[Rounding]] = {}
-    used: dict[str, set[Rounding]] = {}
-    for case in cases:
-        name = case.operation.name
-        possible.setdefault(name, set()).update(case.operation.roundings_into(case.target))
-        used.setdefault(name, set()).add(case.rounding)
-    operations: dict[str, list[str]] = {}
-    for name in possible:
-        if left := [mode.value for mode in Rounding if mode in possible[name] - used[name]]:
-            operations.setdefault(", ".join(left), []).append(name)
-    return [
-        f"{', '.join(names)} rounding {roundings} (see --rounding all)"
-        for roundings, names in operations.items()
-    ]

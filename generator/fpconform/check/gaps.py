@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from fpconform.catalog.selection import left_out
+from fpconform.catalog.left_out import left_out, unanswered_roundings
 from fpconform.check.results import GIVEN, Report, Result, Status
 from fpconform.harness.calling import CaseNames
 from fpconform.harness.errors import first_few
 from fpconform.harness.shapes import shapes_text
 from fpconform.model.cases import Case
-from fpconform.model.rounding import Rounding
 from fpconform.vectors.coverage import Coverage
 from fpconform.vectors.seeds import allows_either
 from fpconform.vectors.sweeps import ALL_SCALES, swept_scales
@@ -26,12 +25,12 @@ def not_tested(
     unsupported = [result for result in report.results if result.status is Status.UNSUPPORTED]
     cases = answered_cases(report)
     widenable = [case for case in cases.values() if case and could_widen(case)]
-    unanswered = _in_unanswered_roundings(report, widenable)
+    unanswered = in_unanswered_roundings(report, widenable)
     return [
         *report.gaps,
         *_unsupported(unsupported),
         *_declined_shapes(checked),
-        *_rounding_lines(unanswered),
+        *unanswered_roundings(unanswered),
         *left_out([*widenable, *unanswered]),
         *_inputs(checked, cases),
         *(_beyond_sweeps(checked, cases) if report.run.sweep else ()),
@@ -56,7 +55,7 @@ def why_nothing(report: Report) -> Iterator[str]:
         yield "and gave no reason. Compare the names in that id with those that it accepts."
 
 
-def _in_unanswered_roundings(report: Report, answered: Sequence[Case]) -> list[Case]:
+def in_unanswered_roundings(report: Report, answered: Sequence[Case]) -> list[Case]:
     """The cases that ran in a rounding that their operation never answered in.
 
     No option would test those roundings, since they were selected already.
@@ -73,18 +72,6 @@ def _in_unanswered_roundings(report: Report, answered: Sequence[Case]) -> list[C
 
 def _conversion(case: CaseNames) -> tuple[str, ...]:
     return case.op, case.src, case.src2, case.dst, case.profile
-
-
-def _rounding_lines(unanswered: Sequence[Case]) -> Iterator[str]:
-    roundings: dict[str, set[Rounding]] = {}
-    for case in unanswered:
-        roundings.setdefault(case.operation.name, set()).add(case.rounding)
-    operations: dict[str, list[str]] = {}
-    for name, missed in roundings.items():
-        text = ", ".join(rounding.value for rounding in Rounding if rounding in missed)
-        operations.setdefault(text, []).append(name)
-    for text, names in operations.items():
-        yield f"{', '.join(names)} rounding {text}, selected but not answered"
 
 
 def _unsupported(results: Sequence[Result]) -> Iterator[str]:

@@ -12,8 +12,9 @@ from fpconform.base.progress import Progress
 from fpconform.base.workers import Lost, Workers
 from fpconform.baseline.entries import BUILT_IN
 from fpconform.baseline.reading import read_baselines
+from fpconform.catalog.left_out import left_out
 from fpconform.catalog.registry import build_table
-from fpconform.catalog.selection import Selected, Selection, left_out
+from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness.errors import InputError, first_few, proper_spelling
 from fpconform.mlir.own_kernel import OwnKernel
 from fpconform.model.cases import Case

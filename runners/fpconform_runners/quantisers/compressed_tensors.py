@@ -95,12 +95,8 @@ def _parts() -> Iterator[Any]:
     schemes = [
         ("MXFP4", "mx.even", "e2m1", 32),
         ("MXFP6A16", "mx.even", "e2m3", 32),
-        (
-            "MXFP8",
-            "mx.rceil",
-            "e4m3fn",
-            32,
-        ),  # The closest rule: the library rounds amax as for FP4.
+        # This is only the closest rule, since the library rounds amax as for FP4.
+        ("MXFP8", "mx.rceil", "e4m3fn", 32),
         ("NVFP4", "nvfp4", "e2m1", 16),
         *((name, f"fp8.{name}", "e4m3fn", 128 if name == "1x128" else 1) for name in FP8_TILES),
     ]

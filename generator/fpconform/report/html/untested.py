@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from fpconform.catalog.contract import Kind
+from fpconform.catalog.left_out import left_out
 from fpconform.catalog.registry import OPERATIONS
-from fpconform.catalog.selection import left_out
-from fpconform.check.gaps import answered_cases, cases_text, not_tested
+from fpconform.check.gaps import answered_cases, cases_text, in_unanswered_roundings, not_tested
 from fpconform.check.results import Report, Result, Status
 from fpconform.harness.errors import first_few
 from fpconform.model.cases import Case, Operation
@@ -58,8 +58,9 @@ def contract_scope(report: Report) -> Scope:
         narrowed = replace(narrowed, run=replace(report.run, without_files=()))
         not_claimed += [gap for gap in report.gaps if gap not in narrowed.gaps]
     built_in = [case for case in answered_cases(report).values() if case and not _is_own(case)]
+    not_claimed += left_out([*built_in, *in_unanswered_roundings(report, built_in)])
     lacks_files = narrowed.gaps != report.gaps
-    return Scope(within, _untested(narrowed), not_claimed + left_out(built_in), names, lacks_files)
+    return Scope(within, _untested(narrowed), not_claimed, names, lacks_files)
 
 
 def _names(result: Result) -> list[str]:
