@@ -93,6 +93,7 @@ def test_a_written_profile_does_not_excuse_what_no_value_fits(tmp_path):
     check(subject("wrapping"), "--profile", path, "--op", "truncf", "--src", "f32", *E4M3, status=1)
 
 
+@pytest.mark.slow
 def test_a_written_profile_passes_check_and_may_be_written_again(tmp_path):
     path, backend = tmp_path / "torch.toml", subject("like_torch")
     formats = (*E4M3, "--dst", "e5m2")

@@ -94,6 +94,7 @@ def test_a_function_in_a_library(tmp_path, source, status):
     assert "does not export other" in refusal("check", f"{tmp_path}/unit.so:other", *CAST)
 
 
+@pytest.mark.slow
 def test_a_backend_reads_settings_in_check_in_the_suite_and_in_reproducers(tmp_path):
     profile = written(tmp_path, "daz.toml", 'extends = "ocp"\nflush_inputs = true\n')
     selection = [*WIDEN, "--profile", profile, "--profile=ocp"]

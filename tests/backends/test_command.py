@@ -126,6 +126,7 @@ def test_comment_lines_may_come_anywhere(tmp_path):
     assert [(case["status"], case["checked"]) for case in cases] == [("pass", 256)] * 2
 
 
+@pytest.mark.slow
 def test_each_fault_is_its_own_cases(tmp_path):
     (*broken, last), pids = run_faulty(tmp_path, [*FAULTS, "right"], 3, process=True)
     for case, reason in zip(broken, FAULTS.values(), strict=True):
@@ -136,6 +137,7 @@ def test_each_fault_is_its_own_cases(tmp_path):
     assert not any(map(psutil.pid_exists, pids))
 
 
+@pytest.mark.slow
 def test_a_silent_program_times_out():
     _, (case,) = check("exec:sleep 60", *SELECT, "--timeout", 1, status=3, process=True)
     assert "hung" in case["reason"]

@@ -45,6 +45,7 @@ assert fpconform.check_backend("mine.py:backend", op="extf", src="e5m2", dst="f1
 CHECK = ("check", "mine.py:backend", "--op=extf", "--src=e5m2")
 
 
+@pytest.mark.slow
 def test_a_forked_worker_has_the_surroundings_of_a_new_one(tmp_path):
     (tmp_path / "mine.py").write_text(SURROUNDINGS)
     done = fpconform(*CHECK, "--dst=f16", process=True, cwd=tmp_path, input="typed")

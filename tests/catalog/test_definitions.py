@@ -53,6 +53,7 @@ def test_a_case_is_found_again_from_the_report_alone(own, tmp_path):
     assert found.for_backend.settings["infinity"] == "saturate"
 
 
+@pytest.mark.slow
 def test_merged_shards_name_the_cause(own, tmp_path):
     _, whole = check(*SWEEP, cwd=own, status=1)
     shards = [tmp_path / f"{number}.json" for number in (1, 2)]

@@ -34,6 +34,7 @@ def test_a_value_in_a_suite_that_selects_nothing_is_reported(tmp_path, changes, 
     assert done.stderr == f"{value} selected nothing, in [[cases]] number 1 of the suite mine\n"
 
 
+@pytest.mark.slow
 def test_every_command_says_so(tmp_path):
     path = suite(tmp_path, op='["extf", "truncf"]', src='"e2m1"', dst='"f16"')
     line = "op truncf selected nothing"

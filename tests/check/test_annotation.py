@@ -63,6 +63,7 @@ def test_a_page_is_written_without_its_picture(monkeypatch, tmp_path):
     assert all(words in page.read_text() for words in ("ZeroDivisionError", "sign lost"))
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_in_the_search_for_causes_leaves_its_verdict(tmp_path):
     (tmp_path / "dies.py").write_text(DIES_WHEN_ASKED_AGAIN)
     words = ["--op=truncf", "--src=f16", "--dst=e5m2", "--json=report.json"]

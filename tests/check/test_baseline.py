@@ -89,6 +89,7 @@ def test_a_known_error_is_accepted_but_checks_nothing(tmp_path):
     check(sample("routed"), *CASE, "--baseline", path, status=1)
 
 
+@pytest.mark.slow
 def test_a_sweep_in_the_baseline_stays_whole_in_one_shard(tmp_path):
     path = tmp_path / "known.toml"
     sweep = ("--op=scaling_truncf", "--src=f16", "--dst=e4m3fn", "--profile=ocp-sat", "--sweep")

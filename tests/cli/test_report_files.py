@@ -76,6 +76,7 @@ def test_nor_does_an_audit(mistake):
     fpconform(*words)
 
 
+@pytest.mark.slow
 def test_nor_does_a_full_disk():
     fpconform(*CHECK, *REPORTS)
     assert "cannot write" in on_a_full_disk(*CHECK, *REPORTS, room=100)
@@ -114,6 +115,7 @@ def test_an_accepted_resume_withdraws_a_finished_report():
     assert "1 passed" in fpconform(*words, "--resume", env={"AGAIN": 1}).stdout
 
 
+@pytest.mark.slow
 def test_the_target_of_a_link_is_replaced_whole_or_not_at_all():
     link, target = Path("link.toml"), Path("target.toml")
     link.symlink_to(target)

@@ -124,6 +124,7 @@ def test_tosa_cast_makes_invalid_ir_between_two_fp8_formats():
     assert "cast incompatible" in check("mlir", *TOSA, *selection, status=3, env=WITH_LLVM)[0]
 
 
+@pytest.mark.slow
 def test_a_pipeline_that_changes_nothing_checks_nothing(tmp_path):
     """The later passes alone would give right answers here."""
     text = """func.func @kernel(%x: f8E5M2) -> f16 {

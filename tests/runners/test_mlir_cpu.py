@@ -35,6 +35,7 @@ def report(backend):
     return run_check(backend, SELECTION, "--baseline", "builtin")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["mlir-expand", "mlir-apfloat", "mlir-fold"])
 def test_passes_with_its_baseline(backend):
     """The baseline lists the supported cases, so none of them is declined."""

@@ -193,6 +193,7 @@ def test_scaled_rows_are_distinct_and_coverages_nest(op, src, dst, scale_format)
     assert_distinct_and_nested(op, src, dst, scale_format=scale_format)
 
 
+@pytest.mark.slow
 def test_each_column_has_the_smallest_type_for_its_bits():
     """The C harness takes a file's size from the bits."""
     selected = Selection(suite=("smoke",), op=("**",)).cases([OCP])

@@ -120,6 +120,7 @@ def test_every_form_passes_the_backend_that_a_baseline_describes(forms, baseline
     assert [form for form in FORMS if not forms.passes(form, baseline or "right", baseline)] == []
 
 
+@pytest.mark.slow
 def test_a_declined_case_fails_only_when_it_is_required(forms):
     for form in FORMS:
         assert forms.passes(form, "loses support"), form

@@ -119,6 +119,7 @@ def test_shards_merge_to_the_same_report(tmp_path):
     assert merged == [checked("row tiles", status=1)[1]]
 
 
+@pytest.mark.slow
 def test_a_reproducer_fails_until_the_fault_is_mended(tmp_path):
     report, program = tmp_path / "report.json", tmp_path / "reproduce.py"
     fpconform("check", PYTHON, *SELECT, "--json", report, env={"FAULT": "row tiles"}, status=1)
@@ -183,6 +184,7 @@ def test_verify(vectors, tmp_path, monkeypatch, fault, status):
     assert verdict(case) == verdict(checked(fault, status=status)[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -195,6 +197,7 @@ def test_verify_refuses_other_calls(vectors, tmp_path, change, message):
     assert message in refusal("verify", save_results(vectors, tmp_path, change), *SELECT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["csv", "hex"])
 def test_verify_takes_text(vectors, tmp_path, monkeypatch, form):
     monkeypatch.setenv("FAULT", "row")

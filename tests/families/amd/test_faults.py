@@ -197,6 +197,7 @@ def backends(tmp_path):
     return tmp_path / "backends.py"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "status"), [("right", 0), ("wrong", 1)])
 def test_the_check_command(name, status, backends, tmp_path):
     report = tmp_path / "report.json"

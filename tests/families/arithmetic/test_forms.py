@@ -100,6 +100,7 @@ def test_a_failure_reads_as_arithmetic_and_its_picture_is_x_against_y(tmp_path):
     assert "0.0078125 * 1.125 gave" in page.read_text()
 
 
+@pytest.mark.slow
 def test_a_reproducer_fails_until_the_unit_is_mended(tmp_path):
     unit, report, program = (tmp_path / name for name in ("unit.py", "report.json", "again.py"))
     source = f"import sys\nsys.path += {sys.path!r}\nfrom zoo.arithmetic import *\n"

@@ -137,6 +137,7 @@ def test_a_bad_declaration_is_refused(declared, changes, message):
         tables(op=declared("pack", **changes) + ".flags")
 
 
+@pytest.mark.slow
 def test_a_file_stands_for_both_operations_in_a_check_and_in_its_report(declared, tmp_path):
     path, report = declared("pack"), tmp_path / "report.json"
     _, cases = check(f"{__file__}:right", "--suite=edges", "--op", path)

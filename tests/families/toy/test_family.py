@@ -103,6 +103,7 @@ def backend_of_kind(kind, name, out, folder):
     return str(library)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("toy")
 @pytest.mark.parametrize("kind", ["function", "program", "library"])
 def test_check_html_and_reproduce(out, tmp_path, kind):

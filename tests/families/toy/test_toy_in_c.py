@@ -81,6 +81,7 @@ def verified(folder, printed, status):
     return done.stdout, json.loads((folder / "out.json").read_text())["cases"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrong", [0, 1])
 @pytest.mark.parametrize("board", ["", "firmware/example_board.c"], ids=["hosted", "firmware"])
 def test_make_check_and_its_record(toy, out, tmp_path, board, wrong):
@@ -160,6 +161,7 @@ def test_a_baseline_covers_the_rows_of_its_release(library, tmp_path, before):
     assert (NEWLY_TESTED in start("wrong new", 1)) == bool(before)
 
 
+@pytest.mark.slow
 def test_only_a_baseline_that_lacks_the_new_rows_calls_them_new(library, tmp_path):
     with registered(GROWN):
         assert NEWLY_TESTED not in build(tmp_path)("new", 1)

@@ -22,6 +22,7 @@ def grown():
     return mock.patch.dict(vars(family), later_inputs=later_inputs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("noise", "fault"),
     [("seed / 4 * 3", WRONG_FREQUENCY), (f"value == {NEW_INPUT} ? seed : 0", SEED_IGNORED)],

@@ -43,6 +43,7 @@ def test_all_pairs_take_little_text(tmp_path):
     assert len({int(x, 16) - int(y, 16) for x, y in pairs}) > 100
 
 
+@pytest.mark.slow
 def test_a_failure_names_each_operand_and_a_baseline_accepts_it(tmp_path):
     output = lit(generate(tmp_path, "--op remf --src e2m1"), status=1)
     assert verdicts(output) == [("FAIL", "execute"), ("PASS", "fold")]

@@ -80,6 +80,7 @@ def test_a_baseline_holds_until_even_an_unjudged_code_changes(tmp_path, baseline
         assert f"{5 - failures} xfailed" in output
 
 
+@pytest.mark.slow
 def test_every_kind_of_vector_file_has_the_codes_and_then_the_scales(generated):
     path = generated / "vectors" / TILES
     arrays = np.load(f"{path}.npz")

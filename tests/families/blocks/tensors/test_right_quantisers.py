@@ -118,6 +118,7 @@ def test_a_backends_profile_applies_if_any_table_sets_a_switch_for_blocks(
     assert chosen.name == ("own" if applies else "any-quantiser")
 
 
+@pytest.mark.slow
 def test_steps_in_bf16_fail_by_default():
     assert fp8_report(in_bf16, "row", "bf16", "e4m3fn", routes="main").exit_status == 1
 
