@@ -47,9 +47,11 @@ def childrens_cpu_seconds() -> float:
     return times.children_user + times.children_system
 
 
-def run(command: Sequence[str | os.PathLike[str]], status: int = 0) -> Cost:
+def run(
+    command: Sequence[str | os.PathLike[str]], status: int = 0, stderr: int | None = None
+) -> Cost:
     start, cpu_start = time.perf_counter(), childrens_cpu_seconds()
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=stderr)
     peak, found = 0, None
     while found is None:
         with suppress(psutil.Error):

@@ -4,6 +4,7 @@ import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 import ml_dtypes
@@ -78,11 +79,14 @@ def sweep_fma(scratch: Path) -> Iterator[Figure]:
         own, whole = np.min([list(map(float, done.stderr.split())) for done in runs], axis=0)
         yield Figure(f"sweep of fma's 2^24 triples of {source}, in numpy", whole, "s")
         yield Figure("  over the backend's own time", whole / own, "x", at_most=2)
-        yield Figure("  peak memory", run(command).memory, "MB", at_most=300)
+        yield Figure(
+            "  peak memory", run(command, stderr=subprocess.DEVNULL).memory, "MB", at_most=300
+        )
 
 
 def sweep_scaling(scratch: Path) -> Iterator[Figure]:
-    one, two = (run(_check("ml_dtypes", "-j", workers)) for workers in "12")
+    turns = [[run(_check("ml_dtypes", "-j", workers)) for workers in "12"] for _ in range(3)]
+    one, two = (min(costs, key=attrgetter("seconds")) for costs in zip(*turns, strict=True))
     yield Figure("sweep, two workers against one", one.seconds / two.seconds, "x", at_least=1.7)
     yield Figure("  peak memory with one worker", one.memory, "MB")
     short = run(_check("ml_dtypes", "--shard", "1/8"))
