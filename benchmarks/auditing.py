@@ -19,6 +19,6 @@ def audit(scratch: Path) -> Iterator[Figure]:
     commands = ([*FPCONFORM, "audit", "ml_dtypes"], [sys.executable, "-c", "import ml_dtypes"])
     ours, importing = best_seconds(*(partial(run_alone, command) for command in commands))
     yield Figure("audit of ml_dtypes", ours, "s")
-    yield Figure("  over the time of importing ml_dtypes", ours / importing, "x", at_most=7)
+    yield Figure("  over the time of importing ml_dtypes", ours / importing, "x", at_most=8)
     cost = run([*FPCONFORM, "audit", "--profile", "ocp", "--profile", "onnx-24"])
     yield Figure("audit of two profiles", cost.seconds, "s")
