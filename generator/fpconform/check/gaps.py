@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from fpconform.base.plurals import counted
 from fpconform.catalog.left_out import left_out, unanswered_roundings
 from fpconform.check.results import GIVEN, Report, Result, Status
 from fpconform.harness.calling import CaseNames
@@ -95,7 +96,7 @@ def _declined_shapes(results: Sequence[Result]) -> Iterator[str]:
     common = dict(cases.most_common(_MOST_REASONS))
     for reason, count in common.items():
         why = reason or "the backend declined them"
-        yield f"{shapes_text(list(shapes[reason]))}, in {cases_text(count)}: {why}"
+        yield f"{shapes_text(list(shapes[reason]))}, in {counted(count, 'case')}: {why}"
     if rest := [shape for reason in shapes if reason not in common for shape in shapes[reason]]:
         yield f"{shapes_text(list(dict.fromkeys(rest)))}, for other reasons; --json lists them"
 
@@ -106,7 +107,7 @@ def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iter
     tables = {result.id: result for result in checked if not swept_scales(result.coverage)}
     given = [table for table in tables.values() if table.coverage == GIVEN]
     if lacking := [table for table in given if table.reached < 1 << table.input_bits]:
-        yield f"inputs outside the files, in {cases_text(len(lacking))} of {GIVEN} coverage"
+        yield f"inputs outside the files, in {counted(len(lacking), 'case')} of {GIVEN} coverage"
     partial = list(filter(_is_partial_table, tables.values()))
     unswept = [
         table
@@ -114,7 +115,7 @@ def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iter
         if table.id not in swept and (case := cases[table.id]) and case.can_be_swept
     ]
     if unswept:
-        yield f"inputs outside the tables, in {cases_text(len(unswept))} (see --sweep)"
+        yield f"inputs outside the tables, in {counted(len(unswept), 'case')} (see --sweep)"
     swept_routes = {(sweep.id, sweep.route) for sweep in sweeps}
     on_other_routes = {
         table.id
@@ -122,21 +123,23 @@ def _inputs(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iter
         if table.id in swept and (table.id, table.route) not in swept_routes
     }
     if on_other_routes:
-        count = cases_text(len(on_other_routes))
+        count = counted(len(on_other_routes), "case")
         yield f"inputs outside the tables on routes that were not swept, in {count} (see --route)"
     full = {result.id for result in checked if result.coverage == Coverage.EXHAUSTIVE.value} | swept
     if sampled := [table for table in partial if table.id not in full]:
         kinds = " and ".join(dict.fromkeys(table.coverage for table in sampled))
-        yield f"most of the exhaustive inputs, in {cases_text(len(sampled))} of {kinds} coverage"
+        count = counted(len(sampled), "case")
+        yield f"most of the exhaustive inputs, in {count} of {kinds} coverage"
     if unseeded := [result for result in checked if result.too_few_seeds]:
-        yield f"whether seeds are read, in {cases_text(len(unseeded))} with too few of them"
+        yield f"whether seeds are read, in {counted(len(unseeded), 'case')} with too few of them"
     if uncounted := [table for table in tables.values() if _lacks_trials(table, cases[table.id])]:
-        yield f"how often stochastic rounding goes each way, in {cases_text(len(uncounted))}"
+        yield f"how often stochastic rounding goes each way, in {counted(len(uncounted), 'case')}"
     if unreplayed := swept - tables.keys():
-        yield f"lanes and loop tails, in {cases_text(len(unreplayed))} that ran only as a sweep"
+        count = counted(len(unreplayed), "case")
+        yield f"lanes and loop tails, in {count} that ran only as a sweep"
     scaled = [sweep for sweep in sweeps if sweep.coverage != "sweep"]
     if some := {sweep.id for sweep in scaled if swept_scales(sweep.coverage) != ALL_SCALES}:
-        yield f"the scales that were not swept, in {cases_text(len(some))} (see --scale all)"
+        yield f"the scales that were not swept, in {counted(len(some), 'case')} (see --scale all)"
 
 
 def _is_partial_table(result: Result) -> bool:
@@ -149,17 +152,13 @@ def _is_partial_table(result: Result) -> bool:
 def _beyond_sweeps(checked: Sequence[Result], cases: Mapping[str, Case | None]) -> Iterator[str]:
     partial = {result.id for result in checked if _is_partial_table(result)}
     if beyond := [name for name in partial if (case := cases[name]) and not case.can_be_swept]:
-        yield f"inputs outside the tables, in {cases_text(len(beyond))} that cannot be swept"
+        yield f"inputs outside the tables, in {counted(len(beyond), 'case')} that cannot be swept"
 
 
 def _lacks_trials(result: Result, case: Case | None) -> bool:
     """A results file holds only its table's rows, and some formats have no input for a trial."""
     is_sound = not (result.wrong or result.broke)
     return bool(is_sound and result.either and not result.trials and case and allows_either(case))
-
-
-def cases_text(count: int) -> str:
-    return "1 case" if count == 1 else f"{count:,} cases"
 
 
 def extent(result: Result) -> str:

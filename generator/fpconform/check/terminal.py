@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from fpconform.base.plurals import counted
 from fpconform.check.failure import UNEXPLAINED, Code, Failure
 from fpconform.check.faults import by_fault, faults_of, is_only_extreme, with_same_outcome
-from fpconform.check.gaps import cases_text, not_tested, why_nothing
+from fpconform.check.gaps import not_tested, why_nothing
 from fpconform.check.profiles.others import profile_advice
 from fpconform.check.profiles.unspecified import unfitted_lines
 from fpconform.check.results import Report, Result, Status
@@ -139,7 +140,7 @@ def _problem_lines(problems: Sequence[Result]) -> Iterator[str]:
     if len(problems) < 2:
         return
     for fault, results, is_extreme in by_fault(problems):
-        yield f"Fault in {cases_text(len(results))}: {fault}"
+        yield f"Fault in {counted(len(results), 'case')}: {fault}"
         if is_extreme:
             yield _ONLY_EXTREME
         if fault != UNEXPLAINED:  # Those are all above.

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from fpconform.api.arguments import pop_selection
+from fpconform.base.plurals import counted
 from fpconform.base.progress import progress_bar
 from fpconform.base.workers import available_cores
-from fpconform.check.gaps import cases_text
 from fpconform.cli.options import (
     jobs_option,
     kernel_option,
@@ -73,5 +73,5 @@ def command(check: bool, jobs: int | None, folder: Path, **options: Any) -> int:
     unmatched = request.selection.selected_nothing(done.selected)
     for line in (*unmatched, *request.lacking_forms(), *request.notes()):
         click.echo(line, err=True)
-    show(f"Wrote {cases_text(len(done.selected))} as {done.files:,} files in {folder}")
+    show(f"Wrote {counted(len(done.selected), 'case')} as {done.files:,} files in {folder}")
     return 0

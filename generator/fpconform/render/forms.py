@@ -65,10 +65,6 @@ def built_in_baseline(name: str) -> Path:
     return path
 
 
-def counted(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
 class Form(ABC):
     entry_points: tuple[str, ...] = ()
     """The files without which it cannot run. They are removed first and written last."""

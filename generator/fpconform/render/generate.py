@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fpconform.base.plurals import counted
 from fpconform.base.progress import Progress
 from fpconform.base.workers import Lost, Workers
 from fpconform.baseline.entries import BUILT_IN
@@ -20,7 +21,7 @@ from fpconform.mlir.own_kernel import OwnKernel
 from fpconform.model.cases import Case
 from fpconform.model.profiles.profile import OCP
 from fpconform.render.c.suite import CSuite
-from fpconform.render.forms import Form, NpzFiles, Options, Rendered, TextFiles, counted
+from fpconform.render.forms import Form, NpzFiles, Options, Rendered, TextFiles
 from fpconform.render.lit.suite import MlirSuite
 from fpconform.render.manifest import MANIFEST, file_digest, manifest_bytes
 from fpconform.render.output import drift, install, stage, staging_area

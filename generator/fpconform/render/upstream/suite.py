@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from fpconform.base.plurals import counted
 from fpconform.base.templates import Files
 from fpconform.catalog.selection import Selected, Selection
 from fpconform.harness.errors import InputError
@@ -16,7 +17,7 @@ from fpconform.mlir.pipelines import find_pipeline, for_lit
 from fpconform.model.cases import Case
 from fpconform.model.profiles.libraries import LLVM, LLVM_SAT
 from fpconform.model.profiles.profile import MLIR
-from fpconform.render.forms import Form, Options, Rendered, counted
+from fpconform.render.forms import Form, Options, Rendered
 from fpconform.render.lit.cases import by_family, family_tests, is_hand_picked, lit_cases
 from fpconform.render.upstream import trunk
 from fpconform.render.upstream.conversions import (

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from fpconform.base.plurals import counted
 from fpconform.base.templates import render
 from fpconform.catalog.definitions import Definitions
 from fpconform.catalog.registry import OPERATIONS
 from fpconform.check.annotation import after_verdict
 from fpconform.check.faults import Fault, by_fault
-from fpconform.check.gaps import cases_text, extent
+from fpconform.check.gaps import extent
 from fpconform.check.json_report.document import checksum
 from fpconform.check.pictures.picture import shift_for
 from fpconform.check.profiles.others import profile_advice
@@ -98,7 +99,7 @@ def check_html(report: Report) -> str:
         glossary=_glossary(report, scope),
         faults=_faults(results, {*full, *brief}),
         extent=extent,
-        cases_text=cases_text,
+        counted=counted,
         draft=DRAFT_NOTE if report.has_draft_formats else "",
         matrices=_matrices(results, answered, [*full, *brief]),
         lacking=[

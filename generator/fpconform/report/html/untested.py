@@ -8,10 +8,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
+from fpconform.base.plurals import counted
 from fpconform.catalog.contract import Kind
 from fpconform.catalog.left_out import left_out
 from fpconform.catalog.registry import OPERATIONS
-from fpconform.check.gaps import answered_cases, cases_text, in_unanswered_roundings, not_tested
+from fpconform.check.gaps import answered_cases, in_unanswered_roundings, not_tested
 from fpconform.check.results import Report, Result, Status
 from fpconform.harness.errors import first_few
 from fpconform.model.cases import Case, Operation
@@ -89,7 +90,9 @@ def _untested(report: Report) -> list[str]:
     present = {result.id for result in report.results}
     if missing := [case for case in report.run.contract.unselected if case not in present]:
         named = first_few(missing, _MOST_CASES)
-        lines.insert(0, f"{cases_text(len(missing))} of the suite that this run left out: {named}")
+        lines.insert(
+            0, f"{counted(len(missing), 'case')} of the suite that this run left out: {named}"
+        )
     for operation in report.definitions.operations.values() if report.definitions else ():
         lines += _untested_forms(operation, report)
     return lines
